@@ -1,0 +1,1 @@
+//! An electric field-line visualizer.

@@ -1,0 +1,1 @@
+//! Fluxline's presets, fonts and icon.

@@ -1,0 +1,65 @@
+//! Where a scene lies, and the coordinates in which f32 holds it best.
+
+use glam::{DVec3, Vec3};
+
+/// An axis-aligned box in scene coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extent {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Extent {
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, at| all.union(Self { min: at, max: at }))
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.min.x > self.max.x
+    }
+
+    /// The middle of the box, or the origin if it is empty.
+    pub fn centre(self) -> DVec3 {
+        if self.is_empty() { DVec3::ZERO } else { self.min.midpoint(self.max) }
+    }
+
+    /// Half the diagonal. A single point or an empty box has no size of its own and gets 1.
+    pub fn radius(self) -> f64 {
+        let radius = (self.max - self.min).length() / 2.0;
+        if self.is_empty() || radius == 0.0 { 1.0 } else { radius }
+    }
+}
+
+/// Local coordinates, in which the sources lie within about one unit of the origin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    pub centre: DVec3,
+    /// Scene lengths in one local unit.
+    pub scale: f64,
+}
+
+impl Frame {
+    /// The scale is a power of two and the centre a round multiple of it, so that f32 input near
+    /// the origin keeps every bit and a symmetric scene stays symmetric.
+    pub fn around(extent: Extent) -> Self {
+        let scale = extent.radius().log2().ceil().exp2();
+        let grain = scale / 4.0;
+        Self { centre: (extent.centre() / grain).round() * grain, scale }
+    }
+
+    #[inline]
+    pub fn local_from_scene(&self, at: DVec3) -> Vec3 {
+        ((at - self.centre) * self.scale.recip()).as_vec3()
+    }
+
+    #[inline]
+    pub fn scene_from_local(&self, at: Vec3) -> DVec3 {
+        self.centre + at.as_dvec3() * self.scale
+    }
+}

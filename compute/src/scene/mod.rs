@@ -1,0 +1,94 @@
+//! The physics of a scene, in f64 and in the input's own units.
+
+mod frame;
+mod units;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use frame::{Extent, Frame};
+pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
+
+/// The law that charges obey, and the space in which their lines are seeded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Model {
+    /// Point charges, with lines in all directions.
+    #[serde(rename = "3d")]
+    ThreeD,
+    /// Point charges, with lines seeded in the plane z = 0.
+    #[default]
+    #[serde(rename = "slice")]
+    Slice,
+    /// Infinite line charges along z, whose field falls as 1/r. Their z is ignored.
+    #[serde(rename = "2d")]
+    TwoD,
+}
+
+/// A point charge, or in the `2d` model a line charge with `q` on each metre.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Charge {
+    pub at: DVec3,
+    pub q: f64,
+}
+
+/// Everything that determines the field. Cloning is cheap, however many charges there are.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scene {
+    pub model: Model,
+    pub units: Units,
+    pub charges: Arc<Vec<Charge>>,
+    /// A uniform field in V/m.
+    pub background_field: DVec3,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SceneError {
+    #[error("charge {number} has a position or size that is not a finite number")]
+    ChargeNotFinite { number: usize },
+    #[error("the background field is not a finite vector")]
+    BackgroundNotFinite,
+}
+
+impl Scene {
+    /// A scene of charges alone, in metres and nanocoulombs.
+    pub fn new(model: Model, charges: Vec<Charge>) -> Self {
+        Self { model, charges: Arc::new(charges), ..Self::default() }
+    }
+
+    pub fn validate(&self) -> Result<(), SceneError> {
+        let broken = |charge: &Charge| !(charge.at.is_finite() && charge.q.is_finite());
+        if let Some(index) = self.charges.par_iter().with_min_len(1 << 15).position_first(broken) {
+            return Err(SceneError::ChargeNotFinite { number: index + 1 });
+        }
+        if !self.background_field.is_finite() {
+            return Err(SceneError::BackgroundNotFinite);
+        }
+        Ok(())
+    }
+
+    /// Where the model takes a point to be: `2d` has no depth.
+    pub fn place(&self, at: DVec3) -> DVec3 {
+        if self.model == Model::TwoD { at.with_z(0.0) } else { at }
+    }
+
+    /// The box round every source of the field.
+    pub fn extent(&self) -> Extent {
+        let parts = self.charges.par_chunks(1 << 15);
+        parts
+            .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))
+            .reduce(|| Extent::EMPTY, Extent::union)
+    }
+
+    /// The field in V/m of a unit charge at unit distance, in this scene's units and model.
+    pub fn unit_field(&self) -> f64 {
+        let (q, r) = (self.units.charge.coulombs(), self.units.length.metres());
+        let turn = std::f64::consts::TAU;
+        match self.model {
+            Model::TwoD => q / (turn * EPSILON_0 * r),
+            Model::ThreeD | Model::Slice => q / (2.0 * turn * EPSILON_0 * r * r),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Fluxline's CUDA kernels, and the layouts that they share with Rust.
+
+pub mod trace;

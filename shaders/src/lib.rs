@@ -1,0 +1,1 @@
+//! Fluxline's WGSL shaders.
