@@ -1,1 +1,5 @@
 //! An electric field-line visualizer.
+
+pub mod document;
+pub mod import;
+pub mod output;

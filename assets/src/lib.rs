@@ -1,1 +1,5 @@
 //! Fluxline's presets, fonts and icon.
+
+mod presets;
+
+pub use presets::{PRESETS, Preset, preset};

@@ -1,0 +1,84 @@
+//! Everything that is saved, as one value that is cheap to clone and to compare.
+
+mod file;
+mod labels;
+pub mod point;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use compute::scene::{Charge, Scene};
+use glam::DVec3;
+
+pub use file::SceneFileError;
+pub use labels::Labels;
+
+use crate::output;
+
+/// A scene with all that the user has set about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    pub title: String,
+    /// A sentence on what the scene shows.
+    pub description: String,
+    pub scene: Scene,
+    pub labels: Labels,
+    /// Points that a field line always runs through.
+    pub pins: Vec<DVec3>,
+    /// Points at which the field and potential are shown.
+    pub probes: Vec<DVec3>,
+    pub steps: Vec<Step>,
+    pub original: Original,
+}
+
+/// One stage of a lecture.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    pub caption: String,
+    /// The whole picture at this stage. It has no steps of its own.
+    pub document: Document,
+}
+
+/// The text that a document was read from, kept for its comments and layout. It is no part of the
+/// document's value, so any two compare equal.
+#[derive(Clone, Debug, Default)]
+pub struct Original(Option<Arc<str>>);
+
+impl PartialEq for Original {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Document {
+    pub fn new(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+
+    /// Replaces the file at `path` in one step.
+    pub fn save(&self, path: &Path) -> anyhow::Result<()> {
+        let text = self.original.0.as_deref().map_or_else(|| self.to_toml(), |_| self.to_toml());
+        output::write_durably(path, text.as_bytes())
+    }
+
+    /// Appends a charge and returns its index. An empty label is no label.
+    pub fn add_charge(&mut self, charge: Charge, label: &str) -> usize {
+        let index = self.scene.charges.len();
+        Arc::make_mut(&mut self.scene.charges).push(charge);
+        self.labels.set(index, label);
+        index
+    }
+
+    /// Removes charges by index. Those after them move down, and keep their labels.
+    pub fn remove_charges(&mut self, indices: impl IntoIterator<Item = usize>) {
+        let mut removed: Vec<usize> = indices.into_iter().collect();
+        removed.sort_unstable();
+        removed.dedup();
+        let (mut pending, mut indices) = (removed.iter().copied().peekable(), 0..);
+        Arc::make_mut(&mut self.scene.charges).retain(|_| {
+            let index = indices.next();
+            pending.next_if(|&next| Some(next) == index).is_none()
+        });
+        self.labels.close_gaps(&removed);
+    }
+}

@@ -1,0 +1,34 @@
+//! The built-in scenes, which are ordinary scene files.
+
+/// A scene file with the name that opens it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Preset {
+    pub name: &'static str,
+    pub toml: &'static str,
+}
+
+macro_rules! presets {
+    ($($name:literal,)+) => {
+        &[$(Preset { name: $name, toml: include_str!(concat!("../presets/", $name, ".toml")) }),+]
+    };
+}
+
+/// Every preset, in the gallery's order. The window opens on the first.
+pub const PRESETS: &[Preset] = presets![
+    "welcome",
+    "single-charge",
+    "dipole",
+    "like-charges",
+    "unequal-charges",
+    "quadrupole",
+    "capacitor",
+    "charge-in-field",
+    "line-charges",
+    "random-charges",
+    "dipole-3d",
+    "salt-crystal",
+];
+
+pub fn preset(name: &str) -> Option<Preset> {
+    PRESETS.iter().copied().find(|preset| preset.name == name)
+}
