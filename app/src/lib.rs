@@ -3,3 +3,5 @@
 pub mod document;
 pub mod import;
 pub mod output;
+
+pub mod view;

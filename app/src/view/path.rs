@@ -1,0 +1,139 @@
+//! Outlines on the canvas.
+
+use glam::Vec2;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Segment {
+    Move(Vec2),
+    Line(Vec2),
+    Cubic(Vec2, Vec2, Vec2),
+    Close,
+}
+
+/// Any number of runs, each begun by a move. Fills follow the even-odd rule.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(pub Vec<Segment>);
+
+/// One run of a path as straight pieces.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Polyline {
+    pub points: Vec<Vec2>,
+    pub closed: bool,
+}
+
+impl Path {
+    pub fn polyline(points: impl IntoIterator<Item = Vec2>) -> Self {
+        let mut points = points.into_iter();
+        let start = points.next().map(Segment::Move);
+        Self(start.into_iter().chain(points.map(Segment::Line)).collect())
+    }
+
+    pub fn polygon(points: impl IntoIterator<Item = Vec2>) -> Self {
+        let mut path = Self::polyline(points);
+        if !path.is_empty() {
+            path.0.push(Segment::Close);
+        }
+        path
+    }
+
+    pub fn rectangle(min: Vec2, max: Vec2) -> Self {
+        Self::polygon([min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)])
+    }
+
+    pub fn rounded_rectangle(min: Vec2, max: Vec2, radius: f32) -> Self {
+        let (low, high) = (min + radius, max - radius);
+        let corners = [high, Vec2::new(low.x, high.y), low, Vec2::new(high.x, low.y)];
+        let mut segments = vec![Segment::Move(high + Vec2::X * radius)];
+        let mut from = Vec2::X * radius;
+        for (index, corner) in corners.into_iter().enumerate() {
+            if index > 0 {
+                segments.push(Segment::Line(corner + from));
+            }
+            segments.push(quarter_turn(corner, from, from.perp()));
+            from = from.perp();
+        }
+        segments.push(Segment::Close);
+        Self(segments)
+    }
+
+    /// The ellipse of which `u` and `v` are conjugate radii.
+    pub fn ellipse(centre: Vec2, u: Vec2, v: Vec2) -> Self {
+        let turns = [(u, v), (v, -u), (-u, -v), (-v, u)].map(|(a, b)| quarter_turn(centre, a, b));
+        Self([Segment::Move(centre + u)].into_iter().chain(turns).chain([Segment::Close]).collect())
+    }
+
+    pub fn circle(centre: Vec2, radius: f32) -> Self {
+        Self::ellipse(centre, Vec2::X * radius, Vec2::Y * radius)
+    }
+
+    /// With the runs of `other` as well: a hole, if it lies inside a filled path.
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Every point, control points included.
+    pub fn points(&self) -> impl Iterator<Item = Vec2> {
+        self.0
+            .iter()
+            .flat_map(|segment| match *segment {
+                Segment::Move(to) | Segment::Line(to) => [Some(to), None, None],
+                Segment::Cubic(a, b, to) => [Some(a), Some(b), Some(to)],
+                Segment::Close => [None; 3],
+            })
+            .flatten()
+    }
+
+    /// Straight pieces that stray at most `tolerance` from the path.
+    pub fn flattened(&self, tolerance: f32) -> Vec<Polyline> {
+        let mut runs: Vec<Polyline> = Vec::new();
+        for segment in &self.0 {
+            match (*segment, runs.last_mut()) {
+                (Segment::Move(to), _) => runs.push(Polyline { points: vec![to], closed: false }),
+                (Segment::Line(to), Some(run)) => run.points.push(to),
+                (Segment::Cubic(a, b, to), Some(run)) => {
+                    let curve = Cubic([run.points[run.points.len() - 1], a, b, to]);
+                    let pieces = curve.pieces(tolerance);
+                    run.points.extend((1..=pieces).map(|k| curve.at(k as f32 / pieces as f32)));
+                }
+                (Segment::Close, Some(run)) => {
+                    if run.points.len() > 1 && run.points.first() == run.points.last() {
+                        run.points.pop();
+                    }
+                    run.closed = true;
+                }
+                (_, None) => {}
+            }
+        }
+        runs
+    }
+}
+
+fn quarter_turn(centre: Vec2, from: Vec2, to: Vec2) -> Segment {
+    const REACH: f32 = 0.551_915;
+    Segment::Cubic(centre + from + to * REACH, centre + to + from * REACH, centre + to)
+}
+
+/// Bézier control points on the canvas.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cubic(pub [Vec2; 4]);
+
+impl Cubic {
+    #[inline]
+    pub fn at(&self, t: f32) -> Vec2 {
+        let ([a, b, c, d], s) = (self.0, 1.0 - t);
+        a * (s * s * s) + b * (3.0 * s * s * t) + c * (3.0 * s * t * t) + d * (t * t * t)
+    }
+
+    /// How many straight pieces keep within `tolerance` of the curve (Wang's bound).
+    #[inline]
+    pub fn pieces(&self, tolerance: f32) -> usize {
+        let [a, b, c, d] = self.0;
+        let bend = (a - b - b + c).length().max((b - c - c + d).length());
+        ((0.75 * bend / tolerance).sqrt().ceil() as usize).clamp(1, 256)
+    }
+}

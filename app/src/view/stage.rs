@@ -1,0 +1,70 @@
+//! What every builder of a display list is given.
+
+use compute::scene::Scene;
+use glam::{DVec3, Vec2};
+
+use super::{Colour, Item, Layers, Palette, Path, Segment, Stroke, Style, Text, View};
+
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub scene: &'a Scene,
+    pub view: &'a View,
+    pub style: &'a Style,
+    pub layers: &'a Layers,
+}
+
+impl Stage<'_> {
+    pub fn palette(&self) -> &'static Palette {
+        self.style.palette()
+    }
+
+    /// A pen as heavy as the theme asks.
+    pub fn pen(&self, colour: Colour, width: f32) -> Stroke {
+        Stroke::new(colour, width * self.style.emphasis())
+    }
+
+    /// Centred text that can be read over lines.
+    pub fn label(&self, text: impl Into<String>, at: Vec2) -> Text {
+        Text::new(text, at, self.style.text_size(), self.palette().ink)
+            .with_halo(self.palette().background)
+    }
+
+    /// `colour` as it looks at this depth.
+    pub fn faded(&self, colour: Colour, depth: f32) -> Colour {
+        colour.mix(self.palette().background.thinned(colour.opacity()), self.view.fade(depth))
+    }
+
+    /// The colour of charge `q`.
+    pub fn sign_colour(&self, q: f64) -> Colour {
+        match q {
+            _ if q > 0.0 => self.palette().positive,
+            _ if q < 0.0 => self.palette().negative,
+            _ => self.palette().neutral,
+        }
+    }
+
+    /// Straight pieces through points of the scene, broken where they pass behind the eye.
+    pub fn polyline(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
+        let mut drawing = false;
+        let segments = points.into_iter().filter_map(|point| {
+            let seen = self.view.project(point);
+            let joined = std::mem::replace(&mut drawing, seen.is_some());
+            seen.map(|seen| if joined { Segment::Line(seen.at) } else { Segment::Move(seen.at) })
+        });
+        Path(segments.collect())
+    }
+
+    /// A closed outline through points of the scene.
+    pub fn polygon(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
+        Path::polygon(points.into_iter().filter_map(|at| Some(self.view.project(at)?.at)))
+    }
+
+    /// A straight arrow: its shaft, then its head.
+    pub fn arrow(&self, tail: Vec2, tip: Vec2, pen: Stroke) -> [Item; 2] {
+        let direction = (tip - tail).normalize_or(Vec2::X);
+        let length = (4.0 + 3.2 * pen.width).min(tail.distance(tip) * 0.7);
+        let at = tip - direction * length * 0.55;
+        let head = Item::Arrowhead { at, direction, length, colour: pen.colour };
+        [Item::stroke(Path::polyline([tail, at]), pen), head]
+    }
+}
