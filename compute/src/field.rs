@@ -2,7 +2,19 @@
 
 use std::sync::Arc;
 
-use crate::scene::{Extent, Frame, Scene, SceneError};
+use glam::DVec3;
+
+use crate::scene::{Extent, Frame, Model, Scene, SceneError};
+
+/// The field and the potential at one point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sample {
+    /// In V/m.
+    pub field: DVec3,
+    /// In volts. It is zero at infinity; in `2d`, one length unit from a lone charge. A background
+    /// field's share is zero at the origin.
+    pub potential: f64,
+}
 
 /// A valid scene, with whatever has been worked out from it. Seeding, tracing and analysis share one.
 #[derive(Debug)]
@@ -27,5 +39,27 @@ impl Field {
 
     pub fn frame(&self) -> Frame {
         Frame::around(self.extent)
+    }
+
+    /// The exact sum over every source at a point in scene coordinates, or `None` on a charge.
+    pub fn sample(&self, at: DVec3) -> Option<Sample> {
+        let scene = &*self.scene;
+        let mut sum = Sample::default();
+        for charge in scene.charges.iter().filter(|charge| charge.q != 0.0) {
+            let offset = scene.place(at - charge.at);
+            let distance = offset.length();
+            if scene.model == Model::TwoD {
+                sum.field += offset * (charge.q / (distance * distance));
+                sum.potential -= charge.q * distance.ln();
+            } else {
+                sum.field += offset * (charge.q / distance.powi(3));
+                sum.potential += charge.q / distance;
+            }
+        }
+        let background = scene.place(scene.background_field);
+        let field = sum.field * scene.unit_field() + background;
+        let potential =
+            (sum.potential * scene.unit_field() - background.dot(at)) * scene.units.length.metres();
+        (field.is_finite() && potential.is_finite()).then_some(Sample { field, potential })
     }
 }

@@ -1,6 +1,8 @@
 //! The physics of a scene, in f64 and in the input's own units.
 
 mod frame;
+pub mod point;
+mod shape;
 mod units;
 
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use frame::{Extent, Frame};
+pub use shape::{Form, Shape};
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
 /// The law that charges obey, and the space in which their lines are seeded.
@@ -40,6 +43,8 @@ pub struct Scene {
     pub model: Model,
     pub units: Units,
     pub charges: Arc<Vec<Charge>>,
+    /// Lines name shape `k` as `End::Charge(charges.len() + k)`.
+    pub shapes: Vec<Shape>,
     /// A uniform field in V/m.
     pub background_field: DVec3,
 }
@@ -48,6 +53,8 @@ pub struct Scene {
 pub enum SceneError {
     #[error("charge {number} has a position or size that is not a finite number")]
     ChargeNotFinite { number: usize },
+    #[error("shape {number} needs finite numbers, sizes above zero and an axis that is not zero")]
+    BadShape { number: usize },
     #[error("the background field is not a finite vector")]
     BackgroundNotFinite,
 }
@@ -63,6 +70,9 @@ impl Scene {
         if let Some(index) = self.charges.par_iter().with_min_len(1 << 15).position_first(broken) {
             return Err(SceneError::ChargeNotFinite { number: index + 1 });
         }
+        if let Some(index) = self.shapes.iter().position(|shape| !shape.is_valid()) {
+            return Err(SceneError::BadShape { number: index + 1 });
+        }
         if !self.background_field.is_finite() {
             return Err(SceneError::BackgroundNotFinite);
         }
@@ -77,9 +87,11 @@ impl Scene {
     /// The box round every source of the field.
     pub fn extent(&self) -> Extent {
         let parts = self.charges.par_chunks(1 << 15);
-        parts
+        let of_charges = parts
             .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))
-            .reduce(|| Extent::EMPTY, Extent::union)
+            .reduce(|| Extent::EMPTY, Extent::union);
+        let of_shapes = self.shapes.iter().map(|shape| shape.in_model(self.model).extent());
+        of_shapes.fold(of_charges, Extent::union)
     }
 
     /// The field in V/m of a unit charge at unit distance, in this scene's units and model.
