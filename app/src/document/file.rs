@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use compute::scene::{Charge, Model, SceneError, Units};
+use compute::seed::Seeding;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::point::{Point, Points};
+use super::shapes::ShapeEntries;
 use super::{Document, Original, Step};
 
 /// The newest format that this program reads, and the one that it writes.
@@ -50,9 +52,10 @@ scene_file! {
     title: String => title,
     description: String => description,
     background_field: Point => scene.background_field,
-    pins: Points => pins,
     probes: Points => probes,
     units: Units => scene.units,
+    lines: Seeding => seeding,
+    shape: ShapeEntries => scene.shapes,
 }
 
 fn changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {

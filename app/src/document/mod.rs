@@ -3,11 +3,13 @@
 mod file;
 mod labels;
 pub mod point;
+mod shapes;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use compute::scene::{Charge, Scene};
+use compute::seed::Seeding;
 use glam::DVec3;
 
 pub use file::SceneFileError;
@@ -23,8 +25,8 @@ pub struct Document {
     pub description: String,
     pub scene: Scene,
     pub labels: Labels,
-    /// Points that a field line always runs through.
-    pub pins: Vec<DVec3>,
+    /// How many lines there are, and the points that one is pinned through.
+    pub seeding: Seeding,
     /// Points at which the field and potential are shown.
     pub probes: Vec<DVec3>,
     pub steps: Vec<Step>,

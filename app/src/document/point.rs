@@ -3,19 +3,9 @@
 //! Use this module as `#[serde(with = "crate::document::point")]` on a `DVec3`.
 
 use glam::DVec3;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Serialize};
 
-pub fn serialize<S: Serializer>(at: &DVec3, out: S) -> Result<S::Ok, S::Error> {
-    at.to_array()[..if at.z == 0.0 { 2 } else { 3 }].serialize(out)
-}
-
-pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<DVec3, D::Error> {
-    match Vec::<f64>::deserialize(from)?[..] {
-        [x, y] => Ok(DVec3::new(x, y, 0.0)),
-        [x, y, z] => Ok(DVec3::new(x, y, z)),
-        _ => Err(D::Error::custom("expected two or three coordinates, such as [1, 0]")),
-    }
-}
+pub use compute::scene::point::{deserialize, serialize};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -13,7 +13,7 @@ pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<DVec3, D::Erro
     let point = match Vec::<f64>::deserialize(input)?[..] {
         [x, y] => DVec3::new(x, y, 0.0),
         [x, y, z] => DVec3::new(x, y, z),
-        ref other => return Err(Error::invalid_length(other.len(), &"two or three coordinates")),
+        _ => return Err(Error::custom("expected two or three coordinates, such as [1, 0]")),
     };
     if point.is_finite() { Ok(point) } else { Err(Error::custom("a coordinate is not finite")) }
 }
