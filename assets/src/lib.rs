@@ -3,3 +3,7 @@
 mod presets;
 
 pub use presets::{PRESETS, Preset, preset};
+
+/// Inter, under the SIL Open Font License: the text of the window and of every figure.
+pub const FONT: &[u8] = include_bytes!("../fonts/Inter-Regular.otf");
+pub const FONT_SEMIBOLD: &[u8] = include_bytes!("../fonts/Inter-SemiBold.otf");

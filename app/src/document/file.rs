@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::point::{Point, Points};
 use super::shapes::ShapeEntries;
 use super::{Document, Original, Step};
+use crate::view::{Layers, SavedCamera, Style};
 
 /// The newest format that this program reads, and the one that it writes.
 const VERSION: u64 = 1;
@@ -56,6 +57,9 @@ scene_file! {
     units: Units => scene.units,
     lines: Seeding => seeding,
     shape: ShapeEntries => scene.shapes,
+    camera: SavedCamera => camera,
+    style: Style => style,
+    layers: Layers => layers,
 }
 
 fn changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {

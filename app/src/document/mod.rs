@@ -16,6 +16,7 @@ pub use file::SceneFileError;
 pub use labels::Labels;
 
 use crate::output;
+use crate::view::{Camera, Layers, Style};
 
 /// A scene with all that the user has set about it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +30,10 @@ pub struct Document {
     pub seeding: Seeding,
     /// Points at which the field and potential are shown.
     pub probes: Vec<DVec3>,
+    /// Left out, the view frames the scene.
+    pub camera: Option<Camera>,
+    pub style: Style,
+    pub layers: Layers,
     pub steps: Vec<Step>,
     pub original: Original,
 }

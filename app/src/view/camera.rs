@@ -12,19 +12,19 @@ use serde::{Deserialize, Serialize};
 const EYE_DISTANCE: f64 = 4.0;
 /// Nothing nearer to the eye than this share of its distance is drawn.
 const NEAR: f64 = 0.05;
+/// The widest view, and the reciprocal of the narrowest.
+pub(super) const LARGEST_SPAN: f64 = 1e100;
 /// The share of its ink that the farthest part of an orbit view loses.
 const MOST_FADE: f32 = 0.72;
 
 /// A view of a scene that suits a canvas of any size.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// The point in the middle of the canvas.
     pub target: DVec3,
     /// The scene length from the target to the canvas's nearer edge.
     pub half_span: f64,
     /// Left out, the camera looks straight down on the xy plane with no perspective.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub orbit: Option<Orbit>,
 }
 
@@ -32,7 +32,9 @@ pub struct Camera {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Orbit {
+    #[serde(deserialize_with = "super::saved::finite")]
     pub yaw: f64,
+    #[serde(deserialize_with = "super::saved::finite")]
     pub pitch: f64,
 }
 
@@ -68,12 +70,6 @@ impl Camera {
         Self { target: extent.centre(), half_span, ..self }
     }
 
-    /// Whether its numbers describe a view at all, as those from a file may not.
-    pub fn is_valid(&self) -> bool {
-        let turns = self.orbit.is_none_or(|orbit| (orbit.yaw + orbit.pitch).is_finite());
-        turns && self.target.is_finite() && self.half_span.is_normal() && self.half_span > 0.0
-    }
-
     pub fn view(self, size: Vec2) -> View {
         let size = size.max(Vec2::ONE);
         let axes = self.orbit.map_or(DMat3::IDENTITY, |orbit| {
@@ -91,8 +87,8 @@ impl Camera {
 
     /// Magnifies by `factor`, holding still whatever is under `anchor`.
     pub fn zoom(&mut self, size: Vec2, anchor: Vec2, factor: f64) {
-        let least = (self.target.abs().max_element() * 1e-12).max(1e-30);
-        let half_span = (self.half_span / factor).min(1e30).max(least);
+        let least = (self.target.abs().max_element() * 1e-12).max(LARGEST_SPAN.recip());
+        let half_span = (self.half_span / factor).min(LARGEST_SPAN).max(least);
         let fixed = self.view(size).unproject(anchor, self.target);
         self.target = fixed + (self.target - fixed) * (half_span / self.half_span);
         self.half_span = half_span;

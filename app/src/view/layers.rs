@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layers {
     pub lines: bool,
@@ -26,9 +26,6 @@ pub struct Layers {
     pub notes: bool,
     /// Where maps, equipotentials and the arrow grid lie in the `3d` model.
     pub plane: Plane,
-    /// Points at which the field and potential are read.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub probes: Vec<DVec3>,
 }
 
 impl Default for Layers {
@@ -50,15 +47,7 @@ impl Default for Layers {
             scale_bar: false,
             notes: true,
             plane: Plane::default(),
-            probes: Vec::new(),
         }
-    }
-}
-
-impl Layers {
-    /// Whether its numbers can be drawn, as those from a file may not.
-    pub fn is_valid(&self) -> bool {
-        self.plane.offset.is_finite() && self.probes.iter().all(|at| at.is_finite())
     }
 }
 
@@ -87,6 +76,7 @@ pub enum Map {
 pub struct Plane {
     pub normal: Axis,
     /// How far along its normal it lies from the middle of the scene.
+    #[serde(deserialize_with = "super::saved::finite")]
     pub offset: f64,
 }
 

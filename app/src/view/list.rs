@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::{Colour, Path};
+use super::{Colour, Path, Text};
 
 /// The named groups of a picture, from the bottom up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,41 +83,6 @@ impl Stroke {
 
     pub fn dashed(self, dash: f32, gap: f32) -> Self {
         Self { dash: Some([dash, gap]), ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Align {
-    Left,
-    Centre,
-    Right,
-}
-
-/// One line of text. `at` is level with the middle of its digits.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Text {
-    pub text: String,
-    pub at: Vec2,
-    pub size: f32,
-    pub colour: Colour,
-    pub align: Align,
-    /// Radians clockwise about `at`.
-    pub angle: f32,
-    /// A rim that keeps it legible over lines.
-    pub halo: Option<Colour>,
-}
-
-impl Text {
-    pub fn new(text: impl Into<String>, at: Vec2, size: f32, colour: Colour) -> Self {
-        Self { text: text.into(), at, size, colour, align: Align::Centre, angle: 0.0, halo: None }
-    }
-
-    pub fn aligned(self, align: Align) -> Self {
-        Self { align, ..self }
-    }
-
-    pub fn with_halo(self, halo: Colour) -> Self {
-        Self { halo: Some(halo), ..self }
     }
 }
 
@@ -206,7 +171,11 @@ impl DisplayList {
 
     /// Adds an item that nearer ones hide in an orbit view.
     pub fn push_at_depth(&mut self, layer: Layer, depth: f32, item: impl Into<Item>) {
-        self.layers.entry(layer).or_default().push((depth, item.into()));
+        let (item, items) = (item.into(), self.layers.entry(layer).or_default());
+        if let Item::Text(text) = &item {
+            items.extend(text.halo.map(|colour| (depth, Item::fill(text.plate(), colour))));
+        }
+        items.push((depth, item));
     }
 
     pub fn append(&mut self, other: Self) {

@@ -72,6 +72,18 @@ impl Path {
         self
     }
 
+    /// With every point moved by `map`, which should be affine.
+    pub fn mapped(mut self, map: impl Fn(Vec2) -> Vec2) -> Self {
+        for segment in &mut self.0 {
+            match segment {
+                Segment::Move(to) | Segment::Line(to) => *to = map(*to),
+                Segment::Cubic(a, b, to) => (*a, *b, *to) = (map(*a), map(*b), map(*to)),
+                Segment::Close => {}
+            }
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

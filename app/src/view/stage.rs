@@ -3,7 +3,8 @@
 use compute::scene::Scene;
 use glam::{DVec3, Vec2};
 
-use super::{Colour, Item, Layers, Palette, Path, Segment, Stroke, Style, Text, View};
+use super::{Colour, Item, Layers, Map, Palette, Path, Segment, Stroke, Style, Text, View};
+use crate::document::Document;
 
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
@@ -13,7 +14,11 @@ pub struct Stage<'a> {
     pub layers: &'a Layers,
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    pub fn new(document: &'a Document, view: &'a View) -> Self {
+        Self { scene: &document.scene, view, style: &document.style, layers: &document.layers }
+    }
+
     pub fn palette(&self) -> &'static Palette {
         self.style.palette()
     }
@@ -26,7 +31,12 @@ impl Stage<'_> {
     /// Centred text that can be read over lines.
     pub fn label(&self, text: impl Into<String>, at: Vec2) -> Text {
         Text::new(text, at, self.style.text_size(), self.palette().ink)
-            .with_halo(self.palette().background)
+            .with_halo(self.plate_colour())
+    }
+
+    /// What goes behind text: the paper, through which a map still shows a little.
+    pub fn plate_colour(&self) -> Colour {
+        self.palette().background.thinned(if self.layers.map == Map::None { 1.0 } else { 0.82 })
     }
 
     /// `colour` as it looks at this depth.

@@ -63,8 +63,10 @@ pub struct Style {
     pub theme: Theme,
     pub look: Look,
     /// In points, before the theme's emphasis and any thinning of crowded lines.
+    #[serde(deserialize_with = "super::saved::weight")]
     pub line_width: f32,
     /// A factor on the size of charges.
+    #[serde(deserialize_with = "super::saved::weight")]
     pub charge_size: f32,
 }
 
@@ -81,11 +83,6 @@ impl Style {
             Theme::Dark => &DARK,
             Theme::Projector => &PROJECTOR,
         }
-    }
-
-    /// Whether its numbers can be drawn, as those from a file may not.
-    pub fn is_valid(&self) -> bool {
-        (0.05..=20.0).contains(&self.line_width) && (0.05..=10.0).contains(&self.charge_size)
     }
 
     /// The theme's factor on every weight and size.

@@ -1,0 +1,181 @@
+//! Paints a display list with egui.
+
+use std::sync::Arc;
+
+use egui::epaint::{CircleShape, TextShape};
+use egui::{Color32, ColorImage, FontId, Mesh, Pos2, Rect, Shape, TextureHandle, TextureOptions};
+use glam::Vec2;
+
+use crate::view::{Bitmap, Colour, Group, Item, Path, Polyline, Stroke, Text, arrowhead_corners};
+
+/// How far straight pieces may stray from a curve, in points.
+const TOLERANCE: f32 = 0.08;
+
+/// Keeps the textures of a list's images from frame to frame.
+#[derive(Default)]
+pub struct Painter {
+    textures: Vec<(Arc<Bitmap>, TextureHandle)>,
+}
+
+pub fn colour32(Colour([r, g, b, a]): Colour) -> Color32 {
+    Color32::from_rgba_unmultiplied(r, g, b, a)
+}
+
+impl Painter {
+    /// Paints groups in order, with the canvas's top left corner at `origin`.
+    pub fn paint<'a>(
+        &mut self,
+        painter: &egui::Painter,
+        origin: Pos2,
+        groups: impl IntoIterator<Item = &'a Group<'a>>,
+    ) {
+        self.textures.retain(|(bitmap, _)| Arc::strong_count(bitmap) > 1);
+        let mut sheet = Sheet { origin, shapes: Vec::new() };
+        for item in groups.into_iter().flat_map(|group| &group.items) {
+            match item {
+                Item::Path { path, fill, stroke } => sheet.path(path, *fill, *stroke),
+                &&Item::Disc { centre, radius, fill, stroke } => {
+                    sheet.disc(centre, radius, fill, stroke);
+                }
+                &&Item::Arrowhead { at, direction, length, colour } => {
+                    sheet.fan(&arrowhead_corners(at, direction, length), colour);
+                }
+                Item::Text(text) => sheet.text(painter, text),
+                Item::Image { bitmap, min, max } => {
+                    let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
+                    let place = Rect::from_min_max(sheet.pos(*min), sheet.pos(*max));
+                    let texture = self.texture(painter.ctx(), bitmap);
+                    sheet.shapes.push(Shape::image(texture, place, whole, Color32::WHITE));
+                }
+            }
+        }
+        painter.extend(sheet.shapes);
+    }
+
+    fn texture(&mut self, context: &egui::Context, bitmap: &Arc<Bitmap>) -> egui::TextureId {
+        if let Some((_, texture)) = self.textures.iter().find(|(key, _)| Arc::ptr_eq(key, bitmap)) {
+            return texture.id();
+        }
+        let size = [bitmap.width as usize, bitmap.height as usize];
+        let image = ColorImage::from_rgba_unmultiplied(size, bytemuck::cast_slice(&bitmap.pixels));
+        let texture = context.load_texture("map", image, TextureOptions::LINEAR);
+        let id = texture.id();
+        self.textures.push((Arc::clone(bitmap), texture));
+        id
+    }
+}
+
+struct Sheet {
+    origin: Pos2,
+    shapes: Vec<Shape>,
+}
+
+impl Sheet {
+    fn pos(&self, at: Vec2) -> Pos2 {
+        self.origin + egui::vec2(at.x, at.y)
+    }
+
+    fn positions(&self, points: &[Vec2]) -> Vec<Pos2> {
+        points.iter().map(|&at| self.pos(at)).collect()
+    }
+
+    fn path(&mut self, path: &Path, fill: Option<Colour>, stroke: Option<Stroke>) {
+        let runs = path.flattened(TOLERANCE);
+        match (fill, &runs[..]) {
+            (None, _) => {}
+            (Some(colour), [run]) if is_convex(&run.points) => self.fan(&run.points, colour),
+            (Some(colour), _) => self.fill_even_odd(&runs, colour),
+        }
+        if let Some(stroke) = stroke {
+            runs.iter().filter(|run| run.points.len() > 1).for_each(|run| self.stroke(run, stroke));
+        }
+    }
+
+    /// Fills a polygon that can be seen whole from its first corner.
+    fn fan(&mut self, corners: &[Vec2], colour: Colour) {
+        let corners = self.positions(corners);
+        self.shapes.push(Shape::convex_polygon(corners, colour32(colour), egui::Stroke::NONE));
+    }
+
+    /// Fills any outline as trapezoids, one row of them between each two corners' heights.
+    fn fill_even_odd(&mut self, runs: &[Polyline], colour: Colour) {
+        let edges: Vec<(Vec2, Vec2)> = runs.iter().flat_map(|run| ring(&run.points)).collect();
+        let mut heights: Vec<f32> = edges.iter().map(|edge| edge.0.y).collect();
+        heights.sort_by(f32::total_cmp);
+        heights.dedup();
+        let mut mesh = Mesh::default();
+        for row in heights.windows(2) {
+            let crossing = edges.iter().filter(|(a, b)| (a.y <= row[0]) != (b.y <= row[0]));
+            let at = |(a, b): (Vec2, Vec2), y: f32| a.lerp(b, (y - a.y) / (b.y - a.y));
+            let mut sides: Vec<_> = crossing.map(|&e| [at(e, row[0]), at(e, row[1])]).collect();
+            sides.sort_by(|a, b| (a[0].x + a[1].x).total_cmp(&(b[0].x + b[1].x)));
+            for pair in sides.chunks_exact(2) {
+                let first = mesh.vertices.len() as u32;
+                for &corner in pair.as_flattened() {
+                    mesh.colored_vertex(self.pos(corner), colour32(colour));
+                }
+                mesh.indices.extend([0, 1, 2, 1, 2, 3].map(|corner| first + corner));
+            }
+        }
+        self.shapes.push(Shape::mesh(mesh));
+    }
+
+    fn stroke(&mut self, run: &Polyline, stroke: Stroke) {
+        let (mut points, pen) = (self.positions(&run.points), pen(stroke));
+        if let Some([dash, gap]) = stroke.dash {
+            points.extend(run.closed.then_some(points[0]));
+            // Dashes are made one by one, so a path far larger than any canvas is drawn solid.
+            if points.windows(2).map(|pair| pair[0].distance(pair[1])).sum::<f32>() < 1e5 {
+                return Shape::dashed_line_many(&points, pen, dash, gap, &mut self.shapes);
+            }
+        }
+        if run.closed {
+            return self.shapes.push(Shape::closed_line(points, pen));
+        }
+        if stroke.width > 1.9 && pen.color.is_opaque() {
+            let ends = [points[0], points[points.len() - 1]];
+            self.shapes.extend(ends.map(|at| Shape::circle_filled(at, pen.width / 2.0, pen.color)));
+        }
+        self.shapes.push(Shape::line(points, pen));
+    }
+
+    fn disc(&mut self, centre: Vec2, radius: f32, fill: Option<Colour>, stroke: Option<Stroke>) {
+        if stroke.is_some_and(|stroke| stroke.dash.is_some()) {
+            return self.path(&Path::circle(centre, radius), fill, stroke);
+        }
+        let stroke = stroke.map_or(egui::Stroke::NONE, pen);
+        self.shapes.push(Shape::Circle(CircleShape {
+            center: self.pos(centre),
+            // egui strokes a circle on the outside.
+            radius: radius - stroke.width / 2.0,
+            fill: fill.map_or(Color32::TRANSPARENT, colour32),
+            stroke,
+        }));
+    }
+
+    fn text(&mut self, painter: &egui::Painter, text: &Text) {
+        let colour = colour32(text.colour);
+        let galley =
+            painter.layout_no_wrap(text.text.clone(), FontId::proportional(text.size), colour);
+        let first = galley.rows.first().and_then(|row| Some(row.pos.y + row.glyphs.first()?.pos.y));
+        let up = Vec2::from_angle(text.angle).rotate(Vec2::NEG_Y) * first.unwrap_or(0.0);
+        let corner = text.on_baseline(-galley.size().x * text.align.share()) + up;
+        self.shapes
+            .push(TextShape::new(self.pos(corner), galley, colour).with_angle(text.angle).into());
+    }
+}
+
+fn pen(stroke: Stroke) -> egui::Stroke {
+    egui::Stroke::new(stroke.width, colour32(stroke.colour))
+}
+
+/// The edges of a closed outline.
+fn ring(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> + Clone {
+    points.iter().copied().zip(points.iter().copied().cycle().skip(1))
+}
+
+fn is_convex(points: &[Vec2]) -> bool {
+    let steps = ring(points).map(|(from, to)| to - from);
+    let mut turns = steps.clone().zip(steps.cycle().skip(1)).map(|(a, b)| a.perp_dot(b));
+    turns.clone().all(|turn| turn >= -1e-3) || turns.all(|turn| turn <= 1e-3)
+}

@@ -1,0 +1,171 @@
+//! Arrowheads on field lines: spaced by visible length, and never on a charge or on each other.
+//!
+//! They are placed in "room" coordinates: scene axes about the target, measured in points. A flat
+//! view drops z. An orbit view keeps it, and uses a ball in place of the canvas, so that
+//! arrowheads hold still on their lines while the camera turns.
+
+use compute::lines::{Batch, End};
+use glam::{DVec3, Vec2, Vec3};
+
+use super::charges::footprint;
+use super::course::{self, Piece};
+use super::crowd::Crowd;
+use super::{Glyphs, Stage, Text};
+
+/// Only the first lines get arrowheads. They are a fair sample, and no more would find room.
+const MOST_LINES: usize = 500;
+/// The visible length of line for each arrowhead, in points.
+const SPACING: f32 = 420.0;
+
+pub(super) struct Head {
+    pub at: DVec3,
+    /// On the canvas.
+    pub direction: Vec2,
+    pub length: f32,
+    /// Where its line comes from.
+    pub source: End,
+}
+
+/// A stretch of a line within view, as straight pieces.
+struct Track {
+    /// Each point with the length up to it.
+    points: Vec<(DVec3, f32)>,
+    source: End,
+    /// Whether it comes in from beyond the view and ends within it.
+    inbound: bool,
+}
+
+pub(super) fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
+    let count: usize = batches.iter().map(|batch| batch.lines().count()).sum();
+    let length = 4.6 + 4.0 * stage.style.stroke_width(count);
+    let room = Room { stage, inset: length * 0.6 };
+    let mut tracks = room.tracks(batches);
+    // Mirror images are equally long, so this order treats them alike. Short tracks have the
+    // fewest places to choose from, and go first.
+    tracks.sort_by(|a, b| a.length().total_cmp(&b.length()));
+
+    let mut crowd = room.obstacles(labels, length);
+    let elbow = length * if count <= 100 { 0.55 } else { 1.0 };
+    let mut heads = Vec::new();
+    for track in tracks.iter().filter(|track| track.length() > length) {
+        let wanted = (track.length() / SPACING).round().max(1.0);
+        let share = track.length() / wanted;
+        let outwards = if track.inbound { -share } else { share };
+        for index in 0..wanted as usize {
+            let best = (index as f32 + 0.5) * share;
+            let shifts = [0.0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.36, -0.36, 0.45, -0.45];
+            let mut places = shifts.iter().map(|shift| best + shift * outwards);
+            let free = |along: &f32| crowd.has_room(room.of(track.at(*along)), elbow);
+            if let Some(along) = places.find(free) {
+                crowd.add(room.of(track.at(along)), elbow);
+                heads.extend(track.head(stage, along, length));
+            }
+        }
+    }
+    heads
+}
+
+impl Track {
+    fn length(&self) -> f32 {
+        self.points.last().map_or(0.0, |point| point.1)
+    }
+
+    fn at(&self, along: f32) -> DVec3 {
+        let next = self.points.partition_point(|point| point.1 < along);
+        let next = next.clamp(1, self.points.len() - 1);
+        let ((from, before), (to, after)) = (self.points[next - 1], self.points[next]);
+        from.lerp(to, f64::from((along - before) / (after - before).max(1e-6)))
+    }
+
+    /// `None` where the line runs at the viewer, and has no direction on the canvas.
+    fn head(&self, stage: &Stage, along: f32, length: f32) -> Option<Head> {
+        let [tail, tip] = [-0.5, 0.5].map(|by| stage.view.project(self.at(along + by * length)));
+        let chord = tip?.at - tail?.at;
+        (chord.length() > 0.3 * length).then(|| Head {
+            at: self.at(along),
+            direction: chord.normalize(),
+            length,
+            source: self.source,
+        })
+    }
+}
+
+struct Room<'a> {
+    stage: &'a Stage<'a>,
+    /// How far arrowheads keep from the edge.
+    inset: f32,
+}
+
+impl Room<'_> {
+    fn of(&self, at: DVec3) -> Vec3 {
+        let view = self.stage.view;
+        let offset = ((at - view.camera.target) * view.points_per_length()).as_vec3();
+        if view.is_orbit() { offset } else { offset.with_z(0.0) }
+    }
+
+    /// Negative within view.
+    fn outside(&self, at: Vec3) -> f32 {
+        let half = self.stage.view.centre() - self.inset;
+        if self.stage.view.is_orbit() {
+            at.length() - half.min_element()
+        } else {
+            (at.truncate().abs() - half).max_element()
+        }
+    }
+
+    fn obstacles(&self, labels: &[Text], length: f32) -> Crowd {
+        let (stage, mut crowd) = (self.stage, Crowd::default());
+        for (index, _, radius) in Glyphs::new(stage).visible(stage) {
+            let at = stage.scene.place(stage.scene.charges[index].at);
+            crowd.add(self.of(at), radius + length.min(radius) * 0.5);
+        }
+        if !stage.view.is_orbit() {
+            for (at, radius) in labels.iter().flat_map(footprint) {
+                crowd.add(self.of(stage.view.unproject(at, DVec3::ZERO)), radius + 2.0);
+            }
+        }
+        crowd
+    }
+
+    fn tracks(&self, batches: &[Batch]) -> Vec<Track> {
+        let mut ordered: Vec<&Batch> = batches.iter().collect();
+        ordered.sort_by_key(|batch| batch.range().start);
+        let lines = ordered.iter().flat_map(|batch| batch.lines().map(|line| (batch.frame, line)));
+        let mut tracks = Vec::new();
+        for (frame, line) in lines.take(MOST_LINES) {
+            for stretch in course::stretches(self.stage.view, frame, &line) {
+                self.cut(&stretch, line.source, &mut tracks);
+            }
+        }
+        tracks
+    }
+
+    /// Adds the parts of a stretch that are within view.
+    fn cut(&self, stretch: &[Piece], source: End, tracks: &mut Vec<Track>) {
+        let samples = stretch.iter().flat_map(|piece| {
+            let [from, .., to] = piece.curve.0;
+            let steps = piece.curve.pieces(0.1).max((from.distance(to) / 24.0) as usize);
+            (1..=steps).map(move |step| piece.scene_point(step as f64 / steps as f64))
+        });
+        let measure = |at: DVec3| (at, self.outside(self.of(at)));
+        let mut last = measure(stretch[0].span[0]);
+        let begin = |at, inbound| Track { points: vec![(at, 0.0)], source, inbound };
+        let mut open = (last.1 < 0.0).then(|| begin(last.0, false));
+        for next in samples.map(measure) {
+            let edge = || last.0.lerp(next.0, f64::from(last.1 / (last.1 - next.1)));
+            if next.1 < 0.0 {
+                self.extend(open.get_or_insert_with(|| begin(edge(), true)), next.0);
+            } else if let Some(mut track) = open.take() {
+                self.extend(&mut track, edge());
+                tracks.push(Track { inbound: false, ..track });
+            }
+            last = next;
+        }
+        tracks.extend(open);
+    }
+
+    fn extend(&self, track: &mut Track, to: DVec3) {
+        let (from, so_far) = track.points[track.points.len() - 1];
+        track.points.push((to, so_far + self.of(from).distance(self.of(to))));
+    }
+}

@@ -1,0 +1,94 @@
+//! The parts of a field line that fall on the canvas, as Béziers.
+
+use compute::lines::Line;
+use compute::scene::Frame;
+use glam::{DVec3, Vec2};
+
+use super::{Cubic, Path, Segment, View};
+
+/// Pieces reach at most this far past the canvas, so that files stay small and f32 stays exact.
+const OVERHANG: f32 = 300.0;
+/// The half spans of depth in one piece: few enough for it to have one fade and one place in order.
+const DEEPEST_PIECE: f32 = 0.12;
+const MOST_HALVINGS: u32 = 40;
+
+/// A cubic in the scene and on the canvas.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub span: [DVec3; 4],
+    pub curve: Cubic,
+    /// That of its farther end.
+    pub depth: f32,
+    pub magnification: f32,
+}
+
+impl Piece {
+    pub fn scene_point(&self, t: f64) -> DVec3 {
+        let [a, b, c, d] = self.span;
+        let (ab, bc, cd) = (a.lerp(b, t), b.lerp(c, t), c.lerp(d, t));
+        ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
+    }
+}
+
+/// Unbroken runs of pieces, along the field.
+pub fn stretches(view: &View, frame: Frame, line: &Line) -> Vec<Vec<Piece>> {
+    let mut runs = vec![Vec::new()];
+    for span in line.spans() {
+        visit(view, span.0.map(|at| frame.scene_from_local(at)), 0, &mut runs);
+    }
+    runs.retain(|run| !run.is_empty());
+    runs
+}
+
+/// All that is seen of a line, as one path.
+pub fn path(view: &View, frame: Frame, line: &Line) -> Path {
+    let runs = stretches(view, frame, line);
+    let paths = runs.iter().map(|run| joined(run.iter().map(|piece| piece.curve)));
+    paths.fold(Path::default(), Path::and)
+}
+
+/// One run through curves that follow each other.
+pub fn joined(curves: impl IntoIterator<Item = Cubic>) -> Path {
+    let mut curves = curves.into_iter().peekable();
+    let start = curves.peek().map(|first| Segment::Move(first.0[0]));
+    let rest = curves.map(|Cubic([_, a, b, to])| Segment::Cubic(a, b, to));
+    Path(start.into_iter().chain(rest).collect())
+}
+
+fn visit(view: &View, span: [DVec3; 4], halvings: u32, runs: &mut Vec<Vec<Piece>>) {
+    let seen = span.map(|at| view.project(at));
+    let halve = if let [Some(a), Some(b), Some(c), Some(d)] = seen {
+        let (low, high) = (a.at.min(b.at).min(c.at.min(d.at)), a.at.max(b.at).max(c.at.max(d.at)));
+        let on_canvas = high.cmpge(Vec2::splat(-8.0)).all() && low.cmple(view.size + 8.0).all();
+        let deep = [b, c, d].iter().any(|other| (other.depth - a.depth).abs() > DEEPEST_PIECE);
+        let fine = view.shows(low, OVERHANG) && view.shows(high, OVERHANG);
+        if on_canvas && fine && !(deep && view.is_orbit()) {
+            // Weighted so that the ends keep their true speeds under perspective.
+            let first = a.at.lerp(b.at, a.magnification / b.magnification);
+            let second = d.at.lerp(c.at, d.magnification / c.magnification);
+            let piece = Piece {
+                span,
+                curve: Cubic([a.at, first, second, d.at]),
+                depth: a.depth.max(d.depth),
+                magnification: a.magnification.midpoint(d.magnification),
+            };
+            runs.last_mut().into_iter().for_each(|run| run.push(piece));
+            return;
+        }
+        on_canvas && halvings < MOST_HALVINGS
+    } else {
+        seen.iter().any(Option::is_some) && halvings < 8
+    };
+    if halve {
+        halves(span).into_iter().for_each(|half| visit(view, half, halvings + 1, runs));
+    } else if runs.last().is_some_and(|run| !run.is_empty()) {
+        runs.push(Vec::new());
+    }
+}
+
+fn halves([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
+    let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
+    let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
+    let middle = left.midpoint(right);
+    [[a, ab, left, middle], [middle, right, cd, d]]
+}

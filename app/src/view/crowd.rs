@@ -1,0 +1,31 @@
+//! Keeps marks from landing on one another.
+
+use std::collections::HashMap;
+
+use glam::{IVec2, Vec3};
+
+const CELL: f32 = 32.0;
+
+/// Balls that are taken, in points. Flat pictures leave z at zero.
+#[derive(Default)]
+pub(super) struct Crowd {
+    cells: HashMap<IVec2, Vec<(Vec3, f32)>>,
+}
+
+impl Crowd {
+    pub fn add(&mut self, at: Vec3, radius: f32) {
+        for cell in cells(at, radius) {
+            self.cells.entry(cell).or_default().push((at, radius));
+        }
+    }
+
+    pub fn has_room(&self, at: Vec3, radius: f32) -> bool {
+        let mut near = cells(at, radius).filter_map(|cell| self.cells.get(&cell)).flatten();
+        near.all(|&(other, reach)| other.distance(at) >= radius + reach)
+    }
+}
+
+fn cells(at: Vec3, radius: f32) -> impl Iterator<Item = IVec2> {
+    let [low, high] = [-radius, radius].map(|by| ((at.truncate() + by) / CELL).floor().as_ivec2());
+    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+}

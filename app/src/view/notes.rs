@@ -1,0 +1,84 @@
+//! Words on the picture: what it does not mean, why it is empty, and a lecture's caption.
+
+use compute::scene::Model;
+use glam::{DVec3, Vec2};
+
+use super::{Align, DisplayList, Item, Layer, LineColour, Map, Path, Stage, Text, text};
+
+/// The space between the canvas's edge and what is set against it.
+pub(super) const MARGIN: f32 = 12.0;
+
+/// What a reader might wrongly take from the picture.
+pub fn cautions(stage: &Stage) -> Vec<&'static str> {
+    let (scene, layers) = (stage.scene, stage.layers);
+    let mut cautions = Vec::new();
+    if !layers.lines || scene.extent().is_empty() {
+        return cautions;
+    }
+    let extent = scene.extent();
+    let flat = extent.min.z == 0.0 && extent.max.z == 0.0 && scene.background_field.z == 0.0;
+    if scene.model == Model::Slice {
+        let coloured = layers.line_colour == LineColour::Strength || layers.map == Map::Strength;
+        cautions.push(if coloured {
+            "Slice of a 3D field: colour shows its strength, and line density does not."
+        } else {
+            "Slice of a 3D field: line density does not show strength."
+        });
+    }
+    match scene.model {
+        _ if stage.view.is_orbit() => {}
+        Model::Slice if !flat => cautions.push("Lines leave the plane, and are shown projected."),
+        Model::ThreeD => {
+            cautions.push("3D lines projected onto the plane: they only seem to cross.")
+        }
+        Model::Slice | Model::TwoD => {}
+    }
+    cautions
+}
+
+/// Sets notes in the bottom left corner.
+pub(super) fn draw(list: &mut DisplayList, stage: &Stage, notes: &[&str]) {
+    let (size, canvas) = (stage.style.text_size() * 0.82, stage.view.size);
+    let room = canvas.x - 2.0 * MARGIN - if stage.layers.scale_bar { 200.0 } else { 0.0 };
+    let lines = notes.iter().flat_map(|note| text::wrap(note, size, room.max(120.0)));
+    let below = list.items(Layer::Notes).filter(|item| matches!(item, Item::Text(_))).count();
+    for (row, line) in lines.rev().enumerate() {
+        let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * (below + row) as f32));
+        let note = Text::new(line, at, size, stage.palette().muted).aligned(Align::Left);
+        list.push(Layer::Notes, note.with_halo(stage.plate_colour()));
+    }
+}
+
+/// Says why there is nothing to see, if there is no field.
+pub(super) fn draw_hint(list: &mut DisplayList, stage: &Stage) {
+    let scene = stage.scene;
+    if scene.background_field == DVec3::ZERO && scene.extent().is_empty() {
+        let (size, muted) = (stage.style.text_size() * 1.25, stage.palette().muted);
+        let hint = "There is no field yet. Add a charge to see its lines.";
+        list.push(Layer::Caption, Text::new(hint, stage.view.centre(), size, muted));
+    }
+}
+
+/// Sets a lecture step's caption at the top of the picture.
+pub fn draw_caption(list: &mut DisplayList, stage: &Stage, caption: &str, opacity: f32) {
+    let (size, middle) = (stage.style.text_size() * 1.25, stage.view.centre().x);
+    let lines = text::wrap(caption, size, stage.view.size.x * 0.8);
+    let Some(width) = lines.iter().map(|line| text::width(line, size)).reduce(f32::max) else {
+        return;
+    };
+    let (pitch, half, palette) = (size * 1.35, width / 2.0 + size * 0.8, stage.palette());
+    let bottom = MARGIN + pitch * (lines.len() as f32 + 0.6);
+    let (min, max) = (Vec2::new(middle - half, MARGIN), Vec2::new(middle + half, bottom));
+    list.push(
+        Layer::Caption,
+        Item::Path {
+            path: Path::rounded_rectangle(min, max, 7.0),
+            fill: Some(palette.background.thinned(opacity)),
+            stroke: Some(stage.pen(palette.grid.thinned(opacity), 1.0)),
+        },
+    );
+    for (row, line) in lines.into_iter().enumerate() {
+        let at = Vec2::new(middle, MARGIN + pitch * (row as f32 + 0.8));
+        list.push(Layer::Caption, Text::new(line, at, size, palette.ink.thinned(opacity)));
+    }
+}
