@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod import;
+pub mod limits;
 pub mod output;
 
 pub mod view;

@@ -27,8 +27,9 @@ pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T
     let cannot_write = || format!("cannot write {}", path.display());
     let (file, draft) = open(path).with_context(cannot_write)?;
     let mut out = BufWriter::with_capacity(1 << 16, file);
-    let value = fill(&mut out)
-        .map_err(|error| if error.is::<io::Error>() { error.context(cannot_write()) } else { error })?;
+    let value = fill(&mut out).map_err(|error| {
+        if error.is::<io::Error>() { error.context(cannot_write()) } else { error }
+    })?;
     drop(out.into_inner().map_err(io::IntoInnerError::into_error).with_context(cannot_write)?);
     draft.map_or(Ok(()), Draft::commit).with_context(cannot_write)?;
     Ok(value)

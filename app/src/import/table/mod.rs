@@ -1,0 +1,51 @@
+//! Tables of charges or points, as spreadsheets save them and people type them.
+
+mod header;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, ensure};
+use compute::scene::{Charge, LengthUnit, Model, Scene, Units};
+use glam::DVec3;
+
+use self::header::{Contents, Header};
+use super::{Opened, model_for};
+
+/// What stands between cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Delimiter {
+    Byte(u8),
+    Blanks,
+}
+
+/// Reads columns x, y and q, and optionally z and a label.
+pub fn charges(text: &str) -> Result<Opened> {
+    let mut warnings = Vec::new();
+    let header = Header::find(text, Contents::Charges, &mut warnings)?;
+    let mut rows = rows::read(text, &header)?;
+    let length = header.unify_lengths(&mut rows.charges, None, &mut warnings);
+    let (charge, per_metre) = header.charge_unit.unwrap_or_default();
+    if rows.labels.iter().any(|(_, label)| label.contains(char::REPLACEMENT_CHARACTER)) {
+        warnings.push("some letters in the labels are lost; save the table as UTF-8".into());
+    }
+    let model = if per_metre { Model::TwoD } else { model_for(&rows.charges) };
+    let scene = Scene { units: Units { length, charge }, ..Scene::new(model, rows.charges) };
+    let mut opened = Opened::charges(scene, warnings)?;
+    opened.document.labels = rows.labels.into_iter().collect();
+    Ok(opened)
+}
+
+/// Reads columns x and y, and optionally z, into `unit`.
+pub fn points(text: &str, unit: LengthUnit) -> Result<Vec<DVec3>> {
+    let header = Header::find(text, Contents::Points, &mut Vec::new())?;
+    let mut rows = rows::read(text, &header)?.charges;
+    ensure!(!rows.is_empty(), "the file holds no points");
+    header.unify_lengths(&mut rows, Some(unit), &mut Vec::new());
+    Ok(rows.into_iter().map(|Charge { at, .. }| at).collect())
+}
+
+fn csv_reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
+}
