@@ -1,19 +1,16 @@
 //! The scene file: a document as TOML.
 
-use std::sync::Arc;
-
-use compute::scene::{Charge, Model, SceneError, Units};
+use compute::scene::{Model, Scene, Units};
 use compute::seed::Seeding;
-use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::charges::{self, ChargeEntry, ChargeTable};
 use super::point::{Point, Points};
 use super::shapes::ShapeEntries;
+use super::syntax::{self, SceneFileError, VERSION};
 use super::{Document, Original, Step};
+use crate::limits::MAX_STEPS;
 use crate::view::{Layers, SavedCamera, Style};
-
-/// The newest format that this program reads, and the one that it writes.
-const VERSION: u64 = 1;
 
 /// Declares the file from one table of `key: Type => place.in.document`.
 ///
@@ -28,6 +25,7 @@ macro_rules! scene_file {
             caption: Option<String>,
             model: Option<Model>,
             $($key: Option<$kind>,)+
+            charge_table: Option<ChargeTable>,
             charge: Option<Vec<ChargeEntry>>,
             step: Option<Vec<SceneFile>>,
         }
@@ -70,66 +68,69 @@ impl SceneFile {
     fn changes(base: &Document, document: &Document) -> Self {
         let same_charges =
             base.scene.charges == document.scene.charges && base.labels == document.labels;
+        let (charge, charge_table) =
+            if same_charges { (None, None) } else { charges::written(document) };
         Self {
             model: changed(&base.scene.model, &document.scene.model),
-            charge: (!same_charges).then(|| document.charge_entries()),
+            charge,
+            charge_table,
             ..Self::plain_changes(base, document)
         }
     }
 
-    fn applied_to(self, base: &Document) -> Result<Document, SceneError> {
-        let mut document = base.clone();
-        if let Some(entries) = &self.charge {
-            document.set_charge_entries(entries);
+    /// `model` gives the scene's model if this file does not.
+    fn applied_to(
+        mut self,
+        base: &Document,
+        model: fn(&Scene) -> Model,
+    ) -> Result<Document, SceneFileError> {
+        if self.caption.is_some() || self.step.is_some() {
+            let problem = "a `caption` belongs in a [[step]], and a step holds no steps";
+            return Err(SceneFileError::Invalid(problem.into()));
         }
-        document.scene.model = self.model.unwrap_or(base.scene.model);
+        let (mut document, named_model) = (base.clone(), self.model);
+        match (self.charge_table.take(), self.charge.take()) {
+            (None, None) => {}
+            (table, entries) => {
+                charges::read(
+                    &mut document,
+                    table.unwrap_or_default(),
+                    entries.unwrap_or_default(),
+                )?;
+            }
+        }
         self.apply_plain_keys(&mut document);
+        document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
         document.scene.validate()?;
         Ok(document)
     }
 }
 
-/// One `[[charge]]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ChargeEntry {
-    q: f64,
-    #[serde(with = "super::point")]
-    at: DVec3,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    label: String,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum SceneFileError {
-    #[error("{0}")]
-    Toml(#[from] toml::de::Error),
-    #[error(
-        "this scene is in format version {0}, and this Fluxline reads up to version {VERSION}; \
-         open it with a newer Fluxline"
-    )]
-    Newer(u64),
-    #[error(transparent)]
-    Scene(#[from] SceneError),
+/// The model of a scene that names none: a slice if everything lies in the plane.
+pub fn natural_model(scene: &Scene) -> Model {
+    let charges = scene.charges.iter().map(|charge| charge.at);
+    let mut places = charges.chain(scene.shapes.iter().map(|shape| shape.at));
+    if places.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
 }
 
 impl Document {
     pub fn from_toml(text: &str) -> Result<Self, SceneFileError> {
-        let mut file: SceneFile = toml::from_str(text)?;
-        if let Some(version) = file.version.filter(|&version| version > VERSION) {
-            return Err(SceneFileError::Newer(version));
+        let mut file: SceneFile = syntax::parse(text)?;
+        let step_files = file.step.take().unwrap_or_default();
+        if step_files.len() > MAX_STEPS {
+            return Err(SceneFileError::TooMany { what: "steps", limit: MAX_STEPS });
         }
-        let steps = file.step.take().unwrap_or_default();
-        let flat = file.charge.iter().flatten().all(|entry| entry.at.z == 0.0);
-        file.model.get_or_insert(if flat { Model::Slice } else { Model::ThreeD });
-        let document = file.applied_to(&Self::default())?;
-        let mut lecture: Vec<Step> = Vec::new();
-        for mut step in steps {
-            let base = lecture.last().map_or(&document, |before| &before.document);
+        let document = file.applied_to(&Self::default(), natural_model)?;
+        let mut steps: Vec<Step> = Vec::new();
+        for (number, mut step) in (1..).zip(step_files) {
+            let base = steps.last().map_or(&document, |before| &before.document);
             let caption = step.caption.take().unwrap_or_default();
-            lecture.push(Step { caption, document: step.applied_to(base)? });
+            let document = (step.applied_to(base, |inherited| inherited.model))
+                .map_err(|error| SceneFileError::Invalid(format!("step {number}: {error}")))?;
+            steps.push(Step { caption, document });
         }
-        Ok(Self { steps: lecture, original: Original(Some(text.into())), ..document })
+        let original = Original(text.contains('#').then(|| text.into()));
+        Ok(Self { steps, original, ..document })
     }
 
     /// The scene file of this document, without the comments of the file that it came from.
@@ -146,19 +147,5 @@ impl Document {
             ..SceneFile::changes(&Self::default(), self)
         };
         toml::to_string(&file).expect("every saved type has a TOML form")
-    }
-
-    /// The charges with their labels.
-    fn charge_entries(&self) -> Vec<ChargeEntry> {
-        let label = |index| self.labels.get(index).unwrap_or_default().to_owned();
-        let entry = |(index, &Charge { at, q })| ChargeEntry { q, at, label: label(index) };
-        self.scene.charges.iter().enumerate().map(entry).collect()
-    }
-
-    /// Replaces the charges and their labels.
-    fn set_charge_entries(&mut self, entries: &[ChargeEntry]) {
-        let charges = entries.iter().map(|&ChargeEntry { at, q, .. }| Charge { at, q });
-        self.scene.charges = Arc::new(charges.collect());
-        self.labels = entries.iter().map(|entry| entry.label.as_str()).enumerate().collect();
     }
 }

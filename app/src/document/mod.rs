@@ -1,9 +1,14 @@
 //! Everything that is saved, as one value that is cheap to clone and to compare.
 
+mod charges;
+mod comments;
 mod file;
 mod labels;
 pub mod point;
 mod shapes;
+mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,8 +17,9 @@ use compute::scene::{Charge, Scene};
 use compute::seed::Seeding;
 use glam::DVec3;
 
-pub use file::SceneFileError;
+pub use file::natural_model;
 pub use labels::Labels;
+pub use syntax::SceneFileError;
 
 use crate::output;
 use crate::view::{Camera, Layers, Style};
@@ -64,8 +70,7 @@ impl Document {
 
     /// Replaces the file at `path` in one step.
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        let text = self.original.0.as_deref().map_or_else(|| self.to_toml(), |_| self.to_toml());
-        output::write_durably(path, text.as_bytes())
+        output::write_durably(path, self.to_commented_toml().as_bytes())
     }
 
     /// Appends a charge and returns its index. An empty label is no label.

@@ -4,9 +4,9 @@ mod mol2;
 mod npy;
 mod number;
 mod pqr;
-pub(crate) mod table;
+mod table;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text;
 mod xyz;
 
@@ -19,7 +19,7 @@ use bytesize::ByteSize;
 use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene, Units};
 use glam::DVec3;
 
-use crate::document::Document;
+use crate::document::{Document, natural_model};
 use crate::limits::{MAX_CHARGES, MAX_FILE_BYTES};
 
 /// Every file extension that [`open`] reads.
@@ -96,9 +96,10 @@ impl Opened {
 
 const CELL_IGNORED: &str = "the periodic cell is ignored: the field is that of these atoms alone";
 
-/// The model of a scene that names none.
-pub(crate) fn model_for(charges: &[Charge]) -> Model {
-    if charges.iter().all(|charge| charge.at.z == 0.0) { Model::Slice } else { Model::ThreeD }
+/// A scene of `charges` in metres and nanocoulombs, in the model that suits them.
+fn scene_of(charges: Vec<Charge>) -> Scene {
+    let scene = Scene::new(Model::default(), charges);
+    Scene { model: natural_model(&scene), ..scene }
 }
 
 /// Opens the file at `input`, or else the preset of that name.

@@ -1,16 +1,16 @@
 //! NumPy's `.npy`: a two-dimensional array of numbers.
 
 use anyhow::{Context, Result, bail, ensure};
-use compute::scene::{Charge, Scene};
+use compute::scene::Charge;
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::text::quoted;
-use super::{Opened, model_for};
+use super::{Opened, scene_of};
 
 pub fn charges(bytes: &[u8]) -> Result<Opened> {
     let charges = rows(bytes, "x, y, z, q", |[x, y, z, q]| Charge { at: DVec3::new(x, y, z), q })?;
-    Opened::charges(Scene::new(model_for(&charges), charges), Vec::new())
+    Opened::charges(scene_of(charges), Vec::new())
 }
 
 pub fn points(bytes: &[u8]) -> Result<Vec<DVec3>> {

@@ -10,7 +10,7 @@ use compute::scene::{Charge, LengthUnit, Model, Scene, Units};
 use glam::DVec3;
 
 use self::header::{Contents, Header};
-use super::{Opened, model_for};
+use super::{Opened, scene_of};
 
 /// What stands between cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +29,10 @@ pub fn charges(text: &str) -> Result<Opened> {
     if rows.labels.iter().any(|(_, label)| label.contains(char::REPLACEMENT_CHARACTER)) {
         warnings.push("some letters in the labels are lost; save the table as UTF-8".into());
     }
-    let model = if per_metre { Model::TwoD } else { model_for(&rows.charges) };
-    let scene = Scene { units: Units { length, charge }, ..Scene::new(model, rows.charges) };
+    let mut scene = Scene { units: Units { length, charge }, ..scene_of(rows.charges) };
+    if per_metre {
+        scene.model = Model::TwoD;
+    }
     let mut opened = Opened::charges(scene, warnings)?;
     opened.document.labels = rows.labels.into_iter().collect();
     Ok(opened)
