@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use crate::lines::End;
 use crate::scene::{Extent, Frame, Model, Scene, SceneError};
 
 /// The field and the potential at one point.
@@ -39,6 +40,21 @@ impl Field {
 
     pub fn frame(&self) -> Frame {
         Frame::around(self.extent)
+    }
+
+    /// Whether there are sources other than point charges and the background.
+    pub(crate) fn is_extended(&self) -> bool {
+        false
+    }
+
+    /// The field of those sources in V/m.
+    pub(crate) fn extended_field(&self, _at: DVec3) -> DVec3 {
+        DVec3::ZERO
+    }
+
+    /// The way to the nearest surface that ends a line traced along the field, or `against` it.
+    pub(crate) fn nearest_surface(&self, _at: DVec3, _against: bool) -> Option<(DVec3, End)> {
+        None
     }
 
     /// The exact sum over every source at a point in scene coordinates, or `None` on a charge.

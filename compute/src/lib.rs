@@ -1,6 +1,17 @@
 //! Electric field lines on CUDA or the CPU, streamed under a memory plan.
 
+mod backend;
+mod charges;
+pub mod device;
+pub mod engine;
+mod far_field;
 pub mod field;
+mod job;
 pub mod lines;
+pub mod memory;
+pub mod run;
 pub mod scene;
 pub mod seed;
+pub mod workload;
+
+pub use backend::cpu::sample::PointSampler;

@@ -177,6 +177,13 @@ impl Batch {
         })
     }
 
+    /// How many lines `lines` gives.
+    pub fn line_count(&self) -> usize {
+        let tails = self.tails();
+        let later = tails.windows(2).filter(|pair| pair[0].knots_so_far < pair[1].knots_so_far);
+        later.count() + usize::from(tails.first().is_some_and(|first| first.knots_so_far > 0))
+    }
+
     /// A copy in ordinary memory, which may be kept for as long as needed.
     pub fn detached(&self) -> Self {
         Self {

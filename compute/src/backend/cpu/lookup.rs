@@ -1,0 +1,171 @@
+//! Reads the far field at sixteen points at once.
+//!
+//! Each lane keeps its leaf's expansion and near list transposed, so that the arithmetic is the same
+//! across lanes. A line asks several times in one leaf, which repays the copy.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
+use kernels::far_field::{
+    List, MAX_LEVEL, NEAR_SIDES, OUTSIDE, ROOT_LOW_XY, ROOT_LOW_Z, ROOT_SIDE, TERMS,
+};
+use kernels::trace::{SCENE_RADIUS, Source};
+
+use super::expansion::evaluate;
+use super::simd::{Floats, LANES, Vectors, lanes_of, splat};
+use super::sum::Sum;
+use super::tree::Tree;
+use crate::charges::PADDING;
+
+/// Near charges that a lane keeps. A longer list is read a page at a time.
+const PAGE: usize = 160;
+const GRID: u32 = 1 << MAX_LEVEL;
+
+type Row = [f32; LANES];
+
+#[repr(C, align(64))]
+pub struct Lookup<'a> {
+    terms: [Row; TERMS],
+    /// x, y, z and q of each lane's near charges, with padding past `filled`.
+    near: [[Row; 4]; PAGE],
+    /// Each leaf's centre, and the reciprocal of its side.
+    boxes: [Row; 4],
+    /// A point in each leaf on the finest grid, and the bits in which other points in it agree.
+    homes: [[u32; LANES]; 4],
+    lists: [List; LANES],
+    filled: [usize; LANES],
+    tree: &'a Tree,
+    sources: &'a [Source],
+    flat: bool,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(tree: &'a Tree, sources: &'a [Source], flat: bool) -> Self {
+        let [x, y, z] = PADDING.at;
+        Self {
+            terms: [[0.0; LANES]; TERMS],
+            near: [[x, y, z, PADDING.q].map(|value| [value; LANES]); PAGE],
+            boxes: [[0.0; LANES]; 4],
+            homes: [[u32::MAX; LANES]; 4],
+            lists: [List { start: 0, count: 0 }; LANES],
+            filled: [0; LANES],
+            tree,
+            sources,
+            flat,
+        }
+    }
+
+    pub fn source_index(&self, lane: usize, slot: u32) -> u32 {
+        self.tree.near[(self.lists[lane].start + slot) as usize]
+    }
+
+    #[inline(always)]
+    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> Sum<S> {
+        let simd = at.x.simd;
+        let outside = self.find_leaves(at);
+        let [x, y, z, per_side] = &self.boxes;
+        let per_side = Floats::load_array_ref(simd, per_side);
+        let mut place = (at - Vectors::load(simd, [x, y, z])) * per_side;
+        let mut horizon = splat(simd, NEAR_SIDES) / per_side;
+        let per_distance = at.length().recip();
+        if outside.any_true() {
+            // Inverted in the unit sphere, a multipole is an ordinary expansion.
+            place = Vectors::select(outside, at * (per_distance * per_distance), place);
+            horizon = outside.select(at.length() - SCENE_RADIUS, horizon);
+        }
+        let (value, gradient) = evaluate(&self.terms, &place);
+        let (mut field, mut potential) = (gradient * -(per_side * per_side), value * per_side);
+        if outside.any_true() {
+            let outward = at.mul_add(place.dot(gradient).mul_add(2.0, value), Vectors::zero(simd));
+            let cube = per_distance * per_distance * per_distance;
+            field = Vectors::select(outside, (outward - gradient) * cube, field);
+            potential = outside.select(value * per_distance, potential);
+        }
+        if self.flat {
+            field.z = at.z.simd_eq(0.0).select(splat(simd, 0.0), field.z);
+        }
+        let mut sum = Sum { field, potential, ..Sum::new(horizon) };
+        let longest = self.lists.iter().map(|list| list.count as usize).max().unwrap_or(0);
+        for first in (0..longest).step_by(PAGE) {
+            if first > 0 {
+                self.turn_pages(first);
+            }
+            for (index, [x, y, z, q]) in self.near[..PAGE.min(longest - first)].iter().enumerate() {
+                let away = at - Vectors::load(simd, [x, y, z]);
+                sum.add::<MODE, false>(away, Floats::load_array_ref(simd, q), first + index);
+            }
+        }
+        if longest > PAGE {
+            self.turn_pages(0);
+        }
+        sum
+    }
+
+    /// Moves each lane to the leaf that holds its point, and returns those outside the root.
+    #[inline(always)]
+    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> super::simd::Mask<S> {
+        let simd = at.x.simd;
+        let low = Vectors::splat(simd, [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z]);
+        let on_grid = (at - low) * splat(simd, GRID as f32 / ROOT_SIDE);
+        let axes = [on_grid.x, on_grid.y, on_grid.z];
+        let mut inside = on_grid.x.simd_ge(0.0);
+        for axis in axes {
+            inside &= axis.simd_ge(0.0) & axis.simd_lt(GRID as f32);
+        }
+        let mut points = [[0; LANES]; 3];
+        let mut changed = u32x16::splat(simd, 0);
+        for axis in 0..3 {
+            let point: u32x16<S> = inside.select(axes[axis], splat(simd, GRID as f32)).to_int();
+            changed |= point ^ u32x16::load_array_ref(simd, &self.homes[axis]);
+            points[axis] = point.to_array();
+        }
+        let moved = (changed & u32x16::load_array_ref(simd, &self.homes[3])).simd_ne(0);
+        for lane in lanes_of(moved.to_bitmask()) {
+            self.enter(lane, [points[0][lane], points[1][lane], points[2][lane]]);
+        }
+        !inside
+    }
+
+    #[inline(never)]
+    fn enter(&mut self, lane: usize, point: [u32; 3]) {
+        let lane = lane % LANES;
+        let (mut cell, mut shift) =
+            (if point[0] == GRID { OUTSIDE as usize } else { 0 }, MAX_LEVEL);
+        while self.tree.children[cell] != 0 {
+            shift -= 1;
+            let [x, y, z] = point.map(|axis| axis >> shift & 1);
+            cell = (self.tree.children[cell] + x + 2 * y + 4 * z) as usize;
+        }
+        let side = (1 << shift) as f32 * (ROOT_SIDE / GRID as f32);
+        for (axis, low) in [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z].into_iter().enumerate() {
+            self.homes[axis][lane] = point[axis];
+            self.boxes[axis][lane] = low + ((point[axis] >> shift) as f32 + 0.5) * side;
+        }
+        (self.homes[3][lane], self.boxes[3][lane]) = (u32::MAX << shift, side.recip());
+        for (row, term) in self.terms.iter_mut().zip(&self.tree.expansions[cell]) {
+            row[lane] = *term;
+        }
+        self.lists[lane] = self.tree.lists[cell];
+        self.turn_page(lane, 0);
+    }
+
+    #[inline(never)]
+    fn turn_pages(&mut self, first: usize) {
+        (0..LANES).for_each(|lane| self.turn_page(lane, first));
+    }
+
+    #[inline(always)]
+    fn turn_page(&mut self, lane: usize, first: usize) {
+        let List { start, count } = self.lists[lane];
+        let list = &self.tree.near[start as usize..][..count as usize];
+        let page = list.get(first..).unwrap_or(&[]);
+        let put = |rows: &mut [Row; 4], Source { at: [x, y, z], q }| {
+            [rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]] = [x, y, z, q];
+        };
+        for (rows, &index) in self.near.iter_mut().zip(page) {
+            put(rows, self.sources[index as usize]);
+        }
+        let filled = page.len().min(PAGE);
+        let stale = filled..std::mem::replace(&mut self.filled[lane], filled).max(filled);
+        self.near[stale].iter_mut().for_each(|rows| put(rows, PADDING));
+    }
+}

@@ -1,0 +1,271 @@
+//! The CPU backend: every core, with sixteen lines in the lanes of each.
+
+mod expansion;
+mod lookup;
+pub(crate) mod sample;
+mod simd;
+mod step;
+mod sum;
+mod trace;
+mod tree;
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use fearless_simd::{Level, dispatch};
+use kernels::trace::{END_UNFINISHED, Source, Tail};
+use rayon::prelude::*;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+pub(crate) use trace::{LineRecord, LoggedKnot};
+
+use self::simd::LANES;
+use self::step::{Ending, Stepper};
+use self::sum::{Charges, Summer};
+use self::trace::Share;
+use self::tree::Tree;
+use super::{Backend, Fault};
+use crate::charges::LocalCharges;
+use crate::device::{Device, DeviceId};
+use crate::far_field;
+use crate::job::Job;
+use crate::memory::plan::{Buffer, Plan, Sizing};
+use crate::memory::staging::{HostMemory, Ring};
+use crate::run::{Cancel, Feed, Outcome};
+
+/// Lanes idle while a share's last lines finish, which costs little at this many lines.
+const MOST_SHARE_LINES: usize = 1024;
+
+/// Its name is left generic, since reading the real one takes longer than a small job.
+pub(crate) fn describe() -> Result<Device, Fault> {
+    let system =
+        system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
+    let (total, free) = (system.total_memory(), system.available_memory());
+    // A container's or a scheduler's limit binds before the machine's. Its file cache is reclaimable.
+    let (total, free) = system.cgroup_limits().map_or((total, free), |limits| {
+        (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
+    });
+    let level = format!("{:?}", Level::new());
+    Ok(Device {
+        id: DeviceId::Cpu,
+        name: "CPU".into(),
+        uuid: "cpu".into(),
+        capability: level.split('(').next().unwrap_or_default().to_uppercase(),
+        clock_mhz: 0,
+        memory_clock_mhz: 0,
+        multiprocessors: rayon::current_num_threads() as u32,
+        total_bytes: total,
+        free_bytes: free,
+        copy_engines: 0,
+        integrated: true,
+        maps_host_memory: true,
+    })
+}
+
+pub(crate) fn describe_fully() -> Result<Device, Fault> {
+    let mut device = describe()?;
+    let system =
+        system(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_frequency()))?;
+    if let Some(cpu) = system.cpus().first() {
+        (device.name, device.clock_mhz) = (cpu.brand().trim().into(), cpu.frequency() as u32);
+    }
+    Ok(device)
+}
+
+fn system(wanted: RefreshKind) -> Result<System, Fault> {
+    System::new_with_specifics(wanted)
+        .map_err(|error| Fault::Failed(format!("the system can't be queried: {error}")))
+}
+
+/// Allocates buffers at their planned sizes, and counts what it has handed out.
+pub(crate) struct Allocator<'a> {
+    buffers: &'a [Sizing],
+    bytes: u64,
+}
+
+impl Allocator<'_> {
+    fn plans(&self, buffer: Buffer) -> Option<&Sizing> {
+        self.buffers.iter().find(|sizing| sizing.buffer == buffer)
+    }
+
+    fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>, Fault> {
+        let bytes = self.plans(buffer).map_or(0, |sizing| sizing.bytes as usize);
+        let memory: Vec<T> =
+            bytemuck::try_zeroed_vec(bytes / size_of::<T>()).map_err(|()| Fault::OutOfMemory)?;
+        self.bytes += (memory.capacity() * size_of::<T>()) as u64;
+        Ok(memory)
+    }
+}
+
+/// Takes the first `count` items off a slice.
+fn carve<'a, T>(room: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    room.split_off_mut(..count).expect("the room was counted first")
+}
+
+/// The charges, and their tree if the method has one.
+struct Resident {
+    sources: Vec<Source>,
+    ids: Vec<u32>,
+    tree: Option<Tree>,
+}
+
+impl Resident {
+    fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+        let has_tree = allocator.plans(Buffer::Children).is_some();
+        Ok(Self {
+            sources: allocator.zeroed(Buffer::Charges)?,
+            ids: allocator.zeroed(Buffer::ChargeIds)?,
+            tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+        })
+    }
+
+    fn load(
+        &mut self,
+        charges: &LocalCharges,
+        size: &far_field::Size,
+        cancel: &Cancel,
+    ) -> Result<(), Fault> {
+        let Some(tree) = &mut self.tree else {
+            charges.write(&mut self.sources);
+            (0..charges.len()).for_each(|index| self.ids[index] = charges.id(index));
+            return Ok(());
+        };
+        tree.sort(charges, &mut self.sources, &mut self.ids);
+        tree.build(&self.sources[..charges.len()], size, cancel)
+    }
+
+    fn charges(&self, of: &LocalCharges) -> Charges<'_> {
+        let (sources, tree) = (&self.sources, self.tree.as_ref());
+        Charges { sources, count: of.len(), tree, two_d: of.is_two_d(), flat: of.is_flat() }
+    }
+}
+
+struct Memory {
+    buffers: Vec<Sizing>,
+    bytes: u64,
+    resident: Resident,
+    records: Vec<LineRecord>,
+    log: Vec<LoggedKnot>,
+    ring: Ring,
+}
+
+#[derive(Default)]
+pub(crate) struct Cpu(Option<Memory>);
+
+impl Backend for Cpu {
+    fn describe(&self) -> Result<Device, Fault> {
+        describe()
+    }
+
+    fn allocate(&mut self, plan: &Plan) -> Result<(), Fault> {
+        if self
+            .0
+            .as_ref()
+            .is_some_and(|memory| memory.buffers == plan.buffers && memory.ring.suits(&plan.room))
+        {
+            return Ok(());
+        }
+        self.release();
+        let mut allocator = Allocator { buffers: &plan.buffers, bytes: 0 };
+        let staging = (0..plan.room.staging_depth)
+            .map(|_| Ok(Box::new(allocator.zeroed::<u32>(Buffer::Staging)?) as HostMemory));
+        self.0 = Some(Memory {
+            ring: Ring::new(staging.collect::<Result<_, Fault>>()?, &plan.room),
+            resident: Resident::allocate(&mut allocator)?,
+            records: allocator.zeroed(Buffer::Ends)?,
+            log: allocator.zeroed(Buffer::Log)?,
+            buffers: plan.buffers.clone(),
+            bytes: allocator.bytes,
+        });
+        Ok(())
+    }
+
+    fn held_bytes(&self) -> u64 {
+        self.0.as_ref().map_or(0, |memory| memory.bytes)
+    }
+
+    fn release(&mut self) {
+        self.0 = None;
+    }
+
+    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+        let memory = self.0.as_mut().expect("a worker allocates before it traces");
+        memory.resident.load(&job.charges, &job.workload.tree_size(), feed.cancel())?;
+        while let Some(seeds) = feed.next_pass() {
+            match memory.pass(job, seeds, feed)? {
+                Some(outcome) => feed.deliver(outcome),
+                None => break,
+            };
+        }
+        Ok(())
+    }
+}
+
+impl Memory {
+    /// `None` if the run is cancelled.
+    fn pass(
+        &mut self,
+        job: &Job,
+        seeds: Range<usize>,
+        feed: &Feed,
+    ) -> Result<Option<Outcome>, Fault> {
+        let (began, cancel) = (feed.now(), feed.cancel());
+        let share_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
+        let share_lines = share_lines.clamp(LANES, MOST_SHARE_LINES);
+        let (log_room, mut log) = (self.log.len(), &mut self.log[..]);
+        let share_of = |(records, first_seed): (_, usize)| {
+            let records: &mut [LineRecord] = records;
+            let log = carve(&mut log, log_room * records.len() / seeds.len());
+            Share { first_seed, records, log, logged: 0 }
+        };
+        let records = self.records[..seeds.len()].chunks_mut(share_lines);
+        let mut shares: Vec<_> =
+            records.zip(seeds.clone().step_by(share_lines)).map(share_of).collect();
+        let resident = &self.resident;
+        shares.par_iter_mut().with_max_len(1).try_for_each(|share| {
+            let summer = Summer::new(resident.charges(&job.charges));
+            let endings = [Ending { end: END_UNFINISHED, beyond: None }; LANES];
+            let mut stepper = Stepper { job, ids: &resident.ids, summer, endings };
+            dispatch!(Level::new(), simd => share.trace(simd, &mut stepper, cancel))
+        })?;
+        let kernel = began..feed.now();
+        let Some(mut staged) = self.ring.take(cancel) else { return Ok(None) };
+        let copy_began = feed.now();
+        let (knots, tails) = staged.parts_mut();
+        let (lines, packed_fill) = pack(&shares, knots, tails);
+        let fills = shares.iter().map(|share| share.logged as f32 / share.log.len() as f32);
+        let fill = fills.fold(packed_fill, f32::max);
+        Ok(Some(Outcome { lines, staged, fill, kernel, copy: copy_began..feed.now() }))
+    }
+}
+
+/// Packs lines up to the first that is unfinished or finds no room. Returns how many those are, and
+/// the share of the room that they took.
+fn pack(
+    shares: &[Share],
+    mut knots: &mut [crate::lines::Knot],
+    tails: &mut [Tail],
+) -> (usize, f32) {
+    let room = knots.len();
+    let (mut lines, mut knots_so_far, mut parts) = (0, 0, Vec::new());
+    for share in shares {
+        let (first_line, first_knot) = (lines, knots_so_far);
+        for record in share.records.iter() {
+            if record.end == END_UNFINISHED || (knots_so_far + record.knots) as usize > room {
+                break;
+            }
+            knots_so_far += record.knots;
+            tails[lines] = Tail { knots_so_far, end: record.end };
+            lines += 1;
+        }
+        parts.push((
+            share,
+            lines - first_line,
+            carve(&mut knots, (knots_so_far - first_knot) as usize),
+        ));
+        if lines - first_line < share.records.len() {
+            break;
+        }
+    }
+    parts.into_par_iter().for_each(|(share, lines, knots)| share.pack(lines, knots));
+    (lines, knots_so_far as f32 / room as f32)
+}

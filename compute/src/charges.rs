@@ -1,0 +1,122 @@
+//! A scene's point charges as the kernels want them: in f32, in local coordinates, none above 1.
+
+use std::collections::HashMap;
+
+use glam::Vec3;
+use kernels::trace::{FAR_AWAY, Source};
+use rayon::prelude::*;
+
+use crate::field::Field;
+use crate::scene::{Charge, Frame, Model};
+
+/// Up to this many, coincident charges are merged and empty ones dropped. The tracer copes without
+/// that, at a few more steps a line, and in a large scene the search would cost more than it saves.
+const MOST_MERGED: usize = 4096;
+pub(crate) const PADDING: Source = Source { at: [FAR_AWAY; 3], q: 0.0 };
+/// Fewer items than this aren't worth another thread.
+pub(crate) const PARALLEL_GRAIN: usize = 1 << 13;
+
+pub(crate) struct LocalCharges<'a> {
+    field: &'a Field,
+    pub frame: Frame,
+    /// The V/m in a local field of 1.
+    pub field_unit: f64,
+    local_from_q: f64,
+    /// Each merged charge under the scene's index of its largest member.
+    merged: Option<Vec<(Source, u32)>>,
+}
+
+impl<'a> LocalCharges<'a> {
+    pub fn new(field: &'a Field) -> Self {
+        let (scene, frame) = (field.scene(), field.frame());
+        let falloff = if scene.model == Model::TwoD { frame.scale } else { frame.scale.powi(2) };
+        let field_of_q = scene.unit_field() / falloff;
+        let sizes = scene.charges.par_iter().with_min_len(PARALLEL_GRAIN).map(|c| c.q.abs());
+        let largest = sizes.reduce(|| 0.0, f64::max);
+        let largest = largest.max(scene.background_field.length() / field_of_q);
+        // A power of two changes no digit.
+        let q_unit = if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 };
+        let mut charges = Self {
+            field,
+            frame,
+            field_unit: field_of_q * q_unit,
+            local_from_q: q_unit.recip(),
+            merged: None,
+        };
+        charges.merged = (scene.charges.len() <= MOST_MERGED).then(|| charges.merge());
+        charges
+    }
+
+    pub fn len(&self) -> usize {
+        self.merged.as_ref().map_or(self.field.scene().charges.len(), Vec::len)
+    }
+
+    #[inline]
+    pub fn source(&self, index: usize) -> Source {
+        match &self.merged {
+            Some(merged) => merged[index].0,
+            None => self.localised(&self.field.scene().charges[index]),
+        }
+    }
+
+    /// The scene's index of each source, where they differ.
+    pub fn merged_ids(&self) -> Option<Vec<u32>> {
+        Some(self.merged.as_ref()?.iter().map(|(_, id)| *id).collect())
+    }
+
+    #[inline]
+    pub fn id(&self, index: usize) -> u32 {
+        self.merged.as_ref().map_or(index as u32, |merged| merged[index].1)
+    }
+
+    /// Fills `sources` with the charges and then with padding.
+    pub fn write(&self, sources: &mut [Source]) {
+        let (real, padding) = sources.split_at_mut(self.len());
+        let places = real.par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
+        places.for_each(|(index, source)| *source = self.source(index));
+        padding.fill(PADDING);
+    }
+
+    pub fn background(&self) -> Vec3 {
+        let scene = self.field.scene();
+        (scene.place(scene.background_field) / self.field_unit).as_vec3()
+    }
+
+    pub fn is_two_d(&self) -> bool {
+        self.field.scene().model == Model::TwoD
+    }
+
+    /// Whether every source lies in the local plane z = 0.
+    pub fn is_flat(&self) -> bool {
+        let extent = self.field.extent();
+        extent.min.z == self.frame.centre.z && extent.max.z == self.frame.centre.z
+    }
+
+    #[inline]
+    fn localised(&self, charge: &Charge) -> Source {
+        let at = self.frame.local_from_scene(self.field.scene().place(charge.at));
+        Source { at: at.into(), q: (charge.q * self.local_from_q) as f32 }
+    }
+
+    fn merge(&self) -> Vec<(Source, u32)> {
+        let charges = &self.field.scene().charges;
+        let mut places = HashMap::with_capacity(charges.len());
+        let mut groups: Vec<(Charge, usize, f64)> = Vec::with_capacity(charges.len());
+        for (index, charge) in charges.iter().enumerate() {
+            // Adding zero turns −0 into 0.
+            let key = self.localised(charge).at.map(|value| (value + 0.0).to_bits());
+            let place = *places.entry(key).or_insert(groups.len());
+            if place == groups.len() {
+                groups.push((Charge { q: 0.0, ..*charge }, index, 0.0));
+            }
+            let (sum, largest, gross) = &mut groups[place];
+            sum.q += charge.q;
+            *gross += charge.q.abs();
+            if charge.q.abs() > charges[*largest].q.abs() {
+                *largest = index;
+            }
+        }
+        groups.retain(|(sum, _, gross)| sum.q.abs() > 1e-12 * gross);
+        groups.iter().map(|(sum, largest, _)| (self.localised(sum), *largest as u32)).collect()
+    }
+}

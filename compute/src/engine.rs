@@ -1,0 +1,131 @@
+//! Runs requests on a thread of its own, for a caller that must never block.
+//!
+//! The mailbox holds one request, and a newer one overwrites it. A run is interrupted only once its
+//! preview is out: cancelling on every edit would starve the display during a drag.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use crate::run::{Cancel, Event, Request, RunError, Runner};
+
+/// An engine that has had nothing to do for this long gives its memory back.
+const IDLE: Duration = Duration::from_secs(3);
+
+/// An event, under the number that `submit` gave its request.
+pub type Report = (u64, Result<Event, RunError>);
+
+pub struct Engine {
+    mailbox: Arc<Mailbox>,
+    reports: Receiver<Report>,
+    thread: Option<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct Mailbox {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    generation: u64,
+    request: Option<Request>,
+    running: Cancel,
+    interruptible: bool,
+    closed: bool,
+}
+
+impl Engine {
+    /// `wake` is called, on the engine's thread, whenever there is something to poll.
+    pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let mailbox = Arc::new(Mailbox::default());
+        let (sender, reports) = crossbeam_channel::bounded(64);
+        let theirs = Arc::clone(&mailbox);
+        let thread = thread::spawn(move || serve(&theirs, &sender, &wake));
+        Self { mailbox, reports, thread: Some(thread) }
+    }
+
+    /// Replaces any request that has not started, and returns this one's generation.
+    pub fn submit(&self, request: Request) -> u64 {
+        let mut state = self.mailbox.lock();
+        state.generation += 1;
+        state.request = Some(request);
+        if state.interruptible {
+            state.running.cancel();
+        }
+        self.mailbox.changed.notify_one();
+        state.generation
+    }
+
+    /// The next report, if there is one. A generation that is superseded ends without a word.
+    pub fn poll(&self) -> Option<Report> {
+        self.reports.try_recv().ok()
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        let mut state = self.mailbox.lock();
+        state.closed = true;
+        state.running.cancel();
+        drop(state);
+        self.mailbox.changed.notify_one();
+        self.reports = crossbeam_channel::never();
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+impl Mailbox {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for a request, calling `on_idle` once if none comes soon. `None` means shut down.
+    fn take(&self, on_idle: impl FnOnce()) -> Option<(u64, Request, Cancel)> {
+        let empty = |state: &mut State| state.request.is_none() && !state.closed;
+        if self.changed.wait_timeout_while(self.lock(), IDLE, empty).ok()?.1.timed_out() {
+            on_idle();
+        }
+        let mut state = self.changed.wait_while(self.lock(), empty).ok()?;
+        let request = state.request.take().filter(|_| !state.closed)?;
+        (state.running, state.interruptible) = (Cancel::new(), false);
+        Some((state.generation, request, state.running.clone()))
+    }
+
+    fn allow_interruption(&self) {
+        let mut state = self.lock();
+        state.interruptible = true;
+        if state.request.is_some() {
+            state.running.cancel();
+        }
+    }
+}
+
+fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
+    let mut runner = Runner::interactive();
+    while let Some((generation, request, cancel)) = mailbox.take(|| runner.release()) {
+        let report = |result| {
+            if reports.send((generation, result)).is_ok() {
+                wake();
+            }
+        };
+        let on_event = |event| {
+            if matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
+                mailbox.allow_interruption();
+            }
+            report(Ok(event));
+        };
+        match catch_unwind(AssertUnwindSafe(|| runner.run(&request, &cancel, on_event))) {
+            Ok(Ok(_) | Err(RunError::Cancelled)) => {}
+            Ok(Err(error)) => report(Err(error)),
+            Err(_) => {
+                runner = Runner::interactive();
+                report(Err(RunError::Failed("the tracer crashed on this scene".into())));
+            }
+        }
+    }
+}

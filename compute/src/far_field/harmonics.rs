@@ -1,0 +1,150 @@
+//! The solid harmonics that expansions are written in.
+//!
+//! With ξ = x + iy, the regular harmonic is Rₙᵐ = ξᵐ gₙᵐ(z, r²), where gₘᵐ = 1/(2ᵐ m!) and
+//! (n² − m²) gₙᵐ = (2n − 1) z gₙ₋₁ᵐ − r² gₙ₋₂ᵐ. In this scaling ∂gₙᵐ/∂z = gₙ₋₁ᵐ and
+//! ∂gₙᵐ/∂x = −x gₙ₋₁ᵐ⁺¹, and a shift is a plain convolution. An expansion is Re Σ cₙᵐ Rₙᵐ over m ≥ 0.
+//! A charge q at v adds q (n − m)! (n + m)! conj Rₙᵐ(v/|v|²) / |v| to cₙᵐ, and twice that for m > 0.
+
+use std::sync::LazyLock;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, DVec3};
+use kernels::far_field::{DEGREE, TERMS};
+
+const ORDERS: usize = DEGREE + 1;
+
+/// Where cₙᵐ's real part lies. For m > 0 its imaginary part follows.
+pub(crate) const fn term(n: usize, m: usize) -> usize {
+    if m == 0 { n } else { ORDERS + (m - 1) * (2 * ORDERS - m) + 2 * (n - m) }
+}
+
+/// At `[m][n]`, the factors of z gₙ₋₁ᵐ and r² gₙ₋₂ᵐ. At `[m][m]`, gₘᵐ comes first.
+pub(crate) const RECURRENCE: [[[f32; 2]; ORDERS]; ORDERS] = {
+    let mut table = [[[0.0; 2]; ORDERS]; ORDERS];
+    let mut index = 0;
+    while index < ORDERS * ORDERS {
+        let (m, n) = (index / ORDERS, index % ORDERS);
+        let [of_z, of_r2] = recurrence(n, m);
+        table[m][n] = [of_z as f32, of_r2 as f32];
+        index += 1;
+    }
+    table
+};
+
+const fn recurrence(n: usize, m: usize) -> [f64; 2] {
+    if n <= m {
+        return [1.0 / ((1 << m) as f64 * factorial(m)), 0.0];
+    }
+    let divisor = (n * n - m * m) as f64;
+    [(2 * n - 1) as f64 / divisor, -1.0 / divisor]
+}
+
+const fn factorial(n: usize) -> f64 {
+    if n == 0 { 1.0 } else { n as f64 * factorial(n - 1) }
+}
+
+/// What the build needs that depends on no scene.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Tables {
+    /// Turns a sum of Rₙᵐ over charges into cₙᵐ.
+    pub from_sums: [f32; TERMS],
+    /// For each octant, what each of a parent's terms adds to each of that child's.
+    pub shifts: [[[f32; TERMS]; TERMS]; 8],
+}
+
+impl Tables {
+    pub fn get() -> &'static Self {
+        static TABLES: LazyLock<Box<Tables>> = LazyLock::new(Tables::compute);
+        &TABLES
+    }
+
+    fn compute() -> Box<Self> {
+        let mut tables: Box<Self> = bytemuck::zeroed_box();
+        for (index, n, m, part) in terms() {
+            let size = factorial(n - m) * factorial(n + m) * if m > 0 { 2.0 } else { 1.0 };
+            tables.from_sums[index] = (size * (part.x - part.y)) as f32;
+            for (octant, shift) in tables.shifts.iter_mut().enumerate() {
+                let corner = |axis: usize| if octant >> axis & 1 == 1 { 0.25 } else { -0.25 };
+                shift[index] = shifted(n, m, part, DVec3::from_array([0, 1, 2].map(corner)));
+            }
+        }
+        tables
+    }
+}
+
+/// Each term's index, degree and order, and 1 or i for the part of cₙᵐ that it is.
+fn terms() -> impl Iterator<Item = (usize, usize, usize, DVec2)> {
+    let pairs = (0..ORDERS).flat_map(|m| (m..ORDERS).map(move |n| (n, m)));
+    pairs.flat_map(|(n, m)| {
+        let parts = [(term(n, m), n, m, DVec2::X), (term(n, m) + 1, n, m, DVec2::Y)];
+        parts.into_iter().take(if m == 0 { 1 } else { 2 })
+    })
+}
+
+/// The terms of Re(c Rₙᵐ) about a child at `offset`, in the child's half-size units.
+fn shifted(n: usize, m: usize, c: DVec2, offset: DVec3) -> [f32; TERMS] {
+    let mut child = [0.0; TERMS];
+    for j in 0..=n {
+        for k in -(j as i32)..=j as i32 {
+            // The potential's unit halves with the side, and so does each power of the position.
+            let scale = 0.5f64.powi(j as i32 + 1);
+            let part = mirrored(c.rotate(regular(n - j, m as i32 - k, offset)), k) * scale;
+            let index = term(j, k.unsigned_abs() as usize);
+            child[index] += part.x;
+            if k != 0 {
+                child[index + 1] += part.y;
+            }
+        }
+    }
+    child.map(|value| value as f32)
+}
+
+/// Rₙ⁻ᵐ = (−1)ᵐ conj Rₙᵐ.
+fn mirrored(value: DVec2, m: i32) -> DVec2 {
+    if m >= 0 { value } else { value * DVec2::new(1.0, -1.0) * (-1f64).powi(m) }
+}
+
+/// Rₙᵐ as a complex number.
+fn regular(n: usize, signed_m: i32, at: DVec3) -> DVec2 {
+    let m = signed_m.unsigned_abs() as usize;
+    if m > n {
+        return DVec2::ZERO;
+    }
+    let (g, _) = (m + 1..=n).fold((recurrence(m, m)[0], 0.0), |(last, before), n| {
+        let [of_z, of_r2] = recurrence(n, m);
+        (of_z * at.z * last + of_r2 * at.length_squared() * before, last)
+    });
+    mirrored((0..m).fold(DVec2::X, |power, _| power.rotate(at.truncate())) * g, signed_m)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(expansion: &[f64; TERMS], at: DVec3) -> f64 {
+        let of_term = |(index, n, m, part): (usize, usize, usize, DVec2)| {
+            expansion[index] * part.rotate(regular(n, m as i32, at)).x
+        };
+        terms().map(of_term).sum()
+    }
+
+    #[test]
+    fn a_charge_expands_and_shifts_to_its_own_potential() {
+        let (tables, charge) = (Tables::get(), DVec3::new(1.5, -2.0, 1.1));
+        let mut parent = [0.0; TERMS];
+        for (index, n, m, part) in terms() {
+            let sum = regular(n, m as i32, charge / charge.length_squared()) / charge.length();
+            parent[index] = sum.dot(part) * f64::from(tables.from_sums[index]);
+        }
+        let at = DVec3::new(0.3, -0.1, 0.2);
+        assert!((value(&parent, at) * at.distance(charge) - 1.0).abs() < 1e-6);
+
+        let shift = &tables.shifts[0b101];
+        let child = std::array::from_fn(|to| {
+            (0..TERMS).map(|from| parent[from] * f64::from(shift[from][to])).sum()
+        });
+        let in_child = (at - DVec3::new(0.25, -0.25, 0.25)) * 2.0;
+        assert!((2.0 * value(&child, in_child) / value(&parent, at) - 1.0).abs() < 1e-6);
+    }
+}

@@ -1,0 +1,106 @@
+//! A request as the backends see it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use kernels::trace::{FLAG_AGAINST, FLAG_MUST_ESCAPE, Rules, Start};
+
+use crate::backend::Fault;
+use crate::charges::LocalCharges;
+use crate::field::Field;
+use crate::run::{Request, RunError, Seeds};
+use crate::seed::{self, Heading, Seed};
+use crate::workload::Workload;
+
+pub const MOST_CHARGES: usize = 40_000_000;
+pub const MOST_LINES: usize = 200_000_000;
+/// In local units. Lines go far past any view, so that those that return reappear.
+const DEFAULT_BOUNDS: f32 = 1000.0;
+const WIDEST_BOUNDS: f64 = 1e6;
+const DEFAULT_CAPTURE: f32 = 1e-5;
+
+pub(crate) struct Job<'a> {
+    pub field: &'a Arc<Field>,
+    pub charges: LocalCharges<'a>,
+    pub rules: Rules,
+    pub seeds: Arc<[Seed]>,
+    /// The seeds of this shard.
+    pub range: Range<usize>,
+    pub workload: Workload,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(field: &'a Arc<Field>, request: &Request) -> Result<Self, RunError> {
+        within("charges", field.scene().charges.len(), MOST_CHARGES)?;
+        let seeds: Arc<[Seed]> = match &request.seeds {
+            Seeds::Automatic(seeding) => seed::seeds(field, seeding).into(),
+            Seeds::Given(seeds) => Arc::clone(seeds),
+        };
+        within("lines", seeds.len(), MOST_LINES)?;
+        let charges = LocalCharges::new(field);
+        let range = request.shard.map_or(0..seeds.len(), |shard| shard.of(seeds.len()));
+        let workload = Workload {
+            lines: range.len() as u64,
+            two_d: charges.is_two_d(),
+            extended: field.is_extended(),
+            ..Workload::new(charges.len() as u64, seeds.len() as u64)
+        };
+        Ok(Self { field, rules: rules(&charges, request)?, charges, seeds, range, workload })
+    }
+
+    /// A seed as the kernels take it.
+    #[inline]
+    pub fn start(&self, index: usize) -> Result<Start, Fault> {
+        let seed = &self.seeds[index];
+        let at = self.charges.frame.local_from_scene(seed.at);
+        let flags = match seed.heading {
+            Heading::Along => 0,
+            Heading::Against => FLAG_AGAINST,
+            Heading::AlongIfToInfinity => FLAG_MUST_ESCAPE,
+            Heading::AgainstIfFromInfinity => FLAG_AGAINST | FLAG_MUST_ESCAPE,
+        };
+        at.is_finite().then(|| Start { at: at.into(), flags }).ok_or(Fault::BadSeed(index))
+    }
+
+    /// The local field of shapes and bodies.
+    pub fn extended_field(&self, at: Vec3) -> Vec3 {
+        let field = self.field.extended_field(self.charges.frame.scene_from_local(at));
+        (field / self.charges.field_unit).as_vec3()
+    }
+
+    /// The local way to the nearest surface on which a line can end, and that end packed.
+    pub fn nearest_surface(&self, at: Vec3, against: bool) -> Option<(Vec3, i32)> {
+        let frame = self.charges.frame;
+        let (offset, end) = self.field.nearest_surface(frame.scene_from_local(at), against)?;
+        Some(((offset / frame.scale).as_vec3(), end.pack()))
+    }
+}
+
+fn within(what: &'static str, count: usize, limit: usize) -> Result<(), RunError> {
+    if count > limit { Err(RunError::TooMany { what, count, limit }) } else { Ok(()) }
+}
+
+fn rules(charges: &LocalCharges, request: &Request) -> Result<Rules, RunError> {
+    let frame = charges.frame;
+    let local = |what, length: Option<f64>| match length {
+        Some(length) if !(length > 0.0 && length.is_finite()) => Err(RunError::NotPositive(what)),
+        _ => Ok(length.map(|length| length / frame.scale)),
+    };
+    let (bounds_centre, bounds_radius) = match local("the bounds", request.bounds)? {
+        Some(radius) if radius <= WIDEST_BOUNDS => {
+            (frame.local_from_scene(DVec3::ZERO), radius as f32)
+        }
+        Some(_) => return Err(RunError::BoundsTooWide { limit: WIDEST_BOUNDS * frame.scale }),
+        None => (Vec3::ZERO, DEFAULT_BOUNDS),
+    };
+    let capture = local("the capture radius", request.capture_radius)?;
+    Ok(Rules {
+        background: charges.background().into(),
+        bounds_centre: bounds_centre.into(),
+        bounds_radius,
+        capture_radius: capture.map_or(DEFAULT_CAPTURE, |radius| radius as f32),
+        two_d: charges.is_two_d().into(),
+        flat: charges.is_flat().into(),
+    })
+}

@@ -1,0 +1,225 @@
+//! Every buffer that a backend allocates, and its size.
+
+use kernels::far_field::{List, Site, TERMS, Task, Usage};
+use kernels::trace::{
+    BLOCK, LOG_RUN, Launch, MAX_STEPS, PACK_BLOCK, PackedKnot, Progress, Share, Source, Start,
+    TILE, Tail,
+};
+use serde::Serialize;
+
+use super::plan::Transfer;
+use crate::backend::cpu::{LineRecord, LoggedKnot};
+use crate::far_field::Tables;
+use crate::workload::{Method, Workload};
+
+/// Device allocations are aligned to this, and so are sizes on the CPU, for one rule.
+const ALIGNMENT: u64 = 256;
+/// The step log's planes: xy, z, tangent and owner.
+pub(crate) const LOG_SLOT_BYTES: u64 = 8 + 4 + 4 + 4;
+/// A warp's row has holes where a step was rejected or a lane had no line.
+const LOG_SLOTS_PER_KNOT: u64 = 2;
+/// More passes than this in flight on a card overlap no better.
+const MOST_PASSES_IN_FLIGHT: u64 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Buffer {
+    Charges,
+    ChargeIds,
+    ChargeUpload,
+    Extended,
+    ChargeSort,
+    Children,
+    Lists,
+    Expansions,
+    Near,
+    Sites,
+    FirstTasks,
+    Pending,
+    Tasks,
+    Counts,
+    SpareSums,
+    Tables,
+    Usage,
+    SeedUpload,
+    Starts,
+    SeedSort,
+    Launches,
+    Ends,
+    Tails,
+    Counters,
+    Shares,
+    Log,
+    Packed,
+    Staging,
+}
+
+/// Whose memory a buffer takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    Device,
+    /// Host memory that a card can reach directly.
+    Pinned,
+    Host,
+}
+
+impl Buffer {
+    /// What users see it under. Buffers with one purpose share a name.
+    pub fn name(self) -> &'static str {
+        use Buffer::*;
+        match self {
+            Charges | ChargeIds => "charges",
+            ChargeUpload => "charge upload",
+            Extended => "shapes and bodies",
+            ChargeSort | SeedSort => "sort scratch",
+            Children | Lists | Expansions => "tree cells",
+            Near => "near lists",
+            Sites | FirstTasks | Pending | Tasks | Counts | SpareSums | Tables | Usage => {
+                "tree scratch"
+            }
+            SeedUpload => "seed upload",
+            Starts | Launches | Ends | Tails | Counters | Shares => "line state",
+            Log => "step log",
+            Packed => "packed knots",
+            Staging => "staging buffers",
+        }
+    }
+}
+
+/// `copies` buffers of `bytes` each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Sizing {
+    pub buffer: Buffer,
+    pub place: Place,
+    pub bytes: u64,
+    pub copies: u64,
+}
+
+impl Sizing {
+    pub fn total(&self) -> u64 {
+        self.bytes.saturating_mul(self.copies)
+    }
+}
+
+/// Sizes saturate, so that an absurd job is refused as too large and never wraps round.
+fn array<T>(buffer: Buffer, count: u64) -> Sizing {
+    let bytes = count.saturating_mul(size_of::<T>() as u64);
+    let bytes = bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(u64::MAX);
+    Sizing { buffer, place: Place::Device, bytes, copies: 1 }
+}
+
+fn on_host(sizing: Sizing) -> Sizing {
+    Sizing { place: Place::Host, ..sizing }
+}
+
+/// What stays for the whole job.
+pub(crate) fn resident(workload: &Workload, cuda: bool) -> Vec<Sizing> {
+    // One spare place holds the charge that pads near lists.
+    let padded = workload.charges.saturating_add(TILE.into()) / u64::from(TILE) * u64::from(TILE);
+    let mut all =
+        vec![array::<Source>(Buffer::Charges, padded), array::<u32>(Buffer::ChargeIds, padded)];
+    if workload.method(cuda) == Method::FarField {
+        all.extend(tree(workload, padded, cuda));
+    }
+    if !cuda {
+        return all.into_iter().map(on_host).collect();
+    }
+    all.push(on_host(array::<Source>(Buffer::ChargeUpload, padded)));
+    if workload.extended_bytes > 0 {
+        all.push(array::<u8>(Buffer::Extended, workload.extended_bytes));
+    }
+    all
+}
+
+fn tree(workload: &Workload, padded: u64, cuda: bool) -> Vec<Sizing> {
+    let size = workload.tree_size();
+    let twice = |sizing| Sizing { copies: 2, ..sizing };
+    let mut all = vec![
+        array::<u32>(Buffer::Children, size.cells),
+        array::<List>(Buffer::Lists, size.cells),
+        array::<[f32; TERMS]>(Buffer::Expansions, size.cells),
+        array::<u32>(Buffer::Near, size.near),
+        array::<Site>(Buffer::Sites, size.cells),
+        twice(array::<u32>(Buffer::Pending, size.pending)),
+    ];
+    if cuda {
+        all.extend([
+            twice(array::<[u32; 3]>(Buffer::ChargeSort, padded)),
+            array::<u32>(Buffer::FirstTasks, size.cells),
+            twice(array::<Task>(Buffer::Tasks, size.tasks())),
+            array::<[u32; 16]>(Buffer::Counts, size.tasks()),
+            array::<[f32; 8 * TERMS]>(Buffer::SpareSums, size.spare_sums()),
+            array::<Tables>(Buffer::Tables, 1),
+            array::<Usage>(Buffer::Usage, 1),
+        ]);
+    } else {
+        all.push(array::<[u64; 2]>(Buffer::ChargeSort, padded));
+    }
+    all
+}
+
+/// The room that a pass has, and how many passes there is room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Room {
+    pub lines: u64,
+    pub knots_per_line: u64,
+    pub staging_depth: u64,
+    /// Teams that sum at once.
+    pub teams: u64,
+    pub transfer: Transfer,
+}
+
+impl Room {
+    /// Any one line fits, so a pass that is cut short often enough gets through.
+    pub(crate) fn knots(&self) -> u64 {
+        self.lines.saturating_mul(self.knots_per_line).max(u64::from(MAX_STEPS) + 2)
+    }
+
+    /// The `u32` counters that a pass clears: its progress, the packing blocks and the teams' barriers.
+    pub(crate) fn counters(&self) -> [u64; 3] {
+        [size_of::<Progress>() as u64 / 4, self.lines.div_ceil(PACK_BLOCK.into()), self.teams]
+    }
+
+    /// What passes work in.
+    pub(crate) fn buffers(&self, method: Method, cuda: bool) -> Vec<Sizing> {
+        let batch = (self.knots().saturating_mul(size_of::<PackedKnot>() as u64))
+            .saturating_add(self.lines.saturating_mul(size_of::<Tail>() as u64));
+        let staging = Sizing { copies: self.staging_depth, ..array::<u8>(Buffer::Staging, batch) };
+        if !cuda {
+            let log = array::<LoggedKnot>(Buffer::Log, self.knots());
+            return [array::<LineRecord>(Buffer::Ends, self.lines), log, staging]
+                .map(on_host)
+                .into();
+        }
+        let host = if self.transfer == Transfer::Pageable { Place::Host } else { Place::Pinned };
+        let copies = self.staging_depth.min(MOST_PASSES_IN_FLIGHT);
+        let in_flight =
+            self.card_pass(method, host).into_iter().map(|one| Sizing { copies, ..one });
+        in_flight.chain([Sizing { place: host, ..staging }]).collect()
+    }
+
+    fn card_pass(&self, method: Method, host: Place) -> Vec<Sizing> {
+        let longest_line = u64::from((MAX_STEPS + LOG_RUN) * 32);
+        let slots = self.knots().saturating_mul(LOG_SLOTS_PER_KNOT).max(longest_line);
+        let mut all = vec![
+            // One spare place brings the pass's progress back.
+            Sizing { place: host, ..array::<Start>(Buffer::SeedUpload, self.lines + 1) },
+            array::<Start>(Buffer::Starts, self.lines),
+            array::<[PackedKnot; 2]>(Buffer::Ends, self.lines),
+            array::<Tail>(Buffer::Tails, self.lines),
+            array::<u32>(Buffer::Counters, self.counters().iter().sum()),
+            array::<[u8; LOG_SLOT_BYTES as usize]>(Buffer::Log, slots),
+        ];
+        all.push(match method {
+            Method::Teams => array::<[Share; 2 * BLOCK as usize]>(Buffer::Shares, self.teams),
+            Method::Direct | Method::FarField => array::<Launch>(Buffer::Launches, self.lines),
+        });
+        if method == Method::FarField {
+            all.push(array::<[u32; 6]>(Buffer::SeedSort, self.lines));
+        }
+        if self.transfer != Transfer::ZeroCopy {
+            all.push(array::<PackedKnot>(Buffer::Packed, self.knots()));
+        }
+        all
+    }
+}

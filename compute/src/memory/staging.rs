@@ -1,0 +1,95 @@
+//! A ring of host buffers that carry batches out. When all are lent, tracing waits.
+
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+use kernels::trace::Tail;
+
+use super::plan::Room;
+use crate::lines::{Knot, Storage};
+use crate::run::Cancel;
+
+/// How soon a wait for a buffer notices that its run was cancelled.
+const CANCEL_CHECK: Duration = Duration::from_millis(2);
+
+/// Host memory of any kind, aligned for knots.
+pub(crate) type HostMemory = Box<dyn DerefMut<Target = [u32]> + Send + Sync>;
+
+pub(crate) struct Ring {
+    free: Receiver<HostMemory>,
+    home: Sender<HostMemory>,
+    knots: usize,
+    lines: usize,
+}
+
+impl Ring {
+    pub fn new(buffers: Vec<HostMemory>, room: &Room) -> Self {
+        let (home, free) = crossbeam_channel::bounded(buffers.len());
+        for buffer in buffers {
+            home.send(buffer).expect("the ring holds its own receiver");
+        }
+        Self { free, home, knots: room.knots() as usize, lines: room.lines as usize }
+    }
+
+    pub fn suits(&self, room: &Room) -> bool {
+        (self.knots as u64, self.lines as u64) == (room.knots(), room.lines)
+    }
+
+    /// Waits for a free buffer, unless the run is cancelled first.
+    pub fn take(&self, cancel: &Cancel) -> Option<Staged> {
+        while !cancel.is_cancelled() {
+            if let Ok(memory) = self.free.recv_timeout(CANCEL_CHECK) {
+                return Some(self.lend(memory));
+            }
+        }
+        None
+    }
+
+    pub fn try_take(&self) -> Option<Staged> {
+        self.free.try_recv().ok().map(|memory| self.lend(memory))
+    }
+
+    fn lend(&self, memory: HostMemory) -> Staged {
+        let knot_words = self.knots * size_of::<Knot>() / 4;
+        let tail_words = self.lines * size_of::<Tail>() / 4;
+        Staged { memory: Some(memory), home: self.home.clone(), knot_words, tail_words }
+    }
+}
+
+/// A lent buffer: room for knots, then for tails. It goes back to its ring when dropped.
+pub(crate) struct Staged {
+    memory: Option<HostMemory>,
+    home: Sender<HostMemory>,
+    knot_words: usize,
+    tail_words: usize,
+}
+
+impl Staged {
+    pub fn parts_mut(&mut self) -> (&mut [Knot], &mut [Tail]) {
+        let words: &mut [u32] = self.memory.as_mut().map_or(&mut [], |memory| &mut ***memory);
+        let (knots, tails) = words.split_at_mut(self.knot_words);
+        (bytemuck::cast_slice_mut(knots), bytemuck::cast_slice_mut(&mut tails[..self.tail_words]))
+    }
+
+    fn words(&self) -> &[u32] {
+        self.memory.as_deref().map_or(&[], Deref::deref)
+    }
+}
+
+impl Storage for Staged {
+    fn knots(&self) -> &[Knot] {
+        bytemuck::cast_slice(&self.words()[..self.knot_words])
+    }
+
+    fn tails(&self) -> &[Tail] {
+        bytemuck::cast_slice(&self.words()[self.knot_words..][..self.tail_words])
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // If a new plan has replaced the ring, the buffer is simply freed.
+        self.memory.take().map(|memory| self.home.try_send(memory));
+    }
+}

@@ -1,0 +1,260 @@
+//! Traces a request on the calling thread's behalf: a request goes in, and events come out.
+//!
+//! Each worker has a host thread, a plan and a ring of staging buffers, and pulls segments from a
+//! common queue. If one fails, its lines return to the queue for the others, or for the CPU.
+
+mod event;
+mod feed;
+mod request;
+mod worker;
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
+
+pub use event::{Event, RunError, SegmentTiming, Started, Stats, WorkerPlan};
+pub(crate) use feed::{Feed, Outcome};
+use feed::{Queue, Shared};
+pub use request::{Backend, Cancel, Request, Resources, Seeds, Shard};
+use worker::{Assignment, Worker};
+
+use crate::backend::{Fault, cuda};
+use crate::device::DeviceId;
+use crate::field::Field;
+use crate::job::Job;
+pub use crate::job::{MOST_CHARGES, MOST_LINES};
+use crate::memory::plan::Tuning;
+pub use crate::memory::plan::{Budget, Transfer};
+use crate::workload::Workload;
+
+/// The work, in pairs on the CPU, that repays starting CUDA for a single job.
+const WORTH_STARTING_CUDA: f64 = 1e10;
+/// The same where many jobs follow and share the start.
+const WORTH_RUNNING_CUDA: f64 = 1e8;
+
+/// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
+pub struct Runner {
+    idle: Vec<Worker>,
+    cuda_threshold: f64,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Runner {
+    /// For one job or a few. A small job never waits for CUDA to start.
+    pub fn new() -> Self {
+        Self { idle: Vec::new(), cuda_threshold: WORTH_STARTING_CUDA }
+    }
+
+    /// For a stream of jobs, which repays starting CUDA for smaller ones.
+    pub fn interactive() -> Self {
+        Self { cuda_threshold: WORTH_RUNNING_CUDA, ..Self::new() }
+    }
+
+    /// Gives back all working memory. Contexts and kernels stay.
+    pub fn release(&mut self) {
+        self.idle.iter_mut().for_each(Worker::release);
+    }
+
+    /// Seeds and plans a request without tracing it.
+    pub fn plan(&mut self, request: &Request) -> Result<Started, RunError> {
+        let began = Instant::now();
+        let field = Arc::new(Field::new(Arc::clone(&request.scene))?);
+        let job = Job::new(&field, request)?;
+        let crew = self.hire(&job, &request.resources, &mut |_| {})?;
+        let started = started(&job, &crew, began);
+        self.dismiss(crew);
+        Ok(started)
+    }
+
+    /// Traces a request, calling `on_event` on this thread until it is done.
+    pub fn run(
+        &mut self,
+        request: &Request,
+        cancel: &Cancel,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Stats, RunError> {
+        self.run_dyn(request, cancel, &mut on_event)
+    }
+
+    /// Not generic, so that it is compiled once and with this crate's optimisation.
+    fn run_dyn(
+        &mut self,
+        request: &Request,
+        cancel: &Cancel,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Stats, RunError> {
+        let began = Instant::now();
+        let field = Arc::new(Field::new(Arc::clone(&request.scene))?);
+        let job = Job::new(&field, request)?;
+        let mut crew = self.hire(&job, &request.resources, on_event)?;
+        self.release();
+        on_event(Event::Started(Arc::new(started(&job, &crew, began))));
+        let shared = Shared { job: &job, queue: Queue::new(job.range.clone()), cancel, began };
+        let mut stats = Stats::default();
+        let result = self.drain(&shared, &mut crew, &request.resources, &mut |event| {
+            if let Event::Batch(batch) = &event {
+                stats.lines += batch.line_count() as u64;
+                stats.points += batch.knots().len() as u64;
+                stats.passes += 1;
+            }
+            on_event(event);
+        });
+        stats.backend = backend_name(&crew);
+        for assignment in &crew {
+            stats.segments += assignment.segments;
+            stats.planned_bytes += assignment.plan.1.planned_bytes;
+            stats.peak_bytes += assignment.worker.backend.held_bytes();
+        }
+        self.dismiss(crew);
+        result?;
+        stats.seconds = began.elapsed().as_secs_f64();
+        on_event(Event::Finished(stats.clone()));
+        Ok(stats)
+    }
+
+    /// Works until the queue is empty, dropping each worker that fails.
+    fn drain(
+        &mut self,
+        shared: &Shared,
+        crew: &mut Vec<Assignment>,
+        resources: &Resources,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<(), RunError> {
+        let mut hired = crew.len();
+        if shared.queue.is_empty() {
+            crew.iter_mut().for_each(|assignment| assignment.worker.release());
+        }
+        while !shared.queue.is_empty() {
+            if shared.cancel.is_cancelled() {
+                return Err(RunError::Cancelled);
+            }
+            for (index, fault) in work_together(shared, crew, on_event).into_iter().rev() {
+                let failed = crew.remove(index);
+                let no_heir = crew.is_empty() && failed.worker.id == DeviceId::Cpu;
+                if no_heir || matches!(fault, Fault::BadSeed(_)) {
+                    return Err(fault.into());
+                }
+                let heir = if crew.is_empty() { "the CPU" } else { "the other workers" };
+                let name = failed.plan.0.name;
+                on_event(Event::Notice(format!("{name} failed: {fault}. Its lines go to {heir}.")));
+            }
+            if crew.is_empty() {
+                let cpu =
+                    self.assign(DeviceId::Cpu, hired, shared.job.workload, resources.tuning())?;
+                on_event(Event::Replanned { worker: hired, plan: Box::new(cpu.plan.clone()) });
+                crew.push(cpu);
+                hired += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn hire(
+        &mut self,
+        job: &Job,
+        resources: &Resources,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Vec<Assignment>, RunError> {
+        let (workload, tuning) = (job.workload, resources.tuning());
+        if !resources.devices.is_empty() {
+            return self.hire_several(&resources.devices, workload, tuning);
+        }
+        let large = workload.pairs(false) >= self.cuda_threshold;
+        let mut alone = |id| self.assign(id, 0, workload, tuning).map(|only| vec![only]);
+        match resources.backend {
+            Backend::Cuda => alone(DeviceId::Cuda(0)),
+            Backend::Auto if large && cuda::device_count().is_ok() => alone(DeviceId::Cuda(0))
+                .or_else(|error| {
+                    let crew = alone(DeviceId::Cpu)?;
+                    on_event(Event::Notice(format!("Tracing on the CPU, since {error}.")));
+                    Ok(crew)
+                }),
+            Backend::Auto | Backend::Cpu => alone(DeviceId::Cpu),
+        }
+    }
+
+    /// Workers on one device share its budget.
+    fn hire_several(
+        &mut self,
+        ids: &[DeviceId],
+        workload: Workload,
+        tuning: Tuning,
+    ) -> Result<Vec<Assignment>, RunError> {
+        let workload = Workload { lines: workload.lines.div_ceil(ids.len() as u64), ..workload };
+        let hire_one = |(number, &id)| {
+            let mut assignment = self.assign(id, number, workload, tuning)?;
+            let sharers = ids.iter().filter(|&&other| other == id).count() as u64;
+            assignment.tuning.budget = Budget::Bytes(assignment.plan.1.budget_bytes / sharers);
+            assignment.plan = assignment.worker.plan(&workload, assignment.tuning)?;
+            Ok(assignment)
+        };
+        ids.iter().enumerate().map(hire_one).collect()
+    }
+
+    fn assign(
+        &mut self,
+        id: DeviceId,
+        number: usize,
+        workload: Workload,
+        tuning: Tuning,
+    ) -> Result<Assignment, RunError> {
+        let index = match self.idle.iter().position(|worker| worker.id == id) {
+            Some(index) => index,
+            None => {
+                self.idle.push(Worker::open(id)?);
+                self.idle.len() - 1
+            }
+        };
+        let plan = self.idle[index].plan(&workload, tuning)?;
+        let worker = self.idle.remove(index);
+        Ok(Assignment { worker, number, workload, tuning, plan, segments: 0 })
+    }
+
+    fn dismiss(&mut self, crew: Vec<Assignment>) {
+        self.idle.splice(..0, crew.into_iter().map(|assignment| assignment.worker));
+    }
+}
+
+/// Runs each worker on a thread, forwards their events, and returns who failed and why.
+fn work_together(
+    shared: &Shared,
+    crew: &mut [Assignment],
+    on_event: &mut dyn FnMut(Event),
+) -> Vec<(usize, Fault)> {
+    thread::scope(|scope| {
+        let (sender, events) = crossbeam_channel::bounded(64);
+        let threads: Vec<_> = (crew.iter_mut().map(|assignment| (assignment, sender.clone())))
+            .map(|(assignment, sender)| scope.spawn(move || assignment.work(shared, &sender)))
+            .collect();
+        drop(sender);
+        events.into_iter().for_each(on_event);
+        let crashed = |_| Err(Fault::Failed("its thread crashed".into()));
+        let results = threads.into_iter().map(|thread| thread.join().unwrap_or_else(crashed));
+        results.enumerate().filter_map(|(index, result)| Some((index, result.err()?))).collect()
+    })
+}
+
+fn started(job: &Job, crew: &[Assignment], began: Instant) -> Started {
+    Started {
+        field: Arc::clone(job.field),
+        frame: job.charges.frame,
+        seeds: job.range.clone(),
+        workload: job.workload,
+        workers: crew.iter().map(|assignment| assignment.plan.clone()).collect(),
+        began,
+    }
+}
+
+fn backend_name(crew: &[Assignment]) -> &'static str {
+    let on_cpu = crew.iter().filter(|assignment| assignment.worker.id == DeviceId::Cpu).count();
+    match on_cpu {
+        0 => "cuda",
+        _ if on_cpu == crew.len() => "cpu",
+        _ => "cuda+cpu",
+    }
+}

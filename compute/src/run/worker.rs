@@ -1,0 +1,89 @@
+//! One device's part in a run: its plan, its memory, and its answer when memory runs out.
+
+use crossbeam_channel::Sender;
+
+use super::feed::{Feed, Shared};
+use super::{Event, RunError, WorkerPlan};
+use crate::backend::{self, Backend, Fault};
+use crate::device::DeviceId;
+use crate::memory::plan::{Budget, Transfer, Tuning, plan};
+use crate::workload::Workload;
+
+/// A device with whatever it keeps between runs.
+pub(super) struct Worker {
+    pub id: DeviceId,
+    pub backend: Box<dyn Backend>,
+}
+
+/// A worker in a run.
+pub(super) struct Assignment {
+    pub worker: Worker,
+    /// Its place among the run's workers.
+    pub number: usize,
+    pub workload: Workload,
+    pub tuning: Tuning,
+    pub plan: WorkerPlan,
+    pub segments: u64,
+}
+
+impl Worker {
+    pub fn open(id: DeviceId) -> Result<Self, Fault> {
+        Ok(Self { id, backend: backend::open(id)? })
+    }
+
+    /// Plans as if the memory that this worker holds were free, since it would give that up.
+    pub fn plan(&self, workload: &Workload, tuning: Tuning) -> Result<WorkerPlan, RunError> {
+        let mut device = self.backend.describe()?;
+        device.free_bytes = (device.free_bytes + self.backend.held_bytes()).min(device.total_bytes);
+        let plan = plan(&device, workload, tuning)?;
+        Ok((device, plan))
+    }
+
+    /// Gives back its memory.
+    pub fn release(&mut self) {
+        self.backend.release();
+    }
+}
+
+impl Assignment {
+    /// Traces until the queue is empty. Lines that a failure leaves undone return to the queue.
+    pub fn work(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<(), Fault> {
+        while let Err(fault) = self.worker.backend.allocate(&self.plan.1) {
+            self.replan(fault, events)?;
+        }
+        let mut feed = Feed::new(shared, &self.plan.1, events, self.number);
+        let result = self.worker.backend.trace(shared.job, &self.plan.1, &mut feed);
+        self.segments += feed.segments_done();
+        result
+    }
+
+    /// Asks for less after a failed allocation, or passes the fault on if there is no less.
+    fn replan(&mut self, fault: Fault, events: &Sender<Event>) -> Result<(), Fault> {
+        let remedy = match fault {
+            Fault::PinningFailed if self.tuning.transfer != Some(Transfer::Pageable) => {
+                self.tuning.transfer = Some(Transfer::Pageable);
+                "copying through ordinary memory"
+            }
+            Fault::OutOfMemory => {
+                let (free, plan) = (self.worker.backend.describe()?.free_bytes, &self.plan.1);
+                let halved = plan.resident_bytes.midpoint(plan.planned_bytes);
+                self.tuning.budget = Budget::Bytes(halved.min(free));
+                "going on with a smaller plan"
+            }
+            _ => return Err(fault),
+        };
+        self.plan = self.worker.plan(&self.workload, self.tuning).map_err(|_| fault.clone())?;
+        let notice = Event::Notice(format!("{}: {fault}; {remedy}", self.plan.0.name));
+        let plan = Event::Replanned { worker: self.number, plan: Box::new(self.plan.clone()) };
+        [notice, plan].into_iter().try_for_each(|event| events.send(event)).map_err(|_| fault)
+    }
+}
+
+impl From<Fault> for RunError {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Unavailable(cause) => Self::NoCuda(cause),
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}

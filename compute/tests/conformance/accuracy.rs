@@ -1,0 +1,181 @@
+//! Lines go where the field goes, and end where it ends.
+
+use std::sync::Arc;
+
+use fluxline_compute::lines::End;
+use fluxline_compute::run::{Backend, Request, Seeds};
+use fluxline_compute::scene::{Charge, Model, Scene};
+use fluxline_compute::seed::{Heading, Seed};
+use fluxline_compute::workload::Method;
+use glam::{DVec2, DVec3};
+
+use crate::reference::assert_matches;
+use crate::support::{Layout, collinear, random_job, request, ring, trace};
+
+const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
+
+pub fn a_lone_charge_has_straight_lines(backend: Backend) {
+    let scene = collinear(Model::ThreeD, &[(0.0, 3.0)]);
+    let seeds = ring(DVec3::Z * 0.01, 0.01, 40);
+    for line in trace(&Request { bounds: Some(50.0), ..request(backend, scene, seeds) }).lines {
+        let way = line.points()[0].normalize();
+        assert!(line.points().iter().all(|point| point.normalize().distance(way) < 1e-5));
+        assert!(line.knots.iter().all(|knot| knot.tangent().as_dvec3().distance(way) < 1e-4));
+        assert!((50.0..50.1).contains(&line.last().length()));
+        assert_eq!((line.source, line.sink), (End::Seed, End::Infinity));
+    }
+}
+
+pub fn collinear_charges_keep_their_flux_function(backend: Backend) {
+    let charges = [(-1.0, 2.0), (0.3, -1.0), (1.5, -0.5)];
+    let flux = |at: DVec3| {
+        charges.iter().map(|&(x, q)| q * (at - DVec3::X * x).normalize().x).sum::<f64>()
+    };
+    let seeds = ring(-DVec3::X, 0.01, 64);
+    for line in trace(&request(backend, collinear(Model::Slice, &charges), seeds)).lines {
+        let points = line.points();
+        // The last knot lies too close to its charge for f32 to give an angle.
+        for &point in &points[..points.len() - 1] {
+            assert!((flux(point) - flux(points[0])).abs() < 1e-3, "{line:?}");
+            assert_eq!(point.z, 0.0);
+        }
+    }
+}
+
+pub fn lines_between_two_line_charges_are_circles(backend: Backend) {
+    let seeds = ring(-DVec3::X, 0.01, 32).map(|seed| seed.with_z(7.0));
+    for line in trace(&request(backend, collinear(Model::TwoD, &DIPOLE), seeds)).lines {
+        let seed = line.points()[0].truncate();
+        let centre = DVec2::Y * (seed.length_squared() - 1.0) / (2.0 * seed.y);
+        let off = |at: &DVec3| (at.truncate().distance(centre) / seed.distance(centre) - 1.0).abs();
+        assert!(line.points().iter().all(|at| off(at) < 1e-3 && at.z == 7.0), "{line:?}");
+        assert!(line.midpoints().iter().all(|at| off(at) < 4e-3), "{line:?}");
+        assert_eq!(line.sink, End::Charge(1));
+    }
+}
+
+pub fn a_line_arrives_at_the_angle_that_flux_demands(backend: Backend) {
+    let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);
+    let seed = DVec2::from_angle(30f64.to_radians()).extend(0.0) * 0.002 - DVec3::X;
+    let job = Request { capture_radius: Some(0.002), ..request(backend, scene, [seed]) };
+    let line = &trace(&job).lines[0];
+    let arrival = line.last() - DVec3::X;
+    assert!((arrival.length() - 0.002).abs() < 1e-5);
+    assert!((arrival.angle_between(-DVec3::X).to_degrees() - 42.94).abs() < 0.3, "{arrival}");
+}
+
+pub fn a_line_stops_at_a_null(backend: Backend) {
+    for axis in [DVec3::X, DVec3::new(2.0, 3.0, -1.0).normalize()] {
+        let pair = [-axis, axis].map(|at| Charge { at, q: 1.0 });
+        let scene = Scene::new(Model::ThreeD, pair.into());
+        let line = &trace(&request(backend, scene, [axis * -0.9])).lines[0];
+        assert_eq!(line.sink, End::Null);
+        assert!(line.last().length() < 1e-3, "{line:?}");
+    }
+    let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);
+    let mut job = request(backend, scene, []);
+    job.seeds =
+        Seeds::Given([Seed { heading: Heading::Against, ..Seed::given(DVec3::X * 1.1) }].into());
+    let line = &trace(&job).lines[0];
+    assert_eq!(line.source, End::Null);
+    assert!((line.points()[0].x - 3.0 - 8f64.sqrt()).abs() < 1e-2, "{line:?}");
+}
+
+pub fn a_line_traced_backwards_runs_along_the_field(backend: Backend) {
+    let mut job = request(backend, collinear(Model::Slice, &[(-1.0, 1.0), (1.0, -2.0)]), []);
+    let mut with = |heading| {
+        let seed = |at| Seed { at, origin: End::Charge(1), heading };
+        job.seeds = Seeds::Given(ring(DVec3::X, 0.01, 18).map(seed).collect());
+        trace(&job).lines
+    };
+    let mut all = with(Heading::Against);
+    for line in &all {
+        assert_eq!(line.sink, End::Charge(1));
+        assert!((line.last().distance(DVec3::X) - 0.01).abs() < 1e-6);
+        let onward = |pair: &[fluxline_compute::lines::Knot]| {
+            (pair[1].position - pair[0].position).dot(pair[0].tangent()) > 0.0
+        };
+        assert!(line.knots.windows(2).all(onward), "{line:?}");
+    }
+    all.retain(|line| line.source == End::Infinity);
+    assert!((8..=10).contains(&all.len()));
+    assert_eq!(with(Heading::AgainstIfFromInfinity), all);
+}
+
+pub fn a_uniform_field_has_parallel_lines(backend: Backend) {
+    let scene = Scene { background_field: DVec3::Y * 1e-7, ..Scene::default() };
+    for line in trace(&request(backend, scene, ring(DVec3::ZERO, 1.0, 5))).lines {
+        assert!(line.points().iter().all(|point| point.x == line.last().x));
+        assert!(line.sink == End::Infinity && line.last().y > 100.0);
+    }
+}
+
+pub fn awkward_seeds_end_at_once(backend: Backend) {
+    let scene = collinear(Model::Slice, &[(-1.0, 1.0), (1.0, 1.0), (3.0, 0.0)]);
+    let seeds = [DVec3::ZERO, DVec3::splat(1e30), DVec3::Y * 6.0];
+    let lines = trace(&Request { bounds: Some(5.0), ..request(backend, scene, seeds) }).lines;
+    let ends: Vec<_> = lines.iter().map(|line| (line.sink, line.knots.len())).collect();
+    assert_eq!(ends, [(End::Null, 2), (End::Infinity, 2), (End::Infinity, 2)]);
+
+    let on_sink = trace(&request(backend, collinear(Model::Slice, &DIPOLE), [DVec3::X])).lines;
+    assert_eq!(on_sink[0].sink, End::Charge(1));
+    let no_field = trace(&request(backend, Scene::default(), [DVec3::X])).lines;
+    assert_eq!(no_field[0].sink, End::Null);
+}
+
+pub fn coincident_charges_act_as_one(backend: Backend) {
+    let lines = |charges: &[(f64, f64)]| {
+        trace(&request(backend, collinear(Model::Slice, charges), ring(-DVec3::X, 0.01, 8))).lines
+    };
+    let piled = lines(&[(-1.0, 1.0), (1.0, -2.0), (0.0, 3.0), (1.0, 1.0), (0.0, -3.0)]);
+    assert_eq!(piled, lines(&DIPOLE));
+}
+
+/// Traces `traced` lines of a job, and checks that the job's size chose the expected method.
+fn check(mut job: Request, method: Method, traced: usize) {
+    let Seeds::Given(seeds) = &job.seeds else { unreachable!() };
+    job.shard = fluxline_compute::run::Shard::new(1, (seeds.len() / traced) as u32);
+    let result = trace(&job);
+    assert_eq!(result.started.workers[0].1.method, method);
+    assert_matches(&job, &result.lines);
+}
+
+pub fn direct_sums_match_the_reference(backend: Backend) {
+    check(random_job(backend, Model::ThreeD, Layout::Cloud, 30, 300), Method::Direct, 300);
+}
+
+pub fn streamed_tiles_match_the_reference(backend: Backend) {
+    check(random_job(backend, Model::TwoD, Layout::Sheet, 900, 300), Method::Direct, 300);
+}
+
+pub fn few_lines_among_many_charges_match_the_reference(backend: Backend) {
+    let method = if backend == Backend::Cuda { Method::Teams } else { Method::Direct };
+    check(random_job(backend, Model::ThreeD, Layout::Cloud, 5000, 6), method, 6);
+}
+
+pub fn the_far_field_matches_the_reference(backend: Backend) {
+    for layout in [Layout::Cloud, Layout::Plates, Layout::Clumps] {
+        check(random_job(backend, Model::ThreeD, layout, 1500, 100_000), Method::FarField, 500);
+    }
+}
+
+pub fn the_far_field_keeps_flat_lines_flat(backend: Backend) {
+    let mut job = random_job(backend, Model::Slice, Layout::Sheet, 1000, 100_000);
+    check(job.clone(), Method::FarField, 200);
+    (job.shard, job.bounds) = (fluxline_compute::run::Shard::new(1, 500), None);
+    assert!(
+        trace(&job).lines.iter().flat_map(|line| &line.knots).all(|knot| knot.position.z == 0.0)
+    );
+}
+
+/// More coincident charges than any list should hold, in a scene too large to be merged first.
+pub fn the_far_field_copes_with_piled_up_charges(backend: Backend) {
+    let mut job = random_job(backend, Model::ThreeD, Layout::Cloud, 4000, 50_000);
+    let pile = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
+    Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([pile; 400]);
+    job.shard = fluxline_compute::run::Shard::new(1, 100);
+    let result = trace(&job);
+    assert_eq!(result.started.workers[0].1.method, Method::FarField);
+    assert!(result.lines.iter().any(|line| line.sink == End::Charge(4000)));
+    assert_matches(&job, &result.lines);
+}

@@ -1,0 +1,99 @@
+//! How a job is split never changes its lines.
+
+use fluxline_compute::device::DeviceId;
+use fluxline_compute::memory::plan::Concession;
+use fluxline_compute::run::{
+    Backend, Budget, Cancel, Event, Request, RunError, Runner, Shard, Transfer,
+};
+use fluxline_compute::scene::Model;
+use glam::DVec3;
+
+use crate::support::{Layout, collinear, random_job, request, trace};
+
+/// A job of several grids on any device, at one block for each multiprocessor.
+fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
+    let job = |lines| {
+        let mut job = random_job(backend, Model::ThreeD, Layout::Cloud, charges, lines);
+        job.resources.multiplicity = Some(1);
+        job
+    };
+    let grid = Runner::new().plan(&job(1)).unwrap().workers[0].1.grid_lines;
+    job((5 * grid as usize).max(2000) + 37)
+}
+
+fn least_memory(job: &Request) -> u64 {
+    let mut job = job.clone();
+    job.resources.budget = Budget::Bytes(1);
+    match Runner::new().plan(&job) {
+        Err(RunError::Memory(refusal)) => refusal.least_bytes,
+        other => panic!("one byte was not refused: {other:?}"),
+    }
+}
+
+pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
+    for charges in [12, 3000] {
+        let mut job = job_of_several_grids(backend, charges);
+        let (roomy, least) = (trace(&job), least_memory(&job));
+        for budget in [least, least.midpoint(roomy.stats.planned_bytes)] {
+            job.resources.budget = Budget::Bytes(budget);
+            let tight = trace(&job);
+            let plan = &tight.started.workers[0].1;
+            assert!(tight.stats.peak_bytes <= budget);
+            assert_eq!(tight.stats.segments, plan.segments);
+            assert!(budget > least || plan.concessions.contains(&Concession::FewerStagingBuffers));
+            assert!(tight.lines == roomy.lines, "{charges} charges under {budget} bytes");
+        }
+    }
+}
+
+pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
+    let mut job = job_of_several_grids(backend, 6);
+    let usual = trace(&job).lines;
+    for (transfer, depth) in
+        [(Transfer::Pinned, 1), (Transfer::Pageable, 2), (Transfer::ZeroCopy, 5)]
+    {
+        (job.resources.transfer, job.resources.staging_depth) = (Some(transfer), depth);
+        job.resources.multiplicity = Some(depth);
+        assert!(trace(&job).lines == usual, "{transfer:?}");
+    }
+}
+
+pub fn shards_add_up_to_the_whole(backend: Backend) {
+    for (charges, lines) in [(20, 1000), (3000, 7)] {
+        let job = random_job(backend, Model::ThreeD, Layout::Cloud, charges, lines);
+        let shard = |number| trace(&Request { shard: Shard::new(number, 9), ..job.clone() }).lines;
+        assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace(&job).lines);
+    }
+}
+
+pub fn several_workers_trace_each_line_once(backend: Backend) {
+    let mut job = job_of_several_grids(backend, 6);
+    let alone = trace(&job).lines;
+    job.resources.devices =
+        vec![if backend == Backend::Cuda { DeviceId::Cuda(0) } else { DeviceId::Cpu }; 3];
+    job.resources.budget = Budget::Bytes(1 << 30);
+    let together = trace(&job);
+    assert!(together.started.workers.iter().all(|(_, plan)| plan.budget_bytes == (1 << 30) / 3));
+    assert!(together.lines == alone);
+}
+
+pub fn a_cancelled_run_stops_while_batches_are_held(backend: Backend) {
+    let job = job_of_several_grids(backend, 6);
+    let (cancel, mut held) = (Cancel::new(), Vec::new());
+    let result = Runner::new().run(&job, &cancel, |event| {
+        if let Event::Batch(batch) = event {
+            held.push(batch);
+        }
+        if held.len() == job.resources.staging_depth as usize {
+            cancel.cancel();
+        }
+    });
+    assert_eq!(result, Err(RunError::Cancelled));
+    assert!(held.iter().all(|batch| batch.lines().count() == batch.range().len()));
+}
+
+pub fn a_seed_that_is_no_number_is_refused(backend: Backend) {
+    let job = request(backend, collinear(Model::Slice, &[(0.0, 1.0)]), [DVec3::X, DVec3::NAN]);
+    let error = Runner::new().run(&job, &Cancel::new(), drop).unwrap_err();
+    assert!(error.to_string().contains("seed 2 is not a finite point"), "{error}");
+}

@@ -1,0 +1,52 @@
+//! One suite for every backend, against closed forms and an independent f64 reference.
+
+mod accuracy;
+mod budgets;
+mod reference;
+mod support;
+
+/// Runs each named `fn(Backend)` on the CPU, and on CUDA when ignored tests are asked for.
+macro_rules! on_every_backend {
+    ($($module:ident: $($test:ident),+;)+) => {
+        mod cpu {
+            $($(#[test]
+            fn $test() {
+                crate::$module::$test(fluxline_compute::run::Backend::Cpu);
+            })+)+
+        }
+
+        mod cuda {
+            $($(#[test]
+            #[ignore = "needs a CUDA device"]
+            fn $test() {
+                crate::$module::$test(fluxline_compute::run::Backend::Cuda);
+            })+)+
+        }
+    };
+}
+
+on_every_backend! {
+    accuracy:
+        a_lone_charge_has_straight_lines,
+        collinear_charges_keep_their_flux_function,
+        lines_between_two_line_charges_are_circles,
+        a_line_arrives_at_the_angle_that_flux_demands,
+        a_line_stops_at_a_null,
+        a_line_traced_backwards_runs_along_the_field,
+        a_uniform_field_has_parallel_lines,
+        awkward_seeds_end_at_once,
+        coincident_charges_act_as_one,
+        direct_sums_match_the_reference,
+        streamed_tiles_match_the_reference,
+        few_lines_among_many_charges_match_the_reference,
+        the_far_field_matches_the_reference,
+        the_far_field_keeps_flat_lines_flat,
+        the_far_field_copes_with_piled_up_charges;
+    budgets:
+        lines_are_bit_identical_under_every_budget,
+        lines_are_bit_identical_for_every_transfer,
+        shards_add_up_to_the_whole,
+        several_workers_trace_each_line_once,
+        a_cancelled_run_stops_while_batches_are_held,
+        a_seed_that_is_no_number_is_refused;
+}
