@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// The eye's distance from the target in an orbit view, in half spans: a mild perspective.
 const EYE_DISTANCE: f64 = 4.0;
 /// Nothing nearer to the eye than this share of its distance is drawn.
-const NEAR: f64 = 0.05;
+pub const NEAR: f64 = 0.05;
 /// The widest view, and the reciprocal of the narrowest.
 pub(super) const LARGEST_SPAN: f64 = 1e100;
 /// The share of its ink that the farthest part of an orbit view loses.
@@ -139,6 +139,14 @@ pub struct Projected {
     pub magnification: f32,
 }
 
+/// Things fade from the depth `start`, by `rate` in each half span, up to `most`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DepthCue {
+    pub start: f32,
+    pub rate: f32,
+    pub most: f32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     pub origin: DVec3,
@@ -231,7 +239,13 @@ impl View {
 
     /// The depth cue: the share of the way to the background colour at this depth.
     pub fn fade(&self, depth: f32) -> f32 {
-        if self.is_orbit() { ((depth + 0.5) / 1.7).clamp(0.0, 1.0) * MOST_FADE } else { 0.0 }
+        let DepthCue { start, rate, most } = self.depth_cue();
+        ((depth - start) * rate).clamp(0.0, most)
+    }
+
+    pub fn depth_cue(&self) -> DepthCue {
+        let most = if self.is_orbit() { MOST_FADE } else { 0.0 };
+        DepthCue { start: -0.5, rate: most / 1.7, most }
     }
 
     fn half_side(&self) -> f64 {

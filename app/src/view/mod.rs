@@ -17,7 +17,7 @@ mod stage;
 mod style;
 pub mod text;
 
-pub use camera::{Camera, Orbit, Projected, Ray, View};
+pub use camera::{Camera, DepthCue, NEAR, Orbit, Projected, Ray, View};
 pub use charges::{Glyphs, MOST_GLYPHS};
 pub use grid::grid_step;
 pub use layers::{Axis, Layers, LineColour, Map, Plane};

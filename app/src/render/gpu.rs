@@ -1,0 +1,127 @@
+//! A graphics device whose failures are reported instead of panicking.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The lines stage binds the most.
+const STORAGE_BUFFERS: u32 = 5;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RenderError {
+    #[error(
+        "no graphics adapter was found ({0}). Install a Vulkan, Metal, DirectX 12 or OpenGL driver"
+    )]
+    NoAdapter(String),
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+}
+
+/// A wgpu device and its queue. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    has_compute: bool,
+    faults: Arc<Faults>,
+}
+
+#[derive(Debug, Default)]
+struct Faults {
+    count: AtomicU32,
+    is_lost: AtomicBool,
+    unreported: Mutex<Option<String>>,
+}
+
+impl Faults {
+    /// Keeps the first message, since one failure sets off many more.
+    fn record(&self, message: String) {
+        self.count.fetch_add(1, Ordering::Relaxed);
+        self.unreported.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(message);
+    }
+}
+
+impl Gpu {
+    /// Asks for the adapter's own limits, since the defaults are too small for a large canvas.
+    pub fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        wgpu::DeviceDescriptor {
+            label: Some("Fluxline"),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        }
+    }
+
+    /// Takes over the handling of the device's errors and of its loss.
+    pub fn adopt(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let faults = Arc::<Faults>::default();
+        let (on_error, on_loss) = (Arc::clone(&faults), Arc::clone(&faults));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            on_error.record(error.to_string());
+        }));
+        device.set_device_lost_callback(move |_, cause| {
+            on_loss.is_lost.store(true, Ordering::Relaxed);
+            on_loss.record(format!("the device was lost. {cause}").trim_end().to_owned());
+        });
+        let flags = adapter.get_downlevel_capabilities().flags;
+        let has_compute = flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+            && device.limits().max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS;
+        Self { device, queue, info: adapter.get_info(), has_compute, faults }
+    }
+
+    /// The most powerful adapter, with no window.
+    pub fn headless() -> Result<Self, RenderError> {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .map_err(|error| RenderError::NoAdapter(error.to_string()))?;
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&Self::descriptor(&adapter)))
+                .map_err(|error| RenderError::Device(error.to_string()))?;
+        Ok(Self::adopt(&adapter, device, queue))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// Whether the device is gone for good, so that the window can show nothing more.
+    pub fn is_lost(&self) -> bool {
+        self.faults.is_lost.load(Ordering::Relaxed)
+    }
+
+    /// The first failure since this was last called, as a sentence for the user.
+    pub fn take_fault(&self) -> Option<String> {
+        let cause = self.faults.unreported.lock().unwrap_or_else(PoisonError::into_inner).take();
+        cause.map(|cause| RenderError::Device(cause).to_string())
+    }
+
+    /// Whether the shaders can run here and would beat their twins, which a software adapter's don't.
+    pub(super) fn suits_shaders(&self) -> bool {
+        self.has_compute && self.info.device_type != wgpu::DeviceType::Cpu
+    }
+
+    pub(super) fn has_own_memory(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::DiscreteGpu
+    }
+
+    pub(super) fn fault_count(&self) -> u32 {
+        self.faults.count.load(Ordering::Relaxed)
+    }
+
+    /// The error for work that a fault has spoilt.
+    pub(super) fn failure(&self) -> RenderError {
+        let cause = self.faults.unreported.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        RenderError::Device(cause.unwrap_or_else(|| "it gave no result".to_owned()))
+    }
+
+    /// Blocks until everything submitted has run.
+    pub(super) fn wait(&self) {
+        if let Err(error) = self.device.poll(wgpu::PollType::wait_indefinitely()) {
+            self.faults.record(error.to_string());
+        }
+    }
+}

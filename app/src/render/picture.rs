@@ -1,0 +1,179 @@
+//! What is to be drawn, and how that is put to the shaders.
+
+use compute::lines::End;
+use compute::scene::Frame;
+use glam::{Mat4, UVec2, Vec2, Vec4};
+use shaders::layout::{LOOK_DENSITY, LOOK_INK, LOOK_SOLID, Ramp, SHADE_REACH, Uniforms};
+
+use super::page::end_key;
+use crate::view::{Colour, Look, NEAR, Style, Theme, View};
+
+/// The most lines that are drawn as plain strokes unless the style says otherwise.
+const STROKED_LINES: usize = 3000;
+/// The most that are drawn solid in an orbit view. More would hide all but the outermost.
+const SOLID_LINES: usize = 10_000;
+/// The largest impostor's radius, as a share of the charges' spacing and at most in points.
+const IMPOSTOR_SHARE: f64 = 0.2;
+const IMPOSTOR_POINTS: f32 = 7.0;
+
+/// How lines are seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub view: View,
+    /// Pixels in a point.
+    pub scale: f32,
+    pub style: Style,
+    /// If there are any, lines that touch these stand out and the rest are dimmed.
+    pub highlight: Vec<End>,
+}
+
+/// What a picture holds, as far as that decides its look.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Contents {
+    /// How many lines there will be in the end, so that the look holds while they arrive.
+    pub lines: usize,
+    pub coloured: bool,
+    /// The spacing of the charges, if they are drawn.
+    pub charge_spacing: Option<f64>,
+}
+
+/// Whether so many lines are drawn solid or as density, which no vector format can hold.
+pub fn is_dense(style: &Style, view: &View, lines: usize) -> bool {
+    look(style, view, lines) != LOOK_INK
+}
+
+fn look(style: &Style, view: &View, lines: usize) -> u32 {
+    match style.look {
+        Look::Auto if lines <= STROKED_LINES => LOOK_INK,
+        Look::Auto if lines <= SOLID_LINES && view.is_orbit() => LOOK_SOLID,
+        Look::Auto | Look::Density => LOOK_DENSITY,
+        Look::Solid => LOOK_SOLID,
+    }
+}
+
+impl Picture {
+    pub fn new(view: View, scale: f32, style: Style) -> Self {
+        Self { view, scale, style, highlight: Vec::new() }
+    }
+
+    /// In pixels.
+    pub fn size(&self) -> UVec2 {
+        (self.view.size * self.scale).round().as_uvec2().max(UVec2::ONE)
+    }
+
+    /// The keys of the highlighted ends, sorted.
+    pub(super) fn highlighted(&self) -> Vec<u32> {
+        let mut keys: Vec<u32> = self.highlight.iter().copied().map(end_key).collect();
+        keys.sort_unstable();
+        keys
+    }
+
+    /// For a canvas of `size` pixels, which is the whole picture or a tile of it.
+    pub(super) fn uniforms(&self, contents: Contents, size: UVec2) -> Uniforms {
+        let Self { view, style, scale, .. } = self;
+        let (look, palette) = (look(style, view, contents.lines), style.palette());
+        let tones = if style.theme == Theme::Dark { &ON_DARK } else { &ON_LIGHT };
+        let half_width = match look {
+            LOOK_INK => style.stroke_width(contents.lines) * scale / 2.0,
+            LOOK_SOLID => style.stroke_width(contents.lines) * scale * 1.1,
+            _ => 0.5,
+        };
+        let spacing = contents.charge_spacing.unwrap_or(0.0) * view.points_per_length();
+        let charge_points = ((spacing * IMPOSTOR_SHARE) as f32).min(IMPOSTOR_POINTS);
+        let cue = view.depth_cue();
+        let mut u = Uniforms {
+            ramp: tones.ramp(),
+            ink: unit(if look == LOOK_SOLID { tones.solid } else { palette.line }),
+            core: unit(tones.core),
+            positive: unit(palette.positive),
+            negative: unit(palette.negative),
+            size,
+            image_stride: size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4),
+            look,
+            coloured: contents.coloured.into(),
+            has_charges: contents.charge_spacing.is_some().into(),
+            highlights: self.highlight.len() as u32,
+            fade_start: cue.start,
+            fade_rate: cue.rate,
+            most_fade: cue.most,
+            near: NEAR as f32,
+            half_width,
+            halo_radius: (half_width + 1.2 * scale).max(1.0),
+            charge_radius: charge_points * style.charge_size * scale,
+            half_span: view.size.min_element() * scale / 2.0,
+            ..Uniforms::default()
+        };
+        u.words = u.words_needed();
+        u
+    }
+
+    /// The pixels round a tile that resolving it reads.
+    pub(super) fn apron(&self, contents: Contents) -> u32 {
+        let u = self.uniforms(contents, self.size());
+        if u.look == LOOK_SOLID { (u.halo_radius * SHADE_REACH).ceil() as u32 } else { 0 }
+    }
+
+    /// See [`Uniforms::pixel_from_local`]. The canvas starts at the picture's pixel `origin`.
+    pub(super) fn pixel_from_local(&self, frame: Frame, origin: UVec2) -> Mat4 {
+        let (clip, camera) = (self.view.clip_from_local(frame), self.view.camera);
+        let half = self.size().as_vec2() / 2.0;
+        let centre: Vec2 = half - origin.as_vec2();
+        let away = -self.view.axes()[2] / camera.half_span;
+        let depth = (away * frame.scale).extend(away.dot(frame.centre - camera.target));
+        let x = clip.row(0) * half.x + clip.row(3) * centre.x;
+        let y = clip.row(1) * -half.y + clip.row(3) * centre.y;
+        Mat4::from_cols(x, y, depth.as_vec4(), clip.row(3)).transpose()
+    }
+}
+
+fn unit(colour: Colour) -> Vec4 {
+    Vec4::from_array(colour.0.map(f32::from)) / 255.0
+}
+
+/// The colours of the dense looks on one kind of background.
+struct Tones {
+    /// Colour and opacity from no lines to the densest. Lightness runs one way, so it survives grey.
+    ramp: [(u32, f32); 9],
+    /// What the densest coloured lines tend to, as far as its opacity says.
+    core: Colour,
+    /// Midway in lightness, so that both light and shade show on it.
+    solid: Colour,
+}
+
+impl Tones {
+    fn ramp(&self) -> Ramp {
+        self.ramp.map(|(rgb, opacity)| unit(Colour::hex(rgb)).with_w(opacity))
+    }
+}
+
+const ON_DARK: Tones = Tones {
+    ramp: [
+        (0x24348c, 0.0),
+        (0x2c3c9c, 0.45),
+        (0x4540b0, 0.8),
+        (0x7a40b0, 0.95),
+        (0xb5459b, 1.0),
+        (0xe85a72, 1.0),
+        (0xfc8f54, 1.0),
+        (0xfecb70, 1.0),
+        (0xfffbe0, 1.0),
+    ],
+    core: Colour([255, 252, 240, 200]),
+    solid: Colour::hex(0x8fb8ea),
+};
+
+const ON_LIGHT: Tones = Tones {
+    ramp: [
+        (0x58b0d8, 0.0),
+        (0x4aa4d4, 0.25),
+        (0x3b90cc, 0.5),
+        (0x3074c0, 0.72),
+        (0x2f54ae, 0.88),
+        (0x383598, 0.97),
+        (0x3a1c74, 1.0),
+        (0x2a0c48, 1.0),
+        (0x10041e, 1.0),
+    ],
+    core: Colour([12, 8, 28, 170]),
+    solid: Colour::hex(0x4a7cc4),
+};

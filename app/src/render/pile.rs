@@ -1,0 +1,139 @@
+//! Stored pages, and how far the canvas has got through them.
+
+use std::time::{Duration, Instant};
+
+use compute::scene::Frame;
+use glam::UVec2;
+use shaders::layout::Uniforms;
+
+use super::page::Page;
+use super::picture::Picture;
+use super::rasteriser::{PageId, Rasteriser};
+
+/// So many items are drawn in every frame, however slow the device.
+const LEAST_SHARE: usize = 512;
+
+/// The pages of lines, or those of charges.
+#[derive(Default)]
+pub struct Pile {
+    pages: Vec<Stored>,
+    /// Items drawn in a second, as last measured.
+    rate: f64,
+}
+
+struct Stored {
+    id: PageId,
+    frame: Frame,
+    items: u32,
+    drawn: u32,
+    bytes: u64,
+    /// Past the display budget, and so dropped once drawn.
+    is_passing: bool,
+}
+
+impl Pile {
+    pub fn add(
+        &mut self,
+        rasteriser: &mut dyn Rasteriser,
+        page: &Page<'_>,
+        frame: Frame,
+        is_passing: bool,
+    ) {
+        let (id, items, bytes) = (rasteriser.store(page), page.items(), page.bytes());
+        self.pages.push(Stored { id, frame, items, drawn: 0, bytes, is_passing });
+    }
+
+    pub fn empty(&mut self, rasteriser: &mut dyn Rasteriser) {
+        self.pages.drain(..).for_each(|page| rasteriser.free(page.id));
+    }
+
+    /// Starts again for a cleared canvas, dropping the passing pages.
+    pub fn rewind(&mut self, rasteriser: &mut dyn Rasteriser) {
+        self.pages.iter_mut().for_each(|page| page.drawn = 0);
+        self.drop_passing(rasteriser, |_| true);
+    }
+
+    fn drop_passing(&mut self, rasteriser: &mut dyn Rasteriser, when: impl Fn(&Stored) -> bool) {
+        for page in self.pages.extract_if(.., |page| page.is_passing && when(page)) {
+            rasteriser.free(page.id);
+        }
+    }
+
+    pub fn items(&self) -> usize {
+        self.pages.iter().map(|page| page.items as usize).sum()
+    }
+
+    pub fn undrawn(&self) -> usize {
+        self.pages.iter().map(|page| (page.items - page.drawn) as usize).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.pages.iter().map(|page| page.bytes).sum()
+    }
+
+    pub fn passing_bytes(&self) -> u64 {
+        self.pages.iter().filter(|page| page.is_passing).map(|page| page.bytes).sum()
+    }
+
+    /// Draws in order for about `time`, or everything if there is no limit. Seeds are ordered so
+    /// that the first lines are a fair sample of them all.
+    pub fn draw(
+        &mut self,
+        rasteriser: &mut dyn Rasteriser,
+        picture: &Picture,
+        u: &Uniforms,
+        time: Option<Duration>,
+    ) {
+        match time.filter(|_| self.undrawn() > LEAST_SHARE) {
+            None => drop(self.start_drawing(rasteriser, picture, u, usize::MAX)),
+            Some(time) => self.draw_for(rasteriser, picture, u, time.as_secs_f64()),
+        }
+        self.drop_passing(rasteriser, |page| page.drawn == page.items);
+    }
+
+    fn draw_for(
+        &mut self,
+        rasteriser: &mut dyn Rasteriser,
+        picture: &Picture,
+        u: &Uniforms,
+        seconds: f64,
+    ) {
+        // Earlier work must not count against these lines.
+        rasteriser.wait();
+        let mut left = seconds;
+        while left > seconds / 4.0 && self.undrawn() > 0 {
+            let started = Instant::now();
+            let share = ((self.rate * left) as usize).max(LEAST_SHARE);
+            let drawn = self.start_drawing(rasteriser, picture, u, share);
+            rasteriser.wait();
+            let took = started.elapsed().as_secs_f64().max(1e-6);
+            // A last few lines take mostly the fixed cost of a launch, and say little of the rate.
+            if drawn == share || took > left {
+                self.rate = drawn as f64 / took;
+            }
+            left -= took;
+        }
+    }
+
+    /// Returns how many items it started, which is `most` unless they ran out.
+    fn start_drawing(
+        &mut self,
+        rasteriser: &mut dyn Rasteriser,
+        picture: &Picture,
+        u: &Uniforms,
+        most: usize,
+    ) -> usize {
+        let mut started = 0;
+        for page in &mut self.pages {
+            let count = ((page.items - page.drawn) as usize).min(most - started) as u32;
+            if count > 0 {
+                let pixel_from_local = picture.pixel_from_local(page.frame, UVec2::ZERO);
+                rasteriser
+                    .draw(&Uniforms { pixel_from_local, first: page.drawn, count, ..*u }, page.id);
+                page.drawn += count;
+                started += count as usize;
+            }
+        }
+        started
+    }
+}

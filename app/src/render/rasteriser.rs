@@ -1,0 +1,86 @@
+//! What the shaders and their CPU twins both offer.
+
+use std::sync::LazyLock;
+
+use glam::UVec2;
+use shaders::layout::Uniforms;
+
+use super::cpu_rasteriser::CpuRasteriser;
+use super::gpu::{Gpu, RenderError};
+use super::gpu_rasteriser::GpuRasteriser;
+use super::page::Page;
+
+/// The most words that any look needs for a pixel.
+pub const MOST_WORDS: u64 = 5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PageId(u64);
+
+impl PageId {
+    pub fn advance(&mut self) -> Self {
+        self.0 += 1;
+        *self
+    }
+}
+
+pub trait Rasteriser: Send {
+    fn name(&self) -> &str;
+
+    /// Whether a canvas of this size can be held, in any look.
+    fn holds(&self, size: UVec2) -> bool;
+
+    /// Starts an empty canvas, on which lines that touch the sorted `highlighted` ends stand out.
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]);
+
+    /// Copies a page to where it will be drawn from.
+    fn store(&mut self, page: &Page<'_>) -> PageId;
+
+    fn free(&mut self, page: PageId);
+
+    /// Starts to draw `u.count` of a page's lines or charges, from `u.first` on.
+    fn draw(&mut self, u: &Uniforms, page: PageId);
+
+    /// Blocks until all that was started is drawn.
+    fn wait(&self);
+
+    /// The density at a grid of pixels.
+    fn meter(&mut self, u: &Uniforms) -> Result<Vec<u32>, RenderError>;
+
+    /// The finished pixels, in rows `u.image_stride` apart.
+    fn read(&mut self, u: &Uniforms) -> Result<Vec<u32>, RenderError>;
+
+    /// Puts the finished pixels in a texture of the canvas's size.
+    fn present(&mut self, u: &Uniforms, gpu: &Gpu, texture: &wgpu::Texture);
+
+    /// What the canvas and the finished pixels occupy.
+    fn canvas_bytes(&self) -> u64;
+
+    /// Whether the device has failed since this was made, so that what it holds can't be trusted.
+    fn has_failed(&self) -> bool;
+}
+
+/// The quicker of the two on this device.
+pub fn best(gpu: Option<&Gpu>) -> Box<dyn Rasteriser> {
+    match gpu.filter(|gpu| gpu.suits_shaders()) {
+        Some(gpu) => Box::new(GpuRasteriser::new(gpu)),
+        None => Box::<CpuRasteriser>::default(),
+    }
+}
+
+/// Runs parallel work on threads of drawing's own. In the global pool a frame would queue behind a
+/// whole segment of tracing.
+pub fn on_drawing_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+        rayon::ThreadPoolBuilder::new().thread_name(|index| format!("draw-{index}")).build().ok()
+    });
+    match &*POOL {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
+}
+
+/// How the finished pixels lie in memory.
+pub fn image_layout(u: &Uniforms) -> wgpu::TexelCopyBufferLayout {
+    let bytes_per_row = Some(u.image_stride * size_of::<u32>() as u32);
+    wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: None }
+}

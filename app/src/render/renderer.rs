@@ -1,0 +1,276 @@
+//! The window's lines: kept between frames, and drawn only as far as something has changed.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use compute::lines::Batch;
+use compute::scene::Scene;
+use glam::UVec2;
+use shaders::layout::{LOOK_INK, Uniforms};
+
+use super::exposure::Exposure;
+use super::gpu::Gpu;
+use super::page::{Charges, Page};
+use super::picture::{Contents, Picture};
+use super::pile::Pile;
+use super::rasteriser::{self, Rasteriser};
+use crate::view::Colour;
+
+/// Drawing time in a frame whose picture differs from the last, and in one that only adds to it.
+const WHILE_MOVING: Duration = Duration::from_millis(10);
+const AT_REST: Duration = Duration::from_millis(30);
+/// How long the picture must hold still before dropped lines are traced again.
+const SETTLING: Duration = Duration::from_millis(250);
+/// The display budget on a card with memory of its own, and on one that shares the host's.
+const OWN_MEMORY_BUDGET: u64 = 1 << 30;
+const SHARED_MEMORY_BUDGET: u64 = 512 << 20;
+/// The share of the budget that is kept for pages on their way through.
+const PASSING_SHARE: u64 = 8;
+
+/// What a call to [`Renderer::draw`] asks of its caller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Drawn {
+    /// [`Renderer::texture`] is a different one from before.
+    pub new_texture: bool,
+    /// There is more to draw: call again soon.
+    pub unfinished: bool,
+    /// Some lines were not kept. Trace them all again and push them with no [`Renderer::begin`].
+    pub retrace: bool,
+}
+
+/// What the renderer holds and has done.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    /// The graphics card's name, or "CPU".
+    pub drawn_by: String,
+    pub line_bytes: u64,
+    /// The limit on `line_bytes`.
+    pub budget_bytes: u64,
+    pub charge_bytes: u64,
+    /// The canvas, the finished pixels and the texture.
+    pub picture_bytes: u64,
+    pub lines_kept: usize,
+    pub lines_drawn: usize,
+    /// The time that the last frame with anything to draw spent in [`Renderer::draw`].
+    pub frame_time: Duration,
+}
+
+/// Draws one generation of lines after another into a texture.
+pub struct Renderer {
+    gpu: Gpu,
+    rasteriser: Box<dyn Rasteriser>,
+    budget_bytes: u64,
+    lines: Pile,
+    charges: Pile,
+    scene: Option<Arc<Scene>>,
+    contents: Contents,
+    /// The seeds whose lines are kept, and those that are only on the canvas or on their way there.
+    kept: Vec<Range<usize>>,
+    passed: Vec<Range<usize>>,
+    /// Since when the canvas has lacked lines that are not kept.
+    incomplete_since: Option<Instant>,
+    /// What the canvas shows, unless it must start again.
+    shown: Option<(Picture, Contents)>,
+    target: Option<(wgpu::Texture, wgpu::TextureView)>,
+    lines_drawn: usize,
+    frame_time: Duration,
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu) -> Self {
+        let budget = if gpu.has_own_memory() { OWN_MEMORY_BUDGET } else { SHARED_MEMORY_BUDGET };
+        Self::with(gpu, rasteriser::best(Some(gpu)), budget)
+    }
+
+    pub(super) fn with(gpu: &Gpu, rasteriser: Box<dyn Rasteriser>, budget_bytes: u64) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            rasteriser,
+            budget_bytes,
+            lines: Pile::default(),
+            charges: Pile::default(),
+            scene: None,
+            contents: Contents::default(),
+            kept: Vec::new(),
+            passed: Vec::new(),
+            incomplete_since: None,
+            shown: None,
+            target: None,
+            lines_drawn: 0,
+            frame_time: Duration::ZERO,
+        }
+    }
+
+    /// Forgets the lines, to make way for a generation of about so many. Push its first batch before
+    /// the next [`Self::draw`], and one frame shows the old lines and the next the new.
+    pub fn begin(&mut self, expected_lines: usize) {
+        self.lines.empty(&mut *self.rasteriser);
+        self.contents = Contents { lines: expected_lines, coloured: false, ..self.contents };
+        self.kept.clear();
+        self.passed.clear();
+        self.incomplete_since = None;
+        self.shown = None;
+    }
+
+    /// Copies a batch's lines, with a colour for each knot or else in the style's. Lines that are
+    /// here already are passed over.
+    pub fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
+        let seeds = batch.range();
+        let overlaps = |range: &&Range<usize>| range.start < seeds.end && seeds.start < range.end;
+        let known: Vec<_> = self.kept.iter().chain(&self.passed).filter(overlaps).collect();
+        let is_new = |seed| !known.iter().any(|range| range.contains(&seed));
+        let pages = Page::of_batch(batch, colours, is_new);
+        if pages.is_empty() {
+            return;
+        }
+        let bytes = self.lines.bytes() + pages.iter().map(Page::bytes).sum::<u64>();
+        let is_full = bytes > self.budget_bytes - self.budget_bytes / PASSING_SHARE;
+        let is_passing = !self.kept.is_empty() && (is_full || !self.passed.is_empty());
+        for page in &pages {
+            self.lines.add(&mut *self.rasteriser, page, batch.frame, is_passing);
+        }
+        if is_passing { &mut self.passed } else { &mut self.kept }.push(seeds);
+        self.contents.coloured |= colours.is_some();
+    }
+
+    /// Whether there is room for another batch. If not, drawing makes some.
+    pub fn wants_more(&self) -> bool {
+        self.lines.passing_bytes() <= self.budget_bytes / PASSING_SHARE / 2
+    }
+
+    /// Draws this scene's charges as impostors, or none. It costs nothing if they are unchanged.
+    pub fn set_charges(&mut self, scene: Option<&Arc<Scene>>) {
+        let identity = |scene: &Arc<Scene>| (Arc::as_ptr(&scene.charges), scene.model);
+        if scene.map(identity) == self.scene.as_ref().map(identity) {
+            return;
+        }
+        self.charges.empty(&mut *self.rasteriser);
+        self.contents.charge_spacing = scene.map(|scene| {
+            let Charges { pages, frame, spacing } = Charges::new(scene);
+            for page in &pages {
+                self.charges.add(&mut *self.rasteriser, page, frame, false);
+            }
+            spacing
+        });
+        self.scene = scene.cloned();
+        self.shown = None;
+    }
+
+    /// Brings the texture up to date, or as near as a frame's time allows.
+    pub fn draw(&mut self, picture: &Picture) -> Drawn {
+        if self.gpu.is_lost() {
+            return Drawn::default();
+        }
+        let started = Instant::now();
+        let picture = &self.within_limits(picture);
+        if self.rasteriser.has_failed() || !self.rasteriser.holds(picture.size()) {
+            self.move_to_cpu();
+        }
+        let u = picture.uniforms(self.contents, picture.size());
+        let is_same = |(shown, contents): &(Picture, Contents)| {
+            shown == picture && *contents == self.contents
+        };
+        let is_moving = !self.shown.as_ref().is_some_and(is_same);
+        if is_moving {
+            self.restart(picture, &u);
+        }
+        let mut new_texture = false;
+        if is_moving || self.has_undrawn() {
+            self.accumulate(picture, &u, if is_moving { WHILE_MOVING } else { AT_REST });
+            new_texture = self.present(&u);
+            self.frame_time = started.elapsed();
+        }
+        let retrace = self.incomplete_since.take_if(|since| since.elapsed() >= SETTLING).is_some();
+        let is_waiting = self.incomplete_since.is_some() || self.rasteriser.has_failed();
+        Drawn { new_texture, unfinished: self.has_undrawn() || is_waiting, retrace }
+    }
+
+    /// Premultiplied sRGB in `Rgba8Unorm`, once something has been drawn.
+    pub fn texture(&self) -> Option<&wgpu::TextureView> {
+        self.target.as_ref().map(|(_, view)| view)
+    }
+
+    pub fn usage(&self) -> Usage {
+        let texels = |texture: &wgpu::Texture| u64::from(texture.width() * texture.height());
+        let texture_bytes = self.target.as_ref().map_or(0, |(texture, _)| texels(texture) * 4);
+        Usage {
+            drawn_by: self.rasteriser.name().to_owned(),
+            line_bytes: self.lines.bytes(),
+            budget_bytes: self.budget_bytes,
+            charge_bytes: self.charges.bytes(),
+            picture_bytes: self.rasteriser.canvas_bytes() + texture_bytes,
+            lines_kept: self.lines.items(),
+            lines_drawn: self.lines_drawn,
+            frame_time: self.frame_time,
+        }
+    }
+
+    fn has_undrawn(&self) -> bool {
+        self.lines.undrawn() + self.charges.undrawn() > 0
+    }
+
+    /// The same picture, with fewer pixels if no texture could hold it.
+    fn within_limits(&self, picture: &Picture) -> Picture {
+        let most = self.gpu.device.limits().max_texture_dimension_2d as f32;
+        let scale = picture.scale.min(most / picture.view.size.max_element());
+        Picture { scale, ..picture.clone() }
+    }
+
+    /// Carries on without the card, which has run out of memory or failed.
+    fn move_to_cpu(&mut self) {
+        let (scene, lines) = (self.scene.take(), self.contents.lines);
+        *self = Self::with(&self.gpu, rasteriser::best(None), SHARED_MEMORY_BUDGET);
+        self.begin(lines);
+        self.set_charges(scene.as_ref());
+        self.incomplete_since = Some(Instant::now());
+    }
+
+    fn restart(&mut self, picture: &Picture, u: &Uniforms) {
+        self.rasteriser.clear(u, &picture.highlighted());
+        self.lines.rewind(&mut *self.rasteriser);
+        self.charges.rewind(&mut *self.rasteriser);
+        if !self.passed.is_empty() || self.incomplete_since.is_some() {
+            self.incomplete_since = Some(Instant::now());
+        }
+        self.passed.clear();
+        self.lines_drawn = 0;
+        self.shown = Some((picture.clone(), self.contents));
+    }
+
+    fn accumulate(&mut self, picture: &Picture, u: &Uniforms, time: Duration) {
+        self.charges.draw(&mut *self.rasteriser, picture, u, Some(time));
+        // Each stroke can be followed by eye, and would flicker if some frames left it out.
+        let time = (u.look != LOOK_INK).then_some(time);
+        let before = self.lines.undrawn();
+        self.lines.draw(&mut *self.rasteriser, picture, u, time);
+        self.lines_drawn += before - self.lines.undrawn();
+    }
+
+    /// Returns whether that took a new texture.
+    fn present(&mut self, u: &Uniforms) -> bool {
+        // The failure is on record in the device, and the next frame moves to the CPU.
+        let Ok(exposure) = Exposure::metered(&mut *self.rasteriser, u) else { return false };
+        self.target.take_if(|(texture, _)| UVec2::new(texture.width(), texture.height()) != u.size);
+        let is_new = self.target.is_none();
+        let (texture, _) = self.target.get_or_insert_with(|| target(&self.gpu, u.size));
+        self.rasteriser.present(&exposure.applied_to(u), &self.gpu, texture);
+        is_new
+    }
+}
+
+fn target(gpu: &Gpu, size: UVec2) -> (wgpu::Texture, wgpu::TextureView) {
+    use wgpu::TextureUsages as Usages;
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("field lines"),
+        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: Usages::TEXTURE_BINDING | Usages::COPY_DST | Usages::COPY_SRC,
+        view_formats: &[],
+    });
+    let view = texture.create_view(&Default::default());
+    (texture, view)
+}

@@ -1,0 +1,129 @@
+//! The twin of common.wgsl, and the bands that stand in for atomics.
+
+use std::ops::Range;
+
+use glam::{Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+
+use crate::layout::{LAMP_X, LAMP_Y, LAMP_Z, Uniforms};
+
+pub const LAMP: Vec3 = Vec3::new(LAMP_X, LAMP_Y, LAMP_Z);
+pub const BAND_ROWS: usize = 64;
+
+/// Unlike `f32::clamp`, this has no panic to check for and turns NaN into `low`.
+#[inline(always)]
+pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
+    let raised = if value > low { value } else { low };
+    if raised < high { raised } else { high }
+}
+
+#[inline(always)]
+pub fn nearness(depth: f32) -> u32 {
+    (32768.0 - 32767.0 * depth / (1.0 + depth.abs())) as u32
+}
+
+pub fn depth_of(nearness: u32) -> f32 {
+    let squeezed = (32768.0 - nearness as f32) / 32769.0;
+    squeezed / (1.0 - squeezed.abs())
+}
+
+#[inline(always)]
+pub fn unfaded(u: &Uniforms, depth: f32) -> f32 {
+    1.0 - clamp((depth - u.fade_start) * u.fade_rate, 0.0, u.most_fade)
+}
+
+#[inline(always)]
+pub fn byte(share: f32) -> u32 {
+    (share * 255.0 + 0.5) as i32 as u32
+}
+
+#[inline(always)]
+pub fn pack(colour: Vec4) -> u32 {
+    let bytes = (colour * 255.0 + 0.5).as_ivec4();
+    (bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24) as u32
+}
+
+#[inline(always)]
+pub fn unpack(word: u32) -> Vec4 {
+    Vec4::from_array(word.to_le_bytes().map(f32::from)) * (1.0 / 255.0)
+}
+
+/// The pixels between `bounds` whose middles lie from `low` up to `high`.
+#[inline(always)]
+pub fn pixels_between(low: f32, high: f32, bounds: Vec2) -> Range<usize> {
+    // `ceil` is a library call on the oldest x86-64, which is what we build for.
+    let pixel_from = |edge: f32| {
+        let place = clamp(edge - 0.5, bounds.x, bounds.y);
+        (place as i32 + i32::from((place as i32 as f32) < place)) as usize
+    };
+    pixel_from(low)..pixel_from(high)
+}
+
+/// Some whole rows of the canvas.
+pub struct Band<'a> {
+    pub words: &'a mut [u32],
+    /// How many words of the canvas come before these.
+    pub skipped: usize,
+    /// The left and right edges, and the top and bottom.
+    pub columns: Vec2,
+    pub rows: Vec2,
+}
+
+/// Shapes, listed under each band that they touch.
+pub struct Bins<T> {
+    bands: Vec<Vec<T>>,
+    height: f32,
+}
+
+impl<T: Copy> Bins<T> {
+    fn new(u: &Uniforms) -> Self {
+        let bands = (u.size.y as usize).div_ceil(BAND_ROWS);
+        Self { bands: vec![Vec::new(); bands], height: u.size.y as f32 }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, top: f32, bottom: f32, shape: T) {
+        let rows = pixels_between(top, bottom, Vec2::new(0.0, self.height));
+        if !rows.is_empty() {
+            for band in &mut self.bands[rows.start / BAND_ROWS..=(rows.end - 1) / BAND_ROWS] {
+                band.push(shape);
+            }
+        }
+    }
+}
+
+/// Bins the shapes of `items` and draws them, `round` items a thread at a time to bound memory.
+pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
+    u: &Uniforms,
+    canvas: &mut [u32],
+    items: &[Item],
+    round: usize,
+    bin: impl Fn(&Item, &mut Bins<Shape>) + Sync,
+    draw: impl Fn(&Shape, &mut Band<'_>) + Sync,
+) {
+    let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
+    let items = &items[u.first as usize..][..u.count as usize];
+    let threads = rayon::current_num_threads();
+    for round in items.chunks(round * threads) {
+        let binned: Vec<Bins<Shape>> = round
+            .par_chunks(round.len().div_ceil(2 * threads))
+            .map(|share| {
+                let mut bins = Bins::new(u);
+                share.iter().for_each(|item| bin(item, &mut bins));
+                bins
+            })
+            .collect();
+        canvas.par_chunks_mut(band_words).with_max_len(1).enumerate().for_each(|(index, words)| {
+            let top = index * BAND_ROWS;
+            let mut band = Band {
+                words,
+                skipped: index * band_words,
+                columns: Vec2::new(0.0, u.size.x as f32),
+                rows: Vec2::new(top as f32, (top + BAND_ROWS).min(u.size.y as usize) as f32),
+            };
+            for shape in binned.iter().flat_map(|bins| &bins.bands[index]) {
+                draw(shape, &mut band);
+            }
+        });
+    }
+}

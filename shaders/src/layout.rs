@@ -1,0 +1,191 @@
+//! The constants and structs that the shaders share with Rust. Their WGSL is generated from here.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, UVec2, Vec3, Vec4};
+
+/// A Rust type with a WGSL name.
+trait Wgsl {
+    const NAME: &str;
+}
+
+macro_rules! wgsl_names {
+    ($($rust:ty => $name:literal,)*) => { $(impl Wgsl for $rust { const NAME: &str = $name; })* };
+}
+
+wgsl_names! {
+    u32 => "u32",
+    f32 => "f32",
+    UVec2 => "vec2u",
+    Vec3 => "vec3f",
+    Vec4 => "vec4f",
+    Mat4 => "mat4x4f",
+    Ramp => "array<vec4f, RAMP_STOPS>",
+}
+
+/// Straight-alpha colours at equal steps from no lines to the densest.
+pub type Ramp = [Vec4; RAMP_STOPS as usize];
+
+macro_rules! shared {
+    (
+        $($(#[$constant_doc:meta])* const $constant:ident: $kind:ty = $value:expr;)*
+        ;
+        $($(#[$doc:meta])* struct $name:ident {
+            $($(#[$field_doc:meta])* $field:ident: $field_kind:ty,)*
+        })*
+    ) => {
+        $($(#[$constant_doc])* pub const $constant: $kind = $value;)*
+        $(
+            $(#[$doc])*
+            #[repr(C)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+            pub struct $name { $($(#[$field_doc])* pub $field: $field_kind,)* }
+        )*
+
+        pub(crate) fn wgsl() -> String {
+            let mut text = String::new();
+            $(
+                let (name, kind) = (stringify!($constant), <$kind>::NAME);
+                text += &format!("const {name}: {kind} = {:?};\n", $constant);
+            )*
+            $(
+                text += concat!("struct ", stringify!($name), " {\n");
+                $(text += &format!("    {}: {},\n", stringify!($field), <$field_kind>::NAME);)*
+                text += "}\n";
+            )*
+            text
+        }
+    };
+}
+
+shared! {
+    const LOOK_INK: u32 = 0;
+    const LOOK_SOLID: u32 = 1;
+    const LOOK_DENSITY: u32 = 2;
+
+    const WORKGROUP: u32 = 64;
+    const RAMP_STOPS: u32 = 9;
+    /// The light meter reads a square grid of this many pixels a side.
+    const METER_SIDE: u32 = 192;
+
+    /// Pixels by which a stroke may stray from its curve.
+    const STROKE_TOLERANCE: f32 = 0.08;
+    /// The same for the density look, in which no one line is followed by eye.
+    const DENSITY_TOLERANCE: f32 = 0.25;
+    const MOST_SEGMENTS: f32 = 512.0;
+    /// For a span that passes beside the eye, and so has no size on screen.
+    const SEGMENTS_PAST_EYE: u32 = 24;
+
+    /// What a pixel's length of line adds to a pixel. Forty million lines can cross one.
+    const DENSITY_UNIT: f32 = 64.0;
+
+    /// The opacity of lines that are not highlighted, while others are.
+    const DIMMED_OPACITY: f32 = 0.16;
+    /// Half spans by which those lines are pushed back, so that they hide no highlighted one.
+    const DIMMED_SETBACK: f32 = 8.0;
+    const HIGHLIGHT_WIDTH: f32 = 1.35;
+
+    /// Pixels of depth that a solid line falls back for each pixel from its middle, so that its
+    /// soft edge never cuts into a neighbour at the same depth.
+    const EDGE_SETBACK: f32 = 3.0;
+    /// The light at which a surface shows its own colour. More than this whitens it.
+    const FULL_LIGHT: f32 = 0.7;
+    /// Towards the lamp, with x right, y down and z away from the eye.
+    const LAMP_X: f32 = -0.48;
+    const LAMP_Y: f32 = -0.64;
+    const LAMP_Z: f32 = -0.6;
+    /// A line casts a halo on those that lie at least this many halo radii behind it.
+    const HALO_GAP: f32 = 5.0;
+    const HALO_STRENGTH: f32 = 0.8;
+    /// How far round a pixel nearer lines shade it, in halo radii.
+    const SHADE_REACH: f32 = 5.0;
+    const SHADE_STRENGTH: f32 = 0.55;
+    ;
+
+    /// Everything that a stage is told.
+    struct Uniforms {
+        /// To (x w, y w, depth, w): x and y in pixels from the canvas's top left corner, depth in
+        /// half spans behind the camera's target, and w the distance from the eye over the target's.
+        pixel_from_local: Mat4,
+        ramp: Ramp,
+        /// For lines with no colours of their own.
+        ink: Vec4,
+        /// What the densest of coloured lines tend to.
+        core: Vec4,
+        positive: Vec4,
+        negative: Vec4,
+
+        size: UVec2,
+        /// Words a pixel in the canvas.
+        words: u32,
+        /// Pixels from one row of the resolved image to the next.
+        image_stride: u32,
+
+        look: u32,
+        /// Whether the canvas has words for colour (0 or 1).
+        coloured: u32,
+        /// Whether the canvas has a word for charges (0 or 1).
+        has_charges: u32,
+        /// How many ends are highlighted.
+        highlights: u32,
+
+        /// The depth at which lines start to fade, and the fade for each half span beyond.
+        fade_start: f32,
+        fade_rate: f32,
+        most_fade: f32,
+        /// The least w that is drawn.
+        near: f32,
+
+        /// Half a stroke's width, in pixels like the next three.
+        half_width: f32,
+        halo_radius: f32,
+        /// The radius of the largest charge.
+        charge_radius: f32,
+        half_span: f32,
+
+        /// Density's tone curve is `tone_gain × log2(1 + density × tone_knee)`.
+        tone_knee: f32,
+        tone_gain: f32,
+        /// The lines or charges of the page to draw.
+        first: u32,
+        count: u32,
+
+        /// Threads for each line, and the parts into which they cut each span.
+        lanes: u32,
+        parts: u32,
+        /// Whether the page has a colour for each knot (0 or 1).
+        knot_colours: u32,
+        /// Workgroups in a row of the dispatch, whose sides are limited.
+        groups_across: u32,
+    }
+
+    /// Where a line's knots lie in its page, and keys for what it touches.
+    struct LineRecord {
+        first_knot: u32,
+        knots: u32,
+        source: u32,
+        sink: u32,
+    }
+
+    /// A charge, drawn as a shaded ball.
+    struct Impostor {
+        position: Vec3,
+        /// Its radius over the largest charge's, with the charge's sign.
+        size: f32,
+    }
+}
+
+impl Uniforms {
+    /// The words that each pixel needs for this look, colouring and charges.
+    pub fn words_needed(&self) -> u32 {
+        let for_colour = match self.look {
+            LOOK_SOLID => 1,
+            LOOK_DENSITY => 3,
+            _ => 0,
+        };
+        1 + self.coloured * for_colour + self.has_charges
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.size.x as usize * self.size.y as usize
+    }
+}

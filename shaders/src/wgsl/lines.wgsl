@@ -1,0 +1,279 @@
+// Flattens cubic spans and merges their pixels into the canvas. The twins are cpu/flatten.rs and
+// cpu/lines.rs.
+
+struct Knot {
+    position: vec3f,
+    packed_tangent: u32,
+}
+
+@group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read> knots: array<Knot>;
+@group(0) @binding(3) var<storage, read> lines: array<LineRecord>;
+@group(0) @binding(4) var<storage, read> colours: array<u32>;
+// Sorted.
+@group(0) @binding(5) var<storage, read> highlighted: array<u32>;
+
+// How one line is drawn.
+struct Pen {
+    half_width: f32,
+    opacity: f32,
+    setback: f32,
+}
+
+// A straight piece, turned so that x is its longer side and runs forwards. z is depth.
+struct Walk {
+    start: vec3f,
+    step: vec3f,
+    start_colour: vec4f,
+    end_colour: vec4f,
+    steep: bool,
+    slope: f32,
+    // Its length in each column.
+    secant: f32,
+    // The columns to visit, the rows that exist, and the words from each to the next.
+    columns: vec2u,
+    rows: f32,
+    stride: vec2u,
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let thread = thread_index(id);
+    if thread / u.lanes >= u.count {
+        return;
+    }
+    let line = lines[u.first + thread / u.lanes];
+    let pen = pen_for(line);
+    for (var item = thread % u.lanes; item < (line.knots - 1) * u.parts; item += u.lanes) {
+        draw_span(line.first_knot + item / u.parts, item % u.parts, pen);
+    }
+}
+
+fn is_highlighted(end: u32) -> bool {
+    var low = 0u;
+    var high = u.highlights;
+    while high - low > 1 {
+        let middle = (low + high) / 2;
+        if highlighted[middle] <= end { low = middle; } else { high = middle; }
+    }
+    return highlighted[low] == end;
+}
+
+fn pen_for(line: LineRecord) -> Pen {
+    var pen = Pen(u.half_width, 1.0, 0.0);
+    if u.highlights > 0 {
+        if is_highlighted(line.source) || is_highlighted(line.sink) {
+            pen.half_width *= HIGHLIGHT_WIDTH;
+        } else {
+            pen = Pen(u.half_width, DIMMED_OPACITY, DIMMED_SETBACK);
+        }
+    }
+    // A line thinner than a pixel is drawn fainter instead.
+    return Pen(max(pen.half_width, 0.5), pen.opacity * min(2.0 * pen.half_width, 1.0), pen.setback);
+}
+
+fn tangent(knot: Knot) -> vec3f {
+    let flat = unpack2x16snorm(knot.packed_tangent);
+    let y = 1.0 - abs(flat.x) - abs(flat.y);
+    let folded = (1.0 - abs(flat.yx)) * select(vec2f(1.0), vec2f(-1.0), flat < vec2f(0.0));
+    let xz = select(flat, folded, y < 0.0);
+    return normalize(vec3f(xz.x, y, xz.y));
+}
+
+fn knot_colour(knot: u32, pen: Pen) -> vec4f {
+    var colour = u.ink;
+    if u.knot_colours != 0 {
+        colour = unpack4x8unorm(colours[knot]);
+    }
+    return vec4f(colour.rgb, colour.a * pen.opacity);
+}
+
+// How far a point lies inside each of the canvas's four edges, times w.
+fn inside(point: vec4f, margin: f32) -> vec4f {
+    return vec4f(point.xy + margin * point.w, (vec2f(u.size) + margin) * point.w - point.xy);
+}
+
+// The straight pieces that a span needs, or none if it is out of sight.
+fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
+    let most_inside =
+        max(max(inside(a, margin), inside(b, margin)), max(inside(c, margin), inside(d, margin)));
+    let least_w = min(min(a.w, b.w), min(c.w, d.w));
+    let most_w = max(max(a.w, b.w), max(c.w, d.w));
+    if any(most_inside < vec4f(0.0)) || most_w < u.near {
+        return 0;
+    }
+    if least_w < u.near {
+        return SEGMENTS_PAST_EYE;
+    }
+    let second = b.xy / b.w;
+    let third = c.xy / c.w;
+    let bend = max(length(a.xy / a.w - 2.0 * second + third), length(second - 2.0 * third + d.xy / d.w));
+    let tolerance = select(STROKE_TOLERANCE, DENSITY_TOLERANCE, u.look == LOOK_DENSITY);
+    // Wang's bound, and enough pieces that depth is nearly linear on screen along each.
+    let needed = max(sqrt(0.75 * bend / tolerance), 8.0 * (most_w - least_w) / most_w);
+    return u32(clamp(ceil(needed), 1.0, MOST_SEGMENTS));
+}
+
+fn bezier(a: vec4f, b: vec4f, c: vec4f, d: vec4f, t: f32) -> vec4f {
+    let s = 1.0 - t;
+    return a * (s * s * s) + b * (3.0 * s * s * t) + c * (3.0 * s * t * t) + d * (t * t * t);
+}
+
+fn draw_span(knot: u32, part: u32, pen: Pen) {
+    let start = knots[knot];
+    let end = knots[knot + 1];
+    let reach = distance(start.position, end.position) / 3.0;
+    let a = u.pixel_from_local * vec4f(start.position, 1.0);
+    let b = u.pixel_from_local * vec4f(start.position + tangent(start) * reach, 1.0);
+    let c = u.pixel_from_local * vec4f(end.position - tangent(end) * reach, 1.0);
+    let d = u.pixel_from_local * vec4f(end.position, 1.0);
+    let segments = segments_for(a, b, c, d, pen.half_width + 1.0);
+    let first = segments * part / u.parts;
+    let last = segments * (part + 1) / u.parts;
+    if first == last {
+        return;
+    }
+    let start_colour = knot_colour(knot, pen);
+    let end_colour = knot_colour(knot + 1, pen);
+    var t = f32(first) / f32(segments);
+    var here = bezier(a, b, c, d, t);
+    for (var segment = first; segment < last; segment++) {
+        let next_t = f32(segment + 1) / f32(segments);
+        let next = bezier(a, b, c, d, next_t);
+        draw_segment(here, next, mix(start_colour, end_colour, t), mix(start_colour, end_colour, next_t), pen);
+        here = next;
+        t = next_t;
+    }
+}
+
+// Where a point is drawn. One too near the eye first slides towards `other`.
+fn projected(point: vec4f, other: vec4f) -> vec3f {
+    var seen = point;
+    if point.w < u.near {
+        seen = mix(point, other, (u.near - point.w) / (other.w - point.w));
+    }
+    return vec3f(seen.xy / seen.w, seen.z);
+}
+
+fn draw_segment(start: vec4f, end: vec4f, start_colour: vec4f, end_colour: vec4f, pen: Pen) {
+    if max(start.w, end.w) < u.near {
+        return;
+    }
+    let a = projected(start, end);
+    let b = projected(end, start);
+    if u.look == LOOK_DENSITY {
+        deposit(walk(a, b, start_colour, end_colour, 0.0));
+    } else {
+        stroke(walk(a, b, start_colour, end_colour, pen.half_width + 0.5), pen);
+    }
+}
+
+// Plans the visit to every pixel within `reach` of a segment.
+fn walk(start: vec3f, end: vec3f, start_colour: vec4f, end_colour: vec4f, reach: f32) -> Walk {
+    var walk: Walk;
+    walk.steep = abs(end.y - start.y) > abs(end.x - start.x);
+    let a = select(start, start.yxz, walk.steep);
+    let b = select(end, end.yxz, walk.steep);
+    let backwards = b.x < a.x;
+    let finish = select(b, a, backwards);
+    walk.start = select(a, b, backwards);
+    walk.step = finish - walk.start;
+    if !(walk.step.x > 1e-6) {
+        return walk;
+    }
+    walk.start_colour = select(start_colour, end_colour, backwards);
+    walk.end_colour = select(end_colour, start_colour, backwards);
+    walk.slope = walk.step.y / walk.step.x;
+    walk.secant = sqrt(1.0 + walk.slope * walk.slope);
+
+    let size = vec2f(select(u.size, u.size.yx, walk.steep));
+    let margin = max(reach * walk.secant, 1.0);
+    let rise = select(walk.slope, 1e-9, abs(walk.slope) < 1e-9);
+    let crossings = walk.start.x + (vec2f(-margin, size.y + margin) - walk.start.y) / rise;
+    let low = max(walk.start.x - reach, min(crossings.x, crossings.y));
+    let high = min(finish.x + reach, max(crossings.x, crossings.y));
+    walk.columns = vec2u(pixel_from(low, size.x), pixel_from(high, size.x));
+    walk.rows = size.y;
+    walk.stride = select(vec2u(1, u.size.x), vec2u(u.size.x, 1), walk.steep) * u.words;
+    return walk;
+}
+
+// The density look: shares the length in each column between the two nearest rows.
+fn deposit(walk: Walk) {
+    for (var column = walk.columns.x; column < walk.columns.y; column++) {
+        let run = f32(column) + 0.5 - walk.start.x;
+        let t = run / walk.step.x;
+        let colour = mix(walk.start_colour, walk.end_colour, t);
+        let amount = DENSITY_UNIT * walk.secant * colour.a * unfaded(walk.start.z + walk.step.z * t);
+        let y = walk.start.y + walk.slope * run - 0.5;
+        let row = floor(y);
+        add_density(walk, column, row, amount * (1.0 - (y - row)), colour.rgb);
+        add_density(walk, column, row + 1.0, amount * (y - row), colour.rgb);
+    }
+}
+
+fn add_density(walk: Walk, column: u32, row: f32, amount: f32, colour: vec3f) {
+    let whole = u32(amount + 0.5);
+    if row < 0.0 || row >= walk.rows || whole == 0 {
+        return;
+    }
+    let word = column * walk.stride.x + u32(row) * walk.stride.y;
+    atomicAdd(&canvas[word], whole);
+    if u.coloured != 0 {
+        let sums = vec3u(colour * f32(whole) + 0.5);
+        atomicAdd(&canvas[word + 1], sums.r);
+        atomicAdd(&canvas[word + 2], sums.g);
+        atomicAdd(&canvas[word + 3], sums.b);
+    }
+}
+
+// The light on a thread too thin to have a normal: the most that any side of it gets.
+fn thread_light(walk: Walk) -> f32 {
+    let along = normalize(vec3f(select(walk.step.xy, walk.step.yx, walk.steep), walk.step.z * u.half_span));
+    let to_lamp = dot(along, LAMP);
+    let to_halfway = dot(along, normalize(LAMP - vec3f(0.0, 0.0, 1.0)));
+    let gloss = pow(max(1.0 - to_halfway * to_halfway, 1e-6), 24.0);
+    return FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_lamp * to_lamp)) + 0.6 * (1.0 - FULL_LIGHT) * gloss;
+}
+
+// The ink and solid looks: a capsule, so that joints are round.
+fn stroke(walk: Walk, pen: Pen) {
+    if walk.columns.x >= walk.columns.y {
+        return;
+    }
+    let reach = pen.half_width + 0.5;
+    let extent = walk.step.x * walk.secant;
+    let direction = walk.step.xy / extent;
+    let light = thread_light(walk);
+    for (var column = walk.columns.x; column < walk.columns.y; column++) {
+        let run = f32(column) + 0.5 - walk.start.x;
+        let middle = walk.start.y + walk.slope * run;
+        let last = pixel_from(middle + reach * walk.secant, walk.rows);
+        for (var row = pixel_from(middle - reach * walk.secant, walk.rows); row < last; row++) {
+            let offset = vec2f(run, f32(row) + 0.5 - walk.start.y);
+            let along = dot(offset, direction);
+            let nearest = clamp(along, 0.0, extent);
+            let away = length(offset - direction * nearest);
+            let colour = mix(walk.start_colour, walk.end_colour, nearest / extent);
+            let depth = walk.start.z + walk.step.z * (nearest / extent);
+            let opacity = byte(saturate(reach - away) * colour.a * unfaded(depth));
+            if opacity == 0 {
+                continue;
+            }
+            let word = column * walk.stride.x + row * walk.stride.y;
+            if u.look == LOOK_INK {
+                atomicMax(&canvas[word], (opacity << 24) | pack4x8unorm(vec4f(colour.rgb, 0.0)));
+                continue;
+            }
+            // Past its ends a piece falls back faster than the next one can, and so yields to it.
+            let past_end = abs((along - nearest) * walk.step.z / extent);
+            let key = nearness(depth + pen.setback + past_end + EDGE_SETBACK * away / u.half_span) << 16;
+            let roundness = 1.0 - 0.3 * (away * away) / (reach * reach);
+            atomicMax(&canvas[word], key | (opacity << 8) | byte(light * roundness));
+            if u.coloured != 0 {
+                let bits = vec3u(colour.rgb * vec3f(31.0, 63.0, 31.0) + 0.5);
+                atomicMax(&canvas[word + 1], key | (bits.r << 11) | (bits.g << 5) | bits.b);
+            }
+        }
+    }
+}
