@@ -2,7 +2,7 @@
 
 mod mol2;
 mod npy;
-mod number;
+pub(crate) mod number;
 mod pqr;
 mod table;
 #[cfg(test)]

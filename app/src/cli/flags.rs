@@ -1,0 +1,205 @@
+//! The flags that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use compute::device::DeviceId;
+use compute::field::Field;
+use compute::memory::plan::{MOST_MULTIPLICITY, MOST_STAGING_DEPTH};
+use compute::run::{Backend, Budget, Request, Resources, Seeds, Shard, Transfer};
+use compute::scene::Model;
+use compute::seed::Seed;
+use glam::DVec3;
+
+use super::{BadUsage, print};
+use crate::document::Document;
+use crate::import;
+
+/// A scene, and where to work on it.
+#[derive(clap::Args)]
+pub struct SceneArgs {
+    /// A scene file, a charge file, a figure that Fluxline exported, or a preset's name
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub resources: ResourceArgs,
+}
+
+impl SceneArgs {
+    pub fn open(&self) -> Result<Document> {
+        let mut opened = import::open(&self.input)?;
+        opened.warnings.iter().for_each(print::warning);
+        self.overrides.apply(&mut opened.document);
+        Ok(opened.document)
+    }
+
+    pub fn open_field(&self) -> Result<(Document, Field)> {
+        let document = self.open()?;
+        let field = Field::new(Arc::new(document.scene.clone()))?;
+        Ok((document, field))
+    }
+}
+
+/// What the command line changes in a scene.
+#[derive(clap::Args)]
+pub struct Overrides {
+    /// Use this model, whatever the scene says
+    #[arg(long, value_parser = one_of(&[("3d", Model::ThreeD), ("slice", Model::Slice), ("2d", Model::TwoD)]))]
+    model: Option<Model>,
+    /// About this many lines in all
+    #[arg(long, value_name = "N", value_parser = count)]
+    lines: Option<usize>,
+}
+
+impl Overrides {
+    pub fn apply(&self, document: &mut Document) {
+        document.scene.model = self.model.unwrap_or(document.scene.model);
+        document.seeding.total = self.lines.or(document.seeding.total);
+        document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
+    }
+}
+
+/// A scene, and which lines to trace in it.
+#[derive(clap::Args)]
+pub struct JobArgs {
+    #[command(flatten)]
+    pub scene: SceneArgs,
+    /// Start one line at each point of this .npy (m×3) or .csv file
+    #[arg(long, value_name = "FILE", conflicts_with = "lines")]
+    seeds: Option<PathBuf>,
+    /// End a line this close to a charge
+    #[arg(long, value_name = "R", value_parser = positive)]
+    capture_radius: Option<f64>,
+    /// End a line this far from the origin
+    #[arg(long, value_name = "R", value_parser = positive)]
+    bounds: Option<f64>,
+    /// Do the Kth of N shares of the lines or frames, K from 1
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+impl JobArgs {
+    pub fn open(&self) -> Result<(Document, Request)> {
+        let (resources, document) = (self.scene.resources.resources()?, self.scene.open()?);
+        let Self { capture_radius, bounds, shard, .. } = *self;
+        let mut request = Request { capture_radius, bounds, shard, resources, ..document.request() };
+        if let Some(path) = &self.seeds {
+            let points = import::points(path, document.scene.units.length)?;
+            request.seeds = Seeds::Given(points.into_iter().map(Seed::given).collect());
+        }
+        Ok((document, request))
+    }
+
+    /// Refuses to write over a file that this job reads.
+    pub fn protect_inputs(&self, output: &Path) -> Result<()> {
+        let Ok(output) = output.canonicalize() else { return Ok(()) };
+        for input in [&self.scene.input].into_iter().chain(&self.seeds) {
+            let message = format!("{} is an input; give the output another name", input.display());
+            ensure!(input.canonicalize().ok().as_ref() != Some(&output), BadUsage(message));
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Devices and memory")]
+pub struct ResourceArgs {
+    /// `auto` picks what is fastest for the job
+    #[arg(long, default_value = "auto")]
+    #[arg(value_parser = one_of(&[("auto", Backend::Auto), ("cuda", Backend::Cuda), ("cpu", Backend::Cpu)]))]
+    backend: Backend,
+    /// The workers that share the job, such as 0,1,cpu. An entry may repeat
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    devices: Vec<DeviceId>,
+    /// Working memory for each device: 64MiB, 2GB, or 50% of its total [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = budget)]
+    memory: Option<Budget>,
+    #[command(flatten)]
+    queue: QueueArgs,
+    /// Blocks for each multiprocessor in a grid
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_MULTIPLICITY.into()))]
+    multiplicity: Option<u32>,
+    /// Staging buffers for each worker
+    #[arg(long, value_name = "N", default_value_t = Resources::default().staging_depth)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_STAGING_DEPTH.into()))]
+    staging_depth: u32,
+    /// How lines reach host memory from a card [default: by the card's properties]
+    #[arg(long, value_name = "MODE", value_parser = one_of(TRANSFERS))]
+    transfer: Option<Transfer>,
+}
+
+const TRANSFERS: &[(&str, Transfer)] =
+    &[("pinned", Transfer::Pinned), ("pageable", Transfer::Pageable), ("zero-copy", Transfer::ZeroCopy)];
+
+impl ResourceArgs {
+    pub fn resources(&self) -> Result<Resources> {
+        let Self { backend, multiplicity, staging_depth, transfer, .. } = *self;
+        let excluded = |&id: &DeviceId| backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu };
+        let message = "--devices names a device that --backend rules out; leave out --backend";
+        ensure!(!self.devices.iter().any(excluded), BadUsage(message.into()));
+        let (devices, budget) = (self.devices.clone(), self.memory.unwrap_or_default());
+        let QueueArgs { wait, priority } = self.queue;
+        Ok(Resources { backend, devices, budget, multiplicity, staging_depth, transfer, wait, priority })
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct QueueArgs {
+    /// How long to queue for memory
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub wait: Duration,
+    /// The place in that queue: a lower number goes first
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    pub priority: i32,
+}
+
+/// A flag whose values are the names in `table`.
+pub fn one_of<T: Copy + Send + Sync>(table: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(table.iter().map(|(name, _)| *name)).try_map(|chosen| {
+        table.iter().find(|(name, _)| *name == chosen).map(|&(_, value)| value).ok_or("unknown")
+    })
+}
+
+pub fn budget(text: &str) -> Result<Budget> {
+    const FORMS: &str = "give a size such as 64MiB, 2GB or 50%";
+    Ok(match text.trim().strip_suffix('%') {
+        Some(percent) => Budget::ShareOfTotal(positive(percent).context(FORMS)? / 100.0),
+        None => Budget::Bytes(text.parse::<ByteSize>().ok().context(FORMS)?.0),
+    })
+}
+
+/// Finite numbers with commas between them.
+pub fn numbers(text: &str) -> Result<Vec<f64>> {
+    text.split(',').map(|part| import::number::plain(part.trim())).collect()
+}
+
+pub fn point(text: &str) -> Result<DVec3> {
+    match numbers(text)?[..] {
+        [x, y] => Ok(DVec3::new(x, y, 0.0)),
+        [x, y, z] => Ok(DVec3::new(x, y, z)),
+        _ => anyhow::bail!("a point is X,Y,Z or X,Y"),
+    }
+}
+
+pub fn positive(text: &str) -> Result<f64> {
+    Some(import::number::plain(text.trim())?).filter(|&number| number > 0.0).context("it must be above zero")
+}
+
+/// A whole number, also as `1e6` or `1_000_000`.
+fn count(text: &str) -> Result<usize> {
+    let number = import::number::plain(&text.replace('_', ""))?;
+    ensure!(number >= 0.0 && number.fract() == 0.0, "it must be a whole number");
+    Ok(number as usize)
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Duration::try_from_secs_f64(import::number::plain(text)?).context("it must be zero or more seconds")
+}

@@ -1,0 +1,73 @@
+//! `fluxline info`
+
+use anyhow::Result;
+use compute::scene::{Extent, Model, Scene};
+use glam::DVec3;
+use serde_json::{Map, Value, json};
+
+use super::flags::SceneArgs;
+use super::print;
+use crate::view::format::{number, signed};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+/// The same facts for a program and for a reader.
+#[derive(Default)]
+struct Report {
+    json: Map<String, Value>,
+    rows: Vec<(String, String)>,
+}
+
+impl Report {
+    fn add(&mut self, key: &str, value: Value, text: impl Into<String>) {
+        self.json.insert(key.into(), value);
+        let (name, text) = (key[..1].to_uppercase() + &key[1..].replace('_', " "), text.into());
+        // A fact of several lines is named on its first, and one of none is left out.
+        let names = [name].into_iter().chain(std::iter::repeat(String::new()));
+        self.rows.extend(names.zip(text.lines().map(str::to_owned)));
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (document, mut report) = (args.scene.open()?, Report::default());
+    report.add("title", json!(document.title), &document.title);
+    report.add("description", json!(document.description), &document.description);
+    add_sources(&mut report, &document.scene);
+    if args.scene.json { print::json(&report.json) } else { print::text(&print::columns(&report.rows)) }
+}
+
+fn add_sources(report: &mut Report, scene: &Scene) {
+    let (length, count) = (scene.units.length.symbol(), scene.charges.len());
+    let charge = scene.units.charge.symbol().to_owned() + if scene.model == Model::TwoD { "/m" } else { "" };
+    let place = |at| format!("{} {length}", print::vector(at));
+    report.add("model", json!(scene.model), json!(scene.model).as_str().unwrap_or_default());
+    report.add("units", json!(scene.units), format!("{length} and {charge}"));
+    report.add("charges", json!(count), count.to_string());
+    let shapes = scene.shapes.len();
+    report.add("shapes", json!(shapes), if shapes > 0 { shapes.to_string() } else { String::new() });
+
+    let sizes = scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
+    let total = net(sizes);
+    report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
+    let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
+    let centroid = (count > 0).then(|| DVec3::from_array([0, 1, 2].map(mean)));
+    report.add("centroid", json!(centroid), centroid.map(place).unwrap_or_default());
+
+    let extent = Some(scene.extent()).filter(|extent| !extent.is_empty());
+    let sides = |Extent { min, max }| (max - min).to_array().map(|side| number(side, 6)).join(" × ");
+    let text = extent.map(|extent| format!("{} {length}", sides(extent))).unwrap_or_default();
+    report.add("extent", json!(extent.map(|Extent { min, max }| [min, max])), text);
+    let field = scene.background_field;
+    let text = if field == DVec3::ZERO { String::new() } else { format!("{} V/m", print::vector(field)) };
+    report.add("background_field", json!(field), text);
+}
+
+/// A sum, or zero if nothing but rounding is left of it.
+fn net(terms: impl Iterator<Item = f64>) -> f64 {
+    let (sum, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
+    if f64::abs(sum) <= 16.0 * f64::EPSILON * size { 0.0 } else { sum }
+}

@@ -1,0 +1,39 @@
+//! `fluxline probe`
+
+use anyhow::Result;
+use glam::DVec3;
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::flags::{self, SceneArgs};
+use super::print;
+use crate::view::format::si_to;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A point in the scene's own unit of length. Repeat it for more
+    #[arg(long, value_name = "X,Y,Z", required = true, allow_hyphen_values = true, value_parser = flags::point)]
+    at: Vec<DVec3>,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (document, field) = args.scene.open_field()?;
+    let samples: Vec<_> = args.at.par_iter().map(|&at| field.sample(at)).collect();
+    if args.scene.json {
+        let entries = args.at.iter().zip(&samples).map(|(at, sample)| {
+            let (field, potential) = sample.map(|sample| (sample.field, sample.potential)).unzip();
+            json!({"at": at, "field": field, "potential": potential})
+        });
+        return print::json(&entries.collect::<Vec<_>>());
+    }
+    let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
+        let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
+            let (strength, potential) = (si_to(sample.field.length(), "V/m", 6), si_to(sample.potential, "V", 6));
+            format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(sample.field))
+        });
+        (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)
+    });
+    print::text(&print::columns(&rows.collect::<Vec<_>>()))
+}

@@ -1,0 +1,66 @@
+//! `fluxline trace`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use compute::run::{Cancel, Runner, Stats};
+use serde::Serialize;
+
+use super::flags::JobArgs;
+use super::print;
+use super::progress::Reporter;
+use crate::line_data::{self, Format, Progress};
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write: .npz, .vtp or .csv
+    #[arg(short, long, value_name = "OUT")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    output: PathBuf,
+    /// Write counts, memory and times to this file as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Trace N times into memory first, and report those times
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    repeat: u32,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    stats: Stats,
+    trace_seconds: Vec<f64>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    [&args.output].into_iter().chain(&args.stats).try_for_each(|path| args.job.protect_inputs(path))?;
+    let (_, request) = args.job.open()?;
+    let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
+    let mut trace_seconds = Vec::new();
+    for _ in 0..args.repeat {
+        let start = Instant::now();
+        runner.run(&request, &cancel, |event| reporter.see(&event))?;
+        trace_seconds.push(start.elapsed().as_secs_f64());
+    }
+    let stats = line_data::export(&args.output, &mut runner, &request, &cancel, |progress| match progress {
+        Progress::Tracing(event) => reporter.see(event),
+        Progress::Writing(share) => reporter.show("Writing", share),
+    })?;
+    drop(reporter);
+    if stats.lines == 0 && request.shard.is_none() {
+        print::warning("there are no field lines, so the file holds none");
+    }
+    if trace_seconds.is_empty() {
+        trace_seconds.push(stats.seconds);
+    }
+    let report = Report { stats, trace_seconds };
+    if let Some(path) = &args.stats {
+        output::write_bytes(path, (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
+    }
+    if args.job.scene.json { print::json(&report) } else { Ok(()) }
+}
