@@ -1,0 +1,7 @@
+//! The commands, run as real processes.
+
+#[cfg(unix)]
+mod broker;
+mod describe;
+mod sandbox;
+mod trace;
