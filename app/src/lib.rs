@@ -1,8 +1,10 @@
 //! An electric field-line visualizer.
 
+pub mod cli;
 pub mod document;
 pub mod import;
 pub mod limits;
+pub mod line_data;
 pub mod output;
 pub mod render;
 

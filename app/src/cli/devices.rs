@@ -23,13 +23,17 @@ pub fn run(args: Args) -> Result<()> {
 
 fn describe(device: &Device) -> String {
     let yes_or_no = |holds| if holds { "yes" } else { "no" }.to_owned();
-    let memory = format!("{} free of {}", ByteSize(device.free_bytes), ByteSize(device.total_bytes));
+    let memory =
+        format!("{} free of {}", ByteSize(device.free_bytes), ByteSize(device.total_bytes));
     let rows = if device.is_cuda() {
         vec![
             ("  UUID", device.uuid.clone()),
             ("  Compute capability", device.capability.clone()),
             ("  Multiprocessors", device.multiprocessors.to_string()),
-            ("  Clocks", format!("{} MHz, memory {} MHz", device.clock_mhz, device.memory_clock_mhz)),
+            (
+                "  Clocks",
+                format!("{} MHz, memory {} MHz", device.clock_mhz, device.memory_clock_mhz),
+            ),
             ("  Memory", memory),
             ("  Copy engines", device.copy_engines.to_string()),
             ("  Integrated", yes_or_no(device.integrated)),

@@ -90,7 +90,8 @@ impl JobArgs {
     pub fn open(&self) -> Result<(Document, Request)> {
         let (resources, document) = (self.scene.resources.resources()?, self.scene.open()?);
         let Self { capture_radius, bounds, shard, .. } = *self;
-        let mut request = Request { capture_radius, bounds, shard, resources, ..document.request() };
+        let mut request =
+            Request { capture_radius, bounds, shard, resources, ..document.request() };
         if let Some(path) = &self.seeds {
             let points = import::points(path, document.scene.units.length)?;
             request.seeds = Seeds::Given(points.into_iter().map(Seed::given).collect());
@@ -136,18 +137,32 @@ pub struct ResourceArgs {
     transfer: Option<Transfer>,
 }
 
-const TRANSFERS: &[(&str, Transfer)] =
-    &[("pinned", Transfer::Pinned), ("pageable", Transfer::Pageable), ("zero-copy", Transfer::ZeroCopy)];
+const TRANSFERS: &[(&str, Transfer)] = &[
+    ("pinned", Transfer::Pinned),
+    ("pageable", Transfer::Pageable),
+    ("zero-copy", Transfer::ZeroCopy),
+];
 
 impl ResourceArgs {
     pub fn resources(&self) -> Result<Resources> {
         let Self { backend, multiplicity, staging_depth, transfer, .. } = *self;
-        let excluded = |&id: &DeviceId| backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu };
+        let excluded = |&id: &DeviceId| {
+            backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu }
+        };
         let message = "--devices names a device that --backend rules out; leave out --backend";
         ensure!(!self.devices.iter().any(excluded), BadUsage(message.into()));
         let (devices, budget) = (self.devices.clone(), self.memory.unwrap_or_default());
         let QueueArgs { wait, priority } = self.queue;
-        Ok(Resources { backend, devices, budget, multiplicity, staging_depth, transfer, wait, priority })
+        Ok(Resources {
+            backend,
+            devices,
+            budget,
+            multiplicity,
+            staging_depth,
+            transfer,
+            wait,
+            priority,
+        })
     }
 }
 
@@ -162,7 +177,9 @@ pub struct QueueArgs {
 }
 
 /// A flag whose values are the names in `table`.
-pub fn one_of<T: Copy + Send + Sync>(table: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Copy + Send + Sync>(
+    table: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(table.iter().map(|(name, _)| *name)).try_map(|chosen| {
         table.iter().find(|(name, _)| *name == chosen).map(|&(_, value)| value).ok_or("unknown")
     })
@@ -190,7 +207,9 @@ pub fn point(text: &str) -> Result<DVec3> {
 }
 
 pub fn positive(text: &str) -> Result<f64> {
-    Some(import::number::plain(text.trim())?).filter(|&number| number > 0.0).context("it must be above zero")
+    Some(import::number::plain(text.trim())?)
+        .filter(|&number| number > 0.0)
+        .context("it must be above zero")
 }
 
 /// A whole number, also as `1e6` or `1_000_000`.
@@ -201,5 +220,6 @@ fn count(text: &str) -> Result<usize> {
 }
 
 fn seconds(text: &str) -> Result<Duration> {
-    Duration::try_from_secs_f64(import::number::plain(text)?).context("it must be zero or more seconds")
+    Duration::try_from_secs_f64(import::number::plain(text)?)
+        .context("it must be zero or more seconds")
 }

@@ -37,20 +37,30 @@ pub fn run(args: Args) -> Result<()> {
     report.add("title", json!(document.title), &document.title);
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
-    if args.scene.json { print::json(&report.json) } else { print::text(&print::columns(&report.rows)) }
+    if args.scene.json {
+        print::json(&report.json)
+    } else {
+        print::text(&print::columns(&report.rows))
+    }
 }
 
 fn add_sources(report: &mut Report, scene: &Scene) {
     let (length, count) = (scene.units.length.symbol(), scene.charges.len());
-    let charge = scene.units.charge.symbol().to_owned() + if scene.model == Model::TwoD { "/m" } else { "" };
+    let charge =
+        scene.units.charge.symbol().to_owned() + if scene.model == Model::TwoD { "/m" } else { "" };
     let place = |at| format!("{} {length}", print::vector(at));
     report.add("model", json!(scene.model), json!(scene.model).as_str().unwrap_or_default());
     report.add("units", json!(scene.units), format!("{length} and {charge}"));
     report.add("charges", json!(count), count.to_string());
     let shapes = scene.shapes.len();
-    report.add("shapes", json!(shapes), if shapes > 0 { shapes.to_string() } else { String::new() });
+    report.add(
+        "shapes",
+        json!(shapes),
+        if shapes > 0 { shapes.to_string() } else { String::new() },
+    );
 
-    let sizes = scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
+    let sizes =
+        scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
     let total = net(sizes);
     report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
     let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
@@ -58,11 +68,13 @@ fn add_sources(report: &mut Report, scene: &Scene) {
     report.add("centroid", json!(centroid), centroid.map(place).unwrap_or_default());
 
     let extent = Some(scene.extent()).filter(|extent| !extent.is_empty());
-    let sides = |Extent { min, max }| (max - min).to_array().map(|side| number(side, 6)).join(" × ");
+    let sides =
+        |Extent { min, max }| (max - min).to_array().map(|side| number(side, 6)).join(" × ");
     let text = extent.map(|extent| format!("{} {length}", sides(extent))).unwrap_or_default();
     report.add("extent", json!(extent.map(|Extent { min, max }| [min, max])), text);
     let field = scene.background_field;
-    let text = if field == DVec3::ZERO { String::new() } else { format!("{} V/m", print::vector(field)) };
+    let text =
+        if field == DVec3::ZERO { String::new() } else { format!("{} V/m", print::vector(field)) };
     report.add("background_field", json!(field), text);
 }
 

@@ -24,7 +24,9 @@ const BAD_USAGE: u8 = 2;
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
 #[command(name = "fluxline", version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Exit status: 0 done, 2 bad usage, 75 memory not granted in time, 1 any other failure.")]
+#[command(
+    after_help = "Exit status: 0 done, 2 bad usage, 75 memory not granted in time, 1 any other failure."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

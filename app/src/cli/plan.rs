@@ -20,7 +20,8 @@ pub fn run(args: Args) -> Result<()> {
         return print::text(&workers.iter().map(describe).collect::<Vec<_>>().join("\n"));
     }
     let mut report = json!(workers.first().context("the job has no workers")?.1);
-    report["workers"] = workers.iter().map(|(device, plan)| json!({"device": device, "plan": plan})).collect();
+    report["workers"] =
+        workers.iter().map(|(device, plan)| json!({"device": device, "plan": plan})).collect();
     print::json(&report)
 }
 

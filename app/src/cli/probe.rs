@@ -30,7 +30,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
         let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
-            let (strength, potential) = (si_to(sample.field.length(), "V/m", 6), si_to(sample.potential, "V", 6));
+            let (strength, potential) =
+                (si_to(sample.field.length(), "V/m", 6), si_to(sample.potential, "V", 6));
             format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(sample.field))
         });
         (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)

@@ -38,7 +38,10 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    [&args.output].into_iter().chain(&args.stats).try_for_each(|path| args.job.protect_inputs(path))?;
+    [&args.output]
+        .into_iter()
+        .chain(&args.stats)
+        .try_for_each(|path| args.job.protect_inputs(path))?;
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();
@@ -47,10 +50,17 @@ pub fn run(args: Args) -> Result<()> {
         runner.run(&request, &cancel, |event| reporter.see(&event))?;
         trace_seconds.push(start.elapsed().as_secs_f64());
     }
-    let stats = line_data::export(&args.output, &mut runner, &request, &cancel, |progress| match progress {
-        Progress::Tracing(event) => reporter.see(event),
-        Progress::Writing(share) => reporter.show("Writing", share),
-    })?;
+    let stats =
+        line_data::export(
+            &args.output,
+            &mut runner,
+            &request,
+            &cancel,
+            |progress| match progress {
+                Progress::Tracing(event) => reporter.see(event),
+                Progress::Writing(share) => reporter.show("Writing", share),
+            },
+        )?;
     drop(reporter);
     if stats.lines == 0 && request.shard.is_none() {
         print::warning("there are no field lines, so the file holds none");

@@ -13,6 +13,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
+use compute::run::{Request, Seeds};
 use compute::scene::{Charge, Scene};
 use compute::seed::Seeding;
 use glam::DVec3;
@@ -66,6 +67,14 @@ impl PartialEq for Original {
 impl Document {
     pub fn new(scene: Scene) -> Self {
         Self { scene, ..Self::default() }
+    }
+
+    /// The run that gives this document's lines, with default resources.
+    pub fn request(&self) -> Request {
+        Request {
+            seeds: Seeds::Automatic(self.seeding.clone()),
+            ..Request::new(self.scene.clone())
+        }
     }
 
     /// Replaces the file at `path` in one step.

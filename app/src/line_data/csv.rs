@@ -23,7 +23,9 @@ fn rows(line: &SpooledLine, text: &mut Vec<u8>) {
             let short = exact as f32;
             let needs_all = is_given || (f64::from(short) - exact).abs() > grain;
             text.push(b',');
-            text.extend(if needs_all { digits.format(exact) } else { digits.format(short) }.bytes());
+            text.extend(
+                if needs_all { digits.format(exact) } else { digits.format(short) }.bytes(),
+            );
         }
         text.extend_from_slice(after.as_bytes());
         is_given = false;

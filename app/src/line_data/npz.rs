@@ -17,7 +17,8 @@ pub fn write(lines: &mut Reader, out: &mut (impl Write + Seek)) -> Result<()> {
     begin_array(&mut zip, "points", ('f', 8), &[knots, 3])?;
     lines.write_pass(&mut zip, 0.0..0.6, |line: &SpooledLine, points: &mut Vec<_>| {
         points.push(line.first_point());
-        points.extend(line.knots[1..].iter().map(|knot| line.frame.scene_from_local(knot.position)));
+        points
+            .extend(line.knots[1..].iter().map(|knot| line.frame.scene_from_local(knot.position)));
     })?;
     begin_array(&mut zip, "tangents", ('f', 4), &[knots, 3])?;
     lines.write_pass(&mut zip, 0.6..1.0, |line: &SpooledLine, tangents: &mut Vec<_>| {
@@ -44,8 +45,9 @@ fn begin_array(
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     zip.start_file(format!("{name}.npy"), options.large_file(true))?;
     let shape: String = shape.iter().map(|length| format!("{length},")).collect();
-    let fields =
-        format!("{{'descr': '{BYTE_ORDER}{kind}{size}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let fields = format!(
+        "{{'descr': '{BYTE_ORDER}{kind}{size}', 'fortran_order': False, 'shape': ({shape}), }}"
+    );
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     let length = HEADER_BYTES - MAGIC.len() - size_of::<u16>();
     let text = format!("{fields:0$}\n", length - 1);

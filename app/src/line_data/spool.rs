@@ -46,19 +46,30 @@ pub struct Spool {
 
 impl Spool {
     pub fn new(folder: &Path, seeds: &Seeds) -> io::Result<Self> {
-        let given_seeds = if let Seeds::Given(seeds) = seeds { Some(Arc::clone(seeds)) } else { None };
+        let given_seeds =
+            if let Seeds::Given(seeds) = seeds { Some(Arc::clone(seeds)) } else { None };
         Ok(Self { file: tempfile::tempfile_in(folder)?, chunks: Vec::new(), knots: 0, given_seeds })
     }
 
     pub fn push(&mut self, batch: &Batch) -> io::Result<()> {
-        let (mut lines, mut records, mut start) = (batch.lines().peekable(), Vec::new(), self.knots);
+        let (mut lines, mut records, mut start) =
+            (batch.lines().peekable(), Vec::new(), self.knots);
         while let Some(line) = lines.next() {
             let (source, sink) = (line.source.code(), line.sink.code());
-            records.push(Record { index: line.index as u32, knots: line.knots.len() as u32, source, sink });
+            records.push(Record {
+                index: line.index as u32,
+                knots: line.knots.len() as u32,
+                source,
+                sink,
+            });
             self.knots += line.knots.len();
             if self.knots - start >= KNOTS_PER_CHUNK || lines.peek().is_none() {
                 let knots = std::mem::replace(&mut start, self.knots)..self.knots;
-                self.chunks.push(Chunk { frame: batch.frame, records: records.drain(..).collect(), knots });
+                self.chunks.push(Chunk {
+                    frame: batch.frame,
+                    records: records.drain(..).collect(),
+                    knots,
+                });
             }
         }
         self.file.write_all(bytemuck::cast_slice(batch.knots()))
@@ -71,8 +82,13 @@ impl Spool {
         Ok(knots)
     }
 
-    fn converted<T: Send>(&self, chunks: &[Chunk], convert: &impl Convert<T>) -> io::Result<Vec<Vec<T>>> {
-        let knots = chunks.iter().map(|chunk| self.knots_of(chunk)).collect::<io::Result<Vec<_>>>()?;
+    fn converted<T: Send>(
+        &self,
+        chunks: &[Chunk],
+        convert: &impl Convert<T>,
+    ) -> io::Result<Vec<Vec<T>>> {
+        let knots =
+            chunks.iter().map(|chunk| self.knots_of(chunk)).collect::<io::Result<Vec<_>>>()?;
         let convert_chunk = |(chunk, knots): (&Chunk, Vec<Knot>)| {
             let (mut values, mut rest) = (Vec::with_capacity(knots.len()), &knots[..]);
             for &record in &chunk.records {
@@ -166,7 +182,10 @@ impl<'a> Reader<'a> {
 }
 
 /// Writes values as they lie in memory, a block at a time.
-pub fn write_values<T: Pod>(out: &mut impl Write, mut values: impl Iterator<Item = T>) -> io::Result<()> {
+pub fn write_values<T: Pod>(
+    out: &mut impl Write,
+    mut values: impl Iterator<Item = T>,
+) -> io::Result<()> {
     loop {
         let block: Vec<T> = values.by_ref().take(1 << 14).collect();
         if block.is_empty() {

@@ -15,7 +15,8 @@ pub fn write(lines: &mut Reader, out: &mut impl Write) -> Result<()> {
         lengths.extend_from_slice(some);
         Ok(())
     })?;
-    let (count, points) = (lengths.len() as u64, lengths.iter().copied().map(u64::from).sum::<u64>());
+    let (count, points) =
+        (lengths.len() as u64, lengths.iter().copied().map(u64::from).sum::<u64>());
     // Each array follows its own size, in the order in which they are written below.
     let sizes = [24 * points, 8 * points, 8 * count, 4 * count, 4 * count];
     let [_, connectivity, offsets, source, sink] =
@@ -44,7 +45,9 @@ _"#
     )?;
     let sizes = sizes.map(u64::to_ne_bytes);
     out.write_all(&sizes[0])?;
-    lines.write_pass(out, 0.1..0.9, |line: &SpooledLine, all: &mut Vec<_>| all.extend(line.polyline()))?;
+    lines.write_pass(out, 0.1..0.9, |line: &SpooledLine, all: &mut Vec<_>| {
+        all.extend(line.polyline())
+    })?;
     out.write_all(&sizes[1])?;
     write_values(out, 0..points)?;
     out.write_all(&sizes[2])?;

@@ -38,7 +38,11 @@ fn each_outcome_has_its_exit_status() {
     let held = holder(&sandbox, "--memory 60%");
     sandbox.run("reserve --device cpu --memory 40% --wait 0 -- true");
     sandbox.fails("reserve --device cpu --memory 60% --wait 0 -- true", 75, "leased to others");
-    sandbox.fails("reserve --device cpu --exclusive --wait 0.05 -- true", 75, "number 1 in the queue");
+    sandbox.fails(
+        "reserve --device cpu --exclusive --wait 0.05 -- true",
+        75,
+        "number 1 in the queue",
+    );
     sandbox.fails("reserve --device cpu --memory 101% -- true", 1, "could ever give");
     sandbox.fails("reserve --device cpu --memory 1MB -- ./absent", 1, "cannot run ./absent");
     assert_eq!(reserve(&sandbox, "--memory 1MB", "exit 42").wait().unwrap().code(), Some(42));
@@ -51,7 +55,8 @@ fn a_killed_holder_s_memory_goes_to_the_waiters_by_priority_then_arrival() {
     let sandbox = Sandbox::new();
     let mut held = holder(&sandbox, "--exclusive");
     let waiters = [("c", 5), ("a", -1), ("d", 5), ("b", 0)].map(|(name, priority)| {
-        let (flags, script) = (format!("--memory 60% --priority {priority}"), format!("printf {name} >> order"));
+        let (flags, script) =
+            (format!("--memory 60% --priority {priority}"), format!("printf {name} >> order"));
         until_listed(&sandbox, "waiters", reserve(&sandbox, &flags, &script))
     });
     assert_eq!(listed(&sandbox, "waiters"), [1, 3, 0, 2].map(|index| waiters[index].id()));
@@ -108,11 +113,15 @@ fn a_trace_queues_for_its_memory() {
 fn by_default_a_trace_makes_do_with_what_is_left() {
     let sandbox = Sandbox::new();
     let job = "trace dipole --model 3d --lines 30000 --backend cpu --wait 0";
-    assert!(sandbox.json(&format!("{job} -o free.npz"))["planned_bytes"].as_u64().unwrap() > 300_000);
+    assert!(
+        sandbox.json(&format!("{job} -o free.npz"))["planned_bytes"].as_u64().unwrap() > 300_000
+    );
     let devices = sandbox.json("devices");
     let total = devices.as_array().unwrap().last().unwrap()["total_bytes"].as_u64().unwrap();
     let held = holder(&sandbox, &format!("--memory {}", total - 300_000));
-    assert!(sandbox.json(&format!("{job} -o tight.npz"))["peak_bytes"].as_u64().unwrap() <= 300_000);
+    assert!(
+        sandbox.json(&format!("{job} -o tight.npz"))["peak_bytes"].as_u64().unwrap() <= 300_000
+    );
     assert!(sandbox.read("tight.npz") == sandbox.read("free.npz"));
     sandbox.fails(&format!("{job} -o a.npz --memory 64MiB"), 75, "leased to others");
     finish([held]);

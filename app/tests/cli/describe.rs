@@ -38,7 +38,10 @@ fn a_plan_adds_up_and_keeps_to_its_budget() {
     let plan = Sandbox::new().json("plan dipole --backend cpu --lines 1e5 --memory 1MiB");
     let number = |key: &str| plan[key].as_u64().unwrap();
     let parts = plan["allocations"].as_array().unwrap().iter();
-    assert_eq!(parts.map(|part| part["bytes"].as_u64().unwrap()).sum::<u64>(), number("planned_bytes"));
+    assert_eq!(
+        parts.map(|part| part["bytes"].as_u64().unwrap()).sum::<u64>(),
+        number("planned_bytes")
+    );
     assert!(number("planned_bytes") <= 1 << 20 && number("budget_bytes") == 1 << 20);
     assert!(number("segments") > 1 && number("segments") * number("lines_per_segment") >= 99_000);
 }

@@ -38,7 +38,8 @@ impl Sandbox {
     /// The names in the folder, hidden ones too, in order.
     pub fn files(&self) -> Vec<String> {
         let entries = fs::read_dir(self.folder.path()).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -61,7 +62,11 @@ impl Sandbox {
     #[track_caller]
     pub fn run(&self, arguments: &str) -> Output {
         let output = self.command(arguments).output().unwrap();
-        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{arguments}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output
     }
 
@@ -75,7 +80,10 @@ impl Sandbox {
     pub fn fails(&self, arguments: &str, status: i32, cause: &str) {
         let output = self.command(arguments).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(status) && said.contains(cause), "{arguments}: {output:?}");
+        assert!(
+            output.status.code() == Some(status) && said.contains(cause),
+            "{arguments}: {output:?}"
+        );
     }
 }
 

@@ -33,7 +33,10 @@ fn each_seed_starts_its_own_line_exactly() {
     let (second, count) = (offsets[1] as usize, offsets[2] as usize);
     let points: Vec<DVec3> = array(&npz, "points", "f8", &format!("({count},3,)"));
     let tangents: Vec<Vec3> = array(&npz, "tangents", "f4", &format!("({count},3,)"));
-    assert_eq!([points[0], points[second]], [DVec3::new(-0.9, 0.1, 1e-9), DVec3::new(-1.1, 0.0, 0.0)]);
+    assert_eq!(
+        [points[0], points[second]],
+        [DVec3::new(-0.9, 0.1, 1e-9), DVec3::new(-1.1, 0.0, 0.0)]
+    );
     assert!(points[second - 1].distance(DVec3::X) <= 0.0105 && points[count - 1].length() >= 4.995);
     assert!(tangents.len() == count && tangents[second].distance(Vec3::NEG_X) < 1e-3);
     assert_eq!(array::<i32>(&npz, "source", "i4", "(2,)"), [-3, -3]);
@@ -50,7 +53,8 @@ fn polylines_are_smooth_and_lie_on_the_true_circles() {
     let sandbox = Sandbox::new();
     sandbox.write("seeds.csv", "x,y\n-0.6,0.8\n");
     sandbox.run("trace line-charges --seeds seeds.csv -o a.csv");
-    let points: Vec<_> = rows(&sandbox.text("a.csv")).iter().map(|row| DVec3::from_slice(&row[1..])).collect();
+    let points: Vec<_> =
+        rows(&sandbox.text("a.csv")).iter().map(|row| DVec3::from_slice(&row[1..])).collect();
     assert!(points.iter().all(|point| (point.length() - 1.0).abs() < 2e-3));
     assert!(points.len() > 30 && points.windows(2).all(|pair| pair[0].distance(pair[1]) < 0.06));
 }
@@ -65,15 +69,23 @@ fn a_vtp_file_holds_the_same_points_as_the_table() {
     let (head, data) = (str::from_utf8(&vtp[..start]).unwrap(), &vtp[start..]);
     let block = |name: &str| {
         let tag = head.split_once(&format!("Name=\"{name}\"")).unwrap().1;
-        let at: usize = tag.split_once("offset=\"").unwrap().1.split('"').next().unwrap().parse().unwrap();
+        let at: usize =
+            tag.split_once("offset=\"").unwrap().1.split('"').next().unwrap().parse().unwrap();
         &data[at + 8..][..bytemuck::pod_read_unaligned::<u64>(&data[at..at + 8]) as usize]
     };
     let points: Vec<DVec3> = bytemuck::pod_collect_to_vec(block("points"));
     let offsets: Vec<i64> = bytemuck::pod_collect_to_vec(block("offsets"));
     let sinks: Vec<i32> = bytemuck::pod_collect_to_vec(block("sink"));
     assert_eq!((points.len(), offsets.len()), (table.len(), count));
-    assert!(points.iter().zip(&table).all(|(point, row)| point.distance(DVec3::from_slice(&row[1..])) < 1e-3));
-    assert!(offsets.iter().zip(sinks).all(|(&end, sink)| table[end as usize - 1][5] == f64::from(sink)));
+    assert!(
+        points
+            .iter()
+            .zip(&table)
+            .all(|(point, row)| point.distance(DVec3::from_slice(&row[1..])) < 1e-3)
+    );
+    assert!(
+        offsets.iter().zip(sinks).all(|(&end, sink)| table[end as usize - 1][5] == f64::from(sink))
+    );
 }
 
 #[test]
@@ -129,7 +141,8 @@ fn ctrl_c_leaves_the_old_file_and_nothing_else() {
 
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", "old");
-    let mut child = sandbox.command("trace salt-crystal --backend cpu --lines 2e6 -o a.csv").spawn().unwrap();
+    let mut child =
+        sandbox.command("trace salt-crystal --backend cpu --lines 2e6 -o a.csv").spawn().unwrap();
     crate::sandbox::until(|| sandbox.files().len() > 1);
     crate::sandbox::signal(&child, rustix::process::Signal::INT);
     assert_eq!(child.wait().unwrap().signal(), Some(2));
