@@ -7,23 +7,22 @@
 use compute::lines::{Batch, End};
 use glam::{DVec3, Vec2, Vec3};
 
-use super::charges::footprint;
 use super::course::{self, Piece};
-use super::crowd::Crowd;
-use super::{Glyphs, Stage, Text};
+use super::crowd::{Crowd, footprint};
+use super::{DisplayList, Glyphs, Item, Layer, LineColours, Stage, Text};
 
 /// Only the first lines get arrowheads. They are a fair sample, and no more would find room.
 const MOST_LINES: usize = 500;
 /// The visible length of line for each arrowhead, in points.
 const SPACING: f32 = 420.0;
 
-pub(super) struct Head {
-    pub at: DVec3,
+struct Head {
+    at: DVec3,
     /// On the canvas.
-    pub direction: Vec2,
-    pub length: f32,
+    direction: Vec2,
+    length: f32,
     /// Where its line comes from.
-    pub source: End,
+    source: End,
 }
 
 /// A stretch of a line within view, as straight pieces.
@@ -35,8 +34,24 @@ struct Track {
     inbound: bool,
 }
 
-pub(super) fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
-    let count: usize = batches.iter().map(|batch| batch.lines().count()).sum();
+pub(super) fn draw(list: &mut DisplayList, stage: &Stage, colours: &LineColours, batches: &[Batch], labels: &[Text]) {
+    for heads in place(stage, batches, labels).chunk_by(|a, b| colours.scale.is_some() || a.source == b.source) {
+        let points: Vec<DVec3> = heads.iter().map(|head| head.at).collect();
+        for (head, colour) in heads.iter().zip(colours.along(heads[0].source, &points)) {
+            let Some(seen) = stage.view.project(head.at) else { continue };
+            let item = Item::Arrowhead {
+                at: seen.at,
+                direction: head.direction,
+                length: head.length * seen.magnification,
+                colour: stage.faded(colour, seen.depth),
+            };
+            list.push_at_depth(Layer::Arrowheads, seen.depth, item);
+        }
+    }
+}
+
+fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
+    let count = course::count(batches);
     let length = 4.6 + 4.0 * stage.style.stroke_width(count);
     let room = Room { stage, inset: length * 0.6 };
     let mut tracks = room.tracks(batches);
@@ -128,11 +143,8 @@ impl Room<'_> {
     }
 
     fn tracks(&self, batches: &[Batch]) -> Vec<Track> {
-        let mut ordered: Vec<&Batch> = batches.iter().collect();
-        ordered.sort_by_key(|batch| batch.range().start);
-        let lines = ordered.iter().flat_map(|batch| batch.lines().map(|line| (batch.frame, line)));
         let mut tracks = Vec::new();
-        for (frame, line) in lines.take(MOST_LINES) {
+        for (frame, line) in course::in_order(batches).take(MOST_LINES) {
             for stretch in course::stretches(self.stage.view, frame, &line) {
                 self.cut(&stretch, line.source, &mut tracks);
             }

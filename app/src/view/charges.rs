@@ -3,7 +3,7 @@
 use compute::scene::{Charge, Model};
 use glam::Vec2;
 
-use super::crowd::Crowd;
+use super::crowd::{Crowd, footprint};
 use super::{Colour, DisplayList, Item, Layer, Path, Projected, Stage, Stroke, Text, format};
 use crate::document::Labels;
 
@@ -51,6 +51,13 @@ impl Glyphs {
             let (seen, radius) = self.place(stage, charge)?;
             Some((index, seen, radius))
         })
+    }
+
+    /// The room that the charges take on the canvas.
+    pub(super) fn crowd(&self, stage: &Stage) -> Crowd {
+        let mut crowd = Crowd::default();
+        self.visible(stage).for_each(|(_, seen, radius)| crowd.add(seen.at.extend(0.0), radius));
+        crowd
     }
 
     fn place(&self, stage: &Stage, charge: &Charge) -> Option<(Projected, f32)> {
@@ -120,10 +127,7 @@ pub(super) fn labels(stage: &Stage, glyphs: &Glyphs, given: &Labels) -> Vec<Text
     if wanted.is_empty() {
         return Vec::new();
     }
-    let mut crowd = Crowd::default();
-    for (_, seen, radius) in visible {
-        crowd.add(seen.at.extend(0.0), radius);
-    }
+    let mut crowd = glyphs.crowd(stage);
     let placed = wanted.into_iter().filter_map(|(index, label)| {
         let (seen, radius) = glyphs.place(stage, charges.get(index)?)?;
         Some(beside(stage, &mut crowd, stage.label(label, seen.at), radius))
@@ -137,7 +141,7 @@ fn value(stage: &Stage, q: f64) -> String {
 }
 
 /// Moves `text` off the disc at its anchor, to the first side that has room, or else below.
-pub(super) fn beside(stage: &Stage, crowd: &mut Crowd, text: Text, radius: f32) -> Text {
+fn beside(stage: &Stage, crowd: &mut Crowd, text: Text, radius: f32) -> Text {
     let clear = Vec2::new(text.width() / 2.0 + 4.0, text.size * 0.62) + radius + 3.0;
     let sides = [Vec2::Y, Vec2::NEG_Y, Vec2::X, Vec2::NEG_X];
     let choices = sides.map(|side| Text { at: text.at + side * clear, ..text.clone() });
@@ -145,14 +149,7 @@ pub(super) fn beside(stage: &Stage, crowd: &mut Crowd, text: Text, radius: f32) 
         footprint(text).all(|(at, r)| crowd.has_room(at.extend(0.0), r) && stage.view.shows(at, -r))
     };
     let chosen = choices.iter().find(fits).unwrap_or(&choices[0]).clone();
-    footprint(&chosen).for_each(|(at, radius)| crowd.add(at.extend(0.0), radius));
+    crowd.add_text(&chosen);
     chosen
 }
 
-/// A row of discs that covers a text.
-pub(super) fn footprint(text: &Text) -> impl Iterator<Item = (Vec2, f32)> + use<> {
-    let (width, radius) = (text.width().min(4000.0), text.size * 0.62);
-    let (steps, along) = ((width / radius).ceil().max(1.0), Vec2::from_angle(text.angle));
-    let first = text.at - along * width * text.align.share();
-    (0..steps as usize).map(move |k| (first + along * width * (k as f32 + 0.5) / steps, radius))
-}

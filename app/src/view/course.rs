@@ -1,6 +1,6 @@
 //! The parts of a field line that fall on the canvas, as Béziers.
 
-use compute::lines::Line;
+use compute::lines::{Batch, Line};
 use compute::scene::Frame;
 use glam::{DVec3, Vec2};
 
@@ -28,6 +28,18 @@ impl Piece {
         let (ab, bc, cd) = (a.lerp(b, t), b.lerp(c, t), c.lerp(d, t));
         ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
     }
+}
+
+/// The lines in seed order, however their batches arrived.
+pub fn in_order(batches: &[Batch]) -> impl Iterator<Item = (Frame, Line<'_>)> {
+    let mut ordered: Vec<&Batch> = batches.iter().collect();
+    ordered.sort_by_key(|batch| batch.range().start);
+    ordered.into_iter().flat_map(|batch| batch.lines().map(|line| (batch.frame, line)))
+}
+
+/// The number of seeds that the batches answer, which sets the weight of their lines.
+pub fn count(batches: &[Batch]) -> usize {
+    batches.iter().map(|batch| batch.range().len()).sum()
 }
 
 /// Unbroken runs of pieces, along the field.

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
+
+use super::Text;
 
 const CELL: f32 = 32.0;
 
@@ -19,6 +21,10 @@ impl Crowd {
         }
     }
 
+    pub fn add_text(&mut self, text: &Text) {
+        footprint(text).for_each(|(at, radius)| self.add(at.extend(0.0), radius));
+    }
+
     pub fn has_room(&self, at: Vec3, radius: f32) -> bool {
         let mut near = cells(at, radius).filter_map(|cell| self.cells.get(&cell)).flatten();
         near.all(|&(other, reach)| other.distance(at) >= radius + reach)
@@ -28,4 +34,12 @@ impl Crowd {
 fn cells(at: Vec3, radius: f32) -> impl Iterator<Item = IVec2> {
     let [low, high] = [-radius, radius].map(|by| ((at.truncate() + by) / CELL).floor().as_ivec2());
     (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+}
+
+/// A row of discs that covers a text.
+pub(super) fn footprint(text: &Text) -> impl Iterator<Item = (Vec2, f32)> + use<> {
+    let (width, radius) = (text.width().min(4000.0), text.size * 0.62);
+    let (steps, along) = ((width / radius).ceil().max(1.0), Vec2::from_angle(text.angle));
+    let first = text.at - along * width * text.align.share();
+    (0..steps as usize).map(move |k| (first + along * width * (k as f32 + 0.5) / steps, radius))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{UVec2, Vec2};
 
 use super::{Colour, Path, Text};
 
@@ -92,6 +92,12 @@ pub struct Bitmap {
     pub width: u32,
     pub height: u32,
     pub pixels: Vec<Colour>,
+}
+
+impl Bitmap {
+    pub fn size(&self) -> UVec2 {
+        UVec2::new(self.width, self.height)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,6 +2,8 @@
 
 use glam::Vec2;
 
+use super::Cubic;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Segment {
     Move(Vec2),
@@ -128,24 +130,4 @@ impl Path {
 fn quarter_turn(centre: Vec2, from: Vec2, to: Vec2) -> Segment {
     const REACH: f32 = 0.551_915;
     Segment::Cubic(centre + from + to * REACH, centre + to + from * REACH, centre + to)
-}
-
-/// Bézier control points on the canvas.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cubic(pub [Vec2; 4]);
-
-impl Cubic {
-    #[inline]
-    pub fn at(&self, t: f32) -> Vec2 {
-        let ([a, b, c, d], s) = (self.0, 1.0 - t);
-        a * (s * s * s) + b * (3.0 * s * s * t) + c * (3.0 * s * t * t) + d * (t * t * t)
-    }
-
-    /// How many straight pieces keep within `tolerance` of the curve (Wang's bound).
-    #[inline]
-    pub fn pieces(&self, tolerance: f32) -> usize {
-        let [a, b, c, d] = self.0;
-        let bend = (a - b - b + c).length().max((b - c - c + d).length());
-        ((0.75 * bend / tolerance).sqrt().ceil() as usize).clamp(1, 256)
-    }
 }

@@ -1,0 +1,158 @@
+//! From potentials and field strengths to colours, and the bar that explains them.
+
+use glam::Vec2;
+
+use super::notes::MARGIN;
+use super::ramp::Ramp;
+use super::{Align, Colour, DisplayList, Item, Layer, LineColour, Map, Path, Stage, Text, format, text};
+
+/// Both quantities grow without bound at a charge, so the top of a scale leaves out this share.
+const CLIPPED_SHARE: f32 = 0.006;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Scale {
+    ramp: &'static Ramp,
+    /// For a potential, the value up to which the scale is about linear. A strength has none.
+    knee: Option<f32>,
+    low: f32,
+    high: f32,
+    /// Where the ramp starts, and its length, in warped values.
+    start: f32,
+    span: f32,
+}
+
+impl Scale {
+    /// A logarithmic scale that suits these values in V/m, unless none is above zero.
+    pub fn of_strength(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
+        let values = sorted(values.filter(|&value| value > 0.0));
+        let (mut low, mut high) = (quantile(&values, 0.02)?, quantile(&values, 1.0 - CLIPPED_SHARE)?);
+        low = low.max(high * 1e-5);
+        if high < low * 2.0 {
+            (low, high) = (low / 1.5, high * 1.5);
+        }
+        Some(Self { ramp, knee: None, low, high, start: low.ln(), span: (high / low).ln() })
+    }
+
+    /// A scale with zero volts in the middle of its ramp: linear there, and logarithmic far out.
+    pub fn of_potential(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
+        let values = sorted(values);
+        let low = quantile(&values, CLIPPED_SHARE / 2.0)?;
+        let high = quantile(&values, 1.0 - CLIPPED_SHARE / 2.0)?;
+        let top = high.max(-low);
+        let typical = quantile(&sorted(values.iter().map(|value| value.abs())), 0.7)?;
+        let knee = typical.max(top * 1e-3);
+        let reach = (top / knee).asinh();
+        let scale = Self { ramp, knee: Some(knee), low, high, start: -reach, span: 2.0 * reach };
+        (top > 0.0).then_some(Self { low: low.min(0.0), high: high.max(0.0), ..scale })
+    }
+
+    /// How far along the ramp a value lies.
+    #[inline]
+    pub fn place(&self, value: f32) -> f32 {
+        let value = value.clamp(self.low, self.high);
+        let warped = match self.knee {
+            Some(knee) => (value / knee).asinh(),
+            None => value.ln(),
+        };
+        (warped - self.start) / self.span
+    }
+
+    #[inline]
+    pub fn colour(&self, value: f32) -> Colour {
+        self.ramp.at(self.place(value))
+    }
+
+    /// As [`Self::colour`], from so few that neighbouring strokes can often share one.
+    pub fn coarse_colour(&self, value: f32) -> Colour {
+        self.ramp.at((self.place(value) * 64.0).round() / 64.0)
+    }
+
+    /// Round values, roundest first, whose places are at least `gap` apart.
+    fn ticks(&self, gap: f32) -> Vec<f32> {
+        let top = self.high.max(-self.low).log10().floor() as i32;
+        let least = self.knee.map_or(self.low, |knee| knee * 0.3);
+        let round = [1.0, 2.0, 5.0].into_iter().flat_map(|lead| {
+            (top - 6..=top).rev().map(move |power| lead * 10f32.powi(power)).filter(move |&v| v >= least)
+        });
+        let mut ticks: Vec<f32> = Vec::new();
+        for value in [0.0].into_iter().chain(round.flat_map(|value| [value, -value])) {
+            let clear = |other: &f32| (self.place(*other) - self.place(value)).abs() >= gap;
+            if (self.low..=self.high).contains(&value) && ticks.iter().all(clear) {
+                ticks.push(value);
+            }
+        }
+        ticks
+    }
+
+    /// Draws the colour bar in the top right corner, below `slot` others.
+    pub fn draw_bar(&self, list: &mut DisplayList, stage: &Stage, slot: usize) {
+        const BANDS: usize = 48;
+        let (size, palette) = (bar_text_size(stage), stage.palette());
+        let (title, unit) = if self.knee.is_some() { ("Potential", "V") } else { ("Field strength", "V/m") };
+        let (min, max) = bar_place(stage, slot);
+        let (left, width) = (min.x + size * 0.8, size * 1.05);
+        let (top, bottom) = (min.y + size * 2.6, max.y - size);
+        let (from, to) = (self.place(self.low), self.place(self.high));
+        let mut add = |item: Item| list.push(Layer::Legend, item);
+
+        add(Item::Path {
+            path: Path::rounded_rectangle(min, max, 5.0),
+            fill: Some(palette.background),
+            stroke: Some(stage.pen(palette.grid.mix(palette.muted, 0.2), 0.8)),
+        });
+        let heading = Text::new(title, Vec2::new(left, min.y + size * 1.2), size, palette.ink);
+        add(heading.aligned(Align::Left).into());
+        let rectangle = |y| Path::rectangle(Vec2::new(left, top), Vec2::new(left + width, y));
+        for band in 0..BANDS {
+            // Each band runs to the top and the next covers it, so no viewer shows seams.
+            let share = band as f32 / BANDS as f32;
+            let colour = self.ramp.at(from + (to - from) * (share + 0.5 / BANDS as f32));
+            add(Item::fill(rectangle(bottom + (top - bottom) * share), colour));
+        }
+        let mut frame = rectangle(bottom);
+        for tick in self.ticks((to - from) * size * 1.55 / (bottom - top)) {
+            let y = bottom + (top - bottom) * (self.place(tick) - from) / (to - from);
+            let at = Vec2::new(left + width, y);
+            frame = frame.and(Path::polyline([at, at + Vec2::X * 3.0]));
+            let name = format::si(f64::from(tick), unit);
+            add(Text::new(name, at + Vec2::X * 6.0, size, palette.ink).aligned(Align::Left).into());
+        }
+        add(Item::stroke(frame, stage.pen(palette.muted, 0.7)));
+    }
+}
+
+fn bar_text_size(stage: &Stage) -> f32 {
+    stage.style.text_size() * 0.85
+}
+
+fn bar_place(stage: &Stage, slot: usize) -> (Vec2, Vec2) {
+    let (size, canvas) = (bar_text_size(stage), stage.view.size);
+    let width = text::width("Field strength", size) + size * 1.7;
+    let height = (canvas.y * 0.36).clamp(size * 9.0, size * 20.0);
+    let min = Vec2::new(canvas.x - MARGIN - width, MARGIN + (height + 8.0) * slot as f32);
+    (min, min + Vec2::new(width, height))
+}
+
+/// Whether a colour bar hides a disc.
+pub(super) fn is_under_bar(stage: &Stage, at: Vec2, radius: f32) -> bool {
+    let layers = stage.layers;
+    let coloured = matches!(layers.line_colour, LineColour::Strength | LineColour::Potential);
+    let bars = usize::from(layers.map != Map::None) + usize::from(layers.lines && coloured);
+    bars.checked_sub(1).is_some_and(|last| {
+        let (min, max) = bar_place(stage, last);
+        at.x + radius > min.x && at.y - radius < max.y
+    })
+}
+
+fn sorted(values: impl Iterator<Item = f32>) -> Vec<f32> {
+    let mut values: Vec<f32> = values.filter(|value| value.is_finite()).collect();
+    values.sort_unstable_by(f32::total_cmp);
+    values
+}
+
+/// Counted from the nearer end, so that opposite shares of opposite values agree exactly.
+fn quantile(sorted: &[f32], share: f32) -> Option<f32> {
+    let last = sorted.len().checked_sub(1)?;
+    let inwards = (share.min(1.0 - share) * last as f32).round() as usize;
+    Some(sorted[if share < 0.5 { inwards } else { last - inwards }])
+}
