@@ -1,9 +1,11 @@
 //! Builds a document's display list, in parts that differ in what they need and what they cost.
 
+use compute::analysis::Grid;
 use compute::field::Field;
 use compute::lines::Batch;
 
-use super::{DisplayList, Glyphs, Item, Layer, Stage, View, arrowheads, charges, grid, notes};
+use super::{DisplayList, Glyphs, Layer, LineColours, Map, Sheet, Stage, View};
+use super::{arrow_grid, arrowheads, charges, equipotentials, grid, map, notes, nulls, probes, shapes, strokes};
 use crate::document::Document;
 
 /// What needs the document alone, and is cheap enough for every frame.
@@ -15,10 +17,12 @@ pub fn quick(document: &Document, view: &View) -> DisplayList {
     }
     if layers.charges {
         charges::draw(&mut list, stage, &glyphs);
+        document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, stage, shape));
     }
     for label in charges::labels(stage, &glyphs, &document.labels) {
         list.push(Layer::Labels, label);
     }
+    document.probes.iter().for_each(|&at| probes::draw_marker(&mut list, stage, at));
     if layers.scale_bar {
         grid::draw_scale_bar(&mut list, stage);
     }
@@ -29,32 +33,67 @@ pub fn quick(document: &Document, view: &View) -> DisplayList {
     list
 }
 
-/// What samples the field.
-pub fn of_field(_document: &Document, _view: &View, _field: &Field) -> DisplayList {
-    DisplayList::default()
+/// What samples the field, finely enough for the screen.
+pub fn of_field(document: &Document, view: &View, field: &Field) -> DisplayList {
+    // Many sources make each sample dear, and a drag cannot wait.
+    let coarseness = (document.scene.charges.len() as f32 / 200.0).sqrt().clamp(1.0, 2.0);
+    of_field_at(document, view, field, 5.0 * coarseness)
 }
 
-/// What is drawn on traced lines, but not the lines themselves.
-pub fn of_lines(
-    document: &Document,
-    view: &View,
-    _field: &Field,
-    batches: &[Batch],
-) -> DisplayList {
-    let (stage, mut list) = (&Stage::new(document, view), DisplayList::default());
-    if document.layers.lines && document.layers.arrowheads {
-        let labels = charges::labels(stage, &Glyphs::new(stage), &document.labels);
-        for head in arrowheads::place(stage, batches, &labels) {
-            let Some(seen) = view.project(head.at) else { continue };
-            let _ = head.source;
-            let item = Item::Arrowhead {
-                at: seen.at,
-                direction: head.direction,
-                length: head.length * seen.magnification,
-                colour: stage.faded(stage.palette().line, seen.depth),
-            };
-            list.push_at_depth(Layer::Arrowheads, seen.depth, item);
+/// As [`of_field`], with `step` points between the samples of a map.
+pub fn of_field_at(document: &Document, view: &View, field: &Field, step: f32) -> DisplayList {
+    let (stage, layers) = (&Stage::new(document, view), &document.layers);
+    let mut list = DisplayList::default();
+    if layers.map != Map::None || layers.equipotentials || layers.arrow_grid {
+        draw_on_sheet(&mut list, stage, document, field, step);
+    }
+    if layers.nulls || layers.separatrices {
+        nulls::draw(&mut list, stage, field);
+    }
+    document.probes.iter().for_each(|&at| probes::draw_reading(&mut list, stage, field, at));
+    list
+}
+
+fn draw_on_sheet(list: &mut DisplayList, stage: &Stage, document: &Document, field: &Field, step: f32) {
+    let (layers, sheet, glyphs) = (stage.layers, Sheet::new(stage), Glyphs::new(stage));
+    let mut crowd = glyphs.crowd(stage);
+    charges::labels(stage, &glyphs, &document.labels).iter().for_each(|text| crowd.add_text(text));
+    if layers.arrow_grid {
+        arrow_grid::draw(list, stage, &sheet, field, &crowd);
+    }
+    if layers.map != Map::None || layers.equipotentials {
+        let grid = Grid::sample(field, sheet.nodes(f64::from(step) / stage.view.points_per_length()));
+        map::draw(list, stage, &sheet, &grid, step * 0.4);
+        if layers.equipotentials {
+            equipotentials::draw(list, stage, field, &grid, crowd);
         }
     }
+    if stage.view.is_orbit() {
+        sheet.draw_edge(list, stage);
+    }
+}
+
+/// What goes with traced lines, but not the lines themselves. Dense lines need give no batches.
+pub fn of_lines(document: &Document, view: &View, field: &Field, batches: &[Batch]) -> DisplayList {
+    let (stage, layers) = (&Stage::new(document, view), &document.layers);
+    let mut list = DisplayList::default();
+    if !layers.lines {
+        return list;
+    }
+    let colours = LineColours::new(document, field);
+    if layers.arrowheads {
+        let labels = charges::labels(stage, &Glyphs::new(stage), &document.labels);
+        arrowheads::draw(&mut list, stage, &colours, batches, &labels);
+    }
+    if let Some(scale) = colours.scale {
+        scale.draw_bar(&mut list, stage, usize::from(layers.map != Map::None));
+    }
+    list
+}
+
+/// The lines themselves, as strokes.
+pub fn strokes(document: &Document, view: &View, field: &Field, batches: &[Batch]) -> DisplayList {
+    let mut list = DisplayList::default();
+    strokes::draw(&mut list, &Stage::new(document, view), &LineColours::new(document, field), batches);
     list
 }

@@ -1,6 +1,18 @@
 //! What a picture looks like: camera, style, layers, and the display list built from them.
 
 mod arrowheads;
+mod arrow_grid;
+mod curve;
+mod equipotentials;
+mod line_colours;
+mod map;
+mod nulls;
+mod probes;
+mod ramp;
+mod scale;
+mod shapes;
+mod sheet;
+mod strokes;
 mod camera;
 pub mod charges;
 pub mod compose;
@@ -22,7 +34,11 @@ pub use charges::{Glyphs, MOST_GLYPHS};
 pub use grid::grid_step;
 pub use layers::{Axis, Layers, LineColour, Map, Plane};
 pub use list::{Bitmap, DisplayList, Group, Item, Layer, Stroke, arrowhead_corners};
-pub use path::{Cubic, Path, Polyline, Segment};
+pub use curve::Cubic;
+pub use line_colours::LineColours;
+pub use probes::PROBE_RADIUS;
+pub use sheet::Sheet;
+pub use path::{Path, Polyline, Segment};
 pub use saved::SavedCamera;
 pub use stage::Stage;
 pub use style::{Colour, Look, Palette, Style, Theme};

@@ -1,0 +1,102 @@
+//! GIF frames, each with the 256 colours that suit it best.
+
+use glam::{UVec2, Vec3};
+
+/// Colours that agree in their top six bits are counted as one.
+const BINS: usize = 1 << 18;
+
+/// The pixels of one bin.
+#[derive(Clone, Copy)]
+struct Shade {
+    bin: u32,
+    count: u32,
+    colour: Vec3,
+}
+
+impl Shade {
+    /// Large flat areas count for more, but do not starve the edges of lines.
+    fn weight(&self) -> f32 {
+        (self.count as f32).sqrt()
+    }
+}
+
+/// A compressed frame from opaque RGBA, shown for `delay` hundredths of a second.
+pub(super) fn frame(rgba: &[u8], size: UVec2, delay: u16) -> gif::Frame<'static> {
+    let pixels: &[[u8; 4]] = rgba.as_chunks().0;
+    let mut shades = shades(pixels);
+    let (mut palette, mut entries) = (Vec::new(), vec![0u8; BINS]);
+    for (entry, group) in median_cut(&mut shades).into_iter().enumerate() {
+        palette.extend(mean(group, |shade| shade.count as f32).to_array().map(|v| v.round() as u8));
+        group.iter().for_each(|shade| entries[shade.bin as usize] = entry as u8);
+    }
+    let indices: Vec<u8> = pixels.iter().map(|pixel| entries[bin(pixel)]).collect();
+    let mut frame = gif::Frame::from_palette_pixels(size.x as u16, size.y as u16, indices, palette, None);
+    frame.delay = delay;
+    frame.make_lzw_pre_encoded();
+    frame
+}
+
+#[inline]
+fn bin(&[r, g, b, _]: &[u8; 4]) -> usize {
+    usize::from(r >> 2) << 12 | usize::from(g >> 2) << 6 | usize::from(b >> 2)
+}
+
+fn shades(pixels: &[[u8; 4]]) -> Vec<Shade> {
+    let (mut shades, mut places) = (Vec::<Shade>::new(), vec![0u32; BINS]);
+    for run in pixels.chunk_by(|a, b| a == b) {
+        let (bin, [r, g, b, _]) = (bin(&run[0]), run[0].map(f32::from));
+        if places[bin] == 0 {
+            shades.push(Shade { bin: bin as u32, count: 0, colour: Vec3::ZERO });
+            places[bin] = shades.len() as u32;
+        }
+        let shade = &mut shades[places[bin] as usize - 1];
+        shade.count += run.len() as u32;
+        shade.colour = shade.colour.lerp(Vec3::new(r, g, b), run.len() as f32 / shade.count as f32);
+    }
+    shades
+}
+
+/// Up to 256 groups, made by halving the one with the most spread until there are enough.
+fn median_cut(shades: &mut [Shade]) -> Vec<&mut [Shade]> {
+    let mut groups = vec![(spread(shades), shades)];
+    while groups.len() < 256 {
+        let divisible = (0..groups.len()).filter(|&index| groups[index].1.len() > 1);
+        let Some(widest) = divisible.max_by(|&a, &b| groups[a].0.max_element().total_cmp(&groups[b].0.max_element())) else { break };
+        let (widths, group) = groups.swap_remove(widest);
+        let (axis, middle) = (widths.max_position(), mean(group, Shade::weight));
+        group.sort_unstable_by(|a, b| a.colour[axis].total_cmp(&b.colour[axis]));
+        let cut = group.partition_point(|shade| shade.colour[axis] < middle[axis]).clamp(1, group.len() - 1);
+        let (low, high) = group.split_at_mut(cut);
+        groups.extend([(spread(low), low), (spread(high), high)]);
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+fn mean(shades: &[Shade], weight: impl Fn(&Shade) -> f32) -> Vec3 {
+    let total: Vec3 = shades.iter().map(|shade| shade.colour * weight(shade)).sum();
+    total / shades.iter().map(weight).sum::<f32>()
+}
+
+fn spread(shades: &[Shade]) -> Vec3 {
+    let middle = mean(shades, Shade::weight);
+    shades.iter().map(|shade| (shade.colour - middle) * (shade.colour - middle) * shade.weight()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_of_many_colours_comes_back_close_and_its_paper_exact() {
+        let pixel = |k: u32| if k < 4096 { [(k % 64 * 2) as u8, (k / 64 * 2) as u8, 90, 255] } else { [255; 4] };
+        let rgba: Vec<u8> = (0..64 * 128).flat_map(pixel).collect();
+        let mut encoder = gif::Encoder::new(Vec::new(), 64, 128, &[]).unwrap();
+        encoder.write_lzw_pre_encoded_frame(&frame(&rgba, UVec2::new(64, 128), 4)).unwrap();
+        let (file, mut options) = (encoder.into_inner().unwrap(), gif::DecodeOptions::new());
+        options.set_color_output(gif::ColorOutput::RGBA);
+        let mut decoder = options.read_info(&file[..]).unwrap();
+        let back = &decoder.read_next_frame().unwrap().unwrap().buffer;
+        assert!(back.iter().zip(&rgba).all(|(a, b)| a.abs_diff(*b) <= 8));
+        assert_eq!(back[4096 * 4..], rgba[4096 * 4..]);
+    }
+}
