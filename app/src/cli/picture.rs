@@ -1,0 +1,109 @@
+//! The flags that say how a figure or an animation looks.
+
+use super::flags::{numbers, positive};
+use crate::document::Document;
+use crate::export::{Options, Size};
+use crate::render::Look;
+use crate::view::{Camera, Layers, LineColour, Map, Orbit, Theme};
+
+/// What is left out is as the scene says.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub struct PictureArgs {
+    /// Dots per inch [default: 96 for a size in pixels, else 300]
+    #[arg(long, value_parser = positive)]
+    dpi: Option<f64>,
+    /// Leave out the paper
+    #[arg(long)]
+    transparent: bool,
+    /// The colours and weights of everything
+    #[arg(long)]
+    theme: Option<Theme>,
+    /// How lines are drawn
+    #[arg(long)]
+    look: Option<Look>,
+    /// What the colour of lines shows
+    #[arg(long, visible_alias = "color", value_name = "BY")]
+    colour: Option<LineColour>,
+    /// A coloured map under the lines
+    #[arg(long)]
+    map: Option<Map>,
+    /// Layers to add
+    #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
+    show: Vec<Switch>,
+    /// Layers to leave out
+    #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
+    hide: Vec<Switch>,
+    /// Look from these angles, in degrees
+    #[arg(long, value_name = "YAW,PITCH", value_parser = angles, allow_hyphen_values = true)]
+    from: Option<Orbit>,
+    /// Magnify the view by this factor
+    #[arg(long, value_name = "FACTOR", value_parser = positive)]
+    zoom: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Switch {
+    Lines,
+    Arrowheads,
+    Charges,
+    Labels,
+    Values,
+    Equipotentials,
+    EquipotentialLabels,
+    ArrowGrid,
+    Nulls,
+    Separatrices,
+    Grid,
+    ScaleBar,
+    Notes,
+}
+
+impl Switch {
+    fn of(self, layers: &mut Layers) -> &mut bool {
+        match self {
+            Self::Lines => &mut layers.lines,
+            Self::Arrowheads => &mut layers.arrowheads,
+            Self::Charges => &mut layers.charges,
+            Self::Labels => &mut layers.labels,
+            Self::Values => &mut layers.values,
+            Self::Equipotentials => &mut layers.equipotentials,
+            Self::EquipotentialLabels => &mut layers.equipotential_labels,
+            Self::ArrowGrid => &mut layers.arrow_grid,
+            Self::Nulls => &mut layers.nulls,
+            Self::Separatrices => &mut layers.separatrices,
+            Self::Grid => &mut layers.grid,
+            Self::ScaleBar => &mut layers.scale_bar,
+            Self::Notes => &mut layers.notes,
+        }
+    }
+}
+
+impl PictureArgs {
+    pub fn options(&self, size: Size) -> Options {
+        Options { dpi: self.dpi, transparent: self.transparent, ..Options::new(size) }
+    }
+
+    /// Changes the document itself, so that the scene in the figure reopens looking the same.
+    pub fn apply(&self, document: &mut Document, options: &Options) {
+        let Document { style, layers, scene, camera, .. } = document;
+        style.theme = self.theme.unwrap_or(style.theme);
+        style.look = self.look.unwrap_or(style.look);
+        layers.line_colour = self.colour.unwrap_or(layers.line_colour);
+        layers.map = self.map.unwrap_or(layers.map);
+        self.show.iter().for_each(|switch| *switch.of(layers) = true);
+        self.hide.iter().for_each(|switch| *switch.of(layers) = false);
+        if self.from.is_some() || self.zoom.is_some() {
+            let canvas = options.canvas();
+            let camera = camera.get_or_insert_with(|| Camera::framing(scene, canvas));
+            camera.orbit = self.from.or(camera.orbit);
+            camera.zoom(canvas, canvas / 2.0, self.zoom.unwrap_or(1.0));
+        }
+        document.steps.iter_mut().for_each(|step| self.apply(&mut step.document, options));
+    }
+}
+
+fn angles(text: &str) -> anyhow::Result<Orbit> {
+    let [yaw, pitch] = numbers(text)?[..] else { anyhow::bail!("give two angles, such as 30,20") };
+    Ok(Orbit { yaw, pitch })
+}

@@ -1,0 +1,50 @@
+//! `fluxline render`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use compute::run::{Cancel, Runner};
+
+use super::flags::JobArgs;
+use super::picture::PictureArgs;
+use super::progress::Reporter;
+use super::{BadUsage, print};
+use crate::export::{Exporter, Format, Options, Progress, Size};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file to write: .png, .svg or .pdf
+    #[arg(short, long, value_name = "OUT")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    output: PathBuf,
+    /// Width and height, in pixels or with a unit: 120x90mm (px, mm, cm, in, pt)
+    #[arg(long, default_value = "1600x1200")]
+    size: Size,
+    #[command(flatten)]
+    job: JobArgs,
+    #[command(flatten)]
+    picture: PictureArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let options = args.picture.options(args.size);
+    options.validate().map_err(|error| BadUsage(error.to_string()))?;
+    let (mut document, request) = args.job.open()?;
+    args.picture.apply(&mut document, &options);
+    let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
+    let mut show = |progress: Progress| match progress {
+        Progress::Tracing(event) => reporter.see(event),
+        Progress::Drawing(share) => reporter.show("Drawing", share),
+    };
+    let warnings = Exporter::new(&mut runner, &cancel, &mut show).save(&args.output, &document, &request, &options)?;
+    drop(reporter);
+    report(&args.job, &args.output, &options, &warnings)
+}
+
+pub fn report(job: &JobArgs, output: &Path, options: &Options, warnings: &[String]) -> Result<()> {
+    warnings.iter().for_each(print::warning);
+    let [width, height] = options.pixels().to_array();
+    let report = serde_json::json!({ "output": output.to_string_lossy(), "width": width, "height": height, "warnings": warnings });
+    if job.scene.json { print::json(&report) } else { Ok(()) }
+}

@@ -1,0 +1,197 @@
+//! Animations, made a few frames at a time so that memory does not grow with their length.
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use compute::run::{Request, Seeds};
+use rayon::prelude::*;
+
+use super::figure::Figure;
+use super::timeline::Timeline;
+use super::{Exporter, Format, Motion, Options, embed, extension, gif, png};
+use crate::document::Document;
+use crate::output;
+use crate::view::{Colour, Stage, notes};
+
+const MAX_FRAMES: u32 = 99_999;
+/// Whole frames are held in memory.
+const MAX_FRAME_SIDE: u32 = 8192;
+/// The pixels of the frames that are drawn at once.
+const PIXELS_AT_ONCE: u32 = 1 << 25;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Animation {
+    pub motion: Motion,
+    /// Left out, the motion runs at its natural pace.
+    pub frames: Option<u32>,
+    pub fps: u16,
+}
+
+impl Animation {
+    pub const USUAL_FPS: u16 = 25;
+
+    pub fn new(motion: Motion) -> Self {
+        Self { motion, frames: None, fps: Self::USUAL_FPS }
+    }
+
+    pub fn frame_count(&self, document: &Document) -> u32 {
+        self.frames.unwrap_or((self.motion.seconds(document) * f64::from(self.fps)).max(1.0) as u32)
+    }
+
+    /// Checks what can be known before any work.
+    pub fn validate(&self, container: Container, document: &Document, request: &Request, options: &Options) -> Result<()> {
+        options.validate()?;
+        ensure!((1..=MAX_FRAMES).contains(&self.frame_count(document)), "an animation has from 1 to {MAX_FRAMES} frames");
+        let fastest = if container == Container::Gif { 50 } else { 240 };
+        ensure!((1..=fastest).contains(&self.fps), "this format plays from 1 to {fastest} frames a second");
+        ensure!(options.pixels().max_element() <= MAX_FRAME_SIDE, "a frame has at most {MAX_FRAME_SIDE} pixels on each side");
+        ensure!(container != Container::Gif || !options.transparent, "a GIF has no soft transparency; write a .png or a folder of frames");
+        ensure!(container == Container::Folder || request.shard.is_none(), "a shard writes numbered frames; give a folder as the output");
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    Gif,
+    Png,
+    /// `frame-00001.png` and so on.
+    Folder,
+}
+
+impl Container {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match extension(path).as_str() {
+            _ if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => Self::Folder,
+            "gif" => Self::Gif,
+            "png" | "apng" => Self::Png,
+            "" => Self::Folder,
+            _ => bail!("an animation is a .gif, a .png, or a folder (a name with no extension, or ending in /)"),
+        })
+    }
+}
+
+/// What is to be drawn.
+struct Reel<'a> {
+    timeline: Timeline,
+    frames: Range<usize>,
+    request: &'a Request,
+    options: &'a Options,
+}
+
+impl Exporter<'_> {
+    /// Writes the frames of the request's shard, or all of them.
+    pub fn animate(&mut self, path: &Path, document: &Document, request: &Request, options: &Options, animation: &Animation) -> Result<Vec<String>> {
+        let container = Container::of(path)?;
+        animation.validate(container, document, request, options)?;
+        let count = animation.frame_count(document) as usize;
+        let timeline = Timeline::new(document, animation.motion, count, options.canvas())?;
+        let frames = request.shard.map_or(0..count, |shard| shard.of(count));
+        let (reel, mut warnings) = (Reel { timeline, frames, request, options }, Vec::new());
+        match container {
+            Container::Gif => output::write(path, |out| self.write_gif(out, &reel, animation.fps))?,
+            Container::Png => {
+                let scene = embed::scene_text(document).map_err(|warning| warnings.push(warning)).ok();
+                output::write(path, |out| self.write_png(out, &reel, animation.fps, scene.as_deref()))?;
+            }
+            Container::Folder => {
+                self.write_frames(path, &reel)?;
+                let stale = path.join(frame_name(count));
+                warnings.extend(stale.exists().then(|| format!("{} and any later frames are left from an earlier, longer animation", stale.display())));
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn write_gif(&mut self, out: impl Write, reel: &Reel, fps: u16) -> Result<()> {
+        let size = reel.options.pixels();
+        let mut encoder = ::gif::Encoder::new(out, size.x as u16, size.y as u16, &[])?;
+        encoder.set_repeat(::gif::Repeat::Infinite)?;
+        // Delays are whole hundredths of a second, so they vary a little to keep the pace true.
+        let clock = |frame: usize| frame * 100 / usize::from(fps);
+        let encode = |frame, rgba: Vec<u8>| Ok(gif::frame(&rgba, size, (clock(frame + 1) - clock(frame)) as u16));
+        self.play(reel, encode, |frame| Ok(encoder.write_lzw_pre_encoded_frame(&frame)?))?;
+        encoder.into_inner()?;
+        Ok(())
+    }
+
+    fn write_png(&mut self, out: impl Write, reel: &Reel, fps: u16, scene: Option<&str>) -> Result<()> {
+        let mut encoder = png::encoder(out, reel.options);
+        encoder.set_animated(reel.frames.len() as u32, 0)?;
+        encoder.set_frame_delay(1, fps)?;
+        let mut writer = encoder.write_header()?;
+        png::write_scene(&mut writer, scene)?;
+        let options = reel.options;
+        self.play(reel, |_, rgba| Ok(png::channels(rgba, options)), |pixels| Ok(writer.write_image_data(&pixels)?))?;
+        Ok(writer.finish()?)
+    }
+
+    fn write_frames(&mut self, folder: &Path, reel: &Reel) -> Result<()> {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        let options = reel.options;
+        let write = |frame, rgba| {
+            output::write(&folder.join(frame_name(frame)), |out| {
+                let mut writer = png::encoder(out, options).write_header()?;
+                writer.write_image_data(&png::channels(rgba, options))?;
+                Ok(writer.finish()?)
+            })
+        };
+        self.play(reel, write, Ok)
+    }
+
+    /// Traces frames in turn, draws and encodes several at once, and emits them in order.
+    fn play<T: Send>(&mut self, reel: &Reel, encode: impl Fn(usize, Vec<u8>) -> Result<T> + Sync, mut emit: impl FnMut(T) -> Result<()>) -> Result<()> {
+        let fit = PIXELS_AT_ONCE / reel.options.pixels().element_product();
+        let at_once = (2 * rayon::current_num_threads()).min(fit as usize);
+        let mut waiting: Vec<(usize, Vec<(Figure, f32)>)> = Vec::new();
+        for frame in reel.frames.clone() {
+            self.report((frame - reel.frames.start) as f64 / reel.frames.len() as f64)?;
+            let figures = self.figures(reel, frame)?;
+            let heavy = figures.iter().any(|(figure, _)| figure.is_dense());
+            waiting.push((frame, figures));
+            if heavy || waiting.len() >= at_once || frame + 1 == reel.frames.end {
+                let encoded: Vec<T> = (waiting.par_drain(..))
+                    .map(|(frame, figures)| encode(frame, mixed(figures)?))
+                    .collect::<Result<_>>()?;
+                encoded.into_iter().try_for_each(&mut emit)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn figures(&mut self, reel: &Reel, frame: usize) -> Result<Vec<(Figure, f32)>> {
+        let shots = reel.timeline.shots(frame).into_iter().map(|shot| {
+            let own = shot.document.request();
+            let seeds = if let Seeds::Given(_) = reel.request.seeds { reel.request.seeds.clone() } else { own.seeds };
+            let request = Request { scene: own.scene, seeds, shard: None, ..reel.request.clone() };
+            let mut figure = self.figure(&shot.document, &request, reel.options, Format::Png)?;
+            let stage = Stage::new(&shot.document, &figure.view);
+            notes::draw_caption(&mut figure.list, &stage, shot.caption, shot.caption_opacity);
+            Ok((figure, shot.opacity))
+        });
+        shots.collect()
+    }
+}
+
+fn frame_name(frame: usize) -> String {
+    format!("frame-{:05}.png", frame + 1)
+}
+
+/// The first figure's pixels, with each of the others mixed in by its opacity.
+fn mixed(figures: Vec<(Figure, f32)>) -> Result<Vec<u8>> {
+    let mut pixels = Vec::new();
+    for (mut figure, opacity) in figures {
+        let mut over = figure.whole()?;
+        for (over, under) in over.as_chunks_mut::<4>().0.iter_mut().zip(pixels.as_chunks::<4>().0) {
+            // A clear pixel's colour counts for nothing.
+            let weights = [f32::from(under[3]) * (1.0 - opacity), f32::from(over[3]) * opacity];
+            let alpha = weights[0] + weights[1];
+            let Colour([r, g, b, _]) = Colour(*under).mix(Colour(*over), weights[1] / alpha.max(1e-3));
+            *over = [r, g, b, alpha.round() as u8];
+        }
+        pixels = over;
+    }
+    Ok(pixels)
+}

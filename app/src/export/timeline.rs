@@ -1,0 +1,142 @@
+//! What each frame of an animation shows. A frame depends on its number alone, so shards agree.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use compute::field::Field;
+use compute::scene::Model;
+use glam::Vec2;
+
+use crate::document::{Document, Step};
+use crate::editor::blend;
+use crate::view::{Camera, Orbit};
+
+const SECONDS_PER_STEP: f64 = 4.0;
+/// The share of a step's time that goes to the change into the next.
+const CHANGING: f64 = 0.25;
+/// How far the camera leans from a flat scene's normal as it circles, in degrees.
+const LEAN: f64 = 35.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// The steps of a lecture, with their captions.
+    Steps,
+    /// The flight of the test particles.
+    Flight,
+    /// One turn of the camera.
+    Orbit,
+}
+
+impl Motion {
+    pub fn best_for(document: &Document) -> Self {
+        if document.steps.is_empty() { Self::Orbit } else { Self::Steps }
+    }
+
+    pub(super) fn seconds(self, document: &Document) -> f64 {
+        match self {
+            Self::Steps => SECONDS_PER_STEP * document.steps.len() as f64,
+            Self::Flight | Self::Orbit => 6.0,
+        }
+    }
+}
+
+/// A picture that goes into a frame.
+pub(super) struct Shot<'a> {
+    pub document: Document,
+    pub caption: &'a str,
+    pub caption_opacity: f32,
+    /// How much of the frame it makes, laid over the shots before it.
+    pub opacity: f32,
+}
+
+impl Shot<'_> {
+    fn of(document: Document) -> Self {
+        Self { document, caption: "", caption_opacity: 1.0, opacity: 1.0 }
+    }
+}
+
+pub(super) struct Timeline {
+    motion: Motion,
+    frames: usize,
+    /// The lecture, or else the document as its one step. Each has its camera and seeding fixed.
+    steps: Vec<Step>,
+}
+
+impl Timeline {
+    pub fn new(document: &Document, motion: Motion, frames: usize, canvas: Vec2) -> Result<Self> {
+        let mut steps = match motion {
+            Motion::Steps => document.steps.clone(),
+            _ => vec![Step { caption: String::new(), document: Document { steps: Vec::new(), ..document.clone() } }],
+        };
+        ensure!(!steps.is_empty(), "this scene has no lecture steps to animate");
+        for Step { document, .. } in &mut steps {
+            let spins = motion == Motion::Orbit;
+            let mut framed = Camera::framing(&document.scene, canvas);
+            framed.orbit = framed.orbit.or(spins.then(Orbit::default));
+            document.camera.get_or_insert(framed);
+            if motion == Motion::Steps {
+                document.seeding.settle(&Field::new(Arc::new(document.scene.clone()))?);
+            }
+        }
+        Ok(Self { motion, frames, steps })
+    }
+
+    pub fn shots(&self, frame: usize) -> Vec<Shot<'_>> {
+        let share = frame as f64 / self.frames as f64;
+        match self.motion {
+            Motion::Steps => self.lecture((frame as f64 + 0.5) / self.frames as f64),
+            Motion::Flight => vec![Shot::of(self.steps[0].document.clone())],
+            Motion::Orbit => vec![Shot::of(turned(&self.steps[0].document, share))],
+        }
+    }
+
+    fn lecture(&self, share: f64) -> Vec<Shot<'_>> {
+        let time = share * self.steps.len() as f64;
+        let here = &self.steps[time as usize];
+        let still = |step: &'_ Step| Shot::of(step.document.clone());
+        let change = (time.fract() - 1.0 + CHANGING) / CHANGING;
+        let Some(next) = self.steps.get(time as usize + 1).filter(|_| change > 0.0) else {
+            return vec![Shot { caption: &here.caption, ..still(here) }];
+        };
+        let t = change * change * (3.0 - 2.0 * change);
+        let between = blend(&here.document, &next.document, t);
+        if keeps_its_lines(&here.document, &next.document) {
+            let caption = if t < 0.5 { &here.caption } else { &next.caption };
+            return vec![Shot { caption, caption_opacity: (2.0 * t - 1.0).abs() as f32, ..Shot::of(between) }];
+        }
+        // Lines come in whole numbers, and would jump as their count changed: dissolve instead.
+        let dissolving = [(here, 1.0), (next, t as f32)].map(|(step, opacity)| Shot {
+            caption: &step.caption,
+            opacity,
+            ..Shot::of(Document { camera: between.camera, ..step.document.clone() })
+        });
+        dissolving.into()
+    }
+}
+
+/// Whether things only move between two steps.
+fn keeps_its_lines(from: &Document, to: &Document) -> bool {
+    let sizes = |document: &Document| -> Vec<f64> {
+        let scene = &document.scene;
+        scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q)).collect()
+    };
+    let (old, new) = (&from.scene, &to.scene);
+    (old.model, old.units, old.background_field) == (new.model, new.units, new.background_field)
+        && (from.layers, from.style, &from.seeding) == (to.layers, to.style, &to.seeding)
+        && sizes(from) == sizes(to)
+}
+
+/// The document a share of the way through one turn. A flat scene would vanish edge on, so the
+/// camera circles its normal.
+fn turned(document: &Document, share: f64) -> Document {
+    let camera = document.camera.unwrap_or_default();
+    let start = camera.orbit.unwrap_or_default();
+    let orbit = if document.scene.model == Model::ThreeD {
+        Orbit { yaw: start.yaw + 360.0 * share, ..start }
+    } else {
+        let (sin, cos) = (TAU * share).sin_cos();
+        Orbit { yaw: LEAN * cos, pitch: LEAN * sin }
+    };
+    Document { camera: Some(Camera { orbit: Some(orbit), ..camera }), ..document.clone() }
+}
