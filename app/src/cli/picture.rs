@@ -3,8 +3,7 @@
 use super::flags::{numbers, positive};
 use crate::document::Document;
 use crate::export::{Options, Size};
-use crate::render::Look;
-use crate::view::{Camera, Layers, LineColour, Map, Orbit, Theme};
+use crate::view::{Camera, Layers, LineColour, Look, Map, Orbit, Theme};
 
 /// What is left out is as the scene says.
 #[derive(clap::Args)]

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::run::{Event, Request};
+use compute::run::{Event, Request, Seeds};
 use glam::{UVec2, Vec2};
 
 use super::raster::{Raster, unmultiply};
 use super::{Exporter, Format, Options, Progress};
 use crate::document::Document;
-use crate::render::{DENSE_LINES, Gpu, Look, Offscreen};
-use crate::view::{Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, View, compose};
+use crate::render::{Gpu, Offscreen, Picture, is_dense};
+use crate::view::{Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, Style, View, compose};
 
 /// The longest side of an image of dense lines inside a vector figure, in pixels.
 const LARGEST_INSET: f32 = 4096.0;
@@ -29,28 +29,28 @@ pub(super) struct Figure {
     dense: Option<Offscreen>,
 }
 
-/// Where a run's batches go.
-#[derive(Default)]
-struct Catch {
-    field: Option<Arc<Field>>,
-    few: bool,
-    kept: Vec<Batch>,
-    dense: Option<Offscreen>,
+/// A run's field, and its lines if they are few.
+#[derive(Clone)]
+pub(super) struct Traced {
+    field: Arc<Field>,
+    batches: Arc<[Batch]>,
 }
 
 impl Exporter<'_> {
     pub(super) fn figure(&mut self, document: &Document, request: &Request, options: &Options, format: Format) -> Result<Figure> {
-        let canvas = options.canvas();
-        let view = document.camera.unwrap_or_else(|| Camera::framing(&document.scene, canvas)).view(canvas);
-        let mut size = options.pixels();
-        if format != Format::Png {
-            let scale = (size.x as f32 / canvas.x).max(2.5).min(LARGEST_INSET / canvas.max_element());
-            size = (canvas * scale).round().as_uvec2();
+        let (mut canvas, pixels) = (options.canvas(), options.pixels().as_vec2());
+        let mut scale = pixels.x / canvas.x;
+        if format == Format::Png {
+            canvas = pixels / scale;
+        } else {
+            scale = scale.max(2.5).min(LARGEST_INSET / canvas.max_element());
         }
-        let (field, batches, dense) = self.trace(document, request, &view, size)?;
+        let view = document.camera.unwrap_or_else(|| Camera::framing(&document.scene, canvas)).view(canvas);
+        let picture = Picture::new(view, scale, document.style);
+        let (Traced { field, batches }, dense) = self.trace(document, request, &picture)?;
 
         // Maps are smooth, and need far fewer samples than a large figure has pixels.
-        let step = (3.0 * canvas.x / size.x as f32).clamp(1.0, 2.5).max(canvas.max_element() / 1200.0);
+        let step = (3.0 / scale).clamp(1.2, 2.5).max(canvas.max_element() / 1200.0);
         let mut list = compose::of_field_at(document, &view, &field, step);
         list.append(compose::quick(document, &view));
         list.append(compose::of_lines(document, &view, &field, &batches));
@@ -58,55 +58,50 @@ impl Exporter<'_> {
             list.append(compose::strokes(document, &view, &field, &batches));
         }
         let background = if options.transparent { Colour::CLEAR } else { document.style.palette().background };
-        Ok(Figure { view, list, background, size, dense })
+        Ok(Figure { view, list, background, size: picture.size(), dense })
     }
 
     /// Keeps few lines, and streams many into an image, so that any number fits in memory.
-    fn trace(&mut self, document: &Document, request: &Request, view: &View, size: UVec2) -> Result<(Arc<Field>, Arc<[Batch]>, Option<Offscreen>)> {
-        let listed = matches!(document.style.look, Look::Auto | Look::Ink) && document.scene.charges.len() <= MOST_GLYPHS;
+    fn trace(&mut self, document: &Document, request: &Request, picture: &Picture) -> Result<(Traced, Option<Offscreen>)> {
+        let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
+        let listed = |lines| !crowded && !is_dense(&picture.style, &picture.view, lines);
         let mut request = request.clone();
         if !document.layers.lines {
-            request.seeds = compute::run::Seeds::Given(Arc::new([]));
+            request.seeds = Seeds::Given(Arc::new([]));
         }
-        if let Some((_, field, batches)) = self.kept.as_ref().filter(|kept| listed && kept.0 == request) {
-            return Ok((Arc::clone(field), Arc::clone(batches), None));
+        if let Some((_, traced)) = self.kept.as_ref().filter(|kept| listed(0) && kept.0 == request) {
+            return Ok((traced.clone(), None));
         }
-        let (mut catch, mut colours) = (Catch::default(), None);
+        let (mut field, mut kept, mut dense) = (None, None, None);
         self.runner.run(&request, self.cancel, |event| {
             (self.progress)(Progress::Tracing(&event));
             match event {
                 Event::Started(started) => {
                     let lines = started.seeds.len();
-                    catch.few = lines <= DENSE_LINES;
-                    if !(listed && catch.few) {
+                    kept = (!is_dense(&Style::default(), &picture.view, lines)).then(Vec::new);
+                    if !listed(lines) {
                         let gpu = (lines >= WORTH_OPENING_GPU).then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
-                        catch.dense = Some(offscreen(gpu.flatten(), document, &started.field, view, size, lines));
-                        colours = Some(LineColours::new(document, &started.field));
+                        let offscreen = Offscreen::new(gpu.flatten(), picture.clone(), lines);
+                        dense = Some((offscreen, LineColours::new(document, &started.field)));
                     }
-                    catch.field = Some(Arc::clone(&started.field));
+                    field = Some(Arc::clone(&started.field));
                 }
                 Event::Batch(batch) => {
-                    if let Some((dense, colours)) = catch.dense.as_mut().zip(colours.as_ref()) {
-                        dense.push(&batch, colours.of_knots(&batch).as_deref());
+                    if let Some((offscreen, colours)) = &mut dense {
+                        offscreen.push(&batch, colours.of_knots(&batch).as_deref());
                     }
-                    catch.kept.extend(catch.few.then(|| batch.detached()));
+                    kept.iter_mut().for_each(|kept| kept.push(batch.detached()));
                 }
                 _ => {}
             }
         })?;
-        let (field, batches) = (catch.field.context("tracing never started")?, Arc::from(catch.kept));
-        self.kept = catch.few.then(|| (request, Arc::clone(&field), Arc::clone(&batches)));
-        Ok((field, batches, catch.dense))
+        let (field, few) = (field.context("tracing never started")?, kept.is_some());
+        let traced = Traced { field, batches: kept.unwrap_or_default().into() };
+        self.kept = few.then(|| (request, traced.clone()));
+        let mut dense = dense.map(|(offscreen, _)| offscreen);
+        dense.iter_mut().filter(|_| crowded).for_each(|dense| dense.set_charges(&document.scene));
+        Ok((traced, dense))
     }
-}
-
-fn offscreen(gpu: Option<&Gpu>, document: &Document, field: &Field, view: &View, size: UVec2, lines: usize) -> Offscreen {
-    let pen = document.style.pen(lines, size.x as f32 / view.size.x);
-    let mut offscreen = Offscreen::new(gpu, view.lens(size), pen, lines);
-    if document.layers.charges && document.scene.charges.len() > MOST_GLYPHS {
-        offscreen.set_charges(field.scene());
-    }
-    offscreen
 }
 
 impl Figure {
@@ -141,7 +136,7 @@ impl Figure {
         let bitmap = Arc::new(Bitmap { width, height, pixels: bytemuck::pod_collect_to_vec(&rgba) });
         self.list.push_at_depth(Layer::Lines, f32::INFINITY, Item::Image { bitmap, min: Vec2::ZERO, max: self.view.size });
         Ok(Some(format!(
-            "the lines are a {width}×{height} image inside the figure: they are vectors up to {DENSE_LINES} lines and {MOST_GLYPHS} charges, in the `auto` and `ink` looks"
+            "the lines are a {width}×{height} image inside the figure, since vectors cannot hold so many lines or charges, or that look"
         )))
     }
 }

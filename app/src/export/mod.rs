@@ -10,14 +10,13 @@ mod pdf_font;
 mod png;
 mod raster;
 mod svg;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use compute::field::Field;
-use compute::lines::Batch;
 use compute::run::{Cancel, Event, Request, RunError, Runner};
 
 pub use animation::{Animation, Container};
@@ -74,7 +73,7 @@ pub struct Exporter<'a> {
     cancel: &'a Cancel,
     progress: &'a mut dyn FnMut(Progress),
     /// The last lines that were few enough to keep, for frames that differ only in their view.
-    kept: Option<(Request, Arc<Field>, Arc<[Batch]>)>,
+    kept: Option<(Request, figure::Traced)>,
     /// Opened by the first figure that repays it. The inner `None` means that there is no driver.
     gpu: Option<Option<Gpu>>,
 }

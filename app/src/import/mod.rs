@@ -132,7 +132,13 @@ pub fn read(bytes: &[u8], format: Format) -> Result<Opened> {
         Format::Pqr => pqr::read(&text::decode(bytes)?),
         Format::Mol2 => mol2::read(&text::decode(bytes)?),
         Format::Xyz => xyz::read(&text::decode(bytes)?),
-        Format::Figure => bail!("this figure holds no scene"),
+        Format::Figure => {
+            let scene = crate::export::embedded_scene(bytes)?.context(
+                "it holds no scene: Fluxline did not export it, another program has rewritten it, \
+                 or its scene was too large to go in",
+            )?;
+            Ok(Opened::new(Document::from_toml(&scene)?))
+        }
     }
 }
 

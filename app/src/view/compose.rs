@@ -1,5 +1,7 @@
 //! Builds a document's display list, in parts that differ in what they need and what they cost.
 
+use std::sync::Arc;
+
 use compute::analysis::Grid;
 use compute::field::Field;
 use compute::lines::Batch;
@@ -74,7 +76,7 @@ fn draw_on_sheet(list: &mut DisplayList, stage: &Stage, document: &Document, fie
 }
 
 /// What goes with traced lines, but not the lines themselves. Dense lines need give no batches.
-pub fn of_lines(document: &Document, view: &View, field: &Field, batches: &[Batch]) -> DisplayList {
+pub fn of_lines(document: &Document, view: &View, field: &Arc<Field>, batches: &[Batch]) -> DisplayList {
     let (stage, layers) = (&Stage::new(document, view), &document.layers);
     let mut list = DisplayList::default();
     if !layers.lines {
@@ -92,7 +94,7 @@ pub fn of_lines(document: &Document, view: &View, field: &Field, batches: &[Batc
 }
 
 /// The lines themselves, as strokes.
-pub fn strokes(document: &Document, view: &View, field: &Field, batches: &[Batch]) -> DisplayList {
+pub fn strokes(document: &Document, view: &View, field: &Arc<Field>, batches: &[Batch]) -> DisplayList {
     let mut list = DisplayList::default();
     strokes::draw(&mut list, &Stage::new(document, view), &LineColours::new(document, field), batches);
     list

@@ -1,5 +1,7 @@
 //! The colours of field lines.
 
+use std::sync::Arc;
+
 use compute::analysis::sample_many;
 use compute::field::{Field, Sample};
 use compute::lines::{Batch, End};
@@ -15,16 +17,16 @@ use crate::document::Document;
 const SOURCES: [u32; 7] = [0xd9552b, 0x1f6fbf, 0x14946c, 0xb0479f, 0xcf9400, 0x2aa7c9, 0x7454c4];
 
 /// How one field's lines are coloured. It does not depend on the view.
-pub struct LineColours<'a> {
-    field: &'a Field,
+pub struct LineColours {
+    field: Arc<Field>,
     rule: LineColour,
     theme: Theme,
     palette: &'static Palette,
     pub(super) scale: Option<Scale>,
 }
 
-impl<'a> LineColours<'a> {
-    pub fn new(document: &Document, field: &'a Field) -> Self {
+impl LineColours {
+    pub fn new(document: &Document, field: &Arc<Field>) -> Self {
         let (rule, theme) = (document.layers.line_colour, document.style.theme);
         let values = || {
             let samples = sample_many(field, &neighbourhood(field)).into_iter().flatten();
@@ -35,11 +37,11 @@ impl<'a> LineColours<'a> {
             LineColour::Potential => Scale::of_potential(&Ramps::of(theme).potential_lines, values()),
             LineColour::Plain | LineColour::Source => None,
         };
-        Self { field, rule, theme, palette: document.style.palette(), scale }
+        Self { field: Arc::clone(field), rule, theme, palette: document.style.palette(), scale }
     }
 
     /// A colour for each of the batch's knots, or `None` if every line has the palette's own.
-    pub fn of_knots(&self, batch: &Batch) -> Option<Vec<[u8; 4]>> {
+    pub fn of_knots(&self, batch: &Batch) -> Option<Vec<Colour>> {
         let colours: Vec<Colour> = if self.scale.is_some() {
             let points: Vec<_> = batch.knots().iter().map(|knot| batch.frame.scene_from_local(knot.position)).collect();
             let mut colours = self.of_points(&points, Scale::colour);
@@ -57,7 +59,7 @@ impl<'a> LineColours<'a> {
         } else {
             return None;
         };
-        Some(bytemuck::cast_vec(colours))
+        Some(colours)
     }
 
     /// The colours at these points of lines that come from `source`.
@@ -68,7 +70,7 @@ impl<'a> LineColours<'a> {
 
     fn of_points(&self, points: &[DVec3], pick: fn(&Scale, f32) -> Colour) -> Vec<Option<Colour>> {
         let Some(scale) = &self.scale else { return vec![None; points.len()] };
-        let samples = sample_many(self.field, points).into_iter();
+        let samples = sample_many(&self.field, points).into_iter();
         samples.map(|sample| Some(pick(scale, value(self.rule, sample?)))).collect()
     }
 

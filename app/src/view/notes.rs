@@ -1,9 +1,9 @@
 //! Words on the picture: what it does not mean, why it is empty, and a lecture's caption.
 
-use compute::scene::Model;
+use compute::scene::{Charge, Model, Scene};
 use glam::{DVec3, Vec2};
 
-use super::{Align, DisplayList, Item, Layer, LineColour, Map, Path, Stage, Text, text};
+use super::{Align, DisplayList, Item, Layer, LineColour, MOST_GLYPHS, Map, Path, Stage, Text, text};
 
 /// The space between the canvas's edge and what is set against it.
 pub(super) const MARGIN: f32 = 12.0;
@@ -12,10 +12,10 @@ pub(super) const MARGIN: f32 = 12.0;
 pub fn cautions(stage: &Stage) -> Vec<&'static str> {
     let (scene, layers) = (stage.scene, stage.layers);
     let mut cautions = Vec::new();
-    if !layers.lines || scene.extent().is_empty() {
+    let extent = scene.extent();
+    if !layers.lines || extent.is_empty() {
         return cautions;
     }
-    let extent = scene.extent();
     let flat = extent.min.z == 0.0 && extent.max.z == 0.0 && scene.background_field.z == 0.0;
     if scene.model == Model::Slice {
         let coloured = layers.line_colour == LineColour::Strength || layers.map == Map::Strength;
@@ -52,11 +52,24 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, notes: &[&str]) {
 /// Says why there is nothing to see, if there is no field.
 pub(super) fn draw_hint(list: &mut DisplayList, stage: &Stage) {
     let scene = stage.scene;
-    if scene.background_field == DVec3::ZERO && scene.extent().is_empty() {
+    if scene.background_field == DVec3::ZERO && has_no_sources(scene) {
         let (size, muted) = (stage.style.text_size() * 1.25, stage.palette().muted);
-        let hint = "There is no field yet. Add a charge to see its lines.";
-        list.push(Layer::Caption, Text::new(hint, stage.view.centre(), size, muted));
+        let (hint, drop) = match scene.charges.len() {
+            0 => ("There is no field yet. Add a charge to see its lines.", 0.0),
+            _ => ("There is no field: these charges are zero, or cancel.", 0.15),
+        };
+        let at = stage.view.size * Vec2::new(0.5, 0.5 + drop);
+        list.push(Layer::Caption, Text::new(hint, at, size, muted).with_halo(stage.plate_colour()));
     }
+}
+
+fn has_no_sources(scene: &Scene) -> bool {
+    let cancels = |charge: &Charge| {
+        let together = scene.charges.iter().filter(|other| scene.place(other.at - charge.at) == DVec3::ZERO);
+        charge.q == 0.0 || together.map(|other| other.q).sum::<f64>().abs() <= charge.q.abs() * 1e-12
+    };
+    let only_charges = Scene { charges: Default::default(), ..scene.clone() }.extent().is_empty();
+    only_charges && scene.charges.len() <= MOST_GLYPHS && scene.charges.iter().all(cancels)
 }
 
 /// Sets a lecture step's caption at the top of the picture.
