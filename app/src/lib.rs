@@ -2,10 +2,10 @@
 
 pub mod cli;
 pub mod document;
+pub mod export;
 pub mod import;
 pub mod limits;
 pub mod line_data;
 pub mod output;
 pub mod render;
-
 pub mod view;

@@ -1,13 +1,16 @@
 //! The command line, with one file for each command.
 
+mod animate;
 mod devices;
 mod flags;
 mod info;
+mod picture;
 mod plan;
 mod presets;
 mod print;
 mod probe;
 mod progress;
+mod render;
 #[cfg(unix)]
 mod signals;
 mod trace;
@@ -38,6 +41,10 @@ struct Cli {
 enum Command {
     /// Write field lines as .npz, .vtp or .csv
     Trace(trace::Args),
+    /// Write a figure as .png, .svg or .pdf
+    Render(render::Args),
+    /// Write an animation as .gif, animated .png or numbered frames
+    Animate(animate::Args),
     /// Print the memory plan without tracing
     Plan(plan::Args),
     /// List devices, and who holds or waits for their memory
@@ -71,6 +78,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         None => window::run(cli.window),
         Some(Command::Trace(args)) => trace::run(args),
+        Some(Command::Render(args)) => render::run(args),
+        Some(Command::Animate(args)) => animate::run(args),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Devices(args)) => devices::run(args),
         Some(Command::Presets(args)) => presets::run(args),

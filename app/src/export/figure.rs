@@ -18,7 +18,7 @@ use crate::view::{Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineC
 /// The longest side of an image of dense lines inside a vector figure, in pixels.
 const LARGEST_INSET: f32 = 4096.0;
 /// Fewer lines than this are drawn on the CPU before a graphics device would have opened.
-const WORTH_OPENING_GPU: usize = 100_000;
+const WORTH_OPENING_GPU: usize = 200_000;
 
 pub(super) struct Figure {
     pub view: View,
