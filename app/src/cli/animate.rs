@@ -46,11 +46,13 @@ pub fn run(args: Args) -> Result<()> {
     args.job.protect_inputs(&args.output)?;
     let options = args.picture.options(args.size);
     let (mut document, request) = args.job.open()?;
-    let motions = [(args.orbit, Motion::Orbit), (args.steps, Motion::Steps), (args.flight, Motion::Flight)];
+    let motions =
+        [(args.orbit, Motion::Orbit), (args.steps, Motion::Steps), (args.flight, Motion::Flight)];
     let chosen = motions.into_iter().find_map(|(asked, motion)| asked.then_some(motion));
     let motion = chosen.unwrap_or_else(|| Motion::best_for(&document));
     let animation = Animation { motion, frames: args.frames, fps: args.fps };
-    (animation.validate(Container::of(&args.output)?, &document, &request, &options)).map_err(|error| BadUsage(error.to_string()))?;
+    (animation.validate(Container::of(&args.output)?, &document, &request, &options))
+        .map_err(|error| BadUsage(error.to_string()))?;
     args.picture.apply(&mut document, &options);
 
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());

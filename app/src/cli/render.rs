@@ -37,7 +37,12 @@ pub fn run(args: Args) -> Result<()> {
         Progress::Tracing(event) => reporter.see(event),
         Progress::Drawing(share) => reporter.show("Drawing", share),
     };
-    let warnings = Exporter::new(&mut runner, &cancel, &mut show).save(&args.output, &document, &request, &options)?;
+    let warnings = Exporter::new(&mut runner, &cancel, &mut show).save(
+        &args.output,
+        &document,
+        &request,
+        &options,
+    )?;
     drop(reporter);
     report(&args.job, &args.output, &options, &warnings)
 }

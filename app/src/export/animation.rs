@@ -41,14 +41,35 @@ impl Animation {
     }
 
     /// Checks what can be known before any work.
-    pub fn validate(&self, container: Container, document: &Document, request: &Request, options: &Options) -> Result<()> {
+    pub fn validate(
+        &self,
+        container: Container,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+    ) -> Result<()> {
         options.validate()?;
-        ensure!((1..=MAX_FRAMES).contains(&self.frame_count(document)), "an animation has from 1 to {MAX_FRAMES} frames");
+        ensure!(
+            (1..=MAX_FRAMES).contains(&self.frame_count(document)),
+            "an animation has from 1 to {MAX_FRAMES} frames"
+        );
         let fastest = if container == Container::Gif { 50 } else { 240 };
-        ensure!((1..=fastest).contains(&self.fps), "this format plays from 1 to {fastest} frames a second");
-        ensure!(options.pixels().max_element() <= MAX_FRAME_SIDE, "a frame has at most {MAX_FRAME_SIDE} pixels on each side");
-        ensure!(container != Container::Gif || !options.transparent, "a GIF has no soft transparency; write a .png or a folder of frames");
-        ensure!(container == Container::Folder || request.shard.is_none(), "a shard writes numbered frames; give a folder as the output");
+        ensure!(
+            (1..=fastest).contains(&self.fps),
+            "this format plays from 1 to {fastest} frames a second"
+        );
+        ensure!(
+            options.pixels().max_element() <= MAX_FRAME_SIDE,
+            "a frame has at most {MAX_FRAME_SIDE} pixels on each side"
+        );
+        ensure!(
+            container != Container::Gif || !options.transparent,
+            "a GIF has no soft transparency; write a .png or a folder of frames"
+        );
+        ensure!(
+            container == Container::Folder || request.shard.is_none(),
+            "a shard writes numbered frames; give a folder as the output"
+        );
         Ok(())
     }
 }
@@ -64,11 +85,15 @@ pub enum Container {
 impl Container {
     pub fn of(path: &Path) -> Result<Self> {
         Ok(match extension(path).as_str() {
-            _ if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => Self::Folder,
+            _ if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
+                Self::Folder
+            }
             "gif" => Self::Gif,
             "png" | "apng" => Self::Png,
             "" => Self::Folder,
-            _ => bail!("an animation is a .gif, a .png, or a folder (a name with no extension, or ending in /)"),
+            _ => bail!(
+                "an animation is a .gif, a .png, or a folder (a name with no extension, or ending in /)"
+            ),
         })
     }
 }
@@ -83,7 +108,14 @@ struct Reel<'a> {
 
 impl Exporter<'_> {
     /// Writes the frames of the request's shard, or all of them.
-    pub fn animate(&mut self, path: &Path, document: &Document, request: &Request, options: &Options, animation: &Animation) -> Result<Vec<String>> {
+    pub fn animate(
+        &mut self,
+        path: &Path,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+        animation: &Animation,
+    ) -> Result<Vec<String>> {
         let container = Container::of(path)?;
         animation.validate(container, document, request, options)?;
         let count = animation.frame_count(document) as usize;
@@ -93,13 +125,21 @@ impl Exporter<'_> {
         match container {
             Container::Gif => output::write(path, |out| self.write_gif(out, &reel, animation.fps))?,
             Container::Png => {
-                let scene = embed::scene_text(document).map_err(|warning| warnings.push(warning)).ok();
-                output::write(path, |out| self.write_png(out, &reel, animation.fps, scene.as_deref()))?;
+                let scene =
+                    embed::scene_text(document).map_err(|warning| warnings.push(warning)).ok();
+                output::write(path, |out| {
+                    self.write_png(out, &reel, animation.fps, scene.as_deref())
+                })?;
             }
             Container::Folder => {
                 self.write_frames(path, &reel)?;
                 let stale = path.join(frame_name(count));
-                warnings.extend(stale.exists().then(|| format!("{} and any later frames are left from an earlier, longer animation", stale.display())));
+                warnings.extend(stale.exists().then(|| {
+                    format!(
+                        "{} and any later frames are left from an earlier, longer animation",
+                        stale.display()
+                    )
+                }));
             }
         }
         Ok(warnings)
@@ -111,25 +151,38 @@ impl Exporter<'_> {
         encoder.set_repeat(::gif::Repeat::Infinite)?;
         // Delays are whole hundredths of a second, so they vary a little to keep the pace true.
         let clock = |frame: usize| frame * 100 / usize::from(fps);
-        let encode = |frame, rgba: Vec<u8>| Ok(gif::frame(&rgba, size, (clock(frame + 1) - clock(frame)) as u16));
+        let encode = |frame, rgba: Vec<u8>| {
+            Ok(gif::frame(&rgba, size, (clock(frame + 1) - clock(frame)) as u16))
+        };
         self.play(reel, encode, |frame| Ok(encoder.write_lzw_pre_encoded_frame(&frame)?))?;
         encoder.into_inner()?;
         Ok(())
     }
 
-    fn write_png(&mut self, out: impl Write, reel: &Reel, fps: u16, scene: Option<&str>) -> Result<()> {
+    fn write_png(
+        &mut self,
+        out: impl Write,
+        reel: &Reel,
+        fps: u16,
+        scene: Option<&str>,
+    ) -> Result<()> {
         let mut encoder = png::encoder(out, reel.options);
         encoder.set_animated(reel.frames.len() as u32, 0)?;
         encoder.set_frame_delay(1, fps)?;
         let mut writer = encoder.write_header()?;
         png::write_scene(&mut writer, scene)?;
         let options = reel.options;
-        self.play(reel, |_, rgba| Ok(png::channels(rgba, options)), |pixels| Ok(writer.write_image_data(&pixels)?))?;
+        self.play(
+            reel,
+            |_, rgba| Ok(png::channels(rgba, options)),
+            |pixels| Ok(writer.write_image_data(&pixels)?),
+        )?;
         Ok(writer.finish()?)
     }
 
     fn write_frames(&mut self, folder: &Path, reel: &Reel) -> Result<()> {
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         let options = reel.options;
         let write = |frame, rgba| {
             output::write(&folder.join(frame_name(frame)), |out| {
@@ -142,7 +195,12 @@ impl Exporter<'_> {
     }
 
     /// Traces frames in turn, draws and encodes several at once, and emits them in order.
-    fn play<T: Send>(&mut self, reel: &Reel, encode: impl Fn(usize, Vec<u8>) -> Result<T> + Sync, mut emit: impl FnMut(T) -> Result<()>) -> Result<()> {
+    fn play<T: Send>(
+        &mut self,
+        reel: &Reel,
+        encode: impl Fn(usize, Vec<u8>) -> Result<T> + Sync,
+        mut emit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
         let fit = PIXELS_AT_ONCE / reel.options.pixels().element_product();
         let at_once = (2 * rayon::current_num_threads()).min(fit as usize);
         let mut waiting: Vec<(usize, Vec<(Figure, f32)>)> = Vec::new();
@@ -164,7 +222,11 @@ impl Exporter<'_> {
     fn figures(&mut self, reel: &Reel, frame: usize) -> Result<Vec<(Figure, f32)>> {
         let shots = reel.timeline.shots(frame).into_iter().map(|shot| {
             let own = shot.document.request();
-            let seeds = if let Seeds::Given(_) = reel.request.seeds { reel.request.seeds.clone() } else { own.seeds };
+            let seeds = if let Seeds::Given(_) = reel.request.seeds {
+                reel.request.seeds.clone()
+            } else {
+                own.seeds
+            };
             let request = Request { scene: own.scene, seeds, shard: None, ..reel.request.clone() };
             let mut figure = self.figure(&shot.document, &request, reel.options, Format::Png)?;
             let stage = Stage::new(&shot.document, &figure.view);
@@ -188,7 +250,8 @@ fn mixed(figures: Vec<(Figure, f32)>) -> Result<Vec<u8>> {
             // A clear pixel's colour counts for nothing.
             let weights = [f32::from(under[3]) * (1.0 - opacity), f32::from(over[3]) * opacity];
             let alpha = weights[0] + weights[1];
-            let Colour([r, g, b, _]) = Colour(*under).mix(Colour(*over), weights[1] / alpha.max(1e-3));
+            let Colour([r, g, b, _]) =
+                Colour(*under).mix(Colour(*over), weights[1] / alpha.max(1e-3));
             *over = [r, g, b, alpha.round() as u8];
         }
         pixels = over;

@@ -40,7 +40,9 @@ pub fn embedded_scene(bytes: &[u8]) -> Result<Option<String>> {
 
 fn in_png(bytes: &[u8]) -> Result<Option<String>> {
     let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info()?;
-    let find = |info: &png::Info| info.utf8_text.iter().find(|chunk| chunk.keyword == PNG_KEYWORD).cloned();
+    let find = |info: &png::Info| {
+        info.utf8_text.iter().find(|chunk| chunk.keyword == PNG_KEYWORD).cloned()
+    };
     if find(reader.info()).is_none() {
         // Some editors move text after the pixels.
         reader.finish()?;
@@ -53,7 +55,8 @@ fn in_png(bytes: &[u8]) -> Result<Option<String>> {
 fn in_pdf(bytes: &[u8]) -> Result<Option<String>> {
     let attachment = after(bytes, PDF_ATTACHMENT.as_bytes()).and_then(|_| {
         // The stream's type, and not the catalogue's list of `/EmbeddedFiles`.
-        std::iter::successors(after(bytes, b"/EmbeddedFile"), |rest| after(rest, b"/EmbeddedFile")).find(|rest| !rest.starts_with(b"s"))
+        std::iter::successors(after(bytes, b"/EmbeddedFile"), |rest| after(rest, b"/EmbeddedFile"))
+            .find(|rest| !rest.starts_with(b"s"))
     });
     let Some(attachment) = attachment else {
         ensure!(after(bytes, b"%%EOF").is_some(), "it has no end");
@@ -61,7 +64,9 @@ fn in_pdf(bytes: &[u8]) -> Result<Option<String>> {
     };
     let data = after(attachment, b"stream").context("its scene has no contents")?;
     let mut scene = String::new();
-    ZlibDecoder::new(data.trim_ascii_start()).take(MAX_BYTES as u64 + 1).read_to_string(&mut scene)?;
+    ZlibDecoder::new(data.trim_ascii_start())
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_string(&mut scene)?;
     ensure!(scene.len() <= MAX_BYTES, "its scene is larger than {} MiB", MAX_BYTES >> 20);
     Ok(Some(scene))
 }

@@ -13,7 +13,10 @@ use super::raster::{Raster, unmultiply};
 use super::{Exporter, Format, Options, Progress};
 use crate::document::Document;
 use crate::render::{Gpu, Offscreen, Picture, is_dense};
-use crate::view::{Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, Style, View, compose};
+use crate::view::{
+    Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, Style, View,
+    compose,
+};
 
 /// The longest side of an image of dense lines inside a vector figure, in pixels.
 const LARGEST_INSET: f32 = 4096.0;
@@ -37,7 +40,13 @@ pub(super) struct Traced {
 }
 
 impl Exporter<'_> {
-    pub(super) fn figure(&mut self, document: &Document, request: &Request, options: &Options, format: Format) -> Result<Figure> {
+    pub(super) fn figure(
+        &mut self,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+        format: Format,
+    ) -> Result<Figure> {
         let (mut canvas, pixels) = (options.canvas(), options.pixels().as_vec2());
         let mut scale = pixels.x / canvas.x;
         if format == Format::Png {
@@ -45,7 +54,10 @@ impl Exporter<'_> {
         } else {
             scale = scale.max(2.5).min(LARGEST_INSET / canvas.max_element());
         }
-        let view = document.camera.unwrap_or_else(|| Camera::framing(&document.scene, canvas)).view(canvas);
+        let view = document
+            .camera
+            .unwrap_or_else(|| Camera::framing(&document.scene, canvas))
+            .view(canvas);
         let picture = Picture::new(view, scale, document.style);
         let (Traced { field, batches }, dense) = self.trace(document, request, &picture)?;
 
@@ -57,19 +69,26 @@ impl Exporter<'_> {
         if dense.is_none() {
             list.append(compose::strokes(document, &view, &field, &batches));
         }
-        let background = if options.transparent { Colour::CLEAR } else { document.style.palette().background };
+        let background =
+            if options.transparent { Colour::CLEAR } else { document.style.palette().background };
         Ok(Figure { view, list, background, size: picture.size(), dense })
     }
 
     /// Keeps few lines, and streams many into an image, so that any number fits in memory.
-    fn trace(&mut self, document: &Document, request: &Request, picture: &Picture) -> Result<(Traced, Option<Offscreen>)> {
+    fn trace(
+        &mut self,
+        document: &Document,
+        request: &Request,
+        picture: &Picture,
+    ) -> Result<(Traced, Option<Offscreen>)> {
         let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
         let listed = |lines| !crowded && !is_dense(&picture.style, &picture.view, lines);
         let mut request = request.clone();
         if !document.layers.lines {
             request.seeds = Seeds::Given(Arc::new([]));
         }
-        if let Some((_, traced)) = self.kept.as_ref().filter(|kept| listed(0) && kept.0 == request) {
+        if let Some((_, traced)) = self.kept.as_ref().filter(|kept| listed(0) && kept.0 == request)
+        {
             return Ok((traced.clone(), None));
         }
         let (mut field, mut kept, mut dense) = (None, None, None);
@@ -80,7 +99,8 @@ impl Exporter<'_> {
                     let lines = started.seeds.len();
                     kept = (!is_dense(&Style::default(), &picture.view, lines)).then(Vec::new);
                     if !listed(lines) {
-                        let gpu = (lines >= WORTH_OPENING_GPU).then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
+                        let gpu = (lines >= WORTH_OPENING_GPU)
+                            .then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
                         let offscreen = Offscreen::new(gpu.flatten(), picture.clone(), lines);
                         dense = Some((offscreen, LineColours::new(document, &started.field)));
                     }
@@ -133,8 +153,13 @@ impl Figure {
         let UVec2 { x: width, y: height } = self.size;
         let mut rgba = dense.rows(0..height)?;
         unmultiply(&mut rgba);
-        let bitmap = Arc::new(Bitmap { width, height, pixels: bytemuck::pod_collect_to_vec(&rgba) });
-        self.list.push_at_depth(Layer::Lines, f32::INFINITY, Item::Image { bitmap, min: Vec2::ZERO, max: self.view.size });
+        let bitmap =
+            Arc::new(Bitmap { width, height, pixels: bytemuck::pod_collect_to_vec(&rgba) });
+        self.list.push_at_depth(
+            Layer::Lines,
+            f32::INFINITY,
+            Item::Image { bitmap, min: Vec2::ZERO, max: self.view.size },
+        );
         Ok(Some(format!(
             "the lines are a {width}×{height} image inside the figure, since vectors cannot hold so many lines or charges, or that look"
         )))

@@ -30,7 +30,8 @@ pub(super) fn frame(rgba: &[u8], size: UVec2, delay: u16) -> gif::Frame<'static>
         group.iter().for_each(|shade| entries[shade.bin as usize] = entry as u8);
     }
     let indices: Vec<u8> = pixels.iter().map(|pixel| entries[bin(pixel)]).collect();
-    let mut frame = gif::Frame::from_palette_pixels(size.x as u16, size.y as u16, indices, palette, None);
+    let mut frame =
+        gif::Frame::from_palette_pixels(size.x as u16, size.y as u16, indices, palette, None);
     frame.delay = delay;
     frame.make_lzw_pre_encoded();
     frame
@@ -61,11 +62,17 @@ fn median_cut(shades: &mut [Shade]) -> Vec<&mut [Shade]> {
     let mut groups = vec![(spread(shades), shades)];
     while groups.len() < 256 {
         let divisible = (0..groups.len()).filter(|&index| groups[index].1.len() > 1);
-        let Some(widest) = divisible.max_by(|&a, &b| groups[a].0.max_element().total_cmp(&groups[b].0.max_element())) else { break };
+        let Some(widest) = divisible
+            .max_by(|&a, &b| groups[a].0.max_element().total_cmp(&groups[b].0.max_element()))
+        else {
+            break;
+        };
         let (widths, group) = groups.swap_remove(widest);
         let (axis, middle) = (widths.max_position(), mean(group, Shade::weight));
         group.sort_unstable_by(|a, b| a.colour[axis].total_cmp(&b.colour[axis]));
-        let cut = group.partition_point(|shade| shade.colour[axis] < middle[axis]).clamp(1, group.len() - 1);
+        let cut = group
+            .partition_point(|shade| shade.colour[axis] < middle[axis])
+            .clamp(1, group.len() - 1);
         let (low, high) = group.split_at_mut(cut);
         groups.extend([(spread(low), low), (spread(high), high)]);
     }
@@ -79,7 +86,10 @@ fn mean(shades: &[Shade], weight: impl Fn(&Shade) -> f32) -> Vec3 {
 
 fn spread(shades: &[Shade]) -> Vec3 {
     let middle = mean(shades, Shade::weight);
-    shades.iter().map(|shade| (shade.colour - middle) * (shade.colour - middle) * shade.weight()).sum()
+    shades
+        .iter()
+        .map(|shade| (shade.colour - middle) * (shade.colour - middle) * shade.weight())
+        .sum()
 }
 
 #[cfg(test)]
@@ -88,7 +98,9 @@ mod tests {
 
     #[test]
     fn a_frame_of_many_colours_comes_back_close_and_its_paper_exact() {
-        let pixel = |k: u32| if k < 4096 { [(k % 64 * 2) as u8, (k / 64 * 2) as u8, 90, 255] } else { [255; 4] };
+        let pixel = |k: u32| {
+            if k < 4096 { [(k % 64 * 2) as u8, (k / 64 * 2) as u8, 90, 255] } else { [255; 4] }
+        };
         let rgba: Vec<u8> = (0..64 * 128).flat_map(pixel).collect();
         let mut encoder = gif::Encoder::new(Vec::new(), 64, 128, &[]).unwrap();
         encoder.write_lzw_pre_encoded_frame(&frame(&rgba, UVec2::new(64, 128), 4)).unwrap();

@@ -79,12 +79,22 @@ pub struct Exporter<'a> {
 }
 
 impl<'a> Exporter<'a> {
-    pub fn new(runner: &'a mut Runner, cancel: &'a Cancel, progress: &'a mut dyn FnMut(Progress)) -> Self {
+    pub fn new(
+        runner: &'a mut Runner,
+        cancel: &'a Cancel,
+        progress: &'a mut dyn FnMut(Progress),
+    ) -> Self {
         Self { runner, cancel, progress, kept: None, gpu: None }
     }
 
     /// Writes a figure in the format that `path` names.
-    pub fn save(&mut self, path: &Path, document: &Document, request: &Request, options: &Options) -> Result<Vec<String>> {
+    pub fn save(
+        &mut self,
+        path: &Path,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Vec<String>> {
         let format = Format::of(path)?;
         options.validate()?;
         let mut warnings = Vec::new();
@@ -111,13 +121,22 @@ impl<'a> Exporter<'a> {
                 description: &document.description,
                 scene: scene.as_deref(),
             };
-            if format == Format::Svg { svg::write(out, &drawing) } else { pdf::write(out, &drawing) }
+            if format == Format::Svg {
+                svg::write(out, &drawing)
+            } else {
+                pdf::write(out, &drawing)
+            }
         })?;
         Ok(warnings)
     }
 
     /// The figure in memory.
-    pub fn pixels(&mut self, document: &Document, request: &Request, options: &Options) -> Result<Bitmap> {
+    pub fn pixels(
+        &mut self,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Bitmap> {
         options.validate()?;
         let rgba = self.figure(document, request, options, Format::Png)?.whole()?;
         let [width, height] = options.pixels().to_array();

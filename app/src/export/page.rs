@@ -21,7 +21,8 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub const ALL: [Self; 5] = [Self::Pixel, Self::Millimetre, Self::Centimetre, Self::Inch, Self::Point];
+    pub const ALL: [Self; 5] =
+        [Self::Pixel, Self::Millimetre, Self::Centimetre, Self::Inch, Self::Point];
 
     pub fn symbol(self) -> &'static str {
         match self {
@@ -69,11 +70,18 @@ impl FromStr for Size {
         const EXPECTED: &str = "expected a width and a height above zero, such as 1600x1200 or 120x90mm \
                                 (units: px, mm, cm, in, pt)";
         let text = text.trim().to_lowercase();
-        let unit = Unit::ALL.into_iter().find(|unit| text.ends_with(unit.symbol())).unwrap_or(Unit::Pixel);
+        let unit =
+            Unit::ALL.into_iter().find(|unit| text.ends_with(unit.symbol())).unwrap_or(Unit::Pixel);
         let bare = text.replace(unit.symbol(), "");
         let (width, height) = bare.split_once(['x', '×']).ok_or(EXPECTED)?;
-        let side = |text: &str| text.trim().parse().ok().filter(|side: &f64| side.is_finite() && *side > 0.0);
-        Ok(Self { width: side(width).ok_or(EXPECTED)?, height: side(height).ok_or(EXPECTED)?, unit })
+        let side = |text: &str| {
+            text.trim().parse().ok().filter(|side: &f64| side.is_finite() && *side > 0.0)
+        };
+        Ok(Self {
+            width: side(width).ok_or(EXPECTED)?,
+            height: side(height).ok_or(EXPECTED)?,
+            unit,
+        })
     }
 }
 
@@ -105,11 +113,20 @@ impl Options {
     }
 
     pub fn validate(&self) -> Result<()> {
-        ensure!((1.0..=100_000.0).contains(&self.dpi()), "the resolution must be from 1 to 100000 dpi");
+        ensure!(
+            (1.0..=100_000.0).contains(&self.dpi()),
+            "the resolution must be from 1 to 100000 dpi"
+        );
         let UVec2 { x, y } = self.pixels();
         ensure!(x.min(y) > 0, "a figure of {x}×{y} pixels is empty; ask for a larger size");
-        ensure!(x.max(y) <= MAX_SIDE, "a figure of {x}×{y} pixels is too large: the limit is {MAX_SIDE} on each side");
-        ensure!(x.max(y) <= 100 * x.min(y), "a figure of {x}×{y} pixels is too thin: the limit is 100 to 1");
+        ensure!(
+            x.max(y) <= MAX_SIDE,
+            "a figure of {x}×{y} pixels is too large: the limit is {MAX_SIDE} on each side"
+        );
+        ensure!(
+            x.max(y) <= 100 * x.min(y),
+            "a figure of {x}×{y} pixels is too thin: the limit is 100 to 1"
+        );
         Ok(())
     }
 
@@ -155,6 +172,8 @@ mod tests {
     fn sizes_past_the_limits_are_refused() {
         let check = |text: &str| Options::new(text.parse().unwrap()).validate().is_ok();
         assert!(check("20000x15000") && check("1x1"));
-        assert!(!check("40000x30000") && !check("1e30x1e30") && !check("0.1x0.1") && !check("9000x2"));
+        assert!(
+            !check("40000x30000") && !check("1e30x1e30") && !check("0.1x0.1") && !check("9000x2")
+        );
     }
 }

@@ -40,8 +40,10 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     let size = (drawing.options.inches() * 72.0).as_vec2();
     let Page { content, font, images, opacities, .. } = Page::of(drawing, size);
     file.pdf.stream(stream, &deflated(&content.finish())?).filter(Filter::FlateDecode);
-    let layers: Vec<Ref> = drawing.groups.iter().map(|group| write_layer(&mut file, group.name)).collect();
-    let images: Vec<Ref> = images.iter().map(|image| write_image(&mut file, image)).collect::<Result<_>>()?;
+    let layers: Vec<Ref> =
+        drawing.groups.iter().map(|group| write_layer(&mut file, group.name)).collect();
+    let images: Vec<Ref> =
+        images.iter().map(|image| write_image(&mut file, image)).collect::<Result<_>>()?;
     let font = font.write(&mut file)?;
     let scene = drawing.scene.map(|scene| write_scene(&mut file, scene)).transpose()?;
 
@@ -50,20 +52,30 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     root.pages(pages);
     let mut properties = root.insert(Name(b"OCProperties")).dict();
     properties.insert(Name(b"OCGs")).array().items(layers.iter().copied());
-    properties.insert(Name(b"D")).dict().insert(Name(b"Order")).array().items(layers.iter().copied());
+    properties
+        .insert(Name(b"D"))
+        .dict()
+        .insert(Name(b"Order"))
+        .array()
+        .items(layers.iter().copied());
     properties.finish();
     if let Some(scene) = scene {
         root.names().embedded_files().names().insert(Str(embed::PDF_ATTACHMENT.as_bytes()), scene);
     }
     root.finish();
-    pdf.document_info(info).title(TextStr(drawing.title)).subject(TextStr(drawing.description)).creator(TextStr("Fluxline"));
+    pdf.document_info(info)
+        .title(TextStr(drawing.title))
+        .subject(TextStr(drawing.description))
+        .creator(TextStr("Fluxline"));
     pdf.pages(pages).kids([page]).count(1);
 
     let mut sheet = pdf.page(page);
     sheet.parent(pages).media_box(Rect::new(0.0, 0.0, size.x, size.y)).contents(stream);
     let mut resources = sheet.resources();
     resources.fonts().pairs(font.map(|font| (FONT, font)));
-    for (kind, letter, objects) in [(Name(b"Properties"), 'L', &layers), (Name(b"XObject"), 'I', &images)] {
+    for (kind, letter, objects) in
+        [(Name(b"Properties"), 'L', &layers), (Name(b"XObject"), 'I', &images)]
+    {
         let mut named = resources.insert(kind).dict();
         for (index, &object) in objects.iter().enumerate() {
             named.pair(Name(format!("{letter}{index}").as_bytes()), object);
@@ -72,7 +84,11 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     let mut states = resources.ext_g_states();
     for pair in opacities {
         let [fill, stroke] = pair.map(|alpha| f32::from(alpha) / 255.0);
-        states.insert(Name(opacity_name(pair).as_bytes())).dict().pair(Name(b"ca"), fill).pair(Name(b"CA"), stroke);
+        states
+            .insert(Name(opacity_name(pair).as_bytes()))
+            .dict()
+            .pair(Name(b"ca"), fill)
+            .pair(Name(b"CA"), stroke);
     }
     states.finish();
     resources.finish();
@@ -82,7 +98,11 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
 
 fn write_layer(file: &mut File, name: &str) -> Ref {
     let id = file.reserve();
-    file.pdf.indirect(id).dict().pair(Name(b"Type"), Name(b"OCG")).pair(Name(b"Name"), TextStr(name));
+    file.pdf
+        .indirect(id)
+        .dict()
+        .pair(Name(b"Type"), Name(b"OCG"))
+        .pair(Name(b"Name"), TextStr(name));
     id
 }
 
@@ -106,7 +126,11 @@ fn write_image(file: &mut File, bitmap: &Bitmap) -> Result<Ref> {
 fn write_scene(file: &mut File, scene: &str) -> Result<Ref> {
     let (stream, entry, name) = (file.reserve(), file.reserve(), embed::PDF_ATTACHMENT);
     file.pdf.embedded_file(stream, &deflated(scene.as_bytes())?).filter(Filter::FlateDecode);
-    file.pdf.file_spec(entry).path(Str(name.as_bytes())).unic_file(TextStr(name)).embedded_file(stream);
+    file.pdf
+        .file_spec(entry)
+        .path(Str(name.as_bytes()))
+        .unic_file(TextStr(name))
+        .embedded_file(stream);
     Ok(entry)
 }
 
@@ -140,13 +164,17 @@ impl<'a> Page<'a> {
         };
         let canvas = drawing.options.canvas();
         let scale = size / canvas;
-        page.content.transform([scale.x, 0.0, 0.0, -scale.y, 0.0, size.y]).set_line_join(LineJoinStyle::RoundJoin);
+        page.content
+            .transform([scale.x, 0.0, 0.0, -scale.y, 0.0, size.y])
+            .set_line_join(LineJoinStyle::RoundJoin);
         if drawing.background != Colour::CLEAR {
             page.path(&Path::rectangle(Vec2::ZERO, canvas), Some(drawing.background), None);
         }
         for (index, group) in drawing.groups.iter().enumerate() {
             let name = format!("L{index}");
-            page.content.begin_marked_content_with_properties(Name(b"OC")).properties_named(Name(name.as_bytes()));
+            page.content
+                .begin_marked_content_with_properties(Name(b"OC"))
+                .properties_named(Name(name.as_bytes()));
             group.items.iter().for_each(|item| page.item(item));
             page.content.end_marked_content();
         }
@@ -156,9 +184,15 @@ impl<'a> Page<'a> {
     fn item(&mut self, item: &'a Item) {
         match item {
             Item::Path { path, fill, stroke } => self.path(path, *fill, *stroke),
-            &Item::Disc { centre, radius, fill, stroke } => self.path(&Path::circle(centre, radius), fill, stroke),
+            &Item::Disc { centre, radius, fill, stroke } => {
+                self.path(&Path::circle(centre, radius), fill, stroke)
+            }
             &Item::Arrowhead { at, direction, length, colour } => {
-                self.path(&Path::polygon(arrowhead_corners(at, direction, length)), Some(colour), None);
+                self.path(
+                    &Path::polygon(arrowhead_corners(at, direction, length)),
+                    Some(colour),
+                    None,
+                );
             }
             Item::Text(text) => self.text(text),
             Item::Image { bitmap, min, max } => {
@@ -172,8 +206,11 @@ impl<'a> Page<'a> {
     }
 
     fn use_paint(&mut self, fill: Option<Colour>, stroke: Option<Stroke>) {
-        let shares = |Colour([r, g, b, _]): Colour| [r, g, b].map(|v| (f32::from(v) / 0.255).round() / 1000.0);
-        let opacity = [fill, stroke.map(|pen| pen.colour)].map(|colour| colour.map_or(255, |colour| colour.0[3]));
+        let shares = |Colour([r, g, b, _]): Colour| {
+            [r, g, b].map(|v| (f32::from(v) / 0.255).round() / 1000.0)
+        };
+        let opacity = [fill, stroke.map(|pen| pen.colour)]
+            .map(|colour| colour.map_or(255, |colour| colour.0[3]));
         if std::mem::replace(&mut self.opacity, opacity) != opacity {
             self.content.set_parameters(Name(opacity_name(opacity).as_bytes()));
             self.opacities.insert(opacity);
@@ -184,8 +221,12 @@ impl<'a> Page<'a> {
         }
         if let Some(pen) = stroke.filter(|&pen| self.stroke.replace(pen) != Some(pen)) {
             let [r, g, b] = shares(pen.colour);
-            let cap = if pen.dash.is_some() { LineCapStyle::ButtCap } else { LineCapStyle::RoundCap };
-            self.content.set_stroke_rgb(r, g, b).set_line_width(rounded(pen.width)).set_line_cap(cap);
+            let cap =
+                if pen.dash.is_some() { LineCapStyle::ButtCap } else { LineCapStyle::RoundCap };
+            self.content
+                .set_stroke_rgb(r, g, b)
+                .set_line_width(rounded(pen.width))
+                .set_line_cap(cap);
             self.content.set_dash_pattern(pen.dash.into_iter().flatten(), 0.0);
         }
     }
@@ -217,7 +258,10 @@ impl<'a> Page<'a> {
         let (start, along) = (text.start().map(rounded), Vec2::from_angle(text.angle));
         let (codes, content) = (self.font.encode(&text.text), &mut self.content);
         // The words themselves go in too, so that letters that the font lacks can still be copied.
-        content.begin_marked_content_with_properties(Name(b"Span")).properties().actual_text(TextStr(&text.text));
+        content
+            .begin_marked_content_with_properties(Name(b"Span"))
+            .properties()
+            .actual_text(TextStr(&text.text));
         content.begin_text().set_font(FONT, text.size);
         content.set_text_matrix([along.x, along.y, along.y, -along.x, start.x, start.y]);
         content.show(Str(&codes)).end_text().end_marked_content();

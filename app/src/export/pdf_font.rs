@@ -13,7 +13,8 @@ use crate::view::text::{FACE, advance, glyph};
 
 /// Six capitals and a plus sign mark a subset.
 const NAME: Name = Name(b"FLUXLN+Inter-Regular");
-const IDENTITY: SystemInfo = SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
+const IDENTITY: SystemInfo =
+    SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
 
 #[derive(Default)]
 pub(super) struct Font {
@@ -38,7 +39,11 @@ impl Font {
         let Some(glyphs) = self.glyphs else { return Ok(None) };
         let [font, glyph_set, descriptor, program, to_unicode] = [(); 5].map(|()| file.reserve());
         let pdf = &mut file.pdf;
-        pdf.type0_font(font).base_font(NAME).encoding_predefined(Name(b"Identity-H")).descendant_font(glyph_set).to_unicode(to_unicode);
+        pdf.type0_font(font)
+            .base_font(NAME)
+            .encoding_predefined(Name(b"Identity-H"))
+            .descendant_font(glyph_set)
+            .to_unicode(to_unicode);
         let widths = glyphs.remapped_gids().map(|glyph| advance(GlyphId(glyph)) * 1000.0);
         (pdf.cid_font(glyph_set).subtype(CidFontType::Type0).base_font(NAME))
             .system_info(IDENTITY)
@@ -46,9 +51,11 @@ impl Font {
             .widths()
             .consecutive(0, widths);
 
-        let thousandths = |units: i16| (f32::from(units) * 1000.0 / f32::from(FACE.units_per_em())).round();
+        let thousandths =
+            |units: i16| (f32::from(units) * 1000.0 / f32::from(FACE.units_per_em())).round();
         let bounds = FACE.global_bounding_box();
-        let [left, bottom, right, top] = [bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max].map(thousandths);
+        let [left, bottom, right, top] =
+            [bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max].map(thousandths);
         (pdf.font_descriptor(descriptor).name(NAME).flags(FontFlags::SYMBOLIC))
             .bbox(Rect::new(left, bottom, right, top))
             .italic_angle(0.0)
@@ -58,10 +65,14 @@ impl Font {
             .stem_v(88.0)
             .font_file3(program);
 
-        let subset = subsetter::subset(assets::FONT, 0, &glyphs).map_err(|error| anyhow!("cannot subset the font: {error}"))?;
-        let outlines = ttf_parser::RawFace::parse(&subset, 0)?.table(ttf_parser::Tag::from_bytes(b"CFF "));
+        let subset = subsetter::subset(assets::FONT, 0, &glyphs)
+            .map_err(|error| anyhow!("cannot subset the font: {error}"))?;
+        let outlines =
+            ttf_parser::RawFace::parse(&subset, 0)?.table(ttf_parser::Tag::from_bytes(b"CFF "));
         let outlines = deflated(outlines.ok_or_else(|| anyhow!("the font has no outlines"))?)?;
-        pdf.stream(program, &outlines).filter(Filter::FlateDecode).pair(Name(b"Subtype"), Name(b"CIDFontType0C"));
+        pdf.stream(program, &outlines)
+            .filter(Filter::FlateDecode)
+            .pair(Name(b"Subtype"), Name(b"CIDFontType0C"));
 
         let mut map = UnicodeCmap::new(Name(b"Custom"), IDENTITY);
         self.letters.into_iter().for_each(|(code, letter)| map.pair(code, letter));

@@ -5,7 +5,8 @@ use std::ops::Range;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 use tiny_skia::{
-    FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pattern, Pixmap, PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
+    FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pattern, Pixmap,
+    PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
 };
 
 use crate::view::{Bitmap, Colour, Group, Item, Layer, Path, Segment, Stroke, arrowhead_corners};
@@ -33,7 +34,12 @@ impl Raster {
         let marks = [true, false].map(|under| {
             let chosen = groups.iter().filter(|group| (group.layer < Layer::Lines) == under);
             let items: Vec<&Item> = chosen.flat_map(|group| group.items.iter().copied()).collect();
-            items.par_iter().with_min_len(64).flat_map_iter(|item| marks(item, scale)).flatten_iter().collect()
+            items
+                .par_iter()
+                .with_min_len(64)
+                .flat_map_iter(|item| marks(item, scale))
+                .flatten_iter()
+                .collect()
         });
         Self { width: size.x, background, marks }
     }
@@ -70,10 +76,25 @@ impl Raster {
                     pixmap.fill_path(path, &paint, *rule, shift, None);
                 }
                 Mark::Image(image, place) if touches(place) => {
-                    let stretch = Vec2::new(place.width() / image.width() as f32, place.height() / image.height() as f32);
-                    let onto = Transform::from_row(stretch.x, 0.0, 0.0, stretch.y, place.x(), place.y());
-                    let shader = Pattern::new(image.as_ref(), SpreadMode::Pad, FilterQuality::Bilinear, 1.0, onto);
-                    pixmap.fill_rect(*place, &Paint { shader, anti_alias: false, ..Paint::default() }, shift, None);
+                    let stretch = Vec2::new(
+                        place.width() / image.width() as f32,
+                        place.height() / image.height() as f32,
+                    );
+                    let onto =
+                        Transform::from_row(stretch.x, 0.0, 0.0, stretch.y, place.x(), place.y());
+                    let shader = Pattern::new(
+                        image.as_ref(),
+                        SpreadMode::Pad,
+                        FilterQuality::Bilinear,
+                        1.0,
+                        onto,
+                    );
+                    pixmap.fill_rect(
+                        *place,
+                        &Paint { shader, anti_alias: false, ..Paint::default() },
+                        shift,
+                        None,
+                    );
                 }
                 _ => {}
             }
@@ -89,7 +110,9 @@ fn marks(item: &Item, scale: Vec2) -> [Option<Mark>; 2] {
     };
     match item {
         Item::Path { path, fill, stroke } => painted(path, *fill, *stroke),
-        &Item::Disc { centre, radius, fill, stroke } => painted(&Path::circle(centre, radius), fill, stroke),
+        &Item::Disc { centre, radius, fill, stroke } => {
+            painted(&Path::circle(centre, radius), fill, stroke)
+        }
         &Item::Arrowhead { at, direction, length, colour } => {
             painted(&Path::polygon(arrowhead_corners(at, direction, length)), Some(colour), None)
         }
@@ -114,7 +137,9 @@ fn outline(path: &Path, scale: Vec2) -> Option<tiny_skia::Path> {
 fn stroked(path: &tiny_skia::Path, stroke: Stroke, scale: f32) -> Option<Mark> {
     // Outlines are true to a sixteenth of a pixel, so that thin lines keep an even weight.
     const PRECISION: f32 = 4.0;
-    let dash = stroke.dash.and_then(|dash| StrokeDash::new(dash.map(|length| length * scale).to_vec(), 0.0));
+    let dash = stroke
+        .dash
+        .and_then(|dash| StrokeDash::new(dash.map(|length| length * scale).to_vec(), 0.0));
     let dashed = dash.and_then(|dash| path.dash(&dash, PRECISION));
     let pen = tiny_skia::Stroke {
         width: stroke.width * scale,
@@ -122,11 +147,18 @@ fn stroked(path: &tiny_skia::Path, stroke: Stroke, scale: f32) -> Option<Mark> {
         line_join: LineJoin::Round,
         ..tiny_skia::Stroke::default()
     };
-    Some(Mark::Fill(dashed.as_ref().unwrap_or(path).stroke(&pen, PRECISION)?, stroke.colour, FillRule::Winding))
+    Some(Mark::Fill(
+        dashed.as_ref().unwrap_or(path).stroke(&pen, PRECISION)?,
+        stroke.colour,
+        FillRule::Winding,
+    ))
 }
 
 fn image(bitmap: &Bitmap, min: Vec2, max: Vec2) -> Option<Mark> {
-    let premultiplied = bitmap.pixels.iter().map(|&Colour([r, g, b, a])| tiny_skia::ColorU8::from_rgba(r, g, b, a).premultiply());
+    let premultiplied = bitmap
+        .pixels
+        .iter()
+        .map(|&Colour([r, g, b, a])| tiny_skia::ColorU8::from_rgba(r, g, b, a).premultiply());
     let bytes = bytemuck::cast_vec(premultiplied.collect::<Vec<_>>());
     let pixmap = Pixmap::from_vec(bytes, IntSize::from_wh(bitmap.width, bitmap.height)?)?;
     Some(Mark::Image(pixmap, Rect::from_ltrb(min.x, min.y, max.x, max.y)?))
@@ -146,7 +178,9 @@ fn lay_over(under: &mut [u8], over: &[u8]) {
 pub(super) fn unmultiply(pixels: &mut [u8]) {
     for pixel in pixels.as_chunks_mut().0 {
         let [r, g, b, a] = *pixel;
-        if let Some(colour) = PremultipliedColorU8::from_rgba(r, g, b, a).filter(|_| a != 0 && a != 255) {
+        if let Some(colour) =
+            PremultipliedColorU8::from_rgba(r, g, b, a).filter(|_| a != 0 && a != 255)
+        {
             let colour = colour.demultiply();
             *pixel = [colour.red(), colour.green(), colour.blue(), a];
         }

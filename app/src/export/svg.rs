@@ -23,7 +23,11 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
             r#"width="{}{unit}" height="{}{unit}" viewBox="0 0 {} {}" fill="none" fill-rule="evenodd" "#,
             r#"stroke-linecap="round" stroke-linejoin="round" font-family="Inter, Helvetica, Arial, sans-serif">"#
         ),
-        size.width, size.height, width, height, unit = unit
+        size.width,
+        size.height,
+        width,
+        height,
+        unit = unit
     )?;
     for (tag, words) in [("title", drawing.title), ("desc", drawing.description)] {
         if !words.is_empty() {
@@ -32,14 +36,22 @@ pub(super) fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     }
     if let Some(scene) = drawing.scene {
         let namespace = embed::SVG_NAMESPACE;
-        writeln!(out, r#"<metadata><scene xmlns="{namespace}">{}</scene></metadata>"#, escaped(scene))?;
+        writeln!(
+            out,
+            r#"<metadata><scene xmlns="{namespace}">{}</scene></metadata>"#,
+            escaped(scene)
+        )?;
     }
     if drawing.background != Colour::CLEAR {
         let paper = paint("fill", drawing.background);
         writeln!(out, r#"<rect id="paper" width="{width}" height="{height}"{paper}/>"#)?;
     }
     for group in &drawing.groups {
-        writeln!(out, r#"<g id="{0}" inkscape:label="{0}" inkscape:groupmode="layer">"#, group.name)?;
+        writeln!(
+            out,
+            r#"<g id="{0}" inkscape:label="{0}" inkscape:groupmode="layer">"#,
+            group.name
+        )?;
         write_items(&mut out, &group.items)?;
         writeln!(out, "</g>")?;
     }
@@ -86,9 +98,16 @@ fn element(item: &Item, style: &str) -> Result<String> {
     let path = |path: &Path| format!(r#"<path{style} d="{}"/>"#, Data(path));
     Ok(match item {
         Item::Path { path: outline, .. } => path(outline),
-        &Item::Arrowhead { at, direction, length, .. } => path(&Path::polygon(arrowhead_corners(at, direction, length))),
+        &Item::Arrowhead { at, direction, length, .. } => {
+            path(&Path::polygon(arrowhead_corners(at, direction, length)))
+        }
         Item::Disc { centre, radius, .. } => {
-            format!(r#"<circle{style} cx="{}" cy="{}" r="{}"/>"#, Fine(centre.x), Fine(centre.y), Fine(*radius))
+            format!(
+                r#"<circle{style} cx="{}" cy="{}" r="{}"/>"#,
+                Fine(centre.x),
+                Fine(centre.y),
+                Fine(*radius)
+            )
         }
         Item::Text(text) => text_element(text, style),
         Item::Image { bitmap, min, max } => {
@@ -112,7 +131,11 @@ fn text_element(text: &Text, style: &str) -> String {
 
 fn paint(name: &str, colour: Colour) -> String {
     let Colour([r, g, b, a]) = colour;
-    let opacity = if a == 255 { String::new() } else { format!(r#" {name}-opacity="{}""#, Fine(colour.opacity())) };
+    let opacity = if a == 255 {
+        String::new()
+    } else {
+        format!(r#" {name}-opacity="{}""#, Fine(colour.opacity()))
+    };
     format!(r##" {name}="#{r:02x}{g:02x}{b:02x}"{opacity}"##)
 }
 
@@ -125,7 +148,8 @@ fn pen(stroke: Stroke) -> String {
 
 /// Text as XML content, less the characters that XML cannot hold at all.
 fn escaped(text: &str) -> String {
-    let barred = |letter| matches!(letter, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
+    let barred =
+        |letter| matches!(letter, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
     quick_xml::escape::partial_escape(text.replace(barred, "")).into_owned()
 }
 
@@ -144,7 +168,8 @@ struct Data<'a>(&'a Path);
 
 impl Display for Data<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let snap = |at: Vec2| (at.clamp(Vec2::splat(-1e9), Vec2::splat(1e9)) * 100.0).round().as_i64vec2();
+        let snap =
+            |at: Vec2| (at.clamp(Vec2::splat(-1e9), Vec2::splat(1e9)) * 100.0).round().as_i64vec2();
         let (mut here, mut start, mut last) = (I64Vec2::ZERO, I64Vec2::ZERO, ' ');
         for segment in &self.0.0 {
             let (command, points): (char, &[Vec2]) = match *segment {
@@ -171,7 +196,13 @@ impl Display for Data<'_> {
 
 /// `parted` says that nothing is needed to part it from what came before.
 fn write_hundredths(out: &mut fmt::Formatter, value: i64, parted: bool) -> fmt::Result {
-    let lead = if value < 0 { "-" } else if parted { "" } else { " " };
+    let lead = if value < 0 {
+        "-"
+    } else if parted {
+        ""
+    } else {
+        " "
+    };
     match (value.abs() / 100, value.abs() % 100) {
         (whole, 0) => write!(out, "{lead}{whole}"),
         (whole, rest) if rest % 10 == 0 => write!(out, "{lead}{whole}.{}", rest / 10),

@@ -9,7 +9,6 @@ use compute::scene::Model;
 use glam::Vec2;
 
 use crate::document::{Document, Step};
-use crate::editor::blend;
 use crate::view::{Camera, Orbit};
 
 const SECONDS_PER_STEP: f64 = 4.0;
@@ -67,7 +66,10 @@ impl Timeline {
     pub fn new(document: &Document, motion: Motion, frames: usize, canvas: Vec2) -> Result<Self> {
         let mut steps = match motion {
             Motion::Steps => document.steps.clone(),
-            _ => vec![Step { caption: String::new(), document: Document { steps: Vec::new(), ..document.clone() } }],
+            _ => vec![Step {
+                caption: String::new(),
+                document: Document { steps: Vec::new(), ..document.clone() },
+            }],
         };
         ensure!(!steps.is_empty(), "this scene has no lecture steps to animate");
         for Step { document, .. } in &mut steps {
@@ -103,7 +105,11 @@ impl Timeline {
         let between = blend(&here.document, &next.document, t);
         if keeps_its_lines(&here.document, &next.document) {
             let caption = if t < 0.5 { &here.caption } else { &next.caption };
-            return vec![Shot { caption, caption_opacity: (2.0 * t - 1.0).abs() as f32, ..Shot::of(between) }];
+            return vec![Shot {
+                caption,
+                caption_opacity: (2.0 * t - 1.0).abs() as f32,
+                ..Shot::of(between)
+            }];
         }
         // Lines come in whole numbers, and would jump as their count changed: dissolve instead.
         let dissolving = [(here, 1.0), (next, t as f32)].map(|(step, opacity)| Shot {
@@ -119,7 +125,12 @@ impl Timeline {
 fn keeps_its_lines(from: &Document, to: &Document) -> bool {
     let sizes = |document: &Document| -> Vec<f64> {
         let scene = &document.scene;
-        scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q)).collect()
+        scene
+            .charges
+            .iter()
+            .map(|charge| charge.q)
+            .chain(scene.shapes.iter().map(|shape| shape.q))
+            .collect()
     };
     let (old, new) = (&from.scene, &to.scene);
     (old.model, old.units, old.background_field) == (new.model, new.units, new.background_field)
@@ -139,4 +150,8 @@ fn turned(document: &Document, share: f64) -> Document {
         Orbit { yaw: LEAN * cos, pitch: LEAN * sin }
     };
     Document { camera: Some(Camera { orbit: Some(orbit), ..camera }), ..document.clone() }
+}
+
+fn blend(from: &Document, to: &Document, t: f64) -> Document {
+    if t < 0.5 { from } else { to }.clone()
 }

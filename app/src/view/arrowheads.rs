@@ -34,8 +34,16 @@ struct Track {
     inbound: bool,
 }
 
-pub(super) fn draw(list: &mut DisplayList, stage: &Stage, colours: &LineColours, batches: &[Batch], labels: &[Text]) {
-    for heads in place(stage, batches, labels).chunk_by(|a, b| colours.scale.is_some() || a.source == b.source) {
+pub(super) fn draw(
+    list: &mut DisplayList,
+    stage: &Stage,
+    colours: &LineColours,
+    batches: &[Batch],
+    labels: &[Text],
+) {
+    for heads in place(stage, batches, labels)
+        .chunk_by(|a, b| colours.scale.is_some() || a.source == b.source)
+    {
         let points: Vec<DVec3> = heads.iter().map(|head| head.at).collect();
         for (head, colour) in heads.iter().zip(colours.along(heads[0].source, &points)) {
             let Some(seen) = stage.view.project(head.at) else { continue };

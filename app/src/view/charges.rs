@@ -152,4 +152,3 @@ fn beside(stage: &Stage, crowd: &mut Crowd, text: Text, radius: f32) -> Text {
     crowd.add_text(&chosen);
     chosen
 }
-

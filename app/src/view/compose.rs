@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use compute::analysis::Grid;
+use super::analysis::Grid;
 use compute::field::Field;
 use compute::lines::Batch;
 
 use super::{DisplayList, Glyphs, Layer, LineColours, Map, Sheet, Stage, View};
-use super::{arrow_grid, arrowheads, charges, equipotentials, grid, map, notes, nulls, probes, shapes, strokes};
+use super::{
+    arrow_grid, arrowheads, charges, equipotentials, grid, map, notes, nulls, probes, shapes,
+    strokes,
+};
 use crate::document::Document;
 
 /// What needs the document alone, and is cheap enough for every frame.
@@ -56,7 +59,13 @@ pub fn of_field_at(document: &Document, view: &View, field: &Field, step: f32) -
     list
 }
 
-fn draw_on_sheet(list: &mut DisplayList, stage: &Stage, document: &Document, field: &Field, step: f32) {
+fn draw_on_sheet(
+    list: &mut DisplayList,
+    stage: &Stage,
+    document: &Document,
+    field: &Field,
+    step: f32,
+) {
     let (layers, sheet, glyphs) = (stage.layers, Sheet::new(stage), Glyphs::new(stage));
     let mut crowd = glyphs.crowd(stage);
     charges::labels(stage, &glyphs, &document.labels).iter().for_each(|text| crowd.add_text(text));
@@ -64,7 +73,8 @@ fn draw_on_sheet(list: &mut DisplayList, stage: &Stage, document: &Document, fie
         arrow_grid::draw(list, stage, &sheet, field, &crowd);
     }
     if layers.map != Map::None || layers.equipotentials {
-        let grid = Grid::sample(field, sheet.nodes(f64::from(step) / stage.view.points_per_length()));
+        let grid =
+            Grid::sample(field, sheet.nodes(f64::from(step) / stage.view.points_per_length()));
         map::draw(list, stage, &sheet, &grid, step * 0.4);
         if layers.equipotentials {
             equipotentials::draw(list, stage, field, &grid, crowd);
@@ -76,7 +86,12 @@ fn draw_on_sheet(list: &mut DisplayList, stage: &Stage, document: &Document, fie
 }
 
 /// What goes with traced lines, but not the lines themselves. Dense lines need give no batches.
-pub fn of_lines(document: &Document, view: &View, field: &Arc<Field>, batches: &[Batch]) -> DisplayList {
+pub fn of_lines(
+    document: &Document,
+    view: &View,
+    field: &Arc<Field>,
+    batches: &[Batch],
+) -> DisplayList {
     let (stage, layers) = (&Stage::new(document, view), &document.layers);
     let mut list = DisplayList::default();
     if !layers.lines {
@@ -94,8 +109,18 @@ pub fn of_lines(document: &Document, view: &View, field: &Arc<Field>, batches: &
 }
 
 /// The lines themselves, as strokes.
-pub fn strokes(document: &Document, view: &View, field: &Arc<Field>, batches: &[Batch]) -> DisplayList {
+pub fn strokes(
+    document: &Document,
+    view: &View,
+    field: &Arc<Field>,
+    batches: &[Batch],
+) -> DisplayList {
     let mut list = DisplayList::default();
-    strokes::draw(&mut list, &Stage::new(document, view), &LineColours::new(document, field), batches);
+    strokes::draw(
+        &mut list,
+        &Stage::new(document, view),
+        &LineColours::new(document, field),
+        batches,
+    );
     list
 }

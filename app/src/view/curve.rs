@@ -77,7 +77,8 @@ impl Cubic {
             for (t, &point) in ts.iter_mut().zip(&points[1..]) {
                 for _ in 0..2 {
                     let velocity = curve.velocity(*t);
-                    *t = (*t + (point - curve.at(*t)).dot(velocity) / velocity.length_squared()).clamp(0.0, 1.0);
+                    *t = (*t + (point - curve.at(*t)).dot(velocity) / velocity.length_squared())
+                        .clamp(0.0, 1.0);
                 }
                 let (miss, s) = (point - curve.at(*t), 1.0 - *t);
                 let across = curve.velocity(*t).perp().normalize_or_zero();
@@ -89,7 +90,9 @@ impl Cubic {
             if worst <= FIT_TOLERANCE {
                 return Some(curve);
             }
-            reach = (reach + matrix.inverse() * pull).max(Vec2::splat(length * 0.1)).min(Vec2::splat(length * 0.7));
+            reach = (reach + matrix.inverse() * pull)
+                .max(Vec2::splat(length * 0.1))
+                .min(Vec2::splat(length * 0.7));
         }
         None
     }
@@ -118,7 +121,9 @@ impl Path {
         while let Some((from, to)) = pending.pop() {
             if to == from + 1 {
                 segments.push(Segment::Line(points[to]));
-            } else if let Some(Cubic([_, a, b, end])) = Cubic::fitted(&points[from..=to], heading(from), -heading(to)) {
+            } else if let Some(Cubic([_, a, b, end])) =
+                Cubic::fitted(&points[from..=to], heading(from), -heading(to))
+            {
                 segments.push(Segment::Cubic(a, b, end));
             } else {
                 pending.extend([(from.midpoint(to), to), (from, from.midpoint(to))]);

@@ -1,6 +1,6 @@
 //! Lines of equal potential, and their labels.
 
-use compute::analysis::{self, Grid};
+use super::analysis::{self, Grid};
 use compute::field::Field;
 use glam::Vec2;
 use rayon::prelude::*;
@@ -19,23 +19,39 @@ struct Curve {
 }
 
 /// `crowd` holds what labels must keep clear of.
-pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field, grid: &Grid, mut crowd: Crowd) {
+pub(super) fn draw(
+    list: &mut DisplayList,
+    stage: &Stage,
+    field: &Field,
+    grid: &Grid,
+    mut crowd: Crowd,
+) {
     let contours = analysis::equipotentials(field, grid, &grid.levels(LEVELS));
     let mut curves: Vec<Curve> = (contours.into_iter())
         .map(|contour| Curve {
             potential: contour.potential,
-            points: contour.points.iter().filter_map(|&at| Some(stage.view.project(at)?.at)).collect(),
+            points: contour
+                .points
+                .iter()
+                .filter_map(|&at| Some(stage.view.project(at)?.at))
+                .collect(),
             closed: contour.closed,
         })
         .collect();
     let pen = stage.pen(stage.palette().equipotential, 1.05);
-    let paths: Vec<Path> = curves.par_iter().with_min_len(8).map(|curve| Path::smooth(&curve.points, curve.closed)).collect();
+    let paths: Vec<Path> = curves
+        .par_iter()
+        .with_min_len(8)
+        .map(|curve| Path::smooth(&curve.points, curve.closed))
+        .collect();
     for path in paths {
         list.push(Layer::Equipotentials, Item::stroke(path, pen));
     }
     if stage.layers.equipotential_labels {
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
-        for label in curves.iter().take(MOST_LABELS).filter_map(|curve| label(stage, curve, &mut crowd)) {
+        for label in
+            curves.iter().take(MOST_LABELS).filter_map(|curve| label(stage, curve, &mut crowd))
+        {
             list.push(Layer::Labels, label);
         }
     }
@@ -67,7 +83,9 @@ fn label(stage: &Stage, curve: &Curve, crowd: &mut Crowd) -> Option<Text> {
     let mut texts = choices.into_iter().map(|(_, at, angle)| Text { at, angle, ..plain.clone() });
     let text = texts.find(|text| {
         footprint(text).all(|(at, radius)| {
-            stage.view.shows(at, -30.0) && !is_under_bar(stage, at, radius) && crowd.has_room(at.extend(0.0), radius + 1.0)
+            stage.view.shows(at, -30.0)
+                && !is_under_bar(stage, at, radius)
+                && crowd.has_room(at.extend(0.0), radius + 1.0)
         })
     })?;
     crowd.add_text(&text);

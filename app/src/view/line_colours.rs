@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute::analysis::sample_many;
+use super::analysis::sample_many;
 use compute::field::{Field, Sample};
 use compute::lines::{Batch, End};
 use compute::scene::Model;
@@ -34,7 +34,9 @@ impl LineColours {
         };
         let scale = match rule {
             LineColour::Strength => Scale::of_strength(&Ramps::of(theme).strength_lines, values()),
-            LineColour::Potential => Scale::of_potential(&Ramps::of(theme).potential_lines, values()),
+            LineColour::Potential => {
+                Scale::of_potential(&Ramps::of(theme).potential_lines, values())
+            }
             LineColour::Plain | LineColour::Source => None,
         };
         Self { field: Arc::clone(field), rule, theme, palette: document.style.palette(), scale }
@@ -43,7 +45,11 @@ impl LineColours {
     /// A colour for each of the batch's knots, or `None` if every line has the palette's own.
     pub fn of_knots(&self, batch: &Batch) -> Option<Vec<Colour>> {
         let colours: Vec<Colour> = if self.scale.is_some() {
-            let points: Vec<_> = batch.knots().iter().map(|knot| batch.frame.scene_from_local(knot.position)).collect();
+            let points: Vec<_> = batch
+                .knots()
+                .iter()
+                .map(|knot| batch.frame.scene_from_local(knot.position))
+                .collect();
             let mut colours = self.of_points(&points, Scale::colour);
             // An end on a charge has no value of its own, and takes its neighbour's.
             let mut rest = &mut colours[..];
@@ -54,7 +60,9 @@ impl LineColours {
             }
             colours.into_iter().map(|colour| colour.unwrap_or(self.palette.line)).collect()
         } else if self.rule == LineColour::Source {
-            let of_line = |line: compute::lines::Line| std::iter::repeat_n(self.of_source(line.source), line.knots.len());
+            let of_line = |line: compute::lines::Line| {
+                std::iter::repeat_n(self.of_source(line.source), line.knots.len())
+            };
             batch.lines().flat_map(of_line).collect()
         } else {
             return None;
@@ -78,7 +86,11 @@ impl LineColours {
         let index = match source {
             _ if self.rule != LineColour::Source => return self.palette.line,
             End::Charge(index) => index as usize,
-            End::Body(index) => self.field.scene().charges.len() + self.field.scene().shapes.len() + usize::from(index),
+            End::Body(index) => {
+                self.field.scene().charges.len()
+                    + self.field.scene().shapes.len()
+                    + usize::from(index)
+            }
             _ => return self.palette.neutral,
         };
         let lift = if self.theme == Theme::Dark { 0.25 } else { 0.0 };

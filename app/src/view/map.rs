@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute::analysis::Grid;
+use super::analysis::Grid;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 
@@ -16,7 +16,9 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, sheet: &Sheet, grid: &
     let strengths: Vec<f32>;
     let (values, scale) = match stage.layers.map {
         Map::None => return,
-        Map::Potential => (&grid.potential, Scale::of_potential(&ramps.potential_map, some_of(&grid.potential))),
+        Map::Potential => {
+            (&grid.potential, Scale::of_potential(&ramps.potential_map, some_of(&grid.potential)))
+        }
         Map::Strength => {
             strengths = grid.field.iter().map(|field| field.as_dvec3().length() as f32).collect();
             (&strengths, Scale::of_strength(&ramps.strength_map, some_of(&strengths)))
@@ -29,7 +31,11 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, sheet: &Sheet, grid: &
     } else {
         // The outermost nodes lie on the canvas's edge, in the middles of their pixels.
         let overhang = stage.view.size / (flat.size() - 1).as_vec2() / 2.0;
-        Some(Item::Image { bitmap: Arc::new(flat), min: -overhang, max: stage.view.size + overhang })
+        Some(Item::Image {
+            bitmap: Arc::new(flat),
+            min: -overhang,
+            max: stage.view.size + overhang,
+        })
     };
     image.into_iter().for_each(|image| list.push(Layer::Map, image));
     scale.draw_bar(list, stage, 0);

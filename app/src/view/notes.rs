@@ -3,7 +3,9 @@
 use compute::scene::{Charge, Model, Scene};
 use glam::{DVec3, Vec2};
 
-use super::{Align, DisplayList, Item, Layer, LineColour, MOST_GLYPHS, Map, Path, Stage, Text, text};
+use super::{
+    Align, DisplayList, Item, Layer, LineColour, MOST_GLYPHS, Map, Path, Stage, Text, text,
+};
 
 /// The space between the canvas's edge and what is set against it.
 pub(super) const MARGIN: f32 = 12.0;
@@ -65,8 +67,10 @@ pub(super) fn draw_hint(list: &mut DisplayList, stage: &Stage) {
 
 fn has_no_sources(scene: &Scene) -> bool {
     let cancels = |charge: &Charge| {
-        let together = scene.charges.iter().filter(|other| scene.place(other.at - charge.at) == DVec3::ZERO);
-        charge.q == 0.0 || together.map(|other| other.q).sum::<f64>().abs() <= charge.q.abs() * 1e-12
+        let together =
+            scene.charges.iter().filter(|other| scene.place(other.at - charge.at) == DVec3::ZERO);
+        charge.q == 0.0
+            || together.map(|other| other.q).sum::<f64>().abs() <= charge.q.abs() * 1e-12
     };
     let only_charges = Scene { charges: Default::default(), ..scene.clone() }.extent().is_empty();
     only_charges && scene.charges.len() <= MOST_GLYPHS && scene.charges.iter().all(cancels)

@@ -1,6 +1,6 @@
 //! Points where the field vanishes, and the lines that part its families there.
 
-use compute::analysis;
+use super::analysis;
 use compute::field::Field;
 use glam::{DVec3, Vec2};
 
@@ -15,10 +15,16 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
         }
     }
     let seen = nulls.iter().filter_map(|null| stage.view.project(null.at));
-    for at in seen.map(|seen| seen.at).filter(|&at| stage.layers.nulls && stage.view.shows(at, 8.0)) {
+    for at in seen.map(|seen| seen.at).filter(|&at| stage.layers.nulls && stage.view.shows(at, 8.0))
+    {
         let (radius, pen) = (5.5 * stage.style.emphasis(), stage.pen(palette.null, 1.4));
-        let arm = |towards: Vec2| Path::polyline([at - towards * radius * 0.38, at + towards * radius * 0.38]);
-        list.push(Layer::Nulls, Item::Disc { centre: at, radius, fill: Some(palette.background), stroke: Some(pen) });
+        let arm = |towards: Vec2| {
+            Path::polyline([at - towards * radius * 0.38, at + towards * radius * 0.38])
+        };
+        list.push(
+            Layer::Nulls,
+            Item::Disc { centre: at, radius, fill: Some(palette.background), stroke: Some(pen) },
+        );
         list.push(Layer::Nulls, Item::stroke(arm(Vec2::ONE).and(arm(Vec2::ONE.perp())), pen));
     }
 }
@@ -28,7 +34,9 @@ fn on_canvas(stage: &Stage, line: &[DVec3]) -> Path {
     let (view, mut path) = (stage.view, Path::default());
     let seen: Vec<Option<Vec2>> = line.iter().map(|&at| Some(view.project(at)?.at)).collect();
     let near = |a: &Option<Vec2>, b: &Option<Vec2>| {
-        a.zip(*b).is_some_and(|(a, b)| a.max(b).cmpge(Vec2::ZERO).all() && a.min(b).cmple(view.size).all())
+        a.zip(*b).is_some_and(|(a, b)| {
+            a.max(b).cmpge(Vec2::ZERO).all() && a.min(b).cmple(view.size).all()
+        })
     };
     for run in seen.chunk_by(near).filter(|run| run.len() > 1) {
         path = path.and(Path::smooth(&run.iter().flatten().copied().collect::<Vec<_>>(), false));

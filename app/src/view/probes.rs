@@ -19,10 +19,13 @@ pub(super) fn draw_marker(list: &mut DisplayList, stage: &Stage, at: DVec3) {
 
 pub(super) fn draw_reading(list: &mut DisplayList, stage: &Stage, field: &Field, at: DVec3) {
     let at = stage.scene.place(at);
-    let Some(seen) = stage.view.project(at).filter(|seen| stage.view.shows(seen.at, 0.0)) else { return };
+    let Some(seen) = stage.view.project(at).filter(|seen| stage.view.shows(seen.at, 0.0)) else {
+        return;
+    };
     let sample = without_rounding_noise(field, at);
     let step = f64::from(ARROW_LENGTH * stage.style.emphasis()) / stage.view.points_per_length();
-    let tip = sample.and_then(|sample| stage.view.project(at + sample.field.try_normalize()? * step));
+    let tip =
+        sample.and_then(|sample| stage.view.project(at + sample.field.try_normalize()? * step));
     let towards = tip.map_or(Vec2::ZERO, |tip| tip.at - seen.at);
     if towards.length() > 2.0 * PROBE_RADIUS {
         let tail = seen.at + towards.normalize() * PROBE_RADIUS;
@@ -30,7 +33,8 @@ pub(super) fn draw_reading(list: &mut DisplayList, stage: &Stage, field: &Field,
             list.push(Layer::Probes, item);
         }
     }
-    let [strength, potential] = sample.map_or([f64::NAN; 2], |sample| [sample.field.length(), sample.potential]);
+    let [strength, potential] =
+        sample.map_or([f64::NAN; 2], |sample| [sample.field.length(), sample.potential]);
     let rows = [("E", strength, "V/m"), ("V", potential, "V")].map(|(name, value, unit)| {
         format!("{name} {}{}", if value.is_nan() { "" } else { "= " }, format::si(value, unit))
     });
@@ -44,7 +48,10 @@ fn without_rounding_noise(field: &Field, at: DVec3) -> Option<Sample> {
     let Some(near) = field.sample(at + nudge) else { return Some(sample) };
     let weak = sample.field.length() < near.field.length() * 1e-6;
     let level = sample.potential.abs() < near.potential.abs() * 1e-6;
-    Some(Sample { field: if weak { DVec3::ZERO } else { sample.field }, potential: if level { 0.0 } else { sample.potential } })
+    Some(Sample {
+        field: if weak { DVec3::ZERO } else { sample.field },
+        potential: if level { 0.0 } else { sample.potential },
+    })
 }
 
 /// Rows of text in a box beside `at`, on the side away from `arrow` if the canvas allows.
@@ -52,14 +59,18 @@ fn draw_card(list: &mut DisplayList, stage: &Stage, rows: &[String], at: Vec2, a
     let (size, palette) = (stage.style.text_size() * 0.9, stage.palette());
     let width = rows.iter().map(|row| text::width(row, size)).fold(0.0, f32::max);
     let half = Vec2::new(width + size * 1.2, size * (1.3 * rows.len() as f32 + 0.6)) / 2.0;
-    let away = Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
+    let away =
+        Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
     let fits = (at + away - half).cmpge(Vec2::ZERO) & (at + away + half).cmple(stage.view.size);
     let middle = at + Vec2::select(fits, away, -away);
-    list.push(Layer::Probes, Item::Path {
-        path: Path::rounded_rectangle(middle - half, middle + half, 5.0),
-        fill: Some(palette.background),
-        stroke: Some(stage.pen(palette.accent, 1.0)),
-    });
+    list.push(
+        Layer::Probes,
+        Item::Path {
+            path: Path::rounded_rectangle(middle - half, middle + half, 5.0),
+            fill: Some(palette.background),
+            stroke: Some(stage.pen(palette.accent, 1.0)),
+        },
+    );
     for (index, row) in rows.iter().enumerate() {
         let at = middle - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
         list.push(Layer::Probes, Text::new(row, at, size, palette.ink).aligned(Align::Left));

@@ -24,14 +24,20 @@ pub(super) struct Ramps {
 static ON_LIGHT: LazyLock<Ramps> = LazyLock::new(|| Ramps {
     potential_map: Ramp::diverging([0xfcfcfa, 0xa9cbee, 0x4c88d8], [0xfcfcfa, 0xf8bba4, 0xe05a46]),
     strength_map: Ramp::through(&[0xfffef6, 0xfdeab0, 0xfbb878, 0xf0806e, 0xc4569c]),
-    potential_lines: Ramp::diverging([0xa3a3ab, 0x5586cf, 0x143f96], [0xa3a3ab, 0xdd6f58, 0xb0140f]),
+    potential_lines: Ramp::diverging(
+        [0xa3a3ab, 0x5586cf, 0x143f96],
+        [0xa3a3ab, 0xdd6f58, 0xb0140f],
+    ),
     strength_lines: Ramp::through(&[0xf2b63e, 0xe4604e, 0xa12c7e, 0x4a1579, 0x140e36]),
 });
 
 static ON_DARK: LazyLock<Ramps> = LazyLock::new(|| Ramps {
     potential_map: Ramp::diverging([0x14171e, 0x1d3f73, 0x3576d6], [0x14171e, 0x6f2c27, 0xcc4d3b]),
     strength_map: Ramp::through(&[0x0d0f1a, 0x2c145c, 0x6c1f7e, 0xae3579, 0xe85c60]),
-    potential_lines: Ramp::diverging([0x7c808a, 0x5b93e6, 0x8fd0ff], [0x7c808a, 0xe26d5a, 0xffb08a]),
+    potential_lines: Ramp::diverging(
+        [0x7c808a, 0x5b93e6, 0x8fd0ff],
+        [0x7c808a, 0xe26d5a, 0xffb08a],
+    ),
     strength_lines: Ramp::through(&[0x474a8f, 0x2a788e, 0x22a884, 0x7ad151, 0xfde725]),
 });
 
@@ -75,10 +81,12 @@ impl Ramp {
 
 // The two matrices that define Oklab (Björn Ottosson, 2020).
 const CONES_FROM_LINEAR: Mat3 = Mat3::from_cols_array(&[
-    0.412_221, 0.211_903, 0.088_302, 0.536_333, 0.680_700, 0.281_719, 0.051_446, 0.107_397, 0.629_979,
+    0.412_221, 0.211_903, 0.088_302, 0.536_333, 0.680_700, 0.281_719, 0.051_446, 0.107_397,
+    0.629_979,
 ]);
 const OKLAB_FROM_ROOTS: Mat3 = Mat3::from_cols_array(&[
-    0.210_454, 1.977_998, 0.025_904, 0.793_618, -2.428_592, 0.782_772, -0.004_072, 0.450_594, -0.808_676,
+    0.210_454, 1.977_998, 0.025_904, 0.793_618, -2.428_592, 0.782_772, -0.004_072, 0.450_594,
+    -0.808_676,
 ]);
 
 fn oklab(Colour([r, g, b, _]): Colour) -> Vec3 {
@@ -88,8 +96,10 @@ fn oklab(Colour([r, g, b, _]): Colour) -> Vec3 {
 }
 
 fn from_oklab(lab: Vec3) -> Colour {
-    let encode = |v: f32| if v <= 0.003_130_8 { v * 12.92 } else { 1.055 * v.powf(1.0 / 2.4) - 0.055 };
-    let linear = CONES_FROM_LINEAR.inverse() * (OKLAB_FROM_ROOTS.inverse() * lab).map(|v| v * v * v);
+    let encode =
+        |v: f32| if v <= 0.003_130_8 { v * 12.92 } else { 1.055 * v.powf(1.0 / 2.4) - 0.055 };
+    let linear =
+        CONES_FROM_LINEAR.inverse() * (OKLAB_FROM_ROOTS.inverse() * lab).map(|v| v * v * v);
     let [r, g, b] = linear.to_array().map(|v| (encode(v) * 255.0).round() as u8);
     Colour([r, g, b, 255])
 }

@@ -4,7 +4,9 @@ use glam::Vec2;
 
 use super::notes::MARGIN;
 use super::ramp::Ramp;
-use super::{Align, Colour, DisplayList, Item, Layer, LineColour, Map, Path, Stage, Text, format, text};
+use super::{
+    Align, Colour, DisplayList, Item, Layer, LineColour, Map, Path, Stage, Text, format, text,
+};
 
 /// Both quantities grow without bound at a charge, so the top of a scale leaves out this share.
 const CLIPPED_SHARE: f32 = 0.006;
@@ -25,7 +27,8 @@ impl Scale {
     /// A logarithmic scale that suits these values in V/m, unless none is above zero.
     pub fn of_strength(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
         let values = sorted(values.filter(|&value| value > 0.0));
-        let (mut low, mut high) = (quantile(&values, 0.02)?, quantile(&values, 1.0 - CLIPPED_SHARE)?);
+        let (mut low, mut high) =
+            (quantile(&values, 0.02)?, quantile(&values, 1.0 - CLIPPED_SHARE)?);
         low = low.max(high * 1e-5);
         if high < low * 2.0 {
             (low, high) = (low / 1.5, high * 1.5);
@@ -72,7 +75,10 @@ impl Scale {
         let top = self.high.max(-self.low).log10().floor() as i32;
         let least = self.knee.map_or(self.low, |knee| knee * 0.3);
         let round = [1.0, 2.0, 5.0].into_iter().flat_map(|lead| {
-            (top - 6..=top).rev().map(move |power| lead * 10f32.powi(power)).filter(move |&v| v >= least)
+            (top - 6..=top)
+                .rev()
+                .map(move |power| lead * 10f32.powi(power))
+                .filter(move |&v| v >= least)
         });
         let mut ticks: Vec<f32> = Vec::new();
         for value in [0.0].into_iter().chain(round.flat_map(|value| [value, -value])) {
@@ -88,7 +94,8 @@ impl Scale {
     pub fn draw_bar(&self, list: &mut DisplayList, stage: &Stage, slot: usize) {
         const BANDS: usize = 48;
         let (size, palette) = (bar_text_size(stage), stage.palette());
-        let (title, unit) = if self.knee.is_some() { ("Potential", "V") } else { ("Field strength", "V/m") };
+        let (title, unit) =
+            if self.knee.is_some() { ("Potential", "V") } else { ("Field strength", "V/m") };
         let (min, max) = bar_place(stage, slot);
         let (left, width) = (min.x + size * 0.8, size * 1.05);
         let (top, bottom) = (min.y + size * 2.6, max.y - size);

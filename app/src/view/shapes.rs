@@ -54,15 +54,22 @@ impl Drawing<'_> {
             let seen: Vec<_> = fine.iter().filter_map(|&at| stage.view.project(at)).collect();
             // Rims lie farther back than their neighbours' cores, so that they join without seams.
             for pair in seen.windows(2) {
-                let (path, Projected { depth, magnification, .. }) = (Path::polyline([pair[0].at, pair[1].at]), pair[0]);
+                let (path, Projected { depth, magnification, .. }) =
+                    (Path::polyline([pair[0].at, pair[1].at]), pair[0]);
                 let [rim, core] = self.pens(depth, magnification);
-                self.list.push_at_depth(Layer::Shapes, depth + forward, Item::stroke(path.clone(), rim));
+                self.list.push_at_depth(
+                    Layer::Shapes,
+                    depth + forward,
+                    Item::stroke(path.clone(), rim),
+                );
                 self.list.push_at_depth(Layer::Shapes, depth - forward, Item::stroke(path, core));
             }
         } else {
-            let seen: Vec<Vec2> = points.iter().filter_map(|&at| Some(stage.view.project(at)?.at)).collect();
+            let seen: Vec<Vec2> =
+                points.iter().filter_map(|&at| Some(stage.view.project(at)?.at)).collect();
             for pen in self.pens(0.0, 1.0) {
-                self.list.push(Layer::Shapes, Item::stroke(Path::smooth(&seen, points.len() > 2), pen));
+                self.list
+                    .push(Layer::Shapes, Item::stroke(Path::smooth(&seen, points.len() > 2), pen));
             }
         }
         let length: f64 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
@@ -82,9 +89,14 @@ impl Drawing<'_> {
 
     fn sign(&mut self, at: DVec3, colour: Colour, forward: f32) {
         let view = self.stage.view;
-        if let Some(seen) = view.project(at).filter(|seen| self.q != 0.0 && view.shows(seen.at, 8.0)) {
+        if let Some(seen) =
+            view.project(at).filter(|seen| self.q != 0.0 && view.shows(seen.at, 8.0))
+        {
             let size = self.width() * seen.magnification;
-            let sign = Item::stroke(charges::sign(self.q, seen.at, size * 0.27), Stroke::new(colour, size * 0.15));
+            let sign = Item::stroke(
+                charges::sign(self.q, seen.at, size * 0.27),
+                Stroke::new(colour, size * 0.15),
+            );
             self.list.push_at_depth(Layer::Shapes, seen.depth - forward, sign);
         }
     }
@@ -92,7 +104,8 @@ impl Drawing<'_> {
     /// A ring that passes through the picture at two points.
     fn cut_ring(&mut self, ends: [DVec3; 2]) {
         let stage = self.stage;
-        let behind = Item::stroke(stage.polyline(ends), stage.pen(self.colour().thinned(0.35), 4.0));
+        let behind =
+            Item::stroke(stage.polyline(ends), stage.pen(self.colour().thinned(0.35), 4.0));
         self.list.push(Layer::Media, behind);
         for seen in ends.into_iter().filter_map(|at| stage.view.project(at)) {
             for item in charges::glyph(stage, self.q, seen, self.width()) {
@@ -109,7 +122,9 @@ impl Drawing<'_> {
         let face = Item::Path { path: stage.polygon(outline), fill, stroke };
         self.list.push_at_depth(Layer::Shapes, middle.depth, face);
         let (half, basis) = (shape.form.half_size(), shape.basis());
-        let counts = (half * stage.view.points_per_length() / SIGN_PITCH).clamp(DVec3::ONE, DVec3::splat(9.0)).floor();
+        let counts = (half * stage.view.points_per_length() / SIGN_PITCH)
+            .clamp(DVec3::ONE, DVec3::splat(9.0))
+            .floor();
         for (x, y) in (0..counts.y as u32).flat_map(|y| (0..counts.x as u32).map(move |x| (x, y))) {
             let share = ((DVec3::new(x.into(), y.into(), 0.0) + 0.5) / counts) * 2.0 - 1.0;
             if !shape.form.is_round() || share.length() < 0.9 {

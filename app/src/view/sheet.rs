@@ -1,6 +1,6 @@
 //! The plane on which maps, equipotentials and the arrow grid lie.
 
-use compute::analysis;
+use super::analysis;
 use compute::scene::Model;
 use glam::{DVec2, DVec3, Vec2};
 
@@ -21,7 +21,8 @@ impl Sheet {
         let spatial = stage.scene.model == Model::ThreeD;
         let basis = if spatial && view.is_orbit() { plane.normal } else { Axis::Z }.basis();
         let (normal, target) = (basis[2], view.camera.target);
-        let level = if spatial { stage.scene.extent().centre().dot(normal) + plane.offset } else { 0.0 };
+        let level =
+            if spatial { stage.scene.extent().centre().dot(normal) + plane.offset } else { 0.0 };
         let half_size = if view.is_orbit() {
             DVec2::splat(view.camera.half_span * 0.78)
         } else {
@@ -60,6 +61,9 @@ impl Sheet {
     }
 
     pub(super) fn draw_edge(&self, list: &mut DisplayList, stage: &Stage) {
-        list.push(Layer::Map, Item::stroke(self.outline(stage), stage.pen(stage.palette().neutral, 1.0)));
+        list.push(
+            Layer::Map,
+            Item::stroke(self.outline(stage), stage.pen(stage.palette().neutral, 1.0)),
+        );
     }
 }

@@ -11,7 +11,12 @@ use super::{Colour, Cubic, DisplayList, Item, Layer, LineColours, Stage, Stroke}
 /// The length in points of the shortest stroke in a line whose colour changes.
 const COLOUR_STEP: f32 = 4.0;
 
-pub(super) fn draw(list: &mut DisplayList, stage: &Stage, colours: &LineColours, batches: &[Batch]) {
+pub(super) fn draw(
+    list: &mut DisplayList,
+    stage: &Stage,
+    colours: &LineColours,
+    batches: &[Batch],
+) {
     let lines: Vec<_> = course::in_order(batches).collect();
     let width = stage.style.stroke_width(course::count(batches));
     let strokes: Vec<_> = (lines.par_iter().with_min_len(32))
@@ -23,7 +28,13 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, colours: &LineColours,
 }
 
 /// Strokes that share their ends, where round caps leave no gap between colours.
-fn strokes_of(stage: &Stage, colours: &LineColours, frame: Frame, line: &Line, width: f32) -> Vec<(f32, Item)> {
+fn strokes_of(
+    stage: &Stage,
+    colours: &LineColours,
+    frame: Frame,
+    line: &Line,
+    width: f32,
+) -> Vec<(f32, Item)> {
     let mut strokes = Vec::new();
     for stretch in course::stretches(stage.view, frame, line) {
         // In an orbit view every piece has a depth of its own.

@@ -38,7 +38,11 @@ fn every_format_reopens_as_the_same_document() {
     document.layers.map = Map::Potential;
     for extension in EXTENSIONS {
         let (bytes, _) = exported(&document, extension, &sized(160, 120));
-        assert_eq!(import::read(&bytes, import::Format::Figure).unwrap().document, document, "{extension}");
+        assert_eq!(
+            import::read(&bytes, import::Format::Figure).unwrap().document,
+            document,
+            "{extension}"
+        );
     }
 }
 
@@ -53,7 +57,10 @@ fn labels_stay_text_in_layers_that_are_named() {
     let pdf = String::from_utf8_lossy(&pdf);
     assert!(pdf.contains("/MediaBox [0 0 200 100]") && pdf.contains("/ToUnicode"));
     for layer in ["field-lines", "arrowheads", "charges", "labels"] {
-        assert!(text.contains(&format!(r#"<g id="{layer}""#)) && pdf.contains(&format!("/Name ({layer})")));
+        assert!(
+            text.contains(&format!(r#"<g id="{layer}""#))
+                && pdf.contains(&format!("/Name ({layer})"))
+        );
     }
 }
 
@@ -64,7 +71,10 @@ fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
         let (bytes, _) = exported(&document, extension, &sized(80, 60));
         for length in (0..bytes.len()).step_by(53) {
             let scene = embedded_scene(&bytes[..length]).ok().flatten();
-            assert!(scene.is_none_or(|scene| scene == document.to_toml()), "{extension} at {length}");
+            assert!(
+                scene.is_none_or(|scene| scene == document.to_toml()),
+                "{extension} at {length}"
+            );
         }
     }
 }
@@ -75,7 +85,10 @@ fn the_user_is_told_of_images_of_lacking_letters_and_of_a_scene_left_out() {
     document.layers.map = Map::Strength;
     document.labels.set(0, "電");
     let warnings = exported(&document, "pdf", &sized(80, 60)).1.join("\n");
-    assert!(["lines are a", "map is an image", "lacks “電”"].iter().all(|part| warnings.contains(part)), "{warnings}");
+    assert!(
+        ["lines are a", "map is an image", "lacks “電”"].iter().all(|part| warnings.contains(part)),
+        "{warnings}"
+    );
     let crowd = on_axis(&vec![(0.0, 1.0); MAX_EMBEDDED_CHARGES + 1]);
     assert!(embed::scene_text(&crowd).unwrap_err().contains("100000 charges"));
 }
@@ -98,7 +111,8 @@ fn a_png_written_in_bands_is_the_picture_drawn_whole() {
 #[ignore = "needs rsvg-convert and pdftoppm"]
 fn other_programs_draw_our_vectors_as_we_draw_pixels() {
     let mut layered = preset("unequal-charges");
-    (layered.layers.map, layered.layers.equipotentials, layered.layers.separatrices) = (Map::Potential, true, true);
+    (layered.layers.map, layered.layers.equipotentials, layered.layers.separatrices) =
+        (Map::Potential, true, true);
     let (folder, options) = (tempfile::tempdir().unwrap(), sized(800, 600));
     let commands = [
         ("f.svg", "rsvg-convert", "f.svg -o seen.png"),
@@ -112,8 +126,16 @@ fn other_programs_draw_our_vectors_as_we_draw_pixels() {
             let output = viewer.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
             assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
             let seen = tiny_skia::Pixmap::load_png(folder.path().join("seen.png")).unwrap();
-            let seen = Bitmap { width: seen.width(), height: seen.height(), pixels: bytemuck::pod_collect_to_vec(seen.data()) };
-            assert!(clear_differences(&ours, &seen) < 4000, "{program}: {}", clear_differences(&ours, &seen));
+            let seen = Bitmap {
+                width: seen.width(),
+                height: seen.height(),
+                pixels: bytemuck::pod_collect_to_vec(seen.data()),
+            };
+            assert!(
+                clear_differences(&ours, &seen) < 4000,
+                "{program}: {}",
+                clear_differences(&ours, &seen)
+            );
         }
     }
 }

@@ -33,7 +33,8 @@ fn sized(width: u32, height: u32) -> Options {
 }
 
 fn figure(document: &Document) -> Figure {
-    with_exporter(|e| e.figure(document, &document.request(), &sized(800, 600), Format::Svg)).unwrap()
+    with_exporter(|e| e.figure(document, &document.request(), &sized(800, 600), Format::Svg))
+        .unwrap()
 }
 
 fn pixels(document: &Document, options: &Options) -> Bitmap {

@@ -32,16 +32,20 @@ fn words(figure: &Figure, layer: Layer) -> Vec<&str> {
 fn distance_to(run: &Polyline, at: Vec2) -> f32 {
     let to_piece = |pair: &[Vec2]| {
         let along = pair[1] - pair[0];
-        at.distance(pair[0] + along * ((at - pair[0]).dot(along) / along.length_squared()).clamp(0.0, 1.0))
+        at.distance(
+            pair[0] + along * ((at - pair[0]).dot(along) / along.length_squared()).clamp(0.0, 1.0),
+        )
     };
     run.points.windows(2).map(to_piece).fold(f32::INFINITY, f32::min)
 }
 
 #[test]
 fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
-    for (x, y, half_span) in [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.1), (1.0, 0.0, 0.002)] {
+    for (x, y, half_span) in [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.1), (1.0, 0.0, 0.002)]
+    {
         let camera = Camera { target: DVec3::new(x, y, 0.0), half_span, orbit: None };
-        let figure = figure(&Document { camera: Some(camera), ..on_axis(&[(-1.0, 1.0), (1.0, -1.0)]) });
+        let figure =
+            figure(&Document { camera: Some(camera), ..on_axis(&[(-1.0, 1.0), (1.0, -1.0)]) });
         let (heads, mut runs) = (heads(&figure, Layer::Arrowheads), runs(&figure, Layer::Lines));
         runs.retain(|run| run.points.iter().any(|&at| figure.view.shows(at, -20.0)));
         assert!(!runs.is_empty());
@@ -56,14 +60,18 @@ fn arrowheads_point_along_the_field_and_keep_clear() {
     let document = Document { seeding: Seeding::with_total(160), ..preset("random-charges") };
     let figure = figure(&document);
     let field = compute::field::Field::new(document.scene.clone().into()).unwrap();
-    let (heads, glyphs) = (heads(&figure, Layer::Arrowheads), Glyphs::new(&Stage::new(&document, &figure.view)));
+    let (heads, glyphs) =
+        (heads(&figure, Layer::Arrowheads), Glyphs::new(&Stage::new(&document, &figure.view)));
     assert!(heads.len() > 60);
     for (index, &(at, direction)) in heads.iter().enumerate() {
         let here = field.sample(figure.view.unproject(at, DVec3::ZERO)).unwrap().field.normalize();
         assert!(direction.dot(Vec2::new(here.x as f32, -here.y as f32)) > 0.8);
         assert!(heads[..index].iter().all(|other| other.0.distance(at) > 9.0));
         for charge in document.scene.charges.iter() {
-            assert!(figure.view.project(charge.at).unwrap().at.distance(at) > glyphs.radius(charge.q) + 5.0);
+            assert!(
+                figure.view.project(charge.at).unwrap().at.distance(at)
+                    > glyphs.radius(charge.q) + 5.0
+            );
         }
     }
 }
@@ -94,7 +102,8 @@ fn coloured_strokes_leave_no_gaps() {
     let plain = runs(&figure(&document), Layer::Lines);
     document.layers.line_colour = LineColour::Strength;
     let coloured = runs(&figure(&document), Layer::Lines);
-    let unbroken = coloured.chunk_by(|a, b| a.points[a.points.len() - 1].distance(b.points[0]) < 0.005);
+    let unbroken =
+        coloured.chunk_by(|a, b| a.points[a.points.len() - 1].distance(b.points[0]) < 0.005);
     assert!(coloured.len() > 10 * plain.len());
     assert_eq!(unbroken.count(), plain.len());
 }
@@ -102,9 +111,16 @@ fn coloured_strokes_leave_no_gaps() {
 #[test]
 fn the_picture_is_the_same_at_any_scale_offset_or_charge() {
     let options = sized(400, 300);
-    let dipole = |centre: f64, half: f64, q: f64| pixels(&on_axis(&[(centre - half, q), (centre + half, -q)]), &options);
+    let dipole = |centre: f64, half: f64, q: f64| {
+        pixels(&on_axis(&[(centre - half, q), (centre + half, -q)]), &options)
+    };
     let usual = dipole(0.0, 1.0, 1.0);
-    for other in [dipole(0.0, 1e-10, 1.0), dipole(1e6, 1.0, 1.0), dipole(0.0, 1.0, 1e6), dipole(0.0, 1.0, 1e-6)] {
+    for other in [
+        dipole(0.0, 1e-10, 1.0),
+        dipole(1e6, 1.0, 1.0),
+        dipole(0.0, 1.0, 1e6),
+        dipole(0.0, 1.0, 1e-6),
+    ] {
         assert!(clear_differences(&usual, &other) < 20);
     }
 }
@@ -135,7 +151,9 @@ fn with_no_field_every_layer_is_empty_and_there_is_a_hint() {
         (layers.map, layers.line_colour) = (Map::Strength, LineColour::Potential);
         (layers.equipotentials, layers.arrow_grid, layers.nulls) = (true, true, true);
         let figure = figure(&document);
-        for layer in [Layer::Lines, Layer::Map, Layer::Equipotentials, Layer::ArrowGrid, Layer::Nulls] {
+        for layer in
+            [Layer::Lines, Layer::Map, Layer::Equipotentials, Layer::ArrowGrid, Layer::Nulls]
+        {
             assert_eq!(figure.list.items(layer).count(), 0, "{layer:?} of {charges:?}");
         }
         assert!(words(&figure, Layer::Caption)[0].contains("no field"));
@@ -197,13 +215,17 @@ fn only_a_misleading_view_carries_a_note() {
     let notes = |model, z: f64, orbit| {
         let mut document = on_axis(&[(-1.0, 1.0)]);
         document.add_charge(Charge { at: DVec3::new(1.0, 0.0, z), q: -1.0 }, "");
-        (document.scene.model, document.camera) = (model, Some(Camera { orbit, ..Camera::default() }));
+        (document.scene.model, document.camera) =
+            (model, Some(Camera { orbit, ..Camera::default() }));
         words(&figure(&document), Layer::Notes).join(" ")
     };
     assert!(notes(Model::Slice, 0.0, None).contains("density"));
     assert!(!notes(Model::Slice, 0.0, None).contains("projected"));
     assert!(notes(Model::Slice, 0.5, None).contains("projected"));
-    assert_eq!(notes(Model::TwoD, 0.5, None) + &notes(Model::ThreeD, 0.5, Some(Orbit::default())), "");
+    assert_eq!(
+        notes(Model::TwoD, 0.5, None) + &notes(Model::ThreeD, 0.5, Some(Orbit::default())),
+        ""
+    );
 }
 
 #[test]
@@ -211,9 +233,17 @@ fn in_an_orbit_view_the_nearer_charge_hides_the_farther() {
     for near in [1.0, -1.0] {
         let charges = [1.0, -1.0].map(|side| Charge { at: DVec3::Z * side, q: side * near });
         let mut document = Document::new(Scene::new(Model::ThreeD, charges.into()));
-        document.camera = Some(Camera { orbit: Some(Orbit { yaw: 0.0, pitch: 0.0 }), ..Camera::default() });
+        document.camera =
+            Some(Camera { orbit: Some(Orbit { yaw: 0.0, pitch: 0.0 }), ..Camera::default() });
         document.layers.lines = false;
         let seen = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
-        assert_eq!(seen, if near > 0.0 { document.style.palette().positive } else { document.style.palette().negative });
+        assert_eq!(
+            seen,
+            if near > 0.0 {
+                document.style.palette().positive
+            } else {
+                document.style.palette().negative
+            }
+        );
     }
 }
