@@ -2,10 +2,12 @@
 
 pub mod cli;
 pub mod document;
+pub mod editor;
 pub mod export;
 pub mod import;
 pub mod limits;
 pub mod line_data;
 pub mod output;
 pub mod render;
+pub mod ui;
 pub mod view;

@@ -186,11 +186,18 @@ impl Batch {
 
     /// A copy in ordinary memory, which may be kept for as long as needed.
     pub fn detached(&self) -> Self {
+        self.detached_prefix(usize::MAX)
+    }
+
+    /// As [`Batch::detached`], of the first so many seeds alone.
+    pub fn detached_prefix(&self, seeds: usize) -> Self {
+        let tails = &self.tails()[..seeds.min(self.range.len())];
+        let knots = &self.knots()[..tails.last().map_or(0, |tail| tail.knots_so_far as usize)];
         Self {
             frame: self.frame,
             all_seeds: Arc::clone(&self.all_seeds),
-            range: self.range(),
-            storage: Box::new((self.knots().to_vec(), self.tails().to_vec())),
+            range: self.range.start..self.range.start + tails.len(),
+            storage: Box::new((knots.to_vec(), tails.to_vec())),
         }
     }
 

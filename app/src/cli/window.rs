@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::flags::{Overrides, ResourceArgs};
-use crate::import;
+use crate::{import, ui};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,5 +22,5 @@ pub fn run(args: Args) -> Result<()> {
     let mut opened = import::open(args.input.clone().unwrap_or(assets::PRESETS[0].name.into()))?;
     args.overrides.apply(&mut opened.document);
     let path = args.input.filter(|_| opened.is_scene_file);
-    anyhow::bail!("the window is not built yet: {:?}", (path, opened.warnings, resources))
+    ui::open(opened.document, path, opened.warnings, resources)
 }

@@ -34,7 +34,7 @@ impl Unit {
         }
     }
 
-    fn per_inch(self) -> f64 {
+    pub fn per_inch(self) -> f64 {
         match self {
             Self::Pixel => SCREEN_DPI,
             Self::Millimetre => 25.4,

@@ -9,6 +9,7 @@ use compute::scene::Model;
 use glam::Vec2;
 
 use crate::document::{Document, Step};
+use crate::editor::blend;
 use crate::view::{Camera, Orbit};
 
 const SECONDS_PER_STEP: f64 = 4.0;
@@ -150,8 +151,4 @@ fn turned(document: &Document, share: f64) -> Document {
         Orbit { yaw: LEAN * cos, pitch: LEAN * sin }
     };
     Document { camera: Some(Camera { orbit: Some(orbit), ..camera }), ..document.clone() }
-}
-
-fn blend(from: &Document, to: &Document, t: f64) -> Document {
-    if t < 0.5 { from } else { to }.clone()
 }

@@ -49,7 +49,7 @@ pub fn of_field(document: &Document, view: &View, field: &Field) -> DisplayList 
 pub fn of_field_at(document: &Document, view: &View, field: &Field, step: f32) -> DisplayList {
     let (stage, layers) = (&Stage::new(document, view), &document.layers);
     let mut list = DisplayList::default();
-    if layers.map != Map::None || layers.equipotentials || layers.arrow_grid {
+    if layers.uses_plane() {
         draw_on_sheet(&mut list, stage, document, field, step);
     }
     if layers.nulls || layers.separatrices {

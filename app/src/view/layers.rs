@@ -51,6 +51,13 @@ impl Default for Layers {
     }
 }
 
+impl Layers {
+    /// Whether any layer lies on the plane.
+    pub fn uses_plane(&self) -> bool {
+        self.map != Map::None || self.equipotentials || self.arrow_grid
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum LineColour {

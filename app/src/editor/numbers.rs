@@ -1,0 +1,74 @@
+//! Numbers as people type them, and short forms that can be typed back.
+
+use glam::DVec3;
+
+/// `value` to at most `digits` significant digits, with no trailing zeros and a true minus sign.
+/// Whole numbers of ordinary size are given in full.
+pub fn short(value: f64, digits: usize) -> String {
+    let scientific = format!("{:.*e}", digits - 1, value + 0.0);
+    let rounded: f64 = scientific.parse().unwrap_or(value);
+    let text = match value.abs() {
+        0.0 => "0".into(),
+        size if size < 1e8 && value.fract() == 0.0 => value.to_string(),
+        1e-3..1e6 => rounded.to_string(),
+        _ => format!("{rounded:e}"),
+    };
+    text.replace('-', "−")
+}
+
+/// A point's coordinates, without z if that is zero.
+pub fn point(at: DVec3) -> String {
+    let axes = if at.z == 0.0 { 2 } else { 3 };
+    let coordinates: Vec<_> = at.to_array()[..axes].iter().map(|&x| short(x, 3)).collect();
+    format!("({})", coordinates.join(", "))
+}
+
+/// A count with its noun, such as "1 line" or "16,090 charges".
+pub fn count(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+}
+
+/// Reads a typed number, which may have a decimal comma, a typographic minus sign or be a
+/// fraction. Anything that is not a finite number gives `None`.
+pub fn parse(text: &str) -> Option<f64> {
+    let plain: String = text.split_whitespace().collect();
+    let plain = plain.replace(['−', '–'], "-").replace(',', ".");
+    let (above, below) = plain.split_once('/').unwrap_or((&plain, "1"));
+    let value = above.parse::<f64>().ok()? / below.parse::<f64>().ok()?;
+    value.is_finite().then_some(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_at_every_scale() {
+        let cases = [
+            (0.1 + 0.2, "0.3"),
+            (-0.0, "0"),
+            (-1.23456, "−1.235"),
+            (1.5e-10, "1.5e−10"),
+            (1_000_001.0, "1000001"),
+            (2.5e12, "2.5e12"),
+        ];
+        for (value, text) in cases {
+            assert_eq!(short(value, 4), text);
+        }
+        assert_eq!(count(1_016_090, "charge"), "1,016,090 charges");
+        assert_eq!(count(1, "line"), "1 line");
+    }
+
+    #[test]
+    fn typed_numbers_are_read_as_meant() {
+        for (text, value) in [(" −1,5 ", -1.5), ("+2", 2.0), ("1e−9", 1e-9), ("-1 / 4", -0.25)]
+        {
+            assert_eq!(parse(text), Some(value), "{text}");
+        }
+        for text in ["", "nan", "inf", "1e999", "1/0", "two", "1,000.5"] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What is under the pointer.
+
+use compute::scene::Model;
+use glam::{DVec3, Vec2};
+
+use super::objects::Charges;
+use super::{Editor, ObjectId};
+use crate::view::{Glyphs, Sheet, Stage, View};
+
+/// How many points away from a thin thing a press still takes hold of it.
+const REACH: f32 = 7.0;
+const MARK_RADIUS: f32 = 9.0;
+/// The length in points of the arms that move a selection along an axis.
+const ARM_LENGTH: f64 = 64.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hit {
+    Grip(Grip),
+    /// A charge or other small mark.
+    Mark(ObjectId),
+    /// The edge or the inside of something larger.
+    Outline(ObjectId),
+}
+
+/// Something to pull that is not itself an object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grip {
+    /// One of the handles of the only selected object.
+    Handle(ObjectId, usize),
+    /// Moves the selection along x, y or z in an orbit view.
+    Axis(usize),
+    /// Slides the plane that holds the maps.
+    Plane,
+}
+
+impl Editor {
+    /// Every grip that is on offer, with its place in the scene.
+    pub fn grips(&self) -> Vec<(Grip, DVec3)> {
+        let (document, view) = (&self.document, self.view());
+        let mut grips = Vec::new();
+        if let [only] = self.selection[..] {
+            let handles = only.handles(document).into_iter().enumerate();
+            grips.extend(handles.map(|(handle, at)| (Grip::Handle(only, handle), at)));
+        }
+        if !view.is_orbit() {
+            return grips;
+        }
+        if let Some(first) = self.selection.first() {
+            let (from, length) = (first.position(document), ARM_LENGTH / view.points_per_length());
+            let axes = if document.scene.model == Model::TwoD { 2 } else { 3 };
+            let seen_side_on = |&axis: &usize| view.axes()[2][axis].abs() < 0.97;
+            let arm = |axis| (Grip::Axis(axis), from + DVec3::AXES[axis] * length);
+            grips.extend((0..axes).filter(seen_side_on).map(arm));
+        }
+        grips.extend(self.plane_grip().map(|at| (Grip::Plane, at)));
+        grips
+    }
+
+    /// A corner of the plane that maps lie on, if any do.
+    fn plane_grip(&self) -> Option<DVec3> {
+        let (document, view) = (&self.document, self.view());
+        (document.scene.model == Model::ThreeD && document.layers.uses_plane()).then(|| {
+            let sheet = Sheet::new(&Stage::new(document, &view));
+            sheet.centre + sheet.basis[0] * sheet.half_size.x - sheet.basis[1] * sheet.half_size.y
+        })
+    }
+
+    /// The topmost thing at a point of the canvas.
+    pub fn hit(&self, at: Vec2) -> Option<Hit> {
+        let view = self.view();
+        let near =
+            |point| view.project(point).is_some_and(|seen| seen.at.distance(at) <= REACH + 2.0);
+        let grip = self.grips().into_iter().find(|&(_, point)| near(point));
+        grip.map(|(grip, _)| Hit::Grip(grip))
+            .or_else(|| self.mark_at(&view, at).map(Hit::Mark))
+            .or_else(|| self.outline_at(&view, at).map(Hit::Outline))
+    }
+
+    /// The radius in points of each charge or mark, before perspective.
+    pub fn mark_radii(&self) -> impl Fn(ObjectId) -> f32 {
+        let glyphs = Glyphs::new(&Stage::new(&self.document, &self.view()));
+        move |object| match object.index_in::<Charges>() {
+            Some(index) => glyphs.radius(self.document.scene.charges[index].q),
+            None => MARK_RADIUS,
+        }
+    }
+
+    /// One plain pass over the charges, which takes a few milliseconds for a million. It avoids
+    /// rayon, whose threads may all be tracing.
+    fn mark_at(&self, view: &View, at: Vec2) -> Option<ObjectId> {
+        const LARGEST_MARK: f32 = 400.0;
+        let (document, radius_of) = (&self.document, self.mark_radii());
+        let first_charge = ObjectId::of::<Charges>(0);
+        let shown = if document.layers.charges { &document.scene.charges[..] } else { &[] };
+        let charges = shown.iter().enumerate().map(|(index, charge)| {
+            (first_charge.with_index(index), document.scene.place(charge.at))
+        });
+        let others = ObjectId::all_but_charges(document)
+            .filter(|object| object.outline(document).curves.is_empty())
+            .map(|object| (object, object.position(document)));
+        let hits = charges.chain(others).filter_map(|(object, position)| {
+            let seen = view.project(position)?;
+            let distance =
+                Some(seen.at.distance(at)).filter(|&distance| distance < LARGEST_MARK)?;
+            let radius = radius_of(object) * seen.magnification;
+            // Of those that cover the point, the nearest to the eye; then the nearest beside it.
+            let rank = if distance <= radius { (0, seen.depth) } else { (1, distance) };
+            (distance <= radius.max(REACH) + 2.0).then_some((rank, distance, object))
+        });
+        let best = hits.min_by(|a, b| {
+            (a.0.0.cmp(&b.0.0))
+                .then(a.0.1.total_cmp(&b.0.1))
+                .then(a.1.total_cmp(&b.1))
+                .then(b.2.cmp(&a.2))
+        });
+        best.map(|(.., object)| object)
+    }
+
+    /// The nearest edge within reach, or else the smallest solid thing round the point.
+    fn outline_at(&self, view: &View, at: Vec2) -> Option<ObjectId> {
+        let mut edges = Vec::new();
+        let mut insides = Vec::new();
+        for object in ObjectId::all_but_charges(&self.document) {
+            let outline = object.outline(&self.document);
+            for curve in &outline.curves {
+                let points: Vec<_> =
+                    curve.iter().filter_map(|&p| Some(view.project(p)?.at - at)).collect();
+                let distance = distance_from_origin(&points);
+                if distance <= REACH {
+                    edges.push((distance, object));
+                } else if outline.solid
+                    && curve.first() == curve.last()
+                    && surrounds_origin(&points)
+                {
+                    insides.push((area(&points), object));
+                }
+            }
+        }
+        let least =
+            |found: Vec<(f32, ObjectId)>| found.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        least(edges).or(least(insides)).map(|(_, object)| object)
+    }
+
+    /// The objects whose centres lie in the rectangle between two corners.
+    pub(super) fn objects_between(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = ObjectId> {
+        let (view, document) = (self.view(), &self.document);
+        ObjectId::all_from(document, 0).filter(move |object| {
+            let seen = view.project(object.position(document));
+            seen.is_some_and(|seen| seen.at.clamp(a.min(b), a.max(b)) == seen.at)
+        })
+    }
+}
+
+fn distance_from_origin(polyline: &[Vec2]) -> f32 {
+    let distances = polyline.array_windows().map(|&[a, b]| {
+        let share = -a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE);
+        a.lerp(b, share.clamp(0.0, 1.0)).length()
+    });
+    distances.fold(f32::INFINITY, f32::min)
+}
+
+fn surrounds_origin(closed: &[Vec2]) -> bool {
+    let crosses_right =
+        |&&[a, b]: &&[Vec2; 2]| (a.y > 0.0) != (b.y > 0.0) && (a.perp_dot(b) > 0.0) == (b.y > a.y);
+    closed.array_windows().filter(crosses_right).count() % 2 == 1
+}
+
+fn area(closed: &[Vec2]) -> f32 {
+    closed.array_windows().map(|&[a, b]| a.perp_dot(b)).sum::<f32>().abs() / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_notched_outline_has_the_right_inside() {
+        let notched = [[0., 0.], [4., 0.], [4., 4.], [2., 1.], [0., 4.], [0., 0.]].map(Vec2::from);
+        let seen_from = |x, y| notched.map(|corner| corner - Vec2::new(x, y));
+        assert!(surrounds_origin(&seen_from(0.5, 2.0)));
+        assert!(!surrounds_origin(&seen_from(2.0, 3.0)));
+        assert_eq!(distance_from_origin(&seen_from(2.0, -3.0)), 3.0);
+        assert_eq!(area(&seen_from(9.0, 9.0)), 10.0);
+    }
+}

@@ -1,0 +1,276 @@
+//! Keeps the lines in step with the document.
+//!
+//! The lines on screen stay until the first batch of a newer request has arrived, and are then
+//! replaced in one frame, so there is never a blank between them.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use compute::engine::Engine;
+use compute::field::Field;
+use compute::lines::Batch;
+use compute::run::{Event, Request, RunError, Started};
+use crossbeam_channel::{Receiver, bounded};
+
+use super::background::Wake;
+use super::{Notice, Tone};
+use crate::document::Document;
+use crate::view::{LineColour, Theme};
+
+/// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
+const KEPT_LINES: usize = 4096;
+/// The most that one frame spends on taking batches.
+const FRAME_SHARE: Duration = Duration::from_millis(10);
+
+/// Whatever draws the lines.
+pub trait LineSink {
+    /// Sees every event of every run.
+    fn observe(&mut self, event: &Event);
+    /// Drops the lines that it has, for about so many of `field`. With no field there are none.
+    fn begin(&mut self, lines: usize, field: Option<&Arc<Field>>, document: &Document);
+    fn push(&mut self, batch: &Batch);
+    /// Whether it has room for another batch in this frame.
+    fn wants_more(&self) -> bool;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    Tracing {
+        done: usize,
+        total: usize,
+    },
+    /// In the queue for a device's memory, behind so many others.
+    Waiting {
+        ahead: usize,
+    },
+    Done {
+        lines: usize,
+        took: Duration,
+    },
+    Failed(String),
+}
+
+/// What one frame's polling brought.
+#[derive(Default)]
+pub(super) struct Arrived {
+    pub lines: bool,
+    pub more_waiting: bool,
+}
+
+/// The run whose events are arriving.
+struct Run {
+    generation: u64,
+    started: Arc<Started>,
+    /// Whether its lines have replaced the ones before.
+    showing: bool,
+    seeds_done: usize,
+    lines: usize,
+}
+
+pub struct Tracing {
+    engine: Engine,
+    /// Rings when the engine has an event.
+    bell: Receiver<()>,
+    /// The latest request, and the settings that are baked into its lines' colours.
+    wanted: Option<(Request, LineColour, Option<Theme>)>,
+    submitted: u64,
+    submitted_at: Instant,
+    /// The generation that only repeats the lines on screen.
+    replay: Option<u64>,
+    run: Option<Run>,
+    shown: Option<Arc<Started>>,
+    kept: Vec<Batch>,
+    progress: Progress,
+    /// Whether the latest request has had its first lines, or failed.
+    answered: bool,
+    busy: bool,
+}
+
+impl Tracing {
+    pub(super) fn new(wake: Wake) -> Self {
+        let (ring, bell) = bounded(1);
+        let engine = Engine::new(move || {
+            ring.try_send(()).ok();
+            wake();
+        });
+        Self {
+            engine,
+            bell,
+            wanted: None,
+            submitted: 0,
+            submitted_at: Instant::now(),
+            replay: None,
+            run: None,
+            shown: None,
+            kept: Vec::new(),
+            progress: Progress::Tracing { done: 0, total: 0 },
+            answered: true,
+            busy: false,
+        }
+    }
+
+    /// The run whose lines are on screen.
+    pub fn shown(&self) -> Option<&Started> {
+        self.shown.as_deref()
+    }
+
+    /// The field of the lines on screen.
+    pub fn field(&self) -> Option<&Arc<Field>> {
+        self.shown().map(|started| &started.field)
+    }
+
+    /// The first few thousand of the lines on screen.
+    pub fn lines(&self) -> &[Batch] {
+        &self.kept
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    /// Whether the lines on screen are of the latest edit, even if more of them are to come.
+    pub fn is_current(&self) -> bool {
+        self.answered
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.busy
+    }
+
+    /// Submits `request` unless the lines on their way are already the right ones. Returns whether it did.
+    pub(super) fn follow(&mut self, request: Request, document: &Document) -> bool {
+        let colour = document.layers.line_colour;
+        let theme = (colour != LineColour::Plain).then_some(document.style.theme);
+        let wanted = Some((request, colour, theme));
+        let differs = wanted != self.wanted;
+        if differs {
+            self.wanted = wanted;
+            self.submit();
+        }
+        differs
+    }
+
+    pub(super) fn replay(&mut self) {
+        // Lines that are still to replace those on screen make a replay pointless.
+        if self.answered {
+            self.submit();
+            self.replay = Some(self.submitted);
+        }
+    }
+
+    fn submit(&mut self) {
+        if let Some((request, ..)) = &self.wanted {
+            self.submitted_at = Instant::now();
+            self.submitted = self.engine.submit(request.clone());
+            (self.answered, self.busy) = (false, true);
+        }
+    }
+
+    /// Takes the events that have come, waiting until `patience` for the latest request's preview.
+    pub(super) fn receive(
+        &mut self,
+        document: &Document,
+        sink: &mut dyn LineSink,
+        patience: Instant,
+        notices: &mut Vec<Notice>,
+    ) -> Arrived {
+        let (mut arrived, stop) = (Arrived::default(), Instant::now() + FRAME_SHARE);
+        while sink.wants_more() && Instant::now() < stop {
+            match self.engine.poll() {
+                Some((generation, Ok(event))) => {
+                    sink.observe(&event);
+                    arrived.lines |= self.take(generation, event, document, sink, notices);
+                }
+                Some((generation, Err(error))) => {
+                    arrived.lines |= self.fail(generation, &error, document, sink);
+                }
+                None if !self.answered && self.bell.recv_deadline(patience).is_ok() => {}
+                None => return arrived,
+            }
+        }
+        Arrived { more_waiting: true, ..arrived }
+    }
+
+    /// Returns whether the kept lines changed.
+    fn take(
+        &mut self,
+        generation: u64,
+        event: Event,
+        document: &Document,
+        sink: &mut dyn LineSink,
+        notices: &mut Vec<Notice>,
+    ) -> bool {
+        match event {
+            Event::Started(started) => {
+                self.run =
+                    Some(Run { generation, started, showing: false, seeds_done: 0, lines: 0 });
+            }
+            Event::Waiting { ahead } => self.progress = Progress::Waiting { ahead },
+            Event::Notice(text) => notices.push(Notice { tone: Tone::Warning, text }),
+            Event::Segment(_) | Event::Replanned { .. } => {}
+            Event::Batch(batch) => {
+                let swapped = self.swap_in(document, sink);
+                sink.push(&batch);
+                return self.count(&batch) || swapped;
+            }
+            Event::Finished(_) => {
+                let swapped = self.swap_in(document, sink);
+                let lines = self.run.take().map_or(0, |run| run.lines);
+                self.progress = Progress::Done { lines, took: self.submitted_at.elapsed() };
+                self.busy &= generation != self.submitted;
+                return swapped;
+            }
+        }
+        false
+    }
+
+    /// Lets the current run's lines replace those on screen. Returns whether that happened now.
+    fn swap_in(&mut self, document: &Document, sink: &mut dyn LineSink) -> bool {
+        let Some(run) = self.run.as_mut().filter(|run| !run.showing) else { return false };
+        run.showing = true;
+        self.answered |= run.generation == self.submitted;
+        if self.replay == Some(run.generation) {
+            return false;
+        }
+        sink.begin(run.started.seeds.len(), Some(&run.started.field), document);
+        self.shown = Some(Arc::clone(&run.started));
+        self.kept.clear();
+        true
+    }
+
+    /// Returns whether the batch was kept.
+    fn count(&mut self, batch: &Batch) -> bool {
+        let Some(run) = &mut self.run else { return false };
+        let keep = run.seeds_done < KEPT_LINES && self.replay != Some(run.generation);
+        if keep {
+            self.kept.push(batch.detached_prefix(KEPT_LINES - run.seeds_done));
+        }
+        run.seeds_done += batch.range().len();
+        run.lines += batch.line_count();
+        self.progress = Progress::Tracing { done: run.seeds_done, total: run.started.seeds.len() };
+        keep
+    }
+
+    /// Lines of an earlier scene would be a lie beside this one, so a failure clears them.
+    fn fail(
+        &mut self,
+        generation: u64,
+        error: &RunError,
+        document: &Document,
+        sink: &mut dyn LineSink,
+    ) -> bool {
+        let had_lines =
+            self.run.take().is_some_and(|run| run.showing && run.generation == generation);
+        if generation != self.submitted {
+            return false;
+        }
+        self.progress = Progress::Failed(error.to_string());
+        (self.answered, self.busy) = (true, false);
+        if !had_lines {
+            sink.begin(0, None, document);
+            self.shown = None;
+            self.kept.clear();
+        }
+        !had_lines
+    }
+}

@@ -1,0 +1,117 @@
+//! Hosts the line renderer, whose texture egui paints between the layers of the display list.
+
+use std::sync::Arc;
+
+use compute::field::Field;
+use compute::lines::Batch;
+use compute::run::{Event, Resources};
+use eframe::egui_wgpu::RenderState;
+use egui::emath::GuiRounding;
+use egui::{Color32, Pos2, Rect, Shape, TextureId, Ui};
+
+use crate::document::Document;
+use crate::editor::{Editor, LineSink, Tone};
+use crate::render::{Gpu, Picture, Renderer};
+use crate::view::{LineColours, MOST_GLYPHS};
+
+pub struct Lines {
+    /// A window always has one. Tests of everything but the lines run without.
+    graphics: Option<Graphics>,
+    colours: Option<LineColours>,
+    unfinished: bool,
+}
+
+struct Graphics {
+    state: RenderState,
+    gpu: Gpu,
+    renderer: Renderer,
+    texture: Option<TextureId>,
+}
+
+impl Lines {
+    pub fn new(state: Option<&RenderState>) -> Self {
+        let graphics = state.map(|state| {
+            let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone());
+            Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
+        });
+        Self { graphics, colours: None, unfinished: false }
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.unfinished
+    }
+
+    pub fn device_is_lost(&self) -> bool {
+        self.graphics.as_ref().is_some_and(|graphics| graphics.gpu.is_lost())
+    }
+
+    pub fn show_diagnostics(&mut self, ui: &mut Ui, _resources: &mut Resources) {
+        let usage = self.graphics.as_ref().map(|graphics| graphics.renderer.usage());
+        ui.label(usage.unwrap_or_default().drawn_by);
+    }
+
+    /// Brings the lines up to date, and returns the shape that shows them in `rect`.
+    pub fn draw(&mut self, ctx: &egui::Context, rect: Rect, editor: &mut Editor) -> Option<Shape> {
+        let graphics = self.graphics.as_mut()?;
+        let (document, scale) = (editor.document(), ctx.pixels_per_point());
+        let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
+        let scene = editor.tracing().field().map(|field| field.scene());
+        graphics.renderer.set_charges(scene.filter(|_| crowded));
+
+        let picture = Picture::new(editor.view(), scale, document.style);
+        let drawn = graphics.renderer.draw(&picture);
+        self.unfinished = drawn.unfinished || drawn.retrace;
+        if self.unfinished {
+            ctx.request_repaint();
+        }
+        if drawn.new_texture {
+            graphics.register_texture();
+        }
+        if drawn.retrace {
+            editor.replay_lines();
+        }
+        if let Some(fault) = graphics.gpu.take_fault() {
+            editor.tell(Tone::Warning, fault);
+        }
+        // Texels must fall on pixels, or the lines blur.
+        let size = picture.size().as_vec2() / scale;
+        let place =
+            Rect::from_min_size(rect.min.round_to_pixels(scale), egui::vec2(size.x, size.y));
+        let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
+        Some(Shape::image(graphics.texture?, place, whole, Color32::WHITE))
+    }
+}
+
+impl Graphics {
+    fn register_texture(&mut self) {
+        let (device, mut painter) = (&self.state.device, self.state.renderer.write());
+        if let Some(old) = self.texture.take() {
+            painter.free_texture(&old);
+        }
+        let register =
+            |view| painter.register_native_texture(device, view, wgpu::FilterMode::Linear);
+        self.texture = self.renderer.texture().map(register);
+    }
+}
+
+impl LineSink for Lines {
+    fn observe(&mut self, _event: &Event) {}
+
+    fn begin(&mut self, lines: usize, field: Option<&Arc<Field>>, document: &Document) {
+        self.colours = field.map(|field| LineColours::new(document, field));
+        if let Some(graphics) = &mut self.graphics {
+            graphics.renderer.begin(lines);
+        }
+    }
+
+    fn push(&mut self, batch: &Batch) {
+        if let Some(graphics) = &mut self.graphics {
+            let colours = self.colours.as_ref().and_then(|colours| colours.of_knots(batch));
+            graphics.renderer.push(batch, colours.as_deref());
+        }
+    }
+
+    fn wants_more(&self) -> bool {
+        self.graphics.as_ref().is_none_or(|graphics| graphics.renderer.wants_more())
+    }
+}

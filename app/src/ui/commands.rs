@@ -1,0 +1,275 @@
+//! Everything that a menu, a button or a key can ask for, with its name and its keys.
+
+use egui::{Button, Event, Key, KeyboardShortcut, Modifiers, Ui};
+
+use super::files::Next;
+use super::icons::Icon;
+use super::widgets::IconButton;
+use super::{Window, objects};
+use crate::editor::Editor;
+use crate::view::Theme;
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const COMMAND: Modifiers = Modifiers::COMMAND;
+const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+pub struct Command {
+    pub name: &'static str,
+    /// The first is the one that is shown.
+    keys: &'static [(Modifiers, Key)],
+    run: fn(&mut Window),
+    enabled: fn(&Editor) -> bool,
+    /// For a command that switches something on and off.
+    is_on: Option<fn(&Window) -> bool>,
+}
+
+impl Command {
+    const fn new(
+        name: &'static str,
+        keys: &'static [(Modifiers, Key)],
+        run: fn(&mut Window),
+    ) -> Self {
+        Self { name, keys, run, enabled: |_| true, is_on: None }
+    }
+
+    const fn when(self, enabled: fn(&Editor) -> bool) -> Self {
+        Self { enabled, ..self }
+    }
+
+    const fn on_if(self, is_on: fn(&Window) -> bool) -> Self {
+        Self { is_on: Some(is_on), ..self }
+    }
+
+    /// Its keys as this system writes them, or nothing.
+    pub fn keys_text(&self, ctx: &egui::Context) -> String {
+        let Some(&(modifiers, key)) = self.keys.first() else { return String::new() };
+        match key {
+            Key::Plus | Key::Minus | Key::Questionmark => key.symbol_or_name().into(),
+            _ => ctx.format_shortcut(&KeyboardShortcut::new(modifiers, key)),
+        }
+    }
+}
+
+fn has_selection(editor: &Editor) -> bool {
+    !editor.selection().is_empty()
+}
+
+fn has_selected_charges(editor: &Editor) -> bool {
+    editor.selected_charges().next().is_some()
+}
+
+fn not_lecturing(editor: &Editor) -> bool {
+    !editor.is_lecturing()
+}
+
+pub const NEW: Command =
+    Command::new("New", &[(COMMAND, Key::N)], |window| window.leave_for(Next::Empty));
+pub const OPEN: Command =
+    Command::new("Open…", &[(COMMAND, Key::O)], |window| window.leave_for(Next::ChosenFile));
+pub const PRESETS: Command = Command::new("Presets", &[(COMMAND, Key::P)], |window| {
+    window.dialogs.open_gallery(&window.editor)
+});
+pub const SAVE: Command = Command::new("Save", &[(COMMAND, Key::S)], |window| window.save(None));
+pub const SAVE_AS: Command =
+    Command::new("Save as…", &[(COMMAND_SHIFT, Key::S)], |window| window.save_as(None));
+pub const EXPORT: Command = Command::new("Export", &[(COMMAND, Key::E)], Window::open_export);
+pub const COPY_PICTURE: Command =
+    Command::new("Copy picture", &[(COMMAND_SHIFT, Key::C)], Window::copy_picture);
+pub const QUIT: Command =
+    Command::new("Quit", &[(COMMAND, Key::Q)], |window| window.leave_for(Next::Quit));
+
+pub const UNDO: Command = Command::new("Undo", &[(COMMAND, Key::Z)], |window| window.editor.undo())
+    .when(Editor::can_undo);
+pub const REDO: Command =
+    Command::new("Redo", &[(COMMAND_SHIFT, Key::Z), (COMMAND, Key::Y)], |window| {
+        window.editor.redo()
+    })
+    .when(Editor::can_redo);
+pub const COPY: Command = Command::new("Copy charges", &[(COMMAND, Key::C)], |window| {
+    window.editor.copied_charges().into_iter().for_each(|table| window.ctx.copy_text(table));
+})
+.when(has_selected_charges);
+pub const PASTE: Command = Command::new("Paste charges", &[(COMMAND, Key::V)], |window| {
+    window.ctx.send_viewport_cmd(egui::ViewportCommand::RequestPaste);
+});
+pub const DUPLICATE: Command =
+    Command::new("Duplicate", &[(COMMAND, Key::D)], |window| window.editor.duplicate_selection())
+        .when(has_selection);
+pub const DELETE: Command =
+    Command::new("Delete", &[(PLAIN, Key::Delete), (PLAIN, Key::Backspace)], |window| {
+        window.editor.delete_selection();
+    })
+    .when(has_selection);
+pub const SELECT_ALL: Command =
+    Command::new("Select all", &[(COMMAND, Key::A)], |window| window.editor.select_all());
+pub const FLIP: Command = Command::new("Flip sign", &[(PLAIN, Key::X)], |window| {
+    window.editor.change_selected_charges(|q| -q);
+})
+.when(has_selected_charges);
+pub const SNAP: Command =
+    Command::new("Snap to grid", &[(PLAIN, Key::S)], |window| window.editor.snap ^= true)
+        .on_if(|window| window.editor.snap);
+pub const SELECT_TOOL: Command =
+    Command::new("Select tool", &[(PLAIN, Key::V)], |window| window.tool = None)
+        .on_if(|window| window.tool.is_none());
+
+pub const FIT: Command =
+    Command::new("Fit to view", &[(PLAIN, Key::F)], |window| window.editor.fit());
+pub const ZOOM_IN: Command =
+    Command::new("Zoom in", &[(PLAIN, Key::Plus), (PLAIN, Key::Equals)], |window| {
+        window.editor.zoom_smoothly(1.5);
+    });
+pub const ZOOM_OUT: Command = Command::new("Zoom out", &[(PLAIN, Key::Minus)], |window| {
+    window.editor.zoom_smoothly(1.0 / 1.5)
+});
+pub const ORBIT: Command = Command::new("Orbit view", &[(PLAIN, Key::O)], |window| {
+    window.editor.set_orbit(!window.editor.is_orbit());
+})
+.on_if(|window| window.editor.is_orbit());
+/// A clicker's "blank" button sends B or a full stop.
+pub const LINES: Command = Command::new(
+    "Show field lines",
+    &[(PLAIN, Key::H), (PLAIN, Key::B), (PLAIN, Key::Period)],
+    |window| window.editor.edit(|document| document.layers.lines ^= true),
+)
+.on_if(|window| window.editor.document().layers.lines);
+pub const DARK: Command =
+    Command::new("Dark theme", &[(PLAIN, Key::D)], |window| toggle_theme(window, Theme::Dark))
+        .on_if(|window| window.editor.theme() == Theme::Dark);
+pub const PROJECTOR: Command = Command::new("Projector look", &[(PLAIN, Key::W)], |window| {
+    toggle_theme(window, Theme::Projector);
+})
+.on_if(|window| window.editor.theme() == Theme::Projector);
+pub const SIDEBAR: Command =
+    Command::new("Sidebar", &[(COMMAND, Key::B)], |window| window.sidebar.open ^= true)
+        .when(not_lecturing)
+        .on_if(|window| window.sidebar.open);
+pub const DIAGNOSTICS: Command =
+    Command::new("Diagnostics", &[(PLAIN, Key::F3)], |window| window.diagnostics_open ^= true)
+        .on_if(|window| window.diagnostics_open);
+pub const LECTURE: Command = Command::new("Lecture", &[(PLAIN, Key::F5)], |window| {
+    window.tool = None;
+    if window.editor.is_lecturing() {
+        window.editor.end_lecture();
+    } else {
+        window.editor.start_lecture(0);
+    }
+});
+pub const SHORTCUTS: Command =
+    Command::new("Keyboard shortcuts", &[(PLAIN, Key::Questionmark), (PLAIN, Key::F1)], |window| {
+        window.dialogs.open_shortcuts();
+    });
+
+/// Each menu, as groups of commands.
+pub const MENUS: [(&str, &[&[Command]]); 4] = [
+    ("File", &[&[NEW, OPEN, PRESETS], &[SAVE, SAVE_AS], &[EXPORT, COPY_PICTURE], &[QUIT]]),
+    (
+        "Edit",
+        &[
+            &[UNDO, REDO],
+            &[COPY, PASTE, DUPLICATE, DELETE],
+            &[SELECT_TOOL, SELECT_ALL],
+            &[FLIP, SNAP],
+        ],
+    ),
+    (
+        "View",
+        &[
+            &[FIT, ZOOM_IN, ZOOM_OUT, ORBIT],
+            &[LINES, DARK, PROJECTOR],
+            &[SIDEBAR, DIAGNOSTICS],
+            &[LECTURE],
+        ],
+    ),
+    ("Help", &[&[SHORTCUTS]]),
+];
+
+fn toggle_theme(window: &mut Window, theme: Theme) {
+    let editor = &mut window.editor;
+    editor.set_theme(if editor.theme() == theme { Theme::Light } else { theme });
+}
+
+impl Window {
+    pub(super) fn run(&mut self, command: &Command) {
+        if (command.enabled)(&self.editor) {
+            (command.run)(self);
+            self.ctx.request_repaint();
+        }
+    }
+
+    pub(super) fn menu_item(&mut self, ui: &mut Ui, command: &Command) {
+        let is_on = command.is_on.map(|is_on| is_on(self));
+        let tick = egui::Atom::custom(egui::IdSalt::new("tick"), egui::vec2(12.0, 12.0));
+        let item = Button::new((tick, command.name)).shortcut_text(command.keys_text(ui));
+        let response = ui.add_enabled((command.enabled)(&self.editor), item);
+        response.widget_info(|| egui::WidgetInfo {
+            selected: is_on,
+            ..egui::WidgetInfo::labeled(egui::Role::MenuItem, response.enabled(), command.name)
+        });
+        if is_on == Some(true) {
+            let centre = response.rect.left_center() + egui::vec2(11.0, 0.0);
+            let ink = super::theme::Palette::of(ui).accent;
+            super::icons::paint(ui.painter(), super::icons::TICK, centre, 14.0, ink);
+        }
+        if response.clicked() {
+            self.run(command);
+        }
+    }
+
+    /// A button for `command`, which `dress` may restyle.
+    pub(super) fn command_button<'a>(
+        &mut self,
+        ui: &mut Ui,
+        (command, icon): (&Command, Icon),
+        explanation: &'a str,
+        dress: impl FnOnce(IconButton<'a>) -> IconButton<'a>,
+    ) {
+        let mut button =
+            IconButton::new(icon, command.name).explained(explanation, command.keys_text(ui));
+        if let Some(is_on) = command.is_on {
+            button = button.selected(is_on(self));
+        }
+        if ui.add_enabled((command.enabled)(&self.editor), dress(button)).clicked() {
+            self.run(command);
+        }
+    }
+
+    /// Acts on the keys of this frame that no text field or open menu has a use for.
+    pub(super) fn take_keys(&mut self) {
+        if self.ctx.any_popup_open() {
+            return;
+        }
+        let typing = self.ctx.text_edit_focused();
+        for event in self.ctx.input(|input| input.events.clone()) {
+            match event {
+                Event::Key { key, modifiers, pressed: true, .. } => {
+                    self.take_key(modifiers, key, typing);
+                }
+                Event::Copy if !typing => self.run(&COPY),
+                Event::Paste(text) if !typing => {
+                    self.editor.paste(&text).unwrap_or_else(|error| self.editor.report(&error));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn take_key(&mut self, modifiers: Modifiers, key: Key, typing: bool) {
+        if !typing && self.steer(modifiers, key) {
+            return;
+        }
+        // Symbols need Shift on some keyboards and not on others.
+        let symbol = matches!(key, Key::Plus | Key::Equals | Key::Minus | Key::Questionmark);
+        let modifiers = Modifiers { shift: modifiers.shift && !symbol, ..modifiers };
+        // Only the File menu's keys mean nothing to a text field.
+        let menus = MENUS.iter().take(if typing { 1 } else { MENUS.len() });
+        let mut commands = menus.flat_map(|(_, groups)| groups.iter().copied().flatten());
+        let matches =
+            |&(wanted, by): &(Modifiers, Key)| by == key && modifiers.matches_exact(wanted);
+        if let Some(command) = commands.find(|command| command.keys.iter().any(matches)) {
+            self.run(command);
+        } else if modifiers.is_none() && !typing {
+            self.tool = objects::tools().find(|tool| tool.key == Some(key)).or(self.tool);
+        }
+    }
+}

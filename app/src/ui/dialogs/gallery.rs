@@ -1,0 +1,171 @@
+//! The presets, each with a picture and a sentence.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use compute::run::Cancel;
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{
+    Color32, ColorImage, Galley, Image, Rect, Response, Role, ScrollArea, Sense, StrokeKind,
+    TextureHandle, TextureOptions, Ui, WidgetInfo, vec2,
+};
+
+use super::{focus_if_unclaimed, modal, room};
+use crate::document::Document;
+use crate::editor::background::{Wake, Worker};
+use crate::editor::numbers;
+use crate::ui::files::Next;
+use crate::ui::theme::{self, Palette};
+use crate::ui::{Window, widgets};
+use crate::view::Theme;
+
+const CARD_WIDTH: f32 = 224.0;
+const PICTURE_HEIGHT: f32 = 140.0;
+const TEXT_HEIGHT: f32 = 88.0;
+const GAP: f32 = 12.0;
+/// A thumbnail is a figure this many times the card's size, made small.
+const REDUCTION: f32 = 1.8;
+const MOST_LINES: usize = 2500;
+
+pub struct Gallery {
+    cards: Vec<Card>,
+    painter: Worker<(Document, f32), ColorImage>,
+    /// How many cards have had their picture tried, and the theme that they are in.
+    painted: (usize, Theme),
+}
+
+struct Card {
+    name: &'static str,
+    document: Document,
+    picture: Option<TextureHandle>,
+}
+
+impl Gallery {
+    pub fn new(wake: Wake) -> Self {
+        let cards = assets::PRESETS.iter().filter_map(|preset| {
+            let document = Document::from_toml(preset.toml).ok()?;
+            Some(Card { name: preset.name, document, picture: None })
+        });
+        let mut cards: Vec<_> = cards.collect();
+        cards.sort_by_key(Card::is_lesson);
+        let painter = Worker::new(wake, |(document, scale)| thumbnail(document, scale));
+        Self { cards, painter, painted: (0, Theme::Light) }
+    }
+
+    /// Takes the picture that is ready and asks for the next. A card whose picture fails has none.
+    fn paint_next(&mut self, ctx: &egui::Context) {
+        if let Some(outcome) = self.painter.take(Instant::now()) {
+            let card = &mut self.cards[self.painted.0];
+            let load = |image| ctx.load_texture(card.name, image, TextureOptions::LINEAR);
+            card.picture = outcome.ok().map(load);
+            self.painted.0 += 1;
+        }
+        if self.painter.is_busy() {
+            return;
+        }
+        let theme = if ctx.theme() == egui::Theme::Dark { Theme::Dark } else { Theme::Light };
+        if theme != self.painted.1 {
+            self.painted = (0, theme);
+        }
+        if let Some(card) = self.cards.get(self.painted.0) {
+            let mut document = card.document.clone();
+            document.style.theme = theme;
+            self.painter.submit((document, ctx.pixels_per_point()));
+        }
+    }
+}
+
+fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage> {
+    let layers = &mut document.layers;
+    (layers.labels, layers.values, layers.notes, layers.scale_bar) = (false, false, false, false);
+    layers.equipotential_labels = false;
+    document.seeding.total = document.seeding.total.map(|total| total.min(MOST_LINES));
+    let size = glam::Vec2::new(CARD_WIDTH, PICTURE_HEIGHT) * REDUCTION;
+    super::export::image(
+        &document,
+        &document.request(),
+        size,
+        pixels_per_point / REDUCTION,
+        &Cancel::new(),
+    )
+}
+
+pub fn show(window: &mut Window) -> bool {
+    let Some(gallery) = &mut window.dialogs.gallery else { return false };
+    gallery.paint_next(&window.ctx);
+    let columns =
+        ((window.ctx.content_rect().width() - 100.0) / (CARD_WIDTH + GAP)).clamp(1.0, 4.0).floor();
+    let mut chosen = None;
+    let stays_open = modal(&window.ctx, "Presets", columns * (CARD_WIDTH + GAP) + 2.0, |ui| {
+        let area = ScrollArea::vertical().max_height(room(ui)).min_scrolled_height(room(ui));
+        area.content_margin(4).show(ui, |ui| chosen = grid(ui, &gallery.cards, columns as usize));
+    });
+    if let Some(name) = chosen {
+        window.leave_for(Next::Preset(name));
+    }
+    stays_open && chosen.is_none()
+}
+
+fn grid(ui: &mut Ui, cards: &[Card], columns: usize) -> Option<&'static str> {
+    let mut chosen = None;
+    ui.spacing_mut().item_spacing = vec2(GAP, GAP);
+    for group in cards.chunk_by(|a, b| a.is_lesson() == b.is_lesson()) {
+        if group[0].is_lesson() {
+            widgets::section(ui, "Lessons");
+        }
+        for row in group.chunks(columns) {
+            ui.horizontal(|ui| {
+                for card in row {
+                    let response = card.show(ui);
+                    if card.name == cards[0].name {
+                        focus_if_unclaimed(ui, &response);
+                    }
+                    chosen = chosen.or(response.clicked().then_some(card.name));
+                }
+            });
+        }
+    }
+    chosen
+}
+
+impl Card {
+    fn is_lesson(&self) -> bool {
+        !self.document.steps.is_empty()
+    }
+
+    fn show(&self, ui: &mut Ui) -> Response {
+        let size = vec2(CARD_WIDTH, PICTURE_HEIGHT + TEXT_HEIGHT);
+        let (rect, response) = ui.allocate_exact_size(size, Sense::click());
+        let Document { title, description, steps, .. } = &self.document;
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, title));
+
+        let (palette, painter) = (Palette::of(ui), ui.painter());
+        painter.rect_filled(rect, 8, palette.panel);
+        let place = Rect::from_min_size(rect.min, vec2(CARD_WIDTH, PICTURE_HEIGHT));
+        if let Some(picture) = &self.picture {
+            let rounding = egui::CornerRadius { nw: 8, ne: 8, sw: 0, se: 0 };
+            Image::new(picture).corner_radius(rounding).paint_at(ui, place);
+        }
+        painter.hline(place.x_range(), place.bottom(), (1.0, palette.border));
+        let heading = match steps.len() {
+            0 => title.clone(),
+            count => format!("{title} · {}", numbers::count(count, "step")),
+        };
+        let corner = place.left_bottom() + vec2(10.0, 9.0);
+        painter.galley(corner, text(ui, &heading, theme::semibold(13.0), 1), palette.text);
+        let sentence = text(ui, description, theme::regular(11.0), 4);
+        painter.galley(corner + vec2(0.0, 19.0), sentence, palette.muted);
+        let outline =
+            if response.hovered() { (1.5, palette.accent) } else { (1.0, palette.border) };
+        painter.rect_stroke(rect, 8, outline, StrokeKind::Inside);
+        widgets::focus_ring(ui, &response, rect.expand(1.0));
+        response
+    }
+}
+
+fn text(ui: &Ui, text: &str, font: egui::FontId, max_rows: usize) -> Arc<Galley> {
+    let mut job = LayoutJob::simple(text.into(), font, Color32::PLACEHOLDER, 0.0);
+    job.wrap = TextWrapping { max_width: CARD_WIDTH - 20.0, max_rows, ..TextWrapping::default() };
+    ui.painter().layout_job(job)
+}

@@ -1,0 +1,66 @@
+//! The sheet of every key, made from the same tables that act on them.
+
+use egui::{Align, Context, Layout, ScrollArea, Ui};
+
+use super::{modal, room};
+use crate::ui::commands::MENUS;
+use crate::ui::{objects, widgets};
+
+const CANVAS: &[(&str, &str)] = &[
+    ("Next or previous object", "Tab  Shift+Tab"),
+    ("Move it, or the view", "←  ↑  →  ↓"),
+    ("Move in fine steps", "Shift+arrows"),
+    ("Move in depth (orbit view)", "PgUp  PgDn"),
+    ("Type its exact values", "Enter"),
+    ("Place with the tool in hand", "Enter"),
+    ("Cancel, or deselect", "Esc"),
+];
+
+const LECTURE: &[(&str, &str)] = &[
+    ("Next step", "→  PgDn  Space"),
+    ("Previous step", "←  PgUp"),
+    ("First or last step", "Home  End"),
+    ("Hide or show the lines", "H  B"),
+    ("End the lecture", "Esc"),
+];
+
+pub fn show(ctx: &Context) -> bool {
+    modal(ctx, "Keyboard shortcuts", 860.0, |ui| {
+        ScrollArea::vertical().max_height(room(ui)).min_scrolled_height(room(ui)).show(ui, |ui| {
+            ui.spacing_mut().item_spacing = egui::vec2(28.0, 4.0);
+            ui.spacing_mut().interact_size.y = 20.0;
+            ui.columns_const(|[first, second, third]| {
+                table(first, "Canvas", CANVAS);
+                widgets::section(first, "Tools");
+                for tool in objects::tools() {
+                    tool.key.into_iter().for_each(|key| row(first, tool.name, key.name()));
+                }
+                table(first, "Lecture", LECTURE);
+                let [file, edit, view, help] = MENUS;
+                for (ui, menus) in [(second, [file, edit]), (third, [view, help])] {
+                    for (name, groups) in menus {
+                        widgets::section(ui, name);
+                        for command in groups.iter().copied().flatten() {
+                            row(ui, command.name.trim_end_matches('…'), &command.keys_text(ctx));
+                        }
+                    }
+                }
+            });
+        });
+    })
+}
+
+fn table(ui: &mut Ui, title: &str, rows: &[(&str, &str)]) {
+    widgets::section(ui, title);
+    rows.iter().for_each(|(name, keys)| row(ui, name, keys));
+}
+
+fn row(ui: &mut Ui, name: &str, keys: &str) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.label(name);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            keys.rsplit("  ").for_each(|keys| widgets::key_cap(ui, keys));
+        });
+    });
+}

@@ -1,0 +1,82 @@
+//! The strip under the picture during a lecture: the caption, and where we are.
+
+use egui::{
+    Align, Frame, Label, Layout, Margin, Panel, RichText, Role, Sense, Ui, WidgetInfo, vec2,
+};
+
+use super::paint::colour32;
+use super::theme::{self, Palette};
+use super::widgets::IconButton;
+use super::{Window, commands, icons};
+
+const CONTROLS_HEIGHT: f32 = 30.0;
+
+pub fn show(window: &mut Window, ui: &mut Ui) {
+    let colours = window.editor.document().style.palette();
+    let caption = window.editor.current_step().map(|(_, step)| step.caption.clone());
+    // The type grows with the screen, and the strip keeps one height so that the picture holds still.
+    let size = (ui.available_height() / 32.0).min(ui.available_width() / 48.0).clamp(14.0, 44.0);
+    let caption_height = if caption.is_some() { size * 3.3 } else { 0.0 };
+    let frame =
+        Frame::new().fill(colour32(colours.background)).inner_margin(Margin::symmetric(12, 4));
+    let panel = Panel::bottom("lecture").exact_size(caption_height + CONTROLS_HEIGHT + 14.0);
+    panel.frame(frame).show_separator_line(caption.is_some()).show(ui, |ui| {
+        if let Some(caption) = caption {
+            let text =
+                RichText::new(caption).font(theme::regular(size)).color(colour32(colours.ink));
+            let room = vec2(ui.available_width(), caption_height);
+            let (place, _) = ui.allocate_exact_size(room, Sense::hover());
+            ui.place(place.shrink2(vec2(size, 0.0)), Label::new(text).wrap().halign(Align::Center));
+        }
+        ui.horizontal(|ui| controls(window, ui));
+    });
+}
+
+fn controls(window: &mut Window, ui: &mut Ui) {
+    if let Some((current, _)) = window.editor.current_step() {
+        let count = window.editor.work().steps.len();
+        for (icon, name, keys, steps) in
+            [(icons::LEFT, "Previous step", "←", -1), (icons::RIGHT, "Next step", "→", 1)]
+        {
+            let possible = current.checked_add_signed(steps).is_some_and(|next| next < count);
+            let button = IconButton::new(icon, name).explained("", keys.into());
+            if ui.add_enabled(possible, button).clicked() {
+                window.editor.walk(steps);
+            }
+        }
+        ui.weak(format!("Step {} of {count}", current + 1));
+        if count <= 24 {
+            dots(window, ui, current, count);
+        }
+    }
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let leave = IconButton::new(icons::CLOSE, "End lecture").explained("", "Esc".into());
+        if ui.add(leave).clicked() {
+            window.editor.end_lecture();
+        }
+        let predicting = "Hide them, and let the class predict first.";
+        window.command_button(ui, (&commands::LINES, icons::EYE), predicting, IconButton::quiet);
+        let shown = window.editor.document().layers.lines;
+        ui.weak(if shown {
+            "H hides the lines  ·  Esc ends"
+        } else {
+            "H shows the lines  ·  Esc ends"
+        });
+    });
+}
+
+fn dots(window: &mut Window, ui: &mut Ui, current: usize, count: usize) {
+    let palette = Palette::of(ui);
+    ui.spacing_mut().item_spacing.x = 0.0;
+    for number in 0..count {
+        let (rect, response) = ui.allocate_exact_size(vec2(15.0, 20.0), Sense::CLICK);
+        response.widget_info(|| {
+            WidgetInfo::labeled(Role::Button, true, format!("Go to step {}", number + 1))
+        });
+        let fill = if number <= current { palette.accent } else { palette.hover };
+        ui.painter().circle_filled(rect.center(), if number == current { 4.5 } else { 3.0 }, fill);
+        if response.clicked() {
+            window.editor.go_to_step(number);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Point charges.
+
+use compute::scene::Charge;
+use egui::{Key, Ui};
+
+use super::{Entry, Fields, Tool};
+use crate::document::Document;
+use crate::editor::objects::Charges;
+use crate::editor::{Editor, Item, ObjectId, Placement};
+use crate::ui::{icons, widgets};
+
+pub const ENTRY: Entry = Entry {
+    index_of: ObjectId::index_in::<Charges>,
+    tools: &[
+        Tool {
+            name: "Positive charge",
+            explanation: "Click to place a positive charge. Field lines leave it.",
+            icon: icons::POSITIVE,
+            sign: 1.0,
+            key: Some(Key::P),
+            group: None,
+            place: |document, placement| place(document, placement, 1.0),
+        },
+        Tool {
+            name: "Negative charge",
+            explanation: "Click to place a negative charge. Field lines end on it.",
+            icon: icons::NEGATIVE,
+            sign: -1.0,
+            key: Some(Key::N),
+            group: None,
+            place: |document, placement| place(document, placement, -1.0),
+        },
+    ],
+    icon: |document, index| {
+        let q = document.scene.charges[index].q;
+        (
+            if q == 0.0 {
+                icons::NEUTRAL
+            } else if q < 0.0 {
+                icons::NEGATIVE
+            } else {
+                icons::POSITIVE
+            },
+            q,
+        )
+    },
+    form,
+};
+
+fn place(document: &mut Document, placement: Placement, sign: f64) -> ObjectId {
+    let q = sign * Charges::usual_size(&document.scene);
+    Charges::add(document, Charge { at: placement.at, q })
+}
+
+fn form(ui: &mut Ui, editor: &mut Editor, index: usize) {
+    let fields = Fields::of(editor);
+    editor.edit_object::<Charges>(index, |charge| {
+        fields.charge(ui, "Charge", &mut charge.q);
+    });
+    let mut label = editor.document().labels.get(index).unwrap_or_default().to_owned();
+    if widgets::text_field(ui, "Label", &mut label, "None") {
+        editor.edit(|document| document.labels.set(index, &label));
+    }
+}

@@ -1,0 +1,56 @@
+//! Pinned lines and probes.
+
+use egui::{Key, Ui};
+
+use super::{Entry, Fields, Tool};
+use crate::editor::objects::{Pins, Probes};
+use crate::editor::{Editor, Item, ObjectId};
+use crate::ui::{icons, widgets};
+use crate::view::format;
+
+pub const PINS: Entry = Entry {
+    index_of: ObjectId::index_in::<Pins>,
+    tools: &[Tool {
+        name: "Pin a line",
+        explanation: "Click to draw the field line through a point. It stays there as charges move.",
+        icon: icons::PIN,
+        sign: 0.0,
+        key: Some(Key::L),
+        group: None,
+        place: |document, placement| Pins::add(document, placement.at),
+    }],
+    icon: |_, _| (icons::PIN, 0.0),
+    form: |ui, _, _| {
+        let text =
+            "A line always runs through this point. It is an extra one, and stands for no flux.";
+        widgets::small_print(ui, text);
+    },
+};
+
+pub const PROBES: Entry = Entry {
+    index_of: ObjectId::index_in::<Probes>,
+    tools: &[Tool {
+        name: "Probe",
+        explanation: "Click to read the field and the potential at a point.",
+        icon: icons::PROBE,
+        sign: 0.0,
+        key: Some(Key::E),
+        group: None,
+        place: |document, placement| Probes::add(document, placement.at),
+    }],
+    icon: |_, _| (icons::PROBE, 0.0),
+    form: readings,
+};
+
+fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
+    let Some(field) = editor.tracing().field() else { return };
+    let Some(sample) = field.sample(editor.document().probes[index]) else {
+        return widgets::readout(ui, "On a charge", "undefined");
+    };
+    widgets::readout(ui, "Potential", &format::si_to(sample.potential, "V", 4));
+    widgets::readout(ui, "Field strength", &format::si_to(sample.field.length(), "V/m", 4));
+    let components = ["x", "y", "z"].into_iter().zip(sample.field.to_array());
+    for (axis, value) in components.take(Fields::of(editor).axes) {
+        widgets::readout(ui, &format!("Field along {axis}"), &format::si_to(value, "V/m", 4));
+    }
+}

@@ -1,0 +1,135 @@
+//! What holds for the scene as a whole.
+
+use compute::scene::{ChargeUnit, LengthUnit, Model};
+use compute::seed::SliceSpacing;
+use egui::{Label, RichText, Ui};
+
+use crate::editor::{Editor, Tone};
+use crate::ui::objects::Fields;
+use crate::ui::{theme, widgets};
+
+pub fn about(ui: &mut Ui, editor: &Editor) {
+    let document = editor.document();
+    let title = if document.title.is_empty() { editor.name() } else { document.title.clone() };
+    ui.add_space(4.0);
+    ui.add(Label::new(RichText::new(title).font(theme::semibold(16.0))).wrap());
+    if !document.description.is_empty() {
+        widgets::small_print(ui, &document.description);
+    }
+}
+
+pub fn settings(ui: &mut Ui, editor: &mut Editor) {
+    model(ui, editor);
+    lines(ui, editor);
+    ui.add_space(6.0);
+    let has_background = editor.document().scene.background_field != glam::DVec3::ZERO;
+    widgets::fold(ui, "Background field", has_background, |ui| background(ui, editor));
+    widgets::fold(ui, "Title and units", false, |ui| title_and_units(ui, editor));
+}
+
+fn model(ui: &mut Ui, editor: &mut Editor) {
+    widgets::section(ui, "Model");
+    let mut model = editor.document().scene.model;
+    let models = [
+        (Model::Slice, "Slice", "Point charges, with the lines that lie in their plane."),
+        (Model::TwoD, "2D", "Endless line charges through the screen, whose field falls as 1/r."),
+        (Model::ThreeD, "3D", "Point charges, with lines in all directions."),
+    ];
+    if widgets::segmented(ui, &mut model, &models) {
+        editor.set_model(model);
+    }
+    let note = match model {
+        Model::Slice => {
+            "A flat cut through a 3D field. Each line is exact, but their density does not show \
+             strength: colour them by strength for that."
+        }
+        Model::TwoD => {
+            "Each charge is an endless line through the screen. Line density shows the field's strength."
+        }
+        Model::ThreeD => {
+            "Each line carries the same flux, so the number through an area shows the field's strength."
+        }
+    };
+    widgets::note(ui, Tone::Plain, note);
+}
+
+fn lines(ui: &mut Ui, editor: &mut Editor) {
+    widgets::section(ui, "Field lines");
+    let Some(field) = editor.tracing().field().cloned() else { return };
+    let scene = &editor.document().scene;
+    let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
+    let per_unit = format!("Lines per {}", scene.units.charge.symbol());
+    let traced = editor.tracing().shown().map_or(0, |run| run.seeds.len());
+    let usual = crate::editor::objects::Charges::usual_size(scene);
+    editor.edit_part(
+        |document| &mut document.seeding,
+        |seeding| {
+            if many || seeding.total.is_some() || field.extent().is_empty() {
+                let mut total = seeding.total.unwrap_or(traced);
+                if widgets::slider(ui, "Lines in all", &mut total, 10..=2_000_000) {
+                    seeding.total = Some(total);
+                }
+            } else {
+                let mut density = seeding.per_unit_charge.unwrap_or(16.0);
+                let most = if slice { 256.0 } else { 1e6 };
+                if widgets::slider(ui, &per_unit, &mut density, 1.0 / usual..=most / usual) {
+                    seeding.per_unit_charge = Some((density * usual).round() / usual);
+                }
+            }
+            if slice {
+                let mut spacing = seeding.slice_spacing.unwrap_or(SliceSpacing::EqualAngles);
+                let spacings = [
+                    (SliceSpacing::EqualAngles, "Equal angles", "The textbook look."),
+                    (
+                        SliceSpacing::EqualFlux,
+                        "Equal flux",
+                        "True counts for charges in a row, with few lines near their axis.",
+                    ),
+                ];
+                if widgets::segmented(ui, &mut spacing, &spacings) {
+                    seeding.slice_spacing = Some(spacing);
+                }
+            }
+        },
+    );
+}
+
+fn background(ui: &mut Ui, editor: &mut Editor) {
+    let (fields, scene) = (Fields::of(editor), &editor.document().scene);
+    let span = editor.camera().half_span;
+    // Dragging across the field spans the strength of a unit charge at the edge of the view.
+    let scale = scene.unit_field() / if fields.model == Model::TwoD { span } else { span * span };
+    editor.edit_part(
+        |document| &mut document.scene.background_field,
+        |background| {
+            fields.vector(ui, "Uniform field", background, "V/m", scale * 2.0);
+        },
+    );
+}
+
+fn title_and_units(ui: &mut Ui, editor: &mut Editor) {
+    editor.edit_part(
+        |document| &mut document.title,
+        |title| {
+            widgets::text_field(ui, "Title", title, "Untitled");
+        },
+    );
+    editor.edit_part(
+        |document| &mut document.description,
+        |description| {
+            widgets::text_field(ui, "Description", description, "What it shows");
+        },
+    );
+    editor.edit_part(
+        |document| &mut document.scene.units,
+        |units| {
+            let lengths: Vec<_> =
+                LengthUnit::ALL.iter().map(|&unit| (unit, unit.symbol())).collect();
+            widgets::choice(ui, "Length unit", &mut units.length, &lengths);
+            let charges: Vec<_> =
+                ChargeUnit::ALL.iter().map(|&unit| (unit, unit.symbol())).collect();
+            widgets::choice(ui, "Charge unit", &mut units.charge, &charges);
+        },
+    );
+    widgets::small_print(ui, "Changing a unit keeps the numbers, and so rescales the scene.");
+}

@@ -1,0 +1,89 @@
+//! The bottom line: what the hand can do, what is under it, and how tracing goes.
+
+use compute::scene::Model;
+use egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
+
+use super::theme::Palette;
+use super::{Window, commands, icons};
+use crate::editor::{Editor, Progress, numbers};
+use crate::view::format;
+
+/// Up to here, reading the field at the pointer costs a small part of a frame.
+const MOST_CHARGES_TO_READ: usize = 50_000;
+
+pub fn show(window: &mut Window, ui: &mut Ui) {
+    let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(12, 2));
+    Panel::bottom("status bar").frame(frame).exact_size(28.0).show(ui, |ui| {
+        ui.style_mut().override_font_id = Some(super::theme::regular(12.0));
+        ui.spacing_mut().interact_size.y = 22.0;
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let diagnostics = (&commands::DIAGNOSTICS, icons::GAUGE);
+            let explanation = "The device, its memory plan and the timeline of each trace.";
+            window.command_button(ui, diagnostics, explanation, |button| button.height(24.0));
+            progress(&window.editor, ui);
+            ui.add_space(14.0);
+            ui.weak(reading(window).unwrap_or_default());
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                ui.add(Label::new(RichText::new(gestures(window)).weak()).truncate());
+            });
+        });
+    });
+}
+
+fn gestures(window: &Window) -> &'static str {
+    let editor = &window.editor;
+    match (window.tool, editor.selection().is_empty(), editor.is_orbit()) {
+        (Some(_), ..) => "Click to place  ·  Enter places in the middle  ·  Esc puts the tool down",
+        (None, true, false) => {
+            "Drag to pan  ·  Scroll to zoom  ·  Shift-drag to select  ·  ? for all keys"
+        }
+        (None, true, true) => {
+            "Drag to turn  ·  Right-drag to pan  ·  Scroll to zoom  ·  ? for all keys"
+        }
+        (None, false, false) => {
+            "Arrows move  ·  Shift for fine steps  ·  X flips the sign  ·  Delete removes"
+        }
+        (None, false, true) => {
+            "Drag an arm to move along that axis  ·  Page Up and Page Down move in depth"
+        }
+    }
+}
+
+fn reading(window: &Window) -> Option<String> {
+    let editor = &window.editor;
+    let scene = &editor.document().scene;
+    let has_plane = scene.model != Model::ThreeD || !editor.is_orbit();
+    let at = editor.place_under(window.canvas.pointer.filter(|_| has_plane)?);
+    let place = format!("{} {}", numbers::point(at), scene.units.length.symbol());
+    let field = editor.tracing().field().filter(|_| scene.charges.len() <= MOST_CHARGES_TO_READ);
+    Some(match field.and_then(|field| field.sample(at)) {
+        Some(sample) => {
+            let strength = format::si(sample.field.length(), "V/m");
+            format!("E = {strength}     V = {}     {place}", format::si(sample.potential, "V"))
+        }
+        None => place,
+    })
+}
+
+fn progress(editor: &Editor, ui: &mut Ui) {
+    let palette = Palette::of(ui);
+    match editor.tracing().progress() {
+        Progress::Done { lines, took } => {
+            let time = format::si_to(took.as_secs_f64(), "s", 2);
+            ui.label(format!("{} in {time}", numbers::count(*lines, "line")));
+        }
+        &Progress::Tracing { done, total } => {
+            let bar = egui::ProgressBar::new(done as f32 / total.max(1) as f32);
+            ui.add(bar.desired_width(70.0).desired_height(5.0).fill(palette.accent))
+                .accessible_name("Tracing");
+            ui.label(format!("Tracing {}", numbers::count(total, "line")));
+        }
+        Progress::Waiting { ahead } => {
+            let text = format!("Waiting for memory: number {} in the queue", ahead + 1);
+            ui.colored_label(palette.warning, text);
+        }
+        Progress::Failed(_) => {
+            ui.colored_label(palette.error, "Not traced");
+        }
+    }
+}

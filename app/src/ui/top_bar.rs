@@ -1,0 +1,84 @@
+//! The bar of menus and main actions.
+
+use egui::{Align, Frame, Layout, Margin, MenuBar, Panel, Sense, Ui, vec2};
+
+use super::commands::{self, MENUS};
+use super::theme::Palette;
+use super::widgets::{self, IconButton};
+use super::{Window, icons};
+
+pub fn show(window: &mut Window, ui: &mut Ui) {
+    let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(10, 7));
+    Panel::top("top bar").frame(frame).show(ui, |ui| {
+        let roomy = ui.available_width() > 900.0;
+        ui.spacing_mut().interact_size.y = 28.0;
+        let bar = MenuBar::new().style(|style: &mut egui::Style| {
+            egui::menu::menu_style(style);
+            style.spacing.button_padding.x = 8.0;
+            style.spacing.item_spacing.x = 2.0;
+        });
+        bar.ui(ui, |ui| {
+            let (logo, _) = ui.allocate_exact_size(vec2(32.0, 28.0), Sense::hover());
+            icons::paint(ui.painter(), icons::LOGO, logo.center(), 24.0, Palette::of(ui).accent);
+            menus(window, ui);
+            divider(ui);
+            window.command_button(ui, (&commands::UNDO, icons::UNDO), "", |button| button);
+            window.command_button(ui, (&commands::REDO, icons::REDO), "", |button| button);
+            divider(ui);
+            view_controls(window, ui);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| actions(window, ui, roomy));
+        });
+    });
+}
+
+fn menus(window: &mut Window, ui: &mut Ui) {
+    for (name, groups) in MENUS {
+        ui.menu_button(name, |ui| {
+            ui.set_min_width(230.0);
+            ui.spacing_mut().item_spacing.y = 0.0;
+            ui.spacing_mut().button_padding.x = 6.0;
+            for (number, group) in groups.iter().enumerate() {
+                if number > 0 {
+                    ui.add(egui::Separator::default().spacing(9.0));
+                }
+                group.iter().for_each(|command| window.menu_item(ui, command));
+            }
+        });
+    }
+}
+
+fn view_controls(window: &mut Window, ui: &mut Ui) {
+    let mut orbit = window.editor.is_orbit();
+    let views = [
+        (false, "Plane", "Look straight at the plane. Drag to pan."),
+        (true, "Orbit", "Look from any side, in perspective. Drag to turn."),
+    ];
+    if ui.allocate_ui(vec2(116.0, 28.0), |ui| widgets::segmented(ui, &mut orbit, &views)).inner {
+        window.editor.set_orbit(orbit);
+    }
+    ui.add_space(4.0);
+    window.command_button(ui, (&commands::FIT, icons::FIT), "", |button| button);
+    let snapping = "Objects land on round coordinates, which get finer as you zoom in.";
+    window.command_button(ui, (&commands::SNAP, icons::SNAP), snapping, |button| button);
+}
+
+fn actions(window: &mut Window, ui: &mut Ui, roomy: bool) {
+    let captioned = |button: IconButton<'static>| if roomy { button.captioned() } else { button };
+    if roomy {
+        window.command_button(ui, (&commands::SIDEBAR, icons::SIDEBAR), "", IconButton::quiet);
+        window.command_button(ui, (&commands::DARK, icons::THEME), "", IconButton::quiet);
+        divider(ui);
+    }
+    let export = "Save a figure, an animation or the lines as data.";
+    window.command_button(ui, (&commands::EXPORT, icons::EXPORT), export, IconButton::primary);
+    ui.add_space(4.0);
+    let lecture = "Full screen in the projector look. The arrow keys walk through the steps.";
+    window.command_button(ui, (&commands::LECTURE, icons::LECTURE), lecture, captioned);
+    let presets = "Ready-made scenes and lessons.";
+    window.command_button(ui, (&commands::PRESETS, icons::GALLERY), presets, captioned);
+}
+
+fn divider(ui: &mut Ui) {
+    let (rect, _) = ui.allocate_exact_size(vec2(13.0, 18.0), Sense::hover());
+    ui.painter().vline(rect.center().x, rect.y_range(), ui.visuals().window_stroke);
+}

@@ -1,0 +1,83 @@
+//! Things to read.
+
+use egui::{Align, Color32, Frame, Label, Layout, Margin, Response, RichText, Sense, Ui, vec2};
+
+use crate::editor::Tone;
+use crate::ui::icons;
+use crate::ui::theme::{self, Palette, RADIUS};
+
+pub fn tone_icon(ui: &mut Ui, tone: Tone) {
+    let icon = if tone == Tone::Plain { icons::INFO } else { icons::WARNING };
+    let (rect, _) = ui.allocate_exact_size(vec2(16.0, 16.0), Sense::hover());
+    icons::paint(ui.painter(), icon, rect.center(), 15.0, tone_colour(ui, tone));
+}
+
+fn tone_colour(ui: &Ui, tone: Tone) -> Color32 {
+    let palette = Palette::of(ui);
+    match tone {
+        Tone::Plain => palette.muted,
+        Tone::Warning => palette.warning,
+        Tone::Error => palette.error,
+    }
+}
+
+/// The heading of a group of controls.
+pub fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(10.0);
+    let text = RichText::new(title.to_uppercase()).font(theme::semibold(10.5));
+    ui.label(text.extra_letter_spacing(0.7).color(Palette::of(ui).muted));
+}
+
+pub fn small_print(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).size(12.0).weak()).wrap());
+}
+
+/// A sentence or two in a tinted box.
+pub fn note(ui: &mut Ui, tone: Tone, text: &str) {
+    let fill = tone_colour(ui, tone).gamma_multiply(0.1);
+    Frame::new().fill(fill).corner_radius(RADIUS).inner_margin(8).show(ui, |ui| {
+        ui.take_available_width();
+        ui.horizontal_top(|ui| {
+            tone_icon(ui, tone);
+            ui.add(Label::new(RichText::new(text).size(12.0)).wrap());
+        });
+    });
+}
+
+/// A name, and at the right a value that can't be edited.
+pub fn readout(ui: &mut Ui, name: &str, value: &str) {
+    let size = vec2(ui.available_width(), 18.0);
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        ui.add(Label::new(value).selectable(true));
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.add(Label::new(RichText::new(name).weak()).truncate());
+        });
+    });
+}
+
+/// The name of a key, drawn like one.
+pub fn key_cap(ui: &mut Ui, keys: &str) {
+    let palette = Palette::of(ui);
+    let text = ui.painter().layout_no_wrap(keys.into(), theme::regular(11.5), palette.text);
+    let margin = Margin::symmetric(6, 2);
+    let (rect, _) = ui.allocate_exact_size(text.size() + margin.sum(), Sense::hover());
+    ui.painter().rect_filled(rect, 4, palette.well);
+    ui.painter().galley(rect.min + margin.left_top(), text, palette.text);
+}
+
+/// Gives a control a tooltip of its name, what it does and its keys. The last two may be empty.
+pub fn tooltip(response: Response, name: &str, explanation: &str, keys: &str) -> Response {
+    response.on_hover_ui(|ui| {
+        ui.set_max_width(ui.spacing().tooltip_width);
+        ui.spacing_mut().interact_size.y = 16.0;
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(name).font(theme::semibold(13.0)));
+            if !keys.is_empty() {
+                key_cap(ui, keys);
+            }
+        });
+        if !explanation.is_empty() {
+            small_print(ui, explanation);
+        }
+    })
+}

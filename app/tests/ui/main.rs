@@ -1,0 +1,8 @@
+//! Tests of the window, driven as a user would drive it.
+
+mod editing;
+mod files;
+mod keyboard;
+mod lecture;
+mod random_edits;
+mod user;

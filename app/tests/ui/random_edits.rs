@@ -1,0 +1,140 @@
+//! A long seeded sequence of whatever a user can do, straight through the editor.
+
+use std::sync::{Arc, Weak};
+
+use compute::field::Field;
+use compute::lines::Batch;
+use compute::run::{Budget, Event, Resources};
+use compute::scene::{Charge, Form, Model, Shape};
+use fluxline::document::Document;
+use fluxline::editor::objects::{Charges, Pins, Probes, Shapes};
+use fluxline::editor::{Editor, Intent, Item, LineSink, ObjectId, Place, Progress, Tone};
+use fluxline::view::Map;
+use glam::{DVec3, Vec2};
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::user::{DIPOLE, on_cpu};
+
+const ACTIONS: usize = 4000;
+const CANVAS: Vec2 = Vec2::new(320.0, 240.0);
+
+const TOOLS: [Place; 5] = [
+    |document, spot| Charges::add(document, Charge { at: spot.at, q: 1.0 }),
+    |document, spot| Charges::add(document, Charge { at: spot.at, q: -1.0 }),
+    |document, spot| Pins::add(document, spot.at),
+    |document, spot| Probes::add(document, spot.at),
+    |document, spot| {
+        let form = Form::Rod { length: spot.size };
+        Shapes::add(document, Shape { form, q: 1.0, at: spot.at, axis: DVec3::X })
+    },
+];
+
+/// Stands where the renderer does, and notes what it would show and what is still in memory.
+#[derive(Default)]
+struct Screen {
+    promised_lines: usize,
+    batches: usize,
+    fields: Vec<Weak<Field>>,
+}
+
+impl LineSink for Screen {
+    fn observe(&mut self, event: &Event) {
+        if let Event::Started(started) = event {
+            self.fields.push(Arc::downgrade(&started.field));
+        }
+    }
+
+    fn begin(&mut self, lines: usize, _: Option<&Arc<Field>>, _: &Document) {
+        (self.promised_lines, self.batches) = (lines, 0);
+    }
+
+    fn push(&mut self, _: &Batch) {
+        self.batches += 1;
+    }
+
+    fn wants_more(&self) -> bool {
+        true
+    }
+}
+
+fn act(editor: &mut Editor, rng: &mut TestRng) {
+    let objects = ObjectId::count_all(editor.document());
+    let anywhere = Vec2::new(rng.random(), rng.random()) * CANVAS;
+    let some_object = ObjectId::all_from(editor.document(), rng.random_range(0..=objects)).next();
+    let seen =
+        some_object.and_then(|object| editor.view().project(object.position(editor.document())));
+    let on_object = seen.map_or(anywhere, |seen| seen.at);
+    match rng.random_range(0..40) {
+        0..4 => editor.press(on_object, Intent::Select),
+        4 => editor.press(on_object, Intent::Extend),
+        5 => editor
+            .press(anywhere, [Intent::Select, Intent::Extend, Intent::Pan][rng.random_range(0..3)]),
+        6..9 if objects < 12 => {
+            editor.press(anywhere, Intent::Place(TOOLS[rng.random_range(0..TOOLS.len())]))
+        }
+        9 if objects < 12 => editor.duplicate_selection(),
+        10 => editor.delete_selection(),
+        11 | 12 => editor.undo(),
+        13 => editor.redo(),
+        14 => editor.change_selected_charges(|q| -q),
+        15 => editor.nudge(DVec3::AXES[rng.random_range(0..3)], rng.random()),
+        16 => editor.set_model([Model::Slice, Model::TwoD, Model::ThreeD][rng.random_range(0..3)]),
+        17 => editor.zoom(anywhere, rng.random_range(0.5..2.0)),
+        18 => editor.fit(),
+        19 => editor.snap ^= true,
+        20 => {
+            let budget = Budget::Bytes(1 << rng.random_range(21..28));
+            editor.set_resources(Resources { budget, ..on_cpu() });
+        }
+        21 => editor.edit(|document| {
+            document.layers.map =
+                [Map::None, Map::Potential, Map::Strength][rng.random_range(0..3)];
+            document.layers.equipotentials = rng.random();
+        }),
+        22 => drop(editor.cancel_gesture()),
+        23 if editor.is_lecturing() => editor.walk(1),
+        23 if editor.document().steps.len() < 4 => editor.add_step(),
+        24 if rng.random_ratio(1, 4) => editor.start_lecture(0),
+        25 => editor.end_lecture(),
+        26 => editor.resize(CANVAS * f32::from(rng.random::<bool>())),
+        27 => editor.set_orbit(rng.random()),
+        28..32 => editor.release(),
+        _ => editor.drag(anywhere),
+    }
+    editor.commit();
+}
+
+#[test]
+fn nothing_panics_blanks_or_piles_up() {
+    let document = Document::from_toml(&format!("[lines]\nper_unit_charge = 8\n{DIPOLE}")).unwrap();
+    let mut editor = Editor::new(document, None, on_cpu(), Arc::new(|| ()));
+    let (mut screen, mut rng) =
+        (Screen::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]));
+    editor.resize(CANVAS);
+    for number in 0..ACTIONS {
+        act(&mut editor, &mut rng);
+        editor.update(number as f64 / 20.0, &mut screen);
+
+        assert!(
+            screen.promised_lines == 0 || screen.batches > 0,
+            "a blank frame after action {number}"
+        );
+        assert!(
+            !matches!(editor.tracing().progress(), Progress::Failed(_)),
+            "{:?}",
+            editor.tracing().progress()
+        );
+        let errors: Vec<_> =
+            editor.take_notices().into_iter().filter(|notice| notice.tone == Tone::Error).collect();
+        assert!(errors.is_empty(), "{errors:?}");
+        assert!(editor.selection().iter().all(|object| object.exists_in(editor.document())));
+        screen.fields.retain(|field| field.strong_count() > 0);
+        assert!(screen.fields.len() <= 8, "the fields of old runs are piling up");
+    }
+    editor.end_lecture();
+    assert_eq!(
+        &Document::from_toml(&editor.document().to_toml()).unwrap().scene,
+        &editor.document().scene
+    );
+}
