@@ -42,7 +42,7 @@ pub(super) fn draw(
             let colour = palette
                 .neutral
                 .mix(palette.line, if stage.layers.lines { share * 0.4 } else { share });
-            for item in stage.arrow(tail.at, tip.at, stage.pen(colour, 1.1)) {
+            for item in stage.arrow(tail.at, tip.at, stage.pen(colour, 1.3)) {
                 list.push(Layer::ArrowGrid, item);
             }
         }

@@ -54,14 +54,25 @@ impl Camera {
     /// Frames a scene on a canvas of this size: from an orbit in the `3d` model, else flat.
     pub fn framing(scene: &Scene, size: Vec2) -> Self {
         let orbit = (scene.model == Model::ThreeD).then(Orbit::default);
-        Self { orbit, ..Self::default() }.fitted(scene.extent(), size)
+        Self { orbit, ..Self::default() }.fitted(Self::subject(scene), size)
+    }
+
+    /// What a view of the whole scene should hold. The lines of a few charges loop far out.
+    pub fn subject(scene: &Scene) -> Extent {
+        let (extent, count) = (scene.extent(), scene.charges.len());
+        let only_charges = count <= 6 && Extent::of(scene.charges.iter().map(|charge| scene.place(charge.at))) == extent;
+        if extent.is_empty() || !only_charges {
+            return extent;
+        }
+        let growth = (extent.max - extent.min) * 0.45 / count as f64;
+        Extent { min: extent.min - growth, max: extent.max + growth }
     }
 
     /// Looks the same way, at the whole of `extent` with room for its lines.
     pub fn fitted(self, extent: Extent, size: Vec2) -> Self {
         let radius = extent.radius();
         let half_span = if self.orbit.is_some() {
-            radius * 1.6
+            radius * 1.35
         } else {
             let half = (extent.max - extent.min).truncate().max(DVec2::ZERO) / 2.0;
             let size = size.max(Vec2::ONE).as_dvec2();

@@ -4,7 +4,7 @@ use compute::scene::{Charge, Model};
 use glam::Vec2;
 
 use super::crowd::{Crowd, footprint};
-use super::{Colour, DisplayList, Item, Layer, Path, Projected, Stage, Stroke, Text, format};
+use super::{Colour, DisplayList, Item, Layer, Map, Path, Projected, Stage, Stroke, Text, format};
 use crate::document::Labels;
 
 /// Past this many charges the renderer draws them as impostors, and the display list has none.
@@ -90,6 +90,10 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, glyphs: &Glyphs) {
     for (index, seen, radius) in visible {
         // A charge is a ball: it hides the roots of the lines that leave it towards the viewer.
         let depth = seen.depth - 5.0 * radius / stage.view.size.min_element();
+        if stage.layers.map != Map::None && radius >= LEAST_SIGNED_RADIUS {
+            // A map is at its reddest round a red disc.
+            list.push_at_depth(Layer::Charges, depth, Item::dot(seen.at, radius + 1.8, stage.palette().background));
+        }
         for item in glyph(stage, stage.scene.charges[index].q, seen, radius) {
             list.push_at_depth(Layer::Charges, depth, item);
         }
@@ -130,7 +134,8 @@ pub(super) fn labels(stage: &Stage, glyphs: &Glyphs, given: &Labels) -> Vec<Text
     let mut crowd = glyphs.crowd(stage);
     let placed = wanted.into_iter().filter_map(|(index, label)| {
         let (seen, radius) = glyphs.place(stage, charges.get(index)?)?;
-        Some(beside(stage, &mut crowd, stage.label(label, seen.at), radius))
+        let size = stage.style.text_size() * (radius / 11.0).clamp(0.85, 1.15);
+        Some(beside(stage, &mut crowd, Text { size, ..stage.label(label, seen.at) }, radius))
     });
     placed.collect()
 }
@@ -142,7 +147,7 @@ fn value(stage: &Stage, q: f64) -> String {
 
 /// Moves `text` off the disc at its anchor, to the first side that has room, or else below.
 fn beside(stage: &Stage, crowd: &mut Crowd, text: Text, radius: f32) -> Text {
-    let clear = Vec2::new(text.width() / 2.0 + 4.0, text.size * 0.62) + radius + 3.0;
+    let clear = Vec2::new(text.width() / 2.0 + text.size * 0.3, text.size * 0.62) + radius + 0.7;
     let sides = [Vec2::Y, Vec2::NEG_Y, Vec2::X, Vec2::NEG_X];
     let choices = sides.map(|side| Text { at: text.at + side * clear, ..text.clone() });
     let fits = |text: &&Text| {

@@ -24,7 +24,7 @@ impl Sheet {
         let level =
             if spatial { stage.scene.extent().centre().dot(normal) + plane.offset } else { 0.0 };
         let half_size = if view.is_orbit() {
-            DVec2::splat(view.camera.half_span * 0.78)
+            DVec2::splat(view.camera.half_span * 0.85)
         } else {
             view.centre().as_dvec2() / view.points_per_length()
         };

@@ -36,7 +36,7 @@ impl<'a> Stage<'a> {
 
     /// What goes behind text: the paper, through which a map still shows a little.
     pub fn plate_colour(&self) -> Colour {
-        self.palette().background.thinned(if self.layers.map == Map::None { 1.0 } else { 0.82 })
+        self.palette().background.thinned(if self.layers.map == Map::None { 1.0 } else { 0.9 })
     }
 
     /// `colour` as it looks at this depth.

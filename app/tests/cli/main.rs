@@ -3,5 +3,6 @@
 #[cfg(unix)]
 mod broker;
 mod describe;
+mod figures;
 mod sandbox;
 mod trace;

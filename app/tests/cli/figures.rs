@@ -1,0 +1,70 @@
+//! `fluxline render` and `fluxline animate`
+
+use std::fs;
+
+use crate::sandbox::{FLUXLINE, Sandbox};
+
+#[test]
+fn a_figure_reopens_and_draws_itself_again() {
+    let sandbox = Sandbox::new();
+    let flags = "--theme dark --show grid,values --hide notes --from -20,10 --zoom 1.5 --lines 20";
+    sandbox.run(&format!("render quadrupole -o first.svg --size 200x150 {flags}"));
+    for name in ["a.png", "a.pdf", "a.svg"] {
+        sandbox.run(&format!("render first.svg -o {name} --size 200x150"));
+        sandbox.run(&format!("render {name} -o again.svg --size 200x150"));
+        assert_eq!(sandbox.text("again.svg"), sandbox.text("first.svg"), "{name}");
+    }
+}
+
+#[test]
+fn bad_usage_is_named_and_writes_nothing() {
+    let sandbox = Sandbox::new();
+    for (arguments, cause) in [
+        ("render dipole -o a.jpg", ".png, .svg or .pdf"),
+        ("render dipole -o a.png --size 800", "1600x1200"),
+        ("render dipole -o a.png --size 50000x40000", "32768"),
+        ("render dipole -o a.png --show sparkles", "equipotentials"),
+        ("animate dipole -o a.mp4", ".gif"),
+        ("animate dipole -o a.gif --frames 0", "frames"),
+        ("animate dipole -o a.gif --shard 1/2", "folder"),
+        ("animate dipole -o a.gif --transparent", "transparency"),
+    ] {
+        sandbox.fails(arguments, 2, cause);
+    }
+    sandbox.fails("animate dipole -o a.gif --steps", 1, "no lecture steps");
+    sandbox.fails("animate dipole -o a.gif --flight", 1, "no test particles");
+    assert!(sandbox.files().is_empty());
+}
+
+#[test]
+fn a_figure_from_elsewhere_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other.svg", "<svg xmlns='http://www.w3.org/2000/svg'><scene/></svg>");
+    sandbox.fails("info other.svg", 1, "holds no scene");
+}
+
+#[test]
+#[ignore = "needs GNU parallel"]
+fn shards_under_gnu_parallel_add_up_to_the_whole() {
+    let sandbox = Sandbox::new();
+    let in_parallel = |arguments: &str| {
+        let mut parallel = sandbox.program("parallel");
+        parallel.args(["--will-cite", "--quote", FLUXLINE]).args(arguments.split(' '));
+        assert!(parallel.args(["--shard", "{}/3", ":::", "1", "2", "3"]).status().unwrap().success());
+    };
+    let animate = "animate dipole-3d --frames 10 --size 160x120 -o";
+    sandbox.run(&format!("{animate} whole"));
+    in_parallel(&format!("{animate} parts"));
+    assert_eq!(fs::read_dir(sandbox.path("parts")).unwrap().count(), 10);
+    for name in (1..=10).map(|frame| format!("frame-{frame:05}.png")) {
+        assert!(sandbox.read(&format!("whole/{name}")) == sandbox.read(&format!("parts/{name}")));
+    }
+
+    sandbox.run("trace dipole-3d -o whole.csv");
+    in_parallel("trace dipole-3d -o part-{}.csv");
+    // A file numbers its own lines, in the first column.
+    let rows = |name: &str| -> Vec<String> {
+        sandbox.text(name).lines().skip(1).map(|row| row.split_once(',').unwrap().1.into()).collect()
+    };
+    assert!(["part-1.csv", "part-2.csv", "part-3.csv"].map(rows).concat() == rows("whole.csv"));
+}
