@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use compute::device::{self, Device};
+use compute::device::{self, Device, DeviceId};
+use compute::memory::broker::{Accounts, Broker, Entry};
+use serde::Serialize;
 
 use super::print;
 
@@ -13,19 +15,40 @@ pub struct Args {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Listing {
+    #[serde(flatten)]
+    device: Device,
+    #[serde(flatten)]
+    accounts: Accounts,
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let devices = device::list();
+    let (mut devices, mut trouble) = (Vec::new(), None);
+    for device in device::list() {
+        let accounts =
+            Broker::common().accounts(&device.uuid).map_err(|error| trouble = Some(error));
+        devices.push(Listing { device, accounts: accounts.unwrap_or_default() });
+    }
+    if let Some(error) = trouble {
+        print::warning(format_args!("the folder of memory leases cannot be read: {error}"));
+    }
     if args.json {
         return print::json(&devices);
     }
-    print::text(&devices.iter().map(describe).collect::<Vec<_>>().join("\n"))
+    let mut sections: Vec<_> = devices.iter().map(describe).collect();
+    if !devices.iter().any(|listing| listing.device.is_cuda()) {
+        let cause = device::describe(DeviceId::Cuda(0)).err();
+        sections.extend(cause.map(|cause| format!("No CUDA device: {cause}.")));
+    }
+    print::text(&sections.join("\n"))
 }
 
-fn describe(device: &Device) -> String {
+fn describe(Listing { device, accounts }: &Listing) -> String {
     let yes_or_no = |holds| if holds { "yes" } else { "no" }.to_owned();
     let memory =
         format!("{} free of {}", ByteSize(device.free_bytes), ByteSize(device.total_bytes));
-    let rows = if device.is_cuda() {
+    let mut rows = if device.is_cuda() {
         vec![
             ("  UUID", device.uuid.clone()),
             ("  Compute capability", device.capability.clone()),
@@ -43,5 +66,17 @@ fn describe(device: &Device) -> String {
         let threads = device.multiprocessors.to_string();
         vec![("  SIMD", device.capability.clone()), ("  Threads", threads), ("  Memory", memory)]
     };
+    rows.extend(accounts.holders.iter().map(|entry| ("  Held", claim(entry))));
+    rows.extend(accounts.waiters.iter().map(|entry| ("  Waiting", claim(entry))));
+    if accounts.holders.is_empty() {
+        rows.push(("  Held", "nothing".into()));
+    }
     format!("{}: {}\n{}", device.id, device.name, print::columns(&rows))
+}
+
+fn claim(Entry { pid, name, bytes, priority, seconds }: &Entry) -> String {
+    format!(
+        "{} for {name} (process {pid}, priority {priority}, asked {seconds:.0} s ago)",
+        ByteSize(*bytes)
+    )
 }

@@ -11,6 +11,7 @@ mod print;
 mod probe;
 mod progress;
 mod render;
+mod reserve;
 #[cfg(unix)]
 mod signals;
 mod trace;
@@ -20,9 +21,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use compute::memory::broker::Refusal;
+use compute::run::RunError;
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
+/// `EX_TEMPFAIL`: the same command may work later.
+const NOT_GRANTED: u8 = 75;
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -55,6 +60,8 @@ enum Command {
     Info(info::Args),
     /// Give the field and potential at points
     Probe(probe::Args),
+    /// Run any command under a memory lease
+    Reserve(reserve::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -67,14 +74,23 @@ struct BadUsage(String);
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
+        let status = exit_status(&error);
         print::error(&error);
-        ExitCode::from(exit_status(&error))
+        if status == NOT_GRANTED {
+            print::aside(
+                "`fluxline devices` shows who holds it, and --wait sets how long to queue",
+            );
+        }
+        ExitCode::from(status)
     })
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
+    // `reserve` passes signals on instead.
     #[cfg(unix)]
-    signals::discard_unfinished_files_on_exit()?;
+    if !matches!(cli.command, Some(Command::Reserve(_))) {
+        signals::discard_unfinished_files_on_exit()?;
+    }
     match cli.command {
         None => window::run(cli.window),
         Some(Command::Trace(args)) => trace::run(args),
@@ -85,13 +101,20 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Presets(args)) => presets::run(args),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Probe(args)) => probe::run(args),
+        Some(Command::Reserve(args)) => return reserve::run(args),
         Some(Command::Completions { shell }) => completions(shell),
     }?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn exit_status(error: &anyhow::Error) -> u8 {
-    if error.is::<BadUsage>() { BAD_USAGE } else { FAILED }
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(Refusal::TimedOut(_)), _) | (_, Some(RunError::Refused(Refusal::TimedOut(_)))) => {
+            NOT_GRANTED
+        }
+        _ if error.is::<BadUsage>() => BAD_USAGE,
+        _ => FAILED,
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<()> {

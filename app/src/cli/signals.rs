@@ -1,9 +1,13 @@
 //! Ctrl-C and its kin.
 
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
 use std::{io, process, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use signal_hook::iterator::{Signals, SignalsInfo};
 use signal_hook::low_level::emulate_default_handler;
 
 use crate::output;
@@ -22,4 +26,28 @@ pub fn discard_unfinished_files_on_exit() -> io::Result<()> {
         }
     })?;
     Ok(())
+}
+
+/// Runs `command` to its end and passes signals on to it. Returns its status as a shell gives it.
+pub fn run_and_forward(command: &mut Command) -> io::Result<i32> {
+    /// Linux marks a signal from the terminal so, and has sent that to the child as well.
+    const SI_KERNEL: i32 = 0x80;
+    let caught = [SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+    let mut signals = SignalsInfo::<WithRawSiginfo>::new(caught)?;
+    let mut child = command.spawn()?;
+    // Only now, so that under `nohup` the child inherits its deafness to hang-ups.
+    signals.add_signal(SIGHUP)?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)));
+        }
+        let has_reached_child = |number, origin| origin == SI_KERNEL && number != SIGHUP;
+        let for_child =
+            signals.wait().filter(|info| !has_reached_child(info.si_signo, info.si_code));
+        let named = for_child.filter_map(|info| Signal::from_named_raw(info.si_signo));
+        for signal in named.filter(|&signal| signal != Signal::CHILD) {
+            // The child is not reaped before the next turn, so its id is still its own.
+            let _ = kill_process(Pid::from_child(&child), signal);
+        }
+    }
 }

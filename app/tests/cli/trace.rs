@@ -128,7 +128,7 @@ fn gnu_parallel_spreads_the_shards() {
 #[test]
 fn no_field_gives_an_empty_file_and_a_warning() {
     let sandbox = Sandbox::new();
-    sandbox.write("empty.toml", "");
+    sandbox.write("empty.toml", "version = 1");
     let said = sandbox.run("trace empty.toml -o a.npz").stderr;
     assert!(String::from_utf8(said).unwrap().contains("no field lines"));
     assert_eq!(array::<i64>(&sandbox.read("a.npz"), "offsets", "i8", "(1,)"), [0]);

@@ -5,6 +5,7 @@ pub(crate) mod cuda;
 
 use crate::device::{Device, DeviceId};
 use crate::job::Job;
+use crate::memory::broker::Refusal;
 use crate::memory::plan::Plan;
 use crate::run::Feed;
 
@@ -17,6 +18,8 @@ pub(crate) enum Fault {
     OutOfMemory,
     #[error("host memory could not be pinned")]
     PinningFailed,
+    #[error(transparent)]
+    Refused(Refusal),
     #[error("{0}")]
     Failed(String),
     #[error("seed {} is not a finite point within reach of the scene", .0 + 1)]

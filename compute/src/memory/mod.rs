@@ -1,5 +1,6 @@
 //! How much memory a job may take, and how it is handed round.
 
+pub mod broker;
 mod budget;
 mod buffers;
 pub mod plan;

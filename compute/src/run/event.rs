@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::device::Device;
 use crate::field::Field;
 use crate::lines::Batch;
+use crate::memory::broker::Refusal;
 use crate::memory::plan::{Plan, TooLittleMemory};
 use crate::scene::{Frame, SceneError};
 use crate::workload::Workload;
@@ -82,6 +83,8 @@ pub enum RunError {
     Scene(#[from] SceneError),
     #[error(transparent)]
     Memory(#[from] TooLittleMemory),
+    #[error(transparent)]
+    Refused(Refusal),
     #[error("{count} {what} are more than the limit of {limit}")]
     TooMany { what: &'static str, count: usize, limit: usize },
     #[error("{0} must be a number above zero")]

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
+use super::admission::Terms;
 use super::{Cancel, Event, SegmentTiming};
 use crate::job::Job;
 use crate::lines::Batch;
@@ -55,6 +56,7 @@ pub(super) struct Shared<'a> {
     pub job: &'a Job<'a>,
     pub queue: Queue,
     pub cancel: &'a Cancel,
+    pub terms: Terms,
     pub began: Instant,
 }
 

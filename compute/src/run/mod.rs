@@ -3,6 +3,7 @@
 //! Each worker has a host thread, a plan and a ring of staging buffers, and pulls segments from a
 //! common queue. If one fails, its lines return to the queue for the others, or for the CPU.
 
+mod admission;
 mod event;
 mod feed;
 mod request;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
+use admission::Terms;
 pub use event::{Event, RunError, SegmentTiming, Started, Stats, WorkerPlan};
 pub(crate) use feed::{Feed, Outcome};
 use feed::{Queue, Shared};
@@ -35,7 +37,7 @@ const WORTH_RUNNING_CUDA: f64 = 1e8;
 /// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
 pub struct Runner {
     idle: Vec<Worker>,
-    cuda_threshold: f64,
+    is_interactive: bool,
 }
 
 impl Default for Runner {
@@ -47,15 +49,16 @@ impl Default for Runner {
 impl Runner {
     /// For one job or a few. A small job never waits for CUDA to start.
     pub fn new() -> Self {
-        Self { idle: Vec::new(), cuda_threshold: WORTH_STARTING_CUDA }
+        Self { idle: Vec::new(), is_interactive: false }
     }
 
-    /// For a stream of jobs, which repays starting CUDA for smaller ones.
+    /// For a stream of jobs, which repays starting CUDA for smaller ones. On a busy device it takes
+    /// a smaller plan sooner than wait.
     pub fn interactive() -> Self {
-        Self { cuda_threshold: WORTH_RUNNING_CUDA, ..Self::new() }
+        Self { is_interactive: true, ..Self::new() }
     }
 
-    /// Gives back all working memory. Contexts and kernels stay.
+    /// Gives back all working memory and its leases. Contexts and kernels stay.
     pub fn release(&mut self) {
         self.idle.iter_mut().for_each(Worker::release);
     }
@@ -94,7 +97,9 @@ impl Runner {
         let mut crew = self.hire(&job, &request.resources, on_event)?;
         self.release();
         on_event(Event::Started(Arc::new(started(&job, &crew, began))));
-        let shared = Shared { job: &job, queue: Queue::new(job.range.clone()), cancel, began };
+        let terms = Terms::new(&request.resources, self.is_interactive);
+        let shared =
+            Shared { job: &job, terms, queue: Queue::new(job.range.clone()), cancel, began };
         let mut stats = Stats::default();
         let result = self.drain(&shared, &mut crew, &request.resources, &mut |event| {
             if let Event::Batch(batch) = &event {
@@ -135,9 +140,13 @@ impl Runner {
             }
             for (index, fault) in work_together(shared, crew, on_event).into_iter().rev() {
                 let failed = crew.remove(index);
-                let no_heir = crew.is_empty() && failed.worker.id == DeviceId::Cpu;
+                let is_refused = matches!(fault, Fault::Refused(_));
+                let no_heir = crew.is_empty() && (is_refused || failed.worker.id == DeviceId::Cpu);
                 if no_heir || matches!(fault, Fault::BadSeed(_)) {
                     return Err(fault.into());
+                }
+                if is_refused {
+                    continue;
                 }
                 let heir = if crew.is_empty() { "the CPU" } else { "the other workers" };
                 let name = failed.plan.0.name;
@@ -164,7 +173,8 @@ impl Runner {
         if !resources.devices.is_empty() {
             return self.hire_several(&resources.devices, workload, tuning);
         }
-        let large = workload.pairs(false) >= self.cuda_threshold;
+        let worth = if self.is_interactive { WORTH_RUNNING_CUDA } else { WORTH_STARTING_CUDA };
+        let large = workload.pairs(false) >= worth;
         let mut alone = |id| self.assign(id, 0, workload, tuning).map(|only| vec![only]);
         match resources.backend {
             Backend::Cuda => alone(DeviceId::Cuda(0)),

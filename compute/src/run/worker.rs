@@ -2,10 +2,12 @@
 
 use crossbeam_channel::Sender;
 
+use super::admission::has_holders;
 use super::feed::{Feed, Shared};
 use super::{Event, RunError, WorkerPlan};
 use crate::backend::{self, Backend, Fault};
 use crate::device::DeviceId;
+use crate::memory::broker::Lease;
 use crate::memory::plan::{Budget, Transfer, Tuning, plan};
 use crate::workload::Workload;
 
@@ -13,6 +15,8 @@ use crate::workload::Workload;
 pub(super) struct Worker {
     pub id: DeviceId,
     pub backend: Box<dyn Backend>,
+    /// Covers what the backend holds, and so is dropped after it.
+    pub lease: Option<Lease>,
 }
 
 /// A worker in a run.
@@ -28,28 +32,40 @@ pub(super) struct Assignment {
 
 impl Worker {
     pub fn open(id: DeviceId) -> Result<Self, Fault> {
-        Ok(Self { id, backend: backend::open(id)? })
+        Ok(Self { id, backend: backend::open(id)?, lease: None })
     }
 
     /// Plans as if the memory that this worker holds were free, since it would give that up.
     pub fn plan(&self, workload: &Workload, tuning: Tuning) -> Result<WorkerPlan, RunError> {
         let mut device = self.backend.describe()?;
         device.free_bytes = (device.free_bytes + self.backend.held_bytes()).min(device.total_bytes);
-        let plan = plan(&device, workload, tuning)?;
+        let plan = plan(&device, workload, tuning).or_else(|too_little| {
+            // Memory that others have leased comes back, so the job can queue for it.
+            let can_queue = tuning.budget == Budget::Free && has_holders(&device);
+            let whole = Tuning { budget: Budget::ShareOfTotal(1.0), ..tuning };
+            if can_queue { plan(&device, workload, whole) } else { Err(too_little) }
+        })?;
         Ok((device, plan))
     }
 
     /// Gives back its memory.
     pub fn release(&mut self) {
         self.backend.release();
+        self.lease = None;
     }
 }
 
 impl Assignment {
     /// Traces until the queue is empty. Lines that a failure leaves undone return to the queue.
     pub fn work(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<(), Fault> {
+        if !self.admit(shared, events)? {
+            return Ok(());
+        }
         while let Err(fault) = self.worker.backend.allocate(&self.plan.1) {
             self.replan(fault, events)?;
+        }
+        if let Some(lease) = &mut self.worker.lease {
+            lease.shrink_to(self.plan.1.planned_bytes);
         }
         let mut feed = Feed::new(shared, &self.plan.1, events, self.number);
         let result = self.worker.backend.trace(shared.job, &self.plan.1, &mut feed);
@@ -83,6 +99,7 @@ impl From<Fault> for RunError {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Unavailable(cause) => Self::NoCuda(cause),
+            Fault::Refused(refusal) => Self::Refused(refusal),
             other => Self::Failed(other.to_string()),
         }
     }
