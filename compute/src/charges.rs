@@ -33,6 +33,7 @@ impl<'a> LocalCharges<'a> {
         let field_of_q = scene.unit_field() / falloff;
         let sizes = scene.charges.par_iter().with_min_len(PARALLEL_GRAIN).map(|c| c.q.abs());
         let largest = sizes.reduce(|| 0.0, f64::max);
+        let largest = scene.shapes.iter().map(|shape| shape.q.abs()).fold(largest, f64::max);
         let largest = largest.max(scene.background_field.length() / field_of_q);
         // A power of two changes no digit.
         let q_unit = if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 };

@@ -15,8 +15,6 @@ use crate::workload::Workload;
 
 pub const MOST_CHARGES: usize = 40_000_000;
 pub const MOST_LINES: usize = 200_000_000;
-/// In local units. Lines go far past any view, so that those that return reappear.
-const DEFAULT_BOUNDS: f32 = 1000.0;
 const WIDEST_BOUNDS: f64 = 1e6;
 const DEFAULT_CAPTURE: f32 = 1e-5;
 
@@ -34,7 +32,10 @@ impl<'a> Job<'a> {
     pub fn new(field: &'a Arc<Field>, request: &Request) -> Result<Self, RunError> {
         within("charges", field.scene().charges.len(), MOST_CHARGES)?;
         let seeds: Arc<[Seed]> = match &request.seeds {
-            Seeds::Automatic(seeding) => seed::seeds(field, seeding).into(),
+            Seeds::Automatic(seeding) => {
+                seeding.validate(field.scene())?;
+                seed::seeds(field, seeding).into()
+            }
             Seeds::Given(seeds) => Arc::clone(seeds),
         };
         within("lines", seeds.len(), MOST_LINES)?;
@@ -46,7 +47,7 @@ impl<'a> Job<'a> {
             extended: field.is_extended(),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
-        Ok(Self { field, rules: rules(&charges, request)?, charges, seeds, range, workload })
+        Ok(Self { field, rules: rules(field, &charges, request)?, charges, seeds, range, workload })
     }
 
     /// A seed as the kernels take it.
@@ -81,7 +82,7 @@ fn within(what: &'static str, count: usize, limit: usize) -> Result<(), RunError
     if count > limit { Err(RunError::TooMany { what, count, limit }) } else { Ok(()) }
 }
 
-fn rules(charges: &LocalCharges, request: &Request) -> Result<Rules, RunError> {
+fn rules(field: &Field, charges: &LocalCharges, request: &Request) -> Result<Rules, RunError> {
     let frame = charges.frame;
     let local = |what, length: Option<f64>| match length {
         Some(length) if !(length > 0.0 && length.is_finite()) => Err(RunError::NotPositive(what)),
@@ -92,7 +93,7 @@ fn rules(charges: &LocalCharges, request: &Request) -> Result<Rules, RunError> {
             (frame.local_from_scene(DVec3::ZERO), radius as f32)
         }
         Some(_) => return Err(RunError::BoundsTooWide { limit: WIDEST_BOUNDS * frame.scale }),
-        None => (Vec3::ZERO, DEFAULT_BOUNDS),
+        None => (Vec3::ZERO, (field.reach() / frame.scale) as f32),
     };
     let capture = local("the capture radius", request.capture_radius)?;
     Ok(Rules {

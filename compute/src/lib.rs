@@ -1,5 +1,6 @@
 //! Electric field lines on CUDA or the CPU, streamed under a memory plan.
 
+pub mod analysis;
 mod backend;
 mod charges;
 pub mod device;
@@ -12,6 +13,7 @@ pub mod memory;
 pub mod run;
 pub mod scene;
 pub mod seed;
+mod shapes;
 pub mod workload;
 
 pub use backend::cpu::sample::PointSampler;

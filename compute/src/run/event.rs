@@ -12,6 +12,7 @@ use crate::lines::Batch;
 use crate::memory::broker::Refusal;
 use crate::memory::plan::{Plan, TooLittleMemory};
 use crate::scene::{Frame, SceneError};
+use crate::seed::SeedingError;
 use crate::workload::Workload;
 
 #[derive(Debug)]
@@ -81,6 +82,8 @@ pub struct Stats {
 pub enum RunError {
     #[error(transparent)]
     Scene(#[from] SceneError),
+    #[error(transparent)]
+    Seeding(#[from] SeedingError),
     #[error(transparent)]
     Memory(#[from] TooLittleMemory),
     #[error(transparent)]

@@ -84,6 +84,13 @@ impl Scene {
         if self.model == Model::TwoD { at.with_z(0.0) } else { at }
     }
 
+    /// The point charges and then each shape's centre and charge, in the order of `End::Charge`.
+    pub fn sources(&self) -> impl Iterator<Item = Charge> + Clone {
+        let shapes = self.shapes.iter().map(|shape| Charge { at: shape.at, q: shape.q });
+        let all = self.charges.iter().copied().chain(shapes);
+        all.map(|charge| Charge { at: self.place(charge.at), ..charge })
+    }
+
     /// The box round every source of the field.
     pub fn extent(&self) -> Extent {
         let parts = self.charges.par_chunks(1 << 15);
@@ -92,6 +99,15 @@ impl Scene {
             .reduce(|| Extent::EMPTY, Extent::union);
         let of_shapes = self.shapes.iter().map(|shape| shape.in_model(self.model).extent());
         of_shapes.fold(of_charges, Extent::union)
+    }
+
+    /// The flux that leaves a unit charge, in V·m, or in `2d` in V.
+    pub fn unit_flux(&self) -> f64 {
+        let (turn, length) = (std::f64::consts::TAU, self.units.length.metres());
+        self.unit_field()
+            * turn
+            * length
+            * if self.model == Model::TwoD { 1.0 } else { 2.0 * length }
     }
 
     /// The field in V/m of a unit charge at unit distance, in this scene's units and model.

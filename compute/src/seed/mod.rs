@@ -1,13 +1,33 @@
 //! Where lines start.
+//!
+//! Every line stands for the same flux. All of them start on the sign that has more flux: then the
+//! far field carries that sign's lines outwards, each line of the picture has one end on a seed, and
+//! none is traced twice. A scene with more negative charge is so traced against the field, and its
+//! lines from infinity come for free. Only a nearly neutral scene has a few lines that the bounds
+//! cut off from every seed; `incoming` finds those.
 
+mod aim;
+mod background;
+mod counts;
+mod crowd;
+mod fan;
+mod incoming;
+mod layout;
+mod order;
 mod settings;
+mod spacing;
+mod surface;
+mod wrap;
 
 use glam::DVec3;
 
 use crate::field::Field;
 use crate::lines::End;
+use crate::scene::Model;
+use layout::Layout;
 
 pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
+pub use surface::{Patch, Surface};
 
 /// The start of one traced line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,24 +62,30 @@ impl Heading {
     }
 }
 
-impl Seeding {
-    /// Decides what an edit must never switch. Call it when a scene opens.
-    pub fn settle(&mut self, _field: &Field) {
-        self.slice_spacing.get_or_insert(SliceSpacing::EqualAngles);
-    }
+/// Where the lines of a field start: two seeds for each pinned line, and then the rest in an order
+/// of which every prefix is a fair sample.
+pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
+    let mut seeds = pinned(field, &seeding.pinned);
+    let spacing = match (field.scene().model, seeding.slice_spacing) {
+        (Model::Slice, None) => spacing::truthful(field.scene(), seeding),
+        (Model::Slice, Some(spacing)) => spacing,
+        _ => SliceSpacing::EqualAngles,
+    };
+    let layout = Layout::new(field, seeding, spacing);
+    layout.extend(&mut seeds);
+    seeds.extend(incoming::seeds(&layout));
+    seeds
 }
 
-/// Where the lines of a field start.
-pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
-    let (scene, radius) = (field.scene(), field.extent().radius() / 100.0);
+/// Seeds that split one source's flux into `count` equal parts in space, whatever the model draws.
+pub(crate) fn on_source(field: &Field, source: usize, count: usize) -> Vec<Seed> {
     let mut seeds = Vec::new();
-    for (index, charge) in scene.charges.iter().enumerate() {
-        let count = (charge.q * seeding.per_unit_charge.unwrap_or(16.0)).round() as usize;
-        seeds.extend((0..count).map(|k| {
-            let (sin, cos) = (std::f64::consts::TAU * (k as f64 + 0.5) / count as f64).sin_cos();
-            let at = scene.place(charge.at) + DVec3::new(cos, sin, 0.0) * radius;
-            Seed { at, origin: End::Charge(index as u32), heading: Heading::Along }
-        }));
-    }
+    Layout::of_source(field, source, count).extend(&mut seeds);
     seeds
+}
+
+fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {
+    let has_line = |at: &DVec3| field.sample(*at).is_some_and(|sample| sample.field != DVec3::ZERO);
+    let both_ways = |at| [Seed { heading: Heading::Against, ..Seed::given(at) }, Seed::given(at)];
+    points.iter().map(|&at| field.scene().place(at)).filter(has_line).flat_map(both_ways).collect()
 }

@@ -3,10 +3,13 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::scene::point;
+use super::layout::Sources;
+use super::spacing;
+use crate::field::Field;
+use crate::scene::{Scene, point};
 
 /// The most lines that automatic seeding gives.
-pub const MAX_LINES: usize = 100_000_000;
+pub const MAX_LINES: usize = 50_000_000;
 
 /// A scene file's `[lines]` table. What is left out follows from the scene.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,5 +54,31 @@ impl Seeding {
 
     pub fn with_density(per_unit_charge: f64) -> Self {
         Self { per_unit_charge: Some(per_unit_charge), ..Self::default() }
+    }
+
+    /// Decides what an edit must never switch. Call it when a scene opens.
+    pub fn settle(&mut self, scene: &Scene) {
+        self.slice_spacing =
+            Some(self.slice_spacing.unwrap_or_else(|| spacing::truthful(scene, self)));
+    }
+
+    /// The lines for each unit of charge that these settings give a field.
+    pub fn density(&self, field: &Field) -> f64 {
+        Sources::new(field).density(self)
+    }
+
+    pub fn validate(&self, scene: &Scene) -> Result<(), SeedingError> {
+        let lines = match (self.total, self.per_unit_charge) {
+            (_, Some(density)) if !(density >= 0.0 && density.is_finite()) => {
+                return Err(SeedingError::Density(density));
+            }
+            (Some(total), _) => total as f64,
+            (None, Some(density)) => {
+                let side = |sign: f64| scene.sources().map(|c| (sign * c.q).max(0.0)).sum::<f64>();
+                density * side(1.0).max(side(-1.0))
+            }
+            (None, None) => 0.0,
+        };
+        if lines > MAX_LINES as f64 { Err(SeedingError::TooMany(lines)) } else { Ok(()) }
     }
 }

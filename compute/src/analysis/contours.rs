@@ -1,0 +1,230 @@
+//! Equipotentials on a plane.
+//!
+//! Marching squares finds which curves there are and that they close. Their points are then moved
+//! onto the true curve, and more are added where it bends, so a coarse grid gives smooth contours
+//! and two that cross at a saddle meet there.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::follow::polyline;
+use super::grid::{Grid, Plane};
+use super::sampler::Sampler;
+use super::stepper::{Phase, growth};
+use crate::field::{Field, Sample};
+
+/// Corners sharper than this, in radians, get a new point on each side.
+const SHARP: f64 = 0.12;
+const REFINEMENTS: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contour {
+    /// In volts.
+    pub potential: f64,
+    /// A closed contour does not repeat its first point.
+    pub points: Vec<DVec3>,
+    /// An open one ends at the plane's edge.
+    pub closed: bool,
+}
+
+/// The contours of a grid at each of `levels`.
+pub fn equipotentials(field: &Field, grid: &Grid, levels: &[f64]) -> Vec<Contour> {
+    let mut levels = levels.to_vec();
+    levels.sort_by(f64::total_cmp);
+    let values = without_holes(grid);
+    let cuts = cuts(&grid.plane, &values, &levels);
+    let of_level = |(cuts, &level)| chain(cuts, level, &grid.plane, &values);
+    let mut contours: Vec<Contour> =
+        cuts.into_par_iter().zip(&levels).flat_map_iter(of_level).collect();
+
+    let mut fresh: Vec<Vec<usize>> =
+        contours.iter().map(|c| (0..c.points.len()).collect()).collect();
+    let sampler = Sampler::new(field, 4 * fresh.iter().map(Vec::len).sum::<usize>());
+    settle(&sampler, &grid.plane, &mut contours, &fresh, 1);
+    for _ in 0..REFINEMENTS {
+        fresh = contours.iter_mut().map(|contour| contour.split_bends(&grid.plane)).collect();
+        settle(&sampler, &grid.plane, &mut contours, &fresh, 3);
+    }
+    contours.retain(|contour| contour.points.len() >= if contour.closed { 3 } else { 2 });
+    contours
+}
+
+/// The potentials, with a node that lies on a charge taking a neighbour's.
+fn without_holes(grid: &Grid) -> Vec<f32> {
+    let values = &grid.potential;
+    let beside =
+        |node: usize| if node.is_multiple_of(grid.plane.columns) { node + 1 } else { node - 1 };
+    let filled = |node: usize| {
+        let tries = [node, beside(node), node + grid.plane.columns];
+        tries.into_iter().filter_map(|node| values.get(node).copied()).find(|v| v.is_finite())
+    };
+    (0..values.len()).map(|node| filled(node).unwrap_or(0.0)).collect()
+}
+
+/// An edge of the grid: twice its first node, plus one if it runs to the next row.
+type Edge = usize;
+
+/// For each level, the edges at which it enters and leaves each cell, with the high side on its left.
+fn cuts(plane: &Plane, values: &[f32], levels: &[f64]) -> Vec<Vec<(Edge, Edge)>> {
+    let passed = |&value: &f32| levels.partition_point(|&level| level <= f64::from(value));
+    let bands: Vec<usize> = values.iter().map(passed).collect();
+    let (mut cuts, columns) = (vec![Vec::new(); levels.len()], plane.columns);
+    for row in 1..plane.rows {
+        for first in (row - 1) * columns..(row * columns).saturating_sub(1) {
+            let corners = [first, first + 1, first + columns + 1, first + columns];
+            let edges = [2 * first, 2 * first + 3, 2 * (first + columns), 2 * first + 1];
+            let [a, b, c, d] = corners.map(|node| bands[node]);
+            for level in a.min(b).min(c).min(d)..a.max(b).max(c).max(d) {
+                let high = |corner: usize| bands[corners[corner % 4]] > level;
+                let middle = corners.iter().map(|&node| f64::from(values[node])).sum::<f64>() / 4.0;
+                // In a saddle cell, cut off the corners that the middle does not side with.
+                let turn = if middle >= levels[level] { 1 } else { 3 };
+                for entry in (0..4).filter(|&side| high(side) && !high(side + 1)) {
+                    let mut sides = (1..4).map(|k| (entry + k * turn) % 4);
+                    let exit = sides.find(|&side| !high(side) && high(side + 1));
+                    cuts[level].extend(exit.map(|exit| (edges[entry], edges[exit])));
+                }
+            }
+        }
+    }
+    cuts
+}
+
+/// Joins one level's cuts end to end.
+fn chain(mut cuts: Vec<(Edge, Edge)>, level: f64, plane: &Plane, values: &[f32]) -> Vec<Contour> {
+    cuts.sort_unstable();
+    let next = |cut: &(Edge, Edge)| cuts.binary_search_by_key(&cut.1, |cut| cut.0).ok();
+    let next: Vec<Option<usize>> = cuts.iter().map(next).collect();
+    let mut follows = vec![false; cuts.len()];
+    next.iter().flatten().for_each(|&cut| follows[cut] = true);
+    let crossing = |edge: Edge| {
+        let (from, to) = (edge / 2, edge / 2 + if edge % 2 == 1 { plane.columns } else { 1 });
+        let [start, end] = [from, to].map(|node| f64::from(values[node]));
+        plane.node(from).lerp(plane.node(to), (level - start) / (end - start))
+    };
+    let (mut used, mut contours) = (vec![false; cuts.len()], Vec::new());
+    // Open contours go first, from their beginnings. What is left is closed.
+    for first in (0..cuts.len()).filter(|&cut| !follows[cut]).chain(0..cuts.len()) {
+        if used[first] {
+            continue;
+        }
+        let closed = follows[first];
+        let mut points = if closed { Vec::new() } else { vec![crossing(cuts[first].0)] };
+        let mut place = Some(first);
+        while let Some(cut) = place.filter(|&cut| !used[cut]) {
+            used[cut] = true;
+            points.push(crossing(cuts[cut].1));
+            place = next[cut];
+        }
+        points.dedup_by(|a, b| a.distance(*b) < 0.02 * plane.cell_size());
+        contours.push(Contour { potential: level, points, closed });
+    }
+    contours
+}
+
+impl Contour {
+    /// Adds the middle of each side that has a sharp corner, and returns their places.
+    fn split_bends(&mut self, plane: &Plane) -> Vec<usize> {
+        let old = std::mem::take(&mut self.points);
+        let sides = if self.closed { old.len() } else { old.len().saturating_sub(1) };
+        let side = |k: usize| old[(k + 1) % old.len()] - old[k % old.len()];
+        let is_sharp = |corner: usize| {
+            let (before, after) = (side(corner + old.len() - 1), side(corner));
+            let least = SHARP.cos() * (before.length_squared() * after.length_squared()).sqrt();
+            (self.closed || (1..sides).contains(&corner)) && before.dot(after) < least
+        };
+        let (mut points, mut fresh) = (Vec::with_capacity(old.len()), Vec::new());
+        for (k, &point) in old.iter().enumerate() {
+            points.push(point);
+            let is_long = k < sides && side(k).length() > 0.15 * plane.cell_size();
+            if is_long && (is_sharp(k) || is_sharp(k + 1)) {
+                fresh.push(points.len());
+                points.push(point + side(k) / 2.0);
+            }
+        }
+        self.points = points;
+        fresh
+    }
+}
+
+/// Moves the chosen points onto their levels by Newton's method.
+fn settle(
+    sampler: &Sampler,
+    plane: &Plane,
+    contours: &mut [Contour],
+    chosen: &[Vec<usize>],
+    rounds: usize,
+) {
+    let places =
+        || chosen.iter().enumerate().flat_map(|(c, points)| points.iter().map(move |&p| (c, p)));
+    let (normal, longest) = (plane.normal(), 0.6 * plane.cell_size());
+    for _ in 0..rounds {
+        let points: Vec<DVec3> = places().map(|(c, p)| contours[c].points[p]).collect();
+        for ((c, p), sample) in places().zip(sampler.sample(points.len(), &|k| points[k])) {
+            let contour = &mut contours[c];
+            let step = sample
+                .map(|sample| towards_level(sampler.field, sample, contour.potential, normal));
+            contour.points[p] += step.filter(|step| step.length() < longest).unwrap_or_default();
+        }
+    }
+}
+
+fn towards_level(field: &Field, sample: Sample, level: f64, normal: DVec3) -> DVec3 {
+    let downhill =
+        sample.field.reject_from_normalized(normal) * field.scene().units.length.metres();
+    downhill * ((sample.potential - level) / downhill.length_squared())
+}
+
+/// The equipotential through a point of a plane, followed until it closes or is far from the plane's
+/// nodes. It needs no grid, so it may be of any size.
+pub fn equipotential_through(field: &Field, plane: &Plane, point: DVec3) -> Option<Contour> {
+    let potential = field.sample(point)?.potential;
+    let (mut points, closed) = walk(field, plane, point, 1.0)?;
+    if !closed {
+        let (mut before, _) = walk(field, plane, point, -1.0)?;
+        before.reverse();
+        before.pop();
+        before.append(&mut points);
+        points = before;
+    }
+    Some(Contour { potential, points, closed })
+}
+
+/// Walks at right angles to the field, and says whether it came back.
+fn walk(field: &Field, plane: &Plane, start: DVec3, sense: f64) -> Option<(Vec<DVec3>, bool)> {
+    let normal = plane.normal() * sense;
+    let heading = |[at]: [DVec3; 1]| Some([field.strength(at)?.cross(normal).try_normalize()?]);
+    let diagonal = plane.node((plane.columns * plane.rows).max(1) - 1) - plane.origin;
+    let bounds = 4.0 * diagonal.length() + start.distance(plane.origin);
+    let room = |at| field.clearance(at).map_or(bounds, |near| near.distance).min(bounds);
+    let mut phase = Phase { state: [start], rate: heading([start])? };
+    let (setting_out, mut step) = (phase.rate[0], room(start) / 10.0);
+    let mut knots = vec![(start, setting_out)];
+    for _ in 0..5000 {
+        let from = phase.state[0];
+        // The line back to the start lies within a step, dead ahead.
+        let home = start - from;
+        if knots.len() > 3 && home.length() <= step && phase.rate[0].dot(setting_out) > 0.9 {
+            let lean =
+                home.normalize_or(setting_out).dot((phase.rate[0] + setting_out).normalize());
+            if lean > 0.999 {
+                knots.push((start, setting_out));
+                let mut points = polyline(&knots);
+                points.pop();
+                return Some((points, true));
+            }
+        }
+        if from.distance(start) > bounds || step < 1e-9 * room(from) {
+            break;
+        }
+        let Some((next, [error])) = phase.advance(step, heading) else { break };
+        let error = error / (1e-8 * step.max(room(from) / 100.0));
+        if error <= 1.0 {
+            phase = next;
+            knots.push((next.state[0], next.rate[0]));
+        }
+        step =
+            (step * growth(error)).min(0.2 * room(phase.state[0]).max(plane.cell_size() / 100.0));
+    }
+    Some((polyline(&knots), false))
+}

@@ -1,0 +1,102 @@
+//! How the fans of a plane figure are turned.
+//!
+//! Every direction comes from the scene and none from the coordinate axes. So a symmetric scene
+//! gives a symmetric figure however it is turned, and fans turn smoothly during a drag.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+
+use super::background::Window;
+use super::crowd::Site;
+use super::fan::Pattern;
+use crate::scene::Charge;
+use crate::shapes::on_circle;
+
+/// The middle of a scene's charge and the direction in which it is spread.
+#[derive(Clone, Copy)]
+pub(super) struct Bearings {
+    pub centre: DVec3,
+    /// A unit vector in the plane.
+    pub axis: DVec2,
+    /// Within this distance of the centre, "outward" gives way to the axis.
+    hub: f64,
+}
+
+impl Bearings {
+    pub fn new(charges: impl Iterator<Item = Charge> + Clone, radius: f64, wind: DVec3) -> Self {
+        let hub = radius / 50.0;
+        let first = charges.clone().next().map_or(DVec3::ZERO, |charge| charge.at);
+        let (moment, weight) = charges.clone().fold((DVec3::ZERO, 0.0), |(moment, weight), c| {
+            (moment + (c.at - first) * c.q.abs(), weight + c.q.abs())
+        });
+        let centre = if weight > 0.0 { first + moment / weight } else { first };
+        let offsets = charges.map(|c| ((c.at - centre).truncate(), c.q.abs()));
+        // Squaring as complex numbers doubles each angle, so that opposite sides add up.
+        let spread: DVec2 = offsets.clone().map(|(offset, q)| offset.rotate(offset) * q).sum();
+        let axis = wind.truncate().try_normalize().unwrap_or_else(|| {
+            if spread.length() > 1e-6 * weight * radius * radius {
+                return DVec2::from_angle(spread.to_angle() / 2.0);
+            }
+            let outer = offsets.map(|(offset, _)| offset).find(|offset| offset.length() > hub);
+            outer.map_or(DVec2::X, DVec2::normalize)
+        });
+        Self { centre, axis, hub }
+    }
+
+    /// The direction away from the rest of the scene, in turns.
+    pub fn outward(&self, at: DVec3) -> f64 {
+        let offset = (at - self.centre).truncate();
+        (offset + self.axis * (self.hub - offset.length()).max(0.0)).to_angle() / TAU
+    }
+
+    /// Half a step off the outward direction, along which a line may never come back.
+    pub fn equal_angles(&self, at: DVec3, count: usize) -> Pattern {
+        Pattern::Angles { first: self.outward(at) + 0.5 / count as f64 }
+    }
+
+    pub fn equal_flux(&self, at: DVec3) -> Pattern {
+        let outward = self.axis * self.axis.dot((at - self.centre).truncate()).signum();
+        Pattern::Flux { axis: outward.to_angle() / TAU }
+    }
+}
+
+/// The flux function Σλθ of line charges, counted in lines. Every line of the figure lies a whole
+/// number from one level of it, so neighbouring families line up.
+pub(super) struct FluxFunction<'a> {
+    /// Each site with its lines, negative where they end.
+    sites: Vec<(Site, f64)>,
+    window: Option<&'a Window>,
+    level: f64,
+}
+
+impl<'a> FluxFunction<'a> {
+    pub fn new(sites: Vec<(Site, f64)>, window: Option<&'a Window>, bearings: &Bearings) -> Self {
+        let mut function = Self { sites, window, level: 0.5 };
+        let net: f64 = function.sites.iter().map(|(_, lines)| lines).sum();
+        if let Some(window) = window {
+            function.level += function.at(window.centre, None);
+        } else if net != 0.0 {
+            // No level is special then. Take the mean of those that the fans would choose alone.
+            let fans = function.sites.iter().filter(|(_, lines)| *lines > 0.0);
+            let wish = |(site, lines): &(Site, f64)| {
+                let level =
+                    function.at(site.at, Some(site.index)) + lines * bearings.outward(site.at);
+                on_circle(level) * *lines
+            };
+            function.level += fans.map(wish).sum::<DVec3>().truncate().to_angle() / TAU;
+        }
+        function
+    }
+
+    pub fn pattern(&self, site: &Site, count: usize) -> Pattern {
+        Pattern::Angles { first: (self.level - self.at(site.at, Some(site.index))) / count as f64 }
+    }
+
+    fn at(&self, at: DVec3, without: Option<u32>) -> f64 {
+        let others = self.sites.iter().filter(|(site, _)| Some(site.index) != without);
+        let turns: f64 =
+            others.map(|(site, lines)| lines * (at - site.at).truncate().to_angle() / TAU).sum();
+        turns + self.window.map_or(0.0, |window| window.lines_left_of_centre(at))
+    }
+}

@@ -1,0 +1,81 @@
+//! How many lines there are, and how many each source gets.
+
+use super::crowd::FEW;
+use crate::scene::Model;
+
+/// What the default density is chosen from. It leaves out positions, so that a drag can't change it.
+pub(super) struct Census {
+    pub model: Model,
+    pub sources: usize,
+    /// The least and the greatest |q|.
+    pub smallest: f64,
+    pub largest: f64,
+}
+
+impl Census {
+    pub fn of(model: Model, charges: impl Iterator<Item = f64>) -> Self {
+        let none = Self { model, sources: 0, smallest: f64::INFINITY, largest: 0.0 };
+        charges.filter(|q| *q != 0.0).fold(none, |census, q| Self {
+            sources: census.sources + 1,
+            smallest: census.smallest.min(q.abs()),
+            largest: census.largest.max(q.abs()),
+            ..census
+        })
+    }
+
+    /// Lines on a charge of ordinary size. Space has more room for them than a plane.
+    pub fn ordinary(&self) -> f64 {
+        if self.model == Model::ThreeD { 48.0 } else { 16.0 }
+    }
+
+    /// The ordinary count for each power of ten of charge. So a scene looks the same in any unit,
+    /// and yet doubling a charge doubles its lines.
+    pub fn density(&self) -> f64 {
+        let typical = self.smallest.max(self.largest / 2.0);
+        let decade = ((2.0 * typical).log10() + 1e-9).floor();
+        let density = self.ordinary() / 10f64.powf(decade);
+        let on_largest = density * self.largest;
+        if on_largest < 0.7 * self.ordinary() {
+            2.0 * density
+        } else {
+            halved_to_fit(density, self.largest, 6.5 * self.ordinary())
+        }
+    }
+
+    /// The most lines that still read as a picture.
+    pub fn most_lines(&self) -> f64 {
+        let lines = 90.0 * (self.sources as f64).sqrt();
+        if self.model == Model::ThreeD {
+            lines.clamp(1000.0, 50_000.0)
+        } else {
+            lines.clamp(400.0, 4000.0)
+        }
+    }
+}
+
+/// Halves a density until `charge` gets at most `most` lines. Whole counts mostly stay whole.
+pub(super) fn halved_to_fit(density: f64, charge: f64, most: f64) -> f64 {
+    density / (density * charge / most).log2().ceil().max(0.0).exp2()
+}
+
+/// Whole counts for shares of lines.
+///
+/// Plain rounding gives equal charges equal counts, so it is used while it keeps the total.
+/// Otherwise the running total is rounded, which never drifts, and picks by flux among sources that
+/// are owed less than a line.
+pub(super) fn apportion(shares: impl ExactSizeIterator<Item = f64> + Clone) -> Vec<usize> {
+    if shares.len() <= FEW {
+        let total: f64 = shares.clone().sum();
+        let rounded: f64 = shares.clone().map(f64::round).sum();
+        if (rounded - total).abs() <= (0.1 * total).min(2.0).max(0.02 * total) {
+            return shares.map(|share| share.round() as usize).collect();
+        }
+    }
+    let (mut owed, mut given) = (0.5, 0);
+    let count = |share: f64| {
+        owed += share;
+        let before = std::mem::replace(&mut given, owed as usize);
+        given - before
+    };
+    shares.map(count).collect()
+}

@@ -1,0 +1,136 @@
+//! Point charges among their neighbours: which of them coincide, and how much room each has.
+
+use glam::{DVec3, UVec3};
+use rayon::prelude::*;
+
+use crate::field::Field;
+use crate::scene::{Charge, Model, Scene};
+
+/// Up to this many charges, each is compared with every other.
+pub(super) const FEW: usize = 256;
+/// Cells of the finest grid along each axis. Charges in one cell coincide: f32 can't part them.
+const CELLS: f64 = (1 << 21) as f64;
+/// In a larger crowd, how far to look each way along the Z-order curve.
+const WINDOW: usize = 3;
+pub(super) const GRAIN: usize = 1 << 13;
+
+/// All the charges at one place, as one.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub at: DVec3,
+    pub q: f64,
+    /// The scene's index of the largest of them.
+    pub index: u32,
+}
+
+pub(super) struct Crowd {
+    model: Model,
+    /// In Z order, without those that cancel.
+    pub sites: Vec<Site>,
+    keys: Vec<u64>,
+    grid: Grid,
+}
+
+#[derive(Clone, Copy)]
+struct Grid {
+    corner: DVec3,
+    cell: f64,
+}
+
+impl Grid {
+    fn cell_of(self, at: DVec3) -> UVec3 {
+        ((at - self.corner) / self.cell).min(DVec3::splat(CELLS - 1.0)).as_uvec3()
+    }
+}
+
+impl Crowd {
+    pub fn new(field: &Field) -> Self {
+        let (scene, extent) = (&**field.scene(), field.extent());
+        // Half a cell off, so that round coordinates lie in the middle of cells.
+        let cell = 2.0 * extent.radius() / CELLS;
+        let grid = Grid { corner: extent.min - cell / 2.0, cell };
+        let charges = scene.charges.par_iter().with_min_len(GRAIN).enumerate();
+        let mut order: Vec<(u64, u32)> = charges
+            .map(|(index, charge)| (z_order(grid.cell_of(scene.place(charge.at))), index as u32))
+            .collect();
+        order.par_sort_unstable_by_key(|entry| entry.0);
+        let same_place = |a: &(u64, u32), b: &(u64, u32)| a.0 == b.0;
+        let (keys, sites) = if order.len() < GRAIN {
+            order.chunk_by(same_place).filter_map(|group| merge(scene, group)).unzip()
+        } else {
+            order.par_chunk_by(same_place).filter_map(|group| merge(scene, group)).unzip()
+        };
+        Self { model: scene.model, sites, keys, grid }
+    }
+
+    /// The distance within which a site's own field outweighs each neighbour's, and the distance to
+    /// the nearest of them. In a large crowd both are estimates, but an unseen neighbour is always
+    /// more than a tenth of the second away.
+    pub fn room(&self, place: usize) -> (f64, f64) {
+        let (site, count) = (&self.sites[place], self.sites.len());
+        let window = if count <= FEW { count } else { WINDOW };
+        let (mut ruled_squared, mut nearest_squared) = (f64::INFINITY, f64::INFINITY);
+        let mut meet = |other: &Site| {
+            if other.index != site.index {
+                let (squared, ratio) =
+                    (site.at.distance_squared(other.at), (site.q / other.q).abs().min(1.0));
+                let weight = if self.model == Model::TwoD { ratio * ratio } else { ratio };
+                ruled_squared = ruled_squared.min(squared * weight);
+                nearest_squared = nearest_squared.min(squared);
+            }
+            nearest_squared
+        };
+        let seen = &self.sites[place.saturating_sub(window)..count.min(place + window + 1)];
+        let estimate = seen.iter().map(&mut meet).last().unwrap_or(f64::INFINITY).sqrt();
+        if count > FEW {
+            self.across_seams(site.at, estimate / 10.0).for_each(|other| _ = meet(other));
+        }
+        (ruled_squared.sqrt(), nearest_squared.sqrt())
+    }
+
+    /// The sites that may be within `radius` of a point though far from it along the curve.
+    fn across_seams(&self, at: DVec3, radius: f64) -> impl Iterator<Item = &Site> {
+        let level =
+            ((4.0 * radius / self.grid.cell) as u32 + 1).next_power_of_two().ilog2().min(21);
+        let [low, own, high] = [-radius, 0.0, radius].map(|by| self.grid.cell_of(at + by) >> level);
+        let cells = (low.x..=high.x).flat_map(move |x| {
+            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| UVec3::new(x, y, z)))
+        });
+        cells.filter(move |&cell| cell != own).flat_map(move |cell| {
+            let first = z_order(cell << level);
+            let start = self.keys.partition_point(|&key| key < first);
+            let inside =
+                self.keys[start..].iter().take_while(|&&key| (key - first) >> (3 * level) == 0);
+            &self.sites[start..start + inside.count()]
+        })
+    }
+}
+
+fn merge(scene: &Scene, group: &[(u64, u32)]) -> Option<(u64, Site)> {
+    let (key, mut index) = group[0];
+    let (mut q, mut gross) = (0.0, 0.0);
+    for &(_, member) in group {
+        let size = |index: u32| scene.charges[index as usize].q.abs();
+        if (size(member), index) > (size(index), member) {
+            index = member;
+        }
+        q += scene.charges[member as usize].q;
+        gross += size(member);
+    }
+    let Charge { at, .. } = scene.charges[index as usize];
+    (q.abs() > 1e-12 * gross).then(|| (key, Site { at: scene.place(at), q, index }))
+}
+
+/// Interleaves three 21-bit numbers.
+#[inline]
+fn z_order(cell: UVec3) -> u64 {
+    const STEPS: [(u32, u64); 5] = [
+        (32, 0x001f_0000_0000_ffff),
+        (16, 0x001f_0000_ff00_00ff),
+        (8, 0x100f_00f0_0f00_f00f),
+        (4, 0x10c3_0c30_c30c_30c3),
+        (2, 0x1249_2492_4924_9249),
+    ];
+    let spread = |n: u32| STEPS.iter().fold(u64::from(n), |n, (by, mask)| (n | n << by) & mask);
+    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
+}

@@ -1,0 +1,74 @@
+//! The directions in which lines leave a point charge.
+
+use glam::DVec3;
+
+use super::order::hash;
+use crate::shapes::on_circle;
+
+/// The golden angle, in turns.
+pub(super) const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pattern {
+    /// Equal angles in the plane, the first being `first` turns from the x axis.
+    Angles { first: f64 },
+    /// Equal steps of cos θ on each side of an axis in the plane, `axis` turns from the x axis.
+    Flux { axis: f64 },
+    /// Equal solid angles, on spirals about the x axis. Half a turn about any axis leaves an even
+    /// count unchanged, so that a figure is symmetric when seen along any of them.
+    Spirals,
+    /// One such spiral, shifted at random, so that even a single line has no preferred direction.
+    Scattered { shift: f32, twist: f32 },
+}
+
+impl Pattern {
+    pub fn scattered(in_space: bool, index: u32) -> Self {
+        let bits = hash(index.into());
+        let [shift, twist] =
+            [bits >> 40, bits & 0xff_ffff].map(|part| part as f32 / (1 << 24) as f32);
+        if in_space {
+            Self::Scattered { shift, twist }
+        } else {
+            Self::Angles { first: shift.into() }
+        }
+    }
+
+    /// The direction of line `k` of `count`.
+    #[inline]
+    pub fn direction(self, k: usize, count: usize) -> DVec3 {
+        let (place, lines) = (k as f64, count as f64);
+        match self {
+            Self::Angles { first } => on_circle(first + place / lines),
+            Self::Flux { axis } => {
+                let round = (place + 0.5) / lines;
+                let cos = 1.0 - 4.0 * round.min(1.0 - round);
+                let sin = (1.0 - cos * cos).max(0.0).sqrt().copysign(0.5 - round);
+                let along = on_circle(axis);
+                along * cos + DVec3::Z.cross(along) * sin
+            }
+            Self::Spirals if count.is_multiple_of(2) => {
+                let (pair, pairs) = ((k / 2) as f64 + 0.5, lines / 2.0);
+                let turns = ((pair - pairs / 2.0) * GOLDEN_TURN + (k % 2) as f64) / 2.0;
+                on_sphere(pair / pairs, turns)
+            }
+            Self::Spirals => {
+                on_sphere((place + 0.5) / lines, (place + 0.5 - lines / 2.0) * GOLDEN_TURN)
+            }
+            Self::Scattered { shift, twist } => on_sphere(
+                (place + f64::from(shift)) / lines,
+                place * GOLDEN_TURN + f64::from(twist),
+            ),
+        }
+    }
+}
+
+/// The direction with `share` of the sphere's area on its +x side.
+#[inline]
+fn on_sphere(share: f64, turns: f64) -> DVec3 {
+    let x = 1.0 - 2.0 * share;
+    // f32 is twice as quick, and as exact as the tracer's own coordinates.
+    let within_turn = turns - turns as i64 as f64;
+    let (sin, cos) = (std::f32::consts::TAU * within_turn as f32).sin_cos();
+    let radius = (1.0 - x * x).sqrt();
+    DVec3::new(x, radius * f64::from(cos), radius * f64::from(sin))
+}

@@ -1,0 +1,72 @@
+//! Lines that enter through the bounds, against the run of the rest.
+//!
+//! A nearly neutral scene sends a narrow bundle out past any bounds and takes it back on the other
+//! side, and a slice may draw lines in from infinity with no net charge at all. A few probes sent
+//! inwards find the directions in which such lines land. Only there do the other sign's charges get
+//! seeds, which count if they reach the bounds.
+
+use glam::DVec3;
+
+use super::fan::Pattern;
+use super::layout::{Fan, Layout};
+use super::{Heading, Seed};
+use crate::analysis::Follower;
+use crate::lines::End;
+use crate::scene::Model;
+
+/// Each probe sums every source some hundreds of times, and in a crowd no one misses the bundle.
+const MOST_SOURCES: usize = 64;
+const PROBES: usize = 24;
+/// The probes miss the bundle's very edge.
+const WIDENING: f64 = 1.25;
+
+pub(super) fn seeds(layout: &Layout) -> Vec<Seed> {
+    let (sources, field) = (&layout.sources, layout.sources.field);
+    let (scene, sign, sites) = (field.scene(), sources.sign, &sources.crowd.sites);
+    let has_sink = || sites.iter().any(|site| sign * site.q < 0.0);
+    if scene.sources().nth(MOST_SOURCES).is_some()
+        || scene.background_field != DVec3::ZERO
+        || !has_sink()
+    {
+        return Vec::new();
+    }
+    let landings = landings(layout);
+    let heading =
+        if sign > 0.0 { Heading::AgainstIfFromInfinity } else { Heading::AlongIfToInfinity };
+    let mut seeds = Vec::new();
+    for (place, &site) in sites.iter().enumerate() {
+        let here = landings.iter().filter(|(at, _)| *at == site.at).map(|landing| landing.1);
+        let Some(middle) = here.clone().sum::<DVec3>().try_normalize() else { continue };
+        let spread = here.map(|direction| direction.angle_between(middle)).fold(0.0, f64::max);
+        let least_cosine = (WIDENING * spread).min(std::f64::consts::PI).cos();
+        let count = (site.q.abs() * layout.density).round() as usize;
+        let pattern = layout.aim.pattern(&site, count);
+        let fan = Fan { site, radius: sources.seed_radius(place), pattern };
+        let in_bundle = |k: &usize| pattern.direction(*k, count).dot(middle) >= least_cosine;
+        seeds.extend((0..count).filter(in_bundle).map(|k| fan.seed(k, count, heading)));
+    }
+    seeds
+}
+
+/// Where each probe lands on a point charge, and from which direction.
+fn landings(layout: &Layout) -> Vec<(DVec3, DVec3)> {
+    let (field, sign) = (layout.sources.field, layout.sources.sign);
+    let (scene, centre, reach) = (field.scene(), field.frame().centre, field.reach());
+    let (pattern, centre) = match scene.model {
+        Model::ThreeD => (Pattern::Spirals, centre),
+        _ => (Pattern::Angles { first: 0.01 }, centre.with_z(field.extent().centre().z)),
+    };
+    let follower = Follower::rough(field, 1.01 * reach);
+    let land = |k| {
+        let outward = pattern.direction(k, PROBES);
+        let start = centre + outward * reach;
+        if sign * field.sample(start)?.field.dot(outward) >= 0.0 {
+            return None;
+        }
+        let course = follower.follow(start, sign);
+        let End::Charge(index) = course.end else { return None };
+        let at = scene.place(scene.charges.get(index as usize)?.at);
+        Some((at, (course.knots.last()?.0 - at).try_normalize()?))
+    };
+    (0..PROBES).filter_map(land).collect()
+}

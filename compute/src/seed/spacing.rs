@@ -1,0 +1,71 @@
+//! The choice between equal angles and equal flux in a slice.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::counts::halved_to_fit;
+use super::layout::{Layout, Sources};
+use super::{Seeding, SliceSpacing};
+use crate::analysis::Follower;
+use crate::field::Field;
+use crate::lines::End;
+use crate::scene::{Model, Scene};
+
+/// A longer row of mixed signs all but surely gets different counts, and is not traced to see.
+const LONGEST_TRIED: usize = 32;
+const MOST_LINES_TRIED: f64 = 256.0;
+
+/// Equal flux if the charges lie in a row and equal angles would give one of them a wrong count.
+pub(super) fn truthful(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
+    let has_sign = |sign: f64| scene.charges.iter().any(|charge| sign * charge.q > 0.0);
+    if !(has_sign(1.0) && has_sign(-1.0) && is_bare_row(scene)) {
+        return SliceSpacing::EqualAngles;
+    }
+    if scene.charges.len() > LONGEST_TRIED {
+        return SliceSpacing::EqualFlux;
+    }
+    let slice = Field::new(Arc::new(Scene { model: Model::Slice, ..Scene::clone(scene) }));
+    let Ok(slice) = slice else { return SliceSpacing::EqualAngles };
+    let charge: f64 = scene.charges.iter().map(|charge| charge.q.abs()).sum();
+    let density =
+        halved_to_fit(Sources::new(&slice).density(seeding), charge, 2.0 * MOST_LINES_TRIED);
+    let arrivals = |spacing| arrivals(&slice, &Seeding::with_density(density), spacing);
+    if arrivals(SliceSpacing::EqualAngles) == arrivals(SliceSpacing::EqualFlux) {
+        SliceSpacing::EqualAngles
+    } else {
+        SliceSpacing::EqualFlux
+    }
+}
+
+/// Whether the field is that of point charges on one line in the plane, and of nothing else.
+fn is_bare_row(scene: &Scene) -> bool {
+    let bare = Scene {
+        model: scene.model,
+        units: scene.units,
+        charges: Arc::clone(&scene.charges),
+        ..Scene::default()
+    };
+    let extent = scene.extent();
+    let diagonal = (extent.max - extent.min).with_z(0.0).normalize_or(DVec3::X);
+    let on = |axis: DVec3| {
+        let off_axis = |at: DVec3| (at - extent.centre()).cross(axis).length();
+        scene.charges.iter().all(|charge| off_axis(charge.at) < 1e-4 * extent.radius())
+    };
+    (on(diagonal) || on(diagonal.with_y(-diagonal.y))) && *scene == bare
+}
+
+/// How many lines end on each charge.
+fn arrivals(field: &Field, seeding: &Seeding, spacing: SliceSpacing) -> BTreeMap<u32, usize> {
+    let (layout, mut seeds) = (Layout::new(field, seeding, spacing), Vec::new());
+    layout.extend(&mut seeds);
+    let follower = Follower::rough(field, 1e7 * field.extent().radius());
+    let mut arrivals = BTreeMap::new();
+    for seed in seeds {
+        if let End::Charge(index) = follower.follow(seed.at, layout.sources.sign).end {
+            *arrivals.entry(index).or_default() += 1;
+        }
+    }
+    arrivals
+}

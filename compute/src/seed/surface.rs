@@ -1,0 +1,93 @@
+//! Lines that start on a surface, wherever flux leaves it.
+
+use glam::DVec3;
+
+use super::fan::GOLDEN_TURN;
+use super::wrap;
+use crate::field::Field;
+use crate::lines::End;
+
+/// A small parallelogram just outside a surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Patch {
+    pub centre: DVec3,
+    /// The edge that runs along its row.
+    pub along: DVec3,
+    /// The edge that runs towards the next row. It is zero in a plane figure.
+    pub across: DVec3,
+    /// The flux that leaves through it, as the charge that makes so much.
+    pub charge: f64,
+}
+
+/// A sheet of patches. In a plane figure it is an outline: one row, in order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Surface {
+    pub origin: End,
+    pub rows: Vec<Vec<Patch>>,
+}
+
+/// Every surface of a field that lines may start on.
+pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
+    let model = field.scene().model;
+    (0..field.shapes().len()).flat_map(|shape| wrap::surfaces(field, shape, model)).collect()
+}
+
+impl Surface {
+    pub(super) fn patches(&self) -> impl Iterator<Item = &Patch> + Clone {
+        self.rows.iter().flatten()
+    }
+
+    /// The flux that leaves when `sign` is 1, or that arrives when it is −1.
+    pub(super) fn emitted(&self, sign: f64) -> f64 {
+        self.patches().map(|patch| (sign * patch.charge).max(0.0)).sum()
+    }
+}
+
+/// Spreads points over a surface in proportion to its flux.
+pub(super) struct Spreader {
+    surface: Surface,
+    /// Running totals of flux: over the rows, and within each.
+    over_rows: Vec<f64>,
+    within_rows: Vec<Vec<f64>>,
+}
+
+impl Spreader {
+    pub fn new(surface: Surface, sign: f64) -> Self {
+        let within = |row: &Vec<Patch>| running(row.iter().map(|p| (sign * p.charge).max(0.0)));
+        let within_rows: Vec<_> = surface.rows.iter().map(within).collect();
+        let over_rows = running(within_rows.iter().map(|totals| totals[totals.len() - 1]));
+        Self { surface, over_rows, within_rows }
+    }
+
+    pub fn origin(&self) -> End {
+        self.surface.origin
+    }
+
+    /// Point `k` of `count`: equal steps of flux over the rows, and golden steps within them.
+    pub fn point(&self, k: usize, count: usize) -> DVec3 {
+        let even = (k as f64 + 0.5) / count as f64;
+        let golden = (0.5 + k as f64 * GOLDEN_TURN).fract();
+        let (across, along) =
+            if self.surface.rows.len() == 1 { (golden, even) } else { (even, golden) };
+        let (row, across) = locate(&self.over_rows, across);
+        let (column, along) = locate(&self.within_rows[row], along);
+        let patch = &self.surface.rows[row][column];
+        patch.centre + patch.along * (along - 0.5) + patch.across * (across - 0.5)
+    }
+}
+
+/// Zero, and then the total after each part.
+fn running(parts: impl Iterator<Item = f64>) -> Vec<f64> {
+    let add = |total: &mut f64, part| {
+        *total += part;
+        Some(*total)
+    };
+    std::iter::once(0.0).chain(parts.scan(0.0, add)).collect()
+}
+
+/// The part in which a share of the whole is reached, and how far through it.
+fn locate(totals: &[f64], share: f64) -> (usize, f64) {
+    let target = (share * totals[totals.len() - 1]).max(f64::MIN_POSITIVE);
+    let end = totals.partition_point(|&total| total < target).clamp(1, totals.len() - 1);
+    (end - 1, (target - totals[end - 1]) / (totals[end] - totals[end - 1]))
+}
