@@ -23,7 +23,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use compute::field::Field;
 use compute::run::{Request, Resources};
 use glam::Vec2;
 
@@ -308,10 +307,7 @@ impl Editor {
 
 /// With the spacing of its lines decided once, so that no edit makes the picture jump.
 fn settled(mut document: Document) -> Document {
-    // An invalid scene has no lines to space, and tracing says what is wrong with it.
-    if let Ok(field) = Field::new(Arc::new(document.scene.clone())) {
-        document.seeding.settle(&field);
-    }
+    document.seeding.settle(&document.scene);
     document
 }
 

@@ -1,10 +1,8 @@
 //! What each frame of an animation shows. A frame depends on its number alone, so shards agree.
 
 use std::f64::consts::TAU;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use compute::field::Field;
 use compute::scene::Model;
 use glam::Vec2;
 
@@ -79,7 +77,7 @@ impl Timeline {
             framed.orbit = framed.orbit.or(spins.then(Orbit::default));
             document.camera.get_or_insert(framed);
             if motion == Motion::Steps {
-                document.seeding.settle(&Field::new(Arc::new(document.scene.clone()))?);
+                document.seeding.settle(&document.scene);
             }
         }
         Ok(Self { motion, frames, steps })
