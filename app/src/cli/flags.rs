@@ -110,30 +110,31 @@ impl JobArgs {
     }
 }
 
+const RESOURCES: &str = "Devices and memory";
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Devices and memory")]
 pub struct ResourceArgs {
     /// `auto` picks what is fastest for the job
-    #[arg(long, default_value = "auto")]
+    #[arg(long, help_heading = RESOURCES, default_value = "auto")]
     #[arg(value_parser = one_of(&[("auto", Backend::Auto), ("cuda", Backend::Cuda), ("cpu", Backend::Cpu)]))]
     backend: Backend,
     /// The workers that share the job, such as 0,1,cpu. An entry may repeat
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, help_heading = RESOURCES, value_name = "LIST", value_delimiter = ',')]
     devices: Vec<DeviceId>,
     /// Working memory for each device: 64MiB, 2GB, or 50% of its total [default: what is free]
-    #[arg(long, value_name = "SIZE", value_parser = budget)]
+    #[arg(long, help_heading = RESOURCES, value_name = "SIZE", value_parser = budget)]
     memory: Option<Budget>,
     #[command(flatten)]
     queue: QueueArgs,
     /// Blocks for each multiprocessor in a grid
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_MULTIPLICITY.into()))]
+    #[arg(long, help_heading = RESOURCES, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_MULTIPLICITY.into()))]
     multiplicity: Option<u32>,
     /// Staging buffers for each worker
-    #[arg(long, value_name = "N", default_value_t = Resources::default().staging_depth)]
+    #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = Resources::default().staging_depth)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_STAGING_DEPTH.into()))]
     staging_depth: u32,
     /// How lines reach host memory from a card [default: by the card's properties]
-    #[arg(long, value_name = "MODE", value_parser = one_of(TRANSFERS))]
+    #[arg(long, help_heading = RESOURCES, value_name = "MODE", value_parser = one_of(TRANSFERS))]
     transfer: Option<Transfer>,
 }
 
@@ -169,10 +170,10 @@ impl ResourceArgs {
 #[derive(Clone, Copy, clap::Args)]
 pub struct QueueArgs {
     /// How long to queue for memory
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, help_heading = RESOURCES, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub wait: Duration,
     /// The place in that queue: a lower number goes first
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub priority: i32,
 }
 

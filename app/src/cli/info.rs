@@ -78,8 +78,14 @@ fn add_sources(report: &mut Report, scene: &Scene) {
     report.add("background_field", json!(field), text);
 }
 
-/// A sum, or zero if nothing but rounding is left of it.
+/// Kahan's sum, or zero if nothing but rounding is left of it.
 fn net(terms: impl Iterator<Item = f64>) -> f64 {
-    let (sum, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
-    if f64::abs(sum) <= 16.0 * f64::EPSILON * size { 0.0 } else { sum }
+    let (mut sum, mut excess, mut size) = (0.0, 0.0, 0.0);
+    for term in terms {
+        let (before, corrected) = (sum, term - excess);
+        sum += corrected;
+        excess = (sum - before) - corrected;
+        size += term.abs();
+    }
+    if f64::abs(sum) <= 2.0 * f64::EPSILON * size { 0.0 } else { sum }
 }

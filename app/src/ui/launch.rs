@@ -49,6 +49,7 @@ fn options() -> eframe::NativeOptions {
     eframe::NativeOptions {
         viewport: egui::ViewportBuilder::default()
             .with_app_id("fluxline")
+            .with_icon(eframe::icon_data::from_png_bytes(assets::ICON_PNG).unwrap_or_default())
             .with_inner_size([1280.0, 800.0])
             .with_min_inner_size([640.0, 420.0])
             .with_drag_and_drop(true),

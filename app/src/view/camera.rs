@@ -60,7 +60,8 @@ impl Camera {
     /// What a view of the whole scene should hold. The lines of a few charges loop far out.
     pub fn subject(scene: &Scene) -> Extent {
         let (extent, count) = (scene.extent(), scene.charges.len());
-        let only_charges = count <= 6 && Extent::of(scene.charges.iter().map(|charge| scene.place(charge.at))) == extent;
+        let only_charges = count <= 6
+            && Extent::of(scene.charges.iter().map(|charge| scene.place(charge.at))) == extent;
         if extent.is_empty() || !only_charges {
             return extent;
         }

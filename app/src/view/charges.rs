@@ -92,7 +92,11 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, glyphs: &Glyphs) {
         let depth = seen.depth - 5.0 * radius / stage.view.size.min_element();
         if stage.layers.map != Map::None && radius >= LEAST_SIGNED_RADIUS {
             // A map is at its reddest round a red disc.
-            list.push_at_depth(Layer::Charges, depth, Item::dot(seen.at, radius + 1.8, stage.palette().background));
+            list.push_at_depth(
+                Layer::Charges,
+                depth,
+                Item::dot(seen.at, radius + 1.8, stage.palette().background),
+            );
         }
         for item in glyph(stage, stage.scene.charges[index].q, seen, radius) {
             list.push_at_depth(Layer::Charges, depth, item);

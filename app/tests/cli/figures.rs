@@ -50,7 +50,9 @@ fn shards_under_gnu_parallel_add_up_to_the_whole() {
     let in_parallel = |arguments: &str| {
         let mut parallel = sandbox.program("parallel");
         parallel.args(["--will-cite", "--quote", FLUXLINE]).args(arguments.split(' '));
-        assert!(parallel.args(["--shard", "{}/3", ":::", "1", "2", "3"]).status().unwrap().success());
+        assert!(
+            parallel.args(["--shard", "{}/3", ":::", "1", "2", "3"]).status().unwrap().success()
+        );
     };
     let animate = "animate dipole-3d --frames 10 --size 160x120 -o";
     sandbox.run(&format!("{animate} whole"));
@@ -64,7 +66,12 @@ fn shards_under_gnu_parallel_add_up_to_the_whole() {
     in_parallel("trace dipole-3d -o part-{}.csv");
     // A file numbers its own lines, in the first column.
     let rows = |name: &str| -> Vec<String> {
-        sandbox.text(name).lines().skip(1).map(|row| row.split_once(',').unwrap().1.into()).collect()
+        sandbox
+            .text(name)
+            .lines()
+            .skip(1)
+            .map(|row| row.split_once(',').unwrap().1.into())
+            .collect()
     };
     assert!(["part-1.csv", "part-2.csv", "part-3.csv"].map(rows).concat() == rows("whole.csv"));
 }

@@ -45,7 +45,7 @@ units! { LengthUnit, metres:
     Millimetre = "mm", 1e-3;
     Micrometre = "µm" | "μm" | "um", 1e-6;
     Nanometre = "nm", 1e-9;
-    Angstrom = "Å" | "\u{212b}" | "A" | "angstrom", 1e-10;
+    Angstrom = "Å" | "\u{212b}" | "A\u{30a}" | "A" | "angstrom", 1e-10;
     Picometre = "pm", 1e-12;
 }
 

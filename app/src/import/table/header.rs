@@ -182,7 +182,7 @@ impl Header {
             let cell = columns[role as usize].and_then(|column| cells.get(column));
             cell.map_or("", |cell| cell.trim_matches(['(', ')', '[', ']']))
         };
-        if length_unit(unit_of(Role::X)).is_some() {
+        if unit_of(Role::X) == "-" || length_unit(unit_of(Role::X)).is_some() {
             self.body_start += line.len();
             Role::NUMBERS.into_iter().try_for_each(|role| self.set_unit(role, unit_of(role)))?;
         }
@@ -197,7 +197,7 @@ impl Header {
             format!("the unit {} of {column} is unknown; use one of {known}{advice}", quoted(unit))
         };
         match role {
-            _ if unit.is_empty() => {}
+            _ if unit.is_empty() || unit == "-" => {}
             Role::Label => {}
             Role::Q => {
                 let known = || unknown(ChargeUnit::ALL.iter().map(|unit| unit.symbol()).collect());

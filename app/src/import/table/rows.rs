@@ -103,8 +103,9 @@ impl Rows {
             let column = header.columns[role as usize]?;
             Some(cells.get(column).map_or("", |cell| cell.trim()))
         };
-        // A label such as "#1" in the first column does not make its row a comment.
-        let is_comment = cells.first().is_some_and(|first| first.trim_start().starts_with('#'));
+        if is_comment(cells, header) {
+            return Ok(());
+        }
         let mut numbers = [0.0; 4];
         for role in Role::NUMBERS {
             let Some(text) = cell(role) else { continue };
@@ -113,8 +114,17 @@ impl Rows {
                     numbers[role as usize] = value;
                     self.marks[mark as usize].get_or_insert_with(|| (start, text.to_owned()));
                 }
-                Err(_) if is_comment || is_filler(cells, header) => return Ok(()),
+                Err(_) if is_filler(cells, header) => return Ok(()),
                 Err(_) if text.is_empty() => bail!("there is no value for {}", role.name()),
+                Err(error)
+                    if text.ends_with(char::is_alphabetic)
+                        && text.contains(|c: char| c.is_ascii_digit()) =>
+                {
+                    bail!(
+                        "column {}: {error}; a unit belongs in the header, as in x (cm)",
+                        role.name()
+                    )
+                }
                 Err(error) => return Err(error).context(format!("column {}", role.name())),
             }
         }
@@ -171,6 +181,18 @@ impl Rows {
 
 /// How far past the header's width a row is searched for stray cells.
 const SPARE_CELLS: usize = 64;
+
+/// A `#` also starts a name such as "#1" and a spreadsheet's error such as "#DIV/0!", and to skip
+/// those rows would lose a charge.
+fn is_comment(cells: &[&str], header: &Header) -> bool {
+    let Some(rest) = cells.first().and_then(|first| first.trim().strip_prefix('#')) else {
+        return false;
+    };
+    let should_be_number = header.columns[..Role::NUMBERS.len()].contains(&Some(0));
+    let is_disabled_row = rest.contains(char::is_lowercase) || number::cell(rest).is_ok();
+    let is_prose = cells.len() == 1 || rest.is_empty() || rest.starts_with(' ');
+    is_prose || (should_be_number && is_disabled_row)
+}
 
 /// A blank row, or the header once more where two tables were joined.
 fn is_filler(cells: &[&str], header: &Header) -> bool {
