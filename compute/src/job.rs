@@ -70,6 +70,11 @@ impl<'a> Job<'a> {
         (field / self.charges.field_unit).as_vec3()
     }
 
+    /// The shapes and bodies as `extended.cuh` reads them, in `workload.extended_bytes` bytes.
+    pub fn extended_for_card(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
     /// The local way to the nearest surface on which a line can end, and that end packed.
     pub fn nearest_surface(&self, at: Vec3, against: bool) -> Option<(Vec3, i32)> {
         let frame = self.charges.frame;

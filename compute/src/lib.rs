@@ -17,3 +17,4 @@ mod shapes;
 pub mod workload;
 
 pub use backend::cpu::sample::PointSampler;
+pub use backend::cuda::sort::sort_pairs_on_card;

@@ -68,6 +68,17 @@ shared! {
         parts: u32,
     }
 
+    /// The arguments for putting charges in their sorted order.
+    struct Gather {
+        unsorted: Ptr<Source>,
+        /// Null if each charge's own index is its id.
+        unsorted_ids: Ptr<u32>,
+        order: Ptr<u32>,
+        sources: Ptr<Source>,
+        ids: Ptr<u32>,
+        count: u64,
+    }
+
     /// The arguments of the kernels that split one level's cells.
     struct Split {
         tree: FarField,
@@ -86,14 +97,14 @@ shared! {
         /// `compute::far_field::Tables`.
         tables: Ptr<f32>,
         usage: Ptr<Usage>,
-        capacity: Usage,
+        task_capacity: u32,
         source_count: u32,
         task_count: u32,
-        /// The children being made, their level and their side.
+        /// The children being made, and their side.
         first_cell: u32,
         cell_count: u32,
-        level: u32,
         side: f32,
+        per_side: f32,
         /// A cell with more near charges than this splits.
         leaf_size: u32,
     }

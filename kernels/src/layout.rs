@@ -39,6 +39,10 @@ impl<T> Ptr<T> {
         self.0
     }
 
+    pub const fn cast<U>(self) -> Ptr<U> {
+        Ptr::new(self.0)
+    }
+
     /// The address `count` elements further on.
     pub const fn offset(self, count: usize) -> Self {
         Self::new(self.0 + (count * size_of::<T>()) as u64)

@@ -7,6 +7,21 @@ pub mod layout;
 pub mod sort;
 pub mod trace;
 
+/// The compiled kernels, one module of PTX each.
+pub mod ptx {
+    /// For compute capability 8.0 and later, whose tiles are copied asynchronously.
+    pub static TRACE: &str = include_str!("../ptx/trace.ptx");
+    pub static TRACE_BEFORE_SM80: &str = include_str!("../ptx/trace_before_sm80.ptx");
+    /// For scenes with shapes or bodies.
+    pub static TRACE_EXTENDED: &str = include_str!("../ptx/trace_extended.ptx");
+    pub static PACK: &str = include_str!("../ptx/pack.ptx");
+    pub static SORT: &str = include_str!("../ptx/sort.ptx");
+    pub static TREE: &str = include_str!("../ptx/tree.ptx");
+}
+
+/// The least compute capability that the PTX runs on.
+pub const LEAST_CAPABILITY: (i32, i32) = (6, 0);
+
 /// Every shared constant and struct as CUDA C++, which the sources include as `layouts.cuh`.
 pub fn cuda_header() -> String {
     let parts = [

@@ -24,6 +24,8 @@ shared! {
         MAX_STEPS: u32 = (1 << ORDINAL_BITS) - 2;
         /// A logged knot's owner is its line's number above this many bits of its place in the line.
         ORDINAL_BITS: u32 = 11;
+        /// The owner of a hole in the log.
+        NO_OWNER: u32 = u32::MAX;
         /// Added to every squared distance, so that 1/r³ stays finite.
         SOFTENING: f32 = 1e-22;
         /// Where padding charges lie. They have no charge.
@@ -65,6 +67,8 @@ shared! {
         STALLED_STEP: f32 = 2e-5;
         SLOW_STEP: f32 = 1e-3;
         WEAK_FIELD: f32 = 2e-4;
+        /// A step under this share of the distance from the origin moves nothing in f32.
+        SHORTEST_STEP: f32 = f32::EPSILON;
         /// Below this share of the nearest charge's own field, a direction is rounding noise.
         LOST_FIELD: f32 = 1e-6;
 
@@ -78,7 +82,8 @@ shared! {
         LOG_RUN: u32 = 4;
         /// Lines whose knots one block of the packing kernel counts.
         PACK_BLOCK: u32 = 256;
-        /// A team's sum is cut into at most `BLOCK` slices of at least this many charges.
+        /// A team's sum is cut into slices, one to a warp: at most so many, of at least so many charges.
+        TEAM_SLICES: u32 = 512;
         TEAM_SLICE: u32 = 1024;
     }
 
@@ -178,6 +183,8 @@ shared! {
         /// The scene's index of each source.
         source_ids: Ptr<u32>,
         far_field: FarField,
+        /// The scene's shapes and bodies.
+        extended: Ptr<u8>,
         starts: Ptr<Start>,
         /// The order in which lanes take lines, or null for their own.
         order: Ptr<u32>,
@@ -186,7 +193,7 @@ shared! {
         ends: Ptr<PackedKnot>,
         /// Each line's own count of knots at first, and the running count once packed.
         tails: Ptr<Tail>,
-        /// The step log's planes. A row is one step of one warp, and has `log_pitch` columns.
+        /// The step log's planes. A row is one step of one warp, and has a column for each lane.
         log_xy: Ptr<[f32; 2]>,
         log_z: Ptr<f32>,
         log_tangent: Ptr<u32>,
@@ -201,9 +208,9 @@ shared! {
         source_count: u32,
         lines: u32,
         log_capacity: u32,
-        log_pitch: u32,
         packed_capacity: u32,
         /// Blocks that share each line's sum.
         team_size: u32,
+        padding: u32,
     }
 }

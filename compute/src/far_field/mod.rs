@@ -66,17 +66,6 @@ impl Size {
         self.pending / u64::from(TASK_ENTRIES) + 1
     }
 
-    /// The same limits in the kernels' form. The limit on charges keeps them within a `u32`.
-    pub fn capacity(&self) -> Usage {
-        Usage {
-            cells: self.cells as u32,
-            near: self.near as u32,
-            pending: self.pending as u32,
-            tasks: self.tasks() as u32,
-            spare_sums: self.spare_sums() as u32,
-        }
-    }
-
     /// Whether `after` fits, and leaves room for all of the next level's cells to be leaves.
     fn admits(&self, before: &Usage, after: &Usage) -> bool {
         let next_entries = (8 * u64::from(after.pending)).min(self.charges * MOST_NEAR_CELLS);

@@ -2,8 +2,8 @@
 
 use kernels::far_field::{List, Site, TERMS, Task, Usage};
 use kernels::trace::{
-    BLOCK, LOG_RUN, Launch, MAX_STEPS, PACK_BLOCK, PackedKnot, Progress, Share, Source, Start,
-    TILE, Tail,
+    LOG_RUN, Launch, MAX_STEPS, PACK_BLOCK, PackedKnot, Progress, Share, Source, Start,
+    TEAM_SLICES, TILE, Tail,
 };
 use serde::Serialize;
 
@@ -144,7 +144,7 @@ fn tree(workload: &Workload, padded: u64, cuda: bool) -> Vec<Sizing> {
     ];
     if cuda {
         all.extend([
-            twice(array::<[u32; 3]>(Buffer::ChargeSort, padded)),
+            array::<[u32; 6]>(Buffer::ChargeSort, padded),
             array::<u32>(Buffer::FirstTasks, size.cells),
             twice(array::<Task>(Buffer::Tasks, size.tasks())),
             array::<[u32; 16]>(Buffer::Counts, size.tasks()),
@@ -211,7 +211,7 @@ impl Room {
             array::<[u8; LOG_SLOT_BYTES as usize]>(Buffer::Log, slots),
         ];
         all.push(match method {
-            Method::Teams => array::<[Share; 2 * BLOCK as usize]>(Buffer::Shares, self.teams),
+            Method::Teams => array::<[Share; 2 * TEAM_SLICES as usize]>(Buffer::Shares, self.teams),
             Method::Direct | Method::FarField => array::<Launch>(Buffer::Launches, self.lines),
         });
         if method == Method::FarField {

@@ -152,7 +152,7 @@ impl Stepper<'_> {
             noise: accepted.select(next.noise, heads.noise),
         };
         let stalled = heads.step.simd_lt(heads.clearance * STALLED_STEP).to_bitmask();
-        let stuck = heads.step.simd_lt(heads.at.length() * f32::EPSILON).to_bitmask();
+        let stuck = heads.step.simd_lt(heads.at.length() * SHORTEST_STEP).to_bitmask();
         for lane in lanes_of((stalled | stuck) & live & !ended) {
             let end = if stalled >> lane & 1 == 1 { END_NULL } else { END_GAVE_UP };
             self.endings[lane] = Ending { end, beyond: None };

@@ -1,16 +1,177 @@
-//! The CUDA backend.
+//! The CUDA backend, through the driver API and committed PTX. All of the crate's `unsafe` is here.
+#![allow(unsafe_code)]
 
+mod driver;
+mod pass;
+mod pipeline;
+pub(crate) mod sort;
+mod tree;
+
+use std::sync::Arc;
+
+pub(crate) use driver::device_count;
+use kernels::layout::Ptr;
+use kernels::trace::Source;
+
+use self::driver::{Card, DeviceMemory, Stream};
+use self::pass::{Kernels, PassMemory};
+use self::tree::Tree;
 use super::{Backend, Fault};
 use crate::device::Device;
+use crate::job::Job;
+use crate::memory::plan::{Buffer, Place, Plan, Sizing};
+use crate::memory::staging::{HostMemory, Ring};
+use crate::run::Feed;
 
-pub(crate) fn device_count() -> Result<u32, Fault> {
-    Err(Fault::Unavailable("this build has no CUDA kernels".into()))
-}
-
-pub(crate) fn open(_: u32) -> Result<Box<dyn Backend>, Fault> {
-    Err(Fault::Unavailable("this build has no CUDA kernels".into()))
+pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, Fault> {
+    Ok(Box::new(Cuda { card: Card::open(ordinal)?, memory: None }))
 }
 
 pub(crate) fn describe(ordinal: u32) -> Result<Device, Fault> {
-    open(ordinal)?.describe()
+    Card::open(ordinal)?.describe()
+}
+
+/// Allocates buffers at their planned sizes, and counts what it has handed out.
+struct Allocator<'a> {
+    card: &'a Card,
+    plan: &'a Plan,
+    bytes: u64,
+}
+
+impl Allocator<'_> {
+    fn sizing(&mut self, buffer: Buffer) -> Result<Sizing, Fault> {
+        let unplanned = || Fault::Failed(format!("the plan has no {}", buffer.name()));
+        let sizing = self.plan.sizing(buffer).ok_or_else(unplanned)?;
+        self.bytes += sizing.bytes;
+        Ok(sizing)
+    }
+
+    fn on_card(&mut self, buffer: Buffer) -> Result<DeviceMemory, Fault> {
+        self.card.allocate(self.sizing(buffer)?.bytes as usize)
+    }
+
+    fn if_planned(&mut self, buffer: Buffer) -> Result<Option<DeviceMemory>, Fault> {
+        self.plan.sizing(buffer).map(|_| self.on_card(buffer)).transpose()
+    }
+
+    fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory, Fault> {
+        let Sizing { place, bytes, .. } = self.sizing(buffer)?;
+        if place == Place::Pinned {
+            return Ok(Box::new(self.card.pin(bytes as usize)?));
+        }
+        let words = bytemuck::try_zeroed_vec(bytes as usize / 4);
+        Ok(Box::new(words.map_err(|()| Fault::OutOfMemory)?))
+    }
+
+    /// As many of something as the plan has copies of `buffer`.
+    fn copies<T>(
+        &mut self,
+        buffer: Buffer,
+        make: impl Fn(&mut Self) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
+        (0..self.plan.sizing(buffer).map_or(0, |sizing| sizing.copies))
+            .map(|_| make(self))
+            .collect()
+    }
+}
+
+/// The address of a buffer that only some plans have.
+fn ptr_or_null<T>(memory: &Option<DeviceMemory>) -> Ptr<T> {
+    memory.as_ref().map_or(Ptr::NULL, DeviceMemory::ptr)
+}
+
+/// What stays on the card for the whole job.
+struct Resident {
+    stream: Stream,
+    upload: HostMemory,
+    sources: DeviceMemory,
+    ids: DeviceMemory,
+    extended: Option<DeviceMemory>,
+    tree: Option<Tree>,
+}
+
+impl Resident {
+    fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+        let has_tree = allocator.plan.sizing(Buffer::Children).is_some();
+        Ok(Self {
+            stream: allocator.card.stream()?,
+            upload: allocator.on_host(Buffer::ChargeUpload)?,
+            sources: allocator.on_card(Buffer::Charges)?,
+            ids: allocator.on_card(Buffer::ChargeIds)?,
+            extended: allocator.if_planned(Buffer::Extended)?,
+            tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+        })
+    }
+
+    fn load(&mut self, job: &Job) -> Result<(), Fault> {
+        if let Some(extended) = &self.extended {
+            self.stream.upload(extended.ptr(), &job.extended_for_card())?;
+        }
+        let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
+        job.charges.write(sources);
+        if let Some(tree) = &self.tree {
+            return tree.build(&self.stream, job, sources, self.sources.ptr(), self.ids.ptr());
+        }
+        self.stream.upload(self.sources.ptr(), sources)?;
+        let ids = &mut self.upload[..self.ids.capacity::<u32>()];
+        (0..job.charges.len()).for_each(|index| ids[index] = job.charges.id(index));
+        self.stream.upload(self.ids.ptr(), ids)
+    }
+}
+
+struct Memory {
+    buffers: Vec<Sizing>,
+    bytes: u64,
+    resident: Resident,
+    passes: Vec<PassMemory>,
+    ring: Ring,
+}
+
+struct Cuda {
+    card: Arc<Card>,
+    memory: Option<Memory>,
+}
+
+impl Backend for Cuda {
+    fn describe(&self) -> Result<Device, Fault> {
+        self.card.describe()
+    }
+
+    fn allocate(&mut self, plan: &Plan) -> Result<(), Fault> {
+        if self
+            .memory
+            .as_ref()
+            .is_some_and(|held| held.buffers == plan.buffers && held.ring.suits(&plan.room))
+        {
+            return Ok(());
+        }
+        self.release();
+        let mut allocator = Allocator { card: &self.card, plan, bytes: 0 };
+        self.memory = Some(Memory {
+            resident: Resident::allocate(&mut allocator)?,
+            passes: allocator.copies(Buffer::Log, PassMemory::allocate)?,
+            ring: Ring::new(
+                allocator.copies(Buffer::Staging, |from| from.on_host(Buffer::Staging))?,
+                &plan.room,
+            ),
+            buffers: plan.buffers.clone(),
+            bytes: allocator.bytes,
+        });
+        Ok(())
+    }
+
+    fn held_bytes(&self) -> u64 {
+        self.memory.as_ref().map_or(0, |memory| memory.bytes)
+    }
+
+    fn release(&mut self) {
+        self.memory = None;
+    }
+
+    fn trace(&mut self, job: &Job, plan: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+        let memory = self.memory.as_mut().expect("a worker allocates before it traces");
+        memory.resident.load(job)?;
+        let kernels = Kernels::load(&self.card, job, plan, &memory.resident)?;
+        pipeline::run(&kernels, &mut memory.passes, &memory.ring, feed)
+    }
 }

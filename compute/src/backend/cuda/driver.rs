@@ -1,0 +1,330 @@
+//! The few driver calls that the backend needs, each with its ownership and its errors settled.
+
+use std::collections::HashMap;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use bytemuck::Pod;
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::{
+    CudaContext, CudaEvent, CudaFunction, CudaModule, CudaStream, DriverError, result,
+};
+use cudarc::nvrtc::Ptx;
+use kernels::layout::Ptr;
+
+use crate::backend::Fault;
+use crate::device::{Device, DeviceId};
+
+impl From<DriverError> for Fault {
+    fn from(error: DriverError) -> Self {
+        match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::OutOfMemory,
+            CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
+                Self::Failed("its driver is older than CUDA 12 (version 525)".into())
+            }
+            code => Self::Failed(match error.error_string() {
+                Ok(text) => text.to_string_lossy().into_owned(),
+                Err(_) => format!("{code:?}"),
+            }),
+        }
+    }
+}
+
+/// How many CUDA devices there are, which is at least one, or why there are none.
+pub(crate) fn device_count() -> Result<u32, Fault> {
+    static COUNT: LazyLock<Result<u32, Fault>> = LazyLock::new(|| {
+        // SAFETY: this only loads the driver's library. cudarc would panic if it were missing.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Fault::Unavailable("no NVIDIA driver is installed".into()));
+        }
+        match CudaContext::device_count().map_err(Fault::from) {
+            Ok(0) => Err(Fault::Unavailable("the NVIDIA driver finds no device".into())),
+            Ok(count) => Ok(count as u32),
+            Err(fault) => Err(Fault::Unavailable(format!("the NVIDIA driver says: {fault}"))),
+        }
+    });
+    COUNT.clone()
+}
+
+/// A device's context and its loaded kernels. They take some tenths of a second to make, so each
+/// process makes them once and keeps them.
+pub(crate) struct Card {
+    context: Arc<CudaContext>,
+    device: Device,
+    pub capability: (i32, i32),
+    /// By the address of their PTX.
+    modules: Mutex<HashMap<usize, Arc<CudaModule>>>,
+}
+
+impl Card {
+    pub fn open(ordinal: u32) -> Result<Arc<Self>, Fault> {
+        static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
+        let count = device_count()?;
+        if ordinal >= count {
+            let last = count - 1;
+            return Err(Fault::Unavailable(format!(
+                "there is no device {ordinal}: the last is {last}"
+            )));
+        }
+        let mut cards = CARDS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(card) = cards.iter().find(|card| card.device.id == DeviceId::Cuda(ordinal)) {
+            return Ok(Arc::clone(card));
+        }
+        let unusable =
+            |fault| Fault::Unavailable(format!("device {ordinal} didn't start: {fault}"));
+        let card = Arc::new(Self::new(ordinal).map_err(unusable)?);
+        cards.push(Arc::clone(&card));
+        Ok(card)
+    }
+
+    fn new(ordinal: u32) -> Result<Self, Fault> {
+        let context = CudaContext::new(ordinal as usize)?;
+        // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
+        unsafe { context.disable_event_tracking() };
+        let capability = context.compute_capability()?;
+        if capability < kernels::LEAST_CAPABILITY {
+            let (major, minor) = kernels::LEAST_CAPABILITY;
+            return Err(Fault::Failed(format!(
+                "it is older than compute capability {major}.{minor}"
+            )));
+        }
+        let number = |attribute| context.attribute(attribute).map(|value| value as u32);
+        let device = Device {
+            id: DeviceId::Cuda(ordinal),
+            name: context.name()?,
+            uuid: format!("{:032x}", u128::from_be_bytes(bytemuck::cast(context.uuid()?.bytes))),
+            capability: format!("{}.{}", capability.0, capability.1),
+            clock_mhz: number(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? / 1000,
+            memory_clock_mhz: number(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)? / 1000,
+            multiprocessors: number(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            total_bytes: context.total_mem()? as u64,
+            free_bytes: 0,
+            copy_engines: number(Attribute::CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT)?,
+            integrated: number(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
+            maps_host_memory: number(Attribute::CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY)? != 0,
+        };
+        Ok(Self { context, device, capability, modules: Mutex::default() })
+    }
+
+    pub fn multiprocessors(&self) -> u32 {
+        self.device.multiprocessors
+    }
+
+    pub fn describe(&self) -> Result<Device, Fault> {
+        Ok(Device { free_bytes: self.context.mem_get_info()?.0 as u64, ..self.device.clone() })
+    }
+
+    /// A kernel from one of `kernels::ptx`, which is loaded on first use.
+    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, Fault> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = ptx.as_ptr() as usize;
+        let module = match modules.get(&key) {
+            Some(module) => Arc::clone(module),
+            None => self.context.load_module(Ptx::from_src(ptx))?,
+        };
+        self.context.bind_to_thread()?;
+        Ok(Kernel(modules.entry(key).or_insert(module).load_function(name)?))
+    }
+
+    pub fn stream(&self) -> Result<Stream, Fault> {
+        Ok(Stream(self.context.new_stream()?))
+    }
+
+    /// Its contents are whatever was there before.
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Fault> {
+        self.context.bind_to_thread()?;
+        // SAFETY: the context is current, and the memory is only ever read by kernels and copies.
+        let address = unsafe { result::malloc_sync(bytes) }?;
+        Ok(DeviceMemory { context: Arc::clone(&self.context), address, bytes })
+    }
+
+    /// Page-locked host memory that is cached as usual, and that kernels may also address.
+    pub fn pin(&self, bytes: usize) -> Result<PinnedMemory, Fault> {
+        self.context.bind_to_thread()?;
+        let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
+        // SAFETY: the context is current.
+        let memory = unsafe { result::malloc_host(bytes, flags) }.ok().and_then(NonNull::new);
+        let start = memory.ok_or(Fault::PinningFailed)?.cast();
+        Ok(PinnedMemory { context: Arc::clone(&self.context), start, words: bytes / 4 })
+    }
+
+    /// The address at which kernels reach a place in pinned memory.
+    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, Fault> {
+        self.context.bind_to_thread()?;
+        let mut address = 0;
+        // SAFETY: the driver only looks the pointer up, and refuses one that isn't pinned.
+        unsafe { sys::cuMemHostGetDevicePointer_v2(&mut address, pinned.as_mut_ptr().cast(), 0) }
+            .result()?;
+        Ok(Ptr::new(address))
+    }
+}
+
+pub(crate) struct Kernel(CudaFunction);
+
+pub(crate) struct DeviceMemory {
+    context: Arc<CudaContext>,
+    address: u64,
+    bytes: usize,
+}
+
+impl DeviceMemory {
+    pub fn ptr<T>(&self) -> Ptr<T> {
+        Ptr::new(self.address)
+    }
+
+    /// How many values of `T` it holds.
+    pub fn capacity<T>(&self) -> usize {
+        self.bytes / size_of::<T>()
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        // SAFETY: this owns the allocation, and freeing waits for the work that may use it. If it
+        // fails the context is lost, and its memory with it.
+        let _ =
+            self.context.bind_to_thread().and_then(|()| unsafe { result::free_sync(self.address) });
+    }
+}
+
+pub(crate) struct PinnedMemory {
+    context: Arc<CudaContext>,
+    start: NonNull<u32>,
+    words: usize,
+}
+
+// SAFETY: it owns its memory as a `Box` would, and the driver frees it from any thread.
+unsafe impl Send for PinnedMemory {}
+// SAFETY: a shared reference only reads.
+unsafe impl Sync for PinnedMemory {}
+
+impl Deref for PinnedMemory {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        // SAFETY: the driver gave this many words, and any bits are a valid `u32`.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.words) }
+    }
+}
+
+impl DerefMut for PinnedMemory {
+    fn deref_mut(&mut self) -> &mut [u32] {
+        // SAFETY: as for `deref`, and the borrow is unique.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.words) }
+    }
+}
+
+impl Drop for PinnedMemory {
+    fn drop(&mut self) {
+        let start = self.start.as_ptr().cast();
+        // SAFETY: as for `DeviceMemory`.
+        let _ = self.context.bind_to_thread().and_then(|()| unsafe { result::free_host(start) });
+    }
+}
+
+/// Work that runs in order on the card, and apart from other streams.
+pub(crate) struct Stream(Arc<CudaStream>);
+
+/// Blocks in a launch, and threads in each.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub blocks: u32,
+    pub threads: u32,
+    /// Whether all blocks must be resident at once, because they wait for each other.
+    pub cooperative: bool,
+}
+
+impl Grid {
+    pub fn new(blocks: u32, threads: u32) -> Self {
+        Self { blocks, threads, cooperative: false }
+    }
+
+    /// Enough blocks for a thread to each item.
+    pub fn covering(items: u32, threads: u32) -> Self {
+        Self::new(items.div_ceil(threads), threads)
+    }
+}
+
+impl Stream {
+    fn raw(&self) -> Result<sys::CUstream, Fault> {
+        self.0.context().bind_to_thread()?;
+        Ok(self.0.cu_stream())
+    }
+
+    /// Launches a kernel whose one parameter is a shared struct.
+    ///
+    /// # Safety
+    /// `A` is that struct. Any host memory that it points to stays untouched until the kernel ends.
+    pub unsafe fn launch<A: Pod>(
+        &self,
+        kernel: &Kernel,
+        grid: Grid,
+        mut arguments: A,
+    ) -> Result<(), Fault> {
+        let launch = if grid.cooperative {
+            result::launch_cooperative_kernel
+        } else {
+            result::launch_kernel
+        };
+        let mut parameters = [(&raw mut arguments).cast()];
+        let (blocks, threads) = ((grid.blocks, 1, 1), (grid.threads, 1, 1));
+        // SAFETY: the caller vouches for the parameter, which the driver copies before it returns.
+        Ok(unsafe {
+            launch(kernel.0.cu_function(), blocks, threads, 0, self.raw()?, &mut parameters)
+        }?)
+    }
+
+    /// # Safety
+    /// `from` stays alive and unchanged until the stream has passed this point.
+    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+        // SAFETY: the caller keeps `from`, and the driver checks the device's range.
+        Ok(unsafe { result::memcpy_htod_async(to.address(), from, self.raw()?) }?)
+    }
+
+    /// # Safety
+    /// `to` stays alive and untouched until the stream has passed this point.
+    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+        // SAFETY: the caller keeps `to`, and the driver checks the device's range.
+        Ok(unsafe { result::memcpy_dtoh_async(to, from.address(), self.raw()?) }?)
+    }
+
+    /// Copies, and waits for the stream.
+    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+        // SAFETY: the borrow lasts until the wait is over.
+        unsafe { self.start_upload(to, from) }.and(self.wait())
+    }
+
+    /// Copies, and waits for the stream.
+    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+        // SAFETY: the borrow lasts until the wait is over.
+        unsafe { self.start_download(to, from) }.and(self.wait())
+    }
+
+    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), Fault> {
+        // SAFETY: the range is exactly one allocation, which isn't freed while work on it is queued.
+        Ok(unsafe { result::memset_d8_async(memory.address, 0, memory.bytes, self.raw()?) }?)
+    }
+
+    pub fn wait(&self) -> Result<(), Fault> {
+        Ok(self.0.synchronize()?)
+    }
+
+    /// A timed mark after the work queued so far.
+    pub fn mark(&self) -> Result<Mark, Fault> {
+        Ok(Mark(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
+    }
+}
+
+pub(crate) struct Mark(CudaEvent);
+
+impl Mark {
+    pub fn is_reached(&self) -> Result<bool, Fault> {
+        Ok(self.0.try_is_complete()?)
+    }
+
+    /// Waits for both marks, and gives the card's own time between them.
+    pub fn since(&self, earlier: &Self) -> Result<std::time::Duration, Fault> {
+        Ok(std::time::Duration::from_secs_f32(earlier.0.elapsed_ms(&self.0)?.max(0.0) / 1e3))
+    }
+}

@@ -1,0 +1,241 @@
+//! One pass's buffers and launches: seeds up, trace, pack, and whole lines down.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use kernels::ptx;
+use kernels::trace::{
+    BLOCK, BLOCKS_RESIDENT, LOG_RUN, PACK_BLOCK, Pass, Progress, Start, TEAM_SLICE, TEAM_SLICES,
+};
+use rayon::prelude::*;
+
+use super::driver::{Card, DeviceMemory, Grid, Kernel, Mark, Stream};
+use super::sort::Sorter;
+use super::{Allocator, Resident, ptr_or_null};
+use crate::backend::Fault;
+use crate::job::Job;
+use crate::memory::plan::{Buffer, LOG_SLOT_BYTES, Plan, Transfer};
+use crate::memory::staging::{HostMemory, Staged};
+use crate::workload::Method;
+
+/// Seeds that one thread converts at a time.
+const SEED_GRAIN: usize = 1 << 12;
+/// Enough blocks for each multiprocessor to hide the packing kernel's scattered accesses.
+const PACK_BLOCKS_RESIDENT: u32 = 8;
+
+/// The kernels for one job, with the arguments that all of its passes share.
+pub(super) struct Kernels<'a> {
+    card: &'a Card,
+    job: &'a Job<'a>,
+    plan: &'a Plan,
+    shared: Pass,
+    sorter: Option<Sorter>,
+    launch: Option<Kernel>,
+    trace: Kernel,
+    count_knots: Kernel,
+    pack_knots: Kernel,
+}
+
+impl<'a> Kernels<'a> {
+    pub fn load(
+        card: &'a Card,
+        job: &'a Job,
+        plan: &'a Plan,
+        resident: &Resident,
+    ) -> Result<Self, Fault> {
+        let module = match card.capability {
+            _ if job.workload.extended => ptx::TRACE_EXTENDED,
+            (8.., _) => ptx::TRACE,
+            _ => ptx::TRACE_BEFORE_SM80,
+        };
+        let (launch, trace) = match plan.method {
+            Method::Direct => (Some("launch_direct"), "trace_direct"),
+            Method::FarField => (Some("launch_far_field"), "trace_far_field"),
+            Method::Teams => (None, "trace_teams"),
+        };
+        let shared = Pass {
+            rules: job.rules,
+            sources: resident.sources.ptr(),
+            source_ids: resident.ids.ptr(),
+            source_count: job.charges.len() as u32,
+            far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
+            extended: ptr_or_null(&resident.extended),
+            packed_capacity: plan.room.knots() as u32,
+            ..Zeroable::zeroed()
+        };
+        Ok(Self {
+            card,
+            job,
+            plan,
+            shared,
+            sorter: (plan.method == Method::FarField).then(|| Sorter::load(card)).transpose()?,
+            launch: launch.map(|name| card.kernel(module, name)).transpose()?,
+            trace: card.kernel(module, trace)?,
+            count_knots: card.kernel(ptx::PACK, "count_knots")?,
+            pack_knots: card.kernel(ptx::PACK, "pack_knots")?,
+        })
+    }
+
+    /// The tracing kernel's grid, and the blocks in a team.
+    fn trace_grid(&self, lines: u32) -> (Grid, u32) {
+        if self.plan.method != Method::Teams {
+            let blocks = self.plan.multiplicity * self.card.multiprocessors();
+            return (Grid::new(blocks.min(lines.div_ceil(BLOCK)), BLOCK), 1);
+        }
+        let teams = lines.min(self.plan.room.teams as u32);
+        let slices = self.shared.source_count.div_ceil(TEAM_SLICE).min(TEAM_SLICES);
+        let blocks = BLOCKS_RESIDENT * self.card.multiprocessors();
+        let team_size = (blocks / teams).clamp(1, slices.div_ceil(BLOCK / 32));
+        (Grid { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
+    }
+
+    fn pack_grid(&self, lines: u32) -> Grid {
+        Grid::new((PACK_BLOCKS_RESIDENT * self.card.multiprocessors()).min(lines), PACK_BLOCK)
+    }
+}
+
+/// The buffers of one pass in flight. Whoever starts work on them waits for `stream` before they
+/// are used again or dropped.
+pub(super) struct PassMemory {
+    pub stream: Stream,
+    /// The pass's progress as it comes back, and then its seeds as they go up.
+    host: HostMemory,
+    starts: DeviceMemory,
+    seed_sort: Option<DeviceMemory>,
+    launches: Option<DeviceMemory>,
+    shares: Option<DeviceMemory>,
+    ends: DeviceMemory,
+    tails: DeviceMemory,
+    counters: DeviceMemory,
+    log: DeviceMemory,
+    packed: Option<DeviceMemory>,
+    arguments: Pass,
+}
+
+/// What a traced pass has to send.
+pub(super) struct Yield {
+    pub lines: usize,
+    /// The share of the log that was used.
+    pub log_fill: f32,
+}
+
+impl PassMemory {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+        Ok(Self {
+            stream: allocator.card.stream()?,
+            host: allocator.on_host(Buffer::SeedUpload)?,
+            starts: allocator.on_card(Buffer::Starts)?,
+            seed_sort: allocator.if_planned(Buffer::SeedSort)?,
+            launches: allocator.if_planned(Buffer::Launches)?,
+            shares: allocator.if_planned(Buffer::Shares)?,
+            ends: allocator.on_card(Buffer::Ends)?,
+            tails: allocator.on_card(Buffer::Tails)?,
+            counters: allocator.on_card(Buffer::Counters)?,
+            log: allocator.on_card(Buffer::Log)?,
+            packed: allocator.if_planned(Buffer::Packed)?,
+            arguments: Zeroable::zeroed(),
+        })
+    }
+
+    fn arguments(&self, kernels: &Kernels, lines: u32) -> Pass {
+        let run = (LOG_RUN * 32) as usize;
+        let slots = self.log.capacity::<[u8; LOG_SLOT_BYTES as usize]>() / run * run;
+        let plane = |words_before: usize| self.log.ptr::<u32>().offset(words_before * slots);
+        let [progress, blocks, _] = kernels.plan.room.counters().map(|words| words as usize);
+        Pass {
+            starts: self.starts.ptr(),
+            launches: ptr_or_null(&self.launches),
+            ends: self.ends.ptr(),
+            tails: self.tails.ptr(),
+            log_xy: plane(0).cast(),
+            log_z: plane(2).cast(),
+            log_tangent: plane(3),
+            log_owner: plane(4),
+            log_capacity: slots as u32,
+            packed: ptr_or_null(&self.packed),
+            progress: self.counters.ptr(),
+            block_knots: self.counters.ptr().offset(progress),
+            arrivals: self.counters.ptr().offset(progress + blocks),
+            shares: ptr_or_null(&self.shares),
+            lines,
+            team_size: kernels.trace_grid(lines).1,
+            ..kernels.shared
+        }
+    }
+
+    /// Queues the tracing of these seeds, between the two marks that it returns.
+    pub fn start_trace(
+        &mut self,
+        kernels: &Kernels,
+        seeds: Range<usize>,
+    ) -> Result<[Mark; 2], Fault> {
+        let (lines, mut pass) = (seeds.len() as u32, self.arguments(kernels, seeds.len() as u32));
+        let (progress, starts) = host_parts(&mut self.host);
+        let (stream, starts) = (&self.stream, &mut starts[..seeds.len()]);
+        starts.par_chunks_mut(SEED_GRAIN).enumerate().try_for_each(|(chunk, starts)| {
+            let mut places = starts.iter_mut().zip(seeds.start + chunk * SEED_GRAIN..);
+            places.try_for_each(|(start, seed)| kernels.job.start(seed).map(|made| *start = made))
+        })?;
+        stream.zero(&self.counters)?;
+        // SAFETY: `self.host` is left alone until the stream has been waited for.
+        unsafe { stream.start_upload(pass.starts, starts) }?;
+        let began = stream.mark()?;
+        // Neighbouring seeds read the same leaves.
+        if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
+            pass.order = sorter.morton_order(stream, pass.starts.cast(), lines, scratch)?;
+        }
+        // SAFETY: each of these kernels takes a `Pass`, and this one points to no host memory. The
+        // download is into `self.host` again.
+        unsafe {
+            if let Some(launch) = &kernels.launch {
+                stream.launch(launch, Grid::covering(lines, BLOCK), pass)?;
+            }
+            stream.launch(&kernels.trace, kernels.trace_grid(lines).0, pass)?;
+            stream.launch(&kernels.count_knots, Grid::covering(lines, PACK_BLOCK), pass)?;
+            if self.packed.is_some() {
+                stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
+            }
+            // A copy into pageable memory would hold this thread until the kernels had ended.
+            if kernels.plan.room.transfer != Transfer::Pageable {
+                stream.start_download(progress, pass.progress)?;
+            }
+        }
+        self.arguments = pass;
+        Ok([began, stream.mark()?])
+    }
+
+    /// Queues the copy of a traced pass's whole lines, between the two marks that it returns.
+    ///
+    /// # Safety
+    /// Tracing has ended, and `staged` is left alone until the stream has been waited for.
+    pub unsafe fn start_copy(
+        &mut self,
+        kernels: &Kernels,
+        staged: &mut Staged,
+    ) -> Result<(Yield, [Mark; 2]), Fault> {
+        let (stream, pass, progress) = (&self.stream, self.arguments, host_parts(&mut self.host).0);
+        if kernels.plan.room.transfer == Transfer::Pageable {
+            stream.download(progress, pass.progress)?;
+        }
+        let Progress { log_used, lines_left, knots: knot_count, .. } = progress[0];
+        let (lines, (knots, tails)) = ((pass.lines - lines_left) as usize, staged.parts_mut());
+        let began = stream.mark()?;
+        // SAFETY: the caller keeps `staged`, and the kernel writes within `packed_capacity` of it.
+        unsafe {
+            stream.start_download(&mut tails[..lines], pass.tails)?;
+            if self.packed.is_some() {
+                stream.start_download(&mut knots[..knot_count as usize], pass.packed.cast())?;
+            } else {
+                let mapped = Pass { packed: kernels.card.mapped(knots)?, ..pass };
+                stream.launch(&kernels.pack_knots, kernels.pack_grid(pass.lines), mapped)?;
+            }
+        }
+        let log_fill = log_used as f32 / pass.log_capacity as f32;
+        Ok((Yield { lines, log_fill }, [began, stream.mark()?]))
+    }
+}
+
+fn host_parts(host: &mut [u32]) -> (&mut [Progress], &mut [Start]) {
+    let (progress, starts) = host.split_at_mut(size_of::<Progress>() / 4);
+    (bytemuck::cast_slice_mut(progress), bytemuck::cast_slice_mut(starts))
+}

@@ -1,0 +1,48 @@
+// Vector arithmetic and warp helpers.
+#pragma once
+#include "layouts.cuh"
+
+#define DEVICE __device__ __forceinline__
+
+constexpr unsigned WARP = 32, ALL_LANES = ~0u;
+
+DEVICE float3 operator+(float3 a, float3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+DEVICE float3 operator-(float3 a, float3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+DEVICE float3 operator*(float3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
+
+DEVICE float3 mul_add(float3 a, float s, float3 base) {
+    return {fmaf(a.x, s, base.x), fmaf(a.y, s, base.y), fmaf(a.z, s, base.z)};
+}
+
+DEVICE float dot(float3 a, float3 b, float extra = 0) {
+    return fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, extra)));
+}
+
+DEVICE float length(float3 a) { return sqrtf(dot(a, a)); }
+
+DEVICE unsigned lane() { return threadIdx.x % WARP; }
+DEVICE unsigned lanes_below() { return (1u << lane()) - 1; }
+DEVICE unsigned thread_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }
+DEVICE unsigned div_ceil(unsigned count, unsigned size) { return (count + size - 1) / size; }
+
+// One 16-byte load through the read-only cache.
+DEVICE Source load_source(const Source* sources, unsigned index) {
+    const float4 words = __ldg(reinterpret_cast<const float4*>(sources) + index);
+    return {{words.x, words.y, words.z}, words.w};
+}
+
+// The sum of `value` over this lane and those below it.
+DEVICE unsigned warp_running_sum(unsigned value) {
+    for (unsigned reach = 1; reach < WARP; reach *= 2) {
+        const unsigned below = __shfl_up_sync(ALL_LANES, value, reach);
+        if (lane() >= reach) value += below;
+    }
+    return value;
+}
+
+// Takes `amount` from a counter for each lane, with one atomic for the whole warp.
+DEVICE unsigned warp_claim(unsigned* counter, unsigned amount) {
+    const unsigned end = warp_running_sum(amount);
+    const unsigned base = lane() == WARP - 1 && end > 0 ? atomicAdd(counter, end) : 0;
+    return __shfl_sync(ALL_LANES, base, WARP - 1) + end - amount;
+}

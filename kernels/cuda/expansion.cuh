@@ -1,0 +1,87 @@
+// Sums into an expansion and evaluates one. compute/src/far_field/harmonics.rs gives the mathematics.
+#pragma once
+#include "common.cuh"
+
+// Where the real part of the coefficient of degree n and order m lies. Its imaginary part follows.
+DEVICE constexpr int term(int n, int m) {
+    return m == 0 ? n : DEGREE + 1 + (m - 1) * (2 * DEGREE + 2 - m) + 2 * (n - m);
+}
+
+// a × by + base, in complex numbers.
+DEVICE float2 mul_add(float2 a, float2 by, float2 base) {
+    return {fmaf(a.x, by.x, fmaf(-a.y, by.y, base.x)), fmaf(a.x, by.y, fmaf(a.y, by.x, base.y))};
+}
+
+DEVICE float2 mul_add(float2 a, float s, float2 base) { return {fmaf(a.x, s, base.x), fmaf(a.y, s, base.y)}; }
+
+// The real factors of one order's harmonics, indexed by degree. Unrolling makes every index and
+// every ratio a constant.
+struct Column {
+    float g[DEGREE + 1] = {};
+
+    Column() = default;
+
+    DEVICE Column(int m, float z, float r2) {
+        float first = 1;
+#pragma unroll
+        for (int k = 1; k <= DEGREE; ++k) first *= k <= m ? 0.5f / k : 1;
+#pragma unroll
+        for (int n = 0; n <= DEGREE; ++n) {
+            const float scale = n > m ? 1.f / (n * n - m * m) : 0;
+            if (n == m) g[n] = first;
+            if (n > m) g[n] = z * (g[n - 1] * ((2 * n - 1) * scale));
+            if (n > m + 1) g[n] = fmaf(r2, g[n - 2] * -scale, g[n]);
+        }
+    }
+};
+
+// Adds `weight` times each regular harmonic at `at` to its sum.
+DEVICE void accumulate(float (&sums)[TERMS], float3 at, float weight) {
+    const float r2 = dot(at, at);
+    float2 power = {weight, 0};
+#pragma unroll
+    for (int m = 0; m <= DEGREE; ++m) {
+        if (m > 0) power = {fmaf(power.x, at.x, -power.y * at.y), fmaf(power.x, at.y, power.y * at.x)};
+        const Column column(m, at.z, r2);
+#pragma unroll
+        for (int n = 0; n <= DEGREE; ++n) {
+            if (n >= m) sums[term(n, m)] = fmaf(power.x, column.g[n], sums[term(n, m)]);
+            if (n >= m && m > 0) sums[term(n, m) + 1] = fmaf(power.y, column.g[n], sums[term(n, m) + 1]);
+        }
+    }
+}
+
+// An expansion's gradient and value, by Horner's rule in x + iy.
+DEVICE float3 evaluate(const float* expansion, float3 at, float& value_out) {
+    float terms[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k += 4) {
+        const float4 four = __ldg(reinterpret_cast<const float4*>(expansion + k));
+        terms[k] = four.x, terms[k + 1] = four.y, terms[k + 2] = four.z, terms[k + 3] = four.w;
+    }
+    const float r2 = dot(at, at);
+    const float2 xi = {at.x, at.y};
+    // The value, and its slopes with x + iy, with z and with the distance from the z axis.
+    float2 value = {0, 0}, along_xi = value, along_z = value, inward = value;
+    Column above;
+#pragma unroll
+    for (int m = DEGREE; m >= 0; --m) {
+        const Column column(m, at.z, r2);
+        float2 own = {0, 0}, lower = own, sideways = own;
+#pragma unroll
+        for (int n = 0; n <= DEGREE; ++n) {
+            if (n < m) continue;
+            const float2 c = {terms[term(n, m)], m > 0 ? terms[term(n, m) + 1] : 0};
+            own = mul_add(c, column.g[n], own);
+            if (n > m) lower = mul_add(c, column.g[n - 1], lower);
+            if (n > m + 1) sideways = mul_add(c, above.g[n - 1], sideways);
+        }
+        along_xi = m < DEGREE - 1 ? mul_add(along_xi, xi, value) : value;
+        value = m < DEGREE ? mul_add(value, xi, own) : own;
+        along_z = m < DEGREE - 1 ? mul_add(along_z, xi, lower) : lower;
+        inward = m < DEGREE - 2 ? mul_add(inward, xi, sideways) : sideways;
+        above = column;
+    }
+    value_out = value.x;
+    return {along_xi.x - at.x * inward.x, -along_xi.y - at.y * inward.x, along_z.x};
+}

@@ -1,0 +1,185 @@
+// One step of one line. compute/src/backend/cpu/step.rs is its twin, and the constants are shared.
+#pragma once
+#include "sum.cuh"
+#ifdef EXTENDED
+#include "extended.cuh"
+#endif
+
+// As `Knot::new`. A direction that is no number, as at a null, becomes the x axis.
+DEVICE PackedKnot make_knot(float3 at, float3 tangent) {
+    const float3 t = tangent * (1 / (fabsf(tangent.x) + fabsf(tangent.y) + fabsf(tangent.z)));
+    if (!(fabsf(t.x + t.y + t.z) < 2)) return {at, unsigned(TANGENT_SCALE)};
+    const float u = t.y < 0 ? copysignf(1 - fabsf(t.z), t.x) : t.x;
+    const float v = t.y < 0 ? copysignf(1 - fabsf(t.x), t.z) : t.z;
+    const auto snorm = [](float value) { return unsigned(__float2int_rn(value * TANGENT_SCALE)) & 0xffff; };
+    return {at, snorm(u) | snorm(v) << 16};
+}
+
+// Where a line stands between steps.
+struct Head {
+    // The direction is the way that the line is traced: the field's times `sign`.
+    float3 at, direction;
+    float sign, step;
+    // The distance to the nearest charge or surface, and the error that rounding alone puts into
+    // the direction here.
+    float clearance, noise;
+
+    DEVICE PackedKnot knot() const { return make_knot(at, direction * sign); }
+};
+
+// What a step did.
+struct Move {
+    bool advanced = false;
+    int end = END_UNFINISHED;
+    // Whether the last knot lies beyond the head, and if so that knot.
+    bool goes_beyond = false;
+    PackedKnot beyond = {};
+};
+
+// What lies round the point that a line has just reached.
+struct Arrival {
+    Head head;
+    Sum sum;
+    // The way from the nearest charge, its size, and its field's strength over the whole field's.
+    float3 away;
+    float q, own_share;
+};
+
+// Adds the background, and any shapes and bodies.
+DEVICE float3 whole_field(const Pass& pass, float3 of_points, float3 at, bool live) {
+#ifdef EXTENDED
+    if (live) of_points = of_points + extended_field(pass.extended, at);
+#endif
+    return of_points + pass.rules.background;
+}
+
+template <class Summer> DEVICE Arrival arrive(const Pass& pass, Summer& summer, Head head, bool live) {
+    const Sum sum = summer.template sum<true>(head.at, live);
+    const float3 field = whole_field(pass, sum.field, head.at, live), place = placed(pass.rules, head.at);
+    const Source nearest = sum.index == NO_SOURCE ? Source{place, 0} : load_source(pass.sources, sum.index);
+    const float per_strength = rsqrtf(dot(field, field)), per_distance = rsqrtf(sum.nearest);
+    const float own_share = fabsf(nearest.q) * per_distance * (pass.rules.two_d ? 1 : per_distance) * per_strength;
+    head.direction = field * (head.sign * per_strength);
+    head.clearance = sum.nearest * per_distance;
+    head.noise = fmaf(own_share, SUM_NOISE, length(head.at) * POSITION_NOISE * per_distance);
+    return {head, sum, place - nearest.at, nearest.q, own_share};
+}
+
+#ifdef EXTENDED
+// Ends a line on the nearest surface or keeps its next step short of it. Returns the surface's distance.
+DEVICE float meet_surface(const Pass& pass, Head& head, Move& move) {
+    float3 offset;
+    const int end = nearest_surface(pass.extended, head.at, head.sign < 0, offset);
+    if (end == END_UNFINISHED) return FAR_AWAY;
+    const float distance = length(offset), toward = distance > 0 ? dot(offset, head.direction) / distance : 1;
+    const float ahead = distance / fmaxf(toward, GRAZING);
+    if (distance <= SURFACE_SKIN && toward > 0) {
+        move.end = end, move.goes_beyond = distance > 0;
+        move.beyond = make_knot(head.at + (toward > GRAZING ? head.direction * ahead : offset), head.direction * head.sign);
+    }
+    head.step = fminf(head.step, fmaxf(ahead * APPROACH, SURFACE_SKIN / 2));
+    head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
+    return distance;
+}
+#else
+DEVICE float meet_surface(const Pass&, Head&, Move&) { return FAR_AWAY; }
+#endif
+
+// The knot on a sink's capture sphere. Close to a charge a line leaves the straight way by the cube
+// of the distance (the square in 2D), so the chord and the tangent give its last direction.
+DEVICE PackedKnot land(const Rules& rules, const Arrival& arrival, float distance) {
+    const Head& head = arrival.head;
+    float3 last = arrival.away * (-(rules.two_d ? 2 : 3) / distance) - head.direction;
+    last = last * rsqrtf(dot(last, last));
+    return make_knot(mul_add(last, -rules.capture_radius, head.at - arrival.away), last * head.sign);
+}
+
+// Limits the next step, and ends the line if it has reached something.
+DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
+    const Rules& rules = pass.rules;
+    Head& head = arrival.head;
+    const float distance = head.clearance, second = sqrtf(arrival.sum.second);
+    const float toward = -dot(arrival.away, head.direction) / distance;
+
+    const float3 from_centre = head.at - rules.bounds_centre;
+    const float room = rules.bounds_radius * rules.bounds_radius - dot(from_centre, from_centre);
+    const float outward = dot(from_centre, head.direction), radius = length(head.at);
+    const float to_bounds = sqrtf(fmaf(outward, outward, room)) - outward + rules.bounds_radius * 1e-3f;
+    const bool leaving_scene = radius > SCENE_RADIUS && dot(head.at, head.direction) > radius * HEAD_ON;
+    const float limit = toward < -HEAD_ON ? fminf(distance * RETREAT, second * APPROACH) : distance * APPROACH;
+    const bool slow = head.step < distance * SLOW_STEP && arrival.own_share > 1 / WEAK_FIELD;
+    head.step = fminf(fminf(head.step, leaving_scene ? radius * RETREAT : limit), to_bounds);
+
+    const bool absorbs = arrival.q * head.sign < 0, lost = !(arrival.own_share < 1 / LOST_FIELD);
+    if (!(room > 0)) {
+        move.end = END_INFINITY;
+    } else if (distance <= rules.capture_radius && (absorbs || (toward > HEAD_ON && arrival.q != 0))) {
+        move.end = pass.source_ids[arrival.sum.index];
+    } else if (lost || slow) {
+        move.end = lost && radius > 4 * SCENE_RADIUS ? END_GAVE_UP : END_NULL;
+    } else {
+        const float others = fminf(second, meet_surface(pass, head, move));
+        const bool alone = fabsf(arrival.own_share - 1) < LANDING_SHARE && others > distance * LANDING_ROOM;
+        if (absorbs && alone && toward > LANDING_COSINE && move.end == END_UNFINISHED) {
+            move.end = pass.source_ids[arrival.sum.index];
+            move.goes_beyond = true, move.beyond = land(rules, arrival, distance);
+        }
+    }
+}
+
+// Readies a line at its seed.
+template <class Summer> DEVICE Move launch(const Pass& pass, Summer& summer, Start start, Head& head, bool live) {
+    head = {start.at, {0, 0, 0}, start.flags & FLAG_AGAINST ? -1.f : 1.f, FAR_AWAY, 0, 0};
+    Arrival arrival = arrive(pass, summer, head, live);
+    Move move;
+    if (live) settle(pass, arrival, move);
+    head = arrival.head;
+    return move;
+}
+
+template <int COUNT> DEVICE float3 weighted(const float* weights, const float3 (&slopes)[7]) {
+    float3 sum = {0, 0, 0};
+#pragma unroll
+    for (int k = 0; k < COUNT; ++k) sum = mul_add(slopes[k], weights[k], sum);
+    return sum;
+}
+
+// Tries a Dormand-Prince step. Lanes that aren't live take part in the summer's barriers alone.
+template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, Head& head, bool live) {
+    float3 slopes[7] = {head.direction};
+    // One copy of the sum serves five stages, which keeps the loop inside the instruction cache.
+#pragma unroll 1
+    for (int stage = 1; stage < 6; ++stage) {
+        const float3 at = mul_add(weighted<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), head.step, head.at);
+        const float3 field = whole_field(pass, summer.template sum<false>(at, live).field, at, live);
+        const float3 slope = field * (head.sign * rsqrtf(dot(field, field)));
+#pragma unroll
+        for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
+    }
+    const float3 chord = weighted<6>(STAGE_WEIGHTS + 30, slopes);
+    Head next = head;
+    next.at = mul_add(chord, head.step, head.at);
+    Arrival arrival = arrive(pass, summer, next, live);
+    slopes[6] = arrival.head.direction;
+    Move move;
+    if (!live) return move;
+
+    // How far the middle of the drawn cubic lies to the side of the line's own middle.
+    const float3 bowed = mul_add(slopes[0] - slopes[6], length(chord) * 0.125f, weighted<7>(SAG_WEIGHTS, slopes));
+    const float sag = length(mul_add(chord, -dot(bowed, chord) / dot(chord, chord), bowed));
+    const float drift = length(weighted<7>(ERROR_WEIGHTS, slopes)), noise = fmaxf(head.noise, arrival.head.noise);
+    const float error = fmaxf(drift / (noise + STEP_TOLERANCE), sag / (noise + CURVE_TOLERANCE)) *
+                        head.step / fmaxf(head.step, head.clearance * SHORTEST_ALLOWANCE);
+    const bool sound = dot(slopes[0], slopes[6]) > 0 && drift >= 0;
+    const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), LEAST_GROWTH), MOST_GROWTH);
+    arrival.head.step = head.step *= sound ? growth : LEAST_GROWTH;
+    move.advanced = sound && error <= 1;
+    if (move.advanced) {
+        settle(pass, arrival, move);
+        head = arrival.head;
+    }
+    if (move.end != END_UNFINISHED) return move;
+    if (head.step < head.clearance * STALLED_STEP) move.end = END_NULL;
+    else if (head.step < length(head.at) * SHORTEST_STEP) move.end = END_GAVE_UP;
+    return move;
+}
