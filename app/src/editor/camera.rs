@@ -68,7 +68,7 @@ impl Editor {
     pub fn fit(&mut self) {
         let document = &self.document;
         let others = ObjectId::all_but_charges(document).map(|object| object.position(document));
-        let extent = document.scene.extent().union(Extent::of(others));
+        let extent = Camera::subject(&document.scene).union(Extent::of(others));
         self.fly(|camera, size| camera.fitted(extent, size));
     }
 

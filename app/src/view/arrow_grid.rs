@@ -1,6 +1,6 @@
 //! The field as a lattice of arrows, longer and darker where it is stronger.
 
-use super::analysis::sample_many;
+use compute::analysis::sample_many;
 use compute::field::Field;
 use glam::{DVec2, DVec3};
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::analysis::Grid;
+use compute::analysis::Grid;
 use compute::field::Field;
 use compute::lines::Batch;
 
@@ -32,7 +32,7 @@ pub fn quick(document: &Document, view: &View) -> DisplayList {
         grid::draw_scale_bar(&mut list, stage);
     }
     if layers.notes {
-        notes::draw(&mut list, stage, &notes::cautions(stage));
+        notes::draw(&mut list, stage, &notes::cautions(document, view));
     }
     notes::draw_hint(&mut list, stage);
     list

@@ -1,6 +1,6 @@
 //! Lines of equal potential, and their labels.
 
-use super::analysis::{self, Grid};
+use compute::analysis::{self, Grid};
 use compute::field::Field;
 use glam::Vec2;
 use rayon::prelude::*;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::analysis::sample_many;
+use compute::analysis::sample_many;
 use compute::field::{Field, Sample};
 use compute::lines::{Batch, End};
 use compute::scene::Model;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::analysis::Grid;
+use compute::analysis::Grid;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 

@@ -1,6 +1,5 @@
 //! What a picture looks like: camera, style, layers, and the display list built from them.
 
-mod analysis;
 mod arrow_grid;
 mod arrowheads;
 mod camera;

@@ -1,17 +1,38 @@
 //! Words on the picture: what it does not mean, why it is empty, and a lecture's caption.
 
+use compute::analysis::MOST_SOURCES_SEARCHED;
 use compute::scene::{Charge, Model, Scene};
 use glam::{DVec3, Vec2};
 
 use super::{
-    Align, DisplayList, Item, Layer, LineColour, MOST_GLYPHS, Map, Path, Stage, Text, text,
+    Align, DisplayList, Item, Layer, LineColour, MOST_GLYPHS, Map, Path, Stage, Text, View, text,
 };
+use crate::document::Document;
 
 /// The space between the canvas's edge and what is set against it.
 pub(super) const MARGIN: f32 = 12.0;
 
 /// What a reader might wrongly take from the picture.
-pub fn cautions(stage: &Stage) -> Vec<&'static str> {
+pub(super) fn cautions(document: &Document, view: &View) -> Vec<String> {
+    let (scene, layers) = (&document.scene, &document.layers);
+    let mut cautions: Vec<String> =
+        about_lines(&Stage::new(document, view)).into_iter().map(Into::into).collect();
+    let coloured =
+        layers.map == Map::Potential || layers.lines && layers.line_colour == LineColour::Potential;
+    let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();
+    let sources = scene.charges.len() + scene.shapes.len();
+    if shows_volts && scene.model == Model::TwoD && sources > 0 {
+        let unit = scene.units.length.symbol();
+        cautions.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
+    }
+    if (layers.nulls || layers.separatrices) && sources > MOST_SOURCES_SEARCHED {
+        cautions
+            .push(format!("Nulls are not sought among more than {MOST_SOURCES_SEARCHED} charges."));
+    }
+    cautions
+}
+
+fn about_lines(stage: &Stage) -> Vec<&'static str> {
     let (scene, layers) = (stage.scene, stage.layers);
     let mut cautions = Vec::new();
     let extent = scene.extent();
@@ -39,13 +60,12 @@ pub fn cautions(stage: &Stage) -> Vec<&'static str> {
 }
 
 /// Sets notes in the bottom left corner.
-pub(super) fn draw(list: &mut DisplayList, stage: &Stage, notes: &[&str]) {
+pub(super) fn draw(list: &mut DisplayList, stage: &Stage, notes: &[String]) {
     let (size, canvas) = (stage.style.text_size() * 0.82, stage.view.size);
     let room = canvas.x - 2.0 * MARGIN - if stage.layers.scale_bar { 200.0 } else { 0.0 };
     let lines = notes.iter().flat_map(|note| text::wrap(note, size, room.max(120.0)));
-    let below = list.items(Layer::Notes).filter(|item| matches!(item, Item::Text(_))).count();
     for (row, line) in lines.rev().enumerate() {
-        let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * (below + row) as f32));
+        let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * row as f32));
         let note = Text::new(line, at, size, stage.palette().muted).aligned(Align::Left);
         list.push(Layer::Notes, note.with_halo(stage.plate_colour()));
     }

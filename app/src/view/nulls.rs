@@ -1,6 +1,6 @@
 //! Points where the field vanishes, and the lines that part its families there.
 
-use super::analysis;
+use compute::analysis;
 use compute::field::Field;
 use glam::{DVec3, Vec2};
 

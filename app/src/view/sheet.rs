@@ -1,6 +1,6 @@
 //! The plane on which maps, equipotentials and the arrow grid lie.
 
-use super::analysis;
+use compute::analysis;
 use compute::scene::Model;
 use glam::{DVec2, DVec3, Vec2};
 
