@@ -7,7 +7,7 @@ use compute::scene::{Charge, Model};
 use glam::{DVec3, Vec2};
 
 use super::camera::rounded;
-use super::objects::Charges;
+use super::objects::{Charges, Shapes};
 use super::{Editor, Hit, Item, ObjectId, Place, Tone, numbers};
 use crate::document::Document;
 use crate::import;
@@ -41,6 +41,17 @@ impl Editor {
         let added = (!self.is_selected(object)).then_some(object);
         let others = std::mem::take(&mut self.selection).into_iter().filter(|&kept| kept != object);
         self.select(others.chain(added));
+    }
+
+    /// Makes the selection what a menu opened at this point of the canvas should act on.
+    pub fn select_for_menu(&mut self, at: Vec2) {
+        match self.hit(at) {
+            Some(Hit::Mark(object) | Hit::Outline(object)) if !self.is_selected(object) => {
+                self.select([object])
+            }
+            Some(_) => {}
+            None => self.select([]),
+        }
     }
 
     /// The indices of the selected point charges.
@@ -117,6 +128,29 @@ impl Editor {
         }
     }
 
+    pub fn can_flip(&self) -> bool {
+        self.selection.first().is_some_and(|first| {
+            first.index_in::<Charges>().or(first.index_in::<Shapes>()).is_some()
+        })
+    }
+
+    /// Reverses the sign of the selected charges and shapes, and of any label that starts with one.
+    pub fn flip_selection(&mut self) {
+        self.change_selected_charges(|q| -q);
+        self.edit_selection(|document, selection| {
+            for object in selection {
+                if let Some(index) = object.index_in::<Shapes>() {
+                    let q = &mut document.scene.shapes[index].q;
+                    *q = 0.0 - *q;
+                } else if let Some(index) = object.index_in::<Charges>()
+                    && let Some(label) = document.labels.get(index).and_then(with_opposite_sign)
+                {
+                    document.labels.set(index, &label);
+                }
+            }
+        });
+    }
+
     /// Places an object with no pointer: in the middle of the view, or the first free spot beside.
     pub fn place_in_view(&mut self, place: Place) {
         let mut spots =
@@ -173,4 +207,9 @@ impl Editor {
         opened.warnings.into_iter().for_each(|warning| self.tell(Tone::Warning, warning));
         Ok(())
     }
+}
+
+fn with_opposite_sign(label: &str) -> Option<String> {
+    let negative = label.strip_prefix('+').map(|rest| format!("−{rest}"));
+    negative.or_else(|| label.strip_prefix(['−', '-']).map(|rest| format!("+{rest}")))
 }

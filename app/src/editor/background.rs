@@ -1,5 +1,6 @@
 //! Work that must not hold up a frame.
 
+use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,6 +10,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use compute::run::Cancel;
 use crossbeam_channel::{Receiver, Sender, bounded};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Tells the window that there is something new to show. Any thread may call it.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -27,8 +29,10 @@ impl<Job: Send + 'static, Output: Send + 'static> Worker<Job, Output> {
         let (jobs, answers) = (Slot::new(), Slot::new());
         let (inbox, outputs) = (jobs.receiver.clone(), answers.receiver.clone());
         let thread = thread::spawn(move || {
+            let pool = LazyCell::new(own_pool);
             for (number, job) in inbox {
-                answers.put((number, surviving_panics(|| work(job))));
+                let output = surviving_panics(|| pool.install(|| work(job)));
+                answers.put((number, output));
                 wake();
             }
         });
@@ -60,6 +64,18 @@ impl<Job: Send + 'static, Output: Send + 'static> Worker<Job, Output> {
         // The thread catches its jobs' panics, and nobody is left to tell of any other.
         self.thread.join().ok();
     }
+}
+
+/// Threads for work that must not wait: in rayon's common pool it would queue behind a long trace.
+fn own_pool() -> ThreadPool {
+    ThreadPoolBuilder::new().build().expect("the system can start threads")
+}
+
+/// Gives the calling thread's parallel loops a pool of their own from now on, for the same reason.
+pub fn leave_common_pool() -> Result<()> {
+    // The pool must last as long as its first thread, which is the one that draws every frame.
+    std::mem::forget(ThreadPoolBuilder::new().use_current_thread().build()?);
+    Ok(())
 }
 
 /// Holds one value, the newest.

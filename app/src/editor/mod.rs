@@ -34,7 +34,8 @@ pub use picture::Picture;
 pub use tracing::{LineSink, Progress, Tracing};
 
 use crate::document::Document;
-use crate::view::{Theme, View};
+use crate::render::{self, Drawn, Renderer};
+use crate::view::{MOST_GLYPHS, Theme, View};
 use background::Wake;
 use gesture::Gesture;
 use history::History;
@@ -245,9 +246,22 @@ impl Editor {
         &self.tracing
     }
 
-    /// Streams the same lines again, for a renderer that could not keep them all.
-    pub fn replay_lines(&mut self) {
-        self.tracing.replay();
+    /// Asks again for lines that could not be traced.
+    pub fn retry(&mut self) {
+        self.tracing.submit();
+    }
+
+    /// Brings `renderer`'s texture up to date, with `scale` pixels to a point.
+    pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> Drawn {
+        let crowded =
+            self.document.layers.charges && self.document.scene.charges.len() > MOST_GLYPHS;
+        renderer.set_charges(self.tracing.field().map(|field| field.scene()).filter(|_| crowded));
+        let picture = render::Picture::new(self.view(), scale, self.document.style);
+        let drawn = renderer.draw(&picture);
+        if drawn.retrace {
+            self.tracing.replay();
+        }
+        drawn
     }
 
     pub fn picture(&self) -> &Picture {

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use compute::field::Field;
+use compute::lines::Batch;
 
 use super::Tracing;
 use super::background::{Wake, Worker};
 use crate::document::Document;
-use crate::view::{DisplayList, View, compose};
+use crate::view::{DisplayList, LineColour, View, compose};
 
 pub struct Picture {
     /// Glyphs, labels and arrowheads, always of the present view.
@@ -17,7 +18,7 @@ pub struct Picture {
     /// Maps, contours and whatever else samples the field, with the view that they were made for.
     /// They are built on a thread of their own, and may be some frames behind.
     pub sampled: Option<(DisplayList, View)>,
-    sampler: Worker<(Document, View, Arc<Field>), (DisplayList, View)>,
+    sampler: Worker<Job, (DisplayList, View)>,
     /// What the lists were last asked for.
     view: Option<View>,
     field: Option<Arc<Field>>,
@@ -25,16 +26,38 @@ pub struct Picture {
     lines_changed: bool,
 }
 
+struct Job {
+    document: Document,
+    view: View,
+    field: Arc<Field>,
+    /// Given if what is drawn on them is too slow for the window's own thread.
+    lines: Option<Vec<Batch>>,
+}
+
+impl Job {
+    fn sampled(self) -> (DisplayList, View) {
+        let Self { document, view, field, lines } = self;
+        let document = Document { scene: field.scene().as_ref().clone(), ..document };
+        let mut list = compose::of_field(&document, &view, &field);
+        if let Some(lines) = lines {
+            list.append(compose::of_lines(&document, &view, &field, &lines));
+        }
+        (list, view)
+    }
+}
+
+/// Whether arrowheads take their colours from a field that is dear to sample.
+fn colouring_is_slow(document: &Document, field: &Field) -> bool {
+    matches!(document.layers.line_colour, LineColour::Strength | LineColour::Potential)
+        && (field.scene().charges.len() > 100 || field.is_extended())
+}
+
 impl Picture {
     pub(super) fn new(wake: Wake) -> Self {
-        let sampler = Worker::new(wake, |(document, view, field): (Document, View, Arc<Field>)| {
-            let document = Document { scene: field.scene().as_ref().clone(), ..document };
-            Ok((compose::of_field(&document, &view, &field), view))
-        });
         Self {
             sharp: DisplayList::default(),
             sampled: None,
-            sampler,
+            sampler: Worker::new(wake, |job: Job| Ok(job.sampled())),
             view: None,
             field: None,
             document_changed: true,
@@ -68,15 +91,24 @@ impl Picture {
         let new_field = field.map(Arc::as_ptr) != self.field.as_ref().map(Arc::as_ptr);
         self.field = field.cloned();
 
+        let lines_changed = std::mem::take(&mut self.lines_changed);
+        let slow_lines = field.is_some_and(|field| colouring_is_slow(document, field));
         // While a newer field is on its way, sampling the old one again would only delay that.
-        let resample = new_field || moved || (edited && tracing.is_current());
+        let resample =
+            new_field || moved || (edited && tracing.is_current()) || (slow_lines && lines_changed);
         let idle = !self.sampler.is_busy();
         if let Some(field) = field.filter(|_| resample) {
-            self.sampler.submit((document.clone(), view, Arc::clone(field)));
+            let lines = slow_lines.then(|| tracing.lines().iter().map(Batch::detached).collect());
+            self.sampler.submit(Job {
+                document: document.clone(),
+                view,
+                field: Arc::clone(field),
+                lines,
+            });
         }
-        if std::mem::take(&mut self.lines_changed) || moved || edited {
+        if lines_changed || moved || edited {
             self.sharp = compose::quick(document, &view);
-            if let Some(field) = field {
+            if let Some(field) = field.filter(|_| !slow_lines) {
                 self.sharp.append(compose::of_lines(document, &view, field, tracing.lines()));
             }
         }

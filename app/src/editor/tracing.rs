@@ -12,10 +12,11 @@ use compute::lines::Batch;
 use compute::run::{Event, Request, RunError, Started};
 use crossbeam_channel::{Receiver, bounded};
 
-use super::background::Wake;
+use super::background::{Wake, Worker};
 use super::{Notice, Tone};
 use crate::document::Document;
-use crate::view::{LineColour, Theme};
+use crate::render::Renderer;
+use crate::view::{Colour, LineColour, LineColours, Theme};
 
 /// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
 const KEPT_LINES: usize = 4096;
@@ -26,11 +27,28 @@ const FRAME_SHARE: Duration = Duration::from_millis(10);
 pub trait LineSink {
     /// Sees every event of every run.
     fn observe(&mut self, event: &Event);
-    /// Drops the lines that it has, for about so many of `field`. With no field there are none.
-    fn begin(&mut self, lines: usize, field: Option<&Arc<Field>>, document: &Document);
-    fn push(&mut self, batch: &Batch);
+    /// Drops the lines that it has, to make way for about so many.
+    fn begin(&mut self, lines: usize);
+    /// Takes lines, with a colour for each knot unless they are plain.
+    fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>);
     /// Whether it has room for another batch in this frame.
     fn wants_more(&self) -> bool;
+}
+
+impl LineSink for Renderer {
+    fn observe(&mut self, _: &Event) {}
+
+    fn begin(&mut self, lines: usize) {
+        Renderer::begin(self, lines);
+    }
+
+    fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
+        Renderer::push(self, batch, colours);
+    }
+
+    fn wants_more(&self) -> bool {
+        Renderer::wants_more(self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +63,7 @@ pub enum Progress {
     },
     Done {
         lines: usize,
-        took: Duration,
+        seconds: f64,
     },
     Failed(String),
 }
@@ -57,6 +75,15 @@ pub(super) struct Arrived {
     pub more_waiting: bool,
 }
 
+/// The settings that are baked into what the sink is given.
+#[derive(PartialEq)]
+struct Drawing {
+    /// Hidden lines are still traced, for the tools that count them.
+    visible: bool,
+    colour: LineColour,
+    theme: Option<Theme>,
+}
+
 /// The run whose events are arriving.
 struct Run {
     generation: u64,
@@ -64,17 +91,18 @@ struct Run {
     /// Whether its lines have replaced the ones before.
     showing: bool,
     seeds_done: usize,
-    lines: usize,
 }
 
 pub struct Tracing {
     engine: Engine,
     /// Rings when the engine has an event.
     bell: Receiver<()>,
-    /// The latest request, and the settings that are baked into its lines' colours.
-    wanted: Option<(Request, LineColour, Option<Theme>)>,
+    /// Colours a batch, which may mean sampling the field at every knot. No other event is taken
+    /// until it is back, so their order holds.
+    colourist: Worker<(Batch, Arc<Field>, Document), (Batch, Option<Vec<Colour>>)>,
+    /// The latest request, and how its lines are handed on.
+    wanted: Option<(Request, Drawing)>,
     submitted: u64,
-    submitted_at: Instant,
     /// The generation that only repeats the lines on screen.
     replay: Option<u64>,
     run: Option<Run>,
@@ -89,6 +117,10 @@ pub struct Tracing {
 impl Tracing {
     pub(super) fn new(wake: Wake) -> Self {
         let (ring, bell) = bounded(1);
+        let colourist = Worker::new(Arc::clone(&wake), |(batch, field, document)| {
+            let colours = LineColours::new(&document, &field).of_knots(&batch);
+            Ok((batch, colours))
+        });
         let engine = Engine::new(move || {
             ring.try_send(()).ok();
             wake();
@@ -96,9 +128,9 @@ impl Tracing {
         Self {
             engine,
             bell,
+            colourist,
             wanted: None,
             submitted: 0,
-            submitted_at: Instant::now(),
             replay: None,
             run: None,
             shown: None,
@@ -141,7 +173,7 @@ impl Tracing {
     pub(super) fn follow(&mut self, request: Request, document: &Document) -> bool {
         let colour = document.layers.line_colour;
         let theme = (colour != LineColour::Plain).then_some(document.style.theme);
-        let wanted = Some((request, colour, theme));
+        let wanted = Some((request, Drawing { visible: document.layers.lines, colour, theme }));
         let differs = wanted != self.wanted;
         if differs {
             self.wanted = wanted;
@@ -158,9 +190,8 @@ impl Tracing {
         }
     }
 
-    fn submit(&mut self) {
+    pub(super) fn submit(&mut self) {
         if let Some((request, ..)) = &self.wanted {
-            self.submitted_at = Instant::now();
             self.submitted = self.engine.submit(request.clone());
             (self.answered, self.busy) = (false, true);
         }
@@ -176,13 +207,25 @@ impl Tracing {
     ) -> Arrived {
         let (mut arrived, stop) = (Arrived::default(), Instant::now() + FRAME_SHARE);
         while sink.wants_more() && Instant::now() < stop {
+            if self.colourist.is_busy() {
+                match self.colourist.take(patience) {
+                    Some(Ok((batch, colours))) => {
+                        arrived.lines |= self.deliver(&batch, colours.as_deref(), sink)
+                    }
+                    Some(Err(error)) => {
+                        notices.push(Notice { tone: Tone::Error, text: error.to_string() })
+                    }
+                    None => return arrived,
+                }
+                continue;
+            }
             match self.engine.poll() {
                 Some((generation, Ok(event))) => {
                     sink.observe(&event);
                     arrived.lines |= self.take(generation, event, document, sink, notices);
                 }
                 Some((generation, Err(error))) => {
-                    arrived.lines |= self.fail(generation, &error, document, sink);
+                    arrived.lines |= self.fail(generation, &error, sink);
                 }
                 None if !self.answered && self.bell.recv_deadline(patience).is_ok() => {}
                 None => return arrived,
@@ -202,21 +245,26 @@ impl Tracing {
     ) -> bool {
         match event {
             Event::Started(started) => {
-                self.run =
-                    Some(Run { generation, started, showing: false, seeds_done: 0, lines: 0 });
+                self.run = Some(Run { generation, started, showing: false, seeds_done: 0 });
             }
             Event::Waiting { ahead } => self.progress = Progress::Waiting { ahead },
             Event::Notice(text) => notices.push(Notice { tone: Tone::Warning, text }),
             Event::Segment(_) | Event::Replanned { .. } => {}
-            Event::Batch(batch) => {
-                let swapped = self.swap_in(document, sink);
-                sink.push(&batch);
-                return self.count(&batch) || swapped;
-            }
-            Event::Finished(_) => {
-                let swapped = self.swap_in(document, sink);
-                let lines = self.run.take().map_or(0, |run| run.lines);
-                self.progress = Progress::Done { lines, took: self.submitted_at.elapsed() };
+            Event::Batch(batch) => match &self.run {
+                Some(run) if document.layers.line_colour != LineColour::Plain => {
+                    self.colourist.submit((
+                        batch,
+                        Arc::clone(&run.started.field),
+                        document.clone(),
+                    ));
+                }
+                _ => return self.deliver(&batch, None, sink),
+            },
+            Event::Finished(stats) => {
+                let swapped = self.swap_in(sink);
+                self.run = None;
+                self.progress =
+                    Progress::Done { lines: stats.lines as usize, seconds: stats.seconds };
                 self.busy &= generation != self.submitted;
                 return swapped;
             }
@@ -225,40 +273,42 @@ impl Tracing {
     }
 
     /// Lets the current run's lines replace those on screen. Returns whether that happened now.
-    fn swap_in(&mut self, document: &Document, sink: &mut dyn LineSink) -> bool {
+    fn swap_in(&mut self, sink: &mut dyn LineSink) -> bool {
         let Some(run) = self.run.as_mut().filter(|run| !run.showing) else { return false };
         run.showing = true;
         self.answered |= run.generation == self.submitted;
         if self.replay == Some(run.generation) {
             return false;
         }
-        sink.begin(run.started.seeds.len(), Some(&run.started.field), document);
+        sink.begin(run.started.seeds.len());
         self.shown = Some(Arc::clone(&run.started));
         self.kept.clear();
         true
     }
 
-    /// Returns whether the batch was kept.
-    fn count(&mut self, batch: &Batch) -> bool {
-        let Some(run) = &mut self.run else { return false };
+    /// Returns whether the kept lines changed.
+    fn deliver(
+        &mut self,
+        batch: &Batch,
+        colours: Option<&[Colour]>,
+        sink: &mut dyn LineSink,
+    ) -> bool {
+        let swapped = self.swap_in(sink);
+        if self.wanted.as_ref().is_some_and(|(_, drawing)| drawing.visible) {
+            sink.push(batch, colours);
+        }
+        let Some(run) = &mut self.run else { return swapped };
         let keep = run.seeds_done < KEPT_LINES && self.replay != Some(run.generation);
         if keep {
             self.kept.push(batch.detached_prefix(KEPT_LINES - run.seeds_done));
         }
         run.seeds_done += batch.range().len();
-        run.lines += batch.line_count();
         self.progress = Progress::Tracing { done: run.seeds_done, total: run.started.seeds.len() };
-        keep
+        keep || swapped
     }
 
     /// Lines of an earlier scene would be a lie beside this one, so a failure clears them.
-    fn fail(
-        &mut self,
-        generation: u64,
-        error: &RunError,
-        document: &Document,
-        sink: &mut dyn LineSink,
-    ) -> bool {
+    fn fail(&mut self, generation: u64, error: &RunError, sink: &mut dyn LineSink) -> bool {
         let had_lines =
             self.run.take().is_some_and(|run| run.showing && run.generation == generation);
         if generation != self.submitted {
@@ -267,7 +317,7 @@ impl Tracing {
         self.progress = Progress::Failed(error.to_string());
         (self.answered, self.busy) = (true, false);
         if !had_lines {
-            sink.begin(0, None, document);
+            sink.begin(0);
             self.shown = None;
             self.kept.clear();
         }

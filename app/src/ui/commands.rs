@@ -103,9 +103,9 @@ pub const DELETE: Command =
 pub const SELECT_ALL: Command =
     Command::new("Select all", &[(COMMAND, Key::A)], |window| window.editor.select_all());
 pub const FLIP: Command = Command::new("Flip sign", &[(PLAIN, Key::X)], |window| {
-    window.editor.change_selected_charges(|q| -q);
+    window.editor.flip_selection();
 })
-.when(has_selected_charges);
+.when(Editor::can_flip);
 pub const SNAP: Command =
     Command::new("Snap to grid", &[(PLAIN, Key::S)], |window| window.editor.snap ^= true)
         .on_if(|window| window.editor.snap);
@@ -184,6 +184,15 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
     ("Help", &[&[SHORTCUTS]]),
 ];
 
+/// The menu of a right click on the canvas.
+pub fn context_menu(editor: &Editor) -> &'static [&'static [Command]] {
+    if has_selection(editor) {
+        &[&[FLIP, DUPLICATE, COPY], &[DELETE]]
+    } else {
+        &[&[PASTE, SELECT_ALL], &[FIT, COPY_PICTURE]]
+    }
+}
+
 fn toggle_theme(window: &mut Window, theme: Theme) {
     let editor = &mut window.editor;
     editor.set_theme(if editor.theme() == theme { Theme::Light } else { theme });
@@ -197,7 +206,19 @@ impl Window {
         }
     }
 
-    pub(super) fn menu_item(&mut self, ui: &mut Ui, command: &Command) {
+    pub(super) fn menu(&mut self, ui: &mut Ui, groups: &[&[Command]]) {
+        ui.set_min_width(230.0);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+        for (number, group) in groups.iter().enumerate() {
+            if number > 0 {
+                ui.add(egui::Separator::default().spacing(9.0));
+            }
+            group.iter().for_each(|command| self.menu_item(ui, command));
+        }
+    }
+
+    fn menu_item(&mut self, ui: &mut Ui, command: &Command) {
         let is_on = command.is_on.map(|is_on| is_on(self));
         let tick = egui::Atom::custom(egui::IdSalt::new("tick"), egui::vec2(12.0, 12.0));
         let item = Button::new((tick, command.name)).shortcut_text(command.keys_text(ui));
@@ -236,7 +257,7 @@ impl Window {
 
     /// Acts on the keys of this frame that no text field or open menu has a use for.
     pub(super) fn take_keys(&mut self) {
-        if self.ctx.any_popup_open() {
+        if egui::Popup::is_any_open(&self.ctx) {
             return;
         }
         let typing = self.ctx.text_edit_focused();

@@ -10,7 +10,7 @@ use eframe::egui_wgpu::{SurfaceConfig, WgpuConfiguration, WgpuSetup, WgpuSetupCr
 
 use super::Window;
 use crate::document::Document;
-use crate::editor::{Tone, recovery};
+use crate::editor::{Tone, background, recovery};
 use crate::output;
 use crate::render::Gpu;
 
@@ -21,6 +21,7 @@ pub fn open(
     warnings: Vec<String>,
     resources: Resources,
 ) -> Result<()> {
+    background::leave_common_pool()?;
     let device_lost = Arc::new(AtomicBool::new(false));
     let create = |context: &eframe::CreationContext| {
         let mut window = Window::new(context, document, file, resources);

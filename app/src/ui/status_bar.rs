@@ -20,7 +20,7 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
             let diagnostics = (&commands::DIAGNOSTICS, icons::GAUGE);
             let explanation = "The device, its memory plan and the timeline of each trace.";
             window.command_button(ui, diagnostics, explanation, |button| button.height(24.0));
-            progress(&window.editor, ui);
+            progress(&mut window.editor, ui);
             ui.add_space(14.0);
             ui.weak(reading(window).unwrap_or_default());
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
@@ -65,11 +65,11 @@ fn reading(window: &Window) -> Option<String> {
     })
 }
 
-fn progress(editor: &Editor, ui: &mut Ui) {
+fn progress(editor: &mut Editor, ui: &mut Ui) {
     let palette = Palette::of(ui);
     match editor.tracing().progress() {
-        Progress::Done { lines, took } => {
-            let time = format::si_to(took.as_secs_f64(), "s", 2);
+        Progress::Done { lines, seconds } => {
+            let time = format::si_to(*seconds, "s", 2);
             ui.label(format!("{} in {time}", numbers::count(*lines, "line")));
         }
         &Progress::Tracing { done, total } => {
@@ -83,6 +83,9 @@ fn progress(editor: &Editor, ui: &mut Ui) {
             ui.colored_label(palette.warning, text);
         }
         Progress::Failed(_) => {
+            if ui.link("Try again").clicked() {
+                editor.retry();
+            }
             ui.colored_label(palette.error, "Not traced");
         }
     }

@@ -20,7 +20,9 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
         bar.ui(ui, |ui| {
             let (logo, _) = ui.allocate_exact_size(vec2(32.0, 28.0), Sense::hover());
             icons::paint(ui.painter(), icons::LOGO, logo.center(), 24.0, Palette::of(ui).accent);
-            menus(window, ui);
+            for (name, groups) in MENUS {
+                ui.menu_button(name, |ui| window.menu(ui, groups));
+            }
             divider(ui);
             window.command_button(ui, (&commands::UNDO, icons::UNDO), "", |button| button);
             window.command_button(ui, (&commands::REDO, icons::REDO), "", |button| button);
@@ -29,22 +31,6 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| actions(window, ui, roomy));
         });
     });
-}
-
-fn menus(window: &mut Window, ui: &mut Ui) {
-    for (name, groups) in MENUS {
-        ui.menu_button(name, |ui| {
-            ui.set_min_width(230.0);
-            ui.spacing_mut().item_spacing.y = 0.0;
-            ui.spacing_mut().button_padding.x = 6.0;
-            for (number, group) in groups.iter().enumerate() {
-                if number > 0 {
-                    ui.add(egui::Separator::default().spacing(9.0));
-                }
-                group.iter().for_each(|command| window.menu_item(ui, command));
-            }
-        });
-    }
 }
 
 fn view_controls(window: &mut Window, ui: &mut Ui) {

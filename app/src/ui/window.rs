@@ -14,7 +14,7 @@ use super::objects::Tool;
 use super::sidebar::Sidebar;
 use super::theme::{self, Palette};
 use super::toasts::Toasts;
-use super::{lecture, status_bar, toolbar, top_bar};
+use super::{commands, lecture, status_bar, toolbar, top_bar};
 use crate::document::Document;
 use crate::editor::Editor;
 use crate::view::Theme;
@@ -123,6 +123,13 @@ impl Window {
 
     /// Keeps the title, the full screen and the panels' colours in step with the editor.
     fn dress(&mut self) {
+        let first_frame = self.title.is_empty();
+        if first_frame
+            && self.editor.theme() == Theme::Light
+            && self.ctx.system_theme() == Some(egui::Theme::Dark)
+        {
+            self.editor.set_theme(Theme::Dark);
+        }
         let mark = if self.editor.has_unsaved_work() { "• " } else { "" };
         let title = format!("{mark}{} – Fluxline", self.editor.name());
         if title != self.title {
@@ -164,8 +171,9 @@ impl eframe::App for Window {
             self.take_dropped_file();
         }
         self.panels(ui);
-        CentralPanel::no_frame()
+        let canvas = CentralPanel::no_frame()
             .show(ui, |ui| self.canvas.show(ui, &mut self.editor, &mut self.tool));
+        canvas.inner.context_menu(|ui| self.menu(ui, commands::context_menu(&self.editor)));
         if !self.editor.is_lecturing() {
             toolbar::show(self);
         }

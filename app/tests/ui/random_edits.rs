@@ -9,7 +9,7 @@ use compute::scene::{Charge, Form, Model, Shape};
 use fluxline::document::Document;
 use fluxline::editor::objects::{Charges, Pins, Probes, Shapes};
 use fluxline::editor::{Editor, Intent, Item, LineSink, ObjectId, Place, Progress, Tone};
-use fluxline::view::Map;
+use fluxline::view::{Colour, LineColour, Map};
 use glam::{DVec3, Vec2};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -45,11 +45,11 @@ impl LineSink for Screen {
         }
     }
 
-    fn begin(&mut self, lines: usize, _: Option<&Arc<Field>>, _: &Document) {
+    fn begin(&mut self, lines: usize) {
         (self.promised_lines, self.batches) = (lines, 0);
     }
 
-    fn push(&mut self, _: &Batch) {
+    fn push(&mut self, _: &Batch, _: Option<&[Colour]>) {
         self.batches += 1;
     }
 
@@ -77,7 +77,7 @@ fn act(editor: &mut Editor, rng: &mut TestRng) {
         10 => editor.delete_selection(),
         11 | 12 => editor.undo(),
         13 => editor.redo(),
-        14 => editor.change_selected_charges(|q| -q),
+        14 => editor.flip_selection(),
         15 => editor.nudge(DVec3::AXES[rng.random_range(0..3)], rng.random()),
         16 => editor.set_model([Model::Slice, Model::TwoD, Model::ThreeD][rng.random_range(0..3)]),
         17 => editor.zoom(anywhere, rng.random_range(0.5..2.0)),
@@ -90,6 +90,8 @@ fn act(editor: &mut Editor, rng: &mut TestRng) {
         21 => editor.edit(|document| {
             document.layers.map =
                 [Map::None, Map::Potential, Map::Strength][rng.random_range(0..3)];
+            document.layers.line_colour =
+                [LineColour::Plain, LineColour::Strength][rng.random_range(0..2)];
             document.layers.equipotentials = rng.random();
         }),
         22 => drop(editor.cancel_gesture()),

@@ -150,7 +150,7 @@ impl Field {
     }
 
     /// Whether there are sources other than point charges and the background.
-    pub(crate) fn is_extended(&self) -> bool {
+    pub fn is_extended(&self) -> bool {
         !self.shapes.is_empty()
     }
 

@@ -1,23 +1,18 @@
 //! Hosts the line renderer, whose texture egui paints between the layers of the display list.
 
-use std::sync::Arc;
-
-use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::{Event, Resources};
 use eframe::egui_wgpu::RenderState;
 use egui::emath::GuiRounding;
 use egui::{Color32, Pos2, Rect, Shape, TextureId, Ui};
 
-use crate::document::Document;
 use crate::editor::{Editor, LineSink, Tone};
-use crate::render::{Gpu, Picture, Renderer};
-use crate::view::{LineColours, MOST_GLYPHS};
+use crate::render::{Gpu, Renderer};
+use crate::view::Colour;
 
 pub struct Lines {
     /// A window always has one. Tests of everything but the lines run without.
     graphics: Option<Graphics>,
-    colours: Option<LineColours>,
     unfinished: bool,
 }
 
@@ -34,7 +29,7 @@ impl Lines {
             let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone());
             Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
         });
-        Self { graphics, colours: None, unfinished: false }
+        Self { graphics, unfinished: false }
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -53,13 +48,8 @@ impl Lines {
     /// Brings the lines up to date, and returns the shape that shows them in `rect`.
     pub fn draw(&mut self, ctx: &egui::Context, rect: Rect, editor: &mut Editor) -> Option<Shape> {
         let graphics = self.graphics.as_mut()?;
-        let (document, scale) = (editor.document(), ctx.pixels_per_point());
-        let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
-        let scene = editor.tracing().field().map(|field| field.scene());
-        graphics.renderer.set_charges(scene.filter(|_| crowded));
-
-        let picture = Picture::new(editor.view(), scale, document.style);
-        let drawn = graphics.renderer.draw(&picture);
+        let scale = ctx.pixels_per_point();
+        let drawn = editor.draw_lines(&mut graphics.renderer, scale);
         self.unfinished = drawn.unfinished || drawn.retrace;
         if self.unfinished {
             ctx.request_repaint();
@@ -67,14 +57,11 @@ impl Lines {
         if drawn.new_texture {
             graphics.register_texture();
         }
-        if drawn.retrace {
-            editor.replay_lines();
-        }
         if let Some(fault) = graphics.gpu.take_fault() {
             editor.tell(Tone::Warning, fault);
         }
         // Texels must fall on pixels, or the lines blur.
-        let size = picture.size().as_vec2() / scale;
+        let size = (editor.view().size * scale).round() / scale;
         let place =
             Rect::from_min_size(rect.min.round_to_pixels(scale), egui::vec2(size.x, size.y));
         let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
@@ -97,17 +84,15 @@ impl Graphics {
 impl LineSink for Lines {
     fn observe(&mut self, _event: &Event) {}
 
-    fn begin(&mut self, lines: usize, field: Option<&Arc<Field>>, document: &Document) {
-        self.colours = field.map(|field| LineColours::new(document, field));
+    fn begin(&mut self, lines: usize) {
         if let Some(graphics) = &mut self.graphics {
             graphics.renderer.begin(lines);
         }
     }
 
-    fn push(&mut self, batch: &Batch) {
+    fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
         if let Some(graphics) = &mut self.graphics {
-            let colours = self.colours.as_ref().and_then(|colours| colours.of_knots(batch));
-            graphics.renderer.push(batch, colours.as_deref());
+            graphics.renderer.push(batch, colours);
         }
     }
 

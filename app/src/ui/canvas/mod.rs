@@ -7,7 +7,7 @@ mod pointer;
 
 use eframe::egui_wgpu::RenderState;
 use egui::emath::TSTransform;
-use egui::{Pos2, Rect, Role, Sense, Ui, WidgetInfo};
+use egui::{Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo};
 use glam::Vec2;
 
 use super::objects::Tool;
@@ -41,7 +41,12 @@ impl Canvas {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, editor: &mut Editor, tool: &mut Option<&'static Tool>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        editor: &mut Editor,
+        tool: &mut Option<&'static Tool>,
+    ) -> Response {
         self.rect = ui.available_rect_before_wrap();
         editor.resize(Vec2::new(self.rect.width(), self.rect.height()));
         let response = ui.allocate_rect(self.rect, Sense::CLICK | Sense::DRAG);
@@ -55,6 +60,7 @@ impl Canvas {
             self.paint_picture(&painter, editor);
             self.paint_overlay(&painter, editor, *tool);
         }
+        response
     }
 
     fn on_screen(&self, at: Vec2) -> Pos2 {

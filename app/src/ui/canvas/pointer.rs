@@ -23,7 +23,7 @@ impl Canvas {
                 Event::PointerButton { pos, button, pressed: true, modifiers } => {
                     let on_top =
                         ctx.layer_id_at(pos).is_none_or(|layer| layer == response.layer_id);
-                    let free = !ctx.any_popup_open()
+                    let free = !egui::Popup::is_any_open(ctx)
                         && ctx.memory(|memory| memory.top_modal_layer().is_none());
                     if self.rect.shrink(3.0).contains(pos) && on_top && free && !editor.is_holding()
                     {
@@ -45,6 +45,9 @@ impl Canvas {
             editor.release();
         }
         self.pointer = response.hover_pos().map(|pos| self.on_canvas(pos));
+        if let Some(at) = self.pointer.filter(|_| response.secondary_clicked()) {
+            editor.select_for_menu(at);
+        }
         self.zoom(response, editor);
         self.hover(ctx, editor, tool.is_some());
     }

@@ -22,10 +22,10 @@ use crate::view::Theme;
 
 const CARD_WIDTH: f32 = 224.0;
 const PICTURE_HEIGHT: f32 = 140.0;
-const TEXT_HEIGHT: f32 = 88.0;
+const TEXT_HEIGHT: f32 = 80.0;
 const GAP: f32 = 12.0;
 /// A thumbnail is a figure this many times the card's size, made small.
-const REDUCTION: f32 = 1.8;
+const REDUCTION: f32 = 2.1;
 const MOST_LINES: usize = 2500;
 
 pub struct Gallery {
@@ -154,13 +154,14 @@ impl Card {
         };
         let corner = place.left_bottom() + vec2(10.0, 9.0);
         painter.galley(corner, text(ui, &heading, theme::semibold(13.0), 1), palette.text);
-        let sentence = text(ui, description, theme::regular(11.0), 4);
+        let sentence = text(ui, description, theme::regular(11.0), 3);
+        let elided = sentence.elided;
         painter.galley(corner + vec2(0.0, 19.0), sentence, palette.muted);
         let outline =
             if response.hovered() { (1.5, palette.accent) } else { (1.0, palette.border) };
         painter.rect_stroke(rect, 8, outline, StrokeKind::Inside);
         widgets::focus_ring(ui, &response, rect.expand(1.0));
-        response
+        if elided { response.on_hover_text(description) } else { response }
     }
 }
 

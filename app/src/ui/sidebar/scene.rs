@@ -70,7 +70,8 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
                     seeding.total = Some(total);
                 }
             } else {
-                let mut density = seeding.per_unit_charge.unwrap_or(16.0);
+                let mut density =
+                    seeding.per_unit_charge.unwrap_or_else(|| seeding.density(&field));
                 let most = if slice { 256.0 } else { 1e6 };
                 if widgets::slider(ui, &per_unit, &mut density, 1.0 / usual..=most / usual) {
                     seeding.per_unit_charge = Some((density * usual).round() / usual);

@@ -43,7 +43,7 @@ fn header(window: &mut Window, ui: &mut Ui, first: ObjectId) {
         ui.spacing_mut().item_spacing.x = 0.0;
         let mut buttons =
             vec![(&commands::DELETE, icons::DELETE), (&commands::DUPLICATE, icons::DUPLICATE)];
-        buttons.extend(first.index_in::<Charges>().map(|_| (&commands::FLIP, icons::FLIP)));
+        buttons.extend(window.editor.can_flip().then_some((&commands::FLIP, icons::FLIP)));
         for button in buttons {
             window.command_button(ui, button, "", |button| button.height(26.0));
         }

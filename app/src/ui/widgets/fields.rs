@@ -41,7 +41,7 @@ pub fn number_in(
     scale: f64,
     range: RangeInclusive<f64>,
 ) -> bool {
-    property(ui, name, |ui| number_box(ui, value, unit, scale, range, ui.available_width()))
+    property(ui, name, |ui| number_box(ui, name, value, unit, scale, range, ui.available_width()))
 }
 
 /// The first `axes` coordinates of a vector, side by side under its name.
@@ -60,10 +60,19 @@ pub fn vector(
         let mut changed = false;
         for (index, axis) in ["x", "y", "z"].into_iter().enumerate().take(axes) {
             let corner = ui.cursor().min + vec2(7.0, ROW_HEIGHT / 2.0);
-            changed |= ui.name_inputs(format!("{name} {axis}"), |ui| {
+            let field = ui.scope(|ui| {
                 ui.spacing_mut().button_padding.x = 17.0;
-                number_box(ui, &mut value[index], "", scale, -LARGEST..=LARGEST, width)
+                number_box(
+                    ui,
+                    &format!("{name} {axis}"),
+                    &mut value[index],
+                    "",
+                    scale,
+                    -LARGEST..=LARGEST,
+                    width,
+                )
             });
+            changed |= field.inner;
             let (font, ink) = (theme::regular(11.5), Palette::of(ui).muted);
             ui.painter().text(corner, Align2::LEFT_CENTER, axis, font, ink);
         }
@@ -74,6 +83,7 @@ pub fn vector(
 
 fn number_box(
     ui: &mut Ui,
+    name: &str,
     value: &mut f64,
     unit: &str,
     scale: f64,
@@ -92,7 +102,7 @@ fn number_box(
         .custom_parser(numbers::parse)
         .suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") })
         .clip_text(true);
-    ui.add_sized([width, ROW_HEIGHT], field);
+    ui.add_sized([width, ROW_HEIGHT], field).accessible_name(name);
     // Passing through a field hands back the rounded text that it showed, which is no edit.
     let shown = numbers::parse(&numbers::short(*value, digits));
     let changed = edited != *value && Some(edited) != shown;
@@ -114,20 +124,34 @@ pub fn slider<N: egui::emath::Numeric>(
         let box_width = 62.0;
         let spacing = ui.spacing().item_spacing.x;
         ui.spacing_mut().slider_width = ui.available_width() - box_width - spacing;
-        ui.spacing_mut().interact_size.y = 18.0;
-        let rail = Slider::new(value, range).logarithmic(low > 0.0 && high >= 20.0 * low);
-        let slid = ui.add(rail.clamping(SliderClamping::Edits).show_value(false)).changed();
+        let wide = low > 0.0 && high >= 20.0 * low;
+        let slid = ui.scope(|ui| rail(ui, Slider::new(value, range).logarithmic(wide))).inner;
         let mut exact = value.to_f64();
-        let typed = ui.name_inputs(format!("{name} value"), |ui| {
-            ui.spacing_mut().button_padding.x = 2.0;
-            let scale = if N::INTEGRAL { exact.max(20.0) } else { high - low };
-            number_box(ui, &mut exact, "", scale, low..=high, box_width)
-        });
+        ui.spacing_mut().button_padding.x = 2.0;
+        let scale = if wide { exact.max(low) } else { high - low };
+        let typed =
+            number_box(ui, &format!("{name} value"), &mut exact, "", scale, low..=high, box_width);
         if typed {
             *value = N::from_f64(if N::INTEGRAL { exact.round() } else { exact });
         }
         slid || typed
     })
+}
+
+fn rail(ui: &mut Ui, slider: Slider) -> bool {
+    let palette = Palette::of(ui);
+    ui.spacing_mut().interact_size.y = 16.0;
+    let visuals = ui.visuals_mut();
+    visuals.selection.bg_fill = palette.accent;
+    visuals.widgets.inactive.bg_fill = palette.hover;
+    for look in
+        [&mut visuals.widgets.inactive, &mut visuals.widgets.hovered, &mut visuals.widgets.active]
+    {
+        look.fg_stroke = egui::Stroke::new(2.0, palette.accent);
+    }
+    visuals.widgets.active.bg_fill = palette.accent;
+    let slider = slider.handle_shape(egui::style::HandleShape::Circle).show_value(false);
+    ui.add(slider.clamping(SliderClamping::Edits)).changed()
 }
 
 /// A drop-down list of named values.
@@ -154,6 +178,6 @@ pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, placeholder: &str)
     property(ui, name, |ui| {
         let field =
             TextEdit::singleline(text).hint_text(placeholder).margin(Margin::symmetric(8, 5));
-        ui.add(field.desired_width(f32::INFINITY)).changed()
+        ui.add(field.desired_width(f32::INFINITY)).accessible_name(name).changed()
     })
 }
