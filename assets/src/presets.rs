@@ -27,6 +27,7 @@ pub const PRESETS: &[Preset] = presets![
     "random-charges",
     "dipole-3d",
     "salt-crystal",
+    "lesson-superposition",
 ];
 
 pub fn preset(name: &str) -> Option<Preset> {

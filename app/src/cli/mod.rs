@@ -4,6 +4,7 @@ mod animate;
 mod devices;
 mod flags;
 mod info;
+mod latency;
 mod picture;
 mod plan;
 mod presets;
@@ -62,6 +63,8 @@ enum Command {
     Probe(probe::Args),
     /// Run any command under a memory lease
     Reserve(reserve::Args),
+    /// Time a drag through the window's editor and renderer, with no display
+    Latency(latency::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -101,6 +104,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Presets(args)) => presets::run(args),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Probe(args)) => probe::run(args),
+        Some(Command::Latency(args)) => latency::run(args),
         Some(Command::Reserve(args)) => return reserve::run(args),
         Some(Command::Completions { shell }) => completions(shell),
     }?;

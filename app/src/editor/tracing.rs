@@ -75,6 +75,8 @@ pub(super) struct Arrived {
     pub more_waiting: bool,
 }
 
+type Coloured = (Batch, Option<Vec<Colour>>);
+
 /// The settings that are baked into what the sink is given.
 #[derive(PartialEq)]
 struct Drawing {
@@ -99,7 +101,7 @@ pub struct Tracing {
     bell: Receiver<()>,
     /// Colours a batch, which may mean sampling the field at every knot. No other event is taken
     /// until it is back, so their order holds.
-    colourist: Worker<(Batch, Arc<Field>, Document), (Batch, Option<Vec<Colour>>)>,
+    colourist: Worker<(Batch, Arc<Field>, Document), Coloured>,
     /// The latest request, and how its lines are handed on.
     wanted: Option<(Request, Drawing)>,
     submitted: u64,
@@ -109,8 +111,8 @@ pub struct Tracing {
     shown: Option<Arc<Started>>,
     kept: Vec<Batch>,
     progress: Progress,
-    /// Whether the latest request has had its first lines, or failed.
-    answered: bool,
+    /// When the latest request had its first lines, or failed.
+    answered_at: Option<Instant>,
     busy: bool,
 }
 
@@ -136,7 +138,7 @@ impl Tracing {
             shown: None,
             kept: Vec::new(),
             progress: Progress::Tracing { done: 0, total: 0 },
-            answered: true,
+            answered_at: None,
             busy: false,
         }
     }
@@ -162,7 +164,11 @@ impl Tracing {
 
     /// Whether the lines on screen are of the latest edit, even if more of them are to come.
     pub fn is_current(&self) -> bool {
-        self.answered
+        self.answered_at.is_some()
+    }
+
+    pub fn answered_at(&self) -> Option<Instant> {
+        self.answered_at
     }
 
     pub fn is_busy(&self) -> bool {
@@ -184,7 +190,7 @@ impl Tracing {
 
     pub(super) fn replay(&mut self) {
         // Lines that are still to replace those on screen make a replay pointless.
-        if self.answered {
+        if self.is_current() {
             self.submit();
             self.replay = Some(self.submitted);
         }
@@ -193,7 +199,7 @@ impl Tracing {
     pub(super) fn submit(&mut self) {
         if let Some((request, ..)) = &self.wanted {
             self.submitted = self.engine.submit(request.clone());
-            (self.answered, self.busy) = (false, true);
+            (self.answered_at, self.busy) = (None, true);
         }
     }
 
@@ -227,7 +233,7 @@ impl Tracing {
                 Some((generation, Err(error))) => {
                     arrived.lines |= self.fail(generation, &error, sink);
                 }
-                None if !self.answered && self.bell.recv_deadline(patience).is_ok() => {}
+                None if !self.is_current() && self.bell.recv_deadline(patience).is_ok() => {}
                 None => return arrived,
             }
         }
@@ -276,7 +282,7 @@ impl Tracing {
     fn swap_in(&mut self, sink: &mut dyn LineSink) -> bool {
         let Some(run) = self.run.as_mut().filter(|run| !run.showing) else { return false };
         run.showing = true;
-        self.answered |= run.generation == self.submitted;
+        self.answered_at = (run.generation == self.submitted).then(Instant::now);
         if self.replay == Some(run.generation) {
             return false;
         }
@@ -315,7 +321,7 @@ impl Tracing {
             return false;
         }
         self.progress = Progress::Failed(error.to_string());
-        (self.answered, self.busy) = (true, false);
+        (self.answered_at, self.busy) = (Some(Instant::now()), false);
         if !had_lines {
             sink.begin(0);
             self.shown = None;

@@ -119,7 +119,7 @@ impl Gpu {
     }
 
     /// Blocks until everything submitted has run.
-    pub(super) fn wait(&self) {
+    pub fn wait(&self) {
         if let Err(error) = self.device.poll(wgpu::PollType::wait_indefinitely()) {
             self.faults.record(error.to_string());
         }
