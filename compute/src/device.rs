@@ -72,8 +72,21 @@ impl Device {
 
 /// Every usable CUDA device, then the CPU. Starting CUDA takes some tenths of a second.
 pub fn list() -> Vec<Device> {
-    let cards = (0..cuda::device_count().unwrap_or(0)).map(DeviceId::Cuda);
-    cards.chain([DeviceId::Cpu]).filter_map(|id| describe(id).ok()).collect()
+    cards().chain([DeviceId::Cpu]).filter_map(|id| describe(id).ok()).collect()
+}
+
+/// Every CUDA device that the driver knows.
+pub fn cards() -> impl Iterator<Item = DeviceId> {
+    (0..cuda::device_count().unwrap_or(0)).map(DeviceId::Cuda)
+}
+
+/// As [`describe`], but takes none of a card's memory, and so gives its free memory as zero.
+pub fn identify(id: DeviceId) -> Result<Device, String> {
+    match id {
+        DeviceId::Cuda(ordinal) => cuda::properties(ordinal),
+        DeviceId::Cpu => cpu::describe(),
+    }
+    .map_err(|fault| fault.to_string())
 }
 
 /// One device, or a sentence on why it can't be used.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use compute::device::{self, Device, DeviceId};
 use compute::memory::broker::{Amount, Broker, Client, Policy, Pool};
 use compute::run::Budget;
@@ -55,20 +55,20 @@ impl FromStr for Choice {
 
 impl Choice {
     fn devices(&self) -> Result<Vec<Device>> {
-        let Self::Among(ids) = self else {
-            let (cards, cpu): (Vec<_>, _) = device::list().into_iter().partition(Device::is_cuda);
-            return Ok(if cards.is_empty() { cpu } else { cards });
+        let ids = match self {
+            Self::Among(ids) => ids.clone(),
+            Self::Any if device::cards().next().is_none() => vec![DeviceId::Cpu],
+            Self::Any => device::cards().collect(),
         };
-        let describe = |&id| {
-            device::describe(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
+        let identify = |id| {
+            device::identify(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
         };
-        ids.iter().map(describe).collect()
+        ids.into_iter().map(identify).collect()
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (program, devices) = (Path::new(&args.command[0]), args.device.devices()?);
-    ensure!(!devices.is_empty(), "there is no device");
     let name = program.file_name().unwrap_or_default().to_string_lossy().into();
     let client = Client {
         name,

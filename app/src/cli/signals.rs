@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{io, process, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Signals, SignalsInfo};
 use signal_hook::low_level::emulate_default_handler;
@@ -16,9 +16,10 @@ use crate::output;
 pub fn discard_unfinished_files_on_exit() -> io::Result<()> {
     // Under `nohup` a hang-up is ignored, which a handler would undo. Such a run has no terminal.
     let hang_up = io::IsTerminal::is_terminal(&io::stderr()).then_some(SIGHUP);
-    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(hang_up))?;
     thread::Builder::new().name("signals".into()).spawn(move || {
-        if let Some(signal) = signals.forever().next() {
+        // With SIGXFSZ caught, a write past the limit on file size fails as on a full disk.
+        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             output::discard_unfinished(|| {
                 drop(emulate_default_handler(signal));
                 process::exit(128 + signal)

@@ -49,10 +49,7 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, SceneFileError
         let what = "keys, values and marks; put this many charges in a table or `charge_table`";
         return Err(SceneFileError::TooMany { what, limit: MAX_SCENE_TOKENS });
     }
-    let placed = |error: toml::de::Error| match error.span() {
-        Some(span) => SceneFileError::at(text, span.start, error.message()),
-        None => SceneFileError::Invalid(error.message().to_owned()),
-    };
+    let placed = |error| placed(text, &error);
     let table = DeTable::parse(text).map_err(placed)?;
     // A newer file's other keys may mean anything, so this one is read first.
     if let Some(version) = table.get_ref().get("version") {
@@ -69,6 +66,31 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, SceneFileError
         return Err(SceneFileError::at(text, byte, "expected a finite number"));
     }
     T::deserialize(table.into_deserializer()).map_err(placed)
+}
+
+fn placed(text: &str, error: &toml::de::Error) -> SceneFileError {
+    let Some(span) = error.span() else { return SceneFileError::Invalid(error.message().into()) };
+    // In a table whose keys depend on its kind, serde blames the table for a misspelt key.
+    let key =
+        error.message().strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
+    let exact = key.and_then(|key| {
+        find_key(&DeValue::Table(DeTable::parse(text).ok()?.into_inner()), key, span.start)
+    });
+    SceneFileError::at(text, exact.unwrap_or(span.start), error.message())
+}
+
+/// Where `key` is first written within `value`, from byte `start` on.
+fn find_key(value: &DeValue, key: &str, start: usize) -> Option<usize> {
+    let within = |inner: &Spanned<DeValue>| find_key(inner.get_ref(), key, start);
+    match value {
+        DeValue::Array(values) => values.iter().find_map(within),
+        DeValue::Table(table) => {
+            let own =
+                table.keys().filter(|name| name.get_ref() == key).map(|name| name.span().start);
+            own.filter(|&at| at >= start).chain(table.values().filter_map(within)).min()
+        }
+        _ => None,
+    }
 }
 
 /// Where a NaN or an infinity lies within `value`. No key has a use for one.

@@ -66,6 +66,9 @@ fn a_mistake_is_pointed_at() {
         refusal("[lines]\nper_unit_charge = nan")
             .starts_with("line 2, column 19: expected a finite")
     );
+    assert!(
+        refusal("[[shape]]\nkind = 'rod'\nlenght = 1").starts_with("line 3, column 1: unknown")
+    );
     assert!(refusal("probes = [[1, -inf]]").contains("finite"));
     assert!(refusal("[[charge]]\nq = 1\nat = [0, 0").starts_with("line 3"));
     assert!(refusal("[charge_table]\nrows = '''\n0 0 0 1\n0 0 1'''").starts_with("row 2"));

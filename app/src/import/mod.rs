@@ -20,7 +20,7 @@ use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene, Units};
 use glam::DVec3;
 
 use crate::document::{Document, natural_model};
-use crate::limits::{MAX_CHARGES, MAX_FILE_BYTES};
+use crate::limits::{MAX_CHARGES, MAX_FILE_BYTES, check_magnitudes};
 
 /// Every file extension that [`open`] reads.
 pub const EXTENSIONS: &[&str] = &[
@@ -122,7 +122,7 @@ pub fn open(input: impl AsRef<Path>) -> Result<Opened> {
 
 /// Reads a file's contents.
 pub fn read(bytes: &[u8], format: Format) -> Result<Opened> {
-    match format {
+    let opened = match format {
         Format::Scene => {
             let document = Document::from_toml(&text::decode(bytes)?)?;
             Ok(Opened { is_scene_file: true, ..Opened::new(document) })
@@ -139,7 +139,9 @@ pub fn read(bytes: &[u8], format: Format) -> Result<Opened> {
             )?;
             Ok(Opened::new(Document::from_toml(&scene)?))
         }
-    }
+    }?;
+    check_magnitudes(&opened.document.scene)?;
+    Ok(opened)
 }
 
 /// Reads cells copied from a spreadsheet, with or without their header.

@@ -136,6 +136,20 @@ fn no_field_gives_an_empty_file_and_a_warning() {
 
 #[cfg(unix)]
 #[test]
+fn running_out_of_room_leaves_the_old_file_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "old");
+    let script = "ulimit -f 64; exec \"$0\" trace dipole --lines 100 -o a.csv";
+    let output =
+        sandbox.program("sh").args(["-c", script, crate::sandbox::FLUXLINE]).output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && output.stderr.starts_with(b"error: cannot write a.csv")
+    );
+    assert_eq!((sandbox.files(), sandbox.text("a.csv")), (vec!["a.csv".into()], "old".into()));
+}
+
+#[cfg(unix)]
+#[test]
 fn ctrl_c_leaves_the_old_file_and_nothing_else() {
     use std::os::unix::process::ExitStatusExt;
 

@@ -16,6 +16,8 @@ pub(crate) enum Fault {
     Unavailable(String),
     #[error("its memory ran out")]
     OutOfMemory,
+    #[error("device {0} has too little memory free to start on")]
+    NoRoomToStart(u32),
     #[error("host memory could not be pinned")]
     PinningFailed,
     #[error(transparent)]

@@ -96,6 +96,10 @@ pub enum RunError {
     BoundsTooWide { limit: f64 },
     #[error("CUDA can't be used: {0}. The CPU backend needs no driver")]
     NoCuda(String),
+    #[error(
+        "device {0} has too little memory free to start on; close what is using it, or use the CPU"
+    )]
+    CardFull(u32),
     #[error("tracing failed: {0}")]
     Failed(String),
     #[error("cancelled")]

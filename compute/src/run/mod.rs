@@ -94,10 +94,12 @@ impl Runner {
         let began = Instant::now();
         let field = Arc::new(Field::new(Arc::clone(&request.scene))?);
         let job = Job::new(&field, request)?;
-        let mut crew = self.hire(&job, &request.resources, on_event)?;
+        let terms = Terms::new(&request.resources, self.is_interactive);
+        let mut crew = terms.when_cards_have_room(cancel, on_event, |on_event| {
+            self.hire(&job, &request.resources, on_event)
+        })?;
         self.release();
         on_event(Event::Started(Arc::new(started(&job, &crew, began))));
-        let terms = Terms::new(&request.resources, self.is_interactive);
         let shared =
             Shared { job: &job, terms, queue: Queue::new(job.range.clone()), cancel, began };
         let mut stats = Stats::default();

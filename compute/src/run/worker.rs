@@ -99,6 +99,7 @@ impl From<Fault> for RunError {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Unavailable(cause) => Self::NoCuda(cause),
+            Fault::NoRoomToStart(ordinal) => Self::CardFull(ordinal),
             Fault::Refused(refusal) => Self::Refused(refusal),
             other => Self::Failed(other.to_string()),
         }

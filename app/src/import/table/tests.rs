@@ -83,6 +83,8 @@ fn a_doubtful_table_names_its_line_and_cause() {
         ("x,y,q,charge\n1,2,3,4\n", "both \"q\" and \"charge\""),
         ("x (ft),y (ft),q\n1,2,3\n", "the unit \"ft\" of x is unknown"),
         ("1,2,3,4,5\n", "5 columns need a header"),
+        ("x,y,q\n1e308,0,1\n", "the largest coordinate is 1e308"),
+        ("x,y,q\n0,1e-99,1\n1,0,1e-99\n2,0,1e99\n", "the largest charge is 1e99"),
         ("x,y,q\n", "holds no charges"),
     ] {
         let message = refusal(text, Format::Table);

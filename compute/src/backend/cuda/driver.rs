@@ -6,13 +6,14 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use bytemuck::Pod;
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{
     CudaContext, CudaEvent, CudaFunction, CudaModule, CudaStream, DriverError, result,
 };
 use cudarc::nvrtc::Ptx;
 use kernels::layout::Ptr;
 
+use super::properties;
 use crate::backend::Fault;
 use crate::device::{Device, DeviceId};
 
@@ -60,25 +61,20 @@ pub(crate) struct Card {
 impl Card {
     pub fn open(ordinal: u32) -> Result<Arc<Self>, Fault> {
         static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
-        let count = device_count()?;
-        if ordinal >= count {
-            let last = count - 1;
-            return Err(Fault::Unavailable(format!(
-                "there is no device {ordinal}: the last is {last}"
-            )));
-        }
         let mut cards = CARDS.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(card) = cards.iter().find(|card| card.device.id == DeviceId::Cuda(ordinal)) {
             return Ok(Arc::clone(card));
         }
-        let unusable =
-            |fault| Fault::Unavailable(format!("device {ordinal} didn't start: {fault}"));
-        let card = Arc::new(Self::new(ordinal).map_err(unusable)?);
+        let unusable = |fault| match fault {
+            Fault::OutOfMemory => Fault::NoRoomToStart(ordinal),
+            _ => Fault::Unavailable(format!("device {ordinal} didn't start: {fault}")),
+        };
+        let card = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
         cards.push(Arc::clone(&card));
         Ok(card)
     }
 
-    fn new(ordinal: u32) -> Result<Self, Fault> {
+    fn new(ordinal: u32, device: Device) -> Result<Self, Fault> {
         let context = CudaContext::new(ordinal as usize)?;
         // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
         unsafe { context.disable_event_tracking() };
@@ -89,21 +85,6 @@ impl Card {
                 "it is older than compute capability {major}.{minor}"
             )));
         }
-        let number = |attribute| context.attribute(attribute).map(|value| value as u32);
-        let device = Device {
-            id: DeviceId::Cuda(ordinal),
-            name: context.name()?,
-            uuid: format!("{:032x}", u128::from_be_bytes(bytemuck::cast(context.uuid()?.bytes))),
-            capability: format!("{}.{}", capability.0, capability.1),
-            clock_mhz: number(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? / 1000,
-            memory_clock_mhz: number(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)? / 1000,
-            multiprocessors: number(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            total_bytes: context.total_mem()? as u64,
-            free_bytes: 0,
-            copy_engines: number(Attribute::CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT)?,
-            integrated: number(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
-            maps_host_memory: number(Attribute::CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY)? != 0,
-        };
         Ok(Self { context, device, capability, modules: Mutex::default() })
     }
 

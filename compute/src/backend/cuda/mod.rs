@@ -4,6 +4,7 @@
 mod driver;
 mod pass;
 mod pipeline;
+mod properties;
 pub(crate) mod sort;
 mod tree;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub(crate) use driver::device_count;
 use kernels::layout::Ptr;
 use kernels::trace::Source;
+pub(crate) use properties::properties;
 
 use self::driver::{Card, DeviceMemory, Stream};
 use self::pass::{Kernels, PassMemory};
@@ -28,7 +30,10 @@ pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, Fault> {
 }
 
 pub(crate) fn describe(ordinal: u32) -> Result<Device, Fault> {
-    Card::open(ordinal)?.describe()
+    match Card::open(ordinal) {
+        Err(Fault::NoRoomToStart(_)) => properties(ordinal),
+        card => card?.describe(),
+    }
 }
 
 /// Allocates buffers at their planned sizes, and counts what it has handed out.
