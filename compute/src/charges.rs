@@ -35,6 +35,8 @@ impl<'a> LocalCharges<'a> {
         let largest = sizes.reduce(|| 0.0, f64::max);
         let largest = scene.shapes.iter().map(|shape| shape.q.abs()).fold(largest, f64::max);
         let largest = largest.max(scene.background_field.length() / field_of_q);
+        let largest =
+            largest.max(field.response().map_or(0.0, |response| response.largest_charge(scene)));
         // A power of two changes no digit.
         let q_unit = if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 };
         let mut charges = Self {

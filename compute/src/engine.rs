@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use crate::poisson::Response;
 use crate::run::{Cancel, Event, Request, RunError, Runner};
 
 /// An engine that has had nothing to do for this long gives its memory back.
@@ -114,7 +115,8 @@ fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
             }
         };
         let on_event = |event| {
-            if matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
+            let has_no_lines = matches!(&event, Event::Started(started) if started.seeds.is_empty() && started.field.response().is_some_and(Response::is_preview));
+            if has_no_lines || matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
                 mailbox.allow_interruption();
             }
             report(Ok(event));

@@ -9,6 +9,7 @@ use kernels::trace::{FLAG_AGAINST, FLAG_MUST_ESCAPE, Rules, Start};
 use crate::backend::Fault;
 use crate::charges::LocalCharges;
 use crate::field::Field;
+use crate::poisson::Response;
 use crate::run::{Request, RunError, Seeds};
 use crate::seed::{self, Heading, Seed};
 use crate::workload::Workload;
@@ -45,6 +46,7 @@ impl<'a> Job<'a> {
             lines: range.len() as u64,
             two_d: charges.is_two_d(),
             extended: field.is_extended(),
+            solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
         Ok(Self { field, rules: rules(field, &charges, request)?, charges, seeds, range, workload })
@@ -64,7 +66,7 @@ impl<'a> Job<'a> {
         at.is_finite().then(|| Start { at: at.into(), flags }).ok_or(Fault::BadSeed(index))
     }
 
-    /// The local field of shapes and bodies.
+    /// The local field of shapes.
     pub fn extended_field(&self, at: Vec3) -> Vec3 {
         let field = self.field.extended_field(self.charges.frame.scene_from_local(at));
         (field / self.charges.field_unit).as_vec3()
@@ -75,10 +77,33 @@ impl<'a> Job<'a> {
         Vec::new()
     }
 
-    /// The local way to the nearest surface on which a line can end, and that end packed.
-    pub fn nearest_surface(&self, at: Vec3, against: bool) -> Option<(Vec3, i32)> {
+    /// The field of the sources at a local point, with what the bodies make of it.
+    pub fn among_bodies(&self, response: &Response, at: Vec3, of_sources: Vec3) -> Vec3 {
+        let (keep, rest) = response.steer(self.charges.frame.scene_from_local(at));
+        of_sources * keep as f32 + (rest / self.charges.field_unit).as_vec3()
+    }
+
+    /// A ground plane's normal, and its local distance from the origin along that.
+    pub fn mirror(&self) -> Option<(Vec3, f32)> {
+        let ((point, up), frame) = (self.field.response()?.mirror()?, self.charges.frame);
+        Some((up.as_vec3(), ((point - frame.centre).dot(up) / frame.scale) as f32))
+    }
+
+    /// The local way to the surface of a dielectric or cloud that a line would first cross.
+    pub fn nearest_interface(&self, at: Vec3, heading: Vec3) -> Option<Vec3> {
         let frame = self.charges.frame;
-        let (offset, end) = self.field.nearest_surface(frame.scene_from_local(at), against)?;
+        let way = self
+            .field
+            .response()?
+            .interface_ahead(frame.scene_from_local(at), heading.as_dvec3())?;
+        Some((way / frame.scale).as_vec3())
+    }
+
+    /// The local way to the surface on which a line would first end, and that end packed.
+    pub fn nearest_surface(&self, at: Vec3, heading: Vec3) -> Option<(Vec3, i32)> {
+        let frame = self.charges.frame;
+        let (offset, end) =
+            self.field.nearest_surface(frame.scene_from_local(at), heading.as_dvec3())?;
         Some(((offset / frame.scale).as_vec3(), end.pack()))
     }
 }

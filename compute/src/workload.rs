@@ -43,6 +43,8 @@ pub struct Workload {
     /// Whether there are shapes or bodies, and the bytes that a card needs to hold them.
     pub extended: bool,
     pub extended_bytes: u64,
+    /// What solving the bodies holds at its peak.
+    pub solver_bytes: u64,
 }
 
 /// What the far field costs on one kind of device.
@@ -71,7 +73,15 @@ impl FarFieldCost {
 impl Workload {
     /// Point charges in three dimensions, traced whole by one worker.
     pub fn new(charges: u64, lines: u64) -> Self {
-        Self { charges, job_lines: lines, lines, two_d: false, extended: false, extended_bytes: 0 }
+        Self {
+            charges,
+            job_lines: lines,
+            lines,
+            two_d: false,
+            extended: false,
+            extended_bytes: 0,
+            solver_bytes: 0,
+        }
     }
 
     /// The job that costs as much as asking for the field at this many points.

@@ -62,6 +62,10 @@ shared! {
         SURFACE_SKIN: f32 = 2e-4;
         /// A line that heads for a surface at a smaller cosine than this is taken to graze it.
         GRAZING: f32 = 0.25;
+        /// The same for a dielectric's surface, along which lines often run.
+        GRAZING_AN_INTERFACE: f32 = 0.05;
+        /// The field among bodies is divided by the sources' weight in it, but by no less than this.
+        FAINTEST_WEIGHT: f32 = 1e-6;
         /// A line is at a null when its steps shrink below this share of the clearance, or below
         /// `SLOW_STEP` in a field under `WEAK_FIELD` times the nearest charge's own.
         STALLED_STEP: f32 = 2e-5;

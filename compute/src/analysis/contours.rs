@@ -178,7 +178,7 @@ fn towards_level(field: &Field, sample: Sample, level: f64, normal: DVec3) -> DV
 /// The equipotential through a point of a plane, followed until it closes or is far from the plane's
 /// nodes. It needs no grid, so it may be of any size.
 pub fn equipotential_through(field: &Field, plane: &Plane, point: DVec3) -> Option<Contour> {
-    let potential = field.sample(point)?.potential;
+    let potential = field.sample_quickly(point)?.potential;
     let (mut points, closed) = walk(field, plane, point, 1.0)?;
     if !closed {
         let (mut before, _) = walk(field, plane, point, -1.0)?;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::PointSampler;
 use crate::field::{Field, Sample};
+use crate::poisson::Care;
 
 /// Up to this many pairs of point and charge, the exact sum takes no time worth saving.
 const MOST_EXACT_PAIRS: usize = 20_000;
@@ -39,10 +40,31 @@ impl<'a> Sampler<'a> {
             return (0..count)
                 .into_par_iter()
                 .with_min_len(GRAIN)
-                .map(|k| field.sample(at(k)))
+                .map(|k| field.sample_quickly(at(k)))
                 .collect();
         };
-        let mut samples = vec![None; count];
+        let mut samples = self.of_sources(quick, count, at);
+        if let Some(response) = field.response() {
+            let mirrored = |(point, up): (DVec3, DVec3)| {
+                self.of_sources(quick, count, &|k| point + (at(k) - point).reflect(up))
+            };
+            let images = response.mirror().map(mirrored).unwrap_or_default();
+            samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
+                *sample = response.total(at(k), Care::Quick, |point| {
+                    if point == at(k) { *sample } else { images[k] }
+                });
+            });
+        }
+        samples
+    }
+
+    fn of_sources(
+        &self,
+        quick: &PointSampler<'_>,
+        count: usize,
+        at: &(dyn Fn(usize) -> DVec3 + Sync),
+    ) -> Vec<Option<Sample>> {
+        let (field, mut samples) = (self.field, vec![None; count]);
         quick.sample(at, &mut samples);
         if field.is_extended() || field.scene().background_field != DVec3::ZERO {
             samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {

@@ -3,10 +3,13 @@
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 
+use std::sync::Arc;
+
 use crate::device::{Device, DeviceId};
 use crate::job::Job;
 use crate::memory::broker::Refusal;
 use crate::memory::plan::Plan;
+use crate::poisson::{Level, SolveError, Stages, Workshop};
 use crate::run::Feed;
 
 /// Why a backend stopped.
@@ -40,6 +43,11 @@ pub(crate) trait Backend: Send {
     fn held_bytes(&self) -> u64;
 
     fn release(&mut self);
+
+    /// Takes a ladder of matrices, to solve with.
+    fn multigrid(&self, levels: Arc<[Level]>) -> Result<Box<dyn Stages>, SolveError> {
+        (Workshop::CPU.load)(levels)
+    }
 
     /// Loads the job's charges, then traces passes from `feed` until it has no more.
     fn trace(&mut self, job: &Job, plan: &Plan, feed: &mut Feed) -> Result<(), Fault>;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::lines::End;
+use crate::poisson::{self, Care, Quality, Response};
 use crate::scene::{Extent, Frame, Scene, SceneError};
 use crate::shapes::{PlacedShape, point_law};
 
@@ -66,14 +67,51 @@ pub struct Field {
     extent: Extent,
     unit_field: f64,
     shapes: Vec<PlacedShape>,
+    response: Option<Arc<Response>>,
 }
 
 impl Field {
+    /// Any bodies are solved here, on the CPU, which takes up to a second or so.
     pub fn new(scene: Arc<Scene>) -> Result<Self, SceneError> {
+        Self::with_quality(scene, Quality::DEFAULT)
+    }
+
+    /// The same with the bodies on a finer or coarser grid.
+    pub fn with_quality(scene: Arc<Scene>, quality: Quality) -> Result<Self, SceneError> {
+        let bare = Self::without_bodies(scene)?;
+        if bare.scene.bodies.is_empty() {
+            return Ok(bare);
+        }
+        let response = poisson::solve(&bare.scene, &|at| bare.sample(at), quality)?;
+        Ok(bare.with_response(Arc::new(response)))
+    }
+
+    pub(crate) fn with_response(&self, response: Arc<Response>) -> Self {
+        Self {
+            scene: Arc::clone(&self.scene),
+            shapes: self.shapes.clone(),
+            response: Some(response),
+            ..*self
+        }
+    }
+
+    /// What the scene's bodies add, if it has any.
+    pub fn response(&self) -> Option<&Response> {
+        self.response.as_deref()
+    }
+
+    /// The field of the charges, the shapes and the background alone.
+    pub(crate) fn without_bodies(scene: Arc<Scene>) -> Result<Self, SceneError> {
         scene.validate()?;
         let shapes =
             scene.shapes.iter().map(|shape| PlacedShape::new(shape, scene.model)).collect();
-        Ok(Self { extent: scene.extent(), unit_field: scene.unit_field(), shapes, scene })
+        Ok(Self {
+            extent: scene.extent(),
+            unit_field: scene.unit_field(),
+            shapes,
+            scene,
+            response: None,
+        })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
@@ -100,11 +138,52 @@ impl Field {
 
     /// The same without one of the scene's sources, to give what acts on that source.
     pub(crate) fn sample_without(&self, at: DVec3, without: Option<usize>) -> Option<Sample> {
-        self.of_sources(at, without).finite()
+        match self.response() {
+            Some(response) => self.among_bodies(response, at, Care::Exact, without),
+            None => self.of_sources(at, without).finite(),
+        }
+    }
+
+    /// The same as [`Field::sample`], but with the bodies' part interpolated, which is far quicker.
+    pub fn sample_quickly(&self, at: DVec3) -> Option<Sample> {
+        match self.response() {
+            Some(response) => self.among_bodies(response, at, Care::Quick, None),
+            None => self.sample(at),
+        }
+    }
+
+    /// How far a sample may be out, in the field's size and in the potential, for the grid's sake.
+    pub fn uncertainty(&self, at: DVec3) -> Option<(f64, f64)> {
+        let (response, here) = (self.response()?, self.sample(at)?);
+        let on = |response: &Response| {
+            self.among_bodies(response, at, Care::Exact, None).unwrap_or_default()
+        };
+        let field = response
+            .estimate(here.field.length(), |response| (on(response).field - here.field).length());
+        Some((
+            field.error,
+            response.estimate(here.potential.abs(), |response| on(response).potential).error,
+        ))
+    }
+
+    /// A source that is left out still has its image in a ground plane.
+    fn among_bodies(
+        &self,
+        response: &Response,
+        at: DVec3,
+        care: Care,
+        without: Option<usize>,
+    ) -> Option<Sample> {
+        response.total(at, care, |point| {
+            self.of_sources(point, without.filter(|_| point == at)).finite()
+        })
     }
 
     /// The field alone, which is quicker.
     pub(crate) fn strength(&self, at: DVec3) -> Option<DVec3> {
+        if self.response.is_some() {
+            return self.sample_quickly(at).map(|sample| sample.field);
+        }
         Some(self.of_sources(at, None).field).filter(|field| field.is_finite())
     }
 
@@ -151,26 +230,35 @@ impl Field {
 
     /// Whether there are sources other than point charges and the background.
     pub fn is_extended(&self) -> bool {
-        !self.shapes.is_empty()
+        !self.shapes.is_empty() || self.response.is_some()
     }
 
-    /// The field of those sources in V/m.
+    /// The field of the shapes in V/m.
     pub(crate) fn extended_field(&self, at: DVec3) -> DVec3 {
         self.of_shapes(at, None).field
     }
 
-    /// The way to the nearest surface that ends a line traced along the field, or `against` it.
-    pub(crate) fn nearest_surface(&self, at: DVec3, _against: bool) -> Option<(DVec3, End)> {
+    /// The way to the surface that would first end a line with this heading. With a heading of zero
+    /// that is the nearest one.
+    pub(crate) fn nearest_surface(&self, at: DVec3, heading: DVec3) -> Option<(DVec3, End)> {
         let way = |(index, shape): (usize, &PlacedShape)| {
             (shape.offset_to_surface(at), End::Charge((self.scene.charges.len() + index) as u32))
         };
-        self.charged_shapes()
+        let metal = self.response().and_then(|response| response.metal_ahead(at, heading));
+        let run = |found: &(DVec3, End)| poisson::run_to(found.0, heading, kernels::trace::GRAZING);
+        let shape = self
+            .charged_shapes()
             .map(way)
-            .min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared()))
+            .min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared()));
+        shape
+            .into_iter()
+            .chain(metal.map(|(way, k)| (way, End::Body(k as u16))))
+            .min_by(|a, b| run(a).total_cmp(&run(b)))
     }
 
     pub(crate) fn surface_clearance(&self, at: DVec3) -> Option<Clearance> {
-        self.nearest_surface(at, false).map(|(way, of)| Clearance { distance: way.length(), of })
+        self.nearest_surface(at, DVec3::ZERO)
+            .map(|(way, of)| Clearance { distance: way.length(), of })
     }
 
     /// The nearest charge or surface, if there is any.

@@ -27,6 +27,7 @@ pub enum Buffer {
     ChargeIds,
     ChargeUpload,
     Extended,
+    Solver,
     ChargeSort,
     Children,
     Lists,
@@ -71,6 +72,7 @@ impl Buffer {
             Charges | ChargeIds => "charges",
             ChargeUpload => "charge upload",
             Extended => "shapes and bodies",
+            Solver => "Poisson solver",
             ChargeSort | SeedSort => "sort scratch",
             Children | Lists | Expansions => "tree cells",
             Near => "near lists",
@@ -118,6 +120,9 @@ pub(crate) fn resident(workload: &Workload, cuda: bool) -> Vec<Sizing> {
     let padded = workload.charges.saturating_add(TILE.into()) / u64::from(TILE) * u64::from(TILE);
     let mut all =
         vec![array::<Source>(Buffer::Charges, padded), array::<u32>(Buffer::ChargeIds, padded)];
+    if workload.solver_bytes > 0 {
+        all.push(on_host(array::<u8>(Buffer::Solver, workload.solver_bytes)));
+    }
     if workload.method(cuda) == Method::FarField {
         all.extend(tree(workload, padded, cuda));
     }

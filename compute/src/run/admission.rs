@@ -23,7 +23,7 @@ const KERNEL_BYTES: u64 = 32 << 20;
 
 /// How a run's workers queue.
 pub(super) struct Terms {
-    client: Client,
+    pub client: Client,
     /// Whether a smaller plan now is better than the whole plan later.
     is_flexible: bool,
 }

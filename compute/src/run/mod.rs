@@ -7,6 +7,7 @@ mod admission;
 mod event;
 mod feed;
 mod request;
+mod solve;
 mod worker;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use event::{Event, RunError, SegmentTiming, Started, Stats, WorkerPlan};
 pub(crate) use feed::{Feed, Outcome};
 use feed::{Queue, Shared};
 pub use request::{Backend, Cancel, Request, Resources, Seeds, Shard};
+use solve::Errand;
 use worker::{Assignment, Worker};
 
 use crate::backend::{Fault, cuda};
@@ -38,6 +40,8 @@ const WORTH_RUNNING_CUDA: f64 = 1e8;
 pub struct Runner {
     idle: Vec<Worker>,
     is_interactive: bool,
+    /// The latest field with bodies, which the next solve starts from.
+    solved: Option<Arc<Field>>,
 }
 
 impl Default for Runner {
@@ -49,11 +53,12 @@ impl Default for Runner {
 impl Runner {
     /// For one job or a few. A small job never waits for CUDA to start.
     pub fn new() -> Self {
-        Self { idle: Vec::new(), is_interactive: false }
+        Self { idle: Vec::new(), is_interactive: false, solved: None }
     }
 
     /// For a stream of jobs, which repays starting CUDA for smaller ones. On a busy device it takes
-    /// a smaller plan sooner than wait.
+    /// a smaller plan sooner than wait. A scene with bodies is traced twice, each time from
+    /// `Started`: first on a coarse grid, starting from the last solution, and then on the fine one.
     pub fn interactive() -> Self {
         Self { is_interactive: true, ..Self::new() }
     }
@@ -66,7 +71,7 @@ impl Runner {
     /// Seeds and plans a request without tracing it.
     pub fn plan(&mut self, request: &Request) -> Result<Started, RunError> {
         let began = Instant::now();
-        let field = Arc::new(Field::new(Arc::clone(&request.scene))?);
+        let field = self.field(&request.scene, &request.resources, &Cancel::new())?;
         let job = Job::new(&field, request)?;
         let crew = self.hire(&job, &request.resources, &mut |_| {})?;
         let started = started(&job, &crew, began);
@@ -92,8 +97,26 @@ impl Runner {
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Stats, RunError> {
         let began = Instant::now();
-        let field = Arc::new(Field::new(Arc::clone(&request.scene))?);
-        let job = Job::new(&field, request)?;
+        let preview = |runner: &mut Self, field, errand: &mut Errand<'_>| {
+            runner.trace(&field, request, cancel, began, errand.on_event).map(drop)
+        };
+        let mut errand = Errand { resources: &request.resources, cancel, on_event };
+        let field =
+            self.solve(&request.scene, &mut errand, self.is_interactive.then_some(&preview))?;
+        let stats = self.trace(&field, request, cancel, began, on_event)?;
+        on_event(Event::Finished(stats.clone()));
+        Ok(stats)
+    }
+
+    fn trace(
+        &mut self,
+        field: &Arc<Field>,
+        request: &Request,
+        cancel: &Cancel,
+        began: Instant,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Stats, RunError> {
+        let job = Job::new(field, request)?;
         let terms = Terms::new(&request.resources, self.is_interactive);
         let mut crew = terms.when_cards_have_room(cancel, on_event, |on_event| {
             self.hire(&job, &request.resources, on_event)
@@ -102,7 +125,8 @@ impl Runner {
         on_event(Event::Started(Arc::new(started(&job, &crew, began))));
         let shared =
             Shared { job: &job, terms, queue: Queue::new(job.range.clone()), cancel, began };
-        let mut stats = Stats::default();
+        let peak_bytes = field.response().map_or(0, |response| response.peak_bytes);
+        let mut stats = Stats { peak_bytes, ..Stats::default() };
         let result = self.drain(&shared, &mut crew, &request.resources, &mut |event| {
             if let Event::Batch(batch) = &event {
                 stats.lines += batch.line_count() as u64;
@@ -120,7 +144,6 @@ impl Runner {
         self.dismiss(crew);
         result?;
         stats.seconds = began.elapsed().as_secs_f64();
-        on_event(Event::Finished(stats.clone()));
         Ok(stats)
     }
 
@@ -215,16 +238,19 @@ impl Runner {
         workload: Workload,
         tuning: Tuning,
     ) -> Result<Assignment, RunError> {
-        let index = match self.idle.iter().position(|worker| worker.id == id) {
-            Some(index) => index,
-            None => {
-                self.idle.push(Worker::open(id)?);
-                self.idle.len() - 1
-            }
-        };
+        let index = self.idle_worker(id)?;
         let plan = self.idle[index].plan(&workload, tuning)?;
         let worker = self.idle.remove(index);
         Ok(Assignment { worker, number, workload, tuning, plan, segments: 0 })
+    }
+
+    /// The place among the idle workers of one on this device, which is opened if there is none.
+    fn idle_worker(&mut self, id: DeviceId) -> Result<usize, RunError> {
+        if let Some(index) = self.idle.iter().position(|worker| worker.id == id) {
+            return Ok(index);
+        }
+        self.idle.push(Worker::open(id)?);
+        Ok(self.idle.len() - 1)
     }
 
     fn dismiss(&mut self, crew: Vec<Assignment>) {

@@ -1,5 +1,6 @@
 //! The physics of a scene, in f64 and in the input's own units.
 
+mod body;
 mod frame;
 pub mod point;
 mod shape;
@@ -11,6 +12,14 @@ use glam::DVec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::Hull;
+use crate::poisson::SolveError;
+
+pub use body::{
+    Bodies, BodyError, BodyId, Cloud, Conductor, Dielectric, Geometry, Held, MOST_BODIES,
+    MOST_CORNERS, MOST_PERMITTIVITY, Solid,
+};
+pub(crate) use body::{sides, signed_area};
 pub use frame::{Extent, Frame};
 pub use shape::{Form, Shape};
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
@@ -45,6 +54,7 @@ pub struct Scene {
     pub charges: Arc<Vec<Charge>>,
     /// Lines name shape `k` as `End::Charge(charges.len() + k)`.
     pub shapes: Vec<Shape>,
+    pub bodies: Bodies,
     /// A uniform field in V/m.
     pub background_field: DVec3,
 }
@@ -57,6 +67,10 @@ pub enum SceneError {
     BadShape { number: usize },
     #[error("the background field is not a finite vector")]
     BackgroundNotFinite,
+    #[error(transparent)]
+    Body(#[from] BodyError),
+    #[error(transparent)]
+    Solve(#[from] SolveError),
 }
 
 impl Scene {
@@ -76,7 +90,7 @@ impl Scene {
         if !self.background_field.is_finite() {
             return Err(SceneError::BackgroundNotFinite);
         }
-        Ok(())
+        Ok(self.bodies.validate(self.model)?)
     }
 
     /// Where the model takes a point to be: `2d` has no depth.
@@ -98,7 +112,20 @@ impl Scene {
             .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))
             .reduce(|| Extent::EMPTY, Extent::union);
         let of_shapes = self.shapes.iter().map(|shape| shape.in_model(self.model).extent());
-        of_shapes.fold(of_charges, Extent::union)
+        let hulls = self.bodies.solids().map(|(_, solid)| Hull::new(solid, self.model));
+        let (planes, finite): (Vec<_>, Vec<_>) = hulls.partition(Hull::is_plane);
+        let extent =
+            of_shapes.chain(finite.iter().map(Hull::extent)).fold(of_charges, Extent::union);
+        // A plane has no middle of its own, so it counts for the point under everything else.
+        let foot = |plane: &Hull| {
+            let nearest = plane.nearest(extent.centre());
+            if extent.is_empty() {
+                plane.centre
+            } else {
+                extent.centre() - nearest.normal * nearest.distance
+            }
+        };
+        extent.union(Extent::of(planes.iter().map(foot)))
     }
 
     /// The flux that leaves a unit charge, in V·m, or in `2d` in V.
@@ -110,10 +137,10 @@ impl Scene {
             * if self.model == Model::TwoD { 1.0 } else { 2.0 * length }
     }
 
-    /// The field in V/m of a unit charge at unit distance, in this scene's units and model.
+    /// The field in V/m of a unit charge at unit distance, in this scene's units, model and medium.
     pub fn unit_field(&self) -> f64 {
         let (q, r) = (self.units.charge.coulombs(), self.units.length.metres());
-        let turn = std::f64::consts::TAU;
+        let (q, turn) = (q / self.bodies.medium, std::f64::consts::TAU);
         match self.model {
             Model::TwoD => q / (turn * EPSILON_0 * r),
             Model::ThreeD | Model::Slice => q / (2.0 * turn * EPSILON_0 * r * r),

@@ -60,7 +60,7 @@ fn landings(layout: &Layout) -> Vec<(DVec3, DVec3)> {
     let land = |k| {
         let outward = pattern.direction(k, PROBES);
         let start = centre + outward * reach;
-        if sign * field.sample(start)?.field.dot(outward) >= 0.0 {
+        if sign * field.sample_quickly(start)?.field.dot(outward) >= 0.0 {
             return None;
         }
         let course = follower.follow(start, sign);

@@ -10,7 +10,7 @@ use super::crowd::{Crowd, FEW, GRAIN, Site};
 use super::fan::Pattern;
 use super::order::FairOrder;
 use super::surface::{Spreader, Surface, surfaces};
-use super::{Heading, MAX_LINES, Seed, Seeding, SliceSpacing, wrap};
+use super::{Heading, MAX_LINES, Seed, Seeding, SliceSpacing, bodies, wrap};
 use crate::field::Field;
 use crate::lines::End;
 use crate::scene::{Charge, Model};
@@ -114,8 +114,15 @@ impl<'a> Sources<'a> {
 
 /// The sign with more flux. Between equals, the one with more charges, so that each has its fan.
 fn leading_sign(field: &Field, crowd: &Crowd, surfaces: &[Surface]) -> f64 {
+    if let Some(sign) = bodies::sign_towards_plane(field) {
+        return sign;
+    }
+    // A ground plane balances everything else, and takes the part of infinity.
+    let plane = field.scene().bodies.plane().map(|k| End::Body(k as u16));
     let free = || crowd.sites.iter().map(|site| site.q).chain(field.shapes().iter().map(|s| s.q));
-    let on_bodies = surfaces.iter().filter(|surface| matches!(surface.origin, End::Body(_)));
+    let on_bodies = surfaces
+        .iter()
+        .filter(|surface| matches!(surface.origin, End::Body(_)) && Some(surface.origin) != plane);
     let induced = on_bodies.flat_map(Surface::patches).map(|patch| patch.charge);
     // A solved charge is never exactly zero, and its error must not flip the figure during a drag.
     let doubt = free().map(|q| 1e-9 * q.abs()).chain(induced.clone().map(|q| 0.02 * q.abs()));

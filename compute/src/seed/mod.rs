@@ -8,6 +8,7 @@
 
 mod aim;
 mod background;
+mod bodies;
 mod counts;
 mod crowd;
 mod fan;

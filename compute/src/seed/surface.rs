@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::fan::GOLDEN_TURN;
-use super::wrap;
+use super::{bodies, wrap};
 use crate::field::Field;
 use crate::lines::End;
 
@@ -29,7 +29,8 @@ pub struct Surface {
 /// Every surface of a field that lines may start on.
 pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
     let model = field.scene().model;
-    (0..field.shapes().len()).flat_map(|shape| wrap::surfaces(field, shape, model)).collect()
+    let of_shapes = (0..field.shapes().len()).flat_map(|shape| wrap::surfaces(field, shape, model));
+    of_shapes.chain(bodies::surfaces(field)).collect()
 }
 
 impl Surface {

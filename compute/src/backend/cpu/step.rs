@@ -2,6 +2,7 @@
 
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
+use glam::Vec3;
 use kernels::trace::*;
 
 use super::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
@@ -117,8 +118,9 @@ impl Stepper<'_> {
         for stage in 1..6 {
             let slope = weighted(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
             let at = slope.mul_add(step, heads.at);
+            let images = self.images(&at, live);
             let field = self.summer.sum::<S, FIELD_ALONE>(&at).field;
-            let field = self.whole_field(field, &at, live);
+            let field = self.whole_field(field, images, &at, live);
             slopes[stage] = field * (heads.sign / field.length());
         }
         let chord = weighted(&STAGE_WEIGHTS[30..], &slopes);
@@ -166,22 +168,45 @@ impl Stepper<'_> {
     fn whole_field<S: Simd>(
         &self,
         of_points: Vectors<S>,
+        images: Option<Vectors<S>>,
         at: &Vectors<S>,
         live: u64,
     ) -> Vectors<S> {
         let mut field = of_points + Vectors::splat(at.x.simd, self.job.rules.background);
         if self.job.workload.extended {
             for lane in lanes_of(live) {
-                field.set_lane(lane, field.lane(lane) + self.job.extended_field(at.lane(lane)));
+                let (at, image) = (at.lane(lane), images.map_or(Vec3::ZERO, |all| all.lane(lane)));
+                let of_sources = field.lane(lane) + image + self.job.extended_field(at);
+                let among_bodies = |response| self.job.among_bodies(response, at, of_sources);
+                field.set_lane(lane, self.job.field.response().map_or(of_sources, among_bodies));
             }
         }
         field
     }
 
+    /// The field of the sources' images in a ground plane. It comes before the sum at the points
+    /// themselves, whose nearest charges the summer remembers.
+    #[inline(always)]
+    fn images<S: Simd>(&mut self, at: &Vectors<S>, live: u64) -> Option<Vectors<S>> {
+        if !self.job.workload.extended {
+            return None;
+        }
+        let (simd, (up, height)) = (at.x.simd, self.job.mirror()?);
+        let normal = Vectors::splat(simd, up.into());
+        let mirrored = normal.mul_add((at.dot(normal) - height) * -2.0, *at);
+        let mut field = self.summer.sum::<S, FIELD_ALONE>(&mirrored).field;
+        for lane in lanes_of(live) {
+            let whole = field.lane(lane) + self.job.extended_field(mirrored.lane(lane));
+            field.set_lane(lane, -whole.reflect(up));
+        }
+        Some(field)
+    }
+
     #[inline(always)]
     fn arrive<S: Simd>(&mut self, mut heads: Heads<S>, live: u64) -> Arrival<S> {
+        let images = self.images(&heads.at, live);
         let sum = self.summer.sum::<S, WITH_NEAREST>(&heads.at);
-        let field = self.whole_field(sum.field, &heads.at, live);
+        let field = self.whole_field(sum.field, images, &heads.at, live);
         let strength = field.length();
         heads.direction = field * (heads.sign / strength);
         heads.clearance = sum.nearest.sqrt();
@@ -233,7 +258,9 @@ impl Stepper<'_> {
         let mut on_surface = 0;
         if self.job.workload.extended {
             for lane in lanes_of(lanes & !stopped) {
+                let to_interface = self.meet_interface(heads, lane);
                 let (reached, clearance) = self.meet_surface(heads, lane);
+                let clearance = clearance.min(to_interface);
                 on_surface |= u64::from(reached) << lane;
                 landing &= !(u64::from(clearance < distance[lane] * LANDING_ROOM) << lane);
             }
@@ -272,13 +299,31 @@ impl Stepper<'_> {
         Knot::new(heads.at.lane(lane) - away - last * rules.capture_radius, last * heads.sign[lane])
     }
 
+    /// Brings a lane up to a dielectric's surface, and then lets one short step cross it whatever the
+    /// error, since the line has a true corner there. Returns the surface's distance.
+    #[inline(always)]
+    fn meet_interface<S: Simd>(&self, heads: &mut Heads<S>, lane: usize) -> f32 {
+        let direction = heads.direction.lane(lane);
+        let Some(offset) = self.job.nearest_interface(heads.at.lane(lane), direction) else {
+            return f32::INFINITY;
+        };
+        let distance = offset.length();
+        let ahead = distance / offset.normalize_or_zero().dot(direction).max(GRAZING_AN_INTERFACE);
+        if distance <= SURFACE_SKIN {
+            heads.noise[lane] = 1.0;
+        }
+        heads.step[lane] = heads.step[lane].min((ahead * APPROACH).max(SURFACE_SKIN));
+        heads.clearance[lane] = heads.clearance[lane].min(distance.max(SURFACE_SKIN));
+        distance
+    }
+
     /// Ends a lane on the nearest surface or keeps its next step short of it. Returns whether it
     /// ended, and the surface's distance.
     #[inline(always)]
     fn meet_surface<S: Simd>(&mut self, heads: &mut Heads<S>, lane: usize) -> (bool, f32) {
         let (at, direction, sign) =
             (heads.at.lane(lane), heads.direction.lane(lane), heads.sign[lane]);
-        let Some((offset, end)) = self.job.nearest_surface(at, sign < 0.0) else {
+        let Some((offset, end)) = self.job.nearest_surface(at, direction) else {
             return (false, f32::INFINITY);
         };
         let distance = offset.length();

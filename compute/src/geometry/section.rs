@@ -1,0 +1,118 @@
+//! Where the plane z = 0 cuts a body.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+
+use super::{Hull, Primitive};
+use crate::scene::sides;
+
+/// The sides of the polygon that stands for a circle.
+const ROUND_SIDES: u32 = 192;
+
+fn round_directions() -> impl Iterator<Item = DVec2> {
+    (0..ROUND_SIDES).map(|k| DVec2::from_angle(TAU * f64::from(k) / f64::from(ROUND_SIDES)))
+}
+
+impl Hull {
+    /// Closed loops round the cross-section at z = 0, each with the body on its left. There are
+    /// none if the body misses the plane, or is the endless ground.
+    pub fn outlines(&self) -> Vec<Vec<DVec3>> {
+        let outer = self.section_of(&self.outer);
+        let loops = match &self.hollow {
+            Some(Primitive::Drum { radius, .. }) if self.turn.z_axis.z.abs() < 1e-9 => {
+                self.walls_of_lying_tube(&outer, *radius)
+            }
+            Some(hollow) => {
+                // A tube's bore is endless, so it is cut to the tube's own length.
+                let bore = match (hollow, &self.outer) {
+                    (&Primitive::Drum { radius, .. }, &Primitive::Drum { half_length, .. }) => {
+                        &Primitive::Drum { radius, half_length }
+                    }
+                    _ => hollow,
+                };
+                vec![outer, self.section_of(bore).into_iter().rev().collect()]
+            }
+            None => vec![outer],
+        };
+        let lifted = |corners: Vec<DVec2>| corners.iter().map(|at| at.extend(0.0)).collect();
+        loops.into_iter().filter(|corners| corners.len() >= 3).map(lifted).collect()
+    }
+
+    fn walls_of_lying_tube(&self, outer: &[DVec2], bore: f64) -> Vec<Vec<DVec2>> {
+        let half_gap = (bore * bore - self.centre.z * self.centre.z).sqrt();
+        if half_gap.is_nan() {
+            return vec![outer.to_vec()];
+        }
+        let across = self.turn.z_axis.truncate().perp();
+        let wall = |out: DVec2| clip(outer, -out, -out.dot(self.centre.truncate()) - half_gap);
+        vec![wall(across), wall(-across)]
+    }
+
+    fn section_of(&self, primitive: &Primitive) -> Vec<DVec2> {
+        let centre = self.centre.truncate();
+        let circle = |radius: f64| round_directions().map(|out| centre + out * radius).collect();
+        let is_upright = self.turn.z_axis.z.abs() > 1.0 - 1e-12;
+        let ends = |half: f64| [(DVec3::Z, half), (DVec3::NEG_Z, half)];
+        match *primitive {
+            Primitive::Ball { radius } if radius > self.centre.z.abs() => {
+                circle((radius * radius - self.centre.z * self.centre.z).sqrt())
+            }
+            Primitive::Drum { radius, half_length } if is_upright => {
+                if half_length > self.centre.z.abs() { circle(radius) } else { Vec::new() }
+            }
+            Primitive::Drum { radius, half_length } => {
+                let round = round_directions().map(|out| (out.extend(0.0), radius));
+                self.convex_section(primitive, round.chain(ends(half_length)))
+            }
+            Primitive::Brick { half } => {
+                let faces = DVec3::AXES.into_iter().zip(half.to_array());
+                self.convex_section(
+                    primitive,
+                    faces.flat_map(|(out, far)| [(out, far), (-out, far)]),
+                )
+            }
+            Primitive::Prism { ref corners, half_depth } if half_depth > self.centre.z.abs() => {
+                let placed = |corner: &DVec2| centre + (self.turn * corner.extend(0.0)).truncate();
+                let mut corners: Vec<_> = corners.iter().map(placed).collect();
+                if self.turn.z_axis.z < 0.0 {
+                    corners.reverse();
+                }
+                corners
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The section of the solid that lies behind every face, given as a normal and a distance.
+    fn convex_section(
+        &self,
+        primitive: &Primitive,
+        faces: impl Iterator<Item = (DVec3, f64)>,
+    ) -> Vec<DVec2> {
+        let reach = |axis| primitive.support(self.turn.row(axis));
+        let far = 2.0 * reach(0).max(reach(1));
+        let square = [(-far, -far), (far, -far), (far, far), (-far, far)].map(DVec2::from);
+        let mut corners = faces.fold(square.to_vec(), |corners, (out, distance)| {
+            let out = self.turn * out;
+            clip(&corners, out.truncate(), distance + out.z * self.centre.z)
+        });
+        corners.dedup_by(|a, b| a.distance(*b) < 1e-12 * far);
+        corners.into_iter().map(|corner| corner + self.centre.truncate()).collect()
+    }
+}
+
+/// The part of a convex polygon where `out · point ≤ limit`.
+fn clip(corners: &[DVec2], out: DVec2, limit: f64) -> Vec<DVec2> {
+    let mut kept = Vec::new();
+    for (a, b) in sides(corners) {
+        let (past_a, past_b) = (out.dot(a) - limit, out.dot(b) - limit);
+        if past_a <= 0.0 {
+            kept.push(a);
+        }
+        if (past_a < 0.0 && past_b > 0.0) || (past_a > 0.0 && past_b < 0.0) {
+            kept.push(a.lerp(b, past_a / (past_a - past_b)));
+        }
+    }
+    kept
+}

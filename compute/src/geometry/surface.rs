@@ -1,0 +1,221 @@
+//! A body's surface cut into small facets, for seeding lines and for drawing.
+
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
+
+use glam::{DVec2, DVec3};
+
+use super::{Hull, Primitive};
+use crate::scene::sides;
+
+/// A four-sided piece of a surface, or a piece of an outline, which has no width `across`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Facet {
+    /// In order round it. The first side runs along the row.
+    pub corners: [DVec3; 4],
+    /// The unit vector out of the body.
+    pub normal: DVec3,
+}
+
+/// One smooth face, as rows of facets. An outline is a single row.
+pub type Facets = Vec<Vec<Facet>>;
+
+impl Facet {
+    pub fn centre(&self) -> DVec3 {
+        self.corners.iter().sum::<DVec3>() / 4.0
+    }
+
+    pub fn along(&self) -> DVec3 {
+        let [a, b, c, d] = self.corners;
+        (b - a + (c - d)) / 2.0
+    }
+
+    pub fn across(&self) -> DVec3 {
+        let [a, b, c, d] = self.corners;
+        (d - a + (c - b)) / 2.0
+    }
+
+    fn between(from: DVec3, to: DVec3) -> Self {
+        Self {
+            corners: [from, to, to, from],
+            normal: (to - from).cross(DVec3::Z).normalize_or_zero(),
+        }
+    }
+}
+
+/// Runs from −1 to 1 in steps that shrink at the ends, where charge crowds.
+fn crowded(share: f64) -> f64 {
+    -(PI * share).cos()
+}
+
+/// Runs from −`reach` to `reach` in steps that grow beyond `near`.
+fn spreading(share: f64, near: f64, reach: f64) -> f64 {
+    near * ((reach / near).asinh() * (2.0 * share - 1.0)).sinh()
+}
+
+impl Hull {
+    /// The whole surface, with about `fineness` facets across it. The ground is shown out to
+    /// `reach` from `focus`, with most of its facets within `near` of it.
+    pub fn faces(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Vec<Facets> {
+        let mut mesher = Mesher { hull: self, fineness, side: 1.0, faces: Vec::new() };
+        match (&self.outer, &self.hollow) {
+            (Primitive::Ground, _) => {
+                let foot = self.own(focus).with_y(0.0);
+                let spread = |share: f64| spreading(share, near, reach);
+                mesher.face(1.0, 1.0, |u, v| {
+                    (foot + DVec3::new(spread(u), 0.0, spread(v)), DVec3::Y)
+                });
+            }
+            (&Primitive::Drum { radius, half_length }, Some(bore)) => {
+                let bore = bore.half_size().x;
+                mesher.barrel(radius, half_length);
+                mesher.lids(bore, radius, half_length);
+                mesher.side = -1.0;
+                mesher.barrel(bore, half_length);
+            }
+            (outer, hollow) => {
+                mesher.primitive(outer);
+                mesher.side = -1.0;
+                hollow.iter().for_each(|hollow| mesher.primitive(hollow));
+            }
+        }
+        mesher.faces
+    }
+
+    /// The outlines at z = 0, each cut into about `fineness` pieces. The ground's runs out to
+    /// `reach` from `focus`, with most of its pieces within `near` of it.
+    pub fn rims(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Vec<Vec<Facet>> {
+        if self.is_plane() {
+            return self.horizon(fineness, focus, near, reach).into_iter().collect();
+        }
+        let cut = |outline: Vec<DVec3>| {
+            let corners: Vec<DVec2> = outline.iter().map(|corner| corner.truncate()).collect();
+            let perimeter: f64 = sides(&corners).map(|(a, b)| a.distance(b)).sum();
+            let pieces = sides(&corners).flat_map(|(a, b)| {
+                let count = (fineness as f64 * a.distance(b) / perimeter).round().max(1.0);
+                let at = move |k: u32| a.lerp(b, (1.0 + crowded(f64::from(k) / count)) / 2.0);
+                (0..count as u32)
+                    .map(move |k| Facet::between(at(k).extend(0.0), at(k + 1).extend(0.0)))
+            });
+            pieces.collect()
+        };
+        self.outlines().into_iter().map(cut).collect()
+    }
+
+    fn horizon(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Option<Vec<Facet>> {
+        let up = self.turn.y_axis.with_z(0.0);
+        let along = DVec3::Z.cross(up).try_normalize().filter(|_| up.length() > 1e-6)?;
+        let focus = focus.with_z(0.0);
+        let foot = focus - up * (self.nearest(focus).distance / up.length_squared());
+        let at = |k: usize| foot + along * spreading(k as f64 / fineness as f64, near, reach);
+        Some((0..fineness).map(|k| Facet::between(at(k), at(k + 1))).collect())
+    }
+}
+
+struct Mesher<'a> {
+    hull: &'a Hull,
+    fineness: usize,
+    /// −1 while cutting the inside of a wall.
+    side: f64,
+    faces: Vec<Facets>,
+}
+
+impl Mesher<'_> {
+    /// Adds the face that `surface` gives over the unit square, as a point and a normal.
+    /// `columns` and `rows` are multiples of the fineness.
+    fn face(&mut self, columns: f64, rows: f64, surface: impl Fn(f64, f64) -> (DVec3, DVec3)) {
+        let count = |share: f64| (share * self.fineness as f64).ceil().max(1.0);
+        let (columns, rows) = (count(columns), count(rows));
+        let Hull { centre, turn, .. } = *self.hull;
+        let facet = |column: u32, row: u32| {
+            let at =
+                |du, dv| surface((f64::from(column) + du) / columns, (f64::from(row) + dv) / rows);
+            let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
+            let corners = corners.map(|(du, dv)| centre + turn * at(du, dv).0);
+            Facet { corners, normal: turn * at(0.5, 0.5).1 * self.side }
+        };
+        let row = |row| (0..columns as u32).map(|column| facet(column, row)).collect();
+        let face = (0..rows as u32).map(row).collect();
+        self.faces.push(face);
+    }
+
+    /// A side's share of the facets: less for a short side, and almost none for a sheet's rim.
+    fn share(&self, half_side: f64) -> f64 {
+        (half_side / self.hull.outer.half_size().max_element()).sqrt()
+    }
+
+    fn primitive(&mut self, primitive: &Primitive) {
+        match *primitive {
+            Primitive::Ball { radius } => self.face(2.0, 1.0, |u, v| {
+                let (height, width) = (PI * v - FRAC_PI_2).sin_cos();
+                let out = (DVec2::from_angle(TAU * u) * width).extend(height);
+                (out * radius, out)
+            }),
+            Primitive::Brick { half } => {
+                for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
+                    let [out, a, b] = [0, 1, 2].map(|step| DVec3::AXES[(axis + step) % 3]);
+                    self.face(self.share(half.dot(a)), self.share(half.dot(b)), |u, v| {
+                        ((out * sign + a * crowded(u) + b * crowded(v)) * half, out * sign)
+                    });
+                }
+            }
+            Primitive::Drum { radius, half_length } => {
+                self.barrel(radius, half_length);
+                self.lids(0.0, radius, half_length);
+            }
+            Primitive::Prism { ref corners, half_depth } => self.prism(corners, half_depth),
+            Primitive::Ground => {}
+        }
+    }
+
+    fn barrel(&mut self, radius: f64, half_length: f64) {
+        self.face(2.0, self.share(half_length), |u, v| {
+            let out = DVec2::from_angle(TAU * u);
+            ((out * radius).extend(half_length * crowded(v)), out.extend(0.0))
+        });
+    }
+
+    fn lids(&mut self, inner: f64, outer: f64, half_length: f64) {
+        for sign in [1.0, -1.0] {
+            self.face(2.0, self.share(outer - inner) / 2.0, |u, v| {
+                let radius = inner + (outer - inner) * (FRAC_PI_2 * v).sin();
+                ((DVec2::from_angle(TAU * u) * radius).extend(half_length * sign), DVec3::Z * sign)
+            });
+        }
+    }
+
+    fn prism(&mut self, corners: &[DVec2], half_depth: f64) {
+        let widest = self.hull.outer.half_size().max_element();
+        for (a, b) in sides(corners) {
+            let out = -(b - a).perp().normalize().extend(0.0);
+            self.face(a.distance(b) / (2.0 * widest), self.share(half_depth), |u, v| {
+                (a.lerp(b, (1.0 + crowded(u)) / 2.0).extend(half_depth * crowded(v)), out)
+            });
+        }
+        for [(x0, low0, high0), (x1, low1, high1)] in trapezoids(corners) {
+            let height = (high0 - low0).max(high1 - low1);
+            for sign in [1.0, -1.0] {
+                self.face((x1 - x0) / (2.0 * widest), height / (2.0 * widest), |u, v| {
+                    let edge = |y0, y1| DVec2::new(x0, y0).lerp(DVec2::new(x1, y1), u);
+                    let at = edge(low0, low1).lerp(edge(high0, high1), v);
+                    (at.extend(half_depth * sign), DVec3::Z * sign)
+                });
+            }
+        }
+    }
+}
+
+/// A polygon cut along x at every corner. Each piece is its two ends, as x, lowest y and highest y.
+fn trapezoids(corners: &[DVec2]) -> Vec<[(f64, f64, f64); 2]> {
+    let mut cuts: Vec<f64> = corners.iter().map(|corner| corner.x).collect();
+    cuts.sort_by(f64::total_cmp);
+    cuts.dedup();
+    let strip = |(x0, x1): (f64, f64)| {
+        let spanning = sides(corners).filter(|(a, b)| a.x.min(b.x) <= x0 && a.x.max(b.x) >= x1);
+        let y_at = |a: DVec2, b: DVec2, x: f64| a.y + (b.y - a.y) * (x - a.x) / (b.x - a.x);
+        let mut edges: Vec<_> = spanning.map(|(a, b)| (y_at(a, b, x0), y_at(a, b, x1))).collect();
+        edges.sort_by(|a, b| (a.0 + a.1).total_cmp(&(b.0 + b.1)));
+        let piece = |pair: &[(f64, f64)]| [(x0, pair[0].0, pair[1].0), (x1, pair[0].1, pair[1].1)];
+        edges.chunks_exact(2).map(piece).collect::<Vec<_>>()
+    };
+    cuts.windows(2).flat_map(|pair| strip((pair[0], pair[1]))).collect()
+}

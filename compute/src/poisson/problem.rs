@@ -1,0 +1,331 @@
+//! One scene's solve, from its bodies to their [`Response`].
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+use super::balance::{Balancer, Convergence, State};
+use super::cpu::CpuStages;
+use super::equivalent::{Layer, layers};
+use super::guess::Guess;
+use super::levels::{Level, level_sizes, levels, padded_len};
+use super::multigrid::{Outcome, Stages};
+use super::response::{Gridded, Response, Solved};
+use super::setting::{Setting, Surroundings};
+use super::shear::{Shear, shears};
+use super::spacing::Spacing;
+use super::system::{Link, System};
+use super::table::{Entry, Table};
+use super::{SolveError, checks};
+use crate::field::Sample;
+use crate::scene::{BodyId, Held, Scene};
+
+/// The field of a scene's charges, shapes and background alone, or `None` on a charge.
+pub(crate) type Bare<'a> = &'a (dyn Fn(DVec3) -> Option<Sample> + Sync);
+
+/// Puts a ladder of matrices where they will be solved.
+pub(crate) type Loader<'a> = &'a dyn Fn(Arc<[Level]>) -> Outcome<Box<dyn Stages>>;
+
+/// Where a solve runs, and how it is stopped.
+#[derive(Clone, Copy)]
+pub(crate) struct Workshop<'a> {
+    pub load: Loader<'a>,
+    pub is_cancelled: &'a dyn Fn() -> bool,
+}
+
+impl Workshop<'_> {
+    pub const CPU: Workshop<'static> =
+        Workshop { load: &|levels| Ok(Box::new(CpuStages::new(levels))), is_cancelled: &|| false };
+
+    pub fn go_on(self) -> Outcome {
+        if (self.is_cancelled)() { Err(SolveError::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// How hard to try.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quality {
+    /// How many times finer than the default the grid is.
+    pub fineness: f64,
+    /// The relative residual at which to stop.
+    pub tolerance: f64,
+}
+
+impl Quality {
+    pub const DEFAULT: Self = Self { fineness: 1.0, tolerance: 1e-6 };
+
+    /// The first answer, and the yardstick for this one's error.
+    pub fn coarser(self) -> Self {
+        Self { fineness: self.fineness / 2.0, tolerance: self.tolerance * 10.0 }
+    }
+}
+
+/// A scene whose bodies have been checked, ready to be solved on any of its grids.
+pub(crate) struct Problem<'a> {
+    pub scene: &'a Scene,
+    pub setting: Arc<Setting>,
+    bare: Bare<'a>,
+    /// A lone ground plane needs no grid, since its images are exact.
+    spacing: Option<Spacing>,
+}
+
+/// A problem on one grid.
+pub(crate) struct Discrete {
+    pub system: System,
+    pub shears: Vec<Shear>,
+    pub levels: Arc<[Level]>,
+    /// The charge of the clouds that is not lost in metal.
+    cloud_charge: f64,
+}
+
+impl Discrete {
+    pub fn balancer<'a>(
+        &'a self,
+        setting: &'a Setting,
+        workshop: Workshop<'a>,
+    ) -> Outcome<Balancer<'a>> {
+        Ok(Balancer {
+            system: &self.system,
+            setting,
+            shears: &self.shears,
+            levels: Arc::clone(&self.levels),
+            stages: (workshop.load)(Arc::clone(&self.levels))?,
+            is_cancelled: workshop.is_cancelled,
+            cycles: 0,
+            peak_bytes: 0,
+        })
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(scene: &'a Scene, bare: Bare<'a>) -> Outcome<Self> {
+        let setting = Arc::new(Setting::new(scene));
+        checks::check(scene, &setting)?;
+        let spacing = (!setting.extent.is_empty()).then(|| Spacing::new(scene, &setting));
+        Ok(Self { scene, setting, bare, spacing })
+    }
+
+    /// The most that a solve holds, found without doing any of it.
+    pub fn footprint(&self, quality: Quality) -> Footprint {
+        let Some(spacing) = &self.spacing else { return Footprint::default() };
+        let grid = spacing.grid(quality.fineness);
+        let padded: Vec<usize> = level_sizes(&grid).into_iter().map(padded_len).collect();
+        let in_table: usize =
+            Table::ranges(&grid, &self.setting).iter().map(|range| range.len()).product();
+        let is_isolated = |held: &&Held| matches!(held, Held::Charge(_));
+        let isolated = self.held().iter().filter(is_isolated).count();
+        // Each line of nodes is allowed one crossing in and one out for each of a few bodies.
+        let lines: usize = (0..grid.dimensions()).map(|axis| grid.len() / grid.size()[axis]).sum();
+        let links = 2 * lines * self.scene.bodies.len().isqrt();
+        let in_clouds = if self.setting.clouds.is_empty() { 0 } else { 8 * in_table };
+        let network = grid.len() * 3 + links * (size_of::<Link>() + 64) + in_clouds;
+        let matrices = 4 * (grid.dimensions() + 1) * padded.iter().sum::<usize>();
+        Footprint {
+            multigrid: (matrices + 12 * padded.iter().sum::<usize>() + 8 * padded[0]) as u64,
+            matrices: matrices as u64,
+            balance: (network + grid.len() * (20 + 4 * isolated + 8 * isolated.min(1))) as u64,
+            answer: (network + grid.len() * 12 + (in_table + 2 * links) * size_of::<Entry>())
+                as u64,
+        }
+    }
+
+    pub fn discretise(&self, fineness: f64, workshop: Workshop<'_>) -> Outcome<Option<Discrete>> {
+        let Some(spacing) = &self.spacing else { return Ok(None) };
+        let setting = &*self.setting;
+        let sources = |at: DVec3| {
+            let found = setting.with_images(setting.pose.scene(at), self.bare).unwrap_or_default();
+            let field = setting.pose.scene_from_local.transpose_mul_vec3(found.field);
+            Sample { field: field * setting.pose.scale * setting.metres, ..found }
+        };
+        let mut system = System::new(spacing.grid(fineness), setting, &sources);
+        if let Some(id) = checks::unseen(self.scene, setting, &system) {
+            return Err(SolveError::Unresolved(id));
+        }
+        workshop.go_on()?;
+        let mut cloud_charge = 0.0;
+        for (k, (hull, cloud)) in setting.clouds.iter().zip(&self.scene.bodies.clouds).enumerate() {
+            let kept = system.load_cloud(hull, cloud.charge * setting.flux_per_charge);
+            cloud_charge += cloud.charge * kept.ok_or(SolveError::Unresolved(BodyId::Cloud(k)))?;
+        }
+        if setting.surroundings == Surroundings::Neutral {
+            system.from_afar = setting.weight(0) * self.source_charge() * setting.flux_per_charge;
+        }
+        let (finest, leaks) = system.matrix(setting);
+        let levels = levels(&system.grid, finest, leaks).into();
+        workshop.go_on()?;
+        Ok(Some(Discrete {
+            shears: shears(&system, setting, &sources),
+            system,
+            levels,
+            cloud_charge,
+        }))
+    }
+
+    fn source_charge(&self) -> f64 {
+        let shapes = self.scene.shapes.iter().map(|shape| shape.q);
+        self.scene.charges.iter().map(|charge| charge.q).chain(shapes).sum()
+    }
+
+    /// What is known of each conductor, as a potential against the datum or as a flux.
+    pub fn held(&self) -> Vec<Held> {
+        let local = |body: &crate::scene::Conductor| match body.held {
+            Held::Potential(volts) => Held::Potential(volts - self.setting.datum),
+            Held::Charge(charge) => Held::Charge(charge * self.setting.flux_per_charge),
+        };
+        self.scene.bodies.conductors.iter().map(local).collect()
+    }
+
+    /// Solves on one grid, starting from an earlier answer if it is of any use.
+    pub fn solve(
+        &self,
+        quality: Quality,
+        start: Option<&Response>,
+        workshop: Workshop<'_>,
+    ) -> Outcome<Response> {
+        let setting = &*self.setting;
+        let mut response = Response {
+            setting: Arc::clone(&self.setting),
+            gridded: None,
+            conductors: vec![Solved::default(); setting.conductors.len()],
+            is_isolated: self.held().iter().map(|held| matches!(held, Held::Charge(_))).collect(),
+            datum: setting.datum,
+            convergence: Convergence::default(),
+            planned_bytes: self.footprint(quality).total(false),
+            peak_bytes: 0,
+            coarser: None,
+        };
+        let mut free_charge = self.source_charge();
+        if let Some(discrete) = self.discretise(quality.fineness, workshop)? {
+            let guess = start.and_then(|start| {
+                start.gridded.as_ref()?.guess.onto(&start.setting, &discrete.system, setting)
+            });
+            let potential = guess.unwrap_or_else(|| vec![0.0; discrete.system.grid.len()]);
+            let mut state =
+                State { potential, volts: vec![0.0; setting.conductors.len()], with_sources: true };
+            let mut balancer = discrete.balancer(setting, workshop)?;
+            response.convergence = balancer.settle(&mut state, &self.held(), quality.tolerance)?;
+            response.peak_bytes = balancer.peak_bytes as u64;
+            drop(balancer);
+            workshop.go_on()?;
+            free_charge += discrete.cloud_charge;
+            self.record(&mut response, discrete, state);
+        }
+        self.restore_given(&mut response, free_charge);
+        Ok(response)
+    }
+
+    /// Solves from a coarser answer, and keeps that to judge the error by.
+    pub fn refine(
+        &self,
+        quality: Quality,
+        coarse: Arc<Response>,
+        workshop: Workshop<'_>,
+    ) -> Outcome<Response> {
+        let fine = self.solve(quality, Some(&coarse), workshop)?;
+        Ok(Response { coarser: Some(coarse), ..fine })
+    }
+
+    fn record(&self, response: &mut Response, discrete: Discrete, mut state: State) {
+        let (setting, Discrete { system, shears, levels, .. }) = (&*self.setting, discrete);
+        drop(levels);
+        still_shielded_regions(&system, setting, &mut state);
+        let mut layers = layers(&system, setting, &shears, &state);
+        let table = Table::new(&system, setting, &state);
+        if setting.is_flat && !setting.has_plane() {
+            layers[0].base = potential_left_over(&table, &layers[0], setting);
+            if setting.surroundings == Surroundings::Open {
+                response.datum -= layers[0].base;
+            }
+        }
+        for (k, flux) in state.outflows(&system) {
+            response.conductors[k].parts[usize::from(flux < 0.0)] +=
+                flux.abs() / setting.flux_per_charge;
+        }
+        for (solved, volts) in response.conductors.iter_mut().zip(&state.volts) {
+            (solved.potential, solved.charge) =
+                (volts + response.datum, solved.parts[0] - solved.parts[1]);
+        }
+        let potential =
+            state.potential.par_iter().with_min_len(1 << 14).map(|volts| *volts as f32).collect();
+        let guess = Guess { grid: system.grid, matter: system.matter, potential };
+        response.gridded =
+            Some(Gridded { table, gathered: layers[0].gathered(setting.is_flat), layers, guess });
+    }
+
+    /// Puts back exactly what the scene gave, and gives the plane the charge that balances the rest.
+    fn restore_given(&self, response: &mut Response, free_charge: f64) {
+        for (solved, body) in response.conductors.iter_mut().zip(&self.scene.bodies.conductors) {
+            match body.held {
+                Held::Potential(volts) => solved.potential = volts,
+                Held::Charge(charge) => solved.charge = charge,
+            }
+        }
+        if let Surroundings::Plane(plane) = self.setting.surroundings {
+            response.conductors[plane].charge = 0.0;
+            let charge =
+                -free_charge - response.conductors.iter().map(|solved| solved.charge).sum::<f64>();
+            response.conductors[plane].charge = charge;
+            response.conductors[plane].parts = [charge.max(0.0), (-charge).max(0.0)];
+        }
+    }
+}
+
+/// What a solve holds in memory, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Footprint {
+    /// Matrices and vectors, on whichever device solves.
+    pub multigrid: u64,
+    /// The host's copy of the matrices, if that is not the same one.
+    matrices: u64,
+    /// The network with the outer loop's vectors, and later with the answer.
+    balance: u64,
+    answer: u64,
+}
+
+impl Footprint {
+    pub fn total(self, on_card: bool) -> u64 {
+        (self.multigrid + self.balance + if on_card { self.matrices } else { 0 }).max(self.answer)
+    }
+}
+
+/// A region with no charge in it and one potential all round it has no field at all. Setting that
+/// exactly keeps the solver's last digits from showing up as arrows and nulls inside a cage.
+pub(crate) fn still_shielded_regions(system: &System, setting: &Setting, state: &mut State) {
+    let mut walls: Vec<Option<f64>> = vec![None; setting.regions()];
+    let mut is_still: Vec<bool> =
+        (0..setting.regions()).map(|region| setting.weight(region) == 0.0).collect();
+    for [own, other] in
+        system.links.iter().flat_map(|link| [link.ends, [link.ends[1], link.ends[0]]])
+    {
+        if let Some(region) = own.matter.region() {
+            let volts = state.at(other);
+            is_still[region] &=
+                other.matter.region().is_none() && *walls[region].get_or_insert(volts) == volts;
+        }
+    }
+    let loaded = system.loads.iter().filter(|load| load.1 != 0.0);
+    loaded
+        .filter_map(|load| system.matter[load.0].region())
+        .for_each(|region| is_still[region] = false);
+    let still: Vec<Option<f64>> =
+        walls.iter().zip(is_still).map(|(volts, is_still)| volts.filter(|_| is_still)).collect();
+    if still.iter().any(Option::is_some) {
+        for (potential, matter) in state.potential.iter_mut().zip(&system.matter) {
+            *potential = matter.region().and_then(|region| still[region]).unwrap_or(*potential);
+        }
+    }
+}
+
+/// In the plane, the constant by which the grid's potential exceeds that of its equivalent charges.
+fn potential_left_over(table: &Table, layer: &Layer, setting: &Setting) -> f64 {
+    const POINTS: u32 = 32;
+    let half = (setting.extent.max - setting.extent.min).truncate() / 2.0 + 0.15;
+    let excess = |k: u32| {
+        let out = DVec2::from_angle(TAU * f64::from(k) / f64::from(POINTS));
+        let at = setting.extent.centre() + (half * out / out.abs().max_element()).extend(0.0);
+        table.read(at, setting.zone(0, at)).potential - layer.read(setting, at, true).potential
+    };
+    (0..POINTS).map(excess).sum::<f64>() / f64::from(POINTS)
+}

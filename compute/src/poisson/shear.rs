@@ -1,0 +1,161 @@
+//! The flux that runs along a dielectric's surface.
+//!
+//! Dielectrics in series are right only for the part of the field that crosses the surface. The part
+//! along it sees them side by side, so through each face that a surface cuts there is a further flux
+//! of (mean permittivity over the face − series permittivity of the edge) × that part of the field.
+//! Without it the error is first-order. The field along the surface is read on the side of higher
+//! permittivity, where it is smoothest. The terms are not symmetric, so they stay out of the matrix
+//! and are brought up to date between solves.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::grid::Place;
+use super::setting::{Matter, Setting};
+use super::system::{Sources, System};
+
+/// The further flux through one face, from `from` to `to`.
+pub(crate) struct Shear {
+    pub from: usize,
+    pub to: usize,
+    from_sources: f64,
+    /// Nodes, and the flux for each volt on them.
+    terms: Vec<(u32, f64)>,
+}
+
+impl Shear {
+    pub fn flux(&self, potential: &[f64], with_sources: bool) -> f64 {
+        let from_grid: f64 =
+            self.terms.iter().map(|&(node, rate)| rate * potential[node as usize]).sum();
+        from_grid + if with_sources { self.from_sources } else { 0.0 }
+    }
+}
+
+pub(crate) fn shears(system: &System, setting: &Setting, sources: Sources<'_>) -> Vec<Shear> {
+    let finder = Finder { system, setting, sources };
+    let (strides, dimensions) = (system.grid.strides(), system.grid.dimensions());
+    let is_interface = |ends: [Matter; 2]| ends.iter().all(|end| end.region().is_some());
+    let interfaces =
+        system.links.iter().filter(|link| is_interface(link.ends.map(|end| end.matter)));
+    let round = |node: usize| {
+        (0..dimensions).flat_map(move |axis| [(node - strides[axis], axis), (node, axis)])
+    };
+    let mut edges: Vec<_> =
+        interfaces.flat_map(|link| link.ends).flat_map(|end| round(end.node)).collect();
+    edges.par_sort_unstable();
+    edges.dedup();
+    edges.into_par_iter().filter_map(|(node, axis)| finder.shear(node, axis)).collect()
+}
+
+struct Finder<'a> {
+    system: &'a System,
+    setting: &'a Setting,
+    sources: Sources<'a>,
+}
+
+impl Finder<'_> {
+    fn permittivity(&self, node: usize) -> Option<f64> {
+        self.system.matter[node].region().map(|region| self.setting.permittivity(region))
+    }
+
+    fn shear(&self, from: usize, axis: usize) -> Option<Shear> {
+        let grid = &self.system.grid;
+        let (place, to) = (grid.place(from), from + grid.strides()[axis]);
+        let series = match self.system.links_on(from, axis) {
+            [] => self.permittivity(from)?,
+            [link] if link.ends.iter().all(|end| end.matter.region().is_some()) => {
+                link.conductance / grid.conductance(place, axis)
+            }
+            _ => return None,
+        };
+        let centre = grid.face_centre(place, axis);
+        let surfaces = self.setting.dielectrics.iter().map(|(hull, _)| hull.nearest(centre));
+        let normal = surfaces.min_by(|a, b| a.distance.abs().total_cmp(&b.distance.abs()))?.normal;
+        let excess = self.mean_permittivity(place, axis, normal) - series;
+        let along = DVec3::AXES[axis] - normal * normal[axis];
+        if excess.abs() * along.length() < 1e-6 * series {
+            return None;
+        }
+        let donors = self.donors([from, to], axis);
+        let rates = along * (excess * grid.area(place, axis) / donors.len() as f64);
+        let mut shear = Shear { from, to, from_sources: 0.0, terms: Vec::new() };
+        donors.into_iter().for_each(|donor| self.add_field_at(donor, rates, &mut shear));
+        Some(shear)
+    }
+
+    /// Over the face, taken exactly along lines that run across the surface.
+    fn mean_permittivity(&self, place: Place, axis: usize, normal: DVec3) -> f64 {
+        let grid = &self.system.grid;
+        let (a, b) = ((axis + 1) % 3, (axis + 2) % 3);
+        let steepness = |d: usize| if d < grid.dimensions() { normal[d].abs() } else { -1.0 };
+        let (centre, widths) = (grid.face_centre(place, axis), grid.widths(place));
+        let along_lines = |across: usize, aside: usize| {
+            let offsets: &[f64] =
+                if self.setting.is_flat { &[0.0] } else { &[-1.0 / 3.0, 0.0, 1.0 / 3.0] };
+            let origins =
+                offsets.iter().map(|offset| centre + DVec3::AXES[aside] * (widths[aside] * offset));
+            let means = origins.map(|origin| self.mean_along(origin, across, widths[across]));
+            means.sum::<f64>() / offsets.len() as f64
+        };
+        match steepness(a) - steepness(b) {
+            lead if lead > 1e-9 => along_lines(a, b),
+            lead if lead < -1e-9 => along_lines(b, a),
+            _ => along_lines(a, b).midpoint(along_lines(b, a)),
+        }
+    }
+
+    fn mean_along(&self, centre: DVec3, axis: usize, width: f64) -> f64 {
+        let end = centre[axis] + width / 2.0;
+        let (mut mean, mut before) = (1.0, 1.0);
+        for (begins, matter) in self.setting.stretches(centre, axis, false) {
+            let here = matter.region().map_or(before, |region| self.setting.permittivity(region));
+            mean += (here - before) * ((end - begins) / width).clamp(0.0, 1.0);
+            before = here;
+        }
+        mean
+    }
+
+    /// The nodes nearest to an edge that have the highest permittivity round it.
+    fn donors(&self, ends: [usize; 2], axis: usize) -> Vec<usize> {
+        let grid = &self.system.grid;
+        let aside = (0..grid.dimensions())
+            .filter(|other| *other != axis)
+            .map(|other| grid.strides()[other]);
+        let beside: Vec<_> =
+            aside.flat_map(|step| ends.map(|end| [end - step, end + step])).flatten().collect();
+        let highest = ends
+            .iter()
+            .chain(&beside)
+            .filter_map(|&node| self.permittivity(node))
+            .fold(0.0, f64::max);
+        let among = |nodes: &[usize]| -> Vec<usize> {
+            nodes.iter().copied().filter(|&node| self.permittivity(node) == Some(highest)).collect()
+        };
+        Some(among(&ends)).filter(|donors| !donors.is_empty()).unwrap_or_else(|| among(&beside))
+    }
+
+    /// Adds `rates · field` at a node, from differences that stay inside the node's region.
+    fn add_field_at(&self, node: usize, rates: DVec3, shear: &mut Shear) {
+        let (system, grid) = (self.system, &self.system.grid);
+        let place = grid.place(node);
+        let weight = system.matter[node].region().map_or(0.0, |region| self.setting.weight(region));
+        let of_sources = if weight > 0.0 {
+            (self.sources)(grid.position(place)).field * weight
+        } else {
+            DVec3::ZERO
+        };
+        for axis in (0..grid.dimensions()).filter(|&axis| rates[axis] != 0.0) {
+            let (stride, nodes) = (grid.strides()[axis], &grid.axes[axis].nodes);
+            let back = usize::from(!system.is_cut(node - stride, axis));
+            let on = usize::from(!system.is_cut(node, axis));
+            if back + on > 0 {
+                let rate = rates[axis] / (nodes[place[axis] + on] - nodes[place[axis] - back]);
+                shear.terms.extend([
+                    ((node - back * stride) as u32, rate),
+                    ((node + on * stride) as u32, -rate),
+                ]);
+                shear.from_sources += rates[axis] * of_sources[axis];
+            }
+        }
+    }
+}

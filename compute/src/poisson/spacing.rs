@@ -1,0 +1,233 @@
+//! Chooses the grid for a scene.
+//!
+//! Each body, edge and nearby charge asks for a spacing over a range of each axis, and the spacing
+//! grows steadily away from every such demand. Past a margin the steps grow geometrically.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::grid::{Axis, Grid};
+use super::setting::Setting;
+use crate::geometry::{Hull, Primitive};
+use crate::scene::Scene;
+
+/// How far past the bodies the spacing stays fine enough to read the field from, in local units.
+pub(crate) const MARGIN: f64 = 1.2;
+/// The ratio of one step to the last beyond the margin. Open space is then right to 1 part in 10⁴.
+const OUTER_RATIO: f64 = 2.6;
+/// How many of the charges nearest to a surface get finer spacing under them.
+const MOST_REFINED_CHARGES: usize = 6;
+/// The most corners of one outline that each get finer spacing.
+const MOST_REFINED_CORNERS: usize = 16;
+
+/// The tuning of one number of dimensions, at the default fineness.
+struct Tuning {
+    /// Steps across a round body.
+    across: f64,
+    /// How much longer each step is than the last, away from a demand.
+    growth: f64,
+    /// The distance of the far edge, in local units.
+    far: f64,
+    most_nodes: f64,
+}
+
+const FLAT: Tuning = Tuning { across: 160.0, growth: 0.04, far: 1000.0, most_nodes: 6e5 };
+const DEEP: Tuning = Tuning { across: 56.0, growth: 0.1, far: 6000.0, most_nodes: 3e6 };
+
+/// A spacing that is wanted over a range of one axis.
+#[derive(Clone, Copy)]
+struct Demand {
+    from: f64,
+    to: f64,
+    step: f64,
+}
+
+/// A family of grids for one scene, alike but for their fineness.
+pub(crate) struct Spacing {
+    demands: [Vec<Demand>; 3],
+    /// The range of each axis that has steady growth.
+    inner: [(f64, f64); 3],
+    tuning: &'static Tuning,
+    dimensions: usize,
+    has_plane: bool,
+    /// By how much every demand is relaxed to keep the grid within its limit.
+    thrift: f64,
+}
+
+impl Spacing {
+    pub fn new(scene: &Scene, setting: &Setting) -> Self {
+        let (low, high) = (setting.extent.min - MARGIN, setting.extent.max + MARGIN);
+        let floor = |axis| if axis == 1 && setting.has_plane() { 0.0 } else { low[axis] };
+        let mut spacing = Self {
+            demands: Default::default(),
+            inner: [0, 1, 2].map(|axis| (floor(axis), high[axis])),
+            tuning: if setting.is_flat { &FLAT } else { &DEEP },
+            dimensions: setting.dimensions(),
+            has_plane: setting.has_plane(),
+            thrift: 1.0,
+        };
+        let metals = setting.conductors.iter().filter(|hull| !hull.is_plane());
+        metals.for_each(|hull| spacing.demand_for_body(hull, true));
+        let others = setting.dielectrics.iter().map(|(hull, _)| hull).chain(&setting.clouds);
+        others.for_each(|hull| spacing.demand_for_body(hull, false));
+        spacing.demand_for_gaps();
+        spacing.demand_for_charges(scene, setting);
+        for _ in 0..60 {
+            if spacing.grid(1.0).len() as f64 <= spacing.tuning.most_nodes {
+                break;
+            }
+            spacing.thrift *= 1.1;
+        }
+        spacing
+    }
+
+    fn demand(&mut self, axis: usize, from: f64, to: f64, step: f64) {
+        self.demands[axis].push(Demand { from, to, step });
+    }
+
+    /// Metal may be thinner than a step, since the grid's edges find it wherever it crosses them.
+    /// Anything else needs nodes inside it.
+    fn demand_for_body(&mut self, hull: &Hull, is_metal: bool) {
+        let (extent, across) = (hull.extent(), self.tuning.across);
+        let mut sizes = (2.0 * hull.outer.half_size()).to_array();
+        sizes.sort_by(f64::total_cmp);
+        let longest = (extent.max - extent.min).max_element();
+        let girth = if self.dimensions == 2 { longest } else { sizes[1] };
+        let thickest = if is_metal { f64::INFINITY } else { hull.wall().unwrap_or(sizes[0]) / 5.0 };
+        let is_round = matches!(hull.outer, Primitive::Ball { .. });
+        let at_edge = (girth / (3.0 * across)).min(thickest);
+        let corners = self.corners_of(hull);
+        for axis in 0..self.dimensions {
+            let (from, to) = (extent.min[axis], extent.max[axis]);
+            let step = if let Some(own_axis) = facing_axis(hull, axis) {
+                let inner = hull.hollow.as_ref().map(|hollow| hollow.half_size()[own_axis]);
+                let inner = inner.filter(|half| 2.0 * half < to - from);
+                let inner =
+                    inner.into_iter().flat_map(|half| [-half, half].map(|d| hull.centre[axis] + d));
+                inner.chain([from, to]).for_each(|face| self.demand(axis, face, face, at_edge));
+                (2.0 * (to - from) / across).max(at_edge)
+            } else if is_round || !corners.is_empty() {
+                corners
+                    .iter()
+                    .for_each(|corner| self.demand(axis, corner[axis], corner[axis], at_edge));
+                (girth / across).min(thickest)
+            } else {
+                ((to - from).clamp(girth, 8.0 * girth) / (1.5 * across)).min(thickest)
+            };
+            self.demand(axis, from, to, step);
+        }
+    }
+
+    /// In the plane, a corner is a point, so it can be refined however the body is turned.
+    fn corners_of(&self, hull: &Hull) -> Vec<DVec3> {
+        let corners = if self.dimensions == 2 { hull.outlines().concat() } else { Vec::new() };
+        if corners.len() <= MOST_REFINED_CORNERS { corners } else { Vec::new() }
+    }
+
+    /// Puts a few steps between flat faces that are close, such as a capacitor's plates.
+    fn demand_for_gaps(&mut self) {
+        for demands in &mut self.demands {
+            let faces: Vec<Demand> =
+                demands.iter().filter(|face| face.from == face.to).copied().collect();
+            for face in demands.iter_mut().filter(|face| face.from == face.to) {
+                let gaps = faces.iter().map(|other| (other.from - face.from).abs());
+                let narrowest =
+                    gaps.filter(|gap| *gap > face.step / 8.0).fold(f64::INFINITY, f64::min);
+                face.step = face.step.min(narrowest / 4.0);
+            }
+        }
+    }
+
+    /// A charge induces a spot about as wide as its height above the surface.
+    fn demand_for_charges(&mut self, scene: &Scene, setting: &Setting) {
+        for hull in setting.surfaces() {
+            let spots = scene.charges.par_iter().with_min_len(1 << 12).map(|charge| {
+                let at = setting.local(charge.at);
+                let nearest = hull.nearest(at);
+                let foot = at - nearest.normal * nearest.distance;
+                (charge.q.abs() / nearest.distance.powi(2), foot, nearest.distance.abs())
+            });
+            let radius = hull.extent().radius();
+            let mut spots: Vec<_> = spots.filter(|spot| spot.0 > 0.0 && spot.2 < radius).collect();
+            spots.sort_by(|a, b| b.0.total_cmp(&a.0));
+            for (_, foot, height) in spots.into_iter().take(MOST_REFINED_CHARGES) {
+                let step = height.max(radius * 1e-4) * 3.5 / self.tuning.across;
+                (0..self.dimensions)
+                    .for_each(|d| self.demand(d, foot[d] - height, foot[d] + height, step));
+            }
+        }
+    }
+
+    /// The grid whose steps are `1 / fineness` times the default.
+    pub fn grid(&self, fineness: f64) -> Grid {
+        let axis = |axis| {
+            if axis < self.dimensions {
+                Axis::through(self.nodes(axis, fineness))
+            } else {
+                Axis::single()
+            }
+        };
+        Grid { axes: [0, 1, 2].map(axis) }
+    }
+
+    fn nodes(&self, axis: usize, fineness: f64) -> Vec<f64> {
+        let growth = self.tuning.growth * self.thrift.sqrt();
+        let step_at = |at: f64| {
+            let wanted =
+                |d: &Demand| d.step * self.thrift + growth * (d.from - at).max(at - d.to).max(0.0);
+            self.demands[axis].iter().map(wanted).fold(f64::INFINITY, f64::min) / fineness
+        };
+        let mut nodes = spread(self.inner[axis], &step_at);
+        let ratio = OUTER_RATIO.powf(fineness.powf(-0.35));
+        extend(&mut nodes, ratio, self.tuning.far * fineness * fineness);
+        if !(axis == 1 && self.has_plane) {
+            nodes.reverse();
+            extend(&mut nodes, ratio, self.tuning.far * fineness * fineness);
+            nodes.reverse();
+        }
+        nodes
+    }
+}
+
+/// Which of the body's own axes has flat faces that are square to an axis of the grid.
+fn facing_axis(hull: &Hull, axis: usize) -> Option<usize> {
+    let candidates = match hull.outer {
+        Primitive::Brick { .. } => 0..3,
+        Primitive::Drum { .. } | Primitive::Prism { .. } => 2..3,
+        Primitive::Ball { .. } | Primitive::Ground => 0..0,
+    };
+    candidates.into_iter().find(|&own| hull.turn.col(own)[axis].abs() > 1.0 - 1e-10)
+}
+
+/// Nodes from end to end of a range, with steps that follow `step_at`. Nothing here favours one
+/// direction, so a symmetric scene gets a symmetric grid.
+fn spread((from, to): (f64, f64), step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
+    let (mut marks, mut pending) = (vec![(from, 0.0)], vec![to]);
+    while let (Some(&(start, steps)), Some(&end)) = (marks.last(), pending.last()) {
+        let step = step_at(start.midpoint(end));
+        if end - start > step / 4.0 {
+            pending.push(start.midpoint(end));
+        } else {
+            marks.push((end, steps + (end - start) / step));
+            pending.pop();
+        }
+    }
+    let (coordinates, steps): (Vec<f64>, Vec<f64>) = marks.into_iter().unzip();
+    let total = steps[steps.len() - 1];
+    // An even count leaves a node on the middle plane.
+    let count = 2.0 * (total / 2.0).ceil();
+    let node = |k: u32| {
+        let (i, share) = super::grid::locate(&steps, total * f64::from(k) / count);
+        coordinates[i] + (coordinates[i + 1] - coordinates[i]) * share
+    };
+    (0..=count as u32).map(node).collect()
+}
+
+/// Carries on past the last node, with steps that grow by a fixed ratio.
+fn extend(nodes: &mut Vec<f64>, ratio: f64, far: f64) {
+    while let [.., before, last] = nodes[..]
+        && last.abs() < far
+    {
+        nodes.push(last + (last - before) * ratio);
+    }
+}

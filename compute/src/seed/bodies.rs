@@ -1,0 +1,193 @@
+//! The patches of conductors and clouds, each with the flux that leaves it.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+use super::layout::LEAST_GAP;
+use super::surface::{Patch, Surface};
+use crate::analysis::sample_many;
+use crate::field::Field;
+use crate::geometry::{Facet, Facets, Hull};
+use crate::lines::End;
+use crate::poisson::Response;
+use crate::scene::Model;
+
+const PIECES_ROUND_AN_OUTLINE: usize = 384;
+/// Facets across a surface, in a preview and otherwise.
+const FACETS_ACROSS: [usize; 2] = [24, 48];
+/// How far along a ground plane lines may start, in scene radii.
+const PLANE_REACH: f64 = 200.0;
+/// An outline is cut where it turns by more than about 30°.
+const CORNER_COSINE: f64 = 0.87;
+
+pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
+    let Some(response) = field.response() else { return Vec::new() };
+    let bodies = &field.scene().bodies;
+    let conductors = (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k));
+    conductors
+        .chain((0..bodies.clouds.len()).filter_map(|k| of_cloud(field, response, k)))
+        .collect()
+}
+
+/// The sign that a ground plane in a background field dictates: the one whose lines run towards it.
+pub(super) fn sign_towards_plane(field: &Field) -> Option<f64> {
+    let scene = field.scene();
+    let up = scene.bodies.conductors[scene.bodies.plane()?].solid.scene_from_body().y_axis;
+    Some(-up.dot(scene.place(scene.background_field))).filter(|down| *down != 0.0).map(f64::signum)
+}
+
+/// The field gives the pattern of the flux, and the solver's own count gives its total.
+fn of_conductor(field: &Field, response: &Response, conductor: usize) -> Vec<Surface> {
+    let (scene, extent) = (field.scene(), field.extent());
+    let hull = Hull::new(&scene.bodies.conductors[conductor].solid, scene.model);
+    let (focus, near, reach) =
+        (extent.centre(), extent.radius() / 2.0, PLANE_REACH * extent.radius());
+    let faces: Vec<Facets> = if scene.model == Model::ThreeD {
+        let across = FACETS_ACROSS[usize::from(!response.is_preview())];
+        hull.faces(if hull.is_plane() { 2 * across } else { across }, focus, near, reach)
+    } else {
+        hull.rims(PIECES_ROUND_AN_OUTLINE, focus, near, reach)
+            .into_iter()
+            .map(|rim| vec![rim])
+            .collect()
+    };
+    let facets: Vec<&Facet> = faces.iter().flatten().flatten().collect();
+    let mut patches = measured(field, response, &hull, &facets);
+    let parts = response.conductors[conductor].parts;
+    if !hull.is_plane() {
+        for (sign, wanted) in [1.0, -1.0].into_iter().zip(parts) {
+            let found: f64 = patches.iter().map(|patch| (sign * patch.charge).max(0.0)).sum();
+            let of_sign = patches.iter_mut().filter(|patch| sign * patch.charge > 0.0);
+            of_sign.for_each(|patch| patch.charge *= wanted / found);
+        }
+    } else if scene.model == Model::Slice {
+        let uniform = scene.background_field.dot(hull.turn.y_axis) / flux_of_unit_charge(field);
+        let found: f64 =
+            patches.iter().map(|patch| (patch.charge - uniform * patch.along.length()).abs()).sum();
+        let scale =
+            Some((parts[0] + parts[1]) / found).filter(|scale| scale.is_finite()).unwrap_or(0.0);
+        patches.iter_mut().for_each(|patch| patch.charge *= scale);
+    }
+    let (origin, mut patches) = (End::Body(conductor as u16), patches.into_iter());
+    let rows_of =
+        |face: &Facets| face.iter().map(|row| patches.by_ref().take(row.len()).collect()).collect();
+    let sheets: Vec<Vec<Vec<Patch>>> = faces.iter().map(rows_of).collect();
+    if scene.model == Model::ThreeD {
+        return sheets.into_iter().map(|rows| Surface { origin, rows }).collect();
+    }
+    sheets
+        .into_iter()
+        .flatten()
+        .flat_map(stretches)
+        .map(|row| Surface { origin, rows: vec![row] })
+        .collect()
+}
+
+/// In V/m times the scene's areas, or in `2d` its lengths.
+fn flux_of_unit_charge(field: &Field) -> f64 {
+    field.scene().unit_field() * if field.scene().model == Model::TwoD { TAU } else { 2.0 * TAU }
+}
+
+fn measured(field: &Field, response: &Response, hull: &Hull, facets: &[&Facet]) -> Vec<Patch> {
+    let gap = (LEAST_GAP * field.frame().scale).min(if hull.is_plane() {
+        f64::MAX
+    } else {
+        hull.extent().radius() / 100.0
+    });
+    // A flat facet cuts into a curved surface: at its middle if that is convex, or else at its corners.
+    let lifted = |facet: &&Facet| {
+        let depth = |at: DVec3| {
+            let nearest = hull.nearest(at);
+            -nearest.distance / nearest.normal.dot(facet.normal).max(0.5)
+        };
+        facet.centre()
+            + facet.normal * (gap + depth(facet.centre()).max(depth(facet.corners[0])).max(0.0))
+    };
+    let centres: Vec<DVec3> = facets.par_iter().with_min_len(512).map(lifted).collect();
+    let unit = flux_of_unit_charge(field);
+    let patch = |((facet, sample), &centre): ((&&Facet, Option<crate::field::Sample>), &DVec3)| {
+        let (along, across) = (facet.along(), facet.across());
+        let size =
+            if across == DVec3::ZERO { along.length() } else { along.cross(across).length() };
+        let outwards = sample.map_or(0.0, |sample| sample.field.dot(facet.normal));
+        Patch {
+            centre,
+            along,
+            across,
+            charge: outwards * response.permittivity_at(centre) * size / unit,
+        }
+    };
+    facets.iter().zip(sample_many(field, &centres)).zip(&centres).map(patch).collect()
+}
+
+/// Cuts an outline at its corners and where its charge changes sign. Each stretch then has its lines
+/// centred on it, which keeps a symmetric figure symmetric.
+fn stretches(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
+    let joins = |a: &Patch, b: &Patch| {
+        let is_straight =
+            a.along.dot(b.along) > CORNER_COSINE * a.along.length() * b.along.length();
+        is_straight
+            && a.charge.signum() == b.charge.signum()
+            && a.centre.distance(b.centre) < 2.0 * (a.along + b.along).length()
+    };
+    let count = outline.len();
+    let before = |k: usize| &outline[(k + count - 1) % count];
+    let start = (0..count).find(|&k| !joins(before(k), &outline[k])).unwrap_or_else(|| {
+        // An unbroken loop opens where it is weakest, unless it is all but even.
+        let density = |k: usize| {
+            (before(k).charge + outline[k].charge).abs()
+                / (before(k).along + outline[k].along).length()
+        };
+        let weakest = (0..count).min_by(|&a, &b| density(a).total_cmp(&density(b))).unwrap_or(0);
+        if density(weakest) < 0.98 * density(0) { weakest } else { 0 }
+    });
+    outline.rotate_left(start);
+    outline.chunk_by(joins).map(<[Patch]>::to_vec).collect()
+}
+
+/// A cloud as cells along rays from its middle, so that its lines start all through it and still
+/// leave in evenly spread directions.
+fn of_cloud(field: &Field, response: &Response, cloud: usize) -> Option<Surface> {
+    const STEPS: u32 = 24;
+    let scene = field.scene();
+    let body = &scene.bodies.clouds[cloud];
+    let (hull, in_space) = (Hull::new(&body.solid, scene.model), scene.model == Model::ThreeD);
+    let (bands, rays, power) = if in_space { (24, 47, 3) } else { (1, 211, 2) };
+    let centre = if in_space { hull.extent().centre() } else { hull.extent().centre().with_z(0.0) };
+    let ray = |band: u32, ray: u32| {
+        let height = 2.0 * (f64::from(band) + 0.5) / f64::from(bands) - 1.0;
+        let (round, width) = (
+            DVec2::from_angle(TAU * (f64::from(ray) + 0.5) / f64::from(rays)),
+            (1.0 - height * height).sqrt(),
+        );
+        let (out, mut cells) = ((round * width).extend(height), Vec::new());
+        hull.crossings(centre, out, |from, to| {
+            let radius =
+                |k: u32| from.max(0.0) + (to - from.max(0.0)) * f64::from(k) / f64::from(STEPS);
+            cells.extend((0..STEPS).filter(|_| to > 0.0).map(|k| {
+                let (inner, outer) = (radius(k), radius(k + 1));
+                let across = round.perp().extend(0.0) * (inner * width * TAU / f64::from(rays));
+                Patch {
+                    centre: centre + out * inner.midpoint(outer),
+                    along: out * (outer - inner),
+                    across,
+                    charge: outer.powi(power) - inner.powi(power),
+                }
+            }));
+        });
+        cells
+    };
+    let rows = (0..bands).map(|band| (0..rays).flat_map(|k| ray(band, k)).collect::<Vec<_>>());
+    let mut rows: Vec<_> = rows.filter(|row| !row.is_empty()).collect();
+    let whole: f64 = rows.iter().flatten().map(|cell| cell.charge).sum();
+    for cell in rows.iter_mut().flatten() {
+        cell.charge *=
+            if response.metal_at(cell.centre).is_some() { 0.0 } else { body.charge / whole };
+    }
+    (whole > 0.0).then(|| Surface {
+        origin: End::Body((scene.bodies.conductors.len() + cloud) as u16),
+        rows,
+    })
+}
