@@ -26,6 +26,7 @@ pub const PRESETS: &[Preset] = presets![
     "line-charges",
     "random-charges",
     "dipole-3d",
+    "charged-ring",
     "salt-crystal",
     "lesson-superposition",
 ];

@@ -68,7 +68,15 @@ fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
     tracks.sort_by(|a, b| a.length().total_cmp(&b.length()));
 
     let mut crowd = room.obstacles(labels, length);
-    let elbow = length * if count <= 100 { 0.55 } else { 1.0 };
+    // In space, arrowheads that are well apart can still be seen one upon another.
+    let elbow = length
+        * if stage.view.is_orbit() {
+            1.7
+        } else if count <= 100 {
+            0.55
+        } else {
+            1.0
+        };
     let mut heads = Vec::new();
     for track in tracks.iter().filter(|track| track.length() > length) {
         let wanted = (track.length() / SPACING).round().max(1.0);

@@ -57,16 +57,25 @@ impl Camera {
         Self { orbit, ..Self::default() }.fitted(Self::subject(scene), size)
     }
 
-    /// What a view of the whole scene should hold. The lines of a few charges loop far out.
+    /// What a view of the whole scene should hold. The lines of a few charges loop far out, and a
+    /// cloud of many seldom fills the corners of its box.
     pub fn subject(scene: &Scene) -> Extent {
         let (extent, count) = (scene.extent(), scene.charges.len());
-        let only_charges = count <= 6
-            && Extent::of(scene.charges.iter().map(|charge| scene.place(charge.at))) == extent;
-        if extent.is_empty() || !only_charges {
+        let places = || scene.charges.iter().map(|charge| scene.place(charge.at));
+        if extent.is_empty() || Extent::of(places()) != extent {
             return extent;
         }
-        let growth = (extent.max - extent.min) * 0.45 / count as f64;
-        Extent { min: extent.min - growth, max: extent.max + growth }
+        let centre = extent.centre();
+        let factor = if count <= 6 {
+            1.0 + 0.9 / count as f64
+        } else if scene.model == Model::ThreeD {
+            places().map(|at| at.distance_squared(centre)).fold(0.0, f64::max).sqrt()
+                / extent.radius()
+                * 0.92
+        } else {
+            1.0
+        };
+        Extent::of([extent.min, extent.max].map(|corner| centre + (corner - centre) * factor))
     }
 
     /// Looks the same way, at the whole of `extent` with room for its lines.

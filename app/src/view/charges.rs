@@ -31,7 +31,8 @@ impl Glyphs {
             sizes.fold((f64::MAX, f64::MIN_POSITIVE), |(low, high), q| (low.min(q), high.max(q)));
         // Unequal charges lie either side of the usual size.
         let growth = (most / least).powf(0.25).clamp(1.0, 1.35) as f32;
-        let wanted = USUAL_RADIUS * growth * stage.style.emphasis().sqrt();
+        let modesty = (6.0 / charges.len().clamp(6, 60) as f32).powf(0.16);
+        let wanted = USUAL_RADIUS * growth * modesty * stage.style.emphasis().sqrt();
         let room = (spacing(stage) * stage.view.points_per_length()) as f32 * 0.42;
         let largest_radius = wanted.min(room.max(1.5)) * stage.style.charge_size;
         Self { largest_q: most, largest_radius }
@@ -39,8 +40,8 @@ impl Glyphs {
 
     /// In points, before perspective. The smallest charges keep a size that can be seen.
     pub fn radius(&self, q: f64) -> f32 {
-        let share = if q == 0.0 { 0.5 } else { (q.abs() / self.largest_q).sqrt() as f32 };
-        self.largest_radius * share.clamp(0.34, 1.0)
+        let least = if self.largest_q > f64::MIN_POSITIVE { 0.34 } else { 0.7 };
+        self.largest_radius * ((q.abs() / self.largest_q).sqrt() as f32).clamp(least, 1.0)
     }
 
     /// The charges on the canvas, each with its index, its place and its radius.
@@ -90,13 +91,10 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, glyphs: &Glyphs) {
     for (index, seen, radius) in visible {
         // A charge is a ball: it hides the roots of the lines that leave it towards the viewer.
         let depth = seen.depth - 5.0 * radius / stage.view.size.min_element();
-        if stage.layers.map != Map::None && radius >= LEAST_SIGNED_RADIUS {
-            // A map is at its reddest round a red disc.
-            list.push_at_depth(
-                Layer::Charges,
-                depth,
-                Item::dot(seen.at, radius + 1.8, stage.palette().background),
-            );
+        // A rim of paper parts a disc from a map, and from whatever is behind it in space.
+        if stage.layers.map != Map::None || stage.view.is_orbit() {
+            let rim = Item::dot(seen.at, radius * 1.1 + 0.6, stage.palette().background);
+            list.push_at_depth(Layer::Charges, depth, rim);
         }
         for item in glyph(stage, stage.scene.charges[index].q, seen, radius) {
             list.push_at_depth(Layer::Charges, depth, item);

@@ -1,21 +1,43 @@
 //! Lines of equal potential, and their labels.
 
-use compute::analysis::{self, Grid};
+use compute::analysis::{self, Contour, Grid, Plane};
 use compute::field::Field;
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 use rayon::prelude::*;
 
 use super::crowd::{Crowd, footprint};
 use super::scale::is_under_bar;
-use super::{DisplayList, Item, Layer, Path, Stage, Text, format};
+use super::{Colour, DisplayList, Item, Layer, Map, Path, Stage, Text, format};
 
 const LEVELS: usize = 14;
 const MOST_LABELS: usize = 40;
+/// A curve that is nowhere this many points from the next would only blot, and is left out.
+const LEAST_GAP: f32 = 5.5;
 
 struct Curve {
     potential: f64,
     points: Vec<Vec2>,
+    /// At each point, about how far it is to the next level's curve, in points.
+    gaps: Vec<f32>,
     closed: bool,
+}
+
+impl Curve {
+    /// `step` is the volts between levels.
+    fn new(stage: &Stage, grid: &Grid, contour: &Contour, step: f64) -> Self {
+        let Plane { origin, step_u, step_v, columns, rows } = grid.plane;
+        let points_per_metre = stage.view.points_per_length() / stage.scene.units.length.metres();
+        let seen = contour.points.iter().filter_map(|&at| {
+            let nearest =
+                |axis: DVec3| ((at - origin).dot(axis) / axis.length_squared()).round() as usize;
+            let field = grid.field
+                [nearest(step_v).min(rows - 1) * columns + nearest(step_u).min(columns - 1)];
+            let in_plane = field.as_dvec3().reject_from(step_u.cross(step_v).normalize());
+            Some((stage.view.project(at)?.at, (step * points_per_metre / in_plane.length()) as f32))
+        });
+        let (points, gaps) = seen.unzip();
+        Self { potential: contour.potential, points, gaps, closed: contour.closed }
+    }
 }
 
 /// `crowd` holds what labels must keep clear of.
@@ -26,26 +48,19 @@ pub(super) fn draw(
     grid: &Grid,
     mut crowd: Crowd,
 ) {
-    let contours = analysis::equipotentials(field, grid, &grid.levels(LEVELS));
-    let mut curves: Vec<Curve> = (contours.into_iter())
-        .map(|contour| Curve {
-            potential: contour.potential,
-            points: contour
-                .points
-                .iter()
-                .filter_map(|&at| Some(stage.view.project(at)?.at))
-                .collect(),
-            closed: contour.closed,
-        })
-        .collect();
-    let pen = stage.pen(stage.palette().equipotential, 1.05);
-    let paths: Vec<Path> = curves
-        .par_iter()
-        .with_min_len(8)
-        .map(|curve| Path::smooth(&curve.points, curve.closed))
-        .collect();
+    let levels = grid.levels(LEVELS);
+    let step = levels.get(1).map_or(f64::INFINITY, |second| second - levels[0]);
+    let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
+        (analysis::equipotentials(field, grid, &levels).par_iter())
+            .map(|contour| Curve::new(stage, grid, contour, step))
+            .filter(|curve| curve.gaps.iter().any(|&gap| gap >= LEAST_GAP))
+            .map(|curve| {
+                let path = Path::smooth(&curve.points, curve.closed);
+                (curve, path)
+            })
+            .unzip();
     for path in paths {
-        list.push(Layer::Equipotentials, Item::stroke(path, pen));
+        list.push(Layer::Equipotentials, Item::stroke(path, stage.pen(colour(stage), 1.05)));
     }
     if stage.layers.equipotential_labels {
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
@@ -57,16 +72,23 @@ pub(super) fn draw(
     }
 }
 
+/// Over a map, a hue of their own would fight with it.
+fn colour(stage: &Stage) -> Colour {
+    let palette = stage.palette();
+    if stage.layers.map == Map::None { palette.equipotential } else { palette.muted }
+}
+
 /// A label along a straight and level part of the curve, if one has room.
 fn label(stage: &Stage, curve: &Curve, crowd: &mut Crowd) -> Option<Text> {
     let plain = Text {
         size: stage.style.text_size() * 0.82,
-        colour: stage.palette().equipotential,
+        colour: colour(stage).mix(stage.palette().ink, 0.25),
         ..stage.label(format::si(curve.potential, "V"), Vec2::ZERO)
     };
     let (points, reach) = (&curve.points, plain.width() / 2.0 + 2.0);
     let mut choices: Vec<(f32, Vec2, f32)> = (0..points.len())
         .step_by(points.len().div_ceil(48).max(1))
+        .filter(|&index| curve.gaps[index] > plain.size * 1.15)
         .filter_map(|index| {
             let at = points[index];
             let far = |other: &&Vec2| other.distance(at) >= reach;
@@ -85,7 +107,7 @@ fn label(stage: &Stage, curve: &Curve, crowd: &mut Crowd) -> Option<Text> {
         footprint(text).all(|(at, radius)| {
             stage.view.shows(at, -30.0)
                 && !is_under_bar(stage, at, radius)
-                && crowd.has_room(at.extend(0.0), radius + 1.0)
+                && crowd.has_room(at.extend(0.0), radius + 3.0)
         })
     })?;
     crowd.add_text(&text);

@@ -26,8 +26,9 @@ pub(super) fn cautions(document: &Document, view: &View) -> Vec<String> {
         cautions.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
     }
     if (layers.nulls || layers.separatrices) && sources > MOST_SOURCES_SEARCHED {
-        cautions
-            .push(format!("Nulls are not sought among more than {MOST_SOURCES_SEARCHED} charges."));
+        cautions.push(format!(
+            "Among more than {MOST_SOURCES_SEARCHED} charges, some nulls are missed."
+        ));
     }
     cautions
 }

@@ -34,7 +34,7 @@ fn the_dipole_is_under_ten_kilobytes() {
 fn every_format_reopens_as_the_same_document() {
     let mut document = preset("dipole");
     document.title = "a <b> & \"c\" ]]> (d\\".into();
-    document.labels.set(0, "</text><script>x</script>\u{1}\u{ffff}\r\n/EmbeddedFile stream 電");
+    document.labels.set(0, "</text><script>x</script>\u{1}\r\n/EmbeddedFile stream 電");
     document.layers.map = Map::Potential;
     for extension in EXTENSIONS {
         let (bytes, _) = exported(&document, extension, &sized(160, 120));
@@ -49,7 +49,7 @@ fn every_format_reopens_as_the_same_document() {
 #[test]
 fn labels_stay_text_in_layers_that_are_named() {
     let mut document = preset("dipole");
-    document.labels.set(0, "<script>&");
+    document.labels.set(0, "<script>\u{ffff}&");
     let text = svg(&document, &Options::new("80x60mm".parse().unwrap()));
     assert!(text.contains(">&lt;script&gt;&amp;</text>") && !text.contains("<script"));
     assert!(text.contains(r#"width="80mm" height="60mm""#));

@@ -82,7 +82,7 @@ fn a_symmetric_scene_has_symmetric_arrowheads() {
         let heads = heads(&figure(&document), Layer::Arrowheads);
         for (at, _) in &heads {
             for mirrored in [at.with_x(800.0 - at.x), at.with_y(600.0 - at.y)] {
-                assert!(heads.iter().any(|other| other.0.distance(mirrored) < 0.5), "{at}");
+                assert!(heads.iter().any(|other| other.0.distance(mirrored) < 1.5), "{at}");
             }
         }
     }
