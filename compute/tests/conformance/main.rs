@@ -3,6 +3,8 @@
 mod accuracy;
 mod budgets;
 mod reference;
+mod seeding;
+mod shapes;
 mod support;
 
 /// Runs each named `fn(Backend)` on the CPU, and on CUDA when ignored tests are asked for.
@@ -49,4 +51,24 @@ on_every_backend! {
         several_workers_trace_each_line_once,
         a_cancelled_run_stops_while_batches_are_held,
         a_seed_that_is_no_number_is_refused;
+    seeding:
+        a_sink_takes_its_share_of_the_lines,
+        equal_angles_miscount_in_a_slice,
+        lines_from_infinity_are_traced_once,
+        only_a_slice_lets_a_neutral_cross_leak,
+        lines_that_the_bounds_cut_come_back,
+        counts_follow_charge_in_a_random_scene,
+        charges_that_cancel_have_no_lines,
+        scale_and_offset_change_nothing,
+        a_background_alone_has_evenly_spaced_lines,
+        a_background_shares_the_flux_of_a_line,
+        a_symmetric_scene_has_a_symmetric_figure,
+        a_drag_turns_no_fan_suddenly,
+        a_pinned_line_runs_both_ways,
+        a_line_from_a_pair_tends_to_sixty_degrees;
+    shapes:
+        lines_follow_the_field_of_each_shape,
+        a_shape_emits_the_flux_of_its_charge,
+        a_slice_keeps_the_lines_of_a_shape_in_its_plane,
+        a_capacitor_keeps_its_lines_between_its_plates;
 }

@@ -1,0 +1,71 @@
+//! Lines that begin and end on rods, rings, discs and plates.
+
+use fluxline_compute::field::Field;
+use fluxline_compute::lines::End;
+use fluxline_compute::run::Backend;
+use fluxline_compute::scene::{Form, Model, Scene, Shape};
+use fluxline_compute::seed::Seeding;
+use glam::DVec3;
+
+use crate::seeding::{between, draw};
+use crate::support::{collinear, request, ring, trace};
+
+const FORMS: [Form; 4] = [
+    Form::Rod { length: 1.6 },
+    Form::Ring { radius: 0.7 },
+    Form::Disc { radius: 0.7 },
+    Form::Plate { width: 1.6, depth: 0.9 },
+];
+
+fn with_shape(scene: Scene, form: Form, q: f64, axis: DVec3) -> Scene {
+    Scene { shapes: vec![Shape { form, q, at: DVec3::ZERO, axis }], ..scene }
+}
+
+pub fn lines_follow_the_field_of_each_shape(backend: Backend) {
+    for (model, form) in [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f))) {
+        let scene = with_shape(collinear(model, &[(3.0, 1.0)]), form, -3.0, DVec3::new(1.0, 2.0, 0.5));
+        let field = Field::new(scene.clone().into()).unwrap();
+        for line in trace(&request(backend, scene, ring(DVec3::X * 3.0, 0.01, 12))).lines {
+            assert_eq!(line.sink, End::Charge(1), "{model:?} {form:?}");
+            for (at, knot) in line.points().into_iter().zip(&line.knots).rev().skip(1) {
+                let direction = field.sample(at).unwrap().field.normalize();
+                assert!(direction.distance(knot.tangent().as_dvec3()) < 2e-3, "{model:?} {form:?} at {at}");
+            }
+        }
+    }
+}
+
+pub fn a_shape_emits_the_flux_of_its_charge(backend: Backend) {
+    for (model, form) in [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f))) {
+        let scene = with_shape(collinear(model, &[(2.0, -1.0)]), form, 4.0, DVec3::new(1.0, 0.6, 0.0));
+        let traced = draw(backend, scene, Seeding::with_density(200.0));
+        let taken = between(&traced, End::Charge(1), End::Charge(0));
+        let escaped = between(&traced, End::Charge(1), End::Infinity);
+        let is_true = taken.abs_diff(200) <= 6 && escaped.abs_diff(600) <= 6;
+        assert!(is_true, "{model:?} {form:?}: {taken} taken and {escaped} escaped");
+    }
+}
+
+pub fn a_slice_keeps_the_lines_of_a_shape_in_its_plane(backend: Backend) {
+    for (axis, form) in [DVec3::X, DVec3::Z].into_iter().flat_map(|axis| FORMS.map(|f| (axis, f))) {
+        let scene = with_shape(collinear(Model::Slice, &[]), form, -1.0, axis);
+        let traced = draw(backend, scene, Seeding::with_density(32.0));
+        assert!(traced.lines.len().abs_diff(32) <= 2, "{form:?}: {}", traced.lines.len());
+        for line in &traced.lines {
+            assert!(matches!(line.source, End::Infinity | End::Null), "{form:?}: {:?}", line.source);
+            assert!(line.points().iter().all(|at| at.z.abs() < 1e-6), "{form:?} along {axis}");
+        }
+    }
+}
+
+pub fn a_capacitor_keeps_its_lines_between_its_plates(backend: Backend) {
+    let form = Form::Plate { width: 4.0, depth: 4.0 };
+    let plate = |q: f64| Shape { form, q, at: DVec3::Y * q * 0.1, axis: DVec3::Y };
+    for model in [Model::ThreeD, Model::Slice, Model::TwoD] {
+        let scene = Scene { shapes: vec![plate(1.0), plate(-1.0)], ..collinear(model, &[]) };
+        let traced = draw(backend, scene, Seeding::with_density(100.0));
+        assert!(between(&traced, End::Charge(0), End::Charge(1)) >= 99, "{model:?}");
+        let inner = traced.lines.iter().filter(|line| line.points()[0].y < 0.1).count();
+        assert!((88..100).contains(&inner), "{model:?}: {inner} lines start on the inner face");
+    }
+}
