@@ -2,15 +2,25 @@
 //! potentials and fluxes are SI.
 
 mod contours;
+mod enclosure;
+mod flight;
 mod follow;
+mod gauss;
 mod grid;
+mod interaction;
 mod nulls;
+mod profile;
 mod sampler;
 mod stepper;
 
 pub use contours::{Contour, equipotential_through, equipotentials};
+pub use enclosure::{Crossing, Enclosure};
+pub use flight::{Flight, Moment, Particle};
 pub(crate) use follow::Follower;
 pub use follow::line_through;
+pub use gauss::{GaussReading, gauss};
 pub use grid::{Grid, Plane};
+pub use interaction::{MOST_CHARGES_FOR_ENERGY, energy, flux_shares, force_on};
 pub use nulls::{MOST_SOURCES_SEARCHED, Null, nulls, separatrices};
+pub use profile::{Station, profile};
 pub use sampler::sample_many;

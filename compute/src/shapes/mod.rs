@@ -78,6 +78,27 @@ impl PlacedShape {
         self.form.is_filled() && self.model != Model::TwoD
     }
 
+    /// The distance to where the field is singular: a sheet's rim, or anywhere on anything else.
+    pub fn distance_to_rim(&self, at: DVec3) -> f64 {
+        let (own, half) = (self.own_from_scene(at), self.form.half_size());
+        let inset = match self.form {
+            _ if !self.is_sheet() => 0.0,
+            Form::Disc { radius } => radius - own.truncate().length(),
+            _ => (half - own.abs()).truncate().min_element(),
+        };
+        self.offset_to_surface(at).length().hypot(inset.max(0.0))
+    }
+
+    /// Points that stand for the charge in a sum, each with its share of the whole.
+    pub fn elements(&self) -> Vec<(DVec3, f64)> {
+        let (threads, along) = if self.form.is_filled() { (32, 32) } else { (256, 1) };
+        let cut = |(from, to, share): (DVec3, DVec3, f64)| {
+            let middle = move |k: u32| from.lerp(to, (f64::from(k) + 0.5) / f64::from(along));
+            (0..along).map(move |k| (middle(k), share / f64::from(along)))
+        };
+        self.threads(threads).into_iter().flat_map(cut).collect()
+    }
+
     /// Cuts the charge into straight, evenly charged threads: two ends and a share of the whole.
     pub fn threads(&self, count: usize) -> Vec<(DVec3, DVec3, f64)> {
         let half = self.form.half_size();

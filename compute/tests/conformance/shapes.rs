@@ -22,22 +22,31 @@ fn with_shape(scene: Scene, form: Form, q: f64, axis: DVec3) -> Scene {
 }
 
 pub fn lines_follow_the_field_of_each_shape(backend: Backend) {
-    for (model, form) in [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f))) {
-        let scene = with_shape(collinear(model, &[(3.0, 1.0)]), form, -3.0, DVec3::new(1.0, 2.0, 0.5));
+    for (model, form) in
+        [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f)))
+    {
+        let scene =
+            with_shape(collinear(model, &[(3.0, 1.0)]), form, -3.0, DVec3::new(1.0, 2.0, 0.5));
         let field = Field::new(scene.clone().into()).unwrap();
         for line in trace(&request(backend, scene, ring(DVec3::X * 3.0, 0.01, 12))).lines {
             assert_eq!(line.sink, End::Charge(1), "{model:?} {form:?}");
             for (at, knot) in line.points().into_iter().zip(&line.knots).rev().skip(1) {
                 let direction = field.sample(at).unwrap().field.normalize();
-                assert!(direction.distance(knot.tangent().as_dvec3()) < 2e-3, "{model:?} {form:?} at {at}");
+                assert!(
+                    direction.distance(knot.tangent().as_dvec3()) < 2e-3,
+                    "{model:?} {form:?} at {at}"
+                );
             }
         }
     }
 }
 
 pub fn a_shape_emits_the_flux_of_its_charge(backend: Backend) {
-    for (model, form) in [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f))) {
-        let scene = with_shape(collinear(model, &[(2.0, -1.0)]), form, 4.0, DVec3::new(1.0, 0.6, 0.0));
+    for (model, form) in
+        [Model::ThreeD, Model::TwoD].into_iter().flat_map(|m| FORMS.map(|f| (m, f)))
+    {
+        let scene =
+            with_shape(collinear(model, &[(2.0, -1.0)]), form, 4.0, DVec3::new(1.0, 0.6, 0.0));
         let traced = draw(backend, scene, Seeding::with_density(200.0));
         let taken = between(&traced, End::Charge(1), End::Charge(0));
         let escaped = between(&traced, End::Charge(1), End::Infinity);
@@ -52,7 +61,11 @@ pub fn a_slice_keeps_the_lines_of_a_shape_in_its_plane(backend: Backend) {
         let traced = draw(backend, scene, Seeding::with_density(32.0));
         assert!(traced.lines.len().abs_diff(32) <= 2, "{form:?}: {}", traced.lines.len());
         for line in &traced.lines {
-            assert!(matches!(line.source, End::Infinity | End::Null), "{form:?}: {:?}", line.source);
+            assert!(
+                matches!(line.source, End::Infinity | End::Null),
+                "{form:?}: {:?}",
+                line.source
+            );
             assert!(line.points().iter().all(|at| at.z.abs() < 1e-6), "{form:?} along {axis}");
         }
     }

@@ -1,0 +1,139 @@
+//! Closed surfaces, and where lines cross them.
+
+use glam::DVec3;
+
+use crate::lines::{Batch, End, Line};
+use crate::scene::{Frame, Model, Scene};
+
+/// Closer to the surface than this share of its size, a point counts as on it.
+const ON_SURFACE: f64 = 1e-11;
+/// A span is halved at most so many times in search of a crossing.
+const MOST_HALVINGS: u32 = 30;
+
+/// A Gaussian surface. In `2d` it is a loop: the circle or rectangle that it shows from above.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Enclosure {
+    Sphere { at: DVec3, radius: f64 },
+    Box { at: DVec3, size: DVec3 },
+}
+
+/// A place where a line passes through an [`Enclosure`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crossing {
+    pub at: DVec3,
+    pub outward: bool,
+}
+
+impl Enclosure {
+    pub fn centre(&self) -> DVec3 {
+        let (Self::Sphere { at, .. } | Self::Box { at, .. }) = *self;
+        at
+    }
+
+    pub fn half_size(&self) -> DVec3 {
+        match *self {
+            Self::Sphere { radius, .. } => DVec3::splat(radius),
+            Self::Box { size, .. } => size / 2.0,
+        }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        let half = self.half_size();
+        self.centre().is_finite() && half.length_squared().is_normal() && half.min_element() > 0.0
+    }
+
+    /// The distance to the surface, negative inside.
+    fn distance(&self, scene: &Scene, at: DVec3) -> f64 {
+        let offset = scene.place(at - self.centre());
+        if let Self::Sphere { radius, .. } = self {
+            return offset.length() - radius;
+        }
+        let beyond = offset.abs() - self.half_size();
+        let beyond = if scene.model == Model::TwoD { beyond.with_z(f64::MIN) } else { beyond };
+        beyond.max(DVec3::ZERO).length() + beyond.max_element().min(0.0)
+    }
+
+    /// The share of a point's flux that leaves: a half on the surface, a quarter on an edge.
+    pub(super) fn share_of_point(&self, scene: &Scene, at: DVec3) -> f64 {
+        let (offset, half) = (scene.place(at - self.centre()), self.half_size());
+        let within = |distance: f64, limit: f64| {
+            let is_on = (distance - limit).abs() < ON_SURFACE * half.max_element();
+            if is_on { 0.5 } else { f64::from(distance < limit) }
+        };
+        match *self {
+            Self::Sphere { radius, .. } => within(offset.length(), radius),
+            Self::Box { .. } => (0..3).map(|axis| within(offset[axis].abs(), half[axis])).product(),
+        }
+    }
+
+    /// The share of a straight segment that lies inside.
+    pub(super) fn share_of_segment(&self, scene: &Scene, from: DVec3, to: DVec3) -> f64 {
+        let (start, way) = (scene.place(from - self.centre()), scene.place(to - from));
+        let overlap = |(low, high): (f64, f64)| (high.min(1.0) - low.max(0.0)).max(0.0);
+        if let Self::Sphere { radius, .. } = *self {
+            let nearest = -start.dot(way) / way.length_squared();
+            let room = (radius * radius - (start + way * nearest).length_squared()).max(0.0);
+            let reach = (room / way.length_squared()).sqrt();
+            return overlap((nearest - reach, nearest + reach));
+        }
+        let (half, mut range, mut share) = (self.half_size(), (0.0, 1.0), 1.0);
+        for axis in 0..3 {
+            if way[axis].abs() <= ON_SURFACE * half[axis] {
+                let level = self.centre() + DVec3::AXES[axis] * start[axis];
+                share *= self.share_of_point(scene, level);
+            } else {
+                let [a, b] = [-half[axis], half[axis]].map(|side| (side - start[axis]) / way[axis]);
+                range = (a.min(b).max(range.0), a.max(b).min(range.1));
+            }
+        }
+        share * overlap(range)
+    }
+
+    /// Where a batch's lines pass in and out. Pinned lines and given seeds stand for no flux, and
+    /// are left out.
+    pub fn crossings(&self, scene: &Scene, batch: &Batch) -> Vec<Crossing> {
+        let mut crossings = Vec::new();
+        for line in batch.lines().filter(|line| line.seed.origin != End::Seed) {
+            for span in whole_spans(scene, batch.frame, &line) {
+                self.search(scene, span, MOST_HALVINGS, &mut crossings);
+            }
+        }
+        crossings
+    }
+
+    /// A Bézier curve lies within the hull of its control points.
+    fn search(&self, scene: &Scene, span: [DVec3; 4], halvings: u32, found: &mut Vec<Crossing>) {
+        let [a, b, c, d] = span;
+        let [start, end] = [a, d].map(|at| self.distance(scene, at));
+        let length = a.distance(b) + b.distance(c) + c.distance(d);
+        let crosses = (start < 0.0) != (end < 0.0);
+        if !crosses && start.abs() + end.abs() > length {
+            return;
+        }
+        if halvings == 0 || length < 1e-3 * self.half_size().max_element() {
+            let at = a.lerp(d, start / (start - end));
+            return found.extend(crosses.then_some(Crossing { at, outward: start < 0.0 }));
+        }
+        let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
+        let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
+        let middle = left.midpoint(right);
+        self.search(scene, [a, ab, left, middle], halvings - 1, found);
+        self.search(scene, [middle, right, cd, d], halvings - 1, found);
+    }
+}
+
+/// A line's spans, with the short gaps to its point charges closed, since a surface may pass there.
+fn whole_spans(scene: &Scene, frame: Frame, line: &Line) -> impl Iterator<Item = [DVec3; 4]> {
+    let centre = |end| match end {
+        End::Charge(index) => {
+            scene.charges.get(index as usize).map(|charge| scene.place(charge.at))
+        }
+        _ => None,
+    };
+    let [first, last] =
+        [0, line.knots.len() - 1].map(|k| frame.scene_from_local(line.knots[k].position));
+    let before = centre(line.source).map(|at| [at, at, first, first]);
+    let after = centre(line.sink).map(|at| [last, last, at, at]);
+    let spans = line.spans().map(move |span| span.0.map(|at| frame.scene_from_local(at)));
+    before.into_iter().chain(spans).chain(after)
+}

@@ -1,0 +1,58 @@
+use fluxline_compute::analysis::Particle;
+use fluxline_compute::lines::End;
+
+use super::*;
+
+/// Its charge and mass make the acceleration at a metre from a nanocoulomb 1 m/s².
+fn particle(at: DVec3, velocity: DVec3) -> Particle {
+    Particle { at, velocity, q: 1.0, mass: 1e-9 * VOLTS }
+}
+
+#[test]
+fn an_orbit_keeps_its_energy_for_a_hundred_turns() {
+    let field = field(Model::Slice, &[(0.0, 0.0, -1.0)]);
+    for speed in [1.0, 0.5] {
+        let particle = particle(DVec3::X, DVec3::Y * speed);
+        let period = 2.0 * PI * (2.0 - speed * speed).powf(-1.5);
+        let flight = particle.fly(&field, 100.0 * period);
+        assert_eq!(flight.stopped_by, None);
+        let energy = |moment| particle.energies(&field, moment).unwrap().iter().sum::<f64>();
+        let start = energy(&flight.moments()[0]);
+        flight.moments().iter().for_each(|moment| assert_close(energy(moment) / start, 1.0, 1e-7));
+        assert_close(flight.last().at.distance(DVec3::X), 0.0, 1e-4);
+        assert_close(flight.at(period / 2.0).at.y, 0.0, 1e-6);
+    }
+}
+
+#[test]
+fn a_close_pass_gives_rutherfords_angle() {
+    for (q, miss) in [(1.0, 2.0), (1.0, 0.1), (1.0, 1e-3), (-1.0, 0.5), (-1.0, 0.01)] {
+        let particle = particle(DVec3::new(-1e7, miss, 0.0), DVec3::X);
+        let flight = particle.fly(&field(Model::ThreeD, &[(0.0, 0.0, q)]), 2e7);
+        assert_close(flight.last().velocity.truncate().to_angle(), 2.0 * (q / miss).atan(), 1e-5);
+    }
+}
+
+#[test]
+fn a_uniform_field_gives_a_parabola() {
+    let field =
+        field_of(Scene { background_field: DVec3::NEG_Y * VOLTS, ..scene(Model::TwoD, &[]) });
+    let trail = particle(DVec3::ZERO, DVec3::new(1.0, 2.0, 0.0)).fly(&field, 5.0).trail(4.0);
+    assert!(trail.len() > 30);
+    trail.iter().for_each(|at| assert_close(at.y, 2.0 * at.x - at.x * at.x / 2.0, 1e-9));
+    assert_close(trail[trail.len() - 1].x, 4.0, 1e-9);
+}
+
+#[test]
+fn a_fall_ends_on_the_charge_and_rest_lasts() {
+    let flight =
+        particle(DVec3::X, DVec3::ZERO).fly(&field(Model::Slice, &[(0.0, 0.0, -1.0)]), 5.0);
+    assert_eq!(flight.stopped_by, Some(End::Charge(0)));
+    assert_close(flight.last().seconds, PI / 8f64.sqrt(), 1e-6);
+
+    let (nothing, resting) = (field(Model::Slice, &[]), particle(DVec3::X, DVec3::ZERO));
+    assert_eq!(
+        (resting.fly(&nothing, 5.0).at(3.0).at, resting.crossing_time(&nothing)),
+        (DVec3::X, None)
+    );
+}

@@ -1,0 +1,90 @@
+use fluxline_compute::analysis::{Enclosure, gauss};
+use fluxline_compute::run::{Cancel, Event, Request, Runner, Seeds};
+use fluxline_compute::scene::{Form, Shape};
+use fluxline_compute::seed::Seeding;
+
+use super::*;
+
+/// The flux of a nanocoulomb, or of one on each metre.
+const UNIT_FLUX: f64 = 1e-9 / EPSILON_0;
+const SURFACES: [Enclosure; 2] = [
+    Enclosure::Sphere { at: DVec3::ZERO, radius: 1.0 },
+    Enclosure::Box { at: DVec3::new(0.0, 0.1, 0.0), size: DVec3::new(2.0, 1.2, 1.6) },
+];
+
+fn cases() -> impl Iterator<Item = (Model, Enclosure)> {
+    [Model::ThreeD, Model::TwoD]
+        .into_iter()
+        .flat_map(|model| SURFACES.map(|surface| (model, surface)))
+}
+
+#[test]
+fn a_charge_however_near_the_surface_is_in_or_out() {
+    for (model, surface) in cases() {
+        for (x, inside) in [
+            (0.3, 1.0),
+            (0.999, 1.0),
+            (1.0 - 1e-7, 1.0),
+            (1.0, 0.5),
+            (1.0 + 1e-7, 0.0),
+            (1.01, 0.0),
+        ] {
+            let reading = gauss(&field(model, &[(x, 0.0, 3.0), (4.0, 1.0, -5.0)]), &surface);
+            assert_eq!(reading.enclosed_charge, 3.0 * inside);
+            assert_close(reading.flux / UNIT_FLUX, 3.0 * inside, 1e-5);
+            assert_close(reading.flux_of_charge / UNIT_FLUX, 3.0 * inside, 1e-12);
+        }
+    }
+}
+
+#[test]
+fn a_crowd_and_a_background_obey_the_law() {
+    for (model, surface) in cases() {
+        let scene =
+            Scene { background_field: DVec3::new(50.0, 20.0, 5.0), ..random_scene(model, 500, 7) };
+        let reading = gauss(&field_of(scene), &surface);
+        assert_close(reading.flux, reading.flux_of_charge, reading.resolution);
+        assert!(reading.resolution < 1e-3 * UNIT_FLUX);
+    }
+}
+
+#[test]
+fn a_surface_that_cuts_a_shape_holds_part_of_its_charge() {
+    let forms = [
+        Form::Rod { length: 3.0 },
+        Form::Ring { radius: 0.8 },
+        Form::Disc { radius: 0.8 },
+        Form::Plate { width: 3.0, depth: 1.0 },
+    ];
+    for ((model, surface), form) in cases().flat_map(|case| forms.map(|form| (case, form))) {
+        for axis in [DVec3::Y, DVec3::new(1.0, 2.0, 0.3)] {
+            let shapes = vec![Shape { form, q: 1.0, at: DVec3::new(0.6, 0.2, 0.1), axis }];
+            let reading = gauss(&field_of(Scene { shapes, ..scene(model, &[]) }), &surface);
+            let what = format!("{model:?} {surface:?} {form:?}: {reading:?}");
+            assert!((0.1..0.9).contains(&reading.enclosed_charge), "{what}");
+            assert!((reading.flux / reading.flux_of_charge - 1.0).abs() < 1e-3, "{what}");
+        }
+    }
+}
+
+#[test]
+fn net_crossings_count_the_charge_inside() {
+    for (model, surface) in cases() {
+        for (x, net) in [(0.5, 32), (0.9999, 32), (1.0001, 0)] {
+            let scene = scene(model, &[(x, 0.0, 2.0), (-2.0, 0.4, -1.0), (0.0, 2.0, 1.0)]);
+            let seeding = Seeding { pinned: vec![DVec3::Y * 0.2], ..Seeding::with_density(16.0) };
+            let request =
+                Request { seeds: Seeds::Automatic(seeding), ..Request::new(scene.clone()) };
+            let mut counted = 0;
+            let count = |event| {
+                if let Event::Batch(batch) = event {
+                    for crossing in surface.crossings(&scene, &batch) {
+                        counted += if crossing.outward { 1 } else { -1 };
+                    }
+                }
+            };
+            Runner::new().run(&request, &Cancel::new(), count).unwrap();
+            assert_eq!(counted, net, "{model:?} {surface:?} with the charge at {x}");
+        }
+    }
+}

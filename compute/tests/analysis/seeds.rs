@@ -1,0 +1,112 @@
+use std::collections::HashSet;
+
+use fluxline_compute::lines::End;
+use fluxline_compute::seed::{Seed, Seeding, SeedingError, SliceSpacing, seeds};
+
+use super::*;
+
+fn source(field: &Field, seed: &Seed) -> Charge {
+    let End::Charge(index) = seed.origin else { panic!("{seed:?} is on no charge") };
+    field.scene().charges[index as usize]
+}
+
+#[test]
+fn rounding_does_not_drift() {
+    let row: Vec<_> = (0..100).map(|k| (f64::from(k), 0.0, 0.1)).collect();
+    for (density, lines) in [(16.0, 160), (3.0, 30), (0.5, 5)] {
+        assert_eq!(seeds(&field(Model::Slice, &row), &Seeding::with_density(density)).len(), lines);
+    }
+    assert_eq!(seeds(&field(Model::Slice, &row[..3]), &Seeding::with_total(100)).len(), 99);
+}
+
+#[test]
+fn every_prefix_is_a_fair_sample() {
+    let field = field(Model::ThreeD, &[(0.0, 0.0, 3.0), (2.0, 0.0, 1.0)]);
+    for total in [1000, 46_368, 200_000] {
+        let seeds = seeds(&field, &Seeding::with_total(total));
+        for prefix in [64, 300, 1000] {
+            let on_first =
+                seeds[..prefix].iter().filter(|seed| seed.origin == End::Charge(0)).count();
+            assert_close(on_first as f64, 0.75 * prefix as f64, 3.0);
+            let ways =
+                seeds[..prefix].iter().map(|seed| (seed.at - source(&field, seed).at).normalize());
+            assert_close(ways.sum::<DVec3>().length(), 0.0, 2.5 * (prefix as f64).sqrt());
+        }
+    }
+}
+
+#[test]
+fn a_crowd_is_sampled_by_flux_in_all_directions() {
+    let field = field_of(random_scene(Model::ThreeD, 30_000, 2));
+    let seeds = seeds(&field, &Seeding::with_total(4000));
+    assert_eq!(seeds.len(), 4000);
+    let mean_size = seeds.iter().map(|seed| source(&field, seed).q.abs()).sum::<f64>() / 4000.0;
+    assert_close(mean_size, 13.0 / 12.0, 0.02);
+    let squares =
+        seeds.iter().map(|seed| (seed.at - source(&field, seed).at).normalize().powf(2.0));
+    assert!((squares.sum::<DVec3>() / 4000.0).abs_diff_eq(DVec3::splat(1.0 / 3.0), 0.02));
+}
+
+#[test]
+fn seeds_lie_well_inside_the_nearest_neighbour_yet_apart_in_f32() {
+    let mut charges = random_scene(Model::ThreeD, 1000, 9).charges.to_vec();
+    // Close pairs across the middle, where the Z-order curve has its widest seam.
+    charges.extend([DVec3::splat(-2.5), DVec3::splat(2.5)].map(|at| Charge { at, q: 1.0 }));
+    for k in 0..20 {
+        let at = DVec3::new(2.5 * (3f64.sqrt() - 1.0), f64::from(k) / 10.0, 0.3);
+        charges.extend([-1e-3, 1e-3].map(|x| Charge { at: at + DVec3::X * x, q: 1.0 }));
+    }
+    let field = field_of(Scene::new(Model::ThreeD, charges.clone()));
+    let (seeds, frame) = (seeds(&field, &Seeding::with_density(4.0)), field.frame());
+    for seed in &seeds {
+        let own = source(&field, seed).at;
+        let others = charges.iter().map(|charge| charge.at.distance(own)).filter(|&d| d > 0.0);
+        assert!(seed.at.distance(own) <= others.fold(f64::MAX, f64::min) / 7.9);
+        let rounded = (frame.local_from_scene(seed.at) - frame.local_from_scene(own)).normalize();
+        assert_close(rounded.as_dvec3().distance((seed.at - own).normalize()), 0.0, 3e-3);
+    }
+    let places: HashSet<_> =
+        seeds.iter().map(|seed| seed.at.to_array().map(f64::to_bits)).collect();
+    assert_eq!(places.len(), seeds.len());
+}
+
+#[test]
+fn default_counts_suit_any_scene_and_follow_the_charge() {
+    let count = |scene: Scene| seeds(&field_of(scene), &Seeding::default()).len();
+    let lone = |q: f64| count(scene(Model::Slice, &[(0.0, 0.0, q)]));
+    assert_eq!([1.0, 2.0, -4.0, 1e-6, 2e6].map(lone), [16, 32, 64, 16, 32]);
+    assert!((0..200).all(|k| (11..=104).contains(&lone(1.07f64.powi(k - 100)))));
+    assert_eq!(count(scene(Model::Slice, &[(0.0, 0.0, 1.0), (1.0, 1.0, 1e-9)])), 16);
+    assert!((100..=420).contains(&count(random_scene(Model::Slice, 20, 1))));
+    assert!((5000..=15_000).contains(&count(random_scene(Model::ThreeD, 20_000, 1))));
+}
+
+#[test]
+fn a_slice_takes_equal_flux_only_where_it_changes_a_count() {
+    let choice = |charges: &[(f64, f64, f64)]| {
+        let mut seeding = Seeding::default();
+        seeding.settle(&scene(Model::Slice, charges));
+        seeding.slice_spacing.unwrap()
+    };
+    for (q, y, expected) in [
+        (1.0, 0.0, SliceSpacing::EqualAngles),
+        (2.0, 0.0, SliceSpacing::EqualAngles),
+        (4.0, 0.0, SliceSpacing::EqualFlux),
+        (4.0, -3.0, SliceSpacing::EqualFlux),
+        (-4.0, 0.0, SliceSpacing::EqualAngles),
+    ] {
+        assert_eq!(choice(&[(-1.0, 0.0, q), (1.0, y, -1.0)]), expected, "{q}");
+    }
+    assert_eq!(
+        choice(&[(-1.0, 0.0, 4.0), (1.0, 0.0, -1.0), (0.0, 1.0, -1.0)]),
+        SliceSpacing::EqualAngles
+    );
+}
+
+#[test]
+fn absurd_counts_are_refused() {
+    let scene = scene(Model::Slice, &[(0.0, 0.0, -1e9)]);
+    assert_eq!(Seeding::with_density(16.0).validate(&scene), Err(SeedingError::TooMany(16e9)));
+    assert_eq!(Seeding::with_density(-1.0).validate(&scene), Err(SeedingError::Density(-1.0)));
+    assert_eq!(Seeding::default().validate(&scene), Ok(()));
+}
