@@ -1,6 +1,7 @@
 //! An electric field-line visualizer.
 
 pub mod cli;
+pub mod diagnostics;
 pub mod document;
 pub mod editor;
 pub mod export;

@@ -28,6 +28,7 @@ pub const PRESETS: &[Preset] = presets![
     "dipole-3d",
     "charged-ring",
     "salt-crystal",
+    "memory-demo",
     "lesson-superposition",
 ];
 

@@ -154,7 +154,10 @@ fn report(rig: &Rig, timings: [(&str, Vec<Duration>); 5], as_json: bool) -> Resu
     let (lines, drawer) = (run.seeds.len(), rig.renderer.usage().drawn_by);
     let milliseconds = timings.map(|(name, mut times)| {
         times.sort();
-        (name, [times.len() / 2, times.len() * 95 / 100].map(|rank| times[rank].as_secs_f64() * 1e3))
+        (
+            name,
+            [times.len() / 2, times.len() * 95 / 100].map(|rank| times[rank].as_secs_f64() * 1e3),
+        )
     });
     if as_json {
         let mut all = json!({ "lines": lines, "traced_by": tracer, "drawn_by": drawer });

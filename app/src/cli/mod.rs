@@ -15,6 +15,7 @@ mod render;
 mod reserve;
 #[cfg(unix)]
 mod signals;
+mod time_drawing;
 mod trace;
 mod window;
 
@@ -65,6 +66,8 @@ enum Command {
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
     Latency(latency::Args),
+    /// Time the window's path from an edit to pixels, with no window
+    TimeDrawing(time_drawing::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -106,6 +109,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Probe(args)) => probe::run(args),
         Some(Command::Latency(args)) => latency::run(args),
         Some(Command::Reserve(args)) => return reserve::run(args),
+        Some(Command::TimeDrawing(args)) => time_drawing::run(args),
         Some(Command::Completions { shell }) => completions(shell),
     }?;
     Ok(ExitCode::SUCCESS)

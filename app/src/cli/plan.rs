@@ -1,37 +1,86 @@
 //! `fluxline plan`
 
 use anyhow::{Context, Result};
-use bytesize::ByteSize;
-use compute::run::{Runner, WorkerPlan};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use compute::memory::plan::{Budget, plan};
+use compute::run::{Backend, Request, Resources, Runner, WorkerPlan};
 use serde_json::json;
 
 use super::flags::JobArgs;
 use super::print;
+use crate::diagnostics::cards::{CARDS, CAUTION, Card};
+use crate::diagnostics::{derivation, size};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
+    /// Plan for a well-known card, which need not be here
+    #[arg(long, value_name = "CARD", value_parser = card(), conflicts_with_all = ["devices", "backend"])]
+    what_if: Option<Card>,
+}
+
+fn card() -> impl TypedValueParser<Value = Card> {
+    PossibleValuesParser::new(CARDS.map(|card| card.key))
+        .try_map(|key| CARDS.into_iter().find(|card| card.key == key).ok_or("unknown"))
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let workers = Runner::new().plan(&args.job.open()?.1)?.workers;
+    let request = args.job.open()?.1;
+    let workers = match args.what_if {
+        Some(card) => vec![what_if(card, &request)?],
+        None => Runner::new().plan(&request)?.workers,
+    };
     if !args.job.scene.json {
-        return print::text(&workers.iter().map(describe).collect::<Vec<_>>().join("\n"));
+        let caution = args.what_if.map(|_| format!("{CAUTION}\n"));
+        let plans = workers.iter().map(|worker| describe(worker, request.resources.budget));
+        return print::text(&caution.into_iter().chain(plans).collect::<Vec<_>>().join("\n"));
     }
     let mut report = json!(workers.first().context("the job has no workers")?.1);
+    report["what_if"] = args.what_if.is_some().into();
     report["workers"] =
         workers.iter().map(|(device, plan)| json!({"device": device, "plan": plan})).collect();
     print::json(&report)
 }
 
-fn describe((device, plan): &WorkerPlan) -> String {
-    let mut rows = vec![
-        ("Device", format!("{}: {}", device.id, device.name)),
-        ("Budget", ByteSize(plan.budget_bytes).to_string()),
-        ("Segments", format!("{} of {} lines", plan.segments, plan.lines_per_segment)),
-        ("Planned", ByteSize(plan.planned_bytes).to_string()),
-    ];
-    rows.extend(plan.allocations.iter().map(|part| (part.name, ByteSize(part.bytes).to_string())));
-    print::columns(&rows)
+fn what_if(card: Card, request: &Request) -> Result<WorkerPlan> {
+    // Only the size of the job is wanted of this machine, so its own memory must not refuse it.
+    let resources = Resources {
+        backend: Backend::Cpu,
+        budget: Budget::Bytes(u64::MAX),
+        ..Resources::default()
+    };
+    let workload = Runner::new().plan(&Request { resources, ..request.clone() })?.workload;
+    let device = card.device();
+    let plan = plan(&device, &workload, request.resources.tuning())?;
+    Ok((device, plan))
+}
+
+fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
+    let (properties, summary) = (derivation::device_line(device), derivation::summary(plan));
+    let mut text = format!("{} ({properties})\n{summary}\n\n", device.name);
+    for (number, step) in (1..).zip(derivation::steps(device, plan, budget)) {
+        text += &format!("{number}. {}: {} = {}\n", step.title, step.sum, step.result);
+        text += &indented(&step.why);
+    }
+    let row =
+        |name, bytes, place| (name, format!("{:>10}  {place}", size(bytes)).trim_end().to_owned());
+    let parts = plan.allocations.iter();
+    let mut rows: Vec<_> =
+        parts.map(|part| row(part.name, part.bytes, derivation::place_name(part.place))).collect();
+    rows.push(row("planned in all", plan.planned_bytes, ""));
+    text + "\n" + &print::columns(&rows)
+}
+
+/// A paragraph under its step, broken to fit a terminal.
+fn indented(paragraph: &str) -> String {
+    const WIDTH: usize = 77;
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split(' ') {
+        match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| format!("   {line}\n")).collect()
 }

@@ -101,7 +101,10 @@ impl Exporter<'_> {
                     if !listed(lines) {
                         let gpu = (lines >= WORTH_OPENING_GPU)
                             .then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
-                        let offscreen = Offscreen::new(gpu.flatten(), picture.clone(), lines);
+                        let mut offscreen = Offscreen::new(gpu.flatten(), picture.clone(), lines);
+                        if crowded {
+                            offscreen.set_charges(&document.scene);
+                        }
                         dense = Some((offscreen, LineColours::new(document, &started.field)));
                     }
                     field = Some(Arc::clone(&started.field));
@@ -118,9 +121,7 @@ impl Exporter<'_> {
         let (field, few) = (field.context("tracing never started")?, kept.is_some());
         let traced = Traced { field, batches: kept.unwrap_or_default().into() };
         self.kept = few.then(|| (request, traced.clone()));
-        let mut dense = dense.map(|(offscreen, _)| offscreen);
-        dense.iter_mut().filter(|_| crowded).for_each(|dense| dense.set_charges(&document.scene));
-        Ok((traced, dense))
+        Ok((traced, dense.map(|(offscreen, _)| offscreen)))
     }
 }
 

@@ -9,7 +9,7 @@ use shaders::layout::Uniforms;
 
 use super::gpu::{Gpu, RenderError};
 use super::page::Page;
-use super::rasteriser::{MOST_WORDS, PageId, Rasteriser, image_layout, on_drawing_threads};
+use super::rasteriser::{MOST_WORDS, PageId, Rasteriser, image_layout};
 
 #[derive(Default)]
 pub struct CpuRasteriser {
@@ -26,7 +26,7 @@ impl CpuRasteriser {
         if self.image.len() != pixels {
             self.image = vec![0; pixels];
         }
-        on_drawing_threads(|| cpu::resolve(u, &self.canvas, &mut self.image));
+        cpu::resolve(u, &self.canvas, &mut self.image);
     }
 }
 
@@ -59,7 +59,7 @@ impl Rasteriser for CpuRasteriser {
     }
 
     fn draw(&mut self, u: &Uniforms, page: PageId) {
-        on_drawing_threads(|| match &self.pages[&page] {
+        match &self.pages[&page] {
             Page::Charges(impostors) => cpu::draw_charges(u, impostors, &mut self.canvas),
             Page::Lines { lines, knots, colours } => {
                 let u = Uniforms { knot_colours: (!colours.is_empty()).into(), ..*u };
@@ -67,7 +67,7 @@ impl Rasteriser for CpuRasteriser {
                 let page = cpu::Page { lines, span, colours, highlighted: &self.highlighted };
                 cpu::draw_lines(&u, page, &mut self.canvas);
             }
-        });
+        }
     }
 
     fn wait(&self) {}

@@ -10,7 +10,7 @@ use wgpu::{Buffer, BufferUsages};
 
 use super::gpu::{Gpu, RenderError};
 use super::page::Page;
-use super::rasteriser::{MOST_WORDS, PageId, Rasteriser, image_layout, on_drawing_threads};
+use super::rasteriser::{MOST_WORDS, PageId, Rasteriser, image_layout};
 
 const WORD: u64 = size_of::<u32>() as u64;
 /// Enough to fill the largest cards. Fewer lines than this get several threads each.
@@ -60,14 +60,8 @@ fn storage(gpu: &Gpu, label: &str, size: u64) -> Buffer {
 fn upload<T: bytemuck::Pod>(gpu: &Gpu, label: &str, values: &[T]) -> Buffer {
     let bytes: &[u8] = bytemuck::cast_slice(values);
     let buffer = storage(gpu, label, bytes.len() as u64);
-    if bytes.len() <= UPLOAD_BYTES {
-        gpu.queue.write_buffer(&buffer, 0, bytes);
-        return buffer;
-    }
-    on_drawing_threads(|| {
-        bytes.par_chunks(UPLOAD_BYTES).enumerate().for_each(|(index, piece)| {
-            gpu.queue.write_buffer(&buffer, (index * UPLOAD_BYTES) as u64, piece);
-        });
+    bytes.par_chunks(UPLOAD_BYTES).enumerate().for_each(|(index, piece)| {
+        gpu.queue.write_buffer(&buffer, (index * UPLOAD_BYTES) as u64, piece);
     });
     buffer
 }

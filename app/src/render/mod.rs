@@ -5,6 +5,7 @@
 //! the CPU. Its canvas persists and the order of drawing never matters, so a picture can be built up
 //! as batches arrive, or over several frames when one is too short.
 
+pub mod benchmark;
 mod cpu_rasteriser;
 mod exposure;
 mod gpu;
@@ -15,6 +16,8 @@ mod picture;
 mod pile;
 mod rasteriser;
 mod renderer;
+#[cfg(test)]
+mod tests;
 
 pub use gpu::{Gpu, RenderError};
 pub use offscreen::Offscreen;

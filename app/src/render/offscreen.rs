@@ -33,8 +33,8 @@ pub struct Offscreen {
     tile: Option<UVec2>,
     /// What is still to be drawn: on the one canvas, or on every tile.
     waiting: Vec<(Page<'static>, Frame)>,
-    /// What the one canvas was cleared for.
-    canvas: Option<Uniforms>,
+    /// The words a pixel for which the one canvas was cleared.
+    cleared_words: Option<u32>,
     exposure: Option<Exposure>,
     /// The finished rows that were last drawn.
     band: (Range<u32>, Vec<u32>),
@@ -60,13 +60,13 @@ impl Offscreen {
             contents: Contents { lines, ..Contents::default() },
             tile,
             waiting: Vec::new(),
-            canvas: None,
+            cleared_words: None,
             exposure: None,
             band: Default::default(),
         }
     }
 
-    /// Adds the scene's charges as impostors.
+    /// Adds the scene's charges as impostors. This comes before any batch.
     pub fn set_charges(&mut self, scene: &Scene) {
         let Charges { pages, frame, spacing } = Charges::new(scene);
         self.contents.charge_spacing = Some(spacing);
@@ -75,13 +75,13 @@ impl Offscreen {
 
     /// Adds a batch's lines. Either every batch has a colour for each knot, or none has.
     pub fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
-        self.contents.coloured |= colours.is_some();
         for page in Page::of_batch(batch, colours, |_| true) {
             self.push_page(&page, batch.frame);
         }
     }
 
     pub(super) fn push_page(&mut self, page: &Page<'_>, frame: Frame) {
+        self.contents.coloured |= page.has_colours();
         if self.tile.is_some() {
             self.waiting.push((page.detached(), frame));
         } else {
@@ -106,14 +106,10 @@ impl Offscreen {
         Ok(bytes)
     }
 
-    /// Clears the canvas the first time. It has a word for charges even if none are set yet, since
-    /// they may come after the lines.
+    /// Clears the canvas the first time, when it is known what a pixel must hold.
     fn one_canvas(&mut self) -> Uniforms {
-        let charge_spacing = self.contents.charge_spacing.or(Some(0.0));
-        let u = self
-            .picture
-            .uniforms(Contents { charge_spacing, ..self.contents }, self.picture.size());
-        if self.canvas.replace(u).is_none_or(|before| before.words != u.words) {
+        let u = self.picture.uniforms(self.contents, self.picture.size());
+        if self.cleared_words.replace(u.words) != Some(u.words) {
             self.rasteriser.clear(&u, &self.picture.highlighted());
         }
         u

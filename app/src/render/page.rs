@@ -7,7 +7,6 @@ use compute::scene::{Frame, Scene};
 use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
 
-use super::rasteriser::on_drawing_threads;
 use crate::view::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
@@ -78,6 +77,10 @@ impl<'a> Page<'a> {
         }
     }
 
+    pub fn has_colours(&self) -> bool {
+        matches!(self, Self::Lines { colours, .. } if !colours.is_empty())
+    }
+
     pub fn bytes(&self) -> u64 {
         (match self {
             Self::Lines { lines, knots, colours } => {
@@ -118,24 +121,22 @@ pub struct Charges {
 
 impl Charges {
     pub fn new(scene: &Scene) -> Self {
-        on_drawing_threads(|| {
-            let (charges, extent) = (&scene.charges[..], scene.extent());
-            let frame = Frame::around(extent);
-            let largest = charges.par_iter().map(|charge| charge.q.abs()).reduce(|| 0.0, f64::max);
-            let run = |first: usize| -> Vec<Impostor> {
-                let run = charges.iter().skip(first).step_by(INTERLEAVE);
-                run.filter(|charge| charge.q != 0.0)
-                    .map(|charge| Impostor {
-                        position: frame.local_from_scene(scene.place(charge.at)),
-                        size: ((charge.q.abs() / largest).sqrt().copysign(charge.q)) as f32,
-                    })
-                    .collect()
-            };
-            let all = (0..INTERLEAVE).into_par_iter().map(run).collect::<Vec<_>>().concat();
-            let pages = all.chunks(PAGE_POINTS).map(|page| Page::Charges(page.to_vec())).collect();
-            let dimensions = if extent.min.z == extent.max.z { 2.0 } else { 3.0 };
-            let spacing = extent.radius() / (charges.len().max(1) as f64).powf(1.0 / dimensions);
-            Self { pages, frame, spacing }
-        })
+        let (charges, extent) = (&scene.charges[..], scene.extent());
+        let frame = Frame::around(extent);
+        let largest = charges.par_iter().map(|charge| charge.q.abs()).reduce(|| 0.0, f64::max);
+        let run = |first: usize| -> Vec<Impostor> {
+            let run = charges.iter().skip(first).step_by(INTERLEAVE);
+            run.filter(|charge| charge.q != 0.0)
+                .map(|charge| Impostor {
+                    position: frame.local_from_scene(scene.place(charge.at)),
+                    size: ((charge.q.abs() / largest).sqrt().copysign(charge.q)) as f32,
+                })
+                .collect()
+        };
+        let all = (0..INTERLEAVE).into_par_iter().map(run).collect::<Vec<_>>().concat();
+        let pages = all.chunks(PAGE_POINTS).map(|page| Page::Charges(page.to_vec())).collect();
+        let dimensions = if extent.min.z == extent.max.z { 2.0 } else { 3.0 };
+        let spacing = extent.radius() / (charges.len().max(1) as f64).powf(1.0 / dimensions);
+        Self { pages, frame, spacing }
     }
 }

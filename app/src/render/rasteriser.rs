@@ -1,7 +1,5 @@
 //! What the shaders and their CPU twins both offer.
 
-use std::sync::LazyLock;
-
 use glam::UVec2;
 use shaders::layout::Uniforms;
 
@@ -64,18 +62,6 @@ pub fn best(gpu: Option<&Gpu>) -> Box<dyn Rasteriser> {
     match gpu.filter(|gpu| gpu.suits_shaders()) {
         Some(gpu) => Box::new(GpuRasteriser::new(gpu)),
         None => Box::<CpuRasteriser>::default(),
-    }
-}
-
-/// Runs parallel work on threads of drawing's own. In the global pool a frame would queue behind a
-/// whole segment of tracing.
-pub fn on_drawing_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-        rayon::ThreadPoolBuilder::new().thread_name(|index| format!("draw-{index}")).build().ok()
-    });
-    match &*POOL {
-        Some(pool) => pool.install(work),
-        None => work(),
     }
 }
 

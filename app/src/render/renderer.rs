@@ -181,9 +181,11 @@ impl Renderer {
             new_texture = self.present(&u);
             self.frame_time = started.elapsed();
         }
-        let retrace = self.incomplete_since.take_if(|since| since.elapsed() >= SETTLING).is_some();
+        let has_undrawn = self.has_undrawn();
+        let is_due = |since: &mut Instant| !has_undrawn && since.elapsed() >= SETTLING;
+        let retrace = self.incomplete_since.take_if(is_due).is_some();
         let is_waiting = self.incomplete_since.is_some() || self.rasteriser.has_failed();
-        Drawn { new_texture, unfinished: self.has_undrawn() || is_waiting, retrace }
+        Drawn { new_texture, unfinished: has_undrawn || is_waiting, retrace }
     }
 
     /// Premultiplied sRGB in `Rgba8Unorm`, once something has been drawn.

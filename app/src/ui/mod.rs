@@ -2,6 +2,7 @@
 
 mod canvas;
 mod commands;
+mod diagnostics;
 mod dialogs;
 mod files;
 mod icons;

@@ -95,8 +95,9 @@ impl Window {
         panel.frame(frame).show(ui, |ui| {
             ScrollArea::vertical().auto_shrink(false).content_margin(14).show(ui, |ui| {
                 let mut resources = self.editor.resources().clone();
-                self.canvas.lines.show_diagnostics(ui, &mut resources);
+                let wish = self.canvas.lines.show_diagnostics(ui, &mut resources);
                 self.editor.set_resources(resources);
+                wish.into_iter().for_each(|wish| wish.grant(self));
             });
         });
     }

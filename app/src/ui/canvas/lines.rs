@@ -1,5 +1,7 @@
 //! Hosts the line renderer, whose texture egui paints between the layers of the display list.
 
+use std::time::Instant;
+
 use compute::lines::Batch;
 use compute::run::{Event, Resources};
 use eframe::egui_wgpu::RenderState;
@@ -8,11 +10,13 @@ use egui::{Color32, Pos2, Rect, Shape, TextureId, Ui};
 
 use crate::editor::{Editor, LineSink, Tone};
 use crate::render::{Gpu, Renderer};
+use crate::ui::diagnostics::{Diagnostics, Wish};
 use crate::view::Colour;
 
 pub struct Lines {
     /// A window always has one. Tests of everything but the lines run without.
     graphics: Option<Graphics>,
+    diagnostics: Diagnostics,
     unfinished: bool,
 }
 
@@ -29,7 +33,7 @@ impl Lines {
             let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone());
             Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
         });
-        Self { graphics, unfinished: false }
+        Self { graphics, diagnostics: Diagnostics::default(), unfinished: false }
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -40,9 +44,9 @@ impl Lines {
         self.graphics.as_ref().is_some_and(|graphics| graphics.gpu.is_lost())
     }
 
-    pub fn show_diagnostics(&mut self, ui: &mut Ui, _resources: &mut Resources) {
+    pub fn show_diagnostics(&mut self, ui: &mut Ui, resources: &mut Resources) -> Option<Wish> {
         let usage = self.graphics.as_ref().map(|graphics| graphics.renderer.usage());
-        ui.label(usage.unwrap_or_default().drawn_by);
+        self.diagnostics.show(ui, resources, usage.unwrap_or_default())
     }
 
     /// Brings the lines up to date, and returns the shape that shows them in `rect`.
@@ -82,7 +86,9 @@ impl Graphics {
 }
 
 impl LineSink for Lines {
-    fn observe(&mut self, _event: &Event) {}
+    fn observe(&mut self, event: &Event) {
+        self.diagnostics.observe(event);
+    }
 
     fn begin(&mut self, lines: usize) {
         if let Some(graphics) = &mut self.graphics {
@@ -92,7 +98,9 @@ impl LineSink for Lines {
 
     fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
         if let Some(graphics) = &mut self.graphics {
+            let started = Instant::now();
             graphics.renderer.push(batch, colours);
+            self.diagnostics.uploaded(batch.range(), started);
         }
     }
 

@@ -5,5 +5,5 @@ mod fields;
 mod text;
 
 pub use buttons::{IconButton, focus_ring, fold, list_row, segmented, switch};
-pub use fields::{choice, number, number_in, slider, text_field, vector};
+pub use fields::{choice, number, number_in, property, slider, text_field, vector};
 pub use text::{key_cap, note, readout, section, small_print, tone_icon, tooltip};

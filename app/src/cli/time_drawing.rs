@@ -1,0 +1,41 @@
+//! `fluxline time-drawing`
+
+use anyhow::Result;
+
+use super::flags::JobArgs;
+use super::print;
+use crate::editor::background;
+use crate::render::{Gpu, benchmark};
+use crate::view::format::si;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    job: JobArgs,
+    /// Use the shaders even on a software adapter, where the window would use their CPU twins
+    #[arg(long)]
+    shaders: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    background::leave_common_pool()?;
+    let (document, request) = args.job.open()?;
+    let report = benchmark::measure(&Gpu::headless()?, &document, &request, args.shaders)?;
+    if args.job.scene.json {
+        return print::json(&report);
+    }
+    let time = |seconds| si(seconds, "s");
+    print::text(&print::columns(&[
+        ("Drawn at 1920×1080 by", report.drawn_by),
+        ("Lines", report.lines.to_string()),
+        ("Edit to preview", time(report.edit_to_preview_seconds)),
+        ("Edit to finished image", time(report.edit_to_finished_seconds)),
+        ("  of which uploading", time(report.upload_seconds)),
+        ("  of which drawing", time(report.drawing_seconds)),
+        ("A frame while the camera moves", time(report.moving_frame_seconds)),
+        ("  lines in it", report.moving_frame_lines.to_string()),
+        ("Camera at rest to finished image", time(report.rest_to_finished_seconds)),
+        ("3-pixel segments, density look", si(report.density_segments_per_second, "/s")),
+        ("3-pixel segments, solid look", si(report.solid_segments_per_second, "/s")),
+    ]))
+}

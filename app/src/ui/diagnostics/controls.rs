@@ -1,0 +1,98 @@
+//! The settings that replan the job as they change.
+
+use bytesize::ByteSize;
+use compute::device::Device;
+use compute::memory::plan::{Budget, MOST_MULTIPLICITY, MOST_STAGING_DEPTH, Plan, Tuning, plan};
+use compute::run::Resources;
+use egui::{Slider, SliderClamping, Ui};
+
+use crate::diagnostics::derivation::{transfer_explanation, transfer_name};
+use crate::diagnostics::recording::Recording;
+use crate::diagnostics::size;
+use crate::diagnostics::transfers::MODES;
+use crate::ui::widgets;
+
+const VALUE_WIDTH: f32 = 84.0;
+const LEAST_BUDGET: u64 = 1 << 20;
+
+/// A logarithmic slider from the least that the job can run in to all that the device has.
+pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut Resources) {
+    let device = &recording.workers[worker].0;
+    let sharers =
+        recording.workers.iter().filter(|(other, _)| other.id == device.id).count() as u64;
+    let nothing = Tuning { budget: Budget::Bytes(0), ..resources.tuning() };
+    let refusal = plan(device, &recording.started.workload, nothing).err();
+    let least = refusal.map_or(0, |refusal| refusal.least_bytes * sharers).max(LEAST_BUDGET);
+    let range = least as f64..=device.total_bytes.max(least) as f64;
+
+    widgets::section(ui, "Memory budget");
+    let mut bytes = resources.budget.bytes(device) as f64;
+    ui.horizontal(|ui| {
+        let spacing = ui.spacing_mut();
+        spacing.interact_size.x = VALUE_WIDTH;
+        let beside = VALUE_WIDTH + 2.0 * spacing.item_spacing.x + 56.0;
+        ui.spacing_mut().slider_width = ui.available_width() - beside;
+        let slider = Slider::new(&mut bytes, range)
+            .logarithmic(true)
+            .smart_aim(false)
+            .clamping(SliderClamping::Edits)
+            .update_while_editing(false)
+            .custom_formatter(|bytes, _| size(bytes as u64))
+            .custom_parser(typed_size);
+        if ui.name_inputs("Memory budget", |ui| ui.add(slider)).changed() {
+            resources.budget = Budget::Bytes(bytes.ceil() as u64);
+        }
+        let automatic = egui::Button::selectable(resources.budget == Budget::Free, "Auto");
+        let explanation = "Whatever is free now, less headroom for the display";
+        if ui.add(automatic.frame_when_inactive(true)).on_hover_text(explanation).clicked() {
+            resources.budget = Budget::Free;
+        }
+    });
+}
+
+/// A bare number is taken as mebibytes, since nobody means so few bytes.
+fn typed_size(text: &str) -> Option<f64> {
+    let bare = crate::editor::numbers::parse(text).map(|number| number * (1 << 20) as f64);
+    bare.or_else(|| Some(text.trim().parse::<ByteSize>().ok()?.0 as f64))
+}
+
+pub fn tuning(ui: &mut Ui, device: &Device, plan: &Plan, resources: &mut Resources) {
+    let mut multiplicity = resources.multiplicity.unwrap_or(plan.multiplicity);
+    if widgets::slider(ui, "Multiplicity", &mut multiplicity, 1..=MOST_MULTIPLICITY) {
+        resources.multiplicity = Some(multiplicity);
+    }
+    widgets::slider(ui, "Staging", &mut resources.staging_depth, 1..=MOST_STAGING_DEPTH);
+    let mut transfer = resources.transfer.unwrap_or(plan.room.transfer);
+    let modes = MODES.map(|mode| (mode, transfer_name(mode), transfer_explanation(mode)));
+    ui.add_enabled_ui(device.is_cuda(), |ui| {
+        if widgets::property(ui, "Transfer", |ui| widgets::segmented(ui, &mut transfer, &modes)) {
+            resources.transfer = Some(transfer);
+        }
+    });
+    let transfer = if device.is_cuda() {
+        transfer_explanation(transfer)
+    } else {
+        "The CPU writes host memory itself, so it has no transfer to choose."
+    };
+    let text = format!(
+        "With one staging buffer, tracing waits while each batch is drawn. {transfer} None of these \
+         settings changes a line."
+    );
+    widgets::small_print(ui, &text);
+    reset(ui, resources);
+}
+
+pub fn reset(ui: &mut Ui, resources: &mut Resources) {
+    if resources.tuning() != Tuning::default() && ui.button("Reset to the defaults").clicked() {
+        let Tuning { budget, multiplicity, staging_depth, transfer } = Tuning::default();
+        *resources =
+            Resources { budget, multiplicity, staging_depth, transfer, ..resources.clone() };
+    }
+}
+
+#[test]
+fn sizes_are_read_as_people_type_them() {
+    assert_eq!(typed_size("64"), typed_size(" 64 MiB"));
+    assert_eq!(typed_size("2GB"), Some(2e9));
+    assert_eq!(typed_size("plenty"), None);
+}

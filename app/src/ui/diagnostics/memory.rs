@@ -1,0 +1,69 @@
+//! Planned bytes beside measured ones, for the tracer and for the renderer.
+
+use compute::memory::plan::Buffer;
+use egui::Ui;
+
+use super::{bars, table};
+use crate::diagnostics::derivation::place_name;
+use crate::diagnostics::recording::Recording;
+use crate::diagnostics::size;
+use crate::editor::numbers::count;
+use crate::render::Usage;
+use crate::ui::widgets;
+use crate::view::format::si;
+
+const UNKNOWN: &str = "–";
+
+pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, usage: &Usage) {
+    table::header(ui, "Allocation", &["Where", "Planned"]);
+    for part in &recording.workers[worker].1.allocations {
+        let swatch = Some(bars::colour_of(part.name));
+        table::row(ui, swatch, part.name, &[place_name(part.place), &size(part.bytes)]);
+    }
+    tracer(ui, recording, worker);
+    renderer(ui, usage);
+}
+
+fn tracer(ui: &mut Ui, recording: &Recording, worker: usize) {
+    let shown = |bytes: Option<u64>| bytes.map_or(UNKNOWN.into(), size);
+    table::header(ui, "Tracer", &["Planned", "Measured"]);
+    let planned = recording.workers.iter().map(|(_, plan)| plan.planned_bytes).sum();
+    let peak = recording.finished.as_ref().map(|stats| stats.peak_bytes);
+    let name = if recording.workers.len() > 1 { "Peak of all workers" } else { "Peak" };
+    table::total(ui, name, &[&size(planned), &shown(peak)]);
+
+    let buffers = &recording.workers[worker].1.buffers;
+    let room = buffers.iter().find(|sizing| sizing.buffer == Buffer::Staging);
+    let fullest = recording.passes_of(worker).map(|pass| pass.timing.bytes).max();
+    let room = shown(room.map(|sizing| sizing.bytes));
+    table::row(ui, None, "Fullest staging buffer", &[&room, &shown(fullest)]);
+    let delivered = recording.passes.iter().map(|pass| pass.timing.bytes).sum();
+    table::row(ui, None, "Lines that passed through", &["", &size(delivered)]);
+    widgets::small_print(
+        ui,
+        "The peak is counted as buffers are allocated, and the plan is the allocator's only input. \
+         The lines that pass through can be far larger than it.",
+    );
+}
+
+fn renderer(ui: &mut Ui, usage: &Usage) {
+    if usage.drawn_by.is_empty() {
+        return;
+    }
+    table::header(ui, &format!("Renderer ({})", usage.drawn_by), &["Limit", "Measured"]);
+    let kept = format!("{} kept", count(usage.lines_kept, "line"));
+    table::row(ui, None, &kept, &[&size(usage.budget_bytes), &size(usage.line_bytes)]);
+    if usage.charge_bytes > 0 {
+        table::row(ui, None, "Charges", &["", &size(usage.charge_bytes)]);
+    }
+    table::row(ui, None, "Canvas and texture", &["", &size(usage.picture_bytes)]);
+    let total = usage.line_bytes + usage.charge_bytes + usage.picture_bytes;
+    table::total(ui, "Total", &["", &size(total)]);
+    let text = format!(
+        "The picture has {}, and its last frame took {}. Past the limit, lines are drawn and dropped, \
+         and traced again when the camera rests.",
+        count(usage.lines_drawn, "line"),
+        si(usage.frame_time.as_secs_f64(), "s"),
+    );
+    widgets::small_print(ui, &text);
+}

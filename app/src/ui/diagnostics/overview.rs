@@ -1,0 +1,90 @@
+//! What is always at the top of the panel: the device, three figures and the segments.
+
+use compute::device::Device;
+use compute::memory::plan::Plan;
+use egui::{Frame, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
+
+use crate::diagnostics::recording::Recording;
+use crate::diagnostics::{derivation, size};
+use crate::editor::numbers::count;
+use crate::ui::theme::{self, Palette, RADIUS};
+use crate::ui::widgets;
+use crate::view::format::si;
+
+/// Segments that would be narrower than this share a cell.
+const NARROWEST_CELL: f32 = 3.0;
+
+pub fn choose_worker(ui: &mut Ui, recording: &Recording, worker: &mut usize) {
+    if recording.workers.len() > 1 {
+        let name =
+            |(number, (device, _)): (u32, &(Device, Plan))| format!("{number}: {}", device.name);
+        let names: Vec<String> = (1..).zip(&recording.workers).map(name).collect();
+        let options: Vec<_> = names.iter().map(String::as_str).enumerate().collect();
+        widgets::choice(ui, "Worker", worker, &options);
+    }
+}
+
+pub fn heading(ui: &mut Ui, device: &Device) {
+    ui.add(Label::new(RichText::new(&device.name).font(theme::semibold(15.0))).truncate());
+    ui.add_space(-4.0);
+    widgets::small_print(ui, &derivation::device_line(device));
+}
+
+pub fn figures(ui: &mut Ui, recording: &Recording, plan: &Plan) {
+    let rates = recording.throughput();
+    let figures = [
+        (size(plan.planned_bytes), "planned"),
+        (rates.map_or("–".into(), |(lines, _)| si(lines, "")), "lines a second"),
+        (rates.map_or("–".into(), |(_, bytes)| si(bytes, "B/s")), "of finished lines"),
+    ];
+    ui.columns(figures.len(), |columns| {
+        for (ui, (value, name)) in columns.iter_mut().zip(figures) {
+            let card = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS);
+            card.inner_margin(vec2(9.0, 6.0)).show(ui, |ui| {
+                ui.take_available_width();
+                ui.spacing_mut().item_spacing.y = 0.0;
+                ui.add(Label::new(RichText::new(value).font(theme::semibold(15.0))).truncate());
+                ui.add(Label::new(RichText::new(name).small().weak()).truncate());
+            });
+        }
+    });
+}
+
+/// A cell for each segment, which fills as its lines arrive.
+pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
+    widgets::section(ui, "Segments");
+    let (progress, palette) = (recording.progress(worker), Palette::of(ui));
+    let (track, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), 14.0), Sense::hover());
+    let done = progress.iter().filter(|&&share| share == 1.0).count();
+    let state = format!("{done} of {} done", count(progress.len(), "segment"));
+    response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, &state));
+    response.on_hover_text(state);
+
+    let together = (progress.len() as f32 * NARROWEST_CELL / track.width()).ceil().max(1.0);
+    let cells = progress.chunks(together as usize);
+    let pitch = track.width() / cells.len().max(1) as f32;
+    let gap = if pitch > 12.0 { 2.0 } else { 1.0 };
+    for (index, shares) in cells.enumerate() {
+        let corner = track.min + vec2(pitch * index as f32, 0.0);
+        let cell = Rect::from_min_size(corner, vec2(pitch - gap, track.height()));
+        let share = shares.iter().sum::<f32>() / shares.len() as f32;
+        ui.painter().rect_filled(cell, gap, palette.hover);
+        if share > 0.0 {
+            let filled = cell.with_max_x(cell.left() + cell.width() * share);
+            ui.painter().rect_filled(filled, gap, palette.accent);
+        }
+    }
+    match recording.waiting {
+        Some(ahead) => {
+            ui.label(format!("Waiting for memory, behind {}.", count(ahead, "other request")))
+        }
+        None => ui.label(derivation::summary(&recording.workers[worker].1)),
+    };
+}
+
+/// Points a job that teaches nothing about splitting to one that does. Returns whether to open it.
+pub fn offer_demo(ui: &mut Ui, plan: &Plan) -> bool {
+    let explanation = "A scene with so many lines that the budget decides how they are split";
+    plan.grids_needed <= 1 && ui.link("Open the memory demo").on_hover_text(explanation).clicked()
+}
