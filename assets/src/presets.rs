@@ -26,7 +26,6 @@ pub const PRESETS: &[Preset] = presets![
     "line-charges",
     "random-charges",
     "dipole-3d",
-    "charged-ring",
     "salt-crystal",
     "memory-demo",
     "lesson-superposition",

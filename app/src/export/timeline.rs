@@ -134,6 +134,7 @@ fn keeps_its_lines(from: &Document, to: &Document) -> bool {
     let (old, new) = (&from.scene, &to.scene);
     (old.model, old.units, old.background_field) == (new.model, new.units, new.background_field)
         && (from.layers, from.style, &from.seeding) == (to.layers, to.style, &to.seeding)
+        && old.bodies == new.bodies
         && sizes(from) == sizes(to)
 }
 

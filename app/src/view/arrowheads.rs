@@ -5,6 +5,7 @@
 //! arrowheads hold still on their lines while the camera turns.
 
 use compute::lines::{Batch, End};
+use compute::scene::Scene;
 use glam::{DVec3, Vec2, Vec3};
 
 use super::course::{self, Piece};
@@ -41,7 +42,7 @@ pub(super) fn draw(
     batches: &[Batch],
     labels: &[Text],
 ) {
-    for heads in place(stage, batches, labels)
+    for heads in place(stage, colours.field.scene(), batches, labels)
         .chunk_by(|a, b| colours.scale.is_some() || a.source == b.source)
     {
         let points: Vec<DVec3> = heads.iter().map(|head| head.at).collect();
@@ -58,11 +59,11 @@ pub(super) fn draw(
     }
 }
 
-fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
+fn place(stage: &Stage, scene: &Scene, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
     let count = course::count(batches);
     let length = 4.6 + 4.0 * stage.style.stroke_width(count);
     let room = Room { stage, inset: length * 0.6 };
-    let mut tracks = room.tracks(batches);
+    let mut tracks = room.tracks(scene, batches);
     // Mirror images are equally long, so this order treats them alike. Short tracks have the
     // fewest places to choose from, and go first.
     tracks.sort_by(|a, b| a.length().total_cmp(&b.length()));
@@ -73,7 +74,7 @@ fn place(stage: &Stage, batches: &[Batch], labels: &[Text]) -> Vec<Head> {
         * if stage.view.is_orbit() {
             1.7
         } else if count <= 100 {
-            0.55
+            0.45
         } else {
             1.0
         };
@@ -158,10 +159,10 @@ impl Room<'_> {
         crowd
     }
 
-    fn tracks(&self, batches: &[Batch]) -> Vec<Track> {
+    fn tracks(&self, scene: &Scene, batches: &[Batch]) -> Vec<Track> {
         let mut tracks = Vec::new();
         for (frame, line) in course::in_order(batches).take(MOST_LINES) {
-            for stretch in course::stretches(self.stage.view, frame, &line) {
+            for stretch in course::rooted_stretches(self.stage.view, scene, frame, &line) {
                 self.cut(&stretch, line.source, &mut tracks);
             }
         }

@@ -98,6 +98,7 @@ pub fn of_lines(
         return list;
     }
     let colours = LineColours::new(document, field);
+    strokes::draw_roots(&mut list, stage, &colours, batches);
     if layers.arrowheads {
         let labels = charges::labels(stage, &Glyphs::new(stage), &document.labels);
         arrowheads::draw(&mut list, stage, &colours, batches, &labels);

@@ -1,7 +1,7 @@
 //! The parts of a field line that fall on the canvas, as Béziers.
 
-use compute::lines::{Batch, Line};
-use compute::scene::Frame;
+use compute::lines::{Batch, End, Line};
+use compute::scene::{Frame, Scene};
 use glam::{DVec3, Vec2};
 
 use super::{Cubic, Path, Segment, View};
@@ -44,10 +44,36 @@ pub fn count(batches: &[Batch]) -> usize {
 
 /// Unbroken runs of pieces, along the field.
 pub fn stretches(view: &View, frame: Frame, line: &Line) -> Vec<Vec<Piece>> {
+    visible(view, spans(frame, line))
+}
+
+/// As [`stretches`], with the line's [`root`].
+pub(super) fn rooted_stretches(
+    view: &View,
+    scene: &Scene,
+    frame: Frame,
+    line: &Line,
+) -> Vec<Vec<Piece>> {
+    let (root, against) = (root(scene, line), line.seed.heading.is_against());
+    let (before, after) = if against { (None, root) } else { (root, None) };
+    visible(view, before.into_iter().chain(spans(frame, line)).chain(after))
+}
+
+/// The straight span, along the field, between a point charge and a line that was seeded beside it.
+pub(super) fn root(scene: &Scene, line: &Line) -> Option<[DVec3; 4]> {
+    let End::Charge(index) = line.seed.origin else { return None };
+    let (centre, seed) = (scene.place(scene.charges.get(index as usize)?.at), line.seed.at);
+    let (from, to) = if line.seed.heading.is_against() { (seed, centre) } else { (centre, seed) };
+    Some([0.0, 1.0, 2.0, 3.0].map(|thirds| from.lerp(to, thirds / 3.0)))
+}
+
+fn spans(frame: Frame, line: &Line) -> impl Iterator<Item = [DVec3; 4]> {
+    line.spans().map(move |span| span.0.map(|at| frame.scene_from_local(at)))
+}
+
+pub(super) fn visible(view: &View, spans: impl IntoIterator<Item = [DVec3; 4]>) -> Vec<Vec<Piece>> {
     let mut runs = vec![Vec::new()];
-    for span in line.spans() {
-        visit(view, span.0.map(|at| frame.scene_from_local(at)), 0, &mut runs);
-    }
+    spans.into_iter().for_each(|span| visit(view, span, 0, &mut runs));
     runs.retain(|run| !run.is_empty());
     runs
 }

@@ -88,7 +88,7 @@ fn label(stage: &Stage, curve: &Curve, crowd: &mut Crowd) -> Option<Text> {
     let (points, reach) = (&curve.points, plain.width() / 2.0 + 2.0);
     let mut choices: Vec<(f32, Vec2, f32)> = (0..points.len())
         .step_by(points.len().div_ceil(48).max(1))
-        .filter(|&index| curve.gaps[index] > plain.size * 1.15)
+        .filter(|&index| curve.gaps[index] > plain.size * 1.3)
         .filter_map(|index| {
             let at = points[index];
             let far = |other: &&Vec2| other.distance(at) >= reach;
@@ -97,7 +97,8 @@ fn label(stage: &Stage, curve: &Curve, crowd: &mut Crowd) -> Option<Text> {
             let along = (after - before).try_normalize()?;
             let bulge = along.perp_dot(at - before).abs();
             // A slight pull to the top breaks ties the same way on every curve.
-            let cost = along.y.abs() + bulge * 0.1 + 0.2 * at.y / stage.view.size.y;
+            let crowding = 2.5 * plain.size / curve.gaps[index].min(6.0 * plain.size);
+            let cost = along.y.abs() + crowding + bulge * 0.1 + 0.2 * at.y / stage.view.size.y;
             (bulge < plain.size * 0.36).then(|| (cost, at, (along.y / along.x).atan()))
         })
         .collect();

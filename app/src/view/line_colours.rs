@@ -18,7 +18,7 @@ const SOURCES: [u32; 7] = [0xd9552b, 0x1f6fbf, 0x14946c, 0xb0479f, 0xcf9400, 0x2
 
 /// How one field's lines are coloured. It does not depend on the view.
 pub struct LineColours {
-    field: Arc<Field>,
+    pub(super) field: Arc<Field>,
     rule: LineColour,
     theme: Theme,
     palette: &'static Palette,

@@ -21,7 +21,7 @@ pub(super) fn cautions(document: &Document, view: &View) -> Vec<String> {
         layers.map == Map::Potential || layers.lines && layers.line_colour == LineColour::Potential;
     let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();
     let sources = scene.charges.len() + scene.shapes.len();
-    if shows_volts && scene.model == Model::TwoD && sources > 0 {
+    if shows_volts && scene.model == Model::TwoD && sources > 0 && scene.bodies.is_empty() {
         let unit = scene.units.length.symbol();
         cautions.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
     }

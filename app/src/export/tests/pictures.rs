@@ -41,13 +41,16 @@ fn distance_to(run: &Polyline, at: Vec2) -> f32 {
 
 #[test]
 fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
-    for (x, y, half_span) in [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.1), (1.0, 0.0, 0.002)]
+    for (x, y, half_span) in
+        [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.001), (1.0, 0.0, 0.001)]
     {
         let camera = Camera { target: DVec3::new(x, y, 0.0), half_span, orbit: None };
         let figure =
             figure(&Document { camera: Some(camera), ..on_axis(&[(-1.0, 1.0), (1.0, -1.0)]) });
         let (heads, mut runs) = (heads(&figure, Layer::Arrowheads), runs(&figure, Layer::Lines));
         runs.retain(|run| run.points.iter().any(|&at| figure.view.shows(at, -20.0)));
+        // What joins a line to its charge is too short for an arrowhead of its own.
+        runs.retain(|run| run.points[0].distance(run.points[run.points.len() - 1]) > 40.0);
         assert!(!runs.is_empty());
         for run in runs {
             assert!(heads.iter().any(|head| distance_to(&run, head.0) < 0.4), "{camera:?}");
@@ -82,7 +85,7 @@ fn a_symmetric_scene_has_symmetric_arrowheads() {
         let heads = heads(&figure(&document), Layer::Arrowheads);
         for (at, _) in &heads {
             for mirrored in [at.with_x(800.0 - at.x), at.with_y(600.0 - at.y)] {
-                assert!(heads.iter().any(|other| other.0.distance(mirrored) < 1.5), "{at}");
+                assert!(heads.iter().any(|other| other.0.distance(mirrored) < 0.5), "{at}");
             }
         }
     }
@@ -245,5 +248,18 @@ fn in_an_orbit_view_the_nearer_charge_hides_the_farther() {
                 document.style.palette().negative
             }
         );
+    }
+}
+
+#[test]
+fn lines_reach_their_charges_in_a_close_view() {
+    for x in [-1.0, 1.0] {
+        let camera = Camera { target: DVec3::X * x, half_span: 0.02, orbit: None };
+        let figure =
+            figure(&Document { camera: Some(camera), ..on_axis(&[(-1.0, 1.0), (1.0, -1.0)]) });
+        let touching = runs(&figure, Layer::Lines)
+            .into_iter()
+            .filter(|run| distance_to(run, figure.view.centre()) < 1.0);
+        assert_eq!(touching.count(), 16);
     }
 }
