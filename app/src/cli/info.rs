@@ -11,19 +11,22 @@ use crate::view::format::{number, signed};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Solve for the conductors' capacitance matrix too
+    #[arg(long)]
+    capacitance: bool,
     #[command(flatten)]
     scene: SceneArgs,
 }
 
 /// The same facts for a program and for a reader.
 #[derive(Default)]
-struct Report {
+pub(super) struct Report {
     json: Map<String, Value>,
     rows: Vec<(String, String)>,
 }
 
 impl Report {
-    fn add(&mut self, key: &str, value: Value, text: impl Into<String>) {
+    pub fn add(&mut self, key: &str, value: Value, text: impl Into<String>) {
         self.json.insert(key.into(), value);
         let (name, text) = (key[..1].to_uppercase() + &key[1..].replace('_', " "), text.into());
         // A fact of several lines is named on its first, and one of none is left out.
@@ -37,6 +40,7 @@ pub fn run(args: Args) -> Result<()> {
     report.add("title", json!(document.title), &document.title);
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
+    super::bodies::add(&mut report, &document.scene, &args.scene.resources.resources()?, args.capacitance)?;
     if args.scene.json {
         print::json(&report.json)
     } else {

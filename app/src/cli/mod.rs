@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod animate;
+mod bodies;
 mod devices;
 mod flags;
 mod info;

@@ -1,10 +1,11 @@
 //! The scene file: a document as TOML.
 
-use compute::scene::{Model, Scene, Units};
+use compute::scene::{Cloud, Conductor, Dielectric, Model, Scene, Units};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
 
 use super::charges::{self, ChargeEntry, ChargeTable};
+use super::bodies::BodyTables;
 use super::point::{Point, Points};
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
@@ -51,10 +52,14 @@ scene_file! {
     title: String => title,
     description: String => description,
     background_field: Point => scene.background_field,
+    permittivity: f64 => scene.bodies.medium,
     probes: Points => probes,
     units: Units => scene.units,
     lines: Seeding => seeding,
     shape: ShapeEntries => scene.shapes,
+    conductor: BodyTables<Conductor> => scene.bodies.conductors,
+    dielectric: BodyTables<Dielectric> => scene.bodies.dielectrics,
+    space_charge: BodyTables<Cloud> => scene.bodies.clouds,
     camera: SavedCamera => camera,
     style: Style => style,
     layers: Layers => layers,
@@ -109,7 +114,8 @@ impl SceneFile {
 /// The model of a scene that names none: a slice if everything lies in the plane.
 pub fn natural_model(scene: &Scene) -> Model {
     let charges = scene.charges.iter().map(|charge| charge.at);
-    let mut places = charges.chain(scene.shapes.iter().map(|shape| shape.at));
+    let bodies = scene.bodies.solids().map(|(_, solid)| solid.at);
+    let mut places = charges.chain(scene.shapes.iter().map(|shape| shape.at)).chain(bodies);
     if places.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
 }
 

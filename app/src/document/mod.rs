@@ -1,5 +1,6 @@
 //! Everything that is saved, as one value that is cheap to clone and to compare.
 
+mod bodies;
 mod charges;
 mod comments;
 mod file;

@@ -10,6 +10,7 @@ mod launch;
 mod lecture;
 mod objects;
 mod paint;
+mod relaxation;
 mod sidebar;
 mod status_bar;
 mod theme;

@@ -11,6 +11,7 @@ use super::canvas::Canvas;
 use super::dialogs::Dialogs;
 use super::files::{Files, Next};
 use super::objects::Tool;
+use super::relaxation::Relaxation;
 use super::sidebar::Sidebar;
 use super::theme::{self, Palette};
 use super::toasts::Toasts;
@@ -27,6 +28,7 @@ pub struct Window {
     pub(super) canvas: Canvas,
     pub(super) sidebar: Sidebar,
     pub(super) diagnostics_open: bool,
+    pub(super) relaxation: Option<Relaxation>,
     pub(super) dialogs: Dialogs,
     pub(super) files: Files,
     pub(super) toasts: Toasts,
@@ -56,6 +58,7 @@ impl Window {
             canvas: Canvas::new(context.wgpu_render_state.as_ref()),
             sidebar: Sidebar::default(),
             diagnostics_open: false,
+            relaxation: None,
             dialogs: Dialogs::default(),
             files: Files::default(),
             toasts: Toasts::default(),
@@ -178,6 +181,7 @@ impl eframe::App for Window {
         if !self.editor.is_lecturing() {
             toolbar::show(self);
         }
+        self.relaxation.take_if(|panel| !panel.show(&self.ctx, &self.editor));
         self.show_dialogs();
         self.show_job();
         self.toasts.show(&self.ctx, self.canvas.rect, self.editor.take_notices());

@@ -20,6 +20,7 @@ pub fn quick(document: &Document, view: &View) -> DisplayList {
     if layers.grid {
         grid::draw(&mut list, stage);
     }
+    super::bodies::draw(&mut list, stage);
     if layers.charges {
         charges::draw(&mut list, stage, &glyphs);
         document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, stage, shape));
@@ -52,6 +53,7 @@ pub fn of_field_at(document: &Document, view: &View, field: &Field, step: f32) -
     if layers.uses_plane() {
         draw_on_sheet(&mut list, stage, document, field, step);
     }
+    super::induced::draw(&mut list, stage, field);
     if layers.nulls || layers.separatrices {
         nulls::draw(&mut list, stage, field);
     }

@@ -26,6 +26,17 @@ pub fn si_to(value: f64, unit: &str, figures: usize) -> String {
     }
 }
 
+/// The prefix that suits a value, and the factor that it stands for.
+pub(super) fn prefix(value: f64) -> Option<(&'static str, f64)> {
+    let thousands = scientific(value, 6).1.div_euclid(3);
+    Some((PREFIXES.get(usize::try_from(thousands + 8).ok()?)?, 1000f64.powi(thousands)))
+}
+
+/// A value rounded to so many significant figures.
+pub fn rounded(value: f64, figures: usize) -> f64 {
+    format!("{:.*e}", figures.max(1) - 1, value).parse().unwrap_or(value)
+}
+
 /// A plain number with a true minus sign, and a power of ten if it is very large or small.
 pub fn number(value: f64, figures: usize) -> String {
     if !value.is_finite() {

@@ -16,6 +16,8 @@ pub struct Layers {
     pub nulls: bool,
     pub separatrices: bool,
     pub charges: bool,
+    /// The charge on conductors and dielectrics, as colour.
+    pub surface_charge: bool,
     /// The labels that charges were given.
     pub labels: bool,
     /// Its value beside each charge that has no label.
@@ -41,6 +43,7 @@ impl Default for Layers {
             nulls: false,
             separatrices: false,
             charges: true,
+            surface_charge: true,
             labels: true,
             values: false,
             grid: false,

@@ -2,6 +2,7 @@
 
 mod arrow_grid;
 mod arrowheads;
+mod bodies;
 mod camera;
 pub mod charges;
 pub mod compose;
@@ -9,8 +10,10 @@ pub mod course;
 mod crowd;
 mod curve;
 mod equipotentials;
+pub mod estimates;
 pub mod format;
 mod grid;
+mod induced;
 mod layers;
 mod line_colours;
 mod list;

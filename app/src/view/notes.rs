@@ -40,7 +40,7 @@ fn about_lines(stage: &Stage) -> Vec<&'static str> {
     if !layers.lines || extent.is_empty() {
         return cautions;
     }
-    let flat = extent.min.z == 0.0 && extent.max.z == 0.0 && scene.background_field.z == 0.0;
+    let flat = scene.is_mirrored();
     if scene.model == Model::Slice {
         let coloured = layers.line_colour == LineColour::Strength || layers.map == Map::Strength;
         cautions.push(if coloured {

@@ -12,6 +12,7 @@ mod nulls;
 mod profile;
 mod sampler;
 mod stepper;
+mod surface_charge;
 
 pub use contours::{Contour, equipotential_through, equipotentials};
 pub use enclosure::{Crossing, Enclosure};
@@ -23,4 +24,6 @@ pub use grid::{Grid, Plane};
 pub use interaction::{MOST_CHARGES_FOR_ENERGY, energy, flux_shares, force_on};
 pub use nulls::{MOST_SOURCES_SEARCHED, Null, nulls, separatrices};
 pub use profile::{Station, profile};
+pub(crate) use surface_charge::beside;
+pub use surface_charge::surface_charge;
 pub use sampler::sample_many;

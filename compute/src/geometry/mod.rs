@@ -13,7 +13,7 @@ use glam::{DMat3, DVec3};
 pub(crate) use primitive::Primitive;
 pub use surface::{Facet, Facets};
 
-use crate::scene::{Extent, Geometry, Model, Solid, signed_area};
+use crate::scene::{Extent, Geometry, Model, Solid, sides, signed_area};
 
 /// Half the thickness of a sheet, as a share of its radius.
 const SHEET: f64 = 1e-7;
@@ -180,6 +180,15 @@ impl Hull {
             self.centre + DVec3::new(along(0), along(1), if self.is_flat { 0.0 } else { along(2) })
         };
         Extent { min: reach(-1.0), max: reach(1.0) }
+    }
+
+    /// The least that it measures through.
+    pub fn thickness(&self) -> f64 {
+        let of_polygon = |corners: &[glam::DVec2]| 4.0 * signed_area(corners) / sides(corners).map(|(a, b)| a.distance(b)).sum::<f64>();
+        match &self.outer {
+            Primitive::Prism { corners, half_depth } => of_polygon(corners).min(2.0 * half_depth),
+            outer => self.wall().unwrap_or(2.0 * outer.half_size().min_element()),
+        }
     }
 
     /// Whether charge crowds without bound somewhere on its outside.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::{Hull, Primitive};
 use crate::scene::sides;
@@ -37,6 +37,19 @@ impl Hull {
         };
         let lifted = |corners: Vec<DVec2>| corners.iter().map(|at| at.extend(0.0)).collect();
         loops.into_iter().filter(|corners| corners.len() >= 3).map(lifted).collect()
+    }
+
+    /// Loops that suggest the body from any side: its sections across each of its own axes.
+    pub fn wire_frame(&self) -> Vec<Vec<DVec3>> {
+        let is_prism = matches!(self.outer, Primitive::Prism { .. });
+        let across = |axis: usize| {
+            let column = |step: usize| DVec3::AXES[(axis + step) % 3];
+            let own_from_cut = DMat3::from_cols(column(1), column(2), column(0));
+            let turned = Self { centre: DVec3::ZERO, turn: own_from_cut.transpose(), ..self.clone() };
+            let placed = move |at: DVec3| self.centre + self.turn * (own_from_cut * at);
+            turned.outlines().into_iter().map(move |outline| outline.into_iter().map(placed).collect())
+        };
+        (if is_prism { 2..3 } else { 0..3 }).flat_map(across).collect()
     }
 
     fn walls_of_lying_tube(&self, outer: &[DVec2], bore: f64) -> Vec<Vec<DVec2>> {

@@ -34,6 +34,12 @@ impl Facet {
         (d - a + (c - b)) / 2.0
     }
 
+    /// Its area, or the length of a piece of an outline.
+    pub fn size(&self) -> f64 {
+        let (along, across) = (self.along(), self.across());
+        if across == DVec3::ZERO { along.length() } else { along.cross(across).length() }
+    }
+
     fn between(from: DVec3, to: DVec3) -> Self {
         Self {
             corners: [from, to, to, from],

@@ -7,8 +7,9 @@ use super::setting::Surroundings;
 use super::{SolveError, checks};
 use crate::scene::{Bodies, Conductor, Held, Scene};
 
-/// The scene's conductors and dielectrics, with nothing to make a field.
-pub(crate) fn earthed(scene: &Scene) -> Scene {
+/// The scene's conductors and dielectrics, with nothing to make a field: all that capacitance
+/// depends on.
+pub fn earthed(scene: &Scene) -> Scene {
     let earthed = |body: &Conductor| Conductor { held: Held::Potential(0.0), ..body.clone() };
     let conductors = scene.bodies.conductors.iter().map(earthed).collect();
     let bodies = Bodies { conductors, clouds: Vec::new(), ..scene.bodies.clone() };

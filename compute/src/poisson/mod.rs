@@ -29,6 +29,7 @@ mod guess;
 mod levels;
 mod multigrid;
 mod problem;
+mod race;
 mod response;
 mod setting;
 mod shear;
@@ -36,11 +37,16 @@ mod spacing;
 mod system;
 mod table;
 mod tracing;
+mod uniform;
 
 use std::sync::Arc;
 
 pub use balance::Convergence;
-pub(crate) use capacitance::{capacitance, earthed};
+pub(crate) use capacitance::capacitance;
+pub use capacitance::earthed;
+pub use race::{Contestant, Race};
+pub(crate) use uniform::Sweeper;
+pub use uniform::{Jacobi, MOST_NODES, Multigrid, Node, Real, Uniform};
 pub use error::SolveError;
 pub use estimate::Estimate;
 pub(crate) use levels::Level;

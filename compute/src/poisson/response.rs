@@ -159,6 +159,28 @@ impl Response {
         self.conductors.iter().enumerate().map(reading).collect()
     }
 
+    /// The largest error that is likely in the charge on any body, as a share of all their charge.
+    pub fn looseness(&self) -> f64 {
+        let gross = |on: &Self, k: usize| on.conductors[k].parts[0] + on.conductors[k].parts[1];
+        let finite = || (0..self.conductors.len()).filter(|&k| !self.setting.conductors[k].is_plane());
+        let largest = finite().map(|k| gross(self, k)).fold(f64::MIN_POSITIVE, f64::max);
+        finite().map(|k| self.estimate(0.0, |on| gross(on, k)).error / largest).fold(0.0, f64::max)
+    }
+
+    /// The energy in joules, or in `2d` joules a metre, that dielectrics add to that of point charges
+    /// in an endless medium like the one round them: a molecule's solvation energy. It is `None` if
+    /// anything else makes a field, or the charges lie in different media.
+    pub fn reaction_energy(&self, scene: &crate::scene::Scene) -> Option<Estimate> {
+        let setting = &*self.setting;
+        let is_alone = scene.shapes.is_empty() && scene.background_field == DVec3::ZERO && setting.conductors.is_empty() && setting.clouds.is_empty();
+        let homes = (0..setting.regions()).filter(|&region| setting.weight(region) > 0.0).count();
+        let energy = |on: &Self| {
+            let each = scene.charges.iter().map(|charge| charge.q * (on.quick(setting.local(charge.at), true).potential + on.datum));
+            each.sum::<f64>() * scene.units.charge.coulombs() / 2.0
+        };
+        (is_alone && homes == 1).then(|| self.estimate(energy(self).abs(), energy))
+    }
+
     /// The conductor whose metal holds a point in scene coordinates.
     pub fn metal_at(&self, at: DVec3) -> Option<usize> {
         let at = self.setting.local(at);

@@ -107,7 +107,7 @@ impl Setting {
                 (dielectrics.len() + 1) * (cavities.len() + 1)
             ],
             metres: scene.units.length.metres(),
-            is_mirrored: is_flat || is_mirrored(scene),
+            is_mirrored: is_flat || scene.is_mirrored(),
             background: scene.place(scene.background_field),
             conductors,
             dielectrics,
@@ -236,19 +236,6 @@ impl Setting {
         stretches.dedup_by_key(|stretch| stretch.1);
         stretches
     }
-}
-
-fn is_mirrored(scene: &Scene) -> bool {
-    let is_square = |turn: DMat3| turn.row(2).abs().max_element() > 1.0 - 1e-12;
-    let solid_is = |(_, solid): (BodyId, &Solid)| match solid.geometry {
-        Geometry::Plane => solid.scene_from_body().y_axis.z == 0.0,
-        Geometry::Sphere { .. } => solid.at.z == 0.0,
-        _ => solid.at.z == 0.0 && is_square(solid.scene_from_body()),
-    };
-    scene.background_field.z == 0.0
-        && scene.bodies.solids().all(solid_is)
-        && scene.shapes.iter().all(|shape| shape.at.z == 0.0 && is_square(shape.basis()))
-        && scene.charges.iter().all(|charge| charge.at.z == 0.0)
 }
 
 fn surroundings_of(scene: &Scene) -> (Surroundings, f64) {

@@ -93,7 +93,7 @@ impl Spacing {
         sizes.sort_by(f64::total_cmp);
         let longest = (extent.max - extent.min).max_element();
         let girth = if self.dimensions == 2 { longest } else { sizes[1] };
-        let thickest = if is_metal { f64::INFINITY } else { hull.wall().unwrap_or(sizes[0]) / 5.0 };
+        let thickest = if is_metal { f64::INFINITY } else { hull.thickness() / 5.0 };
         let is_round = matches!(hull.outer, Primitive::Ball { .. });
         let at_edge = (girth / (3.0 * across)).min(thickest);
         let corners = self.corners_of(hull);

@@ -266,7 +266,8 @@ impl Solid {
         }
     }
 
-    fn fault(&self, model: Model) -> Option<&'static str> {
+    /// What is wrong with it, if anything, as the rest of a sentence that begins with its name.
+    pub fn fault(&self, model: Model) -> Option<&'static str> {
         if !(self.at.is_finite() && self.rotation.is_finite()) {
             return Some("has a position or rotation that is not a finite number");
         }

@@ -105,6 +105,20 @@ impl Scene {
         all.map(|charge| Charge { at: self.place(charge.at), ..charge })
     }
 
+    /// Whether it is its own mirror image in the plane z = 0, so that lines in that plane stay there.
+    pub fn is_mirrored(&self) -> bool {
+        let is_square = |turn: glam::DMat3| turn.row(2).abs().max_element() > 1.0 - 1e-12;
+        let solid_is = |(_, solid): (BodyId, &Solid)| match solid.geometry {
+            Geometry::Plane => solid.scene_from_body().y_axis.z == 0.0,
+            Geometry::Sphere { .. } => solid.at.z == 0.0,
+            _ => solid.at.z == 0.0 && is_square(solid.scene_from_body()),
+        };
+        self.background_field.z == 0.0
+            && self.bodies.solids().all(solid_is)
+            && self.shapes.iter().all(|shape| shape.at.z == 0.0 && is_square(shape.basis()))
+            && self.charges.par_iter().with_min_len(1 << 15).all(|charge| charge.at.z == 0.0)
+    }
+
     /// The box round every source of the field.
     pub fn extent(&self) -> Extent {
         let parts = self.charges.par_chunks(1 << 15);

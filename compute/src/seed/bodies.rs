@@ -3,11 +3,9 @@
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
-use rayon::prelude::*;
 
-use super::layout::LEAST_GAP;
 use super::surface::{Patch, Surface};
-use crate::analysis::sample_many;
+use crate::analysis::beside;
 use crate::field::Field;
 use crate::geometry::{Facet, Facets, Hull};
 use crate::lines::End;
@@ -53,7 +51,7 @@ fn of_conductor(field: &Field, response: &Response, conductor: usize) -> Vec<Sur
             .map(|rim| vec![rim])
             .collect()
     };
-    let facets: Vec<&Facet> = faces.iter().flatten().flatten().collect();
+    let facets: Vec<Facet> = faces.iter().flatten().flatten().copied().collect();
     let mut patches = measured(field, response, &hull, &facets);
     let parts = response.conductors[conductor].parts;
     if !hull.is_plane() {
@@ -90,36 +88,13 @@ fn flux_of_unit_charge(field: &Field) -> f64 {
     field.scene().unit_field() * if field.scene().model == Model::TwoD { TAU } else { 2.0 * TAU }
 }
 
-fn measured(field: &Field, response: &Response, hull: &Hull, facets: &[&Facet]) -> Vec<Patch> {
-    let gap = (LEAST_GAP * field.frame().scale).min(if hull.is_plane() {
-        f64::MAX
-    } else {
-        hull.extent().radius() / 100.0
-    });
-    // A flat facet cuts into a curved surface: at its middle if that is convex, or else at its corners.
-    let lifted = |facet: &&Facet| {
-        let depth = |at: DVec3| {
-            let nearest = hull.nearest(at);
-            -nearest.distance / nearest.normal.dot(facet.normal).max(0.5)
-        };
-        facet.centre()
-            + facet.normal * (gap + depth(facet.centre()).max(depth(facet.corners[0])).max(0.0))
-    };
-    let centres: Vec<DVec3> = facets.par_iter().with_min_len(512).map(lifted).collect();
+fn measured(field: &Field, response: &Response, hull: &Hull, facets: &[Facet]) -> Vec<Patch> {
     let unit = flux_of_unit_charge(field);
-    let patch = |((facet, sample), &centre): ((&&Facet, Option<crate::field::Sample>), &DVec3)| {
-        let (along, across) = (facet.along(), facet.across());
-        let size =
-            if across == DVec3::ZERO { along.length() } else { along.cross(across).length() };
-        let outwards = sample.map_or(0.0, |sample| sample.field.dot(facet.normal));
-        Patch {
-            centre,
-            along,
-            across,
-            charge: outwards * response.permittivity_at(centre) * size / unit,
-        }
+    let patch = |(facet, (centre, outwards)): (&Facet, (DVec3, f64))| {
+        let charge = outwards * response.permittivity_at(centre) * facet.size() / unit;
+        Patch { centre, along: facet.along(), across: facet.across(), charge }
     };
-    facets.iter().zip(sample_many(field, &centres)).zip(&centres).map(patch).collect()
+    facets.iter().zip(beside(field, hull, facets, 1.0)).map(patch).collect()
 }
 
 /// Cuts an outline at its corners and where its charge changes sign. Each stretch then has its lines

@@ -4,6 +4,7 @@
 //! dragging, snapping, the keyboard, undo and lecture transitions then work for it. Its tools and
 //! its form are in `ui::objects`, and its drawing is in `view`.
 
+mod bodies;
 mod charges;
 mod markers;
 mod shapes;
@@ -13,6 +14,7 @@ use std::any::TypeId;
 use compute::scene::Model;
 use glam::DVec3;
 
+pub use bodies::{BodiesOf, Body, Clouds, Conductors, Dielectrics};
 pub use charges::Charges;
 pub use markers::{Pins, Probes};
 pub use shapes::Shapes;
@@ -20,7 +22,7 @@ pub use shapes::Shapes;
 use crate::document::Document;
 
 /// Every kind, in the order of the object list and the Tab key.
-const KINDS: &[&dyn Kind] = &[&Charges, &Shapes, &Pins, &Probes];
+const KINDS: &[&dyn Kind] = &[&Charges, &Shapes, &Conductors::KIND, &Dielectrics::KIND, &Clouds::KIND, &Pins, &Probes];
 
 /// One kind of object: where the document keeps them, and what a hand can do to one.
 pub trait Item: Sync + 'static {

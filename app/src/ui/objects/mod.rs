@@ -2,6 +2,7 @@
 //!
 //! A new kind adds a module here with an [`Entry`], and a line to [`ENTRIES`].
 
+mod bodies;
 mod charges;
 mod markers;
 mod shapes;
@@ -18,7 +19,7 @@ use crate::editor::objects::Charges;
 use crate::editor::{Editor, ObjectId, Place};
 use crate::view::Stage;
 
-const ENTRIES: &[Entry] = &[charges::ENTRY, markers::PINS, markers::PROBES, shapes::ENTRY];
+const ENTRIES: &[Entry] = &[charges::ENTRY, markers::PINS, markers::PROBES, shapes::ENTRY, bodies::CONDUCTORS, bodies::DIELECTRICS, bodies::CLOUDS];
 
 /// The window's side of one kind of object.
 pub struct Entry {

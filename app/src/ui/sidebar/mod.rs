@@ -1,5 +1,6 @@
 //! The panel at the right: the scene and its objects, the layers, and a lecture's steps.
 
+mod bodies;
 mod layers;
 mod list;
 mod scene;
@@ -23,17 +24,18 @@ pub struct Sidebar {
     tab: Tab,
     /// Whether the selection's first field should take the keyboard.
     wants_focus: bool,
+    capacitance: bodies::Capacitance,
 }
 
 impl Default for Sidebar {
     fn default() -> Self {
-        Self { open: true, tab: Tab::Scene, wants_focus: false }
+        Self { open: true, tab: Tab::Scene, wants_focus: false, capacitance: bodies::Capacitance::default() }
     }
 }
 
 impl Sidebar {
     pub fn focus_selection(&mut self) {
-        *self = Self { wants_focus: true, ..Self::default() };
+        (self.open, self.tab, self.wants_focus) = (true, Tab::Scene, true);
     }
 }
 
@@ -70,6 +72,7 @@ impl Window {
         ui.push_id("about", |ui| scene::about(ui, &self.editor));
         ui.push_id("list", |ui| list::show(ui, &mut self.editor));
         ui.push_id("selection", |ui| selection::show(self, ui));
+        ui.push_id("bodies", |ui| bodies::show(ui, &self.editor, &mut self.sidebar.capacitance, &mut self.relaxation));
         ui.push_id("settings", |ui| scene::settings(ui, &mut self.editor));
     }
 }

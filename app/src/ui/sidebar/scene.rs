@@ -24,6 +24,12 @@ pub fn settings(ui: &mut Ui, editor: &mut Editor) {
     ui.add_space(6.0);
     let has_background = editor.document().scene.background_field != glam::DVec3::ZERO;
     widgets::fold(ui, "Background field", has_background, |ui| background(ui, editor));
+    let has_medium = editor.document().scene.bodies.medium != 1.0;
+    widgets::fold(ui, "Surrounding medium", has_medium, |ui| {
+        editor.edit_part(|document| &mut document.scene.bodies.medium, |medium| {
+            widgets::number_in(ui, "Its permittivity", medium, "ε₀", 5.0, 1.0..=1e6);
+        });
+    });
     widgets::fold(ui, "Title and units", false, |ui| title_and_units(ui, editor));
 }
 
@@ -58,13 +64,14 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
     let Some(field) = editor.tracing().field().cloned() else { return };
     let scene = &editor.document().scene;
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
+    let only_bodies = scene.sources().next().is_none();
     let per_unit = format!("Lines per {}", scene.units.charge.symbol());
     let traced = editor.tracing().shown().map_or(0, |run| run.seeds.len());
     let usual = crate::editor::objects::Charges::usual_size(scene);
     editor.edit_part(
         |document| &mut document.seeding,
         |seeding| {
-            if many || seeding.total.is_some() || field.extent().is_empty() {
+            if many || only_bodies || seeding.total.is_some() || field.extent().is_empty() {
                 let mut total = seeding.total.unwrap_or(traced);
                 if widgets::slider(ui, "Lines in all", &mut total, 10..=2_000_000) {
                     seeding.total = Some(total);

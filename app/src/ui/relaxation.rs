@@ -1,0 +1,138 @@
+//! A floating panel in which Jacobi relaxation races multigrid, a step at a time.
+
+use std::sync::Arc;
+
+use compute::analysis::Plane;
+use compute::field::Field;
+use compute::poisson::{Contestant, Race};
+use egui::{Color32, ColorImage, Context, Image, TextureHandle, TextureOptions, Ui, vec2};
+use egui_plot::{Legend, Line, Plot, PlotPoints};
+use glam::DVec3;
+
+use super::paint::colour32;
+use super::theme::Palette;
+use super::widgets;
+use crate::editor::{Editor, Tone};
+use crate::view::{Colour, format};
+
+/// Nodes along each side of the square that is relaxed.
+const SIDE: usize = 97;
+const PICTURE: f32 = 230.0;
+/// Multigrid would be done in a blink, so it takes a cycle only once in so many frames.
+const FRAMES_A_CYCLE: u32 = 20;
+/// Bands of colour between zero and the largest potential.
+const BANDS: f32 = 10.0;
+
+pub struct Relaxation {
+    field: Arc<Field>,
+    plane: Plane,
+    race: Race,
+    is_playing: bool,
+    sweeps_a_frame: u32,
+    frames: u32,
+    textures: [Option<TextureHandle>; 2],
+}
+
+impl Relaxation {
+    /// On the square of the plane z = 0 that the view shows.
+    pub fn new(editor: &Editor, field: &Arc<Field>) -> Self {
+        let camera = editor.view().camera;
+        let (half, step) = (camera.half_span, 2.0 * camera.half_span / (SIDE - 1) as f64);
+        let origin = camera.target.with_z(0.0) + DVec3::new(-half, half, 0.0);
+        let plane = Plane { origin, step_u: DVec3::X * step, step_v: DVec3::NEG_Y * step, columns: SIDE, rows: SIDE };
+        let race = Race::new(field, plane);
+        Self { field: Arc::clone(field), plane, race, is_playing: true, sweeps_a_frame: 2, frames: 0, textures: [None, None] }
+    }
+
+    /// Returns whether it is still open.
+    pub fn show(&mut self, ctx: &Context, editor: &Editor) -> bool {
+        if self.is_playing {
+            self.frames += 1;
+            self.race.sweep(self.sweeps_a_frame);
+            if self.frames.is_multiple_of(FRAMES_A_CYCLE) {
+                self.race.cycle();
+            }
+            self.is_playing = !(self.race.jacobi.is_done() && self.race.multigrid.is_done());
+            ctx.request_repaint();
+        }
+        let (mut is_open, palette) = (true, editor.document().style.palette());
+        let colours = [palette.negative, palette.background, palette.positive, palette.ink];
+        let window = egui::Window::new("Watch it relax").open(&mut is_open).resizable(false).collapsible(false);
+        window.default_pos([90.0, 70.0]).show(ctx, |ui| {
+            ui.set_width(2.0 * PICTURE + ui.spacing().item_spacing.x);
+            self.pictures(ui, colours);
+            self.plot(ui);
+            self.controls(ui);
+            let about = "Each sweep sets every free node to the mean of its four neighbours, plus its share of charge. \
+                 The metal, the edge of the square and the charge inside it are taken from the solved scene.";
+            widgets::note(ui, Tone::Plain, about);
+        });
+        is_open
+    }
+
+    fn pictures(&mut self, ui: &mut Ui, colours: [Colour; 4]) {
+        let race = &self.race;
+        let contestants = [(&race.jacobi, "Jacobi", "sweep"), (&race.multigrid, "Multigrid", "cycle")];
+        ui.columns(2, |columns| {
+            for ((ui, texture), (contestant, name, step)) in columns.iter_mut().zip(&mut self.textures).zip(contestants) {
+                let image = picture(race, contestant, colours);
+                let texture = texture.get_or_insert_with(|| ui.ctx().load_texture(name, image.clone(), TextureOptions::NEAREST));
+                texture.set(image, TextureOptions::NEAREST);
+                ui.add(Image::new(&*texture).fit_to_exact_size(vec2(PICTURE, PICTURE)).alt_text(name));
+                widgets::readout(ui, &format!("{name}, {step} {}", contestant.steps()), &format::number(contestant.residual(), 2));
+            }
+        });
+    }
+
+    fn plot(&self, ui: &mut Ui) {
+        let line = |name: &str, contestant: &Contestant, colour: Color32| {
+            let points = contestant.history.iter().map(|&(steps, residual)| [f64::from(steps + 1).log10(), residual.max(1e-8).log10()]);
+            Line::new(name, points.collect::<PlotPoints>()).color(colour).width(2.0)
+        };
+        let power = |value: f64| if value.fract() == 0.0 { format::number(10f64.powf(value), 1) } else { String::new() };
+        let (accent, text) = (Palette::of(ui).accent, ui.visuals().text_color());
+        Plot::new("residuals")
+            .height(170.0)
+            .legend(Legend::default())
+            .default_x_bounds(0.0, 4.5)
+            .default_y_bounds(-6.5, 0.5)
+            .allow_drag(false)
+            .allow_zoom(false)
+            .allow_scroll(false)
+            .show_x(false)
+            .show_y(false)
+            .x_axis_label("Sweeps or cycles")
+            .y_axis_label("Residual")
+            .x_axis_formatter(|mark, _| power(mark.value))
+            .y_axis_formatter(|mark, _| power(mark.value))
+            .show(ui, |plot| {
+                plot.line(line("Jacobi", &self.race.jacobi, text));
+                plot.line(line("Multigrid", &self.race.multigrid, accent).style(egui_plot::LineStyle::dashed_loose()));
+            });
+    }
+
+    fn controls(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            self.is_playing ^= ui.button(if self.is_playing { "Pause" } else { "Play" }).clicked();
+            if ui.button("One step").clicked() {
+                self.is_playing = false;
+                self.race.sweep(1);
+                self.race.cycle();
+            }
+            if ui.button("Start again").clicked() {
+                (self.race, self.frames) = (Race::new(&self.field, self.plane), 0);
+            }
+        });
+        widgets::slider(ui, "Sweeps a frame", &mut self.sweeps_a_frame, 1..=200);
+    }
+}
+
+/// The potential in bands of colour, with the metal dark.
+fn picture(race: &Race, contestant: &Contestant, [negative, paper, positive, ink]: [Colour; 4]) -> ColorImage {
+    let pixel = |(potential, is_metal): (&f32, &bool)| {
+        let share = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
+        let colour = paper.mix(if share < 0.0 { negative } else { positive }, share.abs());
+        colour32(if *is_metal { colour.mix(ink, 0.6) } else { colour })
+    };
+    ColorImage::new([SIDE, SIDE], contestant.potential.iter().zip(&race.is_metal).map(pixel).collect())
+}

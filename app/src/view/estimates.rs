@@ -1,0 +1,94 @@
+//! Solved numbers, with their errors and no more digits than those support.
+
+use compute::poisson::Estimate;
+use compute::scene::{Model, Scene};
+
+use super::format::{self, number};
+
+/// The relative error past which a solve comes with a caution.
+pub const LOOSEST: f64 = 0.02;
+/// The figures shown of a given value, and of a coarse one that has no estimate yet.
+const FIGURES: [usize; 2] = [6, 2];
+
+/// The significant figures that are worth showing: down to the error's first digit.
+pub fn figures(Estimate { value, error }: Estimate) -> usize {
+    match error {
+        0.0 => FIGURES[0],
+        f64::INFINITY => FIGURES[1],
+        _ => ((value.abs().log10().floor() - error.log10().floor()) as usize + 1).min(FIGURES[0]),
+    }
+}
+
+/// Such as "73.5 ± 0.2 pF".
+pub fn si(estimate: Estimate, unit: &str) -> String {
+    let size = if estimate.error.is_finite() { estimate.value.abs().max(estimate.error) } else { estimate.value };
+    match format::prefix(size) {
+        Some((prefix, factor)) => plain(estimate.scaled(factor.recip()), &format!("{prefix}{unit}")),
+        None => plain(estimate, unit),
+    }
+}
+
+/// The same in a unit that takes no prefix.
+fn plain(estimate: Estimate, unit: &str) -> String {
+    let Estimate { value, error } = estimate;
+    if error == 0.0 || !error.is_finite() {
+        let about = if error == 0.0 { "" } else { "≈ " };
+        return format!("{about}{} {unit}", number(value, figures(estimate)));
+    }
+    let power = error.log10().floor() as i32;
+    let last_digit = 10f64.powi(power);
+    let (value, error) = ((value / last_digit).round() * last_digit + 0.0, (error / last_digit).ceil() * last_digit);
+    if (-6..4).contains(&power) {
+        let decimals = (-power).max(0) as usize;
+        format!("{value:.decimals$} ± {error:.decimals$} {unit}").replace('-', "−")
+    } else {
+        format!("{} ± {} {unit}", number(value, figures(estimate)), number(error, 1))
+    }
+}
+
+fn per_metre(scene: &Scene) -> &'static str {
+    if scene.model == Model::TwoD { "/m" } else { "" }
+}
+
+/// A charge that is given in the scene's unit. Coulombs take whichever prefix suits.
+pub fn charge(scene: &Scene, charge: Estimate) -> String {
+    let unit = scene.units.charge;
+    let sign = if charge.value > charge.error || (charge.value > 0.0 && charge.error.is_infinite()) { "+" } else { "" };
+    let text = match unit.symbol().ends_with('C') {
+        true => si(charge.scaled(unit.coulombs()), &format!("C{}", per_metre(scene))),
+        false => plain(charge, &format!("{}{}", unit.symbol(), per_metre(scene))),
+    };
+    text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
+}
+
+pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
+    si(farads, &format!("F{}", per_metre(scene)))
+}
+
+/// What to say of a solve whose relative error is past [`LOOSEST`].
+pub fn caution(looseness: f64) -> String {
+    format!(
+        "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",
+        number(100.0 * looseness, 1)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_digit_goes_past_the_error() {
+        for (value, error, text) in [
+            (7.35104e-11, 1.7e-13, "73.5 ± 0.2 pF"),
+            (-1.0, 5e-4, "−1.0000 ± 0.0005 F"),
+            (1e-9, 3e-6, "0 ± 3 µF"),
+            (1234.5, 60.0, "1.23 ± 0.06 kF"),
+            (12.0, 0.0, "12 F"),
+            (0.0, 0.0, "0 F"),
+            (0.1234, f64::INFINITY, "≈ 120 mF"),
+        ] {
+            assert_eq!(si(Estimate { value, error }, "F"), text);
+        }
+    }
+}
