@@ -18,5 +18,6 @@ compile trace trace 80
 compile trace_before_sm80 trace 60
 compile trace_extended trace 60 -DEXTENDED
 compile pack pack 60
+compile poisson poisson 60
 compile sort sort 60
 compile tree tree 60

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
+use kernels::layout::Ptr;
 use kernels::trace::{FLAG_AGAINST, FLAG_MUST_ESCAPE, Rules, Start};
 
 use crate::backend::Fault;
 use crate::charges::LocalCharges;
 use crate::field::Field;
-use crate::poisson::Response;
+use crate::poisson::{Response, Upload};
 use crate::run::{Request, RunError, Seeds};
 use crate::seed::{self, Heading, Seed};
 use crate::workload::Workload;
@@ -46,6 +47,8 @@ impl<'a> Job<'a> {
             lines: range.len() as u64,
             two_d: charges.is_two_d(),
             extended: field.is_extended(),
+            table_bytes: bodies_for_card(field, &charges, Ptr::NULL)
+                .map_or(0, |upload| upload.bytes()),
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
@@ -106,6 +109,15 @@ impl<'a> Job<'a> {
             self.field.nearest_surface(frame.scene_from_local(at), heading.as_dvec3())?;
         Some(((offset / frame.scale).as_vec3(), end.pack()))
     }
+}
+
+/// The solved bodies as `bodies.cuh` reads them from memory at `base`.
+pub(crate) fn bodies_for_card<'a>(
+    field: &'a Field,
+    charges: &LocalCharges,
+    base: Ptr<u8>,
+) -> Option<Upload<'a>> {
+    Some(field.response()?.for_card(charges.frame, charges.field_unit, base))
 }
 
 fn within(what: &'static str, count: usize, limit: usize) -> Result<(), RunError> {

@@ -45,6 +45,8 @@ pub struct Workload {
     pub extended_bytes: u64,
     /// What solving the bodies holds at its peak.
     pub solver_bytes: u64,
+    /// What a card needs to hold their solved field.
+    pub table_bytes: u64,
 }
 
 /// What the far field costs on one kind of device.
@@ -81,6 +83,7 @@ impl Workload {
             extended: false,
             extended_bytes: 0,
             solver_bytes: 0,
+            table_bytes: 0,
         }
     }
 

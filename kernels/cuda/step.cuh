@@ -2,6 +2,7 @@
 #pragma once
 #include "sum.cuh"
 #ifdef EXTENDED
+#include "bodies.cuh"
 #include "extended.cuh"
 #endif
 
@@ -45,17 +46,33 @@ struct Arrival {
     float q, own_share;
 };
 
-// Adds the background, and any shapes and bodies.
-DEVICE float3 whole_field(const Pass& pass, float3 of_points, float3 at, bool live) {
+// The field of the sources' images in a ground plane. The whole block takes the same branch.
+template <class Summer> DEVICE float3 images(const Pass& pass, Summer& summer, float3 at, bool live) {
 #ifdef EXTENDED
-    if (live) of_points = of_points + extended_field(pass.extended, at);
+    if (pass.bodies && pass.bodies->has_plane) {
+        const float3 up = pass.bodies->turn.y, mirrored = mul_add(up, -2 * dot(at - pass.bodies->origin, up), at);
+        float3 field = summer.template sum<false>(mirrored, live).field;
+        if (live) field = field + extended_field(pass.extended, mirrored);
+        return up * (2 * dot(field, up)) - field;
+    }
 #endif
-    return of_points + pass.rules.background;
+    return {0, 0, 0};
+}
+
+// Adds the background, and any shapes and bodies.
+DEVICE float3 whole_field(const Pass& pass, float3 of_points, float3 of_images, float3 at, bool live) {
+    float3 field = of_points + pass.rules.background;
+#ifdef EXTENDED
+    if (live) field = field + of_images + extended_field(pass.extended, at);
+    if (live && pass.bodies) field = among_bodies(*pass.bodies, at, field);
+#endif
+    return field;
 }
 
 template <class Summer> DEVICE Arrival arrive(const Pass& pass, Summer& summer, Head head, bool live) {
+    const float3 of_images = images(pass, summer, head.at, live);
     const Sum sum = summer.template sum<true>(head.at, live);
-    const float3 field = whole_field(pass, sum.field, head.at, live), place = placed(pass.rules, head.at);
+    const float3 field = whole_field(pass, sum.field, of_images, head.at, live), place = placed(pass.rules, head.at);
     const Source nearest = sum.index == NO_SOURCE ? Source{place, 0} : load_source(pass.sources, sum.index);
     const float per_strength = rsqrtf(dot(field, field)), per_distance = rsqrtf(sum.nearest);
     const float own_share = fabsf(nearest.q) * per_distance * (pass.rules.two_d ? 1 : per_distance) * per_strength;
@@ -66,11 +83,35 @@ template <class Summer> DEVICE Arrival arrive(const Pass& pass, Summer& summer, 
 }
 
 #ifdef EXTENDED
+// Brings a line up to a dielectric's surface, and then lets one short step cross it whatever the
+// error, since the line has a true corner there. Returns the surface's distance.
+DEVICE float meet_interface(const Pass& pass, Head& head) {
+    float3 offset;
+    if (!pass.bodies || first_ahead(*pass.bodies, false, head.at, head.direction, offset) < 0) return FAR_AWAY;
+    const float distance = length(offset), ahead = run_to(offset, head.direction, GRAZING_AN_INTERFACE);
+    if (distance <= SURFACE_SKIN) head.noise = 1;
+    head.step = fminf(head.step, fmaxf(ahead * APPROACH, SURFACE_SKIN));
+    head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
+    return distance;
+}
+
+// The shape or conductor on which a line would first end, and the way to it.
+DEVICE int surface_ahead(const Pass& pass, const Head& head, float3& offset) {
+    const int shape = nearest_surface(pass.extended, head.at, head.sign < 0, offset);
+    float3 to_metal;
+    const int metal = pass.bodies ? first_ahead(*pass.bodies, true, head.at, head.direction, to_metal) : -1;
+    const auto run = [&](float3 way) { return run_to(way, head.direction, GRAZING); };
+    if (metal < 0 || (shape != END_UNFINISHED && run(offset) <= run(to_metal))) return shape;
+    offset = to_metal;
+    return END_FIRST_BODY - metal;
+}
+
 // Ends a line on the nearest surface or keeps its next step short of it. Returns the surface's distance.
 DEVICE float meet_surface(const Pass& pass, Head& head, Move& move) {
     float3 offset;
-    const int end = nearest_surface(pass.extended, head.at, head.sign < 0, offset);
-    if (end == END_UNFINISHED) return FAR_AWAY;
+    const float to_interface = meet_interface(pass, head);
+    const int end = surface_ahead(pass, head, offset);
+    if (end == END_UNFINISHED) return to_interface;
     const float distance = length(offset), toward = distance > 0 ? dot(offset, head.direction) / distance : 1;
     const float ahead = distance / fmaxf(toward, GRAZING);
     if (distance <= SURFACE_SKIN && toward > 0) {
@@ -79,7 +120,7 @@ DEVICE float meet_surface(const Pass& pass, Head& head, Move& move) {
     }
     head.step = fminf(head.step, fmaxf(ahead * APPROACH, SURFACE_SKIN / 2));
     head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
-    return distance;
+    return fminf(distance, to_interface);
 }
 #else
 DEVICE float meet_surface(const Pass&, Head&, Move&) { return FAR_AWAY; }
@@ -151,7 +192,8 @@ template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, He
 #pragma unroll 1
     for (int stage = 1; stage < 6; ++stage) {
         const float3 at = mul_add(weighted<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), head.step, head.at);
-        const float3 field = whole_field(pass, summer.template sum<false>(at, live).field, at, live);
+        const float3 of_images = images(pass, summer, at, live);
+        const float3 field = whole_field(pass, summer.template sum<false>(at, live).field, of_images, at, live);
         const float3 slope = field * (head.sign * rsqrtf(dot(field, field)));
 #pragma unroll
         for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;

@@ -2,8 +2,10 @@
 //!
 //! The PTX is committed so that building needs no CUDA toolkit. `build-ptx.sh` makes it anew.
 
+pub mod bodies;
 pub mod far_field;
 pub mod layout;
+pub mod poisson;
 pub mod sort;
 pub mod trace;
 
@@ -15,6 +17,7 @@ pub mod ptx {
     /// For scenes with shapes or bodies.
     pub static TRACE_EXTENDED: &str = include_str!("../ptx/trace_extended.ptx");
     pub static PACK: &str = include_str!("../ptx/pack.ptx");
+    pub static POISSON: &str = include_str!("../ptx/poisson.ptx");
     pub static SORT: &str = include_str!("../ptx/sort.ptx");
     pub static TREE: &str = include_str!("../ptx/tree.ptx");
 }
@@ -26,7 +29,9 @@ pub const LEAST_CAPABILITY: (i32, i32) = (6, 0);
 pub fn cuda_header() -> String {
     let parts = [
         "#pragma once\nstruct Source;\n".into(),
+        bodies::header(),
         far_field::header(),
+        poisson::header(),
         sort::header(),
         trace::header(),
     ];

@@ -1,5 +1,6 @@
 //! What the tracer's two twins share. Lengths are local: the charges lie within about one unit.
 
+use crate::bodies::Bodies;
 use crate::far_field::FarField;
 use crate::layout::{Ptr, shared};
 
@@ -189,6 +190,8 @@ shared! {
         far_field: FarField,
         /// The scene's shapes and bodies.
         extended: Ptr<u8>,
+        /// Null in a scene without them.
+        bodies: Ptr<Bodies>,
         starts: Ptr<Start>,
         /// The order in which lanes take lines, or null for their own.
         order: Ptr<u32>,

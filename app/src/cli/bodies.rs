@@ -13,7 +13,12 @@ use super::print;
 use crate::view::estimates::{self, LOOSEST};
 use crate::view::format::number;
 
-pub(super) fn add(report: &mut Report, scene: &Scene, resources: &Resources, with_matrix: bool) -> Result<()> {
+pub(super) fn add(
+    report: &mut Report,
+    scene: &Scene,
+    resources: &Resources,
+    with_matrix: bool,
+) -> Result<()> {
     let (bodies, mut runner) = (&scene.bodies, Runner::new());
     let count = |count: usize| if count > 0 { count.to_string() } else { String::new() };
     let medium = if bodies.medium == 1.0 { String::new() } else { number(bodies.medium, 6) };
@@ -34,19 +39,29 @@ pub(super) fn add(report: &mut Report, scene: &Scene, resources: &Resources, wit
 fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     let readings = response.conductors();
     let conductors = || scene.bodies.conductors.iter().zip(&readings);
-    let entry = |(body, ConductorReading { potential, charge }): (&Conductor, &ConductorReading)| {
-        json!({
-            "shape": body.solid.geometry.name(), "label": body.solid.label,
-            "potential": potential.value, "potential_error": potential.error,
-            "charge": charge.value, "charge_error": charge.error,
-        })
-    };
+    let entry =
+        |(body, ConductorReading { potential, charge }): (&Conductor, &ConductorReading)| {
+            json!({
+                "shape": body.solid.geometry.name(), "label": body.solid.label,
+                "potential": potential.value, "potential_error": potential.error,
+                "charge": charge.value, "charge_error": charge.error,
+            })
+        };
     let line = |((body, reading), place): ((&Conductor, &ConductorReading), usize)| {
-        let name = if body.solid.label.is_empty() { body.solid.geometry.name() } else { &body.solid.label };
-        let (volts, charge) = (estimates::si(reading.potential, "V"), estimates::charge(scene, reading.charge));
+        let name = if body.solid.label.is_empty() {
+            body.solid.geometry.name()
+        } else {
+            &body.solid.label
+        };
+        let (volts, charge) =
+            (estimates::si(reading.potential, "V"), estimates::charge(scene, reading.charge));
         format!("{place}. {name}: {volts}, {charge}\n")
     };
-    report.add("conductors", conductors().map(entry).collect(), conductors().zip(1..).map(line).collect::<String>());
+    report.add(
+        "conductors",
+        conductors().map(entry).collect(),
+        conductors().zip(1..).map(line).collect::<String>(),
+    );
     if let Some(energy) = response.reaction_energy(scene) {
         let unit = if scene.model == Model::TwoD { "J/m" } else { "J" };
         report.add("reaction_energy", json!(energy.value), estimates::si(energy, unit));
@@ -54,8 +69,17 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     if let Some(size) = response.grid_size() {
         let solve = response.convergence();
         let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
-        let text = format!("{} nodes, residual {:.0e} after {} cycles", sides.join(" × "), solve.residual, solve.cycles);
-        report.add("grid", json!({"nodes": size, "cycles": solve.cycles, "residual": solve.residual}), text);
+        let text = format!(
+            "{} nodes, residual {:.0e} after {} cycles",
+            sides.join(" × "),
+            solve.residual,
+            solve.cycles
+        );
+        report.add(
+            "grid",
+            json!({"nodes": size, "cycles": solve.cycles, "residual": solve.residual}),
+            text,
+        );
     }
     if response.looseness() > LOOSEST {
         print::warning(estimates::caution(response.looseness()));
@@ -63,10 +87,21 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
 }
 
 fn add_matrix(report: &mut Report, scene: &Scene, matrix: &[Vec<Estimate>]) {
-    let part = |of: fn(&Estimate) -> f64| -> Value { matrix.iter().map(|row| row.iter().map(of).collect::<Value>()).collect() };
-    let entries = matrix.iter().zip(1..).flat_map(|(row, i)| row.iter().zip(1..).skip(i - 1).map(move |(entry, j)| (i, j, entry)));
-    let line = |(i, j, entry): (usize, usize, &Estimate)| format!("C[{i},{j}] = {}\n", estimates::capacitance(scene, *entry));
-    let text = if matrix.is_empty() { "none, since there are no conductors".into() } else { entries.map(line).collect::<String>() };
+    let part = |of: fn(&Estimate) -> f64| -> Value {
+        matrix.iter().map(|row| row.iter().map(of).collect::<Value>()).collect()
+    };
+    let entries = matrix
+        .iter()
+        .zip(1..)
+        .flat_map(|(row, i)| row.iter().zip(1..).skip(i - 1).map(move |(entry, j)| (i, j, entry)));
+    let line = |(i, j, entry): (usize, usize, &Estimate)| {
+        format!("C[{i},{j}] = {}\n", estimates::capacitance(scene, *entry))
+    };
+    let text = if matrix.is_empty() {
+        "none, since there are no conductors".into()
+    } else {
+        entries.map(line).collect::<String>()
+    };
     report.add("capacitance", part(|entry| entry.value), text);
     report.add("capacitance_error", part(|entry| entry.error), "");
 }

@@ -10,7 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MOST_MULTIPLICITY, MOST_STAGING_DEPTH};
-use compute::run::{Backend, Budget, Cancel, Runner, Request, Resources, Seeds, Shard, Transfer};
+use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::Model;
 use compute::seed::Seed;
 use glam::DVec3;
@@ -43,7 +43,11 @@ impl SceneArgs {
 
     pub fn open_field(&self) -> Result<(Document, Arc<Field>)> {
         let document = self.open()?;
-        let field = Runner::new().field(&Arc::new(document.scene.clone()), &self.resources.resources()?, &Cancel::new())?;
+        let field = Runner::new().field(
+            &Arc::new(document.scene.clone()),
+            &self.resources.resources()?,
+            &Cancel::new(),
+        )?;
         Ok((document, field))
     }
 }

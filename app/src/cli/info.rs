@@ -40,7 +40,12 @@ pub fn run(args: Args) -> Result<()> {
     report.add("title", json!(document.title), &document.title);
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
-    super::bodies::add(&mut report, &document.scene, &args.scene.resources.resources()?, args.capacitance)?;
+    super::bodies::add(
+        &mut report,
+        &document.scene,
+        &args.scene.resources.resources()?,
+        args.capacitance,
+    )?;
     if args.scene.json {
         print::json(&report.json)
     } else {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::flags::{self, SceneArgs};
 use super::print;
-use crate::view::format::si_to;
+use crate::view::estimates::{self, Reading};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,20 +19,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (document, field) = args.scene.open_field()?;
-    let samples: Vec<_> = args.at.par_iter().map(|&at| field.sample(at)).collect();
+    let (document, solved) = args.scene.open_field()?;
+    let samples: Vec<_> = args.at.par_iter().map(|&at| solved.sample(at)).collect();
     if args.scene.json {
         let entries = args.at.iter().zip(&samples).map(|(at, sample)| {
             let (field, potential) = sample.map(|sample| (sample.field, sample.potential)).unzip();
-            json!({"at": at, "field": field, "potential": potential})
+            let mut entry = json!({"at": at, "field": field, "potential": potential});
+            if let Some((in_field, in_potential)) = solved.uncertainty(*at) {
+                (entry["field_error"], entry["potential_error"]) =
+                    (json!(in_field), json!(in_potential));
+            }
+            entry
         });
         return print::json(&entries.collect::<Vec<_>>());
     }
     let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
         let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
+            let Reading { strength, potential, field } = Reading::new(&solved, at, sample);
             let (strength, potential) =
-                (si_to(sample.field.length(), "V/m", 6), si_to(sample.potential, "V", 6));
-            format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(sample.field))
+                (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
+            format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(field))
         });
         (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)
     });

@@ -69,15 +69,21 @@ impl BodyEntry {
                 entry.shape = if solid.wall.is_some() { Shape::Shell } else { Shape::Sphere };
                 entry.radius = Some(radius);
             }
-            Geometry::Box { size } => (entry.shape, entry.size) = (Shape::Box, Some(size.to_array().into())),
-            Geometry::Cylinder { radius, length } => {
-                (entry.shape, entry.radius, entry.length) = (Shape::Cylinder, Some(radius), Some(length));
+            Geometry::Box { size } => {
+                (entry.shape, entry.size) = (Shape::Box, Some(size.to_array().into()))
             }
-            Geometry::Plate { width, depth } => (entry.shape, entry.size) = (Shape::Plate, Some(vec![width, depth])),
+            Geometry::Cylinder { radius, length } => {
+                (entry.shape, entry.radius, entry.length) =
+                    (Shape::Cylinder, Some(radius), Some(length));
+            }
+            Geometry::Plate { width, depth } => {
+                (entry.shape, entry.size) = (Shape::Plate, Some(vec![width, depth]))
+            }
             Geometry::Disc { radius } => (entry.shape, entry.radius) = (Shape::Disc, Some(radius)),
             Geometry::Plane => entry.shape = Shape::Plane,
             Geometry::Polygon { corners, depth } => {
-                (entry.shape, entry.points, entry.depth) = (Shape::Polygon, Some(corners), Some(depth));
+                (entry.shape, entry.points, entry.depth) =
+                    (Shape::Polygon, Some(corners), Some(depth));
             }
         }
         entry
@@ -97,16 +103,22 @@ impl BodyEntry {
                 let radius = radius();
                 Geometry::Cylinder { radius, length: self.length.take().unwrap_or(2.0 * radius) }
             }
-            Shape::Box | Shape::Plate => match (self.shape, &self.size.take().unwrap_or(vec![1.0; 2])[..]) {
-                (Shape::Plate, &[width, depth]) => Geometry::Plate { width, depth },
-                (_, &[x, y]) => Geometry::Box { size: DVec3::new(x, y, x.max(y)) },
-                (_, &[x, y, z]) => Geometry::Box { size: DVec3::new(x, y, z) },
-                _ => return Err("`size` must be a list of two or three lengths".into()),
-            },
+            Shape::Box | Shape::Plate => {
+                match (self.shape, &self.size.take().unwrap_or(vec![1.0; 2])[..]) {
+                    (Shape::Plate, &[width, depth]) => Geometry::Plate { width, depth },
+                    (_, &[x, y]) => Geometry::Box { size: DVec3::new(x, y, x.max(y)) },
+                    (_, &[x, y, z]) => Geometry::Box { size: DVec3::new(x, y, z) },
+                    _ => return Err("`size` must be a list of two or three lengths".into()),
+                }
+            }
             Shape::Plane => Geometry::Plane,
             Shape::Polygon => {
-                let corners = self.points.take().ok_or("a polygon needs `points`, such as [[0, 0], [1, 0], [0, 1]]")?;
-                let reach = corners.iter().map(|corner| corner.distance(corners[0])).fold(0.0, f64::max);
+                let corners = self
+                    .points
+                    .take()
+                    .ok_or("a polygon needs `points`, such as [[0, 0], [1, 0], [0, 1]]")?;
+                let reach =
+                    corners.iter().map(|corner| corner.distance(corners[0])).fold(0.0, f64::max);
                 Geometry::Polygon { corners, depth: self.depth.take().unwrap_or(reach) }
             }
         })
@@ -135,7 +147,13 @@ impl BodyEntry {
             Some(Rotation::AboutEach(degrees)) => degrees,
         };
         let at = self.at.map_or(DVec3::ZERO, Into::into);
-        Ok(Solid { geometry, at, rotation, wall: self.thickness, label: self.label.unwrap_or_default() })
+        Ok(Solid {
+            geometry,
+            at,
+            rotation,
+            wall: self.thickness,
+            label: self.label.unwrap_or_default(),
+        })
     }
 }
 
@@ -148,7 +166,9 @@ pub(super) trait Tabled: Clone {
 impl Tabled for Conductor {
     fn read(mut entry: BodyEntry) -> Result<Self, String> {
         let held = match (entry.potential.take(), entry.charge.take()) {
-            (Some(_), Some(_)) => return Err("a conductor takes `potential` or `charge`, not both".into()),
+            (Some(_), Some(_)) => {
+                return Err("a conductor takes `potential` or `charge`, not both".into());
+            }
             (None, Some(charge)) => Held::Charge(charge),
             (volts, None) => Held::Potential(volts.unwrap_or(0.0)),
         };
@@ -157,7 +177,9 @@ impl Tabled for Conductor {
 
     fn written(self) -> BodyEntry {
         match self.held {
-            Held::Potential(volts) => BodyEntry { potential: Some(volts), ..BodyEntry::of(self.solid) },
+            Held::Potential(volts) => {
+                BodyEntry { potential: Some(volts), ..BodyEntry::of(self.solid) }
+            }
             Held::Charge(charge) => BodyEntry { charge: Some(charge), ..BodyEntry::of(self.solid) },
         }
     }

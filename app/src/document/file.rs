@@ -4,8 +4,8 @@ use compute::scene::{Cloud, Conductor, Dielectric, Model, Scene, Units};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
 
-use super::charges::{self, ChargeEntry, ChargeTable};
 use super::bodies::BodyTables;
+use super::charges::{self, ChargeEntry, ChargeTable};
 use super::point::{Point, Points};
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};

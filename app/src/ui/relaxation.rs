@@ -39,9 +39,23 @@ impl Relaxation {
         let camera = editor.view().camera;
         let (half, step) = (camera.half_span, 2.0 * camera.half_span / (SIDE - 1) as f64);
         let origin = camera.target.with_z(0.0) + DVec3::new(-half, half, 0.0);
-        let plane = Plane { origin, step_u: DVec3::X * step, step_v: DVec3::NEG_Y * step, columns: SIDE, rows: SIDE };
+        let plane = Plane {
+            origin,
+            step_u: DVec3::X * step,
+            step_v: DVec3::NEG_Y * step,
+            columns: SIDE,
+            rows: SIDE,
+        };
         let race = Race::new(field, plane);
-        Self { field: Arc::clone(field), plane, race, is_playing: true, sweeps_a_frame: 2, frames: 0, textures: [None, None] }
+        Self {
+            field: Arc::clone(field),
+            plane,
+            race,
+            is_playing: true,
+            sweeps_a_frame: 2,
+            frames: 0,
+            textures: [None, None],
+        }
     }
 
     /// Returns whether it is still open.
@@ -57,7 +71,10 @@ impl Relaxation {
         }
         let (mut is_open, palette) = (true, editor.document().style.palette());
         let colours = [palette.negative, palette.background, palette.positive, palette.ink];
-        let window = egui::Window::new("Watch it relax").open(&mut is_open).resizable(false).collapsible(false);
+        let window = egui::Window::new("Watch it relax")
+            .open(&mut is_open)
+            .resizable(false)
+            .collapsible(false);
         window.default_pos([90.0, 70.0]).show(ctx, |ui| {
             ui.set_width(2.0 * PICTURE + ui.spacing().item_spacing.x);
             self.pictures(ui, colours);
@@ -72,24 +89,39 @@ impl Relaxation {
 
     fn pictures(&mut self, ui: &mut Ui, colours: [Colour; 4]) {
         let race = &self.race;
-        let contestants = [(&race.jacobi, "Jacobi", "sweep"), (&race.multigrid, "Multigrid", "cycle")];
+        let contestants =
+            [(&race.jacobi, "Jacobi", "sweep"), (&race.multigrid, "Multigrid", "cycle")];
         ui.columns(2, |columns| {
-            for ((ui, texture), (contestant, name, step)) in columns.iter_mut().zip(&mut self.textures).zip(contestants) {
+            for ((ui, texture), (contestant, name, step)) in
+                columns.iter_mut().zip(&mut self.textures).zip(contestants)
+            {
                 let image = picture(race, contestant, colours);
-                let texture = texture.get_or_insert_with(|| ui.ctx().load_texture(name, image.clone(), TextureOptions::NEAREST));
+                let texture = texture.get_or_insert_with(|| {
+                    ui.ctx().load_texture(name, image.clone(), TextureOptions::NEAREST)
+                });
                 texture.set(image, TextureOptions::NEAREST);
-                ui.add(Image::new(&*texture).fit_to_exact_size(vec2(PICTURE, PICTURE)).alt_text(name));
-                widgets::readout(ui, &format!("{name}, {step} {}", contestant.steps()), &format::number(contestant.residual(), 2));
+                ui.add(
+                    Image::new(&*texture).fit_to_exact_size(vec2(PICTURE, PICTURE)).alt_text(name),
+                );
+                widgets::readout(
+                    ui,
+                    &format!("{name}, {step} {}", contestant.steps()),
+                    &format::number(contestant.residual(), 2),
+                );
             }
         });
     }
 
     fn plot(&self, ui: &mut Ui) {
         let line = |name: &str, contestant: &Contestant, colour: Color32| {
-            let points = contestant.history.iter().map(|&(steps, residual)| [f64::from(steps + 1).log10(), residual.max(1e-8).log10()]);
+            let points = contestant.history.iter().map(|&(steps, residual)| {
+                [f64::from(steps + 1).log10(), residual.max(1e-8).log10()]
+            });
             Line::new(name, points.collect::<PlotPoints>()).color(colour).width(2.0)
         };
-        let power = |value: f64| if value.fract() == 0.0 { format::number(10f64.powf(value), 1) } else { String::new() };
+        let power = |value: f64| {
+            if value.fract() == 0.0 { format::number(10f64.powf(value), 1) } else { String::new() }
+        };
         let (accent, text) = (Palette::of(ui).accent, ui.visuals().text_color());
         Plot::new("residuals")
             .height(170.0)
@@ -107,7 +139,10 @@ impl Relaxation {
             .y_axis_formatter(|mark, _| power(mark.value))
             .show(ui, |plot| {
                 plot.line(line("Jacobi", &self.race.jacobi, text));
-                plot.line(line("Multigrid", &self.race.multigrid, accent).style(egui_plot::LineStyle::dashed_loose()));
+                plot.line(
+                    line("Multigrid", &self.race.multigrid, accent)
+                        .style(egui_plot::LineStyle::dashed_loose()),
+                );
             });
     }
 
@@ -128,11 +163,18 @@ impl Relaxation {
 }
 
 /// The potential in bands of colour, with the metal dark.
-fn picture(race: &Race, contestant: &Contestant, [negative, paper, positive, ink]: [Colour; 4]) -> ColorImage {
+fn picture(
+    race: &Race,
+    contestant: &Contestant,
+    [negative, paper, positive, ink]: [Colour; 4],
+) -> ColorImage {
     let pixel = |(potential, is_metal): (&f32, &bool)| {
         let share = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
         let colour = paper.mix(if share < 0.0 { negative } else { positive }, share.abs());
         colour32(if *is_metal { colour.mix(ink, 0.6) } else { colour })
     };
-    ColorImage::new([SIDE, SIDE], contestant.potential.iter().zip(&race.is_metal).map(pixel).collect())
+    ColorImage::new(
+        [SIDE, SIDE],
+        contestant.potential.iter().zip(&race.is_metal).map(pixel).collect(),
+    )
 }

@@ -56,7 +56,7 @@ fn reading(window: &Window) -> Option<String> {
     let at = editor.place_under(window.canvas.pointer.filter(|_| has_plane)?);
     let place = format!("{} {}", numbers::point(at), scene.units.length.symbol());
     let field = editor.tracing().field().filter(|_| scene.charges.len() <= MOST_CHARGES_TO_READ);
-    Some(match field.and_then(|field| field.sample(at)) {
+    Some(match field.and_then(|field| field.sample_quickly(at)) {
         Some(sample) => {
             let strength = format::si(sample.field.length(), "V/m");
             format!("E = {strength}     V = {}     {place}", format::si(sample.potential, "V"))

@@ -1,7 +1,9 @@
 //! Solved numbers, with their errors and no more digits than those support.
 
+use compute::field::{Field, Sample};
 use compute::poisson::Estimate;
 use compute::scene::{Model, Scene};
+use glam::DVec3;
 
 use super::format::{self, number};
 
@@ -21,9 +23,15 @@ pub fn figures(Estimate { value, error }: Estimate) -> usize {
 
 /// Such as "73.5 ± 0.2 pF".
 pub fn si(estimate: Estimate, unit: &str) -> String {
-    let size = if estimate.error.is_finite() { estimate.value.abs().max(estimate.error) } else { estimate.value };
+    let size = if estimate.error.is_finite() {
+        estimate.value.abs().max(estimate.error)
+    } else {
+        estimate.value
+    };
     match format::prefix(size) {
-        Some((prefix, factor)) => plain(estimate.scaled(factor.recip()), &format!("{prefix}{unit}")),
+        Some((prefix, factor)) => {
+            plain(estimate.scaled(factor.recip()), &format!("{prefix}{unit}"))
+        }
         None => plain(estimate, unit),
     }
 }
@@ -37,7 +45,8 @@ fn plain(estimate: Estimate, unit: &str) -> String {
     }
     let power = error.log10().floor() as i32;
     let last_digit = 10f64.powi(power);
-    let (value, error) = ((value / last_digit).round() * last_digit + 0.0, (error / last_digit).ceil() * last_digit);
+    let (value, error) =
+        ((value / last_digit).round() * last_digit + 0.0, (error / last_digit).ceil() * last_digit);
     if (-6..4).contains(&power) {
         let decimals = (-power).max(0) as usize;
         format!("{value:.decimals$} ± {error:.decimals$} {unit}").replace('-', "−")
@@ -53,7 +62,12 @@ fn per_metre(scene: &Scene) -> &'static str {
 /// A charge that is given in the scene's unit. Coulombs take whichever prefix suits.
 pub fn charge(scene: &Scene, charge: Estimate) -> String {
     let unit = scene.units.charge;
-    let sign = if charge.value > charge.error || (charge.value > 0.0 && charge.error.is_infinite()) { "+" } else { "" };
+    let sign = if charge.value > charge.error || (charge.value > 0.0 && charge.error.is_infinite())
+    {
+        "+"
+    } else {
+        ""
+    };
     let text = match unit.symbol().ends_with('C') {
         true => si(charge.scaled(unit.coulombs()), &format!("C{}", per_metre(scene))),
         false => plain(charge, &format!("{}{}", unit.symbol(), per_metre(scene))),
@@ -63,6 +77,30 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
 
 pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
     si(farads, &format!("F{}", per_metre(scene)))
+}
+
+/// A probe's reading with its errors, which are zero in a scene without bodies.
+pub struct Reading {
+    pub strength: Estimate,
+    pub potential: Estimate,
+    /// Rounded to the strength's error.
+    pub field: DVec3,
+}
+
+impl Reading {
+    pub fn new(field: &Field, at: DVec3, sample: Sample) -> Self {
+        let (in_field, in_potential) = field.uncertainty(at).unwrap_or_default();
+        let last_digit = 10f64.powf(in_field.log10().floor());
+        Self {
+            strength: Estimate { value: sample.field.length(), error: in_field },
+            potential: Estimate { value: sample.potential, error: in_potential },
+            field: if last_digit.is_normal() {
+                (sample.field / last_digit).round() * last_digit
+            } else {
+                sample.field
+            },
+        }
+    }
 }
 
 /// What to say of a solve whose relative error is past [`LOOSEST`].

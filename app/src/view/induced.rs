@@ -9,7 +9,9 @@ use glam::{DVec3, Vec2};
 
 use super::bodies::{SHEET_WIDTH, Seen, all_seen, in_section, metal};
 use super::notes::MARGIN;
-use super::{Align, Colour, DisplayList, Item, Layer, Path, Stage, Stroke, Text, charges, estimates, format};
+use super::{
+    Align, Colour, DisplayList, Item, Layer, Path, Stage, Stroke, Text, charges, estimates, format,
+};
 
 /// Shades on each side of zero.
 const SHADES: f64 = 12.0;
@@ -28,8 +30,18 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
     if stage.layers.values {
         for (body, reading) in all_seen(stage).zip(response.conductors()) {
             let short = |value| Estimate { error: 0.0, value: format::rounded(value, 3) };
-            let shown = |estimate: Estimate| short(if estimate.value.abs() < estimate.error && estimate.error.is_finite() { 0.0 } else { format::rounded(estimate.value, estimates::figures(estimate)) });
-            let text = format!("{}, {}", estimates::si(shown(reading.potential), "V"), estimates::charge(stage.scene, shown(reading.charge)));
+            let shown = |estimate: Estimate| {
+                short(if estimate.value.abs() < estimate.error && estimate.error.is_finite() {
+                    0.0
+                } else {
+                    format::rounded(estimate.value, estimates::figures(estimate))
+                })
+            };
+            let text = format!(
+                "{}, {}",
+                estimates::si(shown(reading.potential), "V"),
+                estimates::charge(stage.scene, shown(reading.charge))
+            );
             let row = f32::from(stage.layers.labels && !body.solid.label.is_empty());
             list.push(Layer::Labels, stage.label(text, body.label_place(row)));
         }
@@ -41,7 +53,11 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
     let charged: Vec<_> = bodies.map(|body| Charged::new(body, field)).collect();
     let Some(full) = full_scale(&charged) else { return };
     for charged in &charged {
-        if in_section(stage) { charged.draw_bands(list, full) } else { charged.draw_facets(list, full) }
+        if in_section(stage) {
+            charged.draw_bands(list, full)
+        } else {
+            charged.draw_facets(list, full)
+        }
     }
     if stage.layers.notes {
         draw_key(list, stage, full);
@@ -52,7 +68,8 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
 /// charge are left off the scale.
 fn full_scale(charged: &[Charged<'_>]) -> Option<f64> {
     let facets = charged.iter().flat_map(|charged| charged.rows.iter().flatten());
-    let mut parts: Vec<_> = facets.map(|(facet, density)| (density.abs(), density.abs() * facet.size())).collect();
+    let mut parts: Vec<_> =
+        facets.map(|(facet, density)| (density.abs(), density.abs() * facet.size())).collect();
     parts.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut left = 0.12 * parts.iter().map(|part| part.1).sum::<f64>();
     let found = parts.into_iter().find(|part| {
@@ -75,33 +92,56 @@ impl<'a> Charged<'a> {
     fn new(body: Seen<'a>, field: &Field) -> Self {
         let rows = if in_section(body.stage) { body.rims() } else { vec![body.facing()] };
         let mut densities = surface_charge(field, body.id, &rows.concat()).into_iter();
-        let rows = rows.into_iter().map(|row| row.into_iter().zip(densities.by_ref()).collect()).collect();
+        let rows =
+            rows.into_iter().map(|row| row.into_iter().zip(densities.by_ref()).collect()).collect();
         Self { body, rows }
     }
 
     fn draw_facets(&self, list: &mut DisplayList, full: f64) {
-        let strength = if self.body.is_metal() && self.body.solid.wall.is_none() { 0.8 } else { 0.4 };
-        for (facet, density) in self.rows.iter().flatten().filter(|(_, density)| shade(*density, full) != 0.0) {
-            self.body.push_facet(list, facet, tint(self.body.stage, shade(*density, full)).thinned(strength), 1e-4);
+        let strength =
+            if self.body.is_metal() && self.body.solid.wall.is_none() { 0.8 } else { 0.4 };
+        for (facet, density) in
+            self.rows.iter().flatten().filter(|(_, density)| shade(*density, full) != 0.0)
+        {
+            self.body.push_facet(
+                list,
+                facet,
+                tint(self.body.stage, shade(*density, full)).thinned(strength),
+                1e-4,
+            );
         }
     }
 
     /// A point of the picture so many points into the body, or out of it if it is too thin for that.
     fn inset(&self, at: DVec3, normal: DVec3, points: f32) -> Option<Vec2> {
         let (view, thickness) = (self.body.stage.view, self.body.thickness());
-        let out = if thickness > 2.0 * points + BAND { -points } else { points + (SHEET_WIDTH - thickness).max(0.0) / 2.0 };
+        let out = if thickness > 2.0 * points + BAND {
+            -points
+        } else {
+            points + (SHEET_WIDTH - thickness).max(0.0) / 2.0
+        };
         view.project(at + normal * (f64::from(out) / view.points_per_length())).map(|seen| seen.at)
     }
 
     fn draw_bands(&self, list: &mut DisplayList, full: f64) {
         let (stage, is_metal) = (self.body.stage, self.body.is_metal());
-        let (layer, width) = if is_metal { (Layer::Bodies, BAND) } else { (Layer::Media, 0.6 * BAND) };
-        let alike = |a: &(Facet, f64), b: &(Facet, f64)| shade(a.1, full) == shade(b.1, full) && a.0.normal.dot(b.0.normal) > 0.9;
+        let (layer, width) =
+            if is_metal { (Layer::Bodies, BAND) } else { (Layer::Media, 0.6 * BAND) };
+        let alike = |a: &(Facet, f64), b: &(Facet, f64)| {
+            shade(a.1, full) == shade(b.1, full) && a.0.normal.dot(b.0.normal) > 0.9
+        };
         for row in &self.rows {
             for run in row.chunk_by(alike).filter(|run| shade(run[0].1, full) != 0.0) {
                 let (last, _) = run[run.len() - 1];
-                let along = run.iter().map(|(facet, _)| (facet.corners[0], facet.normal)).chain([(last.corners[1], last.normal)]);
-                let side = |points: f32| along.clone().filter_map(move |(at, normal)| self.inset(at, normal, points + 0.6));
+                let along = run
+                    .iter()
+                    .map(|(facet, _)| (facet.corners[0], facet.normal))
+                    .chain([(last.corners[1], last.normal)]);
+                let side = |points: f32| {
+                    along
+                        .clone()
+                        .filter_map(move |(at, normal)| self.inset(at, normal, points + 0.6))
+                };
                 let band = Path::polygon(side(0.0).chain(side(width).rev()));
                 list.push(layer, Item::fill(band, tint(stage, shade(run[0].1, full))));
             }
@@ -112,19 +152,37 @@ impl<'a> Charged<'a> {
     /// One sign for each equal share of charge, so that sign never rests on colour alone.
     fn draw_signs(&self, list: &mut DisplayList, row: &[(Facet, f64)], full: f64, layer: Layer) {
         let stage = self.body.stage;
-        let scale = stage.view.points_per_length() / (SIGN_PITCH * f64::from(stage.style.emphasis()));
-        let share = |(facet, density): &(Facet, f64)| (density.abs() / full).min(1.0) * facet.along().length() * scale;
-        for run in row.chunk_by(|a, b| a.1.signum() == b.1.signum() && a.0.normal.dot(b.0.normal) > 0.9) {
+        let scale =
+            stage.view.points_per_length() / (SIGN_PITCH * f64::from(stage.style.emphasis()));
+        let share = |(facet, density): &(Facet, f64)| {
+            (density.abs() / full).min(1.0) * facet.along().length() * scale
+        };
+        for run in
+            row.chunk_by(|a, b| a.1.signum() == b.1.signum() && a.0.normal.dot(b.0.normal) > 0.9)
+        {
             let whole: f64 = run.iter().map(share).sum();
             let (pitch, mut passed) = (whole / whole.round().min(500.0), 0.0);
             for part in run {
                 let (before, (facet, density)) = (passed, part);
                 passed += share(part) / pitch;
                 for mark in before.round() as u32..passed.round() as u32 {
-                    let at = facet.corners[0] + facet.along() * ((f64::from(mark) + 0.5 - before) / (passed - before));
-                    let Some(at) = self.inset(at, facet.normal, BAND + 6.5).filter(|at| stage.view.shows(*at, 8.0)) else { continue };
-                    let pen = Stroke::new(stage.sign_colour(*density), 1.4 * stage.style.emphasis());
-                    list.push(layer, Item::stroke(charges::sign(*density, at, 3.2 * stage.style.emphasis()), pen));
+                    let at = facet.corners[0]
+                        + facet.along() * ((f64::from(mark) + 0.5 - before) / (passed - before));
+                    let Some(at) = self
+                        .inset(at, facet.normal, BAND + 6.5)
+                        .filter(|at| stage.view.shows(*at, 8.0))
+                    else {
+                        continue;
+                    };
+                    let pen =
+                        Stroke::new(stage.sign_colour(*density), 1.4 * stage.style.emphasis());
+                    list.push(
+                        layer,
+                        Item::stroke(
+                            charges::sign(*density, at, 3.2 * stage.style.emphasis()),
+                            pen,
+                        ),
+                    );
                 }
             }
         }
@@ -135,11 +193,16 @@ fn draw_key(list: &mut DisplayList, stage: &Stage, full: f64) {
     let size = stage.style.text_size() * 0.82;
     let start = Vec2::new(MARGIN, MARGIN + if stage.view.is_orbit() { 84.0 } else { size / 2.0 });
     let words = format!("Surface charge, ± {}", format::si_to(full, "C/m²", 2));
-    let caption = Text::new(words, start + Vec2::X * 72.0, size, stage.palette().muted).aligned(Align::Left);
+    let caption =
+        Text::new(words, start + Vec2::X * 72.0, size, stage.palette().muted).aligned(Align::Left);
     list.push(Layer::Legend, caption.with_halo(stage.plate_colour()));
     for step in -4..=4_i8 {
         let corner = start + Vec2::new(f32::from(step + 4) * 7.0, -4.0);
-        let colour = metal(stage).mix(stage.sign_colour(step.into()), shade(f64::from(step) / 4.0, 1.0).abs() as f32);
-        list.push(Layer::Legend, Item::fill(Path::rectangle(corner, corner + Vec2::new(7.3, 8.0)), colour));
+        let colour = metal(stage)
+            .mix(stage.sign_colour(step.into()), shade(f64::from(step) / 4.0, 1.0).abs() as f32);
+        list.push(
+            Layer::Legend,
+            Item::fill(Path::rectangle(corner, corner + Vec2::new(7.3, 8.0)), colour),
+        );
     }
 }

@@ -32,7 +32,7 @@ impl Plane {
         self.step_u.length().max(self.step_v.length())
     }
 
-    pub(super) fn node(&self, index: usize) -> DVec3 {
+    pub(crate) fn node(&self, index: usize) -> DVec3 {
         self.point(DVec2::new((index % self.columns) as f64, (index / self.columns) as f64))
     }
 }

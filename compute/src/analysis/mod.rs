@@ -24,6 +24,6 @@ pub use grid::{Grid, Plane};
 pub use interaction::{MOST_CHARGES_FOR_ENERGY, energy, flux_shares, force_on};
 pub use nulls::{MOST_SOURCES_SEARCHED, Null, nulls, separatrices};
 pub use profile::{Station, profile};
+pub use sampler::sample_many;
 pub(crate) use surface_charge::beside;
 pub use surface_charge::surface_charge;
-pub use sampler::sample_many;

@@ -184,7 +184,9 @@ impl Hull {
 
     /// The least that it measures through.
     pub fn thickness(&self) -> f64 {
-        let of_polygon = |corners: &[glam::DVec2]| 4.0 * signed_area(corners) / sides(corners).map(|(a, b)| a.distance(b)).sum::<f64>();
+        let of_polygon = |corners: &[glam::DVec2]| {
+            4.0 * signed_area(corners) / sides(corners).map(|(a, b)| a.distance(b)).sum::<f64>()
+        };
         match &self.outer {
             Primitive::Prism { corners, half_depth } => of_polygon(corners).min(2.0 * half_depth),
             outer => self.wall().unwrap_or(2.0 * outer.half_size().min_element()),

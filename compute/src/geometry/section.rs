@@ -45,9 +45,13 @@ impl Hull {
         let across = |axis: usize| {
             let column = |step: usize| DVec3::AXES[(axis + step) % 3];
             let own_from_cut = DMat3::from_cols(column(1), column(2), column(0));
-            let turned = Self { centre: DVec3::ZERO, turn: own_from_cut.transpose(), ..self.clone() };
+            let turned =
+                Self { centre: DVec3::ZERO, turn: own_from_cut.transpose(), ..self.clone() };
             let placed = move |at: DVec3| self.centre + self.turn * (own_from_cut * at);
-            turned.outlines().into_iter().map(move |outline| outline.into_iter().map(placed).collect())
+            turned
+                .outlines()
+                .into_iter()
+                .map(move |outline| outline.into_iter().map(placed).collect())
         };
         (if is_prism { 2..3 } else { 0..3 }).flat_map(across).collect()
     }

@@ -28,6 +28,7 @@ pub enum Buffer {
     ChargeUpload,
     Extended,
     Solver,
+    Bodies,
     ChargeSort,
     Children,
     Lists,
@@ -71,7 +72,7 @@ impl Buffer {
         match self {
             Charges | ChargeIds => "charges",
             ChargeUpload => "charge upload",
-            Extended => "shapes and bodies",
+            Extended | Bodies => "shapes and bodies",
             Solver => "Poisson solver",
             ChargeSort | SeedSort => "sort scratch",
             Children | Lists | Expansions => "tree cells",
@@ -130,6 +131,9 @@ pub(crate) fn resident(workload: &Workload, cuda: bool) -> Vec<Sizing> {
         return all.into_iter().map(on_host).collect();
     }
     all.push(on_host(array::<Source>(Buffer::ChargeUpload, padded)));
+    if workload.table_bytes > 0 {
+        all.push(array::<u8>(Buffer::Bodies, workload.table_bytes));
+    }
     if workload.extended_bytes > 0 {
         all.push(array::<u8>(Buffer::Extended, workload.extended_bytes));
     }

@@ -11,6 +11,9 @@ use crate::scene::{BodyId, Held, Scene};
 /// Surfaces nearer than this, in local units, touch.
 const CONTACT: f64 = 1e-8;
 
+/// The smallest body, in local units, that f32 can still trace lines to.
+const SMALLEST: f64 = 1e-5;
+
 pub(crate) fn check(scene: &Scene, setting: &Setting) -> Result<(), SolveError> {
     if let Surroundings::Plane(_) = setting.surroundings {
         let background =
@@ -25,6 +28,11 @@ pub(crate) fn check(scene: &Scene, setting: &Setting) -> Result<(), SolveError> 
         {
             return Err(SolveError::UnderPlane(id));
         }
+    }
+    let is_speck =
+        |solid| Hull::in_pose(solid, scene.model, &setting.pose).extent().radius() < SMALLEST;
+    if let Some((id, _)) = scene.bodies.solids().find(|(_, solid)| is_speck(solid)) {
+        return Err(SolveError::Unresolved(id));
     }
     for (first, second) in contacts(setting) {
         match [first, second].map(|k| scene.bodies.conductors[k].held) {

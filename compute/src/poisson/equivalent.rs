@@ -9,6 +9,7 @@
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
+use kernels::bodies::GATHERED_FROM;
 use rayon::prelude::*;
 
 use super::Share;
@@ -18,8 +19,6 @@ use super::shear::Shear;
 use super::system::{Link, System};
 use crate::scene::Extent;
 
-/// How far outside the bodies' box, in local units, the gathered charges start to be used.
-pub(crate) const GATHERED_FROM: f64 = 0.8;
 const LANES: usize = 8;
 
 /// Charges in local units, each as the flux that leaves it.
@@ -116,7 +115,8 @@ impl Layer {
         let (centre, half) = (extent.centre(), (extent.max - extent.min) / 2.0);
         let error: f64 = if is_flat { 1e-3 } else { 8e-3 };
         let nodes = half.to_array().map(|half| {
-            let count = (-error.ln() / (GATHERED_FROM / half).asinh()).ceil().max(1.0) as u32;
+            let count =
+                (-error.ln() / (f64::from(GATHERED_FROM) / half).asinh()).ceil().max(1.0) as u32;
             (0..count)
                 .map(|k| half * (PI * (f64::from(k) + 0.5) / f64::from(count)).cos())
                 .collect::<Vec<_>>()

@@ -17,6 +17,7 @@
 
 mod balance;
 mod capacitance;
+mod card;
 mod checks;
 mod cpu;
 mod dense;
@@ -44,19 +45,20 @@ use std::sync::Arc;
 pub use balance::Convergence;
 pub(crate) use capacitance::capacitance;
 pub use capacitance::earthed;
-pub use race::{Contestant, Race};
-pub(crate) use uniform::Sweeper;
-pub use uniform::{Jacobi, MOST_NODES, Multigrid, Node, Real, Uniform};
+pub(crate) use card::Upload;
 pub use error::SolveError;
 pub use estimate::Estimate;
 pub(crate) use levels::Level;
-pub(crate) use multigrid::Stages;
+pub(crate) use multigrid::{Outcome, Stages};
 pub use problem::Quality;
 pub(crate) use problem::{Footprint, Problem, Workshop};
+pub use race::{Contestant, Race};
 pub(crate) use response::Care;
 use response::Share;
 pub use response::{ConductorReading, Response};
 pub(crate) use tracing::run_to;
+pub(crate) use uniform::Sweeper;
+pub use uniform::{Jacobi, MOST_NODES, Multigrid, Node, Real, Uniform};
 
 use crate::scene::Scene;
 

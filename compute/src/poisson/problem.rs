@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
+use kernels::bodies::Entry;
 use rayon::prelude::*;
 
 use super::balance::{Balancer, Convergence, State};
@@ -17,7 +18,7 @@ use super::setting::{Setting, Surroundings};
 use super::shear::{Shear, shears};
 use super::spacing::Spacing;
 use super::system::{Link, System};
-use super::table::{Entry, Table};
+use super::table::Table;
 use super::{SolveError, checks};
 use crate::field::Sample;
 use crate::scene::{BodyId, Held, Scene};

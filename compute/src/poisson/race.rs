@@ -59,14 +59,24 @@ impl Race {
     /// # Panics
     /// If the plane has fewer than three nodes a side.
     pub fn new(field: &Field, plane: Plane) -> Self {
-        let (columns, rows, mut truth) = (plane.columns, plane.rows, Grid::sample(field, plane).potential);
-        let mut sizes: Vec<f32> = truth.iter().map(|volts| volts.abs()).filter(|volts| volts.is_finite()).collect();
+        let (columns, rows, mut truth) =
+            (plane.columns, plane.rows, Grid::sample(field, plane).potential);
+        let mut sizes: Vec<f32> =
+            truth.iter().map(|volts| volts.abs()).filter(|volts| volts.is_finite()).collect();
         sizes.sort_by(f32::total_cmp);
-        let full = sizes.get(sizes.len() * 199 / 200).copied().filter(|full| full.is_normal()).unwrap_or(1.0);
-        truth.iter_mut().for_each(|volts| *volts = if volts.is_finite() { (*volts / full).clamp(-4.0, 4.0) } else { 0.0 });
+        let full = sizes
+            .get(sizes.len() * 199 / 200)
+            .copied()
+            .filter(|full| full.is_normal())
+            .unwrap_or(1.0);
+        truth.iter_mut().for_each(|volts| {
+            *volts = if volts.is_finite() { (*volts / full).clamp(-4.0, 4.0) } else { 0.0 }
+        });
         // A node within half a step of metal stands for it, so that a thin plate is not missed.
         let is_metal = |node: usize| {
-            let way = field.response().and_then(|response| response.metal_ahead(plane.node(node), glam::DVec3::ZERO));
+            let way = field
+                .response()
+                .and_then(|response| response.metal_ahead(plane.node(node), glam::DVec3::ZERO));
             way.is_some_and(|(way, _)| way.length() <= 0.501 * plane.step_u.length())
         };
         let is_metal: Vec<bool> = (0..truth.len()).map(is_metal).collect();
@@ -75,17 +85,33 @@ impl Race {
             if is_metal[node] || x == 0 || y == 0 || x + 1 == columns || y + 1 == rows {
                 return Node::Held(truth[node]);
             }
-            Node::Free([node - 1, node + 1, node - columns, node + columns].iter().map(|&other| truth[node] - truth[other]).sum())
+            Node::Free(
+                [node - 1, node + 1, node - columns, node + columns]
+                    .iter()
+                    .map(|&other| truth[node] - truth[other])
+                    .sum(),
+            )
         });
-        let fresh = || Contestant { potential: grid.start().to_vec(), history: vec![(0, 1.0)], is_spent: false };
-        let solvers = (Jacobi::new(&grid, DeviceId::Cpu).expect(ON_THE_CPU), Multigrid::new(&grid, DeviceId::Cpu).expect(ON_THE_CPU));
+        let fresh = || Contestant {
+            potential: grid.start().to_vec(),
+            history: vec![(0, 1.0)],
+            is_spent: false,
+        };
+        let solvers = (
+            Jacobi::new(&grid, DeviceId::Cpu).expect(ON_THE_CPU),
+            Multigrid::new(&grid, DeviceId::Cpu).expect(ON_THE_CPU),
+        );
         Self { jacobi: fresh(), multigrid: fresh(), is_metal, solvers, grid }
     }
 
     pub fn sweep(&mut self, count: u32) {
         if !self.jacobi.is_done() {
             let solver = &mut self.solvers.0;
-            self.jacobi.record(count, solver.sweep(count).and_then(|()| solver.potential()).expect(ON_THE_CPU), &self.grid);
+            self.jacobi.record(
+                count,
+                solver.sweep(count).and_then(|()| solver.potential()).expect(ON_THE_CPU),
+                &self.grid,
+            );
         }
     }
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use glam::DVec3;
+use kernels::bodies::{GATHERED_FROM, TABLE_UNTIL};
 
 use super::balance::Convergence;
-use super::equivalent::{GATHERED_FROM, Layer};
+use super::equivalent::Layer;
 use super::estimate::Estimate;
 use super::fit::fitted;
 use super::guess::Guess;
@@ -13,8 +14,6 @@ use super::setting::Setting;
 use super::table::Table;
 use crate::field::Sample;
 
-/// How far outside the bodies' box, in local units, the table has faded out.
-pub(crate) const TABLE_UNTIL: f64 = 1.15;
 /// Between these distances from a surface, in grid steps, sums take over from local fits.
 const SUMMED: (f64, f64) = (6.0, 8.0);
 
@@ -162,7 +161,8 @@ impl Response {
     /// The largest error that is likely in the charge on any body, as a share of all their charge.
     pub fn looseness(&self) -> f64 {
         let gross = |on: &Self, k: usize| on.conductors[k].parts[0] + on.conductors[k].parts[1];
-        let finite = || (0..self.conductors.len()).filter(|&k| !self.setting.conductors[k].is_plane());
+        let finite =
+            || (0..self.conductors.len()).filter(|&k| !self.setting.conductors[k].is_plane());
         let largest = finite().map(|k| gross(self, k)).fold(f64::MIN_POSITIVE, f64::max);
         finite().map(|k| self.estimate(0.0, |on| gross(on, k)).error / largest).fold(0.0, f64::max)
     }
@@ -172,10 +172,15 @@ impl Response {
     /// anything else makes a field, or the charges lie in different media.
     pub fn reaction_energy(&self, scene: &crate::scene::Scene) -> Option<Estimate> {
         let setting = &*self.setting;
-        let is_alone = scene.shapes.is_empty() && scene.background_field == DVec3::ZERO && setting.conductors.is_empty() && setting.clouds.is_empty();
+        let is_alone = scene.shapes.is_empty()
+            && scene.background_field == DVec3::ZERO
+            && setting.conductors.is_empty()
+            && setting.clouds.is_empty();
         let homes = (0..setting.regions()).filter(|&region| setting.weight(region) > 0.0).count();
         let energy = |on: &Self| {
-            let each = scene.charges.iter().map(|charge| charge.q * (on.quick(setting.local(charge.at), true).potential + on.datum));
+            let each = scene.charges.iter().map(|charge| {
+                charge.q * (on.quick(setting.local(charge.at), true).potential + on.datum)
+            });
             each.sum::<f64>() * scene.units.charge.coulombs() / 2.0
         };
         (is_alone && homes == 1).then(|| self.estimate(energy(self).abs(), energy))
@@ -231,7 +236,7 @@ impl Response {
         let Some(gridded) = &self.gridded else { return open(Share::default()) };
         let beyond = (setting.extent.min - at).max(at - setting.extent.max).max_element();
         Share::fade(
-            (beyond - GATHERED_FROM) / (TABLE_UNTIL - GATHERED_FROM),
+            (beyond - f64::from(GATHERED_FROM)) / f64::from(TABLE_UNTIL - GATHERED_FROM),
             || gridded.table.read(at, setting.zone(setting.region_at(at), at)),
             || open(gridded.gathered.read(setting, at, with_potential)),
         )

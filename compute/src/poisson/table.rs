@@ -4,7 +4,9 @@
 //! side, extrapolated from there. A reading uses only the entries of the reader's own zone, which keeps
 //! it second-order right up to the surface and smooth a little past it.
 
+use bytemuck::Zeroable;
 use glam::{DVec3, IVec3, Vec3};
+use kernels::bodies::{Entry, NO_ZONE};
 use rayon::prelude::*;
 
 use super::Share;
@@ -13,20 +15,6 @@ use super::grid::{Place, locate, place};
 use super::setting::Setting;
 use super::spacing::MARGIN;
 use super::system::System;
-
-/// The zone of a node that is deep in metal.
-const NO_ZONE: u32 = u32::MAX;
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Entry {
-    pub field: Vec3,
-    pub weight: f32,
-    pub potential: f32,
-    pub zone: u32,
-    /// The node's next entry, or 0.
-    pub next: u32,
-}
 
 #[derive(Debug)]
 pub(crate) struct Table {
@@ -45,7 +33,7 @@ impl Table {
         let size = [0, 1, 2].map(|axis| nodes[axis].len());
         let mut entries =
             Vec::with_capacity(size.iter().product::<usize>() + 4 * system.links.len());
-        entries.resize(size.iter().product(), Entry::default());
+        entries.resize(size.iter().product(), Entry::zeroed());
         entries.par_chunks_mut(size[0]).enumerate().with_min_len(16).for_each(|(row, out)| {
             let [_, y, z] = place(size, row * size[0]);
             out.iter_mut()
@@ -149,22 +137,21 @@ impl Table {
             let Some((near, entry)) = self.moved(to, step).and_then(of_zone) else { continue };
             let reach = self.position(to) - self.position(near);
             let (mut guess, mut trust) =
-                (entry.field.as_dvec3(), f64::from(step.length_squared()).powi(-2));
+                (field_of(&entry), f64::from(step.length_squared()).powi(-2));
             match self.moved(near, step).and_then(of_zone) {
                 Some((far, behind)) => {
                     let stretch = reach.length() / self.position(near).distance(self.position(far));
-                    guess += (entry.field - behind.field).as_dvec3() * stretch;
+                    guess += (field_of(&entry) - field_of(&behind)) * stretch;
                 }
                 None => trust *= 1e-3,
             }
             field += guess * trust;
-            potential += (f64::from(entry.potential)
-                - (guess + entry.field.as_dvec3()).dot(reach) / 2.0)
-                * trust;
+            potential +=
+                (f64::from(entry.potential) - (guess + field_of(&entry)).dot(reach) / 2.0) * trust;
             (weight, total) = (entry.weight, total + trust);
         }
         Entry {
-            field: (field / total).as_vec3(),
+            field: (field / total).as_vec3().into(),
             potential: (potential / total) as f32,
             weight,
             zone,
@@ -184,7 +171,7 @@ impl Table {
             let entry = self.entry_for(self.index([i, j, k]), zone);
             let share = if entry.zone == NO_ZONE { 0.0 } else { a * b * c };
             // Half of the first-order term makes a trilinear mean exact for quadratics.
-            let (field, offset) = (entry.field.as_dvec3(), at - self.position([i, j, k]));
+            let (field, offset) = (field_of(entry), at - self.position([i, j, k]));
             sum.field += field * share;
             sum.potential += (f64::from(entry.potential) - field.dot(offset) / 2.0) * share;
             sum.weight += f64::from(entry.weight) * share;
@@ -205,6 +192,10 @@ impl Table {
     }
 }
 
+fn field_of(entry: &Entry) -> DVec3 {
+    Vec3::from(entry.field).as_dvec3()
+}
+
 struct Maker<'a> {
     system: &'a System,
     setting: &'a Setting,
@@ -222,13 +213,13 @@ impl Maker<'_> {
         let grid = &self.system.grid;
         let node = grid.node(place);
         let Some(region) = self.system.matter[node].region() else {
-            return Entry { zone: NO_ZONE, ..Entry::default() };
+            return Entry { zone: NO_ZONE, ..Entry::zeroed() };
         };
         let along = |axis| {
             if axis < grid.dimensions() { self.field_along(node, place, axis, region) } else { 0.0 }
         };
         Entry {
-            field: DVec3::new(along(0), along(1), along(2)).as_vec3(),
+            field: DVec3::new(along(0), along(1), along(2)).as_vec3().into(),
             weight: self.setting.weight(region) as f32,
             potential: self.state.potential[node] as f32,
             zone: self.setting.zone(region, grid.position(place)),

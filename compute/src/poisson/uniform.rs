@@ -17,7 +17,10 @@ use crate::device::DeviceId;
 pub const MOST_NODES: usize = 1 << 30;
 
 /// `f32` or `f64`.
-pub trait Real: bytemuck::Pod + From<f32> + Into<f64> + Add<Output = Self> + Mul<Output = Self> + Send + Sync {}
+pub trait Real:
+    bytemuck::Pod + From<f32> + Into<f64> + Add<Output = Self> + Mul<Output = Self> + Send + Sync
+{
+}
 
 impl Real for f32 {}
 impl Real for f64 {}
@@ -47,18 +50,24 @@ impl<T: Real> Uniform<T> {
     /// If a side has under three nodes, or there are more than [`MOST_NODES`].
     pub fn new(size: [usize; 3], node: impl Fn([usize; 3]) -> Node<T> + Sync) -> Self {
         let count = size.iter().try_fold(1, |count: usize, side| count.checked_mul(*side));
-        assert!(size[0] >= 3 && size[1] >= 3 && size[2] != 0 && size[2] != 2, "a grid needs three nodes a side");
-        let count = count.filter(|count| *count <= MOST_NODES).expect("the grid has too many nodes");
+        assert!(
+            size[0] >= 3 && size[1] >= 3 && size[2] != 0 && size[2] != 2,
+            "a grid needs three nodes a side"
+        );
+        let count =
+            count.filter(|count| *count <= MOST_NODES).expect("the grid has too many nodes");
         let (zero, held) = (T::from(0.0), T::from(f32::NAN));
         let fill = |k: usize| {
             let place = super::grid::place(size, k);
-            let is_inner = (0..3).all(|axis| size[axis] == 1 || (1..size[axis] - 1).contains(&place[axis]));
+            let is_inner =
+                (0..3).all(|axis| size[axis] == 1 || (1..size[axis] - 1).contains(&place[axis]));
             match node(place) {
                 Node::Held(potential) => (potential, held),
                 Node::Free(source) => (zero, if is_inner { source } else { held }),
             }
         };
-        let (potential, source) = (0..count).into_par_iter().with_min_len(1 << 14).map(fill).unzip();
+        let (potential, source) =
+            (0..count).into_par_iter().with_min_len(1 << 14).map(fill).unzip();
         Self { size, potential, source }
     }
 
@@ -71,14 +80,26 @@ impl<T: Real> Uniform<T> {
     }
 
     fn unbalanced(&self, potential: &[T], node: usize) -> f64 {
-        let pull = |stride: usize| potential[node - stride].into() + potential[node + stride].into() - 2.0 * potential[node].into();
-        if self.is_free(node) { self.source[node].into() + self.strides().map(pull).sum::<f64>() } else { 0.0 }
+        let pull = |stride: usize| {
+            potential[node - stride].into() + potential[node + stride].into()
+                - 2.0 * potential[node].into()
+        };
+        if self.is_free(node) {
+            self.source[node].into() + self.strides().map(pull).sum::<f64>()
+        } else {
+            0.0
+        }
     }
 
     /// The norm of what a potential leaves unbalanced, summed in f64.
     pub fn residual(&self, potential: &[T]) -> f64 {
-        let of_part = |first: usize| (first..potential.len().min(first + (1 << 14))).map(|node| self.unbalanced(potential, node).powi(2)).sum();
-        let parts: Vec<f64> = (0..potential.len()).into_par_iter().step_by(1 << 14).map(of_part).collect();
+        let of_part = |first: usize| {
+            (first..potential.len().min(first + (1 << 14)))
+                .map(|node| self.unbalanced(potential, node).powi(2))
+                .sum()
+        };
+        let parts: Vec<f64> =
+            (0..potential.len()).into_par_iter().step_by(1 << 14).map(of_part).collect();
         parts.iter().sum::<f64>().sqrt()
     }
 
@@ -107,8 +128,12 @@ impl<T: Real> Jacobi<T> {
     pub fn new(grid: &Uniform<T>, device: DeviceId) -> Result<Self, SolveError> {
         assert_eq!(grid.size[2], 1, "Jacobi relaxes flat grids");
         let sweeper: Box<dyn Sweeper> = match device {
-            DeviceId::Cpu => Box::new(CpuSweeper { grid: grid.clone(), spare: grid.potential.clone() }),
-            DeviceId::Cuda(ordinal) => backend::cuda::sweeper(ordinal, grid.size[0], &grid.potential, &grid.source)?,
+            DeviceId::Cpu => {
+                Box::new(CpuSweeper { grid: grid.clone(), spare: grid.potential.clone() })
+            }
+            DeviceId::Cuda(ordinal) => {
+                backend::cuda::sweeper(ordinal, grid.size[0], &grid.potential, &grid.source)?
+            }
         };
         Ok(Self { sweeper, potential: grid.potential.clone() })
     }
@@ -154,9 +179,11 @@ fn relax<T: Real>(potential: &[T], source: &[T], columns: usize, start: usize, o
     let count = out.len();
     let from = |first: usize| &potential[first..][..count];
     let (left, here, right) = (from(start - 1), from(start), from(start + 1));
-    let (below, above, source) = (from(start - columns), from(start + columns), &source[start..][..count]);
+    let (below, above, source) =
+        (from(start - columns), from(start + columns), &source[start..][..count]);
     for i in 0..count {
-        let (mean, held) = (T::from(0.25) * ((left[i] + right[i]) + (below[i] + above[i]) + source[i]), here[i]);
+        let (mean, held) =
+            (T::from(0.25) * ((left[i] + right[i]) + (below[i] + above[i]) + source[i]), here[i]);
         out[i] = if source[i].into().is_nan() { held } else { mean };
     }
 }
@@ -176,9 +203,19 @@ impl Multigrid {
     pub fn new(grid: &Uniform<f32>, device: DeviceId) -> Result<Self, SolveError> {
         let backend = backend::open(device)?;
         let mut stages = backend.multigrid(ladder(grid))?;
-        let right: Vec<f32> = (0..grid.source.len()).into_par_iter().map(|node| grid.unbalanced(&grid.potential, node) as f32).collect();
+        let right: Vec<f32> = (0..grid.source.len())
+            .into_par_iter()
+            .map(|node| grid.unbalanced(&grid.potential, node) as f32)
+            .collect();
         let descent = Descent::begin(&mut *stages, &right)?;
-        Ok(Self { stages, first_energy: descent.energy, descent, potential: right, start: grid.clone(), _backend: backend })
+        Ok(Self {
+            stages,
+            first_energy: descent.energy,
+            descent,
+            potential: right,
+            start: grid.clone(),
+            _backend: backend,
+        })
     }
 
     /// Takes one step, and returns the preconditioned residual's norm over the first one's.
@@ -199,12 +236,24 @@ impl Multigrid {
 }
 
 fn ladder(uniform: &Uniform<f32>) -> Arc<[Level]> {
-    let axis = |count: usize| if count == 1 { Axis::single() } else { Axis::through((0..count).map(|k| k as f64).collect()) };
+    let axis = |count: usize| {
+        if count == 1 {
+            Axis::single()
+        } else {
+            Axis::through((0..count).map(|k| k as f64).collect())
+        }
+    };
     let (mut finest, mut leaks) = (Level::empty(uniform.size), Vec::new());
     for (axis, stride) in uniform.strides().enumerate() {
-        for (node, coupling) in finest.couplings_mut(axis).iter_mut().enumerate().filter(|(node, _)| uniform.is_free(*node)) {
+        for (node, coupling) in finest
+            .couplings_mut(axis)
+            .iter_mut()
+            .enumerate()
+            .filter(|(node, _)| uniform.is_free(*node))
+        {
             *coupling = f32::from(uniform.is_free(node + stride));
-            let held = [node - stride, node + stride].into_iter().filter(|other| !uniform.is_free(*other));
+            let held =
+                [node - stride, node + stride].into_iter().filter(|other| !uniform.is_free(*other));
             leaks.extend(held.map(|_| Leak { node, axis, conductance: 1.0 }));
         }
     }

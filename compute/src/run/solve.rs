@@ -1,5 +1,6 @@
 //! Solves a request's bodies, on the right device and within its memory.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,7 +12,9 @@ use crate::device::{Device, DeviceId};
 use crate::field::Field;
 use crate::memory::broker::{Amount, Broker, Lease, Pool, Refusal};
 use crate::memory::plan::TooLittleMemory;
-use crate::poisson::{self, Estimate, Footprint, Problem, Quality, Response, SolveError, Workshop};
+use crate::poisson::{
+    self, Estimate, Footprint, Level, Problem, Quality, Response, SolveError, Workshop,
+};
 use crate::scene::{Model, Scene, SceneError};
 
 /// How long a preview must stand before the fine solve starts, so that a drag never waits for one.
@@ -118,14 +121,34 @@ impl Runner {
         work: impl FnOnce(Workshop<'_>) -> Result<T, SolveError>,
     ) -> Result<T, RunError> {
         let (footprint, cancel) = (problem.footprint(quality), errand.cancel);
-        let place = self.idle_worker(self.solving_device(problem.scene, errand.resources))?;
+        let (id, terms) = (
+            self.solving_device(problem.scene, errand.resources),
+            Terms::new(errand.resources, self.is_interactive),
+        );
+        let opened = terms.when_cards_have_room(cancel, errand.on_event, |_| self.idle_worker(id));
+        let is_free_to_choose =
+            errand.resources.backend == Backend::Auto && errand.resources.devices.is_empty();
+        let place = opened.or_else(|error| {
+            if is_free_to_choose { self.idle_worker(DeviceId::Cpu) } else { Err(error) }
+        })?;
         let worker = &mut self.idle[place];
-        let mut device = worker.backend.describe()?;
-        device.free_bytes += worker.backend.held_bytes();
-        let terms = Terms::new(errand.resources, self.is_interactive);
+        let device = worker.backend.describe()?;
         // To wait while holding memory could leave two clients each waiting for the other's.
-        let _lease = lease(&device, footprint, &terms, errand, || worker.release())?;
-        let load = |levels| worker.backend.multigrid(levels);
+        let _lease = lease(
+            &device,
+            [footprint, problem.footprint(Quality::DEFAULT)],
+            &terms,
+            errand,
+            || worker.release(),
+        )?;
+        let on_event = RefCell::new(&mut *errand.on_event);
+        // Leases are advisory, so a card may turn out to have no room.
+        let load = |levels: Arc<[Level]>| {
+            worker.backend.multigrid(Arc::clone(&levels)).or_else(|error| {
+                on_event.borrow_mut()(Event::Notice(format!("Solving on the CPU, since {error}.")));
+                (Workshop::CPU.load)(levels)
+            })
+        };
         Ok(work(Workshop { load: &load, is_cancelled: &|| cancel.is_cancelled() })?)
     }
 
@@ -142,15 +165,15 @@ impl Runner {
     }
 }
 
-/// The grid never depends on the budget, so a solve that does not fit is refused.
+/// The grid never depends on the budget, so a scene whose finest grid does not fit is refused at once.
 fn lease(
     device: &Device,
-    footprint: Footprint,
+    [footprint, finest]: [Footprint; 2],
     terms: &Terms,
     errand: &mut Errand<'_>,
     before_waiting: impl FnOnce(),
 ) -> Result<Lease, RunError> {
-    let least_bytes = footprint.total(device.is_cuda());
+    let least_bytes = finest.total(device.is_cuda());
     let budget = if errand.resources.budget == Budget::Free {
         Budget::ShareOfTotal(1.0)
     } else {
@@ -159,6 +182,7 @@ fn lease(
     if least_bytes > budget.bytes(device) {
         return Err(TooLittleMemory { budget_bytes: budget.bytes(device), least_bytes }.into());
     }
+    let least_bytes = footprint.total(device.is_cuda());
     let pools = [Pool::new(&device.uuid, device.total_bytes)];
     let amount =
         Amount::Bytes(if device.is_cuda() { footprint.multigrid } else { least_bytes }.max(1));

@@ -1,6 +1,7 @@
 //! One suite for every backend, against closed forms and an independent f64 reference.
 
 mod accuracy;
+mod bodies;
 mod budgets;
 mod reference;
 mod seeding;
@@ -44,6 +45,12 @@ on_every_backend! {
         the_far_field_matches_the_reference,
         the_far_field_keeps_flat_lines_flat,
         the_far_field_copes_with_piled_up_charges;
+    bodies:
+        lines_meet_a_grounded_sphere_squarely_and_keep_their_flux,
+        lines_above_a_plane_are_circles_through_the_image,
+        lines_refract_into_a_dielectric,
+        no_line_passes_through_a_thin_plate,
+        every_line_in_a_hollow_box_ends_on_its_wall;
     budgets:
         lines_are_bit_identical_under_every_budget,
         lines_are_bit_identical_for_every_transfer,

@@ -87,7 +87,10 @@ pub fn lines_that_the_bounds_cut_come_back(backend: Backend) {
         let out = between(&traced, End::Charge(0), End::Infinity);
         let back = between(&traced, End::Infinity, End::Charge(1));
         assert!(out > 0 && out.abs_diff(back) <= 2, "{model:?}: {out} left and {back} came back");
-        assert!(traced.started.seeds.len() <= traced.lines.len() + 200, "{model:?}: needless seeds");
+        assert!(
+            traced.started.seeds.len() <= traced.lines.len() + 200,
+            "{model:?}: needless seeds"
+        );
     }
 }
 

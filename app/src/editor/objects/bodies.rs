@@ -69,7 +69,10 @@ body!(Conductor, conductors, "Conductor", |body, scene| match body.held {
     Held::Potential(volts) => si(volts, "V"),
     Held::Charge(q) => Charges::amount(scene, q),
 });
-body!(Dielectric, dielectrics, "Dielectric", |body, _| format!("ε = {}", number(body.permittivity, 4)));
+body!(Dielectric, dielectrics, "Dielectric", |body, _| format!(
+    "ε = {}",
+    number(body.permittivity, 4)
+));
 body!(Cloud, clouds, "Space charge", |body, scene| Charges::amount(scene, body.charge));
 
 impl<T: Body> Item for BodiesOf<T> {
@@ -105,9 +108,14 @@ impl<T: Body> Item for BodiesOf<T> {
         let at = scene.place(solid.at);
         if solid.geometry == Geometry::Plane {
             let along = solid.scene_from_body().x_axis * 40.0 * scene.extent().radius();
-            return Outline { curves: vec![(-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect()], solid: false };
+            return Outline {
+                curves: vec![(-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect()],
+                solid: false,
+            };
         }
-        let closed = |corners: Vec<DVec3>| corners.iter().chain(corners.first()).map(|corner| at + corner).collect();
+        let closed = |corners: Vec<DVec3>| {
+            corners.iter().chain(corners.first()).map(|corner| at + corner).collect()
+        };
         let hull = Hull::new(&Solid { at: DVec3::ZERO, ..solid.clone() }, scene.model);
         let curves = if scene.model == Model::ThreeD { hull.wire_frame() } else { hull.outlines() };
         Outline { curves: curves.into_iter().map(closed).collect(), solid: solid.wall.is_none() }
@@ -128,7 +136,9 @@ impl<T: Body> Item for BodiesOf<T> {
         match (role, &mut solid.geometry) {
             (Role::Turn, _) => {
                 let was = (solid.scene_from_body() * grip).truncate();
-                solid.rotation.z = snapped(solid.rotation.z + (pull.truncate().to_angle() - was.to_angle()).to_degrees());
+                solid.rotation.z = snapped(
+                    solid.rotation.z + (pull.truncate().to_angle() - was.to_angle()).to_degrees(),
+                );
             }
             (Role::Corner(k), Geometry::Polygon { corners, .. }) => corners[k] = own.truncate(),
             (Role::Side(axis), geometry) => resize(geometry, axis, own[axis].abs()),
@@ -164,15 +174,20 @@ fn grips(solid: &Solid, model: Model) -> Vec<(Role, DVec3)> {
         Geometry::Plane => return Vec::new(),
         Geometry::Polygon { ref corners, .. } => {
             let reach = corners.iter().map(|corner| corner.length()).fold(0.0, f64::max);
-            let corners = corners.iter().enumerate().map(|(k, corner)| (Role::Corner(k), corner.extend(0.0)));
+            let corners =
+                corners.iter().enumerate().map(|(k, corner)| (Role::Corner(k), corner.extend(0.0)));
             return corners.chain([(Role::Turn, DVec3::NEG_X * reach * TURNING_ARM)]).collect();
         }
     };
     let is_in_view = |axis: usize| solid.scene_from_body().col(axis).z.abs() < 0.7;
-    let sides = (0..3).filter(|&axis| half[axis] > 0.0 && (model == Model::ThreeD || is_in_view(axis)));
-    let mut grips: Vec<_> = sides.map(|axis| (Role::Side(axis), DVec3::AXES[axis] * half)).collect();
+    let sides =
+        (0..3).filter(|&axis| half[axis] > 0.0 && (model == Model::ThreeD || is_in_view(axis)));
+    let mut grips: Vec<_> =
+        sides.map(|axis| (Role::Side(axis), DVec3::AXES[axis] * half)).collect();
     let is_upright_cylinder = matches!(solid.geometry, Geometry::Cylinder { .. }) && !is_in_view(2);
-    let longest = (0..3).filter(|&axis| is_in_view(axis) && !is_upright_cylinder).max_by(|&a, &b| half[a].total_cmp(&half[b]).then(b.cmp(&a)));
+    let longest = (0..3)
+        .filter(|&axis| is_in_view(axis) && !is_upright_cylinder)
+        .max_by(|&a, &b| half[a].total_cmp(&half[b]).then(b.cmp(&a)));
     grips.extend(longest.map(|axis| (Role::Turn, DVec3::AXES[axis] * half * -TURNING_ARM)));
     grips
 }
@@ -182,7 +197,12 @@ fn resize(geometry: &mut Geometry, axis: usize, half: f64) {
         (Geometry::Box { size }, _) if half > 0.0 => size[axis] = 2.0 * half,
         (Geometry::Cylinder { length: size, .. } | Geometry::Plate { depth: size, .. }, 2)
         | (Geometry::Plate { width: size, .. }, _) => *size = 2.0 * half,
-        (Geometry::Sphere { radius } | Geometry::Cylinder { radius, .. } | Geometry::Disc { radius }, _) => *radius = half,
+        (
+            Geometry::Sphere { radius }
+            | Geometry::Cylinder { radius, .. }
+            | Geometry::Disc { radius },
+            _,
+        ) => *radius = half,
         _ => {}
     }
 }

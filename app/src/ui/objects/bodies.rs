@@ -1,6 +1,8 @@
 //! Conductors, dielectrics and clouds of space charge.
 
-use compute::scene::{Cloud, Conductor, Dielectric, Geometry, Held, MOST_CORNERS, Model, Scene, Solid};
+use compute::scene::{
+    Cloud, Conductor, Dielectric, Geometry, Held, MOST_CORNERS, Model, Scene, Solid,
+};
 use egui::Ui;
 use glam::{DVec2, DVec3};
 
@@ -28,29 +30,59 @@ const GLASS: Icon = &[
     Mark::Line(&[[7., 14.5], [11., 9.5]]),
     Mark::Line(&[[13., 14.5], [17., 9.5]]),
 ];
-const CLOUD: Icon = &[Mark::Ring([12., 12.], 9.), Mark::Dot([9., 9.5], 1.2), Mark::Dot([15., 10.], 1.2), Mark::Dot([11.5, 15.], 1.2)];
+const CLOUD: Icon = &[
+    Mark::Ring([12., 12.], 9.),
+    Mark::Dot([9., 9.5], 1.2),
+    Mark::Dot([15., 10.], 1.2),
+    Mark::Dot([11.5, 15.], 1.2),
+];
 
 pub const CONDUCTORS: Entry = Entry {
     index_of: ObjectId::index_in::<Conductors>,
     tools: &[
-        tool("Metal sphere", BALL, "Click to place a conducting sphere.", |document, spot| metal(document, spot, "sphere")),
-        tool("Metal box", BLOCK, "Click to place a conducting box.", |document, spot| metal(document, spot, "box")),
-        tool("Metal plate", SHEET, "Click to place a thin conducting plate.", |document, spot| metal(document, spot, "plate")),
-        tool("Metal shell", SHELL, "Click to place a hollow conducting sphere.", |document, spot| {
-            let shell = metal(document, Placement { size: 1.5 * spot.size, ..spot }, "sphere");
-            document.scene.bodies.conductors[shell.index].solid.wall = Some(0.1 * spot.size);
-            shell
+        tool("Metal sphere", BALL, "Click to place a conducting sphere.", |document, spot| {
+            metal(document, spot, "sphere")
         }),
-        tool("Metal polygon", POLYGON, "Click to place a conducting polygon, then drag its corners.", |document, spot| {
-            metal(document, spot, "polygon")
+        tool("Metal box", BLOCK, "Click to place a conducting box.", |document, spot| {
+            metal(document, spot, "box")
         }),
-        tool("Ground plane", GROUND, "Click to lay an endless grounded plane.", |document, spot| {
-            if let Some(index) = document.scene.bodies.plane() {
-                document.scene.bodies.conductors[index].solid.at = spot.at;
-                return ObjectId::of::<Conductors>(index);
-            }
-            Conductors::add(document, Conductor { solid: Solid::new(Geometry::Plane, spot.at), held: Held::Potential(0.0) })
+        tool("Metal plate", SHEET, "Click to place a thin conducting plate.", |document, spot| {
+            metal(document, spot, "plate")
         }),
+        tool(
+            "Metal shell",
+            SHELL,
+            "Click to place a hollow conducting sphere.",
+            |document, spot| {
+                let shell = metal(document, Placement { size: 1.5 * spot.size, ..spot }, "sphere");
+                document.scene.bodies.conductors[shell.index].solid.wall = Some(0.1 * spot.size);
+                shell
+            },
+        ),
+        tool(
+            "Metal polygon",
+            POLYGON,
+            "Click to place a conducting polygon, then drag its corners.",
+            |document, spot| metal(document, spot, "polygon"),
+        ),
+        tool(
+            "Ground plane",
+            GROUND,
+            "Click to lay an endless grounded plane.",
+            |document, spot| {
+                if let Some(index) = document.scene.bodies.plane() {
+                    document.scene.bodies.conductors[index].solid.at = spot.at;
+                    return ObjectId::of::<Conductors>(index);
+                }
+                Conductors::add(
+                    document,
+                    Conductor {
+                        solid: Solid::new(Geometry::Plane, spot.at),
+                        held: Held::Potential(0.0),
+                    },
+                )
+            },
+        ),
     ],
     icon: |document, index| (icon_of(&document.scene.bodies.conductors[index].solid), 0.0),
     form: conductor_form,
@@ -58,9 +90,20 @@ pub const CONDUCTORS: Entry = Entry {
 
 pub const DIELECTRICS: Entry = Entry {
     index_of: ObjectId::index_in::<Dielectrics>,
-    tools: &[tool("Dielectric", GLASS, "Click to place a dielectric. Its form has other shapes.", |document, spot| {
-        Dielectrics::add(document, Dielectric { solid: Solid::new(geometry("box", spot.size), spot.at), permittivity: 4.0 })
-    })],
+    tools: &[tool(
+        "Dielectric",
+        GLASS,
+        "Click to place a dielectric. Its form has other shapes.",
+        |document, spot| {
+            Dielectrics::add(
+                document,
+                Dielectric {
+                    solid: Solid::new(geometry("box", spot.size), spot.at),
+                    permittivity: 4.0,
+                },
+            )
+        },
+    )],
     icon: |_, _| (GLASS, 0.0),
     form: |ui, editor, index| {
         editor.edit_object::<Dielectrics>(index, |body| {
@@ -72,10 +115,18 @@ pub const DIELECTRICS: Entry = Entry {
 
 pub const CLOUDS: Entry = Entry {
     index_of: ObjectId::index_in::<Clouds>,
-    tools: &[tool("Space charge", CLOUD, "Click to place charge that is spread through a volume.", |document, spot| {
-        let charge = Charges::usual_size(&document.scene);
-        Clouds::add(document, Cloud { solid: Solid::new(geometry("sphere", spot.size), spot.at), charge })
-    })],
+    tools: &[tool(
+        "Space charge",
+        CLOUD,
+        "Click to place charge that is spread through a volume.",
+        |document, spot| {
+            let charge = Charges::usual_size(&document.scene);
+            Clouds::add(
+                document,
+                Cloud { solid: Solid::new(geometry("sphere", spot.size), spot.at), charge },
+            )
+        },
+    )],
     icon: |document, index| (CLOUD, document.scene.bodies.clouds[index].charge),
     form: |ui, editor, index| {
         let fields = Fields::of(editor);
@@ -87,11 +138,20 @@ pub const CLOUDS: Entry = Entry {
 };
 
 /// Each shape's name in [`Geometry::name`], and in the form.
-const SOLIDS: [(&str, &str); 4] = [("sphere", "Sphere"), ("box", "Box"), ("cylinder", "Cylinder"), ("polygon", "Polygon")];
+const SOLIDS: [(&str, &str); 4] =
+    [("sphere", "Sphere"), ("box", "Box"), ("cylinder", "Cylinder"), ("polygon", "Polygon")];
 const SHEETS: [(&str, &str); 2] = [("plate", "Thin plate"), ("disc", "Thin disc")];
 
 const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: Place) -> Tool {
-    Tool { name, explanation, icon, sign: 0.0, key: None, group: Some("Conductors and dielectrics"), place }
+    Tool {
+        name,
+        explanation,
+        icon,
+        sign: 0.0,
+        key: None,
+        group: Some("Conductors and dielectrics"),
+        place,
+    }
 }
 
 fn icon_of(solid: &Solid) -> Icon {
@@ -114,7 +174,10 @@ fn geometry(name: &str, size: f64) -> Geometry {
         "disc" => Geometry::Disc { radius: size },
         "polygon" => {
             let corners = [(-1.0, -0.5), (1.0, -0.5), (1.0, 0.25), (0.0, 1.0), (-1.0, 0.25)];
-            Geometry::Polygon { corners: corners.map(|corner| DVec2::from(corner) * size).into(), depth: 2.0 * size }
+            Geometry::Polygon {
+                corners: corners.map(|corner| DVec2::from(corner) * size).into(),
+                depth: 2.0 * size,
+            }
         }
         _ => Geometry::Sphere { radius: size },
     }
@@ -123,14 +186,19 @@ fn geometry(name: &str, size: f64) -> Geometry {
 /// A new conductor is grounded, unless nothing else would make a field.
 fn metal(document: &mut Document, spot: Placement, shape: &str) -> ObjectId {
     let scene = &document.scene;
-    let is_first = scene.sources().next().is_none() && scene.bodies.conductors.is_empty() && scene.background_field == DVec3::ZERO;
+    let is_first = scene.sources().next().is_none()
+        && scene.bodies.conductors.is_empty()
+        && scene.background_field == DVec3::ZERO;
     let held = match scene.model {
         _ if !is_first => Held::Potential(0.0),
         // A lone conductor at a set potential has no charge in the plane.
         Model::TwoD => Held::Charge(Charges::usual_size(scene)),
         Model::Slice | Model::ThreeD => Held::Potential(10.0),
     };
-    Conductors::add(document, Conductor { solid: Solid::new(geometry(shape, spot.size), spot.at), held })
+    Conductors::add(
+        document,
+        Conductor { solid: Solid::new(geometry(shape, spot.size), spot.at), held },
+    )
 }
 
 /// The potential that a usual charge makes across the view, to set the pace of dragging by.
@@ -143,7 +211,10 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let (fields, scene) = (Fields::of(editor), editor.document().scene.clone());
     let pace = usual_volts(&scene, editor.camera().half_span);
     let is_plane = scene.bodies.plane() == Some(index);
-    let reading = editor.tracing().field().and_then(|field| field.response()?.conductors().get(index).copied());
+    let reading = editor
+        .tracing()
+        .field()
+        .and_then(|field| field.response()?.conductors().get(index).copied());
     editor.edit_object::<Conductors>(index, |body| {
         let mut is_isolated = matches!(body.held, Held::Charge(_));
         let kinds = [
@@ -152,16 +223,25 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         ];
         // Switching keeps the present state, as closing or opening a real switch would.
         if !is_plane && widgets::segmented(ui, &mut is_isolated, &kinds) {
-            let (volts, charge) = reading.map_or((0.0, 0.0), |now| (now.potential.value, now.charge.value));
-            body.held = if is_isolated { Held::Charge(format::rounded(charge, 3)) } else { Held::Potential(format::rounded(volts, 3)) };
+            let (volts, charge) =
+                reading.map_or((0.0, 0.0), |now| (now.potential.value, now.charge.value));
+            body.held = if is_isolated {
+                Held::Charge(format::rounded(charge, 3))
+            } else {
+                Held::Potential(format::rounded(volts, 3))
+            };
         }
         match &mut body.held {
             Held::Potential(volts) => widgets::number(ui, "Potential", volts, "V", pace),
             Held::Charge(q) => fields.charge(ui, "Charge", q),
         };
         match (body.held, reading) {
-            (Held::Potential(_), Some(now)) => widgets::readout(ui, "Its charge", &estimates::charge(&scene, now.charge)),
-            (Held::Charge(_), Some(now)) => widgets::readout(ui, "Its potential", &estimates::si(now.potential, "V")),
+            (Held::Potential(_), Some(now)) => {
+                widgets::readout(ui, "Its charge", &estimates::charge(&scene, now.charge))
+            }
+            (Held::Charge(_), Some(now)) => {
+                widgets::readout(ui, "Its potential", &estimates::si(now.potential, "V"))
+            }
             (_, None) => {}
         }
     });
@@ -175,7 +255,10 @@ fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &
         let mut solid = body.solid().clone();
         let mut name = solid.geometry.name();
         if !shapes.is_empty() && widgets::choice(ui, "Shape", &mut name, shapes) {
-            solid = Solid { label: solid.label, ..Solid::new(geometry(name, format::round_step(size)), solid.at) };
+            solid = Solid {
+                label: solid.label,
+                ..Solid::new(geometry(name, format::round_step(size)), solid.at)
+            };
         }
         sizes(ui, &fields, &mut solid.geometry);
         wall(ui, &fields, &mut solid);
@@ -193,16 +276,25 @@ fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &
 
 fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
     let has_depth = fields.model != Model::TwoD;
-    let mut size = |name: &str, size: &mut f64, is_shown: bool| is_shown && fields.size(ui, name, size);
+    let mut size =
+        |name: &str, size: &mut f64, is_shown: bool| is_shown && fields.size(ui, name, size);
     match geometry {
         Geometry::Sphere { radius } | Geometry::Disc { radius } => size("Radius", radius, true),
         Geometry::Box { size: DVec3 { x, y, z } } => {
             let is_sheet = [*x, *y, *z].map(|side| side == 0.0);
-            size("Width", x, !is_sheet[0]) | size("Height", y, !is_sheet[1]) | size("Depth", z, has_depth && !is_sheet[2])
+            size("Width", x, !is_sheet[0])
+                | size("Height", y, !is_sheet[1])
+                | size("Depth", z, has_depth && !is_sheet[2])
         }
-        Geometry::Cylinder { radius, length } => size("Radius", radius, true) | size("Length", length, has_depth),
-        Geometry::Plate { width, depth } => size("Width", width, true) | size("Depth", depth, has_depth),
-        Geometry::Polygon { corners, depth } => size("Depth", depth, has_depth) | corner_count(ui, corners),
+        Geometry::Cylinder { radius, length } => {
+            size("Radius", radius, true) | size("Length", length, has_depth)
+        }
+        Geometry::Plate { width, depth } => {
+            size("Width", width, true) | size("Depth", depth, has_depth)
+        }
+        Geometry::Polygon { corners, depth } => {
+            size("Depth", depth, has_depth) | corner_count(ui, corners)
+        }
         Geometry::Plane => false,
     };
 }
@@ -210,16 +302,19 @@ fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
 /// A new corner halves the longest side, and the corner that matters least is the one to go.
 fn corner_count(ui: &mut Ui, corners: &mut Vec<DVec2>) -> bool {
     let mut wanted = corners.len();
-    let is_changed = widgets::slider(ui, "Corners", &mut wanted, 3..=corners.len().clamp(24, MOST_CORNERS));
+    let is_changed =
+        widgets::slider(ui, "Corners", &mut wanted, 3..=corners.len().clamp(24, MOST_CORNERS));
     while is_changed && corners.len() != wanted {
         let count = corners.len();
-        let (before, after) = (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
+        let (before, after) =
+            (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
         if count < wanted {
             let length = |k: &usize| corners[*k].distance(after(*k));
             let k = (0..count).max_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or(0);
             corners.insert(k + 1, corners[k].midpoint(after(k)));
         } else {
-            let area = |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
+            let area =
+                |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
             corners.remove((0..count).min_by(|a, b| area(a).total_cmp(&area(b))).unwrap_or(0));
         }
     }
@@ -227,7 +322,9 @@ fn corner_count(ui: &mut Ui, corners: &mut Vec<DVec2>) -> bool {
 }
 
 fn wall(ui: &mut Ui, fields: &Fields, solid: &mut Solid) {
-    let Some(thickest) = solid.geometry.thickest_wall().filter(|thickest| *thickest > 0.0) else { return };
+    let Some(thickest) = solid.geometry.thickest_wall().filter(|thickest| *thickest > 0.0) else {
+        return;
+    };
     let mut is_hollow = solid.wall.is_some();
     if widgets::switch(ui, "Hollow", &mut is_hollow).changed() {
         solid.wall = is_hollow.then(|| format::round_step(thickest / 5.0));

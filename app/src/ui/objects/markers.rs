@@ -6,7 +6,7 @@ use super::{Entry, Fields, Tool};
 use crate::editor::objects::{Pins, Probes};
 use crate::editor::{Editor, Item, ObjectId};
 use crate::ui::{icons, widgets};
-use crate::view::format;
+use crate::view::{estimates, format};
 
 pub const PINS: Entry = Entry {
     index_of: ObjectId::index_in::<Pins>,
@@ -47,9 +47,10 @@ fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let Some(sample) = field.sample(editor.document().probes[index]) else {
         return widgets::readout(ui, "On a charge", "undefined");
     };
-    widgets::readout(ui, "Potential", &format::si_to(sample.potential, "V", 4));
-    widgets::readout(ui, "Field strength", &format::si_to(sample.field.length(), "V/m", 4));
-    let components = ["x", "y", "z"].into_iter().zip(sample.field.to_array());
+    let reading = estimates::Reading::new(field, editor.document().probes[index], sample);
+    widgets::readout(ui, "Potential", &estimates::si(reading.potential, "V"));
+    widgets::readout(ui, "Field strength", &estimates::si(reading.strength, "V/m"));
+    let components = ["x", "y", "z"].into_iter().zip(reading.field.to_array());
     for (axis, value) in components.take(Fields::of(editor).axes) {
         widgets::readout(ui, &format!("Field along {axis}"), &format::si_to(value, "V/m", 4));
     }

@@ -19,7 +19,15 @@ use crate::editor::objects::Charges;
 use crate::editor::{Editor, ObjectId, Place};
 use crate::view::Stage;
 
-const ENTRIES: &[Entry] = &[charges::ENTRY, markers::PINS, markers::PROBES, shapes::ENTRY, bodies::CONDUCTORS, bodies::DIELECTRICS, bodies::CLOUDS];
+const ENTRIES: &[Entry] = &[
+    charges::ENTRY,
+    markers::PINS,
+    markers::PROBES,
+    shapes::ENTRY,
+    bodies::CONDUCTORS,
+    bodies::DIELECTRICS,
+    bodies::CLOUDS,
+];
 
 /// The window's side of one kind of object.
 pub struct Entry {

@@ -28,14 +28,19 @@ impl Capacitance {
     fn of(&mut self, editor: &Editor, scene: &Scene) -> Option<&Result<Matrix, String>> {
         let worker = self.worker.get_or_insert_with(|| {
             let mut runner = Runner::new();
-            Worker::new(editor.wake(), move |(scene, resources, cancel): (Scene, Resources, Cancel)| {
-                Ok(runner.capacitance(&scene, &resources, &cancel)?)
-            })
+            Worker::new(
+                editor.wake(),
+                move |(scene, resources, cancel): (Scene, Resources, Cancel)| {
+                    Ok(runner.capacitance(&scene, &resources, &cancel)?)
+                },
+            )
         });
         let earthed = compute::poisson::earthed(scene);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != earthed) {
             let cancel = Cancel::new();
-            self.asked.replace((earthed.clone(), cancel.clone())).inspect(|(_, stale)| stale.cancel());
+            self.asked
+                .replace((earthed.clone(), cancel.clone()))
+                .inspect(|(_, stale)| stale.cancel());
             self.answer = None;
             worker.submit((earthed, editor.resources().clone(), cancel));
         }
@@ -53,13 +58,26 @@ impl Capacitance {
     }
 }
 
-pub fn show(ui: &mut Ui, editor: &Editor, capacitance: &mut Capacitance, relaxation: &mut Option<Relaxation>) {
+pub fn show(
+    ui: &mut Ui,
+    editor: &Editor,
+    capacitance: &mut Capacitance,
+    relaxation: &mut Option<Relaxation>,
+) {
     let Some(field) = editor.tracing().field() else { return };
     let (Some(response), scene) = (field.response(), field.scene()) else { return };
     widgets::section(ui, "Solution");
     for (reading, number) in response.conductors().into_iter().zip(1..) {
-        widgets::readout(ui, &format!("Potential {number}"), &estimates::si(reading.potential, "V"));
-        widgets::readout(ui, &format!("Charge on {number}"), &estimates::charge(scene, reading.charge));
+        widgets::readout(
+            ui,
+            &format!("Potential {number}"),
+            &estimates::si(reading.potential, "V"),
+        );
+        widgets::readout(
+            ui,
+            &format!("Charge on {number}"),
+            &estimates::charge(scene, reading.charge),
+        );
     }
     if !scene.bodies.conductors.is_empty() {
         widgets::fold(ui, "Capacitance", false, |ui| {
@@ -71,7 +89,11 @@ pub fn show(ui: &mut Ui, editor: &Editor, capacitance: &mut Capacitance, relaxat
         });
     }
     grid(ui, response);
-    if ui.button("Watch it relax").on_hover_text("Jacobi sweeps beside multigrid cycles, on this view.").clicked() {
+    if ui
+        .button("Watch it relax")
+        .on_hover_text("Jacobi sweeps beside multigrid cycles, on this view.")
+        .clicked()
+    {
         *relaxation = Some(Relaxation::new(editor, field));
     }
 }
@@ -84,10 +106,17 @@ fn matrix(ui: &mut Ui, scene: &Scene, answer: Option<&Result<Matrix, String>>) {
     };
     for (i, row) in matrix.iter().enumerate() {
         for (j, entry) in row.iter().enumerate().skip(i) {
-            widgets::readout(ui, &format!("C {}, {}", i + 1, j + 1), &estimates::capacitance(scene, *entry));
+            widgets::readout(
+                ui,
+                &format!("C {}, {}", i + 1, j + 1),
+                &estimates::capacitance(scene, *entry),
+            );
         }
     }
-    widgets::small_print(ui, "Maxwell's matrix: the charge on one conductor for each volt on the other, with the rest grounded.");
+    widgets::small_print(
+        ui,
+        "Maxwell's matrix: the charge on one conductor for each volt on the other, with the rest grounded.",
+    );
 }
 
 fn grid(ui: &mut Ui, response: &Response) {
@@ -97,9 +126,15 @@ fn grid(ui: &mut Ui, response: &Response) {
     let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
     let (sides, solve) = (sides.join(" × "), response.convergence());
     if response.is_preview() {
-        return widgets::small_print(ui, &format!("A first answer on {sides} nodes. A finer grid follows."));
+        return widgets::small_print(
+            ui,
+            &format!("A first answer on {sides} nodes. A finer grid follows."),
+        );
     }
-    let text = format!("{sides} nodes, residual {:.0e}. Errors are judged from a grid half as fine.", solve.residual);
+    let text = format!(
+        "{sides} nodes, residual {:.0e}. Errors are judged from a grid half as fine.",
+        solve.residual
+    );
     widgets::small_print(ui, &text);
     if response.looseness() > estimates::LOOSEST {
         widgets::note(ui, Tone::Warning, &estimates::caution(response.looseness()));

@@ -71,7 +71,8 @@ fn plane(ui: &mut Ui, plane: &mut Plane, reach: f64, unit: &str) {
 fn annotations(ui: &mut Ui, layers: &mut Layers) {
     widgets::section(ui, "Charges and notes");
     switch(ui, "Charges", &mut layers.charges);
-    switch(ui, "Surface charge", &mut layers.surface_charge).on_hover_text("The charge on conductors and dielectrics.");
+    switch(ui, "Surface charge", &mut layers.surface_charge)
+        .on_hover_text("The charge on conductors and dielectrics.");
     switch(ui, "Labels", &mut layers.labels);
     switch(ui, "Values", &mut layers.values)
         .on_hover_text("Each unlabelled charge's size, beside it.");

@@ -29,7 +29,12 @@ pub struct Sidebar {
 
 impl Default for Sidebar {
     fn default() -> Self {
-        Self { open: true, tab: Tab::Scene, wants_focus: false, capacitance: bodies::Capacitance::default() }
+        Self {
+            open: true,
+            tab: Tab::Scene,
+            wants_focus: false,
+            capacitance: bodies::Capacitance::default(),
+        }
     }
 }
 
@@ -72,7 +77,9 @@ impl Window {
         ui.push_id("about", |ui| scene::about(ui, &self.editor));
         ui.push_id("list", |ui| list::show(ui, &mut self.editor));
         ui.push_id("selection", |ui| selection::show(self, ui));
-        ui.push_id("bodies", |ui| bodies::show(ui, &self.editor, &mut self.sidebar.capacitance, &mut self.relaxation));
+        ui.push_id("bodies", |ui| {
+            bodies::show(ui, &self.editor, &mut self.sidebar.capacitance, &mut self.relaxation)
+        });
         ui.push_id("settings", |ui| scene::settings(ui, &mut self.editor));
     }
 }

@@ -26,9 +26,12 @@ pub fn settings(ui: &mut Ui, editor: &mut Editor) {
     widgets::fold(ui, "Background field", has_background, |ui| background(ui, editor));
     let has_medium = editor.document().scene.bodies.medium != 1.0;
     widgets::fold(ui, "Surrounding medium", has_medium, |ui| {
-        editor.edit_part(|document| &mut document.scene.bodies.medium, |medium| {
-            widgets::number_in(ui, "Its permittivity", medium, "ε₀", 5.0, 1.0..=1e6);
-        });
+        editor.edit_part(
+            |document| &mut document.scene.bodies.medium,
+            |medium| {
+                widgets::number_in(ui, "Its permittivity", medium, "ε₀", 5.0, 1.0..=1e6);
+            },
+        );
     });
     widgets::fold(ui, "Title and units", false, |ui| title_and_units(ui, editor));
 }

@@ -4,6 +4,7 @@
 mod driver;
 mod pass;
 mod pipeline;
+mod poisson;
 mod properties;
 pub(crate) mod sort;
 mod tree;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub(crate) use driver::device_count;
 use kernels::layout::Ptr;
 use kernels::trace::Source;
+pub(crate) use poisson::sweeper;
 pub(crate) use properties::properties;
 
 use self::driver::{Card, DeviceMemory, Stream};
@@ -20,9 +22,10 @@ use self::pass::{Kernels, PassMemory};
 use self::tree::Tree;
 use super::{Backend, Fault};
 use crate::device::Device;
-use crate::job::Job;
+use crate::job::{Job, bodies_for_card};
 use crate::memory::plan::{Buffer, Place, Plan, Sizing};
 use crate::memory::staging::{HostMemory, Ring};
+use crate::poisson::{Level, Outcome, Stages, Upload};
 use crate::run::Feed;
 
 pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, Fault> {
@@ -92,6 +95,7 @@ struct Resident {
     sources: DeviceMemory,
     ids: DeviceMemory,
     extended: Option<DeviceMemory>,
+    bodies: Option<DeviceMemory>,
     tree: Option<Tree>,
 }
 
@@ -104,6 +108,7 @@ impl Resident {
             sources: allocator.on_card(Buffer::Charges)?,
             ids: allocator.on_card(Buffer::ChargeIds)?,
             extended: allocator.if_planned(Buffer::Extended)?,
+            bodies: allocator.if_planned(Buffer::Bodies)?,
             tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
         })
     }
@@ -111,6 +116,11 @@ impl Resident {
     fn load(&mut self, job: &Job) -> Result<(), Fault> {
         if let Some(extended) = &self.extended {
             self.stream.upload(extended.ptr(), &job.extended_for_card())?;
+        }
+        let base = ptr_or_null(&self.bodies);
+        if let Some(Upload { head, entries }) = bodies_for_card(job.field, &job.charges, base) {
+            self.stream.upload(base, &head)?;
+            self.stream.upload(base.offset(head.len()).cast(), entries)?;
         }
         let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
         job.charges.write(sources);
@@ -171,6 +181,10 @@ impl Backend for Cuda {
 
     fn release(&mut self) {
         self.memory = None;
+    }
+
+    fn multigrid(&self, levels: Arc<[Level]>) -> Outcome<Box<dyn Stages>> {
+        Ok(Box::new(poisson::CardStages::new(&self.card, &levels)?))
     }
 
     fn trace(&mut self, job: &Job, plan: &Plan, feed: &mut Feed) -> Result<(), Fault> {

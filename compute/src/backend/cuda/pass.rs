@@ -60,6 +60,7 @@ impl<'a> Kernels<'a> {
             source_count: job.charges.len() as u32,
             far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
             extended: ptr_or_null(&resident.extended),
+            bodies: ptr_or_null(&resident.bodies),
             packed_capacity: plan.room.knots() as u32,
             ..Zeroable::zeroed()
         };

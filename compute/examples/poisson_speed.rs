@@ -1,0 +1,105 @@
+//! Times the Poisson solvers: `poisson_speed cuda` or `poisson_speed cpu`.
+//!
+//! Each figure is the best of a few runs. The CPU gets smaller uniform grids.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Instant;
+
+use fluxline_compute::device::DeviceId;
+use fluxline_compute::field::Field;
+use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Quality, Real, Uniform};
+use fluxline_compute::run::{Cancel, Resources, Runner};
+use fluxline_compute::scene::{
+    Charge, ChargeUnit, Dielectric, Geometry, LengthUnit, Model, Scene, Solid, Units,
+};
+use glam::DVec3;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome {
+    let on_card = std::env::args().nth(1).is_some_and(|device| device == "cuda");
+    let (device, side, cube) =
+        if on_card { (DeviceId::Cuda(0), 8192, 256) } else { (DeviceId::Cpu, 2048, 129) };
+    jacobi::<f32>(device, side)?;
+    jacobi::<f64>(device, side)?;
+    multigrid(device, cube)?;
+    born_ion(device)
+}
+
+/// The shortest of three runs in milliseconds, and the last result.
+fn best_of<T>(mut run: impl FnMut() -> Outcome<T>) -> Outcome<(f64, T)> {
+    let mut timed = || {
+        let start = Instant::now();
+        run().map(|result| (start.elapsed().as_secs_f64() * 1e3, result))
+    };
+    let (first, second, (third, result)) = (timed()?.0, timed()?.0, timed()?);
+    Ok((first.min(second).min(third), result))
+}
+
+fn jacobi<T: Real>(device: DeviceId, side: usize) -> Outcome {
+    const SWEEPS: u32 = 160;
+    let grid = Uniform::new([side, side, 1], |[x, y, _]| {
+        Node::Free(T::from(((x * 7 + y * 13) % 32) as f32))
+    });
+    let mut solver = Jacobi::new(&grid, device)?;
+    let (ms, ()) = best_of(|| Ok(solver.sweep(SWEEPS)?))?;
+    let rate = (side * side) as f64 * f64::from(SWEEPS) / ms / 1e6;
+    println!("Jacobi {side}², {}: {rate:.1} G cell updates/s", std::any::type_name::<T>());
+    Ok(())
+}
+
+/// A ball at one volt in a grounded box of space charge, from a guess of zero.
+fn multigrid(device: DeviceId, side: usize) -> Outcome {
+    let grid = Uniform::new([side; 3], |place| {
+        let at = DVec3::from_array(place.map(|k| k as f64 / side as f64));
+        if at.distance(DVec3::new(0.45, 0.5, 0.6)) < 0.2 {
+            Node::Held(1.0)
+        } else {
+            Node::Free(10.0 / (side * side) as f32)
+        }
+    });
+    for _ in 0..3 {
+        let start = Instant::now();
+        let mut solver = Multigrid::new(&grid, device)?;
+        let (ready, mut cycles) = (start.elapsed(), 1);
+        while solver.cycle()? > 1e-6 {
+            cycles += 1;
+        }
+        let solving = start.elapsed() - ready;
+        let residual = grid.residual(solver.potential()?) / grid.residual(grid.start());
+        println!(
+            "Multigrid {side}³: {cycles} cycles in {solving:.1?} after {ready:.0?} to set up; true residual {residual:.1e}"
+        );
+    }
+    Ok(())
+}
+
+/// The whole solve of a scene, with its coarse grid and its tables.
+fn born_ion(device: DeviceId) -> Outcome {
+    let mut ion = Scene::new(Model::ThreeD, vec![Charge { at: DVec3::ZERO, q: 1.0 }]);
+    ion.units = Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary };
+    ion.bodies.medium = 78.54;
+    ion.bodies.dielectrics.push(Dielectric {
+        solid: Solid::new(Geometry::Sphere { radius: 3.0 }, DVec3::ZERO),
+        permittivity: 1.0,
+    });
+    let (ion, mut runner) = (Arc::new(ion), Runner::new());
+    let report = |name: &str, (ms, field): (f64, Arc<Field>)| {
+        let response = field.response()?;
+        let energy = response.reaction_energy(&ion)?.value * 6.022_140_76e20;
+        println!(
+            "Born ion, {name}, {:?} nodes: {energy:.2} kJ/mol in {ms:.0} ms",
+            response.grid_size()?
+        );
+        Some(())
+    };
+    let resources = Resources { devices: vec![device], ..Resources::default() };
+    report("default grid", best_of(|| Ok(runner.field(&ion, &resources, &Cancel::new())?))?);
+    let finer = Quality { fineness: 1.22, ..Quality::DEFAULT };
+    report(
+        "129³ on the CPU",
+        best_of(|| Ok(Arc::new(Field::with_quality(Arc::clone(&ion), finer)?)))?,
+    );
+    Ok(())
+}

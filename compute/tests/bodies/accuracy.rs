@@ -1,0 +1,181 @@
+//! In three dimensions: 0.5% for smooth bodies, and 1% for edges and dielectrics.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use fluxline_compute::field::Field;
+use fluxline_compute::poisson::Quality;
+use fluxline_compute::run::{Cancel, Resources, Runner};
+use fluxline_compute::scene::{
+    ChargeUnit, Cloud, EPSILON_0, Geometry, LengthUnit, Model, Scene, Units,
+};
+use glam::DVec3;
+
+use crate::scenes::*;
+
+fn space() -> Scene {
+    scene(Model::ThreeD)
+}
+
+#[test]
+fn a_small_sphere_far_from_the_origin_has_its_capacitance_and_field() {
+    let (radius, centre) = (0.003, DVec3::new(700.0, -20.0, 5.0));
+    let field = space().metal(ball(radius, centre.into()), COULOMB).solved();
+    assert_estimate(charge_on(&field, 0), radius, 1e-3);
+    for (way, radii) in
+        directions(Model::ThreeD).zip([1.001, 1.05, 1.3, 2.0, 5.0, 1e3].into_iter().cycle())
+    {
+        let at = centre + way * radius * radii;
+        assert_field(&field, at, point_field(radius, centre, at), 5e-3);
+    }
+    let inside = field.sample(centre).unwrap();
+    assert_eq!((inside.field, inside.potential), (DVec3::ZERO, COULOMB));
+}
+
+#[test]
+fn bodies_with_edges_have_their_capacitances_however_they_are_turned() {
+    for (geometry, truth) in [
+        (Geometry::Box { size: DVec3::splat(2.5) }, 2.5 * 0.660678),
+        (Geometry::Plate { width: 0.4, depth: 0.4 }, 0.4 * 0.366787),
+        (Geometry::Disc { radius: 30.0 }, 30.0 * 2.0 / PI),
+    ] {
+        let field = space()
+            .metal(turned(solid(geometry, [0.3, 1.0, -2.0]), [10.0, 25.0, 70.0]), COULOMB)
+            .solved();
+        assert_estimate(charge_on(&field, 0), truth, 5e-3);
+    }
+}
+
+#[test]
+fn two_spheres_have_their_capacitance_matrix() {
+    let pair = space().isolated(ball(2.0, [0.0; 3]), 1.0).metal(ball(2.0, [6.0, 0.0, 0.0]), 7.0);
+    let matrix = Runner::new().capacitance(&pair, &Resources::default(), &Cancel::new()).unwrap();
+    let unit = 4.0 * PI * EPSILON_0 * 2.0;
+    for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        assert_estimate(matrix[i][j], unit * if i == j { 1.146287 } else { -0.389083 }, 5e-3);
+    }
+}
+
+#[test]
+fn a_grounded_sphere_acts_as_an_image_charge() {
+    let from = DVec3::new(1.6, 1.2, 0.0);
+    let field = space().metal(ball(1.0, [0.0; 3]), 0.0).charge(3.0, from.into()).solved();
+    assert_estimate(charge_on(&field, 0), -1.5, 1e-3);
+    for (way, radius) in directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle()) {
+        let at = way * radius;
+        assert_field(
+            &field,
+            at,
+            point_field(3.0, from, at) + point_field(-1.5, from / 4.0, at),
+            5e-3,
+        );
+    }
+}
+
+#[test]
+fn a_lone_plane_is_exactly_an_image_charge() {
+    let field = space()
+        .metal(turned(solid(Geometry::Plane, [1.0, 9.0, 0.0]), [0.0, 0.0, -90.0]), 4.0)
+        .charge(2.0, [3.0, 0.0, 0.0])
+        .solved();
+    let at = DVec3::new(1.5, 2.0, -1.0);
+    assert_field(
+        &field,
+        at,
+        point_field(2.0, DVec3::X * 3.0, at) + point_field(-2.0, DVec3::NEG_X, at),
+        1e-12,
+    );
+    assert!((field.sample(at.with_x(1.0 + 1e-9)).unwrap().potential - 4.0).abs() < 1e-6);
+    assert_eq!(charge_on(&field, 0).value, -2.0);
+}
+
+#[test]
+fn a_hemisphere_on_a_plane_triples_the_field_at_its_top() {
+    let mut boss =
+        space().metal(solid(Geometry::Plane, [0.0; 3]), 0.0).metal(ball(1.0, [0.0; 3]), 0.0);
+    boss.background_field = DVec3::NEG_Y * 100.0;
+    let field = boss.solved();
+    assert_field(&field, DVec3::Y * 1.0001, DVec3::NEG_Y * 300.0, 5e-3);
+    assert_field(&field, DVec3::Y * 2.0, DVec3::NEG_Y * 125.0, 1e-3);
+    assert_estimate(charge_on(&field, 1), -75.0 / COULOMB, 5e-3);
+}
+
+#[test]
+fn a_dielectric_sphere_has_a_uniform_field_inside() {
+    for permittivity in [4.0, 80.0] {
+        let (mut sphere, outside) = (
+            space().dielectric(ball(0.5, [1.0, 2.0, 3.0]), permittivity),
+            DVec3::new(8.0, 6.0, 0.0),
+        );
+        sphere.background_field = outside;
+        let field = sphere.solved();
+        for way in directions(Model::ThreeD) {
+            assert_field(
+                &field,
+                DVec3::new(1.0, 2.0, 3.0) + way * 0.4,
+                outside * 3.0 / (permittivity + 2.0),
+                3e-3,
+            );
+        }
+    }
+}
+
+#[test]
+fn the_born_ion_has_its_solvation_energy() {
+    let mut ion = space().dielectric(ball(3.0, [0.0; 3]), 1.0).charge(1.0, [0.0; 3]);
+    (ion.units, ion.bodies.medium) =
+        (Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary }, 78.54);
+    let field = ion.clone().solved();
+    let energy = field.response().unwrap().reaction_energy(&ion).unwrap();
+    assert_estimate(energy.scaled(6.022_140_76e20), -228.61, 5e-4);
+    let at = DVec3::new(3.0, 4.0, 0.0);
+    assert_field(&field, at, at * ion.unit_field() / 125.0, 1e-3);
+}
+
+#[test]
+fn a_ball_of_space_charge_has_a_field_that_rises_and_then_falls() {
+    let mut cloud = space();
+    cloud.bodies.clouds.push(Cloud { solid: ball(1.0, [0.0; 3]), charge: -2.0 });
+    let field = cloud.solved();
+    for (way, radius) in directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle()) {
+        let enclosed = -2.0 * f64::min(radius, 1.0).powi(3);
+        assert_field(&field, way * radius, point_field(enclosed, DVec3::ZERO, way * radius), 5e-3);
+    }
+}
+
+#[test]
+fn an_isolated_shell_hides_where_the_charge_in_it_is() {
+    let field = space().isolated(shell(1.0, 0.0), 0.5).charge(1.0, [0.3, 0.2, 0.1]).solved();
+    assert_estimate(field.response().unwrap().conductors()[0].potential, 1.5 * COULOMB, 2e-3);
+    for way in directions(Model::ThreeD) {
+        assert_field(&field, way * 1.2, point_field(1.5, DVec3::ZERO, way * 1.2), 2e-3);
+    }
+}
+
+/// The error's root mean square over several points, which no lucky cancellation can flatter.
+#[test]
+fn halving_the_step_quarters_the_error() {
+    let from = DVec3::new(1.6, 1.2, 0.0);
+    let metal = space().metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
+    let image = |at| point_field(1.0, from, at) + point_field(-0.5, from / 4.0, at);
+    let glass =
+        Scene { background_field: DVec3::X, ..space().dielectric(ball(1.0, [0.0; 3]), 6.0) };
+    let dipole = |at: DVec3| {
+        DVec3::X + (at * 3.0 * at.x / at.length_squared() - DVec3::X) * 0.625 / at.length().powi(3)
+    };
+    for (scene, truth) in [(metal, &image as &dyn Fn(DVec3) -> DVec3), (glass, &dipole)] {
+        let error = |fineness| {
+            let field = Field::with_quality(
+                Arc::new(scene.clone()),
+                Quality { fineness, ..Quality::DEFAULT },
+            )
+            .unwrap();
+            let miss = |way: DVec3| {
+                field.sample_quickly(way * 1.4).unwrap().field.distance_squared(truth(way * 1.4))
+            };
+            directions(Model::ThreeD).map(miss).sum::<f64>().sqrt()
+        };
+        let order = (error(0.25) / error(1.0)).log2() / 2.0;
+        assert!((1.7..2.5).contains(&order), "the order is {order}");
+    }
+}

@@ -1,0 +1,7 @@
+//! Conductors, dielectrics and space charge against closed forms, at default settings.
+
+mod accuracy;
+mod plane_figures;
+mod refusals;
+mod scenes;
+mod solvers;

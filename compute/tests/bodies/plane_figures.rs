@@ -1,0 +1,118 @@
+//! The `2d` model, whose quick solves also serve to try awkward shapes and arrangements.
+
+use std::f64::consts::TAU;
+
+use fluxline_compute::analysis::surface_charge;
+use fluxline_compute::geometry::Hull;
+use fluxline_compute::run::{Cancel, Resources, Runner};
+use fluxline_compute::scene::{BodyId, EPSILON_0, Geometry, Model, Scene, Solid};
+use glam::{DVec2, DVec3};
+
+use crate::scenes::*;
+
+/// The nanocoulombs a metre on a capacitance of 2πε₀ a metre, at one volt.
+const UNIT: f64 = TAU * EPSILON_0 * 1e9;
+
+fn flat() -> Scene {
+    scene(Model::TwoD)
+}
+
+#[test]
+fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside() {
+    let core = solid(Geometry::Cylinder { radius: 0.2, length: 1.0 }, [0.0, 0.0, 9.0]);
+    let mut cable = flat()
+        .metal(core, 1001.0)
+        .metal(shell(1.1, 0.1), 1000.0)
+        .dielectric(ball(0.5, [0.0; 3]), 6.0);
+    cable.bodies.medium = 2.0;
+    let truth = UNIT / (2.5f64.ln() / 6.0 + 2f64.ln() / 2.0);
+    let matrix = Runner::new().capacitance(&cable, &Resources::default(), &Cancel::new()).unwrap();
+    assert_estimate(matrix[0][1], -truth * 1e-9, 1e-3);
+    assert_estimate(matrix[1][1], truth * 1e-9, 1e-3);
+    let field = cable.solved();
+    assert_estimate(charge_on(&field, 0), truth, 1e-3);
+    let outside = field.sample(DVec3::X * 3.0).unwrap();
+    assert_eq!((outside.field, outside.potential), (DVec3::ZERO, 1000.0));
+}
+
+#[test]
+fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
+    let field =
+        flat().metal(ball(1.0, [0.0; 3]), 3.0).metal(ball(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
+    assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 1e-3);
+    assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 1e-3);
+    assert!((field.sample(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_grounded_wire_takes_all_of_a_line_charges_flux() {
+    let field = flat().metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, [2.0, 0.0, 0.0]).solved();
+    assert_estimate(charge_on(&field, 0), -1.0, 1e-3);
+    let at = DVec3::new(-1.0, 3.0, 0.0);
+    let truth = (2.0 * at.distance(DVec3::X * 0.5) / at.distance(DVec3::X * 2.0)).ln() / UNIT;
+    assert!((field.sample(at).unwrap().potential / truth - 1.0).abs() < 2e-3);
+}
+
+/// In open space a conductor's potential gives its logarithmic capacity, which is known for these.
+#[test]
+fn strips_squares_and_triangles_have_their_equivalent_radii() {
+    let corner = |k: u8| DVec2::from_angle(-TAU * f64::from(k) / 3.0) / 3f64.sqrt();
+    let triangle = Geometry::Polygon { corners: (0..3).map(corner).collect(), depth: 1.0 };
+    let square = Geometry::Box { size: DVec3::ONE };
+    for (geometry, radius) in
+        [(Geometry::Plate { width: 1.0, depth: 1.0 }, 0.25), (square, 0.59017), (triangle, 0.42175)]
+    {
+        let field = flat()
+            .isolated(turned(solid(geometry, [3.0, 1.0, 0.0]), [0.0, 0.0, 17.0]), UNIT)
+            .solved();
+        let found = (-field.response().unwrap().conductors()[0].potential.value).exp();
+        assert!((found / radius - 1.0).abs() < 3e-3, "{found} is not {radius}");
+    }
+}
+
+#[test]
+fn plates_closer_than_a_step_still_make_a_capacitor() {
+    let gap = 1e-5;
+    let field =
+        flat().metal(plate(1.0, [0.0; 3]), 0.0).metal(plate(1.0, [0.0, gap, 0.0]), 1.0).solved();
+    assert!((charge_on(&field, 1).value / (UNIT / TAU / gap) - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_slab_that_touches_both_plates_multiplies_their_charge() {
+    let slab = solid(Geometry::Box { size: DVec3::new(2.0, 0.1, 1.0) }, [0.0; 3]);
+    let plates =
+        flat().metal(plate(4.0, [0.0, 0.05, 0.0]), 1.0).metal(plate(4.0, [0.0, -0.05, 0.0]), 0.0);
+    let gain = charge_on(&plates.clone().dielectric(slab, 5.0).solved(), 0).value
+        - charge_on(&plates.solved(), 0).value;
+    assert!((gain / (4.0 * 20.0 * UNIT / TAU) - 1.0).abs() < 5e-3, "{gain}");
+}
+
+#[test]
+fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
+    let field =
+        Scene { background_field: DVec3::X * 10.0, ..flat().isolated(shell(1.0, 0.1), 0.0) }
+            .solved();
+    assert_eq!(field.sample(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
+    let rims = Hull::new(&shell(1.0, 0.1), Model::TwoD).rims(64, DVec3::ZERO, 1.0, 1.0);
+    for (facet, density) in
+        rims[0].iter().zip(surface_charge(&field, BodyId::Conductor(0), &rims[0]))
+    {
+        assert!((density / (20.0 * EPSILON_0) - facet.normal.x).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_dielectric_tube_shields_as_theory_says() {
+    for permittivity in [0.1f64, 10.0, 1e4] {
+        let tube = Solid {
+            wall: Some(0.2),
+            ..solid(Geometry::Cylinder { radius: 1.0, length: 1.0 }, [0.0; 3])
+        };
+        let field =
+            Scene { background_field: DVec3::Y, ..flat().dielectric(tube, permittivity) }.solved();
+        let share = 4.0 * permittivity
+            / ((permittivity + 1.0).powi(2) - 0.64 * (permittivity - 1.0).powi(2));
+        assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * share, 5e-3);
+    }
+}

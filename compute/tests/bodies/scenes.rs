@@ -1,0 +1,107 @@
+//! Short ways to write scenes, and to compare with what they should give.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use fluxline_compute::field::Field;
+use fluxline_compute::poisson::Estimate;
+use fluxline_compute::scene::{
+    Charge, Conductor, Dielectric, EPSILON_0, Geometry, Held, Model, Scene, Solid,
+};
+use glam::DVec3;
+
+/// The volts that a nanocoulomb makes at a metre.
+pub const COULOMB: f64 = 1e-9 / (4.0 * PI * EPSILON_0);
+
+pub fn solid(geometry: Geometry, at: [f64; 3]) -> Solid {
+    Solid::new(geometry, at.into())
+}
+
+pub fn ball(radius: f64, at: [f64; 3]) -> Solid {
+    solid(Geometry::Sphere { radius }, at)
+}
+
+pub fn shell(radius: f64, wall: f64) -> Solid {
+    Solid { wall: Some(wall), ..ball(radius, [0.0; 3]) }
+}
+
+pub fn plate(width: f64, at: [f64; 3]) -> Solid {
+    solid(Geometry::Plate { width, depth: width }, at)
+}
+
+pub fn turned(solid: Solid, rotation: [f64; 3]) -> Solid {
+    Solid { rotation: rotation.into(), ..solid }
+}
+
+/// Builds a scene a part at a time.
+pub trait Build {
+    fn metal(self, solid: Solid, volts: f64) -> Self;
+    fn isolated(self, solid: Solid, charge: f64) -> Self;
+    fn dielectric(self, solid: Solid, permittivity: f64) -> Self;
+    fn charge(self, q: f64, at: [f64; 3]) -> Self;
+    fn solved(self) -> Field;
+}
+
+pub fn scene(model: Model) -> Scene {
+    Scene::new(model, Vec::new())
+}
+
+impl Build for Scene {
+    fn metal(mut self, solid: Solid, volts: f64) -> Self {
+        self.bodies.conductors.push(Conductor { solid, held: Held::Potential(volts) });
+        self
+    }
+
+    fn isolated(mut self, solid: Solid, charge: f64) -> Self {
+        self.bodies.conductors.push(Conductor { solid, held: Held::Charge(charge) });
+        self
+    }
+
+    fn dielectric(mut self, solid: Solid, permittivity: f64) -> Self {
+        self.bodies.dielectrics.push(Dielectric { solid, permittivity });
+        self
+    }
+
+    fn charge(mut self, q: f64, at: [f64; 3]) -> Self {
+        Arc::make_mut(&mut self.charges).push(Charge { at: at.into(), q });
+        self
+    }
+
+    fn solved(self) -> Field {
+        Field::new(Arc::new(self)).unwrap()
+    }
+}
+
+pub fn charge_on(field: &Field, conductor: usize) -> Estimate {
+    field.response().unwrap().conductors()[conductor].charge
+}
+
+/// Holds a figure to a share of the truth, and its own estimate of its error to honesty.
+#[track_caller]
+pub fn assert_estimate(found: Estimate, truth: f64, share: f64) {
+    let miss = (found.value - truth).abs();
+    assert!(miss <= share * truth.abs(), "{found:?} is not within {share} of {truth}");
+    assert!(
+        miss <= 3.0 * found.error && found.error <= 2.0 * share * truth.abs(),
+        "{found:?} misjudges {truth}"
+    );
+}
+
+#[track_caller]
+pub fn assert_field(field: &Field, at: DVec3, truth: DVec3, share: f64) {
+    let found = field.sample(at).unwrap().field;
+    assert!(found.distance(truth) <= share * truth.length(), "{found} is not {truth} at {at}");
+}
+
+/// The field of a point charge in vacuum.
+pub fn point_field(q: f64, from: DVec3, at: DVec3) -> DVec3 {
+    (at - from) * COULOMB * q / at.distance(from).powi(3)
+}
+
+/// Directions that follow no axis of the grid.
+pub fn directions(model: Model) -> impl Iterator<Item = DVec3> + Clone {
+    (0..12).map(move |k| {
+        let z = if model == Model::TwoD { 0.0 } else { 1.0 - (f64::from(k) + 0.5) / 6.0 };
+        (glam::DVec2::from_angle(2.4 * f64::from(k) + 0.1) * (1.0 - z * z).sqrt()).extend(z)
+    })
+}

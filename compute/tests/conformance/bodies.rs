@@ -1,0 +1,120 @@
+//! Lines among conductors and dielectrics.
+
+use fluxline_compute::lines::End;
+use fluxline_compute::run::{Backend, Request, Seeds};
+use fluxline_compute::scene::{Charge, Conductor, Dielectric, Geometry, Held, Model, Scene, Solid};
+use fluxline_compute::seed::Seeding;
+use glam::{DVec2, DVec3};
+
+use crate::support::{Kept, collinear, request, trace};
+
+fn metal(geometry: Geometry, at: DVec3, held: Held) -> Conductor {
+    Conductor { solid: Solid::new(geometry, at), held }
+}
+
+fn automatic(backend: Backend, scene: Scene, seeding: Seeding) -> Vec<Kept> {
+    trace(&Request { seeds: Seeds::Automatic(seeding), ..request(backend, scene, []) }).lines
+}
+
+fn last_direction(line: &Kept) -> DVec3 {
+    line.knots[line.knots.len() - 1].tangent().as_dvec3()
+}
+
+pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backend) {
+    let mut scene = collinear(Model::ThreeD, &[(2.0, 1.0)]);
+    scene.bodies.conductors.push(metal(
+        Geometry::Sphere { radius: 1.0 },
+        DVec3::ZERO,
+        Held::Potential(0.0),
+    ));
+    let lines = automatic(backend, scene, Seeding::with_density(400.0));
+    let flux =
+        |at: DVec3| (at - DVec3::X * 2.0).normalize().x - 0.5 * (at - DVec3::X * 0.5).normalize().x;
+    for line in &lines {
+        assert!(
+            line.points().into_iter().all(|at| (flux(at) - flux(line.points()[0])).abs() < 0.01),
+            "{line:?}"
+        );
+        assert!(matches!(line.sink, End::Body(0) | End::Infinity), "{line:?}");
+    }
+    let landed: Vec<_> = lines.iter().filter(|line| line.sink == End::Body(0)).collect();
+    assert!(landed.len().abs_diff(200) <= 4, "{} of 400 landed", landed.len());
+    for line in landed {
+        assert!(
+            (line.last().length() - 1.0).abs() < 1e-3
+                && last_direction(line).dot(line.last()) < -0.999,
+            "{line:?}"
+        );
+    }
+}
+
+pub fn lines_above_a_plane_are_circles_through_the_image(backend: Backend) {
+    let mut scene = Scene::new(Model::TwoD, vec![Charge { at: DVec3::new(0.0, 4.0, 0.0), q: 1.0 }]);
+    scene.bodies.conductors.push(metal(Geometry::Plane, DVec3::Y * 3.0, Held::Potential(0.0)));
+    let lines = automatic(backend, scene, Seeding::with_density(16.0));
+    assert_eq!(lines.iter().filter(|line| line.sink == End::Body(0)).count(), 16);
+    for line in &lines {
+        let angle = |at: DVec3| (at - DVec3::Y * 4.0).angle_between(at - DVec3::Y * 2.0);
+        assert!(
+            line.points()[1..].iter().all(|&at| (angle(at) - angle(line.last())).abs() < 2e-3),
+            "{line:?}"
+        );
+    }
+}
+
+pub fn lines_refract_into_a_dielectric(backend: Backend) {
+    let mut scene = Scene { background_field: DVec3::X, ..Scene::new(Model::TwoD, Vec::new()) };
+    scene.bodies.dielectrics.push(Dielectric {
+        solid: Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO),
+        permittivity: 4.0,
+    });
+    let seeds = (0..12).map(|k| DVec3::new(-30.0, 0.28 * f64::from(k) - 1.54, 0.0));
+    for line in trace(&request(backend, scene, seeds)).lines {
+        // The flux function of D, which is constant along a line on both sides of the surface.
+        let flux = |at: DVec3| at.y * (1.0 + 0.6 / at.length_squared().max(1.0));
+        assert!(
+            line.points().into_iter().all(|at| (flux(at) - flux(line.points()[0])).abs() < 5e-3),
+            "{line:?}"
+        );
+        assert!(line.sink == End::Infinity && line.knots.len() < 90, "{line:?}");
+    }
+}
+
+pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
+    let plate = |y, held| metal(Geometry::Plate { width: 8.0, depth: 8.0 }, DVec3::Y * y, held);
+    let mut scene = Scene::new(Model::TwoD, Vec::new());
+    scene.bodies.conductors = vec![
+        plate(0.3, Held::Potential(1.0)),
+        plate(0.0, Held::Charge(0.0)),
+        plate(-0.3, Held::Potential(-1.0)),
+    ];
+    let lines = automatic(backend, scene, Seeding::with_total(120));
+    let between = |from, to| {
+        lines
+            .iter()
+            .filter(|line| (line.source, line.sink) == (End::Body(from), End::Body(to)))
+            .count()
+    };
+    assert!(between(0, 1).abs_diff(between(1, 2)) <= 2 && between(0, 1) > 50);
+    assert_eq!(between(0, 1) + between(1, 2) + between(0, 2), lines.len());
+    for line in
+        lines.iter().filter(|line| line.points()[0].x.abs() < 3.0 && line.points()[0].y < 0.3)
+    {
+        assert!((line.points()[0] - line.last()).abs_diff_eq(DVec3::Y * 0.3, 2e-3), "{line:?}");
+    }
+}
+
+pub fn every_line_in_a_hollow_box_ends_on_its_wall(backend: Backend) {
+    let corners = [(-0.3, -0.2), (0.4, -0.2), (0.0, 0.0), (0.0, 0.4)].map(DVec2::from).into();
+    let mut room =
+        metal(Geometry::Box { size: DVec3::splat(2.0) }, DVec3::ZERO, Held::Potential(0.0));
+    (room.solid.wall, room.solid.rotation) = (Some(0.0), DVec3::Z * 30.0);
+    let mut scene = Scene::new(Model::TwoD, Vec::new());
+    scene.bodies.conductors = vec![
+        room,
+        metal(Geometry::Polygon { corners, depth: 1.0 }, DVec3::ZERO, Held::Charge(-2.0)),
+    ];
+    let lines = automatic(backend, scene, Seeding::with_density(20.0));
+    assert!(lines.len().abs_diff(40) <= 2);
+    assert!(lines.iter().all(|line| (line.source, line.sink) == (End::Body(0), End::Body(1))));
+}

@@ -1,0 +1,89 @@
+//! Solved bodies as the tracer reads them.
+
+use crate::layout::{Ptr, shared};
+use crate::trace::Source;
+
+shared! {
+    constants {
+        /// The kinds of primitive.
+        NOTHING: u32 = 0;
+        BALL: u32 = 1;
+        BRICK: u32 = 2;
+        DRUM: u32 = 3;
+        PRISM: u32 = 4;
+        GROUND: u32 = 5;
+
+        /// The zone of a node that is deep in metal.
+        NO_ZONE: u32 = u32::MAX;
+        /// Between these distances outside the bodies' box, the table gives way to gathered charges.
+        GATHERED_FROM: f32 = 0.8;
+        TABLE_UNTIL: f32 = 1.15;
+    }
+
+    /// The response at one node, as seen from one zone.
+    struct Entry {
+        field: [f32; 3],
+        /// The share of the sources' own field that is to be added.
+        weight: f32,
+        potential: f32,
+        zone: u32,
+        /// The node's next entry, or 0.
+        next: u32,
+    }
+
+    struct Primitive {
+        kind: u32,
+        half: [f32; 3],
+        /// A prism's place among all corners.
+        first_corner: u32,
+        corners: u32,
+    }
+
+    /// The axes of one frame, as seen from another.
+    struct Turn {
+        x: [f32; 3],
+        y: [f32; 3],
+        z: [f32; 3],
+    }
+
+    struct Hull {
+        centre: [f32; 3],
+        turn: Turn,
+        outer: Primitive,
+        hollow: Primitive,
+    }
+
+    /// Everything is in the grid's frame, but for what leads there from the tracer's.
+    struct Bodies {
+        /// Conductors, dielectrics, clouds, cavities, and sides of thin conductors, in that order.
+        hulls: Ptr<Hull>,
+        corners: Ptr<[f32; 2]>,
+        /// The table's nodes along x, then y, then z.
+        nodes: Ptr<f32>,
+        entries: Ptr<Entry>,
+        gathered: Ptr<Source>,
+        conductors: u32,
+        dielectrics: u32,
+        clouds: u32,
+        cavities: u32,
+        sides: u32,
+        /// Zero if there is no table.
+        columns: u32,
+        rows: u32,
+        layers: u32,
+        gathered_count: u32,
+        is_flat: u32,
+        is_mirrored: u32,
+        has_plane: u32,
+        /// The grid's origin and axes in the tracer's frame, and the grid's units in one of the tracer's.
+        origin: [f32; 3],
+        turn: Turn,
+        stretch: f32,
+        /// The tracer's unit of field in one of the grid's.
+        field_scale: f32,
+        open_weight: f32,
+        low: [f32; 3],
+        high: [f32; 3],
+        padding: u32,
+    }
+}
