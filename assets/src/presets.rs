@@ -37,6 +37,8 @@ pub const PRESETS: &[Preset] = presets![
     "salt-crystal",
     "memory-demo",
     "lesson-superposition",
+    "lesson-gauss",
+    "lesson-conductors",
 ];
 
 pub fn preset(name: &str) -> Option<Preset> {

@@ -203,7 +203,9 @@ impl Editor {
         if !charges.iter().all(in_sight) {
             self.fit();
         }
-        self.tell(Tone::Plain, format!("Pasted {}.", numbers::count(charges.len(), "charge")));
+        let (count, read_in) = (numbers::count(charges.len(), "charge"), table.scene.units);
+        let (length, size) = (read_in.length.symbol(), read_in.charge.symbol());
+        self.tell(Tone::Plain, format!("Pasted {count}, read in {length} and {size}."));
         opened.warnings.into_iter().for_each(|warning| self.tell(Tone::Warning, warning));
         Ok(())
     }

@@ -56,12 +56,16 @@ impl Editor {
         grips
     }
 
-    /// A corner of the plane that maps lie on, if any do.
+    /// The far corner of the plane that maps lie on, if any do. A near one may be out of sight.
     fn plane_grip(&self) -> Option<DVec3> {
         let (document, view) = (&self.document, self.view());
         (document.scene.model == Model::ThreeD && document.layers.uses_plane()).then(|| {
             let sheet = Sheet::new(&Stage::new(document, &view));
-            sheet.centre + sheet.basis[0] * sheet.half_size.x - sheet.basis[1] * sheet.half_size.y
+            let away = |axis: usize| {
+                let edge = sheet.basis[axis] * sheet.half_size[axis];
+                if edge.dot(view.axes()[2]) > 0.0 { -edge } else { edge }
+            };
+            sheet.centre + away(0) + away(1)
         })
     }
 

@@ -113,7 +113,10 @@ pub struct Tracing {
     progress: Progress,
     /// When the latest request had its first lines, or failed.
     answered_at: Option<Instant>,
-    busy: bool,
+    /// Since when there has been tracing to do and none finished.
+    busy_since: Option<Instant>,
+    /// The progress of the last run that finished.
+    last_done: Option<Progress>,
 }
 
 impl Tracing {
@@ -139,7 +142,8 @@ impl Tracing {
             kept: Vec::new(),
             progress: Progress::Tracing { done: 0, total: 0 },
             answered_at: None,
-            busy: false,
+            busy_since: None,
+            last_done: None,
         }
     }
 
@@ -162,6 +166,13 @@ impl Tracing {
         &self.progress
     }
 
+    /// As [`Self::progress`], passing over runs shorter than `quiet`, which would only flicker.
+    pub fn steady_progress(&self, quiet: Duration) -> &Progress {
+        let brief = matches!(self.progress, Progress::Tracing { .. })
+            && self.busy_since.is_some_and(|since| since.elapsed() < quiet);
+        self.last_done.as_ref().filter(|_| brief).unwrap_or(&self.progress)
+    }
+
     /// Whether the lines on screen are of the latest edit, even if more of them are to come.
     pub fn is_current(&self) -> bool {
         self.answered_at.is_some()
@@ -172,7 +183,7 @@ impl Tracing {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.busy
+        self.busy_since.is_some()
     }
 
     /// Submits `request` unless the lines on their way are already the right ones. Returns whether it did.
@@ -199,7 +210,11 @@ impl Tracing {
     pub(super) fn submit(&mut self) {
         if let Some((request, ..)) = &self.wanted {
             self.submitted = self.engine.submit(request.clone());
-            (self.answered_at, self.busy) = (None, true);
+            self.answered_at = None;
+            self.busy_since.get_or_insert_with(Instant::now);
+            if let Progress::Done { lines, .. } = self.progress {
+                self.progress = Progress::Tracing { done: 0, total: lines };
+            }
         }
     }
 
@@ -251,6 +266,7 @@ impl Tracing {
     ) -> bool {
         match event {
             Event::Started(started) => {
+                self.progress = Progress::Tracing { done: 0, total: started.seeds.len() };
                 self.run = Some(Run { generation, started, showing: false, seeds_done: 0 });
             }
             Event::Waiting { ahead } => self.progress = Progress::Waiting { ahead },
@@ -271,7 +287,8 @@ impl Tracing {
                 self.run = None;
                 self.progress =
                     Progress::Done { lines: stats.lines as usize, seconds: stats.seconds };
-                self.busy &= generation != self.submitted;
+                self.last_done = Some(self.progress.clone());
+                self.busy_since = (generation != self.submitted).then(Instant::now);
                 return swapped;
             }
         }
@@ -321,7 +338,7 @@ impl Tracing {
             return false;
         }
         self.progress = Progress::Failed(error.to_string());
-        (self.answered_at, self.busy) = (Some(Instant::now()), false);
+        (self.answered_at, self.busy_since) = (Some(Instant::now()), None);
         if !had_lines {
             sink.begin(0);
             self.shown = None;

@@ -1,7 +1,8 @@
-//! The strip under the picture during a lecture: the caption, and where we are.
+//! The window during a lecture: full screen, with a strip for the caption and for where we are.
 
 use egui::{
-    Align, Frame, Label, Layout, Margin, Panel, RichText, Role, Sense, Ui, WidgetInfo, vec2,
+    Align, Context, Frame, Label, Layout, Margin, Panel, RichText, Role, Sense, Ui,
+    ViewportCommand, WidgetInfo, vec2,
 };
 
 use super::paint::colour32;
@@ -11,11 +12,38 @@ use super::{Window, commands, icons};
 
 const CONTROLS_HEIGHT: f32 = 30.0;
 
+/// A lecture is enlarged until the screen is this many points high, so that its lines and labels
+/// look the same from the back row whatever the projector's resolution.
+const SCREEN_HEIGHT: f32 = 760.0;
+
+/// Fills the screen for a lecture, and gives it back afterwards.
+#[derive(Default)]
+pub struct Screen {
+    zoom_before: Option<f32>,
+}
+
+impl Screen {
+    pub fn follow(&mut self, ctx: &Context, lecturing: bool) {
+        if lecturing != self.zoom_before.is_some() {
+            ctx.send_viewport_cmd(ViewportCommand::Fullscreen(lecturing));
+            match self.zoom_before.take() {
+                Some(zoom) => ctx.set_zoom_factor(zoom),
+                None => self.zoom_before = Some(ctx.zoom_factor()),
+            }
+        }
+        if let Some(least) = self.zoom_before {
+            let height = ctx.content_rect().height() * ctx.zoom_factor();
+            let zoom = ((height.round() / SCREEN_HEIGHT * 8.0).floor() / 8.0).max(least);
+            ctx.set_zoom_factor(zoom);
+        }
+    }
+}
+
 pub fn show(window: &mut Window, ui: &mut Ui) {
     let colours = window.editor.document().style.palette();
     let caption = window.editor.current_step().map(|(_, step)| step.caption.clone());
     // The type grows with the screen, and the strip keeps one height so that the picture holds still.
-    let size = (ui.available_height() / 32.0).min(ui.available_width() / 48.0).clamp(14.0, 44.0);
+    let size = (ui.available_height() / 30.0).min(ui.available_width() / 48.0).clamp(14.0, 44.0);
     let caption_height = if caption.is_some() { size * 3.3 } else { 0.0 };
     let frame =
         Frame::new().fill(colour32(colours.background)).inner_margin(Margin::symmetric(12, 4));

@@ -1,5 +1,7 @@
 //! The bottom line: what the hand can do, what is under it, and how tracing goes.
 
+use std::time::Duration;
+
 use compute::scene::Model;
 use egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
 
@@ -10,6 +12,8 @@ use crate::view::format;
 
 /// Up to here, reading the field at the pointer costs a small part of a frame.
 const MOST_CHARGES_TO_READ: usize = 50_000;
+/// A trace that ends sooner than this shows no progress bar.
+const QUIET: Duration = Duration::from_millis(250);
 
 pub fn show(window: &mut Window, ui: &mut Ui) {
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(12, 2));
@@ -67,7 +71,10 @@ fn reading(window: &Window) -> Option<String> {
 
 fn progress(editor: &mut Editor, ui: &mut Ui) {
     let palette = Palette::of(ui);
-    match editor.tracing().progress() {
+    if editor.tracing().is_busy() {
+        ui.request_repaint_after(QUIET);
+    }
+    match editor.tracing().steady_progress(QUIET) {
         Progress::Done { lines, seconds } => {
             let time = format::si_to(*seconds, "s", 2);
             ui.label(format!("{} in {time}", numbers::count(*lines, "line")));
@@ -76,7 +83,11 @@ fn progress(editor: &mut Editor, ui: &mut Ui) {
             let bar = egui::ProgressBar::new(done as f32 / total.max(1) as f32);
             ui.add(bar.desired_width(70.0).desired_height(5.0).fill(palette.accent))
                 .accessible_name("Tracing");
-            ui.label(format!("Tracing {}", numbers::count(total, "line")));
+            ui.label(if total == 0 {
+                "Tracing".into()
+            } else {
+                format!("Tracing {}", numbers::count(total, "line"))
+            });
         }
         Progress::Waiting { ahead } => {
             let text = format!("Waiting for memory: number {} in the queue", ahead + 1);

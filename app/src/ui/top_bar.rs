@@ -1,6 +1,6 @@
 //! The bar of menus and main actions.
 
-use egui::{Align, Frame, Layout, Margin, MenuBar, Panel, Sense, Ui, vec2};
+use egui::{Align, Frame, Key, Layout, Margin, MenuBar, Modifiers, Panel, Sense, Ui, vec2};
 
 use super::commands::{self, MENUS};
 use super::theme::Palette;
@@ -21,7 +21,10 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
             let (logo, _) = ui.allocate_exact_size(vec2(32.0, 28.0), Sense::hover());
             icons::paint(ui.painter(), icons::LOGO, logo.center(), 24.0, Palette::of(ui).accent);
             for (name, groups) in MENUS {
-                ui.menu_button(name, |ui| window.menu(ui, groups));
+                let menu = ui.menu_button(name, |ui| window.menu(ui, groups));
+                if ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::F10)) {
+                    menu.response.request_focus();
+                }
             }
             divider(ui);
             window.command_button(ui, (&commands::UNDO, icons::UNDO), "", |button| button);

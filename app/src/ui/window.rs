@@ -35,7 +35,7 @@ pub struct Window {
     /// Tells whoever opened the window why it closed.
     pub(super) device_lost: Arc<AtomicBool>,
     title: String,
-    fullscreen: bool,
+    screen: lecture::Screen,
     /// What had the keyboard when the last frame ended.
     focus: Option<Id>,
 }
@@ -64,7 +64,7 @@ impl Window {
             toasts: Toasts::default(),
             device_lost: Arc::default(),
             title: String::new(),
-            fullscreen: false,
+            screen: lecture::Screen::default(),
             focus: None,
         }
     }
@@ -140,10 +140,7 @@ impl Window {
             self.ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
         }
-        if self.fullscreen != self.editor.is_lecturing() {
-            self.fullscreen = !self.fullscreen;
-            self.ctx.send_viewport_cmd(ViewportCommand::Fullscreen(self.fullscreen));
-        }
+        self.screen.follow(&self.ctx, self.editor.is_lecturing());
         let theme = egui::Theme::from_dark_mode(self.editor.theme() == Theme::Dark);
         if self.ctx.options(|options| options.theme_preference) != theme.into() {
             self.ctx.set_theme(theme);

@@ -229,3 +229,18 @@ fn an_idle_window_asks_for_no_frames() {
     user.run_steps(20);
     assert!(!user.ctx.has_requested_repaint(), "{:?}", user.ctx.repaint_causes());
 }
+
+#[test]
+fn a_right_click_offers_what_can_be_done_to_a_charge() {
+    let mut user = User::with_scene(&DIPOLE.replace("q = 1", "q = 1\nlabel = '+q'"));
+    user.click("Layers");
+    let (pos, button, modifiers) =
+        (user.spot(-1.0, 0.0), egui::PointerButton::Secondary, Modifiers::NONE);
+    user.hover_at(pos);
+    [true, false]
+        .into_iter()
+        .for_each(|pressed| user.event(Event::PointerButton { pos, button, pressed, modifiers }));
+    user.settle();
+    user.click("Flip sign");
+    assert_eq!((user.charges()[0].2, user.document().labels.get(0)), (-1.0, Some("−q")));
+}

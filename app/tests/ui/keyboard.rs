@@ -82,3 +82,14 @@ fn a_preset_is_chosen_from_the_gallery() {
     let second = fluxline::import::open(assets::PRESETS[1].name).unwrap().document;
     assert_eq!(user.document().scene, second.scene);
 }
+
+#[test]
+fn menus_and_questions_are_answered_by_keyboard() {
+    let mut user = User::with_scene(DIPOLE);
+    user.press(&[Key::Tab, Key::X, Key::F10, Key::Enter, Key::ArrowDown]);
+    assert!(user.get_by_label("New").is_focused());
+    user.press(&[Key::Enter]);
+    assert!(user.get_by_label("Save").is_focused());
+    user.press(&[Key::ArrowLeft, Key::ArrowLeft, Key::Enter]);
+    assert_eq!(user.charges(), []);
+}

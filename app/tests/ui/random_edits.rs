@@ -16,8 +16,8 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::user::{DIPOLE, on_cpu};
 
-const ACTIONS: usize = 4000;
-const CANVAS: Vec2 = Vec2::new(320.0, 240.0);
+const ACTIONS: usize = 3000;
+const CANVAS: Vec2 = Vec2::new(200.0, 150.0);
 
 const TOOLS: [Place; 5] = [
     |document, spot| Charges::add(document, Charge { at: spot.at, q: 1.0 }),

@@ -30,6 +30,7 @@ impl Canvas {
         if editor.snap && !editor.view().is_orbit() && (editor.is_holding() || tool.is_some()) {
             overlay.snap_dots();
         }
+        overlay.pins();
         overlay.selection();
         overlay.grips();
         if let Some([a, b]) = editor.selection_rectangle() {
@@ -43,6 +44,13 @@ impl Canvas {
             overlay.message("Drop to open", palette.accent);
         } else if let Progress::Failed(cause) = editor.tracing().progress() {
             overlay.message(&toasts::sentence(cause), palette.error);
+        } else if let Progress::Waiting { ahead } = editor.tracing().progress() {
+            let text = format!(
+                "Other programs hold the memory that tracing needs, and this window is number {} in the queue. \
+                 You can go on editing, and the lines will catch up.",
+                ahead + 1
+            );
+            overlay.message(&text, palette.warning);
         }
     }
 }
@@ -50,6 +58,14 @@ impl Canvas {
 impl Overlay<'_> {
     fn project(&self, point: DVec3) -> Option<Pos2> {
         Some(self.canvas.on_screen(self.editor.view().project(point)?.at))
+    }
+
+    fn pins(&self) {
+        let document = self.editor.document();
+        let pins = document.seeding.pinned.iter().filter(|_| document.layers.lines);
+        for at in pins.filter_map(|&pin| self.project(document.scene.place(pin))) {
+            self.painter.circle(at, 4.0, self.palette.accent, (1.5, self.paper));
+        }
     }
 
     fn selection(&self) {

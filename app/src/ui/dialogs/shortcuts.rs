@@ -14,6 +14,7 @@ const CANVAS: &[(&str, &str)] = &[
     ("Type its exact values", "Enter"),
     ("Place with the tool in hand", "Enter"),
     ("Cancel, or deselect", "Esc"),
+    ("To the menus, and back", "F10  Esc"),
 ];
 
 const LECTURE: &[(&str, &str)] = &[
@@ -35,8 +36,8 @@ pub fn show(ctx: &Context) -> bool {
                 for tool in objects::tools() {
                     tool.key.into_iter().for_each(|key| row(first, tool.name, key.name()));
                 }
-                table(first, "Lecture", LECTURE);
                 let [file, edit, view, help] = MENUS;
+                table(third, "Lecture", LECTURE);
                 for (ui, menus) in [(second, [file, edit]), (third, [view, help])] {
                     for (name, groups) in menus {
                         widgets::section(ui, name);
