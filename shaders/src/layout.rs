@@ -62,6 +62,9 @@ shared! {
     const LOOK_SOLID: u32 = 1;
     const LOOK_DENSITY: u32 = 2;
 
+    /// The least w that is drawn.
+    const NEAR: f32 = 0.05;
+
     const WORKGROUP: u32 = 64;
     const RAMP_STOPS: u32 = 9;
     /// The light meter reads a square grid of this many pixels a side.
@@ -75,7 +78,7 @@ shared! {
     /// For a span that passes beside the eye, and so has no size on screen.
     const SEGMENTS_PAST_EYE: u32 = 24;
 
-    /// What a pixel's length of line adds to a pixel. Forty million lines can cross one.
+    /// What a pixel's length of line adds to a pixel, at a weight of one.
     const DENSITY_UNIT: f32 = 64.0;
 
     /// The opacity of lines that are not highlighted, while others are.
@@ -96,9 +99,8 @@ shared! {
     /// A line casts a halo on those that lie at least this many halo radii behind it.
     const HALO_GAP: f32 = 5.0;
     const HALO_STRENGTH: f32 = 0.8;
-    /// How far round a pixel nearer lines shade it, in halo radii.
-    const SHADE_REACH: f32 = 5.0;
-    const SHADE_STRENGTH: f32 = 0.55;
+    /// How much a charge is darkened when nearer ones lie all round it.
+    const SHADE_STRENGTH: f32 = 0.75;
     ;
 
     /// Everything that a stage is told.
@@ -132,15 +134,16 @@ shared! {
         fade_start: f32,
         fade_rate: f32,
         most_fade: f32,
-        /// The least w that is drawn.
-        near: f32,
+        /// Pixels in a half span, at the target.
+        half_span: f32,
 
         /// Half a stroke's width, in pixels like the next three.
         half_width: f32,
         halo_radius: f32,
         /// The radius of the largest charge.
         charge_radius: f32,
-        half_span: f32,
+        /// How far round a charge nearer ones shade it.
+        shade_radius: f32,
 
         /// Density's tone curve is `tone_gain × log2(1 + density × tone_knee)`.
         tone_knee: f32,
@@ -164,6 +167,8 @@ shared! {
         knots: u32,
         source: u32,
         sink: u32,
+        /// What it counts for in the density look.
+        weight: f32,
     }
 
     /// A charge, drawn as a shaded ball.

@@ -10,6 +10,7 @@ use compute::engine::Engine;
 use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::{Event, Request, RunError, Started};
+use compute::workload::Workload;
 use crossbeam_channel::{Receiver, bounded};
 
 use super::background::{Wake, Worker};
@@ -27,8 +28,8 @@ const FRAME_SHARE: Duration = Duration::from_millis(10);
 pub trait LineSink {
     /// Sees every event of every run.
     fn observe(&mut self, event: &Event);
-    /// Drops the lines that it has, to make way for about so many.
-    fn begin(&mut self, lines: usize);
+    /// Drops the lines that it has, to make way for those of this job.
+    fn begin(&mut self, workload: Workload);
     /// Takes lines, with a colour for each knot unless they are plain.
     fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>);
     /// Whether it has room for another batch in this frame.
@@ -38,8 +39,8 @@ pub trait LineSink {
 impl LineSink for Renderer {
     fn observe(&mut self, _: &Event) {}
 
-    fn begin(&mut self, lines: usize) {
-        Renderer::begin(self, lines);
+    fn begin(&mut self, workload: Workload) {
+        Renderer::begin(self, workload);
     }
 
     fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
@@ -303,7 +304,7 @@ impl Tracing {
         if self.replay == Some(run.generation) {
             return false;
         }
-        sink.begin(run.started.seeds.len());
+        sink.begin(run.started.workload);
         self.shown = Some(Arc::clone(&run.started));
         self.kept.clear();
         true
@@ -340,7 +341,7 @@ impl Tracing {
         self.progress = Progress::Failed(error.to_string());
         (self.answered_at, self.busy_since) = (Some(Instant::now()), None);
         if !had_lines {
-            sink.begin(0);
+            sink.begin(Workload::new(0, 0));
             self.shown = None;
             self.kept.clear();
         }

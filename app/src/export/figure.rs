@@ -82,7 +82,7 @@ impl Exporter<'_> {
         picture: &Picture,
     ) -> Result<(Traced, Option<Offscreen>)> {
         let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
-        let listed = |lines| !crowded && !is_dense(&picture.style, &picture.view, lines);
+        let listed = |lines| !crowded && !is_dense(&picture.style, lines);
         let mut request = request.clone();
         if !document.layers.lines {
             request.seeds = Seeds::Given(Arc::new([]));
@@ -97,11 +97,12 @@ impl Exporter<'_> {
             match event {
                 Event::Started(started) => {
                     let lines = started.seeds.len();
-                    kept = (!is_dense(&Style::default(), &picture.view, lines)).then(Vec::new);
+                    kept = (!is_dense(&Style::default(), lines)).then(Vec::new);
                     if !listed(lines) {
                         let gpu = (lines >= WORTH_OPENING_GPU)
                             .then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
-                        let mut offscreen = Offscreen::new(gpu.flatten(), picture.clone(), lines);
+                        let mut offscreen =
+                            Offscreen::new(gpu.flatten(), picture.clone(), started.workload);
                         if crowded {
                             offscreen.set_charges(&document.scene);
                         }

@@ -8,6 +8,7 @@ use compute::engine::Engine;
 use compute::lines::Knot;
 use compute::run::{Event, Request};
 use compute::scene::Frame;
+use compute::workload::Workload;
 use crossbeam_channel::Receiver;
 use glam::{DVec3, Vec2};
 use serde::Serialize;
@@ -132,7 +133,7 @@ impl Session<'_> {
                 match event? {
                     Event::Started(started) => {
                         colours = Some(LineColours::new(self.document, &started.field));
-                        self.renderer.begin(started.seeds.len());
+                        self.renderer.begin(started.workload);
                     }
                     Event::Batch(batch) => {
                         let pushing = Instant::now();
@@ -183,8 +184,7 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
     const DRAWS: usize = 4;
     let camera = Camera { half_span: f64::from(SIZE.y) / 2.0, ..Camera::default() };
     let picture = Picture::new(camera.view(SIZE), 1.0, Style { look, ..Style::default() });
-    let u =
-        picture.uniforms(Contents { lines: LINES as usize, ..Contents::default() }, picture.size());
+    let u = picture.uniforms(Contents::of(Workload::new(0, LINES.into())), picture.size());
 
     let knots = (0..LINES).flat_map(|line| {
         // Multiples of irrational numbers scatter neighbouring lines all over the picture.
@@ -194,8 +194,13 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
         let heading = Vec2::from_angle(scattered.z * std::f32::consts::TAU).extend(0.0);
         (0..=SPANS).map(move |knot| Knot::new(start + heading * (3 * knot) as f32, heading))
     });
-    let record =
-        |line| LineRecord { first_knot: line * (SPANS + 1), knots: SPANS + 1, source: 0, sink: 0 };
+    let record = |line| LineRecord {
+        first_knot: line * (SPANS + 1),
+        knots: SPANS + 1,
+        source: 0,
+        sink: 0,
+        weight: 1.0,
+    };
     let lines = (0..LINES).map(record).collect();
     let page = Page::Lines { lines, knots: knots.collect(), colours: Vec::new().into() };
     let mut pile = Pile::default();

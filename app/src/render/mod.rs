@@ -10,6 +10,7 @@ mod cpu_rasteriser;
 mod exposure;
 mod gpu;
 mod gpu_rasteriser;
+mod grain;
 mod offscreen;
 mod page;
 mod picture;

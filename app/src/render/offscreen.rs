@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use compute::lines::Batch;
 use compute::scene::{Frame, Scene};
+use compute::workload::Workload;
 use glam::UVec2;
 use shaders::layout::Uniforms;
 
 use super::exposure::Exposure;
 use super::gpu::{Gpu, RenderError};
+use super::grain::Grain;
 use super::page::{Charges, Page};
 use super::picture::{Contents, Picture};
 use super::rasteriser::{self, Rasteriser};
@@ -41,23 +43,23 @@ pub struct Offscreen {
 }
 
 impl Offscreen {
-    /// For about `expected_lines` lines. With no device, or one that the CPU beats, the CPU draws.
-    pub fn new(gpu: Option<&Gpu>, picture: Picture, expected_lines: usize) -> Self {
+    /// For the lines of this job. With no device, or one that the CPU beats, the CPU draws.
+    pub fn new(gpu: Option<&Gpu>, picture: Picture, workload: Workload) -> Self {
         let (rasteriser, size) = (rasteriser::best(gpu), picture.size());
         let fits = size.as_u64vec2().element_product() <= MOST_PIXELS && rasteriser.holds(size);
-        Self::with(rasteriser, picture, expected_lines, (!fits).then_some(TILE))
+        Self::with(rasteriser, picture, workload, (!fits).then_some(TILE))
     }
 
     pub(super) fn with(
         rasteriser: Box<dyn Rasteriser>,
         picture: Picture,
-        lines: usize,
+        workload: Workload,
         tile: Option<UVec2>,
     ) -> Self {
         Self {
             rasteriser,
             picture,
-            contents: Contents { lines, ..Contents::default() },
+            contents: Contents::of(workload),
             tile,
             waiting: Vec::new(),
             cleared_words: None,
@@ -75,7 +77,7 @@ impl Offscreen {
 
     /// Adds a batch's lines. Either every batch has a colour for each knot, or none has.
     pub fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
-        for page in Page::of_batch(batch, colours, |_| true) {
+        for page in Page::of_batch(batch, colours, Grain::of(&self.contents.workload), |_| true) {
             self.push_page(&page, batch.frame);
         }
     }

@@ -7,6 +7,7 @@ use compute::scene::{Frame, Scene};
 use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
 
+use super::grain::Grain;
 use crate::view::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
@@ -30,6 +31,7 @@ impl<'a> Page<'a> {
     pub fn of_batch(
         batch: &'a Batch,
         colours: Option<&[Colour]>,
+        grain: Grain,
         wanted: impl Fn(usize) -> bool,
     ) -> Vec<Self> {
         let knots = batch.knots();
@@ -61,6 +63,7 @@ impl<'a> Page<'a> {
                 knots: line.knots.len() as u32,
                 source: end_key(line.source),
                 sink: end_key(line.sink),
+                weight: grain.weight(&line),
             });
         }
         if !lines.is_empty() {

@@ -2,19 +2,22 @@
 
 use compute::lines::End;
 use compute::scene::Frame;
+use compute::workload::Workload;
 use glam::{Mat4, UVec2, Vec2, Vec4};
-use shaders::layout::{LOOK_DENSITY, LOOK_INK, LOOK_SOLID, Ramp, SHADE_REACH, Uniforms};
+use shaders::layout::{LOOK_DENSITY, LOOK_INK, LOOK_SOLID, Ramp, Uniforms};
 
 use super::page::end_key;
-use crate::view::{Colour, Look, NEAR, Style, Theme, View};
+use crate::view::{Colour, Look, Style, Theme, View};
 
 /// The most lines that are drawn as plain strokes unless the style says otherwise.
 const STROKED_LINES: usize = 3000;
-/// The most that are drawn solid in an orbit view. More would hide all but the outermost.
-const SOLID_LINES: usize = 10_000;
 /// The largest impostor's radius, as a share of the charges' spacing and at most in points.
-const IMPOSTOR_SHARE: f64 = 0.2;
+const IMPOSTOR_SHARE: f64 = 0.3;
 const IMPOSTOR_POINTS: f32 = 7.0;
+/// How far round an impostor nearer ones shade it, as a share of the half span.
+const SHADE_SHARE: f32 = 0.04;
+/// The most pixels that a halo or a shade reaches, which bounds the apron round a tile.
+const WIDEST_RING: f32 = 128.0;
 
 /// How lines are seen.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,27 +31,24 @@ pub struct Picture {
 }
 
 /// What a picture holds, as far as that decides its look.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Contents {
-    /// How many lines there will be in the end, so that the look holds while they arrive.
-    pub lines: usize,
+    /// The whole job, so that the look holds while its lines arrive.
+    pub workload: Workload,
     pub coloured: bool,
     /// The spacing of the charges, if they are drawn.
     pub charge_spacing: Option<f64>,
 }
 
-/// Whether so many lines are drawn solid or as density, which no vector format can hold.
-pub fn is_dense(style: &Style, view: &View, lines: usize) -> bool {
-    look(style, view, lines) != LOOK_INK
+impl Contents {
+    pub fn of(workload: Workload) -> Self {
+        Self { workload, coloured: false, charge_spacing: None }
+    }
 }
 
-fn look(style: &Style, view: &View, lines: usize) -> u32 {
-    match style.look {
-        Look::Auto if lines <= STROKED_LINES => LOOK_INK,
-        Look::Auto if lines <= SOLID_LINES && view.is_orbit() => LOOK_SOLID,
-        Look::Auto | Look::Density => LOOK_DENSITY,
-        Look::Solid => LOOK_SOLID,
-    }
+/// Whether so many lines are drawn solid or as density, which no vector format can hold.
+pub fn is_dense(style: &Style, lines: usize) -> bool {
+    style.look != Look::Auto || lines > STROKED_LINES
 }
 
 impl Picture {
@@ -68,14 +68,31 @@ impl Picture {
         keys
     }
 
+    fn look(&self, contents: Contents) -> u32 {
+        let (lines, charges) =
+            (contents.workload.lines as usize, contents.workload.charges as usize);
+        // Lines among a crowd of charges need depth, and few enough of them hide little.
+        let threads_a_crowd = self.view.is_orbit()
+            && contents.charge_spacing.is_some()
+            && lines <= charges.max(STROKED_LINES);
+        match self.style.look {
+            Look::Solid => LOOK_SOLID,
+            Look::Auto if threads_a_crowd => LOOK_SOLID,
+            _ if is_dense(&self.style, lines) => LOOK_DENSITY,
+            _ => LOOK_INK,
+        }
+    }
+
     /// For a canvas of `size` pixels, which is the whole picture or a tile of it.
     pub(super) fn uniforms(&self, contents: Contents, size: UVec2) -> Uniforms {
         let Self { view, style, scale, .. } = self;
-        let (look, palette) = (look(style, view, contents.lines), style.palette());
+        let (look, palette) = (self.look(contents), style.palette());
         let tones = if style.theme == Theme::Dark { &ON_DARK } else { &ON_LIGHT };
+        let width = style.stroke_width(contents.workload.lines as usize) * scale;
+        let half_span = view.size.min_element() * scale / 2.0;
         let half_width = match look {
-            LOOK_INK => style.stroke_width(contents.lines) * scale / 2.0,
-            LOOK_SOLID => style.stroke_width(contents.lines) * scale * 1.1,
+            LOOK_INK => width / 2.0,
+            LOOK_SOLID => width * 1.1,
             _ => 0.5,
         };
         let spacing = contents.charge_spacing.unwrap_or(0.0) * view.points_per_length();
@@ -96,11 +113,11 @@ impl Picture {
             fade_start: cue.start,
             fade_rate: cue.rate,
             most_fade: cue.most,
-            near: NEAR as f32,
             half_width,
-            halo_radius: (half_width + 1.2 * scale).max(1.0),
+            halo_radius: (half_width + 1.2 * scale).clamp(1.0, WIDEST_RING),
             charge_radius: charge_points * style.charge_size * scale,
-            half_span: view.size.min_element() * scale / 2.0,
+            shade_radius: (half_span * SHADE_SHARE).clamp(1.0, WIDEST_RING),
+            half_span,
             ..Uniforms::default()
         };
         u.words = u.words_needed();
@@ -110,7 +127,8 @@ impl Picture {
     /// The pixels round a tile that resolving it reads.
     pub(super) fn apron(&self, contents: Contents) -> u32 {
         let u = self.uniforms(contents, self.size());
-        if u.look == LOOK_SOLID { (u.halo_radius * SHADE_REACH).ceil() as u32 } else { 0 }
+        let halo = if u.look == LOOK_SOLID { u.halo_radius } else { 0.0 };
+        halo.max(u.shade_radius * u.has_charges as f32).ceil() as u32
     }
 
     /// See [`Uniforms::pixel_from_local`]. The canvas starts at the picture's pixel `origin`.

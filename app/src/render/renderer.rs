@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use compute::lines::Batch;
 use compute::scene::Scene;
+use compute::workload::Workload;
 use glam::UVec2;
 use shaders::layout::{LOOK_INK, Uniforms};
 
 use super::exposure::Exposure;
 use super::gpu::Gpu;
+use super::grain::Grain;
 use super::page::{Charges, Page};
 use super::picture::{Contents, Picture};
 use super::pile::Pile;
@@ -91,7 +93,7 @@ impl Renderer {
             lines: Pile::default(),
             charges: Pile::default(),
             scene: None,
-            contents: Contents::default(),
+            contents: Contents::of(Workload::new(0, 0)),
             kept: Vec::new(),
             passed: Vec::new(),
             incomplete_since: None,
@@ -102,11 +104,11 @@ impl Renderer {
         }
     }
 
-    /// Forgets the lines, to make way for a generation of about so many. Push its first batch before
+    /// Forgets the lines, to make way for those of this job. Push its first batch before
     /// the next [`Self::draw`], and one frame shows the old lines and the next the new.
-    pub fn begin(&mut self, expected_lines: usize) {
+    pub fn begin(&mut self, workload: Workload) {
         self.lines.empty(&mut *self.rasteriser);
-        self.contents = Contents { lines: expected_lines, coloured: false, ..self.contents };
+        self.contents = Contents { workload, coloured: false, ..self.contents };
         self.kept.clear();
         self.passed.clear();
         self.incomplete_since = None;
@@ -120,7 +122,7 @@ impl Renderer {
         let overlaps = |range: &&Range<usize>| range.start < seeds.end && seeds.start < range.end;
         let known: Vec<_> = self.kept.iter().chain(&self.passed).filter(overlaps).collect();
         let is_new = |seed| !known.iter().any(|range| range.contains(&seed));
-        let pages = Page::of_batch(batch, colours, is_new);
+        let pages = Page::of_batch(batch, colours, Grain::of(&self.contents.workload), is_new);
         if pages.is_empty() {
             return;
         }
@@ -221,9 +223,9 @@ impl Renderer {
 
     /// Carries on without the card, which has run out of memory or failed.
     fn move_to_cpu(&mut self) {
-        let (scene, lines) = (self.scene.take(), self.contents.lines);
+        let (scene, workload) = (self.scene.take(), self.contents.workload);
         *self = Self::with(&self.gpu, rasteriser::best(None), SHARED_MEMORY_BUDGET);
-        self.begin(lines);
+        self.begin(workload);
         self.set_charges(scene.as_ref());
         self.incomplete_since = Some(Instant::now());
     }

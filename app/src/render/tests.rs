@@ -6,6 +6,7 @@ use compute::lines::{Batch, End, Knot};
 use compute::run::{Backend, Cancel, Event, Request, Runner, Seeds};
 use compute::scene::{Charge, Frame, Model, Scene};
 use compute::seed::Seeding;
+use compute::workload::Workload;
 use glam::{DVec3, UVec2, Vec2, Vec3};
 use shaders::layout::LineRecord;
 
@@ -101,7 +102,7 @@ fn drawn<'a>(
     tile: Option<UVec2>,
     batches: impl Iterator<Item = &'a Batch>,
 ) -> Pixels {
-    let mut offscreen = Offscreen::with(make(), picture.clone(), 100, tile);
+    let mut offscreen = Offscreen::with(make(), picture.clone(), Workload::new(2, 100), tile);
     offscreen.set_charges(&dipole());
     batches.for_each(|batch| offscreen.push(batch, Some(&rainbow(batch))));
     finish(offscreen)
@@ -109,10 +110,15 @@ fn drawn<'a>(
 
 /// Line `k` leaves charge `k`.
 fn drawn_knots(make: Make<'_>, picture: &Picture, lines: &[(Vec<Knot>, Colour)]) -> Pixels {
-    let mut offscreen = Offscreen::with(make(), picture.clone(), 1, None);
+    let mut offscreen = Offscreen::with(make(), picture.clone(), Workload::new(2, 1), None);
     for (source, (knots, colour)) in (0..).zip(lines) {
-        let lines =
-            vec![LineRecord { first_knot: 0, knots: knots.len() as u32, source, sink: u32::MAX }];
+        let lines = vec![LineRecord {
+            first_knot: 0,
+            knots: knots.len() as u32,
+            source,
+            sink: u32::MAX,
+            weight: 1.0,
+        }];
         let colours = vec![u32::from_le_bytes(colour.0); knots.len()].into();
         let page = Page::Lines { lines, knots: knots.into(), colours };
         offscreen.push_page(&page, Frame { centre: DVec3::ZERO, scale: 1.0 });
@@ -271,7 +277,7 @@ fn lines_past_the_budget_are_dropped_and_traced_again_once_each() {
     let budget = batches.iter().map(|batch| size_of_val(batch.knots())).sum::<usize>() as u64 / 2;
     let mut renderer = Renderer::with(&gpu, Box::new(GpuRasteriser::new(&gpu)), budget);
     let mut picture = picture(Look::Density, None, 1.0);
-    renderer.begin(lines);
+    renderer.begin(Workload::new(2, lines as u64));
     feed(&mut renderer, &picture, &batches);
     let usage = renderer.usage();
     assert!(usage.line_bytes <= budget && usage.lines_kept < lines);
@@ -294,8 +300,12 @@ fn an_error_moves_drawing_to_the_cpu_and_a_lost_device_ends_it_quietly() {
     let picture = picture(Look::Density, None, 1.0);
     renderer.set_charges(Some(&Arc::new(dipole())));
     feed(&mut renderer, &picture, &batches);
-    let mut offscreen =
-        Offscreen::with(Box::new(GpuRasteriser::new(&gpu)), picture.clone(), 100, None);
+    let mut offscreen = Offscreen::with(
+        Box::new(GpuRasteriser::new(&gpu)),
+        picture.clone(),
+        Workload::new(2, 100),
+        None,
+    );
 
     let (size, usage) = (u64::MAX, wgpu::BufferUsages::STORAGE);
     let _too_large = gpu.device.create_buffer(&wgpu::BufferDescriptor {

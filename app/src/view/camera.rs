@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// The eye's distance from the target in an orbit view, in half spans: a mild perspective.
 const EYE_DISTANCE: f64 = 4.0;
 /// Nothing nearer to the eye than this share of its distance is drawn.
-pub const NEAR: f64 = 0.05;
+const NEAR: f64 = shaders::layout::NEAR as f64;
 /// The widest view, and the reciprocal of the narrowest.
 pub(super) const LARGEST_SPAN: f64 = 1e100;
 /// The share of its ink that the farthest part of an orbit view loses.

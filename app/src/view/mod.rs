@@ -32,7 +32,7 @@ mod strokes;
 mod style;
 pub mod text;
 
-pub use camera::{Camera, DepthCue, NEAR, Orbit, Projected, Ray, View};
+pub use camera::{Camera, DepthCue, Orbit, Projected, Ray, View};
 pub use charges::{Glyphs, MOST_GLYPHS};
 pub use curve::Cubic;
 pub use grid::grid_step;

@@ -6,6 +6,7 @@ use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::{Budget, Event, Resources};
 use compute::scene::{Charge, Form, Model, Shape};
+use compute::workload::Workload;
 use fluxline::document::Document;
 use fluxline::editor::objects::{Charges, Pins, Probes, Shapes};
 use fluxline::editor::{Editor, Intent, Item, LineSink, ObjectId, Place, Progress, Tone};
@@ -45,8 +46,8 @@ impl LineSink for Screen {
         }
     }
 
-    fn begin(&mut self, lines: usize) {
-        (self.promised_lines, self.batches) = (lines, 0);
+    fn begin(&mut self, workload: Workload) {
+        (self.promised_lines, self.batches) = (workload.lines as usize, 0);
     }
 
     fn push(&mut self, _: &Batch, _: Option<&[Colour]>) {

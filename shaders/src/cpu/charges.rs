@@ -5,7 +5,7 @@ use glam::{Vec2, Vec4Swizzles};
 use super::common::{
     Band, Bins, LAMP, byte, clamp, draw_in_bands, nearness, pixels_between, unfaded,
 };
-use crate::layout::{FULL_LIGHT, Impostor, Uniforms};
+use crate::layout::{FULL_LIGHT, Impostor, NEAR, Uniforms};
 
 const CHARGES_A_ROUND: usize = 1 << 16;
 
@@ -31,7 +31,7 @@ pub fn draw_charges(u: &Uniforms, impostors: &[Impostor], canvas: &mut [u32]) {
 
 fn project(u: &Uniforms, impostor: &Impostor, bins: &mut Bins<Disc>) {
     let seen = u.pixel_from_local * impostor.position.extend(1.0);
-    if seen.w >= u.near {
+    if seen.w >= NEAR {
         let centre = seen.xy() / seen.w;
         let reach = (u.charge_radius * impostor.size.abs() / seen.w.max(0.5)).max(0.6) + 0.5;
         let disc = Disc { centre, depth: seen.z, reach, is_negative: impostor.size < 0.0 };

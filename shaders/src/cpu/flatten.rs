@@ -3,16 +3,17 @@
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Page;
-use super::common::{Bins, clamp, unpack};
+use super::common::{Bins, clamp, unfaded, unpack};
 use crate::layout::{
     DENSITY_TOLERANCE, DIMMED_OPACITY, DIMMED_SETBACK, HIGHLIGHT_WIDTH, LOOK_DENSITY, LineRecord,
-    MOST_SEGMENTS, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
+    MOST_SEGMENTS, NEAR, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
 };
 
 /// A straight piece of a line, in pixels, with depth as z.
 #[derive(Clone, Copy)]
 pub struct Segment {
     pub ends: [Vec3; 2],
+    /// With the depth cue in their opacity.
     pub colours: [Vec4; 2],
     pub half_width: f32,
     pub setback: f32,
@@ -40,10 +41,11 @@ pub fn flatten(u: &Uniforms, page: &Page<'_>, line: &LineRecord, bins: &mut Bins
         for segment in 1..=segments {
             let t = segment as f32 / segments as f32;
             let (next, next_colour) = (bezier(controls, t), start_colour.lerp(end_colour, t));
-            if here.w >= u.near || next.w >= u.near {
-                let ends @ [a, b] = [projected(u, here, next), projected(u, next, here)];
-                let piece =
-                    Segment { ends, colours: [here_colour, next_colour], half_width, setback };
+            if here.w >= NEAR || next.w >= NEAR {
+                let ends @ [a, b] = [projected(here, next), projected(next, here)];
+                let faded = |colour: Vec4, depth| colour.with_w(colour.w * unfaded(u, depth));
+                let colours = [faded(here_colour, a.z), faded(next_colour, b.z)];
+                let piece = Segment { ends, colours, half_width, setback };
                 bins.add(a.min(b).y - margin, a.max(b).y + margin, piece);
             }
             (here, here_colour) = (next, next_colour);
@@ -60,7 +62,8 @@ fn pen_for(u: &Uniforms, page: &Page<'_>, line: &LineRecord) -> Pen {
     } else {
         (u.half_width, DIMMED_OPACITY, DIMMED_SETBACK)
     };
-    Pen { half_width: half_width.max(0.5), opacity: opacity * (2.0 * half_width).min(1.0), setback }
+    let strength = if u.look == LOOK_DENSITY { line.weight } else { (2.0 * half_width).min(1.0) };
+    Pen { half_width: half_width.max(0.5), opacity: opacity * strength, setback }
 }
 
 fn segments_for(u: &Uniforms, controls: [Vec4; 4], margin: f32) -> u32 {
@@ -70,10 +73,10 @@ fn segments_for(u: &Uniforms, controls: [Vec4; 4], margin: f32) -> u32 {
         controls.map(|point| edges * point.w + point.xyxy() * Vec4::new(1.0, 1.0, -1.0, -1.0));
     let distances = Vec4::from_array(controls.map(|point| point.w));
     let (least_w, most_w) = (distances.min_element(), distances.max_element());
-    if a.max(b).max(c.max(d)).min_element() < 0.0 || most_w < u.near {
+    if a.max(b).max(c.max(d)).min_element() < 0.0 || most_w < NEAR {
         return 0;
     }
-    if least_w < u.near {
+    if least_w < NEAR {
         return SEGMENTS_PAST_EYE;
     }
     let [a, b, c, d]: [Vec2; 4] = controls.map(|point| point.xy() / point.w);
@@ -91,12 +94,9 @@ fn bezier([a, b, c, d]: [Vec4; 4], t: f32) -> Vec4 {
 }
 
 #[inline(always)]
-fn projected(u: &Uniforms, point: Vec4, other: Vec4) -> Vec3 {
-    let is_too_near = point.w < u.near;
-    let seen = if is_too_near {
-        point.lerp(other, (u.near - point.w) / (other.w - point.w))
-    } else {
-        point
-    };
+fn projected(point: Vec4, other: Vec4) -> Vec3 {
+    let is_too_near = point.w < NEAR;
+    let seen =
+        if is_too_near { point.lerp(other, (NEAR - point.w) / (other.w - point.w)) } else { point };
     (seen.xy() / seen.w).extend(seen.z)
 }

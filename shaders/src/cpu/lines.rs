@@ -5,9 +5,7 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::Page;
-use super::common::{
-    Band, LAMP, byte, clamp, draw_in_bands, nearness, pack, pixels_between, unfaded,
-};
+use super::common::{Band, LAMP, byte, clamp, draw_in_bands, nearness, pack, pixels_between};
 use super::flatten::{Segment, flatten};
 use crate::layout::{DENSITY_UNIT, EDGE_SETBACK, FULL_LIGHT, LOOK_INK, LOOK_SOLID, Uniforms};
 
@@ -98,12 +96,9 @@ impl Walk {
         column * self.stride[0] + row * self.stride[1] - self.skipped
     }
 
-    /// The colour, the opacity that the depth cue leaves it, and the depth.
     #[inline(always)]
-    fn at(&self, u: &Uniforms, t: f32) -> (Vec4, f32, f32) {
-        let colour = self.colours[0] + (self.colours[1] - self.colours[0]) * t;
-        let depth = self.start.z + self.step.z * t;
-        (colour, colour.w * unfaded(u, depth), depth)
+    fn colour(&self, t: f32) -> Vec4 {
+        self.colours[0] + (self.colours[1] - self.colours[0]) * t
     }
 
     #[inline(always)]
@@ -144,12 +139,12 @@ fn keep_greater(word: &mut u32, rival: u32) {
 fn ink(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
     let reach = segment.half_width + 0.5;
     let Some(walk) = Walk::new(u, segment, reach, band) else { return };
-    let plain = (walk.colours[0] == walk.colours[1]).then(|| pack(walk.colours[0].with_w(0.0)));
+    let [first, last] = walk.colours.map(|colour| pack(colour.with_w(0.0)));
     walk.visit_capsule(reach, |Fragment { word, t, away, .. }| {
-        let (colour, opacity, _) = walk.at(u, t);
-        let opacity = byte(clamp(reach - away, 0.0, 1.0) * opacity);
+        let colour = walk.colour(t);
+        let opacity = byte(clamp(reach - away, 0.0, 1.0) * colour.w);
         if opacity != 0 {
-            let colour = plain.unwrap_or_else(|| pack(colour.with_w(0.0)));
+            let colour = if first == last { first } else { pack(colour.with_w(0.0)) };
             keep_greater(&mut band.words[word], opacity << 24 | colour);
         }
     });
@@ -161,13 +156,13 @@ fn solid(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
     let light = walk.thread_light(u);
     let (edge_setback, edge_shade) = (EDGE_SETBACK / u.half_span, 0.3 / (reach * reach));
     walk.visit_capsule(reach, |Fragment { word, t, past_end, away }| {
-        let (colour, opacity, depth) = walk.at(u, t);
+        let (colour, depth) = (walk.colour(t), walk.start.z + walk.step.z * t);
         let setback = segment.setback + (past_end * walk.step.z).abs() + edge_setback * away;
         let key = nearness(depth + setback) << 16;
         if key | 0xffff < band.words[word] {
             return;
         }
-        let opacity = byte(clamp(reach - away, 0.0, 1.0) * opacity);
+        let opacity = byte(clamp(reach - away, 0.0, 1.0) * colour.w);
         if opacity == 0 {
             return;
         }
@@ -180,29 +175,42 @@ fn solid(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
     });
 }
 
+/// Steps in fixed point, since this loop is nearly all of a dense picture's time.
 fn deposit<const COLOURED: bool>(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
+    const ONE: f32 = (1u64 << 32) as f32;
     let Some(walk) = Walk::new(u, segment, 0.0, band) else { return };
-    let (per_run, rows) = (walk.step.x.recip(), walk.rows.x as i32..walk.rows.y as i32);
-    for column in walk.columns.clone() {
-        let run = column as i32 as f32 + 0.5 - walk.start.x;
-        let (colour, opacity, _) = walk.at(u, run * per_run);
-        let amount = DENSITY_UNIT * walk.secant * opacity;
-        let y = walk.start.y + walk.slope * run - 0.5;
-        // The walk stays within two rows of the canvas, so this rounds down.
-        let row = (y + 2.0) as i32 - 2;
-        let lower = y - row as f32;
-        for (row, share) in [(row, 1.0 - lower), (row.wrapping_add(1), lower)] {
-            if !rows.contains(&row) {
-                continue;
-            }
-            let (word, whole) = (walk.word(column, row as usize), (amount * share + 0.5) as i32);
-            band.words[word] = band.words[word].wrapping_add_signed(whole);
-            if COLOURED {
-                let sums = (colour * whole as f32 + 0.5).as_ivec4().to_array();
-                for (word, sum) in band.words[word + 1..word + 4].iter_mut().zip(sums) {
-                    *word = word.wrapping_add_signed(sum);
+    let (run, per_run) =
+        (walk.columns.start as i32 as f32 + 0.5 - walk.start.x, walk.step.x.recip());
+    let (mut colour, colour_step) = (
+        walk.colour(clamp(run * per_run, 0.0, 1.0)),
+        (walk.colours[1] - walk.colours[0]) * per_run,
+    );
+    let fixed = |value: f32| (value * ONE) as i64;
+    let (mut y, slope) =
+        (fixed(walk.start.y + walk.slope * run - 0.5 - walk.rows.x), fixed(walk.slope));
+    let (rows, [across, down]) = ((walk.rows.y - walk.rows.x) as u64, walk.stride);
+    let mut top = walk.word(walk.columns.start, walk.rows.x as usize);
+    let [mut amount, amount_step] =
+        [colour, colour_step].map(|colour| fixed(colour.w * DENSITY_UNIT * walk.secant) >> 16);
+    for _ in walk.columns {
+        let (row, lower) = ((y >> 32) as u64, (y >> 16) & 0xffff);
+        for (row, share) in [(row, 0x10000 - lower), (row.wrapping_add(1), lower)] {
+            if row < rows {
+                let (word, added) = (top + row as usize * down, (amount * share + (1 << 31)) >> 32);
+                band.words[word] = band.words[word].wrapping_add(added as u32);
+                if COLOURED {
+                    add_colour(&mut band.words[word + 1..word + 4], colour * added as f32);
                 }
             }
         }
+        (y, amount, top) = (y.wrapping_add(slope), amount + amount_step, top + across);
+        colour += colour_step;
+    }
+}
+
+#[inline(always)]
+fn add_colour(words: &mut [u32], colour: Vec4) {
+    for (word, sum) in words.iter_mut().zip((colour + 0.5).as_ivec4().to_array()) {
+        *word = word.wrapping_add_signed(sum);
     }
 }

@@ -1,12 +1,13 @@
 //! The twin of resolve.wgsl.
 
-use glam::{IVec2, UVec3, Vec3, Vec4};
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use glam::{IVec2, UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::common::{depth_of, nearness, pack, unpack};
+use super::common::{depth_of, nearness, pack, unfaded, unpack};
 use crate::layout::{
-    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_INK, LOOK_SOLID, RAMP_STOPS, SHADE_REACH,
-    SHADE_STRENGTH, Uniforms,
+    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_INK, LOOK_SOLID, RAMP_STOPS, SHADE_STRENGTH, Uniforms,
 };
 
 /// Turns the canvas into premultiplied sRGB, in rows `u.image_stride` apart.
@@ -46,7 +47,13 @@ fn resolve_pixel(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u
         LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)),
         _ => premultiplied(density(u, words)),
     };
-    pack(if charge == 0 { line } else { with_charge(u, line, words[0], charge) }.min(Vec4::ONE))
+    if charge == 0 {
+        return pack(line.min(Vec4::ONE));
+    }
+    let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge > words[0]);
+    let charge = premultiplied(ball(u, canvas, pixel, charge));
+    let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
+    pack((front + back * (1.0 - front.w)).min(Vec4::ONE))
 }
 
 #[inline(always)]
@@ -64,20 +71,26 @@ fn lit(colour: Vec3, word: u32) -> Vec3 {
     (colour * (light / FULL_LIGHT).min(1.0)).lerp(Vec3::ONE, 0.7 * glare)
 }
 
-fn covered(u: &Uniforms, canvas: &[u32], pixel: IVec2, radius: f32, depth: f32) -> f32 {
-    let level = nearness(depth);
-    let (straight, slanted) =
-        ((radius + 0.5) as i32, (radius * std::f32::consts::FRAC_1_SQRT_2 + 0.5) as i32);
-    let last = u.size.as_ivec2() - 1;
-    let mut sum = 0;
+#[inline(always)]
+fn covered(
+    u: &Uniforms,
+    canvas: &[u32],
+    pixel: IVec2,
+    layer: u32,
+    radius: f32,
+    level: u32,
+) -> Vec2 {
+    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|reach| (reach + 0.5) as i32);
+    let (last, mut opacity, mut count) = (u.size.as_ivec2() - 1, 0, 0);
     for offset in [IVec2::X * straight, IVec2::splat(slanted)] {
         for offset in [offset, offset.perp(), -offset, -offset.perp()] {
             let at = (pixel + offset).max(IVec2::ZERO).min(last).as_uvec2();
-            let word = canvas[((at.y * u.size.x + at.x) * u.words) as usize];
-            sum += u32::from(word >> 16 > level) * (word >> 8 & 0xff);
+            let word = canvas[((at.y * u.size.x + at.x) * u.words + layer) as usize];
+            let is_nearer = u32::from(word >> 16 > level);
+            (opacity, count) = (opacity + is_nearer * (word >> 8 & 0xff), count + is_nearer);
         }
     }
-    sum as f32 / (8.0 * 255.0)
+    Vec2::new(opacity as f32 / 255.0, count as f32) / 8.0
 }
 
 fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
@@ -87,11 +100,10 @@ fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
         let most = UVec3::new(31, 63, 31);
         (UVec3::new(words[1] >> 11, words[1] >> 5, words[1]) & most).as_vec3() / most.as_vec3()
     };
-    let (depth, gap) = (depth_of(words[0] >> 16), HALO_GAP * u.halo_radius / u.half_span);
-    let ring = |radius, depth| covered(u, canvas, pixel, radius, depth);
-    let halo = HALO_STRENGTH * (2.0 * ring(u.halo_radius, depth - gap)).min(1.0);
-    let shade = SHADE_STRENGTH * ring(SHADE_REACH * u.halo_radius, depth - 2.0 * gap);
-    (lit(colour, words[0]) * (1.0 - shade)).extend(opacity_of(words[0]) * (1.0 - halo))
+    let level = nearness(depth_of(words[0] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
+    let halo =
+        HALO_STRENGTH * (2.0 * covered(u, canvas, pixel, 0, u.halo_radius, level).x).min(1.0);
+    lit(colour, words[0]).extend(opacity_of(words[0]) * (1.0 - halo))
 }
 
 #[inline(always)]
@@ -109,10 +121,13 @@ fn density(u: &Uniforms, words: &[u32]) -> Vec4 {
     colour.extend(ramp.w * tone.midpoint(1.0))
 }
 
-fn with_charge(u: &Uniforms, line: Vec4, line_word: u32, word: u32) -> Vec4 {
+fn ball(u: &Uniforms, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {
+    let ring = |radius, level| covered(u, canvas, pixel, u.words - 1, radius, level).y;
+    let depth = depth_of(word >> 16);
+    let level = nearness(depth - u.shade_radius / u.half_span);
+    let shade =
+        SHADE_STRENGTH * ring(u.shade_radius / 3.0, level).midpoint(ring(u.shade_radius, level));
+    let opacity = if ring(1.0, 0) == 1.0 { unfaded(u, depth) } else { opacity_of(word) };
     let paint = if word & 1 == 0 { u.positive } else { u.negative };
-    let charge = premultiplied(lit(paint.truncate(), word).extend(opacity_of(word)));
-    let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && word > line_word);
-    let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
-    front + back * (1.0 - front.w)
+    (lit(paint.truncate(), word) * (1.0 - shade)).extend(opacity)
 }

@@ -10,7 +10,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let impostor = impostors[u.first + thread_index(id)];
     let seen = u.pixel_from_local * vec4f(impostor.position, 1.0);
-    if seen.w < u.near {
+    if seen.w < NEAR {
         return;
     }
     let centre = seen.xy / seen.w;

@@ -69,7 +69,8 @@ fn pen_for(line: LineRecord) -> Pen {
         }
     }
     // A line thinner than a pixel is drawn fainter instead.
-    return Pen(max(pen.half_width, 0.5), pen.opacity * min(2.0 * pen.half_width, 1.0), pen.setback);
+    let strength = select(min(2.0 * pen.half_width, 1.0), line.weight, u.look == LOOK_DENSITY);
+    return Pen(max(pen.half_width, 0.5), pen.opacity * strength, pen.setback);
 }
 
 fn tangent(knot: Knot) -> vec3f {
@@ -99,10 +100,10 @@ fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
         max(max(inside(a, margin), inside(b, margin)), max(inside(c, margin), inside(d, margin)));
     let least_w = min(min(a.w, b.w), min(c.w, d.w));
     let most_w = max(max(a.w, b.w), max(c.w, d.w));
-    if any(most_inside < vec4f(0.0)) || most_w < u.near {
+    if any(most_inside < vec4f(0.0)) || most_w < NEAR {
         return 0;
     }
-    if least_w < u.near {
+    if least_w < NEAR {
         return SEGMENTS_PAST_EYE;
     }
     let second = b.xy / b.w;
@@ -149,22 +150,24 @@ fn draw_span(knot: u32, part: u32, pen: Pen) {
 // Where a point is drawn. One too near the eye first slides towards `other`.
 fn projected(point: vec4f, other: vec4f) -> vec3f {
     var seen = point;
-    if point.w < u.near {
-        seen = mix(point, other, (u.near - point.w) / (other.w - point.w));
+    if point.w < NEAR {
+        seen = mix(point, other, (NEAR - point.w) / (other.w - point.w));
     }
     return vec3f(seen.xy / seen.w, seen.z);
 }
 
 fn draw_segment(start: vec4f, end: vec4f, start_colour: vec4f, end_colour: vec4f, pen: Pen) {
-    if max(start.w, end.w) < u.near {
+    if max(start.w, end.w) < NEAR {
         return;
     }
     let a = projected(start, end);
     let b = projected(end, start);
+    let a_colour = vec4f(start_colour.rgb, start_colour.a * unfaded(a.z));
+    let b_colour = vec4f(end_colour.rgb, end_colour.a * unfaded(b.z));
     if u.look == LOOK_DENSITY {
-        deposit(walk(a, b, start_colour, end_colour, 0.0));
+        deposit(walk(a, b, a_colour, b_colour, 0.0));
     } else {
-        stroke(walk(a, b, start_colour, end_colour, pen.half_width + 0.5), pen);
+        stroke(walk(a, b, a_colour, b_colour, pen.half_width + 0.5), pen);
     }
 }
 
@@ -202,9 +205,8 @@ fn walk(start: vec3f, end: vec3f, start_colour: vec4f, end_colour: vec4f, reach:
 fn deposit(walk: Walk) {
     for (var column = walk.columns.x; column < walk.columns.y; column++) {
         let run = f32(column) + 0.5 - walk.start.x;
-        let t = run / walk.step.x;
-        let colour = mix(walk.start_colour, walk.end_colour, t);
-        let amount = DENSITY_UNIT * walk.secant * colour.a * unfaded(walk.start.z + walk.step.z * t);
+        let colour = mix(walk.start_colour, walk.end_colour, saturate(run / walk.step.x));
+        let amount = DENSITY_UNIT * walk.secant * colour.a;
         let y = walk.start.y + walk.slope * run - 0.5;
         let row = floor(y);
         add_density(walk, column, row, amount * (1.0 - (y - row)), colour.rgb);
@@ -255,8 +257,7 @@ fn stroke(walk: Walk, pen: Pen) {
             let nearest = clamp(along, 0.0, extent);
             let away = length(offset - direction * nearest);
             let colour = mix(walk.start_colour, walk.end_colour, nearest / extent);
-            let depth = walk.start.z + walk.step.z * (nearest / extent);
-            let opacity = byte(saturate(reach - away) * colour.a * unfaded(depth));
+            let opacity = byte(saturate(reach - away) * colour.a);
             if opacity == 0 {
                 continue;
             }
@@ -265,6 +266,7 @@ fn stroke(walk: Walk, pen: Pen) {
                 atomicMax(&canvas[word], (opacity << 24) | pack4x8unorm(vec4f(colour.rgb, 0.0)));
                 continue;
             }
+            let depth = walk.start.z + walk.step.z * (nearest / extent);
             // Past its ends a piece falls back faster than the next one can, and so yields to it.
             let past_end = abs((along - nearest) * walk.step.z / extent);
             let key = nearness(depth + pen.setback + past_end + EDGE_SETBACK * away / u.half_span) << 16;

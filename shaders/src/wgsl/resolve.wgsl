@@ -16,7 +16,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         colour = premultiplied(line_colour(pixel, word));
     }
     if u.has_charges != 0 {
-        colour = with_charge(colour, canvas[word], canvas[word + u.words - 1]);
+        let charge_word = canvas[word + u.words - 1];
+        if charge_word != 0 {
+            // Charges lie over ink, among solid lines by depth, and under the glow of density.
+            let charge = premultiplied(ball(pixel, charge_word));
+            let in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge_word > canvas[word]);
+            colour = select(colour + charge * (1.0 - colour.a), charge + colour * (1.0 - charge.a), in_front);
+        }
     }
     image[pixel.y * u.image_stride + pixel.x] = pack4x8unorm(colour);
 }
@@ -45,18 +51,20 @@ fn lit(colour: vec3f, word: u32) -> vec3f {
     return mix(colour * min(light / FULL_LIGHT, 1.0), vec3f(1.0), 0.7 * glare);
 }
 
-// The share of eight points on a ring round `pixel` that show a line nearer than `depth`.
-fn covered(pixel: vec2u, radius: f32, depth: f32) -> f32 {
-    let level = nearness(depth);
+// Of eight points on a ring round `pixel`, how much of the word `layer` is nearer than `level`: by
+// opacity in x, and by count in y.
+fn covered(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
     let straight = i32(radius + 0.5);
     let slanted = i32(radius * sqrt(0.5) + 0.5);
-    var sum = 0.0;
+    var sum = vec2f(0.0);
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
             let offset = vec2i(x, y) * select(straight, slanted, x != 0 && y != 0);
             let at = vec2u(clamp(vec2i(pixel) + offset, vec2i(0), vec2i(u.size) - 1));
-            let word = canvas[(at.y * u.size.x + at.x) * u.words];
-            sum += select(0.0, opacity_of(word), (word >> 16) > level);
+            let word = canvas[(at.y * u.size.x + at.x) * u.words + layer];
+            if (x != 0 || y != 0) && (word >> 16) > level {
+                sum += vec2f(opacity_of(word), 1.0);
+            }
         }
     }
     return sum / 8.0;
@@ -68,11 +76,9 @@ fn solid(pixel: vec2u, word: u32) -> vec4f {
         let bits = (vec3u(canvas[word + 1]) >> vec3u(11, 5, 0)) & vec3u(31, 63, 31);
         colour = vec3f(bits) / vec3f(31.0, 63.0, 31.0);
     }
-    let depth = depth_of(canvas[word] >> 16);
-    let gap = HALO_GAP * u.halo_radius / u.half_span;
-    let halo = HALO_STRENGTH * min(2.0 * covered(pixel, u.halo_radius, depth - gap), 1.0);
-    let shade = SHADE_STRENGTH * covered(pixel, SHADE_REACH * u.halo_radius, depth - 2.0 * gap);
-    return vec4f(lit(colour, canvas[word]) * (1.0 - shade), opacity_of(canvas[word]) * (1.0 - halo));
+    let level = nearness(depth_of(canvas[word] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
+    let halo = HALO_STRENGTH * min(2.0 * covered(pixel, 0, u.halo_radius, level).x, 1.0);
+    return vec4f(lit(colour, canvas[word]), opacity_of(canvas[word]) * (1.0 - halo));
 }
 
 fn density(word: u32) -> vec4f {
@@ -88,12 +94,15 @@ fn density(word: u32) -> vec4f {
     return vec4f(mix(mean, u.core.rgb, u.core.a * tone * tone * tone), ramp.a * mix(tone, 1.0, 0.5));
 }
 
-// Charges lie over ink, among solid lines by depth, and under the glow of density.
-fn with_charge(line: vec4f, line_word: u32, word: u32) -> vec4f {
+// Charges in hollows are darker, which is what gives a crowd of them a shape.
+fn ball(pixel: vec2u, word: u32) -> vec4f {
+    let layer = u.words - 1;
+    let depth = depth_of(word >> 16);
+    let level = nearness(depth - u.shade_radius / u.half_span);
+    let near = covered(pixel, layer, u.shade_radius / 3.0, level).y;
+    let shade = SHADE_STRENGTH * (near + covered(pixel, layer, u.shade_radius, level).y) / 2.0;
+    // A soft edge that has other charges all round it must not let the paper through.
+    let opacity = select(opacity_of(word), unfaded(depth), covered(pixel, layer, 1.0, 0).y == 1.0);
     let paint = select(u.positive.rgb, u.negative.rgb, (word & 1) != 0);
-    let charge = premultiplied(vec4f(lit(paint, word), opacity_of(word)));
-    if u.look == LOOK_INK || (u.look == LOOK_SOLID && word > line_word) {
-        return charge + line * (1.0 - charge.a);
-    }
-    return line + charge * (1.0 - line.a);
+    return vec4f(lit(paint, word) * (1.0 - shade), opacity);
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use compute::lines::Batch;
 use compute::run::{Event, Resources};
+use compute::workload::Workload;
 use eframe::egui_wgpu::RenderState;
 use egui::emath::GuiRounding;
 use egui::{Color32, Pos2, Rect, Shape, TextureId, Ui};
@@ -90,9 +91,9 @@ impl LineSink for Lines {
         self.diagnostics.observe(event);
     }
 
-    fn begin(&mut self, lines: usize) {
+    fn begin(&mut self, workload: Workload) {
         if let Some(graphics) = &mut self.graphics {
-            graphics.renderer.begin(lines);
+            graphics.renderer.begin(workload);
         }
     }
 

@@ -218,7 +218,8 @@ fn totals(ui: &mut Ui, recording: &Recording) {
     };
     let text = format!(
         "{copy}, and an upload hands them to the renderer. Either is hidden while a later kernel runs. \
-         The gap at the start is seeding, planning, allocating and any tree."
+         The gap at the start is seeding, planning, allocating and any tree. In a later gap, every \
+         staging buffer is waiting for the window."
     );
     widgets::small_print(ui, &text);
 }
