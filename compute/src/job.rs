@@ -13,6 +13,7 @@ use crate::field::Field;
 use crate::poisson::{Response, Upload};
 use crate::run::{Request, RunError, Seeds};
 use crate::seed::{self, Heading, Seed};
+use crate::shapes::local_shapes;
 use crate::workload::Workload;
 
 pub const MOST_CHARGES: usize = 40_000_000;
@@ -49,6 +50,7 @@ impl<'a> Job<'a> {
             extended: field.is_extended(),
             table_bytes: bodies_for_card(field, &charges, Ptr::NULL)
                 .map_or(0, |upload| upload.bytes()),
+            extended_bytes: size_of_val(&local_shapes(field, charges.field_unit)[..]) as u64,
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
@@ -75,9 +77,9 @@ impl<'a> Job<'a> {
         (field / self.charges.field_unit).as_vec3()
     }
 
-    /// The shapes and bodies as `extended.cuh` reads them, in `workload.extended_bytes` bytes.
+    /// The shapes as `extended.cuh` reads them, in `workload.extended_bytes` bytes.
     pub fn extended_for_card(&self) -> Vec<u8> {
-        Vec::new()
+        bytemuck::pod_collect_to_vec(&local_shapes(self.field, self.charges.field_unit))
     }
 
     /// The field of the sources at a local point, with what the bodies make of it.

@@ -6,6 +6,7 @@ pub mod bodies;
 pub mod far_field;
 pub mod layout;
 pub mod poisson;
+pub mod shapes;
 pub mod sort;
 pub mod trace;
 
@@ -32,6 +33,7 @@ pub fn cuda_header() -> String {
         bodies::header(),
         far_field::header(),
         poisson::header(),
+        shapes::header(),
         sort::header(),
         trace::header(),
     ];

@@ -53,11 +53,13 @@ pub fn force_on(field: &Field, source: usize) -> Option<DVec3> {
     Some(DVec3::select(sum.field.abs().cmpgt(DVec3::splat(1e-12 * gross)), sum.field, DVec3::ZERO))
 }
 
-/// The work that it takes to bring the sources together, each already whole, in joules or in `2d`
-/// in J/m. None if two lie on top of each other, or past [`MOST_CHARGES_FOR_ENERGY`].
+/// The work that it takes to bring the sources together, each already whole, and to charge any
+/// conductors: in joules, or in `2d` in J/m. None if two sources lie on top of each other, past
+/// [`MOST_CHARGES_FOR_ENERGY`], with clouds, or with bodies in a background field.
 pub fn energy(field: &Field) -> Option<f64> {
     let scene = field.scene();
-    if scene.charges.len() > MOST_CHARGES_FOR_ENERGY {
+    let is_polarised = field.response().is_some() && scene.background_field != DVec3::ZERO;
+    if scene.charges.len() > MOST_CHARGES_FOR_ENERGY || is_polarised || !scene.bodies.clouds.is_empty() {
         return None;
     }
     // Each pair is met twice, but the background only once.
@@ -65,7 +67,10 @@ pub fn energy(field: &Field) -> Option<f64> {
     let sources = (0..scene.charges.len() + scene.shapes.len()).into_par_iter().with_min_len(64);
     let parts: Option<Vec<f64>> =
         sources.map(|source| Some(weighted(field, source, &halved)?.0.potential)).collect();
-    Some(parts?.into_iter().sum())
+    let conductors = field.response().iter().flat_map(|response| &response.conductors).map(|solved| {
+        solved.charge * scene.units.charge.coulombs() * solved.potential / 2.0
+    }).sum::<f64>();
+    Some(parts?.into_iter().sum::<f64>() + conductors)
 }
 
 /// What the rest of the scene gives over a source, weighted by its charge in coulombs, and the size

@@ -6,6 +6,8 @@ mod enclosure;
 mod flight;
 mod follow;
 mod gauss;
+mod gauss_bodies;
+mod quadrature;
 mod grid;
 mod interaction;
 mod nulls;

@@ -190,7 +190,7 @@ impl Field {
     /// What the charges, the shapes and the background give. It is always inlined, so that a caller
     /// who wants no potential takes no logarithms.
     #[inline(always)]
-    fn of_sources(&self, at: DVec3, without: Option<usize>) -> Sample {
+    pub(crate) fn of_sources(&self, at: DVec3, without: Option<usize>) -> Sample {
         let (scene, mut sum) = (&*self.scene, Sample::default());
         for (index, charge) in scene.charges.iter().enumerate() {
             if charge.q != 0.0 && Some(index) != without {

@@ -39,6 +39,13 @@ pub enum Model {
     TwoD,
 }
 
+impl Model {
+    /// The model with the same law that leaves no flux out.
+    pub(crate) fn whole(self) -> Self {
+        if self == Self::Slice { Self::ThreeD } else { self }
+    }
+}
+
 /// A point charge, or in the `2d` model a line charge with `q` on each metre.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Charge {

@@ -20,12 +20,13 @@ const PLANE_REACH: f64 = 200.0;
 /// An outline is cut where it turns by more than about 30°.
 const CORNER_COSINE: f64 = 0.87;
 
-pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
+/// For a figure in the plane or in space, as `figure` says.
+pub(super) fn surfaces(field: &Field, figure: Model) -> Vec<Surface> {
     let Some(response) = field.response() else { return Vec::new() };
     let bodies = &field.scene().bodies;
-    let conductors = (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k));
+    let conductors = (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, figure));
     conductors
-        .chain((0..bodies.clouds.len()).filter_map(|k| of_cloud(field, response, k)))
+        .chain((0..bodies.clouds.len()).filter_map(|k| of_cloud(field, response, k, figure)))
         .collect()
 }
 
@@ -37,12 +38,12 @@ pub(super) fn sign_towards_plane(field: &Field) -> Option<f64> {
 }
 
 /// The field gives the pattern of the flux, and the solver's own count gives its total.
-fn of_conductor(field: &Field, response: &Response, conductor: usize) -> Vec<Surface> {
+fn of_conductor(field: &Field, response: &Response, conductor: usize, figure: Model) -> Vec<Surface> {
     let (scene, extent) = (field.scene(), field.extent());
     let hull = Hull::new(&scene.bodies.conductors[conductor].solid, scene.model);
     let (focus, near, reach) =
         (extent.centre(), extent.radius() / 2.0, PLANE_REACH * extent.radius());
-    let faces: Vec<Facets> = if scene.model == Model::ThreeD {
+    let faces: Vec<Facets> = if figure == Model::ThreeD {
         let across = FACETS_ACROSS[usize::from(!response.is_preview())];
         hull.faces(if hull.is_plane() { 2 * across } else { across }, focus, near, reach)
     } else {
@@ -60,7 +61,7 @@ fn of_conductor(field: &Field, response: &Response, conductor: usize) -> Vec<Sur
             let of_sign = patches.iter_mut().filter(|patch| sign * patch.charge > 0.0);
             of_sign.for_each(|patch| patch.charge *= wanted / found);
         }
-    } else if scene.model == Model::Slice {
+    } else if figure == Model::Slice {
         let uniform = scene.background_field.dot(hull.turn.y_axis) / flux_of_unit_charge(field);
         let found: f64 =
             patches.iter().map(|patch| (patch.charge - uniform * patch.along.length()).abs()).sum();
@@ -72,7 +73,7 @@ fn of_conductor(field: &Field, response: &Response, conductor: usize) -> Vec<Sur
     let rows_of =
         |face: &Facets| face.iter().map(|row| patches.by_ref().take(row.len()).collect()).collect();
     let sheets: Vec<Vec<Vec<Patch>>> = faces.iter().map(rows_of).collect();
-    if scene.model == Model::ThreeD {
+    if figure == Model::ThreeD {
         return sheets.into_iter().map(|rows| Surface { origin, rows }).collect();
     }
     sheets
@@ -124,11 +125,11 @@ fn stretches(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
 
 /// A cloud as cells along rays from its middle, so that its lines start all through it and still
 /// leave in evenly spread directions.
-fn of_cloud(field: &Field, response: &Response, cloud: usize) -> Option<Surface> {
+fn of_cloud(field: &Field, response: &Response, cloud: usize, figure: Model) -> Option<Surface> {
     const STEPS: u32 = 24;
     let scene = field.scene();
     let body = &scene.bodies.clouds[cloud];
-    let (hull, in_space) = (Hull::new(&body.solid, scene.model), scene.model == Model::ThreeD);
+    let (hull, in_space) = (Hull::new(&body.solid, scene.model), figure == Model::ThreeD);
     let (bands, rays, power) = if in_space { (24, 47, 3) } else { (1, 211, 2) };
     let centre = if in_space { hull.extent().centre() } else { hull.extent().centre().with_z(0.0) };
     let ray = |band: u32, ray: u32| {

@@ -213,7 +213,7 @@ impl<'a> Layout<'a> {
     /// The lines of one source alone, by its index among the scene's charges and shapes.
     pub fn of_source(field: &'a Field, source: usize, count: usize) -> Self {
         let scene = field.scene();
-        let figure = if scene.model == Model::TwoD { Model::TwoD } else { Model::ThreeD };
+        let figure = scene.model.whole();
         let crowd = Crowd::new(field);
         let mut sources =
             Sources { field, crowd, surfaces: vec![], sign: 1.0, emitted: 0.0, wind: None };

@@ -30,7 +30,7 @@ pub struct Surface {
 pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
     let model = field.scene().model;
     let of_shapes = (0..field.shapes().len()).flat_map(|shape| wrap::surfaces(field, shape, model));
-    of_shapes.chain(bodies::surfaces(field)).collect()
+    of_shapes.chain(bodies::surfaces(field, model)).collect()
 }
 
 impl Surface {

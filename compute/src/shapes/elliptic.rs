@@ -2,10 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-/// The error is about the square of this.
-const AGREEMENT: f64 = 1e-8;
-/// Enough for a modulus as small as f64 holds. It also ends the loop on a rim, where that is zero.
-const MOST_ROUNDS: usize = 16;
+use kernels::shapes::{MEANS_AGREE, MOST_MEANS};
 
 /// Bulirsch's general form, the integral over a quarter turn of
 /// (a cos² + b sin²) / ((cos² + p sin²) √(cos² + kc² sin²)), given `root_p` = √p.
@@ -13,13 +10,13 @@ pub(super) fn complete(kc: f64, root_p: f64, a: f64, b: f64) -> f64 {
     let (mut cos_weight, mut sin_weight, mut pole) = (a, b / root_p, root_p);
     // Both means double each round, which saves halving everything else.
     let (mut arithmetic, mut geometric) = (1.0, kc);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MOST_MEANS {
         let product = arithmetic * geometric;
         let ratio = product / pole;
         (cos_weight, sin_weight) =
             (cos_weight + sin_weight / pole, 2.0 * (sin_weight + cos_weight * ratio));
         pole += ratio;
-        let settled = (arithmetic - geometric).abs() <= arithmetic * AGREEMENT;
+        let settled = (arithmetic - geometric).abs() <= arithmetic * MEANS_AGREE;
         arithmetic += geometric;
         if settled {
             return FRAC_PI_2 * (sin_weight + cos_weight * arithmetic)

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_2_PI, PI, TAU};
 
 use glam::{DVec2, DVec3};
+use kernels::shapes::LEAST_INSET;
 
 use super::elliptic::complete;
 use crate::field::Sample;
@@ -80,8 +81,6 @@ fn ring(radius: f64, at: DVec3) -> Sample {
 /// Across any flat sheet the field is the solid angle that it fills. Along it, the field is the
 /// outward normal over distance, summed round the rim.
 fn disc(radius: f64, at: DVec3) -> Sample {
-    /// Keeps the solid angle's pole off the path when the point is straight above the rim.
-    const LEAST_INSET: f64 = 1e-10;
     let BesideCircle { outward, from_axis, furthest, kc } = BesideCircle::new(radius, at);
     let round_rim = |root_p, a, b| 4.0 * radius / furthest * complete(kc, root_p, a, b);
     let inset = (radius - from_axis) / (radius + from_axis);

@@ -1,20 +1,22 @@
 //! The fields of rods, rings, discs and plates, in closed form.
 //!
 //! They are worked out in f64 on both backends: each is a difference of logarithms, angles or
-//! elliptic integrals, of which f32 keeps nothing a few hundred sizes away.
+//! elliptic integrals, of which f32 keeps nothing a few hundred sizes away. `kernels/cuda/shapes.cuh`
+//! is the twin of what the tracer needs.
 
+mod card;
 mod elliptic;
 mod laws;
 
 use glam::{DMat3, DVec3};
+use kernels::shapes::POINTLIKE_BEYOND;
 
 use crate::field::Sample;
 use crate::scene::{Form, Model, Shape};
 
+pub(crate) use card::local_shapes;
 pub(crate) use laws::point_law;
 
-/// Past this many half sizes a shape acts as a point, which is then the more exact of the two.
-pub(crate) const POINTLIKE_BEYOND: f64 = 1e4;
 
 /// A shape as its model takes it, with its axes worked out.
 #[derive(Clone, Copy, Debug)]

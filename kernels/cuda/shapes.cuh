@@ -1,0 +1,138 @@
+// The field of a unit charge of each form, in its own axes: the twin of `compute::shapes::laws`.
+#pragma once
+#include "common.cuh"
+
+namespace shapes {
+
+constexpr double PI = 3.14159265358979323846;
+
+DEVICE double3 operator+(double3 a, double3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+DEVICE double3 operator-(double3 a, double3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+DEVICE double3 operator*(double3 a, double s) { return {a.x * s, a.y * s, a.z * s}; }
+DEVICE double dot(double3 a, double3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+DEVICE double length(double3 a) { return sqrt(dot(a, a)); }
+
+// Bulirsch's complete elliptic integral, given the square root of its p.
+__device__ __noinline__ double complete(double kc, double root_p, double a, double b) {
+    double cos_weight = a, sin_weight = b / root_p, pole = root_p, arithmetic = 1, geometric = kc;
+    for (unsigned round = 0; round < MOST_MEANS; ++round) {
+        const double product = arithmetic * geometric, ratio = product / pole, before = cos_weight;
+        cos_weight += sin_weight / pole;
+        sin_weight = 2 * (sin_weight + before * ratio);
+        pole += ratio;
+        const bool settled = fabs(arithmetic - geometric) <= arithmetic * MEANS_AGREE;
+        arithmetic += geometric;
+        if (settled) break;
+        geometric = 2 * sqrt(product);
+    }
+    return PI / 2 * (sin_weight + cos_weight * arithmetic) / (arithmetic * (arithmetic + pole));
+}
+
+DEVICE double3 rod(double half, double3 at) {
+    const double3 from_top = {at.x, at.y, at.z - half}, from_bottom = {at.x, at.y, at.z + half};
+    const double top = length(from_top), bottom = length(from_bottom), sum = top + bottom;
+    return (from_top * (1 / top) + from_bottom * (1 / bottom)) * (2 / ((sum - 2 * half) * (sum + 2 * half)));
+}
+
+DEVICE double3 ring_or_disc(bool is_disc, double radius, double3 at) {
+    const double from_axis = length({at.x, at.y, 0});
+    const double furthest = length({from_axis + radius, 0, at.z});
+    const double kc = length({from_axis - radius, 0, at.z}) / furthest;
+    double radial, axial;
+    if (is_disc) {
+        const double round_rim = 4 * radius / furthest, area = PI * radius * radius;
+        double inset = (radius - from_axis) / (radius + from_axis);
+        inset = copysign(fmax(fabs(inset), LEAST_INSET), inset);
+        const double overhead = inset > 0 && at.z != 0 ? copysign(2 * PI, at.z) : 0;
+        radial = round_rim * complete(kc, 1, -1, 1) / area;
+        axial = (overhead - at.z / (radius + from_axis) * round_rim * complete(kc, fabs(inset), 1, inset)) / area;
+    } else {
+        const double scale = 2 / (PI * furthest * furthest * furthest);
+        radial = scale * complete(kc, kc, from_axis + radius, from_axis - radius);
+        axial = scale * complete(kc, kc, at.z, at.z);
+    }
+    const double outward = from_axis > 0 ? radial / from_axis : 0;
+    return {at.x * outward, at.y * outward, axial};
+}
+
+DEVICE double3 plate(double3 half, double3 at) {
+    const double3 a = at - half, c = at + half, b = {c.x, a.y, at.z}, d = {a.x, c.y, at.z};
+    const double ra = length(a), rb = length(b), rc = length(c), rd = length(d);
+    // The difference of two opposite edges' potentials, under one logarithm.
+    const auto edges = [](double side, double near, double far) {
+        return log((near + side) * (far - side) / ((near - side) * (far + side)));
+    };
+    const double area = 4 * half.x * half.y, height = at.z * area, diagonal = ra * rc + dot(a, c);
+    const double first = diagonal * rb + dot(a, b) * rc + dot(b, c) * ra;
+    const double second = diagonal * rd + dot(a, d) * rc + dot(d, c) * ra;
+    const double solid_angle = at.z == 0 ? 0 : 2 * atan2(height * (first + second), first * second - height * height);
+    return double3{edges(2 * half.y, rd + ra, rb + rc), edges(2 * half.x, ra + rb, rc + rd), solid_angle} * (1 / area);
+}
+
+DEVICE double3 strip(double half, double3 at) {
+    const double subtended = at.x == 0 ? 0 : atan2(2 * half * at.x, dot(at, at) - half * half);
+    const double ends = log(length({at.x, 0, at.z + half}) / length({at.x, 0, at.z - half}));
+    return double3{subtended, 0, ends} * (0.5 / half);
+}
+
+DEVICE double3 unit_field(const LocalShape& shape, double3 at) {
+    const double squared = dot(at, at), size = fmax(shape.half.x, fmax(shape.half.y, shape.half.z));
+    const double pointlike = shape.form >= FORM_TUBE ? size : POINTLIKE_BEYOND * size;
+    if (squared >= pointlike * pointlike) {
+        return at * (1 / (shape.form >= FORM_STRIP ? squared : squared * sqrt(squared)));
+    }
+    switch (shape.form) {
+        case FORM_ROD: return rod(size, at);
+        case FORM_PLATE: return plate(shape.half, at);
+        case FORM_STRIP: return strip(size, at);
+        case FORM_TUBE: return {0, 0, 0};
+        case FORM_BAR: return at * (1 / (size * size));
+        default: return ring_or_disc(shape.form == FORM_DISC, size, at);
+    }
+}
+
+DEVICE double3 offset_to_surface(const LocalShape& shape, double3 at) {
+    const double3 half = shape.half;
+    if (shape.form == FORM_ROD || shape.form == FORM_STRIP || shape.form == FORM_PLATE) {
+        const auto within = [](double value, double limit) { return fmin(fmax(value, -limit), limit); };
+        return double3{within(at.x, half.x), within(at.y, half.y), within(at.z, half.z)} - at;
+    }
+    const double3 level = {at.x, at.y, 0};
+    const double from_axis = length(level);
+    if (shape.form == FORM_DISC && from_axis <= half.x) return level - at;
+    return (from_axis > 0 ? level * (half.x / from_axis) : double3{half.x, 0, 0}) - at;
+}
+
+DEVICE double3 own_from_local(const LocalShape& shape, float3 at) {
+    double3 offset = double3{at.x, at.y, at.z} - shape.at;
+    if (shape.form >= FORM_STRIP) offset.z = 0;
+    return {dot(offset, shape.width), dot(offset, shape.depth), dot(offset, shape.axis)};
+}
+
+DEVICE double3 local_from_own(const LocalShape& shape, double3 own) {
+    return shape.width * own.x + shape.depth * own.y + shape.axis * own.z;
+}
+
+DEVICE float3 narrowed(double3 a) { return {float(a.x), float(a.y), float(a.z)}; }
+
+DEVICE float3 field_of_all(const LocalShape* shape, float3 at) {
+    double3 sum = {0, 0, 0};
+    for (; shape && shape->form != FORM_NONE; ++shape) {
+        sum = sum + local_from_own(*shape, unit_field(*shape, own_from_local(*shape, at))) * shape->q;
+    }
+    return narrowed(sum);
+}
+
+DEVICE int nearest_of_all(const LocalShape* shape, float3 at, float3& offset) {
+    int end = END_UNFINISHED;
+    double least = 0;
+    for (; shape && shape->form != FORM_NONE; ++shape) {
+        const double3 way = offset_to_surface(*shape, own_from_local(*shape, at));
+        if (end == END_UNFINISHED || dot(way, way) < least) {
+            end = shape->end, least = dot(way, way), offset = narrowed(local_from_own(*shape, way));
+        }
+    }
+    return end;
+}
+
+}  // namespace shapes
