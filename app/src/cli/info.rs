@@ -1,6 +1,8 @@
 //! `fluxline info`
 
 use anyhow::Result;
+use compute::analysis::{self, MOST_SOURCES_SEARCHED};
+use compute::field::Field;
 use compute::scene::{Extent, Model, Scene};
 use glam::DVec3;
 use serde_json::{Map, Value, json};
@@ -14,6 +16,9 @@ pub struct Args {
     /// Solve for the conductors' capacitance matrix too
     #[arg(long)]
     capacitance: bool,
+    /// Also find the points where the field vanishes
+    #[arg(long)]
+    nulls: bool,
     #[command(flatten)]
     scene: SceneArgs,
 }
@@ -46,6 +51,9 @@ pub fn run(args: Args) -> Result<()> {
         &args.scene.resources.resources()?,
         args.capacitance,
     )?;
+    if args.nulls {
+        add_nulls(&mut report, &Field::new(document.scene.into())?);
+    }
     if args.scene.json {
         print::json(&report.json)
     } else {

@@ -4,6 +4,7 @@ mod animate;
 mod bodies;
 mod devices;
 mod flags;
+mod gauss;
 mod info;
 mod latency;
 mod picture;
@@ -63,6 +64,8 @@ enum Command {
     Info(info::Args),
     /// Give the field and potential at points
     Probe(probe::Args),
+    /// Give the flux through a closed surface, the charge inside it and the lines that cross it
+    Gauss(gauss::Args),
     /// Run any command under a memory lease
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
@@ -108,6 +111,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Presets(args)) => presets::run(args),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Probe(args)) => probe::run(args),
+        Some(Command::Gauss(args)) => gauss::run(args),
         Some(Command::Latency(args)) => latency::run(args),
         Some(Command::Reserve(args)) => return reserve::run(args),
         Some(Command::TimeDrawing(args)) => time_drawing::run(args),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bodies::BodyTables;
 use super::charges::{self, ChargeEntry, ChargeTable};
+use super::instruments::{FlightClock, Follow, GaussianSurface, Ruler, TestParticle};
 use super::point::{Point, Points};
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
@@ -60,6 +61,11 @@ scene_file! {
     conductor: BodyTables<Conductor> => scene.bodies.conductors,
     dielectric: BodyTables<Dielectric> => scene.bodies.dielectrics,
     space_charge: BodyTables<Cloud> => scene.bodies.clouds,
+    gauss: Vec<GaussianSurface> => instruments.surfaces,
+    particle: Vec<TestParticle> => instruments.particles,
+    ruler: Vec<Ruler> => instruments.rulers,
+    flight: FlightClock => instruments.flight,
+    follow: Follow => instruments.follow,
     camera: SavedCamera => camera,
     style: Style => style,
     layers: Layers => layers,
@@ -107,6 +113,9 @@ impl SceneFile {
         self.apply_plain_keys(&mut document);
         document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
         document.scene.validate()?;
+        if let Some(problem) = document.instruments.problem(&document.scene) {
+            return Err(SceneFileError::Invalid(problem.into()));
+        }
         Ok(document)
     }
 }

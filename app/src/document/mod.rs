@@ -4,6 +4,7 @@ mod bodies;
 mod charges;
 mod comments;
 mod file;
+pub mod instruments;
 mod labels;
 pub mod point;
 mod shapes;
@@ -20,6 +21,7 @@ use compute::seed::Seeding;
 use glam::DVec3;
 
 pub use file::natural_model;
+use instruments::{Follow, Instruments};
 pub use labels::Labels;
 pub use syntax::SceneFileError;
 
@@ -38,6 +40,7 @@ pub struct Document {
     pub seeding: Seeding,
     /// Points at which the field and potential are shown.
     pub probes: Vec<DVec3>,
+    pub instruments: Instruments,
     /// Left out, the view frames the scene.
     pub camera: Option<Camera>,
     pub style: Style,
@@ -102,5 +105,7 @@ impl Document {
             pending.next_if(|&next| Some(next) == index).is_none()
         });
         self.labels.close_gaps(&removed);
+        let followed = &mut self.instruments.follow.charge;
+        *followed = Follow::renumbered(*followed, &removed);
     }
 }

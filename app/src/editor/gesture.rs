@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec2};
 
+use super::objects::Rulers;
 use super::{Editor, Grip, Hit, ObjectId};
 use crate::document::Document;
 use crate::view::format;
@@ -69,7 +70,15 @@ impl Editor {
             (_, Some(Hit::Grip(grip))) => self.take_grip(grip),
             (Intent::Place(place), None | Some(Hit::Outline(_))) => {
                 let placed = self.place(place, self.place_under(at));
-                Some(self.take_selection(placed, None))
+                // A ruler is drawn out from where it starts. Anything else is carried.
+                Some(match placed.index_in::<Rulers>() {
+                    Some(_) => Action::Handle {
+                        object: placed,
+                        handle: 0,
+                        origin: placed.position(&self.document),
+                    },
+                    None => self.take_selection(placed, None),
+                })
             }
             (Intent::Extend, Some(Hit::Mark(object) | Hit::Outline(object))) => {
                 self.toggle_selected(object);

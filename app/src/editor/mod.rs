@@ -5,6 +5,7 @@
 
 mod actions;
 pub mod background;
+mod bench;
 mod blend;
 mod camera;
 mod gesture;
@@ -37,6 +38,7 @@ use crate::document::Document;
 use crate::render::{self, Drawn, Renderer};
 use crate::view::{MOST_GLYPHS, Theme, View};
 use background::Wake;
+use bench::Bench;
 use gesture::Gesture;
 use history::History;
 use lecture::Lecture;
@@ -85,6 +87,7 @@ pub struct Editor {
     request_is_stale: bool,
     tracing: Tracing,
     picture: Picture,
+    bench: Bench,
     notices: Vec<Notice>,
     wake: Wake,
 }
@@ -115,6 +118,7 @@ impl Editor {
             request_is_stale: true,
             tracing: Tracing::new(Arc::clone(&wake)),
             picture: Picture::new(Arc::clone(&wake)),
+            bench: Bench::new(Arc::clone(&wake)),
             notices: Vec::new(),
             wake,
         }
@@ -197,7 +201,10 @@ impl Editor {
     }
 
     fn restore_present(&mut self) {
-        self.show(Document { camera: self.document.camera, ..self.history.present().clone() });
+        let mut present =
+            Document { camera: self.document.camera, ..self.history.present().clone() };
+        present.instruments.flight.progress = self.document.instruments.flight.progress;
+        self.show(present);
     }
 
     /// Puts another document on screen in the present theme, with no regard to the history.
@@ -256,7 +263,12 @@ impl Editor {
         let crowded =
             self.document.layers.charges && self.document.scene.charges.len() > MOST_GLYPHS;
         renderer.set_charges(self.tracing.field().map(|field| field.scene()).filter(|_| crowded));
-        let picture = render::Picture::new(self.view(), scale, self.document.style);
+        let mut picture = render::Picture::new(self.view(), scale, self.document.style);
+        let lines = self.tracing.shown().map_or(0, |run| run.seeds.len());
+        picture.highlight_among(
+            lines,
+            self.selected_source().into_iter().chain(self.followed_source()),
+        );
         let drawn = renderer.draw(&picture);
         if drawn.retrace {
             self.tracing.replay();
@@ -276,6 +288,7 @@ impl Editor {
     /// whatever has arrived to `sink`. Returns whether more is waiting.
     pub fn update(&mut self, seconds: f64, sink: &mut dyn LineSink) -> bool {
         self.advance_transition(seconds);
+        self.advance_flight(seconds);
         let deadline = Instant::now() + PATIENCE;
         let submitted = std::mem::take(&mut self.request_is_stale)
             && self.tracing.follow(self.request(), &self.document);
@@ -284,8 +297,11 @@ impl Editor {
         if arrived.lines {
             self.picture.lines_changed();
         }
+        self.refresh_readings(deadline).unwrap_or_else(|error| self.report(&error));
         let view = self.view();
-        if let Err(error) = self.picture.refresh(&self.document, view, &self.tracing, deadline) {
+        if let Err(error) =
+            self.picture.refresh(&self.document, view, &self.tracing, &self.bench, deadline)
+        {
             self.report(&error);
         }
         if let Some(Err(error)) = self.autosave.as_mut().and_then(Autosave::outcome) {
@@ -296,13 +312,14 @@ impl Editor {
 
     /// Whether something has changed since the last [`Self::update`].
     pub fn awaits_update(&self) -> bool {
-        self.request_is_stale || self.transition.is_some()
+        self.request_is_stale || self.transition.is_some() || self.is_playing()
     }
 
     /// Whether the picture is complete and nothing runs in the background.
     pub fn is_at_rest(&self) -> bool {
         let saving = self.autosave.as_ref().is_some_and(Autosave::is_busy);
-        let working = self.tracing.is_busy() || self.picture.is_busy() || saving;
+        let working =
+            self.tracing.is_busy() || self.picture.is_busy() || self.bench.is_busy() || saving;
         !(working || self.awaits_update())
     }
 
@@ -325,9 +342,10 @@ fn settled(mut document: Document) -> Document {
     document
 }
 
-/// A document less its camera and theme: looking round is not something to undo or to save first.
+/// A document less its camera, theme and flight time: looking round is not something to undo or to save first.
 fn work_in(document: &Document) -> Document {
     let mut work = Document { camera: None, ..document.clone() };
     work.style.theme = Theme::default();
+    work.instruments.flight.progress = 1.0;
     work
 }

@@ -9,6 +9,7 @@ use compute::lines::Batch;
 
 use super::Tracing;
 use super::background::{Wake, Worker};
+use super::bench::Bench;
 use crate::document::Document;
 use crate::view::{DisplayList, LineColour, View, compose};
 
@@ -24,6 +25,7 @@ pub struct Picture {
     field: Option<Arc<Field>>,
     document_changed: bool,
     lines_changed: bool,
+    overlay_changed: bool,
 }
 
 struct Job {
@@ -62,6 +64,7 @@ impl Picture {
             field: None,
             document_changed: true,
             lines_changed: false,
+            overlay_changed: false,
         }
     }
 
@@ -71,6 +74,10 @@ impl Picture {
 
     pub(super) fn lines_changed(&mut self) {
         self.lines_changed = true;
+    }
+
+    pub(super) fn overlay_changed(&mut self) {
+        self.overlay_changed = true;
     }
 
     pub fn is_busy(&self) -> bool {
@@ -83,6 +90,7 @@ impl Picture {
         document: &Document,
         view: View,
         tracing: &Tracing,
+        bench: &Bench,
         deadline: Instant,
     ) -> Result<()> {
         let field = tracing.field();
@@ -106,8 +114,9 @@ impl Picture {
                 lines,
             });
         }
-        if lines_changed || moved || edited {
+        if std::mem::take(&mut self.overlay_changed) || lines_changed || moved || edited {
             self.sharp = compose::quick(document, &view);
+            self.sharp.append(bench.overlay(document, &view, tracing));
             if let Some(field) = field.filter(|_| !slow_lines) {
                 self.sharp.append(compose::of_lines(document, &view, field, tracing.lines()));
             }

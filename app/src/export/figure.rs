@@ -13,6 +13,7 @@ use super::raster::{Raster, unmultiply};
 use super::{Exporter, Format, Options, Progress};
 use crate::document::Document;
 use crate::render::{Gpu, Offscreen, Picture, is_dense};
+use crate::view::instruments::{self, Drawn, Readings};
 use crate::view::{
     Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, Style, View,
     compose,
@@ -66,6 +67,10 @@ impl Exporter<'_> {
         let mut list = compose::of_field_at(document, &view, &field, step);
         list.append(compose::quick(document, &view));
         list.append(compose::of_lines(document, &view, &field, &batches));
+        let lines =
+            Drawn { batches: &batches, is_complete: dense.is_none() || !batches.is_empty() };
+        let readings = Readings::take(&document.instruments, &field);
+        list.append(instruments::draw(document, &view, &readings, lines));
         if dense.is_none() {
             list.append(compose::strokes(document, &view, &field, &batches));
         }
@@ -101,8 +106,12 @@ impl Exporter<'_> {
                     if !listed(lines) {
                         let gpu = (lines >= WORTH_OPENING_GPU)
                             .then(|| self.gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
-                        let mut offscreen =
-                            Offscreen::new(gpu.flatten(), picture.clone(), started.workload);
+                        let mut picture = picture.clone();
+                        picture.highlight_among(
+                            lines,
+                            document.instruments.follow.source(&document.scene),
+                        );
+                        let mut offscreen = Offscreen::new(gpu.flatten(), picture, started.workload);
                         if crowded {
                             offscreen.set_charges(&document.scene);
                         }

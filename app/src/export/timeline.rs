@@ -28,7 +28,11 @@ pub enum Motion {
 
 impl Motion {
     pub fn best_for(document: &Document) -> Self {
-        if document.steps.is_empty() { Self::Orbit } else { Self::Steps }
+        match (document.steps.is_empty(), document.instruments.particles.is_empty()) {
+            (false, _) => Self::Steps,
+            (true, false) => Self::Flight,
+            (true, true) => Self::Orbit,
+        }
     }
 
     pub(super) fn seconds(self, document: &Document) -> f64 {
@@ -71,6 +75,8 @@ impl Timeline {
             }],
         };
         ensure!(!steps.is_empty(), "this scene has no lecture steps to animate");
+        let can_fly = motion != Motion::Flight || !document.instruments.particles.is_empty();
+        ensure!(can_fly, "this scene has no test particles to animate");
         for Step { document, .. } in &mut steps {
             let spins = motion == Motion::Orbit;
             let mut framed = Camera::framing(&document.scene, canvas);
@@ -87,7 +93,12 @@ impl Timeline {
         let share = frame as f64 / self.frames as f64;
         match self.motion {
             Motion::Steps => self.lecture((frame as f64 + 0.5) / self.frames as f64),
-            Motion::Flight => vec![Shot::of(self.steps[0].document.clone())],
+            Motion::Flight => {
+                let mut document = self.steps[0].document.clone();
+                document.instruments.flight.progress =
+                    frame as f64 / (self.frames - 1).max(1) as f64;
+                vec![Shot::of(document)]
+            }
             Motion::Orbit => vec![Shot::of(turned(&self.steps[0].document, share))],
         }
     }

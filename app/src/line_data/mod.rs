@@ -7,6 +7,7 @@
 mod csv;
 mod npz;
 mod polyline;
+mod profile;
 mod spool;
 mod vtp;
 
@@ -15,6 +16,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use compute::run::{Cancel, Event, Request, Runner, Stats};
 
+pub use self::profile::export_profile;
 use self::spool::{Reader, Spool};
 use crate::output;
 

@@ -56,6 +56,13 @@ impl Picture {
         Self { view, scale, style, highlight: Vec::new() }
     }
 
+    /// Makes the lines of some sources stand out, where there are too many lines to stroke over.
+    pub fn highlight_among(&mut self, lines: usize, sources: impl IntoIterator<Item = usize>) {
+        if lines > STROKED_LINES {
+            self.highlight.extend(sources.into_iter().map(|source| End::Charge(source as u32)));
+        }
+    }
+
     /// In pixels.
     pub fn size(&self) -> UVec2 {
         (self.view.size * self.scale).round().as_uvec2().max(UVec2::ONE)

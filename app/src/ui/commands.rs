@@ -4,6 +4,7 @@ use egui::{Button, Event, Key, KeyboardShortcut, Modifiers, Ui};
 
 use super::files::Next;
 use super::icons::Icon;
+use super::instruments::has_particles;
 use super::widgets::IconButton;
 use super::{Window, objects};
 use crate::editor::Editor;
@@ -155,6 +156,26 @@ pub const LECTURE: Command = Command::new("Lecture", &[(PLAIN, Key::F5)], |windo
         window.editor.start_lecture(0);
     }
 });
+pub const FOLLOW: Command =
+    Command::new("Show where the flux goes", &[(PLAIN, Key::I)], |window| {
+        window.editor.toggle_follow()
+    })
+    .when(|editor| editor.selected_source().or(editor.followed_source()).is_some())
+    .on_if(|window| window.editor.followed_source().is_some());
+pub const PLAY: Command = Command::new("Play or pause the flight", &[(PLAIN, Key::K)], |window| {
+    window.editor.play_or_pause()
+})
+.when(has_particles);
+pub const STEP_ON: Command =
+    Command::new("Step the flight on", &[(PLAIN, Key::J)], |window| window.editor.step_flight(1.0))
+        .when(has_particles);
+pub const STEP_BACK: Command =
+    Command::new("Step the flight back", &[(Modifiers::SHIFT, Key::J)], |window| {
+        window.editor.step_flight(-1.0)
+    })
+    .when(has_particles);
+pub const EXPORT_RULER: Command = Command::new("Export ruler as CSV…", &[], Window::export_ruler)
+    .when(|editor| !editor.document().instruments.rulers.is_empty());
 pub const SHORTCUTS: Command =
     Command::new("Keyboard shortcuts", &[(PLAIN, Key::Questionmark), (PLAIN, Key::F1)], |window| {
         window.dialogs.open_shortcuts();
@@ -162,7 +183,10 @@ pub const SHORTCUTS: Command =
 
 /// Each menu, as groups of commands.
 pub const MENUS: [(&str, &[&[Command]]); 4] = [
-    ("File", &[&[NEW, OPEN, PRESETS], &[SAVE, SAVE_AS], &[EXPORT, COPY_PICTURE], &[QUIT]]),
+    (
+        "File",
+        &[&[NEW, OPEN, PRESETS], &[SAVE, SAVE_AS], &[EXPORT, EXPORT_RULER, COPY_PICTURE], &[QUIT]],
+    ),
     (
         "Edit",
         &[
@@ -177,6 +201,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         &[
             &[FIT, ZOOM_IN, ZOOM_OUT, ORBIT],
             &[LINES, DARK, PROJECTOR],
+            &[FOLLOW, PLAY, STEP_ON, STEP_BACK],
             &[SIDEBAR, DIAGNOSTICS],
             &[LECTURE],
         ],

@@ -40,6 +40,25 @@ pub const ROD: Icon = &[Loop(&[[3.5, 17.5], [17.5, 3.5], [20.5, 6.5], [6.5, 20.5
 pub const RING: Icon = &[Oval(MIDDLE, [10., 6.]), Oval(MIDDLE, [6., 2.6])];
 pub const DISC: Icon = &[Oval(MIDDLE, [10., 6.]), Dot(MIDDLE, 1.2)];
 pub const PLATE: Icon = &[Loop(&[[7., 7.], [22., 7.], [17., 17.], [2., 17.]])];
+pub const GAUSS: Icon = &[
+    Arc(MIDDLE, 8.5, [15., 75.]),
+    Arc(MIDDLE, 8.5, [105., 165.]),
+    Arc(MIDDLE, 8.5, [195., 255.]),
+    Arc(MIDDLE, 8.5, [285., 345.]),
+    Dot(MIDDLE, 2.6),
+];
+pub const PARTICLE: Icon = &[Arc([2., 3.], 16., [22., 85.]), Dot([17.8, 6.], 3.4)];
+pub const RULER: Icon = &[
+    Loop(&[[2.5, 8.], [21.5, 8.], [21.5, 16.], [2.5, 16.]]),
+    Line(&[[7.2, 8.], [7.2, 11.5]]),
+    Line(&[[12., 8.], [12., 12.5]]),
+    Line(&[[16.8, 8.], [16.8, 11.5]]),
+];
+pub const PLAY: Icon = &[Fill(&[[7., 4.5], [19.5, 12.], [7., 19.5]])];
+pub const PAUSE: Icon = &[
+    Fill(&[[6., 5.], [10., 5.], [10., 19.], [6., 19.]]),
+    Fill(&[[14., 5.], [18., 5.], [18., 19.], [14., 19.]]),
+];
 pub const MORE: Icon = &[
     Ring([7., 7.], 3.4),
     Loop(&[[14., 4.], [20., 4.], [20., 10.], [14., 10.]]),

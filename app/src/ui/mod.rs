@@ -6,6 +6,7 @@ mod diagnostics;
 mod dialogs;
 mod files;
 mod icons;
+mod instruments;
 mod launch;
 mod lecture;
 mod objects;

@@ -15,7 +15,7 @@ use super::relaxation::Relaxation;
 use super::sidebar::Sidebar;
 use super::theme::{self, Palette};
 use super::toasts::Toasts;
-use super::{commands, lecture, status_bar, toolbar, top_bar};
+use super::{commands, instruments, lecture, status_bar, toolbar, top_bar};
 use crate::document::Document;
 use crate::editor::Editor;
 use crate::view::Theme;
@@ -179,6 +179,7 @@ impl eframe::App for Window {
             toolbar::show(self);
         }
         self.relaxation.take_if(|panel| !panel.show(&self.ctx, &self.editor));
+        instruments::show_transport(self);
         self.show_dialogs();
         self.show_job();
         self.toasts.show(&self.ctx, self.canvas.rect, self.editor.take_notices());

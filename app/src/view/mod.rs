@@ -14,6 +14,7 @@ pub mod estimates;
 pub mod format;
 mod grid;
 mod induced;
+pub mod instruments;
 mod layers;
 mod line_colours;
 mod list;

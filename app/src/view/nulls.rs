@@ -2,7 +2,7 @@
 
 use compute::analysis;
 use compute::field::Field;
-use glam::{DVec3, Vec2};
+use glam::Vec2;
 
 use super::{DisplayList, Item, Layer, Path, Stage};
 
@@ -11,7 +11,7 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
     if stage.layers.separatrices {
         let pen = stage.pen(palette.null, 1.3).dashed(6.0, 4.0);
         for line in analysis::separatrices(field, &nulls) {
-            list.push(Layer::Separatrices, Item::stroke(on_canvas(stage, &line), pen));
+            list.push(Layer::Separatrices, Item::stroke(stage.curve(&line), pen));
         }
     }
     let seen = nulls.iter().filter_map(|null| stage.view.project(null.at));
@@ -27,19 +27,4 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
         );
         list.push(Layer::Nulls, Item::stroke(arm(Vec2::ONE).and(arm(Vec2::ONE.perp())), pen));
     }
-}
-
-/// The parts of a polyline that come near the canvas.
-fn on_canvas(stage: &Stage, line: &[DVec3]) -> Path {
-    let (view, mut path) = (stage.view, Path::default());
-    let seen: Vec<Option<Vec2>> = line.iter().map(|&at| Some(view.project(at)?.at)).collect();
-    let near = |a: &Option<Vec2>, b: &Option<Vec2>| {
-        a.zip(*b).is_some_and(|(a, b)| {
-            a.max(b).cmpge(Vec2::ZERO).all() && a.min(b).cmple(view.size).all()
-        })
-    };
-    for run in seen.chunk_by(near).filter(|run| run.len() > 1) {
-        path = path.and(Path::smooth(&run.iter().flatten().copied().collect::<Vec<_>>(), false));
-    }
-    path
 }

@@ -140,15 +140,22 @@ fn bar_place(stage: &Stage, slot: usize) -> (Vec2, Vec2) {
     (min, min + Vec2::new(width, height))
 }
 
-/// Whether a colour bar hides a disc.
-pub(super) fn is_under_bar(stage: &Stage, at: Vec2, radius: f32) -> bool {
+/// The corners of the lowest colour bar, if there is one.
+fn last_bar(stage: &Stage) -> Option<(Vec2, Vec2)> {
     let layers = stage.layers;
     let coloured = matches!(layers.line_colour, LineColour::Strength | LineColour::Potential);
     let bars = usize::from(layers.map != Map::None) + usize::from(layers.lines && coloured);
-    bars.checked_sub(1).is_some_and(|last| {
-        let (min, max) = bar_place(stage, last);
-        at.x + radius > min.x && at.y - radius < max.y
-    })
+    bars.checked_sub(1).map(|last| bar_place(stage, last))
+}
+
+/// Whether a colour bar hides a disc.
+pub(super) fn is_under_bar(stage: &Stage, at: Vec2, radius: f32) -> bool {
+    last_bar(stage).is_some_and(|(min, max)| at.x + radius > min.x && at.y - radius < max.y)
+}
+
+/// The top right corner of the room that the colour bars leave.
+pub(super) fn below_bars(stage: &Stage) -> Vec2 {
+    Vec2::new(stage.view.size.x - MARGIN, last_bar(stage).map_or(MARGIN, |(_, max)| max.y + 8.0))
 }
 
 fn sorted(values: impl Iterator<Item = f32>) -> Vec<f32> {

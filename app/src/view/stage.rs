@@ -64,6 +64,22 @@ impl<'a> Stage<'a> {
         Path(segments.collect())
     }
 
+    /// The parts of a smooth polyline that come near the canvas, as curves.
+    pub fn curve(&self, line: &[DVec3]) -> Path {
+        let (view, mut path) = (self.view, Path::default());
+        let seen: Vec<Option<Vec2>> = line.iter().map(|&at| Some(view.project(at)?.at)).collect();
+        let near = |a: &Option<Vec2>, b: &Option<Vec2>| {
+            a.zip(*b).is_some_and(|(a, b)| {
+                a.max(b).cmpge(Vec2::ZERO).all() && a.min(b).cmple(view.size).all()
+            })
+        };
+        for run in seen.chunk_by(near).filter(|run| run.len() > 1) {
+            path =
+                path.and(Path::smooth(&run.iter().flatten().copied().collect::<Vec<_>>(), false));
+        }
+        path
+    }
+
     /// A closed outline through points of the scene.
     pub fn polygon(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
         Path::polygon(points.into_iter().filter_map(|at| Some(self.view.project(at)?.at)))

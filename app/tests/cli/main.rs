@@ -4,5 +4,6 @@
 mod broker;
 mod describe;
 mod figures;
+mod gauss;
 mod sandbox;
 mod trace;

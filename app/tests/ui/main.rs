@@ -3,6 +3,7 @@
 mod drawing;
 mod editing;
 mod files;
+mod instruments;
 mod keyboard;
 mod lecture;
 mod random_edits;

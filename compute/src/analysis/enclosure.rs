@@ -25,6 +25,11 @@ pub struct Crossing {
 }
 
 impl Enclosure {
+    /// A box that is given no depth is as deep as its longer side.
+    pub fn box_of(at: DVec3, size: DVec3) -> Self {
+        Self::Box { at, size: if size.z == 0.0 { size.with_z(size.max_element()) } else { size } }
+    }
+
     pub fn centre(&self) -> DVec3 {
         let (Self::Sphere { at, .. } | Self::Box { at, .. }) = *self;
         at

@@ -50,6 +50,7 @@ impl Particle {
         self.at.is_finite()
             && self.velocity.is_finite()
             && self.mass > 0.0
+            && self.mass.is_finite()
             && (self.q / self.mass).is_finite()
     }
 

@@ -73,13 +73,18 @@ pub fn gauss(field: &Field, enclosure: &Enclosure) -> GaussReading {
     let size = enclosure.half_size().max_element();
     let of_background =
         background.length() * if scene.model == Model::TwoD { size } else { size * size };
-    let enclosed_charge = if charge.abs() > 1e-13 * (gross + of_shapes) + SOLVED * near_bodies { charge } else { 0.0 };
+    let enclosed_charge = if charge.abs() > 1e-13 * (gross + of_shapes) + SOLVED * near_bodies {
+        charge
+    } else {
+        0.0
+    };
     let smooth = if field.response().is_some() { 1e-3 } else { 1e-6 };
     GaussReading {
         flux: flux / whole_turn * scene.unit_flux(),
         enclosed_charge,
         flux_of_charge: enclosed_charge * scene.unit_flux(),
-        resolution: (smooth * (gross + of_background) + 2e-4 * of_shapes + SOLVED * near_bodies) * scene.unit_flux(),
+        resolution: (smooth * (gross + of_background) + 2e-4 * of_shapes + SOLVED * near_bodies)
+            * scene.unit_flux(),
     }
 }
 

@@ -21,7 +21,8 @@ const FINEST: f64 = 0.005;
 pub(super) fn flux(field: &Field, response: &Response, surface: &Surface) -> f64 {
     let (scene, centre) = (field.scene(), surface.enclosure.centre());
     let size = surface.enclosure.half_size().max_element();
-    let hulls: Vec<Hull> = scene.bodies.solids().map(|(_, solid)| Hull::new(solid, scene.model)).collect();
+    let hulls: Vec<Hull> =
+        scene.bodies.solids().map(|(_, solid)| Hull::new(solid, scene.model)).collect();
     let is_rough_by = |hull: &Hull, panel: &Panel| {
         let here = hull.nearest(centre + panel.centre);
         let size = if hull.is_plane() { size } else { size.min(hull.extent().radius()) };
@@ -31,7 +32,8 @@ pub(super) fn flux(field: &Field, response: &Response, surface: &Surface) -> f64
             there.distance * here.distance <= 0.0 || there.normal.dot(here.normal) < 0.0
         };
         let is_cut = here.distance.abs() < panel.radius && panel.rim.iter().any(is_across);
-        let smooth = if is_cut { FINEST * size } else { (COARSEST * size).max(here.distance.abs() / 2.0) };
+        let smooth =
+            if is_cut { FINEST * size } else { (COARSEST * size).max(here.distance.abs() / 2.0) };
         panel.radius > smooth
     };
     let is_rough = |panel: &Panel| {
@@ -52,10 +54,15 @@ pub(super) fn charge(field: &Field, enclosure: &Enclosure) -> (f64, f64) {
     for patch in seed::on_bodies(field).iter().flat_map(|surface| surface.rows.iter().flatten()) {
         let strip = |&across: &f64| {
             let middle = patch.centre + patch.across * across;
-            enclosure.share_of_segment(field.scene(), middle - patch.along / 2.0, middle + patch.along / 2.0)
+            enclosure.share_of_segment(
+                field.scene(),
+                middle - patch.along / 2.0,
+                middle + patch.along / 2.0,
+            )
         };
         inside += patch.charge * STRIPS.iter().map(strip).sum::<f64>() / STRIPS.len() as f64;
-        let is_near = patch.centre.distance(enclosure.centre()) < 3.0 * enclosure.half_size().length();
+        let is_near =
+            patch.centre.distance(enclosure.centre()) < 3.0 * enclosure.half_size().length();
         gross += if is_near { patch.charge.abs() } else { 0.0 };
     }
     (inside, gross)

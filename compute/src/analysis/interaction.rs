@@ -59,7 +59,10 @@ pub fn force_on(field: &Field, source: usize) -> Option<DVec3> {
 pub fn energy(field: &Field) -> Option<f64> {
     let scene = field.scene();
     let is_polarised = field.response().is_some() && scene.background_field != DVec3::ZERO;
-    if scene.charges.len() > MOST_CHARGES_FOR_ENERGY || is_polarised || !scene.bodies.clouds.is_empty() {
+    if scene.charges.len() > MOST_CHARGES_FOR_ENERGY
+        || is_polarised
+        || !scene.bodies.clouds.is_empty()
+    {
         return None;
     }
     // Each pair is met twice, but the background only once.
@@ -67,9 +70,12 @@ pub fn energy(field: &Field) -> Option<f64> {
     let sources = (0..scene.charges.len() + scene.shapes.len()).into_par_iter().with_min_len(64);
     let parts: Option<Vec<f64>> =
         sources.map(|source| Some(weighted(field, source, &halved)?.0.potential)).collect();
-    let conductors = field.response().iter().flat_map(|response| &response.conductors).map(|solved| {
-        solved.charge * scene.units.charge.coulombs() * solved.potential / 2.0
-    }).sum::<f64>();
+    let conductors = field
+        .response()
+        .iter()
+        .flat_map(|response| &response.conductors)
+        .map(|solved| solved.charge * scene.units.charge.coulombs() * solved.potential / 2.0)
+        .sum::<f64>();
     Some(parts?.into_iter().sum::<f64>() + conductors)
 }
 

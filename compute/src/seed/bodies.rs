@@ -24,7 +24,8 @@ const CORNER_COSINE: f64 = 0.87;
 pub(super) fn surfaces(field: &Field, figure: Model) -> Vec<Surface> {
     let Some(response) = field.response() else { return Vec::new() };
     let bodies = &field.scene().bodies;
-    let conductors = (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, figure));
+    let conductors =
+        (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, figure));
     conductors
         .chain((0..bodies.clouds.len()).filter_map(|k| of_cloud(field, response, k, figure)))
         .collect()
@@ -38,7 +39,12 @@ pub(super) fn sign_towards_plane(field: &Field) -> Option<f64> {
 }
 
 /// The field gives the pattern of the flux, and the solver's own count gives its total.
-fn of_conductor(field: &Field, response: &Response, conductor: usize, figure: Model) -> Vec<Surface> {
+fn of_conductor(
+    field: &Field,
+    response: &Response,
+    conductor: usize,
+    figure: Model,
+) -> Vec<Surface> {
     let (scene, extent) = (field.scene(), field.extent());
     let hull = Hull::new(&scene.bodies.conductors[conductor].solid, scene.model);
     let (focus, near, reach) =

@@ -100,12 +100,11 @@ impl<'a> Sources<'a> {
         let to_surface =
             field.surface_clearance(site.at).map_or(f64::INFINITY, |near| near.distance);
         let against_wind = site.q.abs() * scene.unit_field() / scene.background_field.length();
+        let is_two_d = scene.model == Model::TwoD;
+        let against_wind = if is_two_d { against_wind } else { against_wind.sqrt() };
         // A stray field bends lines in proportion to the radius in `2d`, and to its square in space.
-        let (share, against_wind) = if scene.model == Model::TwoD {
-            (2e-3, against_wind)
-        } else {
-            (1e-2, against_wind.sqrt())
-        };
+        // Among a few charges people also zoom in, and must not see a gap.
+        let share = if is_two_d || self.crowd.sites.len() <= FEW { 1e-3 } else { 1e-2 };
         let ruled = ruled.min(against_wind).min(to_surface).min(field.extent().radius());
         let least = LEAST_GAP * field.frame().scale;
         (share * ruled).max(least.min(ruled.min(nearest) / 8.0)).max(least / 256.0)

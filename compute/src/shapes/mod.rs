@@ -17,7 +17,6 @@ use crate::scene::{Form, Model, Shape};
 pub(crate) use card::local_shapes;
 pub(crate) use laws::point_law;
 
-
 /// A shape as its model takes it, with its axes worked out.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlacedShape {

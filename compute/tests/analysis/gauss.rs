@@ -103,7 +103,13 @@ fn conductors_count_and_dielectrics_do_not() {
         scene.bodies.conductors.push(Conductor { solid: ball(0.0, 0.5), held: Held::Charge(2.0) });
         scene.bodies.dielectrics.push(Dielectric { solid: ball(2.0, 0.6), permittivity: 4.0 });
         let field = field_of(scene);
-        for (x, radius, charge) in [(0.0, 0.8, Some(2.0)), (2.0, 0.3, Some(-2.0)), (1.6, 0.7, Some(-2.0)), (0.0, 0.3, Some(0.0)), (0.5, 0.6, None)] {
+        for (x, radius, charge) in [
+            (0.0, 0.8, Some(2.0)),
+            (2.0, 0.3, Some(-2.0)),
+            (1.6, 0.7, Some(-2.0)),
+            (0.0, 0.3, Some(0.0)),
+            (0.5, 0.6, None),
+        ] {
             let reading = gauss(&field, &Enclosure::Sphere { at: DVec3::X * x, radius });
             assert_close(reading.enclosed_charge, charge.unwrap_or(reading.enclosed_charge), 1e-3);
             assert_close(reading.flux / UNIT_FLUX, reading.enclosed_charge, 0.02);

@@ -6,6 +6,7 @@
 
 mod bodies;
 mod charges;
+mod instruments;
 mod markers;
 mod shapes;
 
@@ -16,6 +17,7 @@ use glam::DVec3;
 
 pub use bodies::{BodiesOf, Body, Clouds, Conductors, Dielectrics};
 pub use charges::Charges;
+pub use instruments::{GaussianSurfaces, Particles, Rulers};
 pub use markers::{Pins, Probes};
 pub use shapes::Shapes;
 
@@ -23,7 +25,7 @@ use crate::document::Document;
 
 /// Every kind, in the order of the object list and the Tab key.
 const KINDS: &[&dyn Kind] =
-    &[&Charges, &Shapes, &Conductors::KIND, &Dielectrics::KIND, &Clouds::KIND, &Pins, &Probes];
+    &[&Charges, &Shapes, &Conductors::KIND, &Dielectrics::KIND, &Clouds::KIND, &Pins, &Probes, &GaussianSurfaces, &Particles, &Rulers];
 
 /// One kind of object: where the document keeps them, and what a hand can do to one.
 pub trait Item: Sync + 'static {
@@ -61,9 +63,7 @@ pub trait Item: Sync + 'static {
 
     /// Removes the objects at `indices`, which are sorted.
     fn remove(document: &mut Document, indices: &[usize]) {
-        let mut counter = 0..;
-        let kept = |index| indices.binary_search(&index).is_err();
-        Self::list_mut(document).retain(|_| counter.next().is_some_and(kept));
+        remove_from(Self::list_mut(document), indices);
     }
 
     /// Appends `value` to the document.
@@ -74,6 +74,12 @@ pub trait Item: Sync + 'static {
         Self::list_mut(document).push(value);
         ObjectId::of::<Self>(Self::list(document).len() - 1)
     }
+}
+
+fn remove_from<T>(list: &mut Vec<T>, indices: &[usize]) {
+    let mut counter = 0..;
+    let kept = |index| indices.binary_search(&index).is_err();
+    list.retain(|_| counter.next().is_some_and(kept));
 }
 
 /// Polylines in the scene. A closed one repeats its first point.

@@ -5,6 +5,7 @@ use glam::{DQuat, DVec3};
 
 use super::{Charges, Item, Outline};
 use crate::document::Document;
+use crate::document::instruments::Follow;
 
 pub struct Shapes;
 
@@ -38,6 +39,12 @@ impl Item for Shapes {
 
     fn detail(shape: &Shape, document: &Document) -> String {
         Charges::amount(&document.scene, shape.q)
+    }
+
+    fn remove(document: &mut Document, indices: &[usize]) {
+        super::remove_from(&mut document.scene.shapes, indices);
+        let followed = &mut document.instruments.follow.shape;
+        *followed = Follow::renumbered(*followed, indices);
     }
 
     fn outline(shape: &Shape, document: &Document) -> Outline {

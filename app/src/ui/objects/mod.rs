@@ -4,6 +4,7 @@
 
 mod bodies;
 mod charges;
+mod instruments;
 mod markers;
 mod shapes;
 
@@ -23,6 +24,9 @@ const ENTRIES: &[Entry] = &[
     charges::ENTRY,
     markers::PINS,
     markers::PROBES,
+    instruments::SURFACES,
+    instruments::PARTICLES,
+    instruments::RULERS,
     shapes::ENTRY,
     bodies::CONDUCTORS,
     bodies::DIELECTRICS,

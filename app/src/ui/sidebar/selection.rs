@@ -6,7 +6,7 @@ use crate::editor::objects::Charges;
 use crate::editor::{Editor, ObjectId, numbers};
 use crate::ui::objects::{self, Fields};
 use crate::ui::theme::{self, Palette};
-use crate::ui::{Window, commands, icons, widgets};
+use crate::ui::{Window, commands, icons, instruments, widgets};
 
 /// Sums over a larger selection would slow every frame.
 const MOST_SUMMED: usize = 100_000;
@@ -27,7 +27,10 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
         }
         match *window.editor.selection() {
             [] => {}
-            [only] => ui.push_id(only, |ui| one(ui, &mut window.editor, only)).inner,
+            [only] => {
+                ui.push_id(only, |ui| one(ui, &mut window.editor, only));
+                instruments::below_form(window, ui);
+            }
             _ => several(ui, &mut window.editor),
         }
     });

@@ -1,0 +1,89 @@
+//! `fluxline gauss`
+
+use anyhow::{Context, Result, bail, ensure};
+use compute::analysis::{self, Enclosure};
+use compute::run::{Cancel, Event, Request, Runner};
+use glam::DVec3;
+use serde_json::json;
+
+use super::flags::{self, SceneArgs};
+use super::progress::Reporter;
+use super::{BadUsage, print};
+use crate::view::format::signed;
+use crate::view::instruments::gauss;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A sphere's centre and radius, or in `2d` a circle's [default: the scene's first surface]
+    #[arg(long, value_name = "X,Y,Z,R", allow_hyphen_values = true, value_parser = sphere)]
+    sphere: Option<Enclosure>,
+    /// A box's centre and sides, or in `2d` a rectangle's
+    #[arg(long = "box", value_name = "X,Y,Z,W,H,D", allow_hyphen_values = true, value_parser = cuboid)]
+    #[arg(conflicts_with = "sphere")]
+    cuboid: Option<Enclosure>,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (resources, document) = (args.scene.resources.resources()?, args.scene.open()?);
+    let saved = document.instruments.surfaces.first().map(|surface| surface.0);
+    let missing = "the scene has no Gaussian surface; give one with --sphere X,Y,Z,R or --box";
+    let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;
+
+    let (mut field, mut crossed, mut reporter) = (None, [0i64; 2], Reporter::default());
+    Runner::new().run(&Request { resources, ..document.request() }, &Cancel::new(), |event| {
+        reporter.see(&event);
+        match event {
+            Event::Started(started) => field = Some(started.field.clone()),
+            Event::Batch(batch) => {
+                for crossing in enclosure.crossings(&document.scene, &batch) {
+                    crossed[usize::from(crossing.outward)] += 1;
+                }
+            }
+            _ => {}
+        }
+    })?;
+    drop(reporter);
+    let (reading, [inward, out]) =
+        (analysis::gauss(&*field.context("tracing never started")?, &enclosure), crossed);
+    if args.scene.json {
+        return print::json(&json!({
+            "flux": reading.flux,
+            "enclosed_charge": reading.enclosed_charge,
+            "flux_of_charge": reading.flux_of_charge,
+            "crossings": out - inward,
+            "lines_out": out,
+            "lines_in": inward,
+        }));
+    }
+    let lines =
+        ("Net lines out", format!("{} ({out} out, {inward} in)", signed((out - inward) as f64, 9)));
+    let rows: Vec<_> = gauss::rows(&document.scene, &reading).into_iter().chain([lines]).collect();
+    print::text(&print::columns(&rows))
+}
+
+fn sphere(text: &str) -> Result<Enclosure> {
+    checked(match flags::numbers(text)?[..] {
+        [x, y, radius] => Enclosure::Sphere { at: DVec3::new(x, y, 0.0), radius },
+        [x, y, z, radius] => Enclosure::Sphere { at: DVec3::new(x, y, z), radius },
+        _ => bail!("a sphere is X,Y,Z,R or X,Y,R"),
+    })
+}
+
+fn cuboid(text: &str) -> Result<Enclosure> {
+    checked(match flags::numbers(text)?[..] {
+        [x, y, width, height] => {
+            Enclosure::box_of(DVec3::new(x, y, 0.0), DVec3::new(width, height, 0.0))
+        }
+        [x, y, z, width, height, depth] => {
+            Enclosure::Box { at: DVec3::new(x, y, z), size: DVec3::new(width, height, depth) }
+        }
+        _ => bail!("a box is X,Y,Z,W,H,D or X,Y,W,H"),
+    })
+}
+
+fn checked(enclosure: Enclosure) -> Result<Enclosure> {
+    ensure!(enclosure.is_valid(), "its size must be above zero, and between 1e-150 and 1e150");
+    Ok(enclosure)
+}

@@ -1,0 +1,154 @@
+//! Gaussian surfaces, test particles and rulers.
+
+use compute::analysis::{Enclosure, Particle};
+use compute::lines::End;
+use compute::scene::{ChargeUnit, Model};
+use egui::{Key, Ui};
+use glam::DVec3;
+
+use super::{Entry, Fields, Tool};
+use crate::document::Document;
+use crate::document::instruments::{GaussianSurface, Ruler, TestParticle};
+use crate::editor::objects::{Charges, GaussianSurfaces, Particles, Rulers};
+use crate::editor::{Editor, Item, ObjectId, Place, Placement};
+use crate::ui::icons::{self, Icon};
+use crate::ui::widgets;
+use crate::view::format::{round_step, si};
+use crate::view::instruments::{gauss, ruler};
+
+/// In kilograms.
+const PROTON_MASS: f64 = 1.672_621_925_95e-27;
+
+pub const SURFACES: Entry = Entry {
+    index_of: ObjectId::index_in::<GaussianSurfaces>,
+    tools: &[tool(
+        ("Gaussian surface", icons::GAUSS, Key::G),
+        "Click to place a closed surface that counts the lines and the flux through it.",
+        |document, Placement { at, size }| {
+            GaussianSurfaces::add(document, GaussianSurface(Enclosure::Sphere { at, radius: size }))
+        },
+    )],
+    icon: |_, _| (icons::GAUSS, 0.0),
+    form: surface_form,
+};
+
+pub const PARTICLES: Entry = Entry {
+    index_of: ObjectId::index_in::<Particles>,
+    tools: &[tool(
+        ("Test particle", icons::PARTICLE, Key::T),
+        "Click to launch a charge with mass, and compare its path with the field line.",
+        place_particle,
+    )],
+    icon: |_, _| (icons::PARTICLE, 0.0),
+    form: particle_form,
+};
+
+pub const RULERS: Entry = Entry {
+    index_of: ObjectId::index_in::<Rulers>,
+    tools: &[tool(
+        ("Ruler", icons::RULER, Key::R),
+        "Drag out a ruler to plot the potential and the field along it.",
+        |document, Placement { at, size }| {
+            Rulers::add(document, Ruler { from: at, to: at + DVec3::X * 2.0 * size })
+        },
+    )],
+    icon: |_, _| (icons::RULER, 0.0),
+    form: ruler_form,
+};
+
+const fn tool(
+    (name, icon, key): (&'static str, Icon, Key),
+    explanation: &'static str,
+    place: Place,
+) -> Tool {
+    Tool { name, explanation, icon, sign: 0.0, key: Some(key), group: Some("Instruments"), place }
+}
+
+fn surface_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
+    let fields = Fields::of(editor);
+    let [round, square] =
+        if fields.model == Model::TwoD { ["Circle", "Rectangle"] } else { ["Sphere", "Box"] };
+    editor.edit_object::<GaussianSurfaces>(index, |GaussianSurface(surface)| {
+        let (at, half) = (surface.centre(), surface.half_size());
+        let mut is_box = matches!(surface, Enclosure::Box { .. });
+        if widgets::segmented(ui, &mut is_box, &[(false, round, ""), (true, square, "")]) {
+            *surface = if is_box {
+                Enclosure::Box { at, size: half * 2.0 }
+            } else {
+                Enclosure::Sphere { at, radius: half.x }
+            };
+        }
+        match surface {
+            Enclosure::Sphere { radius, .. } => _ = fields.size(ui, "Radius", radius),
+            Enclosure::Box { size, .. } => {
+                for (axis, name) in
+                    ["Width", "Height", "Depth"].into_iter().enumerate().take(fields.axes)
+                {
+                    fields.size(ui, name, &mut size[axis]);
+                }
+            }
+        }
+    });
+    if let Some(reading) = editor.readings().and_then(|readings| readings.surfaces.get(index)) {
+        for (name, value) in gauss::rows(&editor.document().scene, reading) {
+            widgets::readout(ui, name, &value);
+        }
+    }
+}
+
+/// A particle that the scene bends well within the view: a proton among atoms, and otherwise one
+/// light enough to move at about a metre a second.
+fn place_particle(document: &mut Document, Placement { at, size }: Placement) -> ObjectId {
+    let (scene, q) = (&document.scene, Charges::usual_size(&document.scene));
+    let falloff = if scene.model == Model::TwoD { 2.0 * size } else { 4.0 * size * size };
+    let strength = (q * scene.unit_field() / falloff).max(scene.background_field.length());
+    let joules =
+        q * scene.units.charge.coulombs() * strength * 2.0 * size * scene.units.length.metres();
+    let is_atomic = scene.units.charge == ChargeUnit::Elementary;
+    let mass = if is_atomic { PROTON_MASS } else { round_step(joules) };
+    let speed = round_step(1.5 * (joules / mass).sqrt());
+    let particle = Particle { at, velocity: DVec3::X * speed, q, mass };
+    Particles::add(document, TestParticle { particle, arrow_scale: 0.6 * size / speed })
+}
+
+fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
+    let (fields, reach) = (Fields::of(editor), editor.snap_step() * 4.0);
+    editor.edit_object::<Particles>(index, |TestParticle { particle, arrow_scale }| {
+        fields.vector(ui, "Launch velocity", &mut particle.velocity, "m/s", reach / *arrow_scale);
+        fields.charge(ui, "Charge", &mut particle.q);
+        let mass = particle.mass;
+        widgets::number_in(ui, "Mass", &mut particle.mass, "kg", mass, 1e-40..=1e30);
+    });
+    let Some(readings) = editor.readings() else { return };
+    let (natural, instruments) = (readings.duration, &editor.document().instruments);
+    let (clock, particle) = (instruments.flight, instruments.particles[index].particle);
+    if let Some((flown, field)) = readings.flights.get(index).zip(editor.tracing().field()) {
+        let now = flown.flight.at(clock.progress * natural);
+        let [kinetic, potential] = particle.energies(field, &now).unwrap_or([f64::NAN; 2]);
+        for (name, joules) in [
+            ("Kinetic energy", kinetic),
+            ("Potential energy", potential),
+            ("Total energy", kinetic + potential),
+        ] {
+            widgets::readout(ui, name, &si(joules, "J"));
+        }
+        if flown.flight.stopped_by.is_some_and(|end| end != End::GaveUp) {
+            widgets::readout(ui, "Collides after", &si(flown.flight.last().seconds, "s"));
+        }
+    }
+    let mut duration = clock.duration.unwrap_or(natural);
+    if widgets::number_in(ui, "Flight time", &mut duration, "s", natural, 1e-30..=1e30) {
+        editor.edit(|document| document.instruments.flight.duration = Some(duration));
+    }
+}
+
+fn ruler_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
+    let fields = Fields::of(editor);
+    editor.edit_object::<Rulers>(index, |ruler| _ = fields.position(ui, "End", &mut ruler.to));
+    let document = editor.document();
+    widgets::readout(
+        ui,
+        "Length",
+        &ruler::length(&document.scene, &document.instruments.rulers[index]),
+    );
+}
