@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     let missing = "the scene has no Gaussian surface; give one with --sphere X,Y,Z,R or --box";
     let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;
 
-    let (mut field, mut crossed, mut reporter) = (None, [0i64; 2], Reporter::default());
+    let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
     Runner::new().run(&Request { resources, ..document.request() }, &Cancel::new(), |event| {
         reporter.see(&event);
         match event {

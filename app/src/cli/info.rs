@@ -106,3 +106,19 @@ fn net(terms: impl Iterator<Item = f64>) -> f64 {
     }
     if f64::abs(sum) <= 2.0 * f64::EPSILON * size { 0.0 } else { sum }
 }
+
+fn add_nulls(report: &mut Report, field: &Field) {
+    if field.scene().sources().nth(MOST_SOURCES_SEARCHED).is_some() {
+        print::warning(format!(
+            "among more than {MOST_SOURCES_SEARCHED} charges only some of the nulls are found"
+        ));
+    }
+    // The search leaves rounding in a coordinate that is really zero.
+    let noise = DVec3::splat(1e-10 * field.extent().radius());
+    let tidy = |at: DVec3| DVec3::select(at.abs().cmplt(noise), DVec3::ZERO, at);
+    let nulls: Vec<DVec3> = analysis::nulls(field).iter().map(|null| tidy(null.at)).collect();
+    let length = field.scene().units.length.symbol();
+    let text: String =
+        nulls.iter().map(|&at| format!("{} {length}\n", print::vector(at))).collect();
+    report.add("nulls", json!(nulls), if text.is_empty() { "none".into() } else { text });
+}
