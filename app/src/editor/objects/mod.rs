@@ -24,8 +24,18 @@ pub use shapes::Shapes;
 use crate::document::Document;
 
 /// Every kind, in the order of the object list and the Tab key.
-const KINDS: &[&dyn Kind] =
-    &[&Charges, &Shapes, &Conductors::KIND, &Dielectrics::KIND, &Clouds::KIND, &Pins, &Probes, &GaussianSurfaces, &Particles, &Rulers];
+const KINDS: &[&dyn Kind] = &[
+    &Charges,
+    &Shapes,
+    &Conductors::KIND,
+    &Dielectrics::KIND,
+    &Clouds::KIND,
+    &Pins,
+    &Probes,
+    &GaussianSurfaces,
+    &Particles,
+    &Rulers,
+];
 
 /// One kind of object: where the document keeps them, and what a hand can do to one.
 pub trait Item: Sync + 'static {
