@@ -98,7 +98,10 @@ fn visit(view: &View, span: [DVec3; 4], halvings: u32, runs: &mut Vec<Vec<Piece>
     let halve = if let [Some(a), Some(b), Some(c), Some(d)] = seen {
         let (low, high) = (a.at.min(b.at).min(c.at.min(d.at)), a.at.max(b.at).max(c.at.max(d.at)));
         let on_canvas = high.cmpge(Vec2::splat(-8.0)).all() && low.cmple(view.size + 8.0).all();
-        let deep = [b, c, d].iter().any(|other| (other.depth - a.depth).abs() > DEEPEST_PIECE);
+        // Far behind the scene nothing changes quickly, and pieces may grow with their distance.
+        let deep = [b, c, d]
+            .iter()
+            .any(|other| (other.depth - a.depth).abs() > DEEPEST_PIECE * a.depth.max(1.0));
         let fine = view.shows(low, OVERHANG) && view.shows(high, OVERHANG);
         if on_canvas && fine && !(deep && view.is_orbit()) {
             // Weighted so that the ends keep their true speeds under perspective.

@@ -97,16 +97,21 @@ fn has_no_sources(scene: &Scene) -> bool {
     only_charges && scene.charges.len() <= MOST_GLYPHS && scene.charges.iter().all(cancels)
 }
 
-/// Sets a lecture step's caption at the top of the picture.
+/// Sets a lecture step's caption at the foot of the picture, above the notes.
 pub fn draw_caption(list: &mut DisplayList, stage: &Stage, caption: &str, opacity: f32) {
     let (size, middle) = (stage.style.text_size() * 1.25, stage.view.centre().x);
-    let lines = text::wrap(caption, size, stage.view.size.x * 0.8);
+    let wrapped = |share: f32| text::wrap(caption, size, stage.view.size.x * share);
+    // The narrowest measure that needs no more lines leaves none of them a stub.
+    let fewest = wrapped(0.9);
+    let mut narrower = (30..90).step_by(4).map(|percent| wrapped(percent as f32 / 100.0));
+    let lines = narrower.find(|lines| lines.len() == fewest.len()).unwrap_or(fewest);
     let Some(width) = lines.iter().map(|line| text::width(line, size)).reduce(f32::max) else {
         return;
     };
     let (pitch, half, palette) = (size * 1.35, width / 2.0 + size * 0.8, stage.palette());
-    let bottom = MARGIN + pitch * (lines.len() as f32 + 0.6);
-    let (min, max) = (Vec2::new(middle - half, MARGIN), Vec2::new(middle + half, bottom));
+    let bottom = stage.view.size.y - MARGIN - size * 1.6;
+    let top = bottom - pitch * (lines.len() as f32 + 0.6);
+    let (min, max) = (Vec2::new(middle - half, top), Vec2::new(middle + half, bottom));
     list.push(
         Layer::Caption,
         Item::Path {
@@ -116,7 +121,7 @@ pub fn draw_caption(list: &mut DisplayList, stage: &Stage, caption: &str, opacit
         },
     );
     for (row, line) in lines.into_iter().enumerate() {
-        let at = Vec2::new(middle, MARGIN + pitch * (row as f32 + 0.8));
+        let at = Vec2::new(middle, top + pitch * (row as f32 + 0.8));
         list.push(Layer::Caption, Text::new(line, at, size, palette.ink.thinned(opacity)));
     }
 }
