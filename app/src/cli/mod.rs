@@ -70,7 +70,7 @@ enum Command {
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
     Latency(latency::Args),
-    /// Time the window's path from an edit to pixels, with no window
+    /// Time the renderer alone on a scene's lines, with no display
     TimeDrawing(time_drawing::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::flags::JobArgs;
 use super::print;
+use crate::diagnostics::size;
 use crate::editor::background;
 use crate::render::{Gpu, benchmark};
 use crate::view::format::si;
@@ -27,14 +28,11 @@ pub fn run(args: Args) -> Result<()> {
     let time = |seconds| si(seconds, "s");
     print::text(&print::columns(&[
         ("Drawn at 1920×1080 by", report.drawn_by),
-        ("Lines", report.lines.to_string()),
-        ("Edit to preview", time(report.edit_to_preview_seconds)),
-        ("Edit to finished image", time(report.edit_to_finished_seconds)),
-        ("  of which uploading", time(report.upload_seconds)),
-        ("  of which drawing", time(report.drawing_seconds)),
+        ("Lines", format!("{} in {}", report.lines, size(report.line_bytes))),
+        ("Uploading them", time(report.upload_seconds)),
         ("A frame while the camera moves", time(report.moving_frame_seconds)),
         ("  lines in it", report.moving_frame_lines.to_string()),
-        ("Camera at rest to finished image", time(report.rest_to_finished_seconds)),
+        ("From a move to the finished image", time(report.redraw_seconds)),
         ("3-pixel segments, density look", si(report.density_segments_per_second, "/s")),
         ("3-pixel segments, solid look", si(report.solid_segments_per_second, "/s")),
     ]))

@@ -36,7 +36,7 @@ pub use tracing::{LineSink, Progress, Tracing};
 
 use crate::document::Document;
 use crate::render::{self, Drawn, Renderer};
-use crate::view::{MOST_GLYPHS, Theme, View};
+use crate::view::{Theme, View};
 use background::Wake;
 use bench::Bench;
 use gesture::Gesture;
@@ -260,8 +260,7 @@ impl Editor {
 
     /// Brings `renderer`'s texture up to date, with `scale` pixels to a point.
     pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> Drawn {
-        let crowded =
-            self.document.layers.charges && self.document.scene.charges.len() > MOST_GLYPHS;
+        let crowded = render::has_impostors(&self.document);
         renderer.set_charges(self.tracing.field().map(|field| field.scene()).filter(|_| crowded));
         let mut picture = render::Picture::new(self.view(), scale, self.document.style);
         let lines = self.tracing.shown().map_or(0, |run| run.seeds.len());

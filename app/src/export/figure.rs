@@ -12,11 +12,10 @@ use glam::{UVec2, Vec2};
 use super::raster::{Raster, unmultiply};
 use super::{Exporter, Format, Options, Progress};
 use crate::document::Document;
-use crate::render::{Gpu, Offscreen, Picture, is_dense};
+use crate::render::{Gpu, Offscreen, Picture, has_impostors, is_dense};
 use crate::view::instruments::{self, Drawn, Readings};
 use crate::view::{
-    Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, MOST_GLYPHS, Style, View,
-    compose,
+    Bitmap, Camera, Colour, DisplayList, Group, Item, Layer, LineColours, Style, View, compose,
 };
 
 /// The longest side of an image of dense lines inside a vector figure, in pixels.
@@ -86,7 +85,7 @@ impl Exporter<'_> {
         request: &Request,
         picture: &Picture,
     ) -> Result<(Traced, Option<Offscreen>)> {
-        let crowded = document.layers.charges && document.scene.charges.len() > MOST_GLYPHS;
+        let crowded = has_impostors(document);
         let listed = |lines| !crowded && !is_dense(&picture.style, lines);
         let mut request = request.clone();
         if !document.layers.lines {
@@ -111,7 +110,8 @@ impl Exporter<'_> {
                             lines,
                             document.instruments.follow.source(&document.scene),
                         );
-                        let mut offscreen = Offscreen::new(gpu.flatten(), picture, started.workload);
+                        let mut offscreen =
+                            Offscreen::new(gpu.flatten(), picture, started.workload);
                         if crowded {
                             offscreen.set_charges(&document.scene);
                         }

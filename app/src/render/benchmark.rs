@@ -1,15 +1,12 @@
-//! Times the window's path from an edit to pixels, with no window and so no wait for a display.
+//! Times the renderer alone, with no window and so no wait for a display.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use compute::engine::Engine;
 use compute::lines::Knot;
-use compute::run::{Event, Request};
+use compute::run::{Cancel, Event, Request, Runner};
 use compute::scene::Frame;
 use compute::workload::Workload;
-use crossbeam_channel::Receiver;
 use glam::{DVec3, Vec2};
 use serde::Serialize;
 use shaders::layout::LineRecord;
@@ -19,161 +16,99 @@ use super::page::Page;
 use super::picture::Contents;
 use super::pile::Pile;
 use super::rasteriser::{self, Rasteriser};
-use super::{Gpu, Picture, Renderer};
+use super::{Gpu, Picture, Renderer, has_impostors};
 use crate::document::Document;
-use crate::view::{Camera, LineColours, Look, MOST_GLYPHS, Style};
+use crate::view::{Camera, LineColours, Look, Style};
 
 const SIZE: Vec2 = Vec2::new(1920.0, 1080.0);
-/// Each figure is the median of so many tries, after one that starts the devices.
+/// Each figure is the median of so many tries, after one that compiles the shaders.
 const TRIES: usize = 5;
-/// The most that a frame spends on taking batches, as in the window.
-const TAKING: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub drawn_by: String,
     pub lines: usize,
-    pub edit_to_preview_seconds: f64,
-    pub edit_to_finished_seconds: f64,
+    pub line_bytes: u64,
+    /// Summed over the batches of one run.
     pub upload_seconds: f64,
-    pub drawing_seconds: f64,
     pub moving_frame_seconds: f64,
     pub moving_frame_lines: usize,
-    pub rest_to_finished_seconds: f64,
+    /// From a move of the camera until every line is drawn again.
+    pub redraw_seconds: f64,
     pub density_segments_per_second: f64,
     pub solid_segments_per_second: f64,
 }
 
+/// With `shaders`, they are used even where their CPU twins would be.
 pub fn measure(gpu: &Gpu, document: &Document, request: &Request, shaders: bool) -> Result<Report> {
     let rasteriser = || -> Box<dyn Rasteriser> {
         if shaders { Box::new(GpuRasteriser::new(gpu)) } else { rasteriser::best(Some(gpu)) }
     };
-    let camera = document.camera.unwrap_or_else(|| Camera::framing(&document.scene, SIZE));
-    let (ring, bell) = crossbeam_channel::bounded(1);
-    let mut session = Session {
-        engine: Engine::new(move || ring.try_send(()).unwrap_or(())),
-        bell,
-        renderer: Renderer::with(gpu, rasteriser(), u64::MAX),
-        gpu,
-        document,
-        picture: Picture::new(camera.view(SIZE), 1.0, document.style),
-    };
-    let edits = (0..=TRIES).map(|step| session.edit(nudged(request, step)));
-    let [preview, finished, upload, drawing] = medians(edits.collect::<Result<_>>()?);
-    let [moving, moving_lines, rest] =
-        medians((0..=TRIES).map(|_| session.move_camera()).collect());
-    let usage = session.renderer.usage();
+    let mut renderer = Renderer::with(gpu, rasteriser(), u64::MAX);
+    let upload = fill(&mut renderer, document, request)?;
+    let mut camera = document.camera.unwrap_or_else(|| Camera::framing(&document.scene, SIZE));
+    let [moving, moving_lines, redraw] = medians(|| {
+        camera.pan(SIZE, Vec2::X);
+        redraw(gpu, &mut renderer, &Picture::new(camera.view(SIZE), 1.0, document.style))
+    });
+    let usage = renderer.usage();
     let report = Report {
         drawn_by: usage.drawn_by,
         lines: usage.lines_drawn,
-        edit_to_preview_seconds: preview,
-        edit_to_finished_seconds: finished,
-        upload_seconds: upload,
-        drawing_seconds: drawing,
+        line_bytes: usage.line_bytes,
+        upload_seconds: upload.as_secs_f64(),
         moving_frame_seconds: moving,
         moving_frame_lines: moving_lines as usize,
-        rest_to_finished_seconds: rest,
+        redraw_seconds: redraw,
         density_segments_per_second: segment_rate(&mut *rasteriser(), Look::Density),
         solid_segments_per_second: segment_rate(&mut *rasteriser(), Look::Solid),
     };
     gpu.take_fault().map_or(Ok(report), |fault| Err(anyhow::anyhow!(fault)))
 }
 
-/// Of all tries but the first.
-fn medians<const N: usize>(mut tries: Vec<[f64; N]>) -> [f64; N] {
+fn medians<const N: usize>(one_try: impl FnMut() -> [f64; N]) -> [f64; N] {
+    let mut tries: Vec<_> = std::iter::repeat_with(one_try).take(1 + TRIES).collect();
     std::array::from_fn(|figure| {
         let later = &mut tries[1..];
         later.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
-        later[later.len() / 2][figure]
+        later[TRIES / 2][figure]
     })
 }
 
-/// The request after its first charge has been dragged a little.
-fn nudged(request: &Request, step: usize) -> Request {
-    let mut request = request.clone();
-    let distance = request.scene.extent().radius() * 1e-6 * step as f64;
-    let scene = Arc::make_mut(&mut request.scene);
-    if let Some(charge) = Arc::make_mut(&mut scene.charges).first_mut() {
-        charge.at.x += distance;
-    }
-    request
+/// Traces the request into the renderer, and returns the time that it took to hand the lines over.
+fn fill(renderer: &mut Renderer, document: &Document, request: &Request) -> Result<Duration> {
+    renderer.set_charges(Some(&request.scene).filter(|_| has_impostors(document)));
+    let (mut colours, mut upload) = (None, Duration::ZERO);
+    Runner::new().run(request, &Cancel::new(), |event| match event {
+        Event::Started(started) => {
+            colours = Some(LineColours::new(document, &started.field));
+            renderer.begin(started.workload);
+        }
+        Event::Batch(batch) => {
+            let colours = colours.as_ref().and_then(|colours| colours.of_knots(&batch));
+            let began = Instant::now();
+            renderer.push(&batch, colours.as_deref());
+            upload += began.elapsed();
+        }
+        _ => {}
+    })?;
+    Ok(upload)
 }
 
-struct Session<'a> {
-    engine: Engine,
-    bell: Receiver<()>,
-    renderer: Renderer,
-    gpu: &'a Gpu,
-    document: &'a Document,
-    picture: Picture,
-}
-
-impl Session<'_> {
-    /// Returns whether there is more to draw.
-    fn frame(&mut self) -> bool {
-        let unfinished = self.renderer.draw(&self.picture).unfinished;
-        self.gpu.queue.submit([]);
-        self.gpu.wait();
-        unfinished
+/// The seconds and the lines of a new picture's first frame, and the seconds to its last.
+fn redraw(gpu: &Gpu, renderer: &mut Renderer, picture: &Picture) -> [f64; 3] {
+    let frame = |renderer: &mut Renderer| {
+        let drawn = renderer.draw(picture);
+        gpu.wait();
+        drawn.unfinished
+    };
+    let began = Instant::now();
+    let mut unfinished = frame(renderer);
+    let (first, lines) = (began.elapsed(), renderer.usage().lines_drawn);
+    while unfinished {
+        unfinished = frame(renderer);
     }
-
-    /// Seconds to the first frame with new lines and to the last, and those spent uploading and drawing.
-    fn edit(&mut self, request: Request) -> Result<[f64; 4]> {
-        let began = Instant::now();
-        let crowded = self.document.layers.charges && request.scene.charges.len() > MOST_GLYPHS;
-        let scene = Arc::clone(&request.scene);
-        self.engine.submit(request);
-        self.renderer.set_charges(crowded.then_some(&scene));
-
-        let (mut upload, mut drawing) = (Duration::ZERO, Duration::ZERO);
-        let (mut colours, mut preview, mut traced, mut unfinished) = (None, None, false, false);
-        while !traced || unfinished {
-            let taking = Instant::now();
-            while let Some((_, event)) = self.engine.poll() {
-                match event? {
-                    Event::Started(started) => {
-                        colours = Some(LineColours::new(self.document, &started.field));
-                        self.renderer.begin(started.workload);
-                    }
-                    Event::Batch(batch) => {
-                        let pushing = Instant::now();
-                        let colours = colours.as_ref().and_then(|colours| colours.of_knots(&batch));
-                        self.renderer.push(&batch, colours.as_deref());
-                        (upload, unfinished) = (upload + pushing.elapsed(), true);
-                    }
-                    Event::Finished(_) => traced = true,
-                    _ => {}
-                }
-                if unfinished && taking.elapsed() > TAKING {
-                    break;
-                }
-            }
-            if unfinished {
-                let started = Instant::now();
-                unfinished = self.frame();
-                drawing += started.elapsed();
-                preview.get_or_insert(began.elapsed());
-            } else if !traced {
-                self.bell.recv()?;
-            }
-        }
-        let finished = began.elapsed();
-        Ok([preview.unwrap_or(finished), finished, upload, drawing].map(|time| time.as_secs_f64()))
-    }
-
-    /// The seconds and lines of the frame that moves, and the seconds until all lines are drawn.
-    fn move_camera(&mut self) -> [f64; 3] {
-        let mut camera = self.picture.view.camera;
-        camera.pan(SIZE, Vec2::X);
-        self.picture.view = camera.view(SIZE);
-        let began = Instant::now();
-        let mut unfinished = self.frame();
-        let (moving, lines) = (began.elapsed(), self.renderer.usage().lines_drawn);
-        while unfinished {
-            unfinished = self.frame();
-        }
-        [moving.as_secs_f64(), lines as f64, began.elapsed().as_secs_f64()]
-    }
+    [first.as_secs_f64(), lines as f64, began.elapsed().as_secs_f64()]
 }
 
 /// Segments a second, when each is a whole cubic span, three pixels long, and in view. That is the
@@ -208,7 +143,7 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
         pile.add(rasteriser, &page, Frame { centre: DVec3::ZERO, scale: 1.0 }, false)
     });
 
-    let mut one_try = |_| {
+    let one_try = || {
         pile.rewind(rasteriser);
         rasteriser.clear(&u, &[]);
         rasteriser.wait();
@@ -217,5 +152,5 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
         rasteriser.wait();
         [f64::from(LINES * SPANS) * DRAWS as f64 / began.elapsed().as_secs_f64()]
     };
-    medians((0..=TRIES).map(&mut one_try).collect())[0]
+    medians(one_try)[0]
 }

@@ -118,8 +118,9 @@ impl Gpu {
         RenderError::Device(cause.unwrap_or_else(|| "it gave no result".to_owned()))
     }
 
-    /// Blocks until everything submitted has run.
+    /// Blocks until everything that was written or submitted has run.
     pub fn wait(&self) {
+        self.queue.submit([]);
         if let Err(error) = self.device.poll(wgpu::PollType::wait_indefinitely()) {
             self.faults.record(error.to_string());
         }

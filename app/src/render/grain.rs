@@ -10,7 +10,7 @@ use compute::workload::Workload;
 use shaders::layout::DENSITY_UNIT;
 
 /// The first lines share the greatest weight: at least so many, and so many for each charge.
-const STRANDS: f64 = 256.0;
+const STRANDS: f64 = 512.0;
 const STRANDS_A_CHARGE: f64 = 8.0;
 /// A pixel's word holds this much, with room for every line to cross it at a slant.
 const MOST_WEIGHT: f64 = u32::MAX as f64 / DENSITY_UNIT as f64 / 1.5;

@@ -22,5 +22,5 @@ mod tests;
 
 pub use gpu::{Gpu, RenderError};
 pub use offscreen::Offscreen;
-pub use picture::{Picture, is_dense};
+pub use picture::{Picture, has_impostors, is_dense};
 pub use renderer::{Drawn, Renderer, Usage};

@@ -7,7 +7,8 @@ use glam::{Mat4, UVec2, Vec2, Vec4};
 use shaders::layout::{LOOK_DENSITY, LOOK_INK, LOOK_SOLID, Ramp, Uniforms};
 
 use super::page::end_key;
-use crate::view::{Colour, Look, Style, Theme, View};
+use crate::document::Document;
+use crate::view::{Colour, Look, MOST_GLYPHS, Style, Theme, View};
 
 /// The most lines that are drawn as plain strokes unless the style says otherwise.
 const STROKED_LINES: usize = 3000;
@@ -44,6 +45,11 @@ impl Contents {
     pub fn of(workload: Workload) -> Self {
         Self { workload, coloured: false, charge_spacing: None }
     }
+}
+
+/// Whether the document's charges are too many for glyphs, and so are drawn with the lines.
+pub fn has_impostors(document: &Document) -> bool {
+    document.layers.charges && document.scene.charges.len() > MOST_GLYPHS
 }
 
 /// Whether so many lines are drawn solid or as density, which no vector format can hold.

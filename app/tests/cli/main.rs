@@ -5,5 +5,6 @@ mod broker;
 mod describe;
 mod figures;
 mod gauss;
+mod plan;
 mod sandbox;
 mod trace;

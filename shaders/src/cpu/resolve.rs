@@ -47,10 +47,10 @@ fn resolve_pixel(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u
         LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)),
         _ => premultiplied(density(u, words)),
     };
-    if charge == 0 {
+    let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge > words[0]);
+    if charge == 0 || (!is_in_front && line.w >= 1.0) {
         return pack(line.min(Vec4::ONE));
     }
-    let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge > words[0]);
     let charge = premultiplied(ball(u, canvas, pixel, charge));
     let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
     pack((front + back * (1.0 - front.w)).min(Vec4::ONE))
