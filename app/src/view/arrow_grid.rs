@@ -29,7 +29,9 @@ pub(super) fn draw(
         return;
     };
     let palette = stage.palette();
-    for (at, field) in arrows {
+    for (at, field) in
+        arrows.into_iter().filter(|(_, field)| !scale.is_noise(field.length() as f32))
+    {
         let share = scale.place(field.length() as f32);
         let half = field.normalize_or_zero() * step * f64::from(0.2 + 0.26 * share);
         let (Some(tail), Some(tip)) =

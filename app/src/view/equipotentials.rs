@@ -13,6 +13,8 @@ const LEVELS: usize = 14;
 const MOST_LABELS: usize = 40;
 /// A curve that is nowhere this many points from the next would only blot, and is left out.
 const LEAST_GAP: f32 = 5.5;
+/// One that is everywhere this far from the next is only noise, where there is no field.
+const MOST_GAP: f32 = 20_000.0;
 
 struct Curve {
     potential: f64,
@@ -49,11 +51,11 @@ pub(super) fn draw(
     mut crowd: Crowd,
 ) {
     let levels = grid.levels(LEVELS);
-    let step = levels.get(1).map_or(f64::INFINITY, |second| second - levels[0]);
+    let step = levels.get(1).map_or(0.0, |second| second - levels[0]);
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
         (analysis::equipotentials(field, grid, &levels).par_iter())
             .map(|contour| Curve::new(stage, grid, contour, step))
-            .filter(|curve| curve.gaps.iter().any(|&gap| gap >= LEAST_GAP))
+            .filter(|curve| curve.gaps.iter().any(|gap| (LEAST_GAP..MOST_GAP).contains(gap)))
             .map(|curve| {
                 let path = Path::smooth(&curve.points, curve.closed);
                 (curve, path)

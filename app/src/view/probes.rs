@@ -22,7 +22,7 @@ pub(super) fn draw_reading(list: &mut DisplayList, stage: &Stage, field: &Field,
     let Some(seen) = stage.view.project(at).filter(|seen| stage.view.shows(seen.at, 0.0)) else {
         return;
     };
-    let sample = without_rounding_noise(field, at);
+    let sample = without_noise(field, at);
     let step = f64::from(ARROW_LENGTH * stage.style.emphasis()) / stage.view.points_per_length();
     let tip =
         sample.and_then(|sample| stage.view.project(at + sample.field.try_normalize()? * step));
@@ -41,16 +41,22 @@ pub(super) fn draw_reading(list: &mut DisplayList, stage: &Stage, field: &Field,
     draw_card(list, stage, &rows, seen.at, towards);
 }
 
-/// The reading, with zero for what is far smaller than its change over the tiniest of steps.
-fn without_rounding_noise(field: &Field, at: DVec3) -> Option<Sample> {
-    let sample = field.sample(at)?;
-    let nudge = DVec3::new(0.8, 0.6, 0.0) * field.extent().radius() * 1e-6;
-    let Some(near) = field.sample(at + nudge) else { return Some(sample) };
-    let weak = sample.field.length() < near.field.length() * 1e-6;
-    let level = sample.potential.abs() < near.potential.abs() * 1e-6;
+/// The reading, with zero for what is lost in rounding, or among bodies in the solver's residual.
+fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
+    let (sample, extent) = (field.sample(at)?, field.extent());
+    let round_about = [1.0, -1.0]
+        .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
+    let usual = round_about
+        .into_iter()
+        .chain([extent.centre().lerp(extent.max, 0.37)])
+        .filter_map(|at| field.sample_quickly(at));
+    let (strength, potential) = usual.fold((0f64, 0f64), |(e, v), usual| {
+        (e.max(usual.field.length()), v.max(usual.potential.abs()))
+    });
+    let share = if field.response().is_some() { 2e-5 } else { 1e-13 };
     Some(Sample {
-        field: if weak { DVec3::ZERO } else { sample.field },
-        potential: if level { 0.0 } else { sample.potential },
+        field: if sample.field.length() < strength * share { DVec3::ZERO } else { sample.field },
+        potential: if sample.potential.abs() < potential * share { 0.0 } else { sample.potential },
     })
 }
 

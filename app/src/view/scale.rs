@@ -11,6 +11,9 @@ use super::{
 /// Both quantities grow without bound at a charge, so the top of a scale leaves out this share.
 const CLIPPED_SHARE: f32 = 0.006;
 
+/// Strengths this far below the top are as good as none, such as the solver's in a shielded space.
+const NOISE: f32 = 3e-5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Scale {
     ramp: &'static Ramp,
@@ -27,9 +30,9 @@ impl Scale {
     /// A logarithmic scale that suits these values in V/m, unless none is above zero.
     pub fn of_strength(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
         let values = sorted(values.filter(|&value| value > 0.0));
-        let (mut low, mut high) =
-            (quantile(&values, 0.02)?, quantile(&values, 1.0 - CLIPPED_SHARE)?);
-        low = low.max(high * 1e-5);
+        let mut high = quantile(&values, 1.0 - CLIPPED_SHARE)?;
+        let felt = values.partition_point(|&value| value < high * NOISE);
+        let mut low = quantile(&values[felt..], CLIPPED_SHARE)?;
         if high < low * 2.0 {
             (low, high) = (low / 1.5, high * 1.5);
         }
@@ -47,6 +50,10 @@ impl Scale {
         let reach = (top / knee).asinh();
         let scale = Self { ramp, knee: Some(knee), low, high, start: -reach, span: 2.0 * reach };
         (top > 0.0).then_some(Self { low: low.min(0.0), high: high.max(0.0), ..scale })
+    }
+
+    pub fn is_noise(&self, strength: f32) -> bool {
+        strength < self.high * NOISE
     }
 
     /// How far along the ramp a value lies.
@@ -74,7 +81,7 @@ impl Scale {
     fn ticks(&self, gap: f32) -> Vec<f32> {
         let top = self.high.max(-self.low).log10().floor() as i32;
         let least = self.knee.map_or(self.low, |knee| knee * 0.3);
-        let round = [1.0, 2.0, 5.0].into_iter().flat_map(|lead| {
+        let round = [1.0, 2.0, 5.0, 3.0, 1.5, 7.0].into_iter().flat_map(|lead| {
             (top - 6..=top)
                 .rev()
                 .map(move |power| lead * 10f32.powi(power))
@@ -117,7 +124,7 @@ impl Scale {
             add(Item::fill(rectangle(bottom + (top - bottom) * share), colour));
         }
         let mut frame = rectangle(bottom);
-        for tick in self.ticks((to - from) * size * 1.55 / (bottom - top)) {
+        for tick in self.ticks((to - from) * size * 1.8 / (bottom - top)) {
             let y = bottom + (top - bottom) * (self.place(tick) - from) / (to - from);
             let at = Vec2::new(left + width, y);
             frame = frame.and(Path::polyline([at, at + Vec2::X * 3.0]));

@@ -263,3 +263,17 @@ fn lines_reach_their_charges_in_a_close_view() {
         assert_eq!(touching.count(), 16);
     }
 }
+
+#[test]
+fn a_shielded_space_shows_no_noise() {
+    let mut cable = preset("coaxial-cable");
+    (cable.layers.equipotentials, cable.layers.arrow_grid) = (true, true);
+    let radius = cable.scene.extent().max.x;
+    cable.probes = vec![DVec3::X * radius * 1.3];
+    let figure = figure(&cable);
+    let outside = |at: Vec2| figure.view.unproject(at, DVec3::ZERO).length() > radius * 1.02;
+    let (curves, arrows) = (runs(&figure, Layer::Equipotentials), heads(&figure, Layer::ArrowGrid));
+    assert!(curves.len() > 2 && !curves.iter().any(|curve| outside(curve.points[0])));
+    assert!(!arrows.is_empty() && !arrows.iter().any(|arrow| outside(arrow.0)));
+    assert_eq!(words(&figure, Layer::Probes), ["E = 0 V/m", "V = 0 V"]);
+}
