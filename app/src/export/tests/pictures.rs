@@ -49,11 +49,15 @@ fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
             figure(&Document { camera: Some(camera), ..on_axis(&[(-1.0, 1.0), (1.0, -1.0)]) });
         let (heads, mut runs) = (heads(&figure, Layer::Arrowheads), runs(&figure, Layer::Lines));
         runs.retain(|run| run.points.iter().any(|&at| figure.view.shows(at, -20.0)));
-        // What joins a line to its charge is too short for an arrowhead of its own.
-        runs.retain(|run| run.points[0].distance(run.points[run.points.len() - 1]) > 40.0);
         assert!(!runs.is_empty());
-        for run in runs {
-            assert!(heads.iter().any(|head| distance_to(&run, head.0) < 0.4), "{camera:?}");
+        let ends = |run: &Polyline| [run.points[0], run.points[run.points.len() - 1]];
+        for run in &runs {
+            // What joins a line to its charge is a stroke of its own, but the same stretch.
+            let meets = |a, b| ends(a)[1].distance(ends(b)[0]) < 0.1;
+            let mut stretch =
+                runs.iter().filter(|&other| other == run || meets(run, other) || meets(other, run));
+            let headed = |run| heads.iter().any(|head| distance_to(run, head.0) < 0.4);
+            assert!(stretch.any(headed), "{camera:?}: {:?}", ends(run));
         }
     }
 }
