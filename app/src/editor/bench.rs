@@ -176,7 +176,10 @@ impl Editor {
         let (field, source) = (self.tracing.field(), self.selected_source());
         let (instruments, bench) = (&self.document.instruments, &mut self.bench);
         let is_new = bench.readings.follow(instruments.as_question().zip(field), deadline)?;
-        bench.selected.follow(source.zip(field), Instant::now())?;
+        // The panels were laid out before these numbers came.
+        if bench.selected.follow(source.zip(field), Instant::now())? || is_new {
+            (self.wake)();
+        }
         let showing = (source, instruments.flight.progress);
         if std::mem::replace(&mut bench.showing, showing) != showing || is_new {
             self.picture.overlay_changed();

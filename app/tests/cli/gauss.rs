@@ -14,8 +14,7 @@ fn gauss_agrees_with_the_charge_inside() {
         for (surface, charge) in
             [("--sphere -1,0,0,1.999", 2.0), ("--sphere -1,0,2.001", 1.0), ("--box 1,0,1,1", -1.0)]
         {
-            let answer =
-                sandbox.json(&format!("gauss scene.toml --model {model} {surface}"));
+            let answer = sandbox.json(&format!("gauss scene.toml --model {model} {surface}"));
             assert_eq!(
                 (answer["enclosed_charge"].as_f64(), answer["crossings"].as_f64()),
                 (Some(charge), Some(16.0 * charge))
@@ -42,8 +41,7 @@ fn info_finds_the_null() {
     let sandbox = Sandbox::new();
     sandbox.write("scene.toml", UNEQUAL);
     let nulls: Vec<[f64; 3]> =
-        serde_json::from_value(sandbox.json("info scene.toml --nulls")["nulls"].take())
-            .unwrap();
+        serde_json::from_value(sandbox.json("info scene.toml --nulls")["nulls"].take()).unwrap();
     assert!(nulls.len() == 1 && (nulls[0][0] - 3.0 - 8f64.sqrt()).abs() < 1e-9, "{nulls:?}");
 }
 

@@ -128,6 +128,26 @@ impl Flight {
         self.moments[self.moments.len() - 1]
     }
 
+    /// The seconds until it stops, or leaves the scene's neighbourhood for the last time.
+    pub fn time_in_sight(&self, field: &Field) -> f64 {
+        let (extent, launch) = (field.extent(), self.moments[0].at);
+        let sight = 3.0 * extent.radius().max(launch.distance(extent.centre()));
+        let is_seen = |moment: &Moment| moment.at.distance(extent.centre()) <= sight;
+        let last_seen = self.moments.iter().rposition(is_seen).unwrap_or(0);
+        let (from, Some(to)) = (self.moments[last_seen], self.moments.get(last_seen + 1)) else {
+            return self.last().seconds;
+        };
+        let [near, far] = [from.at, to.at].map(|at| at.distance(extent.centre()));
+        from.seconds + (to.seconds - from.seconds) * (sight - near) / (far - near)
+    }
+
+    /// The angle in radians between its launch and its course at a time, if it moves at both.
+    pub fn deflection(&self, seconds: f64) -> Option<f64> {
+        let [before, after] =
+            [self.moments[0], self.at(seconds)].map(|moment| moment.velocity.try_normalize());
+        Some(before?.cross(after?).length().atan2(before?.dot(after?)))
+    }
+
     /// Where it is at a time. After its last moment it stays there.
     pub fn at(&self, seconds: f64) -> Moment {
         let next = self.moments.partition_point(|moment| moment.seconds <= seconds).max(1);

@@ -21,7 +21,7 @@ pub use body::{
 };
 pub(crate) use body::{sides, signed_area};
 pub use frame::{Extent, Frame};
-pub use shape::{Form, Shape};
+pub use shape::{Form, MOST_SHAPES, Shape};
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
 /// The law that charges obey, and the space in which their lines are seeded.
@@ -70,6 +70,8 @@ pub struct Scene {
 pub enum SceneError {
     #[error("charge {number} has a position or size that is not a finite number")]
     ChargeNotFinite { number: usize },
+    #[error("the scene has {0} charged shapes, and the limit is {MOST_SHAPES}")]
+    TooManyShapes(usize),
     #[error("shape {number} needs finite numbers, sizes above zero and an axis that is not zero")]
     BadShape { number: usize },
     #[error("the background field is not a finite vector")]
@@ -90,6 +92,9 @@ impl Scene {
         let broken = |charge: &Charge| !(charge.at.is_finite() && charge.q.is_finite());
         if let Some(index) = self.charges.par_iter().with_min_len(1 << 15).position_first(broken) {
             return Err(SceneError::ChargeNotFinite { number: index + 1 });
+        }
+        if self.shapes.len() > MOST_SHAPES {
+            return Err(SceneError::TooManyShapes(self.shapes.len()));
         }
         if let Some(index) = self.shapes.iter().position(|shape| !shape.is_valid()) {
             return Err(SceneError::BadShape { number: index + 1 });

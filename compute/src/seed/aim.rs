@@ -1,17 +1,41 @@
-//! How the fans of a plane figure are turned.
+//! How fans are turned.
 //!
-//! Every direction comes from the scene and none from the coordinate axes. So a symmetric scene
+//! In a plane figure every direction comes from the scene and none from the coordinate axes. So a symmetric scene
 //! gives a symmetric figure however it is turned, and fans turn smoothly during a drag.
 
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
+use super::SliceSpacing;
 use super::background::Window;
 use super::crowd::Site;
 use super::fan::Pattern;
-use crate::scene::Charge;
+use crate::scene::{Charge, Model};
 use crate::shapes::on_circle;
+
+/// What decides the directions round a point charge.
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
+    pub figure: Model,
+    pub spacing: SliceSpacing,
+    /// None in a crowd, where directions are random.
+    pub bearings: Option<Bearings>,
+}
+
+impl Aim {
+    pub fn pattern(&self, site: &Site, count: usize) -> Pattern {
+        let in_space = self.figure == Model::ThreeD;
+        match self.bearings {
+            Some(_) if in_space && count >= 4 => Pattern::Spirals,
+            Some(bearings) if !in_space && count >= 2 => match self.spacing {
+                SliceSpacing::EqualAngles => bearings.equal_angles(site.at, count),
+                SliceSpacing::EqualFlux => bearings.equal_flux(site.at),
+            },
+            _ => Pattern::scattered(in_space, site.index),
+        }
+    }
+}
 
 /// The middle of a scene's charge and the direction in which it is spread.
 #[derive(Clone, Copy)]

@@ -3,6 +3,9 @@
 use super::crowd::FEW;
 use crate::scene::Model;
 
+/// From this many sources on, a scene in space is taken as a whole and not charge by charge.
+const MOLECULE: usize = 24;
+
 /// What the default density is chosen from. It leaves out positions, so that a drag can't change it.
 pub(super) struct Census {
     pub model: Model,
@@ -35,7 +38,10 @@ impl Census {
         let decade = ((2.0 * typical).log10() + 1e-9).floor();
         let density = self.ordinary() / 10f64.powf(decade);
         let on_largest = density * self.largest;
-        if on_largest < 0.7 * self.ordinary() {
+        if self.model == Model::ThreeD && self.sources >= MOLECULE {
+            // Most lines stay within a bond, so take as many as the picture holds.
+            density * 16.0
+        } else if on_largest < 0.7 * self.ordinary() {
             2.0 * density
         } else {
             halved_to_fit(density, self.largest, 6.5 * self.ordinary())

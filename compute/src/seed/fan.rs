@@ -2,11 +2,28 @@
 
 use glam::DVec3;
 
+use super::crowd::Site;
 use super::order::hash;
+use super::{Heading, Seed};
+use crate::lines::End;
 use crate::shapes::on_circle;
 
 /// The golden angle, in turns.
 pub(super) const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
+
+pub(super) struct Fan {
+    pub site: Site,
+    pub radius: f64,
+    pub pattern: Pattern,
+}
+
+impl Fan {
+    #[inline]
+    pub fn seed(&self, k: usize, count: usize, heading: Heading) -> Seed {
+        let at = self.site.at + self.pattern.direction(k, count) * self.radius;
+        Seed { at, origin: End::Charge(self.site.index), heading }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Pattern {

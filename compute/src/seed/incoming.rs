@@ -7,8 +7,8 @@
 
 use glam::DVec3;
 
-use super::fan::Pattern;
-use super::layout::{Fan, Layout};
+use super::fan::{Fan, Pattern};
+use super::layout::Layout;
 use super::{Heading, Seed};
 use crate::analysis::Follower;
 use crate::lines::End;
@@ -19,15 +19,38 @@ const MOST_SOURCES: usize = 64;
 const PROBES: usize = 24;
 /// The probes miss the bundle's very edge.
 const WIDENING: f64 = 1.25;
+/// In scene radii: out of sight, but nearer than where a solved charge's error would rule.
+const AXIS_ENTRY: f64 = 50.0;
 
 pub(super) fn seeds(layout: &Layout) -> Vec<Seed> {
-    let (sources, field) = (&layout.sources, layout.sources.field);
-    let (scene, sign, sites) = (field.scene(), sources.sign, &sources.crowd.sites);
-    let has_sink = || sites.iter().any(|site| sign * site.q < 0.0);
-    if scene.sources().nth(MOST_SOURCES).is_some()
-        || scene.background_field != DVec3::ZERO
-        || !has_sink()
-    {
+    let scene = layout.sources.field.scene();
+    if scene.sources().nth(MOST_SOURCES).is_some() || scene.background_field != DVec3::ZERO {
+        return Vec::new();
+    }
+    let mut seeds = on_charges(layout);
+    if scene.model != Model::ThreeD {
+        seeds.extend(layout.middle_seeds().filter_map(|middle| along_axis(layout, middle)));
+    }
+    seeds
+}
+
+/// In a symmetric figure the middle line of a side may leave along the axis and never turn. If the
+/// scene is neutral, its other half comes in along the opposite one.
+fn along_axis(layout: &Layout, middle: DVec3) -> Option<Seed> {
+    let (field, sign) = (layout.sources.field, layout.sources.sign);
+    let (centre, radius) = (field.extent().centre(), field.extent().radius());
+    let course = Follower::rough(field, field.reach()).follow(middle, sign);
+    let exit = course.knots.last().filter(|_| course.end == End::Infinity)?.0;
+    let onward = (exit - centre).normalize();
+    let at = centre - onward * (AXIS_ENTRY * radius);
+    let comes_in = sign * field.strength(at)?.normalize().dot(onward) > 0.99;
+    comes_in.then_some(Seed { at, origin: End::Infinity, heading: layout.heading() })
+}
+
+fn on_charges(layout: &Layout) -> Vec<Seed> {
+    let sources = &layout.sources;
+    let (sign, sites) = (sources.sign, &sources.crowd.sites);
+    if sites.iter().all(|site| sign * site.q > 0.0) {
         return Vec::new();
     }
     let landings = landings(layout);

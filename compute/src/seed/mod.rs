@@ -16,6 +16,7 @@ mod incoming;
 mod layout;
 mod order;
 mod settings;
+mod sources;
 mod spacing;
 mod surface;
 mod wrap;
@@ -91,7 +92,7 @@ pub(crate) fn on_bodies(field: &Field) -> Vec<Surface> {
 }
 
 fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {
-    let has_line = |at: &DVec3| field.sample(*at).is_some_and(|sample| sample.field != DVec3::ZERO);
+    let has_line = |at: &DVec3| field.strength(*at).is_some_and(|strength| strength != DVec3::ZERO);
     let both_ways = |at| [Seed { heading: Heading::Against, ..Seed::given(at) }, Seed::given(at)];
     points.iter().map(|&at| field.scene().place(at)).filter(has_line).flat_map(both_ways).collect()
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::layout::Sources;
+use super::sources::Sources;
 use super::spacing;
 use crate::field::Field;
 use crate::scene::{Scene, point};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::counts::halved_to_fit;
-use super::layout::{Layout, Sources};
+use super::layout::Layout;
+use super::sources::Sources;
 use super::{Seeding, SliceSpacing};
 use crate::analysis::Follower;
 use crate::field::Field;

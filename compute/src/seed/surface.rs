@@ -7,6 +7,9 @@ use super::{bodies, wrap};
 use crate::field::Field;
 use crate::lines::End;
 
+/// With more lines than this, a lattice would show as sheets with gaps between them.
+const MOST_IN_LATTICE: usize = 256;
+
 /// A small parallelogram just outside a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
@@ -50,26 +53,37 @@ pub(super) struct Spreader {
     /// Running totals of flux: over the rows, and within each.
     over_rows: Vec<f64>,
     within_rows: Vec<Vec<f64>>,
+    count: usize,
+    /// The points at each level, if they form a lattice.
+    columns: Option<usize>,
 }
 
 impl Spreader {
-    pub fn new(surface: Surface, sign: f64) -> Self {
+    /// A few lines round a wire read best as a lattice, which shows its symmetry.
+    pub fn new(surface: Surface, sign: f64, count: usize, is_wire: bool) -> Self {
+        let squarish = (count.isqrt() / 2 + 1..=count.isqrt()).rev();
+        let mut columns = squarish.filter(|&columns| {
+            is_wire && count <= MOST_IN_LATTICE && count.is_multiple_of(columns)
+        });
         let within = |row: &Vec<Patch>| running(row.iter().map(|p| (sign * p.charge).max(0.0)));
         let within_rows: Vec<_> = surface.rows.iter().map(within).collect();
         let over_rows = running(within_rows.iter().map(|totals| totals[totals.len() - 1]));
-        Self { surface, over_rows, within_rows }
+        Self { surface, over_rows, within_rows, count, columns: columns.next() }
     }
 
     pub fn origin(&self) -> End {
         self.surface.origin
     }
 
-    /// Point `k` of `count`: equal steps of flux over the rows, and golden steps within them.
-    pub fn point(&self, k: usize, count: usize) -> DVec3 {
-        let even = (k as f64 + 0.5) / count as f64;
+    /// Equal steps of flux over the rows, and golden steps within them.
+    pub fn point(&self, k: usize) -> DVec3 {
+        let even = |k: usize, count: usize| (k as f64 + 0.5) / count as f64;
         let golden = (0.5 + k as f64 * GOLDEN_TURN).fract();
-        let (across, along) =
-            if self.surface.rows.len() == 1 { (golden, even) } else { (even, golden) };
+        let (across, along) = match self.columns {
+            Some(columns) => (even(k / columns, self.count / columns), even(k % columns, columns)),
+            None if self.surface.rows.len() == 1 => (golden, even(k, self.count)),
+            None => (even(k, self.count), golden),
+        };
         let (row, across) = locate(&self.over_rows, across);
         let (column, along) = locate(&self.within_rows[row], along);
         let patch = &self.surface.rows[row][column];

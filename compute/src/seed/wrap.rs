@@ -5,7 +5,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::layout::LEAST_GAP;
+use super::sources::LEAST_GAP;
 use super::surface::{Patch, Surface};
 use crate::analysis::sample_many;
 use crate::field::Field;
@@ -60,6 +60,13 @@ pub(super) fn surfaces(field: &Field, index: usize, figure: Model) -> Vec<Surfac
         rows: skin.iter().map(|row| row.iter().map(&mut measure).collect()).collect(),
     };
     skins.iter().map(surface).collect()
+}
+
+/// Whether a surface is the tube round a rod or a ring.
+pub(super) fn is_round_wire(field: &Field, surface: &Surface) -> bool {
+    let End::Charge(index) = surface.origin else { return false };
+    let shape = &field.shapes()[index as usize - field.scene().charges.len()];
+    surface.rows.len() > 1 && !shape.form.is_filled()
 }
 
 /// The outlines round a shape's cut by the plane, unless it is tilted and its lines leave at once.

@@ -30,6 +30,7 @@ fn a_close_pass_gives_rutherfords_angle() {
         let particle = particle(DVec3::new(-1e7, miss, 0.0), DVec3::X);
         let flight = particle.fly(&field(Model::ThreeD, &[(0.0, 0.0, q)]), 2e7);
         assert_close(flight.last().velocity.truncate().to_angle(), 2.0 * (q / miss).atan(), 1e-5);
+        assert_close(flight.deflection(2e7).unwrap(), 2.0 * (1.0 / miss).atan(), 1e-5);
     }
 }
 
@@ -54,5 +55,15 @@ fn a_fall_ends_on_the_charge_and_rest_lasts() {
     assert_eq!(
         (resting.fly(&nothing, 5.0).at(3.0).at, resting.crossing_time(&nothing)),
         (DVec3::X, None)
+    );
+}
+
+#[test]
+fn a_particle_that_leaves_is_in_sight_for_three_scene_radii() {
+    let nothing = field(Model::Slice, &[]);
+    assert_close(
+        particle(DVec3::ZERO, DVec3::X * 2.0).fly(&nothing, 50.0).time_in_sight(&nothing),
+        1.5,
+        1e-9,
     );
 }

@@ -77,5 +77,6 @@ on_every_backend! {
         lines_follow_the_field_of_each_shape,
         a_shape_emits_the_flux_of_its_charge,
         a_slice_keeps_the_lines_of_a_shape_in_its_plane,
+        a_line_that_leaves_along_the_axis_comes_back,
         a_capacitor_keeps_its_lines_between_its_plates;
 }

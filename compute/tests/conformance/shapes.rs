@@ -82,3 +82,12 @@ pub fn a_capacitor_keeps_its_lines_between_its_plates(backend: Backend) {
         assert!((88..100).contains(&inner), "{model:?}: {inner} lines start on the inner face");
     }
 }
+
+pub fn a_line_that_leaves_along_the_axis_comes_back(backend: Backend) {
+    let form = Form::Plate { width: 4.0, depth: 4.0 };
+    let plate = |q: f64| Shape { form, q, at: DVec3::Y * q * 0.5, axis: DVec3::Y };
+    let scene = Scene { shapes: vec![plate(1.0), plate(-1.0)], ..collinear(Model::TwoD, &[]) };
+    let traced = draw(backend, scene, Seeding::with_density(28.0));
+    assert_eq!(between(&traced, End::Charge(0), End::Infinity), 1);
+    assert_eq!(between(&traced, End::Infinity, End::Charge(1)), 1);
+}

@@ -8,7 +8,7 @@ use super::cards::{Card, Row};
 use super::{SourceReading, per_depth};
 use crate::document::Document;
 use crate::view::format::si;
-use crate::view::{DisplayList, Glyphs, Item, Layer, Stage, Text, course};
+use crate::view::{DisplayList, Glyphs, Item, Layer, Path, Stage, Text, course};
 
 /// Smaller shares are listed together.
 const MOST_LISTED: usize = 6;
@@ -55,8 +55,9 @@ pub(super) fn draw(
         if let End::Charge(index) = end
             && let Some((_, at, radius)) = spot(index as usize)
         {
-            let below = at + Vec2::Y * (radius + stage.style.text_size());
-            list.push(Layer::Labels, Text { colour, ..stage.label(percent(share), below) });
+            // A charge's own label is usually below it.
+            let above = at - Vec2::Y * (radius + stage.style.text_size());
+            list.push(Layer::Labels, Text { colour, ..stage.label(percent(share), above) });
         }
     }
     if let Some((at, seen, radius)) = spot(reading.source)
@@ -66,12 +67,14 @@ pub(super) fn draw(
             / stage.view.points_per_length();
         let tip = stage.view.project(at + way * reach).map(|tip| tip.at);
         if let Some(tip) = tip.filter(|tip| tip.distance(seen) > radius + 8.0) {
-            let (way, accent) = ((tip - seen).normalize(), stage.palette().accent);
-            for item in stage.arrow(seen + way * radius, tip, stage.pen(accent, 3.2)) {
+            let (way, palette) = ((tip - seen).normalize(), stage.palette());
+            let halo = Path::polyline([seen + way * (radius + 4.0), tip - way * 4.0]);
+            list.push(Layer::Particles, Item::stroke(halo, stage.pen(palette.background, 8.0)));
+            for item in stage.arrow(seen + way * radius, tip, stage.pen(palette.ink, 3.2)) {
                 list.push(Layer::Particles, item);
             }
             let label = stage.label("F", tip + way * stage.style.text_size() * 0.8);
-            list.push(Layer::Labels, Text { colour: accent, ..label });
+            list.push(Layer::Labels, label);
         }
     }
     let rows = rows(document, reading).into_iter().map(|(name, value)| Row::new(name, value));

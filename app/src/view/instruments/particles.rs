@@ -19,8 +19,9 @@ pub(super) fn draw(
     let seconds = instruments.flight.progress * readings.duration;
     let flights = || instruments.particles.iter().zip(&readings.flights);
     for (_, Flown { flight, field_line }) in flights() {
-        let mut stroke =
-            |points: &[_], pen| list.push(Layer::Particles, Item::stroke(stage.curve(points), pen));
+        let mut stroke = |points: &[_], pen| {
+            list.push(Layer::Highlights, Item::stroke(stage.curve(points), pen))
+        };
         stroke(field_line, field_line_pen(stage));
         stroke(&flight.trail(seconds), path_pen(stage));
     }
@@ -47,6 +48,8 @@ pub(super) fn draw(
     ];
     if let [Flown { flight, .. }] = &readings.flights[..] {
         rows.push(Row::new("Speed", si(flight.at(seconds).velocity.length(), "m/s")));
+        let degrees = |angle: f64| format!("{:.1}°", angle.to_degrees());
+        rows.extend(flight.deflection(seconds).map(|angle| Row::new("Turned by", degrees(angle))));
     }
     let cut_short = |flown: &&Flown| flown.flight.stopped_by == Some(End::GaveUp);
     let stop = readings.flights.iter().find(cut_short).map(|flown| flown.flight.last().seconds);

@@ -6,8 +6,9 @@ use compute::lines::End;
 use glam::DVec3;
 
 use crate::document::instruments::{Instruments, Ruler};
-use crate::view::format::round_step;
 
+/// Of each kind of instrument, only so many are read.
+const MOST_READ: usize = 100;
 /// Steps along a ruler in its plot.
 const PLOT_STEPS: usize = 240;
 /// A flight with no set length lasts up to so many of its slowest particle's crossings.
@@ -42,31 +43,40 @@ pub struct SourceReading {
 
 impl Readings {
     pub fn take(instruments: &Instruments, field: &Field) -> Self {
-        let particles = || instruments.particles.iter().map(|test| &test.particle);
-        let crossing =
-            particles().filter_map(|particle| particle.crossing_time(field)).reduce(f64::max);
-        let natural = crossing.map_or(1.0, |seconds| round_step(CROSSINGS * seconds));
-        let duration = instruments.flight.duration.unwrap_or(natural);
-        let fly = |particle: &Particle| Flown {
-            flight: particle.fly(field, duration),
-            field_line: analysis::line_through(field, particle.at),
-        };
+        let (flights, duration) = flights(instruments, field);
         let along = |ruler: &Ruler| analysis::profile(field, ruler.from, ruler.to, PLOT_STEPS);
         Self {
             surfaces: instruments
                 .surfaces
                 .iter()
+                .take(MOST_READ)
                 .map(|surface| analysis::gauss(field, &surface.0))
                 .collect(),
             followed: instruments
                 .follow
                 .source(field.scene())
                 .map(|source| SourceReading::take(field, source)),
-            flights: particles().map(fly).collect(),
+            flights,
             duration,
-            profiles: instruments.rulers.iter().map(along).collect(),
+            profiles: instruments.rulers.iter().take(MOST_READ).map(along).collect(),
         }
     }
+}
+
+/// The flights and their length in seconds. Unless that is set, it ends when nothing is left to see.
+fn flights(instruments: &Instruments, field: &Field) -> (Vec<Flown>, f64) {
+    let particles = || instruments.particles.iter().take(MOST_READ).map(|test| &test.particle);
+    let crossing =
+        particles().filter_map(|particle| particle.crossing_time(field)).reduce(f64::max);
+    let longest = instruments.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
+    let fly = |particle: &Particle| Flown {
+        flight: particle.fly(field, longest.unwrap_or(1.0)),
+        field_line: analysis::line_through(field, particle.at),
+    };
+    let flights: Vec<Flown> = particles().map(fly).collect();
+    let in_sight =
+        flights.iter().map(|flown| flown.flight.time_in_sight(field)).fold(0.0, f64::max);
+    (flights, instruments.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }))
 }
 
 impl SourceReading {

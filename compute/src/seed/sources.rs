@@ -1,0 +1,125 @@
+//! Everything that emits lines, and the flux that one line stands for.
+
+use super::aim::Bearings;
+use super::background::Wind;
+use super::counts::{Census, halved_to_fit};
+use super::crowd::{Crowd, FEW, Site};
+use super::surface::{Surface, surfaces};
+use super::{MAX_LINES, Seeding, bodies};
+use crate::field::Field;
+use crate::lines::End;
+use crate::scene::{Charge, Model};
+
+/// As a share of the frame's scale, the distance from a source at which f32 still holds a seed's
+/// direction to a thousandth of a radian.
+pub(super) const LEAST_GAP: f64 = 1.0 / 8192.0;
+/// Unless a total is asked for, the density drops to keep a strong background to this many lines.
+const MOST_FROM_BACKGROUND: f64 = 20_000.0;
+
+pub(super) struct Sources<'a> {
+    pub field: &'a Field,
+    pub crowd: Crowd,
+    pub surfaces: Vec<Surface>,
+    /// The sign of charge that lines are traced from.
+    pub sign: f64,
+    /// The flux that charges and surfaces of that sign emit, as charge.
+    pub emitted: f64,
+    pub wind: Option<Wind>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(field: &'a Field) -> Self {
+        let (crowd, surfaces) = (Crowd::new(field), surfaces(field));
+        let sign = leading_sign(field, &crowd, &surfaces);
+        let of_sites = crowd.sites.iter().map(|site| sign * site.q);
+        let emitters = of_sites.chain(surfaces.iter().map(|surface| surface.emitted(sign)));
+        let (emitted, squares) = emitters
+            .filter(|&q| q > 0.0)
+            .fold((0.0, 0.0), |(sum, squares), q| (sum + q, squares + q * q));
+        let typical = if emitted > 0.0 { squares / emitted } else { 1.0 };
+        let wind = Wind::new(field, sign, emitted, typical);
+        Self { field, crowd, surfaces, sign, emitted, wind }
+    }
+
+    /// Lines for each unit of charge.
+    pub fn density(&self, seeding: &Seeding) -> f64 {
+        let from_background = self.wind.map_or(0.0, |wind| wind.charge());
+        let charge = self.emitted + from_background;
+        let shapes = self.field.shapes().iter().map(|shape| shape.q);
+        let charges = self.crowd.sites.iter().map(|site| site.q).chain(shapes);
+        let census = Census::of(self.field.scene().model, charges);
+        let wanted = match (seeding.total, seeding.per_unit_charge, self.wind) {
+            _ if charge == 0.0 => return seeding.per_unit_charge.unwrap_or(census.ordinary()),
+            (Some(total), ..) => total as f64 / charge,
+            (None, Some(density), _) if census.sources > 0 || self.emitted > 0.0 => {
+                let most = MOST_FROM_BACKGROUND.max(density * self.emitted);
+                halved_to_fit(density, from_background, most)
+            }
+            (None, _, wind) => {
+                let density = match wind {
+                    _ if census.sources > 0 => census.density(),
+                    Some(wind) => wind.density(self.field.extent().radius()),
+                    None => (2.0 * census.ordinary() / charge).log2().round().exp2(),
+                };
+                halved_to_fit(density, charge, census.most_lines())
+            }
+        };
+        wanted.max(0.0).min(MAX_LINES as f64 / charge)
+    }
+
+    /// The places in the crowd of the sites that emit, in the scene's order, which no drag changes.
+    pub fn emitting_sites(&self) -> Vec<usize> {
+        let mut places = vec![u32::MAX; self.field.scene().charges.len()];
+        for (place, site) in self.crowd.sites.iter().enumerate() {
+            if self.sign * site.q > 0.0 {
+                places[site.index as usize] = place as u32;
+            }
+        }
+        places.into_iter().filter(|&place| place != u32::MAX).map(|place| place as usize).collect()
+    }
+
+    pub fn bearings(&self) -> Bearings {
+        let sites = self.crowd.sites.iter().map(|&Site { at, q, .. }| Charge { at, q });
+        let patches = self.surfaces.iter().flat_map(Surface::patches);
+        let charges =
+            sites.chain(patches.map(|patch| Charge { at: patch.centre, q: patch.charge }));
+        Bearings::new(charges, self.field.extent().radius(), self.field.scene().background_field)
+    }
+
+    /// How far from a site its lines start: where its own field still rules, so that equal angles
+    /// hold equal flux, but no closer than f32 needs.
+    pub fn seed_radius(&self, place: usize) -> f64 {
+        let (field, site) = (self.field, &self.crowd.sites[place]);
+        let (scene, (ruled, nearest)) = (field.scene(), self.crowd.room(place));
+        let to_surface =
+            field.surface_clearance(site.at).map_or(f64::INFINITY, |near| near.distance);
+        let against_wind = site.q.abs() * scene.unit_field() / scene.background_field.length();
+        let is_two_d = scene.model == Model::TwoD;
+        let against_wind = if is_two_d { against_wind } else { against_wind.sqrt() };
+        // A stray field bends lines in proportion to the radius in `2d`, and to its square in space.
+        // Among a few charges people also zoom in, and must not see a gap.
+        let share = if is_two_d || self.crowd.sites.len() <= FEW { 1e-3 } else { 1e-2 };
+        let ruled = ruled.min(against_wind).min(to_surface).min(field.extent().radius());
+        let least = LEAST_GAP * field.frame().scale;
+        (share * ruled).max(least.min(ruled.min(nearest) / 8.0)).max(least / 256.0)
+    }
+}
+
+/// The sign with more flux. Between equals, the one with more charges, so that each has its fan.
+fn leading_sign(field: &Field, crowd: &Crowd, surfaces: &[Surface]) -> f64 {
+    if let Some(sign) = bodies::sign_towards_plane(field) {
+        return sign;
+    }
+    // A ground plane balances everything else, and takes the part of infinity.
+    let plane = field.scene().bodies.plane().map(|k| End::Body(k as u16));
+    let free = || crowd.sites.iter().map(|site| site.q).chain(field.shapes().iter().map(|s| s.q));
+    let on_bodies = surfaces
+        .iter()
+        .filter(|surface| matches!(surface.origin, End::Body(_)) && Some(surface.origin) != plane);
+    let induced = on_bodies.flat_map(Surface::patches).map(|patch| patch.charge);
+    // A solved charge is never exactly zero, and its error must not flip the figure during a drag.
+    let doubt = free().map(|q| 1e-9 * q.abs()).chain(induced.clone().map(|q| 0.02 * q.abs()));
+    let net: f64 = free().chain(induced).sum();
+    let vote = if net.abs() > doubt.sum() { net } else { free().map(f64::signum).sum() };
+    if vote < 0.0 { -1.0 } else { 1.0 }
+}
