@@ -108,6 +108,7 @@ impl Rig {
 
     fn time_to_finish(&mut self) -> Result<Duration> {
         let began = self.step();
+        self.editor.commit();
         self.finish()?;
         Ok(began.elapsed())
     }

@@ -43,6 +43,7 @@ use gesture::Gesture;
 use history::History;
 use lecture::Lecture;
 use recovery::Autosave;
+use tracing::Frame;
 use transition::Transition;
 
 /// How long a frame waits for the lines and layers of its own edit. Those of a small scene come
@@ -291,9 +292,16 @@ impl Editor {
         let deadline = Instant::now() + PATIENCE;
         let submitted = std::mem::take(&mut self.request_is_stale)
             && self.tracing.follow(self.request(), &self.document);
-        let patience = if submitted { deadline } else { Instant::now() };
-        let arrived = self.tracing.receive(&self.document, sink, patience, &mut self.notices);
-        if arrived.lines {
+        let mut frame = Frame {
+            document: &self.document,
+            sink,
+            notices: &mut self.notices,
+            patience: if submitted { deadline } else { Instant::now() },
+            in_motion: self.uncommitted || self.transition.is_some(),
+            lines_changed: false,
+        };
+        let more_waiting = self.tracing.receive(&mut frame);
+        if frame.lines_changed {
             self.picture.lines_changed();
         }
         self.refresh_readings(deadline).unwrap_or_else(|error| self.report(&error));
@@ -306,7 +314,7 @@ impl Editor {
         if let Some(Err(error)) = self.autosave.as_mut().and_then(Autosave::outcome) {
             self.report(&error);
         }
-        arrived.more_waiting
+        more_waiting
     }
 
     /// Whether something has changed since the last [`Self::update`].

@@ -11,7 +11,8 @@ use super::Tracing;
 use super::background::{Wake, Worker};
 use super::bench::Bench;
 use crate::document::Document;
-use crate::view::{DisplayList, LineColour, View, compose};
+use crate::render::is_dense;
+use crate::view::{DisplayList, LineColour, Style, View, compose};
 
 pub struct Picture {
     /// Glyphs, labels and arrowheads, always of the present view.
@@ -25,6 +26,8 @@ pub struct Picture {
     field: Option<Arc<Field>>,
     document_changed: bool,
     lines_changed: bool,
+    /// Whether the sampler has yet to hear of a change.
+    unsampled: bool,
     overlay_changed: bool,
 }
 
@@ -48,6 +51,12 @@ impl Job {
     }
 }
 
+/// The lines that get arrowheads: none, if there are too many for the eye to follow one.
+fn marked_lines(tracing: &Tracing) -> &[Batch] {
+    let lines = tracing.shown().map_or(0, |run| run.seeds.len());
+    if is_dense(&Style::default(), lines) { &[] } else { tracing.lines() }
+}
+
 /// Whether arrowheads take their colours from a field that is dear to sample.
 fn colouring_is_slow(document: &Document, field: &Field) -> bool {
     matches!(document.layers.line_colour, LineColour::Strength | LineColour::Potential)
@@ -64,6 +73,7 @@ impl Picture {
             field: None,
             document_changed: true,
             lines_changed: false,
+            unsampled: false,
             overlay_changed: false,
         }
     }
@@ -101,12 +111,14 @@ impl Picture {
 
         let lines_changed = std::mem::take(&mut self.lines_changed);
         let slow_lines = field.is_some_and(|field| colouring_is_slow(document, field));
+        self.unsampled |= edited || (slow_lines && lines_changed);
         // While a newer field is on its way, sampling the old one again would only delay that.
-        let resample =
-            new_field || moved || (edited && tracing.is_current()) || (slow_lines && lines_changed);
+        let resample = new_field || moved || (self.unsampled && tracing.is_current());
+        self.unsampled &= !resample;
         let idle = !self.sampler.is_busy();
         if let Some(field) = field.filter(|_| resample) {
-            let lines = slow_lines.then(|| tracing.lines().iter().map(Batch::detached).collect());
+            let lines =
+                slow_lines.then(|| marked_lines(tracing).iter().map(Batch::detached).collect());
             self.sampler.submit(Job {
                 document: document.clone(),
                 view,
@@ -118,7 +130,7 @@ impl Picture {
             self.sharp = compose::quick(document, &view);
             self.sharp.append(bench.overlay(document, &view, tracing));
             if let Some(field) = field.filter(|_| !slow_lines) {
-                self.sharp.append(compose::of_lines(document, &view, field, tracing.lines()));
+                self.sharp.append(compose::of_lines(document, &view, field, marked_lines(tracing)));
             }
         }
         let sampled =

@@ -66,6 +66,7 @@ impl Editor {
         if document.style.theme != Theme::default() {
             self.set_theme(document.style.theme);
         }
+        self.tracing.start_afresh();
         self.show(document);
         self.work_changed();
     }

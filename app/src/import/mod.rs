@@ -72,7 +72,7 @@ pub struct Opened {
 }
 
 impl Opened {
-    fn new(document: Document) -> Self {
+    pub fn new(document: Document) -> Self {
         Self { document, warnings: Vec::new(), is_scene_file: false }
     }
 

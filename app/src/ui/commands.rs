@@ -258,6 +258,8 @@ impl Window {
             super::icons::paint(ui.painter(), super::icons::TICK, centre, 14.0, ink);
         }
         if response.clicked() {
+            ui.close();
+            self.canvas.take_keyboard();
             self.run(command);
         }
     }

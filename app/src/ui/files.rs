@@ -11,7 +11,7 @@ use crate::document::Document;
 use crate::editor::background::{Control, Task};
 use crate::editor::recovery::Orphan;
 use crate::editor::{Tone, numbers};
-use crate::import::{self, Opened};
+use crate::import::{self, Format, Opened};
 
 /// A job that ends sooner than this many seconds shows nothing.
 const QUIET_SECONDS: f64 = 0.25;
@@ -22,7 +22,7 @@ pub enum Next {
     Empty,
     ChosenFile,
     File(PathBuf),
-    Preset(&'static str),
+    Preset(assets::Preset),
     Quit,
 }
 
@@ -175,14 +175,13 @@ impl Window {
     /// Unsaved work stays on screen, and autosaved, until its replacement has been read.
     pub(super) fn proceed_to(&mut self, next: Next) {
         match next {
-            Next::Empty => {
-                let document = Document::default();
-                self.editor
-                    .open(Opened { document, warnings: Vec::new(), is_scene_file: false }, None);
-            }
+            Next::Empty => self.start_on(Opened::new(Document::default()), None),
             Next::ChosenFile => self.choose_file(FileRequest::Open, Self::read),
             Next::File(path) => self.read(path),
-            Next::Preset(name) => self.read(name.into()),
+            Next::Preset(preset) => match import::read(preset.toml.as_bytes(), Format::Scene) {
+                Ok(opened) => self.start_on(opened, None),
+                Err(error) => self.editor.report(&error),
+            },
             Next::Quit => {
                 self.editor.abandon_work();
                 self.ctx.send_viewport_cmd(ViewportCommand::Close);
@@ -193,11 +192,14 @@ impl Window {
     fn read(&mut self, path: PathBuf) {
         let title = format!("Opening {}", path.file_name().unwrap_or_default().display());
         let work = move |_: &Control| Ok((import::open(&path)?, path));
-        self.start_job(title, work, |window, (opened, path)| {
-            window.canvas.touched &= opened.document.steps.is_empty();
-            window.tool = None;
-            window.editor.open(opened, Some(path));
-        });
+        self.start_job(title, work, |window, (opened, path)| window.start_on(opened, Some(path)));
+    }
+
+    fn start_on(&mut self, opened: Opened, path: Option<PathBuf>) {
+        // A lesson gets its hint even from a user who has been at work.
+        self.canvas.touched &= opened.document.steps.is_empty();
+        self.tool = None;
+        self.editor.open(opened, path);
     }
 
     pub(super) fn save(&mut self, next: Option<Next>) {

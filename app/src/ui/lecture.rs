@@ -1,7 +1,10 @@
 //! The window during a lecture: full screen, with a strip for the caption and for where we are.
 
+use std::sync::Arc;
+
+use egui::text::LayoutJob;
 use egui::{
-    Align, Context, Frame, Label, Layout, Margin, Panel, RichText, Role, Sense, Ui,
+    Align, Color32, Context, Frame, Galley, Layout, Margin, Panel, Role, Sense, Ui, Vec2,
     ViewportCommand, WidgetInfo, vec2,
 };
 
@@ -50,14 +53,29 @@ pub fn show(window: &mut Window, ui: &mut Ui) {
     let panel = Panel::bottom("lecture").exact_size(caption_height + CONTROLS_HEIGHT + 14.0);
     panel.frame(frame).show_separator_line(caption.is_some()).show(ui, |ui| {
         if let Some(caption) = caption {
-            let text =
-                RichText::new(caption).font(theme::regular(size)).color(colour32(colours.ink));
-            let room = vec2(ui.available_width(), caption_height);
-            let (place, _) = ui.allocate_exact_size(room, Sense::hover());
-            ui.place(place.shrink2(vec2(size, 0.0)), Label::new(text).wrap().halign(Align::Center));
+            let (place, response) =
+                ui.allocate_exact_size(vec2(ui.available_width(), caption_height), Sense::hover());
+            response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &caption));
+            let text = balanced(ui, &caption, size, place.shrink2(vec2(size, 0.0)).size());
+            let top = place.center() - vec2(0.0, text.size().y / 2.0);
+            ui.painter().galley(top, text, colour32(colours.ink));
         }
         ui.horizontal(|ui| controls(window, ui));
     });
+}
+
+/// Centred rows of about equal length, in smaller type if they would not fit `room` otherwise.
+fn balanced(ui: &Ui, text: &str, size: f32, room: Vec2) -> Arc<Galley> {
+    let set = |width| {
+        let job = LayoutJob::simple(text.into(), theme::regular(size), Color32::PLACEHOLDER, width);
+        ui.painter().layout_job(LayoutJob { halign: Align::Center, ..job })
+    };
+    let widest = set(room.x);
+    if widest.size().y > room.y && size > 9.0 {
+        return balanced(ui, text, size * 0.85, room);
+    }
+    let mut narrower = (10..20u8).map(|twentieths| set(room.x * f32::from(twentieths) / 20.0));
+    narrower.find(|galley| galley.rows.len() == widest.rows.len()).unwrap_or(widest)
 }
 
 fn controls(window: &mut Window, ui: &mut Ui) {

@@ -45,7 +45,7 @@ fn gestures(window: &Window) -> &'static str {
             "Drag to turn  ·  Right-drag to pan  ·  Scroll to zoom  ·  ? for all keys"
         }
         (None, false, false) => {
-            "Arrows move  ·  Shift for fine steps  ·  X flips the sign  ·  Delete removes"
+            "Arrows move  ·  Shift for fine steps  ·  Enter for exact values  ·  Delete removes"
         }
         (None, false, true) => {
             "Drag an arm to move along that axis  ·  Page Up and Page Down move in depth"

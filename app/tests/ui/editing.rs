@@ -244,3 +244,18 @@ fn a_right_click_offers_what_can_be_done_to_a_charge() {
     user.click("Flip sign");
     assert_eq!((user.charges()[0].2, user.document().labels.get(0)), (-1.0, Some("−q")));
 }
+
+#[test]
+fn a_moving_hand_always_has_lines_and_a_resting_one_gets_them_all() {
+    let mut user = User::with_scene(&format!("model = '3d'\n[lines]\ntotal = 40000\n{DIPOLE}"));
+    let start = user.spot(-1.0, 0.0);
+    user.button(start, true, Modifiers::NONE);
+    for step in 1..=10 {
+        user.hover_at(start + vec2(5.0, 5.0) * step as f32);
+        user.step();
+        assert!(!user.editor().tracing().lines().is_empty());
+    }
+    user.settle();
+    assert!(user.editor().is_holding());
+    assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 40_000, .. }));
+}

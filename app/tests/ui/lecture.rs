@@ -60,7 +60,7 @@ fn every_lesson_is_walked_by_keyboard() {
         user.press(&[Key::F5]);
         assert!(lesson.steps.len() >= 5);
         for step in &lesson.steps {
-            assert!(user.sees(&step.caption));
+            assert!(user.sees(&step.caption), "{}", step.caption);
             assert_eq!(user.document().scene, step.document.scene);
             assert!(matches!(
                 user.editor().tracing().progress(),

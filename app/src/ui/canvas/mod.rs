@@ -24,6 +24,8 @@ pub struct Canvas {
     pub touched: bool,
     pub lines: Lines,
     hovered: Option<Hit>,
+    /// Whether a key has been pressed since the pointer last moved, which then points at nothing.
+    pointer_is_parked: bool,
     keyboard: keyboard::Keyboard,
     painter: paint::Painter,
 }
@@ -36,6 +38,7 @@ impl Canvas {
             touched: false,
             lines: Lines::new(graphics),
             hovered: None,
+            pointer_is_parked: false,
             keyboard: keyboard::Keyboard::default(),
             painter: paint::Painter::default(),
         }

@@ -33,7 +33,11 @@ impl Canvas {
                         self.keyboard.pointer_acted();
                     }
                 }
-                Event::PointerMoved(pos) => editor.drag(self.on_canvas(pos)),
+                Event::PointerMoved(pos) => {
+                    self.pointer_is_parked = false;
+                    editor.drag(self.on_canvas(pos));
+                }
+                Event::Key { pressed: true, .. } => self.pointer_is_parked = true,
                 Event::PointerButton { pos, pressed: false, .. } => {
                     editor.drag(self.on_canvas(pos));
                     editor.release();
@@ -64,7 +68,10 @@ impl Canvas {
     fn hover(&mut self, ctx: &egui::Context, editor: &Editor, placing: bool) {
         let looking =
             !editor.is_holding() && editor.document().scene.charges.len() <= MOST_CHARGES_TO_HOVER;
-        self.hovered = self.pointer.filter(|_| looking).and_then(|at| editor.hit(at));
+        self.hovered = self
+            .pointer
+            .filter(|_| looking && !self.pointer_is_parked)
+            .and_then(|at| editor.hit(at));
         self.hovered.take_if(|hit| placing && matches!(hit, Hit::Outline(_)));
         if editor.is_holding() && editor.selection_rectangle().is_none() {
             ctx.set_cursor_icon(CursorIcon::Grabbing);

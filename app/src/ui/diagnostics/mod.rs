@@ -36,7 +36,9 @@ pub enum Wish {
 impl Wish {
     pub fn grant(self, window: &mut Window) {
         match self {
-            Self::OpenDemo => window.leave_for(Next::Preset(DEMO)),
+            Self::OpenDemo => assets::preset(DEMO)
+                .into_iter()
+                .for_each(|demo| window.leave_for(Next::Preset(demo))),
             Self::SaveTrace(trace) => window.choose_new_file("json", |window, path| {
                 let saved = format!("Saved {}. Open it at ui.perfetto.dev.", path.display());
                 window.start_job(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
+use assets::Preset;
 use compute::run::Cancel;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
@@ -28,50 +29,52 @@ const GAP: f32 = 12.0;
 const REDUCTION: f32 = 2.1;
 const MOST_LINES: usize = 2500;
 
+const SHELVES: [&str; 4] = ["Charges", "Lessons", "Conductors and dielectrics", "Instruments"];
+
 pub struct Gallery {
     cards: Vec<Card>,
     painter: Worker<(Document, f32), ColorImage>,
-    /// How many cards have had their picture tried, and the theme that they are in.
-    painted: (usize, Theme),
+    /// The card whose picture is being made.
+    painting: usize,
 }
 
 struct Card {
-    name: &'static str,
+    preset: Preset,
     document: Document,
     picture: Option<TextureHandle>,
+    /// The theme that its picture was last asked for in.
+    asked: Option<Theme>,
+    in_sight: bool,
 }
 
 impl Gallery {
     pub fn new(wake: Wake) -> Self {
-        let cards = assets::PRESETS.iter().filter_map(|preset| {
+        let cards = assets::PRESETS.iter().filter_map(|&preset| {
             let document = Document::from_toml(preset.toml).ok()?;
-            Some(Card { name: preset.name, document, picture: None })
+            Some(Card { preset, document, picture: None, asked: None, in_sight: false })
         });
         let mut cards: Vec<_> = cards.collect();
-        cards.sort_by_key(Card::is_lesson);
+        cards.sort_by_key(Card::shelf);
         let painter = Worker::new(wake, |(document, scale)| thumbnail(document, scale));
-        Self { cards, painter, painted: (0, Theme::Light) }
+        Self { cards, painter, painting: 0 }
     }
 
-    /// Takes the picture that is ready and asks for the next. A card whose picture fails has none.
+    /// Takes the picture that is ready and asks for the next, of a card in sight if any lacks one.
+    /// A card whose picture fails has none.
     fn paint_next(&mut self, ctx: &egui::Context) {
         if let Some(outcome) = self.painter.take(Instant::now()) {
-            let card = &mut self.cards[self.painted.0];
-            let load = |image| ctx.load_texture(card.name, image, TextureOptions::LINEAR);
+            let card = &mut self.cards[self.painting];
+            let load = |image| ctx.load_texture(card.preset.name, image, TextureOptions::LINEAR);
             card.picture = outcome.ok().map(load);
-            self.painted.0 += 1;
-        }
-        if self.painter.is_busy() {
-            return;
+            ctx.request_repaint();
         }
         let theme = if ctx.theme() == egui::Theme::Dark { Theme::Dark } else { Theme::Light };
-        if theme != self.painted.1 {
-            self.painted = (0, theme);
-        }
-        if let Some(card) = self.cards.get(self.painted.0) {
-            let mut document = card.document.clone();
-            document.style.theme = theme;
-            self.painter.submit((document, ctx.pixels_per_point()));
+        let lacking =
+            self.cards.iter_mut().enumerate().filter(|(_, card)| card.asked != Some(theme));
+        let next = lacking.min_by_key(|(_, card)| !card.in_sight);
+        if let Some((index, card)) = next.filter(|_| !self.painter.is_busy()) {
+            (self.painting, card.asked, card.document.style.theme) = (index, Some(theme), theme);
+            self.painter.submit((card.document.clone(), ctx.pixels_per_point()));
         }
     }
 }
@@ -80,6 +83,7 @@ fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage
     let layers = &mut document.layers;
     (layers.labels, layers.values, layers.notes, layers.scale_bar) = (false, false, false, false);
     layers.equipotential_labels = false;
+    document.probes.clear();
     document.seeding.total = document.seeding.total.map(|total| total.min(MOST_LINES));
     let size = glam::Vec2::new(CARD_WIDTH, PICTURE_HEIGHT) * REDUCTION;
     super::export::image(
@@ -93,35 +97,36 @@ fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage
 
 pub fn show(window: &mut Window) -> bool {
     let Some(gallery) = &mut window.dialogs.gallery else { return false };
-    gallery.paint_next(&window.ctx);
     let columns =
         ((window.ctx.content_rect().width() - 100.0) / (CARD_WIDTH + GAP)).clamp(1.0, 4.0).floor();
     let mut chosen = None;
     let stays_open = modal(&window.ctx, "Presets", columns * (CARD_WIDTH + GAP) + 2.0, |ui| {
         let area = ScrollArea::vertical().max_height(room(ui)).min_scrolled_height(room(ui));
-        area.content_margin(4).show(ui, |ui| chosen = grid(ui, &gallery.cards, columns as usize));
+        area.content_margin(4)
+            .show(ui, |ui| chosen = grid(ui, &mut gallery.cards, columns as usize));
     });
-    if let Some(name) = chosen {
-        window.leave_for(Next::Preset(name));
+    gallery.paint_next(&window.ctx);
+    if let Some(preset) = chosen {
+        window.leave_for(Next::Preset(preset));
     }
     stays_open && chosen.is_none()
 }
 
-fn grid(ui: &mut Ui, cards: &[Card], columns: usize) -> Option<&'static str> {
+fn grid(ui: &mut Ui, cards: &mut [Card], columns: usize) -> Option<Preset> {
     let mut chosen = None;
     ui.spacing_mut().item_spacing = vec2(GAP, GAP);
-    for group in cards.chunk_by(|a, b| a.is_lesson() == b.is_lesson()) {
-        if group[0].is_lesson() {
-            widgets::section(ui, "Lessons");
-        }
-        for row in group.chunks(columns) {
+    ui.add_space(-10.0);
+    for shelf in cards.chunk_by_mut(|a, b| a.shelf() == b.shelf()) {
+        widgets::section(ui, SHELVES[shelf[0].shelf()]);
+        for row in shelf.chunks_mut(columns) {
             ui.horizontal(|ui| {
                 for card in row {
                     let response = card.show(ui);
-                    if card.name == cards[0].name {
+                    card.in_sight = ui.is_rect_visible(response.rect);
+                    if card.preset == assets::PRESETS[0] {
                         focus_if_unclaimed(ui, &response);
                     }
-                    chosen = chosen.or(response.clicked().then_some(card.name));
+                    chosen = chosen.or(response.clicked().then_some(card.preset));
                 }
             });
         }
@@ -130,8 +135,12 @@ fn grid(ui: &mut Ui, cards: &[Card], columns: usize) -> Option<&'static str> {
 }
 
 impl Card {
-    fn is_lesson(&self) -> bool {
-        !self.document.steps.is_empty()
+    /// Its place in [`SHELVES`].
+    fn shelf(&self) -> usize {
+        let Document { steps, scene, instruments, .. } = &self.document;
+        let marks =
+            [!steps.is_empty(), !scene.bodies.is_empty(), *instruments != Default::default()];
+        marks.iter().position(|&marked| marked).map_or(0, |index| index + 1)
     }
 
     fn show(&self, ui: &mut Ui) -> Response {

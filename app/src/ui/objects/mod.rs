@@ -132,11 +132,6 @@ impl Fields {
         changed
     }
 
-    /// A length of either sign.
-    pub fn length(&self, ui: &mut Ui, name: &str, length: &mut f64) -> bool {
-        widgets::number(ui, name, length, self.units.length.symbol(), self.length_scale)
-    }
-
     /// A length that is always positive.
     pub fn size(&self, ui: &mut Ui, name: &str, size: &mut f64) -> bool {
         let (unit, scale) = (self.units.length.symbol(), self.length_scale);
