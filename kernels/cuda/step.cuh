@@ -83,6 +83,9 @@ template <class Summer> DEVICE Arrival arrive(const Pass& pass, Summer& summer, 
 }
 
 #ifdef EXTENDED
+// The longest step towards a surface that is so far ahead.
+DEVICE float approach(float ahead) { return fminf(ahead * APPROACH, FAR_APPROACH * fmaxf(ahead, 1)); }
+
 // Brings a line up to a dielectric's surface, and then lets one short step cross it whatever the
 // error, since the line has a true corner there. Returns the surface's distance.
 DEVICE float meet_interface(const Pass& pass, Head& head) {
@@ -90,7 +93,7 @@ DEVICE float meet_interface(const Pass& pass, Head& head) {
     if (!pass.bodies || first_ahead(*pass.bodies, false, head.at, head.direction, offset) < 0) return FAR_AWAY;
     const float distance = length(offset), ahead = run_to(offset, head.direction, GRAZING_AN_INTERFACE);
     if (distance <= SURFACE_SKIN) head.noise = 1;
-    head.step = fminf(head.step, fmaxf(ahead * APPROACH, SURFACE_SKIN));
+    head.step = fminf(head.step, fmaxf(approach(ahead), SURFACE_SKIN));
     head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
     return distance;
 }
@@ -118,7 +121,7 @@ DEVICE float meet_surface(const Pass& pass, Head& head, Move& move) {
         move.end = end, move.goes_beyond = distance > 0;
         move.beyond = make_knot(head.at + (toward > GRAZING ? head.direction * ahead : offset), head.direction * head.sign);
     }
-    head.step = fminf(head.step, fmaxf(ahead * APPROACH, SURFACE_SKIN / 2));
+    head.step = fminf(head.step, fmaxf(approach(ahead), SURFACE_SKIN / 2));
     head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
     return fminf(distance, to_interface);
 }

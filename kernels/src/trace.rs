@@ -65,6 +65,9 @@ shared! {
         GRAZING: f32 = 0.25;
         /// The same for a dielectric's surface, along which lines often run.
         GRAZING_AN_INTERFACE: f32 = 0.05;
+        /// From afar a body's field is too faint to warn of it, so a step covers only this share of
+        /// the way, unless that is less than this much.
+        FAR_APPROACH: f32 = 0.5;
         /// The field among bodies is divided by the sources' weight in it, but by no less than this.
         FAINTEST_WEIGHT: f32 = 1e-6;
         /// A line is at a null when its steps shrink below this share of the clearance, or below

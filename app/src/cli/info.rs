@@ -78,7 +78,7 @@ fn add_sources(report: &mut Report, scene: &Scene) {
 
     let sizes =
         scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
-    let total = net(sizes);
+    let total = net(sizes.chain(scene.bodies.clouds.iter().map(|cloud| cloud.charge)));
     report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
     let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
     let centroid = (count > 0).then(|| DVec3::from_array([0, 1, 2].map(mean)));

@@ -21,6 +21,12 @@ pub fn figures(Estimate { value, error }: Estimate) -> usize {
     }
 }
 
+/// The value alone, with the digits that its error makes meaningless rounded away.
+pub fn supported(estimate: Estimate) -> f64 {
+    let is_lost = estimate.error.is_finite() && estimate.value.abs() < estimate.error;
+    if is_lost { 0.0 } else { format::rounded(estimate.value, figures(estimate)) }
+}
+
 /// Such as "73.5 ± 0.2 pF".
 pub fn si(estimate: Estimate, unit: &str) -> String {
     let size = if estimate.error.is_finite() {

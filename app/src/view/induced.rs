@@ -29,14 +29,8 @@ pub(super) fn draw(list: &mut DisplayList, stage: &Stage, field: &Field) {
     let Some(response) = field.response() else { return };
     if stage.layers.values {
         for (body, reading) in all_seen(stage).zip(response.conductors()) {
-            let short = |value| Estimate { error: 0.0, value: format::rounded(value, 3) };
-            let shown = |estimate: Estimate| {
-                short(if estimate.value.abs() < estimate.error && estimate.error.is_finite() {
-                    0.0
-                } else {
-                    format::rounded(estimate.value, estimates::figures(estimate))
-                })
-            };
+            let shown =
+                |estimate| Estimate::exact(format::rounded(estimates::supported(estimate), 3));
             let text = format!(
                 "{}, {}",
                 estimates::si(shown(reading.potential), "V"),
@@ -126,7 +120,7 @@ impl<'a> Charged<'a> {
     fn draw_bands(&self, list: &mut DisplayList, full: f64) {
         let (stage, is_metal) = (self.body.stage, self.body.is_metal());
         let (layer, width) =
-            if is_metal { (Layer::Bodies, BAND) } else { (Layer::Media, 0.6 * BAND) };
+            if is_metal { (Layer::Shapes, BAND) } else { (Layer::Media, 0.6 * BAND) };
         let alike = |a: &(Facet, f64), b: &(Facet, f64)| {
             shade(a.1, full) == shade(b.1, full) && a.0.normal.dot(b.0.normal) > 0.9
         };
@@ -191,7 +185,10 @@ impl<'a> Charged<'a> {
 
 fn draw_key(list: &mut DisplayList, stage: &Stage, full: f64) {
     let size = stage.style.text_size() * 0.82;
-    let start = Vec2::new(MARGIN, MARGIN + if stage.view.is_orbit() { 84.0 } else { size / 2.0 });
+    let start = Vec2::new(
+        MARGIN,
+        MARGIN + if stage.view.is_orbit() && stage.layers.grid { 84.0 } else { size / 2.0 },
+    );
     let words = format!("Surface charge, ± {}", format::si_to(full, "C/m²", 2));
     let caption =
         Text::new(words, start + Vec2::X * 72.0, size, stage.palette().muted).aligned(Align::Left);

@@ -160,10 +160,7 @@ impl Field {
         };
         let field = response
             .estimate(here.field.length(), |response| (on(response).field - here.field).length());
-        Some((
-            field.error,
-            response.estimate(here.potential.abs(), |response| on(response).potential).error,
-        ))
+        Some((field.error, response.estimate_potential(|response| on(response).potential).error))
     }
 
     /// A source that is left out still has its image in a ground plane.

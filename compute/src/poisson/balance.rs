@@ -278,8 +278,7 @@ impl Balancer<'_> {
             }
         }
         for (shear, flux) in self.shears.iter().zip(along_surfaces) {
-            out[shear.from] -= flux;
-            out[shear.to] += flux;
+            shear.outlets.iter().for_each(|&(node, share)| out[node] += share * flux);
         }
     }
 }

@@ -199,10 +199,17 @@ fn cut_off_layers(
     let grid = &system.grid;
     let strides = grid.strides();
     let edges = system.links.iter().map(|link| link.ends.map(|end| end.node));
-    let edges = edges.chain(shears.iter().map(|shear| [shear.from, shear.to]));
     let edges = edges.filter(|nodes| nodes.iter().all(|&node| grid.is_inner(grid.place(node))));
-    let mut nodes: Vec<usize> =
-        edges.flatten().chain(system.loads.iter().map(|load| load.0)).collect();
+    let mut nodes: Vec<usize> = edges
+        .flatten()
+        .chain(
+            system
+                .loads
+                .iter()
+                .chain(shears.iter().flat_map(|shear| &shear.outlets))
+                .map(|load| load.0),
+        )
+        .collect();
     nodes.par_sort_unstable();
     nodes.dedup();
 

@@ -17,7 +17,7 @@ use super::response::{Gridded, Response, Solved};
 use super::setting::{Setting, Surroundings};
 use super::shear::{Shear, shears};
 use super::spacing::Spacing;
-use super::system::{Link, System};
+use super::system::{Link, System, Terminal};
 use super::table::Table;
 use super::{SolveError, checks};
 use crate::field::Sample;
@@ -231,7 +231,9 @@ impl<'a> Problem<'a> {
     fn record(&self, response: &mut Response, discrete: Discrete, mut state: State) {
         let (setting, Discrete { system, shears, levels, .. }) = (&*self.setting, discrete);
         drop(levels);
-        still_shielded_regions(&system, setting, &mut state);
+        let walls = still_shielded_regions(&system, setting, &mut state);
+        let ends = system.links.iter().flat_map(|link| link.ends);
+        let volts = ends.map(|end| state.at(end).abs()).fold(0.0, f64::max);
         let mut layers = layers(&system, setting, &shears, &state);
         let table = Table::new(&system, setting, &state);
         if setting.is_flat && !setting.has_plane() {
@@ -251,8 +253,14 @@ impl<'a> Problem<'a> {
         let potential =
             state.potential.par_iter().with_min_len(1 << 14).map(|volts| *volts as f32).collect();
         let guess = Guess { grid: system.grid, matter: system.matter, potential };
-        response.gridded =
-            Some(Gridded { table, gathered: layers[0].gathered(setting.is_flat), layers, guess });
+        response.gridded = Some(Gridded {
+            table,
+            gathered: layers[0].gathered(setting.is_flat),
+            layers,
+            guess,
+            walls,
+            volts,
+        });
     }
 
     /// Puts back exactly what the scene gave, and gives the plane the charge that balances the rest.
@@ -293,30 +301,36 @@ impl Footprint {
 
 /// A region with no charge in it and one potential all round it has no field at all. Setting that
 /// exactly keeps the solver's last digits from showing up as arrows and nulls inside a cage.
-pub(crate) fn still_shielded_regions(system: &System, setting: &Setting, state: &mut State) {
-    let mut walls: Vec<Option<f64>> = vec![None; setting.regions()];
+/// Returns a piece of the wall of each such region.
+pub(crate) fn still_shielded_regions(
+    system: &System,
+    setting: &Setting,
+    state: &mut State,
+) -> Vec<Option<Terminal>> {
+    let mut walls: Vec<Option<Terminal>> = vec![None; setting.regions()];
     let mut is_still: Vec<bool> =
         (0..setting.regions()).map(|region| setting.weight(region) == 0.0).collect();
     for [own, other] in
         system.links.iter().flat_map(|link| [link.ends, [link.ends[1], link.ends[0]]])
     {
         if let Some(region) = own.matter.region() {
-            let volts = state.at(other);
-            is_still[region] &=
-                other.matter.region().is_none() && *walls[region].get_or_insert(volts) == volts;
+            is_still[region] &= other.matter.region().is_none()
+                && state.at(*walls[region].get_or_insert(other)) == state.at(other);
         }
     }
     let loaded = system.loads.iter().filter(|load| load.1 != 0.0);
     loaded
         .filter_map(|load| system.matter[load.0].region())
         .for_each(|region| is_still[region] = false);
+    walls.iter_mut().zip(is_still).for_each(|(wall, is_still)| *wall = wall.filter(|_| is_still));
     let still: Vec<Option<f64>> =
-        walls.iter().zip(is_still).map(|(volts, is_still)| volts.filter(|_| is_still)).collect();
+        walls.iter().map(|wall| wall.map(|wall| state.at(wall))).collect();
     if still.iter().any(Option::is_some) {
         for (potential, matter) in state.potential.iter_mut().zip(&system.matter) {
             *potential = matter.region().and_then(|region| still[region]).unwrap_or(*potential);
         }
     }
+    walls
 }
 
 /// In the plane, the constant by which the grid's potential exceeds that of its equivalent charges.

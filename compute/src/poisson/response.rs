@@ -11,6 +11,7 @@ use super::estimate::Estimate;
 use super::fit::fitted;
 use super::guess::Guess;
 use super::setting::Setting;
+use super::system::Terminal;
 use super::table::Table;
 use crate::field::Sample;
 
@@ -80,6 +81,10 @@ pub(crate) struct Gridded {
     pub layers: Vec<Layer>,
     pub gathered: Layer,
     pub guess: Guess,
+    /// For each region that has no field, a piece of its wall.
+    pub walls: Vec<Option<Terminal>>,
+    /// The size of the grid's potential.
+    pub volts: f64,
 }
 
 /// The solved response of a scene's bodies to its sources.
@@ -142,9 +147,8 @@ impl Response {
             let (potential, charge) =
                 (Estimate::exact(solved.potential), Estimate::exact(solved.charge));
             if self.is_isolated[k] {
-                let scale = (solved.potential - self.datum).abs();
                 ConductorReading {
-                    potential: self.estimate(scale, |on| on.conductors[k].potential),
+                    potential: self.estimate_potential(|on| on.conductors[k].potential),
                     charge,
                 }
             } else {
@@ -192,6 +196,22 @@ impl Response {
         self.setting.conductors.iter().position(|hull| hull.contains(at))
     }
 
+    /// The potential of a point that is in metal, or that metal shields wholly.
+    fn level_at(&self, at: DVec3) -> Option<f64> {
+        let shield = || {
+            let walls = Some(&self.gridded.as_ref()?.walls)
+                .filter(|walls| walls.iter().any(Option::is_some))?;
+            walls[self.setting.region_at(self.setting.local(at))]?.matter.conductor()
+        };
+        self.metal_at(at).or_else(shield).map(|conductor| self.conductors[conductor].potential)
+    }
+
+    /// As [`Self::estimate`] for a potential, which may be near zero among larger ones.
+    pub(crate) fn estimate_potential(&self, of: impl Fn(&Self) -> f64) -> Estimate {
+        let others = self.gridded.as_ref().map_or(0.0, |gridded| 0.1 * gridded.volts);
+        self.estimate((of(self) - self.datum).abs().max(others), of)
+    }
+
     /// The permittivity at a point, relative to the medium's.
     pub fn permittivity_at(&self, at: DVec3) -> f64 {
         self.setting.permittivity(self.setting.region_at(self.setting.local(at)))
@@ -206,11 +226,8 @@ impl Response {
         care: Care,
         sources: impl Fn(DVec3) -> Option<Sample>,
     ) -> Option<Sample> {
-        if let Some(conductor) = self.metal_at(at) {
-            return Some(Sample {
-                field: DVec3::ZERO,
-                potential: self.conductors[conductor].potential,
-            });
+        if let Some(potential) = self.level_at(at) {
+            return Some(Sample { field: DVec3::ZERO, potential });
         }
         let local = self.setting.local(at);
         let share = if care == Care::Exact { self.exact(local) } else { self.quick(local, true) };

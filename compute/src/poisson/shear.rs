@@ -4,7 +4,10 @@
 //! along it sees them side by side, so through each face that a surface cuts there is a further flux
 //! of (mean permittivity over the face − series permittivity of the edge) × that part of the field.
 //! Without it the error is first-order. The field along the surface is read on the side of higher
-//! permittivity, where it is smoothest. The terms are not symmetric, so they stay out of the matrix
+//! permittivity, where it is smoothest, and the flux that that side carries is kept among its own
+//! nodes, where its error cannot swamp the other side's much smaller flux.
+//!
+//! The terms are not symmetric, so they stay out of the matrix
 //! and are brought up to date between solves.
 
 use glam::DVec3;
@@ -14,10 +17,10 @@ use super::grid::Place;
 use super::setting::{Matter, Setting};
 use super::system::{Sources, System};
 
-/// The further flux through one face, from `from` to `to`.
+/// The further flux through one face.
 pub(crate) struct Shear {
-    pub from: usize,
-    pub to: usize,
+    /// The nodes that it reaches, each with the share that it gains.
+    pub outlets: Vec<(usize, f64)>,
     from_sources: f64,
     /// Nodes, and the flux for each volt on them.
     terms: Vec<(u32, f64)>,
@@ -71,16 +74,38 @@ impl Finder<'_> {
         let centre = grid.face_centre(place, axis);
         let surfaces = self.setting.dielectrics.iter().map(|(hull, _)| hull.nearest(centre));
         let normal = surfaces.min_by(|a, b| a.distance.abs().total_cmp(&b.distance.abs()))?.normal;
-        let excess = self.mean_permittivity(place, axis, normal) - series;
+        let mean = self.mean_permittivity(place, axis, normal);
         let along = DVec3::AXES[axis] - normal * normal[axis];
-        if excess.abs() * along.length() < 1e-6 * series {
+        if (mean - series).abs() * along.length() < 1e-6 * series {
             return None;
         }
         let donors = self.donors([from, to], axis);
-        let rates = along * (excess * grid.area(place, axis) / donors.len() as f64);
-        let mut shear = Shear { from, to, from_sources: 0.0, terms: Vec::new() };
+        let highest = self.permittivity(*donors.first()?)?;
+        let mut shear = Shear { outlets: Vec::new(), from_sources: 0.0, terms: Vec::new() };
+        for (end, sign) in [(from, -1.0), (to, 1.0)] {
+            let own = self.permittivity(end)?;
+            let hosts = if own < highest { self.hosts(end, highest, &donors) } else { vec![end] };
+            let hosted = sign * (mean - own) / (highest * hosts.len() as f64);
+            shear.outlets.extend(hosts.into_iter().map(|host| (host, hosted)));
+            shear.outlets.push((end, sign * (own - series) / highest));
+        }
+        let rates = along * (highest * grid.area(place, axis) / donors.len() as f64);
         donors.into_iter().for_each(|donor| self.add_field_at(donor, rates, &mut shear));
         Some(shear)
+    }
+
+    /// The nodes that take the flux through the part of a node's cell that is of the highest
+    /// permittivity: its neighbours of that kind, or else the donors.
+    fn hosts(&self, node: usize, highest: f64, donors: &[usize]) -> Vec<usize> {
+        let grid = &self.system.grid;
+        let round = grid
+            .strides()
+            .into_iter()
+            .take(grid.dimensions())
+            .flat_map(|step| [node - step, node + step]);
+        let hosts: Vec<_> =
+            round.filter(|&other| self.permittivity(other) == Some(highest)).collect();
+        if hosts.is_empty() { donors.to_vec() } else { hosts }
     }
 
     /// Over the face, taken exactly along lines that run across the surface.

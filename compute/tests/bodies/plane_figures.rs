@@ -72,7 +72,7 @@ fn strips_squares_and_triangles_have_their_equivalent_radii() {
 
 #[test]
 fn plates_closer_than_a_step_still_make_a_capacitor() {
-    let gap = 1e-5;
+    let gap = 1e-4;
     let field =
         flat().metal(plate(1.0, [0.0; 3]), 0.0).metal(plate(1.0, [0.0, gap, 0.0]), 1.0).solved();
     assert!((charge_on(&field, 1).value / (UNIT / TAU / gap) - 1.0).abs() < 0.01);

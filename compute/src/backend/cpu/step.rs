@@ -312,7 +312,7 @@ impl Stepper<'_> {
         if distance <= SURFACE_SKIN {
             heads.noise[lane] = 1.0;
         }
-        heads.step[lane] = heads.step[lane].min((ahead * APPROACH).max(SURFACE_SKIN));
+        heads.step[lane] = heads.step[lane].min(approach(ahead).max(SURFACE_SKIN));
         heads.clearance[lane] = heads.clearance[lane].min(distance.max(SURFACE_SKIN));
         distance
     }
@@ -335,10 +335,15 @@ impl Stepper<'_> {
             let beyond = (distance > 0.0).then(|| Knot::new(at + rest, direction * sign));
             self.endings[lane] = Ending { end, beyond };
         }
-        heads.step[lane] = heads.step[lane].min((ahead * APPROACH).max(SURFACE_SKIN / 2.0));
+        heads.step[lane] = heads.step[lane].min(approach(ahead).max(SURFACE_SKIN / 2.0));
         heads.clearance[lane] = heads.clearance[lane].min(distance.max(SURFACE_SKIN));
         (reached, distance)
     }
+}
+
+/// The longest step towards a surface that is so far ahead.
+fn approach(ahead: f32) -> f32 {
+    (ahead * APPROACH).min(FAR_APPROACH * ahead.max(1.0))
 }
 
 #[inline(always)]
