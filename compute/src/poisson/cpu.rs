@@ -154,14 +154,10 @@ impl Stages for CpuStages {
     }
 
     fn bytes(&self) -> usize {
-        let matrices =
-            self.levels.iter().flat_map(|level| level.couplings.iter().chain([&level.leaks]));
         let vectors = self.vectors.iter().flat_map(|own| [&own.right, &own.estimate, &own.spare]);
-        matrices
-            .chain(vectors)
-            .chain([&self.direction, &self.solution])
-            .map(|array| size_of_val(&**array))
-            .sum()
+        let vectors =
+            vectors.chain([&self.direction, &self.solution]).map(|array| size_of_val(&**array));
+        vectors.chain(self.levels.iter().map(Level::bytes)).sum()
     }
 
     fn begin(&mut self, residual: &[f32]) -> Outcome {

@@ -48,6 +48,10 @@ impl Level {
         self.size.iter().product()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.couplings.iter().chain([&self.leaks]).map(|array| size_of_val(&**array)).sum()
+    }
+
     pub fn is_flat(&self) -> bool {
         self.size[2] == 1
     }

@@ -23,6 +23,9 @@ use super::{SolveError, checks};
 use crate::field::Sample;
 use crate::scene::{BodyId, Held, Scene};
 
+/// Room for multigrid's lists of parents and children, and for its partial sums.
+const SMALL_ARRAYS: usize = 1 << 18;
+
 /// The field of a scene's charges, shapes and background alone, or `None` on a charge.
 pub(crate) type Bare<'a> = &'a (dyn Fn(DVec3) -> Option<Sample> + Sync);
 
@@ -33,12 +36,16 @@ pub(crate) type Loader<'a> = &'a dyn Fn(Arc<[Level]>) -> Outcome<Box<dyn Stages>
 #[derive(Clone, Copy)]
 pub(crate) struct Workshop<'a> {
     pub load: Loader<'a>,
+    pub is_card: bool,
     pub is_cancelled: &'a dyn Fn() -> bool,
 }
 
 impl Workshop<'_> {
-    pub const CPU: Workshop<'static> =
-        Workshop { load: &|levels| Ok(Box::new(CpuStages::new(levels))), is_cancelled: &|| false };
+    pub const CPU: Workshop<'static> = Workshop {
+        load: &|levels| Ok(Box::new(CpuStages::new(levels))),
+        is_card: false,
+        is_cancelled: &|| false,
+    };
 
     pub fn go_on(self) -> Outcome {
         if (self.is_cancelled)() { Err(SolveError::Cancelled) } else { Ok(()) }
@@ -124,7 +131,8 @@ impl<'a> Problem<'a> {
         let network = grid.len() * 3 + links * (size_of::<Link>() + 64) + in_clouds;
         let matrices = 4 * (grid.dimensions() + 1) * padded.iter().sum::<usize>();
         Footprint {
-            multigrid: (matrices + 12 * padded.iter().sum::<usize>() + 8 * padded[0]) as u64,
+            multigrid: (matrices + 12 * padded.iter().sum::<usize>() + 8 * padded[0] + SMALL_ARRAYS)
+                as u64,
             matrices: matrices as u64,
             balance: (network + grid.len() * (20 + 4 * isolated + 8 * isolated.min(1))) as u64,
             answer: (network + grid.len() * 12 + (in_table + 2 * links) * size_of::<Entry>())
@@ -193,7 +201,7 @@ impl<'a> Problem<'a> {
             is_isolated: self.held().iter().map(|held| matches!(held, Held::Charge(_))).collect(),
             datum: setting.datum,
             convergence: Convergence::default(),
-            planned_bytes: self.footprint(quality).total(false),
+            planned_bytes: self.footprint(quality).total(workshop.is_card),
             peak_bytes: 0,
             coarser: None,
         };

@@ -149,7 +149,11 @@ impl Runner {
                 (Workshop::CPU.load)(levels)
             })
         };
-        Ok(work(Workshop { load: &load, is_cancelled: &|| cancel.is_cancelled() })?)
+        Ok(work(Workshop {
+            load: &load,
+            is_card: device.is_cuda(),
+            is_cancelled: &|| cancel.is_cancelled(),
+        })?)
     }
 
     /// One solve on the CPU takes about as long as starting CUDA, and a flat one much less.

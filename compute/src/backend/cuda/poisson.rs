@@ -111,6 +111,8 @@ pub(super) struct CardStages {
     /// The solution is apart from the rest, so that it can be cleared alone.
     solution: DeviceMemory,
     rest: DeviceMemory,
+    /// The host keeps the matrices too.
+    bytes_on_host: usize,
 }
 
 /// Hands out parts of one allocation. Without a stream it only measures them.
@@ -182,6 +184,7 @@ impl CardStages {
         measure.all(levels)?;
         let (rest, solution) =
             (card.allocate(measure.next.address() as usize)?, card.allocate(4 * levels[0].len())?);
+        let bytes_on_host = levels.iter().map(Level::bytes).sum();
         stream.zero(&rest)?;
         let (levels, common) = Carver { next: rest.ptr(), stream: Some(&stream) }.all(levels)?;
         let kernels =
@@ -193,6 +196,7 @@ impl CardStages {
             common: Stage { solution: solution.ptr(), ..common },
             solution,
             rest,
+            bytes_on_host,
         })
     }
 
@@ -224,7 +228,7 @@ impl Stages for CardStages {
     }
 
     fn bytes(&self) -> usize {
-        self.rest.capacity::<u8>() + self.solution.capacity::<u8>()
+        self.rest.capacity::<u8>() + self.solution.capacity::<u8>() + self.bytes_on_host
     }
 
     fn begin(&mut self, residual: &[f32]) -> Outcome {
