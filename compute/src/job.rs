@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 use kernels::layout::Ptr;
-use kernels::trace::{FLAG_AGAINST, FLAG_MUST_ESCAPE, Rules, Start};
+use kernels::trace::{Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, Rules, Start};
 
 use crate::backend::Fault;
 use crate::charges::LocalCharges;
 use crate::field::Field;
 use crate::poisson::{Response, Upload};
 use crate::run::{Request, RunError, Seeds};
+use crate::scene::Model;
 use crate::seed::{self, Heading, Seed};
 use crate::shapes::local_shapes;
 use crate::workload::Workload;
@@ -20,6 +21,12 @@ pub const MOST_CHARGES: usize = 40_000_000;
 pub const MOST_LINES: usize = 200_000_000;
 const WIDEST_BOUNDS: f64 = 1e6;
 const DEFAULT_CAPTURE: f32 = 1e-5;
+const IN_SPACE: Accuracy =
+    Accuracy { step_tolerance: 2e-4, curve_tolerance: 3e-3, retreat: 5.0, landing_cosine: 0.992 };
+/// In a plane far more lines pass close to a null, which magnifies any error. They are also the
+/// lines that get printed one by one.
+const IN_A_PLANE: Accuracy =
+    Accuracy { step_tolerance: 2e-5, curve_tolerance: 1e-3, retreat: 2.0, landing_cosine: 0.998 };
 
 pub(crate) struct Job<'a> {
     pub field: &'a Arc<Field>,
@@ -141,6 +148,7 @@ fn rules(field: &Field, charges: &LocalCharges, request: &Request) -> Result<Rul
     };
     let capture = local("the capture radius", request.capture_radius)?;
     Ok(Rules {
+        accuracy: if request.scene.model == Model::ThreeD { IN_SPACE } else { IN_A_PLANE },
         background: charges.background().into(),
         bounds_centre: bounds_centre.into(),
         bounds_radius,

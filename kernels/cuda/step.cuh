@@ -150,9 +150,9 @@ DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
     const float outward = dot(from_centre, head.direction), radius = length(head.at);
     const float to_bounds = sqrtf(fmaf(outward, outward, room)) - outward + rules.bounds_radius * 1e-3f;
     const bool leaving_scene = radius > SCENE_RADIUS && dot(head.at, head.direction) > radius * HEAD_ON;
-    const float limit = toward < -HEAD_ON ? fminf(distance * RETREAT, second * APPROACH) : distance * APPROACH;
+    const float limit = toward < -HEAD_ON ? fminf(distance * rules.accuracy.retreat, second * APPROACH) : distance * APPROACH;
     const bool slow = head.step < distance * SLOW_STEP && arrival.own_share > 1 / WEAK_FIELD;
-    head.step = fminf(fminf(head.step, leaving_scene ? radius * RETREAT : limit), to_bounds);
+    head.step = fminf(fminf(head.step, leaving_scene ? radius * rules.accuracy.retreat : limit), to_bounds);
 
     const bool absorbs = arrival.q * head.sign < 0, lost = !(arrival.own_share < 1 / LOST_FIELD);
     if (!(room > 0)) {
@@ -164,7 +164,7 @@ DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
     } else {
         const float others = fminf(second, meet_surface(pass, head, move));
         const bool alone = fabsf(arrival.own_share - 1) < LANDING_SHARE && others > distance * LANDING_ROOM;
-        if (absorbs && alone && toward > LANDING_COSINE && move.end == END_UNFINISHED) {
+        if (absorbs && alone && toward > rules.accuracy.landing_cosine && move.end == END_UNFINISHED) {
             move.end = pass.source_ids[arrival.sum.index];
             move.goes_beyond = true, move.beyond = land(rules, arrival, distance);
         }
@@ -213,11 +213,15 @@ template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, He
     const float3 bowed = mul_add(slopes[0] - slopes[6], length(chord) * 0.125f, weighted<7>(SAG_WEIGHTS, slopes));
     const float sag = length(mul_add(chord, -dot(bowed, chord) / dot(chord, chord), bowed));
     const float drift = length(weighted<7>(ERROR_WEIGHTS, slopes)), noise = fmaxf(head.noise, arrival.head.noise);
-    const float error = fmaxf(drift / (noise + STEP_TOLERANCE), sag / (noise + CURVE_TOLERANCE)) *
+    const Accuracy& accuracy = pass.rules.accuracy;
+    const float error = fmaxf(drift / (noise + accuracy.step_tolerance), sag / (noise + accuracy.curve_tolerance)) *
                         head.step / fmaxf(head.step, head.clearance * SHORTEST_ALLOWANCE);
-    const bool sound = dot(slopes[0], slopes[6]) > 0 && drift >= 0;
+    // A late stage that turns back has overshot a null.
+    const bool sound = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && drift >= 0;
     const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), LEAST_GROWTH), MOST_GROWTH);
-    arrival.head.step = head.step *= sound ? growth : LEAST_GROWTH;
+    head.step *= sound ? growth : LEAST_GROWTH;
+    // Closing in on a charge, the field's features shrink with the distance.
+    arrival.head.step = head.step * fminf(arrival.head.clearance / head.clearance, 1);
     move.advanced = sound && error <= 1;
     if (move.advanced) {
         settle(pass, arrival, move);

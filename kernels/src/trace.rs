@@ -34,29 +34,22 @@ shared! {
         /// No charge lies further from the local origin than this.
         SCENE_RADIUS: f32 = 1.25;
 
-        /// The error allowed in a step's end point, for each unit of its length.
-        STEP_TOLERANCE: f32 = 1e-4;
-        /// The same for the middle of the cubic that is drawn for the step.
-        CURVE_TOLERANCE: f32 = 2e-3;
         /// Shorter steps than this share of the clearance get its allowance, which lets a line cross a
         /// jump in the field.
         SHORTEST_ALLOWANCE: f32 = 0.05;
         /// The relative noise of an f32 sum, and of an f32 position, as the error estimate sees them.
         SUM_NOISE: f32 = 2e-7;
         POSITION_NOISE: f32 = 2e-8;
-        STEP_SAFETY: f32 = 0.85;
+        STEP_SAFETY: f32 = 0.8;
         LEAST_GROWTH: f32 = 0.2;
         MOST_GROWTH: f32 = 5.0;
         /// A step covers at most this share of the way to a charge or surface that it might hit.
         APPROACH: f32 = 0.9;
-        /// A step away from a charge is at most this many times its distance from it.
-        RETREAT: f32 = 6.0;
         /// The cosine between a line and the way to or from a charge that counts as head-on.
         HEAD_ON: f32 = 0.8;
-        /// A line runs to its sink in one span once it points at it within this cosine, the sink's own
+        /// A line runs to its sink in one span once it points at it closely enough, the sink's own
         /// field is within `LANDING_SHARE` of the whole, and nothing else is within `LANDING_ROOM` times
         /// its distance.
-        LANDING_COSINE: f32 = 0.992;
         LANDING_SHARE: f32 = 0.25;
         LANDING_ROOM: f32 = 2.0;
         /// A line this close to a surface that it heads into ends on it.
@@ -73,7 +66,7 @@ shared! {
         /// A line is at a null when its steps shrink below this share of the clearance, or below
         /// `SLOW_STEP` in a field under `WEAK_FIELD` times the nearest charge's own.
         STALLED_STEP: f32 = 2e-5;
-        SLOW_STEP: f32 = 1e-3;
+        SLOW_STEP: f32 = 4e-3;
         WEAK_FIELD: f32 = 2e-4;
         /// A step under this share of the distance from the origin moves nothing in f32.
         SHORTEST_STEP: f32 = f32::EPSILON;
@@ -141,8 +134,22 @@ shared! {
         end: i32,
     }
 
+    /// How closely lines follow the field.
+    struct Accuracy {
+        /// The error allowed in a step's end point, for each unit of its length.
+        step_tolerance: f32,
+        /// The same for the middle of the cubic that is drawn for the step.
+        curve_tolerance: f32,
+        /// A step away from a charge is at most this many times its distance from it. The error
+        /// estimate is too hopeful on such steps.
+        retreat: f32,
+        /// How closely a line must point at its sink to run to it in one span.
+        landing_cosine: f32,
+    }
+
     /// What a job asks of every line.
     struct Rules {
+        accuracy: Accuracy,
         background: [f32; 3],
         bounds_centre: [f32; 3],
         bounds_radius: f32,

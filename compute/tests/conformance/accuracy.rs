@@ -69,7 +69,7 @@ pub fn a_line_stops_at_a_null(backend: Backend) {
         let pair = [-axis, axis].map(|at| Charge { at, q: 1.0 });
         let scene = Scene::new(Model::ThreeD, pair.into());
         let line = &trace(&request(backend, scene, [axis * -0.9])).lines[0];
-        assert_eq!(line.sink, End::Null);
+        assert_eq!(line.sink, End::Null, "{line:?}");
         assert!(line.last().length() < 1e-3, "{line:?}");
     }
     let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);

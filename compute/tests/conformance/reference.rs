@@ -35,12 +35,12 @@ fn curve(request: &Request, mut at: DVec3) -> (Vec<DVec3>, End) {
         if at.length() >= request.bounds.unwrap() {
             return (points, End::Infinity);
         }
-        let step = (0.15 * distance).min(0.02 / turn);
+        let step = (0.15 * distance).min(0.006 / turn);
         let k2 = direction(scene, at + k1 * (step / 2.0)).0;
         let k3 = direction(scene, at + k2 * (step / 2.0)).0;
         let k4 = direction(scene, at + k3 * step).0;
         turn = k1.distance(k4) / step;
-        if turn * step < 0.04 {
+        if turn * step < 0.012 {
             at += (k1 + (k2 + k3) * 2.0 + k4) * (step / 6.0);
             points.push(at);
         }
@@ -64,13 +64,14 @@ fn error(points: &[DVec3], curve: &[DVec3], bounds: f64) -> f64 {
 /// Holds an even sample of the lines to the yardstick's thresholds. Two in sixty may stray, since a
 /// line that passes a null magnifies any error.
 pub fn assert_matches(request: &Request, lines: &[Kept]) {
-    let agrees = |line: &&Kept| {
+    let straying = |line: &&Kept| {
         let (points, bounds) = (line.points(), request.bounds.unwrap());
         let (curve, end) = curve(request, points[0]);
         let errors = [error(&points, &curve, bounds), error(&line.midpoints(), &curve, bounds)];
-        end == line.sink && errors[0] < 5e-4 && errors[1] < 2e-3
+        let agrees = end == line.sink && errors[0] < 5e-4 && errors[1] < 2e-3;
+        (!agrees).then_some((line.index, errors))
     };
     let sample: Vec<_> = lines.iter().step_by(lines.len().div_ceil(SAMPLE)).collect();
-    let strays = sample.len() - sample.par_iter().copied().filter(agrees).count();
-    assert!(strays <= sample.len().div_ceil(30), "{strays} of {} lines stray", sample.len());
+    let strays: Vec<_> = sample.par_iter().filter_map(straying).collect();
+    assert!(strays.len() <= sample.len().div_ceil(30), "of {}: {strays:?}", sample.len());
 }

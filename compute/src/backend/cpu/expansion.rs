@@ -59,13 +59,15 @@ pub fn accumulate<S: Simd>(sums: &mut [Floats<S>; TERMS], at: Vectors<S>, weight
             let Complex(real, imaginary) = power;
             power = Complex(real.mul_sub(at.x, imaginary * at.y), real.mul_add(at.y, imaginary * at.x));
         }
-        for (n, g) in column(m, at.z, r2).into_iter().enumerate().skip(m) {
-            let index = term(n, m);
-            sums[index] = power.0.mul_add(g, sums[index]);
-            if m > 0 {
-                sums[index + 1] = power.1.mul_add(g, sums[index + 1]);
+        let g = column(m, at.z, r2);
+        for_each_order!(n in [0, 1, 2, 3, 4, 5, 6, 7] {
+            if n >= m {
+                sums[term(n, m)] = power.0.mul_add(g[n], sums[term(n, m)]);
             }
-        }
+            if n >= m && m > 0 {
+                sums[term(n, m) + 1] = power.1.mul_add(g[n], sums[term(n, m) + 1]);
+            }
+        });
     });
 }
 

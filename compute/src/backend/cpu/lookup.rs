@@ -31,6 +31,8 @@ pub struct Lookup<'a> {
     boxes: [Row; 4],
     /// A point in each leaf on the finest grid, and the bits in which other points in it agree.
     homes: [[u32; LANES]; 4],
+    /// The cells above each leaf, by the bits of a grid point that vary within them.
+    paths: [[u32; MAX_LEVEL as usize + 1]; LANES],
     lists: [List; LANES],
     filled: [usize; LANES],
     tree: &'a Tree,
@@ -46,6 +48,7 @@ impl<'a> Lookup<'a> {
             near: [[x, y, z, PADDING.q].map(|value| [value; LANES]); PAGE],
             boxes: [[0.0; LANES]; 4],
             homes: [[u32::MAX; LANES]; 4],
+            paths: [[0; MAX_LEVEL as usize + 1]; LANES],
             lists: [List { start: 0, count: 0 }; LANES],
             filled: [0; LANES],
             tree,
@@ -119,21 +122,41 @@ impl<'a> Lookup<'a> {
             points[axis] = point.to_array();
         }
         let moved = (changed & u32x16::load_array_ref(simd, &self.homes[3])).simd_ne(0);
-        for lane in lanes_of(moved.to_bitmask()) {
-            self.enter(lane, [points[0][lane], points[1][lane], points[2][lane]]);
+        if moved.any_true() {
+            self.enter(moved.to_bitmask(), &points);
         }
         !inside
     }
 
+    /// Each stage goes through all of the lanes before the next, so that their cache misses overlap.
     #[inline(never)]
-    fn enter(&mut self, lane: usize, point: [u32; 3]) {
-        let lane = lane % LANES;
-        let (mut cell, mut shift) =
-            (if point[0] == GRID { OUTSIDE as usize } else { 0 }, MAX_LEVEL);
-        while self.tree.children[cell] != 0 {
+    fn enter(&mut self, moved: u64, points: &[[u32; LANES]; 3]) {
+        let tree = self.tree;
+        let mut cells = [0; LANES];
+        for lane in lanes_of(moved) {
+            cells[lane] = self.descend(lane, points.map(|axis| axis[lane]));
+        }
+        for lane in lanes_of(moved) {
+            self.lists[lane] = tree.lists[cells[lane]];
+            for (row, term) in self.terms.iter_mut().zip(&tree.expansions[cells[lane]]) {
+                row[lane] = *term;
+            }
+        }
+        lanes_of(moved).for_each(|lane| self.turn_page(lane, 0));
+    }
+
+    /// Finds a point's leaf, from the deepest cell that also holds the lane's last point.
+    #[inline(always)]
+    fn descend(&mut self, lane: usize, point: [u32; 3]) -> usize {
+        let differing = (0..3).fold(0, |bits, axis| bits | point[axis] ^ self.homes[axis][lane]);
+        let mut shift = (u32::BITS - differing.leading_zeros()).min(MAX_LEVEL);
+        let path = &mut self.paths[lane];
+        let mut cell = if point[0] == GRID { OUTSIDE } else { path[shift as usize] };
+        while let first_child @ 1.. = self.tree.children[cell as usize] {
             shift -= 1;
             let [x, y, z] = point.map(|axis| axis >> shift & 1);
-            cell = (self.tree.children[cell] + x + 2 * y + 4 * z) as usize;
+            cell = first_child + x + 2 * y + 4 * z;
+            path[shift as usize] = cell;
         }
         let side = (1 << shift) as f32 * (ROOT_SIDE / GRID as f32);
         for (axis, low) in [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z].into_iter().enumerate() {
@@ -141,11 +164,7 @@ impl<'a> Lookup<'a> {
             self.boxes[axis][lane] = low + ((point[axis] >> shift) as f32 + 0.5) * side;
         }
         (self.homes[3][lane], self.boxes[3][lane]) = (u32::MAX << shift, side.recip());
-        for (row, term) in self.terms.iter_mut().zip(&self.tree.expansions[cell]) {
-            row[lane] = *term;
-        }
-        self.lists[lane] = self.tree.lists[cell];
-        self.turn_page(lane, 0);
+        cell as usize
     }
 
     #[inline(never)]
@@ -155,6 +174,7 @@ impl<'a> Lookup<'a> {
 
     #[inline(always)]
     fn turn_page(&mut self, lane: usize, first: usize) {
+        let (lane, sources) = (lane % LANES, self.sources);
         let List { start, count } = self.lists[lane];
         let list = &self.tree.near[start as usize..][..count as usize];
         let page = list.get(first..).unwrap_or(&[]);
@@ -162,7 +182,7 @@ impl<'a> Lookup<'a> {
             [rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]] = [x, y, z, q];
         };
         for (rows, &index) in self.near.iter_mut().zip(page) {
-            put(rows, self.sources[index as usize]);
+            put(rows, sources[index as usize]);
         }
         let filled = page.len().min(PAGE);
         let stale = filled..std::mem::replace(&mut self.filled[lane], filled).max(filled);

@@ -22,7 +22,7 @@ pub fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
 /// The set bits of a mask, lowest first.
 pub fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
         bits &= bits.wrapping_sub(1);
         lane
     })

@@ -132,15 +132,19 @@ impl Stepper<'_> {
         let sag = weighted(&SAG_WEIGHTS, &slopes) + bulge;
         let sag = chord.mul_add(-sag.dot(chord) / chord.dot(chord), sag).length();
         let drift = weighted(&ERROR_WEIGHTS, &slopes).length();
-        let noise = heads.noise.max(arrival.heads.noise);
-        let error = (drift / (noise + STEP_TOLERANCE)).max(sag / (noise + CURVE_TOLERANCE));
+        let (noise, accuracy) = (heads.noise.max(arrival.heads.noise), self.job.rules.accuracy);
+        let error = (drift / (noise + accuracy.step_tolerance))
+            .max(sag / (noise + accuracy.curve_tolerance));
         let error = error * step / step.max(heads.clearance * SHORTEST_ALLOWANCE);
-        let sound = slopes[0].dot(slopes[6]).simd_gt(0.0) & drift.simd_ge(0.0);
+        // A late stage that turns back has overshot a null.
+        let sound = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
+            & drift.simd_ge(0.0);
         let accepted = sound & error.simd_le(1.0);
         let growth =
             (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(LEAST_GROWTH, MOST_GROWTH);
         let wanted = step * sound.select(growth, splat(simd, LEAST_GROWTH));
-        arrival.heads.step = wanted;
+        // Closing in on a charge, the field's features shrink with the distance.
+        arrival.heads.step = wanted * (arrival.heads.clearance / heads.clearance).min(1.0);
 
         let advanced = accepted.to_bitmask() & live;
         let mut ended = self.settle(&mut arrival, advanced);
@@ -239,17 +243,22 @@ impl Stepper<'_> {
         let leaving_scene =
             radius.simd_gt(SCENE_RADIUS) & heads.at.dot(heads.direction).simd_gt(radius * HEAD_ON);
         let leaving_charge = toward.simd_lt(-HEAD_ON);
-        let limit =
-            leaving_charge.select((distance * RETREAT).min(second * APPROACH), distance * APPROACH);
+        let limit = leaving_charge.select(
+            (distance * rules.accuracy.retreat).min(second * APPROACH),
+            distance * APPROACH,
+        );
         let last_step = heads.step;
-        heads.step = last_step.min(leaving_scene.select(radius * RETREAT, limit)).min(to_bounds);
+        heads.step = last_step
+            .min(leaving_scene.select(radius * rules.accuracy.retreat, limit))
+            .min(to_bounds);
 
         let absorbs = (sum.q * heads.sign).simd_lt(0.0);
         let head_on = toward.simd_gt(HEAD_ON) & sum.q.simd_ne(0.0);
         let captured = distance.simd_le(rules.capture_radius) & (absorbs | head_on);
         let alone = (own_share - 1.0).abs().simd_lt(LANDING_SHARE)
             & second.simd_gt(distance * LANDING_ROOM);
-        let mut landing = (absorbs & alone & toward.simd_gt(LANDING_COSINE)).to_bitmask() & lanes;
+        let mut landing =
+            (absorbs & alone & toward.simd_gt(rules.accuracy.landing_cosine)).to_bitmask() & lanes;
         let lost: Mask<S> = !own_share.simd_lt(LOST_FIELD.recip());
         let slow = last_step.simd_lt(distance * SLOW_STEP) & own_share.simd_gt(WEAK_FIELD.recip());
         let escaped = !room.simd_gt(0.0);
