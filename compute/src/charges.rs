@@ -80,6 +80,11 @@ impl<'a> LocalCharges<'a> {
         padding.fill(PADDING);
     }
 
+    pub fn write_ids(&self, ids: &mut [u32]) {
+        let places = ids[..self.len()].par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
+        places.for_each(|(index, id)| *id = self.id(index));
+    }
+
     pub fn background(&self) -> Vec3 {
         let scene = self.field.scene();
         (scene.place(scene.background_field) / self.field_unit).as_vec3()

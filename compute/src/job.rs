@@ -21,12 +21,22 @@ pub const MOST_CHARGES: usize = 40_000_000;
 pub const MOST_LINES: usize = 200_000_000;
 const WIDEST_BOUNDS: f64 = 1e6;
 const DEFAULT_CAPTURE: f32 = 1e-5;
-const IN_SPACE: Accuracy =
-    Accuracy { step_tolerance: 2e-4, curve_tolerance: 3e-3, retreat: 5.0, landing_cosine: 0.992 };
+const IN_SPACE: Accuracy = Accuracy {
+    step_tolerance: 2e-4,
+    curve_tolerance: 3e-3,
+    merge_tolerance: 3e-3,
+    retreat: 5.0,
+    landing_cosine: 0.992,
+};
 /// In a plane far more lines pass close to a null, which magnifies any error. They are also the
-/// lines that get printed one by one.
-const IN_A_PLANE: Accuracy =
-    Accuracy { step_tolerance: 2e-5, curve_tolerance: 1e-3, retreat: 2.0, landing_cosine: 0.998 };
+/// lines that get printed one by one, and coloured knot by knot.
+const IN_A_PLANE: Accuracy = Accuracy {
+    step_tolerance: 2e-5,
+    curve_tolerance: 1e-3,
+    merge_tolerance: 0.0,
+    retreat: 2.0,
+    landing_cosine: 0.998,
+};
 
 pub(crate) struct Job<'a> {
     pub field: &'a Arc<Field>,

@@ -13,10 +13,11 @@ const EVALUATIONS_PER_LINE: f64 = 70.0;
 const EVALUATION_OVERHEAD: f64 = 10.0;
 /// Shapes and bodies are evaluated lane by lane.
 const EXTENDED_EVALUATION: f64 = 600.0;
-/// With fewer lines than this, a lane for each can't fill a large card.
-const LINES_THAT_FILL_A_CARD: u64 = 4096;
-/// How much dearer a pair is for a team, whose charges come from memory and not from a shared tile.
-const TEAM_PAIR: f64 = 5.0;
+/// With a lane to a line, fewer lines than this take a large card as long as this many.
+const LINES_THAT_FILL_A_CARD: f64 = 65_536.0;
+/// A team's charges come from memory and not from a shared tile, and each sum ends at a barrier.
+const TEAM_PAIR: f64 = 3.5;
+const TEAM_BARRIER: f64 = 1e4;
 
 /// How the charges' field is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -57,8 +58,8 @@ pub(crate) struct FarFieldCost {
 }
 
 impl FarFieldCost {
-    const CPU: Self = Self { evaluation: 200.0, charge_at_one_level: 3000.0, start: 2e6 };
-    const CUDA: Self = Self { evaluation: 250.0, charge_at_one_level: 5000.0, start: 2e9 };
+    const CPU: Self = Self { evaluation: 240.0, charge_at_one_level: 9000.0, start: 2e6 };
+    const CUDA: Self = Self { evaluation: 110.0, charge_at_one_level: 4600.0, start: 1e9 };
 
     pub(crate) fn on(cuda: bool) -> &'static Self {
         if cuda { &Self::CUDA } else { &Self::CPU }
@@ -105,7 +106,7 @@ impl Workload {
     pub(crate) fn pairs_per_line(&self, cuda: bool) -> f64 {
         let sum = match self.method(cuda) {
             Method::Direct => self.charges as f64,
-            Method::Teams => self.charges as f64 * TEAM_PAIR,
+            Method::Teams => self.team_sum(),
             Method::FarField => FarFieldCost::on(cuda).evaluation,
         };
         EVALUATIONS_PER_LINE * (sum + self.overhead())
@@ -119,16 +120,21 @@ impl Workload {
         self.job_lines as f64 * EVALUATIONS_PER_LINE
     }
 
+    fn team_sum(&self) -> f64 {
+        self.charges as f64 * TEAM_PAIR + TEAM_BARRIER
+    }
+
     fn overhead(&self) -> f64 {
         if self.extended { EXTENDED_EVALUATION } else { EVALUATION_OVERHEAD }
     }
 
     fn cheapest(&self, cuda: bool) -> (Method, f64) {
-        let direct = self.evaluations() * self.charges as f64;
-        let few_lines = self.job_lines < LINES_THAT_FILL_A_CARD;
+        let lanes = (self.job_lines as f64).max(if cuda { LINES_THAT_FILL_A_CARD } else { 0.0 });
+        let direct = lanes * EVALUATIONS_PER_LINE * self.charges as f64;
+        let teams = self.evaluations() * self.team_sum();
         let many_charges = self.charges >= u64::from(kernels::trace::TEAM_SLICE);
-        let summed = if cuda && few_lines && many_charges {
-            (Method::Teams, direct * TEAM_PAIR)
+        let summed = if cuda && many_charges && teams < direct {
+            (Method::Teams, teams)
         } else {
             (Method::Direct, direct)
         };

@@ -20,6 +20,15 @@ extern "C" __global__ void __launch_bounds__(PACK_BLOCK) count_knots(const Pass 
         atomicMax(&pass.progress->lines_left, pass.lines - line);
 }
 
+// One thread tells the host what there is to copy. A copy of its own would queue behind the last
+// pass's lines.
+extern "C" __global__ void report(const Pass pass) {
+    Progress progress = *pass.progress;
+    const unsigned lines = pass.lines - progress.lines_left;
+    progress.knots = lines > 0 ? pass.tails[lines - 1].knots_so_far : 0;
+    *pass.report = progress;
+}
+
 // Where a line's knots go.
 struct Place {
     unsigned start, count;
@@ -37,7 +46,6 @@ extern "C" __global__ void __launch_bounds__(PACK_BLOCK) pack_knots(const Pass p
     const unsigned lines = pass.lines - pass.progress->lines_left, threads = gridDim.x * PACK_BLOCK;
     for (unsigned line = thread_in_grid(); line < lines; line += threads) {
         const Place place(pass, line);
-        if (line == lines - 1) pass.progress->knots = place.start + place.count;
         if (place.count == 0) continue;
         pass.packed[place.of(0)] = pass.ends[2 * line];
         pass.packed[place.of(place.count - 1)] = pass.ends[2 * line + 1];

@@ -24,6 +24,18 @@ struct Head {
     // The distance to the nearest charge or surface, and the error that rounding alone puts into
     // the direction here.
     float clearance, noise;
+    // The knot before this one and its direction, or this one's place if this one must stay.
+    float3 anchor = at, anchor_direction = direction;
+
+    // Whether one cubic from the anchor to `next` can do without this knot. A cubic's error peaks in
+    // its middle and falls off as 16 t^2 (1 - t)^2, so the miss at this knot tells the worst.
+    DEVICE bool is_spare(const Head& next, float tolerance) const {
+        const float3 before = at - anchor, whole = next.at - anchor;
+        const float t = length(before) / (length(before) + length(next.at - at)), s = 1 - t, chord = length(whole);
+        const float3 bow = (anchor_direction * s - next.direction * t) * (chord * t * s);
+        const float3 miss = mul_add(whole, t * t * (3 - 2 * t), bow) - before;
+        return length(mul_add(direction, -dot(miss, direction), miss)) < chord * (t * s) * (t * s) * (16 * tolerance);
+    }
 
     DEVICE PackedKnot knot() const { return make_knot(at, direction * sign); }
 };
@@ -31,6 +43,8 @@ struct Head {
 // What a step did.
 struct Move {
     bool advanced = false;
+    // Whether the new knot takes the place of the last.
+    bool merged = false;
     int end = END_UNFINISHED;
     // Whether the last knot lies beyond the head, and if so that knot.
     bool goes_beyond = false;
@@ -225,6 +239,9 @@ template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, He
     move.advanced = sound && error <= 1;
     if (move.advanced) {
         settle(pass, arrival, move);
+        move.merged = head.is_spare(arrival.head, accuracy.merge_tolerance);
+        arrival.head.anchor = move.merged ? arrival.head.at : head.at;
+        arrival.head.anchor_direction = head.direction;
         head = arrival.head;
     }
     if (move.end != END_UNFINISHED) return move;

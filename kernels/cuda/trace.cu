@@ -16,8 +16,9 @@ template <unsigned PITCH> class LogCursor {
 
     bool full = false;
 
-    // Writes a row, unless no lane has a knot for it.
-    DEVICE void write(unsigned owner, PackedKnot knot) {
+    // Writes a row, unless no lane has a knot for it. A merge first withdraws the lane's last knot.
+    DEVICE void write(unsigned owner, PackedKnot knot, bool merged) {
+        if (merged) pass.log_owner[last_kept] = NO_OWNER;
         if (!(PITCH == WARP ? __any_sync(ALL_LANES, owner != NO_OWNER) : owner != NO_OWNER)) return;
         if (next == end && !take_run()) return;
         const unsigned slot = next + lane();
@@ -26,11 +27,12 @@ template <unsigned PITCH> class LogCursor {
         pass.log_z[slot] = knot.at.z;
         pass.log_tangent[slot] = knot.tangent;
         pass.log_owner[slot] = owner;
+        if (owner != NO_OWNER) last_kept = slot;
     }
 
   private:
     const Pass& pass;
-    unsigned next = 0, end = 0;
+    unsigned next = 0, end = 0, last_kept = 0;
 
     DEVICE bool take_run() {
         unsigned first = lane() == 0 ? atomicAdd(&pass.progress->log_used, LOG_RUN * PITCH) : 0;
@@ -54,6 +56,7 @@ struct Tenant {
     // Counts a step, and returns the head's owner if the head is an inner knot of the line.
     DEVICE unsigned count(Move& move) {
         if (++steps == MAX_STEPS && move.end == END_UNFINISHED) move.end = END_GAVE_UP;
+        knots -= move.merged;
         const bool inner = move.advanced && (move.end == END_UNFINISHED || move.goes_beyond);
         return inner ? line << ORDINAL_BITS | knots++ : NO_OWNER;
     }
@@ -114,7 +117,7 @@ template <class Summer> DEVICE void trace_lines(const Pass& pass) {
         if (!summer.any(live)) return;
         Move move = advance(pass, summer, head, live);
         const PackedKnot knot = head.knot();
-        log.write(live ? tenant.count(move) : NO_OWNER, knot);
+        log.write(live ? tenant.count(move) : NO_OWNER, knot, move.merged);
         if (log.full) live = more = false;
         if (live && move.end != END_UNFINISHED) tenant.finish(pass, knot, move), live = false;
     }
@@ -141,7 +144,7 @@ KERNEL trace_teams(const Pass pass) {
         while (move.end == END_UNFINISHED) {
             move = advance(pass, summer, head, true);
             const unsigned owner = tenant.count(move);
-            if (writes && !log.full) log.write(owner, head.knot());
+            if (writes && !log.full) log.write(owner, head.knot(), move.merged);
             if (writes && !log.full && move.end != END_UNFINISHED) tenant.finish(pass, head.knot(), move);
         }
     }

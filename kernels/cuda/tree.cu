@@ -186,7 +186,8 @@ KERNEL expand(const Split split) {
 }
 
 // A thread to a term: adds up the tasks' sums in order, and then the parent's shifted expansion.
-KERNEL inherit(const Split split) {
+// It waits on memory, so it runs with more blocks and fewer registers than the rest.
+extern "C" __global__ void __launch_bounds__(BUILD_BLOCK, 12) inherit(const Split split) {
     const unsigned index = threadIdx.x % TERMS, nth = blockIdx.x * (BUILD_BLOCK / TERMS) + threadIdx.x / TERMS;
     if (nth >= split.cell_count) return;
     const unsigned cell = split.first_cell + nth, octant = cell % OCTANTS, parent = split.sites[cell].parent;
@@ -199,7 +200,7 @@ KERNEL inherit(const Split split) {
     sum *= split.tables[index];
     const float* shift = split.tables + (1 + octant * TERMS) * TERMS + index;
     const float4* above = reinterpret_cast<const float4*>(split.tree.expansions + size_t(parent) * TERMS);
-#pragma unroll
+#pragma unroll 4
     for (int k = 0; k < TERMS; k += 4) {
         const float4 four = above[k / 4];
         sum = fmaf(four.x, __ldg(shift + k * TERMS), fmaf(four.y, __ldg(shift + (k + 1) * TERMS), sum));

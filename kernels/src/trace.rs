@@ -140,6 +140,8 @@ shared! {
         step_tolerance: f32,
         /// The same for the middle of the cubic that is drawn for the step.
         curve_tolerance: f32,
+        /// The same for a cubic that takes the place of two. Zero keeps every knot.
+        merge_tolerance: f32,
         /// A step away from a charge is at most this many times its distance from it. The error
         /// estimate is too hopeful on such steps.
         retreat: f32,
@@ -192,7 +194,6 @@ shared! {
 
     /// The arguments of every kernel in a pass.
     struct Pass {
-        rules: Rules,
         /// Padded to whole tiles.
         sources: Ptr<Source>,
         /// The scene's index of each source.
@@ -217,6 +218,8 @@ shared! {
         log_owner: Ptr<u32>,
         packed: Ptr<PackedKnot>,
         progress: Ptr<Progress>,
+        /// Where the host reads the progress once the pass is traced.
+        report: Ptr<Progress>,
         /// The knots of each `PACK_BLOCK` lines. It starts as zeros.
         block_knots: Ptr<u32>,
         /// Each team's barrier. It starts as zeros.
@@ -228,6 +231,6 @@ shared! {
         packed_capacity: u32,
         /// Blocks that share each line's sum.
         team_size: u32,
-        padding: u32,
+        rules: Rules,
     }
 }

@@ -50,7 +50,7 @@ impl Size {
     pub fn new(charges: u64, evaluations: f64) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
             ..100.0 => 128,
-            ..5000.0 => 64,
+            ..800.0 => 64,
             _ => 32,
         };
         let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);

@@ -19,7 +19,7 @@ pub(crate) const LOG_SLOT_BYTES: u64 = 8 + 4 + 4 + 4;
 /// A warp's row has holes where a step was rejected or a lane had no line.
 const LOG_SLOTS_PER_KNOT: u64 = 2;
 /// More passes than this in flight on a card overlap no better.
-const MOST_PASSES_IN_FLIGHT: u64 = 3;
+const MOST_PASSES_IN_FLIGHT: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Buffer {

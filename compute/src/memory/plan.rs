@@ -18,7 +18,7 @@ use crate::workload::{Method, Workload};
 
 /// Pinned memory can't be paged out, so no plan takes more of it than this.
 pub const MOST_PINNED_BYTES: u64 = 256 << 20;
-pub const DEFAULT_STAGING_DEPTH: u32 = 3;
+pub const DEFAULT_STAGING_DEPTH: u32 = 4;
 pub const MOST_STAGING_DEPTH: u32 = 16;
 pub const MOST_MULTIPLICITY: u32 = 64;
 /// A logged knot names its line in 21 bits.
@@ -202,7 +202,7 @@ struct Kind {
 const CUDA: Kind = Kind {
     block: BLOCK as u64,
     multiplicity: BLOCKS_RESIDENT as u64,
-    most_grids: 2,
+    most_grids: 1,
     most_preview_lines: 1 << 14,
     pairs_per_second: 12e9,
 };

@@ -126,7 +126,7 @@ impl Resident {
     ) -> Result<(), Fault> {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
-            (0..charges.len()).for_each(|index| self.ids[index] = charges.id(index));
+            charges.write_ids(&mut self.ids);
             return Ok(());
         };
         tree.sort(charges, &mut self.sources, &mut self.ids);

@@ -22,21 +22,46 @@ pub struct Heads<S: Simd> {
     pub clearance: Floats<S>,
     /// The error that rounding alone puts into the direction here.
     pub noise: Floats<S>,
+    /// The knot before this one and its direction, or this one's place if this one must stay.
+    pub anchor: [Vectors<S>; 2],
 }
 
 impl<S: Simd> Heads<S> {
     #[inline(always)]
     pub fn idle(simd: S) -> Self {
         let (at, one) = (Vectors::splat(simd, [SCENE_RADIUS; 3]), splat(simd, 1.0));
-        Self { at, direction: at, sign: one, step: one, clearance: one, noise: one }
+        Self {
+            at,
+            direction: at,
+            sign: one,
+            step: one,
+            clearance: one,
+            noise: one,
+            anchor: [at; 2],
+        }
     }
 
     #[inline(always)]
     pub fn copy_lane(&mut self, to: usize, other: &Self, from: usize) {
         self.at.set_lane(to, other.at.lane(from));
+        self.anchor[0].set_lane(to, other.at.lane(from));
         self.direction.set_lane(to, other.direction.lane(from));
         (self.sign[to], self.step[to]) = (other.sign[from], other.step[from]);
         (self.clearance[to], self.noise[to]) = (other.clearance[from], other.noise[from]);
+    }
+
+    /// Where one cubic from the anchor to `next` can do without this knot. A cubic's error peaks in
+    /// its middle and falls off as 16 t²(1 − t)², so the miss at this knot tells the worst.
+    #[inline(always)]
+    fn is_spare(&self, next: &Self, tolerance: f32) -> Mask<S> {
+        let [anchor, anchor_direction] = self.anchor;
+        let (before, whole) = (self.at - anchor, next.at - anchor);
+        let t = before.length() / (before.length() + (next.at - self.at).length());
+        let (s, chord) = (-t + 1.0, whole.length());
+        let bow = (anchor_direction * s - next.direction * t) * (chord * t * s);
+        let miss = whole.mul_add(t * t * t.mul_add(-2.0, 3.0), bow) - before;
+        let sideways = self.direction.mul_add(-miss.dot(self.direction), miss);
+        sideways.length().simd_lt(chord * (t * s) * (t * s) * (16.0 * tolerance))
     }
 
     /// What `Knot::new` gives, for all lanes at once. A direction that is no number, as at a null,
@@ -81,6 +106,8 @@ pub struct Ending {
 /// What a step did, as a bit for each lane.
 pub struct Moves {
     pub advanced: u64,
+    /// The lanes whose new knot takes the place of their last.
+    pub merged: u64,
     pub ended: u64,
 }
 
@@ -149,7 +176,13 @@ impl Stepper<'_> {
         let advanced = accepted.to_bitmask() & live;
         let mut ended = self.settle(&mut arrival, advanced);
         let next = arrival.heads;
+        let merged = accepted & heads.is_spare(&next, accuracy.merge_tolerance);
+        let anchor = Vectors::select(merged, next.at, heads.at);
         *heads = Heads {
+            anchor: [
+                Vectors::select(accepted, anchor, heads.anchor[0]),
+                Vectors::select(accepted, heads.direction, heads.anchor[1]),
+            ],
             at: Vectors::select(accepted, next.at, heads.at),
             direction: Vectors::select(accepted, next.direction, heads.direction),
             sign: heads.sign,
@@ -164,7 +197,7 @@ impl Stepper<'_> {
             self.endings[lane] = Ending { end, beyond: None };
             ended |= 1 << lane;
         }
-        Moves { advanced, ended }
+        Moves { advanced, merged: merged.to_bitmask(), ended }
     }
 
     /// Adds the background, and any shapes and bodies.

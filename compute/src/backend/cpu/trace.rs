@@ -7,7 +7,7 @@ use kernels::trace::{
 };
 
 use super::simd::{LANES, lanes_of};
-use super::step::{Ending, Heads, Stepper};
+use super::step::{Ending, Heads, Knots, Moves, Stepper};
 use crate::backend::Fault;
 use crate::lines::Knot;
 use crate::run::Cancel;
@@ -82,33 +82,46 @@ impl Share<'_> {
                 return Ok(());
             }
             let moves = stepper.step(&mut heads, live);
-            let knots = heads.knots();
-            for lane in lanes_of(live) {
-                let (tenant, knot) = (&mut tenants[lane], knots.lane(lane));
-                tenant.steps += 1;
-                let advanced = moves.advanced >> lane & 1 == 1;
-                let ending = if moves.ended >> lane & 1 == 1 {
-                    Some(stepper.endings[lane])
-                } else {
-                    (tenant.steps == MAX_STEPS).then_some(Ending { end: END_GAVE_UP, beyond: None })
-                };
-                // A head that ends where it has just arrived is the last knot, and no inner one.
-                if advanced && ending.is_none_or(|ending| ending.beyond.is_some()) {
-                    self.log[self.logged] =
-                        LoggedKnot { knot, line: tenant.line, ordinal: tenant.knots };
-                    (self.logged, tenant.knots) = (self.logged + 1, tenant.knots + 1);
-                }
-                if let Some(Ending { end, beyond }) = ending {
-                    let knots = (u32::from(tenant.knots) + u32::from(advanced)).max(2);
-                    self.records[usize::from(tenant.line)].finish(
-                        beyond.unwrap_or(knot),
-                        knots,
-                        end,
-                    );
-                    live &= !(1 << lane);
-                }
-            }
+            live &= !self.record(&moves, &heads.knots(), &stepper.endings, &mut tenants, live);
         }
+    }
+
+    /// Logs a step of the `live` lanes, and returns those whose lines are finished.
+    #[inline(always)]
+    fn record<S: Simd>(
+        &mut self,
+        moves: &Moves,
+        knots: &Knots<S>,
+        endings: &[Ending; LANES],
+        tenants: &mut [Tenant; LANES],
+        live: u64,
+    ) -> u64 {
+        let bit = |bits: u64, lane: usize| (bits >> lane & 1) as u16;
+        let mut finished = moves.ended;
+        // Every lane writes, and only one that advanced keeps its entry: a branch would mispredict.
+        // `pack` lets a later entry replace an earlier one, and skips a line's last knot.
+        for lane in lanes_of(live) {
+            let tenant = &mut tenants[lane];
+            tenant.knots -= bit(moves.merged, lane);
+            self.log[self.logged] =
+                LoggedKnot { knot: knots.lane(lane), line: tenant.line, ordinal: tenant.knots };
+            self.logged += usize::from(bit(moves.advanced, lane));
+            tenant.knots += bit(moves.advanced, lane);
+            tenant.steps += 1;
+            finished |= u64::from(tenant.steps == MAX_STEPS) << lane;
+        }
+        for lane in lanes_of(finished) {
+            let gave_up = Ending { end: END_GAVE_UP, beyond: None };
+            let Ending { end, beyond } =
+                if bit(moves.ended, lane) == 1 { endings[lane] } else { gave_up };
+            let count = (u32::from(tenants[lane].knots) + u32::from(beyond.is_some())).max(2);
+            self.records[usize::from(tenants[lane].line)].finish(
+                beyond.unwrap_or(knots.lane(lane)),
+                count,
+                end,
+            );
+        }
+        finished
     }
 
     /// Starts up to sixteen lines, and returns the lanes of those that go on.

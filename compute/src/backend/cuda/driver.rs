@@ -88,6 +88,10 @@ impl Card {
         Ok(Self { context, device, capability, modules: Mutex::default() })
     }
 
+    pub fn maps_host_memory(&self) -> bool {
+        self.device.maps_host_memory
+    }
+
     pub fn multiprocessors(&self) -> u32 {
         self.device.multiprocessors
     }

@@ -129,7 +129,7 @@ impl Resident {
         }
         self.stream.upload(self.sources.ptr(), sources)?;
         let ids = &mut self.upload[..self.ids.capacity::<u32>()];
-        (0..job.charges.len()).for_each(|index| ids[index] = job.charges.id(index));
+        job.charges.write_ids(ids);
         self.stream.upload(self.ids.ptr(), ids)
     }
 }

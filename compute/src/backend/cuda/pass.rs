@@ -34,6 +34,7 @@ pub(super) struct Kernels<'a> {
     trace: Kernel,
     count_knots: Kernel,
     pack_knots: Kernel,
+    report: Kernel,
 }
 
 impl<'a> Kernels<'a> {
@@ -74,6 +75,7 @@ impl<'a> Kernels<'a> {
             trace: card.kernel(module, trace)?,
             count_knots: card.kernel(ptx::PACK, "count_knots")?,
             pack_knots: card.kernel(ptx::PACK, "pack_knots")?,
+            report: card.kernel(ptx::PACK, "report")?,
         })
     }
 
@@ -88,6 +90,10 @@ impl<'a> Kernels<'a> {
         let blocks = BLOCKS_RESIDENT * self.card.multiprocessors();
         let team_size = (blocks / teams).clamp(1, slices.div_ceil(BLOCK / 32));
         (Grid { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
+    }
+
+    fn reports_to_host(&self) -> bool {
+        self.plan.room.transfer != Transfer::Pageable && self.card.maps_host_memory()
     }
 
     fn pack_grid(&self, lines: u32) -> Grid {
@@ -177,6 +183,8 @@ impl PassMemory {
             let mut places = starts.iter_mut().zip(seeds.start + chunk * SEED_GRAIN..);
             places.try_for_each(|(start, seed)| kernels.job.start(seed).map(|made| *start = made))
         })?;
+        pass.report =
+            if kernels.reports_to_host() { kernels.card.mapped(progress)? } else { pass.progress };
         stream.zero(&self.counters)?;
         // SAFETY: `self.host` is left alone until the stream has been waited for.
         unsafe { stream.start_upload(pass.starts, starts) }?;
@@ -185,8 +193,7 @@ impl PassMemory {
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
             pass.order = sorter.morton_order(stream, pass.starts.cast(), lines, scratch)?;
         }
-        // SAFETY: each of these kernels takes a `Pass`, and this one points to no host memory. The
-        // download is into `self.host` again.
+        // SAFETY: each of these kernels takes a `Pass`, whose only host memory is `self.host` again.
         unsafe {
             if let Some(launch) = &kernels.launch {
                 stream.launch(launch, Grid::covering(lines, BLOCK), pass)?;
@@ -196,10 +203,7 @@ impl PassMemory {
             if self.packed.is_some() {
                 stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
             }
-            // A copy into pageable memory would hold this thread until the kernels had ended.
-            if kernels.plan.room.transfer != Transfer::Pageable {
-                stream.start_download(progress, pass.progress)?;
-            }
+            stream.launch(&kernels.report, Grid::new(1, 1), pass)?;
         }
         self.arguments = pass;
         Ok([began, stream.mark()?])
@@ -215,7 +219,7 @@ impl PassMemory {
         staged: &mut Staged,
     ) -> Result<(Yield, [Mark; 2]), Fault> {
         let (stream, pass, progress) = (&self.stream, self.arguments, host_parts(&mut self.host).0);
-        if kernels.plan.room.transfer == Transfer::Pageable {
+        if !kernels.reports_to_host() {
             stream.download(progress, pass.progress)?;
         }
         let Progress { log_used, lines_left, knots: knot_count, .. } = progress[0];
