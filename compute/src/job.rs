@@ -27,6 +27,7 @@ const IN_SPACE: Accuracy = Accuracy {
     merge_tolerance: 3e-3,
     retreat: 5.0,
     landing_cosine: 0.992,
+    landing_room: 2.0,
 };
 /// In a plane far more lines pass close to a null, which magnifies any error. They are also the
 /// lines that get printed one by one, and coloured knot by knot.
@@ -36,6 +37,7 @@ const IN_A_PLANE: Accuracy = Accuracy {
     merge_tolerance: 0.0,
     retreat: 2.0,
     landing_cosine: 0.998,
+    landing_room: 4.0,
 };
 
 pub(crate) struct Job<'a> {

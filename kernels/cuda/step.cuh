@@ -177,7 +177,7 @@ DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
         move.end = lost && radius > 4 * SCENE_RADIUS ? END_GAVE_UP : END_NULL;
     } else {
         const float others = fminf(second, meet_surface(pass, head, move));
-        const bool alone = fabsf(arrival.own_share - 1) < LANDING_SHARE && others > distance * LANDING_ROOM;
+        const bool alone = fabsf(arrival.own_share - 1) < LANDING_SHARE && others > distance * rules.accuracy.landing_room;
         if (absorbs && alone && toward > rules.accuracy.landing_cosine && move.end == END_UNFINISHED) {
             move.end = pass.source_ids[arrival.sum.index];
             move.goes_beyond = true, move.beyond = land(rules, arrival, distance);

@@ -48,10 +48,8 @@ shared! {
         /// The cosine between a line and the way to or from a charge that counts as head-on.
         HEAD_ON: f32 = 0.8;
         /// A line runs to its sink in one span once it points at it closely enough, the sink's own
-        /// field is within `LANDING_SHARE` of the whole, and nothing else is within `LANDING_ROOM` times
-        /// its distance.
+        /// field is within `LANDING_SHARE` of the whole, and nothing else is near.
         LANDING_SHARE: f32 = 0.25;
-        LANDING_ROOM: f32 = 2.0;
         /// A line this close to a surface that it heads into ends on it.
         SURFACE_SKIN: f32 = 2e-4;
         /// A line that heads for a surface at a smaller cosine than this is taken to graze it.
@@ -145,8 +143,10 @@ shared! {
         /// A step away from a charge is at most this many times its distance from it. The error
         /// estimate is too hopeful on such steps.
         retreat: f32,
-        /// How closely a line must point at its sink to run to it in one span.
+        /// How closely a line must point at its sink to run to it in one span, and how many times
+        /// further off than the sink everything else must be.
         landing_cosine: f32,
+        landing_room: f32,
     }
 
     /// What a job asks of every line.
@@ -232,5 +232,6 @@ shared! {
         /// Blocks that share each line's sum.
         team_size: u32,
         rules: Rules,
+        padding: u32,
     }
 }

@@ -29,7 +29,8 @@ fn curve(request: &Request, mut at: DVec3) -> (Vec<DVec3>, End) {
     let mut turn: f64 = 0.0;
     while points.len() < 20_000 {
         let (k1, nearest, distance) = direction(scene, at);
-        if distance <= request.capture_radius.unwrap() && scene.charges[nearest].q < 0.0 {
+        // A traced line may end anywhere within the capture radius, so this one goes deeper.
+        if distance <= request.capture_radius.unwrap() / 20.0 && scene.charges[nearest].q < 0.0 {
             return (points, End::Charge(nearest as u32));
         }
         if at.length() >= request.bounds.unwrap() {

@@ -289,7 +289,7 @@ impl Stepper<'_> {
         let head_on = toward.simd_gt(HEAD_ON) & sum.q.simd_ne(0.0);
         let captured = distance.simd_le(rules.capture_radius) & (absorbs | head_on);
         let alone = (own_share - 1.0).abs().simd_lt(LANDING_SHARE)
-            & second.simd_gt(distance * LANDING_ROOM);
+            & second.simd_gt(distance * rules.accuracy.landing_room);
         let mut landing =
             (absorbs & alone & toward.simd_gt(rules.accuracy.landing_cosine)).to_bitmask() & lanes;
         let lost: Mask<S> = !own_share.simd_lt(LOST_FIELD.recip());
@@ -304,7 +304,8 @@ impl Stepper<'_> {
                 let (reached, clearance) = self.meet_surface(heads, lane);
                 let clearance = clearance.min(to_interface);
                 on_surface |= u64::from(reached) << lane;
-                landing &= !(u64::from(clearance < distance[lane] * LANDING_ROOM) << lane);
+                landing &=
+                    !(u64::from(clearance < distance[lane] * rules.accuracy.landing_room) << lane);
             }
         }
         landing &= !stopped & !on_surface;
