@@ -15,6 +15,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::Context;
 use compute::run::{Request, Seeds};
 use compute::scene::{Charge, Scene};
 use compute::seed::Seeding;
@@ -81,9 +82,11 @@ impl Document {
         }
     }
 
-    /// Replaces the file at `path` in one step.
+    /// Replaces the file at `path` in one step, and only with one that will open again.
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        output::write_durably(path, self.to_commented_toml().as_bytes())
+        let text = self.to_commented_toml();
+        Self::from_toml(&text).context("the scene cannot be saved until this is put right")?;
+        output::write_durably(path, text.as_bytes())
     }
 
     /// Appends a charge and returns its index. An empty label is no label.

@@ -132,6 +132,18 @@ fn comments_survive_in_inline_lists_and_in_steps() {
 }
 
 #[test]
+fn a_scene_that_would_not_open_again_never_replaces_one_that_does() {
+    let (file, mut document) = (tempfile::NamedTempFile::new().unwrap(), Document::default());
+    document.save(file.path()).unwrap();
+    document.add_charge(charge(f64::INFINITY, 0.0, 1.0), "");
+    assert!(document.save(file.path()).is_err());
+    assert!(
+        crate::import::read(&std::fs::read(file.path()).unwrap(), crate::import::Format::Scene)
+            .is_ok()
+    );
+}
+
+#[test]
 fn labels_follow_their_charges() {
     let mut document = Document::default();
     for label in ["a", "", "c", "d"] {
@@ -152,6 +164,21 @@ fn any_charge() -> impl Strategy<Value = (Charge, String)> {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn a_scene_with_any_numbers_is_refused_or_saves_exactly(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), "[0-9]|[1-9][0-9]{0,17}|[1-9]e-?[0-9]{1,2}"), 1..4),
+    ) {
+        let mut text = include_str!("../../tests/fixtures/version-1/scene.toml").to_owned();
+        for (place, digits) in edits {
+            let places: Vec<_> = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at).collect();
+            let at = *place.get(&places);
+            text.replace_range(at..=at, &digits);
+        }
+        if let Ok(document) = Document::from_toml(&text) {
+            prop_assert_eq!(Document::from_toml(&document.to_toml()).unwrap(), document);
+        }
+    }
 
     #[test]
     fn any_edits_save_exactly_and_keep_untouched_comments(

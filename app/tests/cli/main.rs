@@ -4,6 +4,7 @@
 mod broker;
 mod describe;
 mod figures;
+mod fixtures;
 mod gauss;
 mod plan;
 mod sandbox;
