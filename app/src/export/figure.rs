@@ -63,7 +63,8 @@ impl Exporter<'_> {
 
         // Maps are smooth, and need far fewer samples than a large figure has pixels.
         let step = (3.0 / scale).clamp(1.2, 2.5).max(canvas.max_element() / 1200.0);
-        let mut list = compose::of_field_at(document, &view, &field, step);
+        let mut list =
+            compose::of_field_in(document, &view, &field, compose::Detail { step, fitted: true });
         list.append(compose::quick(document, &view));
         list.append(compose::of_lines(document, &view, &field, &batches));
         let lines =

@@ -41,17 +41,27 @@ pub fn quick(document: &Document, view: &View) -> DisplayList {
 
 /// What samples the field, finely enough for the screen.
 pub fn of_field(document: &Document, view: &View, field: &Field) -> DisplayList {
-    // Many sources make each sample dear, and a drag cannot wait.
-    let coarseness = (document.scene.charges.len() as f32 / 200.0).sqrt().clamp(1.0, 2.0);
-    of_field_at(document, view, field, 5.0 * coarseness)
+    // A large canvas or many sources make sampling dear, and a drag cannot wait.
+    let for_canvas = (view.size.element_product() / 50_000.0).sqrt().max(4.0);
+    let for_sources = (document.scene.charges.len() as f32 / 40.0).powf(0.25).clamp(1.0, 1.8);
+    of_field_in(document, view, field, Detail { step: for_canvas * for_sources, fitted: false })
 }
 
-/// As [`of_field`], with `step` points between the samples of a map.
-pub fn of_field_at(document: &Document, view: &View, field: &Field, step: f32) -> DisplayList {
+/// How much care goes into what lies on the sheet.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    /// The points between the samples of a map.
+    pub step: f32,
+    /// Whether equipotentials are a few Béziers, which take time to fit, or many straight pieces.
+    pub fitted: bool,
+}
+
+/// As [`of_field`], in any detail.
+pub fn of_field_in(document: &Document, view: &View, field: &Field, detail: Detail) -> DisplayList {
     let (stage, layers) = (&Stage::new(document, view), &document.layers);
     let mut list = DisplayList::default();
     if layers.uses_plane() {
-        draw_on_sheet(&mut list, stage, document, field, step);
+        draw_on_sheet(&mut list, stage, document, field, detail);
     }
     super::induced::draw(&mut list, stage, field);
     if layers.nulls || layers.separatrices {
@@ -66,7 +76,7 @@ fn draw_on_sheet(
     stage: &Stage,
     document: &Document,
     field: &Field,
-    step: f32,
+    Detail { step, fitted }: Detail,
 ) {
     let (layers, sheet, glyphs) = (stage.layers, Sheet::new(stage), Glyphs::new(stage));
     let mut crowd = glyphs.crowd(stage);
@@ -79,7 +89,7 @@ fn draw_on_sheet(
             Grid::sample(field, sheet.nodes(f64::from(step) / stage.view.points_per_length()));
         map::draw(list, stage, &sheet, &grid, step * 0.4);
         if layers.equipotentials {
-            equipotentials::draw(list, stage, field, &grid, crowd);
+            equipotentials::draw(list, stage, field, &grid, crowd, fitted);
         }
     }
     if stage.view.is_orbit() {

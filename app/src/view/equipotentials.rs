@@ -40,6 +40,14 @@ impl Curve {
         let (points, gaps) = seen.unzip();
         Self { potential: contour.potential, points, gaps, closed: contour.closed }
     }
+
+    fn path(&self, fitted: bool) -> Path {
+        match (fitted, self.closed) {
+            (true, closed) => Path::smooth(&self.points, closed),
+            (false, true) => Path::polygon(self.points.iter().copied()),
+            (false, false) => Path::polyline(self.points.iter().copied()),
+        }
+    }
 }
 
 /// `crowd` holds what labels must keep clear of.
@@ -49,6 +57,7 @@ pub(super) fn draw(
     field: &Field,
     grid: &Grid,
     mut crowd: Crowd,
+    fitted: bool,
 ) {
     let levels = grid.levels(LEVELS);
     let step = levels.get(1).map_or(0.0, |second| second - levels[0]);
@@ -57,7 +66,7 @@ pub(super) fn draw(
             .map(|contour| Curve::new(stage, grid, contour, step))
             .filter(|curve| curve.gaps.iter().any(|gap| (LEAST_GAP..MOST_GAP).contains(gap)))
             .map(|curve| {
-                let path = Path::smooth(&curve.points, curve.closed);
+                let path = curve.path(fitted);
                 (curve, path)
             })
             .unzip();
