@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use compute::scene::{Charge, ChargeUnit, LengthUnit};
 use glam::DVec3;
 
-use super::{Delimiter, csv_reader};
-use crate::import::number;
+use super::Delimiter;
+use super::names::{Role, charge_unit, heading, length_unit};
+use super::reading::{Reading, line_spans, split};
 use crate::import::text::quoted;
 
 /// Semicolons and tabs come first, since their tables may hold decimal commas.
@@ -18,41 +19,11 @@ const DELIMITERS: [Delimiter; 5] = [
 ];
 const MAX_TITLE_LINES: usize = 1000;
 const MAX_HEADER_BYTES: usize = 1 << 16;
-/// Words that add nothing to a column's name, as in "x position" and "charge in nC".
-const FILLERS: [&str; 6] = ["pos", "position", "coord", "coordinate", "in", "value"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contents {
     Charges,
     Points,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    X,
-    Y,
-    Z,
-    Q,
-    Label,
-}
-
-impl Role {
-    pub const NUMBERS: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::Q];
-
-    pub fn name(self) -> &'static str {
-        ["x", "y", "z", "q", "label"][self as usize]
-    }
-
-    fn named(word: &str) -> Option<Self> {
-        Some(match word.to_lowercase().as_str() {
-            "x" | "xpos" | "posx" => Self::X,
-            "y" | "ypos" | "posy" => Self::Y,
-            "z" | "zpos" | "posz" => Self::Z,
-            "q" | "charge" | "charges" | "λ" | "lambda" => Self::Q,
-            "label" | "name" => Self::Label,
-            _ => return None,
-        })
-    }
 }
 
 #[derive(Debug)]
@@ -76,42 +47,32 @@ impl Header {
             Contents::Charges => &[Role::X, Role::Y, Role::Q][..],
             Contents::Points => &[Role::X, Role::Y],
         };
-        let (mut start, mut nearest_miss) = (0, None);
-        for (line_number, line) in (1..=MAX_TITLE_LINES).zip(text.split_inclusive('\n')) {
-            ensure!(line.len() <= MAX_HEADER_BYTES, "line {line_number} is too long for a table");
-            let mut has_columns = false;
-            for delimiter in DELIMITERS {
-                let cells = split(line, delimiter);
-                let roles: Vec<_> =
-                    cells.iter().filter_map(|cell| Some(heading(cell)?.0)).collect();
-                let Some(missing) = needed.iter().find(|role| !roles.contains(role)) else {
-                    return Self::named(text, start + line.len(), delimiter, cells, warnings)
-                        .with_context(|| format!("line {line_number}"));
-                };
-                if is_numeric(&cells) {
-                    return match nearest_miss {
-                        Some(message) => Err(anyhow::Error::msg(message)),
-                        None => Self::unnamed(start, delimiter, &cells, contents, warnings)
-                            .with_context(|| format!("line {line_number}")),
-                    };
+        let mut above: Vec<Reading> = Vec::new();
+        for (number, span) in (1..=MAX_TITLE_LINES).zip(line_spans(text)) {
+            ensure!(span.len() <= MAX_HEADER_BYTES, "line {number} is too long for a table");
+            let readings =
+                DELIMITERS.map(|delimiter| Reading::new(text, span.clone(), number, delimiter));
+            if let Some(header) = Reading::best_header(&above, needed) {
+                if readings.iter().any(|row| row.delimiter == header.delimiter && row.numbers >= 2)
+                {
+                    break;
                 }
-                // Such a line may be a header with other names, so positions must not be assumed.
-                let is_prose = delimiter == Delimiter::Blanks && roles.is_empty();
-                let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-                let is_comment = line.starts_with('#') && roles.is_empty();
-                if filled >= needed.len() && !is_prose && !is_comment && !has_columns {
-                    has_columns = true;
-                    nearest_miss = Some(format!(
-                        "line {line_number}: the header {} has no column {}",
-                        quoted(line.trim()),
-                        missing.name()
-                    ));
-                }
+            } else if let Some(row) = readings.iter().find(|row| row.is_numeric(text)) {
+                Reading::refuse_near_miss(&above, text, needed)?;
+                return Self::unnamed(span.start, row.delimiter, &row.cells, contents, warnings)
+                    .with_context(|| format!("line {number}"));
             }
-            start += line.len();
+            above.extend(
+                readings.into_iter().filter(|reading| reading.could_be_header(text, needed)),
+            );
         }
-        let names: Vec<_> = needed.iter().map(|role| role.name()).collect();
-        bail!(nearest_miss.unwrap_or(format!("no line names the columns {}", names.join(", "))))
+        let Some(header) = Reading::best_header(&above, needed) else {
+            Reading::refuse_near_miss(&above, text, needed)?;
+            let names: Vec<_> = needed.iter().map(|role| role.name()).collect();
+            bail!("no line names the columns {}", names.join(", "));
+        };
+        Self::named(text, header.span.end, header.delimiter, header.cells.clone(), warnings)
+            .with_context(|| format!("line {}", header.line))
     }
 
     fn blank(delimiter: Delimiter, width: usize, body_start: usize) -> Self {
@@ -232,87 +193,4 @@ impl Header {
         rows.iter_mut().for_each(|row| row.at *= DVec3::from_array(scale));
         unit
     }
-}
-
-/// The trimmed cells of one line.
-fn split(line: &str, delimiter: Delimiter) -> Vec<String> {
-    let Delimiter::Byte(byte) = delimiter else {
-        let mut cells: Vec<String> = Vec::new();
-        for word in line.split_whitespace() {
-            match cells.last_mut() {
-                Some(name) if word.starts_with(['(', '[']) && Role::named(name).is_some() => {
-                    name.push_str(word);
-                }
-                _ => cells.push(word.to_owned()),
-            }
-        }
-        // NumPy writes its header as a comment.
-        cells.drain(..usize::from(cells.first().is_some_and(|first| first == "#")));
-        let is_comment = line.trim_start().starts_with('#') && is_numeric(&cells);
-        return if is_comment { Vec::new() } else { cells };
-    };
-    let record = csv_reader(line, byte).into_records().flatten().next().unwrap_or_default();
-    record.iter().map(|cell| cell.trim().to_owned()).collect()
-}
-
-fn is_numeric(cells: &[String]) -> bool {
-    let mut filled = cells.iter().filter(|cell| !cell.is_empty());
-    filled.clone().count() >= 2 && filled.all(|cell| number::cell(cell).is_ok())
-}
-
-/// A column's role and unit, from a heading such as `x (cm)`, `Charge [µC]`, `x/mm` or `pos_x_m`.
-fn heading(cell: &str) -> Option<(Role, String)> {
-    let (name, bracketed) = cell.split_once(['(', '[', '/']).unwrap_or((cell, ""));
-    let mut words = name
-        .split(|c: char| c.is_whitespace() || "_-#\",.:".contains(c))
-        .filter(|word| !word.is_empty() && !FILLERS.contains(&word.to_lowercase().as_str()))
-        .peekable();
-    let role = Role::named(words.next()?)?;
-    words.next_if(|word| Role::named(word) == Some(role));
-    let bracketed = bracketed.trim_matches(|c: char| c.is_whitespace() || "()[]\"".contains(c));
-    let unit = match (words.next(), words.next()) {
-        (None, _) => bracketed.to_owned(),
-        // Any other word makes it another quantity, as in `x_error`.
-        (Some(word), None) if length_unit(word).is_some() || charge_unit(word).is_some() => {
-            if bracketed.is_empty() {
-                word.to_owned()
-            } else {
-                format!("{word}/{bracketed}")
-            }
-        }
-        _ => return None,
-    };
-    Some((role, unit))
-}
-
-/// A unit's name, in any letter case or spelt out, as its symbol in lower case.
-fn shortened(unit: &str) -> String {
-    const SPELLINGS: [(&str, &str); 11] = [
-        ("kilo", "k"),
-        ("centi", "c"),
-        ("milli", "m"),
-        ("micro", "u"),
-        ("nano", "n"),
-        ("pico", "p"),
-        ("metre", "m"),
-        ("meter", "m"),
-        ("coulomb", "c"),
-        ("ångström", "å"),
-        ("angstrom", "å"),
-    ];
-    let unit = unit.trim().to_lowercase().replace(['µ', 'μ'], "u");
-    let singular = unit.strip_suffix('s').filter(|word| word.len() > 3).unwrap_or(&unit);
-    SPELLINGS.iter().fold(singular.to_owned(), |unit, (long, short)| unit.replace(long, short))
-}
-
-fn length_unit(name: &str) -> Option<LengthUnit> {
-    let same = |unit: &&LengthUnit| shortened(unit.symbol()) == shortened(name);
-    LengthUnit::from_symbol(name).or_else(|| LengthUnit::ALL.iter().find(same).copied())
-}
-
-fn charge_unit(name: &str) -> Option<(ChargeUnit, bool)> {
-    let per_metre = name.strip_suffix("/m").or(name.strip_suffix("/M"));
-    let same =
-        |unit: &&ChargeUnit| shortened(unit.symbol()) == shortened(per_metre.unwrap_or(name));
-    Some((*ChargeUnit::ALL.iter().find(same)?, per_metre.is_some()))
 }

@@ -1,6 +1,8 @@
 //! Tables of charges or points, as spreadsheets save them and people type them.
 
 mod header;
+mod names;
+mod reading;
 mod rows;
 #[cfg(test)]
 mod tests;

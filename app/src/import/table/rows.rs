@@ -7,7 +7,8 @@ use compute::scene::Charge;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::header::{Header, Role};
+use super::header::Header;
+use super::names::Role;
 use super::{Delimiter, csv_reader};
 use crate::import::number::{self, Mark};
 use crate::import::text::quoted;
