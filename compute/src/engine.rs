@@ -131,3 +131,57 @@ fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+    use crate::run::{Backend, Seeds};
+    use crate::scene::{Charge, Model, Scene};
+    use crate::seed::Seeding;
+
+    fn request(x: f64, lines: usize) -> Request {
+        let charges = [(x, 1.0), (-1.0, -1.0)].map(|(x, q)| Charge { at: DVec3::X * x, q });
+        let mut request = Request::new(Scene::new(Model::ThreeD, charges.into()));
+        request.seeds = Seeds::Automatic(Seeding::with_total(lines));
+        request.resources.backend = Backend::Cpu;
+        request
+    }
+
+    #[test]
+    fn every_run_gives_its_preview_and_the_newest_finishes() {
+        let engine = Engine::new(|| {});
+        let (mut started, mut previewed, mut newest) =
+            (Vec::new(), Vec::new(), engine.submit(request(1.0, 100_000)));
+        loop {
+            match engine
+                .reports
+                .recv()
+                .map(|(generation, event)| (generation, event.unwrap()))
+                .unwrap()
+            {
+                (generation, Event::Started(_)) => {
+                    started.push(generation);
+                    if started.len() < 5 {
+                        newest = engine.submit(request(newest as f64, 100_000));
+                    }
+                }
+                (generation, Event::Batch(_)) => previewed.push(generation),
+                (generation, Event::Finished(_)) if generation == newest => break,
+                _ => {}
+            }
+        }
+        previewed.dedup();
+        assert_eq!((started, previewed), (vec![1, 2, 3, 4, 5], vec![1, 2, 3, 4, 5]));
+    }
+
+    #[test]
+    fn an_engine_that_nobody_polls_still_shuts_down() {
+        let engine = Engine::new(|| {});
+        engine.submit(request(1.0, 500_000));
+        let held = engine.reports.iter().find(|(_, event)| matches!(event, Ok(Event::Batch(_))));
+        drop(engine);
+        assert!(matches!(held, Some((1, Ok(Event::Batch(batch)))) if batch.lines().count() > 0));
+    }
+}

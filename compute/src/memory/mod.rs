@@ -5,3 +5,5 @@ mod budget;
 mod buffers;
 pub mod plan;
 pub(crate) mod staging;
+#[cfg(test)]
+mod tests;

@@ -111,6 +111,11 @@ impl<'a> Feed<'a> {
         self.shared.cancel
     }
 
+    /// Whether a worker that has yet to take a pass would get one.
+    pub fn has_work(&self) -> bool {
+        !self.cancel().is_cancelled() && !self.shared.queue.is_empty()
+    }
+
     /// The time since the run began.
     pub fn now(&self) -> Duration {
         self.shared.began.elapsed()

@@ -8,6 +8,8 @@ mod event;
 mod feed;
 mod request;
 mod solve;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 use std::sync::Arc;

@@ -22,7 +22,7 @@ use self::simd::LANES;
 use self::step::{Ending, Stepper};
 use self::sum::{Charges, Summer};
 use self::trace::Share;
-use self::tree::Tree;
+use self::tree::{Abandon, Tree};
 use super::{Backend, Fault};
 use crate::charges::LocalCharges;
 use crate::device::{Device, DeviceId};
@@ -122,7 +122,7 @@ impl Resident {
         &mut self,
         charges: &LocalCharges,
         size: &far_field::Size,
-        cancel: &Cancel,
+        abandon: Abandon,
     ) -> Result<(), Fault> {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
@@ -130,7 +130,7 @@ impl Resident {
             return Ok(());
         };
         tree.sort(charges, &mut self.sources, &mut self.ids);
-        tree.build(&self.sources[..charges.len()], size, cancel)
+        tree.build(&self.sources[..charges.len()], size, abandon)
     }
 
     fn charges(&self, of: &LocalCharges) -> Charges<'_> {
@@ -188,13 +188,31 @@ impl Backend for Cpu {
     }
 
     fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+        self.trace_passes(job, feed, usize::MAX)
+    }
+}
+
+impl Cpu {
+    pub(crate) fn trace_passes(
+        &mut self,
+        job: &Job,
+        feed: &mut Feed,
+        most: usize,
+    ) -> Result<(), Fault> {
         let memory = self.0.as_mut().expect("a worker allocates before it traces");
-        memory.resident.load(&job.charges, &job.workload.tree_size(), feed.cancel())?;
-        while let Some(seeds) = feed.next_pass() {
-            match memory.pass(job, seeds, feed)? {
-                Some(outcome) => feed.deliver(outcome),
-                None => break,
-            };
+        // Faster workers may take every line while the tree is still being built.
+        let abandoned = Cancel::new();
+        let abandon = || {
+            if !feed.has_work() {
+                abandoned.cancel();
+            }
+            abandoned.is_cancelled()
+        };
+        memory.resident.load(&job.charges, &job.workload.tree_size(), &abandon)?;
+        for _ in 0..if abandoned.is_cancelled() { 0 } else { most } {
+            let Some(seeds) = feed.next_pass() else { break };
+            let Some(outcome) = memory.pass(job, seeds, feed)? else { break };
+            feed.deliver(outcome);
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::{Allocator, Resident};
 use crate::charges::LocalCharges;
 use crate::field::{Field, Sample};
 use crate::memory::plan::resident_buffers;
-use crate::run::{Cancel, RunError};
+use crate::run::RunError;
 use crate::workload::Workload;
 
 /// Points that a thread takes at a time.
@@ -36,7 +36,7 @@ impl<'a> PointSampler<'a> {
         let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
         let buffers = resident_buffers(&workload, false);
         let mut resident = Resident::allocate(&mut Allocator { buffers: &buffers, bytes: 0 })?;
-        resident.load(&charges, &workload.tree_size(), &Cancel::new())?;
+        resident.load(&charges, &workload.tree_size(), &|| false)?;
         let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
         let potential_offset =
             if charges.is_two_d() { -net * charges.frame.scale.ln() } else { 0.0 };

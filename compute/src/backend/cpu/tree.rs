@@ -18,11 +18,13 @@ use crate::backend::Fault;
 use crate::charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
 use crate::far_field::{self, Builder, FIRST_LEVEL, Level, ROOT, Size, Tables};
 use crate::memory::plan::Buffer;
-use crate::run::Cancel;
 
 const RUN: usize = TASK_ENTRIES as usize;
 /// Parents whose output is carved up at a time, which bounds the list of their slices.
 const WAVE: usize = 1024;
+
+/// Says whether a build is no longer wanted. Once it has said so, the tree must not be read.
+pub type Abandon<'a> = &'a (dyn Fn() -> bool + Sync);
 
 pub struct Tree {
     pub children: Vec<u32>,
@@ -61,8 +63,12 @@ impl Tree {
         });
     }
 
-    /// A cancelled build leaves a tree that must not be read.
-    pub fn build(&mut self, sources: &[Source], size: &Size, cancel: &Cancel) -> Result<(), Fault> {
+    pub fn build(
+        &mut self,
+        sources: &[Source],
+        size: &Size,
+        abandon: Abandon,
+    ) -> Result<(), Fault> {
         let everything = &mut self.pending[0][..sources.len()];
         everything.iter_mut().zip(0..).for_each(|(entry, index)| *entry = index);
         self.children[..2].copy_from_slice(&[FIRST_LEVEL.start, 0]);
@@ -73,7 +79,7 @@ impl Tree {
         self.expansions[OUTSIDE as usize] = multipole(sources, everything);
         self.sites[0] = ROOT;
         self.found(0, FIRST_LEVEL.start as usize, ROOT_SIDE);
-        far_field::build(&mut Splitter { tree: self, sources, cancel }, size)
+        far_field::build(&mut Splitter { tree: self, sources, abandon }, size)
     }
 
     /// Sites the eight children of a cell with this side.
@@ -102,7 +108,7 @@ fn morton(at: [f32; 3]) -> u64 {
 struct Splitter<'a> {
     tree: &'a mut Tree,
     sources: &'a [Source],
-    cancel: &'a Cancel,
+    abandon: Abandon<'a>,
 }
 
 fn span(list: List) -> Range<usize> {
@@ -124,10 +130,10 @@ impl Builder for Splitter<'_> {
     }
 
     fn tally(&mut self, level: &Level, mut usage: Usage, leaf_size: u32) -> Result<Usage, Fault> {
-        let tree = &mut *self.tree;
+        let (tree, wanted) = (&mut *self.tree, !(self.abandon)());
         for cell in level.cells.start as usize..level.cells.end as usize {
             let list = &mut tree.lists[cell];
-            let splits = list.count > leaf_size && !self.cancel.is_cancelled();
+            let splits = list.count > leaf_size && wanted;
             let used = if splits { &mut usage.pending } else { &mut usage.near };
             list.start = std::mem::replace(used, *used + list.count);
             tree.children[cell] = if splits { usage.cells } else { 0 };
@@ -155,7 +161,7 @@ impl Builder for Splitter<'_> {
                 (own.par_chunks_mut(8), rooms.par_chunks_mut(8), sites[first..].par_chunks(8));
             families.into_par_iter().with_max_len(8).for_each(|(own, rooms, sites)| {
                 let parent = sites[0].parent as usize;
-                let entries = if self.cancel.is_cancelled() { &[] } else { &pending[span(lists[parent])] };
+                let entries = if (self.abandon)() { &[] } else { &pending[span(lists[parent])] };
                 let family = Family { sources: self.sources, entries, sites, side: level.side };
                 dispatch!(SimdLevel::new(), simd => family.expand(simd, &above[parent], own, rooms));
             });
