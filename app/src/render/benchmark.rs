@@ -116,7 +116,7 @@ fn redraw(gpu: &Gpu, renderer: &mut Renderer, picture: &Picture) -> [f64; 3] {
 fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
     const SPANS: u32 = 16;
     const LINES: u32 = 120_000;
-    const DRAWS: usize = 4;
+    const SECONDS_A_TRY: f64 = 0.05;
     let camera = Camera { half_span: f64::from(SIZE.y) / 2.0, ..Camera::default() };
     let picture = Picture::new(camera.view(SIZE), 1.0, Style { look, ..Style::default() });
     let u = picture.uniforms(Contents::of(Workload::new(0, LINES.into())), picture.size());
@@ -139,18 +139,21 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
     let lines = (0..LINES).map(record).collect();
     let page = Page::Lines { lines, knots: knots.collect(), colours: Vec::new().into() };
     let mut pile = Pile::default();
-    (0..DRAWS).for_each(|_| {
-        pile.add(rasteriser, &page, Frame { centre: DVec3::ZERO, scale: 1.0 }, false)
-    });
+    pile.add(rasteriser, &page, Frame { centre: DVec3::ZERO, scale: 1.0 }, false);
 
-    let one_try = || {
-        pile.rewind(rasteriser);
+    let mut draws = 1;
+    let [rate] = medians(|| {
         rasteriser.clear(&u, &[]);
         rasteriser.wait();
         let began = Instant::now();
-        pile.draw(rasteriser, &picture, &u, None);
+        for _ in 0..draws {
+            pile.rewind(rasteriser);
+            pile.draw(rasteriser, &picture, &u, None);
+        }
         rasteriser.wait();
-        [f64::from(LINES * SPANS) * DRAWS as f64 / began.elapsed().as_secs_f64()]
-    };
-    medians(one_try)[0]
+        let seconds_each = began.elapsed().as_secs_f64() / f64::from(draws);
+        draws = (SECONDS_A_TRY / seconds_each).ceil() as u32;
+        [f64::from(LINES * SPANS) / seconds_each]
+    });
+    rate
 }

@@ -8,7 +8,18 @@ use rayon::prelude::*;
 use crate::layout::{LAMP_X, LAMP_Y, LAMP_Z, Uniforms};
 
 pub const LAMP: Vec3 = Vec3::new(LAMP_X, LAMP_Y, LAMP_Z);
-pub const BAND_ROWS: usize = 64;
+const BAND_ROWS: usize = 32;
+const CACHE_LINE_WORDS: usize = 16;
+
+/// Adding this leaves a number's nearest integer in the low bits of the sum.
+const ROUNDER: f32 = (1 << 23) as f32;
+
+/// For numbers from 0 to 2²³. On the oldest x86-64, which is what we build for, `round` is a
+/// library call and `as` takes several instructions.
+#[inline(always)]
+pub fn rounded(value: f32) -> u32 {
+    (value + ROUNDER).to_bits() & 0x7f_ffff
+}
 
 /// Unlike `f32::clamp`, this has no panic to check for and turns NaN into `low`.
 #[inline(always)]
@@ -19,7 +30,7 @@ pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
 
 #[inline(always)]
 pub fn nearness(depth: f32) -> u32 {
-    (32768.0 - 32767.0 * depth / (1.0 + depth.abs())) as u32
+    rounded(32768.0 - 32767.0 * depth / (1.0 + depth.abs())) & 0xffff
 }
 
 pub fn depth_of(nearness: u32) -> f32 {
@@ -34,13 +45,12 @@ pub fn unfaded(u: &Uniforms, depth: f32) -> f32 {
 
 #[inline(always)]
 pub fn byte(share: f32) -> u32 {
-    (share * 255.0 + 0.5) as i32 as u32
+    rounded(share * 255.0) & 0xff
 }
 
 #[inline(always)]
 pub fn pack(colour: Vec4) -> u32 {
-    let bytes = (colour * 255.0 + 0.5).as_ivec4();
-    (bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24) as u32
+    u32::from_le_bytes((colour * 255.0 + ROUNDER).to_array().map(|sum| sum.to_bits() as u8))
 }
 
 #[inline(always)]
@@ -51,11 +61,7 @@ pub fn unpack(word: u32) -> Vec4 {
 /// The pixels between `bounds` whose middles lie from `low` up to `high`.
 #[inline(always)]
 pub fn pixels_between(low: f32, high: f32, bounds: Vec2) -> Range<usize> {
-    // `ceil` is a library call on the oldest x86-64, which is what we build for.
-    let pixel_from = |edge: f32| {
-        let place = clamp(edge - 0.5, bounds.x, bounds.y);
-        (place as i32 + i32::from((place as i32 as f32) < place)) as usize
-    };
+    let pixel_from = |edge| rounded(clamp(edge, bounds.x, bounds.y)) as usize;
     pixel_from(low)..pixel_from(high)
 }
 
@@ -115,6 +121,13 @@ pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
             .collect();
         canvas.par_chunks_mut(band_words).with_max_len(1).enumerate().for_each(|(index, words)| {
             let top = index * BAND_ROWS;
+            if binned.iter().all(|bins| bins.bands[index].is_empty()) {
+                return;
+            }
+            // One sweep brings the band into the cache far sooner than scattered misses would.
+            std::hint::black_box(
+                words.iter().step_by(CACHE_LINE_WORDS).fold(0, |all, word| all | word),
+            );
             let mut band = Band {
                 words,
                 skipped: index * band_words,

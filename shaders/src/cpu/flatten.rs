@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Page;
-use super::common::{Bins, clamp, unfaded, unpack};
+use super::common::{Bins, clamp, rounded, unfaded, unpack};
 use crate::layout::{
     DENSITY_TOLERANCE, DIMMED_OPACITY, DIMMED_SETBACK, HIGHLIGHT_WIDTH, LOOK_DENSITY, LineRecord,
     MOST_SEGMENTS, NEAR, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
@@ -83,8 +83,7 @@ fn segments_for(u: &Uniforms, controls: [Vec4; 4], margin: f32) -> u32 {
     let bend = (a - 2.0 * b + c).length_squared().max((b - 2.0 * c + d).length_squared()).sqrt();
     let tolerance = if u.look == LOOK_DENSITY { DENSITY_TOLERANCE } else { STROKE_TOLERANCE };
     let needed = (0.75 * bend / tolerance).sqrt().max(8.0 * (most_w - least_w) / most_w);
-    let needed = clamp(needed, 1.0, MOST_SEGMENTS);
-    needed as u32 + u32::from((needed as u32 as f32) < needed)
+    rounded(clamp(needed + 0.5, 1.0, MOST_SEGMENTS))
 }
 
 #[inline(always)]

@@ -5,7 +5,9 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::Page;
-use super::common::{Band, LAMP, byte, clamp, draw_in_bands, nearness, pack, pixels_between};
+use super::common::{
+    Band, LAMP, byte, clamp, draw_in_bands, nearness, pack, pixels_between, rounded,
+};
 use super::flatten::{Segment, flatten};
 use crate::layout::{DENSITY_UNIT, EDGE_SETBACK, FULL_LIGHT, LOOK_INK, LOOK_SOLID, Uniforms};
 
@@ -43,13 +45,14 @@ struct Walk {
     skipped: usize,
 }
 
-/// A pixel near a segment.
-struct Fragment {
-    word: usize,
-    /// How far along the segment its nearest point is, and how far the pixel lies past that.
-    t: f32,
-    past_end: f32,
-    away: f32,
+/// Four pixels of one column, near a segment.
+struct Fragments {
+    words: [usize; 4],
+    /// How far along the segment each one's nearest point is, and how far it lies past that.
+    t: Vec4,
+    past_end: Vec4,
+    away: Vec4,
+    opacity: [u32; 4],
 }
 
 impl Walk {
@@ -101,23 +104,37 @@ impl Walk {
         self.colours[0] + (self.colours[1] - self.colours[0]) * t
     }
 
+    /// Every column takes as many rows, so that no branch is mispredicted. That visits some pixels
+    /// that the capsule misses and some twice, and a maximum minds neither.
     #[inline(always)]
-    fn visit_capsule(&self, reach: f32, mut visit: impl FnMut(Fragment)) {
+    fn visit_capsule(&self, reach: f32, mut visit: impl FnMut(Fragments)) {
         let extent = self.step.x * self.secant;
         let (per_extent, thickness) = (extent.recip(), reach * self.secant);
         let direction = self.step.xy() * per_extent;
+        let fours = rounded(clamp(thickness / 2.0 + 0.5, 1.0, self.rows.y));
+        let (last_row, [from, to]) = (Vec4::splat(self.rows.y - 1.0), self.colours);
         for column in self.columns.clone() {
             let run = column as i32 as f32 + 0.5 - self.start.x;
-            let middle = self.start.y + self.slope * run;
-            for row in pixels_between(middle - thickness, middle + thickness, self.rows) {
-                let offset = Vec2::new(run, row as i32 as f32 + 0.5 - self.start.y);
-                let along = offset.dot(direction);
-                let nearest = clamp(along, 0.0, extent);
-                let away = (offset - direction * nearest).length();
-                if away < reach {
-                    let (t, past_end) = (nearest * per_extent, (along - nearest) * per_extent);
-                    visit(Fragment { word: self.word(column, row), t, past_end, away });
-                }
+            let top = self.start.y + self.slope * run - thickness;
+            let mut next = rounded(clamp(top, self.rows.x, self.rows.y)) as f32
+                + Vec4::new(0.0, 1.0, 2.0, 3.0);
+            for _ in 0..fours {
+                let rows = next.min(last_row);
+                let rise = rows + (0.5 - self.start.y);
+                let along = run * direction.x + rise * direction.y;
+                let across = rise * direction.x - run * direction.y;
+                let nearest = along.max(Vec4::ZERO).min(Vec4::splat(extent));
+                let (t, past) = (nearest * per_extent, along - nearest);
+                let away = (across * across + past * past).map(f32::sqrt);
+                let coverage = (reach - away).max(Vec4::ZERO).min(Vec4::ONE);
+                visit(Fragments {
+                    words: rows.to_array().map(|row| self.word(column, rounded(row) as usize)),
+                    opacity: (coverage * (from.w + (to.w - from.w) * t)).to_array().map(byte),
+                    past_end: past * per_extent,
+                    t,
+                    away,
+                });
+                next += 4.0;
             }
         }
     }
@@ -132,20 +149,19 @@ impl Walk {
 }
 
 #[inline(always)]
-fn keep_greater(word: &mut u32, rival: u32) {
-    *word = rival.max(*word);
+fn keep_greater(word: &mut u32, opacity: u32, rival: u32) {
+    *word = std::hint::select_unpredictable(opacity == 0, 0, rival).max(*word);
 }
 
 fn ink(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
     let reach = segment.half_width + 0.5;
     let Some(walk) = Walk::new(u, segment, reach, band) else { return };
     let [first, last] = walk.colours.map(|colour| pack(colour.with_w(0.0)));
-    walk.visit_capsule(reach, |Fragment { word, t, away, .. }| {
-        let colour = walk.colour(t);
-        let opacity = byte(clamp(reach - away, 0.0, 1.0) * colour.w);
-        if opacity != 0 {
-            let colour = if first == last { first } else { pack(colour.with_w(0.0)) };
-            keep_greater(&mut band.words[word], opacity << 24 | colour);
+    walk.visit_capsule(reach, |Fragments { words, t, opacity, .. }| {
+        // The four lie across the line, where its colour hardly changes.
+        let colour = if first == last { first } else { pack(walk.colour(t.y).with_w(0.0)) };
+        for (word, opacity) in words.into_iter().zip(opacity) {
+            keep_greater(&mut band.words[word], opacity, opacity << 24 | colour);
         }
     });
 }
@@ -155,22 +171,23 @@ fn solid(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
     let Some(walk) = Walk::new(u, segment, reach, band) else { return };
     let light = walk.thread_light(u);
     let (edge_setback, edge_shade) = (EDGE_SETBACK / u.half_span, 0.3 / (reach * reach));
-    walk.visit_capsule(reach, |Fragment { word, t, past_end, away }| {
-        let (colour, depth) = (walk.colour(t), walk.start.z + walk.step.z * t);
+    walk.visit_capsule(reach, |Fragments { words, t, past_end, away, opacity }| {
         let setback = segment.setback + (past_end * walk.step.z).abs() + edge_setback * away;
-        let key = nearness(depth + setback) << 16;
-        if key | 0xffff < band.words[word] {
-            return;
+        let keys = (walk.start.z + walk.step.z * t + setback)
+            .to_array()
+            .map(|depth| nearness(depth) << 16);
+        let lights = (light * (1.0 - edge_shade * away * away)).to_array().map(byte);
+        for lane in 0..4 {
+            let word = keys[lane] | opacity[lane] << 8 | lights[lane];
+            keep_greater(&mut band.words[words[lane]], opacity[lane], word);
         }
-        let opacity = byte(clamp(reach - away, 0.0, 1.0) * colour.w);
-        if opacity == 0 {
-            return;
-        }
-        let light = byte(light * (1.0 - edge_shade * away * away));
-        keep_greater(&mut band.words[word], key | opacity << 8 | light);
         if u.coloured != 0 {
-            let bits = (colour * Vec4::new(31.0, 63.0, 31.0, 0.0) + 0.5).as_uvec4();
-            keep_greater(&mut band.words[word + 1], key | bits.x << 11 | bits.y << 5 | bits.z);
+            let [r, g, b, _] =
+                (walk.colour(t.y) * Vec4::new(31.0, 63.0, 31.0, 0.0)).to_array().map(rounded);
+            for lane in 0..4 {
+                let word = keys[lane] | r << 11 | g << 5 | b;
+                keep_greater(&mut band.words[words[lane] + 1], opacity[lane], word);
+            }
         }
     });
 }
@@ -210,7 +227,7 @@ fn deposit<const COLOURED: bool>(u: &Uniforms, segment: &Segment, band: &mut Ban
 
 #[inline(always)]
 fn add_colour(words: &mut [u32], colour: Vec4) {
-    for (word, sum) in words.iter_mut().zip((colour + 0.5).as_ivec4().to_array()) {
-        *word = word.wrapping_add_signed(sum);
+    for (word, sum) in words.iter_mut().zip(colour.max(Vec4::ZERO).to_array()) {
+        *word = word.wrapping_add(rounded(sum));
     }
 }

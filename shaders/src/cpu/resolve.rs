@@ -5,13 +5,15 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::{IVec2, UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::common::{depth_of, nearness, pack, unfaded, unpack};
+use super::common::{depth_of, nearness, pack, rounded, unfaded, unpack};
 use crate::layout::{
-    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_INK, LOOK_SOLID, RAMP_STOPS, SHADE_STRENGTH, Uniforms,
+    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_DENSITY, LOOK_INK, LOOK_SOLID, RAMP_STOPS,
+    SHADE_STRENGTH, Uniforms,
 };
 
 /// Turns the canvas into premultiplied sRGB, in rows `u.image_stride` apart.
 pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
+    let tones = Tones::new(u);
     let rows = canvas.par_chunks((u.size.x * u.words) as usize);
     image.par_chunks_mut(u.image_stride as usize).zip(rows).enumerate().with_min_len(16).for_each(
         |(y, (pixels, row))| {
@@ -19,9 +21,16 @@ pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
                 pixels.iter_mut().zip(row).for_each(|(pixel, &word)| *pixel = ink(word));
                 return;
             }
+            if u.look == LOOK_DENSITY && u.words == 1 {
+                pixels
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(pixel, &word)| *pixel = tones.of(word).packed);
+                return;
+            }
             let words = row.chunks_exact(u.words as usize);
             for (x, (pixel, words)) in pixels.iter_mut().zip(words).enumerate() {
-                *pixel = resolve_pixel(u, canvas, IVec2::new(x as i32, y as i32), words);
+                *pixel = resolve_pixel(u, &tones, canvas, IVec2::new(x as i32, y as i32), words);
             }
         },
     );
@@ -38,14 +47,14 @@ fn ink(word: u32) -> u32 {
 }
 
 #[inline(always)]
-fn resolve_pixel(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u32 {
+fn resolve_pixel(u: &Uniforms, tones: &Tones, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u32 {
     let charge = if u.has_charges == 0 { 0 } else { words[words.len() - 1] };
     let line = match u.look {
         _ if words[0] | charge == 0 => return 0,
         _ if words[0] == 0 => Vec4::ZERO,
         LOOK_INK => premultiplied(unpack(words[0])),
         LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)),
-        _ => premultiplied(density(u, words)),
+        _ => premultiplied(density(u, tones, words)),
     };
     let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge > words[0]);
     if charge == 0 || (!is_in_front && line.w >= 1.0) {
@@ -80,7 +89,7 @@ fn covered(
     radius: f32,
     level: u32,
 ) -> Vec2 {
-    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|reach| (reach + 0.5) as i32);
+    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|reach| rounded(reach) as i32);
     let (last, mut opacity, mut count) = (u.size.as_ivec2() - 1, 0, 0);
     for offset in [IVec2::X * straight, IVec2::splat(slanted)] {
         for offset in [offset, offset.perp(), -offset, -offset.perp()] {
@@ -106,19 +115,51 @@ fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
     lit(colour, words[0]).extend(opacity_of(words[0]) * (1.0 - halo))
 }
 
+/// The tone curve and the ramp, worked out once for each leading bits of a density as an f32.
+struct Tones(Vec<Tone>);
+
+struct Tone {
+    level: f32,
+    ramp: Vec4,
+    packed: u32,
+}
+
+impl Tones {
+    /// Leaves 64 steps in each doubling, each well under one level of a colour.
+    const DROPPED_BITS: u32 = 17;
+
+    fn place(density: u32) -> u32 {
+        ((density as f32 + 1.0).to_bits() - 1f32.to_bits()) >> Self::DROPPED_BITS
+    }
+
+    fn new(u: &Uniforms) -> Self {
+        let tone = |place: u32| {
+            let density = f32::from_bits((place << Self::DROPPED_BITS) + 1f32.to_bits()) - 1.0;
+            let level = (u.tone_gain * (1.0 + density * u.tone_knee).log2()).min(1.0);
+            let along = level * (RAMP_STOPS - 1) as f32;
+            let stop = (along as u32).min(RAMP_STOPS - 2) as usize;
+            let ramp = u.ramp[stop].lerp(u.ramp[stop + 1], along - stop as f32);
+            Tone { level, ramp, packed: pack(premultiplied(ramp)) }
+        };
+        let places = if u.look == LOOK_DENSITY { Self::place(u32::MAX) + 1 } else { 0 };
+        Self((0..places).map(tone).collect())
+    }
+
+    #[inline(always)]
+    fn of(&self, density: u32) -> &Tone {
+        &self.0[Self::place(density) as usize]
+    }
+}
+
 #[inline(always)]
-fn density(u: &Uniforms, words: &[u32]) -> Vec4 {
-    let amount = words[0] as f32;
-    let tone = (u.tone_gain * (1.0 + amount * u.tone_knee).log2()).min(1.0);
-    let place = tone * (RAMP_STOPS - 1) as f32;
-    let stop = (place as u32).min(RAMP_STOPS - 2) as usize;
-    let ramp = u.ramp[stop].lerp(u.ramp[stop + 1], place - stop as f32);
+fn density(u: &Uniforms, tones: &Tones, words: &[u32]) -> Vec4 {
+    let &Tone { level, ramp, .. } = tones.of(words[0]);
     if u.coloured == 0 {
         return ramp;
     }
-    let mean = UVec3::from_slice(&words[1..]).as_vec3() / amount;
-    let colour = mean.lerp(u.core.truncate(), u.core.w * tone * tone * tone);
-    colour.extend(ramp.w * tone.midpoint(1.0))
+    let mean = UVec3::from_slice(&words[1..]).as_vec3() / words[0] as f32;
+    let colour = mean.lerp(u.core.truncate(), u.core.w * level * level * level);
+    colour.extend(ramp.w * level.midpoint(1.0))
 }
 
 fn ball(u: &Uniforms, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {

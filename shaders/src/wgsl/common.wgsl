@@ -10,7 +10,7 @@ fn thread_index(thread: vec3u) -> u32 {
 
 // Depth as 16 bits that grow towards the eye. They are finest at the target, and never run out.
 fn nearness(depth: f32) -> u32 {
-    return u32(32768.0 - 32767.0 * depth / (1.0 + abs(depth)));
+    return u32(round(32768.0 - 32767.0 * depth / (1.0 + abs(depth))));
 }
 
 fn depth_of(nearness: u32) -> f32 {
@@ -24,10 +24,10 @@ fn unfaded(depth: f32) -> f32 {
 }
 
 fn byte(share: f32) -> u32 {
-    return u32(share * 255.0 + 0.5);
+    return u32(round(share * 255.0));
 }
 
-// Of a row or column of `count` pixels, the first whose middle is at or past `edge`.
+// Of a row or column of `count` pixels, the first whose middle is past `edge`.
 fn pixel_from(edge: f32, count: f32) -> u32 {
-    return u32(ceil(clamp(edge - 0.5, 0.0, count)));
+    return u32(round(clamp(edge, 0.0, count)));
 }

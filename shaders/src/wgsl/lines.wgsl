@@ -112,7 +112,7 @@ fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
     let tolerance = select(STROKE_TOLERANCE, DENSITY_TOLERANCE, u.look == LOOK_DENSITY);
     // Wang's bound, and enough pieces that depth is nearly linear on screen along each.
     let needed = max(sqrt(0.75 * bend / tolerance), 8.0 * (most_w - least_w) / most_w);
-    return u32(clamp(ceil(needed), 1.0, MOST_SEGMENTS));
+    return u32(round(clamp(needed + 0.5, 1.0, MOST_SEGMENTS)));
 }
 
 fn bezier(a: vec4f, b: vec4f, c: vec4f, d: vec4f, t: f32) -> vec4f {

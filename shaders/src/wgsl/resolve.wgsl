@@ -54,8 +54,8 @@ fn lit(colour: vec3f, word: u32) -> vec3f {
 // Of eight points on a ring round `pixel`, how much of the word `layer` is nearer than `level`: by
 // opacity in x, and by count in y.
 fn covered(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
-    let straight = i32(radius + 0.5);
-    let slanted = i32(radius * sqrt(0.5) + 0.5);
+    let straight = i32(round(radius));
+    let slanted = i32(round(radius * sqrt(0.5)));
     var sum = vec2f(0.0);
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
