@@ -48,7 +48,8 @@ class TileSummer {
         await_fetch();
     }
 
-    DEVICE ~TileSummer() { await_fetch(); }
+    // No barrier here: a warp's lanes may leave by different ways.
+    DEVICE ~TileSummer() { await_own_fetch(); }
 
     // Whether any line that shares this thread's barriers is live.
     DEVICE bool any(bool live) { return streams() ? __syncthreads_or(live) : __any_sync(ALL_LANES, live); }
@@ -111,10 +112,14 @@ class TileSummer {
         }
     }
 
-    DEVICE static void await_fetch() {
+    DEVICE static void await_own_fetch() {
 #if __CUDA_ARCH__ >= 800
         asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+    }
+
+    DEVICE static void await_fetch() {
+        await_own_fetch();
         __syncthreads();
     }
 };

@@ -3,6 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crossbeam_channel::{Receiver, TryRecvError};
+use rayon::Scope;
+
 use super::driver::Mark;
 use super::pass::{Kernels, PassMemory, Yield};
 use crate::backend::Fault;
@@ -14,8 +17,12 @@ use crate::run::{Feed, Outcome};
 const SPIN: Duration = Duration::from_millis(2);
 const NAP: Duration = Duration::from_micros(50);
 
+/// A pass's memory back from the thread that queued its kernels, with the marks round them.
+type Queued<'a> = (&'a mut PassMemory, Result<[Mark; 2], Fault>);
+
 /// A pass on its way. Dropping it waits for its stream, so the card never outlives what it writes to.
 struct Flight<'a> {
+    queued: Receiver<Queued<'a>>,
     memory: Option<&'a mut PassMemory>,
     trace: Option<[Mark; 2]>,
     staged: Option<Staged>,
@@ -24,11 +31,22 @@ struct Flight<'a> {
 
 impl<'a> Flight<'a> {
     fn land(&mut self) -> Option<&'a mut PassMemory> {
+        let memory = self.memory.take().or_else(|| self.queued.recv().ok().map(|queued| queued.0));
         // If the wait fails the context is dead, and nothing of it runs any more.
-        self.memory.take().inspect(|memory| drop(memory.stream.wait()))
+        memory.inspect(|memory| drop(memory.stream.wait()))
     }
 
-    fn is_traced(&self) -> Result<bool, Fault> {
+    fn is_traced(&mut self) -> Result<bool, Fault> {
+        match self.queued.try_recv() {
+            Ok((memory, marks)) => {
+                self.memory = Some(memory);
+                self.trace = Some(marks?);
+            }
+            Err(TryRecvError::Disconnected) if self.trace.is_none() => {
+                return Err(Fault::Failed("a thread crashed".into()));
+            }
+            Err(_) => {}
+        }
         self.trace.as_ref().map_or(Ok(false), |[_, end]| end.is_reached())
     }
 
@@ -43,10 +61,10 @@ impl Drop for Flight<'_> {
     }
 }
 
-struct Pipeline<'a, 'b> {
+struct Pipeline<'a, 'b, 'c> {
     kernels: &'a Kernels<'a>,
     ring: &'a Ring,
-    feed: &'a mut Feed<'b>,
+    feed: &'c mut Feed<'b>,
     idle: Vec<&'a mut PassMemory>,
     /// Oldest first, which is the order of copying and of delivery.
     flights: VecDeque<Flight<'a>>,
@@ -62,37 +80,50 @@ pub(super) fn run(
 ) -> Result<(), Fault> {
     let epoch = (passes[0].stream.mark()?, feed.now());
     let idle = passes.iter_mut().collect();
-    let mut pipeline = Pipeline { kernels, ring, feed, idle, flights: VecDeque::new(), epoch };
-    let mut busy_at = pipeline.feed.now();
-    while !pipeline.feed.cancel().is_cancelled() {
-        // The bus is the narrowest neck, so it is served first.
-        if pipeline.start_copy()? || pipeline.deliver()? || pipeline.start_trace()? {
-            busy_at = pipeline.feed.now();
-        } else if pipeline.flights.is_empty() {
-            break;
-        } else if pipeline.feed.now() - busy_at > SPIN {
-            std::thread::sleep(NAP);
-        } else {
-            std::thread::yield_now();
-        }
-    }
-    Ok(())
+    let pipeline = Pipeline { kernels, ring, feed, idle, flights: VecDeque::new(), epoch };
+    rayon::in_place_scope(|scope| pipeline.run(scope))
 }
 
 /// Each stage does one thing if it can, and says whether it did.
-impl Pipeline<'_, '_> {
-    fn start_trace(&mut self) -> Result<bool, Fault> {
-        let Some(seeds) = self.idle.last().and_then(|_| self.feed.next_pass()) else {
-            return Ok(false);
+impl<'a> Pipeline<'a, '_, '_> {
+    fn run(mut self, scope: &Scope<'a>) -> Result<(), Fault> {
+        let mut busy_at = self.feed.now();
+        while !self.feed.cancel().is_cancelled() {
+            // The bus is the narrowest neck, so it is served first.
+            if self.start_copy()? || self.deliver()? || self.start_trace(scope) {
+                busy_at = self.feed.now();
+            } else if self.flights.is_empty() {
+                break;
+            } else if self.feed.now() - busy_at > SPIN {
+                std::thread::sleep(NAP);
+            } else {
+                std::thread::yield_now();
+            }
+        }
+        Ok(())
+    }
+
+    /// Readying a pass's seeds takes longer than copying its lines, so other threads do it.
+    fn start_trace(&mut self, scope: &Scope<'a>) -> bool {
+        let Some(memory) = self.idle.pop() else { return false };
+        let Some(seeds) = self.feed.next_pass() else {
+            self.idle.push(memory);
+            return false;
         };
-        let mut flight = Flight { memory: self.idle.pop(), trace: None, staged: None, copy: None };
-        flight.trace = flight
-            .memory
-            .as_mut()
-            .map(|memory| memory.start_trace(self.kernels, seeds))
-            .transpose()?;
-        self.flights.push_back(flight);
-        Ok(true)
+        let (kernels, (sender, queued)) = (self.kernels, crossbeam_channel::bounded(1));
+        let queue = move || {
+            let marks = memory.start_trace(kernels, seeds);
+            sender.send((memory, marks)).expect("a flight waits for its memory");
+        };
+        self.flights.push_back(Flight {
+            queued,
+            memory: None,
+            trace: None,
+            staged: None,
+            copy: None,
+        });
+        scope.spawn(|_| queue());
+        true
     }
 
     fn start_copy(&mut self) -> Result<bool, Fault> {
