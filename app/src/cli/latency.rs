@@ -43,6 +43,7 @@ struct Rig {
     gpu: Gpu,
     renderer: Renderer,
     bell: Receiver<()>,
+    object: ObjectId,
     home: DVec3,
     moves: usize,
 }
@@ -79,8 +80,7 @@ impl Rig {
         let wake = Arc::new(move || ring.try_send(()).unwrap_or(()));
         let mut editor = Editor::new(document, None, args.scene.resources.resources()?, wake);
         editor.resize(options.pixels().as_vec2());
-        editor.select([object]);
-        Ok(Self { editor, renderer: Renderer::new(&gpu), gpu, bell, home, moves: 0 })
+        Ok(Self { editor, renderer: Renderer::new(&gpu), gpu, bell, object, home, moves: 0 })
     }
 
     /// Takes the object a step further round a small circle, and returns when that began.
@@ -88,6 +88,7 @@ impl Rig {
         self.moves += 1;
         let turn = Vec2::from_angle(self.moves as f32 * 0.1) - Vec2::X;
         let to = self.home + turn.as_dvec2().extend(0.0) * self.editor.camera().half_span * 0.1;
+        self.editor.select([self.object]);
         let began = Instant::now();
         self.editor.move_selection(|_, _| to);
         began
@@ -108,7 +109,6 @@ impl Rig {
 
     fn time_to_finish(&mut self) -> Result<Duration> {
         let began = self.step();
-        self.editor.commit();
         self.finish()?;
         Ok(began.elapsed())
     }
@@ -119,7 +119,10 @@ impl Rig {
         began.elapsed()
     }
 
+    /// Lets go, and waits for the whole picture.
     fn finish(&mut self) -> Result<()> {
+        self.editor.select([]);
+        self.editor.commit();
         self.update_until(|rig| {
             while rig.draw() {}
             rig.editor.is_at_rest()

@@ -19,6 +19,10 @@ const PLAYING_TIME: f64 = 6.0;
 /// Steps in a whole flight.
 const STEPS: f64 = 100.0;
 
+/// Among more charges than this, a selected one is read only once the hand has let go: the energy
+/// is a sum over all pairs, and would take every core from the lines.
+const MOST_CHARGES_READ_LIVE: usize = 500;
+
 /// An answer that a thread of its own keeps up to date with a question and a field.
 struct Meter<Question, Answer> {
     worker: Worker<(Question, Arc<Field>), Answer>,
@@ -174,10 +178,14 @@ impl Editor {
     /// Asks for stale readings, and has the picture drawn again if anything that it shows changed.
     pub(super) fn refresh_readings(&mut self, deadline: Instant) -> Result<()> {
         let (field, source) = (self.tracing.field(), self.selected_source());
+        let in_motion = self.is_holding() || self.uncommitted;
+        let affordable = !in_motion || self.document.scene.charges.len() <= MOST_CHARGES_READ_LIVE;
         let (instruments, bench) = (&self.document.instruments, &mut self.bench);
         let is_new = bench.readings.follow(instruments.as_question().zip(field), deadline)?;
         // The panels were laid out before these numbers came.
-        if bench.selected.follow(source.zip(field), Instant::now())? || is_new {
+        if bench.selected.follow(source.filter(|_| affordable).zip(field), Instant::now())?
+            || is_new
+        {
             (self.wake)();
         }
         let showing = (source, instruments.flight.progress);

@@ -17,7 +17,6 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::user::{DIPOLE, on_cpu};
 
-const ACTIONS: usize = 3000;
 const CANVAS: Vec2 = Vec2::new(200.0, 150.0);
 
 const TOOLS: [Place; 5] = [
@@ -110,12 +109,22 @@ fn act(editor: &mut Editor, rng: &mut TestRng) {
 
 #[test]
 fn nothing_panics_blanks_or_piles_up() {
+    act_at_random(300, 1);
+}
+
+#[test]
+#[ignore = "needs about a minute"]
+fn nothing_panics_blanks_or_piles_up_in_a_long_sitting() {
+    act_at_random(3000, 7);
+}
+
+fn act_at_random(actions: usize, seed: u8) {
     let document = Document::from_toml(&format!("[lines]\nper_unit_charge = 8\n{DIPOLE}")).unwrap();
     let mut editor = Editor::new(document, None, on_cpu(), Arc::new(|| ()));
     let (mut screen, mut rng) =
-        (Screen::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]));
+        (Screen::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
     editor.resize(CANVAS);
-    for number in 0..ACTIONS {
+    for number in 0..actions {
         act(&mut editor, &mut rng);
         editor.update(number as f64 / 20.0, &mut screen);
 

@@ -1,7 +1,7 @@
 //! The presets, each with a picture and a sentence.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use assets::Preset;
@@ -28,22 +28,31 @@ const GAP: f32 = 12.0;
 /// A thumbnail is a figure this many times the card's size, made small.
 const REDUCTION: f32 = 2.1;
 const MOST_LINES: usize = 2500;
+/// Thumbnails are handed over this often, and what is in sight is looked at again.
+const SITTING: Duration = Duration::from_millis(120);
 
 const SHELVES: [&str; 4] = ["Charges", "Lessons", "Conductors and dielectrics", "Instruments"];
 
 pub struct Gallery {
     cards: Vec<Card>,
-    painter: Worker<(Document, f32), ColorImage>,
-    /// The card whose picture is being made.
-    painting: usize,
+    painter: Worker<(Vec<Order>, f32), Vec<Thumbnail>>,
+}
+
+/// A card's place, and its document in the theme that is wanted.
+type Order = (usize, Document);
+
+struct Thumbnail {
+    card: usize,
+    theme: Theme,
+    image: Option<ColorImage>,
 }
 
 struct Card {
     preset: Preset,
     document: Document,
     picture: Option<TextureHandle>,
-    /// The theme that its picture was last asked for in.
-    asked: Option<Theme>,
+    /// The theme that its picture was last tried in.
+    tried: Option<Theme>,
     in_sight: bool,
 }
 
@@ -51,32 +60,51 @@ impl Gallery {
     pub fn new(wake: Wake) -> Self {
         let cards = assets::PRESETS.iter().filter_map(|&preset| {
             let document = Document::from_toml(preset.toml).ok()?;
-            Some(Card { preset, document, picture: None, asked: None, in_sight: false })
+            Some(Card { preset, document, picture: None, tried: None, in_sight: false })
         });
         let mut cards: Vec<_> = cards.collect();
         cards.sort_by_key(Card::shelf);
-        let painter = Worker::new(wake, |(document, scale)| thumbnail(document, scale));
-        Self { cards, painter, painting: 0 }
+        let painter = Worker::new(wake, |(orders, scale)| Ok(thumbnails(orders, scale)));
+        Self { cards, painter }
     }
 
-    /// Takes the picture that is ready and asks for the next, of a card in sight if any lacks one.
-    /// A card whose picture fails has none.
+    /// Takes the pictures that are ready and asks for the rest, of the cards in sight first.
     fn paint_next(&mut self, ctx: &egui::Context) {
-        if let Some(outcome) = self.painter.take(Instant::now()) {
-            let card = &mut self.cards[self.painting];
+        let Ok(ready) = self.painter.take(Instant::now()).transpose() else { return };
+        for Thumbnail { card, theme, image } in ready.into_iter().flatten() {
+            let card = &mut self.cards[card];
             let load = |image| ctx.load_texture(card.preset.name, image, TextureOptions::LINEAR);
-            card.picture = outcome.ok().map(load);
+            (card.picture, card.tried) = (image.map(load), Some(theme));
             ctx.request_repaint();
         }
+        if self.painter.is_busy() {
+            return;
+        }
         let theme = if ctx.theme() == egui::Theme::Dark { Theme::Dark } else { Theme::Light };
-        let lacking =
-            self.cards.iter_mut().enumerate().filter(|(_, card)| card.asked != Some(theme));
-        let next = lacking.min_by_key(|(_, card)| !card.in_sight);
-        if let Some((index, card)) = next.filter(|_| !self.painter.is_busy()) {
-            (self.painting, card.asked, card.document.style.theme) = (index, Some(theme), theme);
-            self.painter.submit((card.document.clone(), ctx.pixels_per_point()));
+        let lacking = self.cards.iter().enumerate().filter(|(_, card)| card.tried != Some(theme));
+        let mut orders: Vec<Order> =
+            lacking.map(|(index, card)| (index, card.document.clone())).collect();
+        orders.iter_mut().for_each(|(_, document)| document.style.theme = theme);
+        orders.sort_by_key(|&(index, _)| !self.cards[index].in_sight);
+        if !orders.is_empty() {
+            self.painter.submit((orders, ctx.pixels_per_point()));
         }
     }
+}
+
+/// As many as one sitting allows, and at least one. A card whose picture fails has none.
+fn thumbnails(orders: Vec<Order>, pixels_per_point: f32) -> Vec<Thumbnail> {
+    let began = Instant::now();
+    let in_time = orders
+        .into_iter()
+        .enumerate()
+        .take_while(|(done, _)| *done == 0 || began.elapsed() < SITTING);
+    let painted = in_time.map(|(_, (card, document))| Thumbnail {
+        card,
+        theme: document.style.theme,
+        image: thumbnail(document, pixels_per_point).ok(),
+    });
+    painted.collect()
 }
 
 fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage> {

@@ -67,14 +67,14 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
     let Some(field) = editor.tracing().field().cloned() else { return };
     let scene = &editor.document().scene;
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
-    let only_bodies = scene.sources().next().is_none();
+    let no_sources = scene.sources().next().is_none();
     let per_unit = format!("Lines per {}", scene.units.charge.symbol());
     let traced = editor.tracing().shown().map_or(0, |run| run.seeds.len());
     let usual = crate::editor::objects::Charges::usual_size(scene);
     editor.edit_part(
         |document| &mut document.seeding,
         |seeding| {
-            if many || only_bodies || seeding.total.is_some() || field.extent().is_empty() {
+            if many || no_sources || seeding.total.is_some() {
                 let mut total = seeding.total.unwrap_or(traced);
                 if widgets::slider(ui, "Lines in all", &mut total, 10..=2_000_000) {
                     seeding.total = Some(total);
