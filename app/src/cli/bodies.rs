@@ -5,13 +5,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use compute::poisson::{ConductorReading, Estimate, Response};
 use compute::run::{Cancel, Resources, Runner};
-use compute::scene::{Conductor, Model, Scene};
+use compute::scene::{ChargeUnit, Conductor, Model, Scene};
 use serde_json::{Value, json};
 
 use super::info::Report;
 use super::print;
 use crate::view::estimates::{self, LOOSEST};
 use crate::view::format::number;
+
+const AVOGADRO: f64 = 6.022_140_76e23;
 
 pub(super) fn add(
     report: &mut Report,
@@ -64,7 +66,11 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     );
     if let Some(energy) = response.reaction_energy(scene) {
         let unit = if scene.model == Model::TwoD { "J/m" } else { "J" };
-        report.add("reaction_energy", json!(energy.value), estimates::si(energy, unit));
+        let mut text = estimates::si(energy, unit);
+        if scene.units.charge == ChargeUnit::Elementary && scene.model != Model::TwoD {
+            text += &format!(", or {}", estimates::si(energy.scaled(AVOGADRO), "J/mol"));
+        }
+        report.add("reaction_energy", json!(energy.value), text);
     }
     if let Some(size) = response.grid_size() {
         let solve = response.convergence();

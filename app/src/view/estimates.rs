@@ -113,7 +113,7 @@ impl Reading {
 pub fn caution(looseness: f64) -> String {
     format!(
         "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",
-        number(100.0 * looseness, 1)
+        (100.0 * looseness).ceil()
     )
 }
 

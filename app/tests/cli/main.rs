@@ -1,5 +1,6 @@
 //! The commands, run as real processes.
 
+mod bodies;
 #[cfg(unix)]
 mod broker;
 mod describe;

@@ -1,5 +1,6 @@
 //! Tests of the window, driven as a user would drive it.
 
+mod bodies;
 mod diagnostics;
 mod drawing;
 mod editing;

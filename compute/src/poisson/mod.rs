@@ -12,8 +12,8 @@
 //! | The residual in f64, and corrections in f32 | `balance`, `multigrid`, `levels`, `cpu` |
 //! | The field near the bodies and far from them | `table`, `equivalent`, `response` |
 //!
-//! Every answer is found twice, the first time on a grid half as fine. That one is the preview, the
-//! first guess for the other, and the measure of its error.
+//! Every answer is found twice, the first time on a grid half as fine. That one is the first guess
+//! for the other, and the measure of its error.
 
 mod balance;
 mod capacitance;

@@ -23,6 +23,8 @@ use super::{SolveError, checks};
 use crate::field::Sample;
 use crate::scene::{BodyId, Held, Scene};
 
+/// About the nodes of a preview in the plane and in space, besides those that reach to infinity.
+const PREVIEW_NODES: [f64; 2] = [16e3, 70e3];
 /// Room for multigrid's lists of parents and children, and for its partial sums.
 const SMALL_ARRAYS: usize = 1 << 18;
 
@@ -64,7 +66,7 @@ pub struct Quality {
 impl Quality {
     pub const DEFAULT: Self = Self { fineness: 1.0, tolerance: 1e-6 };
 
-    /// The first answer, and the yardstick for this one's error.
+    /// The first guess for this one, and the yardstick for its error.
     pub fn coarser(self) -> Self {
         Self { fineness: self.fineness / 2.0, tolerance: self.tolerance * 10.0 }
     }
@@ -113,6 +115,14 @@ impl<'a> Problem<'a> {
         checks::check(scene, &setting)?;
         let spacing = (!setting.extent.is_empty()).then(|| Spacing::new(scene, &setting));
         Ok(Self { scene, setting, bare, spacing })
+    }
+
+    /// A solve that is quick enough to follow a drag, if a grid is needed at all.
+    pub fn preview_quality(&self) -> Option<Quality> {
+        let nodes = self.spacing.as_ref()?.grid(1.0).len() as f64;
+        let share = PREVIEW_NODES[usize::from(!self.setting.is_flat)] / nodes;
+        let fineness = share.powf((self.setting.dimensions() as f64).recip()).min(0.5);
+        Some(Quality { fineness, tolerance: 2e-4 })
     }
 
     /// The most that a solve holds, found without doing any of it.

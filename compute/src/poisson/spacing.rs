@@ -6,7 +6,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::grid::{Axis, Grid};
+use super::grid::{Axis, Grid, locate};
 use super::setting::Setting;
 use crate::geometry::{Hull, Primitive};
 use crate::scene::Scene;
@@ -45,6 +45,9 @@ struct Demand {
 /// A family of grids for one scene, alike but for their fineness.
 pub(crate) struct Spacing {
     demands: [Vec<Demand>; 3],
+    /// The planes of sheets that are square to each axis. A rim is placed far better by nodes that
+    /// lie in its sheet than by edges that pass through it.
+    sheets: [Vec<f64>; 3],
     /// The range of each axis that has steady growth.
     inner: [(f64, f64); 3],
     tuning: &'static Tuning,
@@ -60,6 +63,7 @@ impl Spacing {
         let floor = |axis| if axis == 1 && setting.has_plane() { 0.0 } else { low[axis] };
         let mut spacing = Self {
             demands: Default::default(),
+            sheets: Default::default(),
             inner: [0, 1, 2].map(|axis| (floor(axis), high[axis])),
             tuning: if setting.is_flat { &FLAT } else { &DEEP },
             dimensions: setting.dimensions(),
@@ -105,6 +109,9 @@ impl Spacing {
                 let inner =
                     inner.into_iter().flat_map(|half| [-half, half].map(|d| hull.centre[axis] + d));
                 inner.chain([from, to]).for_each(|face| self.demand(axis, face, face, at_edge));
+                if is_metal && to - from < at_edge / 8.0 {
+                    self.sheets[axis].push(hull.centre[axis]);
+                }
                 (2.0 * (to - from) / across).max(at_edge)
             } else if is_round || !corners.is_empty() {
                 corners
@@ -177,7 +184,7 @@ impl Spacing {
                 |d: &Demand| d.step * self.thrift + growth * (d.from - at).max(at - d.to).max(0.0);
             self.demands[axis].iter().map(wanted).fold(f64::INFINITY, f64::min) / fineness
         };
-        let mut nodes = spread(self.inner[axis], &step_at);
+        let mut nodes = spread(self.inner[axis], &self.sheets[axis], &step_at);
         let ratio = OUTER_RATIO.powf(fineness.powf(-0.35));
         extend(&mut nodes, ratio, self.tuning.far * fineness * fineness);
         if !(axis == 1 && self.has_plane) {
@@ -199,9 +206,9 @@ fn facing_axis(hull: &Hull, axis: usize) -> Option<usize> {
     candidates.into_iter().find(|&own| hull.turn.col(own)[axis].abs() > 1.0 - 1e-10)
 }
 
-/// Nodes from end to end of a range, with steps that follow `step_at`. Nothing here favours one
-/// direction, so a symmetric scene gets a symmetric grid.
-fn spread((from, to): (f64, f64), step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
+/// Nodes from end to end of a range, with steps that follow `step_at` and a node at each anchor that
+/// has room for one. Nothing here favours one direction, so a symmetric scene gets a symmetric grid.
+fn spread((from, to): (f64, f64), anchors: &[f64], step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
     let (mut marks, mut pending) = (vec![(from, 0.0)], vec![to]);
     while let (Some(&(start, steps)), Some(&end)) = (marks.last(), pending.last()) {
         let step = step_at(start.midpoint(end));
@@ -213,14 +220,29 @@ fn spread((from, to): (f64, f64), step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
         }
     }
     let (coordinates, steps): (Vec<f64>, Vec<f64>) = marks.into_iter().unzip();
-    let total = steps[steps.len() - 1];
-    // An even count leaves a node on the middle plane.
-    let count = 2.0 * (total / 2.0).ceil();
-    let node = |k: u32| {
-        let (i, share) = super::grid::locate(&steps, total * f64::from(k) / count);
-        coordinates[i] + (coordinates[i + 1] - coordinates[i]) * share
+    let mut stops = vec![from, to];
+    let is_apart = |a: f64, b: f64| a == b || (a - b).abs() > step_at(a) / 2.0;
+    let has_room = |at: &f64| {
+        (from..to).contains(at) && anchors.iter().chain([&from]).all(|other| is_apart(*at, *other))
     };
-    (0..=count as u32).map(node).collect()
+    stops.extend(anchors.iter().copied().filter(has_room));
+    stops.sort_by(f64::total_cmp);
+    stops.dedup();
+    // With no anchor, an even count leaves a node on the middle plane.
+    let multiple = if stops.len() == 2 { 2.0 } else { 1.0 };
+    let mut nodes = vec![from];
+    for pair in stops.windows(2) {
+        let [first, last] = [pair[0], pair[1]].map(|at| interpolate(&coordinates, &steps, at));
+        let count = multiple * ((last - first) / multiple - 1e-6).ceil().max(1.0);
+        let inner = (1..count as u32).map(|k| first + (last - first) * f64::from(k) / count);
+        nodes.extend(inner.map(|step| interpolate(&steps, &coordinates, step)).chain([pair[1]]));
+    }
+    nodes
+}
+
+fn interpolate(xs: &[f64], ys: &[f64], at: f64) -> f64 {
+    let (i, share) = locate(xs, at);
+    ys[i] + (ys[i + 1] - ys[i]) * share
 }
 
 /// Carries on past the last node, with steps that grow by a fixed ratio.

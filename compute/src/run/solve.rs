@@ -89,17 +89,27 @@ impl Runner {
         }
         let sources = |at| bare.sample(at);
         let problem = Problem::new(scene, &sources)?;
-        let (rough, full) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
-        let start = earlier.as_ref().and_then(|field| field.response()).map(Response::coarsest);
-        let coarse = Arc::new(self.in_workshop(&problem, rough, errand, |workshop| {
-            problem.solve(rough, start, workshop)
-        })?);
-        drop(earlier);
-        if let Some(show) = show.filter(|_| coarse.is_preview()) {
-            let preview = self.remember(bare.with_response(Arc::clone(&coarse)));
-            show(self, preview, errand)?;
-            rest(errand.cancel)?;
+        if let Some((show, sketch)) = show.zip(problem.preview_quality()) {
+            let start = earlier.as_ref().and_then(|field| field.response()).map(Response::coarsest);
+            match self.in_workshop(&problem, sketch, errand, |workshop| {
+                problem.solve(sketch, start, workshop)
+            }) {
+                Ok(response) => {
+                    let preview = self.remember(bare.with_response(Arc::new(response)));
+                    show(self, preview, errand)?;
+                    rest(errand.cancel)?;
+                }
+                // What so coarse a grid cannot do, a finer one still may.
+                Err(RunError::Scene(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
+        drop(earlier);
+        // From here on nothing is carried over, so the window's numbers are the command line's.
+        let (rough, full) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
+        let coarse = Arc::new(self.in_workshop(&problem, rough, errand, |workshop| {
+            problem.solve(rough, None, workshop)
+        })?);
         let fine = self.in_workshop(&problem, full, errand, |workshop| {
             problem.refine(full, coarse, workshop)
         })?;

@@ -46,6 +46,15 @@ fn bodies_with_edges_have_their_capacitances_however_they_are_turned() {
     }
 }
 
+/// The value solves Love's integral equation for a gap of a tenth of the radius.
+#[test]
+fn two_close_discs_have_their_fringe() {
+    let disc = |y| solid(Geometry::Disc { radius: 1.0 }, [0.0, y, 0.0]);
+    let field =
+        space().metal(disc(0.05), COULOMB / 2.0).metal(disc(-0.05), -COULOMB / 2.0).solved();
+    assert!((charge_on(&field, 0).value / (9.2331 / PI) - 1.0).abs() < 5e-3);
+}
+
 #[test]
 fn two_spheres_have_their_capacitance_matrix() {
     let pair = space().isolated(ball(2.0, [0.0; 3]), 1.0).metal(ball(2.0, [6.0, 0.0, 0.0]), 7.0);
