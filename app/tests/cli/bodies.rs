@@ -56,7 +56,7 @@ fn a_key_that_does_not_belong_is_named() {
         ("[[conductor]]\nshape = \"box\"\nsize = [1]", "two or three"),
         ("[[conductor]]\nshape = \"polygon\"", "needs `points`"),
         ("[[space_charge]]\nshape = \"plane\"\ncharge = 1", "only a conductor"),
-        ("[[conductor]]\nradius = nan", "conductor 1 needs sizes"),
+        ("[[conductor]]\nradius = -1", "conductor 1 needs sizes"),
     ] {
         sandbox.write("scene.toml", table);
         sandbox.fails("info scene.toml", 1, cause);
