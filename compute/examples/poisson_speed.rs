@@ -49,7 +49,8 @@ fn jacobi<T: Real>(device: DeviceId, side: usize) -> Outcome {
     Ok(())
 }
 
-/// A ball at one volt in a grounded box of space charge, from a guess of zero.
+/// A ball at one volt in a grounded box of space charge, from a guess of zero. A first solve finds how
+/// many cycles bring the true residual, measured in f64, to a millionth.
 fn multigrid(device: DeviceId, side: usize) -> Outcome {
     let grid = Uniform::new([side; 3], |place| {
         let at = DVec3::from_array(place.map(|k| k as f64 / side as f64));
@@ -59,17 +60,23 @@ fn multigrid(device: DeviceId, side: usize) -> Outcome {
             Node::Free(10.0 / (side * side) as f32)
         }
     });
+    let mut solver = Multigrid::new(&grid, device)?;
+    let mut residual = f64::INFINITY;
+    let mut needed = 0;
+    while residual > 1e-6 && needed < 20 {
+        needed += 1;
+        if solver.cycle()? < 1e-5 {
+            residual = grid.residual(solver.potential()?) / grid.residual(grid.start());
+        }
+    }
     for _ in 0..3 {
         let start = Instant::now();
         let mut solver = Multigrid::new(&grid, device)?;
-        let (ready, mut cycles) = (start.elapsed(), 1);
-        while solver.cycle()? > 1e-6 {
-            cycles += 1;
-        }
+        let ready = start.elapsed();
+        (0..needed).try_for_each(|_| solver.cycle().map(drop))?;
         let solving = start.elapsed() - ready;
-        let residual = grid.residual(solver.potential()?) / grid.residual(grid.start());
         println!(
-            "Multigrid {side}³: {cycles} cycles in {solving:.1?} after {ready:.0?} to set up; true residual {residual:.1e}"
+            "Multigrid {side}³: residual {residual:.1e} after {needed} cycles in {solving:.1?}; the matrices took {ready:.0?}"
         );
     }
     Ok(())

@@ -6,7 +6,7 @@ use compute::analysis::Plane;
 use compute::field::Field;
 use compute::poisson::{Contestant, Race};
 use egui::{Color32, ColorImage, Context, Image, TextureHandle, TextureOptions, Ui, vec2};
-use egui_plot::{Legend, Line, Plot, PlotPoints};
+use egui_plot::{GridMark, Legend, Line, Plot, PlotPoints};
 use glam::DVec3;
 
 use super::paint::colour32;
@@ -103,11 +103,8 @@ impl Relaxation {
                 ui.add(
                     Image::new(&*texture).fit_to_exact_size(vec2(PICTURE, PICTURE)).alt_text(name),
                 );
-                widgets::readout(
-                    ui,
-                    &format!("{name}, {step} {}", contestant.steps()),
-                    &format::number(contestant.residual(), 2),
-                );
+                let residual = format::number(contestant.residual(), 2);
+                ui.label(format!("{name}, {step} {}: {residual}", contestant.steps()));
             }
         });
     }
@@ -133,6 +130,8 @@ impl Relaxation {
             .allow_scroll(false)
             .show_x(false)
             .show_y(false)
+            .x_grid_spacer(|_| marks(0..=4, 1))
+            .y_grid_spacer(|_| marks(-6..=0, 2))
             .x_axis_label("Sweeps or cycles")
             .y_axis_label("Residual")
             .x_axis_formatter(|mark, _| power(mark.value))
@@ -158,8 +157,13 @@ impl Relaxation {
                 (self.race, self.frames) = (Race::new(&self.field, self.plane), 0);
             }
         });
-        widgets::slider(ui, "Sweeps a frame", &mut self.sweeps_a_frame, 1..=200);
+        widgets::slider(ui, "Jacobi's pace", &mut self.sweeps_a_frame, 1..=200);
     }
+}
+
+/// Marks at whole powers of ten. They claim a wide step, so that the plot labels every one.
+fn marks(powers: std::ops::RangeInclusive<i32>, step: usize) -> Vec<GridMark> {
+    powers.step_by(step).map(|power| GridMark { value: power.into(), step_size: 3.0 }).collect()
 }
 
 /// The potential in bands of colour, with the metal dark.

@@ -39,7 +39,7 @@ pub(super) fn metal(stage: &Stage) -> Colour {
 
 pub(super) fn draw(list: &mut DisplayList, stage: &Stage) {
     for body in all_seen(stage) {
-        if in_section(stage) {
+        if in_section(stage) || (body.hull.is_plane() && !stage.view.is_orbit()) {
             body.draw_section(list)
         } else {
             body.draw_solid(list)
@@ -73,7 +73,11 @@ impl Seen<'_> {
     /// Its outlines, in pieces a few points long.
     pub fn rims(&self) -> Vec<Vec<Facet>> {
         let reach = self.plane_reach();
-        self.hull.rims(384, self.stage.view.camera.target, reach / 2.0, reach)
+        let mut rims = self.hull.rims(384, self.stage.view.camera.target, reach / 2.0, reach);
+        // A sheet's ends have no length to show anything on.
+        let shortest = if self.hull.is_plane() { 0.0 } else { 1e-6 * self.hull.extent().radius() };
+        rims.iter_mut().for_each(|rim| rim.retain(|piece| piece.size() > shortest));
+        rims
     }
 
     /// The facets that are turned towards the eye.

@@ -68,7 +68,8 @@ impl Grid {
         let stride = (self.potential.len() / 4096) | 1;
         let nodes = self.potential.iter().zip(&self.field).step_by(stride);
         let (mut potentials, mut strengths): (Vec<f64>, Vec<f64>) = nodes
-            .filter(|(potential, _)| potential.is_finite())
+            // Metal, and what it shields, would crowd the levels round its own potential.
+            .filter(|(potential, field)| potential.is_finite() && **field != Vec3::ZERO)
             .map(|(&potential, field)| (f64::from(potential), field.as_dvec3().length()))
             .unzip();
         if potentials.is_empty() {

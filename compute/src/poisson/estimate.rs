@@ -1,7 +1,8 @@
 //! Numbers that know how good they are.
 
-/// No figure is claimed to be better than this share of its scale, since two grids can agree by chance.
-const FLOOR: f64 = 5e-4;
+/// No figure is claimed to be better than this share of its scale, since two grids can agree by chance:
+/// for smooth bodies, and for those with edges.
+const FLOORS: [f64; 2] = [5e-4, 1.5e-3];
 
 /// A value, and the likely size of its discretisation error.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,9 +20,9 @@ impl Estimate {
     /// From the answer on the grid and on one half as fine. A second-order error is a third of
     /// their difference and a first-order one, as at an edge, is all of it.
     pub(crate) fn from_grids(fine: f64, coarse: Option<f64>, scale: f64, has_edges: bool) -> Self {
-        let share = if has_edges { 1.0 } else { 0.5 };
+        let (share, floor) = if has_edges { (1.0, FLOORS[1]) } else { (0.5, FLOORS[0]) };
         let error = coarse
-            .map_or(f64::INFINITY, |coarse| (share * (fine - coarse).abs()).max(FLOOR * scale));
+            .map_or(f64::INFINITY, |coarse| (share * (fine - coarse).abs()).max(floor * scale));
         Self { value: fine, error }
     }
 

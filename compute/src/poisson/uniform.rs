@@ -192,8 +192,9 @@ fn relax<T: Real>(potential: &[T], source: &[T], columns: usize, start: usize, o
 /// dimensions.
 pub struct Multigrid {
     stages: Box<dyn Stages>,
-    descent: Descent,
-    first_energy: f64,
+    /// With the energy that it began at.
+    descent: Option<(Descent, f64)>,
+    /// Until the first cycle, the right-hand side.
     potential: Vec<f32>,
     start: Uniform<f32>,
     _backend: Box<dyn Backend>,
@@ -202,31 +203,34 @@ pub struct Multigrid {
 impl Multigrid {
     pub fn new(grid: &Uniform<f32>, device: DeviceId) -> Result<Self, SolveError> {
         let backend = backend::open(device)?;
-        let mut stages = backend.multigrid(ladder(grid))?;
+        let stages = backend.multigrid(ladder(grid))?;
         let right: Vec<f32> = (0..grid.source.len())
             .into_par_iter()
             .map(|node| grid.unbalanced(&grid.potential, node) as f32)
             .collect();
-        let descent = Descent::begin(&mut *stages, &right)?;
-        Ok(Self {
-            stages,
-            first_energy: descent.energy,
-            descent,
-            potential: right,
-            start: grid.clone(),
-            _backend: backend,
-        })
+        Ok(Self { stages, descent: None, potential: right, start: grid.clone(), _backend: backend })
     }
 
     /// Takes one step, and returns the preconditioned residual's norm over the first one's.
     pub fn cycle(&mut self) -> Result<f64, SolveError> {
-        if self.descent.energy > f64::from(f32::MIN_POSITIVE.sqrt()) * self.first_energy {
-            self.descent.step(&mut *self.stages)?;
+        let (descent, first) = match &mut self.descent {
+            Some(begun) => begun,
+            none => {
+                let descent = Descent::begin(&mut *self.stages, &self.potential)?;
+                let first = descent.energy;
+                none.insert((descent, first))
+            }
+        };
+        if descent.energy > f64::from(f32::MIN_POSITIVE.sqrt()) * *first {
+            descent.step(&mut *self.stages)?;
         }
-        Ok((self.descent.energy / self.first_energy.max(f64::MIN_POSITIVE)).abs().sqrt())
+        Ok((descent.energy / first.max(f64::MIN_POSITIVE)).abs().sqrt())
     }
 
     pub fn potential(&mut self) -> Result<&[f32], SolveError> {
+        if self.descent.is_none() {
+            return Ok(self.start.start());
+        }
         self.stages.solution(&mut self.potential)?;
         let start = &self.start;
         let held = self.potential.iter_mut().enumerate().filter(|(node, _)| !start.is_free(*node));
