@@ -19,7 +19,7 @@ use crate::memory::staging::{HostMemory, Staged};
 use crate::workload::Method;
 
 /// Seeds that one thread converts at a time.
-const SEED_GRAIN: usize = 1 << 14;
+const SEED_GRAIN: usize = 1 << 12;
 /// Enough blocks for each multiprocessor to hide the packing kernel's scattered accesses.
 const PACK_BLOCKS_RESIDENT: u32 = 8;
 
