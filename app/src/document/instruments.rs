@@ -220,7 +220,7 @@ mod tests {
     fn impossible_instruments_are_refused_by_name() {
         for (table, cause) in [
             ("gauss = [{ shape = 'sphere', at = [0, 0], radius = 0 }]", "above zero"),
-            ("gauss = [{ shape = 'sphere', at = [0, 0], radius = nan }]", "above zero"),
+            ("gauss = [{ shape = 'sphere', at = [0, 0], radius = nan }]", "finite"),
             ("gauss = [{ shape = 'sphere', at = [0, 0], size = [1, 1] }]", "size"),
             ("particle = [{ q = 1, mass = 0, at = [0, 0] }]", "mass"),
             ("particle = [{ q = 1, mass = inf, at = [0, 0] }]", "mass"),
