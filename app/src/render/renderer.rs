@@ -22,6 +22,9 @@ use crate::view::Colour;
 /// Drawing time in a frame whose picture differs from the last, and in one that only adds to it.
 const WHILE_MOVING: Duration = Duration::from_millis(10);
 const AT_REST: Duration = Duration::from_millis(30);
+/// Where the rest of a frame is slower than that, drawing takes as long, up to this. Otherwise a slow
+/// display would spend nearly all of its time showing a picture that hardly grows.
+const MOST_AT_REST: Duration = Duration::from_millis(120);
 /// How long the picture must hold still before dropped lines are traced again.
 const SETTLING: Duration = Duration::from_millis(250);
 /// The display budget on a card with memory of its own, and on one that shares the host's.
@@ -77,6 +80,8 @@ pub struct Renderer {
     target: Option<(wgpu::Texture, wgpu::TextureView)>,
     lines_drawn: usize,
     frame_time: Duration,
+    /// When the last frame ended, if it left something to draw.
+    paused: Option<Instant>,
 }
 
 impl Renderer {
@@ -101,6 +106,7 @@ impl Renderer {
             target: None,
             lines_drawn: 0,
             frame_time: Duration::ZERO,
+            paused: None,
         }
     }
 
@@ -179,11 +185,14 @@ impl Renderer {
         }
         let mut new_texture = false;
         if is_moving || self.has_undrawn() {
-            self.accumulate(picture, &u, if is_moving { WHILE_MOVING } else { AT_REST });
+            let at_rest =
+                self.paused.map_or(AT_REST, |since| since.elapsed().clamp(AT_REST, MOST_AT_REST));
+            self.accumulate(picture, &u, if is_moving { WHILE_MOVING } else { at_rest });
             new_texture = self.present(&u);
             self.frame_time = started.elapsed();
         }
         let has_undrawn = self.has_undrawn();
+        self.paused = has_undrawn.then(Instant::now);
         let is_due = |since: &mut Instant| !has_undrawn && since.elapsed() >= SETTLING;
         let retrace = self.incomplete_since.take_if(is_due).is_some();
         let is_waiting = self.incomplete_since.is_some() || self.rasteriser.has_failed();
