@@ -89,6 +89,7 @@ fn draw_on_sheet(
             Grid::sample(field, sheet.nodes(f64::from(step) / stage.view.points_per_length()));
         map::draw(list, stage, &sheet, &grid, step * 0.4);
         if layers.equipotentials {
+            document.probes.iter().for_each(|&at| probes::take_room(&mut crowd, stage, at));
             equipotentials::draw(list, stage, field, &grid, crowd, fitted);
         }
     }

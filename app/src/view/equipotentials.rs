@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::crowd::{Crowd, footprint};
 use super::scale::is_under_bar;
-use super::{Colour, DisplayList, Item, Layer, Map, Path, Stage, Text, format};
+use super::{Colour, DisplayList, Item, Layer, Map, Path, Sheet, Stage, Text, format};
 
 const LEVELS: usize = 14;
 const MOST_LABELS: usize = 40;
@@ -59,7 +59,10 @@ pub(super) fn draw(
     mut crowd: Crowd,
     fitted: bool,
 ) {
-    let levels = grid.levels(LEVELS);
+    // Levels come from a grid of their own, so that they do not change with the detail.
+    let sheet = Sheet::new(stage);
+    let levels =
+        Grid::sample(field, sheet.nodes(sheet.half_size.max_element() / 40.0)).levels(LEVELS);
     let step = levels.get(1).map_or(0.0, |second| second - levels[0]);
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
         (analysis::equipotentials(field, grid, &levels).par_iter())

@@ -3,6 +3,7 @@
 use compute::field::{Field, Sample};
 use glam::{DVec3, Vec2};
 
+use super::crowd::Crowd;
 use super::{Align, DisplayList, Item, Layer, Path, Stage, Text, format, text};
 
 const ARROW_LENGTH: f32 = 42.0;
@@ -15,6 +16,17 @@ pub(super) fn draw_marker(list: &mut DisplayList, stage: &Stage, at: DVec3) {
     let (fill, stroke) = (Some(palette.background), Some(stage.pen(palette.accent, 1.8)));
     list.push(Layer::Probes, Item::Disc { centre, radius: PROBE_RADIUS, fill, stroke });
     list.push(Layer::Probes, Item::dot(centre, 1.7, palette.accent));
+}
+
+/// Keeps labels from where a probe's arrow and reading may be.
+pub(super) fn take_room(crowd: &mut Crowd, stage: &Stage, at: DVec3) {
+    let seen = stage.view.project(stage.scene.place(at));
+    if let Some(seen) = seen.filter(|seen| stage.view.shows(seen.at, 0.0)) {
+        let reach = stage.style.text_size() * 4.2;
+        [-reach, 0.0, reach]
+            .into_iter()
+            .for_each(|by| crowd.add((seen.at + Vec2::X * by).extend(0.0), reach));
+    }
 }
 
 pub(super) fn draw_reading(list: &mut DisplayList, stage: &Stage, field: &Field, at: DVec3) {

@@ -1,9 +1,12 @@
+use std::collections::BTreeSet;
+
+use compute::field::Field;
 use compute::scene::Model;
 use compute::seed::Seeding;
 use glam::{DVec3, Vec2};
 
 use super::*;
-use crate::view::{Camera, Glyphs, Item, Layer, LineColour, Map, Orbit, Polyline, Stage};
+use crate::view::{Camera, Glyphs, Item, Layer, LineColour, Map, Orbit, Polyline, Stage, compose};
 
 fn heads(figure: &Figure, layer: Layer) -> Vec<(Vec2, Vec2)> {
     let heads = figure.list.items(layer).filter_map(|item| match *item {
@@ -66,7 +69,7 @@ fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
 fn arrowheads_point_along_the_field_and_keep_clear() {
     let document = Document { seeding: Seeding::with_total(160), ..preset("random-charges") };
     let figure = figure(&document);
-    let field = compute::field::Field::new(document.scene.clone().into()).unwrap();
+    let field = Field::new(document.scene.clone().into()).unwrap();
     let (heads, glyphs) =
         (heads(&figure, Layer::Arrowheads), Glyphs::new(&Stage::new(&document, &figure.view)));
     assert!(heads.len() > 60);
@@ -280,4 +283,27 @@ fn a_shielded_space_shows_no_noise() {
     assert!(curves.len() > 2 && !curves.iter().any(|curve| outside(curve.points[0])));
     assert!(!arrows.is_empty() && !arrows.iter().any(|arrow| outside(arrow.0)));
     assert_eq!(words(&figure, Layer::Probes), ["E = 0 V/m", "V = 0 V"]);
+}
+
+#[test]
+fn the_screen_and_an_export_show_the_same_equipotentials() {
+    for name in ["quadrupole", "unequal-charges", "capacitor"] {
+        let mut document = preset(name);
+        document.layers.equipotentials = true;
+        let (figure, field) =
+            (figure(&document), Field::new(document.scene.clone().into()).unwrap());
+        let volts = |figure: &Figure| -> BTreeSet<i64> {
+            let on =
+                |run: &Polyline| field.sample(figure.view.unproject(run.points[0], DVec3::ZERO));
+            runs(figure, Layer::Equipotentials)
+                .iter()
+                .map(|run| on(run).unwrap().potential.round() as i64)
+                .collect()
+        };
+        let (exported, mut screen) = (volts(&figure), figure);
+        screen.list = compose::of_field(&document, &screen.view, &field);
+        // The innermost ring round a charge may fall either side of being too crowded.
+        let inner = |volts: BTreeSet<i64>| volts.range(-10..=10).copied().collect::<Vec<_>>();
+        assert_eq!(inner(volts(&screen)), inner(exported), "{name}");
+    }
 }
