@@ -262,7 +262,7 @@ impl Editor {
     /// Brings `renderer`'s texture up to date, with `scale` pixels to a point.
     pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> Drawn {
         let crowded = render::has_impostors(&self.document);
-        renderer.set_charges(self.tracing.field().map(|field| field.scene()).filter(|_| crowded));
+        renderer.set_charges(self.tracing.scene().filter(|_| crowded));
         let mut picture = render::Picture::new(self.view(), scale, self.document.style);
         let lines = self.tracing.shown().map_or(0, |run| run.seeds.len());
         picture.highlight_among(

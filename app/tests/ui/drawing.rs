@@ -97,6 +97,7 @@ fn a_drag_streams_from_cuda() {
             keep_frame(&mut user, &format!("streaming-{}", 3 * done / total));
         }
     }
+    user.settle();
     keep_frame(&mut user, "finished");
     assert!(!thirds_seen.is_empty(), "the lines came all at once");
     assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 500_000.., .. }));

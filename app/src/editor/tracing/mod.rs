@@ -13,6 +13,7 @@ use compute::engine::Engine;
 use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::{Request, Started};
+use compute::scene::Scene;
 use crossbeam_channel::{Receiver, bounded};
 
 pub(super) use arrivals::Frame;
@@ -130,6 +131,12 @@ impl Tracing {
     /// The field of the lines on screen.
     pub fn field(&self) -> Option<&Arc<Field>> {
         self.shown().map(|started| &started.field)
+    }
+
+    /// The scene of the lines on screen, or while there are none, of those that are wanted.
+    pub fn scene(&self) -> Option<&Arc<Scene>> {
+        let wanted = || self.wanted.as_ref().map(|(request, _)| &request.scene);
+        self.field().map(|field| field.scene()).or_else(wanted)
     }
 
     /// The first few thousand of the lines on screen.

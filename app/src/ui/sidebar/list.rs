@@ -8,8 +8,8 @@ use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{objects, widgets};
 
 const ROWS_IN_SIGHT: usize = 6;
-/// Scroll positions are f32, so a longer list scrolls by whole rows over this height.
-const MOST_HEIGHT: f32 = 1e6;
+/// Scroll positions are f32, so a longer list is squeezed into this height.
+const MOST_HEIGHT: f32 = 8e6;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor) {
     let count = ObjectId::count_all(editor.document());

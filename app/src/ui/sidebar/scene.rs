@@ -64,7 +64,7 @@ fn model(ui: &mut Ui, editor: &mut Editor) {
 
 fn lines(ui: &mut Ui, editor: &mut Editor) {
     widgets::section(ui, "Field lines");
-    let Some(field) = editor.tracing().field().cloned() else { return };
+    let field = editor.tracing().field().cloned();
     let scene = &editor.document().scene;
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
     let no_sources = scene.sources().next().is_none();
@@ -80,8 +80,8 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
                     seeding.total = Some(total);
                 }
             } else {
-                let mut density =
-                    seeding.per_unit_charge.unwrap_or_else(|| seeding.density(&field));
+                let automatic = || field.map_or(1.0 / usual, |field| seeding.density(&field));
+                let mut density = seeding.per_unit_charge.unwrap_or_else(automatic);
                 let most = if slice { 256.0 } else { 1e6 };
                 if widgets::slider(ui, &per_unit, &mut density, 1.0 / usual..=most / usual) {
                     seeding.per_unit_charge = Some((density * usual).round() / usual);
