@@ -18,6 +18,9 @@ const LINES_THAT_FILL_A_CARD: f64 = 65_536.0;
 /// A team's charges come from memory and not from a shared tile, and each sum ends at a barrier.
 const TEAM_PAIR: f64 = 3.5;
 const TEAM_BARRIER: f64 = 1e4;
+/// For each thread.
+const SKETCH_PAIRS: f64 = 2e8;
+const FEWEST_SKETCH_LINES: u64 = 32;
 
 /// How the charges' field is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,6 +44,8 @@ pub struct Workload {
     pub lines: u64,
     /// Whether the field falls as 1/r, for which there is no far field.
     pub two_d: bool,
+    /// Whether this is a sketch: the job's first few lines, summed directly and in one pass.
+    pub sketch: bool,
     /// Whether there are shapes or bodies, and the bytes that a card needs to hold them.
     pub extended: bool,
     pub extended_bytes: u64,
@@ -81,6 +86,7 @@ impl Workload {
             job_lines: lines,
             lines,
             two_d: false,
+            sketch: false,
             extended: false,
             extended_bytes: 0,
             solver_bytes: 0,
@@ -112,6 +118,15 @@ impl Workload {
         EVALUATIONS_PER_LINE * (sum + self.overhead())
     }
 
+    /// A sketch that the CPU can show in about two frames, if the far field would take much longer.
+    pub(crate) fn sketch(&self, threads: usize) -> Option<Self> {
+        let (affordable, sketch) = (SKETCH_PAIRS * threads as f64, Self { sketch: true, ..*self });
+        let lines = ((affordable / sketch.pairs_per_line(false)) as u64).max(FEWEST_SKETCH_LINES);
+        let is_slow = FarFieldCost::CPU.pairs(self.charges, 0.0) > 2.0 * affordable;
+        (is_slow && self.method(false) == Method::FarField && lines < self.lines)
+            .then_some(Self { lines, ..sketch })
+    }
+
     pub(crate) fn tree_size(&self) -> far_field::Size {
         far_field::Size::new(self.charges, self.evaluations())
     }
@@ -139,13 +154,22 @@ impl Workload {
             (Method::Direct, direct)
         };
         let far = FarFieldCost::on(cuda).pairs(self.charges, self.evaluations());
-        if !self.two_d && far < summed.1 { (Method::FarField, far) } else { summed }
+        if !self.two_d && !self.sketch && far < summed.1 { (Method::FarField, far) } else { summed }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_slow_far_field_is_sketched_first() {
+        let sketch = Workload::new(16_000, 8000).sketch(2).unwrap();
+        assert_eq!((sketch.method(false), sketch.job_lines), (Method::Direct, 8000));
+        assert!((100..1000).contains(&sketch.lines));
+        assert_eq!(Workload::new(16_000, 8000).sketch(64), None);
+        assert_eq!(Workload::new(20, 1 << 20).sketch(2), None);
+    }
 
     #[test]
     fn the_method_follows_the_whole_job() {

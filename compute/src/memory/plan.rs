@@ -246,6 +246,7 @@ impl<'a> Draft<'a> {
             transfer: transfer(device, tuning.transfer),
         };
         let prompt = draft.lines_in(SEGMENT_SECONDS) / draft.grid_lines();
+        let prompt = if workload.sketch { u64::MAX } else { prompt };
         let wanted = tuning.multiplicity.map_or(prompt.min(draft.kind.multiplicity), u64::from);
         let most = (MOST_SEGMENT_LINES / draft.grid_lines()).min(MOST_MULTIPLICITY.into());
         draft.multiplicity = wanted.min(most).max(1);
@@ -263,6 +264,9 @@ impl<'a> Draft<'a> {
     }
 
     fn preview_lines(&self) -> u64 {
+        if self.workload.sketch {
+            return self.workload.lines;
+        }
         self.lines_in(PREVIEW_SECONDS).clamp(32, self.kind.most_preview_lines)
     }
 

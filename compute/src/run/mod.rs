@@ -61,6 +61,7 @@ impl Runner {
     /// For a stream of jobs, which repays starting CUDA for smaller ones. On a busy device it takes
     /// a smaller plan sooner than wait. A scene with bodies is traced twice, each time from
     /// `Started`: first on a coarse grid, starting from the last solution, and then on the fine one.
+    /// So is one whose far field the CPU is slow to build: first a sketch of a few lines, then all.
     pub fn interactive() -> Self {
         Self { is_interactive: true, ..Self::new() }
     }
@@ -118,16 +119,43 @@ impl Runner {
         began: Instant,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Stats, RunError> {
-        let job = Job::new(field, request)?;
+        let mut job = Job::new(field, request)?;
+        let (range, whole) = (job.range.clone(), job.workload);
+        let sketch = whole.sketch(rayon::current_num_threads());
+        if let Some(sketch) =
+            sketch.filter(|_| self.is_interactive && has_only_the_cpu(&request.resources))
+        {
+            (job.range.end, job.workload) = (range.start + sketch.lines as usize, sketch);
+            // A picture's look follows from the size of the job, and must not change after the sketch.
+            self.trace_job(&job, request, cancel, began, &mut |event| match event {
+                Event::Started(started) => on_event(Event::Started(Arc::new(Started {
+                    workload: whole,
+                    ..Started::clone(&started)
+                }))),
+                other => on_event(other),
+            })?;
+            solve::rest(cancel)?;
+            (job.range, job.workload) = (range, whole);
+        }
+        self.trace_job(&job, request, cancel, began, on_event)
+    }
+
+    fn trace_job(
+        &mut self,
+        job: &Job,
+        request: &Request,
+        cancel: &Cancel,
+        began: Instant,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Stats, RunError> {
         let terms = Terms::new(&request.resources, self.is_interactive);
         let mut crew = terms.when_cards_have_room(cancel, on_event, |on_event| {
-            self.hire(&job, &request.resources, on_event)
+            self.hire(job, &request.resources, on_event)
         })?;
         self.release();
-        on_event(Event::Started(Arc::new(started(&job, &crew, began))));
-        let shared =
-            Shared { job: &job, terms, queue: Queue::new(job.range.clone()), cancel, began };
-        let peak_bytes = field.response().map_or(0, |response| response.peak_bytes);
+        on_event(Event::Started(Arc::new(started(job, &crew, began))));
+        let shared = Shared { job, terms, queue: Queue::new(job.range.clone()), cancel, began };
+        let peak_bytes = job.field.response().map_or(0, |response| response.peak_bytes);
         let mut stats = Stats { peak_bytes, ..Stats::default() };
         let result = self.drain(&shared, &mut crew, &request.resources, &mut |event| {
             if let Event::Batch(batch) = &event {
@@ -287,6 +315,16 @@ fn started(job: &Job, crew: &[Assignment], began: Instant) -> Started {
         workload: job.workload,
         workers: crew.iter().map(|assignment| assignment.plan.clone()).collect(),
         began,
+    }
+}
+
+fn has_only_the_cpu(resources: &Resources) -> bool {
+    match resources.backend {
+        _ if !resources.devices.is_empty() => {
+            resources.devices.iter().all(|&id| id == DeviceId::Cpu)
+        }
+        Backend::Auto => cuda::device_count().is_err(),
+        backend => backend == Backend::Cpu,
     }
 }
 

@@ -17,7 +17,7 @@ use crate::poisson::{
 };
 use crate::scene::{Model, Scene, SceneError};
 
-/// How long a preview must stand before the fine solve starts, so that a drag never waits for one.
+/// How long a preview must stand before the slow work starts, so that a drag never waits for that.
 const REST: Duration = Duration::from_millis(60);
 
 /// What is done with a coarse field before the fine one is ready.
@@ -219,7 +219,7 @@ fn lease(
     })
 }
 
-fn rest(cancel: &Cancel) -> Result<(), RunError> {
+pub(super) fn rest(cancel: &Cancel) -> Result<(), RunError> {
     let began = Instant::now();
     while began.elapsed() < REST && !cancel.is_cancelled() {
         std::thread::sleep(Duration::from_millis(1));
