@@ -91,6 +91,7 @@ fn draw_on_sheet(
         if layers.equipotentials {
             document.probes.iter().for_each(|&at| probes::take_room(&mut crowd, stage, at));
             equipotentials::draw(list, stage, field, &grid, crowd, fitted);
+            equipotentials::draw_through(list, stage, field, &grid.plane, &document.probes);
         }
     }
     if stage.view.is_orbit() {
