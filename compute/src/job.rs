@@ -13,7 +13,7 @@ use crate::field::Field;
 use crate::poisson::{Response, Upload};
 use crate::run::{Request, RunError, Seeds};
 use crate::scene::Model;
-use crate::seed::{self, Heading, Seed};
+use crate::seed::{self, Heading, SeedList};
 use crate::shapes::local_shapes;
 use crate::workload::Workload;
 
@@ -44,7 +44,7 @@ pub(crate) struct Job<'a> {
     pub field: &'a Arc<Field>,
     pub charges: LocalCharges<'a>,
     pub rules: Rules,
-    pub seeds: Arc<[Seed]>,
+    pub seeds: SeedList,
     /// The seeds of this shard.
     pub range: Range<usize>,
     pub workload: Workload,
@@ -53,12 +53,12 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(field: &'a Arc<Field>, request: &Request) -> Result<Self, RunError> {
         within("charges", field.scene().charges.len(), MOST_CHARGES)?;
-        let seeds: Arc<[Seed]> = match &request.seeds {
+        let seeds = match &request.seeds {
             Seeds::Automatic(seeding) => {
                 seeding.validate(field.scene())?;
-                seed::seeds(field, seeding).into()
+                SeedList::Made(seed::seeds(field, seeding).into())
             }
-            Seeds::Given(seeds) => Arc::clone(seeds),
+            Seeds::Given(seeds) => SeedList::Given(Arc::clone(seeds)),
         };
         within("lines", seeds.len(), MOST_LINES)?;
         let charges = LocalCharges::new(field);

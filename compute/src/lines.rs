@@ -1,16 +1,15 @@
 //! Traced lines: cubic curves through knots, delivered in batches.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use kernels::trace::{
     END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, TANGENT_SCALE, Tail,
 };
 
 use crate::scene::Frame;
-use crate::seed::Seed;
+use crate::seed::{Seed, SeedList};
 
 /// What a line touches at one of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -109,6 +108,14 @@ impl Span {
     }
 }
 
+/// The control points of the two halves of a cubic Bézier curve.
+pub fn halves([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
+    let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
+    let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
+    let middle = left.midpoint(right);
+    [[a, ab, left, middle], [middle, right, cd, d]]
+}
+
 /// One line, running along the field from `source` to `sink`. It has at least two knots.
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
@@ -148,7 +155,7 @@ impl Storage for (Vec<Knot>, Vec<Tail>) {
 /// out. Drop it soon, or keep [`Batch::detached`] instead.
 pub struct Batch {
     pub frame: Frame,
-    pub(crate) all_seeds: Arc<[Seed]>,
+    pub(crate) all_seeds: SeedList,
     pub(crate) range: Range<usize>,
     pub(crate) storage: Box<dyn Storage>,
 }
@@ -195,7 +202,7 @@ impl Batch {
         let knots = &self.knots()[..tails.last().map_or(0, |tail| tail.knots_so_far as usize)];
         Self {
             frame: self.frame,
-            all_seeds: Arc::clone(&self.all_seeds),
+            all_seeds: self.all_seeds.clone(),
             range: self.range.start..self.range.start + tails.len(),
             storage: Box::new((knots.to_vec(), tails.to_vec())),
         }

@@ -27,7 +27,10 @@ pub enum Intent {
     Select,
     /// Add what is there to the selection or take it out, or else select by a rectangle.
     Extend,
+    /// Add an object, unless the press is on a charge or a mark, which it takes hold of.
     Place(Place),
+    /// Add an object, centred on any charge or mark that is there.
+    PlaceOver(Place),
     Pan,
 }
 
@@ -68,8 +71,13 @@ impl Editor {
         let action = match (intent, hit) {
             (Intent::Pan, _) => Some(Action::Pan),
             (_, Some(Hit::Grip(grip))) => self.take_grip(grip),
-            (Intent::Place(place), None | Some(Hit::Outline(_))) => {
-                let placed = self.place(place, self.place_under(at));
+            (Intent::Place(place), None | Some(Hit::Outline(_)))
+            | (Intent::PlaceOver(place), _) => {
+                let spot = match hit {
+                    Some(Hit::Mark(object)) => object.position(&self.document),
+                    _ => self.place_under(at),
+                };
+                let placed = self.place(place, spot);
                 // A ruler is drawn out from where it starts. Anything else is carried.
                 Some(match placed.index_in::<Rulers>() {
                     Some(_) => Action::Handle {

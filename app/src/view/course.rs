@@ -1,6 +1,6 @@
 //! The parts of a field line that fall on the canvas, as Béziers.
 
-use compute::lines::{Batch, End, Line};
+use compute::lines::{Batch, End, Line, halves};
 use compute::scene::{Frame, Scene};
 use glam::{DVec3, Vec2};
 
@@ -125,11 +125,4 @@ fn visit(view: &View, span: [DVec3; 4], halvings: u32, runs: &mut Vec<Vec<Piece>
     } else if runs.last().is_some_and(|run| !run.is_empty()) {
         runs.push(Vec::new());
     }
-}
-
-fn halves([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
-    let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
-    let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
-    let middle = left.midpoint(right);
-    [[a, ab, left, middle], [middle, right, cd, d]]
 }

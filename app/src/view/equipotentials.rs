@@ -87,14 +87,21 @@ pub(super) fn draw(
 }
 
 /// The equipotential of each probe that lies in the plane, however small it is.
-pub(super) fn draw_through(list: &mut DisplayList, stage: &Stage, field: &Field, plane: &Plane, probes: &[DVec3]) {
+pub(super) fn draw_through(
+    list: &mut DisplayList,
+    stage: &Stage,
+    field: &Field,
+    plane: &Plane,
+    probes: &[DVec3],
+) {
     /// Following a curve takes thousands of exact sums.
     const MOST_CHARGES: usize = 2000;
     if stage.scene.charges.len() > MOST_CHARGES {
         return;
     }
     let normal = plane.step_u.cross(plane.step_v).normalize();
-    let is_in_plane = |at: &DVec3| (*at - plane.origin).dot(normal).abs() < plane.step_u.length() / 10.0;
+    let is_in_plane =
+        |at: &DVec3| (*at - plane.origin).dot(normal).abs() < plane.step_u.length() / 10.0;
     let points = probes.iter().map(|&at| stage.scene.place(at)).filter(is_in_plane);
     for mut contour in points.filter_map(|at| analysis::equipotential_through(field, plane, at)) {
         if contour.closed {

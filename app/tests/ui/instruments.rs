@@ -15,7 +15,8 @@ fn prints(user: &User, wanted: &str) -> bool {
 fn a_gaussian_surface_follows_the_hand_and_undoes() {
     let mut user = User::with_scene(DIPOLE);
     user.press(&[Key::G]);
-    user.click_at(-1.0, 0.3);
+    user.click_at(-1.0, 0.01);
+    assert_eq!(user.document().instruments.surfaces[0].0.centre(), glam::DVec3::NEG_X);
     assert!(prints(&user, "+16") && prints(&user, "112.9 V·m"));
 
     user.press(&[Key::Escape]);

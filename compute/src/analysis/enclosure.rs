@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::lines::{Batch, End, Line};
+use crate::lines::{Batch, End, Line, halves};
 use crate::scene::{Frame, Model, Scene};
 
 /// Closer to the surface than this share of its size, a point counts as on it.
@@ -119,11 +119,7 @@ impl Enclosure {
             let at = a.lerp(d, start / (start - end));
             return found.extend(crosses.then_some(Crossing { at, outward: start < 0.0 }));
         }
-        let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
-        let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
-        let middle = left.midpoint(right);
-        self.search(scene, [a, ab, left, middle], halvings - 1, found);
-        self.search(scene, [middle, right, cd, d], halvings - 1, found);
+        halves(span).into_iter().for_each(|half| self.search(scene, half, halvings - 1, found));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
@@ -170,7 +170,7 @@ impl<'a> Feed<'a> {
         let job = self.shared.job;
         let batch = Batch {
             frame: job.charges.frame,
-            all_seeds: Arc::clone(&job.seeds),
+            all_seeds: job.seeds.clone(),
             range: seeds.clone(),
             storage: Box::new(outcome.staged),
         };

@@ -4,7 +4,7 @@ use super::crowd::FEW;
 use crate::scene::Model;
 
 /// From this many sources on, a scene in space is taken as a whole and not charge by charge.
-const MOLECULE: usize = 24;
+const MOLECULE: usize = 16;
 
 /// What the default density is chosen from. It leaves out positions, so that a drag can't change it.
 pub(super) struct Census {

@@ -4,7 +4,7 @@ use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
 use crate::field::Field;
-use crate::scene::{Charge, Model, Scene};
+use crate::scene::{Charge, Model};
 
 /// Up to this many charges, each is compared with every other.
 pub(super) const FEW: usize = 256;
@@ -27,7 +27,8 @@ pub(super) struct Crowd {
     model: Model,
     /// In Z order, without those that cancel.
     pub sites: Vec<Site>,
-    keys: Vec<u64>,
+    /// Each site's place along the curve, and its index again.
+    order: Vec<(u64, u32)>,
     grid: Grid,
 }
 
@@ -54,18 +55,34 @@ impl Crowd {
             .map(|(index, charge)| (z_order(grid.cell_of(scene.place(charge.at))), index as u32))
             .collect();
         order.par_sort_unstable_by_key(|entry| entry.0);
-        let same_place = |a: &(u64, u32), b: &(u64, u32)| a.0 == b.0;
-        let (keys, sites) = if order.len() < GRAIN {
-            order.chunk_by(same_place).filter_map(|group| merge(scene, group)).unzip()
-        } else {
-            order.par_chunk_by(same_place).filter_map(|group| merge(scene, group)).unzip()
+        let site = |&(_, index): &(u64, u32)| {
+            let Charge { at, q } = scene.charges[index as usize];
+            Site { at: scene.place(at), q, index }
         };
-        Self { model: scene.model, sites, keys, grid }
+        let sites = order.par_iter().with_min_len(GRAIN).map(site).collect();
+        let mut crowd = Self { model: scene.model, sites, order, grid };
+        crowd.merge();
+        crowd
+    }
+
+    /// Works in place, since fresh memory costs a large crowd more than the work does.
+    fn merge(&mut self) {
+        let (mut start, mut kept) = (0, 0);
+        while let Some(&(key, _)) = self.order.get(start) {
+            let count = self.order[start..].iter().take_while(|entry| entry.0 == key).count();
+            if let Some(site) = merged(&mut self.sites[start..start + count]) {
+                (self.sites[kept], self.order[kept]) = (site, (key, site.index));
+                kept += 1;
+            }
+            start += count;
+        }
+        self.sites.truncate(kept);
+        self.order.truncate(kept);
     }
 
     /// The distance within which a site's own field outweighs each neighbour's, and the distance to
     /// the nearest of them. In a large crowd both are estimates, but an unseen neighbour is always
-    /// more than a tenth of the second away.
+    /// more than a twentieth of the second away.
     pub fn room(&self, place: usize) -> (f64, f64) {
         let (site, count) = (&self.sites[place], self.sites.len());
         let window = if count <= FEW { count } else { WINDOW };
@@ -83,7 +100,7 @@ impl Crowd {
         let seen = &self.sites[place.saturating_sub(window)..count.min(place + window + 1)];
         let estimate = seen.iter().map(&mut meet).last().unwrap_or(f64::INFINITY).sqrt();
         if count > FEW {
-            self.across_seams(site.at, estimate / 10.0).for_each(|other| _ = meet(other));
+            self.across_seams(site.at, estimate / 20.0).for_each(|other| _ = meet(other));
         }
         (ruled_squared.sqrt(), nearest_squared.sqrt())
     }
@@ -91,34 +108,26 @@ impl Crowd {
     /// The sites that may be within `radius` of a point though far from it along the curve.
     fn across_seams(&self, at: DVec3, radius: f64) -> impl Iterator<Item = &Site> {
         let level =
-            ((4.0 * radius / self.grid.cell) as u32 + 1).next_power_of_two().ilog2().min(21);
+            ((8.0 * radius / self.grid.cell) as u32 + 1).next_power_of_two().ilog2().min(21);
         let [low, own, high] = [-radius, 0.0, radius].map(|by| self.grid.cell_of(at + by) >> level);
         let cells = (low.x..=high.x).flat_map(move |x| {
             (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| UVec3::new(x, y, z)))
         });
         cells.filter(move |&cell| cell != own).flat_map(move |cell| {
             let first = z_order(cell << level);
-            let start = self.keys.partition_point(|&key| key < first);
-            let inside =
-                self.keys[start..].iter().take_while(|&&key| (key - first) >> (3 * level) == 0);
-            &self.sites[start..start + inside.count()]
+            let start = self.order.partition_point(|entry| entry.0 < first);
+            let is_inside = |entry: &&(u64, u32)| (entry.0 - first) >> (3 * level) == 0;
+            &self.sites[start..start + self.order[start..].iter().take_while(is_inside).count()]
         })
     }
 }
 
-fn merge(scene: &Scene, group: &[(u64, u32)]) -> Option<(u64, Site)> {
-    let (key, mut index) = group[0];
-    let (mut q, mut gross) = (0.0, 0.0);
-    for &(_, member) in group {
-        let size = |index: u32| scene.charges[index as usize].q.abs();
-        if (size(member), index) > (size(index), member) {
-            index = member;
-        }
-        q += scene.charges[member as usize].q;
-        gross += size(member);
-    }
-    let Charge { at, .. } = scene.charges[index as usize];
-    (q.abs() > 1e-12 * gross).then(|| (key, Site { at: scene.place(at), q, index }))
+/// Charges at one place as one, unless they cancel.
+fn merged(group: &mut [Site]) -> Option<Site> {
+    group.sort_unstable_by(|a, b| b.q.abs().total_cmp(&a.q.abs()).then(a.index.cmp(&b.index)));
+    let q: f64 = group.iter().map(|site| site.q).sum();
+    let gross: f64 = group.iter().map(|site| site.q.abs()).sum();
+    (q.abs() > 1e-12 * gross).then(|| Site { q, ..group[0] })
 }
 
 /// Interleaves three 21-bit numbers.

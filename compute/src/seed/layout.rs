@@ -48,16 +48,18 @@ impl<'a> Layout<'a> {
         let lined_up = bearings.filter(|_| figure == Model::TwoD && surfaces.is_empty());
         let flux_function =
             lined_up.map(|bearings| flux_function(&sources, density, window.as_ref(), &bearings));
-        let fan = |(&place, &count): (&usize, &usize)| {
+        let lit = places.iter().copied().zip(on_sites.iter().copied()).filter(|fan| fan.1 > 0);
+        let lit: Vec<(usize, usize)> = lit.collect();
+        let radii = sources.seed_radii(lit.iter().map(|fan| fan.0));
+        let fan = |&(place, count): &(usize, usize)| {
             let site = sources.crowd.sites[place];
             let pattern = match &flux_function {
                 Some(function) => function.pattern(&site, count),
                 None => aim.pattern(&site, count),
             };
-            (Emitter::Fan(Fan { site, radius: sources.seed_radius(place), pattern }), count)
+            (Emitter::Fan(Fan { site, radius: radii[place], pattern }), count)
         };
-        let fans = places.par_iter().zip(on_sites).with_min_len(GRAIN).filter(|fan| *fan.1 > 0);
-        let mut emitters: Vec<_> = fans.map(fan).collect();
+        let mut emitters: Vec<_> = lit.par_iter().with_min_len(GRAIN).map(fan).collect();
         emitters.extend(spread(field, surfaces, on_surfaces, sign));
         emitters.extend(window.map(|Window { seeds, .. }| {
             let count = seeds.len();

@@ -21,6 +21,9 @@ mod spacing;
 mod surface;
 mod wrap;
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use glam::DVec3;
 
 use crate::field::Field;
@@ -49,6 +52,25 @@ pub enum Heading {
     AgainstIfFromInfinity,
     /// Along the field, and dropped unless it goes to infinity: its sink draws it otherwise.
     AlongIfToInfinity,
+}
+
+/// A job's seeds, shared as they came: copying a million takes longer than making them.
+#[derive(Clone)]
+pub(crate) enum SeedList {
+    Given(Arc<[Seed]>),
+    Made(Arc<Vec<Seed>>),
+}
+
+impl Deref for SeedList {
+    type Target = [Seed];
+
+    #[inline]
+    fn deref(&self) -> &[Seed] {
+        match self {
+            Self::Given(seeds) => seeds,
+            Self::Made(seeds) => seeds,
+        }
+    }
 }
 
 impl Seed {

@@ -1,9 +1,11 @@
 //! Everything that emits lines, and the flux that one line stands for.
 
+use rayon::prelude::*;
+
 use super::aim::Bearings;
 use super::background::Wind;
 use super::counts::{Census, halved_to_fit};
-use super::crowd::{Crowd, FEW, Site};
+use super::crowd::{Crowd, FEW, GRAIN, Site};
 use super::surface::{Surface, surfaces};
 use super::{MAX_LINES, Seeding, bodies};
 use crate::field::Field;
@@ -84,6 +86,18 @@ impl<'a> Sources<'a> {
         let charges =
             sites.chain(patches.map(|patch| Charge { at: patch.centre, q: patch.charge }));
         Bearings::new(charges, self.field.extent().radius(), self.field.scene().background_field)
+    }
+
+    /// The seed radius at each place in the crowd, of which only those `wanted` are worked out.
+    /// That is done along the curve, where neighbours are already in the cache.
+    pub fn seed_radii(&self, wanted: impl Iterator<Item = usize>) -> Vec<f64> {
+        let mut radii = vec![0.0; self.crowd.sites.len()];
+        wanted.for_each(|place| radii[place] = f64::NAN);
+        let pending = radii.par_iter_mut().with_min_len(GRAIN).enumerate();
+        pending
+            .filter(|(_, radius)| radius.is_nan())
+            .for_each(|(place, radius)| *radius = self.seed_radius(place));
+        radii
     }
 
     /// How far from a site its lines start: where its own field still rules, so that equal angles

@@ -87,6 +87,7 @@ fn intent(button: PointerButton, modifiers: egui::Modifiers, tool: Option<&Tool>
     match tool {
         _ if button != PointerButton::Primary => Intent::Pan,
         _ if modifiers.shift || modifiers.command => Intent::Extend,
+        Some(tool) if tool.group.is_some() => Intent::PlaceOver(tool.place),
         Some(tool) => Intent::Place(tool.place),
         None => Intent::Select,
     }
