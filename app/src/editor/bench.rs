@@ -1,7 +1,8 @@
 //! Keeps the instruments' readings in step with the field, and plays the particles' flight.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use compute::field::Field;
@@ -16,6 +17,8 @@ use crate::view::{DisplayList, Stage, View, course};
 
 /// The seconds that a whole flight takes to play.
 const PLAYING_TIME: f64 = 6.0;
+/// Nobody reads faster than this, and a dragged charge needs the cores for its lines.
+const SIDEBAR_PERIOD: Duration = Duration::from_millis(120);
 /// Steps in a whole flight.
 const STEPS: f64 = 100.0;
 
@@ -31,7 +34,7 @@ struct Meter<Question, Answer> {
 }
 
 impl<Question: Clone + PartialEq + Send + 'static, Answer: Send + 'static> Meter<Question, Answer> {
-    fn new(wake: Wake, read: fn(&Question, &Field) -> Answer) -> Self {
+    fn new(wake: Wake, mut read: impl FnMut(&Question, &Field) -> Answer + Send + 'static) -> Self {
         let worker = Worker::new(wake, move |(question, field): (Question, Arc<Field>)| {
             Ok(read(&question, &field))
         });
@@ -73,9 +76,14 @@ pub(super) struct Bench {
 
 impl Bench {
     pub fn new(wake: Wake) -> Self {
+        let mut rested = Instant::now();
         Self {
             readings: Meter::new(Arc::clone(&wake), Readings::take),
-            selected: Meter::new(wake, |&source, field| SourceReading::take(field, source)),
+            selected: Meter::new(wake, move |&source, field| {
+                thread::sleep(rested.saturating_duration_since(Instant::now()));
+                rested = Instant::now() + SIDEBAR_PERIOD;
+                SourceReading::take(field, source)
+            }),
             playing: None,
             showing: (None, 1.0),
         }

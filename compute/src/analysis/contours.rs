@@ -55,10 +55,13 @@ fn without_holes(grid: &Grid) -> Vec<f32> {
     let beside =
         |node: usize| if node.is_multiple_of(grid.plane.columns) { node + 1 } else { node - 1 };
     let filled = |node: usize| {
-        let tries = [node, beside(node), node + grid.plane.columns];
+        let tries = [beside(node), node + grid.plane.columns];
         tries.into_iter().filter_map(|node| values.get(node).copied()).find(|v| v.is_finite())
     };
-    (0..values.len()).map(|node| filled(node).unwrap_or(0.0)).collect()
+    let value = |(node, &value): (usize, &f32)| {
+        if value.is_finite() { value } else { filled(node).unwrap_or(0.0) }
+    };
+    values.iter().enumerate().map(value).collect()
 }
 
 /// An edge of the grid: twice its first node, plus one if it runs to the next row.
@@ -66,7 +69,15 @@ type Edge = usize;
 
 /// For each level, the edges at which it enters and leaves each cell, with the high side on its left.
 fn cuts(plane: &Plane, values: &[f32], levels: &[f64]) -> Vec<Vec<(Edge, Edge)>> {
-    let passed = |&value: &f32| levels.partition_point(|&level| level <= f64::from(value));
+    // A node is mostly in the band of the one before it.
+    let mut band = 0;
+    let passed = |&value: &f32| {
+        let is_passed = |level: &f64| *level <= f64::from(value);
+        if levels.get(band).is_some_and(is_passed) || !levels[..band].last().is_none_or(is_passed) {
+            band = levels.partition_point(is_passed);
+        }
+        band
+    };
     let bands: Vec<usize> = values.iter().map(passed).collect();
     let (mut cuts, columns) = (vec![Vec::new(); levels.len()], plane.columns);
     for row in 1..plane.rows {

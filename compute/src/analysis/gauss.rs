@@ -21,6 +21,8 @@ const SMOOTH: f64 = 0.45;
 const LEAST_BY_POINT: f64 = 1e-10;
 /// The least panel beside a shape, as a share of the shape's size or the surface's.
 const LEAST_BY_SHAPE: f64 = 5e-4;
+/// The same where a sheet cuts the surface at a glancing angle.
+const LEAST_BY_CUT: f64 = 2e-3;
 /// About how far out a solved charge may be, as a share of it.
 const SOLVED: f64 = 3e-3;
 const THREADS: usize = 4096;
@@ -110,7 +112,11 @@ impl Surface<'_> {
             let height = |at: DVec3| shape.own_from_scene(at).z;
             let tilt =
                 |edge: usize| (height(panel.rim[edge]) - height(panel.rim[edge + 1])).abs() / 2.0;
+            // Only the part of the jump that crosses the surface matters, and at a right angle none does.
+            let normal = (panel.rim[1] - panel.rim[0]).cross(panel.rim[3] - panel.rim[2]);
+            let slant = normal.normalize_or_zero().dot(shape.scene_from_own.z_axis).abs();
             let is_cut = shape.is_sheet()
+                && panel.radius * (slant + 0.05) > LEAST_BY_CUT * size
                 && height(panel.centre).abs() < 1.2 * (tilt(0) + tilt(2))
                 && shape.offset_to_surface(panel.centre).length() < panel.radius;
             panel.radius > least
