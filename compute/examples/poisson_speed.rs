@@ -66,7 +66,7 @@ fn multigrid(device: DeviceId, side: usize) -> Outcome {
     while residual > 1e-6 && needed < 20 {
         needed += 1;
         if solver.cycle()? < 1e-5 {
-            residual = grid.residual(solver.potential()?) / grid.residual(grid.start());
+            residual = grid.residual(&solver.potential()?) / grid.residual(grid.start());
         }
     }
     for _ in 0..3 {

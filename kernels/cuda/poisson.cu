@@ -165,6 +165,6 @@ STAGE curvature(const Stage stage) {
 STAGE advance(const Stage stage) {
     const unsigned node = thread_in_grid();
     if (node >= stage.level.nodes) return;
-    stage.solution[node] += stage.factor * stage.direction[node];
+    stage.solution[node] += double(stage.factor) * stage.direction[node];
     stage.level.right[node] -= stage.factor * stage.level.spare[node];
 }

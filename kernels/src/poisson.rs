@@ -52,7 +52,7 @@ shared! {
         level: Level,
         coarser: Level,
         direction: Ptr<f32>,
-        solution: Ptr<f32>,
+        solution: Ptr<f64>,
         /// Each block's part of a sum.
         parts: Ptr<f32>,
         /// The damping, the share of the direction to keep, or the step.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::SolveError;
+use super::cpu::add_scaled;
 use super::dense::solve_dense;
 use super::grid::strides;
 use super::levels::Level;
@@ -196,8 +197,8 @@ impl Balancer<'_> {
                 descent.step(&mut *self.stages)?;
                 self.cycles += 1;
             }
-            self.stages.solution(&mut rounded)?;
-            add_scaled(&mut state.potential, &rounded, size);
+            self.stages.solution(&mut exact)?;
+            add_scaled(&mut state.potential, &exact, size);
         }
     }
 
@@ -281,13 +282,6 @@ impl Balancer<'_> {
             shear.outlets.iter().for_each(|&(node, share)| out[node] += share * flux);
         }
     }
-}
-
-fn add_scaled(out: &mut [f64], change: &[f32], scale: f64) {
-    out.par_iter_mut()
-        .zip(change)
-        .with_min_len(1 << 14)
-        .for_each(|(out, change)| *out += scale * f64::from(*change));
 }
 
 /// Anderson's acceleration of the flux along surfaces, which feeds back on itself.

@@ -25,7 +25,8 @@ pub(crate) struct CpuStages {
     levels: Arc<[Level]>,
     vectors: Vec<Vectors>,
     direction: Vec<f32>,
-    solution: Vec<f32>,
+    /// It has no padding.
+    solution: Vec<f64>,
 }
 
 impl CpuStages {
@@ -33,7 +34,7 @@ impl CpuStages {
         let zeros = |level: &Level| vec![0.0; padded_len(level.size)];
         let vectors =
             |level| Vectors { right: zeros(level), estimate: zeros(level), spare: zeros(level) };
-        let (direction, solution) = (zeros(&levels[0]), zeros(&levels[0]));
+        let (direction, solution) = (zeros(&levels[0]), vec![0.0; levels[0].len()]);
         Self { vectors: levels.iter().map(vectors).collect(), direction, solution, levels }
     }
 }
@@ -148,6 +149,14 @@ fn blend(level: &Level, out: &mut [f32], keep: f32, other: &[f32], scale: f32) {
     );
 }
 
+pub(super) fn add_scaled<T: Copy + Into<f64> + Sync>(out: &mut [f64], change: &[T], scale: f64) {
+    let chunks =
+        out.par_chunks_mut(CHUNK).zip(change.par_chunks(CHUNK)).with_min_len(CHUNKS_A_TASK);
+    chunks.for_each(|(out, change)| {
+        out.iter_mut().zip(change).for_each(|(out, change)| *out += scale * (*change).into());
+    });
+}
+
 impl Stages for CpuStages {
     fn levels(&self) -> usize {
         self.levels.len()
@@ -155,9 +164,9 @@ impl Stages for CpuStages {
 
     fn bytes(&self) -> usize {
         let vectors = self.vectors.iter().flat_map(|own| [&own.right, &own.estimate, &own.spare]);
-        let vectors =
-            vectors.chain([&self.direction, &self.solution]).map(|array| size_of_val(&**array));
-        vectors.chain(self.levels.iter().map(Level::bytes)).sum()
+        let vectors = vectors.chain([&self.direction]).map(|array| size_of_val(&**array));
+        vectors.chain(self.levels.iter().map(Level::bytes)).sum::<usize>()
+            + size_of_val(&*self.solution)
     }
 
     fn begin(&mut self, residual: &[f32]) -> Outcome {
@@ -272,13 +281,13 @@ impl Stages for CpuStages {
 
     fn advance(&mut self, step: f32) -> Outcome {
         let (level, Vectors { right, spare, .. }) = (&self.levels[0], &mut self.vectors[0]);
-        blend(level, &mut self.solution, 1.0, &self.direction, step);
+        add_scaled(&mut self.solution, &self.direction[level.span()], step.into());
         blend(level, right, 1.0, spare, -step);
         Ok(())
     }
 
-    fn solution(&mut self, out: &mut [f32]) -> Outcome {
-        out.copy_from_slice(&self.solution[self.levels[0].span()]);
+    fn solution(&mut self, out: &mut [f64]) -> Outcome {
+        out.copy_from_slice(&self.solution);
         Ok(())
     }
 }

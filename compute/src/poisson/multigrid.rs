@@ -32,7 +32,8 @@ pub(crate) trait Stages {
     fn turn(&mut self, keep: f32) -> Outcome<f64>;
     /// Moves the solution along the direction, and updates the residual.
     fn advance(&mut self, step: f32) -> Outcome;
-    fn solution(&mut self, out: &mut [f32]) -> Outcome;
+    /// It is summed in f64: in f32 its rounding alone would leave a residual above a millionth.
+    fn solution(&mut self, out: &mut [f64]) -> Outcome;
 }
 
 fn cycle(stages: &mut dyn Stages) -> Outcome<f64> {

@@ -141,8 +141,10 @@ impl<'a> Problem<'a> {
         let network = grid.len() * 3 + links * (size_of::<Link>() + 64) + in_clouds;
         let matrices = 4 * (grid.dimensions() + 1) * padded.iter().sum::<usize>();
         Footprint {
-            multigrid: (matrices + 12 * padded.iter().sum::<usize>() + 8 * padded[0] + SMALL_ARRAYS)
-                as u64,
+            multigrid: (matrices
+                + 12 * padded.iter().sum::<usize>()
+                + 12 * padded[0]
+                + SMALL_ARRAYS) as u64,
             matrices: matrices as u64,
             balance: (network + grid.len() * (20 + 4 * isolated + 8 * isolated.min(1))) as u64,
             answer: (network + grid.len() * 12 + (in_table + 2 * links) * size_of::<Entry>())

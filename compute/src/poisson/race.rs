@@ -1,6 +1,6 @@
 //! Jacobi against multigrid on one picture of a scene, for watching.
 
-use super::uniform::{Jacobi, Multigrid, Node, Uniform};
+use super::uniform::{Jacobi, Multigrid, Node, Real, Uniform};
 use crate::analysis::{Grid, Plane};
 use crate::device::DeviceId;
 use crate::field::Field;
@@ -34,14 +34,14 @@ impl Contestant {
         self.is_spent || self.residual() <= DONE || self.steps() >= MOST_STEPS
     }
 
-    fn record(&mut self, steps: u32, potential: &[f32], grid: &Uniform<f32>) {
+    fn record<T: Real>(&mut self, steps: u32, potential: &[T], grid: &Uniform<f32>) {
         let residual = grid.residual(potential) / grid.residual(grid.start());
         let now = (self.steps() + steps, if residual.is_nan() { 0.0 } else { residual });
         if matches!(self.history[..], [.., before, last] if 50 * (last.0 - before.0) < before.0) {
             self.history.pop();
         }
         self.history.push(now);
-        self.potential.copy_from_slice(potential);
+        self.potential = potential.iter().map(|&volts| volts.into() as f32).collect();
     }
 }
 
@@ -119,7 +119,7 @@ impl Race {
         if !self.multigrid.is_done() {
             let solver = &mut self.solvers.1;
             let is_spent = solver.cycle().expect(ON_THE_CPU) < 0.1 * DONE;
-            self.multigrid.record(1, solver.potential().expect(ON_THE_CPU), &self.grid);
+            self.multigrid.record(1, &solver.potential().expect(ON_THE_CPU), &self.grid);
             self.multigrid.is_spent = is_spent;
         }
     }

@@ -79,7 +79,7 @@ impl<T: Real> Uniform<T> {
         super::grid::strides(self.size).into_iter().take(if self.size[2] == 1 { 2 } else { 3 })
     }
 
-    fn unbalanced(&self, potential: &[T], node: usize) -> f64 {
+    fn unbalanced<U: Real>(&self, potential: &[U], node: usize) -> f64 {
         let pull = |stride: usize| {
             potential[node - stride].into() + potential[node + stride].into()
                 - 2.0 * potential[node].into()
@@ -92,7 +92,7 @@ impl<T: Real> Uniform<T> {
     }
 
     /// The norm of what a potential leaves unbalanced, summed in f64.
-    pub fn residual(&self, potential: &[T]) -> f64 {
+    pub fn residual<U: Real>(&self, potential: &[U]) -> f64 {
         let of_part = |first: usize| {
             (first..potential.len().min(first + (1 << 14)))
                 .map(|node| self.unbalanced(potential, node).powi(2))
@@ -194,8 +194,7 @@ pub struct Multigrid {
     stages: Box<dyn Stages>,
     /// With the energy that it began at.
     descent: Option<(Descent, f64)>,
-    /// Until the first cycle, the right-hand side.
-    potential: Vec<f32>,
+    right: Vec<f32>,
     start: Uniform<f32>,
     _backend: Box<dyn Backend>,
 }
@@ -208,7 +207,7 @@ impl Multigrid {
             .into_par_iter()
             .map(|node| grid.unbalanced(&grid.potential, node) as f32)
             .collect();
-        Ok(Self { stages, descent: None, potential: right, start: grid.clone(), _backend: backend })
+        Ok(Self { stages, descent: None, right, start: grid.clone(), _backend: backend })
     }
 
     /// Takes one step, and returns the preconditioned residual's norm over the first one's.
@@ -216,7 +215,7 @@ impl Multigrid {
         let (descent, first) = match &mut self.descent {
             Some(begun) => begun,
             none => {
-                let descent = Descent::begin(&mut *self.stages, &self.potential)?;
+                let descent = Descent::begin(&mut *self.stages, &self.right)?;
                 let first = descent.energy;
                 none.insert((descent, first))
             }
@@ -227,15 +226,14 @@ impl Multigrid {
         Ok((descent.energy / first.max(f64::MIN_POSITIVE)).abs().sqrt())
     }
 
-    pub fn potential(&mut self) -> Result<&[f32], SolveError> {
-        if self.descent.is_none() {
-            return Ok(self.start.start());
+    pub fn potential(&mut self) -> Result<Vec<f64>, SolveError> {
+        let (start, mut potential) = (&self.start, vec![0.0; self.right.len()]);
+        if self.descent.is_some() {
+            self.stages.solution(&mut potential)?;
         }
-        self.stages.solution(&mut self.potential)?;
-        let start = &self.start;
-        let held = self.potential.iter_mut().enumerate().filter(|(node, _)| !start.is_free(*node));
-        held.for_each(|(node, potential)| *potential = start.potential[node]);
-        Ok(&self.potential)
+        let held = potential.iter_mut().enumerate().filter(|(node, _)| !start.is_free(*node));
+        held.for_each(|(node, potential)| *potential = start.potential[node].into());
+        Ok(potential)
     }
 }
 

@@ -41,9 +41,10 @@ fn multigrid_takes_few_cycles(device: DeviceId, sizes: &[[usize; 3]]) {
     for &size in sizes {
         let (grid, truth) = parabola::<f32>(size);
         let mut multigrid = Multigrid::new(&grid, device).unwrap();
-        assert!((0..14).any(|_| multigrid.cycle().unwrap() < 1e-6), "{size:?} needs more cycles");
-        let largest = truth(size[0] - 1);
-        assert!(largest_miss(multigrid.potential().unwrap(), truth) < 1e-4 * largest);
+        assert!((0..17).any(|_| multigrid.cycle().unwrap() < 1e-7), "{size:?} needs more cycles");
+        let (largest, potential) = (truth(size[0] - 1), multigrid.potential().unwrap());
+        assert!(largest_miss(&potential, truth) < 1e-4 * largest);
+        assert!(grid.residual(&potential) < 1e-6 * grid.residual(grid.start()));
     }
 }
 

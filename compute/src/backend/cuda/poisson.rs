@@ -182,8 +182,10 @@ impl CardStages {
     pub fn new(card: &Card, levels: &[Level]) -> Result<Self, Fault> {
         let (stream, mut measure) = (card.stream()?, Carver { next: Ptr::NULL, stream: None });
         measure.all(levels)?;
-        let (rest, solution) =
-            (card.allocate(measure.next.address() as usize)?, card.allocate(4 * levels[0].len())?);
+        let (rest, solution) = (
+            card.allocate(measure.next.address() as usize)?,
+            card.allocate(size_of::<f64>() * levels[0].len())?,
+        );
         let bytes_on_host = levels.iter().map(Level::bytes).sum();
         stream.zero(&rest)?;
         let (levels, common) = Carver { next: rest.ptr(), stream: Some(&stream) }.all(levels)?;
@@ -268,7 +270,7 @@ impl Stages for CardStages {
         self.launch(Step::Advance, 0, step).map(drop)
     }
 
-    fn solution(&mut self, out: &mut [f32]) -> Outcome {
+    fn solution(&mut self, out: &mut [f64]) -> Outcome {
         Ok(self.stream.download(out, self.solution.ptr())?)
     }
 }
