@@ -122,9 +122,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
 
 fn exit_status(error: &anyhow::Error) -> u8 {
     match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(Refusal::TimedOut(_)), _) | (_, Some(RunError::Refused(Refusal::TimedOut(_)))) => {
-            NOT_GRANTED
-        }
+        (Some(Refusal::TimedOut(_)), _)
+        | (_, Some(RunError::Refused(Refusal::TimedOut(_)) | RunError::CardFull(_))) => NOT_GRANTED,
         _ if error.is::<BadUsage>() => BAD_USAGE,
         _ => FAILED,
     }

@@ -1,23 +1,17 @@
 //! A worker's way through the broker: no memory is allocated without a lease for the whole plan.
 
 use std::ops::ControlFlow;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
 use super::feed::Shared;
 use super::worker::Assignment;
-use super::{Budget, Cancel, Event, Resources, RunError};
-use crate::backend::{Fault, cuda};
+use super::{Budget, Event, Resources};
+use crate::backend::Fault;
 use crate::device::Device;
 use crate::memory::broker::{Amount, Broker, Client, Lease, Pool, Refusal};
 use crate::memory::plan::{Tuning, plan};
 
-/// Starting on a card is slow even when it fails, so it is not tried more often than this.
-const START_AGAIN: Duration = Duration::from_millis(200);
-/// Time enough for a process that has started on a card to take its lease.
-const STARTING_TIME: Duration = Duration::from_secs(3);
 /// Left on a card for the kernels, which are loaded after the plan's buffers.
 const KERNEL_BYTES: u64 = 32 << 20;
 
@@ -35,40 +29,6 @@ impl Terms {
         let client =
             Client { timeout: resources.wait, priority: resources.priority, ..Client::new(name) };
         Self { client, is_flexible: is_interactive || resources.budget == Budget::Free }
-    }
-
-    /// Repeats `hire` while a card is too full even for a context and others' leases may yet end.
-    ///
-    /// Contexts are not leased: one lasts as long as its process, so an idle window's would keep
-    /// an exclusive request waiting for ever.
-    pub fn when_cards_have_room<T>(
-        &self,
-        cancel: &Cancel,
-        on_event: &mut dyn FnMut(Event),
-        mut hire: impl FnMut(&mut dyn FnMut(Event)) -> Result<T, RunError>,
-    ) -> Result<T, RunError> {
-        let (start, mut last_leased) = (Instant::now(), None::<Instant>);
-        loop {
-            let ordinal = match hire(on_event) {
-                Err(RunError::CardFull(ordinal)) => ordinal,
-                outcome => return outcome,
-            };
-            if has_holders(&cuda::properties(ordinal)?)
-                && last_leased.replace(Instant::now()).is_none()
-            {
-                on_event(Event::Waiting { ahead: 0 });
-            }
-            if cancel.is_cancelled() {
-                return Err(RunError::Cancelled);
-            } else if start.elapsed() >= self.client.timeout && last_leased.is_some() {
-                return Err(RunError::Refused(Refusal::TimedOut(self.client.timeout)));
-            } else if last_leased.unwrap_or(start).elapsed()
-                >= STARTING_TIME.min(self.client.timeout)
-            {
-                return Err(RunError::CardFull(ordinal));
-            }
-            thread::sleep(START_AGAIN);
-        }
     }
 }
 

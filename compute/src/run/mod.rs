@@ -8,6 +8,7 @@ mod event;
 mod feed;
 mod request;
 mod solve;
+mod starting;
 #[cfg(test)]
 mod tests;
 mod worker;
@@ -149,9 +150,16 @@ impl Runner {
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Stats, RunError> {
         let terms = Terms::new(&request.resources, self.is_interactive);
+        let is_new = |&card: &u32| self.idle.iter().all(|worker| worker.id != DeviceId::Cuda(card));
+        let new_cards = starting::named_cards(&request.resources).into_iter().filter(is_new);
+        let mut turns: Vec<_> =
+            new_cards.map(|card| terms.turn_to_start(card, cancel, on_event)).collect();
         let mut crew = terms.when_cards_have_room(cancel, on_event, |on_event| {
             self.hire(job, &request.resources, on_event)
         })?;
+        if crew.iter().all(|assignment| assignment.plan.0.free_bytes >= starting::ROOMY_BYTES) {
+            turns.clear();
+        }
         self.release();
         on_event(Event::Started(Arc::new(started(job, &crew, began))));
         let shared = Shared { job, terms, queue: Queue::new(job.range.clone()), cancel, began };
@@ -162,6 +170,7 @@ impl Runner {
                 stats.lines += batch.line_count() as u64;
                 stats.points += batch.knots().len() as u64;
                 stats.passes += 1;
+                turns.clear();
             }
             on_event(event);
         });

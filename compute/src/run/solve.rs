@@ -135,12 +135,13 @@ impl Runner {
             self.solving_device(problem.scene, errand.resources),
             Terms::new(errand.resources, self.is_interactive),
         );
-        let opened = terms.when_cards_have_room(cancel, errand.on_event, |_| self.idle_worker(id));
         let is_free_to_choose =
             errand.resources.backend == Backend::Auto && errand.resources.devices.is_empty();
-        let place = opened.or_else(|error| {
-            if is_free_to_choose { self.idle_worker(DeviceId::Cpu) } else { Err(error) }
-        })?;
+        let place = if is_free_to_choose {
+            self.idle_worker(id).or_else(|_| self.idle_worker(DeviceId::Cpu))
+        } else {
+            terms.when_cards_have_room(cancel, errand.on_event, |_| self.idle_worker(id))
+        }?;
         let worker = &mut self.idle[place];
         let device = worker.backend.describe()?;
         // To wait while holding memory could leave two clients each waiting for the other's.

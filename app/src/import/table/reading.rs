@@ -90,6 +90,9 @@ pub fn split(line: &str, delimiter: Delimiter) -> Vec<String> {
         cells.drain(..usize::from(cells.first().is_some_and(|first| first == "#")));
         return cells;
     };
+    if !line.contains('"') {
+        return line.split(char::from(byte)).map(|cell| cell.trim().to_owned()).collect();
+    }
     let record = csv_reader(line, byte).into_records().flatten().next().unwrap_or_default();
     record.iter().map(|cell| cell.trim().to_owned()).collect()
 }
