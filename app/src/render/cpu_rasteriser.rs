@@ -70,6 +70,10 @@ impl Rasteriser for CpuRasteriser {
         }
     }
 
+    fn works_alone(&self) -> bool {
+        false
+    }
+
     fn wait(&self) {}
 
     fn meter(&mut self, u: &Uniforms) -> Result<Vec<u32>, RenderError> {

@@ -214,6 +214,10 @@ impl Rasteriser for GpuRasteriser {
         }
     }
 
+    fn works_alone(&self) -> bool {
+        true
+    }
+
     fn wait(&self) {
         self.gpu.wait();
     }

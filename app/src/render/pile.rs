@@ -67,6 +67,11 @@ impl Pile {
         self.pages.iter().map(|page| (page.items - page.drawn) as usize).sum()
     }
 
+    /// How many items can be drawn in this time, going by the last that were.
+    pub fn items_in(&self, time: Duration) -> usize {
+        (self.rate * time.as_secs_f64()) as usize
+    }
+
     pub fn bytes(&self) -> u64 {
         self.pages.iter().map(|page| page.bytes).sum()
     }

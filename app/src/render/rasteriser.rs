@@ -38,6 +38,9 @@ pub trait Rasteriser: Send {
     /// Starts to draw `u.count` of a page's lines or charges, from `u.first` on.
     fn draw(&mut self, u: &Uniforms, page: PageId);
 
+    /// Whether [`Self::draw`] returns before its work is done.
+    fn works_alone(&self) -> bool;
+
     /// Blocks until all that was started is drawn.
     fn wait(&self);
 

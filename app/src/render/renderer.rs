@@ -79,6 +79,8 @@ pub struct Renderer {
     shown: Option<(Picture, Contents)>,
     target: Option<(wgpu::Texture, wgpu::TextureView)>,
     lines_drawn: usize,
+    /// Of those, the ones that were started since the last frame.
+    lines_ahead: usize,
     frame_time: Duration,
     /// When the last frame ended, if it left something to draw.
     paused: Option<Instant>,
@@ -105,6 +107,7 @@ impl Renderer {
             shown: None,
             target: None,
             lines_drawn: 0,
+            lines_ahead: 0,
             frame_time: Duration::ZERO,
             paused: None,
         }
@@ -140,6 +143,21 @@ impl Renderer {
         }
         if is_passing { &mut self.passed } else { &mut self.kept }.push(seeds);
         self.contents.coloured |= colours.is_some();
+        self.draw_ahead();
+    }
+
+    /// Lets a quick card draw one batch while the host copies the next.
+    fn draw_ahead(&mut self) {
+        let undrawn = self.lines.undrawn();
+        let is_quick = self.rasteriser.works_alone()
+            && self.lines_ahead + undrawn <= self.lines.items_in(WHILE_MOVING);
+        let current = self.shown.as_ref().filter(|(_, contents)| *contents == self.contents);
+        if let Some((picture, contents)) = current.filter(|_| is_quick) {
+            let u = picture.uniforms(*contents, picture.size());
+            self.lines.draw(&mut *self.rasteriser, picture, &u, None);
+            self.lines_drawn += undrawn;
+            self.lines_ahead += undrawn;
+        }
     }
 
     /// Whether there is room for another batch. If not, drawing makes some.
@@ -184,7 +202,8 @@ impl Renderer {
             self.restart(picture, &u);
         }
         let mut new_texture = false;
-        if is_moving || self.has_undrawn() {
+        let has_grown = std::mem::take(&mut self.lines_ahead) > 0;
+        if is_moving || has_grown || self.has_undrawn() {
             let at_rest =
                 self.paused.map_or(AT_REST, |since| since.elapsed().clamp(AT_REST, MOST_AT_REST));
             self.accumulate(picture, &u, if is_moving { WHILE_MOVING } else { at_rest });

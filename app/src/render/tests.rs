@@ -252,6 +252,20 @@ fn the_shaders_and_their_twins_give_the_same_picture() {
     }
 }
 
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_batch_drawn_as_it_arrives_still_reaches_the_texture() {
+    let (gpu, batches) = (Gpu::headless().unwrap(), traced(4000));
+    let mut renderer = Renderer::with(&gpu, Box::new(GpuRasteriser::new(&gpu)), u64::MAX);
+    let picture = picture(Look::Density, None, 1.0);
+    feed(&mut renderer, &picture, &batches[..batches.len() - 1]);
+    let before = renderer.usage();
+    renderer.push(&batches[batches.len() - 1].detached_prefix(1), None);
+    assert!(!settle(&mut renderer, &picture));
+    assert_eq!(renderer.usage().lines_drawn, before.lines_drawn + 1);
+    assert_ne!(renderer.usage().frame_time, before.frame_time, "no frame was made");
+}
+
 /// Draws until there is nothing more to do, and returns whether that ended in a call for a retrace.
 fn settle(renderer: &mut Renderer, picture: &Picture) -> bool {
     loop {
