@@ -1,21 +1,26 @@
 //! Lines that enter through the bounds, against the run of the rest.
 //!
 //! A nearly neutral scene sends a narrow bundle out past any bounds and takes it back on the other
-//! side, and a slice may draw lines in from infinity with no net charge at all. A few probes sent
-//! inwards find the directions in which such lines land. Only there do the other sign's charges get
-//! seeds, which count if they reach the bounds.
+//! side. Where lines stand for flux, those are seeded on the bounds, by the flux that comes in.
+//!
+//! A slice has no such measure, and may draw lines in from infinity with no net charge at all. A few
+//! probes sent inwards find the directions in which they land. Only there do the other sign's charges
+//! get seeds, which count if they reach the bounds.
 
 use glam::DVec3;
 
 use super::fan::{Fan, Pattern};
 use super::layout::Layout;
-use super::{Heading, Seed};
+use super::surface::Spreader;
+use super::{Heading, Seed, wrap};
 use crate::analysis::Follower;
 use crate::lines::End;
 use crate::scene::Model;
 
 /// Each probe sums every source some hundreds of times, and in a crowd no one misses the bundle.
 const MOST_SOURCES: usize = 64;
+/// Flat patches on a sphere this much smaller lie wholly within the bounds.
+const WITHIN_BOUNDS: f64 = 0.985;
 const PROBES: usize = 24;
 /// The probes miss the bundle's very edge.
 const WIDENING: f64 = 1.25;
@@ -27,7 +32,8 @@ pub(super) fn seeds(layout: &Layout) -> Vec<Seed> {
     if scene.sources().nth(MOST_SOURCES).is_some() || scene.background_field != DVec3::ZERO {
         return Vec::new();
     }
-    let mut seeds = on_charges(layout);
+    let mut seeds =
+        if scene.model == Model::Slice { on_charges(layout) } else { on_bounds(layout) };
     if scene.model != Model::ThreeD {
         seeds.extend(layout.middle_seeds().filter_map(|middle| along_axis(layout, middle)));
     }
@@ -45,6 +51,14 @@ fn along_axis(layout: &Layout, middle: DVec3) -> Option<Seed> {
     let at = centre - onward * (AXIS_ENTRY * radius);
     let comes_in = sign * field.strength(at)?.normalize().dot(onward) > 0.99;
     comes_in.then_some(Seed { at, origin: End::Infinity, heading: layout.heading() })
+}
+
+fn on_bounds(layout: &Layout) -> Vec<Seed> {
+    let (field, sign) = (layout.sources.field, layout.sources.sign);
+    let surface = wrap::inside_sphere(field, field.frame().centre, WITHIN_BOUNDS * field.reach());
+    let count = (surface.emitted(sign) * layout.density).round() as usize;
+    let (spreader, heading) = (Spreader::new(surface, sign, count, false), layout.heading());
+    (0..count).map(|k| Seed { at: spreader.point(k), origin: End::Infinity, heading }).collect()
 }
 
 fn on_charges(layout: &Layout) -> Vec<Seed> {
@@ -75,10 +89,8 @@ fn on_charges(layout: &Layout) -> Vec<Seed> {
 fn landings(layout: &Layout) -> Vec<(DVec3, DVec3)> {
     let (field, sign) = (layout.sources.field, layout.sources.sign);
     let (scene, centre, reach) = (field.scene(), field.frame().centre, field.reach());
-    let (pattern, centre) = match scene.model {
-        Model::ThreeD => (Pattern::Spirals, centre),
-        _ => (Pattern::Angles { first: 0.01 }, centre.with_z(field.extent().centre().z)),
-    };
+    let (pattern, centre) =
+        (Pattern::Angles { first: 0.01 }, centre.with_z(field.extent().centre().z));
     let follower = Follower::rough(field, 1.01 * reach);
     let land = |k| {
         let outward = pattern.direction(k, PROBES);

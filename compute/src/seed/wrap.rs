@@ -3,6 +3,8 @@
 //! A neighbour can draw most of a plate's lines to one face, so the flux is measured and not
 //! assumed. Each face is a surface of its own, which centres its lines on it.
 
+use std::f64::consts::TAU;
+
 use glam::{DMat3, DVec3};
 
 use super::sources::LEAST_GAP;
@@ -35,9 +37,6 @@ pub(super) fn surfaces(field: &Field, index: usize, figure: Model) -> Vec<Surfac
     let gap = (GAP * shape.size()).max(4.0 * LEAST_GAP * field.frame().scale);
     let outlines = (figure != Model::ThreeD).then(|| in_plane(shape, gap)).flatten();
     let skins = outlines.unwrap_or_else(|| in_space(shape, gap));
-    let outward = |&[_, along, across]: &[DVec3; 3]| {
-        along.cross(if across == DVec3::ZERO { DVec3::Z } else { across })
-    };
     let patches = || skins.iter().flatten().flatten();
     let centres: Vec<DVec3> = patches().map(|patch| shape.at + patch[0]).collect();
     // The shape's own flux through the same patches stands for its charge. That cancels the error
@@ -60,6 +59,32 @@ pub(super) fn surfaces(field: &Field, index: usize, figure: Model) -> Vec<Surfac
         rows: skin.iter().map(|row| row.iter().map(&mut measure).collect()).collect(),
     };
     skins.iter().map(surface).collect()
+}
+
+/// The inner side of a sphere, or in `2d` of a circle, on which flux from outside starts.
+pub(super) fn inside_sphere(field: &Field, centre: DVec3, radius: f64) -> Surface {
+    let (skin, whole_turn) = if field.scene().model == Model::TwoD {
+        (circle(DVec3::ZERO, DVec3::X * radius, -1.0), TAU)
+    } else {
+        let on_sphere = |down: f64, turns: f64| {
+            let meridian = on_circle(down / 2.0) * radius;
+            (on_circle(turns) * meridian.y).with_z(meridian.x)
+        };
+        (tiled(ROUND_WIRE, ACROSS_FACE, &on_sphere), 2.0 * TAU)
+    };
+    let unit = whole_turn * field.scene().unit_field();
+    let measure = |patch: &[DVec3; 3]| {
+        let [at, along, across] = *patch;
+        let flux = field.strength(centre + at).map_or(0.0, |strength| strength.dot(outward(patch)));
+        Patch { centre: centre + at, along, across, charge: flux / unit }
+    };
+    let rows = skin.iter().map(|row| row.iter().map(measure).collect()).collect();
+    Surface { origin: End::Infinity, rows }
+}
+
+/// A patch's area along its normal, or in an outline its length.
+fn outward(&[_, along, across]: &[DVec3; 3]) -> DVec3 {
+    along.cross(if across == DVec3::ZERO { DVec3::Z } else { across })
 }
 
 /// Whether a surface is the tube round a rod or a ring.
