@@ -28,7 +28,7 @@ const CORRECTION_BETWEEN_SHEARS: f64 = 0.1;
 /// How many earlier values of that flux are combined to guess the next.
 const MEMORY: usize = 6;
 /// The tolerance of an isolated conductor's own field, which only speeds up the search.
-const LOOSE: f64 = 1e-3;
+const LOOSE: f64 = 1e-4;
 
 /// The grid's potential and the conductors', all against the setting's datum.
 #[derive(Clone, Debug)]
@@ -156,8 +156,9 @@ impl Balancer<'_> {
             + 2 * size_of_val(&*exact)
             + size_of_val(&*rounded);
         let mut mixer = Mixer::default();
-        let depth =
+        let mut depth =
             if self.shears.is_empty() { DEEPEST_CORRECTION } else { CORRECTION_BETWEEN_SHEARS };
+        let mut last_residual = f64::INFINITY;
         loop {
             self.restore_charges(state, isolated);
             let size = self.size_of_drive(state);
@@ -181,6 +182,10 @@ impl Balancer<'_> {
             self.cycles += 1;
             if residual <= tolerance {
                 return Ok(residual);
+            }
+            // Rough corrections are enough unless their own error is what holds the loop back.
+            if residual > 0.7 * std::mem::replace(&mut last_residual, residual) {
+                depth = (0.3 * depth).max(DEEPEST_CORRECTION);
             }
             let goal = (residual * depth).max(0.5 * tolerance).powi(2);
             while descent.energy > goal || descent.energy.is_nan() {

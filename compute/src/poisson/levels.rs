@@ -15,6 +15,9 @@ pub(crate) struct Leak {
     pub node: usize,
     pub axis: usize,
     pub conductance: f32,
+    /// The size of what it leaks to. A leak weakens as cells widen, but only until they are this
+    /// wide: a small conductor that faded from the coarse levels would leave them almost singular.
+    pub reach: f64,
 }
 
 /// One matrix. Every array has [`Level::padding`] zeros at each end, so that a node's neighbours
@@ -168,8 +171,8 @@ pub(crate) fn levels(grid: &Grid, finest: Level, mut leaks: Vec<Leak>) -> Vec<Le
             let from = place(level.size, leak.node);
             let to = [0, 1, 2].map(|axis| level.parents[axis][from[axis]] as usize);
             let axis = leak.axis;
-            leak.conductance *=
-                (fine[axis].widths[from[axis]] / coarse[axis].widths[to[axis]]) as f32;
+            let (was, is) = (fine[axis].widths[from[axis]], coarse[axis].widths[to[axis]]);
+            leak.conductance *= (was.min(leak.reach) / is.min(leak.reach)) as f32;
             leak.node = to[0] + next.size[0] * (to[1] + next.size[1] * to[2]);
         }
         next.add_leaks(&leaks);

@@ -254,13 +254,18 @@ impl System {
                     }
                 });
         }
-        let mut leaks = Vec::new();
+        let size =
+            |hull: &Hull| if hull.is_plane() { f64::INFINITY } else { hull.extent().radius() };
+        let (sizes, mut leaks): (Vec<f64>, _) =
+            (setting.conductors.iter().map(size).collect(), Vec::new());
         for &Link { axis, ends, conductance, .. } in &self.links {
-            let conductance = conductance as f32;
+            let metal = ends.iter().find_map(|end| end.matter.conductor());
+            let (conductance, reach) =
+                (conductance as f32, metal.map_or(f64::INFINITY, |k| sizes[k]));
             match ends.map(|end| end.matter.region().map(|_| end.node)) {
                 [Some(node), Some(_)] => level.couplings_mut(axis)[node] = conductance,
                 [Some(node), None] | [None, Some(node)] => {
-                    leaks.push(Leak { node, axis, conductance })
+                    leaks.push(Leak { node, axis, conductance, reach })
                 }
                 [None, None] => {}
             }

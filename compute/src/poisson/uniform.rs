@@ -256,7 +256,7 @@ fn ladder(uniform: &Uniform<f32>) -> Arc<[Level]> {
             *coupling = f32::from(uniform.is_free(node + stride));
             let held =
                 [node - stride, node + stride].into_iter().filter(|other| !uniform.is_free(*other));
-            leaks.extend(held.map(|_| Leak { node, axis, conductance: 1.0 }));
+            leaks.extend(held.map(|_| Leak { node, axis, conductance: 1.0, reach: f64::INFINITY }));
         }
     }
     levels(&Grid { axes: uniform.size.map(axis) }, finest, leaks).into()

@@ -103,6 +103,27 @@ fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
 }
 
 #[test]
+fn small_and_isolated_conductors_take_few_cycles() {
+    let block = turned(
+        solid(Geometry::Box { size: DVec3::new(0.4, 1.3, 1.0) }, [0.9, -2.8, 0.0]),
+        [0.0, 0.0, 45.0],
+    );
+    for (scene, most) in [
+        (
+            flat()
+                .metal(plate(0.1, [0.0; 3]), 5.0)
+                .dielectric(ball(0.8, [-2.8, 3.0, 0.0]), 1.0)
+                .charge(1.0, [3.0, 0.0, 0.0]),
+            60,
+        ),
+        (flat().isolated(ball(1.4, [1.6, 2.816, 0.0]), 1.0).dielectric(block, 80.0), 90),
+    ] {
+        let cycles = scene.solved().response().unwrap().convergence().cycles;
+        assert!(cycles <= most, "{cycles} cycles");
+    }
+}
+
+#[test]
 fn a_dielectric_tube_shields_as_theory_says() {
     for permittivity in [0.1f64, 10.0, 1e4] {
         let tube = Solid {
