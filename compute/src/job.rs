@@ -25,7 +25,7 @@ const IN_SPACE: Accuracy = Accuracy {
     step_tolerance: 2e-4,
     curve_tolerance: 3e-3,
     merge_tolerance: 3e-3,
-    retreat: 5.0,
+    retreat: 3.0,
     landing_cosine: 0.992,
     landing_room: 2.0,
 };
