@@ -24,8 +24,24 @@ struct Head {
     // The distance to the nearest charge or surface, and the error that rounding alone puts into
     // the direction here.
     float clearance, noise;
+    // The distance from a charge that the line is leaving, and what rounding has taken off `at`.
+    // Just outside a charge, rounding alone would turn a line by more than its tolerance.
+    float from_source = FAR_AWAY;
+    float3 residual = {0, 0, 0};
     // The knot before this one and its direction, or this one's place if this one must stay.
     float3 anchor = at, anchor_direction = direction;
+
+    // The f32 point that a step along `slope` reaches, and what rounding took off it.
+    DEVICE float3 reach(float3 slope, float3& rounded_off) const {
+        const float3 way = mul_add(slope, step, residual), point = at + way;
+        rounded_off = at - point + way;
+        return point;
+    }
+
+    // The direction at the exact point, from that at the rounded one, `time` into the step.
+    DEVICE float3 unrounded(float3 found, float3 rounded_off, float time) const {
+        return mul_add(rounded_off, 1 / fmaf(step, time, from_source), found);
+    }
 
     // Whether one cubic from the anchor to `next` can do without this knot. A cubic's error peaks in
     // its middle and falls off as 16 t^2 (1 - t)^2, so the miss at this knot tells the worst.
@@ -165,6 +181,7 @@ DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
     const float to_bounds = sqrtf(fmaf(outward, outward, room)) - outward + rules.bounds_radius * 1e-3f;
     const bool leaving_scene = radius > SCENE_RADIUS && dot(head.at, head.direction) > radius * HEAD_ON;
     const float limit = toward < -HEAD_ON ? fminf(distance * rules.accuracy.retreat, second * APPROACH) : distance * APPROACH;
+    head.from_source = toward < -HEAD_ON ? distance : FAR_AWAY;
     const bool slow = head.step < distance * SLOW_STEP && arrival.own_share > 1 / WEAK_FIELD;
     head.step = fminf(fminf(head.step, leaving_scene ? radius * rules.accuracy.retreat : limit), to_bounds);
 
@@ -208,18 +225,20 @@ template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, He
     // One copy of the sum serves five stages, which keeps the loop inside the instruction cache.
 #pragma unroll 1
     for (int stage = 1; stage < 6; ++stage) {
-        const float3 at = mul_add(weighted<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), head.step, head.at);
+        float3 residual;
+        const float3 at = head.reach(weighted<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
         const float3 of_images = images(pass, summer, at, live);
         const float3 field = whole_field(pass, summer.template sum<false>(at, live).field, of_images, at, live);
-        const float3 slope = field * (head.sign * rsqrtf(dot(field, field)));
+        const float3 direction = field * (head.sign * rsqrtf(dot(field, field)));
+        const float3 slope = head.unrounded(direction, residual, STAGE_TIMES[stage]);
 #pragma unroll
         for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
     }
     const float3 chord = weighted<6>(STAGE_WEIGHTS + 30, slopes);
     Head next = head;
-    next.at = mul_add(chord, head.step, head.at);
+    next.at = head.reach(chord, next.residual);
     Arrival arrival = arrive(pass, summer, next, live);
-    slopes[6] = arrival.head.direction;
+    slopes[6] = arrival.head.direction = head.unrounded(arrival.head.direction, next.residual, 1);
     Move move;
     if (!live) return move;
 

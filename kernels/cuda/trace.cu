@@ -83,7 +83,7 @@ template <class Summer> DEVICE void launch_lines(const Pass& pass) {
     const Move move = launch(pass, summer, start, head, live);
     if (!live) return;
     Tenant{line, start.flags}.begin(pass, head, move);
-    pass.launches[line] = {head.direction, head.step, head.clearance, head.noise, start.flags, move.end};
+    pass.launches[line] = {head.direction, head.step, head.clearance, head.noise, head.from_source, move.end};
 }
 
 // Gives each idle lane the next line that is still going. Returns whether the pass has more.
@@ -95,9 +95,10 @@ DEVICE bool take_lines(const Pass& pass, Tenant& tenant, Head& head, bool& live)
         if (!live && turn < pass.lines) {
             const unsigned line = line_in_turn(pass, turn);
             const Launch from = pass.launches[line];
-            const float sign = from.flags & FLAG_AGAINST ? -1 : 1;
-            tenant = {line, from.flags};
-            head = {pass.starts[line].at, from.direction, sign, from.step, from.clearance, from.noise};
+            const Start start = pass.starts[line];
+            const float sign = start.flags & FLAG_AGAINST ? -1 : 1;
+            tenant = {line, start.flags};
+            head = {start.at, from.direction, sign, from.step, from.clearance, from.noise, from.from_source};
             live = from.end == END_UNFINISHED;
         }
         if (first + __popc(idle) >= pass.lines) return false;

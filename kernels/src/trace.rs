@@ -96,6 +96,8 @@ shared! {
             9017. / 3168., -355. / 33., 46732. / 5247., 49. / 176., -5103. / 18656., 0.,
             35. / 384., 0., 500. / 1113., 125. / 192., -2187. / 6784., 11. / 84.,
         ];
+        /// How far into the step each stage lies.
+        STAGE_TIMES: [f32; 6] = [0., 1. / 5., 3. / 10., 4. / 5., 8. / 9., 1.];
         /// The fifth-order step less the fourth-order one.
         ERROR_WEIGHTS: [f32; 7] = [
             71. / 57600., 0., -71. / 16695., 71. / 1920., -17253. / 339_200., 22. / 525., -1. / 40.,
@@ -168,7 +170,7 @@ shared! {
         step: f32,
         clearance: f32,
         noise: f32,
-        flags: u32,
+        from_source: f32,
         /// `END_UNFINISHED`, unless the line ended where it began.
         end: i32,
     }

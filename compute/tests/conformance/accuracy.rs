@@ -26,6 +26,17 @@ pub fn a_lone_charge_has_straight_lines(backend: Backend) {
     }
 }
 
+/// The seeds lie only some hundreds of f32 steps from their charge.
+pub fn rounding_does_not_turn_a_line_that_leaves_a_charge(backend: Backend) {
+    let source = DVec3::new(0.75, 0.625, 0.5625);
+    let charges = vec![Charge { at: source, q: 1.0 }, Charge { at: -source, q: -1e-9 }];
+    let seeds = ring(source + DVec3::Z * 1e-5, 2e-5, 40);
+    for line in trace(&request(backend, Scene::new(Model::ThreeD, charges), seeds)).lines {
+        let (first, last) = (line.points()[0] - source, line.last() - source);
+        assert!(first.normalize().distance(last.normalize()) < 2e-5, "{line:?}");
+    }
+}
+
 pub fn collinear_charges_keep_their_flux_function(backend: Backend) {
     let charges = [(-1.0, 2.0), (0.3, -1.0), (1.5, -0.5)];
     let flux = |at: DVec3| {

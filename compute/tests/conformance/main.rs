@@ -31,6 +31,7 @@ macro_rules! on_every_backend {
 on_every_backend! {
     accuracy:
         a_lone_charge_has_straight_lines,
+        rounding_does_not_turn_a_line_that_leaves_a_charge,
         collinear_charges_keep_their_flux_function,
         lines_between_two_line_charges_are_circles,
         a_line_arrives_at_the_angle_that_flux_demands,

@@ -22,6 +22,10 @@ pub struct Heads<S: Simd> {
     pub clearance: Floats<S>,
     /// The error that rounding alone puts into the direction here.
     pub noise: Floats<S>,
+    /// What rounding has taken off `at`, and the distance from a charge that the line is leaving.
+    /// Just outside a charge, rounding alone would turn a line by more than its tolerance.
+    pub residual: Vectors<S>,
+    pub from_source: Floats<S>,
     /// The knot before this one and its direction, or this one's place if this one must stay.
     pub anchor: [Vectors<S>; 2],
 }
@@ -38,6 +42,8 @@ impl<S: Simd> Heads<S> {
             clearance: one,
             noise: one,
             anchor: [at; 2],
+            residual: Vectors::zero(simd),
+            from_source: one,
         }
     }
 
@@ -45,9 +51,25 @@ impl<S: Simd> Heads<S> {
     pub fn copy_lane(&mut self, to: usize, other: &Self, from: usize) {
         self.at.set_lane(to, other.at.lane(from));
         self.anchor[0].set_lane(to, other.at.lane(from));
+        self.residual.set_lane(to, other.residual.lane(from));
+        self.from_source[to] = other.from_source[from];
         self.direction.set_lane(to, other.direction.lane(from));
         (self.sign[to], self.step[to]) = (other.sign[from], other.step[from]);
         (self.clearance[to], self.noise[to]) = (other.clearance[from], other.noise[from]);
+    }
+
+    /// The f32 point that a step along `slope` reaches, and what rounding took off it.
+    #[inline(always)]
+    fn reach(&self, slope: Vectors<S>) -> (Vectors<S>, Vectors<S>) {
+        let way = slope.mul_add(self.step, self.residual);
+        let at = self.at + way;
+        (at, self.at - at + way)
+    }
+
+    /// The direction at the exact point, from that at the rounded one, `time` into the step.
+    #[inline(always)]
+    fn unrounded(&self, direction: Vectors<S>, residual: Vectors<S>, time: f32) -> Vectors<S> {
+        residual.mul_add(self.step.mul_add(time, self.from_source).recip(), direction)
     }
 
     /// Where one cubic from the anchor to `next` can do without this knot. A cubic's error peaks in
@@ -144,14 +166,17 @@ impl Stepper<'_> {
         let mut slopes = [heads.direction; 7];
         for stage in 1..6 {
             let slope = weighted(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
-            let at = slope.mul_add(step, heads.at);
+            let (at, residual) = heads.reach(slope);
             let images = self.images(&at, live);
             let field = self.summer.sum::<S, FIELD_ALONE>(&at).field;
             let field = self.whole_field(field, images, &at, live);
-            slopes[stage] = field * (heads.sign / field.length());
+            let direction = field * (heads.sign / field.length());
+            slopes[stage] = heads.unrounded(direction, residual, STAGE_TIMES[stage]);
         }
         let chord = weighted(&STAGE_WEIGHTS[30..], &slopes);
-        let mut arrival = self.arrive(Heads { at: chord.mul_add(step, heads.at), ..*heads }, live);
+        let (at, residual) = heads.reach(chord);
+        let mut arrival = self.arrive(Heads { at, residual, ..*heads }, live);
+        arrival.heads.direction = heads.unrounded(arrival.heads.direction, residual, 1.0);
         slopes[6] = arrival.heads.direction;
 
         // How far the middle of the drawn cubic lies to the side of the line's own middle.
@@ -186,6 +211,8 @@ impl Stepper<'_> {
             at: Vectors::select(accepted, next.at, heads.at),
             direction: Vectors::select(accepted, next.direction, heads.direction),
             sign: heads.sign,
+            residual: Vectors::select(accepted, residual, heads.residual),
+            from_source: accepted.select(next.from_source, heads.from_source),
             step: accepted.select(next.step, wanted),
             clearance: accepted.select(next.clearance, heads.clearance),
             noise: accepted.select(next.noise, heads.noise),
@@ -280,6 +307,7 @@ impl Stepper<'_> {
             (distance * rules.accuracy.retreat).min(second * APPROACH),
             distance * APPROACH,
         );
+        heads.from_source = leaving_charge.select(distance, splat(simd, FAR_AWAY));
         let last_step = heads.step;
         heads.step = last_step
             .min(leaving_scene.select(radius * rules.accuracy.retreat, limit))
