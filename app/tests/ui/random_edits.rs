@@ -113,7 +113,7 @@ fn nothing_panics_blanks_or_piles_up() {
 }
 
 #[test]
-#[ignore = "needs about a minute"]
+#[ignore = "takes long"]
 fn nothing_panics_blanks_or_piles_up_in_a_long_sitting() {
     act_at_random(3000, 7);
 }
