@@ -38,6 +38,7 @@ pub mod geometry;
 mod job;
 pub mod lines;
 pub mod memory;
+mod morton;
 pub mod poisson;
 pub mod run;
 pub mod scene;

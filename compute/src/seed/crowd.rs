@@ -4,6 +4,7 @@ use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
 use crate::field::Field;
+use crate::morton::z_order;
 use crate::scene::{Charge, Model};
 
 /// Up to this many charges, each is compared with every other.
@@ -128,18 +129,4 @@ fn merged(group: &mut [Site]) -> Option<Site> {
     let q: f64 = group.iter().map(|site| site.q).sum();
     let gross: f64 = group.iter().map(|site| site.q.abs()).sum();
     (q.abs() > 1e-12 * gross).then(|| Site { q, ..group[0] })
-}
-
-/// Interleaves three 21-bit numbers.
-#[inline]
-fn z_order(cell: UVec3) -> u64 {
-    const STEPS: [(u32, u64); 5] = [
-        (32, 0x001f_0000_0000_ffff),
-        (16, 0x001f_0000_ff00_00ff),
-        (8, 0x100f_00f0_0f00_f00f),
-        (4, 0x10c3_0c30_c30c_30c3),
-        (2, 0x1249_2492_4924_9249),
-    ];
-    let spread = |n: u32| STEPS.iter().fold(u64::from(n), |n, (by, mask)| (n | n << by) & mask);
-    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
 }

@@ -209,7 +209,10 @@ impl Cpu {
             abandoned.is_cancelled()
         };
         memory.resident.load(&job.charges, &job.workload.tree_size(), &abandon)?;
-        for _ in 0..if abandoned.is_cancelled() { 0 } else { most } {
+        if abandoned.is_cancelled() {
+            return Ok(());
+        }
+        for _ in 0..most {
             let Some(seeds) = feed.next_pass() else { break };
             let Some(outcome) = memory.pass(job, seeds, feed)? else { break };
             feed.deliver(outcome);

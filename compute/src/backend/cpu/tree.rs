@@ -18,6 +18,7 @@ use crate::backend::Fault;
 use crate::charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
 use crate::far_field::{self, Builder, FIRST_LEVEL, Level, ROOT, Size, Tables};
 use crate::memory::plan::Buffer;
+use crate::morton::z_order;
 
 const RUN: usize = TASK_ENTRIES as usize;
 /// Parents whose output is carved up at a time, which bounds the list of their slices.
@@ -93,16 +94,8 @@ impl Tree {
 }
 
 fn morton(at: [f32; 3]) -> u64 {
-    let spread = |axis: usize| {
-        let share = (at[axis] - ROOT.centre[axis]) / ROOT_SIDE + 0.5;
-        let mut bits = (share * (1 << MAX_LEVEL) as f32) as u64;
-        bits = (bits | bits << 32) & 0x001f_0000_0000_ffff;
-        bits = (bits | bits << 16) & 0x001f_0000_ff00_00ff;
-        bits = (bits | bits << 8) & 0x100f_00f0_0f00_f00f;
-        bits = (bits | bits << 4) & 0x10c3_0c30_c30c_30c3;
-        (bits | bits << 2) & 0x1249_2492_4924_9249
-    };
-    spread(0) | spread(1) << 1 | spread(2) << 2
+    let share = (Vec3::from(at) - Vec3::from(ROOT.centre)) / ROOT_SIDE + 0.5;
+    z_order((share * (1 << MAX_LEVEL) as f32).as_uvec3())
 }
 
 struct Splitter<'a> {
