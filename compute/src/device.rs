@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::backend::{cpu, cuda};
+use crate::memory::broker::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DeviceId {
@@ -70,30 +70,22 @@ impl Device {
     }
 }
 
-/// Every usable CUDA device, then the CPU. Starting CUDA takes some tenths of a second.
-pub fn list() -> Vec<Device> {
-    cards().chain([DeviceId::Cpu]).filter_map(|id| describe(id).ok()).collect()
+/// Why a backend stopped.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum DeviceError {
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("its memory ran out")]
+    OutOfMemory,
+    #[error("device {0} has too little memory free to start on")]
+    NoRoomToStart(u32),
+    #[error("host memory could not be pinned")]
+    PinningFailed,
+    #[error(transparent)]
+    Refused(Refusal),
+    #[error("{0}")]
+    Failed(String),
+    #[error("seed {} is not a finite point within reach of the scene", .0 + 1)]
+    BadSeed(usize),
 }
 
-/// Every CUDA device that the driver knows.
-pub fn cards() -> impl Iterator<Item = DeviceId> {
-    (0..cuda::device_count().unwrap_or(0)).map(DeviceId::Cuda)
-}
-
-/// As [`describe`], but takes none of a card's memory, and so gives its free memory as zero.
-pub fn identify(id: DeviceId) -> Result<Device, String> {
-    match id {
-        DeviceId::Cuda(ordinal) => cuda::properties(ordinal),
-        DeviceId::Cpu => cpu::describe(),
-    }
-    .map_err(|fault| fault.to_string())
-}
-
-/// One device, or a sentence on why it can't be used.
-pub fn describe(id: DeviceId) -> Result<Device, String> {
-    match id {
-        DeviceId::Cuda(ordinal) => cuda::describe(ordinal),
-        DeviceId::Cpu => cpu::describe_fully(),
-    }
-    .map_err(|fault| fault.to_string())
-}

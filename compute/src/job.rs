@@ -7,19 +7,19 @@ use glam::{DVec3, Vec3};
 use kernels::layout::Ptr;
 use kernels::trace::{Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, FLUX_LEFT_SHIFT, Rules, Start};
 
-use crate::backend::Fault;
-use crate::charges::LocalCharges;
+use crate::device::DeviceError;
+use crate::local_charges::LocalCharges;
 use crate::field::Field;
 use crate::lines::End;
-use crate::poisson::Upload;
+use crate::backend::cuda::bodies::Upload;
 use crate::run::{Request, RunError, Seeds};
 use crate::scene::Model;
 use crate::seed::{self, Heading, SeedList};
-use crate::shapes::local_shapes;
+use crate::backend::cuda::shapes::local_shapes;
 use crate::workload::Workload;
 
-pub const MOST_CHARGES: usize = 40_000_000;
-pub const MOST_LINES: usize = 200_000_000;
+pub const MAX_CHARGES: usize = 40_000_000;
+pub const MAX_LINES: usize = 200_000_000;
 const WIDEST_BOUNDS: f64 = 1e6;
 const DEFAULT_CAPTURE: f32 = 1e-5;
 const IN_SPACE: Accuracy = Accuracy {
@@ -53,7 +53,7 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(field: &'a Arc<Field>, request: &Request) -> Result<Self, RunError> {
-        within("charges", field.scene().charges.len(), MOST_CHARGES)?;
+        within("charges", field.scene().charges.len(), MAX_CHARGES)?;
         let seeds = match &request.seeds {
             Seeds::Automatic(seeding) => {
                 seeding.validate(field.scene())?;
@@ -61,7 +61,7 @@ impl<'a> Job<'a> {
             }
             Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
         };
-        within("lines", seeds.len(), MOST_LINES)?;
+        within("lines", seeds.len(), MAX_LINES)?;
         let charges = LocalCharges::new(field);
         let range = request.shard.map_or(0..seeds.len(), |shard| shard.of(seeds.len()));
         let workload = Workload {
@@ -79,13 +79,13 @@ impl<'a> Job<'a> {
 
     /// Writes seeds from `first` on, as the kernels take them.
     #[inline]
-    pub fn write_starts(&self, first: usize, starts: &mut [Start]) -> Result<(), Fault> {
+    pub fn write_starts(&self, first: usize, starts: &mut [Start]) -> Result<(), DeviceError> {
         let frame = self.charges.frame;
         for (start, index) in starts.iter_mut().zip(first..) {
             let seed = self.seeds.get(index);
             let at = frame.local_from_scene(seed.at);
             if !at.is_finite() {
-                return Err(Fault::BadSeed(index));
+                return Err(DeviceError::BadSeed(index));
             }
             let flags = match seed.heading {
                 Heading::Along => 0,

@@ -28,23 +28,26 @@
 //! ```
 
 pub mod analysis;
-mod backend;
-mod charges;
+pub mod backend;
+mod cancel;
 pub mod device;
 pub mod engine;
 mod far_field;
 pub mod field;
-pub mod geometry;
 mod job;
+mod laws;
 pub mod lines;
+mod local_charges;
 pub mod memory;
 mod morton;
+mod point_sum;
 pub mod poisson;
 pub mod run;
+mod sample;
 pub mod scene;
 pub mod seed;
-mod shapes;
+mod simd;
 pub mod workload;
 
-pub use backend::cpu::sample::PointSampler;
 pub use backend::cuda::sort::sort_pairs_on_card;
+pub use glam;

@@ -20,7 +20,7 @@ const TEAM_PAIR: f64 = 3.5;
 const TEAM_BARRIER: f64 = 1e4;
 /// For each thread.
 const SKETCH_PAIRS: f64 = 2e8;
-const FEWEST_SKETCH_LINES: u64 = 32;
+const MIN_SKETCH_LINES: u64 = 32;
 
 /// How the charges' field is summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -121,7 +121,7 @@ impl Workload {
     /// A sketch that the CPU can show in about two frames, if the far field would take much longer.
     pub(crate) fn sketch(&self, threads: usize) -> Option<Self> {
         let (affordable, sketch) = (SKETCH_PAIRS * threads as f64, Self { sketch: true, ..*self });
-        let lines = ((affordable / sketch.pairs_per_line(false)) as u64).max(FEWEST_SKETCH_LINES);
+        let lines = ((affordable / sketch.pairs_per_line(false)) as u64).max(MIN_SKETCH_LINES);
         let is_slow = FarFieldCost::CPU.pairs(self.charges, 0.0) > 2.0 * affordable;
         (is_slow && self.method(false) == Method::FarField && lines < self.lines)
             .then_some(Self { lines, ..sketch })

@@ -52,7 +52,7 @@ DEVICE Nearest nearest_of(const Bodies& bodies, const Primitive& solid, float3 a
     return common(sides, between(at, {0, 0, 1}, half.z));
 }
 
-__device__ __noinline__ Nearest nearest_of(const Bodies& bodies, const Hull& hull, float3 at) {
+__device__ __noinline__ Nearest nearest_of(const Bodies& bodies, const PlacedSolid& hull, float3 at) {
     const float3 own = into(hull.turn, at - hull.centre);
     Nearest found = nearest_of(bodies, hull.outer, own);
     if (hull.hollow.kind != NOTHING) {
@@ -68,14 +68,14 @@ DEVICE float3 on_grid(const Bodies& bodies, float3 at) {
 }
 
 // One more than the place of the last of these hulls that holds a point, or 0.
-DEVICE unsigned last_holding(const Bodies& bodies, const Hull* hulls, unsigned count, float3 at) {
+DEVICE unsigned last_holding(const Bodies& bodies, const PlacedSolid* hulls, unsigned count, float3 at) {
     while (count > 0 && nearest_of(bodies, hulls[count - 1], at).distance > 0) --count;
     return count;
 }
 
 DEVICE unsigned zone_at(const Bodies& bodies, float3 at) {
-    const Hull* dielectrics = bodies.hulls + bodies.conductors;
-    const Hull* cavities = dielectrics + bodies.dielectrics + bodies.clouds;
+    const PlacedSolid* dielectrics = bodies.hulls + bodies.conductors;
+    const PlacedSolid* cavities = dielectrics + bodies.dielectrics + bodies.space_charges;
     unsigned zone = last_holding(bodies, dielectrics, bodies.dielectrics, at) +
                     (bodies.dielectrics + 1) * last_holding(bodies, cavities, bodies.cavities, at);
     for (unsigned k = 0; k < bodies.sides; ++k) {
@@ -161,10 +161,10 @@ struct Absorption {
 };
 
 __device__ __noinline__ Absorption absorption(const Bodies& bodies, float3 point, float sign) {
-    const Hull *dielectrics = bodies.hulls + bodies.conductors, *clouds = dielectrics + bodies.dielectrics;
+    const PlacedSolid *dielectrics = bodies.hulls + bodies.conductors, *clouds = dielectrics + bodies.dielectrics;
     const float3 at = on_grid(bodies, point);
     Absorption found = {};
-    for (unsigned k = 0; k < bodies.clouds; ++k) {
+    for (unsigned k = 0; k < bodies.space_charges; ++k) {
         if (nearest_of(bodies, clouds[k], at).distance > 0) continue;
         found.sink -= sign * clouds[k].filling;
         if (sign * clouds[k].filling >= 0) continue;
@@ -186,8 +186,8 @@ DEVICE float run_to(float3 way, float3 heading, float grazing) {
 
 // Which of some hulls a line may reach first, or -1, and the way there. In metal the way is zero.
 __device__ __noinline__ int first_ahead(const Bodies& bodies, bool is_metal, float3 point, float3 heading, float3& way) {
-    const Hull* hulls = bodies.hulls + (is_metal ? 0 : bodies.conductors);
-    const int count = is_metal ? bodies.conductors : bodies.dielectrics + bodies.clouds;
+    const PlacedSolid* hulls = bodies.hulls + (is_metal ? 0 : bodies.conductors);
+    const int count = is_metal ? bodies.conductors : bodies.dielectrics + bodies.space_charges;
     const float3 at = on_grid(bodies, point);
     int first = -1;
     float shortest = FAR_AWAY;

@@ -15,7 +15,7 @@ DEVICE double length(double3 a) { return sqrt(dot(a, a)); }
 // Bulirsch's complete elliptic integral, given the square root of its p.
 __device__ __noinline__ double complete(double kc, double root_p, double a, double b) {
     double cos_weight = a, sin_weight = b / root_p, pole = root_p, arithmetic = 1, geometric = kc;
-    for (unsigned round = 0; round < MOST_MEANS; ++round) {
+    for (unsigned round = 0; round < MAX_MEANS; ++round) {
         const double product = arithmetic * geometric, ratio = product / pole, before = cos_weight;
         cos_weight += sin_weight / pole;
         sin_weight = 2 * (sin_weight + before * ratio);
@@ -42,7 +42,7 @@ DEVICE double3 ring_or_disc(bool is_disc, double radius, double3 at) {
     if (is_disc) {
         const double round_rim = 4 * radius / furthest, area = PI * radius * radius;
         double inset = (radius - from_axis) / (radius + from_axis);
-        inset = copysign(fmax(fabs(inset), LEAST_INSET), inset);
+        inset = copysign(fmax(fabs(inset), MIN_INSET), inset);
         const double overhead = inset > 0 && at.z != 0 ? copysign(2 * PI, at.z) : 0;
         radial = round_rim * complete(kc, 1, -1, 1) / area;
         axial = (overhead - at.z / (radius + from_axis) * round_rim * complete(kc, fabs(inset), 1, inset)) / area;

@@ -173,7 +173,7 @@ DEVICE void reach_edge(const Pass& pass, const Head& head, Move& move) {
 
 // Takes from a line what clouds absorbed along its last step, and ends it once that is all it had.
 DEVICE void meet_cloud(const Pass& pass, Arrival& arrival, float step, Move& move) {
-    if (!pass.bodies || pass.bodies->clouds == 0 || move.end != END_UNFINISHED) return;
+    if (!pass.bodies || pass.bodies->space_charges == 0 || move.end != END_UNFINISHED) return;
     Head& head = arrival.head;
     const Absorption found = absorption(*pass.bodies, head.at, head.sign);
     const float drain = found.sink * arrival.per_strength;
@@ -284,9 +284,9 @@ template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, He
                         head.step / fmaxf(head.step, head.clearance * SHORTEST_ALLOWANCE);
     // A late stage that turns back has overshot a null.
     const bool sound = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && drift >= 0;
-    const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), LEAST_GROWTH), MOST_GROWTH);
+    const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), MIN_GROWTH), MAX_GROWTH);
     const float step = head.step;
-    head.step *= sound ? growth : LEAST_GROWTH;
+    head.step *= sound ? growth : MIN_GROWTH;
     // Closing in on a charge, the field's features shrink with the distance.
     arrival.head.step = head.step * fminf(arrival.head.clearance / head.clearance, 1);
     move.advanced = sound && error <= 1;

@@ -46,7 +46,7 @@ shared! {
         z: [f32; 3],
     }
 
-    struct Hull {
+    struct PlacedSolid {
         centre: [f32; 3],
         turn: Turn,
         outer: Primitive,
@@ -58,7 +58,7 @@ shared! {
     /// Everything is in the grid's frame, but for what leads there from the tracer's.
     struct Bodies {
         /// Conductors, dielectrics, clouds, cavities, and sides of thin conductors, in that order.
-        hulls: Ptr<Hull>,
+        hulls: Ptr<PlacedSolid>,
         corners: Ptr<[f32; 2]>,
         /// The table's nodes along x, then y, then z.
         nodes: Ptr<f32>,
@@ -66,7 +66,7 @@ shared! {
         gathered: Ptr<Source>,
         conductors: u32,
         dielectrics: u32,
-        clouds: u32,
+        space_charges: u32,
         cavities: u32,
         sides: u32,
         /// Zero if there is no table.

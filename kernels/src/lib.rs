@@ -24,7 +24,7 @@ pub mod ptx {
 }
 
 /// The least compute capability that the PTX runs on.
-pub const LEAST_CAPABILITY: (i32, i32) = (6, 0);
+pub const MIN_CAPABILITY: (i32, i32) = (6, 0);
 
 /// Every shared constant and struct as CUDA C++, which the sources include as `layouts.cuh`.
 pub fn cuda_header() -> String {

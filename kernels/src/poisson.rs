@@ -17,7 +17,7 @@ shared! {
 
         MULTIGRID_BLOCK: u32 = 256;
         /// The most blocks that share a sum. The host adds their parts, in order.
-        MOST_PARTS: u32 = 2048;
+        MAX_PARTS: u32 = 2048;
         /// In place of an axis: across the whole of a coarse cell, and not one face.
         WHOLE_CELL: u32 = 3;
     }

@@ -20,9 +20,9 @@ shared! {
         /// An elliptic integral's error is about the square of this.
         MEANS_AGREE: f64 = 1e-8;
         /// Enough for a modulus as small as f64 holds. It also ends the loop on a rim, where that is zero.
-        MOST_MEANS: u32 = 16;
+        MAX_MEANS: u32 = 16;
         /// Keeps a pole off the path of a disc's integral when a point is straight above the rim.
-        LEAST_INSET: f64 = 1e-10;
+        MIN_INSET: f64 = 1e-10;
     }
 
     /// One shape in local coordinates.

@@ -44,8 +44,8 @@ shared! {
         SUM_NOISE: f32 = 2e-7;
         POSITION_NOISE: f32 = 2e-8;
         STEP_SAFETY: f32 = 0.8;
-        LEAST_GROWTH: f32 = 0.2;
-        MOST_GROWTH: f32 = 5.0;
+        MIN_GROWTH: f32 = 0.2;
+        MAX_GROWTH: f32 = 5.0;
         /// A step covers at most this share of the way to a charge or surface that it might hit.
         APPROACH: f32 = 0.9;
         /// The cosine between a line and the way to or from a charge that counts as head-on.

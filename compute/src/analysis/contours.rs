@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::follow::polyline;
 use super::grid::{Grid, Plane};
-use super::sampler::Sampler;
+use crate::field::sampler::Sampler;
 use super::stepper::{Phase, growth};
 use crate::field::{Field, Sample};
 

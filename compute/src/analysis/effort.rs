@@ -1,11 +1,11 @@
 //! How much work a path through the field is worth.
 
 use crate::field::Field;
-use crate::run::Cancel;
+use crate::cancel::Cancel;
 
 /// A sketch takes so few steps that steps times charges stay below this.
 const SKETCH_WORK: usize = 2_000_000;
-const FEWEST_STEPS: usize = 16;
+const MIN_STEPS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Effort<'a> {
@@ -18,7 +18,7 @@ pub enum Effort<'a> {
 impl Effort<'_> {
     /// Yields once for each step that may be taken, out of `most` at full effort.
     pub(super) fn steps(self, field: &Field, most: usize) -> impl Iterator<Item = usize> {
-        let of_sketch = (SKETCH_WORK / (field.scene().charges.len() + 1)).max(FEWEST_STEPS);
+        let of_sketch = (SKETCH_WORK / (field.scene().charges.len() + 1)).max(MIN_STEPS);
         (0..most).take_while(move |&step| match self {
             Self::Sketch => step < of_sketch,
             Self::Full(cancel) => !cancel.is_cancelled(),

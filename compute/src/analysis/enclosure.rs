@@ -8,7 +8,7 @@ use crate::scene::{Frame, Model, Scene};
 /// Closer to the surface than this share of its size, a point counts as on it.
 const ON_SURFACE: f64 = 1e-11;
 /// A span is halved at most so many times in search of a crossing.
-const MOST_HALVINGS: u32 = 30;
+const MAX_HALVINGS: u32 = 30;
 
 /// A Gaussian surface. In `2d` it is a loop: the circle or rectangle that it shows from above.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,7 +100,7 @@ impl Enclosure {
         let mut crossings = Vec::new();
         for line in batch.lines().filter(|line| line.seed.origin != End::Seed) {
             for span in whole_spans(scene, batch.frame, &line) {
-                self.search(scene, span, MOST_HALVINGS, &mut crossings);
+                self.search(scene, span, MAX_HALVINGS, &mut crossings);
             }
         }
         crossings

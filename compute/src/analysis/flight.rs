@@ -10,9 +10,9 @@ use crate::lines::End;
 /// The error allowed in one step, as a share of the distance and the speed at hand.
 const TOLERANCE: f64 = 2e-11;
 const SKETCH_TOLERANCE: f64 = 1e-4;
-const MOST_STEPS: usize = 200_000;
+const MAX_STEPS: usize = 200_000;
 /// Among many charges there are fewer steps, so that steps times charges stay below this.
-const MOST_WORK: usize = 50_000_000;
+const MAX_WORK: usize = 50_000_000;
 /// A particle has hit a point charge, or a surface, this many scene radii from it.
 const HIT_POINT: f64 = 1e-7;
 const HIT_SURFACE: f64 = 1e-4;
@@ -107,7 +107,7 @@ impl Flight {
             Phase { state: [at, velocity], rate: rate([at, velocity]).ok_or(End::GaveUp)? };
         let (mut seconds, mut step) = (0.0, duration / 64.0);
         let tolerance = if let Effort::Sketch = effort { SKETCH_TOLERANCE } else { TOLERANCE };
-        for _ in effort.steps(field, MOST_STEPS.min(MOST_WORK / (field.scene().charges.len() + 1)))
+        for _ in effort.steps(field, MAX_STEPS.min(MAX_WORK / (field.scene().charges.len() + 1)))
         {
             if seconds >= duration {
                 return Ok(());

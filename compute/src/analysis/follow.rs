@@ -7,7 +7,7 @@ use super::stepper::{Phase, growth, hermite};
 use crate::field::Field;
 use crate::lines::End;
 
-const MOST_STEPS: usize = 3000;
+const MAX_STEPS: usize = 3000;
 /// A line that is closing on a source ends this many scene radii from it.
 const ARRIVAL: f64 = 1e-4;
 /// A line is at a null when its steps shrink below this share of its clearance.
@@ -43,7 +43,7 @@ impl<'a> Follower<'a> {
 
     /// Runs along the field if `sign` is 1, and against it if it is −1.
     pub fn follow(&self, start: DVec3, sign: f64) -> Course {
-        self.follow_for(0..MOST_STEPS, start, sign)
+        self.follow_for(0..MAX_STEPS, start, sign)
     }
 
     fn follow_for(&self, steps: impl Iterator, start: DVec3, sign: f64) -> Course {
@@ -124,7 +124,7 @@ pub fn line_through(field: &Field, at: DVec3, effort: Effort) -> Vec<DVec3> {
     };
     let half = |sign| {
         follower
-            .follow_for(effort.steps(field, MOST_STEPS), field.scene().place(at), sign)
+            .follow_for(effort.steps(field, MAX_STEPS), field.scene().place(at), sign)
             .polyline()
     };
     let mut points = half(-1.0);

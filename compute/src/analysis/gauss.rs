@@ -13,16 +13,16 @@ use super::quadrature::{Face, Node, Panel, SMOOTH, integrate, nodes};
 use super::{Enclosure, gauss_bodies};
 use crate::field::Field;
 use crate::scene::{Charge, Extent, Model, Scene};
-use crate::shapes::{PlacedShape, point_law};
+use crate::laws::{PlacedShape, point_law};
 
 /// The least panel beside a point charge, as a share of the surface's size.
-pub(super) const LEAST_BY_POINT: f64 = 1e-10;
+pub(super) const MIN_BY_POINT: f64 = 1e-10;
 /// The least panel beside a wire, as a share of the shape's size or the surface's.
-const LEAST_BY_WIRE: f64 = 5e-4;
+const MIN_BY_WIRE: f64 = 5e-4;
 /// The same beside a sheet's rim, where the field grows only as a logarithm.
-const LEAST_BY_RIM: f64 = 5e-3;
+const MIN_BY_RIM: f64 = 5e-3;
 /// The same where the field jumps.
-pub(super) const LEAST_BY_CUT: f64 = 0.04;
+pub(super) const MIN_BY_CUT: f64 = 0.04;
 /// Fewer charges than this are always integrated one by one.
 const SMALLEST_CROWD: usize = 32;
 /// About how far out the flux of a solved field may be, as a share of the charges that make it.
@@ -121,7 +121,7 @@ fn flux_of_crowd(scene: &Scene, enclosure: &Enclosure, faces: &[Face], all: &mut
 
 /// In space the integral runs along one line: a sphere's meridian, or across a flat face's strips.
 fn flux_of_point(model: Model, enclosure: &Enclosure, faces: &[Face], at: DVec3) -> f64 {
-    let least = LEAST_BY_POINT * enclosure.half_size().max_element();
+    let least = MIN_BY_POINT * enclosure.half_size().max_element();
     let is_rough_by =
         |at| move |panel: &Panel| panel.radius > least.max(SMOOTH * panel.centre.distance(at));
     let whole = |face, at| {
@@ -163,13 +163,13 @@ fn flux_of_shape(enclosure: &Enclosure, shape: &PlacedShape) -> f64 {
     let shape = PlacedShape { at: shape.at - enclosure.centre(), ..*shape };
     let size = shape.size().min(enclosure.half_size().max_element());
     let least = match shape.model {
-        Model::TwoD => LEAST_BY_WIRE / 16.0,
-        _ if shape.is_sheet() => LEAST_BY_RIM,
-        _ => LEAST_BY_WIRE,
+        Model::TwoD => MIN_BY_WIRE / 16.0,
+        _ if shape.is_sheet() => MIN_BY_RIM,
+        _ => MIN_BY_WIRE,
     };
     let height = |at: DVec3| if shape.is_sheet() { shape.own_from_scene(at).z } else { 1.0 };
     let is_rough = |panel: &Panel| {
-        let is_cut = panel.radius > LEAST_BY_CUT * size
+        let is_cut = panel.radius > MIN_BY_CUT * size
             && panel.is_crossed_by(height)
             && shape.offset_to_surface(panel.centre).length() < panel.radius;
         is_cut || panel.radius > (least * size).max(SMOOTH * shape.distance_to_rim(panel.centre))

@@ -8,9 +8,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Enclosure;
-use super::gauss::{LEAST_BY_CUT, LEAST_BY_POINT, Tally, whole_turn};
+use super::gauss::{MIN_BY_CUT, MIN_BY_POINT, Tally, whole_turn};
 use super::quadrature::{Node, Panel, SMOOTH, nodes};
-use super::sampler::Sampler;
+use crate::field::sampler::Sampler;
 use crate::field::{Field, Sample};
 use crate::poisson::Response;
 use crate::scene::Extent;
@@ -18,7 +18,7 @@ use crate::scene::Extent;
 /// A face that lies in a ground plane counts as in its metal, by this share of the surface's size.
 const LIFT: f64 = 1e-9;
 /// The least panel where a body stands on a ground plane, as a share of the body's size.
-const LEAST_BY_FOOT: f64 = 1e-2;
+const MIN_BY_FOOT: f64 = 1e-2;
 
 pub(super) fn tally(field: &Field, enclosure: &Enclosure) -> Tally {
     let Some(response) = field.response() else { return Tally::default() };
@@ -69,10 +69,10 @@ impl Among<'_> {
         let is_near_source = |panel: &Panel| {
             // On either side, the field that is integrated comes from the other.
             let below = panel.centre - up * (2.0 * height(panel.centre).max(0.0));
-            panel.radius > (LEAST_BY_POINT * size).max(SMOOTH * self.clearance(centre + below))
+            panel.radius > (MIN_BY_POINT * size).max(SMOOTH * self.clearance(centre + below))
         };
         let is_rough = |panel: &Panel| {
-            (panel.radius > LEAST_BY_CUT * size && panel.is_crossed_by(height))
+            (panel.radius > MIN_BY_CUT * size && panel.is_crossed_by(height))
                 || is_near_source(panel)
         };
         let surface = placed(nodes(&self.enclosure.faces(model), &is_rough, &height));
@@ -88,7 +88,7 @@ impl Among<'_> {
 
         let is_rough = |panel: &Panel| {
             let (distance, body) = self.response.nearest_body(centre + panel.centre);
-            let least = LEAST_BY_FOOT * body.min(size);
+            let least = MIN_BY_FOOT * body.min(size);
             is_near_source(panel) || panel.radius > least.max(distance)
         };
         let floor = placed(nodes(&self.enclosure.section(model, up, level), &is_rough, &|_| 1.0));

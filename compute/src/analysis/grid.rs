@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
-use super::sampler::Sampler;
+use crate::field::sampler::Sampler;
 use crate::field::{Field, Sample};
 
 /// A rectangle of evenly spaced nodes, whose two steps are at right angles.

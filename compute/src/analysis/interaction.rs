@@ -10,25 +10,25 @@ use rayon::prelude::*;
 use super::Follower;
 use crate::field::{Field, Sample};
 use crate::lines::End;
-use crate::run::Cancel;
+use crate::cancel::Cancel;
 use crate::seed;
-use crate::shapes::point_law;
+use crate::laws::point_law;
 
 /// The energy is a sum over all pairs, and is not worked out for more charges than this.
-pub const MOST_CHARGES_FOR_ENERGY: usize = 20_000;
+pub const MAX_CHARGES_FOR_ENERGY: usize = 20_000;
 /// The lines into which a source's flux is cut, which gives shares to about one per cent.
 const LINES: usize = 400;
 /// Among many charges there are fewer lines, so that lines times charges stay below this.
-const MOST_WORK: usize = 2_000_000;
-const FEWEST_LINES: usize = 40;
+const MAX_WORK: usize = 2_000_000;
+const MIN_LINES: usize = 40;
 
 /// The share of a source's flux that ends on each thing, or for a negative source that comes from
 /// it, largest first. In a slice these are the true shares, from lines in all directions. It is empty
 /// for a source with no charge, among more than 50,000 charges, and once cancelled.
 pub fn flux_shares(field: &Field, source: usize, cancel: &Cancel) -> Vec<(End, f64)> {
     let charges = field.scene().charges.len() + 1;
-    let lines = LINES.min(MOST_WORK / charges) & !1;
-    if lines < FEWEST_LINES || field.scene().sources().nth(source).is_none() {
+    let lines = LINES.min(MAX_WORK / charges) & !1;
+    if lines < MIN_LINES || field.scene().sources().nth(source).is_none() {
         return Vec::new();
     }
     // So far out that a neutral scene's last lines come back.
@@ -68,13 +68,13 @@ pub fn force_on(field: &Field, source: usize) -> Option<DVec3> {
 
 /// The work that it takes to bring the sources together, each already whole, and to charge any
 /// conductors: in joules, or in `2d` in J/m. None if two sources lie on top of each other, past
-/// [`MOST_CHARGES_FOR_ENERGY`], with clouds, with bodies in a background field, or once cancelled.
+/// [`MAX_CHARGES_FOR_ENERGY`], with clouds, with bodies in a background field, or once cancelled.
 pub fn energy(field: &Field, cancel: &Cancel) -> Option<f64> {
     let scene = field.scene();
     let is_polarised = field.response().is_some() && scene.background_field != DVec3::ZERO;
-    if scene.charges.len() > MOST_CHARGES_FOR_ENERGY
+    if scene.charges.len() > MAX_CHARGES_FOR_ENERGY
         || is_polarised
-        || !scene.bodies.clouds.is_empty()
+        || !scene.bodies.space_charges.is_empty()
     {
         return None;
     }

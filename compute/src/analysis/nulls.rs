@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use super::follow::Follower;
 use crate::field::Field;
 use crate::scene::{Charge, Model};
-use crate::shapes::on_circle;
+use crate::laws::on_circle;
 
 /// Up to this many sources the search starts beside every one. Beyond it, some nulls are missed.
-pub const MOST_SOURCES_SEARCHED: usize = 500;
-const MOST_ITERATIONS: usize = 60;
+pub const MAX_SOURCES_SEARCHED: usize = 500;
+const MAX_ITERATIONS: usize = 60;
 /// Starting points times sources, which keeps any search to seconds.
-const MOST_WORK: usize = 10_000_000;
+const MAX_WORK: usize = 10_000_000;
 /// A null's field is below this share of the field round about it.
 const QUIET: f64 = 1e-5;
 
@@ -29,7 +29,7 @@ pub struct Null {
 /// Of a whole line or region with no field, one point is given.
 pub fn nulls(field: &Field) -> Vec<Null> {
     let (centre, mut starts) = (field.extent().centre(), starts(field));
-    starts.truncate(MOST_WORK / (field.scene().charges.len() + 1));
+    starts.truncate(MAX_WORK / (field.scene().charges.len() + 1));
     let mut found: Vec<Null> =
         starts.par_iter().with_min_len(16).filter_map(|&start| descend(field, start)).collect();
     found.sort_by(|a, b| a.at.distance(centre).total_cmp(&b.at.distance(centre)));
@@ -80,11 +80,11 @@ fn starts(field: &Field) -> Vec<DVec3> {
             .extend(directions.clone().map(|way| extent.centre() + way * radii * extent.radius()));
     }
     let mut sources: Vec<(usize, Charge)> = scene.sources().enumerate().collect();
-    if sources.len() > MOST_SOURCES_SEARCHED {
-        sources.select_nth_unstable_by(MOST_SOURCES_SEARCHED, |a, b| {
+    if sources.len() > MAX_SOURCES_SEARCHED {
+        sources.select_nth_unstable_by(MAX_SOURCES_SEARCHED, |a, b| {
             b.1.q.abs().total_cmp(&a.1.q.abs())
         });
-        sources.truncate(MOST_SOURCES_SEARCHED);
+        sources.truncate(MAX_SOURCES_SEARCHED);
     }
     for &(index, source) in &sources {
         // Where the source alone would cancel the field that the others make at its place.
@@ -116,7 +116,7 @@ fn descend(field: &Field, start: DVec3) -> Option<Null> {
     let (extent, mut at) = (field.extent(), start);
     let room_at = |at| field.clearance(at).map(|near| near.distance).filter(|&room| room > 0.0);
     let mut outward_steps = 0;
-    for _ in 0..MOST_ITERATIONS {
+    for _ in 0..MAX_ITERATIONS {
         let (room, here) = (room_at(at)?, field.strength(at)?);
         let Some(step) = newton_step(gradient(field, at, here, room)?, here) else { break };
         let step = step.clamp_length_max(0.7 * room);

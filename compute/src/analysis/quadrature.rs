@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3};
 
-use crate::shapes::on_circle;
+use crate::laws::on_circle;
 
 /// The rule holds on a panel whose radius is at most this share of the way to a singularity.
 pub(super) const SMOOTH: f64 = 0.45;

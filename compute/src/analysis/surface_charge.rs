@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::sample_many;
 use crate::field::Field;
-use crate::geometry::{Facet, Hull};
+use crate::scene::geometry::{Facet, PlacedSolid};
 use crate::scene::{BodyId, EPSILON_0};
 
 /// How far from a surface its field is read, as a share of the frame's scale.
@@ -18,7 +18,7 @@ pub fn surface_charge(field: &Field, body: BodyId, facets: &[Facet]) -> Vec<f64>
     let (Some((_, solid)), Some(response)) = (solid, field.response()) else {
         return vec![0.0; facets.len()];
     };
-    let hull = Hull::new(solid, field.scene().model);
+    let hull = PlacedSolid::new(solid, field.scene().model);
     let outside = beside(field, &hull, facets, 1.0);
     if let BodyId::Conductor(_) = body {
         let free = |(at, outwards): (DVec3, f64)| {
@@ -35,7 +35,7 @@ pub fn surface_charge(field: &Field, body: BodyId, facets: &[Facet]) -> Vec<f64>
 
 /// For each facet, a point just outside it, or with a `side` of −1 just inside, and the field along
 /// its normal there.
-pub(crate) fn beside(field: &Field, hull: &Hull, facets: &[Facet], side: f64) -> Vec<(DVec3, f64)> {
+pub(crate) fn beside(field: &Field, hull: &PlacedSolid, facets: &[Facet], side: f64) -> Vec<(DVec3, f64)> {
     let gap = (GAP * field.frame().scale).min(if hull.is_plane() {
         f64::MAX
     } else {

@@ -1,9 +1,9 @@
 //! A scene made ready to be asked for its field.
 
-mod crowd;
+mod point_sampler;
 mod reach;
+pub(crate) mod sampler;
 
-use std::ops::{Add, AddAssign, Mul};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -11,48 +11,8 @@ use glam::DVec3;
 use crate::lines::End;
 use crate::poisson::{self, Care, Quality, Response};
 use crate::scene::{Extent, Frame, Model, Scene, SceneError};
-use crate::shapes::{PlacedShape, point_law};
-
-/// The field and the potential at one point.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Sample {
-    /// In V/m.
-    pub field: DVec3,
-    /// In volts. It is zero at infinity; in `2d`, one length unit from a lone charge. A background
-    /// field's share is zero at the origin.
-    pub potential: f64,
-}
-
-impl Sample {
-    pub(crate) fn finite(self) -> Option<Self> {
-        (self.field.is_finite() && self.potential.is_finite()).then_some(self)
-    }
-}
-
-impl Add for Sample {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self { field: self.field + other.field, potential: self.potential + other.potential }
-    }
-}
-
-impl AddAssign for Sample {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl Mul<f64> for Sample {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, factor: f64) -> Self {
-        Self { field: self.field * factor, potential: self.potential * factor }
-    }
-}
+use crate::laws::{PlacedShape, direct_sum_f64, point_law};
+pub use crate::sample::Sample;
 
 /// How far a point is from the nearest thing on which a line can end.
 #[derive(Clone, Copy, Debug)]
@@ -193,7 +153,7 @@ impl Field {
         if self.is_crowded() {
             let (before, rest) =
                 scene.charges.split_at(without.unwrap_or(usize::MAX).min(scene.charges.len()));
-            sum = crowd::sum(before, at) + crowd::sum(rest.get(1..).unwrap_or_default(), at);
+            sum = direct_sum_f64::sum(before, at) + direct_sum_f64::sum(rest.get(1..).unwrap_or_default(), at);
         } else {
             for (index, charge) in scene.charges.iter().enumerate() {
                 if charge.q != 0.0 && Some(index) != without {
@@ -224,7 +184,7 @@ impl Field {
     }
 
     fn is_crowded(&self) -> bool {
-        self.scene.charges.len() >= crowd::SMALLEST && self.scene.model != Model::TwoD
+        self.scene.charges.len() >= direct_sum_f64::SMALLEST && self.scene.model != Model::TwoD
     }
 
     pub(crate) fn shapes(&self) -> &[PlacedShape] {
@@ -272,7 +232,7 @@ impl Field {
     /// The nearest charge or surface, if there is any.
     pub(crate) fn clearance(&self, at: DVec3) -> Option<Clearance> {
         let nearest = if self.is_crowded() {
-            crowd::nearest(&self.scene.charges, at)
+            direct_sum_f64::nearest(&self.scene.charges, at)
         } else {
             let charged = self.scene.charges.iter().zip(0..).filter(|(charge, _)| charge.q != 0.0);
             let each = charged.map(|(own, k)| (self.scene.place(at - own.at).length_squared(), k));

@@ -2,7 +2,7 @@
 
 use crate::device::Device;
 
-const LEAST_HEADROOM: u64 = 256 << 20;
+const MIN_HEADROOM: u64 = 256 << 20;
 
 /// The working memory allowed on each device.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,6 +28,6 @@ impl Budget {
     /// What the default budget leaves: a twentieth of the device and at least 256 MiB, but no more
     /// than half of what is free.
     pub fn headroom(device: &Device) -> u64 {
-        (device.total_bytes / 20).max(LEAST_HEADROOM).min(device.free_bytes / 2)
+        (device.total_bytes / 20).max(MIN_HEADROOM).min(device.free_bytes / 2)
     }
 }

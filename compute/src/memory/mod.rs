@@ -2,7 +2,7 @@
 
 pub mod broker;
 mod budget;
-mod buffers;
+pub(crate) mod buffer;
 pub mod plan;
 pub(crate) mod staging;
 #[cfg(test)]

@@ -10,23 +10,23 @@ use kernels::trace::{BLOCK, BLOCKS_RESIDENT};
 use serde::Serialize;
 
 pub use super::budget::Budget;
-use super::buffers;
-pub use super::buffers::{Buffer, Place, Room, Sizing};
-pub(crate) use super::buffers::{LOG_SLOT_BYTES, resident as resident_buffers};
+use super::buffer;
+pub use super::buffer::{Buffer, Place, Room, Sizing};
+pub(crate) use super::buffer::{LOG_SLOT_BYTES, resident as resident_buffers};
 use crate::device::Device;
 use crate::workload::{Method, Workload};
 
 /// Pinned memory can't be paged out, so no plan takes more of it than this.
-pub const MOST_PINNED_BYTES: u64 = 256 << 20;
+pub const MAX_PINNED_BYTES: u64 = 256 << 20;
 pub const DEFAULT_STAGING_DEPTH: u32 = 4;
-pub const MOST_STAGING_DEPTH: u32 = 16;
-pub const MOST_MULTIPLICITY: u32 = 64;
+pub const MAX_STAGING_DEPTH: u32 = 16;
+pub const MAX_MULTIPLICITY: u32 = 64;
 /// A logged knot names its line in 21 bits.
-const MOST_SEGMENT_LINES: u64 = 1 << 20;
-const MOST_SEED_DEPTH: u64 = 16;
+const MAX_SEGMENT_LINES: u64 = 1 << 20;
+const MAX_SEED_DEPTH: u64 = 16;
 /// Room for each line's knots in a pass. Small jobs get more, so that they always come in one piece.
 const USUAL_KNOTS: u64 = 24;
-const FEWEST_KNOTS: u64 = 8;
+const MIN_KNOTS: u64 = 8;
 const SMALL_JOB_KNOTS: (u64, u64) = (1 << 16, 128);
 const SEGMENT_SECONDS: f64 = 0.05;
 const PREVIEW_SECONDS: f64 = 0.005;
@@ -239,17 +239,17 @@ impl<'a> Draft<'a> {
             kind: if cuda { &CUDA } else { &CPU },
             method: workload.method(cuda),
             budget_bytes: tuning.budget.bytes(device),
-            resident: buffers::resident(workload, cuda),
+            resident: buffer::resident(workload, cuda),
             multiplicity: 1,
             knots_per_line: (small_job_knots / workload.lines.max(1))
                 .clamp(USUAL_KNOTS, most_knots),
-            staging_depth: tuning.staging_depth.clamp(1, MOST_STAGING_DEPTH).into(),
+            staging_depth: tuning.staging_depth.clamp(1, MAX_STAGING_DEPTH).into(),
             transfer: transfer(device, tuning.transfer),
         };
         let prompt = draft.lines_in(SEGMENT_SECONDS) / draft.grid_lines();
         let prompt = if workload.sketch { u64::MAX } else { prompt };
         let wanted = tuning.multiplicity.map_or(prompt.min(draft.kind.multiplicity), u64::from);
-        let most = (MOST_SEGMENT_LINES / draft.grid_lines()).min(MOST_MULTIPLICITY.into());
+        let most = (MAX_SEGMENT_LINES / draft.grid_lines()).min(MAX_MULTIPLICITY.into());
         draft.multiplicity = wanted.min(most).max(1);
         draft
     }
@@ -272,7 +272,7 @@ impl<'a> Draft<'a> {
     }
 
     fn prompt_grids(&self) -> u64 {
-        let lines = self.lines_in(SEGMENT_SECONDS).min(MOST_SEGMENT_LINES);
+        let lines = self.lines_in(SEGMENT_SECONDS).min(MAX_SEGMENT_LINES);
         (lines / self.grid_lines()).clamp(1, self.kind.most_grids)
     }
 
@@ -287,7 +287,7 @@ impl<'a> Draft<'a> {
             lines: lines.next_multiple_of(self.kind.block),
             knots_per_line: self.knots_per_line,
             staging_depth,
-            seed_depth: staging_depth.pow(2).min(MOST_SEED_DEPTH).min(passes),
+            seed_depth: staging_depth.pow(2).min(MAX_SEED_DEPTH).min(passes),
             teams: if self.method == Method::Teams { lines.min(resident_blocks) } else { 0 },
             transfer: self.transfer,
         }
@@ -303,13 +303,13 @@ impl<'a> Draft<'a> {
 
     fn pins_little(&self, room: &Room) -> bool {
         let working = self.working(room);
-        total(working.iter().filter(|sizing| sizing.place == Place::Pinned)) <= MOST_PINNED_BYTES
+        total(working.iter().filter(|sizing| sizing.place == Place::Pinned)) <= MAX_PINNED_BYTES
     }
 
     /// The slope of a pass's size, taken where no buffer is at its floor.
     fn bytes_per_line(&self, room: Room) -> u64 {
         let bytes = |lines| total(&self.working(&Room { lines, ..room }));
-        (bytes(2 * MOST_SEGMENT_LINES) - bytes(MOST_SEGMENT_LINES)).div_ceil(MOST_SEGMENT_LINES)
+        (bytes(2 * MAX_SEGMENT_LINES) - bytes(MAX_SEGMENT_LINES)).div_ceil(MAX_SEGMENT_LINES)
     }
 
     /// Gives things up until one grid, or the whole job if that is less, is within both limits.
@@ -323,8 +323,8 @@ impl<'a> Draft<'a> {
                 concessions.dedup();
                 return Ok(concessions);
             }
-            concessions.push(if self.knots_per_line > FEWEST_KNOTS {
-                self.knots_per_line = (self.knots_per_line * 3 / 4).max(FEWEST_KNOTS);
+            concessions.push(if self.knots_per_line > MIN_KNOTS {
+                self.knots_per_line = (self.knots_per_line * 3 / 4).max(MIN_KNOTS);
                 Concession::ShorterPasses
             } else if self.multiplicity > 1 {
                 self.multiplicity -= 1;

@@ -8,7 +8,7 @@ use kernels::trace::Tail;
 
 use super::plan::Room;
 use crate::lines::{Knot, Storage};
-use crate::run::Cancel;
+use crate::cancel::Cancel;
 
 /// How soon a wait for a buffer notices that its run was cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(2);

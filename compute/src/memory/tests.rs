@@ -61,7 +61,7 @@ proptest! {
             }
         };
         prop_assert!(made.planned_bytes <= made.budget_bytes);
-        prop_assert!(made.bytes_in(Place::Pinned) <= MOST_PINNED_BYTES);
+        prop_assert!(made.bytes_in(Place::Pinned) <= MAX_PINNED_BYTES);
         prop_assert_eq!(made.allocations.iter().map(|part| part.bytes).sum::<u64>(), made.planned_bytes);
         prop_assert!(made.segments >= made.grids_needed.div_ceil(made.grids_that_fit));
         prop_assert!(made.room.lines - made.lines_per_segment < made.block_size.into());

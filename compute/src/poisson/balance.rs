@@ -17,10 +17,10 @@ use super::setting::Setting;
 use super::shear::Shear;
 use super::state::State;
 use super::system::System;
-use crate::scene::Held;
+use crate::scene::BoundaryCondition;
 
 /// Multigrid cycles after which a solve is given up.
-const MOST_CYCLES: usize = 400;
+const MAX_CYCLES: usize = 400;
 /// How far one correction in f32 is trusted to bring the residual down.
 const DEEPEST_CORRECTION: f64 = 1e-5;
 /// How far it is worth bringing it down before the flux along surfaces is updated.
@@ -70,14 +70,14 @@ impl Balancer<'_> {
     pub fn settle(
         &mut self,
         state: &mut State,
-        held: &[Held],
+        held: &[BoundaryCondition],
         tolerance: f64,
     ) -> Outcome<Convergence> {
         let mut isolated = Vec::new();
         for (conductor, held) in held.iter().enumerate() {
             match *held {
-                Held::Potential(volts) => state.volts[conductor] = volts,
-                Held::Charge(flux) => {
+                BoundaryCondition::Fixed(volts) => state.volts[conductor] = volts,
+                BoundaryCondition::Floating(flux) => {
                     let unit = self.unit_state(conductor, LOOSE)?;
                     let potential = unit.rounded();
                     isolated.push(Isolated { conductor, flux, potential, charges: Vec::new() });
@@ -103,7 +103,7 @@ impl Balancer<'_> {
         isolated: &[Isolated],
         tolerance: f64,
     ) -> Outcome<f64> {
-        let limit = self.cycles + MOST_CYCLES;
+        let limit = self.cycles + MAX_CYCLES;
         let fields: usize = isolated.iter().map(|body| size_of_val(&*body.potential)).sum();
         self.peak_bytes =
             self.stages.bytes() + self.system.bytes() + fields + size_of_val(&*state.potential);

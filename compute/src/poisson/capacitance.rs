@@ -7,14 +7,14 @@ use super::setting::Surroundings;
 use super::shielding::still_shielded_regions;
 use super::workshop::Workshop;
 use super::{SolveError, checks};
-use crate::scene::{Bodies, Conductor, Held, Scene};
+use crate::scene::{Bodies, Conductor, BoundaryCondition, Scene};
 
 /// The scene's conductors and dielectrics, with nothing to make a field: all that capacitance
 /// depends on.
 pub fn earthed(scene: &Scene) -> Scene {
-    let earthed = |body: &Conductor| Conductor { held: Held::Potential(0.0), ..body.clone() };
+    let earthed = |body: &Conductor| Conductor { held: BoundaryCondition::Fixed(0.0), ..body.clone() };
     let conductors = scene.bodies.conductors.iter().map(earthed).collect();
-    let bodies = Bodies { conductors, clouds: Vec::new(), ..scene.bodies.clone() };
+    let bodies = Bodies { conductors, space_charges: Vec::new(), ..scene.bodies.clone() };
     Scene { model: scene.model, units: scene.units, bodies, ..Scene::default() }
 }
 

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::SolveError;
 use super::setting::{Setting, Surroundings};
-use crate::geometry::{Hull, Primitive};
-use crate::scene::{BodyId, Held, Scene};
+use crate::scene::geometry::{PlacedSolid, Primitive};
+use crate::scene::{BodyId, BoundaryCondition, Scene};
 
 /// Surfaces nearer than this, in local units, touch.
 const CONTACT: f64 = 1e-8;
@@ -21,7 +21,7 @@ pub(crate) fn check(scene: &Scene, setting: &Setting) -> Result<(), SolveError> 
         if background.with_y(0.0).length() > 1e-6 * background.length() {
             return Err(SolveError::FieldAlongPlane);
         }
-        let top = |solid| Hull::in_pose(solid, scene.model, &setting.pose);
+        let top = |solid| PlacedSolid::in_pose(solid, scene.model, &setting.pose);
         let mut hulls = scene.bodies.solids().map(|(id, solid)| (id, top(solid)));
         if let Some((id, _)) =
             hulls.find(|(_, hull)| !hull.is_plane() && hull.extent().max.y <= 0.0)
@@ -30,14 +30,14 @@ pub(crate) fn check(scene: &Scene, setting: &Setting) -> Result<(), SolveError> 
         }
     }
     let is_speck =
-        |solid| Hull::in_pose(solid, scene.model, &setting.pose).extent().radius() < SMALLEST;
+        |solid| PlacedSolid::in_pose(solid, scene.model, &setting.pose).extent().radius() < SMALLEST;
     if let Some((id, _)) = scene.bodies.solids().find(|(_, solid)| is_speck(solid)) {
         return Err(SolveError::Unresolved(id));
     }
     for (first, second) in contacts(setting) {
         match [first, second].map(|k| scene.bodies.conductors[k].held) {
-            [Held::Potential(a), Held::Potential(b)] if a == b => {}
-            [Held::Potential(a), Held::Potential(b)] => {
+            [BoundaryCondition::Fixed(a), BoundaryCondition::Fixed(b)] if a == b => {}
+            [BoundaryCondition::Fixed(a), BoundaryCondition::Fixed(b)] => {
                 return Err(SolveError::Shorted { conductors: [first, second], volts: [a, b] });
             }
             _ => return Err(SolveError::NotIsolated { conductors: [first, second] }),
@@ -78,7 +78,7 @@ fn check_shapes(scene: &Scene, setting: &Setting) -> Result<(), SolveError> {
         let spokes = spokes
             .flat_map(|(hub, a, b)| (0..8).map(move |k| (hub, a.lerp(b, f64::from(k) / 8.0))));
         let pieces = round.chain(spokes);
-        let meets = |hull: &Hull| pieces.clone().any(|(from, to)| crosses(hull, from, to));
+        let meets = |hull: &PlacedSolid| pieces.clone().any(|(from, to)| crosses(hull, from, to));
         if let Some(conductor) = setting.conductors.iter().position(meets) {
             return Err(SolveError::BuriedShape { shape: index, conductor });
         }
@@ -93,7 +93,7 @@ pub(crate) fn contacts(setting: &Setting) -> impl Iterator<Item = (usize, usize)
     pairs.filter(|&(first, second)| touch(&hulls[first], &hulls[second], setting.is_flat))
 }
 
-fn touch(a: &Hull, b: &Hull, is_flat: bool) -> bool {
+fn touch(a: &PlacedSolid, b: &PlacedSolid, is_flat: bool) -> bool {
     let (one, other) = (a.extent(), b.extent());
     match (a.is_plane(), b.is_plane()) {
         (true, _) => return other.min.y <= CONTACT,
@@ -120,7 +120,7 @@ fn touch(a: &Hull, b: &Hull, is_flat: bool) -> bool {
     })
 }
 
-fn crosses(hull: &Hull, from: DVec3, to: DVec3) -> bool {
+fn crosses(hull: &PlacedSolid, from: DVec3, to: DVec3) -> bool {
     let mut does = false;
     hull.crossings(from, to - from, |enters, leaves| does |= enters <= 1.0 && leaves >= 0.0);
     does
@@ -137,14 +137,14 @@ pub(crate) fn unseen(
     ends.filter_map(|end| end.matter.conductor()).for_each(|k| is_seen[k] = true);
     // One that is wholly inside another, at the same potential, has nothing to show.
     contacts(setting).for_each(|(first, second)| (is_seen[first], is_seen[second]) = (true, true));
-    let coarsest = |hull: &Hull| system.grid.spacing_at(hull.centre);
+    let coarsest = |hull: &PlacedSolid| system.grid.spacing_at(hull.centre);
     let is_lost = |solid| {
-        let hull = Hull::in_pose(solid, scene.model, &setting.pose);
+        let hull = PlacedSolid::in_pose(solid, scene.model, &setting.pose);
         hull.extent().radius() < coarsest(&hull)
     };
     let lost = scene.bodies.solids().find(|(id, solid)| match *id {
         BodyId::Conductor(k) => !is_seen[k],
-        BodyId::Dielectric(_) | BodyId::Cloud(_) => is_lost(solid),
+        BodyId::Dielectric(_) | BodyId::SpaceCharge(_) => is_lost(solid),
     });
     lost.map(|(id, _)| id)
 }

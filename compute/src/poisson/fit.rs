@@ -12,7 +12,7 @@ use super::grid::locate;
 use super::guess::Guess;
 use super::setting::Setting;
 use crate::far_field::harmonics::recurrence;
-use crate::geometry::Hull;
+use crate::scene::geometry::PlacedSolid;
 
 /// The polynomial's degree, and how far its nodes reach, in steps. A higher degree or a shorter reach
 /// follows the nodes' roughness, and the opposite misses the field's curves.
@@ -27,7 +27,7 @@ struct Basis<'a> {
     step: f64,
     is_flat: bool,
     /// Inside these the potential bends away from a harmonic one with the depth.
-    clouds: Vec<&'a Hull>,
+    clouds: Vec<&'a PlacedSolid>,
 }
 
 impl Basis<'_> {
@@ -59,8 +59,8 @@ struct Sample {
 
 pub(crate) fn fitted(solved: &Guess, setting: &Setting, at: DVec3) -> Option<Share> {
     let (grid, step) = (&solved.grid, solved.grid.spacing_at(at));
-    let depth_in = |hull: &Hull| -hull.nearest(at).distance / step;
-    let clouds: Vec<_> = setting.clouds.iter().filter(|hull| depth_in(hull) > -REACH).collect();
+    let depth_in = |hull: &PlacedSolid| -hull.nearest(at).distance / step;
+    let clouds: Vec<_> = setting.space_charges.iter().filter(|hull| depth_in(hull) > -REACH).collect();
     if clouds.iter().any(|hull| depth_in(hull) > 1.5) {
         return None;
     }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::response::Response;
-use crate::geometry::Hull;
+use crate::scene::geometry::PlacedSolid;
 
 /// This many steps from a surface, the table is coarse enough to make the sum over charges worth it.
 const SUMMED_FROM: f64 = 10.0;
@@ -13,7 +13,7 @@ impl Response {
     /// A face that lies on the plane is passed over, since the plane's field runs straight through it.
     pub(crate) fn nearest_body(&self, at: DVec3) -> (f64, f64) {
         let (setting, scale) = (&*self.setting, self.setting.pose.scale);
-        let each = setting.surfaces().chain(&setting.clouds).map(|hull| {
+        let each = setting.surfaces().chain(&setting.space_charges).map(|hull| {
             let (at, radius) = (setting.local(at), hull.extent().radius());
             let nearest = hull.nearest(at);
             let is_foot = nearest.distance <= 0.0 && nearest.normal.y < -0.99;
@@ -32,12 +32,12 @@ impl Response {
         }
         let region = setting.region_at(local);
         let summed = self.gridded.as_ref().filter(|gridded| {
-            let is_clear = |hull: &Hull| {
+            let is_clear = |hull: &PlacedSolid| {
                 let nearest = hull.nearest(local);
                 let foot = local - nearest.normal * nearest.distance;
                 nearest.distance.abs() > SUMMED_FROM * gridded.guess.grid.spacing_at(foot)
             };
-            setting.surfaces().chain(&setting.clouds).all(is_clear)
+            setting.surfaces().chain(&setting.space_charges).all(is_clear)
         });
         let share = match summed {
             Some(gridded) => gridded.layers[region].read(setting, local, false),
@@ -49,7 +49,7 @@ impl Response {
 }
 
 /// About how far a point on the ground inside a body is from that body's side.
-fn to_wall(hull: &Hull, at: DVec3) -> f64 {
+fn to_wall(hull: &PlacedSolid, at: DVec3) -> f64 {
     let mut least = f64::INFINITY;
     for way in [DVec3::X, DVec3::Z, DVec3::X + DVec3::Z, DVec3::X - DVec3::Z] {
         hull.crossings(at, way.normalize(), |from, to| least = least.min(from.abs().min(to.abs())));

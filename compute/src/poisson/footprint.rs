@@ -7,7 +7,7 @@ use super::ladder::level_sizes;
 use super::setting::Setting;
 use super::system::Link;
 use super::table::Table;
-use crate::scene::{Conductor, Held, Scene};
+use crate::scene::{Conductor, BoundaryCondition, Scene};
 
 /// The most of a vector that is on its way to or from a card.
 pub(crate) const STAGING_BYTES: usize = 8 << 20;
@@ -36,12 +36,12 @@ impl Footprint {
             level_sizes(grid).iter().map(|size| size.padded_len(dimensions)).collect();
         let in_table: usize =
             Table::ranges(grid, setting).iter().map(|range| range.len()).product();
-        let is_isolated = |body: &&Conductor| matches!(body.held, Held::Charge(_));
+        let is_isolated = |body: &&Conductor| matches!(body.held, BoundaryCondition::Floating(_));
         let isolated = scene.bodies.conductors.iter().filter(is_isolated).count();
         // Each line of nodes is allowed one crossing in and one out for each of a few bodies.
         let lines: usize = (0..dimensions).map(|axis| nodes / grid.size().0[axis]).sum();
         let links = 2 * lines * scene.bodies.len().isqrt();
-        let in_clouds = if setting.clouds.is_empty() { 0 } else { 8 * in_table };
+        let in_clouds = if setting.space_charges.is_empty() { 0 } else { 8 * in_table };
         let network = nodes * 3 + links * (size_of::<Link>() + BESIDE_A_LINK) + in_clouds;
         // A level has its couplings, its leaks and three vectors, and the finest has two more.
         let levels = 4 * (dimensions + 4) * padded.iter().sum::<usize>();

@@ -15,7 +15,7 @@ use super::shear::Shear;
 use super::size::{Place, Size};
 use super::state::State;
 use super::system::Link;
-use crate::geometry::Hull;
+use crate::scene::geometry::PlacedSolid;
 use crate::scene::Extent;
 
 /// A patch or a cell that the surface cuts is looked at in so many parts along each side.
@@ -179,7 +179,7 @@ impl<'a> Cut<'a> {
         }
         let point = |place: DVec3| middle + widths * place;
         let to_cloud = |place| {
-            let each = self.setting.clouds.iter().map(|hull| hull.nearest(point(place)).distance);
+            let each = self.setting.space_charges.iter().map(|hull| hull.nearest(point(place)).distance);
             each.fold(f64::INFINITY, f64::min)
         };
         let dimensions = grid.dimensions();
@@ -281,7 +281,7 @@ impl<'a> Cut<'a> {
     }
 
     /// The share that is inside of the patch of metal on which a link ends.
-    fn share_of_patch(&self, link: &Link, end: usize, hull: &Hull) -> f64 {
+    fn share_of_patch(&self, link: &Link, end: usize, hull: &PlacedSolid) -> f64 {
         let (grid, axis) = (&self.solved.grid, link.axis);
         let place = grid.place(link.ends[0].node);
         let (mut foot, mut widths) = (grid.position(place), grid.widths(place));

@@ -19,8 +19,8 @@ use super::state::State;
 use super::system::System;
 use super::workshop::Workshop;
 use super::{SolveError, checks};
-use crate::field::Sample;
-use crate::scene::{BodyId, Held, Scene};
+use crate::sample::Sample;
+use crate::scene::{BodyId, BoundaryCondition, Scene};
 
 /// About the nodes of a preview in the plane and in space, besides those that reach to infinity.
 const PREVIEW_NODES: [f64; 2] = [16e3, 70e3];
@@ -122,9 +122,9 @@ impl<'a> Problem<'a> {
         }
         workshop.go_on()?;
         let mut cloud_charge = 0.0;
-        for (k, (hull, cloud)) in setting.clouds.iter().zip(&self.scene.bodies.clouds).enumerate() {
+        for (k, (hull, cloud)) in setting.space_charges.iter().zip(&self.scene.bodies.space_charges).enumerate() {
             let kept = system.load_cloud(hull, cloud.charge * setting.flux_per_charge);
-            cloud_charge += cloud.charge * kept.ok_or(SolveError::Unresolved(BodyId::Cloud(k)))?;
+            cloud_charge += cloud.charge * kept.ok_or(SolveError::Unresolved(BodyId::SpaceCharge(k)))?;
         }
         if setting.surroundings == Surroundings::Neutral {
             system.from_afar = setting.weight(0) * self.source_charge() * setting.flux_per_charge;
@@ -138,10 +138,10 @@ impl<'a> Problem<'a> {
     }
 
     /// What is known of each conductor, as a potential against the datum or as a flux.
-    pub fn held(&self) -> Vec<Held> {
+    pub fn held(&self) -> Vec<BoundaryCondition> {
         let local = |body: &crate::scene::Conductor| match body.held {
-            Held::Potential(volts) => Held::Potential(volts - self.setting.datum),
-            Held::Charge(charge) => Held::Charge(charge * self.setting.flux_per_charge),
+            BoundaryCondition::Fixed(volts) => BoundaryCondition::Fixed(volts - self.setting.datum),
+            BoundaryCondition::Floating(charge) => BoundaryCondition::Floating(charge * self.setting.flux_per_charge),
         };
         self.scene.bodies.conductors.iter().map(local).collect()
     }
@@ -158,7 +158,7 @@ impl<'a> Problem<'a> {
             setting: Arc::clone(&self.setting),
             gridded: None,
             conductors: vec![Solved::default(); setting.conductors.len()],
-            is_isolated: self.held().iter().map(|held| matches!(held, Held::Charge(_))).collect(),
+            is_isolated: self.held().iter().map(|held| matches!(held, BoundaryCondition::Floating(_))).collect(),
             datum: setting.datum,
             convergence: Convergence::default(),
             planned_bytes: self.footprint(quality).total(workshop.is_card),
@@ -218,8 +218,8 @@ impl<'a> Problem<'a> {
     fn restore_given(&self, response: &mut Response, free_charge: f64) {
         for (solved, body) in response.conductors.iter_mut().zip(&self.scene.bodies.conductors) {
             match body.held {
-                Held::Potential(volts) => solved.potential = volts,
-                Held::Charge(charge) => solved.charge = charge,
+                BoundaryCondition::Fixed(volts) => solved.potential = volts,
+                BoundaryCondition::Floating(charge) => solved.charge = charge,
             }
         }
         if let Surroundings::Plane(plane) = self.setting.surroundings {

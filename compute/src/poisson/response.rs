@@ -10,7 +10,7 @@ use super::estimate::Estimate;
 use super::fit::fitted;
 use super::gridded::Gridded;
 use super::setting::Setting;
-use crate::field::Sample;
+use crate::sample::Sample;
 
 /// Between these distances from a surface, in grid steps, sums take over from local fits.
 const SUMMED: (f64, f64) = (6.0, 8.0);
@@ -109,7 +109,7 @@ impl Response {
 
     /// The most charge of one sign on any body.
     pub(crate) fn largest_charge(&self, scene: &crate::scene::Scene) -> f64 {
-        let of_clouds = scene.bodies.clouds.iter().map(|cloud| cloud.charge.abs());
+        let of_clouds = scene.bodies.space_charges.iter().map(|cloud| cloud.charge.abs());
         self.conductors.iter().flat_map(|solved| solved.parts).chain(of_clouds).fold(0.0, f64::max)
     }
 
@@ -163,7 +163,7 @@ impl Response {
         let is_alone = scene.shapes.is_empty()
             && scene.background_field == DVec3::ZERO
             && setting.conductors.is_empty()
-            && setting.clouds.is_empty();
+            && setting.space_charges.is_empty();
         let homes = (0..setting.regions()).filter(|&region| setting.weight(region) > 0.0).count();
         let energy = |on: &Self| {
             let each = scene.charges.iter().map(|charge| {
@@ -264,14 +264,14 @@ impl Response {
         let (setting, Some(gridded)) = (&*self.setting, &self.gridded) else {
             return self.quick(at, true);
         };
-        let in_steps = |hull: &crate::geometry::Hull, is_filled: bool| {
+        let in_steps = |hull: &crate::scene::geometry::PlacedSolid, is_filled: bool| {
             let nearest = hull.nearest(at);
             let distance = if is_filled { nearest.distance } else { nearest.distance.abs() };
             distance / gridded.guess.grid.spacing_at(at - nearest.normal * nearest.distance)
         };
         let clearances = setting.surfaces().map(|hull| in_steps(hull, false));
         let clearance = clearances
-            .chain(setting.clouds.iter().map(|hull| in_steps(hull, true)))
+            .chain(setting.space_charges.iter().map(|hull| in_steps(hull, true)))
             .fold(f64::INFINITY, f64::min);
         let region = setting.region_at(at);
         Share::fade(

@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use crate::field::Sample;
-use crate::geometry::{Hull, Pose};
-use crate::scene::{BodyId, Extent, Geometry, Held, Model, Scene, Solid};
+use crate::sample::Sample;
+use crate::scene::geometry::{PlacedSolid, Pose};
+use crate::scene::{BodyId, Extent, Geometry, BoundaryCondition, Model, Scene, Solid};
 
 /// What fills a place: a conductor, the far edge of the grid, or a region.
 ///
@@ -53,16 +53,16 @@ pub(crate) struct Setting {
     pub surroundings: Surroundings,
     /// The potential that counts as zero while solving.
     pub datum: f64,
-    pub conductors: Vec<Hull>,
+    pub conductors: Vec<PlacedSolid>,
     /// Largest first, each with its permittivity relative to the medium.
-    pub dielectrics: Vec<(Hull, f64)>,
-    pub clouds: Vec<Hull>,
+    pub dielectrics: Vec<(PlacedSolid, f64)>,
+    pub space_charges: Vec<PlacedSolid>,
     /// Each cloud's charge in a unit of volume.
     pub cloud_densities: Vec<f64>,
     /// Largest first.
-    pub cavities: Vec<Hull>,
+    pub cavities: Vec<PlacedSolid>,
     /// One side of each thin conductor.
-    pub sides: Vec<Hull>,
+    pub sides: Vec<PlacedSolid>,
     /// The box round the bodies other than the plane.
     pub extent: Extent,
     /// The flux of one of the scene's units of charge, in volts times local lengths.
@@ -78,7 +78,7 @@ pub(crate) struct Setting {
 impl Setting {
     pub fn new(scene: &Scene) -> Self {
         let (bodies, pose, is_flat) = (&scene.bodies, pose_for(scene), scene.model == Model::TwoD);
-        let hull = |solid: &Solid| Hull::in_pose(solid, scene.model, &pose);
+        let hull = |solid: &Solid| PlacedSolid::in_pose(solid, scene.model, &pose);
         let conductors: Vec<_> = bodies.conductors.iter().map(|body| hull(&body.solid)).collect();
         let dielectric = |body: &crate::scene::Dielectric| {
             (hull(&body.solid), body.permittivity / bodies.medium)
@@ -101,9 +101,9 @@ impl Setting {
             is_flat,
             surroundings,
             datum,
-            sides: conductors.iter().filter_map(Hull::one_side).collect(),
-            clouds: bodies.clouds.iter().map(|body| hull(&body.solid)).collect(),
-            cloud_densities: (bodies.clouds.iter())
+            sides: conductors.iter().filter_map(PlacedSolid::one_side).collect(),
+            space_charges: bodies.space_charges.iter().map(|body| hull(&body.solid)).collect(),
+            cloud_densities: (bodies.space_charges.iter())
                 .map(|body| body.charge / hull(&body.solid).volume())
                 .collect(),
             extent,
@@ -192,7 +192,7 @@ impl Setting {
     }
 
     /// Conductors other than the plane, and dielectrics.
-    pub fn surfaces(&self) -> impl Iterator<Item = &Hull> {
+    pub fn surfaces(&self) -> impl Iterator<Item = &PlacedSolid> {
         let dielectrics = self.dielectrics.iter().map(|(hull, _)| hull);
         self.conductors.iter().filter(|hull| !hull.is_plane()).chain(dielectrics)
     }
@@ -211,7 +211,7 @@ impl Setting {
     /// A number that two nearby points share only if the field runs smoothly between them.
     pub fn zone(&self, region: usize, at: DVec3) -> u32 {
         let mix =
-            |zone: u32, side: &Hull| zone.wrapping_mul(3).wrapping_add(side.contains(at).into());
+            |zone: u32, side: &PlacedSolid| zone.wrapping_mul(3).wrapping_add(side.contains(at).into());
         self.sides.iter().fold(region as u32, mix)
     }
 
@@ -220,7 +220,7 @@ impl Setting {
     pub fn stretches(&self, origin: DVec3, axis: usize, with_metal: bool) -> Vec<(f64, Matter)> {
         let (mut origin, mut ranges) = (origin, Vec::new());
         origin[axis] = 0.0;
-        let mut add = |layer: u8, place: usize, hull: &Hull| {
+        let mut add = |layer: u8, place: usize, hull: &PlacedSolid| {
             hull.crossings(origin, DVec3::AXES[axis], |from, to| {
                 ranges.push((layer, place, from, to))
             });
@@ -250,8 +250,8 @@ impl Setting {
 
 fn surroundings_of(scene: &Scene) -> (Surroundings, f64) {
     let potential = |k: usize| match scene.bodies.conductors[k].held {
-        Held::Potential(volts) => Some(volts),
-        Held::Charge(_) => None,
+        BoundaryCondition::Fixed(volts) => Some(volts),
+        BoundaryCondition::Floating(_) => None,
     };
     let first_held = (0..scene.bodies.conductors.len()).find_map(potential);
     match (scene.bodies.plane(), first_held) {
@@ -262,7 +262,7 @@ fn surroundings_of(scene: &Scene) -> (Surroundings, f64) {
 }
 
 fn finite_extent(scene: &Scene, pose: &Pose) -> Extent {
-    let hulls = scene.bodies.solids().map(|(_, solid)| Hull::in_pose(solid, scene.model, pose));
+    let hulls = scene.bodies.solids().map(|(_, solid)| PlacedSolid::in_pose(solid, scene.model, pose));
     hulls
         .filter(|hull| !hull.is_plane())
         .map(|hull| hull.extent())
@@ -274,8 +274,8 @@ fn pose_for(scene: &Scene) -> Pose {
     let rank = |(id, solid): &(BodyId, &Solid)| match solid.geometry {
         Geometry::Plane => f64::INFINITY,
         Geometry::Sphere { .. } => 0.0,
-        _ if matches!(id, BodyId::Cloud(_)) => 0.0,
-        _ => Hull::new(&Solid { rotation: DVec3::ZERO, ..(*solid).clone() }, Model::ThreeD)
+        _ if matches!(id, BodyId::SpaceCharge(_)) => 0.0,
+        _ => PlacedSolid::new(&Solid { rotation: DVec3::ZERO, ..(*solid).clone() }, Model::ThreeD)
             .outer
             .half_size()
             .length(),

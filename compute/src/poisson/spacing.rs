@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::grid::{Axis, Grid, locate};
 use super::setting::Setting;
-use crate::geometry::{Hull, Primitive};
+use crate::scene::geometry::{PlacedSolid, Primitive};
 use crate::scene::Scene;
 
 /// How far past the bodies the spacing stays fine enough to read the field from, in local units.
@@ -16,9 +16,9 @@ pub(crate) const MARGIN: f64 = 1.2;
 /// The ratio of one step to the last beyond the margin. Open space is then right to 1 part in 10⁴.
 const OUTER_RATIO: f64 = 2.6;
 /// How many of the charges nearest to a surface get finer spacing under them.
-const MOST_REFINED_CHARGES: usize = 6;
+const MAX_REFINED_CHARGES: usize = 6;
 /// The most corners of one outline that each get finer spacing.
-const MOST_REFINED_CORNERS: usize = 16;
+const MAX_REFINED_CORNERS: usize = 16;
 
 /// The tuning of one number of dimensions, at the default fineness.
 struct Tuning {
@@ -72,7 +72,7 @@ impl Spacing {
         };
         let metals = setting.conductors.iter().filter(|hull| !hull.is_plane());
         metals.for_each(|hull| spacing.demand_for_body(hull, true));
-        let others = setting.dielectrics.iter().map(|(hull, _)| hull).chain(&setting.clouds);
+        let others = setting.dielectrics.iter().map(|(hull, _)| hull).chain(&setting.space_charges);
         others.for_each(|hull| spacing.demand_for_body(hull, false));
         spacing.demand_for_gaps();
         spacing.demand_for_charges(scene, setting);
@@ -91,7 +91,7 @@ impl Spacing {
 
     /// Metal may be thinner than a step, since the grid's edges find it wherever it crosses them.
     /// Anything else needs nodes inside it.
-    fn demand_for_body(&mut self, hull: &Hull, is_metal: bool) {
+    fn demand_for_body(&mut self, hull: &PlacedSolid, is_metal: bool) {
         let (extent, across) = (hull.extent(), self.tuning.across);
         let mut sizes = (2.0 * hull.outer.half_size()).to_array();
         sizes.sort_by(f64::total_cmp);
@@ -126,9 +126,9 @@ impl Spacing {
     }
 
     /// In the plane, a corner is a point, so it can be refined however the body is turned.
-    fn corners_of(&self, hull: &Hull) -> Vec<DVec3> {
+    fn corners_of(&self, hull: &PlacedSolid) -> Vec<DVec3> {
         let corners = if self.dimensions == 2 { hull.outlines().concat() } else { Vec::new() };
-        if corners.len() <= MOST_REFINED_CORNERS { corners } else { Vec::new() }
+        if corners.len() <= MAX_REFINED_CORNERS { corners } else { Vec::new() }
     }
 
     /// Puts a few steps between flat faces that are close, such as a capacitor's plates.
@@ -157,7 +157,7 @@ impl Spacing {
             let radius = hull.extent().radius();
             let mut spots: Vec<_> = spots.filter(|spot| spot.0 > 0.0 && spot.2 < radius).collect();
             spots.sort_by(|a, b| b.0.total_cmp(&a.0));
-            for (_, foot, height) in spots.into_iter().take(MOST_REFINED_CHARGES) {
+            for (_, foot, height) in spots.into_iter().take(MAX_REFINED_CHARGES) {
                 let step = height.max(radius * 1e-4) * 3.5 / self.tuning.across;
                 (0..self.dimensions)
                     .for_each(|d| self.demand(d, foot[d] - height, foot[d] + height, step));
@@ -197,7 +197,7 @@ impl Spacing {
 }
 
 /// Which of the body's own axes has flat faces that are square to an axis of the grid.
-fn facing_axis(hull: &Hull, axis: usize) -> Option<usize> {
+fn facing_axis(hull: &PlacedSolid, axis: usize) -> Option<usize> {
     let candidates = match hull.outer {
         Primitive::Brick { .. } => 0..3,
         Primitive::Drum { .. } | Primitive::Prism { .. } => 2..3,

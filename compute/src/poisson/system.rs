@@ -13,8 +13,8 @@ use super::leaks::{Leak, Leaks};
 use super::pages::Pages;
 use super::setting::{Matter, Setting, Surroundings};
 use super::size::Place;
-use crate::field::Sample;
-use crate::geometry::Hull;
+use crate::sample::Sample;
+use crate::scene::geometry::PlacedSolid;
 
 /// The shortest that a link is taken to be, as a share of its edge.
 const SHORTEST_LINK: f64 = 1e-3;
@@ -207,7 +207,7 @@ impl System {
     /// Spreads a flux through a solid, in proportion to how much of each cell the solid fills.
     /// What would lie in metal is lost to it. Returns the share that is left, or nothing if the
     /// solid slips between the nodes.
-    pub fn load_cloud(&mut self, hull: &Hull, flux: f64) -> Option<f64> {
+    pub fn load_cloud(&mut self, hull: &PlacedSolid, flux: f64) -> Option<f64> {
         let (grid, extent) = (&self.grid, hull.extent());
         let filled = |node: usize| {
             let place = grid.place(node);
@@ -260,7 +260,7 @@ impl System {
 
     /// Its matrix, for a device to build.
     pub fn ladder(&self, setting: &Setting) -> Ladder<'_> {
-        let reach = |hull: &Hull| {
+        let reach = |hull: &PlacedSolid| {
             if hull.is_plane() { f32::INFINITY } else { hull.extent().radius() as f32 }
         };
         let reaches: Vec<f32> = setting.conductors.iter().map(reach).collect();

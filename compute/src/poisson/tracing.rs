@@ -4,7 +4,7 @@ use glam::DVec3;
 use kernels::trace::{FAINTEST_WEIGHT, GRAZING, GRAZING_AN_INTERFACE};
 
 use super::response::Response;
-use crate::geometry::Hull;
+use crate::scene::geometry::PlacedSolid;
 
 /// What clouds do to a line at one point.
 pub(crate) struct Absorption {
@@ -29,7 +29,7 @@ impl Response {
     /// `sign` is 1 for a line that is traced along the field, and −1 against it.
     pub(crate) fn absorption(&self, at: DVec3, sign: f64) -> Option<Absorption> {
         let (setting, at) = (&*self.setting, self.setting.local(at));
-        let holding = (0..setting.clouds.len()).filter(|&k| setting.clouds[k].contains(at));
+        let holding = (0..setting.space_charges.len()).filter(|&k| setting.space_charges[k].contains(at));
         let (mut density, mut cause) = (0.0, None);
         for k in holding {
             density -= sign * setting.cloud_densities[k];
@@ -41,7 +41,7 @@ impl Response {
         Some(Absorption {
             sink: divergence / (setting.permittivity(setting.region_at(at)) * weight),
             body: (setting.conductors.len() + cloud) as u16,
-            size: setting.clouds[cloud].outer.half_size().truncate().max_element() * scale,
+            size: setting.space_charges[cloud].outer.half_size().truncate().max_element() * scale,
         })
     }
 
@@ -59,13 +59,13 @@ impl Response {
     /// The same for the surfaces that a line crosses: those of dielectrics and clouds.
     pub(crate) fn interface_ahead(&self, at: DVec3, heading: DVec3) -> Option<DVec3> {
         let hulls =
-            self.setting.dielectrics.iter().map(|(hull, _)| hull).chain(&self.setting.clouds);
+            self.setting.dielectrics.iter().map(|(hull, _)| hull).chain(&self.setting.space_charges);
         Some(self.first_ahead(hulls, at, heading, GRAZING_AN_INTERFACE, f64::MIN)?.0)
     }
 
     fn first_ahead<'a>(
         &self,
-        hulls: impl Iterator<Item = &'a Hull>,
+        hulls: impl Iterator<Item = &'a PlacedSolid>,
         at: DVec3,
         heading: DVec3,
         grazing: f32,
@@ -73,7 +73,7 @@ impl Response {
     ) -> Option<(DVec3, usize)> {
         let pose = &self.setting.pose;
         let at = self.setting.local(at);
-        let way = |(place, hull): (usize, &Hull)| {
+        let way = |(place, hull): (usize, &PlacedSolid)| {
             let nearest = hull.nearest(at);
             let way = pose.scene_from_local
                 * nearest.normal

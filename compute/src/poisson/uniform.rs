@@ -13,7 +13,7 @@ use super::setting::Matter;
 use super::size::{Size, TASK};
 
 /// The most nodes that a uniform grid may have.
-pub const MOST_NODES: usize = 1 << 30;
+pub const MAX_NODES: usize = 1 << 30;
 
 /// `f32` or `f64`.
 pub trait Real:
@@ -57,7 +57,7 @@ impl<T: Real> Uniform<T> {
     /// A size of 1 along z makes it flat. Free nodes start at zero, and any on the edge are held there.
     ///
     /// # Panics
-    /// If a side has under three nodes, or there are more than [`MOST_NODES`].
+    /// If a side has under three nodes, or there are more than [`MAX_NODES`].
     pub fn new(sides: [usize; 3], node: impl Fn([usize; 3]) -> Node<T> + Sync) -> Self {
         let count = sides.iter().try_fold(1, |count: usize, side| count.checked_mul(*side));
         assert!(
@@ -65,7 +65,7 @@ impl<T: Real> Uniform<T> {
             "a grid needs three nodes a side"
         );
         let count =
-            count.filter(|count| *count <= MOST_NODES).expect("the grid has too many nodes");
+            count.filter(|count| *count <= MAX_NODES).expect("the grid has too many nodes");
         let (size, zero, held) = (Size(sides), T::from(0.0), T::from(f32::NAN));
         let (mut potential, mut sources) = (Pages::zeros(count), Pages::zeros(count));
         let nodes = potential.par_iter_mut().zip(&mut *sources).enumerate().with_min_len(TASK);

@@ -7,7 +7,7 @@ use crossbeam_channel::Sender;
 use super::feed::Shared;
 use super::worker::Assignment;
 use super::{Budget, Event, Resources};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::device::Device;
 use crate::memory::broker::{Amount, Broker, Client, Lease, Pool, Refusal};
 use crate::memory::plan::{Tuning, plan};
@@ -39,7 +39,7 @@ pub(super) fn has_holders(device: &Device) -> bool {
 
 impl Assignment {
     /// Leases the plan's memory, or replans within less. False means that the run ended during the wait.
-    pub(super) fn admit(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<bool, Fault> {
+    pub(super) fn admit(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<bool, DeviceError> {
         let (device, needed) = (&self.plan.0, self.plan.1.planned_bytes);
         if self.worker.lease.as_ref().is_some_and(|lease| lease.bytes() >= needed) {
             return Ok(true);
@@ -56,7 +56,7 @@ impl Assignment {
                 self.worker.release();
                 match self.queue(shared, events) {
                     Err(Refusal::Cancelled) => return Ok(false),
-                    outcome => outcome.map_err(Fault::Refused)?,
+                    outcome => outcome.map_err(DeviceError::Refused)?,
                 }
             }
         };
@@ -64,7 +64,7 @@ impl Assignment {
         if lease.bytes() < needed {
             self.tuning.budget = Budget::Bytes(lease.bytes());
             self.plan.1 =
-                plan(&self.plan.0, &self.workload, self.tuning).map_err(|_| Fault::OutOfMemory)?;
+                plan(&self.plan.0, &self.workload, self.tuning).map_err(|_| DeviceError::OutOfMemory)?;
             news.push(Event::Replanned { worker: self.number, plan: Box::new(self.plan.clone()) });
         }
         self.worker.lease = Some(lease);

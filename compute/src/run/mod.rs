@@ -23,16 +23,17 @@ use admission::Terms;
 pub use event::{Event, RunError, SegmentTiming, Started, Stats, WorkerPlan};
 pub(crate) use feed::{Feed, Outcome};
 use feed::{Queue, Shared};
-pub use request::{Backend, Cancel, Request, Resources, Seeds, Shard};
+pub use request::{Backend, Request, Resources, Seeds, Shard};
 use solve::Errand;
 use warm_up::WarmUp;
 use worker::{Assignment, Worker};
 
-use crate::backend::Fault;
+use crate::device::DeviceError;
+pub use crate::cancel::Cancel;
 use crate::device::DeviceId;
 use crate::field::Field;
 use crate::job::Job;
-pub use crate::job::{MOST_CHARGES, MOST_LINES};
+pub use crate::job::{MAX_CHARGES, MAX_LINES};
 pub use crate::memory::plan::{Budget, Transfer};
 
 /// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
@@ -204,9 +205,9 @@ impl Runner {
             }
             for (index, fault) in work_together(shared, crew, on_event).into_iter().rev() {
                 let failed = crew.remove(index);
-                let is_refused = matches!(fault, Fault::Refused(_));
+                let is_refused = matches!(fault, DeviceError::Refused(_));
                 let no_heir = crew.is_empty() && (is_refused || failed.worker.id == DeviceId::Cpu);
-                if no_heir || matches!(fault, Fault::BadSeed(_)) {
+                if no_heir || matches!(fault, DeviceError::BadSeed(_)) {
                     return Err(fault.into());
                 }
                 if is_refused {
@@ -233,7 +234,7 @@ fn work_together(
     shared: &Shared,
     crew: &mut [Assignment],
     on_event: &mut dyn FnMut(Event),
-) -> Vec<(usize, Fault)> {
+) -> Vec<(usize, DeviceError)> {
     thread::scope(|scope| {
         let (sender, events) = crossbeam_channel::bounded(64);
         let threads: Vec<_> = (crew.iter_mut().map(|assignment| (assignment, sender.clone())))
@@ -241,7 +242,7 @@ fn work_together(
             .collect();
         drop(sender);
         events.into_iter().for_each(on_event);
-        let crashed = |_| Err(Fault::Failed("its thread crashed".into()));
+        let crashed = |_| Err(DeviceError::Failed("its thread crashed".into()));
         let results = threads.into_iter().map(|thread| thread.join().unwrap_or_else(crashed));
         results.enumerate().filter_map(|(index, result)| Some((index, result.err()?))).collect()
     })

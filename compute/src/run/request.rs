@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use glam::DVec3;
 
 use super::RunError;
+use crate::cancel::Cancel;
 use crate::device::DeviceId;
 use crate::memory::plan::{Budget, DEFAULT_STAGING_DEPTH, Transfer, Tuning};
 use crate::scene::Scene;
@@ -138,23 +138,7 @@ impl Resources {
     }
 }
 
-/// Stops a run from another thread. Clones share one flag.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
-
 impl Cancel {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
     /// Lets a preview stand for a moment before slow work starts, so that a drag never waits for that.
     pub(super) fn rest(&self) -> Result<(), RunError> {
         let until = Instant::now() + Duration::from_millis(60);

@@ -21,13 +21,13 @@ struct FlakyCard {
 }
 
 impl crate::backend::Backend for FlakyCard {
-    fn describe(&self) -> Result<Device, Fault> {
+    fn describe(&self) -> Result<Device, DeviceError> {
         Ok(Device { name: "Flaky".into(), ..self.cpu.describe()? })
     }
 
-    fn allocate(&mut self, plan: &Plan) -> Result<u64, Fault> {
+    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
         if plan.planned_bytes > self.spare_bytes {
-            Err(Fault::OutOfMemory)
+            Err(DeviceError::OutOfMemory)
         } else {
             self.cpu.allocate(plan)
         }
@@ -37,9 +37,9 @@ impl crate::backend::Backend for FlakyCard {
         self.cpu.release();
     }
 
-    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), DeviceError> {
         self.cpu.trace_passes(job, feed, self.good_passes)?;
-        feed.next_pass().map_or(Ok(()), |_| Err(Fault::Failed("it fell off the bus".into())))
+        feed.next_pass().map_or(Ok(()), |_| Err(DeviceError::Failed("it fell off the bus".into())))
     }
 }
 

@@ -5,7 +5,7 @@ use crossbeam_channel::Sender;
 use super::admission::has_holders;
 use super::feed::{Feed, Shared};
 use super::{Event, RunError, WorkerPlan};
-use crate::backend::{self, Backend, Fault};
+use crate::backend::{self, Backend, DeviceError};
 use crate::device::DeviceId;
 use crate::memory::broker::Lease;
 use crate::memory::plan::{Budget, Plan, Transfer, Tuning, plan};
@@ -33,7 +33,7 @@ pub(super) struct Assignment {
 }
 
 impl Worker {
-    pub fn open(id: DeviceId) -> Result<Self, Fault> {
+    pub fn open(id: DeviceId) -> Result<Self, DeviceError> {
         Ok(Self::new(id, backend::open(id)?))
     }
 
@@ -46,7 +46,7 @@ impl Worker {
     }
 
     /// Holds exactly the plan's buffers, keeping those that it has if they are the same.
-    fn hold(&mut self, plan: &Plan) -> Result<(), Fault> {
+    fn hold(&mut self, plan: &Plan) -> Result<(), DeviceError> {
         let is_same =
             |(held, _): &(Plan, u64)| held.buffers == plan.buffers && held.room == plan.room;
         if !self.held.as_ref().is_some_and(is_same) {
@@ -83,7 +83,7 @@ impl Worker {
 
 impl Assignment {
     /// Traces until the queue is empty. Lines that a failure leaves undone return to the queue.
-    pub fn work(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<(), Fault> {
+    pub fn work(&mut self, shared: &Shared, events: &Sender<Event>) -> Result<(), DeviceError> {
         if !self.admit(shared, events)? {
             return Ok(());
         }
@@ -100,13 +100,13 @@ impl Assignment {
     }
 
     /// Asks for less after a failed allocation, or passes the fault on if there is no less.
-    fn replan(&mut self, fault: Fault, events: &Sender<Event>) -> Result<(), Fault> {
+    fn replan(&mut self, fault: DeviceError, events: &Sender<Event>) -> Result<(), DeviceError> {
         let remedy = match fault {
-            Fault::PinningFailed if self.tuning.transfer != Some(Transfer::Pageable) => {
+            DeviceError::PinningFailed if self.tuning.transfer != Some(Transfer::Pageable) => {
                 self.tuning.transfer = Some(Transfer::Pageable);
                 "copying through ordinary memory"
             }
-            Fault::OutOfMemory => {
+            DeviceError::OutOfMemory => {
                 let (free, plan) = (self.worker.backend.describe()?.free_bytes, &self.plan.1);
                 let halved = plan.resident_bytes.midpoint(plan.planned_bytes);
                 self.tuning.budget = Budget::Bytes(halved.min(free));
@@ -121,12 +121,12 @@ impl Assignment {
     }
 }
 
-impl From<Fault> for RunError {
-    fn from(fault: Fault) -> Self {
+impl From<DeviceError> for RunError {
+    fn from(fault: DeviceError) -> Self {
         match fault {
-            Fault::Unavailable(cause) => Self::NoCuda(cause),
-            Fault::NoRoomToStart(ordinal) => Self::CardFull(ordinal),
-            Fault::Refused(refusal) => Self::Refused(refusal),
+            DeviceError::Unavailable(cause) => Self::NoCuda(cause),
+            DeviceError::NoRoomToStart(ordinal) => Self::CardFull(ordinal),
+            DeviceError::Refused(refusal) => Self::Refused(refusal),
             other => Self::Failed(other.to_string()),
         }
     }

@@ -7,11 +7,11 @@ use glam::{DMat3, DVec2, DVec3};
 use super::Model;
 
 /// The most bodies of all kinds that one scene may hold.
-pub const MOST_BODIES: usize = 64;
+pub const MAX_BODIES: usize = 64;
 /// The most corners that one polygon may have.
-pub const MOST_CORNERS: usize = 256;
+pub const MAX_CORNERS: usize = 256;
 /// The largest relative permittivity, and the inverse of the smallest.
-pub const MOST_PERMITTIVITY: f64 = 1e6;
+pub const MAX_PERMITTIVITY: f64 = 1e6;
 
 /// A body's form before it is turned. Plates, discs and the plane face along y, so that the plane
 /// of the drawing cuts across them.
@@ -61,7 +61,7 @@ pub struct Solid {
 
 /// What is known of a conductor beforehand.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Held {
+pub enum BoundaryCondition {
     /// Volts.
     Potential(f64),
     /// The charge of an isolated conductor, in the scene's units.
@@ -71,7 +71,7 @@ pub enum Held {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conductor {
     pub solid: Solid,
-    pub held: Held,
+    pub held: BoundaryCondition,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +83,7 @@ pub struct Dielectric {
 
 /// Charge spread evenly through a volume.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Cloud {
+pub struct SpaceCharge {
     pub solid: Solid,
     /// The whole charge, in the scene's units.
     pub charge: f64,
@@ -99,7 +99,7 @@ pub struct Bodies {
     pub medium: f64,
     pub conductors: Vec<Conductor>,
     pub dielectrics: Vec<Dielectric>,
-    pub clouds: Vec<Cloud>,
+    pub space_charges: Vec<SpaceCharge>,
 }
 
 /// A body's place in [`Bodies`]. It prints as users count, from 1.
@@ -107,12 +107,12 @@ pub struct Bodies {
 pub enum BodyId {
     Conductor(usize),
     Dielectric(usize),
-    Cloud(usize),
+    SpaceCharge(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum BodyError {
-    #[error("the scene has {0} bodies, and the limit is {MOST_BODIES}")]
+    #[error("the scene has {0} bodies, and the limit is {MAX_BODIES}")]
     TooMany(usize),
     #[error("the medium's permittivity must lie between 1e-6 and 1e6")]
     Medium,
@@ -125,20 +125,20 @@ impl fmt::Display for BodyId {
         match self {
             Self::Conductor(index) => write!(out, "conductor {}", index + 1),
             Self::Dielectric(index) => write!(out, "dielectric {}", index + 1),
-            Self::Cloud(index) => write!(out, "space charge {}", index + 1),
+            Self::SpaceCharge(index) => write!(out, "space charge {}", index + 1),
         }
     }
 }
 
 impl Default for Bodies {
     fn default() -> Self {
-        Self { medium: 1.0, conductors: Vec::new(), dielectrics: Vec::new(), clouds: Vec::new() }
+        Self { medium: 1.0, conductors: Vec::new(), dielectrics: Vec::new(), space_charges: Vec::new() }
     }
 }
 
 impl Bodies {
     pub fn len(&self) -> usize {
-        self.conductors.len() + self.dielectrics.len() + self.clouds.len()
+        self.conductors.len() + self.dielectrics.len() + self.space_charges.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -148,9 +148,9 @@ impl Bodies {
     /// Conductors, then clouds, then dielectrics, which is how lines number them.
     pub fn solids(&self) -> impl Iterator<Item = (BodyId, &Solid)> {
         let conductors = self.conductors.iter().enumerate();
-        let (clouds, dielectrics) = (self.clouds.iter(), self.dielectrics.iter());
+        let (clouds, dielectrics) = (self.space_charges.iter(), self.dielectrics.iter());
         (conductors.map(|(k, body)| (BodyId::Conductor(k), &body.solid)))
-            .chain(clouds.enumerate().map(|(k, body)| (BodyId::Cloud(k), &body.solid)))
+            .chain(clouds.enumerate().map(|(k, body)| (BodyId::SpaceCharge(k), &body.solid)))
             .chain(dielectrics.enumerate().map(|(k, body)| (BodyId::Dielectric(k), &body.solid)))
     }
 
@@ -160,7 +160,7 @@ impl Bodies {
     }
 
     pub(super) fn validate(&self, model: Model) -> Result<(), BodyError> {
-        if self.len() > MOST_BODIES {
+        if self.len() > MAX_BODIES {
             return Err(BodyError::TooMany(self.len()));
         }
         if !is_permittivity(self.medium) {
@@ -176,10 +176,10 @@ impl Bodies {
         let is_plane = solid.geometry == Geometry::Plane;
         match id {
             BodyId::Conductor(k) => match self.conductors[k].held {
-                Held::Potential(value) | Held::Charge(value) if !value.is_finite() => {
+                BoundaryCondition::Fixed(value) | BoundaryCondition::Floating(value) if !value.is_finite() => {
                     Some("has a potential or charge that is not a finite number")
                 }
-                Held::Charge(_) if is_plane => {
+                BoundaryCondition::Floating(_) if is_plane => {
                     Some("is an endless plane, which takes a potential and not a charge")
                 }
                 _ if is_plane && self.plane() != Some(k) => {
@@ -191,14 +191,14 @@ impl Bodies {
             _ if solid.is_sheet() => Some("has no thickness, which only a conductor can lack"),
             BodyId::Dielectric(k) => (!is_permittivity(self.dielectrics[k].permittivity))
                 .then_some("needs a permittivity between 1e-6 and 1e6"),
-            BodyId::Cloud(k) => (!self.clouds[k].charge.is_finite())
+            BodyId::SpaceCharge(k) => (!self.space_charges[k].charge.is_finite())
                 .then_some("has a charge that is not a finite number"),
         }
     }
 }
 
 fn is_permittivity(value: f64) -> bool {
-    (MOST_PERMITTIVITY.recip()..=MOST_PERMITTIVITY).contains(&value)
+    (MAX_PERMITTIVITY.recip()..=MAX_PERMITTIVITY).contains(&value)
 }
 
 impl Geometry {
@@ -309,7 +309,7 @@ pub(crate) fn signed_area(corners: &[DVec2]) -> f64 {
 }
 
 fn fault_of_polygon(corners: &[DVec2]) -> Option<&'static str> {
-    if !(3..=MOST_CORNERS).contains(&corners.len()) {
+    if !(3..=MAX_CORNERS).contains(&corners.len()) {
         return Some("needs from 3 to 256 points");
     }
     let straddles = |(a, b): (DVec2, DVec2), (c, d): (DVec2, DVec2)| {

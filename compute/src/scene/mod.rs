@@ -2,6 +2,8 @@
 
 mod body;
 mod frame;
+pub mod geometry;
+pub(crate) mod neighbours;
 pub mod point;
 mod shape;
 mod units;
@@ -12,16 +14,16 @@ use glam::DVec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::Hull;
+use crate::scene::geometry::PlacedSolid;
 use crate::poisson::SolveError;
 
 pub use body::{
-    Bodies, BodyError, BodyId, Cloud, Conductor, Dielectric, Geometry, Held, MOST_BODIES,
-    MOST_CORNERS, MOST_PERMITTIVITY, Solid,
+    Bodies, BodyError, BodyId, SpaceCharge, Conductor, Dielectric, Geometry, BoundaryCondition, MAX_BODIES,
+    MAX_CORNERS, MAX_PERMITTIVITY, Solid,
 };
 pub(crate) use body::{sides, signed_area};
 pub use frame::{Extent, Frame};
-pub use shape::{Form, MOST_SHAPES, Shape};
+pub use shape::{Form, MAX_SHAPES, Shape};
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
 /// The law that charges obey, and the space in which their lines are seeded.
@@ -70,7 +72,7 @@ pub struct Scene {
 pub enum SceneError {
     #[error("charge {number} has a position or size that is not a finite number")]
     ChargeNotFinite { number: usize },
-    #[error("the scene has {0} charged shapes, and the limit is {MOST_SHAPES}")]
+    #[error("the scene has {0} charged shapes, and the limit is {MAX_SHAPES}")]
     TooManyShapes(usize),
     #[error("shape {number} needs finite numbers, sizes above zero and an axis that is not zero")]
     BadShape { number: usize },
@@ -93,7 +95,7 @@ impl Scene {
         if let Some(index) = self.charges.par_iter().with_min_len(1 << 15).position_first(broken) {
             return Err(SceneError::ChargeNotFinite { number: index + 1 });
         }
-        if self.shapes.len() > MOST_SHAPES {
+        if self.shapes.len() > MAX_SHAPES {
             return Err(SceneError::TooManyShapes(self.shapes.len()));
         }
         if let Some(index) = self.shapes.iter().position(|shape| !shape.is_valid()) {
@@ -138,12 +140,12 @@ impl Scene {
             .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))
             .reduce(|| Extent::EMPTY, Extent::union);
         let of_shapes = self.shapes.iter().map(|shape| shape.in_model(self.model).extent());
-        let hulls = self.bodies.solids().map(|(_, solid)| Hull::new(solid, self.model));
-        let (planes, finite): (Vec<_>, Vec<_>) = hulls.partition(Hull::is_plane);
+        let hulls = self.bodies.solids().map(|(_, solid)| PlacedSolid::new(solid, self.model));
+        let (planes, finite): (Vec<_>, Vec<_>) = hulls.partition(PlacedSolid::is_plane);
         let extent =
-            of_shapes.chain(finite.iter().map(Hull::extent)).fold(of_charges, Extent::union);
+            of_shapes.chain(finite.iter().map(PlacedSolid::extent)).fold(of_charges, Extent::union);
         // A plane has no middle of its own, so it counts for the point under everything else.
-        let foot = |plane: &Hull| {
+        let foot = |plane: &PlacedSolid| {
             let nearest = plane.nearest(extent.centre());
             if extent.is_empty() {
                 plane.centre

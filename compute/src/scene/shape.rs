@@ -7,7 +7,7 @@ use glam::{DMat3, DVec3};
 use super::{Extent, Model};
 
 /// Seeding measures the field of each shape at every other, so the work goes as their square.
-pub const MOST_SHAPES: usize = 100;
+pub const MAX_SHAPES: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {

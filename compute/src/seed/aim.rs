@@ -9,10 +9,10 @@ use glam::{DVec2, DVec3};
 
 use super::SliceSpacing;
 use super::background::Window;
-use super::crowd::Site;
+use crate::scene::neighbours::Site;
 use super::fan::Pattern;
 use crate::scene::{Charge, Model};
-use crate::shapes::on_circle;
+use crate::laws::on_circle;
 
 /// What decides the directions round a point charge.
 #[derive(Clone, Copy)]

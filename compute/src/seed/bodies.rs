@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use super::surface::{Patch, Surface};
 use crate::analysis::beside;
 use crate::field::Field;
-use crate::geometry::{Facet, Facets, Hull};
+use crate::scene::geometry::{Facet, Facets, PlacedSolid};
 use crate::lines::End;
 use crate::poisson::Response;
 use crate::scene::Model;
@@ -27,7 +27,7 @@ pub(super) fn surfaces(field: &Field, figure: Model) -> Vec<Surface> {
     let conductors =
         (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, figure));
     conductors
-        .chain((0..bodies.clouds.len()).filter_map(|k| of_cloud(field, response, k, figure)))
+        .chain((0..bodies.space_charges.len()).filter_map(|k| of_cloud(field, response, k, figure)))
         .collect()
 }
 
@@ -46,7 +46,7 @@ fn of_conductor(
     figure: Model,
 ) -> Vec<Surface> {
     let (scene, extent) = (field.scene(), field.extent());
-    let hull = Hull::new(&scene.bodies.conductors[conductor].solid, scene.model);
+    let hull = PlacedSolid::new(&scene.bodies.conductors[conductor].solid, scene.model);
     let (focus, near, reach) =
         (extent.centre(), extent.radius() / 2.0, PLANE_REACH * extent.radius());
     let faces: Vec<Facets> = if figure == Model::ThreeD {
@@ -95,7 +95,7 @@ fn flux_of_unit_charge(field: &Field) -> f64 {
     field.scene().unit_field() * if field.scene().model == Model::TwoD { TAU } else { 2.0 * TAU }
 }
 
-fn measured(field: &Field, response: &Response, hull: &Hull, facets: &[Facet]) -> Vec<Patch> {
+fn measured(field: &Field, response: &Response, hull: &PlacedSolid, facets: &[Facet]) -> Vec<Patch> {
     let unit = flux_of_unit_charge(field);
     let patch = |(facet, (centre, outwards)): (&Facet, (DVec3, f64))| {
         let charge = outwards * response.permittivity_at(centre) * facet.size() / unit;
@@ -134,8 +134,8 @@ fn stretches(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
 fn of_cloud(field: &Field, response: &Response, cloud: usize, figure: Model) -> Option<Surface> {
     const STEPS: u32 = 24;
     let scene = field.scene();
-    let body = &scene.bodies.clouds[cloud];
-    let (hull, in_space) = (Hull::new(&body.solid, scene.model), figure == Model::ThreeD);
+    let body = &scene.bodies.space_charges[cloud];
+    let (hull, in_space) = (PlacedSolid::new(&body.solid, scene.model), figure == Model::ThreeD);
     let (bands, rays, power) = if in_space { (24, 47, 3) } else { (1, 211, 2) };
     let centre = if in_space { hull.extent().centre() } else { hull.extent().centre().with_z(0.0) };
     let ray = |band: u32, ray: u32| {

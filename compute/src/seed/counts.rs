@@ -1,6 +1,8 @@
 //! How many lines there are, and how many each source gets.
 
-use super::crowd::FEW;
+use rayon::prelude::*;
+
+use crate::scene::neighbours::{FEW, GRAIN, NeighbourIndex, Site};
 use crate::scene::Model;
 
 /// From this many sources on, a scene in space is taken as a whole and not charge by charge.
@@ -119,4 +121,14 @@ pub(super) fn apportion(shares: impl ExactSizeIterator<Item = f64> + Clone) -> V
         given - before
     };
     shares.map(count).collect()
+}
+
+impl NeighbourIndex {
+    /// Parts are added in order, so that no sum depends on the number of threads.
+    pub(super) fn census(&self) -> Census {
+        let none = Census::new(self.model);
+        let of_part = |part: &[Site]| none.with(part.iter().map(|site| site.q));
+        let parts: Vec<Census> = self.sites.par_chunks(GRAIN).map(of_part).collect();
+        parts.into_iter().fold(none, Census::plus)
+    }
 }

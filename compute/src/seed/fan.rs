@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::crowd::Site;
+use crate::scene::neighbours::Site;
 use super::order::hash;
 use super::{Heading, Seed};
 use crate::lines::End;
-use crate::shapes::on_circle;
+use crate::laws::on_circle;
 
 /// The golden angle, in turns.
 pub(super) const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;

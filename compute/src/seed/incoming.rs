@@ -18,7 +18,7 @@ use crate::lines::End;
 use crate::scene::Model;
 
 /// Each probe sums every source some hundreds of times, and in a crowd no one misses the bundle.
-const MOST_SOURCES: usize = 64;
+const MAX_SOURCES: usize = 64;
 /// Flat patches on a sphere this much smaller lie wholly within the bounds.
 const WITHIN_BOUNDS: f64 = 0.985;
 const PROBES: usize = 24;
@@ -29,7 +29,7 @@ const AXIS_ENTRY: f64 = 50.0;
 
 pub(super) fn seeds(layout: &Layout) -> Vec<Seed> {
     let scene = layout.sources.field.scene();
-    if scene.sources().nth(MOST_SOURCES).is_some() || scene.background_field != DVec3::ZERO {
+    if scene.sources().nth(MAX_SOURCES).is_some() || scene.background_field != DVec3::ZERO {
         return Vec::new();
     }
     let mut seeds =

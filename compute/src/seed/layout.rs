@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::aim::{Aim, Bearings, FluxFunction};
 use super::background::Window;
 use super::counts::{Census, apportion};
-use super::crowd::{Crowd, FEW, GRAIN, Site};
+use crate::scene::neighbours::{NeighbourIndex, FEW, GRAIN, Site};
 use super::fan::{Fan, Pattern};
 use super::order::FairOrder;
 use super::sources::Sources;
@@ -76,7 +76,7 @@ impl<'a> Layout<'a> {
     pub fn of_source(field: &'a Field, source: usize, count: usize) -> Self {
         let scene = field.scene();
         let figure = scene.model.whole();
-        let (crowd, census) = (Crowd::new(field), Census::new(figure));
+        let (crowd, census) = (NeighbourIndex::new(field), Census::new(figure));
         let mut sources =
             Sources { field, crowd, census, surfaces: vec![], sign: 1.0, emitted: 0.0, wind: None };
         let aim = Aim { figure, spacing: SliceSpacing::EqualAngles, bearings: None };

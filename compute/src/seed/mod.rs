@@ -10,7 +10,6 @@ mod aim;
 mod background;
 mod bodies;
 mod counts;
-mod crowd;
 mod fan;
 mod incoming;
 mod layout;
@@ -30,7 +29,6 @@ use crate::lines::End;
 use crate::scene::Model;
 use layout::Layout;
 
-pub(crate) use crowd::{Crowd, Site};
 pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 pub use surface::{Patch, Surface};
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::aim::Bearings;
 use super::background::Wind;
 use super::counts::{Census, Side, halved_to_fit};
-use super::crowd::{Crowd, FEW, GRAIN, Site};
+use crate::scene::neighbours::{NeighbourIndex, FEW, GRAIN, Site};
 use super::surface::{Surface, surfaces};
 use super::{MAX_LINES, Seeding, bodies};
 use crate::field::Field;
@@ -16,13 +16,13 @@ use crate::scene::{Charge, Model};
 
 /// As a share of the frame's scale, the distance from a source at which f32 still holds a seed's
 /// direction to a thousandth of a radian.
-pub(super) const LEAST_GAP: f64 = 1.0 / 8192.0;
+pub(super) const MIN_GAP: f64 = 1.0 / 8192.0;
 /// Unless a total is asked for, the density drops to keep a strong background to this many lines.
-const MOST_FROM_BACKGROUND: f64 = 20_000.0;
+const MAX_FROM_BACKGROUND: f64 = 20_000.0;
 
 pub(super) struct Sources<'a> {
     pub field: &'a Field,
-    pub crowd: Crowd,
+    pub crowd: NeighbourIndex,
     /// Of the sites and the shapes.
     pub census: Census,
     pub surfaces: Vec<Surface>,
@@ -35,7 +35,7 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn new(field: &'a Field) -> Self {
-        let (crowd, surfaces) = (Crowd::new(field), surfaces(field));
+        let (crowd, surfaces) = (NeighbourIndex::new(field), surfaces(field));
         let of_sites = crowd.census();
         let census = of_sites.with(field.shapes().iter().map(|shape| shape.q));
         let sign = leading_sign(field, &census, &surfaces);
@@ -55,7 +55,7 @@ impl<'a> Sources<'a> {
             _ if charge == 0.0 => return seeding.per_unit_charge.unwrap_or(census.ordinary()),
             (Some(total), ..) => total as f64 / charge,
             (None, Some(density), _) if census.sources() > 0 || self.emitted > 0.0 => {
-                let most = MOST_FROM_BACKGROUND.max(density * self.emitted);
+                let most = MAX_FROM_BACKGROUND.max(density * self.emitted);
                 halved_to_fit(density, from_background, most)
             }
             (None, _, wind) => {
@@ -113,7 +113,7 @@ impl<'a> Sources<'a> {
         // Among a few charges people also zoom in, and must not see a gap.
         let share = if is_two_d || self.crowd.sites.len() <= FEW { 1e-3 } else { 1e-2 };
         let ruled = ruled.min(against_wind).min(to_surface).min(field.extent().radius());
-        let least = LEAST_GAP * field.frame().scale;
+        let least = MIN_GAP * field.frame().scale;
         (share * ruled).max(least.min(ruled.min(nearest) / 8.0)).max(least / 256.0)
     }
 }

@@ -16,7 +16,7 @@ use crate::scene::{Model, Scene};
 
 /// A longer row of mixed signs all but surely gets different counts, and is not traced to see.
 const LONGEST_TRIED: usize = 32;
-const MOST_LINES_TRIED: f64 = 256.0;
+const MAX_LINES_TRIED: f64 = 256.0;
 
 /// Equal flux if the charges lie in a row and equal angles would give one of them a wrong count.
 pub(super) fn truthful(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
@@ -31,7 +31,7 @@ pub(super) fn truthful(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
     let Ok(slice) = slice else { return SliceSpacing::EqualAngles };
     let charge: f64 = scene.charges.iter().map(|charge| charge.q.abs()).sum();
     let density =
-        halved_to_fit(Sources::new(&slice).density(seeding), charge, 2.0 * MOST_LINES_TRIED);
+        halved_to_fit(Sources::new(&slice).density(seeding), charge, 2.0 * MAX_LINES_TRIED);
     let arrivals = |spacing| arrivals(&slice, &Seeding::with_density(density), spacing);
     if arrivals(SliceSpacing::EqualAngles) == arrivals(SliceSpacing::EqualFlux) {
         SliceSpacing::EqualAngles

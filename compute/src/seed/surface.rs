@@ -8,7 +8,7 @@ use crate::field::Field;
 use crate::lines::End;
 
 /// With more lines than this, a lattice would show as sheets with gaps between them.
-const MOST_IN_LATTICE: usize = 256;
+const MAX_IN_LATTICE: usize = 256;
 
 /// A small parallelogram just outside a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +63,7 @@ impl Spreader {
     pub fn new(surface: Surface, sign: f64, count: usize, is_wire: bool) -> Self {
         let squarish = (count.isqrt() / 2 + 1..=count.isqrt()).rev();
         let mut columns = squarish.filter(|&columns| {
-            is_wire && count <= MOST_IN_LATTICE && count.is_multiple_of(columns)
+            is_wire && count <= MAX_IN_LATTICE && count.is_multiple_of(columns)
         });
         let within = |row: &Vec<Patch>| running(row.iter().map(|p| (sign * p.charge).max(0.0)));
         let within_rows: Vec<_> = surface.rows.iter().map(within).collect();

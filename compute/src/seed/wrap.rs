@@ -7,13 +7,13 @@ use std::f64::consts::TAU;
 
 use glam::{DMat3, DVec3};
 
-use super::sources::LEAST_GAP;
+use super::sources::MIN_GAP;
 use super::surface::{Patch, Surface};
 use crate::analysis::sample_many;
 use crate::field::Field;
 use crate::lines::End;
 use crate::scene::{Form, Model};
-use crate::shapes::{PlacedShape, on_circle};
+use crate::laws::{PlacedShape, on_circle};
 
 /// The gap between a shape and its skin, as a share of its size.
 const GAP: f64 = 2e-3;
@@ -34,7 +34,7 @@ pub(super) fn surfaces(field: &Field, index: usize, figure: Model) -> Vec<Surfac
     if shape.q == 0.0 {
         return Vec::new();
     }
-    let gap = (GAP * shape.size()).max(4.0 * LEAST_GAP * field.frame().scale);
+    let gap = (GAP * shape.size()).max(4.0 * MIN_GAP * field.frame().scale);
     let outlines = (figure != Model::ThreeD).then(|| in_plane(shape, gap)).flatten();
     let skins = outlines.unwrap_or_else(|| in_space(shape, gap));
     let patches = || skins.iter().flatten().flatten();

@@ -7,7 +7,7 @@ use fluxline_compute::field::Field;
 use fluxline_compute::poisson::Quality;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{
-    ChargeUnit, Cloud, EPSILON_0, Geometry, LengthUnit, Model, Scene, Units,
+    ChargeUnit, SpaceCharge, EPSILON_0, Geometry, LengthUnit, Model, Scene, Units,
 };
 use glam::DVec3;
 
@@ -152,7 +152,7 @@ fn the_born_ion_has_its_solvation_energy() {
 #[test]
 fn a_ball_of_space_charge_has_a_field_that_rises_and_then_falls() {
     let mut cloud = space();
-    cloud.bodies.clouds.push(Cloud { solid: ball(1.0, [0.0; 3]), charge: -2.0 });
+    cloud.bodies.space_charges.push(SpaceCharge { solid: ball(1.0, [0.0; 3]), charge: -2.0 });
     let field = cloud.solved();
     for (way, radius) in directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle()) {
         let enclosed = -2.0 * f64::min(radius, 1.0).powi(3);

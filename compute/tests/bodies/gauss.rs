@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use fluxline_compute::analysis::{Enclosure, gauss};
 use fluxline_compute::field::Field;
-use fluxline_compute::scene::{Cloud, EPSILON_0, Geometry, Model, Solid};
+use fluxline_compute::scene::{SpaceCharge, EPSILON_0, Geometry, Model, Solid};
 use glam::{DVec2, DVec3};
 
 use crate::scenes::*;
@@ -116,7 +116,7 @@ fn bound_charge_does_not_count() {
 fn a_cloud_counts_by_its_volume() {
     for model in MODELS {
         let mut scene = scene(model);
-        scene.bodies.clouds.push(Cloud { solid: ball(1.0, [0.0; 3]), charge: 1.0 });
+        scene.bodies.space_charges.push(SpaceCharge { solid: ball(1.0, [0.0; 3]), charge: 1.0 });
         let (count, root) = (600_000, if model == Model::TwoD { 0.5 } else { 1.0 / 3.0 });
         let depth = |k: usize| (k as f64 * 2f64.sqrt()).fract().powf(root);
         let points = round(model, count).enumerate().map(|(k, (at, share))| (at * depth(k), share));

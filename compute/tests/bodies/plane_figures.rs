@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use fluxline_compute::analysis::surface_charge;
-use fluxline_compute::geometry::Hull;
+use fluxline_compute::scene::geometry::PlacedSolid;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{BodyId, EPSILON_0, Geometry, Model, Scene, Solid};
 use glam::{DVec2, DVec3};
@@ -94,7 +94,7 @@ fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
         Scene { background_field: DVec3::X * 10.0, ..flat().isolated(shell(1.0, 0.1), 0.0) }
             .solved();
     assert_eq!(field.sample(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
-    let rims = Hull::new(&shell(1.0, 0.1), Model::TwoD).rims(64, DVec3::ZERO, 1.0, 1.0);
+    let rims = PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).rims(64, DVec3::ZERO, 1.0, 1.0);
     for (facet, density) in
         rims[0].iter().zip(surface_charge(&field, BodyId::Conductor(0), &rims[0]))
     {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fluxline_compute::field::Field;
 use fluxline_compute::poisson::Estimate;
 use fluxline_compute::scene::{
-    Charge, Conductor, Dielectric, EPSILON_0, Geometry, Held, Model, Scene, Solid,
+    Charge, Conductor, Dielectric, EPSILON_0, Geometry, BoundaryCondition, Model, Scene, Solid,
 };
 use glam::DVec3;
 
@@ -48,12 +48,12 @@ pub fn scene(model: Model) -> Scene {
 
 impl Build for Scene {
     fn metal(mut self, solid: Solid, volts: f64) -> Self {
-        self.bodies.conductors.push(Conductor { solid, held: Held::Potential(volts) });
+        self.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Fixed(volts) });
         self
     }
 
     fn isolated(mut self, solid: Solid, charge: f64) -> Self {
-        self.bodies.conductors.push(Conductor { solid, held: Held::Charge(charge) });
+        self.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Floating(charge) });
         self
     }
 

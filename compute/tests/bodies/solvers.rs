@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use fluxline_compute::analysis::Plane;
 use fluxline_compute::device::DeviceId;
-use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Race, Real, Uniform};
+use fluxline_compute::analysis::Race;
+use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, Uniform};
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{Geometry, Model};
 use glam::DVec3;

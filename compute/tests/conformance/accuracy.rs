@@ -150,7 +150,7 @@ fn check(mut job: Request, method: Method, traced: usize) {
 }
 
 pub fn direct_sums_match_the_reference(backend: Backend) {
-    check(random_job(backend, Model::ThreeD, Layout::Cloud, 30, 300), Method::Direct, 300);
+    check(random_job(backend, Model::ThreeD, Layout::SpaceCharge, 30, 300), Method::Direct, 300);
 }
 
 pub fn streamed_tiles_match_the_reference(backend: Backend) {
@@ -159,11 +159,11 @@ pub fn streamed_tiles_match_the_reference(backend: Backend) {
 
 pub fn few_lines_among_many_charges_match_the_reference(backend: Backend) {
     let method = if backend == Backend::Cuda { Method::Teams } else { Method::Direct };
-    check(random_job(backend, Model::ThreeD, Layout::Cloud, 5000, 6), method, 6);
+    check(random_job(backend, Model::ThreeD, Layout::SpaceCharge, 5000, 6), method, 6);
 }
 
 pub fn the_far_field_matches_the_reference(backend: Backend) {
-    for layout in [Layout::Cloud, Layout::Plates, Layout::Clumps] {
+    for layout in [Layout::SpaceCharge, Layout::Plates, Layout::Clumps] {
         check(random_job(backend, Model::ThreeD, layout, 1500, 100_000), Method::FarField, 500);
     }
 }
@@ -179,7 +179,7 @@ pub fn the_far_field_keeps_flat_lines_flat(backend: Backend) {
 
 /// More coincident charges than any list should hold, in a scene too large to be merged first.
 pub fn the_far_field_copes_with_piled_up_charges(backend: Backend) {
-    let mut job = random_job(backend, Model::ThreeD, Layout::Cloud, 4000, 50_000);
+    let mut job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, 4000, 50_000);
     let pile = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
     Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([pile; 400]);
     job.shard = fluxline_compute::run::Shard::new(1, 100);

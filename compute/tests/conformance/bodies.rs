@@ -3,14 +3,14 @@
 use fluxline_compute::lines::End;
 use fluxline_compute::run::{Backend, Request, Seeds};
 use fluxline_compute::scene::{
-    Charge, Cloud, Conductor, Dielectric, Geometry, Held, Model, Scene, Solid,
+    Charge, SpaceCharge, Conductor, Dielectric, Geometry, BoundaryCondition, Model, Scene, Solid,
 };
 use fluxline_compute::seed::Seeding;
 use glam::{DVec2, DVec3};
 
 use crate::support::{Kept, collinear, request, trace};
 
-fn metal(geometry: Geometry, at: DVec3, held: Held) -> Conductor {
+fn metal(geometry: Geometry, at: DVec3, held: BoundaryCondition) -> Conductor {
     Conductor { solid: Solid::new(geometry, at), held }
 }
 
@@ -27,7 +27,7 @@ pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backen
     scene.bodies.conductors.push(metal(
         Geometry::Sphere { radius: 1.0 },
         DVec3::ZERO,
-        Held::Potential(0.0),
+        BoundaryCondition::Fixed(0.0),
     ));
     let lines = automatic(backend, scene, Seeding::with_density(400.0));
     let flux =
@@ -52,7 +52,7 @@ pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backen
 
 pub fn lines_above_a_plane_are_circles_through_the_image(backend: Backend) {
     let mut scene = Scene::new(Model::TwoD, vec![Charge { at: DVec3::new(0.0, 4.0, 0.0), q: 1.0 }]);
-    scene.bodies.conductors.push(metal(Geometry::Plane, DVec3::Y * 3.0, Held::Potential(0.0)));
+    scene.bodies.conductors.push(metal(Geometry::Plane, DVec3::Y * 3.0, BoundaryCondition::Fixed(0.0)));
     let lines = automatic(backend, scene, Seeding::with_density(16.0));
     assert_eq!(lines.iter().filter(|line| line.sink == End::Body(0)).count(), 16);
     for line in &lines {
@@ -86,9 +86,9 @@ pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
     let plate = |y, held| metal(Geometry::Plate { width: 8.0, depth: 8.0 }, DVec3::Y * y, held);
     let mut scene = Scene::new(Model::TwoD, Vec::new());
     scene.bodies.conductors = vec![
-        plate(0.3, Held::Potential(1.0)),
-        plate(0.0, Held::Charge(0.0)),
-        plate(-0.3, Held::Potential(-1.0)),
+        plate(0.3, BoundaryCondition::Fixed(1.0)),
+        plate(0.0, BoundaryCondition::Floating(0.0)),
+        plate(-0.3, BoundaryCondition::Fixed(-1.0)),
     ];
     let lines = automatic(backend, scene, Seeding::with_total(120));
     let between = |from, to| {
@@ -109,12 +109,12 @@ pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
 pub fn every_line_in_a_hollow_box_ends_on_its_wall(backend: Backend) {
     let corners = [(-0.3, -0.2), (0.4, -0.2), (0.0, 0.0), (0.0, 0.4)].map(DVec2::from).into();
     let mut room =
-        metal(Geometry::Box { size: DVec3::splat(2.0) }, DVec3::ZERO, Held::Potential(0.0));
+        metal(Geometry::Box { size: DVec3::splat(2.0) }, DVec3::ZERO, BoundaryCondition::Fixed(0.0));
     (room.solid.wall, room.solid.rotation) = (Some(0.0), DVec3::Z * 30.0);
     let mut scene = Scene::new(Model::TwoD, Vec::new());
     scene.bodies.conductors = vec![
         room,
-        metal(Geometry::Polygon { corners, depth: 1.0 }, DVec3::ZERO, Held::Charge(-2.0)),
+        metal(Geometry::Polygon { corners, depth: 1.0 }, DVec3::ZERO, BoundaryCondition::Floating(-2.0)),
     ];
     let lines = automatic(backend, scene, Seeding::with_density(20.0));
     assert!(lines.len().abs_diff(40) <= 2);
@@ -127,7 +127,7 @@ pub fn lines_end_throughout_a_cloud_in_proportion_to_its_charge(backend: Backend
     {
         let ball = |radius| Solid::new(Geometry::Sphere { radius }, DVec3::ZERO);
         let mut scene = collinear(model, &[(0.0, 1.0)]);
-        scene.bodies.clouds.push(Cloud { solid: ball(3.0), charge: -0.8 });
+        scene.bodies.space_charges.push(SpaceCharge { solid: ball(3.0), charge: -0.8 });
         if permittivity != 1.0 {
             scene.bodies.dielectrics.push(Dielectric { solid: ball(2.0), permittivity });
         }
@@ -145,7 +145,7 @@ pub fn a_thin_hollow_cloud_absorbs_its_lines(backend: Backend) {
     for geometry in [Geometry::Sphere { radius: 1.0 }, Geometry::Box { size: DVec3::splat(2.0) }] {
         let mut scene = collinear(Model::TwoD, &[(0.4, 1.0)]);
         let solid = Solid { wall: Some(0.05), ..Solid::new(geometry, DVec3::ZERO) };
-        scene.bodies.clouds.push(Cloud { solid, charge: -0.99 });
+        scene.bodies.space_charges.push(SpaceCharge { solid, charge: -0.99 });
         let lines = automatic(backend, scene, Seeding::with_density(200.0));
         let absorbed = lines.iter().filter(|line| line.sink == End::Body(0)).count();
         assert!(absorbed >= 194, "{absorbed}");
@@ -157,7 +157,7 @@ pub fn lines_that_make_for_the_edge_of_a_sheet_reach_it(backend: Backend) {
     let charges = [(-0.8, 1.4, 2.0), (2.9, 1.5, 1.0)]
         .map(|(x, y, q)| Charge { at: DVec3::new(x, y, 0.0), q });
     let sheet = |x, y, radius| {
-        metal(Geometry::Disc { radius }, DVec3::new(x, y, 0.0), Held::Potential(0.0))
+        metal(Geometry::Disc { radius }, DVec3::new(x, y, 0.0), BoundaryCondition::Fixed(0.0))
     };
     let mut scene = Scene::new(Model::TwoD, charges.into());
     scene.bodies.conductors = vec![sheet(1.1, -0.7, 0.8), sheet(1.0, 1.6, 0.4)];

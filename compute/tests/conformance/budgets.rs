@@ -13,7 +13,7 @@ use crate::support::{Layout, collinear, random_job, request, trace};
 /// A job of several grids on any device, at one block for each multiprocessor.
 fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
     let job = |lines| {
-        let mut job = random_job(backend, Model::ThreeD, Layout::Cloud, charges, lines);
+        let mut job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, charges, lines);
         job.resources.multiplicity = Some(1);
         job
     };
@@ -60,7 +60,7 @@ pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
 
 pub fn shards_add_up_to_the_whole(backend: Backend) {
     for (charges, lines) in [(20, 1000), (3000, 7)] {
-        let job = random_job(backend, Model::ThreeD, Layout::Cloud, charges, lines);
+        let job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, charges, lines);
         let shard = |number| trace(&Request { shard: Shard::new(number, 9), ..job.clone() }).lines;
         assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace(&job).lines);
     }

@@ -83,7 +83,7 @@ pub fn ring(centre: DVec3, radius: f64, count: usize) -> impl Iterator<Item = DV
 
 #[derive(Clone, Copy, Debug)]
 pub enum Layout {
-    Cloud,
+    SpaceCharge,
     Plates,
     Clumps,
     Sheet,
@@ -102,7 +102,7 @@ pub fn random_job(
     let charge = |index: usize| {
         let (at, sign) = (in_cube(), if index.is_multiple_of(2) { 1.0 } else { -1.0 });
         let at = match layout {
-            Layout::Cloud => at,
+            Layout::SpaceCharge => at,
             Layout::Plates => at.with_z(0.15 * sign),
             Layout::Clumps => at * at.length_squared() + DVec3::X * (index % 3) as f64 * 0.3,
             Layout::Sheet => at.with_z(0.0),

@@ -6,9 +6,9 @@ use glam::{DVec3, Vec3};
 use kernels::trace::*;
 
 use super::heads::Heads;
-use super::simd::{Vectors, lanes_of};
+use crate::simd::{Vectors, lanes_of};
 use super::step::{Ending, Stepper};
-use super::sum::FIELD_ALONE;
+use crate::laws::direct_sum_f32::FIELD_ALONE;
 use crate::lines::{End, Knot};
 
 impl Stepper<'_> {

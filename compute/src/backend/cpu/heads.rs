@@ -4,7 +4,7 @@ use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use kernels::trace::{FLAG_AGAINST, FLUX_LEFT_SHIFT, SCENE_RADIUS, Start, TANGENT_SCALE};
 
-use super::simd::{Floats, Vectors, ln, splat};
+use crate::simd::{Floats, Vectors, ln, splat};
 use crate::lines::Knot;
 
 #[derive(Clone, Copy)]

@@ -1,44 +1,36 @@
 //! The CPU backend: every core, with sixteen lines in the lanes of each.
 
-mod expansion;
 mod extended;
 mod heads;
-mod lookup;
-pub(crate) mod sample;
-mod simd;
 mod step;
-mod sum;
 mod trace;
-mod tree;
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
-use kernels::trace::{END_UNFINISHED, Source, Tail};
+use kernels::trace::{END_UNFINISHED, Tail};
 use rayon::prelude::*;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 pub(crate) use trace::{LineRecord, LoggedKnot};
 
-use self::simd::LANES;
+use crate::simd::LANES;
 use self::step::{Ending, Stepper};
-use self::sum::{Charges, Summer};
+use crate::point_sum::{Resident, Summer};
 use self::trace::Share;
-use self::tree::{Abandon, Tree};
-use super::{Backend, Fault};
-use crate::charges::LocalCharges;
+use super::Backend;
+use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
-use crate::far_field;
 use crate::job::Job;
-use crate::memory::plan::{Buffer, Plan, Sizing};
+use crate::memory::buffer::{Buffer, HostAllocator, carve};
+use crate::memory::plan::Plan;
 use crate::memory::staging::{HostMemory, Ring};
 use crate::run::{Cancel, Feed, Outcome};
 
 /// Lanes idle while a share's last lines finish, which costs little at this many lines.
-const MOST_SHARE_LINES: usize = 1024;
+const MAX_SHARE_LINES: usize = 1024;
 
 /// Its name is left generic, since reading the real one takes longer than a small job.
-pub(crate) fn describe() -> Result<Device, Fault> {
+pub(crate) fn describe() -> Result<Device, DeviceError> {
     let system =
         system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
     let (total, free) = (system.total_memory(), system.available_memory());
@@ -63,7 +55,7 @@ pub(crate) fn describe() -> Result<Device, Fault> {
     })
 }
 
-pub(crate) fn describe_fully() -> Result<Device, Fault> {
+pub(crate) fn describe_fully() -> Result<Device, DeviceError> {
     let mut device = describe()?;
     let system =
         system(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_frequency()))?;
@@ -73,72 +65,9 @@ pub(crate) fn describe_fully() -> Result<Device, Fault> {
     Ok(device)
 }
 
-fn system(wanted: RefreshKind) -> Result<System, Fault> {
+fn system(wanted: RefreshKind) -> Result<System, DeviceError> {
     System::new_with_specifics(wanted)
-        .map_err(|error| Fault::Failed(format!("the system can't be queried: {error}")))
-}
-
-/// Allocates buffers at their planned sizes, and counts what it has handed out.
-pub(crate) struct Allocator<'a> {
-    buffers: &'a [Sizing],
-    bytes: u64,
-}
-
-impl Allocator<'_> {
-    fn plans(&self, buffer: Buffer) -> Option<&Sizing> {
-        self.buffers.iter().find(|sizing| sizing.buffer == buffer)
-    }
-
-    fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>, Fault> {
-        let bytes = self.plans(buffer).map_or(0, |sizing| sizing.bytes as usize);
-        let memory: Vec<T> =
-            bytemuck::try_zeroed_vec(bytes / size_of::<T>()).map_err(|()| Fault::OutOfMemory)?;
-        self.bytes += (memory.capacity() * size_of::<T>()) as u64;
-        Ok(memory)
-    }
-}
-
-/// Takes the first `count` items off a slice.
-fn carve<'a, T>(room: &mut &'a mut [T], count: usize) -> &'a mut [T] {
-    room.split_off_mut(..count).expect("the room was counted first")
-}
-
-/// The charges, and their tree if the method has one.
-struct Resident {
-    sources: Vec<Source>,
-    ids: Vec<u32>,
-    tree: Option<Tree>,
-}
-
-impl Resident {
-    fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
-        let has_tree = allocator.plans(Buffer::Children).is_some();
-        Ok(Self {
-            sources: allocator.zeroed(Buffer::Charges)?,
-            ids: allocator.zeroed(Buffer::ChargeIds)?,
-            tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
-        })
-    }
-
-    fn load(
-        &mut self,
-        charges: &LocalCharges,
-        size: &far_field::Size,
-        abandon: Abandon,
-    ) -> Result<(), Fault> {
-        let Some(tree) = &mut self.tree else {
-            charges.write(&mut self.sources);
-            charges.write_ids(&mut self.ids);
-            return Ok(());
-        };
-        tree.sort(charges, &mut self.sources, &mut self.ids);
-        tree.build(&self.sources[..charges.len()], size, abandon)
-    }
-
-    fn charges(&self, of: &LocalCharges) -> Charges<'_> {
-        let (sources, tree) = (&self.sources, self.tree.as_ref());
-        Charges { sources, count: of.len(), tree, two_d: of.is_two_d(), flat: of.is_flat() }
-    }
+        .map_err(|error| DeviceError::Failed(format!("the system can't be queried: {error}")))
 }
 
 struct Memory {
@@ -152,16 +81,16 @@ struct Memory {
 pub(crate) struct Cpu(Option<Memory>);
 
 impl Backend for Cpu {
-    fn describe(&self) -> Result<Device, Fault> {
+    fn describe(&self) -> Result<Device, DeviceError> {
         describe()
     }
 
-    fn allocate(&mut self, plan: &Plan) -> Result<u64, Fault> {
-        let mut allocator = Allocator { buffers: &plan.buffers, bytes: 0 };
+    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
+        let mut allocator = HostAllocator { buffers: &plan.buffers, bytes: 0 };
         let staging = (0..plan.room.staging_depth)
             .map(|_| Ok(Box::new(allocator.zeroed::<u32>(Buffer::Staging)?) as HostMemory));
         self.0 = Some(Memory {
-            ring: Ring::new(staging.collect::<Result<_, Fault>>()?, &plan.room),
+            ring: Ring::new(staging.collect::<Result<_, DeviceError>>()?, &plan.room),
             resident: Resident::allocate(&mut allocator)?,
             records: allocator.zeroed(Buffer::Ends)?,
             log: allocator.zeroed(Buffer::Log)?,
@@ -173,7 +102,7 @@ impl Backend for Cpu {
         self.0 = None;
     }
 
-    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), DeviceError> {
         self.trace_passes(job, feed, usize::MAX)
     }
 }
@@ -184,7 +113,7 @@ impl Cpu {
         job: &Job,
         feed: &mut Feed,
         most: usize,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         let memory = self.0.as_mut().expect("a worker allocates before it traces");
         // Faster workers may take every line while the tree is still being built.
         let abandoned = Cancel::new();
@@ -214,10 +143,10 @@ impl Memory {
         job: &Job,
         seeds: Range<usize>,
         feed: &Feed,
-    ) -> Result<Option<Outcome>, Fault> {
+    ) -> Result<Option<Outcome>, DeviceError> {
         let (began, cancel) = (feed.now(), feed.cancel());
         let share_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
-        let share_lines = share_lines.clamp(LANES, MOST_SHARE_LINES);
+        let share_lines = share_lines.clamp(LANES, MAX_SHARE_LINES);
         let (log_room, mut log) = (self.log.len(), &mut self.log[..]);
         let share_of = |(records, first_seed): (_, usize)| {
             let records: &mut [LineRecord] = records;

@@ -4,8 +4,9 @@ use fearless_simd::prelude::*;
 use kernels::trace::*;
 
 use super::heads::Heads;
-use super::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
-use super::sum::{FIELD_ALONE, NO_SLOT, Sum, Summer, WITH_NEAREST};
+use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
+use crate::laws::direct_sum_f32::{FIELD_ALONE, NO_SLOT, Sum, WITH_NEAREST};
+use crate::point_sum::Summer;
 use crate::job::Job;
 use crate::lines::Knot;
 
@@ -84,8 +85,8 @@ impl Stepper<'_> {
             & drift.simd_ge(0.0);
         let accepted = sound & error.simd_le(1.0);
         let growth =
-            (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(LEAST_GROWTH, MOST_GROWTH);
-        let wanted = step * sound.select(growth, splat(simd, LEAST_GROWTH));
+            (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(MIN_GROWTH, MAX_GROWTH);
+        let wanted = step * sound.select(growth, splat(simd, MIN_GROWTH));
         // Closing in on a charge, the field's features shrink with the distance.
         arrival.heads.step = wanted * (arrival.heads.clearance / heads.clearance).min(1.0);
 
@@ -99,7 +100,7 @@ impl Stepper<'_> {
             Vectors::select(moves_anchor, heads.direction, heads.anchor[1]),
         ];
         let mut ended = self.settle(&mut arrival, advanced);
-        if !self.job.field.scene().bodies.clouds.is_empty() {
+        if !self.job.field.scene().bodies.space_charges.is_empty() {
             for lane in lanes_of(advanced & !ended) {
                 let (strength, step) = (arrival.strength[lane], step[lane]);
                 ended |=

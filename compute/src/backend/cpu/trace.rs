@@ -7,11 +7,11 @@ use kernels::trace::{
 };
 
 use super::heads::{Heads, Knots};
-use super::simd::{LANES, lanes_of};
+use crate::simd::{LANES, lanes_of};
 use super::step::{Ending, Moves, Stepper};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::lines::Knot;
-use crate::run::Cancel;
+use crate::cancel::Cancel;
 
 const ALL_LANES: u64 = (1 << LANES) - 1;
 
@@ -60,7 +60,7 @@ impl Share<'_> {
         simd: S,
         stepper: &mut Stepper,
         cancel: &Cancel,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         self.records.iter_mut().for_each(|record| record.end = END_UNFINISHED);
         let (mut heads, mut launched) = (Heads::idle(simd), Heads::idle(simd));
         let mut tenants = [Tenant::default(); LANES];
@@ -129,7 +129,7 @@ impl Share<'_> {
         first: usize,
         heads: &mut Heads<S>,
         stepper: &mut Stepper,
-    ) -> Result<u64, Fault> {
+    ) -> Result<u64, DeviceError> {
         let count = LANES.min(self.records.len() - first);
         let records = &mut self.records[first..][..count];
         let mut starts = [Start::zeroed(); LANES];

@@ -14,10 +14,10 @@ use cudarc::nvrtc::Ptx;
 use kernels::layout::Ptr;
 
 use super::properties::{check_capability, properties};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
 
-impl From<DriverError> for Fault {
+impl From<DriverError> for DeviceError {
     fn from(error: DriverError) -> Self {
         match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::OutOfMemory,
@@ -42,15 +42,15 @@ pub(crate) struct Card {
 }
 
 impl Card {
-    pub fn open(ordinal: u32) -> Result<Arc<Self>, Fault> {
+    pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
         static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
         let mut cards = CARDS.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(card) = cards.iter().find(|card| card.device.id == DeviceId::Cuda(ordinal)) {
             return Ok(Arc::clone(card));
         }
         let unusable = |fault| match fault {
-            Fault::OutOfMemory => Fault::NoRoomToStart(ordinal),
-            _ => Fault::Unavailable(format!("device {ordinal} didn't start: {fault}")),
+            DeviceError::OutOfMemory => DeviceError::NoRoomToStart(ordinal),
+            _ => DeviceError::Unavailable(format!("device {ordinal} didn't start: {fault}")),
         };
         check_capability(ordinal)?;
         let card = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
@@ -58,7 +58,7 @@ impl Card {
         Ok(card)
     }
 
-    fn new(ordinal: u32, device: Device) -> Result<Self, Fault> {
+    fn new(ordinal: u32, device: Device) -> Result<Self, DeviceError> {
         let context = CudaContext::new(ordinal as usize)?;
         // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
         unsafe { context.disable_event_tracking() };
@@ -76,12 +76,12 @@ impl Card {
         self.device.multiprocessors
     }
 
-    pub fn describe(&self) -> Result<Device, Fault> {
+    pub fn describe(&self) -> Result<Device, DeviceError> {
         Ok(Device { free_bytes: self.context.mem_get_info()?.0 as u64, ..self.device.clone() })
     }
 
     /// One of `kernels::ptx`, which is loaded on first use.
-    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>, Fault> {
+    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>, DeviceError> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         let key = ptx.as_ptr() as usize;
         let module = match modules.get(&key) {
@@ -91,18 +91,18 @@ impl Card {
         Ok(Arc::clone(modules.entry(key).or_insert(module)))
     }
 
-    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, Fault> {
+    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, DeviceError> {
         let module = self.module(ptx)?;
         self.context.bind_to_thread()?;
         Ok(Kernel(module.load_function(name)?))
     }
 
-    pub fn stream(&self) -> Result<Stream, Fault> {
+    pub fn stream(&self) -> Result<Stream, DeviceError> {
         Ok(Stream(self.context.new_stream()?))
     }
 
     /// Its contents are whatever was there before.
-    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Fault> {
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, DeviceError> {
         self.context.bind_to_thread()?;
         // SAFETY: the context is current, and the memory is only ever read by kernels and copies.
         let address = unsafe { result::malloc_sync(bytes) }?;
@@ -111,18 +111,18 @@ impl Card {
 
     /// Page-locked host memory, which kernels may also address. What the host hardly reads can
     /// bypass its caches, so that an upload needn't wait for them.
-    pub fn pin(&self, bytes: usize, is_uncached: bool) -> Result<PinnedMemory, Fault> {
+    pub fn pin(&self, bytes: usize, is_uncached: bool) -> Result<PinnedMemory, DeviceError> {
         self.context.bind_to_thread()?;
         let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
         let flags = flags | if is_uncached { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
         // SAFETY: the context is current.
         let memory = unsafe { result::malloc_host(bytes, flags) }.ok().and_then(NonNull::new);
-        let start = memory.ok_or(Fault::PinningFailed)?.cast();
+        let start = memory.ok_or(DeviceError::PinningFailed)?.cast();
         Ok(PinnedMemory { context: Arc::clone(&self.context), start, words: bytes / 4 })
     }
 
     /// The address at which kernels reach a place in pinned memory.
-    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, Fault> {
+    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, DeviceError> {
         self.context.bind_to_thread()?;
         let mut address = 0;
         // SAFETY: the driver only looks the pointer up, and refuses one that isn't pinned.
@@ -219,7 +219,7 @@ impl Grid {
 }
 
 impl Stream {
-    fn raw(&self) -> Result<sys::CUstream, Fault> {
+    fn raw(&self) -> Result<sys::CUstream, DeviceError> {
         self.0.context().bind_to_thread()?;
         Ok(self.0.cu_stream())
     }
@@ -233,7 +233,7 @@ impl Stream {
         kernel: &Kernel,
         grid: Grid,
         mut arguments: A,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         let launch = if grid.cooperative {
             result::launch_cooperative_kernel
         } else {
@@ -249,46 +249,46 @@ impl Stream {
 
     /// # Safety
     /// `from` stays alive and unchanged until the stream has passed this point.
-    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps `from`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_htod_async(to.address(), from, self.raw()?) }?)
     }
 
     /// # Safety
     /// `to` stays alive and untouched until the stream has passed this point.
-    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps `to`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_dtoh_async(to, from.address(), self.raw()?) }?)
     }
 
     /// Copies, and waits for the stream.
-    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
         unsafe { self.start_upload(to, from) }.and(self.wait())
     }
 
     /// Copies, and waits for the stream.
-    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
         unsafe { self.start_download(to, from) }.and(self.wait())
     }
 
-    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), Fault> {
+    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), DeviceError> {
         // SAFETY: the range is exactly one allocation, which isn't freed while work on it is queued.
         Ok(unsafe { result::memset_d8_async(memory.address, 0, memory.bytes, self.raw()?) }?)
     }
 
-    pub fn wait(&self) -> Result<(), Fault> {
+    pub fn wait(&self) -> Result<(), DeviceError> {
         Ok(self.0.synchronize()?)
     }
 
     /// Holds later work back until another stream has reached a mark.
-    pub fn follow(&self, mark: &Mark) -> Result<(), Fault> {
+    pub fn follow(&self, mark: &Mark) -> Result<(), DeviceError> {
         Ok(self.0.wait(&mark.0)?)
     }
 
     /// A timed mark after the work queued so far.
-    pub fn mark(&self) -> Result<Mark, Fault> {
+    pub fn mark(&self) -> Result<Mark, DeviceError> {
         Ok(Mark(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
     }
 }
@@ -296,12 +296,12 @@ impl Stream {
 pub(crate) struct Mark(CudaEvent);
 
 impl Mark {
-    pub fn is_reached(&self) -> Result<bool, Fault> {
+    pub fn is_reached(&self) -> Result<bool, DeviceError> {
         Ok(self.0.try_is_complete()?)
     }
 
     /// Waits for both marks, and gives the card's own time between them.
-    pub fn since(&self, earlier: &Self) -> Result<std::time::Duration, Fault> {
+    pub fn since(&self, earlier: &Self) -> Result<std::time::Duration, DeviceError> {
         Ok(std::time::Duration::from_secs_f32(earlier.0.elapsed_ms(&self.0)?.max(0.0) / 1e3))
     }
 }

@@ -10,7 +10,7 @@ use kernels::poisson::{
 use kernels::ptx::POISSON;
 
 use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::poisson::{Outcome, Real, Size, Sweeper, Uniform};
 
 /// The threads that one multiprocessor runs at once, given the kernel's registers.
@@ -25,13 +25,13 @@ pub(super) struct JacobiKernel {
 }
 
 impl JacobiKernel {
-    pub fn new(card: &Card, dimensions: usize, form: &str, halo: u32) -> Result<Self, Fault> {
+    pub fn new(card: &Card, dimensions: usize, form: &str, halo: u32) -> Result<Self, DeviceError> {
         let kernel = card.kernel(POISSON, &format!("jacobi_{dimensions}d_{form}"))?;
         Ok(Self { kernel, dimensions, halo, multiprocessors: card.multiprocessors() })
     }
 
     /// It chooses the tiles' depth itself.
-    pub fn launch(&self, stream: &Stream, sweeps: Sweeps) -> Result<(), Fault> {
+    pub fn launch(&self, stream: &Stream, sweeps: Sweeps) -> Result<(), DeviceError> {
         let Level { columns, rows, layers, .. } = sweeps.level;
         let covering = |nodes: u32, side: u32| nodes.div_ceil(side - 2 * self.halo);
         let (threads, tiles, slices) = if self.dimensions == 2 {

@@ -1,7 +1,9 @@
 //! The CUDA backend, through the driver API and committed PTX. All of the crate's `unsafe` is here.
 #![allow(unsafe_code)]
 
+pub(crate) mod bodies;
 mod driver;
+pub(crate) mod shapes;
 mod jacobi;
 mod pass;
 mod pipeline;
@@ -19,35 +21,37 @@ use kernels::ptx;
 use kernels::trace::Source;
 pub(crate) use properties::{check_capability, device_count, properties};
 
+use self::bodies::Upload;
 use self::driver::{Card, DeviceMemory, Stream};
 use self::pass::{Kernels, PassMemory};
 use self::pipeline::Buffers;
 use self::seeds::SeedBuffer;
 use self::tree::Tree;
-use super::{Backend, Fault};
+use super::Backend;
+use crate::device::DeviceError;
 use crate::device::Device;
 use crate::job::{Job, bodies_for_card};
 use crate::memory::plan::{Buffer, Place, Plan, Sizing};
 use crate::memory::staging::{HostMemory, Ring};
-use crate::poisson::{Ladder, Outcome, Stages, Upload};
+use crate::poisson::{Ladder, Outcome, Stages};
 use crate::run::Feed;
 
-pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, Fault> {
+pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, DeviceError> {
     Ok(Box::new(Cuda { card: Card::open(ordinal)?, memory: None }))
 }
 
 /// Does ahead of time what would hold up a first job. The driver compiles each module once on a
 /// machine, which takes seconds.
-pub(crate) fn load_kernels(ordinal: u32) -> Result<(), Fault> {
+pub(crate) fn load_kernels(ordinal: u32) -> Result<(), DeviceError> {
     let card = Card::open(ordinal)?;
     let tracers = [false, true].map(|extended| pass::tracer(&card, extended));
     let mut modules = tracers.into_iter().chain([ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON]);
     modules.try_for_each(|module| card.module(module).map(drop))
 }
 
-pub(crate) fn describe(ordinal: u32) -> Result<Device, Fault> {
+pub(crate) fn describe(ordinal: u32) -> Result<Device, DeviceError> {
     match Card::open(ordinal) {
-        Err(Fault::NoRoomToStart(_)) => properties(ordinal),
+        Err(DeviceError::NoRoomToStart(_)) => properties(ordinal),
         card => card?.describe(),
     }
 }
@@ -60,36 +64,36 @@ struct Allocator<'a> {
 }
 
 impl Allocator<'_> {
-    fn sizing(&mut self, buffer: Buffer) -> Result<Sizing, Fault> {
-        let unplanned = || Fault::Failed(format!("the plan has no {}", buffer.name()));
+    fn sizing(&mut self, buffer: Buffer) -> Result<Sizing, DeviceError> {
+        let unplanned = || DeviceError::Failed(format!("the plan has no {}", buffer.name()));
         let sizing = self.plan.sizing(buffer).ok_or_else(unplanned)?;
         self.bytes += sizing.bytes;
         Ok(sizing)
     }
 
-    fn on_card(&mut self, buffer: Buffer) -> Result<DeviceMemory, Fault> {
+    fn on_card(&mut self, buffer: Buffer) -> Result<DeviceMemory, DeviceError> {
         self.card.allocate(self.sizing(buffer)?.bytes as usize)
     }
 
-    fn if_planned(&mut self, buffer: Buffer) -> Result<Option<DeviceMemory>, Fault> {
+    fn if_planned(&mut self, buffer: Buffer) -> Result<Option<DeviceMemory>, DeviceError> {
         self.plan.sizing(buffer).map(|_| self.on_card(buffer)).transpose()
     }
 
-    fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory, Fault> {
+    fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory, DeviceError> {
         let Sizing { place, bytes, .. } = self.sizing(buffer)?;
         if place == Place::Pinned {
             return Ok(Box::new(self.card.pin(bytes as usize, buffer == Buffer::SeedUpload)?));
         }
         let words = bytemuck::try_zeroed_vec(bytes as usize / 4);
-        Ok(Box::new(words.map_err(|()| Fault::OutOfMemory)?))
+        Ok(Box::new(words.map_err(|()| DeviceError::OutOfMemory)?))
     }
 
     /// As many of something as the plan has copies of `buffer`.
     fn copies<T>(
         &mut self,
         buffer: Buffer,
-        make: impl Fn(&mut Self) -> Result<T, Fault>,
-    ) -> Result<Vec<T>, Fault> {
+        make: impl Fn(&mut Self) -> Result<T, DeviceError>,
+    ) -> Result<Vec<T>, DeviceError> {
         (0..self.plan.sizing(buffer).map_or(0, |sizing| sizing.copies))
             .map(|_| make(self))
             .collect()
@@ -113,7 +117,7 @@ struct Resident {
 }
 
 impl Resident {
-    fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+    fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         let has_tree = allocator.plan.sizing(Buffer::Children).is_some();
         Ok(Self {
             stream: allocator.card.stream()?,
@@ -126,7 +130,7 @@ impl Resident {
         })
     }
 
-    fn load(&mut self, job: &Job) -> Result<(), Fault> {
+    fn load(&mut self, job: &Job) -> Result<(), DeviceError> {
         if let Some(extended) = &self.extended {
             self.stream.upload(extended.ptr(), &job.extended_for_card())?;
         }
@@ -153,11 +157,11 @@ struct Cuda {
 }
 
 impl Backend for Cuda {
-    fn describe(&self) -> Result<Device, Fault> {
+    fn describe(&self) -> Result<Device, DeviceError> {
         self.card.describe()
     }
 
-    fn allocate(&mut self, plan: &Plan) -> Result<u64, Fault> {
+    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
         let mut allocator = Allocator { card: &self.card, plan, bytes: 0 };
         let resident = Resident::allocate(&mut allocator)?;
         let staging = allocator.copies(Buffer::Staging, |from| from.on_host(Buffer::Staging))?;
@@ -179,7 +183,7 @@ impl Backend for Cuda {
         Ok(Box::new(poisson::CardStages::new(&self.card, ladder)?))
     }
 
-    fn trace(&mut self, job: &Job, plan: &Plan, feed: &mut Feed) -> Result<(), Fault> {
+    fn trace(&mut self, job: &Job, plan: &Plan, feed: &mut Feed) -> Result<(), DeviceError> {
         let (resident, buffers) =
             self.memory.as_mut().expect("a worker allocates before it traces");
         resident.load(job)?;

@@ -10,7 +10,7 @@ use super::driver::{Card, DeviceMemory, Grid, Kernel, Mark, Stream};
 use super::seeds::SeedBuffer;
 use super::sort::Sorter;
 use super::{Allocator, Resident, ptr_or_null};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::job::Job;
 use crate::memory::plan::{Buffer, LOG_SLOT_BYTES, Plan, Transfer};
 use crate::memory::staging::Staged;
@@ -48,7 +48,7 @@ impl<'a> Kernels<'a> {
         job: &'a Job,
         plan: &'a Plan,
         resident: &Resident,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, DeviceError> {
         let module = tracer(card, job.workload.extended);
         let (launch, trace) = match plan.method {
             Method::Direct => (Some("launch_direct"), "trace_direct"),
@@ -129,7 +129,7 @@ pub(super) struct Yield {
 }
 
 impl PassMemory {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         Ok(Self {
             stream: allocator.card.stream()?,
             seed_sort: allocator.if_planned(Buffer::SeedSort)?,
@@ -178,7 +178,7 @@ impl PassMemory {
         &mut self,
         kernels: &Kernels,
         seeds: &mut SeedBuffer,
-    ) -> Result<[Mark; 2], Fault> {
+    ) -> Result<[Mark; 2], DeviceError> {
         let (stream, mut pass) = (&self.stream, self.arguments(kernels, seeds));
         let (lines, progress) = (pass.lines, seeds.progress());
         pass.report =
@@ -215,7 +215,7 @@ impl PassMemory {
         stream: &Stream,
         seeds: &mut SeedBuffer,
         staged: &mut Staged,
-    ) -> Result<(Yield, [Mark; 2]), Fault> {
+    ) -> Result<(Yield, [Mark; 2]), DeviceError> {
         let (pass, progress) = (self.arguments, seeds.progress());
         if !kernels.reports_to_host() {
             self.stream.download(progress, pass.progress)?;

@@ -15,7 +15,7 @@ use rayon::Scope;
 use super::driver::{Mark, Stream};
 use super::pass::{Kernels, PassMemory, Yield};
 use super::seeds::SeedBuffer;
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::lines::Storage;
 use crate::memory::staging::{Ring, Staged};
 use crate::run::{Feed, Outcome};
@@ -25,7 +25,7 @@ const SPIN: Duration = Duration::from_millis(2);
 const NAP: Duration = Duration::from_micros(50);
 
 /// A buffer back from the thread that filled it.
-type Readied<'a> = (&'a mut SeedBuffer, Result<(), Fault>);
+type Readied<'a> = (&'a mut SeedBuffer, Result<(), DeviceError>);
 
 struct Tracing<'a> {
     seeds: &'a mut SeedBuffer,
@@ -72,7 +72,7 @@ pub(super) fn run(
     copies: &Stream,
     buffers: &mut Buffers,
     feed: &mut Feed,
-) -> Result<(), Fault> {
+) -> Result<(), DeviceError> {
     let mut pipeline = Pipeline {
         kernels,
         uploads: &buffers.uploads,
@@ -92,7 +92,7 @@ pub(super) fn run(
 
 /// Each stage does one thing if it can, and says whether it did.
 impl<'a> Pipeline<'a, '_, '_> {
-    fn run(&mut self, scope: &Scope<'a>) -> Result<(), Fault> {
+    fn run(&mut self, scope: &Scope<'a>) -> Result<(), DeviceError> {
         let mut busy_at = self.feed.now();
         while !self.feed.cancel().is_cancelled() {
             // The bus is the narrowest neck, so it is served first.
@@ -134,10 +134,10 @@ impl<'a> Pipeline<'a, '_, '_> {
         true
     }
 
-    fn start_upload(&mut self) -> Result<bool, Fault> {
+    fn start_upload(&mut self) -> Result<bool, DeviceError> {
         let (seeds, outcome) = match self.readying.as_ref().map(Receiver::try_recv) {
             None | Some(Err(TryRecvError::Empty)) => return Ok(false),
-            Some(received) => received.map_err(|_| Fault::Failed("a thread crashed".into()))?,
+            Some(received) => received.map_err(|_| DeviceError::Failed("a thread crashed".into()))?,
         };
         self.readying = None;
         outcome?;
@@ -147,7 +147,7 @@ impl<'a> Pipeline<'a, '_, '_> {
         Ok(true)
     }
 
-    fn start_trace(&mut self) -> Result<bool, Fault> {
+    fn start_trace(&mut self) -> Result<bool, DeviceError> {
         let (Some((seeds, uploaded)), Some(memory)) =
             (self.uploading.front_mut(), self.idle_passes.last_mut())
         else {
@@ -161,7 +161,7 @@ impl<'a> Pipeline<'a, '_, '_> {
         Ok(true)
     }
 
-    fn start_copy(&mut self) -> Result<bool, Fault> {
+    fn start_copy(&mut self) -> Result<bool, DeviceError> {
         let Some(pass) = self.tracing.front_mut() else { return Ok(false) };
         if !pass.marks[1].is_reached()? {
             return Ok(false);
@@ -177,7 +177,7 @@ impl<'a> Pipeline<'a, '_, '_> {
         Ok(true)
     }
 
-    fn deliver(&mut self) -> Result<bool, Fault> {
+    fn deliver(&mut self) -> Result<bool, DeviceError> {
         let is_copied =
             self.copying.front().map_or(Ok(false), |pass| pass.marks[1].is_reached())?;
         let Some(pass) = self.copying.pop_front_if(|_| is_copied) else { return Ok(false) };
@@ -187,7 +187,7 @@ impl<'a> Pipeline<'a, '_, '_> {
         self.idle_passes.push(memory);
         let span = |[start, end]: &[Mark; 2]| {
             let (mark, time) = &self.epoch;
-            Ok::<_, Fault>(*time + start.since(mark)?..*time + end.since(mark)?)
+            Ok::<_, DeviceError>(*time + start.since(mark)?..*time + end.since(mark)?)
         };
         let knots = staged.tails()[..lines].last().map_or(0, |tail| tail.knots_so_far);
         let fill = log_fill.max(knots as f32 / staged.knots().len() as f32);

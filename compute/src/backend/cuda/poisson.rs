@@ -3,20 +3,20 @@
 use bytemuck::{Pod, Zeroable};
 use kernels::layout::Ptr;
 use kernels::poisson::{
-    Assembly, Descent, Gathering, Level, MOST_PARTS, MULTIGRID_BLOCK, Patch, Patching,
+    Assembly, Descent, Gathering, Level, MAX_PARTS, MULTIGRID_BLOCK, Patch, Patching,
     SMOOTHER_HALO, Sweeps, WHOLE_CELL,
 };
 use kernels::ptx::POISSON;
 
 use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
 use super::jacobi::{JacobiKernel, level_of};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::poisson::{
     Filler, Ladder, Outcome, Pages, Rung, STAGING_BYTES, Size, SolveError, Stages, add_scaled,
 };
 
-impl From<Fault> for SolveError {
-    fn from(fault: Fault) -> Self {
+impl From<DeviceError> for SolveError {
+    fn from(fault: DeviceError) -> Self {
         Self::Device(fault.to_string())
     }
 }
@@ -37,8 +37,8 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn new(card: &Card, dimensions: usize) -> Result<Self, Fault> {
-        fn typed<A>(card: &Card, name: &str) -> Result<Typed<A>, Fault> {
+    fn new(card: &Card, dimensions: usize) -> Result<Self, DeviceError> {
+        fn typed<A>(card: &Card, name: &str) -> Result<Typed<A>, DeviceError> {
             Ok(Typed(card.kernel(POISSON, name)?, std::marker::PhantomData))
         }
         Ok(Self {
@@ -109,7 +109,7 @@ impl Layout {
             };
         }
         layout.descent.direction = layout.padded(ladder.rungs[0].size, dimensions);
-        layout.descent.parts = layout.zeros(MOST_PARTS as usize);
+        layout.descent.parts = layout.zeros(MAX_PARTS as usize);
         layout
     }
 
@@ -144,7 +144,7 @@ pub(super) struct CardStages {
 }
 
 impl CardStages {
-    pub fn new(card: &Card, ladder: &Ladder<'_>) -> Result<Self, Fault> {
+    pub fn new(card: &Card, ladder: &Ladder<'_>) -> Result<Self, DeviceError> {
         let (stream, size) = (card.stream()?, ladder.rungs[0].size);
         let rest = card.allocate(size_of::<u32>() * Layout::new(ladder, Ptr::NULL).words)?;
         let solution = card.allocate(size_of::<f64>() * size.len())?;
@@ -166,7 +166,7 @@ impl CardStages {
     }
 
     /// What they are built from is sent by way of the solution's room, which is not yet in use.
-    fn build_matrices(&self, ladder: &Ladder<'_>, layout: &Layout) -> Result<(), Fault> {
+    fn build_matrices(&self, ladder: &Ladder<'_>, layout: &Layout) -> Result<(), DeviceError> {
         let along = |level: Level| [level.along_x, level.along_y, level.along_z];
         let (finest, matter) = (self.levels[0], self.solution.ptr());
         self.stream.upload(matter, bytemuck::cast_slice(ladder.matter))?;
@@ -197,7 +197,7 @@ impl CardStages {
         Ok(())
     }
 
-    fn patch(&self, to: Ptr<f32>, values: &[Patch]) -> Result<(), Fault> {
+    fn patch(&self, to: Ptr<f32>, values: &[Patch]) -> Result<(), DeviceError> {
         let (patches, count) = (self.solution.ptr(), values.len() as u32);
         if count > 0 {
             self.stream.upload(patches, values)?;
@@ -206,7 +206,7 @@ impl CardStages {
         Ok(())
     }
 
-    fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result<(), Fault> {
+    fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result<(), DeviceError> {
         // SAFETY: `Kernels` names the struct that each takes, and none points to host memory.
         unsafe {
             self.stream.launch(&kernel.0, Grid::covering(threads, MULTIGRID_BLOCK), arguments)
@@ -220,7 +220,7 @@ impl CardStages {
 
     fn sum(&self, kernel: &Typed<Descent>) -> Outcome<f64> {
         let level = self.levels[0];
-        let blocks = level.nodes.div_ceil(MULTIGRID_BLOCK).min(MOST_PARTS);
+        let blocks = level.nodes.div_ceil(MULTIGRID_BLOCK).min(MAX_PARTS);
         self.launch(kernel, blocks * MULTIGRID_BLOCK, Descent { level, ..self.descent })?;
         let mut parts = vec![0f32; blocks as usize];
         self.stream.download(&mut parts, self.descent.parts)?;

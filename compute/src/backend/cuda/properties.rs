@@ -6,16 +6,16 @@ use cudarc::driver::CudaContext;
 use cudarc::driver::result::device;
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
 
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
 
 /// CUDA 12.0, whose PTX the kernels are. cudarc also panics at a call that a driver is too old for.
-const LEAST_DRIVER: i32 = 12_000;
+const MIN_DRIVER: i32 = 12_000;
 
 /// How many CUDA devices there are, which is at least one, or why there are none.
-pub(crate) fn device_count() -> Result<u32, Fault> {
-    static COUNT: LazyLock<Result<u32, Fault>> = LazyLock::new(|| {
-        let unavailable = |cause: &str| Err(Fault::Unavailable(cause.into()));
+pub(crate) fn device_count() -> Result<u32, DeviceError> {
+    static COUNT: LazyLock<Result<u32, DeviceError>> = LazyLock::new(|| {
+        let unavailable = |cause: &str| Err(DeviceError::Unavailable(cause.into()));
         // SAFETY: this only loads the driver's library. cudarc would panic if it were missing.
         if !unsafe { sys::is_culib_present() } {
             return unavailable("no NVIDIA driver is installed");
@@ -23,10 +23,10 @@ pub(crate) fn device_count() -> Result<u32, Fault> {
         let mut version = 0;
         // SAFETY: the driver writes one number, and needs no start for that.
         let asked = unsafe { sys::cuDriverGetVersion(&mut version) }.result();
-        match asked.and_then(|()| CudaContext::device_count()).map_err(Fault::from) {
+        match asked.and_then(|()| CudaContext::device_count()).map_err(DeviceError::from) {
             Err(fault) => unavailable(&format!("the NVIDIA driver says: {fault}")),
             Ok(0) => unavailable("the NVIDIA driver finds no device"),
-            Ok(_) if version < LEAST_DRIVER => {
+            Ok(_) if version < MIN_DRIVER => {
                 unavailable("the NVIDIA driver is older than CUDA 12 (version 525)")
             }
             Ok(count) => Ok(count as u32),
@@ -36,37 +36,37 @@ pub(crate) fn device_count() -> Result<u32, Fault> {
 }
 
 /// Whether there is such a device, and the kernels run on it.
-pub(crate) fn check_capability(ordinal: u32) -> Result<(), Fault> {
-    let (major, minor) = kernels::LEAST_CAPABILITY;
+pub(crate) fn check_capability(ordinal: u32) -> Result<(), DeviceError> {
+    let (major, minor) = kernels::MIN_CAPABILITY;
     if capability(handle(ordinal)?)? < (major, minor) {
         let cause = format!("device {ordinal} is older than compute capability {major}.{minor}");
-        return Err(Fault::Unavailable(cause));
+        return Err(DeviceError::Unavailable(cause));
     }
     Ok(())
 }
 
-fn handle(ordinal: u32) -> Result<CUdevice, Fault> {
+fn handle(ordinal: u32) -> Result<CUdevice, DeviceError> {
     let last = device_count()? - 1;
     if ordinal > last {
-        return Err(Fault::Unavailable(format!(
+        return Err(DeviceError::Unavailable(format!(
             "there is no device {ordinal}: the last is {last}"
         )));
     }
     Ok(device::get(ordinal as i32)?)
 }
 
-fn attribute(handle: CUdevice, attribute: Attribute) -> Result<i32, Fault> {
+fn attribute(handle: CUdevice, attribute: Attribute) -> Result<i32, DeviceError> {
     // SAFETY: every handle here comes from the driver.
     Ok(unsafe { device::get_attribute(handle, attribute) }?)
 }
 
-fn capability(handle: CUdevice) -> Result<(i32, i32), Fault> {
+fn capability(handle: CUdevice) -> Result<(i32, i32), DeviceError> {
     let major = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     Ok((major, attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?))
 }
 
 /// Everything but the free memory, which is left at zero.
-pub(crate) fn properties(ordinal: u32) -> Result<Device, Fault> {
+pub(crate) fn properties(ordinal: u32) -> Result<Device, DeviceError> {
     let handle = handle(ordinal)?;
     let number = |which| attribute(handle, which).map(|value| value as u32);
     // SAFETY: the driver has just given this handle.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Allocator;
 use super::driver::{DeviceMemory, Mark, Stream};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::job::Job;
 use crate::memory::plan::Buffer;
 use crate::memory::staging::HostMemory;
@@ -24,12 +24,12 @@ pub(super) struct SeedBuffer {
 }
 
 impl SeedBuffer {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         let host = allocator.on_host(Buffer::SeedUpload)?;
         Ok(Self { host, starts: allocator.on_card(Buffer::Starts)?, lines: 0 })
     }
 
-    pub fn fill(&mut self, job: &Job, seeds: Range<usize>) -> Result<(), Fault> {
+    pub fn fill(&mut self, job: &Job, seeds: Range<usize>) -> Result<(), DeviceError> {
         self.lines = seeds.len();
         let shares = self.parts().1.par_chunks_mut(GRAIN).enumerate();
         shares.try_for_each(|(share, starts)| job.write_starts(seeds.start + share * GRAIN, starts))
@@ -39,7 +39,7 @@ impl SeedBuffer {
     ///
     /// # Safety
     /// This is left alone until then.
-    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Mark, Fault> {
+    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Mark, DeviceError> {
         // SAFETY: the caller keeps the buffer.
         unsafe { stream.start_upload(self.starts.ptr(), self.parts().1) }?;
         stream.mark()

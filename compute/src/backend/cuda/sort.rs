@@ -7,7 +7,7 @@ use kernels::ptx;
 use kernels::sort::{MortonPass, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
 
 use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::run::RunError;
 
 /// Two sets of a key and a value.
@@ -20,7 +20,7 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    pub fn load(card: &Card) -> Result<Self, Fault> {
+    pub fn load(card: &Card) -> Result<Self, DeviceError> {
         Ok(Self {
             morton_keys: card.kernel(ptx::SORT, "morton_keys")?,
             sort_tiles: card.kernel(ptx::SORT, "sort_tiles")?,
@@ -35,7 +35,7 @@ impl Sorter {
         points: Ptr<[f32; 4]>,
         count: u32,
         scratch: &DeviceMemory,
-    ) -> Result<Ptr<u32>, Fault> {
+    ) -> Result<Ptr<u32>, DeviceError> {
         let sets = sets(scratch, count);
         let pass = MortonPass { points, to: sets[0], count: count.into() };
         // SAFETY: the kernel takes a `MortonPass`, which points to device memory alone.
@@ -49,7 +49,7 @@ impl Sorter {
         stream: &Stream,
         [mut from, mut to]: [Pairs; 2],
         count: u32,
-    ) -> Result<Pairs, Fault> {
+    ) -> Result<Pairs, DeviceError> {
         let grid = Grid::new(count.div_ceil(SORT_TILE), SORT_BLOCK);
         let runs = std::iter::successors(Some(SORT_TILE), |run| run.checked_mul(2));
         let merges = runs.take_while(|&run| run < count).map(|run| (&self.merge_runs, run));

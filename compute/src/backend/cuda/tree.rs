@@ -9,7 +9,7 @@ use kernels::trace::Source;
 use super::Allocator;
 use super::driver::{DeviceMemory, Grid, Kernel, Stream};
 use super::sort::Sorter;
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::far_field::{self, Builder, FIRST_LEVEL, Level, Tables};
 use crate::job::Job;
 use crate::memory::plan::Buffer;
@@ -45,7 +45,7 @@ struct Kernels {
 }
 
 impl Tree {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         let card = allocator.card;
         let kernel = |name| card.kernel(ptx::TREE, name);
         let tree = Self {
@@ -95,7 +95,7 @@ impl Tree {
         unsorted: &[Source],
         sources: Ptr<Source>,
         ids: Ptr<u32>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         let count = job.charges.len();
         // The unsorted charges borrow the room of the near lists, which aren't made yet.
         let mut gather = Gather {
@@ -175,14 +175,14 @@ impl Splitter<'_> {
         }
     }
 
-    fn launch(&self, kernel: &Kernel, threads: u32, split: Split) -> Result<(), Fault> {
+    fn launch(&self, kernel: &Kernel, threads: u32, split: Split) -> Result<(), DeviceError> {
         // SAFETY: every kernel that comes here takes a `Split`, which points to device memory alone.
         unsafe { self.stream.launch(kernel, Grid::covering(threads, BUILD_BLOCK), split) }
     }
 }
 
 impl Builder for Splitter<'_> {
-    fn count(&mut self, level: &Level) -> Result<(), Fault> {
+    fn count(&mut self, level: &Level) -> Result<(), DeviceError> {
         self.launch(
             &self.tree.kernels.count_near,
             level.before.tasks * 32,
@@ -190,7 +190,7 @@ impl Builder for Splitter<'_> {
         )
     }
 
-    fn tally(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage, Fault> {
+    fn tally(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage, DeviceError> {
         let (split, mut usage) = (Split { leaf_size, ..self.arguments_for(level) }, [usage]);
         self.stream.upload(split.usage, &usage)?;
         self.launch(&self.tree.kernels.tally, split.cell_count, split)?;
@@ -198,7 +198,7 @@ impl Builder for Splitter<'_> {
         Ok(usage[0])
     }
 
-    fn expand(&mut self, level: &Level) -> Result<(), Fault> {
+    fn expand(&mut self, level: &Level) -> Result<(), DeviceError> {
         let split = self.arguments_for(level);
         self.launch(&self.tree.kernels.expand, split.task_count * 32, split)?;
         let blocks = split.cell_count.div_ceil(BUILD_BLOCK / TERMS as u32);

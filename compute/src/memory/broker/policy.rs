@@ -14,14 +14,14 @@ pub enum Policy {
     BestUse,
 }
 
-const MOST_PASSES: usize = 8;
+const MAX_PASSES: usize = 8;
 
 impl Policy {
     /// The state of a waiter that so many later requests have passed.
     pub(super) fn state(self, passes: usize) -> State {
         match self {
             Self::Strict => State::Firm,
-            Self::Fair if passes >= MOST_PASSES => State::Overdue,
+            Self::Fair if passes >= MAX_PASSES => State::Overdue,
             Self::Fair | Self::BestUse => State::Yielding,
         }
     }

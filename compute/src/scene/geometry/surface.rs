@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DVec2, DVec3};
 
-use super::{Hull, Primitive};
+use super::{PlacedSolid, Primitive};
 use crate::scene::sides;
 
 /// A four-sided piece of a surface, or a piece of an outline, which has no width `across`.
@@ -58,7 +58,7 @@ fn spreading(share: f64, near: f64, reach: f64) -> f64 {
     near * ((reach / near).asinh() * (2.0 * share - 1.0)).sinh()
 }
 
-impl Hull {
+impl PlacedSolid {
     /// The whole surface, with about `fineness` facets across it. The ground is shown out to
     /// `reach` from `focus`, with most of its facets within `near` of it.
     pub fn faces(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Vec<Facets> {
@@ -118,7 +118,7 @@ impl Hull {
 }
 
 struct Mesher<'a> {
-    hull: &'a Hull,
+    hull: &'a PlacedSolid,
     fineness: usize,
     /// −1 while cutting the inside of a wall.
     side: f64,
@@ -131,7 +131,7 @@ impl Mesher<'_> {
     fn face(&mut self, columns: f64, rows: f64, surface: impl Fn(f64, f64) -> (DVec3, DVec3)) {
         let count = |share: f64| (share * self.fineness as f64).ceil().max(1.0);
         let (columns, rows) = (count(columns), count(rows));
-        let Hull { centre, turn, .. } = *self.hull;
+        let PlacedSolid { centre, turn, .. } = *self.hull;
         let facet = |column: u32, row: u32| {
             let at =
                 |du, dv| surface((f64::from(column) + du) / columns, (f64::from(row) + dv) / rows);

@@ -1,15 +1,14 @@
 //! Jacobi against multigrid on one picture of a scene, for watching.
 
-use super::solvers::{Jacobi, Multigrid};
-use super::uniform::{Node, Real, Uniform};
-use crate::analysis::{Grid, Plane};
+use super::grid::{Grid, Plane};
+use crate::poisson::{Jacobi, Multigrid, Node, Real, Uniform};
 use crate::device::DeviceId;
 use crate::field::Field;
 
 /// The relative residual at which a contestant has finished: about as low as f32 goes.
 const DONE: f64 = 2e-6;
 /// Past this, Jacobi in f32 has stopped changing on any grid that is worth watching.
-const MOST_STEPS: u32 = 30_000;
+const MAX_STEPS: u32 = 30_000;
 const ON_THE_CPU: &str = "the CPU's solvers cannot fail";
 
 /// One solver's progress.
@@ -32,7 +31,7 @@ impl Contestant {
     }
 
     pub fn is_done(&self) -> bool {
-        self.is_spent || self.residual() <= DONE || self.steps() >= MOST_STEPS
+        self.is_spent || self.residual() <= DONE || self.steps() >= MAX_STEPS
     }
 
     fn record<T: Real>(&mut self, steps: u32, potential: &[T], grid: &Uniform<f32>) {

@@ -54,7 +54,7 @@ pub struct Nearest {
 
 /// A solid in position, ready to be asked where it is.
 #[derive(Clone, Debug)]
-pub struct Hull {
+pub struct PlacedSolid {
     pub(crate) outer: Primitive,
     pub(crate) hollow: Option<Primitive>,
     pub(crate) centre: DVec3,
@@ -63,7 +63,7 @@ pub struct Hull {
     is_flat: bool,
 }
 
-impl Hull {
+impl PlacedSolid {
     /// In scene coordinates.
     pub fn new(solid: &Solid, model: Model) -> Self {
         Self::in_pose(solid, model, &Pose::SCENE)

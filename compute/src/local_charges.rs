@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use crate::field::Field;
 use crate::scene::{Charge, Frame, Model};
-use crate::seed::{Crowd, Site};
+use crate::scene::neighbours::{NeighbourIndex, Site};
 
 /// Up to this many, coincident charges are merged and empty ones dropped. The tracer copes without
 /// that, at a few more steps a line, and in a large scene the search would cost more than it saves.
-const MOST_MERGED: usize = 4096;
+const MAX_MERGED: usize = 4096;
 pub(crate) const PADDING: Source = Source { at: [FAR_AWAY; 3], q: 0.0 };
 /// Fewer items than this aren't worth another thread.
 pub(crate) const PARALLEL_GRAIN: usize = 1 << 13;
@@ -45,7 +45,7 @@ impl<'a> LocalCharges<'a> {
             local_from_q: q_unit.recip(),
             merged: None,
         };
-        charges.merged = (scene.charges.len() <= MOST_MERGED).then(|| charges.merge());
+        charges.merged = (scene.charges.len() <= MAX_MERGED).then(|| charges.merge());
         charges
     }
 
@@ -106,7 +106,7 @@ impl<'a> LocalCharges<'a> {
     }
 
     fn merge(&self) -> Vec<(Source, u32)> {
-        let mut sites = Crowd::new(self.field).sites;
+        let mut sites = NeighbourIndex::new(self.field).sites;
         // The scene's order, so that a drag doesn't change the order of summing.
         sites.sort_unstable_by_key(|site| site.index);
         let source = |Site { at, q, index }| (self.localised(&Charge { at, q }), index);

@@ -3,18 +3,17 @@
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
-use super::counts::Census;
 use crate::field::Field;
 use crate::morton::z_order;
 use crate::scene::{Charge, Model};
 
 /// Up to this many charges, each is compared with every other.
-pub(super) const FEW: usize = 256;
+pub(crate) const FEW: usize = 256;
 /// Cells of the finest grid along each axis. Charges in one cell coincide: f32 can't part them.
 const CELLS: f64 = (1 << 21) as f64;
 /// In a larger crowd, how far to look each way along the Z-order curve.
 const WINDOW: usize = 3;
-pub(super) const GRAIN: usize = 1 << 13;
+pub(crate) const GRAIN: usize = 1 << 13;
 
 /// All the charges at one place, as one.
 #[derive(Clone, Copy)]
@@ -25,8 +24,8 @@ pub(crate) struct Site {
     pub index: u32,
 }
 
-pub(crate) struct Crowd {
-    model: Model,
+pub(crate) struct NeighbourIndex {
+    pub model: Model,
     /// In Z order, without those that cancel.
     pub sites: Vec<Site>,
     /// Each site's place along the curve, and its index again.
@@ -46,7 +45,7 @@ impl Grid {
     }
 }
 
-impl Crowd {
+impl NeighbourIndex {
     pub fn new(field: &Field) -> Self {
         let (scene, extent) = (&**field.scene(), field.extent());
         // Half a cell off, so that round coordinates lie in the middle of cells.
@@ -69,14 +68,6 @@ impl Crowd {
             crowd.merge();
         }
         crowd
-    }
-
-    /// Parts are added in order, so that no sum depends on the number of threads.
-    pub(super) fn census(&self) -> Census {
-        let none = Census::new(self.model);
-        let of_part = |part: &[Site]| none.with(part.iter().map(|site| site.q));
-        let parts: Vec<Census> = self.sites.par_chunks(GRAIN).map(of_part).collect();
-        parts.into_iter().fold(none, Census::plus)
     }
 
     /// Works in place, since fresh memory costs a large crowd more than the work does.

@@ -11,10 +11,10 @@ use kernels::far_field::{
 use kernels::trace::{SCENE_RADIUS, Source};
 
 use super::expansion::evaluate;
-use super::simd::{Floats, LANES, Vectors, lanes_of, splat};
-use super::sum::Sum;
+use crate::simd::{Floats, LANES, Vectors, lanes_of, splat};
+use crate::laws::direct_sum_f32::Sum;
 use super::tree::Tree;
-use crate::charges::PADDING;
+use crate::local_charges::PADDING;
 
 /// Near charges that a lane keeps. A longer list is read a page at a time.
 const PAGE: usize = 160;
@@ -105,7 +105,7 @@ impl<'a> Lookup<'a> {
 
     /// Moves each lane to the leaf that holds its point, and returns those outside the root.
     #[inline(always)]
-    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> super::simd::Mask<S> {
+    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> crate::simd::Mask<S> {
         let simd = at.x.simd;
         let low = Vectors::splat(simd, [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z]);
         let on_grid = (at - low) * splat(simd, GRID as f32 / ROOT_SIDE);

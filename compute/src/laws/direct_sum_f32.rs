@@ -4,9 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use kernels::trace::{SOFTENING, Source, TILE};
 
-use super::lookup::Lookup;
-use super::simd::{Floats, Vectors, inverse_cube_of_root, ln, splat, vectorized};
-use super::tree::Tree;
+use crate::simd::{Floats, Vectors, inverse_cube_of_root, ln, splat};
 
 /// What a sum gives besides the field, as a const parameter.
 pub const FIELD_ALONE: u8 = 0;
@@ -62,51 +60,8 @@ impl<S: Simd> Sum<S> {
     }
 }
 
-/// The charges as every thread shares them.
-#[derive(Clone, Copy)]
-pub struct Charges<'a> {
-    /// Followed by padding.
-    pub sources: &'a [Source],
-    pub count: usize,
-    pub tree: Option<&'a Tree>,
-    pub two_d: bool,
-    pub flat: bool,
-}
-
-/// One thread's way of summing, with what it remembers between calls.
-pub struct Summer<'a> {
-    charges: Charges<'a>,
-    lookup: Option<Lookup<'a>>,
-}
-
-impl<'a> Summer<'a> {
-    pub fn new(charges: Charges<'a>) -> Self {
-        let lookup = charges.tree.map(|tree| Lookup::new(tree, charges.sources, charges.flat));
-        Self { charges, lookup }
-    }
-
-    /// Kept out of line, so that each SIMD level has one copy of it.
-    #[inline(never)]
-    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> Sum<S> {
-        let sources = &self.charges.sources[..self.charges.count];
-        vectorized!(
-            at.x.simd,
-            match &mut self.lookup {
-                Some(lookup) => lookup.sum::<S, MODE>(*at),
-                None if self.charges.two_d => direct::<S, MODE, true>(sources, *at),
-                None => direct::<S, MODE, false>(sources, *at),
-            }
-        )
-    }
-
-    /// The index among the sources of a slot in a lane's last sum.
-    pub fn source_index(&self, lane: usize, slot: u32) -> usize {
-        self.lookup.as_ref().map_or(slot, |lookup| lookup.source_index(lane, slot)) as usize
-    }
-}
-
 #[inline(always)]
-fn direct<S: Simd, const MODE: u8, const TWO_D: bool>(
+pub fn direct<S: Simd, const MODE: u8, const TWO_D: bool>(
     sources: &[Source],
     at: Vectors<S>,
 ) -> Sum<S> {

@@ -8,8 +8,8 @@ use kernels::bodies as card;
 use kernels::layout::Ptr;
 use kernels::trace::Source;
 
-use super::response::Response;
-use crate::geometry::{Hull, Primitive};
+use crate::poisson::Response;
+use crate::scene::geometry::{PlacedSolid, Primitive};
 use crate::scene::Frame;
 
 /// One allocation: the header and the small arrays, and then the table's entries.
@@ -35,7 +35,7 @@ impl Response {
             setting.cloud_densities.iter().map(|density| density * setting.flux_per_charge);
         let hulls = (setting.conductors.iter().map(|hull| (hull, 0.0)))
             .chain(dielectrics)
-            .chain(setting.clouds.iter().zip(divergences))
+            .chain(setting.space_charges.iter().zip(divergences))
             .chain(setting.cavities.iter().chain(&setting.sides).map(|hull| (hull, 0.0)));
         let mut corners = Vec::new();
         let hulls: Vec<_> =
@@ -54,7 +54,7 @@ impl Response {
             entries: append(&mut head, &[], base),
             conductors: setting.conductors.len() as u32,
             dielectrics: setting.dielectrics.len() as u32,
-            clouds: setting.clouds.len() as u32,
+            space_charges: setting.space_charges.len() as u32,
             cavities: setting.cavities.len() as u32,
             sides: setting.sides.len() as u32,
             columns,
@@ -107,7 +107,7 @@ fn turn_for_card(turn: DMat3) -> card::Turn {
     card::Turn { x: narrowed(turn.x_axis), y: narrowed(turn.y_axis), z: narrowed(turn.z_axis) }
 }
 
-fn hull_for_card(hull: &Hull, filling: f64, all_corners: &mut Vec<[f32; 2]>) -> card::Hull {
+fn hull_for_card(hull: &PlacedSolid, filling: f64, all_corners: &mut Vec<[f32; 2]>) -> card::PlacedSolid {
     let mut primitive = |solid: &Primitive| {
         let first_corner = all_corners.len() as u32;
         let kind = match solid {
@@ -127,7 +127,7 @@ fn hull_for_card(hull: &Hull, filling: f64, all_corners: &mut Vec<[f32; 2]>) -> 
             corners: all_corners.len() as u32 - first_corner,
         }
     };
-    card::Hull {
+    card::PlacedSolid {
         centre: narrowed(hull.centre),
         turn: turn_for_card(hull.turn),
         outer: primitive(&hull.outer),

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use kernels::far_field::{DEGREE, TERMS};
 
-use super::simd::{Floats, LANES, Vectors, splat, vectorized};
-use crate::far_field::{RECURRENCE, term};
+use crate::simd::{Floats, LANES, Vectors, splat, vectorized};
+use crate::far_field::harmonics::{RECURRENCE, term};
 
 const ORDERS: usize = DEGREE + 1;
 

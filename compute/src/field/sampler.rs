@@ -3,12 +3,12 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::PointSampler;
+use super::point_sampler::PointSampler;
 use crate::field::{Field, Sample};
 use crate::poisson::{Care, Response};
 
 /// Up to this many pairs of point and charge, the exact sum takes no time worth saving.
-const MOST_EXACT_PAIRS: usize = 20_000;
+const MAX_EXACT_PAIRS: usize = 20_000;
 const GRAIN: usize = 256;
 
 /// The field and potential at each point, or `None` where it is on a charge. In a large job the
@@ -17,7 +17,7 @@ pub fn sample_many(field: &Field, points: &[DVec3]) -> Vec<Option<Sample>> {
     Sampler::new(field, points.len()).sample(points.len(), &|k| points[k])
 }
 
-pub(super) struct Sampler<'a> {
+pub(crate) struct Sampler<'a> {
     pub field: &'a Field,
     quick: Option<PointSampler<'a>>,
 }
@@ -25,7 +25,7 @@ pub(super) struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     /// `points` is about how many will be asked for in all.
     pub fn new(field: &'a Field, points: usize) -> Self {
-        let is_large = points * field.scene().charges.len() > MOST_EXACT_PAIRS;
+        let is_large = points * field.scene().charges.len() > MAX_EXACT_PAIRS;
         // With no memory for the far field, the exact sum is slow but right.
         Self { field, quick: is_large.then(|| PointSampler::new(field, points).ok()).flatten() }
     }

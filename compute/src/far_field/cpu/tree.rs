@@ -12,12 +12,12 @@ use kernels::trace::Source;
 use rayon::prelude::*;
 
 use super::expansion::accumulate;
-use super::simd::{Floats, LANES, Mask, Vectors, inverse_cube_of_root, splat};
-use super::{Allocator, carve};
-use crate::backend::Fault;
-use crate::charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
-use crate::far_field::{self, Builder, FIRST_LEVEL, Level, ROOT, Size, Tables};
-use crate::memory::plan::Buffer;
+use crate::simd::{Floats, LANES, Mask, Vectors, inverse_cube_of_root, splat};
+use crate::memory::buffer::{Buffer, HostAllocator, carve};
+use crate::device::DeviceError;
+use crate::local_charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
+use crate::far_field::build::{Builder, FIRST_LEVEL, Level, ROOT, Size, build};
+use crate::far_field::harmonics::Tables;
 use crate::morton::z_order;
 
 const RUN: usize = TASK_ENTRIES as usize;
@@ -39,7 +39,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, Fault> {
+    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self, DeviceError> {
         Ok(Self {
             children: allocator.zeroed(Buffer::Children)?,
             lists: allocator.zeroed(Buffer::Lists)?,
@@ -69,7 +69,7 @@ impl Tree {
         sources: &[Source],
         size: &Size,
         abandon: Abandon,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         let everything = &mut self.pending[0][..sources.len()];
         everything.iter_mut().zip(0..).for_each(|(entry, index)| *entry = index);
         self.children[..2].copy_from_slice(&[FIRST_LEVEL.start, 0]);
@@ -80,7 +80,7 @@ impl Tree {
         self.expansions[OUTSIDE as usize] = multipole(sources, everything);
         self.sites[0] = ROOT;
         self.found(0, FIRST_LEVEL.start as usize, ROOT_SIDE);
-        far_field::build(&mut Splitter { tree: self, sources, abandon }, size)
+        build(&mut Splitter { tree: self, sources, abandon }, size)
     }
 
     /// Sites the eight children of a cell with this side.
@@ -109,7 +109,7 @@ fn span(list: List) -> Range<usize> {
 }
 
 impl Builder for Splitter<'_> {
-    fn count(&mut self, level: &Level) -> Result<(), Fault> {
+    fn count(&mut self, level: &Level) -> Result<(), DeviceError> {
         let cells = level.cells.start as usize..level.cells.end as usize;
         let (above, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
@@ -122,7 +122,7 @@ impl Builder for Splitter<'_> {
         Ok(())
     }
 
-    fn tally(&mut self, level: &Level, mut usage: Usage, leaf_size: u32) -> Result<Usage, Fault> {
+    fn tally(&mut self, level: &Level, mut usage: Usage, leaf_size: u32) -> Result<Usage, DeviceError> {
         let (tree, wanted) = (&mut *self.tree, !(self.abandon)());
         for cell in level.cells.start as usize..level.cells.end as usize {
             let list = &mut tree.lists[cell];
@@ -138,7 +138,7 @@ impl Builder for Splitter<'_> {
         Ok(usage)
     }
 
-    fn expand(&mut self, level: &Level) -> Result<(), Fault> {
+    fn expand(&mut self, level: &Level) -> Result<(), DeviceError> {
         let Tree { children, lists, expansions, near, sites, pending: [even, odd], .. } = self.tree;
         let (pending, next) = if level.number % 2 == 1 { (&*even, odd) } else { (&*odd, even) };
         let (mut near, mut next) = (&mut near[level.before.near as usize..], &mut next[..]);

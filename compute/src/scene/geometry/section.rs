@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DMat3, DVec2, DVec3};
 
-use super::{Hull, Primitive};
+use super::{PlacedSolid, Primitive};
 use crate::scene::sides;
 
 /// The sides of the polygon that stands for a circle.
@@ -14,7 +14,7 @@ fn round_directions() -> impl Iterator<Item = DVec2> {
     (0..ROUND_SIDES).map(|k| DVec2::from_angle(TAU * f64::from(k) / f64::from(ROUND_SIDES)))
 }
 
-impl Hull {
+impl PlacedSolid {
     /// Closed loops round the cross-section at z = 0, each with the body on its left. There are
     /// none if the body misses the plane, or is the endless ground.
     pub fn outlines(&self) -> Vec<Vec<DVec3>> {

@@ -7,24 +7,24 @@ use fearless_simd::{Level, dispatch, f64x8};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::Sample;
+use crate::sample::Sample;
 use crate::scene::Charge;
 
 /// Fewer charges than this are summed as quickly one by one.
-pub(super) const SMALLEST: usize = 64;
+pub(crate) const SMALLEST: usize = 64;
 const LANES: usize = 8;
 /// The charges that a thread takes at a time.
 const PART: usize = 1 << 14;
 
 /// In the units of `point_law`.
-pub(super) fn sum(charges: &[Charge], at: DVec3) -> Sample {
+pub(crate) fn sum(charges: &[Charge], at: DVec3) -> Sample {
     let parts =
         in_parts(charges, |_, part| dispatch!(Level::new(), simd => sum_part(simd, part, at)));
     parts.into_iter().fold(Sample::default(), |sum, part| sum + part)
 }
 
 /// The square of the distance to the nearest charge that is not zero, and its place.
-pub(super) fn nearest(charges: &[Charge], at: DVec3) -> Option<(f64, usize)> {
+pub(crate) fn nearest(charges: &[Charge], at: DVec3) -> Option<(f64, usize)> {
     let of_part = |first: usize, part: &[Charge]| {
         let (squared, index) = dispatch!(Level::new(), _ => nearest_in_part(part, at));
         (squared, first + index)
@@ -108,7 +108,7 @@ fn nearest_in_part(charges: &[Charge], at: DVec3) -> (f64, usize) {
 mod tests {
     use super::*;
     use crate::scene::Model;
-    use crate::shapes::point_law;
+    use crate::laws::point_law;
 
     #[test]
     fn a_crowd_gives_what_its_charges_give_one_by_one() {

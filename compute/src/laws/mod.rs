@@ -4,18 +4,18 @@
 //! elliptic integrals, of which f32 keeps nothing a few hundred sizes away. `kernels/cuda/shapes.cuh`
 //! is the twin of what the tracer needs.
 
-mod card;
+mod closed_forms;
+pub(crate) mod direct_sum_f32;
+pub(crate) mod direct_sum_f64;
 mod elliptic;
-mod laws;
 
 use glam::{DMat3, DVec3};
 use kernels::shapes::POINTLIKE_BEYOND;
 
-use crate::field::Sample;
+use crate::sample::Sample;
 use crate::scene::{Form, Model, Shape};
 
-pub(crate) use card::local_shapes;
-pub(crate) use laws::point_law;
+pub(crate) use closed_forms::point_law;
 
 /// A shape as its model takes it, with its axes worked out.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,7 @@ impl PlacedShape {
         let unit = if own.length_squared() > (POINTLIKE_BEYOND * self.size()).powi(2) {
             point_law(self.model, own)
         } else {
-            laws::shape_law(self.model, self.form, own)
+            closed_forms::shape_law(self.model, self.form, own)
         };
         Sample { field: self.scene_from_own * unit.field, ..unit } * self.q
     }

@@ -6,14 +6,12 @@ use glam::DVec3;
 use kernels::trace::SOFTENING;
 use rayon::prelude::*;
 
-use super::simd::{LANES, Vectors};
-use super::sum::{Summer, WITH_POTENTIAL};
-use super::{Allocator, Resident};
-use crate::charges::LocalCharges;
+use crate::simd::{LANES, Vectors};
+use crate::laws::direct_sum_f32::WITH_POTENTIAL;
+use crate::point_sum::{Resident, Summer};
+use crate::local_charges::LocalCharges;
 use crate::field::{Field, Sample};
-use crate::memory::plan::resident_buffers;
-use crate::run::RunError;
-use crate::workload::Workload;
+use crate::device::DeviceError;
 
 /// Points that a thread takes at a time.
 const SHARE: usize = 1024;
@@ -21,7 +19,7 @@ const SHARE: usize = 1024;
 /// Sums a scene's point charges in f32 on every core, through the far field where that repays
 /// building it. A direct sum is good to about 10⁻⁶ of its largest term, and the far field to about
 /// 10⁻⁴. The background, shapes and bodies are left out.
-pub struct PointSampler<'a> {
+pub(super) struct PointSampler<'a> {
     field: &'a Field,
     charges: LocalCharges<'a>,
     resident: Resident,
@@ -31,12 +29,9 @@ pub struct PointSampler<'a> {
 
 impl<'a> PointSampler<'a> {
     /// `points` is about how many will be asked for in all.
-    pub fn new(field: &'a Field, points: usize) -> Result<Self, RunError> {
+    pub fn new(field: &'a Field, points: usize) -> Result<Self, DeviceError> {
         let charges = LocalCharges::new(field);
-        let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
-        let buffers = resident_buffers(&workload, false);
-        let mut resident = Resident::allocate(&mut Allocator { buffers: &buffers, bytes: 0 })?;
-        resident.load(&charges, &workload.tree_size(), &|| false)?;
+        let resident = Resident::for_sampling(&charges, points)?;
         let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
         let potential_offset =
             if charges.is_two_d() { -net * charges.frame.scale.ln() } else { 0.0 };

@@ -5,7 +5,9 @@ use kernels::trace::{
     LOG_RUN, Launch, MAX_STEPS, PACK_BLOCK, PackedKnot, Progress, Share, Source, Start,
     TEAM_SLICES, TILE, Tail,
 };
+use bytemuck::Zeroable;
 use serde::Serialize;
+use crate::device::DeviceError;
 
 use super::plan::Transfer;
 use crate::backend::cpu::{LineRecord, LoggedKnot};
@@ -19,7 +21,7 @@ pub(crate) const LOG_SLOT_BYTES: u64 = 8 + 4 + 4 + 4;
 /// A warp's row has holes where a step was rejected or a lane had no line.
 const LOG_SLOTS_PER_KNOT: u64 = 2;
 /// More passes than this in flight on a card overlap no better.
-const MOST_PASSES_IN_FLIGHT: u64 = 4;
+const MAX_PASSES_IN_FLIGHT: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Buffer {
@@ -201,7 +203,7 @@ impl Room {
                 .into();
         }
         let host = if self.transfer == Transfer::Pageable { Place::Host } else { Place::Pinned };
-        let copies = self.staging_depth.min(MOST_PASSES_IN_FLIGHT);
+        let copies = self.staging_depth.min(MAX_PASSES_IN_FLIGHT);
         let in_flight = self.card_pass(method).into_iter().map(|one| Sizing { copies, ..one });
         // Seeds go up many passes ahead. One spare place brings a pass's progress back.
         let seeds =
@@ -239,4 +241,29 @@ impl Room {
             knots.saturating_mul(size_of::<PackedKnot>() as u64).saturating_add(tails),
         )
     }
+}
+
+/// Allocates buffers at their planned sizes, and counts what it has handed out.
+pub(crate) struct HostAllocator<'a> {
+    pub buffers: &'a [Sizing],
+    pub bytes: u64,
+}
+
+impl HostAllocator<'_> {
+    pub fn plans(&self, buffer: Buffer) -> Option<&Sizing> {
+        self.buffers.iter().find(|sizing| sizing.buffer == buffer)
+    }
+
+    pub fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>, DeviceError> {
+        let bytes = self.plans(buffer).map_or(0, |sizing| sizing.bytes as usize);
+        let memory: Vec<T> =
+            bytemuck::try_zeroed_vec(bytes / size_of::<T>()).map_err(|()| DeviceError::OutOfMemory)?;
+        self.bytes += (memory.capacity() * size_of::<T>()) as u64;
+        Ok(memory)
+    }
+}
+
+/// Takes the first `count` items off a slice.
+pub(crate) fn carve<'a, T>(room: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    room.split_off_mut(..count).expect("the room was counted first")
 }
