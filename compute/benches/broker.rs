@@ -1,6 +1,6 @@
 //! Times the broker in its usual folder: an uncontended lease, and a release reaching a waiter.
 //!
-//! `cargo run --release -p fluxline-compute --example broker_speed`
+//! `cargo bench -p fluxline-compute --bench broker`
 
 use std::ops::ControlFlow;
 use std::thread;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use fluxline_compute::memory::broker::{Amount, Broker, Client, Lease, Pool};
 
 fn lease() -> Lease {
-    let (client, pools) = (Client::new("broker_speed"), [Pool::new("benchmark", 1 << 30)]);
+    let (client, pools) = (Client::new("benchmark"), [Pool::new("benchmark", 1 << 30)]);
     let lease =
         Broker::common().lease(&client, &pools, Amount::Exclusive, |_| ControlFlow::Continue(()));
     let mut lease = lease.expect("nobody else holds this pool");

@@ -1,7 +1,7 @@
 //! Runs requests on a thread of its own, for a caller that must never block.
 //!
 //! The mailbox holds one request, and a newer one overwrites it. A run is interrupted only once its
-//! preview is out: cancelling on every edit would starve the display during a drag.
+//! first batch is out: cancelling on every edit would starve the display during a drag.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -10,15 +10,21 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::poisson::Response;
-use crate::run::{Cancel, Event, Request, RunError, Runner};
+use crate::run::{Cancel, Event, Request, RunError, Runner, Stage};
 
 /// An engine that has had nothing to do for this long gives its memory back.
-const IDLE: Duration = Duration::from_secs(3);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// An event, under the number that `submit` gave its request.
-pub type Report = (u64, Result<Event, RunError>);
+/// An event of a run, or the error that ended it.
+#[derive(Debug)]
+pub struct Report {
+    /// The number that [`Engine::submit`] gave the run's request.
+    pub generation: u64,
+    /// What happened.
+    pub event: Result<Event, RunError>,
+}
 
+/// An [interactive](Runner::interactive) runner on a background thread. The newest request wins.
 pub struct Engine {
     mailbox: Arc<Mailbox>,
     reports: Receiver<Report>,
@@ -62,7 +68,7 @@ impl Engine {
         state.generation
     }
 
-    /// The next report, if there is one. A generation that is superseded ends without a word.
+    /// The next report, if there is one. A generation that is superseded ends with no last report.
     pub fn poll(&self) -> Option<Report> {
         self.reports.try_recv().ok()
     }
@@ -88,7 +94,7 @@ impl Mailbox {
     /// Waits for a request, calling `on_idle` once if none comes soon. `None` means shut down.
     fn take(&self, on_idle: impl FnOnce()) -> Option<(u64, Request, Cancel)> {
         let empty = |state: &mut State| state.request.is_none() && !state.closed;
-        if self.changed.wait_timeout_while(self.lock(), IDLE, empty).ok()?.1.timed_out() {
+        if self.changed.wait_timeout_while(self.lock(), IDLE_TIMEOUT, empty).ok()?.1.timed_out() {
             on_idle();
         }
         let mut state = self.changed.wait_while(self.lock(), empty).ok()?;
@@ -109,14 +115,14 @@ impl Mailbox {
 fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
     let mut runner = Runner::interactive();
     while let Some((generation, request, cancel)) = mailbox.take(|| runner.release()) {
-        let report = |result| {
-            if reports.send((generation, result)).is_ok() {
+        let report = |event| {
+            if reports.send(Report { generation, event }).is_ok() {
                 wake();
             }
         };
         let on_event = |event| {
-            let has_no_lines = matches!(&event, Event::Started(started) if started.seeds.is_empty() && started.field.response().is_some_and(Response::is_preview));
-            if has_no_lines || matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
+            let is_empty_preview = matches!(&event, Event::Started(started) if started.stage != Stage::Final && started.seeds.is_empty());
+            if is_empty_preview || matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
                 mailbox.allow_interruption();
             }
             report(Ok(event));
@@ -155,12 +161,8 @@ mod tests {
         let (mut started, mut previewed, mut newest) =
             (Vec::new(), Vec::new(), engine.submit(request(1.0, 100_000)));
         loop {
-            match engine
-                .reports
-                .recv()
-                .map(|(generation, event)| (generation, event.unwrap()))
-                .unwrap()
-            {
+            let Report { generation, event } = engine.reports.recv().unwrap();
+            match (generation, event.unwrap()) {
                 (generation, Event::Started(_)) => {
                     started.push(generation);
                     if started.len() < 5 {
@@ -180,8 +182,8 @@ mod tests {
     fn an_engine_that_nobody_polls_still_shuts_down() {
         let engine = Engine::new(|| {});
         engine.submit(request(1.0, 500_000));
-        let held = engine.reports.iter().find(|(_, event)| matches!(event, Ok(Event::Batch(_))));
+        let held = engine.reports.iter().find(|report| matches!(report.event, Ok(Event::Batch(_))));
         drop(engine);
-        assert!(matches!(held, Some((1, Ok(Event::Batch(batch)))) if batch.lines().count() > 0));
+        assert!(matches!(held, Some(Report { generation: 1, event: Ok(Event::Batch(batch)) }) if batch.lines().count() > 0));
     }
 }

@@ -49,5 +49,4 @@ pub mod seed;
 mod simd;
 pub mod workload;
 
-pub use backend::cuda::sort::sort_pairs_on_card;
 pub use glam;

@@ -1,36 +1,49 @@
-//! The field of a scene's point charges in f32 on the CPU, for the tracer and for maps.
+//! The field of a scene's point charges in f32 on the CPU, by direct sum or through the far field.
+//!
+//! The CPU tracer and the field's approximate sampling both use it, so it lies below them.
 
 use fearless_simd::prelude::*;
 use kernels::trace::Source;
 
 use crate::device::DeviceError;
+use crate::far_field;
 use crate::far_field::cpu::lookup::Lookup;
 use crate::far_field::cpu::tree::{Abandon, Tree};
-use crate::far_field;
 use crate::laws::direct_sum_f32::{Sum, direct};
 use crate::local_charges::LocalCharges;
-use crate::memory::buffer::{Buffer, HostAllocator};
+use crate::memory::buffer::{Buffer, HostAllocator, Sizing, padded_charges, scene_buffers};
 use crate::simd::{Vectors, vectorized};
+use crate::workload::{Costs, Method, Workload};
 
-/// The charges, and their tree if the method has one.
-pub struct Resident {
+pub const COSTS: Costs = Costs {
+    lines_to_fill_device: 0.0,
+    team_sum: |_| None,
+    tree_setup: 2e6,
+    tree_insertion: 9000.0,
+    tree_lookup: 240.0,
+};
+
+/// The charges, and their tree if the method has one. All threads share it.
+pub struct PointSum {
+    /// Followed by padding.
     pub sources: Vec<Source>,
+    /// The scene's index of each source.
     pub ids: Vec<u32>,
     tree: Option<Tree>,
 }
 
-impl Resident {
-    /// Loaded by the method that suits about so many evaluations.
-    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self, DeviceError> {
-        let workload = crate::workload::Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
-        let buffers = crate::memory::plan::resident_buffers(&workload, false);
-        let mut resident = Self::allocate(&mut HostAllocator { buffers: &buffers, bytes: 0 })?;
-        resident.load(charges, &workload.tree_size(), &|| false)?;
-        Ok(resident)
+impl PointSum {
+    pub fn buffers(workload: &Workload) -> Vec<Sizing> {
+        let mut all = scene_buffers(workload);
+        if workload.method(&COSTS) == Method::FarField {
+            all.extend(far_field::buffers(&far_field::size(workload)));
+            all.push(Buffer::ChargeSort.array::<[u64; 2]>(padded_charges(workload)));
+        }
+        all.into_iter().map(Sizing::on_host).collect()
     }
 
     pub fn allocate(allocator: &mut HostAllocator) -> Result<Self, DeviceError> {
-        let has_tree = allocator.plans(Buffer::Children).is_some();
+        let has_tree = allocator.sizing(Buffer::Children).is_some();
         Ok(Self {
             sources: allocator.zeroed(Buffer::Charges)?,
             ids: allocator.zeroed(Buffer::ChargeIds)?,
@@ -38,59 +51,49 @@ impl Resident {
         })
     }
 
-    pub fn load(
-        &mut self,
-        charges: &LocalCharges,
-        size: &far_field::Size,
-        abandon: Abandon,
-    ) -> Result<(), DeviceError> {
+    /// Allocated and loaded, by the method that suits about so many evaluations.
+    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self, DeviceError> {
+        let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
+        let buffers = Self::buffers(&workload);
+        let mut sum = Self::allocate(&mut HostAllocator { buffers: &buffers, bytes: 0 })?;
+        sum.load(charges, &workload, &|| false)?;
+        Ok(sum)
+    }
+
+    pub fn load(&mut self, charges: &LocalCharges, workload: &Workload, abandon: Abandon) -> Result<(), DeviceError> {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
             charges.write_ids(&mut self.ids);
             return Ok(());
         };
         tree.sort(charges, &mut self.sources, &mut self.ids);
-        tree.build(&self.sources[..charges.len()], size, abandon)
+        tree.build(&self.sources[..charges.len()], &far_field::size(workload), abandon)
     }
 
-    pub fn charges(&self, of: &LocalCharges) -> Charges<'_> {
-        let (sources, tree) = (&self.sources, self.tree.as_ref());
-        Charges { sources, count: of.len(), tree, two_d: of.is_two_d(), flat: of.is_flat() }
+    /// `charges` are those that were loaded.
+    pub fn evaluator(&self, charges: &LocalCharges) -> Evaluator<'_> {
+        let lookup = self.tree.as_ref().map(|tree| Lookup::new(tree, &self.sources, charges.is_flat()));
+        Evaluator { sources: &self.sources[..charges.len()], two_d: charges.is_two_d(), lookup }
     }
 }
 
-/// The charges as every thread shares them.
-#[derive(Clone, Copy)]
-pub struct Charges<'a> {
-    /// Followed by padding.
-    pub sources: &'a [Source],
-    pub count: usize,
-    pub tree: Option<&'a Tree>,
-    pub two_d: bool,
-    pub flat: bool,
-}
-
-/// One thread's way of summing, with what it remembers between calls.
-pub struct Summer<'a> {
-    charges: Charges<'a>,
+/// One thread's access to a [`PointSum`]. It caches each lane's leaf between calls.
+pub struct Evaluator<'a> {
+    sources: &'a [Source],
+    two_d: bool,
     lookup: Option<Lookup<'a>>,
 }
 
-impl<'a> Summer<'a> {
-    pub fn new(charges: Charges<'a>) -> Self {
-        let lookup = charges.tree.map(|tree| Lookup::new(tree, charges.sources, charges.flat));
-        Self { charges, lookup }
-    }
-
+impl Evaluator<'_> {
     /// Kept out of line, so that each SIMD level has one copy of it.
     #[inline(never)]
     pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> Sum<S> {
-        let sources = &self.charges.sources[..self.charges.count];
+        let sources = self.sources;
         vectorized!(
             at.x.simd,
             match &mut self.lookup {
                 Some(lookup) => lookup.sum::<S, MODE>(*at),
-                None if self.charges.two_d => direct::<S, MODE, true>(sources, *at),
+                None if self.two_d => direct::<S, MODE, true>(sources, *at),
                 None => direct::<S, MODE, false>(sources, *at),
             }
         )
@@ -101,4 +104,3 @@ impl<'a> Summer<'a> {
         self.lookup.as_ref().map_or(slot, |lookup| lookup.source_index(lane, slot)) as usize
     }
 }
-

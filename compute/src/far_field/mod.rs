@@ -9,9 +9,11 @@
 //!
 //! Positions are taken relative to a cell and in its own sides, which keeps f32 digits at any depth.
 
+mod buffers;
 mod build;
 pub(crate) mod cpu;
 pub(crate) mod harmonics;
 
+pub(crate) use buffers::{buffers, size};
 pub(crate) use build::{Builder, FIRST_LEVEL, Level, Size, build};
 pub(crate) use harmonics::Tables;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::simd::{LANES, Vectors};
 use crate::laws::direct_sum_f32::WITH_POTENTIAL;
-use crate::point_sum::{Resident, Summer};
+use crate::point_sum::PointSum;
 use crate::local_charges::LocalCharges;
 use crate::field::{Field, Sample};
 use crate::device::DeviceError;
@@ -22,7 +22,7 @@ const SHARE: usize = 1024;
 pub(super) struct PointSampler<'a> {
     field: &'a Field,
     charges: LocalCharges<'a>,
-    resident: Resident,
+    resident: PointSum,
     /// In `2d`, what measuring distances in scene units adds to the local potential.
     potential_offset: f64,
 }
@@ -31,7 +31,7 @@ impl<'a> PointSampler<'a> {
     /// `points` is about how many will be asked for in all.
     pub fn new(field: &'a Field, points: usize) -> Result<Self, DeviceError> {
         let charges = LocalCharges::new(field);
-        let resident = Resident::for_sampling(&charges, points)?;
+        let resident = PointSum::for_sampling(&charges, points)?;
         let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
         let potential_offset =
             if charges.is_two_d() { -net * charges.frame.scale.ln() } else { 0.0 };
@@ -55,13 +55,13 @@ impl<'a> PointSampler<'a> {
     ) {
         let (frame, field_unit) = (self.charges.frame, self.charges.field_unit);
         let potential_unit = field_unit * frame.scale * self.field.scene().units.length.metres();
-        let mut summer = Summer::new(self.resident.charges(&self.charges));
+        let mut evaluator = self.resident.evaluator(&self.charges);
         let mut points = Vectors::zero(simd);
         for (samples, first) in samples.chunks_mut(LANES).zip((first..).step_by(LANES)) {
             for lane in 0..samples.len() {
                 points.set_lane(lane, frame.local_from_scene(at(first + lane)));
             }
-            let sum = summer.sum::<S, WITH_POTENTIAL>(&points);
+            let sum = evaluator.sum::<S, WITH_POTENTIAL>(&points);
             for (lane, sample) in samples.iter_mut().enumerate() {
                 *sample = (sum.nearest[lane] > SOFTENING).then(|| Sample {
                     field: sum.field.lane(lane).as_dvec3() * field_unit,

@@ -8,15 +8,17 @@ const MIN_HEADROOM: u64 = 256 << 20;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Budget {
     /// What is free now, less headroom for the display. A fixed share of the total would fail on a
-    /// busy card and waste an idle one.
+    /// busy GPU and waste an idle one.
     #[default]
     Free,
+    /// Exactly this much.
     Bytes(u64),
-    /// Between 0 and 1.
+    /// This fraction of the device's memory, between 0 and 1.
     ShareOfTotal(f64),
 }
 
 impl Budget {
+    /// What it comes to on a device.
     pub fn bytes(self, device: &Device) -> u64 {
         match self {
             Self::Free => device.free_bytes - Self::headroom(device),

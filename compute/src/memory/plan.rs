@@ -6,50 +6,47 @@
 
 use std::ops::Range;
 
-use kernels::trace::{BLOCK, BLOCKS_RESIDENT};
+use kernels::trace::BLOCKS_RESIDENT;
 use serde::Serialize;
 
 pub use super::budget::Budget;
-use super::buffer;
-pub use super::buffer::{Buffer, Place, Room, Sizing};
-pub(crate) use super::buffer::{LOG_SLOT_BYTES, resident as resident_buffers};
+pub use super::buffer::MemorySpace;
+use super::buffer::{Buffer, Sizing};
+use super::model::{BackendModel, PlanTarget};
+pub use super::model::{PassCapacity, Transfer};
 use crate::device::Device;
 use crate::workload::{Method, Workload};
 
 /// Pinned memory can't be paged out, so no plan takes more of it than this.
 pub const MAX_PINNED_BYTES: u64 = 256 << 20;
+/// Staging buffers in a ring, unless the caller chooses.
 pub const DEFAULT_STAGING_DEPTH: u32 = 4;
+/// A larger staging depth is lowered to this.
 pub const MAX_STAGING_DEPTH: u32 = 16;
+/// A larger multiplicity is lowered to this.
 pub const MAX_MULTIPLICITY: u32 = 64;
 /// A logged knot names its line in 21 bits.
 const MAX_SEGMENT_LINES: u64 = 1 << 20;
 const MAX_SEED_DEPTH: u64 = 16;
-/// Room for each line's knots in a pass. Small jobs get more, so that they always come in one piece.
+/// The knots that a pass allows for each line. A small job gets more, so that it comes in one piece.
 const USUAL_KNOTS: u64 = 24;
 const MIN_KNOTS: u64 = 8;
-const SMALL_JOB_KNOTS: (u64, u64) = (1 << 16, 128);
+const MAX_KNOTS: u64 = 128;
+const SMALL_JOB_KNOTS: u64 = 1 << 16;
 const SEGMENT_SECONDS: f64 = 0.05;
 const PREVIEW_SECONDS: f64 = 0.005;
 
-/// How lines reach host memory from a card.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Transfer {
-    /// The copy engine writes page-locked memory while the next pass runs.
-    Pinned,
-    /// The driver copies through a buffer of its own into ordinary memory.
-    Pageable,
-    /// The packing kernel writes mapped host memory itself.
-    ZeroCopy,
-}
-
-/// What a caller may set besides the budget. None of it changes a line.
+/// What a caller may set about a plan. None of it changes a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Tuning {
+    /// The most memory that the plan may take.
     pub budget: Budget,
     /// Blocks for each multiprocessor in a grid.
     pub multiplicity: Option<u32>,
+    /// Staging buffers in the ring.
     pub staging_depth: u32,
+    /// Left out, it is the best that the device has.
     pub transfer: Option<Transfer>,
 }
 
@@ -78,56 +75,84 @@ pub enum Reason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Concession {
+    /// A pass allows for fewer knots on each line.
     ShorterPasses,
+    /// A grid has fewer blocks on each multiprocessor.
     LowerMultiplicity,
+    /// The ring is shorter, so less work overlaps.
     FewerStagingBuffers,
 }
 
 /// Buffers with one purpose, summed.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Allocation {
+    /// What they are for, such as `step log`.
     pub name: &'static str,
-    pub place: Place,
+    /// Where the first of them lies.
+    #[serde(rename = "place")]
+    pub space: MemorySpace,
+    /// Their total size.
     pub bytes: u64,
 }
 
+/// Every allocation that a job makes on one device, and the arithmetic that led to them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Plan {
+    /// The most that it was allowed.
     pub budget_bytes: u64,
+    /// The sum of its allocations.
     pub planned_bytes: u64,
     /// The part of `planned_bytes` that stays for the whole job.
     pub resident_bytes: u64,
+    /// How the charges' field is summed.
     pub method: Method,
+    /// The lines that this device is to trace.
     pub lines: u64,
+    /// Blocks for each multiprocessor in a grid.
     pub multiplicity: u32,
+    /// Lines in a block.
     pub block_size: u32,
     /// Multiplicity × multiprocessors × block size.
     pub grid_lines: u64,
     /// What one more line in a segment takes, over all passes in flight and staging buffers.
     pub bytes_per_line: u64,
+    /// The lines, counted in grids and rounded up.
     pub grids_needed: u64,
+    /// The grids that the budget holds at once.
     pub grids_that_fit: u64,
+    /// The parts into which the lines are split.
     pub segments: u64,
+    /// The lines in the largest of them.
     pub lines_per_segment: u64,
     /// The lines of the first pass, which take about a frame.
     pub preview_lines: u64,
+    /// What set the number of segments.
     pub reason: Reason,
+    /// What was given up to fit one grid.
     pub concessions: Vec<Concession>,
-    pub room: Room,
+    /// What the buffers of a pass are sized for.
+    #[serde(rename = "room")]
+    pub capacity: PassCapacity,
+    /// The buffers, summed by purpose.
     pub allocations: Vec<Allocation>,
     #[serde(skip)]
-    pub buffers: Vec<Sizing>,
+    pub(crate) buffers: Vec<Sizing>,
 }
 
+/// A job does not fit its budget, whatever is given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "a memory budget of {} is too small for this job, which needs at least {}MiB",
     bytesize::ByteSize(*budget_bytes),
-    least_bytes.div_ceil(1 << 20)
+    min_bytes.div_ceil(1 << 20)
 )]
 pub struct TooLittleMemory {
+    /// The budget that was refused.
     pub budget_bytes: u64,
-    pub least_bytes: u64,
+    /// The smallest budget that would do.
+    pub min_bytes: u64,
 }
 
 impl Plan {
@@ -137,9 +162,14 @@ impl Plan {
         edge(u128::from(index))..edge(u128::from(index) + 1)
     }
 
-    /// The bytes planned in one kind of memory.
-    pub fn bytes_in(&self, place: Place) -> u64 {
-        total(self.buffers.iter().filter(|sizing| sizing.place == place))
+    /// The bytes planned in one memory space.
+    pub fn bytes_in(&self, space: MemorySpace) -> u64 {
+        total(self.buffers.iter().filter(|sizing| sizing.space == space))
+    }
+
+    /// The size of each staging buffer.
+    pub fn staging_bytes(&self) -> u64 {
+        self.sizing(Buffer::Staging).map_or(0, |sizing| sizing.bytes)
     }
 
     /// How a buffer is sized, if this plan has it.
@@ -148,23 +178,24 @@ impl Plan {
     }
 }
 
-/// Plans `workload` on `device`, or names the least memory that would do.
-pub fn plan(device: &Device, workload: &Workload, tuning: Tuning) -> Result<Plan, TooLittleMemory> {
-    let mut draft = Draft::new(device, workload, tuning);
+/// Plans `workload` on `device`, which is a [`Device`], or names the least memory that would do.
+#[allow(private_bounds)]
+pub fn plan(device: &impl PlanTarget, workload: &Workload, tuning: Tuning) -> Result<Plan, TooLittleMemory> {
+    let mut draft = Draft::new(device.borrow(), device.model(), workload, tuning);
     let concessions = draft.fit_one_grid()?;
     let grids_needed = workload.lines.div_ceil(draft.grid_lines());
-    let grids_that_fit = draft.most_grids(|room| draft.bytes(room) <= draft.budget_bytes);
+    let grids_that_fit = draft.max_grids(|capacity| draft.bytes(capacity) <= draft.budget_bytes);
     let limits = [
         (grids_needed.max(1), Reason::Fits),
         (grids_that_fit, Reason::Memory),
-        (draft.prompt_grids(), Reason::Latency),
-        (draft.most_grids(|room| draft.pins_little(room)), Reason::PinnedCap),
+        (draft.latency_limit(), Reason::Latency),
+        (draft.max_grids(|capacity| draft.is_within_pinned_cap(capacity)), Reason::PinnedCap),
     ];
     let (grids, reason) = limits.into_iter().min_by_key(|limit| limit.0).unwrap_or(limits[0]);
     let segments = grids_needed.div_ceil(grids);
     let lines_per_segment = workload.lines.div_ceil(segments.max(1));
-    let room = draft.room(lines_per_segment);
-    let mut buffers = [draft.resident.clone(), draft.working(&room)].concat();
+    let capacity = draft.capacity(lines_per_segment);
+    let mut buffers = [draft.resident.clone(), draft.pass_buffers(&capacity)].concat();
     buffers.retain(|_| workload.lines > 0);
     Ok(Plan {
         budget_bytes: draft.budget_bytes,
@@ -173,9 +204,9 @@ pub fn plan(device: &Device, workload: &Workload, tuning: Tuning) -> Result<Plan
         method: draft.method,
         lines: workload.lines,
         multiplicity: draft.multiplicity as u32,
-        block_size: draft.kind.block as u32,
+        block_size: draft.model.block_size as u32,
         grid_lines: draft.grid_lines(),
-        bytes_per_line: draft.bytes_per_line(room),
+        bytes_per_line: draft.bytes_per_line(capacity),
         grids_needed,
         grids_that_fit,
         segments,
@@ -183,43 +214,17 @@ pub fn plan(device: &Device, workload: &Workload, tuning: Tuning) -> Result<Plan
         preview_lines: draft.preview_lines().min(lines_per_segment),
         reason,
         concessions,
-        room,
+        capacity,
         allocations: by_name(&buffers),
         buffers,
     })
 }
 
-/// What differs between a card and the CPU.
-struct Kind {
-    block: u64,
-    multiplicity: u64,
-    /// Larger segments stream no faster.
-    most_grids: u64,
-    most_preview_lines: u64,
-    /// For one multiprocessor or thread.
-    pairs_per_second: f64,
-}
-
-const CUDA: Kind = Kind {
-    block: BLOCK as u64,
-    multiplicity: BLOCKS_RESIDENT as u64,
-    most_grids: 1,
-    most_preview_lines: 1 << 15,
-    pairs_per_second: 12e9,
-};
-const CPU: Kind = Kind {
-    block: 16,
-    multiplicity: 64,
-    most_grids: 8,
-    most_preview_lines: 1 << 12,
-    pairs_per_second: 5e9,
-};
-
 /// A plan while its grid is being chosen.
 struct Draft<'a> {
     device: &'a Device,
     workload: &'a Workload,
-    kind: &'static Kind,
+    model: &'static BackendModel,
     method: Method,
     budget_bytes: u64,
     resident: Vec<Sizing>,
@@ -230,61 +235,59 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(device: &'a Device, workload: &'a Workload, tuning: Tuning) -> Self {
-        let cuda = device.is_cuda();
-        let (small_job_knots, most_knots) = SMALL_JOB_KNOTS;
+    fn new(device: &'a Device, model: &'static BackendModel, workload: &'a Workload, tuning: Tuning) -> Self {
         let mut draft = Self {
             device,
             workload,
-            kind: if cuda { &CUDA } else { &CPU },
-            method: workload.method(cuda),
+            model,
+            method: workload.method(&model.costs),
             budget_bytes: tuning.budget.bytes(device),
-            resident: buffer::resident(workload, cuda),
+            resident: (model.resident_buffers)(workload),
             multiplicity: 1,
-            knots_per_line: (small_job_knots / workload.lines.max(1))
-                .clamp(USUAL_KNOTS, most_knots),
+            knots_per_line: (SMALL_JOB_KNOTS / workload.lines.max(1))
+                .clamp(USUAL_KNOTS, MAX_KNOTS),
             staging_depth: tuning.staging_depth.clamp(1, MAX_STAGING_DEPTH).into(),
-            transfer: transfer(device, tuning.transfer),
+            transfer: (model.transfer)(device, tuning.transfer),
         };
-        let prompt = draft.lines_in(SEGMENT_SECONDS) / draft.grid_lines();
-        let prompt = if workload.sketch { u64::MAX } else { prompt };
-        let wanted = tuning.multiplicity.map_or(prompt.min(draft.kind.multiplicity), u64::from);
-        let most = (MAX_SEGMENT_LINES / draft.grid_lines()).min(MAX_MULTIPLICITY.into());
-        draft.multiplicity = wanted.min(most).max(1);
+        let timely = draft.lines_in(SEGMENT_SECONDS) / draft.grid_lines();
+        let timely = if workload.sketch { u64::MAX } else { timely };
+        let wanted = tuning.multiplicity.map_or(timely.min(draft.model.multiplicity), u64::from);
+        let limit = (MAX_SEGMENT_LINES / draft.grid_lines()).min(MAX_MULTIPLICITY.into());
+        draft.multiplicity = wanted.min(limit).max(1);
         draft
     }
 
     fn grid_lines(&self) -> u64 {
-        self.multiplicity * u64::from(self.device.multiprocessors.max(1)) * self.kind.block
+        self.multiplicity * u64::from(self.device.multiprocessors.max(1)) * self.model.block_size
     }
 
     /// About how many lines the device traces in this time.
     fn lines_in(&self, seconds: f64) -> u64 {
-        let rate = self.kind.pairs_per_second * f64::from(self.device.multiprocessors);
-        (seconds * rate / self.workload.pairs_per_line(self.device.is_cuda())) as u64
+        let rate = self.model.pairs_per_second * f64::from(self.device.multiprocessors);
+        (seconds * rate / self.workload.pairs_per_line(&self.model.costs)) as u64
     }
 
     fn preview_lines(&self) -> u64 {
         if self.workload.sketch {
             return self.workload.lines;
         }
-        self.lines_in(PREVIEW_SECONDS).clamp(32, self.kind.most_preview_lines)
+        self.lines_in(PREVIEW_SECONDS).clamp(32, self.model.max_preview_lines)
     }
 
-    fn prompt_grids(&self) -> u64 {
+    fn latency_limit(&self) -> u64 {
         let lines = self.lines_in(SEGMENT_SECONDS).min(MAX_SEGMENT_LINES);
-        (lines / self.grid_lines()).clamp(1, self.kind.most_grids)
+        (lines / self.grid_lines()).clamp(1, self.model.max_grids)
     }
 
-    fn room(&self, lines: u64) -> Room {
+    fn capacity(&self, lines: u64) -> PassCapacity {
         // A job in one pass has nothing to overlap.
         let one_pass = self.workload.lines <= lines.min(self.preview_lines());
         let resident_blocks = u64::from(self.device.multiprocessors * BLOCKS_RESIDENT);
         let staging_depth = if one_pass { 1 } else { self.staging_depth };
         // The preview is a pass of its own.
         let passes = self.workload.lines.div_ceil(lines.max(1)).saturating_add(1);
-        Room {
-            lines: lines.next_multiple_of(self.kind.block),
+        PassCapacity {
+            lines: lines.next_multiple_of(self.model.block_size),
             knots_per_line: self.knots_per_line,
             staging_depth,
             seed_depth: staging_depth.pow(2).min(MAX_SEED_DEPTH).min(passes),
@@ -293,22 +296,22 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn working(&self, room: &Room) -> Vec<Sizing> {
-        room.buffers(self.method, self.device.is_cuda())
+    fn pass_buffers(&self, capacity: &PassCapacity) -> Vec<Sizing> {
+        (self.model.pass_buffers)(capacity, self.method)
     }
 
-    fn bytes(&self, room: &Room) -> u64 {
-        total(self.resident.iter().chain(&self.working(room)))
+    fn bytes(&self, capacity: &PassCapacity) -> u64 {
+        total(self.resident.iter().chain(&self.pass_buffers(capacity)))
     }
 
-    fn pins_little(&self, room: &Room) -> bool {
-        let working = self.working(room);
-        total(working.iter().filter(|sizing| sizing.place == Place::Pinned)) <= MAX_PINNED_BYTES
+    fn is_within_pinned_cap(&self, capacity: &PassCapacity) -> bool {
+        let buffers = self.pass_buffers(capacity);
+        total(buffers.iter().filter(|sizing| sizing.space == MemorySpace::Pinned)) <= MAX_PINNED_BYTES
     }
 
-    /// The slope of a pass's size, taken where no buffer is at its floor.
-    fn bytes_per_line(&self, room: Room) -> u64 {
-        let bytes = |lines| total(&self.working(&Room { lines, ..room }));
+    /// The slope of a pass's size, taken where no buffer is at its minimum size.
+    fn bytes_per_line(&self, capacity: PassCapacity) -> u64 {
+        let bytes = |lines| total(&self.pass_buffers(&PassCapacity { lines, ..capacity }));
         (bytes(2 * MAX_SEGMENT_LINES) - bytes(MAX_SEGMENT_LINES)).div_ceil(MAX_SEGMENT_LINES)
     }
 
@@ -316,9 +319,9 @@ impl<'a> Draft<'a> {
     fn fit_one_grid(&mut self) -> Result<Vec<Concession>, TooLittleMemory> {
         let mut concessions = Vec::new();
         loop {
-            let room = self.room(self.grid_lines().min(self.workload.lines));
-            let least_bytes = self.bytes(&room);
-            let fits = least_bytes <= self.budget_bytes && self.pins_little(&room);
+            let capacity = self.capacity(self.grid_lines().min(self.workload.lines));
+            let min_bytes = self.bytes(&capacity);
+            let fits = min_bytes <= self.budget_bytes && self.is_within_pinned_cap(&capacity);
             if fits || self.workload.lines == 0 {
                 concessions.dedup();
                 return Ok(concessions);
@@ -333,33 +336,23 @@ impl<'a> Draft<'a> {
                 self.staging_depth -= 1;
                 Concession::FewerStagingBuffers
             } else {
-                return Err(TooLittleMemory { budget_bytes: self.budget_bytes, least_bytes });
+                return Err(TooLittleMemory { budget_bytes: self.budget_bytes, min_bytes });
             });
         }
     }
 
-    /// The most whole grids whose room is `allowed`. A job under one grid counts as one.
-    fn most_grids(&self, allowed: impl Fn(&Room) -> bool) -> u64 {
-        let (mut most, mut too_many) = (1, 1 << 32);
-        while too_many - most > 1 {
-            let grids = u64::midpoint(most, too_many);
-            if allowed(&self.room(grids * self.grid_lines())) {
-                most = grids;
+    /// The most whole grids whose capacity is `allowed`. A job under one grid counts as one.
+    fn max_grids(&self, allowed: impl Fn(&PassCapacity) -> bool) -> u64 {
+        let (mut fitting, mut too_many) = (1, 1 << 32);
+        while too_many - fitting > 1 {
+            let grids = u64::midpoint(fitting, too_many);
+            if allowed(&self.capacity(grids * self.grid_lines())) {
+                fitting = grids;
             } else {
                 too_many = grids;
             }
         }
-        most
-    }
-}
-
-fn transfer(device: &Device, wanted: Option<Transfer>) -> Transfer {
-    match wanted {
-        _ if !device.is_cuda() => Transfer::Pageable,
-        Some(Transfer::ZeroCopy) if !device.maps_host_memory => Transfer::Pinned,
-        Some(wanted) => wanted,
-        None if device.integrated && device.maps_host_memory => Transfer::ZeroCopy,
-        None => Transfer::Pinned,
+        fitting
     }
 }
 
@@ -374,7 +367,7 @@ fn by_name(buffers: &[Sizing]) -> Vec<Allocation> {
         match allocations.iter_mut().find(|allocation| allocation.name == name) {
             Some(allocation) => allocation.bytes += sizing.total(),
             None => {
-                allocations.push(Allocation { name, place: sizing.place, bytes: sizing.total() })
+                allocations.push(Allocation { name, space: sizing.space, bytes: sizing.total() })
             }
         }
     }

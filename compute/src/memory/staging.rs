@@ -1,4 +1,5 @@
-//! A ring of host buffers that carry batches out. When all are lent, tracing waits.
+//! The ring of staging buffers in which batches reach the caller. When all are in use, tracing
+//! waits, which is the back-pressure that bounds memory.
 
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -6,7 +7,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender};
 use kernels::trace::Tail;
 
-use super::plan::Room;
+use super::model::PassCapacity;
 use crate::lines::{Knot, Storage};
 use crate::cancel::Cancel;
 
@@ -16,52 +17,52 @@ const CANCEL_CHECK: Duration = Duration::from_millis(2);
 /// Host memory of any kind, aligned for knots.
 pub(crate) type HostMemory = Box<dyn DerefMut<Target = [u32]> + Send + Sync>;
 
-pub(crate) struct Ring {
+pub(crate) struct StagingRing {
     free: Receiver<HostMemory>,
-    home: Sender<HostMemory>,
+    recycler: Sender<HostMemory>,
     knots: usize,
     lines: usize,
 }
 
-impl Ring {
-    pub fn new(buffers: Vec<HostMemory>, room: &Room) -> Self {
-        let (home, free) = crossbeam_channel::bounded(buffers.len());
+impl StagingRing {
+    pub fn new(buffers: Vec<HostMemory>, capacity: &PassCapacity) -> Self {
+        let (recycler, free) = crossbeam_channel::bounded(buffers.len());
         for buffer in buffers {
-            home.send(buffer).expect("the ring holds its own receiver");
+            recycler.send(buffer).expect("the ring holds its own receiver");
         }
-        Self { free, home, knots: room.knots() as usize, lines: room.lines as usize }
+        Self { free, recycler, knots: capacity.knots() as usize, lines: capacity.lines as usize }
     }
 
     /// Waits for a free buffer, unless the run is cancelled first.
-    pub fn take(&self, cancel: &Cancel) -> Option<Staged> {
+    pub fn take(&self, cancel: &Cancel) -> Option<StagingBuffer> {
         while !cancel.is_cancelled() {
             if let Ok(memory) = self.free.recv_timeout(CANCEL_CHECK) {
-                return Some(self.lend(memory));
+                return Some(self.wrap(memory));
             }
         }
         None
     }
 
-    pub fn try_take(&self) -> Option<Staged> {
-        self.free.try_recv().ok().map(|memory| self.lend(memory))
+    pub fn try_take(&self) -> Option<StagingBuffer> {
+        self.free.try_recv().ok().map(|memory| self.wrap(memory))
     }
 
-    fn lend(&self, memory: HostMemory) -> Staged {
+    fn wrap(&self, memory: HostMemory) -> StagingBuffer {
         let knot_words = self.knots * size_of::<Knot>() / 4;
         let tail_words = self.lines * size_of::<Tail>() / 4;
-        Staged { memory: Some(memory), home: self.home.clone(), knot_words, tail_words }
+        StagingBuffer { memory: Some(memory), recycler: self.recycler.clone(), knot_words, tail_words }
     }
 }
 
-/// A lent buffer: room for tails, then for knots. It goes back to its ring when dropped.
-pub(crate) struct Staged {
+/// A buffer that is in use: space for tails, then for knots. It goes back to its ring when dropped.
+pub(crate) struct StagingBuffer {
     memory: Option<HostMemory>,
-    home: Sender<HostMemory>,
+    recycler: Sender<HostMemory>,
     knot_words: usize,
     tail_words: usize,
 }
 
-impl Staged {
+impl StagingBuffer {
     pub fn parts_mut(&mut self) -> (&mut [Knot], &mut [Tail]) {
         let (tail_words, knot_words) = (self.tail_words, self.knot_words);
         let (tails, knots) = self.words_mut().split_at_mut(tail_words);
@@ -69,7 +70,7 @@ impl Staged {
     }
 
     /// All of the tails and the first so many knots, for one copy to fill.
-    pub fn up_to(&mut self, knots: usize) -> &mut [u32] {
+    pub fn prefix_mut(&mut self, knots: usize) -> &mut [u32] {
         let words = self.tail_words + knots * size_of::<Knot>() / 4;
         &mut self.words_mut()[..words]
     }
@@ -83,7 +84,7 @@ impl Staged {
     }
 }
 
-impl Storage for Staged {
+impl Storage for StagingBuffer {
     fn knots(&self) -> &[Knot] {
         bytemuck::cast_slice(&self.words()[self.tail_words..][..self.knot_words])
     }
@@ -93,9 +94,9 @@ impl Storage for Staged {
     }
 }
 
-impl Drop for Staged {
+impl Drop for StagingBuffer {
     fn drop(&mut self) {
         // If a new plan has replaced the ring, the buffer is simply freed.
-        self.memory.take().map(|memory| self.home.try_send(memory));
+        self.memory.take().map(|memory| self.recycler.try_send(memory));
     }
 }

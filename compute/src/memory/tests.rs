@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::buffer::Buffer;
 use super::plan::*;
 use crate::device::{Device, DeviceId};
 use crate::workload::Workload;
@@ -54,17 +55,17 @@ proptest! {
         let tuning = |bytes| Tuning { multiplicity, staging_depth, transfer: Some(transfer), ..within(bytes) };
         let made = match plan(&device, &workload, tuning(budget)) {
             Ok(made) => made,
-            Err(TooLittleMemory { least_bytes, .. }) => {
-                prop_assert!(least_bytes > budget);
-                prop_assert!(plan(&device, &workload, tuning(least_bytes - 1)).is_err());
-                plan(&device, &workload, tuning(least_bytes)).unwrap()
+            Err(TooLittleMemory { min_bytes, .. }) => {
+                prop_assert!(min_bytes > budget);
+                prop_assert!(plan(&device, &workload, tuning(min_bytes - 1)).is_err());
+                plan(&device, &workload, tuning(min_bytes)).unwrap()
             }
         };
         prop_assert!(made.planned_bytes <= made.budget_bytes);
-        prop_assert!(made.bytes_in(Place::Pinned) <= MAX_PINNED_BYTES);
+        prop_assert!(made.bytes_in(MemorySpace::Pinned) <= MAX_PINNED_BYTES);
         prop_assert_eq!(made.allocations.iter().map(|part| part.bytes).sum::<u64>(), made.planned_bytes);
         prop_assert!(made.segments >= made.grids_needed.div_ceil(made.grids_that_fit));
-        prop_assert!(made.room.lines - made.lines_per_segment < made.block_size.into());
+        prop_assert!(made.capacity.lines - made.lines_per_segment < made.block_size.into());
 
         prop_assert_eq!((made.segment(0).start, made.segment(made.segments - 1).end), (0, lines));
         for index in (0..made.segments).step_by(made.segments.div_ceil(50) as usize) {
@@ -100,16 +101,16 @@ fn a_plan_says_why_it_splits() {
 fn passes_shorten_before_the_multiplicity_falls() {
     let plan =
         |bytes| plan(&device(true, 40, GIB), &Workload::new(8, 1 << 20), within(bytes)).unwrap();
-    let roomy = plan(GIB);
-    assert_eq!((roomy.grid_lines, roomy.concessions.len()), (4 * 40 * 128, 0));
-    assert_eq!(plan(roomy.planned_bytes * 3 / 4).concessions, [Concession::ShorterPasses]);
-    let tight = plan(roomy.planned_bytes / 4);
+    let ample = plan(GIB);
+    assert_eq!((ample.grid_lines, ample.concessions.len()), (4 * 40 * 128, 0));
+    assert_eq!(plan(ample.planned_bytes * 3 / 4).concessions, [Concession::ShorterPasses]);
+    let tight = plan(ample.planned_bytes / 4);
     assert_eq!(tight.concessions, [Concession::ShorterPasses, Concession::LowerMultiplicity]);
     assert_eq!(tight.reason, Reason::Memory);
 }
 
 #[test]
-fn an_absurd_job_is_refused_and_never_wraps_round() {
+fn an_absurd_job_is_refused_and_never_overflows() {
     for cuda in [false, true] {
         let workload = Workload::new(u64::MAX, u64::MAX);
         assert!(plan(&device(cuda, 40, GIB), &workload, within(1 << 62)).is_err());
@@ -117,9 +118,9 @@ fn an_absurd_job_is_refused_and_never_wraps_round() {
 }
 
 #[test]
-fn an_integrated_card_writes_host_memory_itself() {
+fn an_integrated_gpu_writes_host_memory_itself() {
     let device = Device { integrated: true, ..device(true, 8, GIB) };
     let made = plan(&device, &Workload::new(8, 1000), Tuning::default()).unwrap();
-    assert_eq!(made.room.transfer, Transfer::ZeroCopy);
-    assert_eq!(made.sizing(Buffer::Packed).unwrap().bytes, 8 * made.room.lines);
+    assert_eq!(made.capacity.transfer, Transfer::ZeroCopy);
+    assert_eq!(made.sizing(Buffer::Packed).unwrap().bytes, 8 * made.capacity.lines);
 }

@@ -2,106 +2,106 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::Serialize;
 
+use crate::backend::SegmentTiming;
 use crate::device::Device;
 use crate::field::Field;
 use crate::lines::Batch;
-use crate::memory::broker::Refusal;
-use crate::memory::plan::{Plan, TooLittleMemory};
-use crate::scene::{Frame, SceneError};
-use crate::seed::SeedingError;
+use crate::memory::plan::Plan;
+use crate::scene::Frame;
 use crate::workload::Workload;
 
+/// Something that happened in a run.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Event {
+    /// A stage begins. Its lines replace those of any stage before it.
     Started(Arc<Started>),
-    /// A worker is queueing for memory behind this many others.
+    /// A worker is queueing for memory.
     Waiting {
+        /// How many others are before it.
         ahead: usize,
     },
     /// A worker's plan has changed, or it has joined to take over from one that failed.
     Replanned {
+        /// Its index among the stage's workers.
         worker: usize,
+        /// Its device and its new plan.
         plan: Box<WorkerPlan>,
     },
-    /// One worker's batches come in seed order, and several workers' in any order.
+    /// Traced lines. One worker's batches come in seed order, and several workers' in any order.
     Batch(Batch),
     /// Follows each batch.
     Segment(SegmentTiming),
     /// Something that the user should be told.
     Notice(String),
+    /// The final stage has delivered its last line.
     Finished(Stats),
 }
 
+/// The stages of a run, in order. All but the last are previews, which only an
+/// [interactive](super::Runner::interactive) runner makes, and only where they come much sooner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The first few lines by direct sum, where the CPU is slow to build the far field.
+    Sketch,
+    /// Every line, with the bodies solved on a coarse grid.
+    CoarseGrid,
+    /// Every line at full accuracy.
+    Final,
+}
+
+/// What a stage is about to trace.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Started {
+    /// Which stage it is.
+    pub stage: Stage,
+    /// The field that the lines follow.
     pub field: Arc<Field>,
+    /// The coordinates of their knots.
     pub frame: Frame,
     /// The seeds that will be traced. Some may be dropped, as their heading says.
     pub seeds: Range<usize>,
+    /// The size of the job, even in a sketch, so that a picture's look can hold still.
     pub workload: Workload,
+    /// The devices that will share the work.
     pub workers: Vec<WorkerPlan>,
     /// What timings count from.
     pub began: Instant,
 }
 
-pub type WorkerPlan = (Device, Plan);
-
-/// One pass over a segment. A segment takes several if it opens with the preview, or if its lines
-/// outgrow their room.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SegmentTiming {
-    pub worker: usize,
-    /// Among that worker's segments.
-    pub segment: u64,
-    pub seeds: Range<usize>,
-    pub bytes: u64,
-    /// On a card these come from its own events. On the CPU the copy is the packing.
-    pub kernel: Range<Duration>,
-    pub copy: Range<Duration>,
+/// One worker's device and its memory plan.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct WorkerPlan {
+    /// As it stood when it was planned for.
+    pub device: Device,
+    /// What the worker allocates.
+    pub plan: Plan,
 }
 
+/// The totals of a finished run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Stats {
     /// `cuda`, `cpu`, or `cuda+cpu`.
     pub backend: &'static str,
+    /// The lines delivered.
     pub lines: u64,
+    /// Their knots.
     pub points: u64,
+    /// The segments that the workers took.
     pub segments: u64,
+    /// The batches delivered.
     pub passes: u64,
+    /// What the workers' plans add up to.
     pub planned_bytes: u64,
     /// What the workers allocated.
     pub peak_bytes: u64,
+    /// The time since the run began.
     pub seconds: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum RunError {
-    #[error(transparent)]
-    Scene(#[from] SceneError),
-    #[error(transparent)]
-    Seeding(#[from] SeedingError),
-    #[error(transparent)]
-    Memory(#[from] TooLittleMemory),
-    #[error(transparent)]
-    Refused(Refusal),
-    #[error("{count} {what} are more than the limit of {limit}")]
-    TooMany { what: &'static str, count: usize, limit: usize },
-    #[error("{0} must be a number above zero")]
-    NotPositive(&'static str),
-    #[error("the bounds are too wide for a scene of this size: the most is {limit:e}")]
-    BoundsTooWide { limit: f64 },
-    #[error("CUDA can't be used: {0}. The CPU backend needs no driver")]
-    NoCuda(String),
-    #[error(
-        "device {0} has too little memory free to start on; close what is using it, or use the CPU"
-    )]
-    CardFull(u32),
-    #[error("tracing failed: {0}")]
-    Failed(String),
-    #[error("cancelled")]
-    Cancelled,
 }

@@ -1,203 +1,129 @@
-//! Solves a request's bodies, on the right device and within its memory.
+//! Solves a scene's bodies, on the right device and within its memory.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::admission::Terms;
-use super::{Budget, Cancel, Event, Resources, RunError, Runner};
+use super::context::RunContext;
+use super::error::RunError;
+use super::event::Event;
+use super::pool::{WorkerPool, select_devices};
+use super::worker::Worker;
 use crate::device::{Device, DeviceId};
 use crate::field::Field;
-use crate::memory::broker::{Amount, Broker, Lease, Pool, Refusal};
-use crate::memory::plan::TooLittleMemory;
-use crate::poisson::{
-    self, Estimate, Footprint, Ladder, Problem, Quality, Response, SolveError, Workshop,
-};
-use crate::scene::{Model, Scene, SceneError};
+use crate::memory::broker::{Amount, Lease, Pool};
+use crate::memory::plan::{Budget, TooLittleMemory};
+use crate::poisson::{self, Estimate, Ladder, Problem, Quality, Response, SolveError, Workshop};
+use crate::scene::{Model, Scene};
 
-/// What is done with a coarse field before the fine one is ready.
-type Show<'a> = &'a dyn Fn(&mut Runner, Arc<Field>, &mut Errand<'_>) -> Result<(), RunError>;
-
-/// One request's means.
-pub(super) struct Errand<'a> {
-    pub resources: &'a Resources,
-    pub cancel: &'a Cancel,
-    pub on_event: &'a mut dyn FnMut(Event),
+#[derive(Default)]
+pub(super) struct Solver {
+    /// An interactive runner's latest field with bodies, which its next preview starts from. Any
+    /// other run depends on its request alone.
+    latest: Option<Arc<Field>>,
 }
 
-impl From<SolveError> for RunError {
-    fn from(error: SolveError) -> Self {
-        if error == SolveError::Cancelled {
-            Self::Cancelled
-        } else {
-            SceneError::from(error).into()
-        }
-    }
-}
-
-impl Runner {
-    /// As [`Field::new`], but any bodies are solved on the device and within the memory given.
+impl Solver {
+    /// The scene's field. If `wants_preview`, any bodies are solved on a coarse grid where that works.
     pub fn field(
         &mut self,
         scene: &Arc<Scene>,
-        resources: &Resources,
-        cancel: &Cancel,
-    ) -> Result<Arc<Field>, RunError> {
-        self.solve(scene, &mut Errand { resources, cancel, on_event: &mut |_| {} }, None)
-    }
-
-    /// The Maxwell matrix of a scene's conductors, among its dielectrics: entry (i, j) is the charge
-    /// on conductor i for each volt on conductor j, in farads, or in `2d` in farads a metre.
-    pub fn capacitance(
-        &mut self,
-        scene: &Scene,
-        resources: &Resources,
-        cancel: &Cancel,
-    ) -> Result<Vec<Vec<Estimate>>, RunError> {
-        scene.validate()?;
-        let earthed = poisson::earthed(scene);
-        let problem = Problem::new(&earthed, &|_| None)?;
-        let mut errand = Errand { resources, cancel, on_event: &mut |_| {} };
-        self.in_workshop(&problem, Quality::DEFAULT, &mut errand, |workshop| {
-            poisson::capacitance(&problem, Quality::DEFAULT, workshop)
-        })
-    }
-
-    /// The scene's field. `show` is handed a coarse one first, if there are bodies to solve.
-    pub(super) fn solve(
-        &mut self,
-        scene: &Arc<Scene>,
-        errand: &mut Errand<'_>,
-        show: Option<Show<'_>>,
+        wants_preview: bool,
+        pool: &mut WorkerPool,
+        context: &mut RunContext,
     ) -> Result<Arc<Field>, RunError> {
         let bare = Field::without_bodies(Arc::clone(scene))?;
         if scene.bodies.is_empty() {
-            self.solved = None;
+            self.latest = None;
             return Ok(Arc::new(bare));
         }
-        let earlier = self.solved.clone();
-        let known = earlier.as_ref().filter(|field| field.scene() == scene);
-        if let Some(field) =
-            known.filter(|field| field.response().is_some_and(|response| !response.is_preview()))
+        let latest = self.latest.as_ref().and_then(|field| field.response());
+        if let Some(field) = self.latest.as_ref().filter(|field| field.scene() == scene)
+            && !latest.is_some_and(Response::is_preview)
         {
             return Ok(Arc::clone(field));
         }
         let sources = |at| bare.sample(at);
         let problem = Problem::new(scene, &sources)?;
-        if let Some((show, sketch)) = show.zip(problem.preview_quality()) {
-            let start = earlier.as_ref().and_then(|field| field.response()).map(Response::coarsest);
-            match self.in_workshop(&problem, sketch, errand, |workshop| {
-                problem.solve(sketch, start, workshop)
-            }) {
-                Ok(response) => {
-                    let preview = self.remember(bare.with_response(Arc::new(response)));
-                    show(self, preview, errand)?;
-                    errand.cancel.rest()?;
-                }
-                // What so coarse a grid cannot do, a finer one still may.
-                Err(RunError::Scene(_)) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        drop(earlier);
-        // From here on nothing is carried over, so the window's numbers are the command line's.
-        let (rough, full) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
-        let coarse = Arc::new(self.in_workshop(&problem, rough, errand, |workshop| {
-            problem.solve(rough, None, workshop)
-        })?);
-        let fine = self.in_workshop(&problem, full, errand, |workshop| {
-            problem.refine(full, coarse, workshop)
-        })?;
-        Ok(self.remember(bare.with_response(Arc::new(fine))))
-    }
-
-    /// Only a stream of jobs carries anything over, so that any other run depends on its request alone.
-    fn remember(&mut self, field: Field) -> Arc<Field> {
-        let field = Arc::new(field);
-        self.solved = self.is_interactive.then(|| Arc::clone(&field));
-        field
-    }
-
-    fn in_workshop<T>(
-        &mut self,
-        problem: &Problem<'_>,
-        quality: Quality,
-        errand: &mut Errand<'_>,
-        work: impl FnOnce(Workshop<'_>) -> Result<T, SolveError>,
-    ) -> Result<T, RunError> {
-        let (footprint, cancel) = (problem.footprint(quality), errand.cancel);
-        let terms = Terms::new(errand.resources, self.is_interactive);
-        // One solve on the CPU takes about as long as starting CUDA, and a flat one much less.
-        let repays_a_card =
-            problem.scene.model != Model::TwoD && self.has_a_warm_card(errand.resources);
-        let id = errand.resources.chosen_devices(repays_a_card)[0];
-        let place = if errand.resources.named_devices().is_empty() {
-            self.idle_worker(id).or_else(|_| self.idle_worker(DeviceId::Cpu))
-        } else {
-            terms.when_cards_have_room(cancel, errand.on_event, |_| self.idle_worker(id))
-        }?;
-        let worker = &mut self.idle[place];
-        let device = worker.backend.describe()?;
-        // To wait while holding memory could leave two clients each waiting for the other's.
-        let _lease = lease(
-            &device,
-            [footprint, problem.footprint(Quality::DEFAULT)],
-            &terms,
-            errand,
-            || worker.release(),
-        )?;
-        let on_event = RefCell::new(&mut *errand.on_event);
-        // Leases are advisory, so a card may turn out to have no room.
-        let load = |ladder: &Ladder<'_>| {
-            worker.backend.multigrid(ladder).or_else(|error| {
-                on_event.borrow_mut()(Event::Notice(format!("Solving on the CPU, since {error}.")));
-                (Workshop::CPU.load)(ladder)
-            })
+        let preview = problem.preview_quality().filter(|_| wants_preview).map(|quality| {
+            let start = latest.map(Response::coarsest);
+            on_device(&problem, quality, pool, context, |on| problem.solve(quality, start, on))
+        });
+        let response = match preview {
+            // What so coarse a grid cannot do, a finer one still may.
+            None | Some(Err(RunError::Solve(_))) => solve_fully(&problem, pool, context)?,
+            Some(preview) => preview?,
         };
-        Ok(work(Workshop {
-            load: &load,
-            is_card: device.is_cuda(),
-            is_cancelled: &|| cancel.is_cancelled(),
-        })?)
+        let field = Arc::new(bare.with_response(Arc::new(response)));
+        self.latest = context.is_interactive.then(|| Arc::clone(&field));
+        Ok(field)
     }
+}
+
+/// It starts from nothing, so that the window's numbers are the command line's.
+fn solve_fully(problem: &Problem, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Response, RunError> {
+    let (coarse, fine) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
+    let first = on_device(problem, coarse, pool, context, |on| problem.solve(coarse, None, on))?;
+    on_device(problem, fine, pool, context, |on| problem.refine(fine, Arc::new(first), on))
+}
+
+pub(super) fn capacitance(scene: &Scene, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Vec<Vec<Estimate>>, RunError> {
+    scene.validate()?;
+    let (grounded, quality) = (poisson::earthed(scene), Quality::DEFAULT);
+    let problem = Problem::new(&grounded, &|_| None)?;
+    on_device(&problem, quality, pool, context, |on| poisson::capacitance(&problem, quality, on))
+}
+
+/// Selects a device, leases what a solve of this quality needs on it, and runs `solve` there.
+fn on_device<T>(
+    problem: &Problem,
+    quality: Quality,
+    pool: &mut WorkerPool,
+    context: &mut RunContext,
+    solve: impl FnOnce(Workshop) -> Result<T, SolveError>,
+) -> Result<T, RunError> {
+    // One solve on the CPU takes about as long as starting a GPU, and one in `2d` much less.
+    let is_worth_a_gpu = problem.scene.model != Model::TwoD && pool.has_warm_gpu(context);
+    let id = select_devices(context, is_worth_a_gpu)[0];
+    let position = match context.resources.requested_devices() {
+        [] => pool.open(id).or_else(|_| pool.open(DeviceId::Cpu))?,
+        _ => context.retry_while_gpu_is_full(|_| pool.open(id))?,
+    };
+    let device = pool.idle[position].backend.describe()?;
+    let _lease = lease(problem, quality, &device, &mut pool.idle[position], context)?;
+    let (cancel, context) = (context.cancel, RefCell::new(context));
+    // Leases are advisory, so a GPU may turn out to be full.
+    let load = |ladder: &Ladder<'_>| {
+        SOLVERLOAD.or_else(|error| {
+            context.borrow_mut().emit(Event::Notice(format!("Solving on the CPU, since {error}.")));
+            (Workshop::CPU.load)(ladder)
+        })
+    };
+    Ok(solve(Workshop { load: &load, is_card: device.is_gpu(), is_cancelled: &|| cancel.is_cancelled() })?)
 }
 
 /// The grid never depends on the budget, so a scene whose finest grid does not fit is refused at once.
 fn lease(
+    problem: &Problem,
+    quality: Quality,
     device: &Device,
-    [footprint, finest]: [Footprint; 2],
-    terms: &Terms,
-    errand: &mut Errand<'_>,
-    before_waiting: impl FnOnce(),
+    worker: &mut Worker,
+    context: &mut RunContext,
 ) -> Result<Lease, RunError> {
-    let least_bytes = finest.total(device.is_cuda());
-    let budget = if errand.resources.budget == Budget::Free {
-        Budget::ShareOfTotal(1.0)
-    } else {
-        errand.resources.budget
+    let min_bytes = problem.footprint(Quality::DEFAULT).total(device.is_gpu());
+    let budget_bytes = match context.resources.budget {
+        Budget::Free => device.total_bytes,
+        budget => budget.bytes(device),
     };
-    if least_bytes > budget.bytes(device) {
-        return Err(TooLittleMemory { budget_bytes: budget.bytes(device), least_bytes }.into());
+    if min_bytes > budget_bytes {
+        return Err(TooLittleMemory { budget_bytes, min_bytes }.into());
     }
-    let least_bytes = footprint.total(device.is_cuda());
-    let pools = [Pool::new(&device.uuid, device.total_bytes)];
-    let amount =
-        Amount::Bytes(if device.is_cuda() { footprint.multigrid } else { least_bytes }.max(1));
-    let mut place = None;
-    let leased = Broker::common().try_lease(&terms.client, &pools, amount).or_else(|_| {
-        before_waiting();
-        Broker::common().lease(&terms.client, &pools, amount, |ahead| {
-            if place.replace(ahead) != Some(ahead) {
-                (errand.on_event)(Event::Waiting { ahead });
-            }
-            if errand.cancel.is_cancelled() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
-    });
-    leased.map_err(|refusal| {
-        if refusal == Refusal::Cancelled { RunError::Cancelled } else { RunError::Refused(refusal) }
-    })
+    let footprint = problem.footprint(quality);
+    let bytes = if device.is_gpu() { footprint.multigrid } else { footprint.total(false) };
+    if let Some(lease) = context.try_lease(device, bytes) {
+        return Ok(lease);
+    }
+    worker.release();
+    let pool = Pool::new(&device.uuid, device.total_bytes);
+    Ok(context.lease(pool, Amount::Bytes(bytes), Duration::ZERO, || true)?)
 }

@@ -1,28 +1,30 @@
-//! Faults, injected by a card that is the CPU in disguise.
+//! Stages, stepping, and faults, which are injected by a mock GPU that is really the CPU.
 
 use glam::DVec3;
 
+use super::worker::Worker;
 use super::*;
-use crate::backend::cpu::Cpu;
-use crate::device::Device;
+use crate::backend::cpu::CpuBackend;
+use crate::backend::{BatchSink, PassQueue, SharedJob};
+use crate::device::{Device, DeviceError, DeviceId};
 use crate::lines::Knot;
 use crate::memory::plan::Plan;
-use crate::scene::{Charge, Model, Scene};
+use crate::scene::{BoundaryCondition, Charge, Conductor, Geometry, Model, Scene, Solid};
 use crate::seed::Seeding;
 
-const CARD: DeviceId = DeviceId::Cuda(9);
+const GPU: DeviceId = DeviceId::Cuda(9);
 
-struct FlakyCard {
-    cpu: Cpu,
+struct FlakyGpu {
+    cpu: CpuBackend,
     /// It fails with a pass in flight once it has delivered this many.
     good_passes: usize,
     /// Another program has taken all but this much.
     spare_bytes: u64,
 }
 
-impl crate::backend::Backend for FlakyCard {
+impl crate::backend::Backend for FlakyGpu {
     fn describe(&self) -> Result<Device, DeviceError> {
-        Ok(Device { name: "Flaky".into(), ..self.cpu.describe()? })
+        Ok(Device { id: GPU, name: "Flaky".into(), ..self.cpu.describe()? })
     }
 
     fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
@@ -37,60 +39,161 @@ impl crate::backend::Backend for FlakyCard {
         self.cpu.release();
     }
 
-    fn trace(&mut self, job: &Job, _: &Plan, feed: &mut Feed) -> Result<(), DeviceError> {
-        self.cpu.trace_passes(job, feed, self.good_passes)?;
-        feed.next_pass().map_or(Ok(()), |_| Err(DeviceError::Failed("it fell off the bus".into())))
+    fn load(&mut self, shared: &SharedJob) -> Result<bool, DeviceError> {
+        self.cpu.load(shared)
+    }
+
+    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result<(), DeviceError> {
+        let allowed = passes.allowance;
+        passes.allowance = allowed.min(self.good_passes);
+        let granted = passes.allowance;
+        self.cpu.trace(passes, sink)?;
+        self.good_passes -= granted - passes.allowance;
+        passes.allowance += allowed - granted;
+        passes.next_pass().map_or(Ok(()), |_| Err(DeviceError::Failed("it fell off the bus".into())))
     }
 }
 
+#[derive(Default)]
 struct Seen {
     lines: Vec<(usize, Vec<Knot>)>,
+    stages: Vec<Stage>,
     notices: String,
     stats: Stats,
 }
 
-fn run_with(devices: &[DeviceId], good_passes: usize, spare_bytes: u64) -> Seen {
-    let charges = [(-1.0, 2.0), (1.0, -1.0)].map(|(x, q)| Charge { at: DVec3::X * x, q });
-    let mut request = Request::new(Scene::new(Model::ThreeD, charges.into()));
-    request.seeds = Seeds::Automatic(Seeding::with_total(20_000));
-    request.resources =
-        Resources { devices: devices.into(), multiplicity: Some(1), ..Resources::default() };
-    let backend = Box::new(FlakyCard { cpu: Cpu::default(), good_passes, spare_bytes });
-    let mut runner = Runner { idle: vec![Worker::new(CARD, backend)], ..Runner::new() };
-    let (mut lines, mut notices) = (Vec::new(), String::new());
-    let keep = |event| match event {
-        Event::Batch(batch) => {
-            lines.extend(batch.lines().map(|line| (line.index, line.knots.to_vec())))
+impl Seen {
+    fn record(&mut self, event: Event) {
+        match event {
+            Event::Started(started) => {
+                self.stages.push(started.stage);
+                self.lines.clear();
+            }
+            Event::Batch(batch) => {
+                self.lines.extend(batch.lines().map(|line| (line.index, line.knots.to_vec())))
+            }
+            Event::Notice(notice) => self.notices += &notice,
+            Event::Finished(stats) => {
+                assert!(stats.lines > 0 && stats.lines == self.lines.len() as u64);
+                self.lines.sort_by_key(|line| line.0);
+                self.stats = stats;
+            }
+            _ => {}
         }
-        Event::Notice(notice) => notices += &notice,
-        _ => {}
-    };
-    let stats = runner.run(&request, &Cancel::new(), keep).unwrap();
-    lines.sort_by_key(|line| line.0);
-    Seen { lines, notices, stats }
+    }
+
+    fn running(runner: &mut Runner, request: &Request) -> Self {
+        let mut seen = Self::default();
+        assert_eq!(runner.run(request, &Cancel::new(), |event| seen.record(event)).unwrap(), seen.stats);
+        seen
+    }
+
+    /// Every event is kept until the end, as a caller with one thread may do.
+    fn stepping(runner: &mut Runner, request: &Request) -> Self {
+        let (mut run, mut events) = (Run::new(request, &Cancel::new()), Vec::new());
+        while runner.step(&mut run, |event| events.push(event)).unwrap().is_none() {}
+        let mut seen = Self::default();
+        events.into_iter().for_each(|event| seen.record(event));
+        assert_eq!(runner.step(&mut run, |_| panic!("it had ended")), Ok(Some(seen.stats.clone())));
+        seen
+    }
+}
+
+fn request(scene: Scene, lines: usize, devices: &[DeviceId]) -> Request {
+    let mut request = Request::new(scene);
+    request.seeds = Seeds::Automatic(Seeding::with_total(lines));
+    request.resources = Resources { devices: devices.into(), multiplicity: Some(1), ..Resources::default() };
+    request
+}
+
+fn two_charges(model: Model) -> Scene {
+    Scene::new(model, [(-1.0, 2.0), (1.0, -1.0)].map(|(x, q)| Charge { at: DVec3::X * x, q }).into())
+}
+
+fn flaky_runner(good_passes: usize, spare_bytes: u64) -> Runner {
+    let mut runner = Runner::new();
+    let backend = Box::new(FlakyGpu { cpu: CpuBackend::default(), good_passes, spare_bytes });
+    runner.pool.idle.push(Worker::new(GPU, backend));
+    runner
+}
+
+fn run_with(devices: &[DeviceId], good_passes: usize, spare_bytes: u64) -> Seen {
+    let request = request(two_charges(Model::ThreeD), 20_000, devices);
+    Seen::running(&mut flaky_runner(good_passes, spare_bytes), &request)
 }
 
 #[test]
-fn a_failed_card_loses_no_line_and_doubles_none() {
+fn a_stepped_run_gives_the_lines_of_a_whole_one() {
+    let whole = run_with(&[DeviceId::Cpu], 0, 0);
+    let step_on = |devices| {
+        Seen::stepping(&mut flaky_runner(2, u64::MAX), &request(two_charges(Model::ThreeD), 20_000, devices))
+    };
+    let stepped = step_on(&[DeviceId::Cpu]);
+    assert!(stepped.lines == whole.lines && stepped.stats.passes > 8);
+    assert_eq!(Stats { seconds: whole.stats.seconds, ..stepped.stats }, whole.stats);
+    assert!(step_on(&[DeviceId::Cpu, DeviceId::Cpu]).lines == whole.lines);
+    let failed_over = step_on(&[GPU]);
+    assert!(failed_over.lines == whole.lines && failed_over.notices.ends_with("go to the CPU."));
+}
+
+#[test]
+fn a_step_is_one_pass_and_notices_a_cancel() {
+    let (request, cancel) = (request(two_charges(Model::ThreeD), 20_000, &[DeviceId::Cpu]), Cancel::new());
+    let (mut runner, mut run) = (Runner::new(), Run::new(&request, &cancel));
+    for expected in [0, 1, 1] {
+        let mut batches = 0;
+        let count = |event| batches += usize::from(matches!(event, Event::Batch(_)));
+        assert_eq!((runner.step(&mut run, count), batches), (Ok(None), expected));
+    }
+    cancel.cancel();
+    assert_eq!([(); 2].map(|()| runner.step(&mut run, drop)), [(); 2].map(|()| Err(RunError::Cancelled)));
+}
+
+#[test]
+fn only_an_interactive_run_has_previews_and_they_change_no_line() {
+    let mut with_body = two_charges(Model::TwoD);
+    let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::Y * 2.0);
+    with_body.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Fixed(0.0) });
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut point = || DVec3::from_array([(); 3].map(|()| random.f64()));
+    let charges = (0..8000).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect();
+    let cases = [
+        (two_charges(Model::Slice), 40, &[Stage::Final][..]),
+        (with_body, 40, &[Stage::CoarseGrid, Stage::Final]),
+        (Scene::new(Model::ThreeD, charges), 4000, &[Stage::Sketch, Stage::Final]),
+    ];
+    // What a sketch can afford depends on the number of threads.
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for (scene, lines, stages) in cases {
+        let request = request(scene, lines, &[DeviceId::Cpu]);
+        let plain = Seen::running(&mut Runner::new(), &request);
+        let interactive = one_thread.install(|| Seen::stepping(&mut Runner::interactive(), &request));
+        assert_eq!((&plain.stages[..], &interactive.stages[..]), (&[Stage::Final][..], stages));
+        assert!(interactive.lines == plain.lines);
+    }
+}
+
+#[test]
+fn a_failed_gpu_loses_no_line_and_doubles_none() {
     let healthy = run_with(&[DeviceId::Cpu], 0, 0);
     for good_passes in [0, 1, 3] {
-        let alone = run_with(&[CARD], good_passes, u64::MAX);
+        let alone = run_with(&[GPU], good_passes, u64::MAX);
         assert!(alone.lines == healthy.lines);
         assert_eq!(alone.notices, "Flaky failed: it fell off the bus. Its lines go to the CPU.");
-        assert!(run_with(&[CARD, DeviceId::Cpu], good_passes, u64::MAX).lines == healthy.lines);
+        assert!(run_with(&[GPU, DeviceId::Cpu], good_passes, u64::MAX).lines == healthy.lines);
     }
 }
 
 #[test]
 fn memory_that_another_program_took_means_a_smaller_plan() {
-    let healthy = run_with(&[CARD], usize::MAX, u64::MAX);
+    let healthy = run_with(&[GPU], usize::MAX, u64::MAX);
     let spare = healthy.stats.planned_bytes * 2 / 3;
-    let squeezed = run_with(&[CARD], usize::MAX, spare);
-    assert!(squeezed.lines == healthy.lines);
-    assert!(squeezed.stats.peak_bytes <= spare);
-    assert_eq!(squeezed.notices, "Flaky: its memory ran out; going on with a smaller plan");
+    let smaller = run_with(&[GPU], usize::MAX, spare);
+    assert!(smaller.lines == healthy.lines);
+    assert!(smaller.stats.peak_bytes <= spare);
+    assert_eq!(smaller.notices, "Flaky: its memory ran out; going on with a smaller plan");
 
-    let starved = run_with(&[CARD], usize::MAX, 0);
+    let starved = run_with(&[GPU], usize::MAX, 0);
     assert!(starved.lines == healthy.lines);
     assert!(starved.notices.ends_with("Its lines go to the CPU."));
 }

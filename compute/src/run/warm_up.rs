@@ -1,10 +1,10 @@
-//! Starts CUDA behind a stream of jobs, which the CPU serves until then.
+//! Starts the first GPU in the background, while the CPU serves a stream of jobs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
-use crate::backend::cuda;
+use crate::backend;
 
 #[derive(Default)]
 pub(super) struct WarmUp {
@@ -13,11 +13,11 @@ pub(super) struct WarmUp {
 }
 
 impl WarmUp {
-    /// Whether the first card would take a job at once. Asking sets about making it so.
+    /// Whether the first GPU would take a job at once. The first call starts it.
     pub fn is_done(&self) -> bool {
         self.thread.get_or_init(|| {
             let is_done = Arc::clone(&self.is_done);
-            thread::spawn(move || is_done.store(cuda::load_kernels(0).is_ok(), Ordering::Relaxed))
+            thread::spawn(move || is_done.store(backend::preload_gpu(), Ordering::Relaxed))
         });
         self.is_done.load(Ordering::Relaxed)
     }

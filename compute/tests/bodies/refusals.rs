@@ -84,5 +84,5 @@ fn a_budget_that_is_too_small_names_one_that_will_do() {
         )
     };
     let Err(RunError::Memory(refusal)) = within(1 << 10) else { panic!("a kilobyte was enough") };
-    within(refusal.least_bytes).unwrap();
+    within(refusal.min_bytes).unwrap();
 }

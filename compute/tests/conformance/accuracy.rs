@@ -145,7 +145,7 @@ fn check(mut job: Request, method: Method, traced: usize) {
     let Seeds::Given { points, .. } = &job.seeds else { unreachable!() };
     job.shard = fluxline_compute::run::Shard::new(1, (points.len() / traced) as u32);
     let result = trace(&job);
-    assert_eq!(result.started.workers[0].1.method, method);
+    assert_eq!(result.started.workers[0].plan.method, method);
     assert_matches(&job, &result.lines);
 }
 
@@ -184,7 +184,7 @@ pub fn the_far_field_copes_with_piled_up_charges(backend: Backend) {
     Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([pile; 400]);
     job.shard = fluxline_compute::run::Shard::new(1, 100);
     let result = trace(&job);
-    assert_eq!(result.started.workers[0].1.method, Method::FarField);
+    assert_eq!(result.started.workers[0].plan.method, Method::FarField);
     assert!(result.lines.iter().any(|line| line.sink == End::Charge(4000)));
     assert_matches(&job, &result.lines);
 }

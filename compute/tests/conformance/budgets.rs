@@ -17,7 +17,7 @@ fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
         job.resources.multiplicity = Some(1);
         job
     };
-    let grid = Runner::new().plan(&job(1)).unwrap().workers[0].1.grid_lines;
+    let grid = Runner::new().plan(&job(1)).unwrap().workers[0].plan.grid_lines;
     job((5 * grid as usize).max(2000) + 37)
 }
 
@@ -25,7 +25,7 @@ fn least_memory(job: &Request) -> u64 {
     let mut job = job.clone();
     job.resources.budget = Budget::Bytes(1);
     match Runner::new().plan(&job) {
-        Err(RunError::Memory(refusal)) => refusal.least_bytes,
+        Err(RunError::Memory(refusal)) => refusal.min_bytes,
         other => panic!("one byte was not refused: {other:?}"),
     }
 }
@@ -37,7 +37,7 @@ pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
         for budget in [least, least.midpoint(roomy.stats.planned_bytes)] {
             job.resources.budget = Budget::Bytes(budget);
             let tight = trace(&job);
-            let plan = &tight.started.workers[0].1;
+            let plan = &tight.started.workers[0].plan;
             assert!(tight.stats.peak_bytes <= budget);
             assert_eq!(tight.stats.segments, plan.segments);
             assert!(budget > least || plan.concessions.contains(&Concession::FewerStagingBuffers));

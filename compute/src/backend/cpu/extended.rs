@@ -33,14 +33,14 @@ impl Stepper<'_> {
     }
 
     /// The field of the sources' images in a ground plane. It comes before the sum at the points
-    /// themselves, whose nearest charges the summer remembers.
+    /// themselves, whose nearest charges the evaluator remembers.
     #[inline(always)]
     pub(super) fn images<S: Simd>(&mut self, at: &Vectors<S>, live: u64) -> Option<Vectors<S>> {
         let ((point, up), frame) = (self.job.field.response()?.mirror()?, self.job.charges.frame);
         let (height, up) = (((point - frame.centre).dot(up) / frame.scale) as f32, up.as_vec3());
         let normal = Vectors::splat(at.x.simd, up.into());
         let mirrored = normal.mul_add((at.dot(normal) - height) * -2.0, *at);
-        let mut field = self.summer.sum::<S, FIELD_ALONE>(&mirrored).field;
+        let mut field = self.evaluator.sum::<S, FIELD_ALONE>(&mirrored).field;
         for lane in lanes_of(live) {
             let whole = field.lane(lane) + self.of_shapes(mirrored.lane(lane));
             field.set_lane(lane, -whole.reflect(up));

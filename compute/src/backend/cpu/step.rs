@@ -6,7 +6,7 @@ use kernels::trace::*;
 use super::heads::Heads;
 use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
 use crate::laws::direct_sum_f32::{FIELD_ALONE, NO_SLOT, Sum, WITH_NEAREST};
-use crate::point_sum::Summer;
+use crate::point_sum::Evaluator;
 use crate::job::Job;
 use crate::lines::Knot;
 
@@ -27,9 +27,9 @@ pub struct Moves {
 }
 
 pub struct Stepper<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a Job,
     pub ids: &'a [u32],
-    pub summer: Summer<'a>,
+    pub evaluator: Evaluator<'a>,
     /// Valid for the lanes that the last call ended.
     pub endings: [Ending; LANES],
 }
@@ -60,7 +60,7 @@ impl Stepper<'_> {
             let slope = weighted(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
             let (at, residual) = heads.reach(slope);
             let images = self.images(&at, live);
-            let field = self.summer.sum::<S, FIELD_ALONE>(&at).field;
+            let field = self.evaluator.sum::<S, FIELD_ALONE>(&at).field;
             let field = self.whole_field(field, images, &at, live);
             let direction = field * (heads.sign / field.length());
             slopes[stage] = heads.unrounded(direction, residual, STAGE_TIMES[stage]);
@@ -131,7 +131,7 @@ impl Stepper<'_> {
     #[inline(always)]
     fn arrive<S: Simd>(&mut self, mut heads: Heads<S>, live: u64) -> Arrival<S> {
         let images = self.images(&heads.at, live);
-        let sum = self.summer.sum::<S, WITH_NEAREST>(&heads.at);
+        let sum = self.evaluator.sum::<S, WITH_NEAREST>(&heads.at);
         let field = self.whole_field(sum.field, images, &heads.at, live);
         let strength = field.length();
         heads.direction = field * (heads.sign / strength);
@@ -217,7 +217,7 @@ impl Stepper<'_> {
     #[inline(always)]
     fn charge_id<S: Simd>(&self, sum: &Sum<S>, lane: usize) -> i32 {
         debug_assert_ne!(sum.slot[lane], NO_SLOT);
-        self.ids[self.summer.source_index(lane, sum.slot[lane])] as i32
+        self.ids[self.evaluator.source_index(lane, sum.slot[lane])] as i32
     }
 
     /// Runs `lanes` to their sinks' capture spheres. Close to a charge a line leaves the straight way by

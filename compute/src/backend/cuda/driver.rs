@@ -1,4 +1,4 @@
-//! The few driver calls that the backend needs, each with its ownership and its errors settled.
+//! The few driver calls that the backend needs, wrapped in types that own what they allocate.
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
@@ -31,31 +31,31 @@ impl From<DriverError> for DeviceError {
 
 /// A device's context and its loaded kernels. They take some tenths of a second to make, so each
 /// process makes them once and keeps them.
-pub(crate) struct Card {
+pub(crate) struct CudaDevice {
     context: Arc<CudaContext>,
     device: Device,
     pub capability: (i32, i32),
     /// Whether it launches grids whose blocks wait for each other.
-    pub can_cooperate: bool,
+    pub has_cooperative_launch: bool,
     /// By the address of their PTX.
     modules: Mutex<HashMap<usize, Arc<CudaModule>>>,
 }
 
-impl Card {
+impl CudaDevice {
     pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
-        static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
-        let mut cards = CARDS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(card) = cards.iter().find(|card| card.device.id == DeviceId::Cuda(ordinal)) {
-            return Ok(Arc::clone(card));
+        static OPEN: Mutex<Vec<Arc<CudaDevice>>> = Mutex::new(Vec::new());
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = open.iter().find(|gpu| gpu.device.id == DeviceId::Cuda(ordinal)) {
+            return Ok(Arc::clone(gpu));
         }
         let unusable = |fault| match fault {
-            DeviceError::OutOfMemory => DeviceError::NoRoomToStart(ordinal),
+            DeviceError::OutOfMemory => DeviceError::GpuFull(ordinal),
             _ => DeviceError::Unavailable(format!("device {ordinal} didn't start: {fault}")),
         };
         check_capability(ordinal)?;
-        let card = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
-        cards.push(Arc::clone(&card));
-        Ok(card)
+        let gpu = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
+        open.push(Arc::clone(&gpu));
+        Ok(gpu)
     }
 
     fn new(ordinal: u32, device: Device) -> Result<Self, DeviceError> {
@@ -63,9 +63,9 @@ impl Card {
         // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
         unsafe { context.disable_event_tracking() };
         let capability = context.compute_capability()?;
-        let can_cooperate =
+        let has_cooperative_launch =
             context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0;
-        Ok(Self { context, device, capability, can_cooperate, modules: Mutex::default() })
+        Ok(Self { context, device, capability, has_cooperative_launch, modules: Mutex::default() })
     }
 
     pub fn maps_host_memory(&self) -> bool {
@@ -109,12 +109,12 @@ impl Card {
         Ok(DeviceMemory { context: Arc::clone(&self.context), address, bytes })
     }
 
-    /// Page-locked host memory, which kernels may also address. What the host hardly reads can
-    /// bypass its caches, so that an upload needn't wait for them.
-    pub fn pin(&self, bytes: usize, is_uncached: bool) -> Result<PinnedMemory, DeviceError> {
+    /// Page-locked host memory, which kernels may also address. Write-combined memory bypasses the
+    /// host's caches, which speeds uploads and slows the host's reads.
+    pub fn allocate_pinned(&self, bytes: usize, is_write_combined: bool) -> Result<PinnedMemory, DeviceError> {
         self.context.bind_to_thread()?;
         let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
-        let flags = flags | if is_uncached { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
+        let flags = flags | if is_write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
         // SAFETY: the context is current.
         let memory = unsafe { result::malloc_host(bytes, flags) }.ok().and_then(NonNull::new);
         let start = memory.ok_or(DeviceError::PinningFailed)?.cast();
@@ -195,19 +195,19 @@ impl Drop for PinnedMemory {
     }
 }
 
-/// Work that runs in order on the card, and apart from other streams.
+/// Work that runs in order on the GPU, and apart from other streams.
 pub(crate) struct Stream(Arc<CudaStream>);
 
 /// Blocks in a launch, and threads in each.
 #[derive(Clone, Copy)]
-pub(crate) struct Grid {
+pub(crate) struct LaunchConfig {
     pub blocks: u32,
     pub threads: u32,
     /// Whether all blocks must be resident at once, because they wait for each other.
     pub cooperative: bool,
 }
 
-impl Grid {
+impl LaunchConfig {
     pub fn new(blocks: u32, threads: u32) -> Self {
         Self { blocks, threads, cooperative: false }
     }
@@ -231,7 +231,7 @@ impl Stream {
     pub unsafe fn launch<A: Pod>(
         &self,
         kernel: &Kernel,
-        grid: Grid,
+        grid: LaunchConfig,
         mut arguments: A,
     ) -> Result<(), DeviceError> {
         let launch = if grid.cooperative {
@@ -264,13 +264,13 @@ impl Stream {
     /// Copies, and waits for the stream.
     pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
-        unsafe { self.start_upload(to, from) }.and(self.wait())
+        unsafe { self.start_upload(to, from) }.and(self.synchronize())
     }
 
     /// Copies, and waits for the stream.
     pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
-        unsafe { self.start_download(to, from) }.and(self.wait())
+        unsafe { self.start_download(to, from) }.and(self.synchronize())
     }
 
     pub fn zero(&self, memory: &DeviceMemory) -> Result<(), DeviceError> {
@@ -278,30 +278,30 @@ impl Stream {
         Ok(unsafe { result::memset_d8_async(memory.address, 0, memory.bytes, self.raw()?) }?)
     }
 
-    pub fn wait(&self) -> Result<(), DeviceError> {
+    pub fn synchronize(&self) -> Result<(), DeviceError> {
         Ok(self.0.synchronize()?)
     }
 
-    /// Holds later work back until another stream has reached a mark.
-    pub fn follow(&self, mark: &Mark) -> Result<(), DeviceError> {
-        Ok(self.0.wait(&mark.0)?)
+    /// Holds later work back until another stream has reached a event.
+    pub fn wait_for(&self, event: &Event) -> Result<(), DeviceError> {
+        Ok(self.0.wait(&event.0)?)
     }
 
-    /// A timed mark after the work queued so far.
-    pub fn mark(&self) -> Result<Mark, DeviceError> {
-        Ok(Mark(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
+    /// Records an event after the work queued so far.
+    pub fn record_event(&self) -> Result<Event, DeviceError> {
+        Ok(Event(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
     }
 }
 
-pub(crate) struct Mark(CudaEvent);
+pub(crate) struct Event(CudaEvent);
 
-impl Mark {
-    pub fn is_reached(&self) -> Result<bool, DeviceError> {
+impl Event {
+    pub fn is_complete(&self) -> Result<bool, DeviceError> {
         Ok(self.0.try_is_complete()?)
     }
 
-    /// Waits for both marks, and gives the card's own time between them.
-    pub fn since(&self, earlier: &Self) -> Result<std::time::Duration, DeviceError> {
+    /// Waits for both events, and gives the GPU's own time between them.
+    pub fn elapsed_since(&self, earlier: &Self) -> Result<std::time::Duration, DeviceError> {
         Ok(std::time::Duration::from_secs_f32(earlier.0.elapsed_ms(&self.0)?.max(0.0) / 1e3))
     }
 }

@@ -1,4 +1,4 @@
-//! Launches the tiled Jacobi kernel, and relaxes a uniform grid with it. The grid stays on the card
+//! Launches the tiled Jacobi kernel, and relaxes a uniform grid with it. The grid stays on the GPU
 //! from the first sweep to the last.
 
 use std::marker::PhantomData;
@@ -9,7 +9,7 @@ use kernels::poisson::{
 };
 use kernels::ptx::POISSON;
 
-use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use crate::device::DeviceError;
 use crate::poisson::{Outcome, Real, Size, Sweeper, Uniform};
 
@@ -25,9 +25,9 @@ pub(super) struct JacobiKernel {
 }
 
 impl JacobiKernel {
-    pub fn new(card: &Card, dimensions: usize, form: &str, halo: u32) -> Result<Self, DeviceError> {
-        let kernel = card.kernel(POISSON, &format!("jacobi_{dimensions}d_{form}"))?;
-        Ok(Self { kernel, dimensions, halo, multiprocessors: card.multiprocessors() })
+    pub fn new(gpu: &CudaDevice, dimensions: usize, form: &str, halo: u32) -> Result<Self, DeviceError> {
+        let kernel = gpu.kernel(POISSON, &format!("jacobi_{dimensions}d_{form}"))?;
+        Ok(Self { kernel, dimensions, halo, multiprocessors: gpu.multiprocessors() })
     }
 
     /// It chooses the tiles' depth itself.
@@ -40,10 +40,10 @@ impl JacobiKernel {
             let tiles = covering(columns, DEEP_TILE_WIDTH) * covering(rows, DEEP_TILE_HEIGHT);
             (DEEP_TILE_WIDTH * DEEP_TILE_HEIGHT, tiles, layers)
         };
-        // Deep tiles waste less on the halo at their ends, and shallow ones fill the card.
+        // Deep tiles waste less on the halo at their ends, and shallow ones fill the GPU.
         let at_once = self.multiprocessors * RESIDENT / threads;
         let depth = slices.div_ceil((at_once / tiles).max(1)).clamp(2, 16 * self.halo);
-        let grid = Grid::new(tiles * slices.div_ceil(depth), threads);
+        let grid = LaunchConfig::new(tiles * slices.div_ceil(depth), threads);
         // SAFETY: every form takes `Sweeps`, which points to no host memory.
         unsafe { stream.launch(&self.kernel, grid, Sweeps { depth, ..sweeps }) }
     }
@@ -56,17 +56,17 @@ pub(super) fn level_of(size: Size) -> Level {
 }
 
 pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &Uniform<T>) -> Outcome<Box<dyn Sweeper<T>>> {
-    let card = Card::open(ordinal)?;
-    let stream = card.stream()?;
+    let gpu = CudaDevice::open(ordinal)?;
+    let stream = gpu.stream()?;
     let uploaded = |array: &[T]| {
-        let memory = card.allocate(size_of_val(array))?;
+        let memory = gpu.allocate(size_of_val(array))?;
         stream.upload(memory.ptr(), array).map(|()| memory)
     };
     let dimensions = grid.size.dimensions();
     let at_once = if dimensions == 2 { FLAT_SWEEPS } else { DEEP_SWEEPS };
     Ok(Box::new(CardSweeper {
-        kernel: JacobiKernel::new(&card, dimensions, std::any::type_name::<T>(), at_once)?,
-        buffers: [uploaded(grid.start())?, card.allocate(size_of_val(grid.start()))?],
+        kernel: JacobiKernel::new(&gpu, dimensions, std::any::type_name::<T>(), at_once)?,
+        buffers: [uploaded(grid.start())?, gpu.allocate(size_of_val(grid.start()))?],
         sources: uploaded(&grid.sources)?,
         size: grid.size,
         stream,
@@ -99,7 +99,7 @@ impl<T: Real> Sweeper<T> for CardSweeper<T> {
             self.kernel.launch(&self.stream, sweeps)?;
             self.buffers.swap(0, 1);
         }
-        Ok(self.stream.wait()?)
+        Ok(self.stream.synchronize()?)
     }
 
     fn read(&mut self) -> Outcome<Vec<T>> {

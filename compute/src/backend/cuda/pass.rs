@@ -1,4 +1,4 @@
-//! One pass's buffers and launches: trace, pack, and whole lines down.
+//! One pass's buffers and launches: trace, pack into whole lines, and download.
 
 use bytemuck::Zeroable;
 use kernels::ptx;
@@ -6,22 +6,25 @@ use kernels::trace::{
     BLOCK, BLOCKS_RESIDENT, LOG_RUN, PACK_BLOCK, Pass, Progress, TEAM_SLICE, TEAM_SLICES, Tail,
 };
 
-use super::driver::{Card, DeviceMemory, Grid, Kernel, Mark, Stream};
+use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Event, Stream};
 use super::seeds::SeedBuffer;
 use super::sort::Sorter;
-use super::{Allocator, Resident, ptr_or_null};
+use super::allocator::{Allocator, ptr_or_null};
+use super::model::{LogSlot, counters};
+use super::resident::Resident;
 use crate::device::DeviceError;
 use crate::job::Job;
-use crate::memory::plan::{Buffer, LOG_SLOT_BYTES, Plan, Transfer};
-use crate::memory::staging::Staged;
+use crate::memory::buffer::Buffer;
+use crate::memory::plan::{Plan, Transfer};
+use crate::memory::staging::StagingBuffer;
 use crate::workload::Method;
 
 /// Enough blocks for each multiprocessor to hide the packing kernel's scattered accesses.
 const PACK_BLOCKS_RESIDENT: u32 = 8;
 
-/// The module of tracing kernels that suits a card and a scene.
-pub(super) fn tracer(card: &Card, is_extended: bool) -> &'static str {
-    match card.capability {
+/// The module of tracing kernels that suits a GPU and a scene.
+pub(super) fn trace_module(gpu: &CudaDevice, is_extended: bool) -> &'static str {
+    match gpu.capability {
         _ if is_extended => ptx::TRACE_EXTENDED,
         (8.., _) => ptx::TRACE,
         _ => ptx::TRACE_BEFORE_SM80,
@@ -30,8 +33,8 @@ pub(super) fn tracer(card: &Card, is_extended: bool) -> &'static str {
 
 /// The kernels for one job, with the arguments that all of its passes share.
 pub(super) struct Kernels<'a> {
-    card: &'a Card,
-    pub job: &'a Job<'a>,
+    gpu: &'a CudaDevice,
+    pub job: &'a Job,
     plan: &'a Plan,
     shared: Pass,
     sorter: Option<Sorter>,
@@ -44,12 +47,12 @@ pub(super) struct Kernels<'a> {
 
 impl<'a> Kernels<'a> {
     pub fn load(
-        card: &'a Card,
+        gpu: &'a CudaDevice,
         job: &'a Job,
         plan: &'a Plan,
         resident: &Resident,
     ) -> Result<Self, DeviceError> {
-        let module = tracer(card, job.workload.extended);
+        let module = trace_module(gpu, job.workload.extended);
         let (launch, trace) = match plan.method {
             Method::Direct => (Some("launch_direct"), "trace_direct"),
             Method::FarField => (Some("launch_far_field"), "trace_far_field"),
@@ -61,53 +64,53 @@ impl<'a> Kernels<'a> {
             source_ids: resident.ids.ptr(),
             source_count: job.charges.len() as u32,
             far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
-            extended: ptr_or_null(&resident.extended),
+            extended: ptr_or_null(&resident.shapes),
             bodies: ptr_or_null(&resident.bodies),
-            packed_capacity: plan.room.knots() as u32,
+            packed_capacity: plan.capacity.knots() as u32,
             ..Zeroable::zeroed()
         };
         Ok(Self {
-            card,
+            gpu,
             job,
             plan,
             shared,
-            sorter: (plan.method == Method::FarField).then(|| Sorter::load(card)).transpose()?,
-            launch: launch.map(|name| card.kernel(module, name)).transpose()?,
-            trace: card.kernel(module, trace)?,
-            count_knots: card.kernel(ptx::PACK, "count_knots")?,
-            pack_knots: card.kernel(ptx::PACK, "pack_knots")?,
-            report: card.kernel(ptx::PACK, "report")?,
+            sorter: (plan.method == Method::FarField).then(|| Sorter::load(gpu)).transpose()?,
+            launch: launch.map(|name| gpu.kernel(module, name)).transpose()?,
+            trace: gpu.kernel(module, trace)?,
+            count_knots: gpu.kernel(ptx::PACK, "count_knots")?,
+            pack_knots: gpu.kernel(ptx::PACK, "pack_knots")?,
+            report: gpu.kernel(ptx::PACK, "report")?,
         })
     }
 
     /// The tracing kernel's grid, and the blocks in a team.
-    fn trace_grid(&self, lines: u32) -> (Grid, u32) {
+    fn trace_grid(&self, lines: u32) -> (LaunchConfig, u32) {
         if self.plan.method != Method::Teams {
-            let blocks = self.plan.multiplicity * self.card.multiprocessors();
-            return (Grid::new(blocks.min(lines.div_ceil(BLOCK)), BLOCK), 1);
+            let blocks = self.plan.multiplicity * self.gpu.multiprocessors();
+            return (LaunchConfig::new(blocks.min(lines.div_ceil(BLOCK)), BLOCK), 1);
         }
-        let teams = lines.min(self.plan.room.teams as u32);
+        let teams = lines.min(self.plan.capacity.teams as u32);
         let slices = self.shared.source_count.div_ceil(TEAM_SLICE).min(TEAM_SLICES);
-        let blocks = BLOCKS_RESIDENT * self.card.multiprocessors();
-        let largest = if self.card.can_cooperate { slices.div_ceil(BLOCK / 32) } else { 1 };
+        let blocks = BLOCKS_RESIDENT * self.gpu.multiprocessors();
+        let largest = if self.gpu.has_cooperative_launch { slices.div_ceil(BLOCK / 32) } else { 1 };
         let team_size = (blocks / teams).clamp(1, largest);
-        (Grid { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
+        (LaunchConfig { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
     }
 
     fn packs_to_host(&self) -> bool {
-        self.plan.room.transfer == Transfer::ZeroCopy
+        self.plan.capacity.transfer == Transfer::ZeroCopy
     }
 
     fn reports_to_host(&self) -> bool {
-        self.plan.room.transfer != Transfer::Pageable && self.card.maps_host_memory()
+        self.plan.capacity.transfer != Transfer::Pageable && self.gpu.maps_host_memory()
     }
 
-    fn pack_grid(&self, lines: u32) -> Grid {
-        Grid::new((PACK_BLOCKS_RESIDENT * self.card.multiprocessors()).min(lines), PACK_BLOCK)
+    fn pack_grid(&self, lines: u32) -> LaunchConfig {
+        LaunchConfig::new((PACK_BLOCKS_RESIDENT * self.gpu.multiprocessors()).min(lines), PACK_BLOCK)
     }
 }
 
-/// The card's buffers for one pass in flight.
+/// The GPU's buffers for one pass in flight.
 pub(super) struct PassMemory {
     pub stream: Stream,
     seed_sort: Option<DeviceMemory>,
@@ -122,33 +125,33 @@ pub(super) struct PassMemory {
 }
 
 /// What a traced pass has to send.
-pub(super) struct Yield {
+pub(super) struct PassOutput {
     pub lines: usize,
-    /// The share of the log that was used.
+    /// The fraction of the step log that was used.
     pub log_fill: f32,
 }
 
 impl PassMemory {
     pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         Ok(Self {
-            stream: allocator.card.stream()?,
+            stream: allocator.gpu.stream()?,
             seed_sort: allocator.if_planned(Buffer::SeedSort)?,
             launches: allocator.if_planned(Buffer::Launches)?,
             shares: allocator.if_planned(Buffer::Shares)?,
-            ends: allocator.on_card(Buffer::Ends)?,
-            counters: allocator.on_card(Buffer::Counters)?,
-            log: allocator.on_card(Buffer::Log)?,
-            packed: allocator.on_card(Buffer::Packed)?,
+            ends: allocator.on_device(Buffer::Ends)?,
+            counters: allocator.on_device(Buffer::Counters)?,
+            log: allocator.on_device(Buffer::Log)?,
+            packed: allocator.on_device(Buffer::Packed)?,
             arguments: Zeroable::zeroed(),
         })
     }
 
     fn arguments(&self, kernels: &Kernels, seeds: &SeedBuffer) -> Pass {
-        let (starts, lines) = seeds.on_card();
+        let (starts, lines) = seeds.on_device();
         let run = (LOG_RUN * 32) as usize;
-        let slots = self.log.capacity::<[u8; LOG_SLOT_BYTES as usize]>() / run * run;
+        let slots = self.log.capacity::<LogSlot>() / run * run;
         let plane = |words_before: usize| self.log.ptr::<u32>().offset(words_before * slots);
-        let [progress, blocks, _] = kernels.plan.room.counters().map(|words| words as usize);
+        let [progress, blocks, _] = counters(&kernels.plan.capacity).map(|words| words as usize);
         Pass {
             starts,
             launches: ptr_or_null(&self.launches),
@@ -159,7 +162,7 @@ impl PassMemory {
             log_tangent: plane(3),
             log_owner: plane(4),
             log_capacity: slots as u32,
-            packed: self.packed.ptr::<Tail>().offset(kernels.plan.room.lines as usize).cast(),
+            packed: self.packed.ptr::<Tail>().offset(kernels.plan.capacity.lines as usize).cast(),
             progress: self.counters.ptr(),
             block_knots: self.counters.ptr().offset(progress),
             arrivals: self.counters.ptr().offset(progress + blocks),
@@ -170,21 +173,21 @@ impl PassMemory {
         }
     }
 
-    /// Queues the tracing of these seeds, between the two marks that it returns.
+    /// Queues the tracing of these seeds, between the two events that it returns.
     ///
     /// # Safety
-    /// `seeds` is left alone until the stream has passed those marks, or been waited for.
+    /// `seeds` is left alone until the stream has passed those events, or been waited for.
     pub unsafe fn start_trace(
         &mut self,
         kernels: &Kernels,
         seeds: &mut SeedBuffer,
-    ) -> Result<[Mark; 2], DeviceError> {
+    ) -> Result<[Event; 2], DeviceError> {
         let (stream, mut pass) = (&self.stream, self.arguments(kernels, seeds));
         let (lines, progress) = (pass.lines, seeds.progress());
         pass.report =
-            if kernels.reports_to_host() { kernels.card.mapped(progress)? } else { pass.progress };
+            if kernels.reports_to_host() { kernels.gpu.mapped(progress)? } else { pass.progress };
         stream.zero(&self.counters)?;
-        let began = stream.mark()?;
+        let began = stream.record_event()?;
         // Neighbouring seeds read the same leaves.
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
             pass.order = sorter.morton_order(stream, pass.starts.cast(), lines, scratch)?;
@@ -192,46 +195,46 @@ impl PassMemory {
         // SAFETY: each of these kernels takes a `Pass`, whose only host memory is in `seeds` again.
         unsafe {
             if let Some(launch) = &kernels.launch {
-                stream.launch(launch, Grid::covering(lines, BLOCK), pass)?;
+                stream.launch(launch, LaunchConfig::covering(lines, BLOCK), pass)?;
             }
             stream.launch(&kernels.trace, kernels.trace_grid(lines).0, pass)?;
-            stream.launch(&kernels.count_knots, Grid::covering(lines, PACK_BLOCK), pass)?;
+            stream.launch(&kernels.count_knots, LaunchConfig::covering(lines, PACK_BLOCK), pass)?;
             if !kernels.packs_to_host() {
                 stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
             }
-            stream.launch(&kernels.report, Grid::new(1, 1), pass)?;
+            stream.launch(&kernels.report, LaunchConfig::new(1, 1), pass)?;
         }
         self.arguments = pass;
-        Ok([began, stream.mark()?])
+        Ok([began, stream.record_event()?])
     }
 
-    /// Queues the copy of a traced pass's whole lines, between the two marks that it returns.
+    /// Queues the download of a traced pass's whole lines, between the two events that it returns.
     ///
     /// # Safety
-    /// Tracing has ended, and `staged` is left alone until `stream` has passed those marks.
-    pub unsafe fn start_copy(
+    /// Tracing has ended, and `staging` is left alone until `stream` has passed those events.
+    pub unsafe fn start_download(
         &mut self,
         kernels: &Kernels,
         stream: &Stream,
         seeds: &mut SeedBuffer,
-        staged: &mut Staged,
-    ) -> Result<(Yield, [Mark; 2]), DeviceError> {
+        staging: &mut StagingBuffer,
+    ) -> Result<(PassOutput, [Event; 2]), DeviceError> {
         let (pass, progress) = (self.arguments, seeds.progress());
         if !kernels.reports_to_host() {
             self.stream.download(progress, pass.progress)?;
         }
         let Progress { log_used, lines_left, knots, .. } = progress[0];
-        let (lines, began) = ((pass.lines - lines_left) as usize, stream.mark()?);
-        // SAFETY: the caller keeps `staged`, and the kernel writes within `packed_capacity` of it.
+        let (lines, began) = ((pass.lines - lines_left) as usize, stream.record_event()?);
+        // SAFETY: the caller keeps `staging`, and the kernel writes within `packed_capacity` of it.
         unsafe {
             let copied = if kernels.packs_to_host() { 0 } else { knots as usize };
-            stream.start_download(staged.up_to(copied), self.packed.ptr())?;
+            stream.start_download(staging.prefix_mut(copied), self.packed.ptr())?;
             if kernels.packs_to_host() {
-                let mapped = Pass { packed: kernels.card.mapped(staged.parts_mut().0)?, ..pass };
+                let mapped = Pass { packed: kernels.gpu.mapped(staging.parts_mut().0)?, ..pass };
                 stream.launch(&kernels.pack_knots, kernels.pack_grid(pass.lines), mapped)?;
             }
         }
         let log_fill = log_used as f32 / pass.log_capacity as f32;
-        Ok((Yield { lines, log_fill }, [began, stream.mark()?]))
+        Ok((PassOutput { lines, log_fill }, [began, stream.record_event()?]))
     }
 }

@@ -1,4 +1,4 @@
-//! Multigrid on a card, which builds every level's matrix itself.
+//! Multigrid on a GPU, which builds every level's matrix itself.
 
 use bytemuck::{Pod, Zeroable};
 use kernels::layout::Ptr;
@@ -8,7 +8,7 @@ use kernels::poisson::{
 };
 use kernels::ptx::POISSON;
 
-use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use super::jacobi::{JacobiKernel, level_of};
 use crate::device::DeviceError;
 use crate::poisson::{
@@ -37,20 +37,20 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn new(card: &Card, dimensions: usize) -> Result<Self, DeviceError> {
-        fn typed<A>(card: &Card, name: &str) -> Result<Typed<A>, DeviceError> {
-            Ok(Typed(card.kernel(POISSON, name)?, std::marker::PhantomData))
+    fn new(gpu: &CudaDevice, dimensions: usize) -> Result<Self, DeviceError> {
+        fn typed<A>(gpu: &CudaDevice, name: &str) -> Result<Typed<A>, DeviceError> {
+            Ok(Typed(gpu.kernel(POISSON, name)?, std::marker::PhantomData))
         }
         Ok(Self {
-            down: JacobiKernel::new(card, dimensions, "down", SMOOTHER_HALO)?,
-            up: JacobiKernel::new(card, dimensions, "up", SMOOTHER_HALO)?,
-            assemble: typed(card, "assemble")?,
-            patch: typed(card, "patch")?,
-            gather: typed(card, "gather")?,
-            energy: typed(card, "energy")?,
-            turn: typed(card, "turn")?,
-            curvature: typed(card, "curvature")?,
-            advance: typed(card, "advance")?,
+            down: JacobiKernel::new(gpu, dimensions, "down", SMOOTHER_HALO)?,
+            up: JacobiKernel::new(gpu, dimensions, "up", SMOOTHER_HALO)?,
+            assemble: typed(gpu, "assemble")?,
+            patch: typed(gpu, "patch")?,
+            gather: typed(gpu, "gather")?,
+            energy: typed(gpu, "energy")?,
+            turn: typed(gpu, "turn")?,
+            curvature: typed(gpu, "curvature")?,
+            advance: typed(gpu, "advance")?,
         })
     }
 }
@@ -144,15 +144,15 @@ pub(super) struct CardStages {
 }
 
 impl CardStages {
-    pub fn new(card: &Card, ladder: &Ladder<'_>) -> Result<Self, DeviceError> {
-        let (stream, size) = (card.stream()?, ladder.rungs[0].size);
-        let rest = card.allocate(size_of::<u32>() * Layout::new(ladder, Ptr::NULL).words)?;
-        let solution = card.allocate(size_of::<f64>() * size.len())?;
+    pub fn new(gpu: &CudaDevice, ladder: &Ladder<'_>) -> Result<Self, DeviceError> {
+        let (stream, size) = (gpu.stream()?, ladder.rungs[0].size);
+        let rest = gpu.allocate(size_of::<u32>() * Layout::new(ladder, Ptr::NULL).words)?;
+        let solution = gpu.allocate(size_of::<f64>() * size.len())?;
         let layout = Layout::new(ladder, rest.ptr());
         stream.zero(&rest)?;
         stream.upload(rest.ptr(), &layout.lists)?;
         let stages = Self {
-            kernels: Kernels::new(card, ladder.dimensions())?,
+            kernels: Kernels::new(gpu, ladder.dimensions())?,
             levels: layout.levels.clone(),
             descent: Descent { solution: solution.ptr(), ..layout.descent },
             staging: Pages::zeros((STAGING_BYTES / size_of::<f64>()).clamp(size.0[0], size.len())),
@@ -209,7 +209,7 @@ impl CardStages {
     fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result<(), DeviceError> {
         // SAFETY: `Kernels` names the struct that each takes, and none points to host memory.
         unsafe {
-            self.stream.launch(&kernel.0, Grid::covering(threads, MULTIGRID_BLOCK), arguments)
+            self.stream.launch(&kernel.0, LaunchConfig::covering(threads, MULTIGRID_BLOCK), arguments)
         }
     }
 

@@ -10,7 +10,7 @@ use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
 
 /// CUDA 12.0, whose PTX the kernels are. cudarc also panics at a call that a driver is too old for.
-const MIN_DRIVER: i32 = 12_000;
+const MIN_DRIVER_VERSION: i32 = 12_000;
 
 /// How many CUDA devices there are, which is at least one, or why there are none.
 pub(crate) fn device_count() -> Result<u32, DeviceError> {
@@ -21,12 +21,12 @@ pub(crate) fn device_count() -> Result<u32, DeviceError> {
             return unavailable("no NVIDIA driver is installed");
         }
         let mut version = 0;
-        // SAFETY: the driver writes one number, and needs no start for that.
+        // SAFETY: the driver writes one number, and needs no `cuInit` for that.
         let asked = unsafe { sys::cuDriverGetVersion(&mut version) }.result();
         match asked.and_then(|()| CudaContext::device_count()).map_err(DeviceError::from) {
             Err(fault) => unavailable(&format!("the NVIDIA driver says: {fault}")),
             Ok(0) => unavailable("the NVIDIA driver finds no device"),
-            Ok(_) if version < MIN_DRIVER => {
+            Ok(_) if version < MIN_DRIVER_VERSION => {
                 unavailable("the NVIDIA driver is older than CUDA 12 (version 525)")
             }
             Ok(count) => Ok(count as u32),

@@ -1,4 +1,4 @@
-//! One pass's seeds on their way to the card.
+//! One pass's seeds on their way to the GPU.
 
 use std::ops::Range;
 
@@ -6,18 +6,18 @@ use kernels::layout::Ptr;
 use kernels::trace::{Progress, Start};
 use rayon::prelude::*;
 
-use super::Allocator;
-use super::driver::{DeviceMemory, Mark, Stream};
+use super::allocator::Allocator;
+use super::driver::{DeviceMemory, Event, Stream};
 use crate::device::DeviceError;
 use crate::job::Job;
-use crate::memory::plan::Buffer;
+use crate::memory::buffer::Buffer;
 use crate::memory::staging::HostMemory;
 
 /// Seeds that one thread converts at a time.
-const GRAIN: usize = 1 << 12;
+const CHUNK: usize = 1 << 12;
 
 pub(super) struct SeedBuffer {
-    /// The place to which the pass's progress comes back, and then the seeds.
+    /// The slot to which the pass's progress comes back, and then the seeds.
     host: HostMemory,
     starts: DeviceMemory,
     lines: usize,
@@ -26,27 +26,27 @@ pub(super) struct SeedBuffer {
 impl SeedBuffer {
     pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         let host = allocator.on_host(Buffer::SeedUpload)?;
-        Ok(Self { host, starts: allocator.on_card(Buffer::Starts)?, lines: 0 })
+        Ok(Self { host, starts: allocator.on_device(Buffer::Starts)?, lines: 0 })
     }
 
     pub fn fill(&mut self, job: &Job, seeds: Range<usize>) -> Result<(), DeviceError> {
         self.lines = seeds.len();
-        let shares = self.parts().1.par_chunks_mut(GRAIN).enumerate();
-        shares.try_for_each(|(share, starts)| job.write_starts(seeds.start + share * GRAIN, starts))
+        let chunks = self.parts().1.par_chunks_mut(CHUNK).enumerate();
+        chunks.try_for_each(|(chunk, starts)| job.write_starts(seeds.start + chunk * CHUNK, starts))
     }
 
-    /// Queues the upload, which is done at the mark that it returns.
+    /// Queues the upload, which is done at the event that it returns.
     ///
     /// # Safety
     /// This is left alone until then.
-    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Mark, DeviceError> {
+    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Event, DeviceError> {
         // SAFETY: the caller keeps the buffer.
         unsafe { stream.start_upload(self.starts.ptr(), self.parts().1) }?;
-        stream.mark()
+        stream.record_event()
     }
 
-    /// The seeds' place on the card, and their count.
-    pub fn on_card(&self) -> (Ptr<Start>, u32) {
+    /// The seeds' address on the GPU, and their count.
+    pub fn on_device(&self) -> (Ptr<Start>, u32) {
         (self.starts.ptr(), self.lines as u32)
     }
 

@@ -1,14 +1,11 @@
-//! Launches the merge sort.
-
-use std::time::Duration;
+//! Launches the merge sort, which puts charges and seeds in Morton order.
 
 use kernels::layout::Ptr;
 use kernels::ptx;
 use kernels::sort::{MortonPass, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
 
-use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use crate::device::DeviceError;
-use crate::run::RunError;
 
 /// Two sets of a key and a value.
 const SCRATCH_BYTES_PER_ITEM: usize = 2 * (8 + 4);
@@ -20,11 +17,11 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    pub fn load(card: &Card) -> Result<Self, DeviceError> {
+    pub fn load(gpu: &CudaDevice) -> Result<Self, DeviceError> {
         Ok(Self {
-            morton_keys: card.kernel(ptx::SORT, "morton_keys")?,
-            sort_tiles: card.kernel(ptx::SORT, "sort_tiles")?,
-            merge_runs: card.kernel(ptx::SORT, "merge_runs")?,
+            morton_keys: gpu.kernel(ptx::SORT, "morton_keys")?,
+            sort_tiles: gpu.kernel(ptx::SORT, "sort_tiles")?,
+            merge_runs: gpu.kernel(ptx::SORT, "merge_runs")?,
         })
     }
 
@@ -39,7 +36,7 @@ impl Sorter {
         let sets = sets(scratch, count);
         let pass = MortonPass { points, to: sets[0], count: count.into() };
         // SAFETY: the kernel takes a `MortonPass`, which points to device memory alone.
-        unsafe { stream.launch(&self.morton_keys, Grid::covering(count, SORT_BLOCK), pass) }?;
+        unsafe { stream.launch(&self.morton_keys, LaunchConfig::covering(count, SORT_BLOCK), pass) }?;
         Ok(self.sort(stream, sets, count)?.values)
     }
 
@@ -50,7 +47,7 @@ impl Sorter {
         [mut from, mut to]: [Pairs; 2],
         count: u32,
     ) -> Result<Pairs, DeviceError> {
-        let grid = Grid::new(count.div_ceil(SORT_TILE), SORT_BLOCK);
+        let grid = LaunchConfig::new(count.div_ceil(SORT_TILE), SORT_BLOCK);
         let runs = std::iter::successors(Some(SORT_TILE), |run| run.checked_mul(2));
         let merges = runs.take_while(|&run| run < count).map(|run| (&self.merge_runs, run));
         for (kernel, run) in [(&self.sort_tiles, 1)].into_iter().chain(merges) {
@@ -70,29 +67,23 @@ fn sets(scratch: &DeviceMemory, count: u32) -> [Pairs; 2] {
     [0, count].map(|first| Pairs { keys: keys.offset(first), values: values.offset(first) })
 }
 
-/// Sorts keys stably on a CUDA device, moving their values with them. Returns the time that the
-/// kernels took, without the copies.
-///
-/// # Panics
-/// If the slices differ in length, or hold more than 2³⁰ items.
-pub fn sort_pairs_on_card(
-    device: u32,
-    keys: &mut [u64],
-    values: &mut [u32],
-) -> Result<Duration, RunError> {
+/// Sorts keys stably on the first device, moving their values with them, for the test and the
+/// benchmark. Returns the time that the kernels took, without the copies.
+#[cfg(test)]
+pub fn sort_pairs(keys: &mut [u64], values: &mut [u32]) -> Result<std::time::Duration, DeviceError> {
     assert!(keys.len() == values.len() && keys.len() <= 1 << 30);
-    let (card, count) = (Card::open(device)?, keys.len() as u32);
+    let (gpu, count) = (CudaDevice::open(0)?, keys.len() as u32);
     if count == 0 {
-        return Ok(Duration::ZERO);
+        return Ok(Default::default());
     }
-    let (sorter, stream) = (Sorter::load(&card)?, card.stream()?);
-    let scratch = card.allocate(keys.len() * SCRATCH_BYTES_PER_ITEM)?;
+    let (sorter, stream) = (Sorter::load(&gpu)?, gpu.stream()?);
+    let scratch = gpu.allocate(keys.len() * SCRATCH_BYTES_PER_ITEM)?;
     let sets = sets(&scratch, count);
     stream.upload(sets[0].keys, keys)?;
     stream.upload(sets[0].values, values)?;
-    let began = stream.mark()?;
+    let began = stream.record_event()?;
     let sorted = sorter.sort(&stream, sets, count)?;
-    let time = stream.mark()?.since(&began)?;
+    let time = stream.record_event()?.elapsed_since(&began)?;
     stream.download(keys, sorted.keys)?;
     stream.download(values, sorted.values)?;
     Ok(time)
@@ -113,7 +104,7 @@ mod tests {
                 let mut values: Vec<_> = (0..count as u32).collect();
                 let mut expected: Vec<_> = keys.iter().copied().zip(0..).collect();
                 expected.sort_by_key(|pair| pair.0);
-                sort_pairs_on_card(0, &mut keys, &mut values).unwrap();
+                sort_pairs(&mut keys, &mut values).unwrap();
                 assert!(keys.into_iter().zip(values).eq(expected), "{count} keys within {spread}");
             }
         }

@@ -6,13 +6,13 @@ use kernels::layout::Ptr;
 use kernels::ptx;
 use kernels::trace::Source;
 
-use super::Allocator;
-use super::driver::{DeviceMemory, Grid, Kernel, Stream};
+use super::allocator::Allocator;
+use super::driver::{DeviceMemory, LaunchConfig, Kernel, Stream};
 use super::sort::Sorter;
 use crate::device::DeviceError;
 use crate::far_field::{self, Builder, FIRST_LEVEL, Level, Tables};
 use crate::job::Job;
-use crate::memory::plan::Buffer;
+use crate::memory::buffer::Buffer;
 
 pub(super) struct Tree {
     children: DeviceMemory,
@@ -46,23 +46,23 @@ struct Kernels {
 
 impl Tree {
     pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
-        let card = allocator.card;
-        let kernel = |name| card.kernel(ptx::TREE, name);
+        let gpu = allocator.gpu;
+        let kernel = |name| gpu.kernel(ptx::TREE, name);
         let tree = Self {
-            children: allocator.on_card(Buffer::Children)?,
-            lists: allocator.on_card(Buffer::Lists)?,
-            expansions: allocator.on_card(Buffer::Expansions)?,
-            near: allocator.on_card(Buffer::Near)?,
-            sites: allocator.on_card(Buffer::Sites)?,
-            first_tasks: allocator.on_card(Buffer::FirstTasks)?,
-            pending: [allocator.on_card(Buffer::Pending)?, allocator.on_card(Buffer::Pending)?],
-            tasks: [allocator.on_card(Buffer::Tasks)?, allocator.on_card(Buffer::Tasks)?],
-            counts: allocator.on_card(Buffer::Counts)?,
-            spare_sums: allocator.on_card(Buffer::SpareSums)?,
-            tables: allocator.on_card(Buffer::Tables)?,
-            usage: allocator.on_card(Buffer::Usage)?,
-            sort: allocator.on_card(Buffer::ChargeSort)?,
-            sorter: Sorter::load(card)?,
+            children: allocator.on_device(Buffer::Children)?,
+            lists: allocator.on_device(Buffer::Lists)?,
+            expansions: allocator.on_device(Buffer::Expansions)?,
+            near: allocator.on_device(Buffer::Near)?,
+            sites: allocator.on_device(Buffer::Sites)?,
+            first_tasks: allocator.on_device(Buffer::FirstTasks)?,
+            pending: [allocator.on_device(Buffer::Pending)?, allocator.on_device(Buffer::Pending)?],
+            tasks: [allocator.on_device(Buffer::Tasks)?, allocator.on_device(Buffer::Tasks)?],
+            counts: allocator.on_device(Buffer::Counts)?,
+            spare_sums: allocator.on_device(Buffer::SpareSums)?,
+            tables: allocator.on_device(Buffer::Tables)?,
+            usage: allocator.on_device(Buffer::Usage)?,
+            sort: allocator.on_device(Buffer::ChargeSort)?,
+            sorter: Sorter::load(gpu)?,
             kernels: Kernels {
                 gather_sources: kernel("gather_sources")?,
                 plant_root: kernel("plant_root")?,
@@ -74,7 +74,7 @@ impl Tree {
                 inherit: kernel("inherit")?,
             },
         };
-        card.stream()?.upload(tree.tables.ptr(), std::slice::from_ref(Tables::get()))?;
+        gpu.stream()?.upload(tree.tables.ptr(), std::slice::from_ref(Tables::get()))?;
         Ok(tree)
     }
 
@@ -117,7 +117,7 @@ impl Tree {
         unsafe {
             stream.launch(
                 &self.kernels.gather_sources,
-                Grid::covering(count + 1, BUILD_BLOCK),
+                LaunchConfig::covering(count + 1, BUILD_BLOCK),
                 gather,
             )
         }?;
@@ -130,8 +130,8 @@ impl Tree {
         splitter.launch(&self.kernels.plant_root, count, root)?;
         splitter.launch(&self.kernels.sum_moments, root.task_count * 32, root)?;
         splitter.launch(&self.kernels.finish_multipole, 1, root)?;
-        far_field::build(&mut splitter, &job.workload.tree_size())?;
-        stream.wait()
+        far_field::build(&mut splitter, &far_field::size(&job.workload))?;
+        stream.synchronize()
     }
 }
 
@@ -177,7 +177,7 @@ impl Splitter<'_> {
 
     fn launch(&self, kernel: &Kernel, threads: u32, split: Split) -> Result<(), DeviceError> {
         // SAFETY: every kernel that comes here takes a `Split`, which points to device memory alone.
-        unsafe { self.stream.launch(kernel, Grid::covering(threads, BUILD_BLOCK), split) }
+        unsafe { self.stream.launch(kernel, LaunchConfig::covering(threads, BUILD_BLOCK), split) }
     }
 }
 
@@ -204,7 +204,7 @@ impl Builder for Splitter<'_> {
         let blocks = split.cell_count.div_ceil(BUILD_BLOCK / TERMS as u32);
         // SAFETY: as in `launch`, whose count of threads could overflow here.
         unsafe {
-            self.stream.launch(&self.tree.kernels.inherit, Grid::new(blocks, BUILD_BLOCK), split)
+            self.stream.launch(&self.tree.kernels.inherit, LaunchConfig::new(blocks, BUILD_BLOCK), split)
         }
     }
 }

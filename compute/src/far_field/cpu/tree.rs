@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::expansion::accumulate;
 use crate::simd::{Floats, LANES, Mask, Vectors, inverse_cube_of_root, splat};
-use crate::memory::buffer::{Buffer, HostAllocator, carve};
+use crate::memory::buffer::{Buffer, HostAllocator, take_front};
 use crate::device::DeviceError;
 use crate::local_charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
 use crate::far_field::build::{Builder, FIRST_LEVEL, Level, ROOT, Size, build};
@@ -147,7 +147,7 @@ impl Builder for Splitter<'_> {
         for (own, first) in own.chunks_mut(8 * WAVE).zip(cells.step_by(8 * WAVE)) {
             let room_of = |cell: usize| {
                 let room = if children[cell] == 0 { &mut near } else { &mut next };
-                carve(room, lists[cell].count as usize)
+                take_front(room, lists[cell].count as usize)
             };
             let mut rooms: Vec<_> = (first..first + own.len()).map(room_of).collect();
             let families =
@@ -264,7 +264,7 @@ impl Family<'_> {
                         );
                     }
                 }
-                carve(room, count).copy_from_slice(&listed[..count]);
+                take_front(room, count).copy_from_slice(&listed[..count]);
                 add_lanes(own, &sums);
             }
         }

@@ -1,4 +1,4 @@
-//! The folder of tickets, and the locks that show whose owners still live.
+//! The folder of tickets, and the locks that show which owners are still running.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::lease::Record;
 use super::ticket::{self, State, Ticket};
 
 /// The lock is held for microseconds. Longer than this, its holder has been stopped.
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
-const LONGEST_NAME: u64 = 80;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_NAME_BYTES: u64 = 80;
 
 #[derive(Clone, Debug)]
 pub(super) struct Folder(PathBuf);
@@ -24,14 +25,14 @@ impl Folder {
         &self.0
     }
 
-    /// Shuts out every other client until the result is dropped.
+    /// Excludes every other client until the result is dropped.
     pub fn lock(&self) -> io::Result<Lock<'_>> {
         let (file, start) = (self.open_lock().or_else(|_| self.create())?, Instant::now());
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock { folder: self, file }),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
+                Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_TIMEOUT => {
                     return Err(io::Error::other("another process keeps it locked"));
                 }
                 Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_micros(100)),
@@ -56,7 +57,7 @@ impl Folder {
         self.open_lock()
     }
 
-    /// Every ticket, live or not. Anything else in the folder is passed over.
+    /// Every ticket, live or not. Anything else in the folder is ignored.
     pub fn tickets(&self) -> io::Result<Vec<Ticket>> {
         let entries = fs::read_dir(&self.0)?.flatten();
         let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
@@ -98,7 +99,7 @@ impl Lock<'_> {
     pub fn client_name(&self, ticket: &Ticket) -> String {
         let mut bytes = Vec::new();
         let file = File::open(self.folder.path_of(ticket));
-        drop(file.and_then(|file| file.take(LONGEST_NAME).read_to_end(&mut bytes)));
+        drop(file.and_then(|file| file.take(MAX_NAME_BYTES).read_to_end(&mut bytes)));
         String::from_utf8_lossy(&bytes).replace(char::is_control, " ")
     }
 
@@ -129,8 +130,8 @@ pub(super) struct OwnTicket {
     file: File,
 }
 
-impl OwnTicket {
-    pub fn resize(&mut self, bytes: u64) -> io::Result<()> {
+impl Record for OwnTicket {
+    fn resize(&mut self, bytes: u64) -> io::Result<()> {
         // A listing made during the rename might miss the ticket.
         let (_lock, resized) = (self.folder.lock()?, Ticket { bytes, ..self.ticket.clone() });
         fs::rename(self.folder.path_of(&self.ticket), self.folder.path_of(&resized))?;

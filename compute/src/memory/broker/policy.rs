@@ -1,27 +1,16 @@
 //! Who may take memory next: a pure function of one device's tickets.
 
+use super::request::Policy;
 use super::ticket::{State, Ticket};
 
-/// How a client behaves in the queue. Under each, a lower priority number goes first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Policy {
-    /// As `BestUse`, but a request that has been passed eight times goes next. None can starve.
-    #[default]
-    Fair,
-    /// Passes no request that is ahead of it, and lets none pass.
-    Strict,
-    /// Smaller requests pass one that does not fit yet, however often.
-    BestUse,
-}
-
-const MAX_PASSES: usize = 8;
+const MAX_OVERTAKES: usize = 8;
 
 impl Policy {
     /// The state of a waiter that so many later requests have passed.
     pub(super) fn state(self, passes: usize) -> State {
         match self {
             Self::Strict => State::Firm,
-            Self::Fair if passes >= MAX_PASSES => State::Overdue,
+            Self::Fair if passes >= MAX_OVERTAKES => State::Overdue,
             Self::Fair | Self::BestUse => State::Yielding,
         }
     }
@@ -33,10 +22,10 @@ pub(super) fn rank(ticket: &Ticket) -> (Option<i32>, u64, u32) {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
-    /// There are `room` bytes for it, out of a `capacity` for all leases.
-    Go {
-        room: u64,
+pub(super) enum Decision {
+    /// So many bytes are available to it, out of a `capacity` for all leases.
+    Grant {
+        available: u64,
         capacity: u64,
     },
     Wait {
@@ -44,8 +33,8 @@ pub(super) enum Verdict {
     },
 }
 
-/// Decides the case of `me` among the `others` on a device of which `free` bytes are free now.
-pub(super) fn verdict(me: &Ticket, others: &[Ticket], total: u64, free: u64) -> Verdict {
+/// Decides the request `me` among the `others` on a device of which `free` bytes are free now.
+pub(super) fn decide(me: &Ticket, others: &[Ticket], total: u64, free: u64) -> Decision {
     let (holders, mut ahead): (Vec<_>, Vec<_>) = others
         .iter()
         .filter(|other| other.key == me.key)
@@ -57,19 +46,19 @@ pub(super) fn verdict(me: &Ticket, others: &[Ticket], total: u64, free: u64) -> 
     let leased = holders.iter().fold(0, |sum: u64, holder| sum.saturating_add(holder.bytes));
     let capacity =
         holders.iter().map(|holder| holder.capacity).min().unwrap_or(0).max(free).min(total);
-    let mut room = capacity.saturating_sub(leased).min(free);
+    let mut available = capacity.saturating_sub(leased).min(free);
     // With no holder there is no release to wait for, so the first in line goes ahead and tries.
     let mut is_idle = holders.is_empty();
-    let wait = Verdict::Wait { ahead: ahead.len() };
+    let wait = Decision::Wait { ahead: ahead.len() };
     for waiter in ahead {
-        if std::mem::take(&mut is_idle) || waiter.bytes <= room {
-            room = room.saturating_sub(waiter.bytes);
+        if std::mem::take(&mut is_idle) || waiter.bytes <= available {
+            available = available.saturating_sub(waiter.bytes);
         } else if waiter.state != State::Yielding || me.state == State::Firm {
             return wait;
         }
     }
-    if is_idle || me.bytes <= room {
-        Verdict::Go { room: room.max(me.bytes), capacity }
+    if is_idle || me.bytes <= available {
+        Decision::Grant { available: available.max(me.bytes), capacity }
     } else {
         wait
     }

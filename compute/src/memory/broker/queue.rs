@@ -1,4 +1,4 @@
-//! One request's way from asking to a lease.
+//! One request's wait in the queue, by polling the folder.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
 use super::folder::{Folder, Lock, OwnTicket};
-use super::policy::{self, Verdict};
+use super::policy::{self, Decision};
 use super::ticket::{self, State, Ticket};
-use super::{Amount, Client, Lease, Pool, Refusal};
+use super::lease::Lease;
+use super::request::{Amount, Client, Pool, Refusal};
 
 /// How often a waiter lists the folder, which is how it learns of a release.
-const GLANCE: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// How often it decides afresh although no name has changed, as none does when a process is killed.
-const REVIEW: Duration = Duration::from_millis(25);
+const RECHECK_INTERVAL: Duration = Duration::from_millis(25);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -28,12 +29,12 @@ struct Candidate<'a> {
     index: usize,
     pool: &'a Pool<'a>,
     key: String,
-    least: u64,
-    most: u64,
+    min: u64,
+    max: u64,
     waiting: Option<OwnTicket>,
 }
 
-pub(super) struct Visit<'a> {
+pub(super) struct PendingRequest<'a> {
     folder: &'a Folder,
     client: &'a Client,
     /// Never empty.
@@ -41,10 +42,10 @@ pub(super) struct Visit<'a> {
     arrival: Option<u64>,
     deadline: u64,
     /// The arrivals of later requests that were served first.
-    passed_by: BTreeSet<u64>,
+    overtaken_by: BTreeSet<u64>,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> PendingRequest<'a> {
     pub fn new(
         folder: &'a Folder,
         client: &'a Client,
@@ -52,14 +53,14 @@ impl<'a> Visit<'a> {
         amount: Amount,
     ) -> Result<Self, Refusal> {
         let candidate = |(index, pool): (usize, &'a Pool<'a>)| {
-            let ([least, most], key) =
+            let ([min, max], key) =
                 (amount.limits(pool.total_bytes), ticket::file_safe(pool.key));
-            (least <= pool.total_bytes).then_some(Candidate {
+            (min <= pool.total_bytes).then_some(Candidate {
                 index,
                 pool,
                 key,
-                least,
-                most,
+                min,
+                max,
                 waiting: None,
             })
         };
@@ -72,7 +73,7 @@ impl<'a> Visit<'a> {
         }
         let timeout = u64::try_from(client.timeout.as_micros()).unwrap_or(u64::MAX);
         let deadline = ticket::now().saturating_add(timeout);
-        Ok(Self { folder, client, candidates, arrival: None, deadline, passed_by: BTreeSet::new() })
+        Ok(Self { folder, client, candidates, arrival: None, deadline, overtaken_by: BTreeSet::new() })
     }
 
     pub fn try_once(&mut self) -> Result<Lease, Failure> {
@@ -92,11 +93,11 @@ impl<'a> Visit<'a> {
                 Err(ahead) => ahead,
             };
             let decided = Instant::now();
-            while decided.elapsed() < REVIEW && start.elapsed() < self.client.timeout {
+            while decided.elapsed() < RECHECK_INTERVAL && start.elapsed() < self.client.timeout {
                 if on_wait(ahead).is_break() {
                     return Err(Refusal::Cancelled.into());
                 }
-                thread::sleep(GLANCE);
+                thread::sleep(POLL_INTERVAL);
                 let before =
                     std::mem::replace(&mut listing, self.folder.tickets().unwrap_or_default());
                 if before != listing {
@@ -108,13 +109,13 @@ impl<'a> Visit<'a> {
 
     /// The lease to go on with when no accounts can be kept.
     pub fn unrecorded(&self) -> Lease {
-        let Candidate { index, most, pool, .. } = self.candidates[0];
-        Lease { pool: index, bytes: most.min(pool.total_bytes), ticket: None, notice: None }
+        let Candidate { index, max, pool, .. } = self.candidates[0];
+        Lease { pool: index, bytes: max.min(pool.total_bytes), ticket: None, notice: None }
     }
 
     /// A lease, or else how many are ahead in the shortest queue.
     fn attempt(&mut self, may_queue: bool) -> io::Result<Result<Lease, usize>> {
-        // A driver can be slow to answer, so it is asked before anyone is shut out.
+        // A driver can be slow to answer, so it is asked before the folder is locked.
         let measure = |Candidate { pool, .. }: &Candidate| {
             pool.free_bytes.map_or(pool.total_bytes, |free| free())
         };
@@ -127,22 +128,22 @@ impl<'a> Visit<'a> {
         let mine = self.tickets_among(&others);
         let (mut best, mut fewest_ahead) = (None::<(u64, usize, Ticket)>, usize::MAX);
         for ((me, candidate), free) in mine.iter().zip(&self.candidates).zip(free) {
-            match policy::verdict(me, &others, candidate.pool.total_bytes, free) {
-                Verdict::Wait { ahead } => fewest_ahead = fewest_ahead.min(ahead),
-                Verdict::Go { room, .. }
-                    if best.as_ref().is_some_and(|&(most, ..)| most >= room) => {}
-                Verdict::Go { room, capacity } => {
-                    let bytes = room.min(candidate.most);
+            match policy::decide(me, &others, candidate.pool.total_bytes, free) {
+                Decision::Wait { ahead } => fewest_ahead = fewest_ahead.min(ahead),
+                Decision::Grant { available, .. }
+                    if best.as_ref().is_some_and(|&(max, ..)| max >= available) => {}
+                Decision::Grant { available, capacity } => {
+                    let bytes = available.min(candidate.max);
                     let held =
                         Ticket { state: State::Held, bytes, capacity, deadline: 0, ..me.clone() };
-                    best = Some((room, candidate.index, held));
+                    best = Some((available, candidate.index, held));
                 }
             }
         }
         if let Some((_, pool, held)) = best {
             self.candidates.iter_mut().for_each(|candidate| candidate.waiting = None);
-            let (bytes, ticket) = (held.bytes, Some(lock.issue(held, &self.client.name)?));
-            return Ok(Ok(Lease { pool, bytes, ticket, notice: None }));
+            let (bytes, ticket) = (held.bytes, Box::new(lock.issue(held, &self.client.name)?));
+            return Ok(Ok(Lease { pool, bytes, ticket: Some(ticket), notice: None }));
         }
         if may_queue {
             self.queue(&lock, mine)?;
@@ -156,16 +157,16 @@ impl<'a> Visit<'a> {
             others.iter().map(|other| other.arrival.saturating_add(1)).fold(ticket::now(), u64::max)
         };
         let arrival = *self.arrival.get_or_insert_with(after_all);
-        let passers =
+        let overtakers =
             others.iter().filter(|other| other.state == State::Held && other.arrival > arrival);
-        self.passed_by.extend(passers.map(|passer| passer.arrival));
+        self.overtaken_by.extend(overtakers.map(|other| other.arrival));
         let ticket = |candidate: &Candidate| Ticket {
             key: candidate.key.clone(),
             arrival,
             pid: process::id(),
             priority: self.client.priority,
-            state: self.client.policy.state(self.passed_by.len()),
-            bytes: candidate.least,
+            state: self.client.policy.state(self.overtaken_by.len()),
+            bytes: candidate.min,
             deadline: self.deadline,
             capacity: 0,
         };

@@ -1,9 +1,11 @@
-use std::sync::atomic::AtomicU64;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 use std::sync::mpsc;
 use std::{fs, thread};
 
-use super::policy::{Verdict, verdict};
-use super::ticket::Ticket;
+use super::policy::{Decision, decide};
+use super::ticket::{self, State, Ticket};
 use super::*;
 
 fn broker() -> (tempfile::TempDir, Broker) {
@@ -12,12 +14,12 @@ fn broker() -> (tempfile::TempDir, Broker) {
     (folder, broker)
 }
 
-fn card() -> [Pool<'static>; 1] {
+fn gpu() -> [Pool<'static>; 1] {
     [Pool::new("GPU-a", 100)]
 }
 
 fn try_bytes(broker: &Broker, bytes: u64) -> Result<Lease, Refusal> {
-    broker.try_lease(&Client::new("test"), &card(), Amount::Bytes(bytes))
+    broker.try_lease(&Client::new("test"), &gpu(), Amount::Bytes(bytes))
 }
 
 fn keep_waiting(_ahead: usize) -> ControlFlow<()> {
@@ -31,10 +33,10 @@ fn the_outcomes_are_distinct() {
     assert_eq!(try_bytes(&broker, 31).err(), Some(Refusal::NotNow));
     assert_eq!(try_bytes(&broker, 101).err(), Some(Refusal::TooLarge { asked: 101, total: 100 }));
     let hasty = Client { timeout: Duration::from_millis(10), ..Client::new("hasty") };
-    let late = broker.lease(&hasty, &card(), Amount::Bytes(31), keep_waiting);
+    let late = broker.lease(&hasty, &gpu(), Amount::Bytes(31), keep_waiting);
     assert_eq!(late.err(), Some(Refusal::TimedOut(hasty.timeout)));
     let gave_up =
-        broker.lease(&Client::new("test"), &card(), Amount::Bytes(31), |_| ControlFlow::Break(()));
+        broker.lease(&Client::new("test"), &gpu(), Amount::Bytes(31), |_| ControlFlow::Break(()));
     assert_eq!(gave_up.err(), Some(Refusal::Cancelled));
     assert_eq!(broker.accounts("GPU-a").unwrap().waiters, []);
 
@@ -45,36 +47,36 @@ fn the_outcomes_are_distinct() {
 }
 
 #[test]
-fn a_set_gives_the_device_with_most_room_and_an_exclusive_lease_shuts_others_out() {
+fn a_set_gives_the_device_with_most_available_and_an_exclusive_lease_shuts_others_out() {
     let ((_folder, broker), client) = (broker(), Client::new("test"));
-    let cards = [Pool::new("a", 100), Pool::new("b", 80), Pool::new("c", 10)];
-    let ask = |amount| broker.try_lease(&client, &cards, amount);
+    let gpus = [Pool::new("a", 100), Pool::new("b", 80), Pool::new("c", 10)];
+    let ask = |amount| broker.try_lease(&client, &gpus, amount);
     let leases = [Amount::Bytes(30), Amount::Bytes(30), Amount::Exclusive]
         .map(|amount| ask(amount).unwrap());
     assert_eq!(leases.each_ref().map(Lease::pool), [0, 1, 2]);
     assert_eq!(ask(Amount::Exclusive).err(), Some(Refusal::NotNow));
     assert_eq!(
-        broker.try_lease(&client, &cards[2..], Amount::Bytes(0)).err(),
+        broker.try_lease(&client, &gpus[2..], Amount::Bytes(0)).err(),
         Some(Refusal::NotNow)
     );
-    assert_eq!(ask(Amount::Between { least: 5, most: 99 }).unwrap().bytes(), 70);
+    assert_eq!(ask(Amount::Between { min: 5, max: 99 }).unwrap().bytes(), 70);
 }
 
 #[test]
 fn memory_taken_outside_the_broker_is_counted_once() {
     let ((_folder, broker), free) = (broker(), AtomicU64::new(40));
     let measure = || free.load(Ordering::Relaxed);
-    let card = [Pool { free_bytes: Some(&measure), ..card()[0] }];
-    let room = || {
-        let any = Amount::Between { least: 1, most: 100 };
-        broker.try_lease(&Client::new("test"), &card, any).unwrap().bytes()
+    let gpu = [Pool { free_bytes: Some(&measure), ..gpu()[0] }];
+    let available = || {
+        let any = Amount::Between { min: 1, max: 100 };
+        broker.try_lease(&Client::new("test"), &gpu, any).unwrap().bytes()
     };
-    let _held = broker.try_lease(&Client::new("test"), &card, Amount::Bytes(25)).unwrap();
-    assert_eq!(room(), 15, "before the holder allocates");
+    let _held = broker.try_lease(&Client::new("test"), &gpu, Amount::Bytes(25)).unwrap();
+    assert_eq!(available(), 15, "before the holder allocates");
     free.store(15, Ordering::Relaxed);
-    assert_eq!(room(), 15, "after it has");
+    assert_eq!(available(), 15, "after it has");
     free.store(5, Ordering::Relaxed);
-    assert_eq!(room(), 5, "after an outsider takes more");
+    assert_eq!(available(), 5, "after an outsider takes more");
 }
 
 #[test]
@@ -91,8 +93,8 @@ fn who_may_pass_whom() {
     };
     let goes = |me: Ticket, waiter: Ticket| {
         matches!(
-            verdict(&me, &[ticket(0, 0, State::Held, 60), waiter], 100, 100),
-            Verdict::Go { .. }
+            decide(&me, &[ticket(0, 0, State::Held, 60), waiter], 100, 100),
+            Decision::Grant { .. }
         )
     };
     let small = |priority, state| ticket(2, priority, state, 30);
@@ -103,7 +105,7 @@ fn who_may_pass_whom() {
     assert!(!goes(small(-1, State::Yielding), ticket(1, 0, State::Overdue, 90)));
     assert!(
         !goes(small(0, State::Yielding), ticket(1, 0, State::Yielding, 20)),
-        "that room is spoken for"
+        "that available is spoken for"
     );
 }
 
@@ -111,7 +113,7 @@ fn who_may_pass_whom() {
 fn by_default_a_stream_of_small_urgent_requests_cannot_starve_a_large_one() {
     let (_folder, broker) = broker();
     let urgent = Client { priority: -5, ..Client::new("small") };
-    let small = || broker.try_lease(&urgent, &card(), Amount::Bytes(10));
+    let small = || broker.try_lease(&urgent, &gpu(), Amount::Bytes(10));
     let mut held = small().unwrap();
     thread::scope(|scope| {
         let (sender, glances) = mpsc::sync_channel(0);
@@ -120,7 +122,7 @@ fn by_default_a_stream_of_small_urgent_requests_cannot_starve_a_large_one() {
             ControlFlow::Continue(())
         };
         let large = scope
-            .spawn(|| broker.lease(&Client::new("large"), &card(), Amount::Exclusive, on_wait));
+            .spawn(|| broker.lease(&Client::new("large"), &gpu(), Amount::Exclusive, on_wait));
         let mut passes = 0;
         // By its third glance the waiter has seen the latest lease and acted on it.
         while let (3, Ok(next)) = (glances.iter().take(3).count(), small()) {
@@ -137,7 +139,7 @@ fn by_default_a_stream_of_small_urgent_requests_cannot_starve_a_large_one() {
 fn many_threads_never_hold_more_than_there_is() {
     let ((_folder, broker), in_use) = (broker(), AtomicU64::new(0));
     let work = |bytes| {
-        let lease = broker.lease(&Client::new("test"), &card(), Amount::Bytes(bytes), keep_waiting);
+        let lease = broker.lease(&Client::new("test"), &gpu(), Amount::Bytes(bytes), keep_waiting);
         let _lease = lease.unwrap();
         assert!(in_use.fetch_add(bytes, Ordering::SeqCst) + bytes <= 100);
         thread::sleep(Duration::from_micros(200));

@@ -3,26 +3,35 @@
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::DVec3;
 
-use super::RunError;
-use crate::cancel::Cancel;
 use crate::device::DeviceId;
 use crate::memory::plan::{Budget, DEFAULT_STAGING_DEPTH, Transfer, Tuning};
 use crate::scene::Scene;
-use crate::seed::{Heading, Seeding};
+use crate::seed::{Heading, Seeding, SeedingError};
 
+/// The most point charges that a traced scene may hold.
+pub const MAX_CHARGES: usize = 40_000_000;
+/// The most lines that one request may have.
+pub const MAX_LINES: usize = 200_000_000;
+
+/// A scene, its seeds, and the means to trace them with.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Request {
+    /// What makes the field.
     pub scene: Arc<Scene>,
+    /// Where lines start.
     pub seeds: Seeds,
     /// A line ends this close to a charge. Left out, it follows from the scene's size.
     pub capture_radius: Option<f64>,
     /// A line ends this far from the origin. Left out, it ends far outside the scene.
     pub bounds: Option<f64>,
+    /// The part of the seeds to trace. Left out, all are.
     pub shard: Option<Shard>,
+    /// The devices and memory to use.
     pub resources: Resources,
 }
 
@@ -40,12 +49,38 @@ impl Request {
     }
 }
 
+/// Why a request can't be traced.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RequestError {
+    /// Its seeding does not suit its scene.
+    #[error(transparent)]
+    Seeding(#[from] SeedingError),
+    /// It has this many charges, which is more than [`MAX_CHARGES`].
+    #[error("{0} charges are more than the limit of {MAX_CHARGES}")]
+    TooManyCharges(usize),
+    /// It has this many lines, which is more than [`MAX_LINES`].
+    #[error("{0} lines are more than the limit of {MAX_LINES}")]
+    TooManyLines(usize),
+    /// The length with this name is not a finite number above zero.
+    #[error("{0} must be a number above zero")]
+    NotPositive(&'static str),
+    /// Its bounds are wider than this, which is the most that f32 can trace.
+    #[error("the bounds are too wide for a scene of this size: the most is {0:e}")]
+    BoundsTooWide(f64),
+}
+
+/// Where a request's lines start.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Seeds {
+    /// On the sources, so that every line stands for the same flux.
     Automatic(Seeding),
     /// A line from each point.
     Given {
+        /// In scene coordinates.
         points: Arc<[DVec3]>,
+        /// Which way to trace from them.
         heading: Heading,
     },
 }
@@ -57,7 +92,7 @@ impl Seeds {
     }
 }
 
-/// One of several equal shares of a job. The shares add up to exactly the whole.
+/// One of several equal parts of a job, for another process or machine. The parts add up to exactly the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: u32,
@@ -65,7 +100,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Share `number` of `count`, from 1.
+    /// Part `number` of `count`, counted from 1.
     pub fn new(number: u32, count: u32) -> Option<Self> {
         (1..=count).contains(&number).then(|| Self { index: number - 1, count })
     }
@@ -89,29 +124,37 @@ impl FromStr for Shard {
     }
 }
 
+/// The kind of device to trace on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
     /// CUDA where there is a driver and the job is large enough to repay it, else the CPU.
     #[default]
     Auto,
+    /// The first CUDA device.
     Cuda,
+    /// Every core of the host.
     Cpu,
 }
 
-/// Where a job runs, and with how much.
+/// Where a job runs, and with how much memory.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Resources {
+    /// What traces, unless `devices` says.
     pub backend: Backend,
     /// The workers that share the job, in place of the backend's one. An entry may repeat.
     pub devices: Vec<DeviceId>,
-    /// For each device.
+    /// The memory allowed on each device.
     pub budget: Budget,
+    /// Blocks for each multiprocessor in a grid. Left out, the planner chooses.
     pub multiplicity: Option<u32>,
+    /// Staging buffers in each worker's ring.
     pub staging_depth: u32,
+    /// How lines leave a GPU. Left out, the planner chooses.
     pub transfer: Option<Transfer>,
     /// How long to queue for memory.
     pub wait: Duration,
-    /// A lower number goes first.
+    /// In that queue, a lower number goes first.
     pub priority: i32,
 }
 
@@ -131,20 +174,19 @@ impl Default for Resources {
 }
 
 impl Resources {
+    /// The devices that the caller asked for. There are none if the choice is left open.
+    pub(crate) fn requested_devices(&self) -> &[DeviceId] {
+        match self.backend {
+            _ if !self.devices.is_empty() => &self.devices,
+            Backend::Auto => &[],
+            Backend::Cuda => &[DeviceId::FIRST_GPU],
+            Backend::Cpu => &[DeviceId::Cpu],
+        }
+    }
+
     /// The part that the planner reads.
     pub fn tuning(&self) -> Tuning {
         let Self { budget, multiplicity, staging_depth, transfer, .. } = *self;
         Tuning { budget, multiplicity, staging_depth, transfer }
-    }
-}
-
-impl Cancel {
-    /// Lets a preview stand for a moment before slow work starts, so that a drag never waits for that.
-    pub(super) fn rest(&self) -> Result<(), RunError> {
-        let until = Instant::now() + Duration::from_millis(60);
-        while Instant::now() < until && !self.is_cancelled() {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        if self.is_cancelled() { Err(RunError::Cancelled) } else { Ok(()) }
     }
 }

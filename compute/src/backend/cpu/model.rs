@@ -1,0 +1,26 @@
+//! What the planner knows of the CPU.
+
+use super::trace::{LineRecord, LoggedKnot};
+use crate::memory::buffer::{Buffer, Sizing};
+use crate::memory::model::{BackendModel, PassCapacity, Transfer};
+use crate::point_sum::{self, PointSum};
+use crate::simd::LANES;
+use crate::workload::Method;
+
+pub(crate) const MODEL: BackendModel = BackendModel {
+    costs: point_sum::COSTS,
+    pairs_per_second: 5e9,
+    block_size: LANES as u64,
+    multiplicity: 64,
+    max_grids: 8,
+    max_preview_lines: 1 << 12,
+    transfer: |_, _| Transfer::Pageable,
+    resident_buffers: PointSum::buffers,
+    pass_buffers,
+};
+
+fn pass_buffers(capacity: &PassCapacity, _: Method) -> Vec<Sizing> {
+    let records = Buffer::Ends.array::<LineRecord>(capacity.lines);
+    let log = Buffer::Log.array::<LoggedKnot>(capacity.knots());
+    [records, log, capacity.staging()].map(Sizing::on_host).into()
+}

@@ -1,0 +1,47 @@
+//! What the operating system tells of the processor and its memory.
+
+use fearless_simd::Level;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use crate::device::{Device, DeviceError, DeviceId};
+
+/// Its name is left generic, since reading the real one takes longer than a small job.
+pub(crate) fn properties() -> Result<Device, DeviceError> {
+    let system =
+        system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
+    let (total, free) = (system.total_memory(), system.available_memory());
+    // A container's or a scheduler's limit binds before the machine's. Its file cache is reclaimable.
+    let (total, free) = system.cgroup_limits().map_or((total, free), |limits| {
+        (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
+    });
+    let level = format!("{:?}", Level::new());
+    Ok(Device {
+        id: DeviceId::Cpu,
+        name: "CPU".into(),
+        uuid: "cpu".into(),
+        capability: level.split('(').next().unwrap_or_default().to_uppercase(),
+        clock_mhz: 0,
+        memory_clock_mhz: 0,
+        multiprocessors: rayon::current_num_threads() as u32,
+        total_bytes: total,
+        free_bytes: free,
+        copy_engines: 0,
+        integrated: true,
+        maps_host_memory: true,
+    })
+}
+
+pub(crate) fn properties_with_name() -> Result<Device, DeviceError> {
+    let mut device = properties()?;
+    let system =
+        system(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_frequency()))?;
+    if let Some(cpu) = system.cpus().first() {
+        (device.name, device.clock_mhz) = (cpu.brand().trim().into(), cpu.frequency() as u32);
+    }
+    Ok(device)
+}
+
+fn system(wanted: RefreshKind) -> Result<System, DeviceError> {
+    System::new_with_specifics(wanted)
+        .map_err(|error| DeviceError::Failed(format!("the system can't be queried: {error}")))
+}

@@ -1,0 +1,127 @@
+//! What the planner knows of a CUDA device. It needs no driver, so a job can be planned for a GPU
+//! that is not there.
+
+use kernels::far_field::{TERMS, Task, Usage};
+use kernels::layout::Ptr;
+use kernels::shapes::LocalShape;
+use kernels::trace::*;
+
+use super::bodies::Upload;
+use super::shapes::local_shapes;
+use crate::device::Device;
+use crate::far_field::{self, Tables};
+use crate::job::Job;
+use crate::memory::buffer::{Buffer, MemorySpace, Sizing, padded_charges, scene_buffers};
+use crate::memory::model::{BackendModel, PassCapacity, Transfer};
+use crate::workload::{Costs, Method, Workload};
+
+/// The step log's planes: xy, z, tangent and owner.
+pub(super) type LogSlot = [u8; 8 + 4 + 4 + 4];
+/// A merge sort's two sets of a key and a value.
+type SortItem = [u8; 2 * (8 + 4)];
+/// A warp's row has holes where a step was rejected or a lane had no line.
+const LOG_SLOTS_PER_KNOT: u64 = 2;
+/// More passes than this in flight overlap no better.
+const MAX_PASSES_IN_FLIGHT: u64 = 4;
+
+pub(crate) const MODEL: BackendModel = BackendModel {
+    costs: Costs {
+        lines_to_fill_device: 65_536.0,
+        // A team's charges come from global memory and not from a shared tile, and each sum ends at
+        // a barrier.
+        team_sum: |charges| (charges >= TEAM_SLICE.into()).then_some(charges as f64 * 3.5 + 1e4),
+        tree_setup: 1e9,
+        tree_insertion: 4600.0,
+        tree_lookup: 110.0,
+    },
+    pairs_per_second: 12e9,
+    block_size: BLOCK as u64,
+    multiplicity: BLOCKS_RESIDENT as u64,
+    max_grids: 1,
+    max_preview_lines: 1 << 15,
+    transfer,
+    resident_buffers,
+    pass_buffers,
+};
+
+pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
+    let body_bytes = bodies_upload(job, Ptr::NULL).map_or(0, |upload| upload.bytes());
+    Workload { body_bytes, shape_bytes: size_of_val(&*shapes_upload(job)) as u64, ..job.workload }
+}
+
+pub(super) fn shapes_upload(job: &Job) -> Vec<LocalShape> {
+    local_shapes(&job.field, job.charges.field_unit)
+}
+
+/// The solved bodies, laid out for device memory at `base`.
+pub(super) fn bodies_upload(job: &Job, base: Ptr<u8>) -> Option<Upload<'_>> {
+    Some(job.field.response()?.for_card(job.charges.frame, job.charges.field_unit, base))
+}
+
+/// The `u32` counters that a pass clears: its progress, the packing blocks and the teams' barriers.
+pub(super) fn counters(capacity: &PassCapacity) -> [u64; 3] {
+    [size_of::<Progress>() as u64 / 4, capacity.lines.div_ceil(PACK_BLOCK.into()), capacity.teams]
+}
+
+fn transfer(device: &Device, wanted: Option<Transfer>) -> Transfer {
+    match wanted {
+        Some(Transfer::ZeroCopy) if !device.maps_host_memory => Transfer::Pinned,
+        Some(wanted) => wanted,
+        None if device.integrated && device.maps_host_memory => Transfer::ZeroCopy,
+        None => Transfer::Pinned,
+    }
+}
+
+fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
+    let (mut all, padded) = (scene_buffers(workload), padded_charges(workload));
+    if workload.method(&MODEL.costs) == Method::FarField {
+        let size = far_field::size(workload);
+        all.extend(far_field::buffers(&size));
+        all.extend([
+            Buffer::ChargeSort.array::<SortItem>(padded),
+            Buffer::FirstTasks.array::<u32>(size.cells),
+            Buffer::Tasks.array::<Task>(size.tasks()).times(2),
+            Buffer::Counts.array::<[u32; 16]>(size.tasks()),
+            Buffer::SpareSums.array::<[f32; 8 * TERMS]>(size.spare_sums()),
+            Buffer::Tables.array::<Tables>(1),
+            Buffer::Usage.array::<Usage>(1),
+        ]);
+    }
+    all.push(Buffer::ChargeUpload.array::<Source>(padded).on_host());
+    let bodies = Buffer::Bodies.array::<u8>(workload.body_bytes);
+    let extended = [bodies, Buffer::Shapes.array::<u8>(workload.shape_bytes)];
+    all.extend(extended.into_iter().filter(|sizing| sizing.bytes > 0));
+    all
+}
+
+fn pass_buffers(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
+    let in_flight = capacity.staging_depth.min(MAX_PASSES_IN_FLIGHT);
+    let on_device = one_pass(capacity, method).into_iter().map(|sizing| sizing.times(in_flight));
+    // Seeds go up many passes ahead. One spare slot brings a pass's progress back.
+    let seeds = |buffer: Buffer, lines| buffer.array::<Start>(lines).times(capacity.seed_depth);
+    let is_pageable = capacity.transfer == Transfer::Pageable;
+    let space = if is_pageable { MemorySpace::Host } else { MemorySpace::Pinned };
+    let on_host = [seeds(Buffer::SeedUpload, capacity.lines + 1), capacity.staging()];
+    let on_host = on_host.map(|sizing| Sizing { space, ..sizing });
+    on_device.chain([seeds(Buffer::Starts, capacity.lines)]).chain(on_host).collect()
+}
+
+fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
+    let longest_line = u64::from((MAX_STEPS + LOG_RUN) * 32);
+    let slots = capacity.knots().saturating_mul(LOG_SLOTS_PER_KNOT).max(longest_line);
+    let mut all = vec![
+        Buffer::Ends.array::<[PackedKnot; 2]>(capacity.lines),
+        Buffer::Counters.array::<u32>(counters(capacity).iter().sum()),
+        Buffer::Log.array::<LogSlot>(slots),
+    ];
+    all.push(match method {
+        Method::Teams => Buffer::Shares.array::<[Share; 2 * TEAM_SLICES as usize]>(capacity.teams),
+        Method::Direct | Method::FarField => Buffer::Launches.array::<Launch>(capacity.lines),
+    });
+    if method == Method::FarField {
+        all.push(Buffer::SeedSort.array::<SortItem>(capacity.lines));
+    }
+    let knots = if capacity.transfer == Transfer::ZeroCopy { 0 } else { capacity.knots() };
+    all.push(capacity.batch(Buffer::Packed, knots));
+    all
+}

@@ -1,0 +1,59 @@
+//! The scene on the device: its buffers and their upload.
+
+use kernels::trace::Source;
+
+use super::allocator::{Allocator, ptr_or_null};
+use super::bodies::Upload;
+use super::driver::{DeviceMemory, Stream};
+use super::model::{bodies_upload, shapes_upload};
+use super::tree::Tree;
+use crate::device::DeviceError;
+use crate::job::Job;
+use crate::memory::buffer::Buffer;
+use crate::memory::staging::HostMemory;
+
+/// What stays on the GPU for the whole job.
+pub(super) struct Resident {
+    pub stream: Stream,
+    upload: HostMemory,
+    pub sources: DeviceMemory,
+    pub ids: DeviceMemory,
+    pub shapes: Option<DeviceMemory>,
+    pub bodies: Option<DeviceMemory>,
+    pub tree: Option<Tree>,
+}
+
+impl Resident {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
+        let has_tree = allocator.plan.sizing(Buffer::Children).is_some();
+        Ok(Self {
+            stream: allocator.gpu.stream()?,
+            upload: allocator.on_host(Buffer::ChargeUpload)?,
+            sources: allocator.on_device(Buffer::Charges)?,
+            ids: allocator.on_device(Buffer::ChargeIds)?,
+            shapes: allocator.if_planned(Buffer::Shapes)?,
+            bodies: allocator.if_planned(Buffer::Bodies)?,
+            tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+        })
+    }
+
+    pub fn load(&mut self, job: &Job) -> Result<(), DeviceError> {
+        if let Some(shapes) = &self.shapes {
+            self.stream.upload(shapes.ptr(), &shapes_upload(job))?;
+        }
+        let base = ptr_or_null(&self.bodies);
+        if let Some(Upload { head, entries }) = bodies_upload(job, base) {
+            self.stream.upload(base, &head)?;
+            self.stream.upload(base.offset(head.len()).cast(), entries)?;
+        }
+        let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
+        job.charges.write(sources);
+        if let Some(tree) = &self.tree {
+            return tree.build(&self.stream, job, sources, self.sources.ptr(), self.ids.ptr());
+        }
+        self.stream.upload(self.sources.ptr(), sources)?;
+        let ids = &mut self.upload[..self.ids.capacity::<u32>()];
+        job.charges.write_ids(ids);
+        self.stream.upload(self.ids.ptr(), ids)
+    }
+}

@@ -1,0 +1,71 @@
+//! A CUDA device as a [`Backend`].
+
+use std::sync::Arc;
+
+use kernels::ptx;
+
+use super::allocator::Allocator;
+use super::driver::CudaDevice;
+use super::pass::{Kernels, PassMemory, trace_module};
+use super::pipeline::{self, Buffers};
+use super::resident::Resident;
+use super::seeds::SeedBuffer;
+use crate::backend::interface::Backend;
+use crate::backend::pass_queue::{BatchSink, PassQueue, SharedJob};
+use crate::device::{Device, DeviceError};
+use crate::memory::buffer::Buffer;
+use crate::memory::plan::Plan;
+use crate::memory::staging::StagingRing;
+
+pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, DeviceError> {
+    Ok(Box::new(CudaBackend { gpu: CudaDevice::open(ordinal)?, memory: None }))
+}
+
+/// The driver compiles each module once on a machine, which takes seconds.
+pub(crate) fn load_kernels(ordinal: u32) -> Result<(), DeviceError> {
+    let gpu = CudaDevice::open(ordinal)?;
+    let tracers = [false, true].map(|extended| trace_module(&gpu, extended));
+    let mut modules = tracers.into_iter().chain([ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON]);
+    modules.try_for_each(|module| gpu.module(module).map(drop))
+}
+
+struct CudaBackend {
+    gpu: Arc<CudaDevice>,
+    memory: Option<(Resident, Buffers)>,
+}
+
+impl Backend for CudaBackend {
+    fn describe(&self) -> Result<Device, DeviceError> {
+        self.gpu.describe()
+    }
+
+    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
+        let mut allocator = Allocator { gpu: &self.gpu, plan, bytes: 0 };
+        let resident = Resident::allocate(&mut allocator)?;
+        let staging = allocator.copies(Buffer::Staging, |from| from.on_host(Buffer::Staging))?;
+        let buffers = Buffers {
+            uploads: self.gpu.stream()?,
+            seeds: allocator.copies(Buffer::SeedUpload, SeedBuffer::allocate)?,
+            passes: allocator.copies(Buffer::Log, PassMemory::allocate)?,
+            ring: StagingRing::new(staging, &plan.capacity),
+        };
+        self.memory = Some((resident, buffers));
+        Ok(allocator.bytes)
+    }
+
+    fn release(&mut self) {
+        self.memory = None;
+    }
+
+    fn load(&mut self, shared: &SharedJob) -> Result<bool, DeviceError> {
+        let (resident, _) = self.memory.as_mut().expect("a worker allocates first");
+        resident.load(&shared.job).map(|()| true)
+    }
+
+    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result<(), DeviceError> {
+        let (resident, buffers) = self.memory.as_mut().expect("a worker allocates first");
+        let (job, plan) = (Arc::clone(&passes.shared.job), Arc::clone(&passes.plan));
+        let kernels = Kernels::load(&self.gpu, &job, &plan, resident)?;
+        pipeline::run(&kernels, &resident.stream, buffers, passes, sink)
+    }
+}

@@ -1,0 +1,7 @@
+//! What a caller asks for, and the seeded, checked form of it that backends trace.
+
+mod prepared;
+mod request;
+
+pub(crate) use prepared::Job;
+pub use request::{Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard};

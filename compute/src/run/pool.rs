@@ -1,0 +1,104 @@
+//! The workers that a runner keeps between jobs, and the selection of devices for each job.
+
+use super::context::RunContext;
+use super::error::RunError;
+use super::event::Event;
+use super::warm_up::WarmUp;
+use super::worker::{Assignment, Worker};
+use crate::backend::{self, cpu};
+use crate::device::DeviceId;
+use crate::memory::plan::{Budget, Tuning};
+use crate::workload::Workload;
+
+/// The work, in pairs on the CPU, that repays starting a GPU for a single job.
+const WORTH_STARTING_GPU: f64 = 1e10;
+/// The same for a GPU that has started already.
+const WORTH_USING_GPU: f64 = 1e8;
+
+#[derive(Default)]
+pub(super) struct WorkerPool {
+    pub idle: Vec<Worker>,
+    warm_up: WarmUp,
+}
+
+/// The devices to try, of which there is at least one.
+pub(super) fn select_devices<'a>(context: &RunContext<'a>, is_worth_a_gpu: bool) -> &'a [DeviceId] {
+    match context.resources.requested_devices() {
+        [] if is_worth_a_gpu && backend::has_gpu() => &[DeviceId::FIRST_GPU],
+        [] => &[DeviceId::Cpu],
+        requested => requested,
+    }
+}
+
+impl WorkerPool {
+    pub fn release_memory(&mut self) {
+        self.idle.iter_mut().for_each(Worker::release);
+    }
+
+    pub fn has(&self, id: DeviceId) -> bool {
+        self.idle.iter().any(|worker| worker.id == id)
+    }
+
+    pub fn has_warm_gpu(&self, context: &RunContext) -> bool {
+        context.is_interactive
+            && context.resources.requested_devices().is_empty()
+            && (self.warm_up.is_done() || self.has(DeviceId::FIRST_GPU))
+    }
+
+    pub fn devices_for<'a>(&self, workload: &Workload, context: &RunContext<'a>) -> &'a [DeviceId] {
+        let pairs = workload.pairs(&cpu::MODEL.costs);
+        let is_worth_a_gpu =
+            pairs >= WORTH_STARTING_GPU || (pairs >= WORTH_USING_GPU && self.has_warm_gpu(context));
+        select_devices(context, is_worth_a_gpu)
+    }
+
+    /// Takes workers for a job and plans it on each. If the choice was ours, the CPU is the fallback.
+    pub fn assign(&mut self, workload: Workload, context: &mut RunContext) -> Result<Vec<Assignment>, RunError> {
+        let (ids, tuning) = (self.devices_for(&workload, context), context.resources.tuning());
+        let was_our_choice = context.resources.requested_devices().is_empty();
+        match self.assign_each(ids, workload, tuning) {
+            Err(error) if was_our_choice && ids != [DeviceId::Cpu] => {
+                let fallback = self.assign_each(&[DeviceId::Cpu], workload, tuning)?;
+                context.emit(Event::Notice(format!("Tracing on the CPU, since {error}.")));
+                Ok(fallback)
+            }
+            workers => workers,
+        }
+    }
+
+    /// Workers on one device share its budget.
+    fn assign_each(&mut self, ids: &[DeviceId], workload: Workload, tuning: Tuning) -> Result<Vec<Assignment>, RunError> {
+        let workload = Workload { lines: workload.lines.div_ceil(ids.len() as u64), ..workload };
+        let assign = |(index, &id)| {
+            let mut own = self.assign_one(id, index, workload, tuning)?;
+            let on_device = ids.iter().filter(|&&other| other == id).count() as u64;
+            if on_device > 1 {
+                own.tuning.budget = Budget::Bytes(own.planned.plan.budget_bytes / on_device);
+                own.planned = own.worker.plan(&workload, own.tuning)?;
+            }
+            Ok(own)
+        };
+        ids.iter().enumerate().map(assign).collect()
+    }
+
+    pub fn assign_one(&mut self, id: DeviceId, index: usize, workload: Workload, tuning: Tuning) -> Result<Assignment, RunError> {
+        let position = self.open(id)?;
+        let planned = self.idle[position].plan(&workload, tuning)?;
+        let worker = self.idle.remove(position);
+        Ok(Assignment { passes: None, worker, index, workload, tuning, planned })
+    }
+
+    /// The position among the idle workers of one on this device, which is opened if there is none.
+    pub fn open(&mut self, id: DeviceId) -> Result<usize, RunError> {
+        if let Some(position) = self.idle.iter().position(|worker| worker.id == id) {
+            return Ok(position);
+        }
+        self.idle.push(Worker::new(id, backend::open(id)?));
+        Ok(self.idle.len() - 1)
+    }
+
+    /// They keep their buffers, for a next job with the same plan.
+    pub fn put_back(&mut self, workers: Vec<Assignment>) {
+        self.idle.splice(..0, workers.into_iter().map(|assignment| assignment.worker));
+    }
+}

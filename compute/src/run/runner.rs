@@ -1,0 +1,126 @@
+//! The entry point: runs, steps and plans requests.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::context::RunContext;
+use super::error::RunError;
+use super::event::{Event, Started, Stats};
+use super::pool::WorkerPool;
+use super::solve::{self, Solver};
+use super::stages::{Run, started};
+use super::tracing::Execution;
+use crate::backend;
+use crate::cancel::Cancel;
+use crate::field::Field;
+use crate::job::{Job, Request, Resources};
+use crate::poisson::Estimate;
+use crate::scene::Scene;
+
+/// How long a preview stands before the slower stage starts, so that a drag never waits for that.
+const PREVIEW_PAUSE: Duration = Duration::from_millis(60);
+
+/// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
+#[derive(Default)]
+pub struct Runner {
+    pub(super) pool: WorkerPool,
+    solver: Solver,
+    is_interactive: bool,
+}
+
+impl Runner {
+    /// For one job or a few. A small job never waits for a GPU to start.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// For a stream of jobs that someone is watching. Its runs have preview
+    /// [stages](super::Stage), and on a busy device take a smaller plan sooner than wait. It starts
+    /// a GPU in the background for jobs too small to repay that alone.
+    pub fn interactive() -> Self {
+        Self { is_interactive: true, ..Self::new() }
+    }
+
+    /// Gives back all working memory and its leases. Contexts and kernels stay.
+    pub fn release(&mut self) {
+        self.pool.release_memory();
+    }
+
+    /// Traces a request, calling `on_event` on this thread until it is done.
+    pub fn run(
+        &mut self,
+        request: &Request,
+        cancel: &Cancel,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Stats, RunError> {
+        let mut run = Run::new(request, cancel);
+        loop {
+            if let Some(stats) = self.advance(&mut run, Execution::Threaded, &mut on_event)? {
+                return Ok(stats);
+            }
+            if run.is_between_stages() {
+                pause(cancel)?;
+            }
+        }
+    }
+
+    /// Does the next piece of a run on this thread, and gives its totals once it is done.
+    ///
+    /// A piece is the start of a stage, with any solve, or one pass on each worker. The lines are
+    /// those of [`Self::run`], but come more slowly: nothing overlaps, and each batch is copied so
+    /// that it may be kept. A run that has ended gives the same result again.
+    pub fn step(&mut self, run: &mut Run, mut on_event: impl FnMut(Event)) -> Result<Option<Stats>, RunError> {
+        self.advance(run, Execution::Stepped, &mut on_event)
+    }
+
+    /// Not generic, so that it is compiled once and with this crate's optimisation.
+    fn advance(
+        &mut self,
+        run: &mut Run,
+        execution: Execution,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Option<Stats>, RunError> {
+        let (request, cancel) = (Arc::clone(&run.request), run.cancel.clone());
+        let context = &mut self.context(&request.resources, &cancel, on_event);
+        run.advance(execution, &mut self.pool, &mut self.solver, context)
+    }
+
+    /// Seeds and plans a request without tracing it.
+    pub fn plan(&mut self, request: &Request) -> Result<Started, RunError> {
+        let (began, cancel, ignore) = (Instant::now(), Cancel::new(), &mut drop);
+        let job = Job::new(self.field(&request.scene, &request.resources, &cancel)?, request)?;
+        let (workload, context) = (backend::workload(&job), &mut self.context(&request.resources, &cancel, ignore));
+        let workers = self.pool.assign(workload, context)?;
+        let started = started(&job, workload, &workers, began);
+        self.pool.put_back(workers);
+        Ok(started)
+    }
+
+    /// As [`Field::new`], but any bodies are solved on the device and within the memory given.
+    pub fn field(&mut self, scene: &Arc<Scene>, resources: &Resources, cancel: &Cancel) -> Result<Arc<Field>, RunError> {
+        let ignore = &mut drop;
+        let context = &mut self.context(resources, cancel, ignore);
+        self.solver.field(scene, false, &mut self.pool, context)
+    }
+
+    /// The Maxwell matrix of a scene's conductors, among its dielectrics: entry (i, j) is the charge
+    /// on conductor i for each volt on conductor j, in farads, or in `2d` in farads a metre.
+    pub fn capacitance(&mut self, scene: &Scene, resources: &Resources, cancel: &Cancel) -> Result<Vec<Vec<Estimate>>, RunError> {
+        let ignore = &mut drop;
+        let context = &mut self.context(resources, cancel, ignore);
+        solve::capacitance(scene, &mut self.pool, context)
+    }
+
+    fn context<'a>(&self, resources: &'a Resources, cancel: &'a Cancel, on_event: &'a mut dyn FnMut(Event)) -> RunContext<'a> {
+        RunContext { resources, cancel, is_interactive: self.is_interactive, on_event }
+    }
+}
+
+fn pause(cancel: &Cancel) -> Result<(), RunError> {
+    let until = Instant::now() + PREVIEW_PAUSE;
+    while Instant::now() < until && !cancel.is_cancelled() {
+        thread::sleep(Duration::from_millis(1));
+    }
+    if cancel.is_cancelled() { Err(RunError::Cancelled) } else { Ok(()) }
+}

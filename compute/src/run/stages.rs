@@ -1,0 +1,137 @@
+//! A run as a state machine: the one loop over its stages.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::context::RunContext;
+use super::error::RunError;
+use super::event::{Event, Stage, Started, Stats};
+use super::pool::WorkerPool;
+use super::solve::Solver;
+use super::tracing::{Execution, Tracing};
+use super::worker::Assignment;
+use crate::backend::{self, SharedJob, cpu};
+use crate::cancel::Cancel;
+use crate::device::DeviceId;
+use crate::job::{Job, Request};
+use crate::poisson::Response;
+use crate::workload::Workload;
+
+/// A run that is under way, for [`Runner::step`](super::Runner::step) to advance. Dropping it frees
+/// its memory.
+pub struct Run {
+    pub(super) request: Arc<Request>,
+    pub(super) cancel: Cancel,
+    began: Instant,
+    stage: Stage,
+    /// Stages with the same field share one.
+    job: Option<Arc<Job>>,
+    /// There from the start of the stage until its end.
+    tracing: Option<Tracing>,
+    outcome: Option<Result<Stats, RunError>>,
+}
+
+impl Run {
+    /// A run that has done nothing yet.
+    pub fn new(request: &Request, cancel: &Cancel) -> Self {
+        Self {
+            request: Arc::new(request.clone()),
+            cancel: cancel.clone(),
+            began: Instant::now(),
+            stage: Stage::Sketch,
+            job: None,
+            tracing: None,
+            outcome: None,
+        }
+    }
+
+    pub(super) fn is_between_stages(&self) -> bool {
+        self.tracing.is_none()
+    }
+
+    /// Starts the next stage, or traces some of this one.
+    pub(super) fn advance(
+        &mut self,
+        execution: Execution,
+        pool: &mut WorkerPool,
+        solver: &mut Solver,
+        context: &mut RunContext,
+    ) -> Result<Option<Stats>, RunError> {
+        self.outcome = match (self.outcome.take(), self.tracing.take()) {
+            (Some(outcome), _) => Some(outcome),
+            (None, None) => self.start_stage(pool, solver, context).err().map(Err),
+            (None, Some(tracing)) => self.trace(tracing, execution, pool, context).transpose(),
+        };
+        self.outcome.clone().transpose()
+    }
+
+    /// Starts the first of the remaining stages that is of use.
+    fn start_stage(&mut self, pool: &mut WorkerPool, solver: &mut Solver, context: &mut RunContext) -> Result<(), RunError> {
+        let job = self.job(pool, solver, context)?;
+        let whole = backend::workload(&job);
+        let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
+        let sketch = whole.sketch(&cpu::MODEL.costs, rayon::current_num_threads());
+        let sketch = sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
+        self.stage = match sketch {
+            Some(_) => Stage::Sketch,
+            None if job.field.response().is_some_and(Response::is_preview) => Stage::CoarseGrid,
+            None => Stage::Final,
+        };
+        let workload = sketch.unwrap_or(whole);
+        let seeds = job.range.start..job.range.start + workload.lines as usize;
+        let shared = SharedJob::new(job.clone(), seeds.clone(), self.cancel.clone(), self.began);
+        let tracing = Tracing::start(shared, workload, pool, context)?;
+        let started = started(&job, whole, &tracing.workers, self.began);
+        context.emit(Event::Started(Arc::new(Started { stage: self.stage, seeds, ..started })));
+        self.tracing = Some(tracing);
+        Ok(())
+    }
+
+    /// The previews' job is on the coarse field if there is one, and is otherwise the final job too.
+    fn job(&mut self, pool: &mut WorkerPool, solver: &mut Solver, context: &mut RunContext) -> Result<Arc<Job>, RunError> {
+        if let Some(job) = &self.job {
+            return Ok(Arc::clone(job));
+        }
+        let wants_preview = context.is_interactive && self.stage != Stage::Final;
+        let field = solver.field(&self.request.scene, wants_preview, pool, context)?;
+        Ok(Arc::clone(self.job.insert(Arc::new(Job::new(field, &self.request)?))))
+    }
+
+    fn trace(
+        &mut self,
+        mut tracing: Tracing,
+        execution: Execution,
+        pool: &mut WorkerPool,
+        context: &mut RunContext,
+    ) -> Result<Option<Stats>, RunError> {
+        let is_done = tracing.advance(execution, pool, context);
+        if is_done == Ok(false) {
+            self.tracing = Some(tracing);
+            return Ok(None);
+        }
+        let stats = tracing.finish(pool);
+        is_done?;
+        match self.stage {
+            Stage::Sketch => self.stage = Stage::CoarseGrid,
+            Stage::CoarseGrid => (self.stage, self.job) = (Stage::Final, None),
+            Stage::Final => {
+                context.emit(Event::Finished(stats.clone()));
+                return Ok(Some(stats));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What the final stage of a job reports as it starts.
+pub(super) fn started(job: &Job, workload: Workload, workers: &[Assignment], began: Instant) -> Started {
+    Started {
+        stage: Stage::Final,
+        field: Arc::clone(&job.field),
+        frame: job.charges.frame,
+        seeds: job.range.clone(),
+        workload,
+        workers: workers.iter().map(|own| own.planned.clone()).collect(),
+        began,
+    }
+}
