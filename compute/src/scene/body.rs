@@ -63,9 +63,9 @@ pub struct Solid {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BoundaryCondition {
     /// Volts.
-    Potential(f64),
+    Fixed(f64),
     /// The charge of an isolated conductor, in the scene's units.
-    Charge(f64),
+    Floating(f64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
