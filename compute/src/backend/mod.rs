@@ -7,10 +7,10 @@ pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod devices;
 mod interface;
-mod pass_queue;
+pub(crate) mod pass_queue;
 
 pub use devices::{describe, devices, gpus, identify};
 pub(crate) use devices::{has_gpu, open, preload_gpu, workload};
 pub(crate) use interface::Backend;
 pub use pass_queue::SegmentTiming;
-pub(crate) use pass_queue::{BatchSink, PassQueue, SharedJob};
+pub(crate) use pass_queue::{PassQueue, SharedJob};

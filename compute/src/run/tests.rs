@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::worker::Worker;
 use super::*;
 use crate::backend::cpu::CpuBackend;
-use crate::backend::{BatchSink, PassQueue, SharedJob};
+use crate::backend::pass_queue::{BatchSink, PassQueue, SharedJob};
 use crate::device::{Device, DeviceError, DeviceId};
 use crate::lines::Knot;
 use crate::memory::plan::Plan;

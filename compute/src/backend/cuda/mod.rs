@@ -38,7 +38,7 @@ pub(crate) use model::{MODEL, with_upload_sizes};
 #[cfg(not(feature = "cuda"))]
 pub(super) use unavailable::*;
 #[cfg(feature = "cuda")]
-pub(super) use {
+pub(crate) use {
     jacobi::sweeper,
     properties::{check_capability, device_count, properties},
     tracer::{load_kernels, open},

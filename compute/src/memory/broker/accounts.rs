@@ -16,7 +16,7 @@ use super::ticket::{self, State};
 /// The accounts in one folder.
 #[derive(Debug)]
 pub struct Broker {
-    folder: Folder,
+    pub(super) folder: Folder,
     has_warned: AtomicBool,
 }
 

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::{fs, thread};
 
 use super::policy::{Decision, decide};
-use super::ticket::{self, State, Ticket};
+use super::ticket::{State, Ticket};
 use super::*;
 
 fn broker() -> (tempfile::TempDir, Broker) {
@@ -47,7 +47,7 @@ fn the_outcomes_are_distinct() {
 }
 
 #[test]
-fn a_set_gives_the_device_with_most_available_and_an_exclusive_lease_shuts_others_out() {
+fn a_set_gives_the_device_with_most_free_and_an_exclusive_lease_excludes_others() {
     let ((_folder, broker), client) = (broker(), Client::new("test"));
     let gpus = [Pool::new("a", 100), Pool::new("b", 80), Pool::new("c", 10)];
     let ask = |amount| broker.try_lease(&client, &gpus, amount);
@@ -158,7 +158,7 @@ fn many_threads_never_hold_more_than_there_is() {
 fn damaged_and_foreign_files_harm_nothing() {
     let (_folder, broker) = broker();
     let held = try_bytes(&broker, 60).unwrap();
-    let (folder, ticket) = (broker.folder.path(), &held.ticket.as_ref().unwrap().ticket);
+    let (folder, ticket) = (broker.folder.path(), &broker.folder.tickets().unwrap()[0]);
     let abandoned = Ticket { arrival: u64::MAX, bytes: u64::MAX, ..ticket.clone() }.file_name();
     for name in ["notes.txt", "lock", "a.b.lease-v1", &abandoned] {
         fs::write(folder.join(name), [0xff; 300]).unwrap();
