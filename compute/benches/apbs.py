@@ -1,15 +1,16 @@
 #!/usr/bin/env python3
 """Times Fluxline against APBS on the Born ion, whole process against whole process.
 
-    cargo build --release --bin fluxline --example poisson_speed
+    cargo build --release --bin fluxline
     compute/benches/apbs.py target/release
 
-The ion is +1 e in a sphere of 3 Å with ε = 1, in ε = 78.54. The programs take turns, and each row is
+The ion is +1 e in a sphere of 3 Å with ε = 1, in ε = 78.54. The programs alternate, and each row is
 a median. APBS needs a second solve, in vacuum, to give the solvation energy, so it has a row for
 one solve and a row for both. Ratios are against the single solve.
 """
 
 import argparse
+import json
 import re
 import statistics
 import subprocess
@@ -46,16 +47,24 @@ def energy_in(output: str) -> str:
     return f"{float(found[1]):.2f} kJ/mol, {float(found[1]) / EXACT - 1:+.2%}" if found else ""
 
 
+def build_benchmark() -> str:
+    """Builds benches/poisson.rs and returns its executable, so that cargo is not timed."""
+    command = ["cargo", "bench", "--bench", "poisson", "--no-run", "--message-format", "json"]
+    output = subprocess.check_output(command, cwd=Path(__file__).resolve().parents[1])
+    messages = map(json.loads, output.splitlines())
+    return next(message["executable"] for message in messages if message.get("executable"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the folder that holds fluxline and examples/")
+    parser.add_argument("build", type=Path, help="the folder that holds fluxline")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     build = options.build.resolve()
     commands = {
         "APBS, 129³, one solve": ["apbs", "one.in"],
         "APBS, 129³, both solves": ["apbs", "both.in"],
-        "Fluxline, over 129³ nodes": [str(build / "examples/poisson_speed"), "born"],
+        "Fluxline, over 129³ nodes": [build_benchmark(), "born"],
         "Fluxline, default grid": [str(build / "fluxline"), "info", "ion.toml", "--backend", "cpu"],
     }
     files = {
@@ -76,9 +85,9 @@ def main() -> None:
             )
             seconds[name].append(time.perf_counter() - start)
     medians = {name: statistics.median(times) for name, times in seconds.items()}
-    yardstick = next(iter(medians.values()))
+    baseline = next(iter(medians.values()))
     for name, median in medians.items():
-        print(f"{name:27}{median:6.2f} s {median / yardstick:5.2f}×  {energy_in(outputs[name])}")
+        print(f"{name:27}{median:6.2f} s {median / baseline:5.2f}×  {energy_in(outputs[name])}")
 
 
 if __name__ == "__main__":

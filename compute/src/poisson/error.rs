@@ -1,49 +1,96 @@
-//! Why a scene's bodies could not be solved. Places count from 0 and print from 1.
+//! The errors of a solve.
 
 use crate::scene::BodyId;
 
+pub(crate) type Result<T = ()> = std::result::Result<T, SolveError>;
+
+/// Why a scene's bodies could not be solved. Indices count from 0, and messages from 1.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SolveError {
+    /// Two conductors at different potentials touch.
     #[error(
         "conductors {} and {} touch, but are held at {} V and {} V; move them apart or give them one potential",
         conductors[0] + 1, conductors[1] + 1, volts[0], volts[1]
     )]
-    Shorted { conductors: [usize; 2], volts: [f64; 2] },
+    Shorted {
+        /// Their indices among the scene's conductors.
+        conductors: [usize; 2],
+        /// Their potentials, in volts.
+        volts: [f64; 2],
+    },
+    /// A floating conductor touches another conductor.
     #[error(
         "conductors {} and {} touch, so neither is isolated with a charge of its own; move them apart or give them one potential",
         conductors[0] + 1, conductors[1] + 1
     )]
-    NotIsolated { conductors: [usize; 2] },
+    NotIsolated {
+        /// Their indices among the scene's conductors.
+        conductors: [usize; 2],
+    },
+    /// The capacitance matrix was asked for, but two conductors touch.
     #[error(
         "conductors {} and {} touch, so the capacitance between them has no finite value; move them apart",
         conductors[0] + 1, conductors[1] + 1
     )]
-    NoCapacitance { conductors: [usize; 2] },
+    NoCapacitance {
+        /// Their indices among the scene's conductors.
+        conductors: [usize; 2],
+    },
+    /// A point charge lies in or on metal.
     #[error(
         "charge {} is buried in the metal of conductor {}; move it out, or make the conductor hollow",
         charge + 1, conductor + 1
     )]
-    BuriedCharge { charge: usize, conductor: usize },
+    BuriedCharge {
+        /// Its index among the scene's charges.
+        charge: usize,
+        /// The index of the conductor.
+        conductor: usize,
+    },
+    /// A charged shape intersects metal.
     #[error("shape {} runs into the metal of conductor {}; move them apart", shape + 1, conductor + 1)]
-    BuriedShape { shape: usize, conductor: usize },
+    BuriedShape {
+        /// Its index among the scene's shapes.
+        shape: usize,
+        /// The index of the conductor.
+        conductor: usize,
+    },
+    /// A point charge lies on a dielectric's surface, where its field is undefined.
     #[error("charge {} lies exactly on a dielectric's surface; move it to one side", charge + 1)]
-    ChargeOnSurface { charge: usize },
+    ChargeOnSurface {
+        /// Its index among the scene's charges.
+        charge: usize,
+    },
+    /// A body lies wholly under the ground plane.
     #[error("{0} is wholly under the ground plane; move it above")]
     UnderPlane(BodyId),
+    /// The background field has a component along the ground plane.
     #[error(
         "the background field runs along the ground plane, which would short it; point it at right angles to the plane"
     )]
     FieldAlongPlane,
+    /// A body is too small or thin for the grid to resolve.
     #[error(
         "{0} is too small or thin beside the other bodies for the grid to find it; enlarge it or remove some bodies"
     )]
     Unresolved(BodyId),
+    /// The residual did not reach the tolerance.
     #[error(
         "the solve for the bodies did not converge: in {cycles} multigrid cycles the residual fell only to {residual:.1e}, and {tolerance:.0e} is needed; thicken very thin dielectrics or bring their permittivities closer"
     )]
-    NotConverged { cycles: usize, residual: f64, tolerance: f64 },
+    NotConverged {
+        /// The multigrid cycles that were run.
+        cycles: usize,
+        /// The smallest relative residual that was reached.
+        residual: f64,
+        /// The relative residual that was needed.
+        tolerance: f64,
+    },
+    /// The GPU could not be used, for the reason given.
     #[error("the solve for the bodies failed on the GPU: {0}")]
     Device(String),
+    /// The caller cancelled the solve.
     #[error("the solve was cancelled")]
     Cancelled,
 }

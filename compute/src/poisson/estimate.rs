@@ -1,31 +1,38 @@
-//! Numbers that know how good they are.
+//! Values with a discretisation error, estimated by comparing two grids.
 
-/// No figure is claimed to be better than this share of its scale, since two grids can agree by chance:
-/// for smooth bodies, and for those with edges.
-const FLOORS: [f64; 2] = [5e-4, 1.5e-3];
+use super::domain::Domain;
+
+/// The error as a multiple of the difference between the grids, and its minimum as a fraction of the
+/// value's scale, since two grids can agree by chance.
+const SMOOTH: (f64, f64) = (0.5, 5e-4);
+const WITH_EDGES: (f64, f64) = (1.0, 1.5e-3);
 
 /// A value, and the likely size of its discretisation error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
+    /// The result on the finest grid that was solved.
     pub value: f64,
-    /// Zero for a value that was given, and infinite while only a coarse answer is known.
+    /// The likely absolute error, in the value's unit. It is zero for a value that was given, and
+    /// infinite while only a preview is known.
     pub error: f64,
 }
 
 impl Estimate {
+    /// A value with no error.
     pub fn exact(value: f64) -> Self {
         Self { value, error: 0.0 }
     }
 
     /// From the answer on the grid and on one half as fine. A second-order error is a third of
     /// their difference and a first-order one, as at an edge, is all of it.
-    pub(crate) fn from_grids(fine: f64, coarse: Option<f64>, scale: f64, has_edges: bool) -> Self {
-        let (share, floor) = if has_edges { (1.0, FLOORS[1]) } else { (0.5, FLOORS[0]) };
-        let error = coarse
-            .map_or(f64::INFINITY, |coarse| (share * (fine - coarse).abs()).max(floor * scale));
-        Self { value: fine, error }
+    pub(crate) fn from_grids(fine: f64, coarse: Option<f64>, scale: f64, domain: &Domain) -> Self {
+        let has_edges = domain.surfaces().any(|solid| solid.has_edges());
+        let (factor, min_error) = if has_edges { WITH_EDGES } else { SMOOTH };
+        let error = |coarse: f64| (factor * (fine - coarse).abs()).max(min_error * scale);
+        Self { value: fine, error: coarse.map_or(f64::INFINITY, error) }
     }
 
+    /// The value and its error times a factor, as for a change of unit.
     pub fn scaled(self, factor: f64) -> Self {
         Self { value: self.value * factor, error: self.error * factor.abs() }
     }

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::size::{Place, Size};
+use super::size::{Coords, Size};
 
-/// The nodes along one axis, and the faces that part their cells.
+/// The nodes along one axis, and the faces between their cells.
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {
     pub nodes: Vec<f64>,
@@ -30,7 +30,7 @@ impl Axis {
         Self { widths: [0.0].into_iter().chain(inner).chain([0.0]).collect(), nodes, faces }
     }
 
-    /// The z axis of a flat grid.
+    /// The z axis of a 2D grid.
     pub fn single() -> Self {
         Self { nodes: vec![0.0], faces: Vec::new(), widths: vec![1.0] }
     }
@@ -45,7 +45,7 @@ impl Axis {
     }
 
     /// The inverse of each node's step. The last has none.
-    pub fn closeness(&self) -> Vec<f64> {
+    pub fn inverse_steps(&self) -> Vec<f64> {
         self.nodes.windows(2).map(|pair| (pair[1] - pair[0]).recip()).chain([0.0]).collect()
     }
 
@@ -59,7 +59,7 @@ impl Axis {
     }
 }
 
-/// The node at or before a coordinate, and the share of the way from it to the next.
+/// The node at or before a coordinate, and the fraction of the way from it to the next.
 #[inline]
 pub(crate) fn locate(nodes: &[f64], at: f64) -> (usize, f64) {
     if nodes.len() == 1 {
@@ -91,46 +91,46 @@ impl Grid {
         self.size().strides()
     }
 
-    pub fn node(&self, place: Place) -> usize {
-        self.size().node(place)
+    pub fn node(&self, coords: Coords) -> usize {
+        self.size().node(coords)
     }
 
-    pub fn place(&self, node: usize) -> Place {
-        self.size().place(node)
+    pub fn coords(&self, node: usize) -> Coords {
+        self.size().coords(node)
     }
 
-    pub fn position(&self, place: Place) -> DVec3 {
-        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].nodes[place[axis]]))
+    pub fn position(&self, coords: Coords) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].nodes[coords[axis]]))
     }
 
-    pub fn widths(&self, place: Place) -> DVec3 {
-        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].widths[place[axis]]))
+    pub fn widths(&self, coords: Coords) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].widths[coords[axis]]))
     }
 
     /// The middle of a node's cell.
-    pub fn middle(&self, place: Place) -> DVec3 {
-        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].middle(place[axis])))
+    pub fn middle(&self, coords: Coords) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| self.axes[axis].middle(coords[axis])))
     }
 
-    pub fn is_inner(&self, place: Place) -> bool {
-        (0..self.dimensions()).all(|axis| self.axes[axis].is_inner(place[axis]))
+    pub fn is_inner(&self, coords: Coords) -> bool {
+        (0..self.dimensions()).all(|axis| self.axes[axis].is_inner(coords[axis]))
     }
 
     /// The area of the face between a node and the next one along an axis.
-    pub fn area(&self, place: Place, axis: usize) -> f64 {
-        let width = |step: usize| self.axes[(axis + step) % 3].widths[place[(axis + step) % 3]];
+    pub fn area(&self, coords: Coords, axis: usize) -> f64 {
+        let width = |step: usize| self.axes[(axis + step) % 3].widths[coords[(axis + step) % 3]];
         width(1) * width(2)
     }
 
-    pub fn face_centre(&self, place: Place, axis: usize) -> DVec3 {
-        let mut centre = self.middle(place);
-        centre[axis] = self.axes[axis].faces[place[axis]];
+    pub fn face_centre(&self, coords: Coords, axis: usize) -> DVec3 {
+        let mut centre = self.middle(coords);
+        centre[axis] = self.axes[axis].faces[coords[axis]];
         centre
     }
 
-    /// The flux for each volt between a node and the next along an axis, in the bare medium.
-    pub fn conductance(&self, place: Place, axis: usize) -> f64 {
-        self.area(place, axis) / self.axes[axis].step(place[axis])
+    /// The flux for each volt between a node and the next along an axis, in the surrounding medium.
+    pub fn conductance(&self, coords: Coords, axis: usize) -> f64 {
+        self.area(coords, axis) / self.axes[axis].step(coords[axis])
     }
 
     /// The longest side of the cell at a point.

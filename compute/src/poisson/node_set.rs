@@ -1,4 +1,4 @@
-//! Some of a grid's nodes, in order, where each one's place is found in constant time.
+//! A sorted set of a grid's nodes: a bit set with constant-time rank.
 
 pub(crate) struct NodeSet {
     pub nodes: Vec<usize>,
@@ -12,13 +12,11 @@ impl NodeSet {
         members.for_each(|node| words[node / 64].0 |= 1 << (node % 64));
         for (k, (bits, before)) in words.iter_mut().enumerate() {
             *before = nodes.len();
-            let rests =
-                std::iter::successors(Some(*bits), |rest| Some(rest & rest.wrapping_sub(1)));
-            nodes.extend(
-                rests
-                    .take_while(|rest| *rest != 0)
-                    .map(|rest| 64 * k + rest.trailing_zeros() as usize),
-            );
+            let mut rest = *bits;
+            while rest != 0 {
+                nodes.push(64 * k + rest.trailing_zeros() as usize);
+                rest &= rest - 1;
+            }
         }
         Self { nodes, words }
     }
@@ -30,11 +28,11 @@ impl NodeSet {
         items: impl Iterator<Item = (usize, T)> + Clone,
     ) -> (Vec<usize>, Vec<T>) {
         let mut starts = vec![0; self.nodes.len() + 1];
-        items.clone().for_each(|(node, _)| starts[self.place(node)] += 1);
-        (1..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
+        items.clone().for_each(|(node, _)| starts[self.rank(node)] += 1);
+        (1..starts.len()).for_each(|rank| starts[rank] += starts[rank - 1]);
         let mut grouped = vec![T::default(); starts[self.nodes.len()]];
         items.for_each(|(node, item)| {
-            let start = &mut starts[self.place(node)];
+            let start = &mut starts[self.rank(node)];
             *start -= 1;
             grouped[*start] = item;
         });
@@ -47,7 +45,7 @@ impl NodeSet {
 
     /// How many members come before a node.
     #[inline]
-    pub fn place(&self, node: usize) -> usize {
+    pub fn rank(&self, node: usize) -> usize {
         let (bits, before) = self.words[node / 64];
         before + (bits & ((1 << (node % 64)) - 1)).count_ones() as usize
     }

@@ -3,48 +3,19 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use kernels::bodies::{GATHERED_FROM, TABLE_UNTIL};
+use kernels::bodies::{PROXIES_FROM, TABLE_UNTIL};
 
-use super::balance::Convergence;
+use super::domain::Domain;
 use super::estimate::Estimate;
 use super::fit::fitted;
 use super::gridded::Gridded;
-use super::setting::Setting;
+use super::refinement::Convergence;
+use super::response_sample::ResponseSample;
 use crate::sample::Sample;
+use crate::scene::Scene;
 
 /// Between these distances from a surface, in grid steps, sums take over from local fits.
 const SUMMED: (f64, f64) = (6.0, 8.0);
-
-/// The response at a point: the field there is `weight` times the sources' own, plus the rest.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Share {
-    pub weight: f64,
-    pub field: DVec3,
-    pub potential: f64,
-}
-
-impl Share {
-    pub fn scaled(self, by: f64) -> Self {
-        Self { weight: self.weight * by, field: self.field * by, potential: self.potential * by }
-    }
-
-    /// Goes smoothly from `near` to `far` as `progress` goes from 0 to 1.
-    fn fade(progress: f64, near: impl FnOnce() -> Self, far: impl FnOnce() -> Self) -> Self {
-        if progress <= 0.0 {
-            return near();
-        }
-        if progress >= 1.0 || progress.is_nan() {
-            return far();
-        }
-        let share = progress * progress * (3.0 - 2.0 * progress);
-        let (a, b) = (near().scaled(1.0 - share), far().scaled(share));
-        Self {
-            weight: a.weight + b.weight,
-            field: a.field + b.field,
-            potential: a.potential + b.potential,
-        }
-    }
-}
 
 /// How much work a reading is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,27 +28,39 @@ pub(crate) enum Care {
 
 /// One conductor's solved state, in volts and the scene's unit of charge.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Solved {
+pub(crate) struct SolvedConductor {
     pub potential: f64,
     pub charge: f64,
     /// The positive charge on it, and the size of the negative.
-    pub parts: [f64; 2],
+    pub by_sign: [f64; 2],
+    /// Whether its charge was given, and not its potential.
+    pub is_floating: bool,
 }
 
-/// A conductor's potential in volts, and its charge in the scene's units.
+impl SolvedConductor {
+    /// The charge of both signs together.
+    fn gross(&self) -> f64 {
+        self.by_sign[0] + self.by_sign[1]
+    }
+}
+
+/// One conductor's solved state. Whichever value the scene gave has no error.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ConductorReading {
+    /// In volts.
     pub potential: Estimate,
+    /// The net charge, in the scene's unit of charge.
     pub charge: Estimate,
 }
 
 /// The solved response of a scene's bodies to its sources.
 #[derive(Debug)]
 pub struct Response {
-    pub(crate) setting: Arc<Setting>,
+    pub(crate) domain: Arc<Domain>,
     pub(crate) gridded: Option<Gridded>,
-    pub(crate) conductors: Vec<Solved>,
-    pub(crate) is_isolated: Vec<bool>,
+    pub(crate) conductors: Vec<SolvedConductor>,
+
     /// The potential that the grid's zero stands for.
     pub(crate) datum: f64,
     pub(crate) convergence: Convergence,
@@ -89,13 +72,14 @@ pub struct Response {
 }
 
 impl Response {
+    /// How the solve on the finest grid ended.
     pub fn convergence(&self) -> Convergence {
         self.convergence
     }
 
-    /// The nodes along each axis of the grid, if there is one.
+    /// The nodes along each axis of the grid. A lone ground plane needs no grid.
     pub fn grid_size(&self) -> Option<[usize; 3]> {
-        self.gridded.as_ref().map(|gridded| gridded.guess.grid.size().0)
+        self.gridded.as_ref().map(|gridded| gridded.solution.grid.size().0)
     }
 
     /// Whether this is a first answer on a coarse grid, with no estimate of its error.
@@ -108,84 +92,77 @@ impl Response {
     }
 
     /// The most charge of one sign on any body.
-    pub(crate) fn largest_charge(&self, scene: &crate::scene::Scene) -> f64 {
-        let of_clouds = scene.bodies.space_charges.iter().map(|cloud| cloud.charge.abs());
-        self.conductors.iter().flat_map(|solved| solved.parts).chain(of_clouds).fold(0.0, f64::max)
-    }
-
-    pub(crate) fn has_edges(&self) -> bool {
-        self.setting.surfaces().any(|hull| hull.has_edges())
+    pub(crate) fn largest_charge(&self, scene: &Scene) -> f64 {
+        let of_space_charges = scene.bodies.space_charges.iter().map(|body| body.charge.abs());
+        let of_conductors = self.conductors.iter().flat_map(|solved| solved.by_sign);
+        of_conductors.chain(of_space_charges).fold(0.0, f64::max)
     }
 
     /// A figure that `of` reads from a response, with its error. `scale` is its natural size.
-    pub fn estimate(&self, scale: f64, of: impl Fn(&Self) -> f64) -> Estimate {
+    pub(crate) fn estimate(&self, scale: f64, of: impl Fn(&Self) -> f64) -> Estimate {
         if self.gridded.is_none() {
             return Estimate::exact(of(self));
         }
-        Estimate::from_grids(of(self), self.coarser.as_deref().map(&of), scale, self.has_edges())
+        Estimate::from_grids(of(self), self.coarser.as_deref().map(&of), scale, &self.domain)
     }
 
-    /// A ground plane's charge is what the other charges induce on it.
+    /// Every conductor's potential and charge, in the scene's order. A ground plane's charge is what
+    /// the other charges induce on it.
     pub fn conductors(&self) -> Vec<ConductorReading> {
-        let reading = |(k, solved): (usize, &Solved)| {
-            let (potential, charge) =
-                (Estimate::exact(solved.potential), Estimate::exact(solved.charge));
-            if self.is_isolated[k] {
-                ConductorReading {
-                    potential: self.estimate_potential(|on| on.conductors[k].potential),
-                    charge,
-                }
+        let reading = |(k, solved): (usize, &SolvedConductor)| {
+            let [mut potential, mut charge] =
+                [solved.potential, solved.charge].map(Estimate::exact);
+            if solved.is_floating {
+                potential = self.estimate_potential(|it| it.conductors[k].potential);
             } else {
-                let scale = solved.parts[0] + solved.parts[1];
-                ConductorReading {
-                    potential,
-                    charge: self.estimate(scale, |on| on.conductors[k].charge),
-                }
+                charge = self.estimate(solved.gross(), |it| it.conductors[k].charge);
             }
+            ConductorReading { potential, charge }
         };
         self.conductors.iter().enumerate().map(reading).collect()
     }
 
-    /// The largest error that is likely in the charge on any body, as a share of all their charge.
-    pub fn looseness(&self) -> f64 {
-        let gross = |on: &Self, k: usize| on.conductors[k].parts[0] + on.conductors[k].parts[1];
+    /// The largest likely error in any conductor's charge, as a fraction of the largest charge on
+    /// one, with both signs counted. It is infinite for a preview.
+    pub fn relative_charge_error(&self) -> f64 {
+        let gross = |it: &Self, k: usize| it.conductors[k].gross();
         let finite =
-            || (0..self.conductors.len()).filter(|&k| !self.setting.conductors[k].is_plane());
+            || (0..self.conductors.len()).filter(|&k| !self.domain.conductors[k].is_plane());
         let largest = finite().map(|k| gross(self, k)).fold(f64::MIN_POSITIVE, f64::max);
-        finite().map(|k| self.estimate(0.0, |on| gross(on, k)).error / largest).fold(0.0, f64::max)
+        finite().map(|k| self.estimate(0.0, |it| gross(it, k)).error / largest).fold(0.0, f64::max)
     }
 
     /// The energy in joules, or in `2d` joules a metre, that dielectrics add to that of point charges
-    /// in an endless medium like the one round them: a molecule's solvation energy. It is `None` if
+    /// in an unbounded medium like the one around them: a molecule's solvation energy. It is `None` if
     /// anything else makes a field, or the charges lie in different media.
-    pub fn reaction_energy(&self, scene: &crate::scene::Scene) -> Option<Estimate> {
-        let setting = &*self.setting;
+    pub fn reaction_energy(&self, scene: &Scene) -> Option<Estimate> {
+        let domain = &*self.domain;
         let is_alone = scene.shapes.is_empty()
             && scene.background_field == DVec3::ZERO
-            && setting.conductors.is_empty()
-            && setting.space_charges.is_empty();
-        let homes = (0..setting.regions()).filter(|&region| setting.weight(region) > 0.0).count();
-        let energy = |on: &Self| {
+            && domain.conductors.is_empty()
+            && domain.space_charges.is_empty();
+        let regions = (0..domain.regions()).filter(|&region| domain.weight(region) > 0.0).count();
+        let energy = |it: &Self| {
             let each = scene.charges.iter().map(|charge| {
-                charge.q * (on.quick(setting.local(charge.at), true).potential + on.datum)
+                charge.q * (it.interpolated(domain.local(charge.at), true).potential + it.datum)
             });
             each.sum::<f64>() * scene.units.charge.coulombs() / 2.0
         };
-        (is_alone && homes == 1).then(|| self.estimate(energy(self).abs(), energy))
+        (is_alone && regions == 1).then(|| self.estimate(energy(self).abs(), energy))
     }
 
-    /// The conductor whose metal holds a point in scene coordinates.
+    /// The index of the conductor whose metal contains a point in scene coordinates.
     pub fn metal_at(&self, at: DVec3) -> Option<usize> {
-        let at = self.setting.local(at);
-        self.setting.conductors.iter().position(|hull| hull.contains(at))
+        let at = self.domain.local(at);
+        self.domain.conductors.iter().position(|solid| solid.contains(at))
     }
 
     /// The potential of a point that is in metal, or that metal shields wholly.
-    fn level_at(&self, at: DVec3) -> Option<f64> {
+    fn metal_potential(&self, at: DVec3) -> Option<f64> {
         let shield = || {
             let walls = Some(&self.gridded.as_ref()?.walls)
                 .filter(|walls| walls.iter().any(Option::is_some))?;
-            walls[self.setting.region_at(self.setting.local(at))]?.matter.conductor()
+            walls[self.domain.region_at(self.domain.local(at))]?.material.conductor()
         };
         self.metal_at(at).or_else(shield).map(|conductor| self.conductors[conductor].potential)
     }
@@ -196,9 +173,9 @@ impl Response {
         self.estimate((of(self) - self.datum).abs().max(others), of)
     }
 
-    /// The permittivity at a point, relative to the medium's.
+    /// The permittivity at a point in scene coordinates, relative to the medium's.
     pub fn permittivity_at(&self, at: DVec3) -> f64 {
-        self.setting.permittivity(self.setting.region_at(self.setting.local(at)))
+        self.domain.permittivity(self.domain.region_at(self.domain.local(at)))
     }
 
     /// The whole field and potential at a point in scene coordinates. `sources` gives those of the
@@ -210,25 +187,26 @@ impl Response {
         care: Care,
         sources: impl Fn(DVec3) -> Option<Sample>,
     ) -> Option<Sample> {
-        self.total_of(at, care, || self.setting.with_images(at, sources))
+        self.total_of(at, care, || self.domain.with_images(at, sources))
     }
 
-    /// The same, where `bare` gives the sources' part at the point with that of their images.
+    /// The same, where `sources` gives the sources' part at the point with that of their images.
     pub(crate) fn total_of(
         &self,
         at: DVec3,
         care: Care,
-        bare: impl FnOnce() -> Option<Sample>,
+        sources: impl FnOnce() -> Option<Sample>,
     ) -> Option<Sample> {
-        if let Some(potential) = self.level_at(at) {
+        if let Some(potential) = self.metal_potential(at) {
             return Some(Sample { field: DVec3::ZERO, potential });
         }
-        let local = self.setting.local(at);
-        let share = if care == Care::Exact { self.exact(local) } else { self.quick(local, true) };
-        let own = if share.weight == 0.0 { Sample::default() } else { bare()? };
-        let field = own.field * share.weight + self.field_in_scene(share.field);
-        let is_mirror_plane = self.setting.is_mirrored && at.z == 0.0;
-        let potential = own.potential * share.weight + share.potential + self.datum;
+        let local = self.domain.local(at);
+        let sample =
+            if care == Care::Exact { self.exact(local) } else { self.interpolated(local, true) };
+        let own = if sample.weight == 0.0 { Sample::default() } else { sources()? };
+        let field = own.field * sample.weight + self.field_in_scene(sample.field);
+        let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;
+        let potential = own.potential * sample.weight + sample.potential + self.datum;
         Some(Sample { field: if is_mirror_plane { field.with_z(0.0) } else { field }, potential })
     }
 
@@ -240,46 +218,48 @@ impl Response {
         mirrored: Option<Sample>,
     ) -> Option<Sample> {
         let is_first = std::cell::Cell::new(true);
-        self.setting.with_images(at, |_| if is_first.replace(false) { own } else { mirrored })
+        self.domain.with_images(at, |_| if is_first.replace(false) { own } else { mirrored })
     }
 
     /// A local field in V/m along the scene's axes.
     pub(crate) fn field_in_scene(&self, field: DVec3) -> DVec3 {
-        self.setting.pose.scene_from_local * field / (self.setting.pose.scale * self.setting.metres)
+        self.domain.pose.scene_from_local * field / (self.domain.pose.scale * self.domain.metres)
     }
 
-    pub(crate) fn quick(&self, at: DVec3, with_potential: bool) -> Share {
-        let setting = &*self.setting;
-        let open = |share: Share| Share { weight: setting.weight(0), ..share };
-        let Some(gridded) = &self.gridded else { return open(Share::default()) };
-        let beyond = (setting.extent.min - at).max(at - setting.extent.max).max_element();
-        Share::fade(
-            (beyond - f64::from(GATHERED_FROM)) / f64::from(TABLE_UNTIL - GATHERED_FROM),
-            || gridded.table.read(at, setting.zone(setting.region_at(at), at)),
-            || open(gridded.gathered.read(setting, at, with_potential)),
+    /// From the table near the bodies and the proxy charges far off, in local units.
+    pub(crate) fn interpolated(&self, at: DVec3, with_potential: bool) -> ResponseSample {
+        let domain = &*self.domain;
+        let exterior = |sample| ResponseSample { weight: domain.weight(0), ..sample };
+        let Some(gridded) = &self.gridded else { return exterior(ResponseSample::default()) };
+        let beyond = (domain.extent.min - at).max(at - domain.extent.max).max_element();
+        ResponseSample::blend(
+            (beyond - f64::from(PROXIES_FROM)) / f64::from(TABLE_UNTIL - PROXIES_FROM),
+            || gridded.table.read(at, domain.zone(domain.region_at(at), at)),
+            || exterior(gridded.proxies.read(domain, at, with_potential)),
         )
     }
 
-    pub(crate) fn exact(&self, at: DVec3) -> Share {
-        let (setting, Some(gridded)) = (&*self.setting, &self.gridded) else {
-            return self.quick(at, true);
+    /// From a local fit near a surface and the equivalent charges elsewhere, in local units.
+    fn exact(&self, at: DVec3) -> ResponseSample {
+        let (domain, Some(gridded)) = (&*self.domain, &self.gridded) else {
+            return self.interpolated(at, true);
         };
-        let in_steps = |hull: &crate::scene::geometry::PlacedSolid, is_filled: bool| {
-            let nearest = hull.nearest(at);
+        let in_steps = |solid: &crate::scene::geometry::PlacedSolid, is_filled: bool| {
+            let nearest = solid.nearest(at);
             let distance = if is_filled { nearest.distance } else { nearest.distance.abs() };
-            distance / gridded.guess.grid.spacing_at(at - nearest.normal * nearest.distance)
+            distance / gridded.solution.grid.spacing_at(at - nearest.normal * nearest.distance)
         };
-        let clearances = setting.surfaces().map(|hull| in_steps(hull, false));
+        let clearances = domain.surfaces().map(|solid| in_steps(solid, false));
         let clearance = clearances
-            .chain(setting.space_charges.iter().map(|hull| in_steps(hull, true)))
+            .chain(domain.space_charges.iter().map(|solid| in_steps(solid, true)))
             .fold(f64::INFINITY, f64::min);
-        let region = setting.region_at(at);
-        Share::fade(
+        let region = domain.region_at(at);
+        ResponseSample::blend(
             (clearance - SUMMED.0) / (SUMMED.1 - SUMMED.0),
-            || fitted(&gridded.guess, setting, at).unwrap_or_else(|| self.quick(at, true)),
-            || Share {
-                weight: setting.weight(region),
-                ..gridded.layers[region].read(setting, at, true)
+            || fitted(&gridded.solution, domain, at).unwrap_or_else(|| self.interpolated(at, true)),
+            || ResponseSample {
+                weight: domain.weight(region),
+                ..gridded.layers[region].read(domain, at, true)
             },
         )
     }

@@ -1,38 +1,35 @@
-//! Regions that metal shields wholly.
+//! Regions that a conductor shields completely, as a Faraday cage does.
 
-use super::setting::Setting;
 use super::state::State;
-use super::system::{System, Terminal};
+use super::system::{Link, System, Terminal};
 
-/// A region with no charge in it and one potential all round it has no field at all. Setting that
+/// A region with no charge in it and one potential all around it has no field at all. Setting that
 /// exactly keeps the solver's last digits from showing up as arrows and nulls inside a cage.
 /// Returns a piece of the wall of each such region.
-pub(crate) fn still_shielded_regions(
+pub(crate) fn flatten_shielded_regions(
     system: &System,
-    setting: &Setting,
     state: &mut State,
 ) -> Vec<Option<Terminal>> {
-    let mut walls: Vec<Option<Terminal>> = vec![None; setting.regions()];
-    let mut is_still: Vec<bool> =
-        (0..setting.regions()).map(|region| setting.weight(region) == 0.0).collect();
-    for [own, other] in
-        system.links.iter().flat_map(|link| [link.ends, [link.ends[1], link.ends[0]]])
+    let domain = &*system.domain;
+    let mut walls: Vec<Option<Terminal>> = vec![None; domain.regions()];
+    let mut is_uniform: Vec<bool> =
+        (0..domain.regions()).map(|region| domain.weight(region) == 0.0).collect();
+    for [own, other] in system.links.iter().flat_map(|&Link { ends: [a, b], .. }| [[a, b], [b, a]])
     {
-        if let Some(region) = own.matter.region() {
-            is_still[region] &= other.matter.region().is_none()
+        if let Some(region) = own.material.region() {
+            is_uniform[region] &= other.material.region().is_none()
                 && state.at(*walls[region].get_or_insert(other)) == state.at(other);
         }
     }
     let loaded = system.loads.iter().filter(|load| load.1 != 0.0);
-    loaded
-        .filter_map(|load| system.matter[load.0].region())
-        .for_each(|region| is_still[region] = false);
-    walls.iter_mut().zip(is_still).for_each(|(wall, is_still)| *wall = wall.filter(|_| is_still));
-    let still: Vec<Option<f64>> =
+    let charged = loaded.filter_map(|load| system.material[load.0].region());
+    charged.for_each(|region| is_uniform[region] = false);
+    walls.iter_mut().zip(is_uniform).for_each(|(wall, keep)| *wall = wall.filter(|_| keep));
+    let uniform: Vec<Option<f64>> =
         walls.iter().map(|wall| wall.map(|wall| state.at(wall))).collect();
-    if still.iter().any(Option::is_some) {
-        for (potential, matter) in state.potential.iter_mut().zip(&*system.matter) {
-            *potential = matter.region().and_then(|region| still[region]).unwrap_or(*potential);
+    if uniform.iter().any(Option::is_some) {
+        for (potential, material) in state.potential.iter_mut().zip(&*system.material) {
+            *potential = material.region().and_then(|region| uniform[region]).unwrap_or(*potential);
         }
     }
     walls

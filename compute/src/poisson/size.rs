@@ -5,10 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 /// The fewest nodes that are worth handing to another thread.
-pub(crate) const TASK: usize = 1 << 14;
+pub(crate) const MIN_TASK: usize = 1 << 14;
 
-/// A node's place along each axis.
-pub(crate) type Place = [usize; 3];
+/// A node's index along each axis.
+pub(crate) type Coords = [usize; 3];
 
 /// The nodes along each axis. They are numbered with x running fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,12 +27,12 @@ impl Size {
         [1, self.0[0], self.0[0] * self.0[1]]
     }
 
-    pub fn node(self, [x, y, z]: Place) -> usize {
+    pub fn node(self, [x, y, z]: Coords) -> usize {
         x + self.0[0] * (y + self.0[1] * z)
     }
 
     #[inline]
-    pub fn place(self, node: usize) -> Place {
+    pub fn coords(self, node: usize) -> Coords {
         let row = node / self.0[0];
         [node % self.0[0], row % self.0[1], row / self.0[1]]
     }
@@ -43,7 +43,7 @@ impl Size {
     }
 
     /// The zeros before and after an array, in which the outermost nodes' neighbours can be read. A
-    /// coarse level of a deep grid may have one layer, and is still read in three dimensions.
+    /// coarse level of a 3D grid may have one layer, and is still read in three dimensions.
     pub fn padding(self, dimensions: usize) -> usize {
         self.strides()[dimensions - 1].next_multiple_of(32)
     }
@@ -57,9 +57,9 @@ impl Size {
         self.padding(dimensions)..self.padding(dimensions) + self.len()
     }
 
-    /// Shares whole rows of an array among threads, a run at a time. `work` is told where each begins.
+    /// Divides whole rows of an array among threads, a run at a time. `work` is told where each begins.
     pub fn for_runs<T: Send>(self, rows: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
-        let run = TASK.next_multiple_of(self.0[0]);
+        let run = MIN_TASK.next_multiple_of(self.0[0]);
         rows.par_chunks_mut(run).enumerate().for_each(|(k, out)| work(k * run, out));
     }
 

@@ -1,89 +1,105 @@
-//! The two solvers of a [`Uniform`] grid, on either device. Both run the same tiled Jacobi kernel.
+//! Jacobi relaxation and multigrid on a [`UniformGrid`]. Both run the same tiled Jacobi kernel.
 
-use super::SolveError;
-use super::cpu::CpuSweeper;
-use super::multigrid::{Descent, Outcome, Stages};
-use super::uniform::{Real, Uniform};
-use crate::backend;
-use crate::device::DeviceId;
+#![allow(private_bounds, reason = "only `DeviceId` is meant to implement `SolverDevice`")]
 
-/// Jacobi sweeps of a grid that stays where it is between them.
-pub(crate) trait Sweeper<T> {
-    fn sweep(&mut self, count: u32, damping: f32) -> Outcome;
-    fn read(&mut self) -> Outcome<Vec<T>>;
-}
+use super::device::{SolverDevice, Sweeper};
+use super::error::SolveError;
+use super::multigrid::{ConjugateGradients, Stages};
+use super::uniform::{Real, UniformGrid};
 
-/// Jacobi relaxation: every sweep sets each free node to the mean of its neighbours and its source.
-/// It does several sweeps for each pass over memory.
+/// Jacobi relaxation: every sweep solves each free node's equation with its neighbours' old values.
+///
+/// The grid stays on the device, and one pass over its memory does several sweeps.
+///
+/// ```
+/// use fluxline_compute::device::DeviceId;
+/// use fluxline_compute::poisson::{Jacobi, Node, UniformGrid};
+///
+/// // A square with one side at a volt and the others at zero.
+/// let node = |[x, _, _]: [usize; 3]| if x == 0 { Node::Fixed(1.0f64) } else { Node::Free(0.0) };
+/// let mut jacobi = Jacobi::new(&UniformGrid::new([9, 9, 1], node), DeviceId::Cpu)?;
+/// jacobi.sweep(500)?;
+/// assert!((jacobi.potential()?[4 + 9 * 4] - 0.25).abs() < 1e-6);
+/// # Ok::<(), fluxline_compute::poisson::SolveError>(())
+/// ```
 pub struct Jacobi<T> {
     sweeper: Box<dyn Sweeper<T>>,
     damping: f32,
 }
 
 impl<T: Real> Jacobi<T> {
-    pub fn new(grid: &Uniform<T>, device: DeviceId) -> Result<Self, SolveError> {
-        let sweeper: Box<dyn Sweeper<T>> = match device {
-            DeviceId::Cpu => Box::new(CpuSweeper::new(grid)),
-            DeviceId::Cuda(ordinal) => backend::cuda::sweeper(ordinal, grid)?,
-        };
-        Ok(Self { sweeper, damping: 1.0 })
+    /// Copies the grid to a device.
+    ///
+    /// `device` is a [`DeviceId`](crate::device::DeviceId).
+    ///
+    /// # Errors
+    /// [`SolveError::Device`] if the GPU can't be used or has too little memory. The CPU never fails.
+    pub fn new(grid: &UniformGrid<T>, device: impl SolverDevice) -> Result<Self, SolveError> {
+        Ok(Self { sweeper: device.sweeper(grid)?, damping: 1.0 })
     }
 
-    /// Makes each sweep move a node only this share of the way to that mean.
+    /// Makes each sweep move a node only this fraction of the way to its new value.
     pub fn damped(self, damping: f32) -> Self {
         Self { damping, ..self }
     }
 
-    /// Returns when the sweeps are done.
+    /// Runs `count` sweeps, and waits for them.
     pub fn sweep(&mut self, count: u32) -> Result<(), SolveError> {
         self.sweeper.sweep(count, self.damping)
     }
 
+    /// The potential at every node now, with x running fastest.
     pub fn potential(&mut self) -> Result<Vec<T>, SolveError> {
         self.sweeper.read()
     }
 }
 
-/// Conjugate gradients with a multigrid cycle in each step, as scenes are solved.
+/// Conjugate gradients preconditioned by a multigrid V-cycle, as scenes are solved.
 pub struct Multigrid {
     stages: Box<dyn Stages>,
     /// With the energy that it began at.
-    descent: Option<(Descent, f64)>,
+    cg: Option<(ConjugateGradients, f64)>,
 }
 
 impl Multigrid {
-    /// Builds every level on the device, and gives it the right-hand side.
-    pub fn new(grid: &Uniform<f32>, device: DeviceId) -> Result<Self, SolveError> {
-        let backend = backend::open(device)?;
-        let mut stages = grid.with_ladder(|ladder| backend.multigrid(ladder))?;
-        stages
-            .begin(&|first, out| grid.unbalanced(grid.start(), first, out, |flux| flux as f32))?;
-        Ok(Self { stages, descent: None })
+    /// Builds every level of the hierarchy on a device.
+    ///
+    /// `device` is a [`DeviceId`](crate::device::DeviceId).
+    ///
+    /// # Errors
+    /// [`SolveError::Device`] if the GPU can't be used or has too little memory. The CPU never fails.
+    pub fn new(grid: &UniformGrid<f32>, device: impl SolverDevice) -> Result<Self, SolveError> {
+        let mut stages = grid.with_hierarchy(|hierarchy| device.multigrid(hierarchy))?;
+        stages.begin(&|first, out| {
+            grid.map_residuals(grid.initial_potential(), first, out, |flux| flux as f32)
+        })?;
+        Ok(Self { stages, cg: None })
     }
 
-    /// Takes one step, and returns the preconditioned residual's norm over the first one's.
+    /// Takes one step, and returns the norm of the preconditioned residual over its initial norm.
     pub fn cycle(&mut self) -> Result<f64, SolveError> {
-        let (descent, first) = match &mut self.descent {
+        let (cg, first) = match &mut self.cg {
             Some(begun) => begun,
             none => {
-                let descent = Descent::new(&mut *self.stages)?;
-                let first = descent.energy;
-                none.insert((descent, first))
+                let cg = ConjugateGradients::new(&mut *self.stages)?;
+                let first = cg.energy;
+                none.insert((cg, first))
             }
         };
-        if descent.energy > f64::from(f32::MIN_POSITIVE.sqrt()) * *first {
-            descent.step(&mut *self.stages)?;
+        if cg.energy > f64::from(f32::MIN_POSITIVE.sqrt()) * *first {
+            cg.step(&mut *self.stages)?;
         }
-        Ok((descent.energy / first.max(f64::MIN_POSITIVE)).abs().sqrt())
+        Ok((cg.energy / first.max(f64::MIN_POSITIVE)).abs().sqrt())
     }
 
-    /// `grid` is the one that it was made from.
-    pub fn potential(&mut self, grid: &Uniform<f32>) -> Result<Vec<f64>, SolveError> {
+    /// The potential at every node now, with x running fastest. `grid` must be the one given to
+    /// [`Self::new`].
+    pub fn potential(&mut self, grid: &UniformGrid<f32>) -> Result<Vec<f64>, SolveError> {
         let mut potential = vec![0.0; grid.size.len()];
         self.stages.add_solution(&mut potential, 1.0)?;
-        let nodes = potential.iter_mut().zip(grid.start()).zip(&*grid.sources);
-        let held = nodes.filter(|(_, source)| source.is_nan());
-        held.for_each(|((potential, given), _)| *potential = f64::from(*given));
+        let nodes = potential.iter_mut().zip(grid.initial_potential()).zip(&*grid.sources);
+        let fixed = nodes.filter(|(_, source)| source.is_nan());
+        fixed.for_each(|((potential, given), _)| *potential = f64::from(*given));
         Ok(potential)
     }
 }

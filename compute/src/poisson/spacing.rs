@@ -1,15 +1,15 @@
-//! Chooses the grid for a scene.
+//! Generates a scene's graded rectilinear grid from a sizing function on each axis.
 //!
-//! Each body, edge and nearby charge asks for a spacing over a range of each axis, and the spacing
-//! grows steadily away from every such demand. Past a margin the steps grow geometrically.
+//! Each body, edge and nearby charge constrains the step over a range of each axis, and the step
+//! grows linearly away from every constraint. Past a margin the steps grow geometrically.
 
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::domain::Domain;
 use super::grid::{Axis, Grid, locate};
-use super::setting::Setting;
-use crate::scene::geometry::{PlacedSolid, Primitive};
 use crate::scene::Scene;
+use crate::scene::geometry::{PlacedSolid, Primitive};
 
 /// How far past the bodies the spacing stays fine enough to read the field from, in local units.
 pub(crate) const MARGIN: f64 = 1.2;
@@ -24,19 +24,19 @@ const MAX_REFINED_CORNERS: usize = 16;
 struct Tuning {
     /// Steps across a round body.
     across: f64,
-    /// How much longer each step is than the last, away from a demand.
+    /// How much longer each step is than the last, away from a constraint.
     growth: f64,
-    /// The distance of the far edge, in local units.
+    /// The distance of the outer boundary, in local units.
     far: f64,
-    most_nodes: f64,
+    max_nodes: f64,
 }
 
-const FLAT: Tuning = Tuning { across: 160.0, growth: 0.04, far: 1000.0, most_nodes: 6e5 };
-const DEEP: Tuning = Tuning { across: 56.0, growth: 0.1, far: 6000.0, most_nodes: 3e6 };
+const TUNING_2D: Tuning = Tuning { across: 160.0, growth: 0.04, far: 1000.0, max_nodes: 6e5 };
+const TUNING_3D: Tuning = Tuning { across: 56.0, growth: 0.1, far: 6000.0, max_nodes: 3e6 };
 
 /// A spacing that is wanted over a range of one axis.
 #[derive(Clone, Copy)]
-struct Demand {
+struct Constraint {
     from: f64,
     to: f64,
     step: f64,
@@ -44,7 +44,7 @@ struct Demand {
 
 /// A family of grids for one scene, alike but for their fineness.
 pub(crate) struct Spacing {
-    demands: [Vec<Demand>; 3],
+    constraints: [Vec<Constraint>; 3],
     /// The planes of sheets that are square to each axis. A rim is placed far better by nodes that
     /// lie in its sheet than by edges that pass through it.
     sheets: [Vec<f64>; 3],
@@ -53,90 +53,86 @@ pub(crate) struct Spacing {
     tuning: &'static Tuning,
     dimensions: usize,
     has_plane: bool,
-    /// By how much every demand is relaxed to keep the grid within its limit.
-    thrift: f64,
+    /// By how much every constraint is relaxed to keep the grid within its limit.
+    coarsening: f64,
 }
 
 impl Spacing {
-    pub fn new(scene: &Scene, setting: &Setting) -> Self {
-        let (low, high) = (setting.extent.min - MARGIN, setting.extent.max + MARGIN);
-        let floor = |axis| if axis == 1 && setting.has_plane() { 0.0 } else { low[axis] };
+    pub fn new(scene: &Scene, domain: &Domain) -> Self {
+        let (low, high) = (domain.extent.min - MARGIN, domain.extent.max + MARGIN);
+        let start = |axis| if axis == 1 && domain.has_plane() { 0.0 } else { low[axis] };
         let mut spacing = Self {
-            demands: Default::default(),
+            constraints: Default::default(),
             sheets: Default::default(),
-            inner: [0, 1, 2].map(|axis| (floor(axis), high[axis])),
-            tuning: if setting.is_flat { &FLAT } else { &DEEP },
-            dimensions: setting.dimensions(),
-            has_plane: setting.has_plane(),
-            thrift: 1.0,
+            inner: [0, 1, 2].map(|axis| (start(axis), high[axis])),
+            tuning: if domain.is_two_d { &TUNING_2D } else { &TUNING_3D },
+            dimensions: domain.dimensions(),
+            has_plane: domain.has_plane(),
+            coarsening: 1.0,
         };
-        let metals = setting.conductors.iter().filter(|hull| !hull.is_plane());
-        metals.for_each(|hull| spacing.demand_for_body(hull, true));
-        let others = setting.dielectrics.iter().map(|(hull, _)| hull).chain(&setting.space_charges);
-        others.for_each(|hull| spacing.demand_for_body(hull, false));
-        spacing.demand_for_gaps();
-        spacing.demand_for_charges(scene, setting);
+        let metals = domain.conductors.iter().filter(|solid| !solid.is_plane());
+        metals.for_each(|solid| spacing.refine_body(solid, true));
+        domain.interfaces().for_each(|solid| spacing.refine_body(solid, false));
+        spacing.refine_gaps();
+        spacing.refine_charges(scene, domain);
         for _ in 0..60 {
-            if spacing.grid(1.0).len() as f64 <= spacing.tuning.most_nodes {
+            if spacing.grid(1.0).len() as f64 <= spacing.tuning.max_nodes {
                 break;
             }
-            spacing.thrift *= 1.1;
+            spacing.coarsening *= 1.1;
         }
         spacing
     }
 
-    fn demand(&mut self, axis: usize, from: f64, to: f64, step: f64) {
-        self.demands[axis].push(Demand { from, to, step });
+    fn constrain(&mut self, axis: usize, from: f64, to: f64, step: f64) {
+        self.constraints[axis].push(Constraint { from, to, step });
     }
 
     /// Metal may be thinner than a step, since the grid's edges find it wherever it crosses them.
     /// Anything else needs nodes inside it.
-    fn demand_for_body(&mut self, hull: &PlacedSolid, is_metal: bool) {
-        let (extent, across) = (hull.extent(), self.tuning.across);
-        let mut sizes = (2.0 * hull.outer.half_size()).to_array();
+    fn refine_body(&mut self, solid: &PlacedSolid, is_metal: bool) {
+        let (extent, across) = (solid.extent(), self.tuning.across);
+        let mut sizes = (2.0 * solid.outer.half_size()).to_array();
         sizes.sort_by(f64::total_cmp);
         let longest = (extent.max - extent.min).max_element();
-        let girth = if self.dimensions == 2 { longest } else { sizes[1] };
-        let thickest = if is_metal { f64::INFINITY } else { hull.thickness() / 5.0 };
-        let is_round = matches!(hull.outer, Primitive::Ball { .. });
-        let at_edge = (girth / (3.0 * across)).min(thickest);
-        let corners = self.corners_of(hull);
+        let width = if self.dimensions == 2 { longest } else { sizes[1] };
+        let thickest = if is_metal { f64::INFINITY } else { solid.thickness() / 5.0 };
+        let is_round = matches!(solid.outer, Primitive::Ball { .. });
+        let at_edge = (width / (3.0 * across)).min(thickest);
+        let corners = self.corners_of(solid);
         for axis in 0..self.dimensions {
-            let (from, to) = (extent.min[axis], extent.max[axis]);
-            let step = if let Some(own_axis) = facing_axis(hull, axis) {
-                let inner = hull.hollow.as_ref().map(|hollow| hollow.half_size()[own_axis]);
+            let (from, to, centre) = (extent.min[axis], extent.max[axis], solid.centre[axis]);
+            let step = if let Some(own_axis) = facing_axis(solid, axis) {
+                let inner = solid.hollow.as_ref().map(|hollow| hollow.half_size()[own_axis]);
                 let inner = inner.filter(|half| 2.0 * half < to - from);
-                let inner =
-                    inner.into_iter().flat_map(|half| [-half, half].map(|d| hull.centre[axis] + d));
-                inner.chain([from, to]).for_each(|face| self.demand(axis, face, face, at_edge));
+                let inner = inner.into_iter().flat_map(|half| [centre - half, centre + half]);
+                inner.chain([from, to]).for_each(|face| self.constrain(axis, face, face, at_edge));
                 if is_metal && to - from < at_edge / 8.0 {
-                    self.sheets[axis].push(hull.centre[axis]);
+                    self.sheets[axis].push(centre);
                 }
                 (2.0 * (to - from) / across).max(at_edge)
             } else if is_round || !corners.is_empty() {
-                corners
-                    .iter()
-                    .for_each(|corner| self.demand(axis, corner[axis], corner[axis], at_edge));
-                (girth / across).min(thickest)
+                corners.iter().for_each(|at| self.constrain(axis, at[axis], at[axis], at_edge));
+                (width / across).min(thickest)
             } else {
-                ((to - from).clamp(girth, 8.0 * girth) / (1.5 * across)).min(thickest)
+                ((to - from).clamp(width, 8.0 * width) / (1.5 * across)).min(thickest)
             };
-            self.demand(axis, from, to, step);
+            self.constrain(axis, from, to, step);
         }
     }
 
-    /// In the plane, a corner is a point, so it can be refined however the body is turned.
-    fn corners_of(&self, hull: &PlacedSolid) -> Vec<DVec3> {
-        let corners = if self.dimensions == 2 { hull.outlines().concat() } else { Vec::new() };
+    /// In 2D, a corner is a point, so it can be refined however the body is rotated.
+    fn corners_of(&self, solid: &PlacedSolid) -> Vec<DVec3> {
+        let corners = if self.dimensions == 2 { solid.outlines().concat() } else { Vec::new() };
         if corners.len() <= MAX_REFINED_CORNERS { corners } else { Vec::new() }
     }
 
     /// Puts a few steps between flat faces that are close, such as a capacitor's plates.
-    fn demand_for_gaps(&mut self) {
-        for demands in &mut self.demands {
-            let faces: Vec<Demand> =
-                demands.iter().filter(|face| face.from == face.to).copied().collect();
-            for face in demands.iter_mut().filter(|face| face.from == face.to) {
+    fn refine_gaps(&mut self) {
+        for constraints in &mut self.constraints {
+            let faces: Vec<Constraint> =
+                constraints.iter().filter(|face| face.from == face.to).copied().collect();
+            for face in constraints.iter_mut().filter(|face| face.from == face.to) {
                 let gaps = faces.iter().map(|other| (other.from - face.from).abs());
                 let narrowest =
                     gaps.filter(|gap| *gap > face.step / 8.0).fold(f64::INFINITY, f64::min);
@@ -146,21 +142,21 @@ impl Spacing {
     }
 
     /// A charge induces a spot about as wide as its height above the surface.
-    fn demand_for_charges(&mut self, scene: &Scene, setting: &Setting) {
-        for hull in setting.surfaces() {
+    fn refine_charges(&mut self, scene: &Scene, domain: &Domain) {
+        for solid in domain.surfaces() {
             let spots = scene.charges.par_iter().with_min_len(1 << 12).map(|charge| {
-                let at = setting.local(charge.at);
-                let nearest = hull.nearest(at);
+                let at = domain.local(charge.at);
+                let nearest = solid.nearest(at);
                 let foot = at - nearest.normal * nearest.distance;
                 (charge.q.abs() / nearest.distance.powi(2), foot, nearest.distance.abs())
             });
-            let radius = hull.extent().radius();
+            let radius = solid.extent().radius();
             let mut spots: Vec<_> = spots.filter(|spot| spot.0 > 0.0 && spot.2 < radius).collect();
             spots.sort_by(|a, b| b.0.total_cmp(&a.0));
             for (_, foot, height) in spots.into_iter().take(MAX_REFINED_CHARGES) {
                 let step = height.max(radius * 1e-4) * 3.5 / self.tuning.across;
                 (0..self.dimensions)
-                    .for_each(|d| self.demand(d, foot[d] - height, foot[d] + height, step));
+                    .for_each(|d| self.constrain(d, foot[d] - height, foot[d] + height, step));
             }
         }
     }
@@ -178,11 +174,12 @@ impl Spacing {
     }
 
     fn nodes(&self, axis: usize, fineness: f64) -> Vec<f64> {
-        let growth = self.tuning.growth * self.thrift.sqrt();
+        let growth = self.tuning.growth * self.coarsening.sqrt();
         let step_at = |at: f64| {
-            let wanted =
-                |d: &Demand| d.step * self.thrift + growth * (d.from - at).max(at - d.to).max(0.0);
-            self.demands[axis].iter().map(wanted).fold(f64::INFINITY, f64::min) / fineness
+            let wanted = |d: &Constraint| {
+                d.step * self.coarsening + growth * (d.from - at).max(at - d.to).max(0.0)
+            };
+            self.constraints[axis].iter().map(wanted).fold(f64::INFINITY, f64::min) / fineness
         };
         let mut nodes = spread(self.inner[axis], &self.sheets[axis], &step_at);
         let ratio = OUTER_RATIO.powf(fineness.powf(-0.35));
@@ -197,17 +194,17 @@ impl Spacing {
 }
 
 /// Which of the body's own axes has flat faces that are square to an axis of the grid.
-fn facing_axis(hull: &PlacedSolid, axis: usize) -> Option<usize> {
-    let candidates = match hull.outer {
+fn facing_axis(solid: &PlacedSolid, axis: usize) -> Option<usize> {
+    let candidates = match solid.outer {
         Primitive::Brick { .. } => 0..3,
         Primitive::Drum { .. } | Primitive::Prism { .. } => 2..3,
         Primitive::Ball { .. } | Primitive::Ground => 0..0,
     };
-    candidates.into_iter().find(|&own| hull.turn.col(own)[axis].abs() > 1.0 - 1e-10)
+    candidates.into_iter().find(|&own| solid.turn.col(own)[axis].abs() > 1.0 - 1e-10)
 }
 
 /// Nodes from end to end of a range, with steps that follow `step_at` and a node at each anchor that
-/// has room for one. Nothing here favours one direction, so a symmetric scene gets a symmetric grid.
+/// is far enough from the rest. Nothing here favours one direction, so a symmetric scene gets a symmetric grid.
 fn spread((from, to): (f64, f64), anchors: &[f64], step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
     let (mut marks, mut pending) = (vec![(from, 0.0)], vec![to]);
     while let (Some(&(start, steps)), Some(&end)) = (marks.last(), pending.last()) {
@@ -222,10 +219,10 @@ fn spread((from, to): (f64, f64), anchors: &[f64], step_at: &impl Fn(f64) -> f64
     let (coordinates, steps): (Vec<f64>, Vec<f64>) = marks.into_iter().unzip();
     let mut stops = vec![from, to];
     let is_apart = |a: f64, b: f64| a == b || (a - b).abs() > step_at(a) / 2.0;
-    let has_room = |at: &f64| {
+    let fits = |at: &f64| {
         (from..to).contains(at) && anchors.iter().chain([&from]).all(|other| is_apart(*at, *other))
     };
-    stops.extend(anchors.iter().copied().filter(has_room));
+    stops.extend(anchors.iter().copied().filter(fits));
     stops.sort_by(f64::total_cmp);
     stops.dedup();
     // With no anchor, an even count leaves a node on the middle plane.
@@ -241,8 +238,8 @@ fn spread((from, to): (f64, f64), anchors: &[f64], step_at: &impl Fn(f64) -> f64
 }
 
 fn interpolate(xs: &[f64], ys: &[f64], at: f64) -> f64 {
-    let (i, share) = locate(xs, at);
-    ys[i] + (ys[i + 1] - ys[i]) * share
+    let (i, fraction) = locate(xs, at);
+    ys[i] + (ys[i + 1] - ys[i]) * fraction
 }
 
 /// Carries on past the last node, with steps that grow by a fixed ratio.

@@ -1,31 +1,31 @@
 //! The unknowns of a solve.
 
 use super::cpu::update;
-use super::pages::Pages;
+use super::huge_vec::HugeVec;
 use super::system::{Link, System, Terminal};
 
-/// The grid's potential and the conductors', all against the setting's datum.
+/// The grid's potential and the conductors', all against the domain's datum.
 #[derive(Debug)]
 pub(crate) struct State {
-    pub potential: Pages<f64>,
+    pub potential: HugeVec<f64>,
     pub volts: Vec<f64>,
-    /// Whether the analytic sources and the clouds are switched on.
+    /// Whether the analytic sources and the space charges are switched on.
     pub with_sources: bool,
 }
 
 impl State {
     /// The grid's potential, for keeping.
-    pub fn rounded(&self) -> Pages<f32> {
-        let mut rounded = Pages::zeros(self.potential.len());
+    pub fn rounded(&self) -> HugeVec<f32> {
+        let mut rounded = HugeVec::zeros(self.potential.len());
         update(&mut rounded, &self.potential, |rounded, volts| *rounded = volts as f32);
         rounded
     }
 
     #[inline]
     pub fn at(&self, end: Terminal) -> f64 {
-        match end.matter.region() {
+        match end.material.region() {
             Some(_) => self.potential[end.node],
-            None => end.matter.conductor().map_or(0.0, |k| self.volts[k]),
+            None => end.material.conductor().map_or(0.0, |k| self.volts[k]),
         }
     }
 
@@ -40,7 +40,7 @@ impl State {
     pub fn outflows<'a>(&'a self, system: &'a System) -> impl Iterator<Item = (usize, f64)> + 'a {
         system.links.iter().flat_map(|link| {
             let out = |end: usize, sign: f64| {
-                link.ends[end].matter.conductor().map(|k| (k, sign * self.flux(link)))
+                link.ends[end].material.conductor().map(|k| (k, sign * self.flux(link)))
             };
             [out(0, 1.0), out(1, -1.0)].into_iter().flatten()
         })

@@ -4,91 +4,92 @@ use glam::DVec3;
 use kernels::trace::{FAINTEST_WEIGHT, GRAZING, GRAZING_AN_INTERFACE};
 
 use super::response::Response;
+use super::response_sample::ResponseSample;
 use crate::scene::geometry::PlacedSolid;
 
-/// What clouds do to a line at one point.
+/// What space charges do to a line at one point.
 pub(crate) struct Absorption {
-    /// How fast the field that steers lines converges, in V/m for each of the scene's lengths.
+    /// How fast the field that lines follow converges, in V/m for each of the scene's lengths.
     pub sink: f64,
-    /// A cloud that is the cause, as lines number it, and its size.
+    /// A space charge that is the cause, as lines number it, and its size.
     pub body: u16,
     pub size: f64,
 }
 
+/// The nearest point of the body that a line may reach first.
+pub(crate) struct BodyAhead {
+    /// From the line's head to that point, in scene coordinates.
+    pub offset: DVec3,
+    /// Which of the bodies that were searched it is.
+    pub index: usize,
+}
+
 impl Response {
-    /// The field at a point in scene coordinates is a positive multiple of `keep × sources + rest`,
-    /// with the rest in V/m. The multiple leaves a charge's own field whole inside a dielectric.
-    pub(crate) fn steer(&self, at: DVec3) -> (f64, DVec3) {
-        let share = self.quick(self.setting.local(at), false);
+    /// The field that lines follow at a point in scene coordinates is `weight × sources + field`,
+    /// in V/m. It is a positive multiple of the true field, chosen to leave a charge's own field
+    /// unscaled inside a dielectric. The potential is not meaningful.
+    pub(crate) fn tracer_field(&self, at: DVec3) -> ResponseSample {
+        let sample = self.interpolated(self.domain.local(at), false);
         let (field, scale) =
-            (self.field_in_scene(share.field), share.weight.max(FAINTEST_WEIGHT.into()).recip());
-        let is_mirror_plane = self.setting.is_mirrored && at.z == 0.0;
-        (share.weight * scale, if is_mirror_plane { field.with_z(0.0) } else { field } * scale)
+            (self.field_in_scene(sample.field), sample.weight.max(FAINTEST_WEIGHT.into()).recip());
+        let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;
+        let field = if is_mirror_plane { field.with_z(0.0) } else { field };
+        ResponseSample { field, ..sample }.scaled(scale)
     }
 
     /// `sign` is 1 for a line that is traced along the field, and −1 against it.
     pub(crate) fn absorption(&self, at: DVec3, sign: f64) -> Option<Absorption> {
-        let (setting, at) = (&*self.setting, self.setting.local(at));
-        let holding = (0..setting.space_charges.len()).filter(|&k| setting.space_charges[k].contains(at));
+        let (domain, at) = (&*self.domain, self.domain.local(at));
+        let containing =
+            (0..domain.space_charges.len()).filter(|&k| domain.space_charges[k].contains(at));
         let (mut density, mut cause) = (0.0, None);
-        for k in holding {
-            density -= sign * setting.cloud_densities[k];
-            cause = if sign * setting.cloud_densities[k] < 0.0 { Some(k) } else { cause };
+        for k in containing {
+            density -= sign * domain.charge_densities[k];
+            cause = if sign * domain.charge_densities[k] < 0.0 { Some(k) } else { cause };
         }
-        let (cloud, scale) = (cause.filter(|_| density > 0.0)?, setting.pose.scale);
-        let weight = self.quick(at, false).weight.max(FAINTEST_WEIGHT.into());
-        let divergence = density * setting.flux_per_charge / (scale * scale * setting.metres);
+        let (body, scale) = (cause.filter(|_| density > 0.0)?, domain.pose.scale);
+        let weight = self.interpolated(at, false).weight.max(FAINTEST_WEIGHT.into());
+        let divergence = density * domain.flux_per_charge / (scale * scale * domain.metres);
         Some(Absorption {
-            sink: divergence / (setting.permittivity(setting.region_at(at)) * weight),
-            body: (setting.conductors.len() + cloud) as u16,
-            size: setting.space_charges[cloud].outer.half_size().truncate().max_element() * scale,
+            sink: divergence / (domain.permittivity(domain.region_at(at)) * weight),
+            body: (domain.conductors.len() + body) as u16,
+            size: domain.space_charges[body].outer.half_size().truncate().max_element() * scale,
         })
     }
 
-    /// A point on the ground plane, and the plane's normal.
-    pub(crate) fn mirror(&self) -> Option<(DVec3, DVec3)> {
-        let pose = &self.setting.pose;
-        self.setting.has_plane().then_some((pose.centre, pose.scene_from_local.y_axis))
+    /// The conductor that a line with this direction may reach first. In metal the offset is zero.
+    pub(crate) fn conductor_ahead(&self, at: DVec3, direction: DVec3) -> Option<BodyAhead> {
+        self.first_ahead(self.domain.conductors.iter(), at, direction, GRAZING, 0.0)
     }
 
-    /// The way to the conductor that a line with this heading may reach first. It is zero in metal.
-    pub(crate) fn metal_ahead(&self, at: DVec3, heading: DVec3) -> Option<(DVec3, usize)> {
-        self.first_ahead(self.setting.conductors.iter(), at, heading, GRAZING, 0.0)
-    }
-
-    /// The same for the surfaces that a line crosses: those of dielectrics and clouds.
-    pub(crate) fn interface_ahead(&self, at: DVec3, heading: DVec3) -> Option<DVec3> {
-        let hulls =
-            self.setting.dielectrics.iter().map(|(hull, _)| hull).chain(&self.setting.space_charges);
-        Some(self.first_ahead(hulls, at, heading, GRAZING_AN_INTERFACE, f64::MIN)?.0)
+    /// The same for the surfaces that a line crosses: those of dielectrics and space charges.
+    pub(crate) fn interface_ahead(&self, at: DVec3, direction: DVec3) -> Option<DVec3> {
+        let solids = self.domain.interfaces();
+        Some(self.first_ahead(solids, at, direction, GRAZING_AN_INTERFACE, f64::MIN)?.offset)
     }
 
     fn first_ahead<'a>(
         &self,
-        hulls: impl Iterator<Item = &'a PlacedSolid>,
+        solids: impl Iterator<Item = &'a PlacedSolid>,
         at: DVec3,
-        heading: DVec3,
+        direction: DVec3,
         grazing: f32,
-        least_distance: f64,
-    ) -> Option<(DVec3, usize)> {
-        let pose = &self.setting.pose;
-        let at = self.setting.local(at);
-        let way = |(place, hull): (usize, &PlacedSolid)| {
-            let nearest = hull.nearest(at);
-            let way = pose.scene_from_local
+        min_distance: f64,
+    ) -> Option<BodyAhead> {
+        let pose = &self.domain.pose;
+        let at = self.domain.local(at);
+        let ahead = |(index, solid): (usize, &PlacedSolid)| {
+            let nearest = solid.nearest(at);
+            let offset = pose.scene_from_local
                 * nearest.normal
-                * (-nearest.distance.max(least_distance) * pose.scale);
-            (run_to(way, heading, grazing), way, place)
+                * (-nearest.distance.max(min_distance) * pose.scale);
+            (distance_ahead(offset, direction, grazing), BodyAhead { offset, index })
         };
-        hulls
-            .enumerate()
-            .map(way)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, way, place)| (way, place))
+        solids.enumerate().map(ahead).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, body)| body)
     }
 }
 
-/// How far a line with this heading can run before it may meet the surface that `way` leads to.
-pub(crate) fn run_to(way: DVec3, heading: DVec3, grazing: f32) -> f64 {
-    way.length() / way.normalize_or_zero().dot(heading).max(grazing.into())
+/// How far a line with this direction can run before it may meet the surface that `offset` leads to.
+pub(crate) fn distance_ahead(offset: DVec3, direction: DVec3, grazing: f32) -> f64 {
+    offset.length() / offset.normalize_or_zero().dot(direction).max(grazing.into())
 }

@@ -7,7 +7,7 @@ use fluxline_compute::field::Field;
 use fluxline_compute::poisson::Quality;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{
-    ChargeUnit, SpaceCharge, EPSILON_0, Geometry, LengthUnit, Model, Scene, Units,
+    ChargeUnit, EPSILON_0, Geometry, LengthUnit, Model, Scene, SpaceCharge, Units,
 };
 use glam::DVec3;
 
@@ -20,12 +20,12 @@ fn space() -> Scene {
 #[test]
 fn a_small_sphere_far_from_the_origin_has_its_capacitance_and_field() {
     let (radius, centre) = (0.003, DVec3::new(700.0, -20.0, 5.0));
-    let field = space().metal(ball(radius, centre.into()), COULOMB).solved();
+    let field = space().metal(sphere(radius, centre.into()), COULOMB).solved();
     assert_estimate(charge_on(&field, 0), radius, 1e-3);
-    for (way, radii) in
+    for (direction, radii) in
         directions(Model::ThreeD).zip([1.001, 1.05, 1.3, 2.0, 5.0, 1e3].into_iter().cycle())
     {
-        let at = centre + way * radius * radii;
+        let at = centre + direction * radius * radii;
         assert_field(&field, at, point_field(radius, centre, at), 5e-3);
     }
     let inside = field.sample(centre).unwrap();
@@ -33,14 +33,14 @@ fn a_small_sphere_far_from_the_origin_has_its_capacitance_and_field() {
 }
 
 #[test]
-fn bodies_with_edges_have_their_capacitances_however_they_are_turned() {
+fn bodies_with_edges_have_their_capacitances_however_they_are_rotated() {
     for (geometry, truth) in [
         (Geometry::Box { size: DVec3::splat(2.5) }, 2.5 * 0.660678),
         (Geometry::Plate { width: 0.4, depth: 0.4 }, 0.4 * 0.366787),
         (Geometry::Disc { radius: 30.0 }, 30.0 * 2.0 / PI),
     ] {
         let field = space()
-            .metal(turned(solid(geometry, [0.3, 1.0, -2.0]), [10.0, 25.0, 70.0]), COULOMB)
+            .metal(rotated(solid(geometry, [0.3, 1.0, -2.0]), [10.0, 25.0, 70.0]), COULOMB)
             .solved();
         assert_estimate(charge_on(&field, 0), truth, 5e-3);
     }
@@ -57,7 +57,8 @@ fn two_close_discs_have_their_fringe() {
 
 #[test]
 fn two_spheres_have_their_capacitance_matrix() {
-    let pair = space().isolated(ball(2.0, [0.0; 3]), 1.0).metal(ball(2.0, [6.0, 0.0, 0.0]), 7.0);
+    let pair =
+        space().floating(sphere(2.0, [0.0; 3]), 1.0).metal(sphere(2.0, [6.0, 0.0, 0.0]), 7.0);
     let matrix = Runner::new().capacitance(&pair, &Resources::default(), &Cancel::new()).unwrap();
     let unit = 4.0 * PI * EPSILON_0 * 2.0;
     for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
@@ -68,10 +69,12 @@ fn two_spheres_have_their_capacitance_matrix() {
 #[test]
 fn a_grounded_sphere_acts_as_an_image_charge() {
     let from = DVec3::new(1.6, 1.2, 0.0);
-    let field = space().metal(ball(1.0, [0.0; 3]), 0.0).charge(3.0, from.into()).solved();
+    let field = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(3.0, from.into()).solved();
     assert_estimate(charge_on(&field, 0), -1.5, 1e-3);
-    for (way, radius) in directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle()) {
-        let at = way * radius;
+    for (direction, radius) in
+        directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle())
+    {
+        let at = direction * radius;
         assert_field(
             &field,
             at,
@@ -84,7 +87,7 @@ fn a_grounded_sphere_acts_as_an_image_charge() {
 #[test]
 fn a_lone_plane_is_exactly_an_image_charge() {
     let field = space()
-        .metal(turned(solid(Geometry::Plane, [1.0, 9.0, 0.0]), [0.0, 0.0, -90.0]), 4.0)
+        .metal(rotated(solid(Geometry::Plane, [1.0, 9.0, 0.0]), [0.0, 0.0, -90.0]), 4.0)
         .charge(2.0, [3.0, 0.0, 0.0])
         .solved();
     let at = DVec3::new(1.5, 2.0, -1.0);
@@ -101,7 +104,7 @@ fn a_lone_plane_is_exactly_an_image_charge() {
 #[test]
 fn a_hemisphere_on_a_plane_triples_the_field_at_its_top() {
     let mut boss =
-        space().metal(solid(Geometry::Plane, [0.0; 3]), 0.0).metal(ball(1.0, [0.0; 3]), 0.0);
+        space().metal(solid(Geometry::Plane, [0.0; 3]), 0.0).metal(sphere(1.0, [0.0; 3]), 0.0);
     boss.background_field = DVec3::NEG_Y * 100.0;
     let field = boss.solved();
     assert_field(&field, DVec3::Y * 1.0001, DVec3::NEG_Y * 300.0, 5e-3);
@@ -111,26 +114,32 @@ fn a_hemisphere_on_a_plane_triples_the_field_at_its_top() {
 
 /// On the surface itself, errors are judged against the strongest field on that side of it.
 #[test]
-fn a_dielectric_ball_has_a_uniform_field_inside_and_a_dipole_outside() {
+fn a_dielectric_sphere_has_a_uniform_field_inside_and_a_dipole_outside() {
     for (model, power) in [(Model::ThreeD, 3), (Model::TwoD, 2)] {
-        for (permittivity, share) in [(4.0, 3e-3), (80.0, 5e-3), (1.0 / 80.0, 1e-2)] {
-            let mut ball = scene(model).dielectric(ball(0.5, [1.0, 2.0, 3.0]), permittivity);
-            ball.background_field = ball.place(DVec3::new(8.0, 6.0, 3.0));
-            let (centre, applied) = (ball.place(DVec3::new(1.0, 2.0, 3.0)), ball.background_field);
+        for (permittivity, fraction) in [(4.0, 3e-3), (80.0, 5e-3), (1.0 / 80.0, 1e-2)] {
+            let mut sphere = scene(model).dielectric(sphere(0.5, [1.0, 2.0, 3.0]), permittivity);
+            sphere.background_field = sphere.place(DVec3::new(8.0, 6.0, 3.0));
+            let (centre, applied) =
+                (sphere.place(DVec3::new(1.0, 2.0, 3.0)), sphere.background_field);
             let moment = applied * (permittivity - 1.0) / (permittivity + f64::from(power - 1));
-            let truth = |way: DVec3, radii: f64| {
-                let dipole = way * f64::from(power) * way.dot(moment) - moment;
+            let truth = |direction: DVec3, radii: f64| {
+                let dipole = direction * f64::from(power) * direction.dot(moment) - moment;
                 applied + if radii < 1.0 { -moment } else { dipole / radii.powi(power) }
             };
-            let field = ball.solved();
+            let field = sphere.solved();
             for radii in [0.8, 0.9999, 1.0001, 1.03] {
-                let ways = spiral(model, 150);
-                let strongest =
-                    ways.clone().map(|way| truth(way, radii).length()).fold(0.0, f64::max);
-                for way in ways {
-                    let found = field.sample(centre + way * 0.5 * radii).unwrap().field;
-                    let miss = found.distance(truth(way, radii)) / strongest;
-                    assert!(miss < share, "{model:?}, {permittivity}: {miss} at {radii} × {way}");
+                let samples = spiral(model, 150);
+                let strongest = samples
+                    .clone()
+                    .map(|direction| truth(direction, radii).length())
+                    .fold(0.0, f64::max);
+                for direction in samples {
+                    let found = field.sample(centre + direction * 0.5 * radii).unwrap().field;
+                    let error = found.distance(truth(direction, radii)) / strongest;
+                    assert!(
+                        error < fraction,
+                        "{model:?}, {permittivity}: {error} at {radii} × {direction}"
+                    );
                 }
             }
         }
@@ -139,7 +148,7 @@ fn a_dielectric_ball_has_a_uniform_field_inside_and_a_dipole_outside() {
 
 #[test]
 fn the_born_ion_has_its_solvation_energy() {
-    let mut ion = space().dielectric(ball(3.0, [0.0; 3]), 1.0).charge(1.0, [0.0; 3]);
+    let mut ion = space().dielectric(sphere(3.0, [0.0; 3]), 1.0).charge(1.0, [0.0; 3]);
     (ion.units, ion.bodies.medium) =
         (Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary }, 78.54);
     let field = ion.clone().solved();
@@ -150,22 +159,29 @@ fn the_born_ion_has_its_solvation_energy() {
 }
 
 #[test]
-fn a_ball_of_space_charge_has_a_field_that_rises_and_then_falls() {
-    let mut cloud = space();
-    cloud.bodies.space_charges.push(SpaceCharge { solid: ball(1.0, [0.0; 3]), charge: -2.0 });
-    let field = cloud.solved();
-    for (way, radius) in directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle()) {
+fn a_sphere_of_space_charge_has_a_field_that_rises_and_then_falls() {
+    let mut scene = space();
+    scene.bodies.space_charges.push(SpaceCharge { solid: sphere(1.0, [0.0; 3]), charge: -2.0 });
+    let field = scene.solved();
+    for (direction, radius) in
+        directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle())
+    {
         let enclosed = -2.0 * f64::min(radius, 1.0).powi(3);
-        assert_field(&field, way * radius, point_field(enclosed, DVec3::ZERO, way * radius), 5e-3);
+        assert_field(
+            &field,
+            direction * radius,
+            point_field(enclosed, DVec3::ZERO, direction * radius),
+            5e-3,
+        );
     }
 }
 
 #[test]
-fn an_isolated_shell_hides_where_the_charge_in_it_is() {
-    let field = space().isolated(shell(1.0, 0.0), 0.5).charge(1.0, [0.3, 0.2, 0.1]).solved();
+fn a_floating_shell_hides_where_the_charge_in_it_is() {
+    let field = space().floating(shell(1.0, 0.0), 0.5).charge(1.0, [0.3, 0.2, 0.1]).solved();
     assert_estimate(field.response().unwrap().conductors()[0].potential, 1.5 * COULOMB, 2e-3);
-    for way in directions(Model::ThreeD) {
-        assert_field(&field, way * 1.2, point_field(1.5, DVec3::ZERO, way * 1.2), 2e-3);
+    for direction in directions(Model::ThreeD) {
+        assert_field(&field, direction * 1.2, point_field(1.5, DVec3::ZERO, direction * 1.2), 2e-3);
     }
 }
 
@@ -173,24 +189,26 @@ fn an_isolated_shell_hides_where_the_charge_in_it_is() {
 #[test]
 fn halving_the_step_quarters_the_error() {
     let from = DVec3::new(1.6, 1.2, 0.0);
-    let metal = space().metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
+    let metal = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
     let image = |at| point_field(1.0, from, at) + point_field(-0.5, from / 4.0, at);
     let glass =
-        Scene { background_field: DVec3::X, ..space().dielectric(ball(1.0, [0.0; 3]), 6.0) };
+        Scene { background_field: DVec3::X, ..space().dielectric(sphere(1.0, [0.0; 3]), 6.0) };
     let dipole = |at: DVec3| {
         DVec3::X + (at * 3.0 * at.x / at.length_squared() - DVec3::X) * 0.625 / at.length().powi(3)
     };
     for (scene, truth) in [(metal, &image as &dyn Fn(DVec3) -> DVec3), (glass, &dipole)] {
         let error = |fineness| {
-            let field = Field::with_quality(
-                Arc::new(scene.clone()),
-                Quality { fineness, ..Quality::DEFAULT },
-            )
-            .unwrap();
-            let miss = |way: DVec3| {
-                field.sample_quickly(way * 1.4).unwrap().field.distance_squared(truth(way * 1.4))
+            let mut quality = Quality::DEFAULT;
+            quality.fineness = fineness;
+            let field = Field::with_quality(Arc::new(scene.clone()), quality).unwrap();
+            let squared = |direction: DVec3| {
+                field
+                    .sample_quickly(direction * 1.4)
+                    .unwrap()
+                    .field
+                    .distance_squared(truth(direction * 1.4))
             };
-            directions(Model::ThreeD).map(miss).sum::<f64>().sqrt()
+            directions(Model::ThreeD).map(squared).sum::<f64>().sqrt()
         };
         let order = (error(0.25) / error(1.0)).log2() / 2.0;
         assert!((1.7..2.5).contains(&order), "the order is {order}");

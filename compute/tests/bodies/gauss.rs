@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use fluxline_compute::analysis::{Enclosure, gauss};
 use fluxline_compute::field::Field;
-use fluxline_compute::scene::{SpaceCharge, EPSILON_0, Geometry, Model, Solid};
+use fluxline_compute::scene::{EPSILON_0, Geometry, Model, Solid, SpaceCharge};
 use glam::{DVec2, DVec3};
 
 use crate::scenes::*;
@@ -15,7 +15,7 @@ const UNIT_FLUX: f64 = 1e-9 / EPSILON_0;
 /// In nanocoulombs, of which each scene has one.
 const TOLERANCE: f64 = 5e-4;
 
-/// Round the origin, and then centred on it: just inside and outside a unit sphere, and far out.
+/// Around the origin, and then centred on it: just inside and outside a unit sphere, and far out.
 fn placements(model: Model) -> Vec<Enclosure> {
     let mut random = fastrand::Rng::with_seed(7);
     let mut vector =
@@ -32,7 +32,7 @@ fn placements(model: Model) -> Vec<Enclosure> {
     (0..12).flat_map(pair).chain(centred).collect()
 }
 
-fn holds(surface: &Enclosure, at: DVec3) -> bool {
+fn contains(surface: &Enclosure, at: DVec3) -> bool {
     match *surface {
         Enclosure::Sphere { at: centre, radius } => at.distance(centre) < radius,
         Enclosure::Box { at: centre, size } => (at - centre).abs().cmplt(size / 2.0).all(),
@@ -42,7 +42,7 @@ fn holds(surface: &Enclosure, at: DVec3) -> bool {
 /// Both sides of the law must be the sum of those `charges` that are inside.
 #[track_caller]
 fn assert_law_on(field: &Field, surface: &Enclosure, charges: &[(DVec3, f64)], tolerance: f64) {
-    let inside = charges.iter().filter(|charge| holds(surface, charge.0));
+    let inside = charges.iter().filter(|charge| contains(surface, charge.0));
     let (truth, reading) = (inside.map(|charge| charge.1).sum::<f64>(), gauss(field, surface));
     for found in [reading.flux / UNIT_FLUX, reading.enclosed_charge] {
         assert!((found - truth).abs() < tolerance, "{found} is not {truth} in {surface:?}");
@@ -64,13 +64,13 @@ fn assert_sides_agree(field: &Field) {
     let stride = if field.scene().model == Model::TwoD { 1 } else { 3 };
     for surface in placements(field.scene().model).into_iter().step_by(stride) {
         let reading = gauss(field, &surface);
-        let miss = (reading.flux - reading.flux_of_charge).abs() / UNIT_FLUX;
-        assert!(miss < TOLERANCE, "{reading:?} in {surface:?}");
+        let error = (reading.flux - reading.flux_of_charge).abs() / UNIT_FLUX;
+        assert!(error < TOLERANCE, "{reading:?} in {surface:?}");
     }
 }
 
-/// Evenly spread points of the unit sphere or circle, each with its share of it.
-fn round(model: Model, count: u32) -> impl Iterator<Item = (DVec3, f64)> {
+/// Evenly spread points of the unit sphere or circle, each with its fraction of the area.
+fn on_sphere(model: Model, count: u32) -> impl Iterator<Item = (DVec3, f64)> {
     (0..count).map(move |k| {
         let (k, count) = (f64::from(k), f64::from(count));
         let z = if model == Model::TwoD { 0.0 } else { 1.0 - (2.0 * k + 1.0) / count };
@@ -84,26 +84,26 @@ fn a_cut_conductor_holds_the_charge_that_images_give() {
     for model in MODELS {
         let source = DVec3::new(1.5, 0.6, 0.0);
         let field =
-            scene(model).metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, source.into()).solved();
+            scene(model).metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, source.into()).solved();
         let power = if model == Model::TwoD { 2 } else { 3 };
-        let induced = round(model, 300_000).map(|(at, share)| {
-            (at, -share * (source.length_squared() - 1.0) / at.distance(source).powi(power))
+        let induced = on_sphere(model, 300_000).map(|(at, fraction)| {
+            (at, -fraction * (source.length_squared() - 1.0) / at.distance(source).powi(power))
         });
         assert_law(&field, induced.chain([(source, 1.0)]), TOLERANCE);
 
-        let field = scene(model).isolated(ball(1.0, [0.0; 3]), 1.0).solved();
-        assert_law(&field, round(model, 300_000), TOLERANCE);
+        let field = scene(model).floating(sphere(1.0, [0.0; 3]), 1.0).solved();
+        assert_law(&field, on_sphere(model, 300_000), TOLERANCE);
     }
 }
 
 #[test]
 fn bound_charge_does_not_count() {
     let slab =
-        turned(solid(Geometry::Box { size: DVec3::new(2.0, 0.7, 2.0) }, [0.0; 3]), [0., 0., 20.]);
+        rotated(solid(Geometry::Box { size: DVec3::new(2.0, 0.7, 2.0) }, [0.0; 3]), [0., 0., 20.]);
     for model in MODELS {
         for (body, permittivity, at) in [
-            (ball(1.0, [0.0; 3]), 4.0, [1.4, 0.3, 0.0]),
-            (ball(1.0, [0.0; 3]), 80.0, [0.4, 0.3, 0.0]),
+            (sphere(1.0, [0.0; 3]), 4.0, [1.4, 0.3, 0.0]),
+            (sphere(1.0, [0.0; 3]), 80.0, [0.4, 0.3, 0.0]),
             (slab.clone(), 10.0, [0.2, 0.9, 0.0]),
         ] {
             let field = scene(model).dielectric(body, permittivity).charge(1.0, at).solved();
@@ -113,13 +113,15 @@ fn bound_charge_does_not_count() {
 }
 
 #[test]
-fn a_cloud_counts_by_its_volume() {
+fn space_charge_counts_by_its_volume() {
     for model in MODELS {
         let mut scene = scene(model);
-        scene.bodies.space_charges.push(SpaceCharge { solid: ball(1.0, [0.0; 3]), charge: 1.0 });
+        scene.bodies.space_charges.push(SpaceCharge { solid: sphere(1.0, [0.0; 3]), charge: 1.0 });
         let (count, root) = (600_000, if model == Model::TwoD { 0.5 } else { 1.0 / 3.0 });
         let depth = |k: usize| (k as f64 * 2f64.sqrt()).fract().powf(root);
-        let points = round(model, count).enumerate().map(|(k, (at, share))| (at * depth(k), share));
+        let points = on_sphere(model, count)
+            .enumerate()
+            .map(|(k, (at, fraction))| (at * depth(k), fraction));
         // The grid blurs its edge, which the surface that hugs it sees.
         assert_law(&scene.solved(), points, 2e-3);
     }
@@ -128,8 +130,10 @@ fn a_cloud_counts_by_its_volume() {
 /// What a unit charge at `source` induces on the ground at `level`.
 fn on_ground(model: Model, source: DVec3, level: f64) -> impl Iterator<Item = (DVec3, f64)> {
     // The charge on a patch is in proportion to the angle that it fills.
-    let downward = round(model, 600_000).filter(|(way, _)| way.y < 0.0);
-    downward.map(move |(way, share)| (source + way * ((level - source.y) / way.y), -2.0 * share))
+    let downward = on_sphere(model, 600_000).filter(|(direction, _)| direction.y < 0.0);
+    downward.map(move |(direction, fraction)| {
+        (source + direction * ((level - source.y) / direction.y), -2.0 * fraction)
+    })
 }
 
 fn ground(level: f64) -> Solid {
@@ -146,18 +150,21 @@ fn a_cut_ground_plane_holds_the_charge_that_images_give() {
     }
     // A charged cylinder over the ground has the field of a line charge and its image.
     let (model, level) = (Model::TwoD, -1.3f64);
-    let field = scene(model).metal(ground(level), 0.0).isolated(ball(1.0, [0.0; 3]), 1.0).solved();
+    let field =
+        scene(model).metal(ground(level), 0.0).floating(sphere(1.0, [0.0; 3]), 1.0).solved();
     let line = DVec3::Y * (level + (level * level - 1.0).sqrt());
-    let on_cylinder = round(model, 300_000)
-        .map(|(at, share)| (at, share * (1.0 - line.length_squared()) / at.distance_squared(line)));
+    let on_cylinder = on_sphere(model, 300_000).map(|(at, fraction)| {
+        (at, fraction * (1.0 - line.length_squared()) / at.distance_squared(line))
+    });
     assert_law(&field, on_ground(model, line, level).chain(on_cylinder), TOLERANCE);
 }
 
 #[test]
-fn a_cut_disc_holds_its_known_share() {
-    let field = scene(Model::ThreeD).isolated(solid(Geometry::Disc { radius: 1.0 }, [0.0; 3]), 1.0);
+fn a_cut_disc_holds_its_known_fraction() {
+    let field = scene(Model::ThreeD).floating(solid(Geometry::Disc { radius: 1.0 }, [0.0; 3]), 1.0);
     // Its charge is that of an even sphere, pressed flat.
-    let pressed = round(Model::ThreeD, 300_000).map(|(at, share)| (at.with_y(0.0), share));
+    let pressed =
+        on_sphere(Model::ThreeD, 300_000).map(|(at, fraction)| (at.with_y(0.0), fraction));
     let (field, pressed) = (field.solved(), pressed.collect::<Vec<_>>());
     // The solved charge is only so good, and is no guide within a grid step of the rim.
     let grazes = |surface: &Enclosure| surface.half_size().x == 0.999;
@@ -168,19 +175,19 @@ fn a_cut_disc_holds_its_known_share() {
 
 #[test]
 fn the_two_sides_agree_where_no_closed_form_is_known() {
-    let brick = |size: [f64; 3], at| solid(Geometry::Box { size: size.into() }, at);
+    let cuboid = |size: [f64; 3], at| solid(Geometry::Box { size: size.into() }, at);
     for model in MODELS {
         let capacitor = scene(model)
-            .isolated(plate(2.0, [0.0, 0.5, 0.0]), 1.0)
-            .isolated(plate(2.0, [0.0, -0.5, 0.0]), -1.0)
-            .dielectric(brick([1.4, 0.5, 2.0], [0.5, 0.0, 0.0]), 4.0);
+            .floating(plate(2.0, [0.0, 0.5, 0.0]), 1.0)
+            .floating(plate(2.0, [0.0, -0.5, 0.0]), -1.0)
+            .dielectric(cuboid([1.4, 0.5, 2.0], [0.5, 0.0, 0.0]), 4.0);
         assert_sides_agree(&capacitor.solved());
-        let cage = scene(model).isolated(shell(1.0, 0.1), 0.0).charge(1.0, [0.3, 0.2, 0.0]);
+        let cage = scene(model).floating(shell(1.0, 0.1), 0.0).charge(1.0, [0.3, 0.2, 0.0]);
         assert_sides_agree(&cage.solved());
         let standing = scene(model)
             .metal(ground(-0.7), 0.0)
-            .metal(brick([0.3, 1.0, 0.3], [-0.6, -0.2, 0.0]), 0.0)
-            .dielectric(brick([0.8, 0.6, 0.8], [0.6, -0.4, 0.0]), 3.0)
+            .metal(cuboid([0.3, 1.0, 0.3], [-0.6, -0.2, 0.0]), 0.0)
+            .dielectric(cuboid([0.8, 0.6, 0.8], [0.6, -0.4, 0.0]), 3.0)
             .charge(1.0, [0.1, 0.6, 0.0]);
         assert_sides_agree(&standing.solved());
     }
@@ -190,8 +197,10 @@ fn the_two_sides_agree_where_no_closed_form_is_known() {
 fn the_flux_is_that_of_the_field_that_probes_read() {
     let field = scene(Model::TwoD).metal(plate(2.0, [0.0; 3]), 5.0).charge(1.0, [0.3, 0.8, 0.0]);
     let (field, at, radius) = (field.solved(), DVec3::new(0.9, -0.1, 0.0), 0.6);
-    let flux: f64 = round(Model::TwoD, 4000)
-        .map(|(way, share)| field.sample(at + way * radius).unwrap().field.dot(way) * share)
+    let flux: f64 = on_sphere(Model::TwoD, 4000)
+        .map(|(direction, fraction)| {
+            field.sample(at + direction * radius).unwrap().field.dot(direction) * fraction
+        })
         .sum();
     let reading = gauss(&field, &Enclosure::Sphere { at, radius });
     assert!((flux * TAU * radius - reading.flux).abs() < 1e-3 * UNIT_FLUX, "{flux} {reading:?}");

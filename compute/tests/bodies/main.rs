@@ -1,8 +1,8 @@
 //! Conductors, dielectrics and space charge against closed forms, at default settings.
 
 mod accuracy;
+mod errors;
 mod gauss;
-mod plane_figures;
-mod refusals;
 mod scenes;
 mod solvers;
+mod two_d;

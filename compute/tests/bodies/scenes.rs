@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fluxline_compute::field::Field;
 use fluxline_compute::poisson::Estimate;
 use fluxline_compute::scene::{
-    Charge, Conductor, Dielectric, EPSILON_0, Geometry, BoundaryCondition, Model, Scene, Solid,
+    BoundaryCondition, Charge, Conductor, Dielectric, EPSILON_0, Geometry, Model, Scene, Solid,
 };
 use glam::DVec3;
 
@@ -17,26 +17,26 @@ pub fn solid(geometry: Geometry, at: [f64; 3]) -> Solid {
     Solid::new(geometry, at.into())
 }
 
-pub fn ball(radius: f64, at: [f64; 3]) -> Solid {
+pub fn sphere(radius: f64, at: [f64; 3]) -> Solid {
     solid(Geometry::Sphere { radius }, at)
 }
 
 pub fn shell(radius: f64, wall: f64) -> Solid {
-    Solid { wall: Some(wall), ..ball(radius, [0.0; 3]) }
+    Solid { wall: Some(wall), ..sphere(radius, [0.0; 3]) }
 }
 
 pub fn plate(width: f64, at: [f64; 3]) -> Solid {
     solid(Geometry::Plate { width, depth: width }, at)
 }
 
-pub fn turned(solid: Solid, rotation: [f64; 3]) -> Solid {
+pub fn rotated(solid: Solid, rotation: [f64; 3]) -> Solid {
     Solid { rotation: rotation.into(), ..solid }
 }
 
 /// Builds a scene a part at a time.
 pub trait Build {
     fn metal(self, solid: Solid, volts: f64) -> Self;
-    fn isolated(self, solid: Solid, charge: f64) -> Self;
+    fn floating(self, solid: Solid, charge: f64) -> Self;
     fn dielectric(self, solid: Solid, permittivity: f64) -> Self;
     fn charge(self, q: f64, at: [f64; 3]) -> Self;
     fn solved(self) -> Field;
@@ -52,7 +52,7 @@ impl Build for Scene {
         self
     }
 
-    fn isolated(mut self, solid: Solid, charge: f64) -> Self {
+    fn floating(mut self, solid: Solid, charge: f64) -> Self {
         self.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Floating(charge) });
         self
     }
@@ -76,21 +76,21 @@ pub fn charge_on(field: &Field, conductor: usize) -> Estimate {
     field.response().unwrap().conductors()[conductor].charge
 }
 
-/// Holds a figure to a share of the truth, and its own estimate of its error to honesty.
+/// Holds a figure to a fraction of the truth, and checks its own estimate of its error.
 #[track_caller]
-pub fn assert_estimate(found: Estimate, truth: f64, share: f64) {
-    let miss = (found.value - truth).abs();
-    assert!(miss <= share * truth.abs(), "{found:?} is not within {share} of {truth}");
+pub fn assert_estimate(found: Estimate, truth: f64, fraction: f64) {
+    let error = (found.value - truth).abs();
+    assert!(error <= fraction * truth.abs(), "{found:?} is not within {fraction} of {truth}");
     assert!(
-        miss <= 3.0 * found.error && found.error <= 2.0 * share * truth.abs(),
+        error <= 3.0 * found.error && found.error <= 2.0 * fraction * truth.abs(),
         "{found:?} misjudges {truth}"
     );
 }
 
 #[track_caller]
-pub fn assert_field(field: &Field, at: DVec3, truth: DVec3, share: f64) {
+pub fn assert_field(field: &Field, at: DVec3, truth: DVec3, fraction: f64) {
     let found = field.sample(at).unwrap().field;
-    assert!(found.distance(truth) <= share * truth.length(), "{found} is not {truth} at {at}");
+    assert!(found.distance(truth) <= fraction * truth.length(), "{found} is not {truth} at {at}");
 }
 
 /// The field of a point charge in vacuum.

@@ -3,47 +3,47 @@
 use std::sync::Arc;
 
 use fluxline_compute::analysis::Plane;
-use fluxline_compute::device::DeviceId;
 use fluxline_compute::analysis::Race;
-use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, Uniform};
+use fluxline_compute::device::DeviceId;
+use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{Geometry, Model};
 use glam::DVec3;
 
 use crate::scenes::*;
 
-/// A parabola, which the grid holds exactly, with a held block in it.
-fn parabola<T: Real>(size: [usize; 3]) -> (Uniform<T>, impl Fn(usize) -> f64) {
+/// A parabola, which the grid holds exactly, with a fixed block in it.
+fn parabola<T: Real>(size: [usize; 3]) -> (UniformGrid<T>, impl Fn(usize) -> f64) {
     let truth = |x: usize, y: usize| (x * x + y) as f32 / 1024.0;
-    let grid = Uniform::new(size, |place @ [x, y, _]| {
+    let grid = UniformGrid::new(size, |place @ [x, y, _]| {
         let is_edge = (0..3)
             .any(|axis| size[axis] > 1 && (place[axis] == 0 || place[axis] == size[axis] - 1));
-        let is_held = is_edge || (x / 3, y / 3) == (2, 2);
-        if is_held { Node::Held(truth(x, y).into()) } else { Node::Free((-2.0 / 1024.0).into()) }
+        let is_fixed = is_edge || (x / 3, y / 3) == (2, 2);
+        if is_fixed { Node::Fixed(truth(x, y).into()) } else { Node::Free((-2.0 / 1024.0).into()) }
     });
     (grid, move |node| truth(node % size[0], node / size[0] % size[1]).into())
 }
 
-fn largest_miss<T: Real>(potential: &[T], truth: impl Fn(usize) -> f64) -> f64 {
-    let misses =
+fn max_error<T: Real>(potential: &[T], truth: impl Fn(usize) -> f64) -> f64 {
+    let errors =
         potential.iter().enumerate().map(|(node, found)| ((*found).into() - truth(node)).abs());
-    misses.max_by(f64::total_cmp).unwrap()
+    errors.max_by(f64::total_cmp).unwrap()
 }
 
 #[test]
 fn jacobi_reaches_the_answer_in_both_precisions() {
-    fn miss<T: Real>(size: [usize; 3]) -> f64 {
+    fn error<T: Real>(size: [usize; 3]) -> f64 {
         let (grid, truth) = parabola::<T>(size);
         let mut jacobi = Jacobi::new(&grid, DeviceId::Cpu).unwrap();
         jacobi.sweep(3000).unwrap();
-        largest_miss(&jacobi.potential().unwrap(), truth)
+        max_error(&jacobi.potential().unwrap(), truth)
     }
     for size in [[21, 17, 1], [14, 11, 9]] {
-        assert!(miss::<f32>(size) < 1e-5 && miss::<f64>(size) < 1e-13);
+        assert!(error::<f32>(size) < 1e-5 && error::<f64>(size) < 1e-13);
     }
 }
 
-/// Tiles and passes must leave no trace: the result is that of sweeping node by node.
+/// Tiling must not change the result, which is that of sweeping node by node.
 fn jacobi_matches_plain_sweeps<T: Real>(device: DeviceId, size: [usize; 3], tolerance: f64) {
     const DAMPING: f32 = 0.75;
     let strides = &[1, size[0], size[0] * size[1]][..if size[2] == 1 { 2 } else { 3 }];
@@ -52,24 +52,24 @@ fn jacobi_matches_plain_sweeps<T: Real>(device: DeviceId, size: [usize; 3], tole
         let mut random = fastrand::Rng::with_seed((x + 1000 * (y + 1000 * z)) as u64);
         let is_edge = (0..strides.len()).any(|axis| at[axis] == 0 || at[axis] == size[axis] - 1);
         let value = T::from(random.f32());
-        if is_edge || random.u8(..20) == 0 { Node::Held(value) } else { Node::Free(value) }
+        if is_edge || random.u8(..20) == 0 { Node::Fixed(value) } else { Node::Free(value) }
     };
-    let grid = Uniform::new(size, given);
+    let grid = UniformGrid::new(size, given);
     let mut jacobi = Jacobi::new(&grid, device).unwrap().damped(DAMPING);
-    let mut plain: Vec<f64> = grid.start().iter().map(|&volts| volts.into()).collect();
+    let mut plain: Vec<f64> = grid.initial_potential().iter().map(|&volts| volts.into()).collect();
     for count in [1, 2, 11] {
         for _ in 0..count {
             let relaxed = |(node, &own): (usize, &f64)| {
                 let Node::Free(source) = given(place(node)) else { return own };
-                let round: f64 = strides.iter().map(|by| plain[node - by] + plain[node + by]).sum();
+                let sum: f64 = strides.iter().map(|by| plain[node - by] + plain[node + by]).sum();
                 own + f64::from(DAMPING)
-                    * ((round + source.into()) / (2 * strides.len()) as f64 - own)
+                    * ((sum + source.into()) / (2 * strides.len()) as f64 - own)
             };
             plain = plain.iter().enumerate().map(relaxed).collect();
         }
         jacobi.sweep(count).unwrap();
-        let miss = largest_miss(&jacobi.potential().unwrap(), |node| plain[node]);
-        assert!(miss < tolerance, "{size:?} is {miss} off after {count} more sweeps");
+        let error = max_error(&jacobi.potential().unwrap(), |node| plain[node]);
+        assert!(error < tolerance, "{size:?} is {error} off after {count} more sweeps");
     }
 }
 
@@ -94,8 +94,8 @@ fn multigrid_takes_few_cycles(device: DeviceId, sizes: &[[usize; 3]]) {
         let mut multigrid = Multigrid::new(&grid, device).unwrap();
         assert!((0..17).any(|_| multigrid.cycle().unwrap() < 1e-7), "{size:?} needs more cycles");
         let (largest, potential) = (truth(size[0] - 1), multigrid.potential(&grid).unwrap());
-        assert!(largest_miss(&potential, truth) < 1e-4 * largest);
-        assert!(grid.residual(&potential) < 1e-6 * grid.residual(grid.start()));
+        assert!(max_error(&potential, truth) < 1e-4 * largest);
+        assert!(grid.residual(&potential) < 1e-6 * grid.residual(grid.initial_potential()));
     }
 }
 
@@ -105,7 +105,7 @@ fn multigrid_takes_few_cycles_at_any_size() {
 }
 
 #[test]
-fn both_contestants_find_the_same_picture() {
+fn jacobi_and_multigrid_find_the_same_potential() {
     let field =
         scene(Model::TwoD).metal(plate(1.0, [0.0; 3]), 0.0).charge(1.0, [0.2, 0.5, 0.0]).solved();
     let plane = Plane {
@@ -123,9 +123,7 @@ fn both_contestants_find_the_same_picture() {
     assert!(
         race.multigrid.steps() < 15 && race.jacobi.steps() > 500 && race.is_metal[16 * 33 + 16]
     );
-    assert!(
-        largest_miss(&race.jacobi.potential, |node| race.multigrid.potential[node].into()) < 1e-3
-    );
+    assert!(max_error(&race.jacobi.potential, |node| race.multigrid.potential[node].into()) < 1e-3);
 }
 
 mod cuda {
@@ -146,22 +144,23 @@ mod cuda {
         multigrid_takes_few_cycles(DeviceId::Cuda(0), &[[145, 30, 1], [31, 14, 11]]);
     }
 
-    /// The card builds its own matrices, so a wrong one would show as more cycles.
+    /// The GPU builds its own matrices, so a wrong one would show as more cycles.
     #[test]
     #[ignore = "needs a CUDA device"]
     fn scenes_take_the_cycles_that_they_take_on_the_cpu() {
         for model in [Model::TwoD, Model::ThreeD] {
-            let sheet = turned(plate(2.0, [0.0, 1.0, 0.0]), [0.0, 0.0, 20.0]);
+            let sheet = rotated(plate(2.0, [0.0, 1.0, 0.0]), [0.0, 0.0, 20.0]);
             let scene = scene(model).metal(solid(Geometry::Plane, [0.0, -1.0, 0.0]), 0.0);
-            let scene = Arc::new(scene.isolated(sheet, 1.0).dielectric(ball(0.6, [0.0; 3]), 30.0));
-            let [cpu, card] = [DeviceId::Cpu, DeviceId::Cuda(0)].map(|device| {
+            let scene =
+                Arc::new(scene.floating(sheet, 1.0).dielectric(sphere(0.6, [0.0; 3]), 30.0));
+            let [cpu, gpu] = [DeviceId::Cpu, DeviceId::Cuda(0)].map(|device| {
                 let resources = Resources { devices: vec![device], ..Resources::default() };
                 let field = Runner::new().field(&scene, &resources, &Cancel::new()).unwrap();
                 let response = field.response().unwrap();
                 (response.convergence().cycles, response.conductors()[1].potential.value)
             });
-            assert!(cpu.0.abs_diff(card.0) <= 2, "{cpu:?} and {card:?}");
-            assert!((cpu.1 / card.1 - 1.0).abs() < 1e-5, "{cpu:?} and {card:?}");
+            assert!(cpu.0.abs_diff(gpu.0) <= 2, "{cpu:?} and {gpu:?}");
+            assert!((cpu.1 / gpu.1 - 1.0).abs() < 1e-5, "{cpu:?} and {gpu:?}");
         }
     }
 }

@@ -1,22 +1,21 @@
-//! Launches the tiled Jacobi kernel, and relaxes a uniform grid with it. The grid stays on the card
+//! Launches the tiled Jacobi kernel, and relaxes a uniform grid with it. The grid stays on the GPU
 //! from the first sweep to the last.
 
 use std::marker::PhantomData;
 
 use bytemuck::Zeroable;
 use kernels::poisson::{
-    DEEP_SWEEPS, DEEP_TILE_HEIGHT, DEEP_TILE_WIDTH, FLAT_SWEEPS, FLAT_TILE, Level, Sweeps,
+    LevelArrays, SWEEPS_2D, SWEEPS_3D, Sweeps, TILE_HEIGHT_3D, TILE_WIDTH_2D, TILE_WIDTH_3D,
 };
 use kernels::ptx::POISSON;
 
 use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
-use crate::device::DeviceError;
-use crate::poisson::{Outcome, Real, Size, Sweeper, Uniform};
+use crate::poisson::{Real, Result, Size, Sweeper, UniformGrid};
 
 /// The threads that one multiprocessor runs at once, given the kernel's registers.
-const RESIDENT: u32 = 1024;
+const RESIDENT_THREADS: u32 = 1024;
 
-/// One form of the kernel.
+/// One variant of the kernel.
 pub(super) struct JacobiKernel {
     kernel: Kernel,
     dimensions: usize,
@@ -25,48 +24,51 @@ pub(super) struct JacobiKernel {
 }
 
 impl JacobiKernel {
-    pub fn new(card: &Card, dimensions: usize, form: &str, halo: u32) -> Result<Self, DeviceError> {
-        let kernel = card.kernel(POISSON, &format!("jacobi_{dimensions}d_{form}"))?;
-        Ok(Self { kernel, dimensions, halo, multiprocessors: card.multiprocessors() })
+    pub fn new(gpu: &Card, dimensions: usize, variant: &str, halo: u32) -> Result<Self> {
+        let kernel = gpu.kernel(POISSON, &format!("jacobi_{dimensions}d_{variant}"))?;
+        Ok(Self { kernel, dimensions, halo, multiprocessors: gpu.multiprocessors() })
     }
 
     /// It chooses the tiles' depth itself.
-    pub fn launch(&self, stream: &Stream, sweeps: Sweeps) -> Result<(), DeviceError> {
-        let Level { columns, rows, layers, .. } = sweeps.level;
+    pub fn launch(&self, stream: &Stream, sweeps: Sweeps) -> Result {
+        let LevelArrays { columns, rows, layers, .. } = sweeps.level;
         let covering = |nodes: u32, side: u32| nodes.div_ceil(side - 2 * self.halo);
         let (threads, tiles, slices) = if self.dimensions == 2 {
-            (FLAT_TILE, covering(columns, FLAT_TILE), rows)
+            (TILE_WIDTH_2D, covering(columns, TILE_WIDTH_2D), rows)
         } else {
-            let tiles = covering(columns, DEEP_TILE_WIDTH) * covering(rows, DEEP_TILE_HEIGHT);
-            (DEEP_TILE_WIDTH * DEEP_TILE_HEIGHT, tiles, layers)
+            let tiles = covering(columns, TILE_WIDTH_3D) * covering(rows, TILE_HEIGHT_3D);
+            (TILE_WIDTH_3D * TILE_HEIGHT_3D, tiles, layers)
         };
-        // Deep tiles waste less on the halo at their ends, and shallow ones fill the card.
-        let at_once = self.multiprocessors * RESIDENT / threads;
+        // Long tiles waste less on the halo at their ends, and short ones fill the GPU.
+        let at_once = self.multiprocessors * RESIDENT_THREADS / threads;
         let depth = slices.div_ceil((at_once / tiles).max(1)).clamp(2, 16 * self.halo);
-        let grid = Grid::new(tiles * slices.div_ceil(depth), threads);
-        // SAFETY: every form takes `Sweeps`, which points to no host memory.
-        unsafe { stream.launch(&self.kernel, grid, Sweeps { depth, ..sweeps }) }
+        let config = Grid::new(tiles * slices.div_ceil(depth), threads);
+        // SAFETY: every variant takes `Sweeps`, which points to no host memory.
+        Ok(unsafe { stream.launch(&self.kernel, config, Sweeps { depth, ..sweeps }) }?)
     }
 }
 
 /// A level with no arrays.
-pub(super) fn level_of(size: Size) -> Level {
+pub(super) fn level_of(size: Size) -> LevelArrays {
     let [columns, rows, layers] = size.0.map(|side| side as u32);
-    Level { columns, rows, layers, nodes: size.len() as u32, ..Zeroable::zeroed() }
+    LevelArrays { columns, rows, layers, nodes: size.len() as u32, ..Zeroable::zeroed() }
 }
 
-pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &Uniform<T>) -> Outcome<Box<dyn Sweeper<T>>> {
-    let card = Card::open(ordinal)?;
-    let stream = card.stream()?;
+pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &UniformGrid<T>) -> Result<Box<dyn Sweeper<T>>> {
+    let gpu = Card::open(ordinal)?;
+    let stream = gpu.stream()?;
     let uploaded = |array: &[T]| {
-        let memory = card.allocate(size_of_val(array))?;
+        let memory = gpu.allocate(size_of_val(array))?;
         stream.upload(memory.ptr(), array).map(|()| memory)
     };
     let dimensions = grid.size.dimensions();
-    let at_once = if dimensions == 2 { FLAT_SWEEPS } else { DEEP_SWEEPS };
-    Ok(Box::new(CardSweeper {
-        kernel: JacobiKernel::new(&card, dimensions, std::any::type_name::<T>(), at_once)?,
-        buffers: [uploaded(grid.start())?, card.allocate(size_of_val(grid.start()))?],
+    let at_once = if dimensions == 2 { SWEEPS_2D } else { SWEEPS_3D };
+    Ok(Box::new(CudaSweeper {
+        kernel: JacobiKernel::new(&gpu, dimensions, std::any::type_name::<T>(), at_once)?,
+        buffers: [
+            uploaded(grid.initial_potential())?,
+            gpu.allocate(size_of_val(grid.initial_potential()))?,
+        ],
         sources: uploaded(&grid.sources)?,
         size: grid.size,
         stream,
@@ -74,7 +76,7 @@ pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &Uniform<T>) -> Outcome<Box<d
     }))
 }
 
-struct CardSweeper<T> {
+struct CudaSweeper<T> {
     stream: Stream,
     kernel: JacobiKernel,
     /// The first holds the potential.
@@ -84,8 +86,8 @@ struct CardSweeper<T> {
     precision: PhantomData<T>,
 }
 
-impl<T: Real> Sweeper<T> for CardSweeper<T> {
-    fn sweep(&mut self, count: u32, damping: f32) -> Outcome {
+impl<T: Real> Sweeper<T> for CudaSweeper<T> {
+    fn sweep(&mut self, count: u32, damping: f32) -> Result {
         for done in (0..count).step_by(self.kernel.halo as usize) {
             let sweeps = Sweeps {
                 from: self.buffers[0].ptr(),
@@ -102,7 +104,7 @@ impl<T: Real> Sweeper<T> for CardSweeper<T> {
         Ok(self.stream.wait()?)
     }
 
-    fn read(&mut self) -> Outcome<Vec<T>> {
+    fn read(&mut self) -> Result<Vec<T>> {
         let mut potential = bytemuck::zeroed_vec(self.size.len());
         self.stream.download(&mut potential, self.buffers[0].ptr())?;
         Ok(potential)

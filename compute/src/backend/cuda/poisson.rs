@@ -1,9 +1,9 @@
-//! Multigrid on a card, which builds every level's matrix itself.
+//! Multigrid on a GPU, which builds every level's matrix itself.
 
 use bytemuck::{Pod, Zeroable};
 use kernels::layout::Ptr;
 use kernels::poisson::{
-    Assembly, Descent, Gathering, Level, MAX_PARTS, MULTIGRID_BLOCK, Patch, Patching,
+    Assembly, CgStep, LevelArrays, MAX_PARTIAL_SUMS, MULTIGRID_BLOCK, Patch, Patching, Restriction,
     SMOOTHER_HALO, Sweeps, WHOLE_CELL,
 };
 use kernels::ptx::POISSON;
@@ -12,12 +12,15 @@ use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
 use super::jacobi::{JacobiKernel, level_of};
 use crate::device::DeviceError;
 use crate::poisson::{
-    Filler, Ladder, Outcome, Pages, Rung, STAGING_BYTES, Size, SolveError, Stages, add_scaled,
+    Hierarchy, HugeVec, Level, Result, RowWriter, Size, SolveError, Stages, add_scaled,
 };
 
+/// The most of a vector that is in transit to or from the GPU.
+pub(crate) const STAGING_BYTES: usize = 8 << 20;
+
 impl From<DeviceError> for SolveError {
-    fn from(fault: DeviceError) -> Self {
-        Self::Device(fault.to_string())
+    fn from(error: DeviceError) -> Self {
+        Self::Device(error.to_string())
     }
 }
 
@@ -25,32 +28,32 @@ impl From<DeviceError> for SolveError {
 struct Typed<A>(Kernel, std::marker::PhantomData<A>);
 
 struct Kernels {
-    down: JacobiKernel,
-    up: JacobiKernel,
+    presmooth: JacobiKernel,
+    postsmooth: JacobiKernel,
     assemble: Typed<Assembly>,
     patch: Typed<Patching>,
-    gather: Typed<Gathering>,
-    energy: Typed<Descent>,
-    turn: Typed<Descent>,
-    curvature: Typed<Descent>,
-    advance: Typed<Descent>,
+    restrict: Typed<Restriction>,
+    energy: Typed<CgStep>,
+    update_direction: Typed<CgStep>,
+    curvature: Typed<CgStep>,
+    advance: Typed<CgStep>,
 }
 
 impl Kernels {
-    fn new(card: &Card, dimensions: usize) -> Result<Self, DeviceError> {
-        fn typed<A>(card: &Card, name: &str) -> Result<Typed<A>, DeviceError> {
-            Ok(Typed(card.kernel(POISSON, name)?, std::marker::PhantomData))
+    fn new(gpu: &Card, dimensions: usize) -> Result<Self> {
+        fn typed<A>(gpu: &Card, name: &str) -> Result<Typed<A>> {
+            Ok(Typed(gpu.kernel(POISSON, name)?, std::marker::PhantomData))
         }
         Ok(Self {
-            down: JacobiKernel::new(card, dimensions, "down", SMOOTHER_HALO)?,
-            up: JacobiKernel::new(card, dimensions, "up", SMOOTHER_HALO)?,
-            assemble: typed(card, "assemble")?,
-            patch: typed(card, "patch")?,
-            gather: typed(card, "gather")?,
-            energy: typed(card, "energy")?,
-            turn: typed(card, "turn")?,
-            curvature: typed(card, "curvature")?,
-            advance: typed(card, "advance")?,
+            presmooth: JacobiKernel::new(gpu, dimensions, "presmooth", SMOOTHER_HALO)?,
+            postsmooth: JacobiKernel::new(gpu, dimensions, "postsmooth", SMOOTHER_HALO)?,
+            assemble: typed(gpu, "assemble")?,
+            patch: typed(gpu, "patch")?,
+            restrict: typed(gpu, "restrict_level")?,
+            energy: typed(gpu, "energy")?,
+            update_direction: typed(gpu, "update_direction")?,
+            curvature: typed(gpu, "curvature")?,
+            advance: typed(gpu, "advance")?,
         })
     }
 }
@@ -60,56 +63,49 @@ struct Layout {
     lists: Vec<u32>,
     base: Ptr<u32>,
     words: usize,
-    levels: Vec<Level>,
-    shortening: Vec<[Ptr<f32>; 3]>,
+    levels: Vec<LevelArrays>,
+    step_ratios: Vec<[Ptr<f32>; 3]>,
     assembly: Assembly,
-    descent: Descent,
+    cg: CgStep,
 }
 
 impl Layout {
-    fn new(ladder: &Ladder<'_>, base: Ptr<u32>) -> Self {
+    fn new(hierarchy: &Hierarchy<'_>, base: Ptr<u32>) -> Self {
         let mut layout = Self {
             lists: Vec::new(),
             base,
             words: 0,
             levels: Vec::new(),
-            shortening: Vec::new(),
+            step_ratios: Vec::new(),
             assembly: Zeroable::zeroed(),
-            descent: Zeroable::zeroed(),
+            cg: Zeroable::zeroed(),
         };
         layout.assembly = Assembly {
-            permittivities: layout.list(&ladder.permittivities),
-            widths: layout.list(&ladder.widths.concat()),
-            closeness: layout.list(&ladder.closeness.concat()),
-            regions: ladder.permittivities.len() as u32,
+            permittivities: layout.list(&hierarchy.permittivities),
+            widths: layout.list(&hierarchy.widths.concat()),
+            inverse_steps: layout.list(&hierarchy.inverse_steps.concat()),
+            regions: hierarchy.permittivities.len() as u32,
             ..layout.assembly
         };
-        for Rung { size, parents, children, shortening, .. } in &ladder.rungs {
+        for Level { size, parents, children, step_ratios, .. } in &hierarchy.levels {
             let (parents, children) =
                 (layout.list(&parents.concat()), layout.list(&children.concat()));
-            let shortening = shortening.each_ref().map(|factors| layout.list(factors));
-            layout.levels.push(Level { parents, children, ..level_of(*size) });
-            layout.shortening.push(shortening);
+            let step_ratios = step_ratios.each_ref().map(|factors| layout.list(factors));
+            layout.levels.push(LevelArrays { parents, children, ..level_of(*size) });
+            layout.step_ratios.push(step_ratios);
         }
         layout.words = layout.lists.len();
-        let dimensions = ladder.dimensions();
-        for (k, rung) in ladder.rungs.iter().enumerate() {
-            let mut array = || layout.padded(rung.size, dimensions);
-            let along_z = if dimensions == 3 { array() } else { Ptr::NULL };
-            let [along_x, along_y, leaks, right, estimate, spare] = [(); 6].map(|()| array());
-            layout.levels[k] = Level {
-                along_x,
-                along_y,
-                along_z,
-                leaks,
-                right,
-                estimate,
-                spare,
-                ..layout.levels[k]
-            };
+        let dimensions = hierarchy.dimensions();
+        for (k, host) in hierarchy.levels.iter().enumerate() {
+            let mut level = layout.levels[k];
+            let mut array = || layout.padded(host.size, dimensions);
+            level.along_z = if dimensions == 3 { array() } else { Ptr::NULL };
+            [level.along_x, level.along_y, level.dirichlet] = [array(), array(), array()];
+            [level.rhs, level.estimate, level.scratch] = [array(), array(), array()];
+            layout.levels[k] = level;
         }
-        layout.descent.direction = layout.padded(ladder.rungs[0].size, dimensions);
-        layout.descent.parts = layout.zeros(MAX_PARTS as usize);
+        layout.cg.direction = layout.padded(hierarchy.levels[0].size, dimensions);
+        layout.cg.partial_sums = layout.zeros(MAX_PARTIAL_SUMS as usize);
         layout
     }
 
@@ -130,74 +126,70 @@ impl Layout {
     }
 }
 
-pub(super) struct CardStages {
+pub(crate) struct CudaStages {
     stream: Stream,
     kernels: Kernels,
-    levels: Vec<Level>,
-    descent: Descent,
+    levels: Vec<LevelArrays>,
+    cg: CgStep,
     /// The solution is apart from the rest, so that it can be cleared alone.
     solution: DeviceMemory,
     rest: DeviceMemory,
     size: Size,
     /// Vectors pass through this a piece at a time, so the host holds no copy of them.
-    staging: Pages<f64>,
+    staging: HugeVec<f64>,
 }
 
-impl CardStages {
-    pub fn new(card: &Card, ladder: &Ladder<'_>) -> Result<Self, DeviceError> {
-        let (stream, size) = (card.stream()?, ladder.rungs[0].size);
-        let rest = card.allocate(size_of::<u32>() * Layout::new(ladder, Ptr::NULL).words)?;
-        let solution = card.allocate(size_of::<f64>() * size.len())?;
-        let layout = Layout::new(ladder, rest.ptr());
+impl CudaStages {
+    pub fn new(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Self> {
+        let gpu = &Card::open(ordinal)?;
+        let (stream, size) = (gpu.stream()?, hierarchy.levels[0].size);
+        let rest = gpu.allocate(size_of::<u32>() * Layout::new(hierarchy, Ptr::NULL).words)?;
+        let solution = gpu.allocate(size_of::<f64>() * size.len())?;
+        let layout = Layout::new(hierarchy, rest.ptr());
         stream.zero(&rest)?;
         stream.upload(rest.ptr(), &layout.lists)?;
         let stages = Self {
-            kernels: Kernels::new(card, ladder.dimensions())?,
+            kernels: Kernels::new(gpu, hierarchy.dimensions())?,
             levels: layout.levels.clone(),
-            descent: Descent { solution: solution.ptr(), ..layout.descent },
-            staging: Pages::zeros((STAGING_BYTES / size_of::<f64>()).clamp(size.0[0], size.len())),
+            cg: CgStep { solution: solution.ptr(), ..layout.cg },
+            staging: HugeVec::zeros(
+                (STAGING_BYTES / size_of::<f64>()).clamp(size.0[0], size.len()),
+            ),
             stream,
             solution,
             rest,
             size,
         };
-        stages.build_matrices(ladder, &layout)?;
+        stages.build_matrices(hierarchy, &layout)?;
         Ok(stages)
     }
 
-    /// What they are built from is sent by way of the solution's room, which is not yet in use.
-    fn build_matrices(&self, ladder: &Ladder<'_>, layout: &Layout) -> Result<(), DeviceError> {
-        let along = |level: Level| [level.along_x, level.along_y, level.along_z];
-        let (finest, matter) = (self.levels[0], self.solution.ptr());
-        self.stream.upload(matter, bytemuck::cast_slice(ladder.matter))?;
-        let assembly = Assembly { level: finest, matter, ..layout.assembly };
+    /// Their inputs are uploaded into the solution's buffer, which is not yet in use.
+    fn build_matrices(&self, hierarchy: &Hierarchy<'_>, layout: &Layout) -> Result {
+        let along = |level: LevelArrays| [level.along_x, level.along_y, level.along_z];
+        let (finest, material) = (self.levels[0], self.solution.ptr());
+        self.stream.upload(material, bytemuck::cast_slice(hierarchy.material))?;
+        let assembly = Assembly { level: finest, material, ..layout.assembly };
         self.launch(&self.kernels.assemble, finest.nodes, assembly)?;
-        for (couplings, cuts) in along(finest).into_iter().zip(&ladder.cuts) {
+        for (couplings, cuts) in along(finest).into_iter().zip(&hierarchy.cuts) {
             self.patch(couplings, cuts)?;
         }
-        for (level, rung) in self.levels.iter().zip(&ladder.rungs) {
-            self.patch(level.leaks, &rung.leaks)?;
+        for (level, host) in self.levels.iter().zip(&hierarchy.levels) {
+            self.patch(level.dirichlet, &host.dirichlet)?;
         }
-        for (&[level, coarser], shortening) in self.levels.array_windows().zip(&layout.shortening) {
-            for axis in 0..ladder.dimensions() {
-                let (from, to, shortening) =
-                    (along(level)[axis], along(coarser)[axis], shortening[axis]);
-                let faces = Gathering {
-                    from,
-                    to,
-                    shortening,
-                    level,
-                    coarser,
-                    axis: axis as u32,
-                    padding: 0,
-                };
-                self.launch(&self.kernels.gather, coarser.nodes, faces)?;
+        for (&[level, coarser], step_ratios) in self.levels.array_windows().zip(&layout.step_ratios)
+        {
+            for axis in 0..hierarchy.dimensions() {
+                let (from, to) = (along(level)[axis], along(coarser)[axis]);
+                let (step_ratios, axis) = (step_ratios[axis], axis as u32);
+                let faces = Restriction { from, to, step_ratios, level, coarser, axis, padding: 0 };
+                self.launch(&self.kernels.restrict, coarser.nodes, faces)?;
             }
         }
         Ok(())
     }
 
-    fn patch(&self, to: Ptr<f32>, values: &[Patch]) -> Result<(), DeviceError> {
+    fn patch(&self, to: Ptr<f32>, values: &[Patch]) -> Result {
         let (patches, count) = (self.solution.ptr(), values.len() as u32);
         if count > 0 {
             self.stream.upload(patches, values)?;
@@ -206,36 +198,35 @@ impl CardStages {
         Ok(())
     }
 
-    fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result<(), DeviceError> {
+    fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result {
+        let config = Grid::covering(threads, MULTIGRID_BLOCK);
         // SAFETY: `Kernels` names the struct that each takes, and none points to host memory.
-        unsafe {
-            self.stream.launch(&kernel.0, Grid::covering(threads, MULTIGRID_BLOCK), arguments)
-        }
+        Ok(unsafe { self.stream.launch(&kernel.0, config, arguments) }?)
     }
 
-    fn over_finest(&self, kernel: &Typed<Descent>, factor: f32) -> Outcome {
+    fn over_finest(&self, kernel: &Typed<CgStep>, factor: f32) -> Result {
         let level = self.levels[0];
-        Ok(self.launch(kernel, level.nodes, Descent { level, factor, ..self.descent })?)
+        self.launch(kernel, level.nodes, CgStep { level, factor, ..self.cg })
     }
 
-    fn sum(&self, kernel: &Typed<Descent>) -> Outcome<f64> {
+    fn sum(&self, kernel: &Typed<CgStep>) -> Result<f64> {
         let level = self.levels[0];
-        let blocks = level.nodes.div_ceil(MULTIGRID_BLOCK).min(MAX_PARTS);
-        self.launch(kernel, blocks * MULTIGRID_BLOCK, Descent { level, ..self.descent })?;
-        let mut parts = vec![0f32; blocks as usize];
-        self.stream.download(&mut parts, self.descent.parts)?;
-        Ok(parts.into_iter().map(f64::from).sum())
+        let blocks = level.nodes.div_ceil(MULTIGRID_BLOCK).min(MAX_PARTIAL_SUMS);
+        self.launch(kernel, blocks * MULTIGRID_BLOCK, CgStep { level, ..self.cg })?;
+        let mut partial_sums = vec![0f32; blocks as usize];
+        self.stream.download(&mut partial_sums, self.cg.partial_sums)?;
+        Ok(partial_sums.into_iter().map(f64::from).sum())
     }
 
     fn smoothing(&self, level: usize, damping: [f32; 2]) -> Sweeps {
         let coarser = self.levels.get(level + 1).copied().unwrap_or(Zeroable::zeroed());
         let level = self.levels[level];
-        let (from, to, source) = (level.estimate.cast(), level.spare.cast(), level.right.cast());
+        let (from, to, source) = (level.estimate.cast(), level.scratch.cast(), level.rhs.cast());
         Sweeps { from, to, source, level, coarser, damping, count: 2, depth: 0 }
     }
 }
 
-impl Stages for CardStages {
+impl Stages for CudaStages {
     fn levels(&self) -> usize {
         self.levels.len()
     }
@@ -244,17 +235,17 @@ impl Stages for CardStages {
         self.rest.capacity::<u8>() + self.solution.capacity::<u8>() + size_of_val(&*self.staging)
     }
 
-    fn begin(&mut self, residual: Filler<'_>) -> Outcome {
+    fn begin(&mut self, residual: RowWriter<'_>) -> Result {
         self.stream.zero(&self.solution)?;
         let (size, staging) = (self.size, bytemuck::cast_slice_mut::<_, f32>(&mut self.staging));
-        let (stream, right) = (&self.stream, self.levels[0].right);
+        let (stream, rhs) = (&self.stream, self.levels[0].rhs);
         let at_once = staging.len() / 2 / size.0[0] * size.0[0];
         // One half is sent while the other is filled.
         let (mut filling, mut filled) = staging.split_at_mut(at_once);
         let mut ready = 0..0;
         while ready.start < size.len() {
             let next = ready.end..size.len().min(ready.end + at_once);
-            let send = || stream.upload(right.offset(ready.start), &filled[..ready.len()]);
+            let send = || stream.upload(rhs.offset(ready.start), &filled[..ready.len()]);
             let fill = |first: usize, rows: &mut [f32]| residual(next.start + first, rows);
             rayon::join(send, || size.for_runs(&mut filling[..next.len()], fill)).0?;
             (filling, filled, ready) = (filled, filling, next);
@@ -262,43 +253,45 @@ impl Stages for CardStages {
         Ok(())
     }
 
-    fn go_down(&mut self, level: usize, damping: [f32; 2]) -> Outcome {
+    fn smooth_and_restrict(&mut self, level: usize, damping: [f32; 2]) -> Result {
         let sweeps @ Sweeps { level, coarser, .. } = self.smoothing(level, damping);
-        self.kernels.down.launch(&self.stream, Sweeps { to: level.estimate.cast(), ..sweeps })?;
+        self.kernels
+            .presmooth
+            .launch(&self.stream, Sweeps { to: level.estimate.cast(), ..sweeps })?;
         if coarser.nodes > 0 {
-            let (from, to) = (level.spare, coarser.right);
+            let (from, to) = (level.scratch, coarser.rhs);
             let cells =
-                Gathering { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
-            self.launch(&self.kernels.gather, coarser.nodes, cells)?;
+                Restriction { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
+            self.launch(&self.kernels.restrict, coarser.nodes, cells)?;
         }
         Ok(())
     }
 
-    fn go_up(&mut self, level: usize, damping: [f32; 2]) -> Outcome {
-        self.kernels.up.launch(&self.stream, self.smoothing(level, damping))?;
-        let Level { estimate, spare, .. } = &mut self.levels[level];
-        std::mem::swap(estimate, spare);
+    fn prolong_and_smooth(&mut self, level: usize, damping: [f32; 2]) -> Result {
+        self.kernels.postsmooth.launch(&self.stream, self.smoothing(level, damping))?;
+        let LevelArrays { estimate, scratch, .. } = &mut self.levels[level];
+        std::mem::swap(estimate, scratch);
         Ok(())
     }
 
-    fn energy(&mut self) -> Outcome<f64> {
+    fn energy(&mut self) -> Result<f64> {
         self.sum(&self.kernels.energy)
     }
 
-    fn turn(&mut self, keep: f32) -> Outcome<f64> {
-        self.over_finest(&self.kernels.turn, keep)?;
+    fn update_direction(&mut self, beta: f32) -> Result<f64> {
+        self.over_finest(&self.kernels.update_direction, beta)?;
         self.sum(&self.kernels.curvature)
     }
 
-    fn advance(&mut self, step: f32) -> Outcome {
-        self.over_finest(&self.kernels.advance, step)
+    fn advance(&mut self, alpha: f32) -> Result {
+        self.over_finest(&self.kernels.advance, alpha)
     }
 
-    fn add_solution(&mut self, to: &mut [f64], scale: f64) -> Outcome {
+    fn add_solution(&mut self, to: &mut [f64], scale: f64) -> Result {
         let at_once = self.staging.len();
         for (k, to) in to.chunks_mut(at_once).enumerate() {
             let piece = &mut self.staging[..to.len()];
-            self.stream.download(piece, self.descent.solution.offset(k * at_once))?;
+            self.stream.download(piece, self.cg.solution.offset(k * at_once))?;
             add_scaled(to, piece, scale);
         }
         Ok(())

@@ -1,46 +1,47 @@
-//! Jacobi relaxation: several sweeps for one read and one write of memory. The twin is
-//! kernels/cuda/jacobi.cuh.
+//! Jacobi relaxation with temporal blocking: several sweeps for one read and one write of memory.
+//! The twin is kernels/cuda/jacobi.cuh.
 //!
-//! A task marches a tile through the grid a slice at a time: row by row if the grid is flat, and layer
-//! by layer if it is deep. Each sweep runs one slice behind the last, and keeps its three latest
-//! slices, with their halos, in a ring that stays in the cache.
+//! A task marches a tile through the grid a slice at a time: row by row in 2D, and layer by layer in
+//! 3D. Each sweep runs one slice behind the last, and keeps its three latest slices, with their
+//! halos, in a ring buffer that stays in the cache. It assumes a nearest-neighbour stencil that gives
+//! no weight to anything outside the grid.
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use crate::poisson::Real;
-use crate::poisson::size::{Size, TASK};
+use crate::poisson::size::{MIN_TASK, Size};
+use crate::poisson::uniform::Real;
 
-/// About the nodes in one slice of a deep grid's tile.
+/// About the nodes in one slice of a 3D grid's tile.
 const TILE: usize = 4096;
-/// Room for the neighbour of a tile's first or last node, which leaves the rest aligned.
+/// Padding for the neighbour of a tile's first or last node, which leaves the rest aligned.
 const MARGIN: usize = 16;
 
 /// The values at a run of nodes, and at their neighbours along each axis.
-pub(super) struct Around<'a, T, const D: usize> {
-    pub here: &'a [T],
-    pub back: [&'a [T]; D],
-    pub on: [&'a [T]; D],
+pub(super) struct Stencil<'a, T, const D: usize> {
+    pub centre: &'a [T],
+    pub prev: [&'a [T]; D],
+    pub next: [&'a [T]; D],
 }
 
-/// What a node's equation makes of the values round it.
-pub(super) struct Balance<T> {
+/// One node's equation, evaluated on its stencil.
+pub(super) struct NodeResidual<T> {
     pub value: T,
-    pub unbalanced: T,
-    /// The change that would balance it, or zero where there is no unknown.
+    pub residual: T,
+    /// The residual over the diagonal, or zero where there is no unknown.
     pub correction: T,
 }
 
 pub(super) trait Equations<T, const D: usize>: Sync {
     /// Sets `out` to the `result` at each of a run of nodes, from `first` on.
-    fn each(
+    fn apply(
         &self,
         first: usize,
-        around: Around<'_, T, D>,
+        stencil: Stencil<'_, T, D>,
         out: &mut [T],
-        result: impl Fn(Balance<T>) -> T,
+        result: impl Fn(NodeResidual<T>) -> T,
     );
 }
 
@@ -63,21 +64,21 @@ struct Results<'a, T> {
 impl<T: Real, E: Equations<T, D>, S: Fn(usize, &mut [T]) + Sync, const D: usize>
     Pass<'_, T, E, S, D>
 {
-    /// Leaves the swept values in `values`, and what they leave unbalanced in `residual`.
+    /// Leaves the swept values in `values`, and their residual in `residual`.
     pub fn run(&self, values: &mut [T], residual: Option<&mut [T]>) {
         let [columns, rows, slices] = self.size.sliced(D);
         let stages = self.damping.len() + usize::from(residual.is_some());
         // Each task sweeps the slices at its ends again, so it should have many.
-        let least = (8 * stages).max(TASK / (columns * rows));
-        let tasks = (slices / least).clamp(1, 2 * rayon::current_num_threads());
+        let min_depth = (8 * stages).max(MIN_TASK / (columns * rows));
+        let tasks = (slices / min_depth).clamp(1, 2 * rayon::current_num_threads());
         let depth = slices.div_ceil(tasks);
         let mut residuals = residual.map(|all| all.chunks_mut(depth * columns * rows));
-        let share =
+        let output =
             |values| Results { values, residual: residuals.as_mut().and_then(Iterator::next) };
-        let shares: Vec<_> = values.chunks_mut(depth * columns * rows).map(share).collect();
+        let outputs: Vec<_> = values.chunks_mut(depth * columns * rows).map(output).collect();
         let height = rows.div_ceil((columns * rows).div_ceil(TILE)).max(4 * stages).min(rows);
         let simd = fearless_simd::Level::new();
-        shares.into_par_iter().enumerate().for_each(|(task, mut results)| {
+        outputs.into_par_iter().enumerate().for_each(|(task, mut results)| {
             let mut rings = Rings::new(columns, height, if D == 2 { 0 } else { stages }, stages);
             for first in (0..rows).step_by(height) {
                 let tile =
@@ -115,23 +116,23 @@ impl<T: Real, E: Equations<T, D>, S: Fn(usize, &mut [T]) + Sync, const D: usize>
                     continue;
                 }
                 let earlier = &earlier[(stage - 1) * 3 * rings.slot..];
-                let around =
-                    Around::<T, D>::in_ring(earlier, rings.slot, slice, at..at + count, columns);
+                let stencil =
+                    Stencil::<T, D>::in_ring(earlier, rings.slot, slice, at..at + count, columns);
                 let out = if stage < stages {
                     &mut ring[slice % 3 * rings.slot + at..][..count]
                 } else {
                     let at = first - own.start * rows * columns;
                     let values = &mut results.values[at..][..count];
                     if let Some(residual) = &mut results.residual {
-                        values.copy_from_slice(around.here);
+                        values.copy_from_slice(stencil.centre);
                         let out = &mut residual[at..][..count];
-                        self.equations.each(first, around, out, |at| at.unbalanced);
+                        self.equations.apply(first, stencil, out, |at| at.residual);
                         continue;
                     }
                     values
                 };
                 let damping = self.damping[stage - 1];
-                self.equations.each(first, around, out, |at| at.value + damping * at.correction);
+                self.equations.apply(first, stencil, out, |at| at.value + damping * at.correction);
             }
         }
     }
@@ -141,7 +142,7 @@ impl<T: Real, E: Equations<T, D>, S: Fn(usize, &mut [T]) + Sync, const D: usize>
 /// will do there, since no equation gives it weight.
 struct Rings<T> {
     values: Vec<T>,
-    /// The room of one slice.
+    /// The length of one slice, with its padding.
     slot: usize,
     /// The rows on each side of the tile's own.
     halo: usize,
@@ -155,7 +156,7 @@ impl<T: Real> Rings<T> {
     }
 }
 
-impl<'a, T, const D: usize> Around<'a, T, D> {
+impl<'a, T, const D: usize> Stencil<'a, T, D> {
     #[inline(always)]
     fn in_ring(
         ring: &'a [T],
@@ -166,44 +167,34 @@ impl<'a, T, const D: usize> Around<'a, T, D> {
     ) -> Self {
         let from = |slice: usize, first: usize| &ring[slice % 3 * slot + first..][..run.len()];
         let stride = |axis: usize| if axis == 0 { 1 } else { columns };
-        let back = |axis: usize| {
-            if axis == D - 1 {
-                from(slice + 2, run.start)
-            } else {
-                from(slice, run.start - stride(axis))
-            }
-        };
-        let on = |axis: usize| {
-            if axis == D - 1 {
-                from(slice + 1, run.start)
-            } else {
-                from(slice, run.start + stride(axis))
-            }
-        };
-        Self {
-            here: from(slice, run.start),
-            back: std::array::from_fn(back),
-            on: std::array::from_fn(on),
+        let (mut prev, mut next) =
+            ([from(slice + 2, run.start); D], [from(slice + 1, run.start); D]);
+        // Along the last axis the neighbours are in other slices, and along the rest in this one.
+        for axis in 0..D - 1 {
+            prev[axis] = from(slice, run.start - stride(axis));
+            next[axis] = from(slice, run.start + stride(axis));
         }
+        Self { centre: from(slice, run.start), prev, next }
     }
 
-    /// In an array that has room before and after the run.
+    /// In an array that has padding before and after the run.
     #[inline(always)]
     pub fn in_array(values: &'a [T], size: Size, first: usize, count: usize) -> Self {
         let (from, strides) = (|first: usize| &values[first..][..count], size.strides());
         Self {
-            here: from(first),
-            back: std::array::from_fn(|axis| from(first - strides[axis])),
-            on: std::array::from_fn(|axis| from(first + strides[axis])),
+            centre: from(first),
+            prev: std::array::from_fn(|axis| from(first - strides[axis])),
+            next: std::array::from_fn(|axis| from(first + strides[axis])),
         }
     }
 
     /// The same with every length known to the compiler, so that loops over it need no checks.
     #[inline(always)]
     pub fn of_len(mut self, count: usize) -> Self {
-        self.here = &self.here[..count];
+        self.centre = &self.centre[..count];
         for axis in 0..D {
-            (self.back[axis], self.on[axis]) = (&self.back[axis][..count], &self.on[axis][..count]);
+            (self.prev[axis], self.next[axis]) =
+                (&self.prev[axis][..count], &self.next[axis][..count]);
         }
         self
     }

@@ -1,49 +1,51 @@
 //! Jacobi relaxation of a uniform grid.
 
-use kernels::poisson::{DEEP_SWEEPS, FLAT_SWEEPS};
+use kernels::poisson::{SWEEPS_2D, SWEEPS_3D};
 
-use super::jacobi::{Around, Balance, Equations, Pass};
-use crate::poisson::pages::Pages;
+use super::jacobi::{Equations, NodeResidual, Pass, Stencil};
+use crate::poisson::device::Sweeper;
+use crate::poisson::error::Result;
+use crate::poisson::huge_vec::HugeVec;
 use crate::poisson::size::Size;
-use crate::poisson::{Outcome, Real, Sweeper, Uniform};
+use crate::poisson::uniform::{Real, UniformGrid};
 
 pub(crate) struct CpuSweeper<T> {
     size: Size,
     /// The first holds the potential.
-    buffers: [Pages<T>; 2],
+    buffers: [HugeVec<T>; 2],
     sources: Sources<T>,
 }
 
-/// NaN at a held node.
-struct Sources<T>(Pages<T>);
+/// NaN at a fixed node.
+struct Sources<T>(HugeVec<T>);
 
 impl<T: Real, const D: usize> Equations<T, D> for Sources<T> {
     #[inline(always)]
-    fn each(
+    fn apply(
         &self,
         first: usize,
-        around: Around<'_, T, D>,
+        stencil: Stencil<'_, T, D>,
         out: &mut [T],
-        result: impl Fn(Balance<T>) -> T,
+        result: impl Fn(NodeResidual<T>) -> T,
     ) {
-        let (around, sources) = (around.of_len(out.len()), &self.0[first..][..out.len()]);
-        let arms = T::from(2.0 * D as f32);
-        let share = T::from(1.0) / arms;
+        let (stencil, sources) = (stencil.of_len(out.len()), &self.0[first..][..out.len()]);
+        let diagonal = T::from(2.0 * D as f32);
+        let inverse = T::from(1.0) / diagonal;
         for i in 0..out.len() {
-            let (value, mut sum) = (around.here[i], sources[i]);
+            let (value, mut sum) = (stencil.centre[i], sources[i]);
             for axis in 0..D {
-                sum = sum + (around.back[axis][i] + around.on[axis][i]);
+                sum = sum + (stencil.prev[axis][i] + stencil.next[axis][i]);
             }
-            let unbalanced = if sources[i].is_nan() { T::from(0.0) } else { sum - arms * value };
-            out[i] = result(Balance { value, unbalanced, correction: share * unbalanced });
+            let residual = if sources[i].is_nan() { T::from(0.0) } else { sum - diagonal * value };
+            out[i] = result(NodeResidual { value, residual, correction: inverse * residual });
         }
     }
 }
 
 impl<T: Real> CpuSweeper<T> {
-    pub fn new(grid: &Uniform<T>) -> Self {
-        let buffers = [Pages::copy_of(grid.start()), Pages::zeros(grid.size.len())];
-        Self { size: grid.size, buffers, sources: Sources(Pages::copy_of(&grid.sources)) }
+    pub fn new(grid: &UniformGrid<T>) -> Self {
+        let buffers = [HugeVec::copy_of(grid.initial_potential()), HugeVec::zeros(grid.size.len())];
+        Self { size: grid.size, buffers, sources: Sources(HugeVec::copy_of(&grid.sources)) }
     }
 
     fn passes<const D: usize>(&mut self, count: u32, damping: f32, at_once: u32) {
@@ -60,15 +62,15 @@ impl<T: Real> CpuSweeper<T> {
 }
 
 impl<T: Real> Sweeper<T> for CpuSweeper<T> {
-    fn sweep(&mut self, count: u32, damping: f32) -> Outcome {
+    fn sweep(&mut self, count: u32, damping: f32) -> Result {
         match self.size.dimensions() {
-            2 => self.passes::<2>(count, damping, FLAT_SWEEPS),
-            _ => self.passes::<3>(count, damping, DEEP_SWEEPS),
+            2 => self.passes::<2>(count, damping, SWEEPS_2D),
+            _ => self.passes::<3>(count, damping, SWEEPS_3D),
         }
         Ok(())
     }
 
-    fn read(&mut self) -> Outcome<Vec<T>> {
+    fn read(&mut self) -> Result<Vec<T>> {
         Ok(self.buffers[0].to_vec())
     }
 }

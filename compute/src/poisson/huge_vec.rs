@@ -1,4 +1,4 @@
-//! Large arrays of zeros that are cheap to touch for the first time.
+//! Large zeroed arrays on transparent huge pages.
 //!
 //! A solve fills hundreds of megabytes once and then frees them. With ordinary pages, the faults
 //! cost as much as several cycles of multigrid.
@@ -11,13 +11,13 @@ use memmap2::MmapMut;
 const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Debug)]
-pub(crate) enum Pages<T> {
+pub(crate) enum HugeVec<T> {
     Small(Vec<T>),
     /// With its length in bytes.
     Huge(MmapMut, usize),
 }
 
-impl<T: Pod> Pages<T> {
+impl<T: Pod> HugeVec<T> {
     pub fn zeros(len: usize) -> Self {
         let bytes = len * size_of::<T>();
         let map = (bytes >= HUGE_PAGE).then(|| huge_pages(bytes)).flatten();
@@ -39,7 +39,7 @@ impl<T: Pod> Pages<T> {
 }
 
 /// Linux aligns a map to its huge pages only if it is a whole number of them. The last part is left
-/// to small pages, so that the spare room is never resident.
+/// to small pages, so that the excess is never resident.
 fn huge_pages(bytes: usize) -> Option<MmapMut> {
     let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).ok()?;
     #[cfg(target_os = "linux")]
@@ -47,7 +47,7 @@ fn huge_pages(bytes: usize) -> Option<MmapMut> {
     Some(map)
 }
 
-impl<T: Pod> Deref for Pages<T> {
+impl<T: Pod> Deref for HugeVec<T> {
     type Target = [T];
 
     #[inline]
@@ -59,7 +59,7 @@ impl<T: Pod> Deref for Pages<T> {
     }
 }
 
-impl<T: Pod> DerefMut for Pages<T> {
+impl<T: Pod> DerefMut for HugeVec<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match self {

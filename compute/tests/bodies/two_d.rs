@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use fluxline_compute::analysis::surface_charge;
-use fluxline_compute::scene::geometry::PlacedSolid;
 use fluxline_compute::run::{Cancel, Resources, Runner};
+use fluxline_compute::scene::geometry::PlacedSolid;
 use fluxline_compute::scene::{BodyId, EPSILON_0, Geometry, Model, Scene, Solid};
 use glam::{DVec2, DVec3};
 
@@ -23,7 +23,7 @@ fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside
     let mut cable = flat()
         .metal(core, 1001.0)
         .metal(shell(1.1, 0.1), 1000.0)
-        .dielectric(ball(0.5, [0.0; 3]), 6.0);
+        .dielectric(sphere(0.5, [0.0; 3]), 6.0);
     cable.bodies.medium = 2.0;
     let truth = UNIT / (2.5f64.ln() / 6.0 + 2f64.ln() / 2.0);
     let matrix = Runner::new().capacitance(&cable, &Resources::default(), &Cancel::new()).unwrap();
@@ -38,7 +38,7 @@ fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside
 #[test]
 fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
     let field =
-        flat().metal(ball(1.0, [0.0; 3]), 3.0).metal(ball(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
+        flat().metal(sphere(1.0, [0.0; 3]), 3.0).metal(sphere(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
     assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 1e-3);
     assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 1e-3);
     assert!((field.sample(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0).abs() < 1e-3);
@@ -46,7 +46,7 @@ fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
 
 #[test]
 fn a_grounded_wire_takes_all_of_a_line_charges_flux() {
-    let field = flat().metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, [2.0, 0.0, 0.0]).solved();
+    let field = flat().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, [2.0, 0.0, 0.0]).solved();
     assert_estimate(charge_on(&field, 0), -1.0, 1e-3);
     let at = DVec3::new(-1.0, 3.0, 0.0);
     let truth = (2.0 * at.distance(DVec3::X * 0.5) / at.distance(DVec3::X * 2.0)).ln() / UNIT;
@@ -63,7 +63,7 @@ fn strips_squares_and_triangles_have_their_equivalent_radii() {
         [(Geometry::Plate { width: 1.0, depth: 1.0 }, 0.25), (square, 0.59017), (triangle, 0.42175)]
     {
         let field = flat()
-            .isolated(turned(solid(geometry, [3.0, 1.0, 0.0]), [0.0, 0.0, 17.0]), UNIT)
+            .floating(rotated(solid(geometry, [3.0, 1.0, 0.0]), [0.0, 0.0, 17.0]), UNIT)
             .solved();
         let found = (-field.response().unwrap().conductors()[0].potential.value).exp();
         assert!((found / radius - 1.0).abs() < 3e-3, "{found} is not {radius}");
@@ -91,45 +91,45 @@ fn a_slab_that_touches_both_plates_multiplies_their_charge() {
 #[test]
 fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
     let field =
-        Scene { background_field: DVec3::X * 10.0, ..flat().isolated(shell(1.0, 0.1), 0.0) }
+        Scene { background_field: DVec3::X * 10.0, ..flat().floating(shell(1.0, 0.1), 0.0) }
             .solved();
     assert_eq!(field.sample(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
     let rims = PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).rims(64, DVec3::ZERO, 1.0, 1.0);
-    for (facet, density) in
-        rims[0].iter().zip(surface_charge(&field, BodyId::Conductor(0), &rims[0]))
-    {
+    let densities = surface_charge(&field, BodyId::Conductor(0), &rims[0]);
+    assert!(!densities.is_empty() && densities.len() == rims[0].len());
+    for (facet, density) in rims[0].iter().zip(densities) {
         assert!((density / (20.0 * EPSILON_0) - facet.normal.x).abs() < 0.01);
     }
 }
 
 #[test]
-fn small_and_isolated_conductors_take_few_cycles() {
-    let block = turned(
+fn small_and_floating_conductors_take_few_cycles() {
+    let block = rotated(
         solid(Geometry::Box { size: DVec3::new(0.4, 1.3, 1.0) }, [0.9, -2.8, 0.0]),
         [0.0, 0.0, 45.0],
     );
-    for (scene, most) in [
+    for (scene, max_cycles) in [
         (
             flat()
                 .metal(plate(0.1, [0.0; 3]), 5.0)
-                .dielectric(ball(0.8, [-2.8, 3.0, 0.0]), 1.0)
+                .dielectric(sphere(0.8, [-2.8, 3.0, 0.0]), 1.0)
                 .charge(1.0, [3.0, 0.0, 0.0]),
             60,
         ),
-        (flat().isolated(ball(1.4, [1.6, 2.816, 0.0]), 1.0).dielectric(block, 80.0), 100),
+        (flat().floating(sphere(1.4, [1.6, 2.816, 0.0]), 1.0).dielectric(block, 80.0), 100),
     ] {
         let cycles = scene.solved().response().unwrap().convergence().cycles;
-        assert!(cycles <= most, "{cycles} cycles");
+        assert!(cycles <= max_cycles, "{cycles} cycles");
     }
 }
 
 #[test]
-fn an_isolated_conductor_keeps_its_charge_where_it_runs_into_a_dielectric() {
+fn a_floating_conductor_keeps_its_charge_where_it_runs_into_a_dielectric() {
     let tube = solid(Geometry::Cylinder { radius: 0.741, length: 1.482 }, [-1.3, -2.7, 0.0]);
-    let tube = Solid { wall: Some(0.1), ..turned(tube, [90.0, 0.0, 34.2]) };
+    let tube = Solid { wall: Some(0.1), ..rotated(tube, [90.0, 0.0, 34.2]) };
     for permittivity in [4.0, 80.0, 1000.0] {
-        let glass = flat().dielectric(ball(1.314, [-0.4, -1.637, 0.0]), permittivity);
-        let field = glass.isolated(tube.clone(), UNIT).solved();
+        let glass = flat().dielectric(sphere(1.314, [-0.4, -1.637, 0.0]), permittivity);
+        let field = glass.floating(tube.clone(), UNIT).solved();
         assert_field(&field, DVec3::X * 1e4, DVec3::X * 1e-4, 5e-3);
     }
 }
@@ -143,8 +143,8 @@ fn a_dielectric_tube_shields_as_theory_says() {
         };
         let field =
             Scene { background_field: DVec3::Y, ..flat().dielectric(tube, permittivity) }.solved();
-        let share = 4.0 * permittivity
+        let fraction = 4.0 * permittivity
             / ((permittivity + 1.0).powi(2) - 0.64 * (permittivity - 1.0).powi(2));
-        assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * share, 5e-3);
+        assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * fraction, 5e-3);
     }
 }

@@ -1,66 +1,70 @@
-//! The matrix, and the ladder of coarser ones that multigrid climbs, described in few bytes. The
+//! The multigrid hierarchy: a compact description of the matrix on every level, from which the
 //! device that solves builds the arrays.
 //!
-//! A coarse cell is one or two finer cells along each axis, and only the narrowest cells are paired.
-//! A Jacobi sweep smooths the error along a cell's short sides alone, which are then exactly the
-//! sides that get coarser, so long thin cells slow nothing down. Coarse conductances are sums of fine
-//! ones, which carries thin plates and jumps in permittivity to every level with no geometry.
+//! Coarsening is by pairwise aggregation, with semi-coarsening. It assumes a rectilinear grid and a
+//! symmetric 5- or 7-point stencil. A coarse cell is one or two finer cells along each axis, and only
+//! the narrowest cells are paired. A Jacobi sweep smooths the error along a cell's short sides alone,
+//! which are then exactly the sides that get coarser, so long thin cells slow nothing down. Coarse
+//! conductances are sums of fine ones, which carries thin plates and jumps in permittivity to every
+//! level with no geometry.
 
 pub(crate) use kernels::poisson::Patch;
 
+use super::dirichlet::{DirichletTerm, DirichletTerms};
+use super::domain::Material;
 use super::grid::Grid;
-use super::leaks::{Leak, Leaks};
-use super::setting::Matter;
 use super::size::Size;
 
-pub(crate) struct Ladder<'a> {
+pub(crate) struct Hierarchy<'a> {
     /// Neighbours in one region are coupled by its permittivity, times their face over their step.
-    pub matter: &'a [Matter],
+    pub material: &'a [Material],
     pub permittivities: Vec<f32>,
     /// Along each axis, each cell's width and the inverse of the step to the next node.
     pub widths: [Vec<f32>; 3],
-    pub closeness: [Vec<f32>; 3],
+    pub inverse_steps: [Vec<f32>; 3],
     /// Along each axis, the couplings that a surface has changed.
     pub cuts: [Vec<Patch>; 3],
     /// Finest first, and down to a single cell.
-    pub rungs: Vec<Rung>,
+    pub levels: Vec<Level>,
 }
 
 /// One level, and how it is grouped into the next.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Rung {
+pub(crate) struct Level {
     pub size: Size,
-    pub leaks: Vec<Patch>,
+    /// What fixed potentials add to the diagonal.
+    pub dirichlet: Vec<Patch>,
     /// Along each axis, the cell of the next level that each cell belongs to.
     pub parents: [Vec<u32>; 3],
     /// Along each axis, where the cells of each cell of the next level begin, and then the end.
     pub children: [Vec<u32>; 3],
     /// Along each axis, what scales a sum of couplings to the next level's longer step.
-    pub shortening: [Vec<f32>; 3],
+    pub step_ratios: [Vec<f32>; 3],
 }
 
-impl<'a> Ladder<'a> {
+impl<'a> Hierarchy<'a> {
     pub fn new(
         grid: &Grid,
-        matter: &'a [Matter],
+        material: &'a [Material],
         permittivities: Vec<f32>,
         cuts: [Vec<Patch>; 3],
-        leaks: Leaks,
+        dirichlet: DirichletTerms,
     ) -> Self {
         let axes = grid.axes.each_ref();
         Self {
-            matter,
+            material,
             permittivities,
             widths: axes.map(|axis| axis.widths.iter().map(|width| *width as f32).collect()),
-            closeness: axes.map(|axis| axis.closeness().iter().map(|near| *near as f32).collect()),
+            inverse_steps: axes
+                .map(|axis| axis.inverse_steps().iter().map(|x| *x as f32).collect()),
             cuts,
-            rungs: rungs(grid, leaks),
+            levels: levels(grid, dirichlet),
         }
     }
 
     /// Every level is relaxed as the finest is, even one that has come down to a single layer.
     pub fn dimensions(&self) -> usize {
-        self.rungs[0].size.dimensions()
+        self.levels[0].size.dimensions()
     }
 }
 
@@ -96,7 +100,7 @@ impl Cells {
     }
 
     /// The step across the far face of each group, over the step between the merged cells there.
-    fn shortening(&self, starts: &[u32], merged: &Self) -> Vec<f32> {
+    fn step_ratios(&self, starts: &[u32], merged: &Self) -> Vec<f32> {
         let step = |cells: &Self, i: usize| Some(cells.centres.get(i)? - cells.centres[i - 1]);
         let ratio = |cell: usize| Some(step(self, starts[cell] as usize)? / step(merged, cell)?);
         (1..starts.len()).map(|cell| ratio(cell).unwrap_or(0.0) as f32).collect()
@@ -140,27 +144,28 @@ pub(crate) fn level_sizes(grid: &Grid) -> Vec<Size> {
     groupings(grid).iter().map(|(cells, _)| size_of_cells(cells)).collect()
 }
 
-fn rungs(grid: &Grid, mut leaks: Leaks) -> Vec<Rung> {
+fn levels(grid: &Grid, mut dirichlet: DirichletTerms) -> Vec<Level> {
     let levels = groupings(grid);
-    let rung = |(level, (fine, children)): (usize, &([Cells; 3], [Vec<u32>; 3]))| {
-        let mut rung = Rung { size: size_of_cells(fine), leaks: leaks.sums(), ..Rung::default() };
-        let Some((coarse, _)) = levels.get(level + 1) else { return rung };
-        rung.shortening =
-            [0, 1, 2].map(|axis| fine[axis].shortening(&children[axis], &coarse[axis]));
-        rung.parents = children.each_ref().map(|starts| {
+    let level = |(k, (fine, children)): (usize, &([Cells; 3], [Vec<u32>; 3]))| {
+        let mut level =
+            Level { size: size_of_cells(fine), dirichlet: dirichlet.sums(), ..Level::default() };
+        let Some((coarse, _)) = levels.get(k + 1) else { return level };
+        level.step_ratios =
+            [0, 1, 2].map(|axis| fine[axis].step_ratios(&children[axis], &coarse[axis]));
+        level.parents = children.each_ref().map(|starts| {
             let groups = starts.windows(2).zip(0..);
             groups.flat_map(|(group, parent)| (group[0]..group[1]).map(move |_| parent)).collect()
         });
-        rung.children.clone_from(children);
-        leaks = leaks.coarsened(&children[grid.dimensions() - 1], |leak| {
-            let (from, axis) = (rung.size.place(leak.node as usize), usize::from(leak.axis));
-            let to = [0, 1, 2].map(|axis| rung.parents[axis][from[axis]] as usize);
-            let (was, is) = (fine[axis].widths[from[axis]], coarse[axis].widths[to[axis]]);
-            let weakening = (was as f32).min(leak.reach) / (is as f32).min(leak.reach);
+        level.children.clone_from(children);
+        dirichlet = dirichlet.coarsened(&children[grid.dimensions() - 1], |term| {
+            let (from, axis) = (level.size.coords(term.node as usize), usize::from(term.axis));
+            let to = [0, 1, 2].map(|axis| level.parents[axis][from[axis]] as usize);
+            let (before, after) = (fine[axis].widths[from[axis]], coarse[axis].widths[to[axis]]);
+            let ratio = (before as f32).min(term.radius) / (after as f32).min(term.radius);
             let node = size_of_cells(coarse).node(to) as u32;
-            Leak { node, conductance: leak.conductance * weakening, ..leak }
+            DirichletTerm { node, conductance: term.conductance * ratio, ..term }
         });
-        rung
+        level
     };
-    levels.iter().enumerate().map(rung).collect()
+    levels.iter().enumerate().map(level).collect()
 }

@@ -11,15 +11,15 @@ use glam::{DVec2, DVec3};
 use crate::scenes::*;
 
 #[test]
-fn each_fault_is_named_in_every_model() {
+fn each_error_is_named_in_every_model() {
     for model in [Model::ThreeD, Model::Slice, Model::TwoD] {
-        let one = || scene(model).metal(ball(1.0, [0.0; 3]), 0.0);
+        let one = || scene(model).metal(sphere(1.0, [0.0; 3]), 0.0);
         let ground = || scene(model).metal(solid(Geometry::Plane, [0.0; 3]), 0.0);
-        let crossed = turned(plate(1.0, [0.1, 0.1, 0.0]), [0.0, 0.0, 60.0]);
+        let crossed = rotated(plate(1.0, [0.1, 0.1, 0.0]), [0.0, 0.0, 60.0]);
         let bow_tie = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)].map(DVec2::from).into();
         for (scene, words) in [
             (
-                one().metal(ball(1.0, [2.0, 0.0, 0.0]), 5.0),
+                one().metal(sphere(1.0, [2.0, 0.0, 0.0]), 5.0),
                 "conductors 1 and 2 touch, but are held at 0 V and 5 V",
             ),
             (one().metal(plate(0.1, [0.0; 3]), 5.0), "conductors 1 and 2 touch"),
@@ -27,27 +27,27 @@ fn each_fault_is_named_in_every_model() {
                 scene(model).metal(plate(1.0, [0.0; 3]), 1.0).metal(crossed, 2.0),
                 "conductors 1 and 2 touch",
             ),
-            (ground().metal(ball(1.0, [0.0, 1.0, 0.0]), 5.0), "conductors 1 and 2 touch"),
-            (one().isolated(ball(1.0, [1.0, 0.0, 0.0]), 0.0), "neither is isolated"),
+            (ground().metal(sphere(1.0, [0.0, 1.0, 0.0]), 5.0), "conductors 1 and 2 touch"),
+            (one().floating(sphere(1.0, [1.0, 0.0, 0.0]), 0.0), "neither is isolated"),
             (
                 one().charge(1.0, [9.0, 0.0, 0.0]).charge(1.0, [0.5, 0.0, 0.0]),
                 "charge 2 is buried in the metal of conductor 1",
             ),
             (ground().charge(1.0, [0.0, -1.0, 0.0]), "charge 1 is buried"),
             (
-                ground().dielectric(ball(1.0, [0.0, -2.0, 0.0]), 2.0),
+                ground().dielectric(sphere(1.0, [0.0, -2.0, 0.0]), 2.0),
                 "dielectric 1 is wholly under the ground plane",
             ),
             (Scene { background_field: DVec3::X, ..ground() }, "runs along the ground plane"),
             (
-                scene(model).dielectric(ball(1.0, [0.0; 3]), 2.0).charge(1.0, [1.0, 0.0, 0.0]),
+                scene(model).dielectric(sphere(1.0, [0.0; 3]), 2.0).charge(1.0, [1.0, 0.0, 0.0]),
                 "exactly on a dielectric's surface",
             ),
-            (scene(model).metal(ball(-1.0, [0.0; 3]), 0.0), "conductor 1 needs sizes"),
-            (scene(model).metal(ball(1.0, [f64::NAN; 3]), 0.0), "not a finite number"),
+            (scene(model).metal(sphere(-1.0, [0.0; 3]), 0.0), "conductor 1 needs sizes"),
+            (scene(model).metal(sphere(1.0, [f64::NAN; 3]), 0.0), "not a finite number"),
             (scene(model).metal(shell(1.0, 1.0), 0.0), "wall thickness"),
             (scene(model).dielectric(plate(1.0, [0.0; 3]), 2.0), "no thickness"),
-            (scene(model).dielectric(ball(1.0, [0.0; 3]), 0.0), "needs a permittivity"),
+            (scene(model).dielectric(sphere(1.0, [0.0; 3]), 0.0), "needs a permittivity"),
             (
                 scene(model).metal(
                     solid(Geometry::Polygon { corners: bow_tie, depth: 1.0 }, [0.0; 3]),
@@ -55,7 +55,7 @@ fn each_fault_is_named_in_every_model() {
                 ),
                 "sides cross",
             ),
-            (one().metal(ball(1e-9, [5.0, 0.0, 0.0]), 1.0), "conductor 2 is too small"),
+            (one().metal(sphere(1e-9, [5.0, 0.0, 0.0]), 1.0), "conductor 2 is too small"),
         ] {
             let message = Field::new(Arc::new(scene)).map(drop).unwrap_err().to_string();
             assert!(message.contains(words), "{model:?}: {message}");
@@ -65,17 +65,19 @@ fn each_fault_is_named_in_every_model() {
 
 #[test]
 fn a_solve_that_cannot_reach_its_tolerance_says_so() {
-    let wires =
-        scene(Model::TwoD).metal(ball(1.0, [0.0; 3]), 0.0).metal(ball(1.0, [3.0, 0.0, 0.0]), 1.0);
-    let error = Field::with_quality(Arc::new(wires), Quality { fineness: 0.2, tolerance: 1e-30 })
-        .unwrap_err();
+    let wires = scene(Model::TwoD)
+        .metal(sphere(1.0, [0.0; 3]), 0.0)
+        .metal(sphere(1.0, [3.0, 0.0, 0.0]), 1.0);
+    let mut quality = Quality::DEFAULT;
+    (quality.fineness, quality.tolerance) = (0.2, 1e-30);
+    let error = Field::with_quality(Arc::new(wires), quality).unwrap_err();
     assert!(error.to_string().contains("did not converge"), "{error}");
 }
 
 #[test]
 fn a_budget_that_is_too_small_names_one_that_will_do() {
     let wires =
-        Arc::new(scene(Model::TwoD).metal(ball(1.0, [0.0; 3]), 0.0).charge(1.0, [3.0, 0.0, 0.0]));
+        Arc::new(scene(Model::TwoD).metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, [3.0, 0.0, 0.0]));
     let within = |bytes| {
         Runner::new().field(
             &wires,

@@ -1,4 +1,5 @@
-//! The flux that runs along a dielectric's surface.
+//! The tangential flux at a dielectric's surface, as a deferred correction. It assumes that the
+//! surface is nearly flat across a cell.
 //!
 //! Dielectrics in series are right only for the part of the field that crosses the surface. The part
 //! along it sees them side by side, so through each face that a surface cuts there is a further flux
@@ -14,20 +15,19 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::node_set::NodeSet;
-use super::setting::Setting;
-use super::size::Place;
+use super::size::Coords;
 use super::system::{Sources, System};
 
-/// The further flux through one face.
-pub(crate) struct Shear {
-    /// The nodes that it reaches, each with the share that it gains.
+/// The extra flux through one face.
+pub(crate) struct TangentialFlux {
+    /// The nodes that it reaches, each with the fraction that it gains.
     pub outlets: Vec<(usize, f64)>,
     from_sources: f64,
     /// Nodes, and the flux for each volt on them.
     terms: Vec<(u32, f64)>,
 }
 
-impl Shear {
+impl TangentialFlux {
     pub fn flux(&self, potential: &[f64], with_sources: bool) -> f64 {
         let from_grid: f64 =
             self.terms.iter().map(|&(node, rate)| rate * potential[node as usize]).sum();
@@ -35,44 +35,44 @@ impl Shear {
     }
 }
 
-pub(crate) fn shears(system: &System, setting: &Setting, sources: Sources<'_>) -> Vec<Shear> {
-    let finder = Finder { system, setting, sources };
+/// One for each face near a dielectric's surface at which the series permittivity is not enough.
+pub(crate) fn tangential_fluxes(system: &System, sources: Sources<'_>) -> Vec<TangentialFlux> {
+    let builder = Builder { system, sources };
     let (strides, dimensions) = (system.grid.strides(), system.grid.dimensions());
-    let interfaces = system.links.iter().filter(|link| link.free_ends().count() == 2);
+    let interfaces = system.links.iter().filter(|link| link.is_interface());
     // An edge is numbered by its first node and its axis.
-    let round = |node: usize| {
+    let around = |node: usize| {
         (0..dimensions).flat_map(move |axis| [3 * (node - strides[axis]) + axis, 3 * node + axis])
     };
-    let edges = interfaces.flat_map(|link| link.ends).flat_map(|end| round(end.node));
+    let edges = interfaces.flat_map(|link| link.ends).flat_map(|end| around(end.node));
     let edges = NodeSet::new(3 * system.grid.len(), edges).nodes;
-    edges.into_par_iter().filter_map(|edge| finder.shear(edge / 3, edge % 3)).collect()
+    edges.into_par_iter().filter_map(|edge| builder.face(edge / 3, edge % 3)).collect()
 }
 
-struct Finder<'a> {
+struct Builder<'a> {
     system: &'a System,
-    setting: &'a Setting,
+
     sources: Sources<'a>,
 }
 
-impl Finder<'_> {
+impl Builder<'_> {
     fn permittivity(&self, node: usize) -> Option<f64> {
-        self.system.matter[node].region().map(|region| self.setting.permittivity(region))
+        self.system.material[node].region().map(|region| self.system.domain.permittivity(region))
     }
 
-    fn shear(&self, from: usize, axis: usize) -> Option<Shear> {
+    fn face(&self, from: usize, axis: usize) -> Option<TangentialFlux> {
         let grid = &self.system.grid;
-        let (place, to) = (grid.place(from), from + grid.strides()[axis]);
+        let (coords, to) = (grid.coords(from), from + grid.strides()[axis]);
         let series = match self.system.links_on(from, axis) {
             [] => self.permittivity(from)?,
-            [link] if link.free_ends().count() == 2 => {
-                link.conductance / grid.conductance(place, axis)
-            }
+            [link] if link.is_interface() => link.conductance / grid.conductance(coords, axis),
             _ => return None,
         };
-        let centre = grid.face_centre(place, axis);
-        let surfaces = self.setting.dielectrics.iter().map(|(hull, _)| hull.nearest(centre));
+        let centre = grid.face_centre(coords, axis);
+        let surfaces =
+            self.system.domain.dielectrics.iter().map(|(solid, _)| solid.nearest(centre));
         let normal = surfaces.min_by(|a, b| a.distance.abs().total_cmp(&b.distance.abs()))?.normal;
-        let mean = self.mean_permittivity(place, axis, normal);
+        let mean = self.mean_permittivity(coords, axis, normal);
         let along = DVec3::AXES[axis] - normal * normal[axis];
         if (mean - series).abs() * along.length() < 1e-6 * series {
             return None;
@@ -80,42 +80,39 @@ impl Finder<'_> {
         let donors = self.donors([from, to], axis);
         let highest = self.permittivity(*donors.first()?)?;
         let (outlets, terms) = (Vec::with_capacity(8), Vec::with_capacity(6 * donors.len()));
-        let mut shear = Shear { outlets, from_sources: 0.0, terms };
+        let mut face = TangentialFlux { outlets, from_sources: 0.0, terms };
         for (end, sign) in [(from, -1.0), (to, 1.0)] {
             let own = self.permittivity(end)?;
             let hosts = if own < highest { self.hosts(end, highest, &donors) } else { vec![end] };
             let hosted = sign * (mean - own) / (highest * hosts.len() as f64);
-            shear.outlets.extend(hosts.into_iter().map(|host| (host, hosted)));
-            shear.outlets.push((end, sign * (own - series) / highest));
+            face.outlets.extend(hosts.into_iter().map(|host| (host, hosted)));
+            face.outlets.push((end, sign * (own - series) / highest));
         }
-        let rates = along * (highest * grid.area(place, axis) / donors.len() as f64);
-        donors.into_iter().for_each(|donor| self.add_field_at(donor, rates, &mut shear));
-        Some(shear)
+        let rates = along * (highest * grid.area(coords, axis) / donors.len() as f64);
+        donors.into_iter().for_each(|donor| self.add_field_at(donor, rates, &mut face));
+        Some(face)
     }
 
     /// The nodes that take the flux through the part of a node's cell that is of the highest
     /// permittivity: its neighbours of that kind, or else the donors.
     fn hosts(&self, node: usize, highest: f64, donors: &[usize]) -> Vec<usize> {
         let grid = &self.system.grid;
-        let round = grid
-            .strides()
-            .into_iter()
-            .take(grid.dimensions())
-            .flat_map(|step| [node - step, node + step]);
+        let strides = grid.strides().into_iter().take(grid.dimensions());
+        let around = strides.flat_map(|step| [node - step, node + step]);
         let hosts: Vec<_> =
-            round.filter(|&other| self.permittivity(other) == Some(highest)).collect();
+            around.filter(|&other| self.permittivity(other) == Some(highest)).collect();
         if hosts.is_empty() { donors.to_vec() } else { hosts }
     }
 
     /// Over the face, taken exactly along lines that run across the surface.
-    fn mean_permittivity(&self, place: Place, axis: usize, normal: DVec3) -> f64 {
+    fn mean_permittivity(&self, coords: Coords, axis: usize, normal: DVec3) -> f64 {
         let grid = &self.system.grid;
         let (a, b) = ((axis + 1) % 3, (axis + 2) % 3);
         let steepness = |d: usize| if d < grid.dimensions() { normal[d].abs() } else { -1.0 };
-        let (centre, widths) = (grid.face_centre(place, axis), grid.widths(place));
+        let (centre, widths) = (grid.face_centre(coords, axis), grid.widths(coords));
         let along_lines = |across: usize, aside: usize| {
             let offsets: &[f64] =
-                if self.setting.is_flat { &[0.0] } else { &[-1.0 / 3.0, 0.0, 1.0 / 3.0] };
+                if self.system.domain.is_two_d { &[0.0] } else { &[-1.0 / 3.0, 0.0, 1.0 / 3.0] };
             let origins =
                 offsets.iter().map(|offset| centre + DVec3::AXES[aside] * (widths[aside] * offset));
             let means = origins.map(|origin| self.mean_along(origin, across, widths[across]));
@@ -131,27 +128,22 @@ impl Finder<'_> {
     fn mean_along(&self, centre: DVec3, axis: usize, width: f64) -> f64 {
         let end = centre[axis] + width / 2.0;
         let (mut mean, mut before) = (1.0, 1.0);
-        for (begins, matter) in self.setting.stretches(centre, axis, false) {
-            let here = matter.region().map_or(before, |region| self.setting.permittivity(region));
+        for (begins, material) in self.system.domain.intervals(centre, axis, false) {
+            let here = material.region().map_or(before, |r| self.system.domain.permittivity(r));
             mean += (here - before) * ((end - begins) / width).clamp(0.0, 1.0);
             before = here;
         }
         mean
     }
 
-    /// The nodes nearest to an edge that have the highest permittivity round it.
+    /// The nodes nearest to an edge that have the highest permittivity around it.
     fn donors(&self, ends: [usize; 2], axis: usize) -> Vec<usize> {
         let grid = &self.system.grid;
-        let aside = (0..grid.dimensions())
-            .filter(|other| *other != axis)
-            .map(|other| grid.strides()[other]);
+        let aside = (0..grid.dimensions()).filter(|d| *d != axis).map(|d| grid.strides()[d]);
         let beside: Vec<_> =
             aside.flat_map(|step| ends.map(|end| [end - step, end + step])).flatten().collect();
-        let highest = ends
-            .iter()
-            .chain(&beside)
-            .filter_map(|&node| self.permittivity(node))
-            .fold(0.0, f64::max);
+        let nodes = ends.iter().chain(&beside);
+        let highest = nodes.filter_map(|&node| self.permittivity(node)).fold(0.0, f64::max);
         let among = |nodes: &[usize]| -> Vec<usize> {
             nodes.iter().copied().filter(|&node| self.permittivity(node) == Some(highest)).collect()
         };
@@ -159,22 +151,22 @@ impl Finder<'_> {
     }
 
     /// Adds `rates · field` at a node, from differences that stay inside the node's region.
-    fn add_field_at(&self, node: usize, rates: DVec3, shear: &mut Shear) {
+    fn add_field_at(&self, node: usize, rates: DVec3, face: &mut TangentialFlux) {
         let (system, grid) = (self.system, &self.system.grid);
-        let weight = system.matter[node].region().map_or(0.0, |region| self.setting.weight(region));
+        let weight = system.material[node].region().map_or(0.0, |r| system.domain.weight(r));
         let of_sources = if weight > 0.0 {
-            (self.sources)(grid.position(grid.place(node))).field * weight
+            (self.sources)(grid.position(grid.coords(node))).field * weight
         } else {
             DVec3::ZERO
         };
         for axis in (0..grid.dimensions()).filter(|&axis| rates[axis] != 0.0) {
             let spans = self.spans_near(node, axis);
             for &[from, to] in &spans {
-                let [a, b] = [from, to].map(|end| grid.axes[axis].nodes[grid.place(end)[axis]]);
+                let [a, b] = [from, to].map(|end| grid.axes[axis].nodes[grid.coords(end)[axis]]);
                 let rate = rates[axis] / ((b - a) * spans.len() as f64);
-                shear.terms.extend([(from as u32, rate), (to as u32, -rate)]);
+                face.terms.extend([(from as u32, rate), (to as u32, -rate)]);
             }
-            shear.from_sources +=
+            face.from_sources +=
                 if spans.is_empty() { 0.0 } else { rates[axis] * of_sources[axis] };
         }
     }
@@ -184,9 +176,9 @@ impl Finder<'_> {
     fn spans_near(&self, node: usize, axis: usize) -> Vec<[usize; 2]> {
         let (system, strides) = (self.system, self.system.grid.strides());
         let span = |node: usize| {
-            let back = if system.is_cut(node - strides[axis], axis) { 0 } else { strides[axis] };
-            let on = if system.is_cut(node, axis) { 0 } else { strides[axis] };
-            (back + on > 0).then_some([node - back, node + on])
+            let behind = if system.is_cut(node - strides[axis], axis) { 0 } else { strides[axis] };
+            let ahead = if system.is_cut(node, axis) { 0 } else { strides[axis] };
+            (behind + ahead > 0).then_some([node - behind, node + ahead])
         };
         let beside = || {
             let sides = (0..system.grid.dimensions()).filter(|side| *side != axis);

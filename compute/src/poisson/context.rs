@@ -1,0 +1,21 @@
+//! Where a scene's solve runs, and how it is cancelled.
+
+use super::error::{Result, SolveError};
+use super::hierarchy::Hierarchy;
+use super::multigrid::Stages;
+use crate::cancel::Cancel;
+
+#[derive(Clone, Copy)]
+pub(crate) struct SolverContext<'a> {
+    /// Builds a hierarchy's matrices on the device that will solve with them.
+    pub load: &'a dyn Fn(&Hierarchy<'_>) -> Result<Box<dyn Stages>>,
+    /// The most host memory through which that device stages transfers.
+    pub staging_bytes: u64,
+    pub cancel: &'a Cancel,
+}
+
+impl SolverContext<'_> {
+    pub fn check_cancelled(self) -> Result {
+        if self.cancel.is_cancelled() { Err(SolveError::Cancelled) } else { Ok(()) }
+    }
+}
