@@ -3,8 +3,8 @@
 #pragma once
 #include "common.cuh"
 
-DEVICE float3 to_parent(const Rotation& rotation, float3 own) { return mul_add(rotation.z, own.z, mul_add(rotation.y, own.y, rotation.x * own.x)); }
-DEVICE float3 to_local(const Rotation& rotation, float3 v) { return {dot(rotation.x, v), dot(rotation.y, v), dot(rotation.z, v)}; }
+DEVICE float3 to_parent(const Rotation& axes, float3 v) { return mul_add(axes.z, v.z, mul_add(axes.y, v.y, axes.x * v.x)); }
+DEVICE float3 to_local(const Rotation& axes, float3 v) { return {dot(axes.x, v), dot(axes.y, v), dot(axes.z, v)}; }
 
 // The closest part of a surface: its distance, negative inside, and the unit vector out of the body.
 struct Nearest {
@@ -22,7 +22,7 @@ DEVICE Nearest nearest_on_slab(float3 at, float3 axis, float half) {
     return {fabsf(along) - half, axis * copysignf(1, along)};
 }
 
-// The surface of what two solids share, when their surfaces meet at right angles.
+// The surface of the intersection of two solids, when their surfaces meet at right angles.
 DEVICE Nearest intersect(Nearest a, Nearest b) {
     if (a.distance > 0 && b.distance > 0) return nearest_on_sphere(mul_add(a.normal, a.distance, b.normal * b.distance), 0);
     return a.distance > b.distance ? a : b;
@@ -46,17 +46,18 @@ DEVICE Nearest nearest_of(const Bodies& bodies, const Primitive& primitive, floa
     const float3 half = primitive.half;
     if (primitive.kind == KIND_SPHERE) return nearest_on_sphere(at, half.x);
     if (primitive.kind == KIND_HALF_SPACE) return {at.y, {0, 1, 0}};
-    const Nearest sides = primitive.kind == KIND_BOX  ? intersect(nearest_on_slab(at, {1, 0, 0}, half.x), nearest_on_slab(at, {0, 1, 0}, half.y))
-                          : primitive.kind == KIND_CYLINDER ? nearest_on_sphere({at.x, at.y, 0}, half.x)
-                                               : nearest_on_polygon(bodies.corners + primitive.first_corner, primitive.corners, at);
+    const Nearest sides =
+        primitive.kind == KIND_BOX ? intersect(nearest_on_slab(at, {1, 0, 0}, half.x), nearest_on_slab(at, {0, 1, 0}, half.y))
+        : primitive.kind == KIND_CYLINDER ? nearest_on_sphere({at.x, at.y, 0}, half.x)
+        : nearest_on_polygon(bodies.corners + primitive.first_corner, primitive.corners, at);
     return intersect(sides, nearest_on_slab(at, {0, 0, 1}, half.z));
 }
 
 __device__ __noinline__ Nearest nearest_of(const Bodies& bodies, const PlacedSolid& solid, float3 at) {
     const float3 own = to_local(solid.rotation, at - solid.centre);
     Nearest found = nearest_of(bodies, solid.outer, own);
-    if (solid.hollow.kind != KIND_NONE) {
-        const Nearest inner = nearest_of(bodies, solid.hollow, own);
+    if (solid.inner.kind != KIND_NONE) {
+        const Nearest inner = nearest_of(bodies, solid.inner, own);
         found = intersect(found, {-inner.distance, inner.normal * -1});
     }
     return {found.distance, to_parent(solid.rotation, found.normal)};
@@ -90,23 +91,23 @@ struct ResponseSample {
     float3 field;
 };
 
-// The node at or before a coordinate, and the fraction of the way from it to the next.
-DEVICE unsigned locate(const float* nodes, unsigned count, float at, float& fraction) {
+// The node at or before a coordinate, and the fraction `t` of the way from it to the next.
+DEVICE unsigned locate(const float* nodes, unsigned count, float at, float& t) {
     unsigned low = 0;
     for (unsigned high = count - 1; high - low > 1;) {
         const unsigned middle = (low + high) / 2;
         if (__ldg(nodes + middle) <= at) low = middle;
         else high = middle;
     }
-    fraction = count > 1 ? fminf(fmaxf((at - nodes[low]) / (nodes[low + 1] - nodes[low]), 0), 1) : 0;
+    t = count > 1 ? fminf(fmaxf((at - nodes[low]) / (nodes[low + 1] - nodes[low]), 0), 1) : 0;
     return low;
 }
 
 DEVICE ResponseSample from_table(const Bodies& bodies, float3 at) {
-    float3 fraction;
-    const unsigned x = locate(bodies.nodes, bodies.columns, at.x, fraction.x);
-    const unsigned y = locate(bodies.nodes + bodies.columns, bodies.rows, at.y, fraction.y);
-    const unsigned z = locate(bodies.nodes + bodies.columns + bodies.rows, bodies.layers, at.z, fraction.z);
+    float3 t;
+    const unsigned x = locate(bodies.nodes, bodies.columns, at.x, t.x);
+    const unsigned y = locate(bodies.nodes + bodies.columns, bodies.rows, at.y, t.y);
+    const unsigned z = locate(bodies.nodes + bodies.columns + bodies.rows, bodies.layers, at.z, t.z);
     const unsigned zone = zone_at(bodies, at);
     ResponseSample sum = {0, {0, 0, 0}};
     float total = 1e-30f;
@@ -117,9 +118,9 @@ DEVICE ResponseSample from_table(const Bodies& bodies, float3 at) {
         while (entry->zone != zone && entry->next != 0) entry = bodies.entries + entry->next;
         if (entry->zone != zone) entry = own;
         if (entry->zone == NO_ZONE) continue;
-        const float part = (i ? fraction.x : 1 - fraction.x) * (j ? fraction.y : 1 - fraction.y) * (k ? fraction.z : 1 - fraction.z);
-        sum = {fmaf(entry->weight, part, sum.weight), mul_add(entry->field, part, sum.field)};
-        total += part;
+        const float weight = (i ? t.x : 1 - t.x) * (j ? t.y : 1 - t.y) * (k ? t.z : 1 - t.z);
+        sum = {fmaf(entry->weight, weight, sum.weight), mul_add(entry->field, weight, sum.field)};
+        total += weight;
     }
     return {sum.weight / total, sum.field * (1 / total)};
 }

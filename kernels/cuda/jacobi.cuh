@@ -149,7 +149,8 @@ DEVICE void jacobi(const Sweeps& sweeps) {
     Row rows[STAGES] = {};
     const auto step = [&](int slice, int buffer) {
         const Row row = fetched_row;
-        T after = MODE == Mode::Presmooth ? row.relaxed(0, row.source, damping(0)) : MODE == Mode::Postsmooth ? fetched + added : fetched;
+        T after = MODE == Mode::Presmooth ? row.relaxed(0, row.source, damping(0))
+                  : MODE == Mode::Postsmooth ? fetched + added : fetched;
         fetch(slice + 1);
         T residual;
 #pragma unroll

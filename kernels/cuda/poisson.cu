@@ -1,9 +1,9 @@
 // The Poisson solver's kernels. The twins are in compute/src/poisson/cpu/.
 #include "jacobi.cuh"
 
-#define JACOBI(name, T, D, Row, stages, mode)                                                   \
+#define JACOBI(name, T, D, Row, stages, mode)                                                  \
     extern "C" __global__ void __launch_bounds__(Tile<D>::THREADS) name(const Sweeps sweeps) { \
-        jacobi<T, D, Row, stages, Mode::mode>(sweeps);                                           \
+        jacobi<T, D, Row, stages, Mode::mode>(sweeps);                                         \
     }
 
 JACOBI(jacobi_2d_f32, float, 2, UniformRow, SWEEPS_2D, Plain)
@@ -48,8 +48,8 @@ KERNEL patch(const Patching patching) {
 }
 
 // One thread for each node of the coarser level.
-KERNEL restrict_level(const Restriction gathering) {
-    const LevelArrays &level = gathering.level, &coarser = gathering.coarser;
+KERNEL restrict_level(const Restriction restriction) {
+    const LevelArrays &level = restriction.level, &coarser = restriction.coarser;
     const unsigned parent = thread_in_grid();
     if (parent >= coarser.nodes) return;
     const uint3 coords = coords_of(coarser, parent);
@@ -60,15 +60,15 @@ KERNEL restrict_level(const Restriction gathering) {
 #pragma unroll
     for (unsigned axis = 0; axis < 3; ++axis) {
         const unsigned* children = level.children + lists[axis] + cells[axis];
-        end[axis] = children[1], first[axis] = axis == gathering.axis ? end[axis] - 1 : children[0];
-        if (axis == gathering.axis) factor = gathering.step_ratios[cells[axis]];
+        end[axis] = children[1], first[axis] = axis == restriction.axis ? end[axis] - 1 : children[0];
+        if (axis == restriction.axis) factor = restriction.step_ratios[cells[axis]];
     }
 #pragma unroll
     for (unsigned child = 0; child < 8; ++child) {
         const unsigned x = first[0] + (child & 1), y = first[1] + (child >> 1 & 1), z = first[2] + (child >> 2);
-        if (x < end[0] && y < end[1] && z < end[2]) sum += __ldg(gathering.from + x + level.columns * (y + level.rows * z));
+        if (x < end[0] && y < end[1] && z < end[2]) sum += __ldg(restriction.from + x + level.columns * (y + level.rows * z));
     }
-    gathering.to[parent] = sum * factor;
+    restriction.to[parent] = sum * factor;
 }
 
 // Adds up `term` over every node, into one partial sum for each block.

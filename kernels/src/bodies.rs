@@ -50,7 +50,7 @@ shared! {
         centre: [f32; 3],
         rotation: Rotation,
         outer: Primitive,
-        hollow: Primitive,
+        inner: Primitive,
         /// A dielectric's permittivity, or the divergence of the field that a space charge causes.
         coefficient: f32,
     }
@@ -77,7 +77,8 @@ shared! {
         is_two_d: u32,
         is_mirrored: u32,
         has_plane: u32,
-        /// The grid's origin and axes in the tracer's frame, and the grid's units in one of the tracer's.
+        /// The grid's origin and axes in the tracer's frame, and the grid's units in one of the
+        /// tracer's.
         origin: [f32; 3],
         rotation: Rotation,
         scale: f32,

@@ -34,7 +34,8 @@ shared! {
         rhs: Ptr<f32>,
         estimate: Ptr<f32>,
         scratch: Ptr<f32>,
-        /// For x, then y, then z: each cell's parent, and where each parent's children begin and end.
+        /// For x, then y, then z: each cell's parent, and where each parent's children begin and
+        /// end.
         parents: Ptr<u32>,
         children: Ptr<u32>,
         columns: u32,

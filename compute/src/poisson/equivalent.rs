@@ -1,9 +1,9 @@
 //! The response as a sum over equivalent charges, which holds at any distance.
 //!
 //! This is a discrete Green's identity. Truncate the grid's potential at the boundary of one region
-//! and apply the plain Laplacian: what is left is a layer of charges beside the boundary, whose field
-//! is the response inside the region. It assumes one permittivity in each region. Summing the layer
-//! gives probes more digits than interpolation would.
+//! and apply the plain Laplacian: what is left is a layer of charges beside the boundary, whose
+//! field is the response inside the region. It assumes one permittivity in each region. Summing the
+//! layer gives probes more digits than interpolation would.
 //!
 //! The exterior layer is also compressed, by Lagrange interpolation, to a few hundred proxy charges
 //! at Chebyshev nodes. Lines follow those beyond the table.
@@ -57,7 +57,8 @@ impl ChargeLayer {
         charges_in(&self.blocks)
     }
 
-    /// The field at a point, with that of the images below a ground plane, and the potential if asked.
+    /// The field at a point, with that of the images below a ground plane, and the potential if
+    /// asked.
     pub fn read(&self, domain: &Domain, at: DVec3, with_potential: bool) -> ResponseSample {
         let simd = fearless_simd::Level::new();
         let sum = |at: DVec3| {
@@ -176,8 +177,8 @@ pub(crate) fn layers(
     layers
 }
 
-/// Where only metal bounds the exterior region, and hides no sources from it, its layer is simply the
-/// charge on the metal. That needs no dipoles, so it keeps its digits in a conductor's shadow.
+/// Where only metal bounds the exterior region, and hides no sources from it, its layer is simply
+/// the charge on the metal. That needs no dipoles, so it keeps its digits in a conductor's shadow.
 fn induced_layer(system: &System, state: &State) -> ChargeLayer {
     let System { grid, domain, .. } = system;
     let on_metal = |link: &Link, end: usize| {

@@ -2,8 +2,8 @@
 
 use super::domain::Domain;
 
-/// The error as a multiple of the difference between the grids, and its minimum as a fraction of the
-/// value's scale, since two grids can agree by chance.
+/// The error as a multiple of the difference between the grids, and its minimum as a fraction of
+/// the value's scale, since two grids can agree by chance.
 const SMOOTH: (f64, f64) = (0.5, 5e-4);
 const WITH_EDGES: (f64, f64) = (1.0, 1.5e-3);
 

@@ -15,8 +15,8 @@ use super::solution::GridSolution;
 use crate::far_field::harmonics::recurrence;
 use crate::scene::geometry::PlacedSolid;
 
-/// The polynomial's degree, and how far its nodes reach, in steps. A higher degree or a shorter reach
-/// follows the nodes' roughness, and the opposite misses the field's curves.
+/// The polynomial's degree, and how far its nodes reach, in steps. A higher degree or a shorter
+/// reach follows the nodes' roughness, and the opposite misses the field's curves.
 const DEGREE: usize = 5;
 const REACH: f64 = 6.2;
 /// A fit is refused, as beside an edge, if it misses by more than this fraction of one step's rise.

@@ -5,7 +5,8 @@ use glam::DVec3;
 use super::response::Response;
 use crate::scene::geometry::PlacedSolid;
 
-/// This many steps from a surface, the table is coarse enough to make the sum over charges worth it.
+/// This many steps from a surface, the table is coarse enough to make the sum over charges worth
+/// it.
 const SUMMED_FROM: f64 = 10.0;
 
 /// A ground plane in scene coordinates.
@@ -29,8 +30,9 @@ impl Response {
         self.domain.has_plane().then_some(plane)
     }
 
-    /// The distance to the nearest body's surface other than a ground plane, and that body's radius.
-    /// A face that lies on the plane is passed over, since the plane's field runs straight through it.
+    /// The distance to the nearest body's surface other than a ground plane, and that body's
+    /// radius. A face that lies on the plane is passed over, since the plane's field runs straight
+    /// through it.
     pub(crate) fn nearest_body(&self, at: DVec3) -> NearestBody {
         let (domain, scale) = (&*self.domain, self.domain.pose.scale);
         let each = domain.surfaces().chain(&domain.space_charges).map(|solid| {

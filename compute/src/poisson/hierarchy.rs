@@ -2,11 +2,11 @@
 //! device that solves builds the arrays.
 //!
 //! Coarsening is by pairwise aggregation, with semi-coarsening. It assumes a rectilinear grid and a
-//! symmetric 5- or 7-point stencil. A coarse cell is one or two finer cells along each axis, and only
-//! the narrowest cells are paired. A Jacobi sweep smooths the error along a cell's short sides alone,
-//! which are then exactly the sides that get coarser, so long thin cells slow nothing down. Coarse
-//! conductances are sums of fine ones, which carries thin plates and jumps in permittivity to every
-//! level with no geometry.
+//! symmetric 5- or 7-point stencil. A coarse cell is one or two finer cells along each axis, and
+//! only the narrowest cells are paired. A Jacobi sweep smooths the error along a cell's short sides
+//! alone, which are then exactly the sides that get coarser, so long thin cells slow nothing down.
+//! Coarse conductances are sums of fine ones, which carries thin plates and jumps in permittivity
+//! to every level with no geometry.
 
 pub(crate) use kernels::poisson::Patch;
 

@@ -9,9 +9,9 @@
 //! Cut-cell finite volumes on a graded rectilinear grid, solved by multigrid-preconditioned
 //! conjugate gradients. Dielectrics are linear, isotropic and piecewise uniform.
 //!
-//! Charges, shapes and the background stay analytic. In each region of one permittivity the potential
-//! is theirs, divided by that permittivity, plus a smooth remainder, and only the remainder is on
-//! the grid. A ground plane is not on the grid either: it is replaced by images.
+//! Charges, shapes and the background stay analytic. In each region of one permittivity the
+//! potential is theirs, divided by that permittivity, plus a smooth remainder, and only the
+//! remainder is on the grid. A ground plane is not on the grid either: it is replaced by images.
 //!
 //! Every scene is solved twice, first on a grid half as fine. That solution is the initial guess
 //! for the other, and the measure of its error.

@@ -15,8 +15,8 @@ const UNDAMPED: [f32; 2] = [1.0, 0.0];
 /// Writes a vector's values for some whole rows of the finest level, given the first one's node.
 pub(crate) type RowWriter<'a> = &'a (dyn Fn(usize, &mut [f32]) + Sync);
 
-/// The steps of a solve. Each level has a right-hand side and an estimate with a scratch buffer. The
-/// finest level's are the residual and the preconditioned residual, and it also has a search
+/// The steps of a solve. Each level has a right-hand side and an estimate with a scratch buffer.
+/// The finest level's are the residual and the preconditioned residual, and it also has a search
 /// direction and the solution.
 pub(crate) trait Stages {
     fn levels(&self) -> usize;

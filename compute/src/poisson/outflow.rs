@@ -2,8 +2,9 @@
 //!
 //! Interpolated between nodes, the field is good only to a per cent beside a surface. The solver's
 //! own values are the flux densities along its edges, so the integral is taken over those: wherever
-//! an edge pierces the surface, the density along it times the area of the cell's face. An edge that
-//! ends on metal ends where the metal truly is, on a patch of which the surface may hold a part.
+//! an edge pierces the surface, the density along it times the area of the cell's face. An edge
+//! that ends on metal ends where the metal truly is, on a patch of which the surface may hold a
+//! part.
 
 use glam::DVec3;
 use rayon::prelude::*;
@@ -120,8 +121,8 @@ impl<'a> Cut<'a> {
         self.index(node).map_or(0.0, |index| self.fractions[index].into())
     }
 
-    /// A node is in or out, unless its cell holds charge. A surface that passes the grid's outer boundary
-    /// is closed short of it, and of the corners at which flux comes in from infinity.
+    /// A node is in or out, unless its cell holds charge. A surface that passes the grid's outer
+    /// boundary is closed short of it, and of the corners at which flux comes in from infinity.
     fn weigh_nodes(&mut self) {
         let (grid, mut fractions) = (&self.solved.grid, vec![0.0; self.size.len()]);
         self.size.for_rows(&mut fractions, |first, out| {
@@ -284,8 +285,8 @@ impl<'a> Cut<'a> {
     }
 }
 
-/// For each part of a unit segment, square or cube about the origin, the fraction in which `distance` is
-/// negative, as judged from its corners.
+/// For each part of a unit segment, square or cube about the origin, the fraction in which
+/// `distance` is negative, as judged from its corners.
 fn fractions_inside(dimensions: usize, distance: impl Fn(DVec3) -> f64) -> Vec<f64> {
     let lattice =
         |side: usize| Size([0, 1, 2].map(|axis| if axis < dimensions { side } else { 1 }));

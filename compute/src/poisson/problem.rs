@@ -223,7 +223,8 @@ impl<'a> Problem<'a> {
         response.gridded = Some(gridded);
     }
 
-    /// Puts back exactly what the scene gave, and gives the plane the charge that balances the rest.
+    /// Puts back exactly what the scene gave, and gives the plane the charge that balances the
+    /// rest.
     fn restore_given(&self, response: &mut Response, free_charge: f64) {
         for (solved, body) in response.conductors.iter_mut().zip(&self.scene.bodies.conductors) {
             solved.is_floating = matches!(body.held, BoundaryCondition::Floating(_));

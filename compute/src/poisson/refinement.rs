@@ -1,9 +1,9 @@
 //! Mixed-precision iterative refinement: the outer loop of a solve.
 //!
 //! It measures the true residual in f64, has multigrid find a correction in f32, and repeats. That
-//! assumes a condition number at which a correction in f32 still gains digits. The same loop updates
-//! the tangential flux on dielectric surfaces, and adjusts each floating conductor's potential until
-//! it has its given charge.
+//! assumes a condition number at which a correction in f32 still gains digits. The same loop
+//! updates the tangential flux on dielectric surfaces, and adjusts each floating conductor's
+//! potential until it has its given charge.
 
 use rayon::prelude::*;
 
@@ -152,8 +152,8 @@ impl IterativeRefinement<'_> {
         self.tangential.par_iter().map(flux).collect()
     }
 
-    /// The charge that each floating conductor will have once the residual is gone: by reciprocity, it
-    /// takes each node's residual in proportion to its own field there. Without this, the rough
+    /// The charge that each floating conductor will have once the residual is gone: by reciprocity,
+    /// it takes each node's residual in proportion to its own field there. Without this, the rough
     /// corrections among dielectrics would mislead the search for its potential.
     fn converged_charges(&self, state: &State, floating: &[Floating]) -> Vec<f64> {
         let (charges, norm) = (state.charges(self.system), self.residual.rhs_norm(state));

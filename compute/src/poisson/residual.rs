@@ -20,7 +20,8 @@ pub(crate) struct Residual<'a> {
     touched: NodeSet,
     /// For each touched node, where its weights begin, and then the end.
     starts: Vec<usize>,
-    /// The index of a flux (links first, then tangential fluxes), and the fraction that a node gains.
+    /// The index of a flux (links first, then tangential fluxes), and the fraction that a node
+    /// gains.
     weights: Vec<(usize, f64)>,
     /// What the loads and the analytic sources put into each touched node.
     source_terms: Vec<f64>,
@@ -72,8 +73,8 @@ impl<'a> Residual<'a> {
         gains.sum::<f64>() + f64::from(state.with_sources) * self.source_terms[rank]
     }
 
-    /// The norm of the right-hand side, which is the residual of a grid at zero. Each node is weighted
-    /// by its diagonal.
+    /// The norm of the right-hand side, which is the residual of a grid at zero. Each node is
+    /// weighted by its diagonal.
     pub fn rhs_norm(&self, state: &State) -> f64 {
         let fixed =
             |end: Terminal| if end.material.region().is_some() { 0.0 } else { state.at(end) };

@@ -106,8 +106,8 @@ impl Response {
         Estimate::from_grids(of(self), self.coarser.as_deref().map(&of), scale, &self.domain)
     }
 
-    /// Every conductor's potential and charge, in the scene's order. A ground plane's charge is what
-    /// the other charges induce on it.
+    /// Every conductor's potential and charge, in the scene's order. A ground plane's charge is
+    /// what the other charges induce on it.
     pub fn conductors(&self) -> Vec<ConductorReading> {
         let reading = |(k, solved): (usize, &SolvedConductor)| {
             let [mut potential, mut charge] =
@@ -132,9 +132,9 @@ impl Response {
         finite().map(|k| self.estimate(0.0, |it| gross(it, k)).error / largest).fold(0.0, f64::max)
     }
 
-    /// The energy in joules, or in `2d` joules a metre, that dielectrics add to that of point charges
-    /// in an unbounded medium like the one around them: a molecule's solvation energy. It is `None` if
-    /// anything else makes a field, or the charges lie in different media.
+    /// The energy in joules, or in `2d` joules a metre, that dielectrics add to that of point
+    /// charges in an unbounded medium like the one around them: a molecule's solvation energy. It
+    /// is `None` if anything else makes a field, or the charges lie in different media.
     pub fn reaction_energy(&self, scene: &Scene) -> Option<Estimate> {
         let domain = &*self.domain;
         let is_alone = scene.shapes.is_empty()

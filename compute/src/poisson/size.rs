@@ -37,7 +37,8 @@ impl Size {
         [node % self.0[0], row % self.0[1], row / self.0[1]]
     }
 
-    /// The columns and rows of each slice that Jacobi's tiles march through, and how many there are.
+    /// The columns and rows of each slice that Jacobi's tiles march through, and how many there
+    /// are.
     pub fn sliced(self, dimensions: usize) -> [usize; 3] {
         if dimensions == 2 { [self.0[0], 1, self.0[1]] } else { self.0 }
     }
@@ -57,7 +58,8 @@ impl Size {
         self.padding(dimensions)..self.padding(dimensions) + self.len()
     }
 
-    /// Divides whole rows of an array among threads, a run at a time. `work` is told where each begins.
+    /// Divides whole rows of an array among threads, a run at a time. `work` is told where each
+    /// begins.
     pub fn for_runs<T: Send>(self, rows: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
         let run = MIN_TASK.next_multiple_of(self.0[0]);
         rows.par_chunks_mut(run).enumerate().for_each(|(k, out)| work(k * run, out));

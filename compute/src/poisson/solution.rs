@@ -21,7 +21,7 @@ impl GridSolution {
         let is_alike = old.pose.scene_from_local == new.pose.scene_from_local
             && (old.is_two_d, old.boundary, old.regions())
                 == (new.is_two_d, new.boundary, new.regions())
-            && (0..domain.regions()).all(|region| old.weight(region) == new.weight(region));
+            && (0..new.regions()).all(|region| old.weight(region) == new.weight(region));
         if !is_alike {
             return None;
         }

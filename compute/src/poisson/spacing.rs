@@ -203,8 +203,9 @@ fn facing_axis(solid: &PlacedSolid, axis: usize) -> Option<usize> {
     candidates.into_iter().find(|&own| solid.turn.col(own)[axis].abs() > 1.0 - 1e-10)
 }
 
-/// Nodes from end to end of a range, with steps that follow `step_at` and a node at each anchor that
-/// is far enough from the rest. Nothing here favours one direction, so a symmetric scene gets a symmetric grid.
+/// Nodes from end to end of a range, with steps that follow `step_at` and a node at each anchor
+/// that is far enough from the rest. Nothing here favours one direction, so a symmetric scene gets
+/// a symmetric grid.
 fn spread((from, to): (f64, f64), anchors: &[f64], step_at: &impl Fn(f64) -> f64) -> Vec<f64> {
     let (mut marks, mut pending) = (vec![(from, 0.0)], vec![to]);
     while let (Some(&(start, steps)), Some(&end)) = (marks.last(), pending.last()) {

@@ -2,8 +2,8 @@
 //!
 //! Each node's cell balances the flux through its faces. Where a surface crosses an edge, the edge
 //! becomes a [`Link`] that records where: a conductor ends it at the true distance, and dielectrics
-//! add in series. That keeps the matrix symmetric and the potential second-order. It assumes that each
-//! dielectric is thick enough to contain nodes; metal may be thinner than a step.
+//! add in series. That keeps the matrix symmetric and the potential second-order. It assumes that
+//! each dielectric is thick enough to contain nodes; metal may be thinner than a step.
 
 use std::sync::Arc;
 

@@ -1,12 +1,12 @@
 //! The tangential flux at a dielectric's surface, as a deferred correction. It assumes that the
 //! surface is nearly flat across a cell.
 //!
-//! Dielectrics in series are right only for the part of the field that crosses the surface. The part
-//! along it sees them side by side, so through each face that a surface cuts there is a further flux
-//! of (mean permittivity over the face − series permittivity of the edge) × that part of the field.
-//! Without it the error is first-order. The field along the surface is read on the side of higher
-//! permittivity, where it is smoothest, and the flux that that side carries is kept among its own
-//! nodes, where its error cannot swamp the other side's much smaller flux.
+//! Dielectrics in series are right only for the part of the field that crosses the surface. The
+//! part along it sees them side by side, so through each face that a surface cuts there is a
+//! further flux of (mean permittivity over the face − series permittivity of the edge) × that part
+//! of the field. Without it the error is first-order. The field along the surface is read on the
+//! side of higher permittivity, where it is smoothest, and the flux that that side carries is kept
+//! among its own nodes, where its error cannot swamp the other side's much smaller flux.
 //!
 //! The terms are not symmetric, so they stay out of the matrix, and are brought up to date between
 //! corrections.
@@ -172,7 +172,8 @@ impl Builder<'_> {
     }
 
     /// Pairs of nodes whose difference gives the field along an axis at a node. Where the line of
-    /// nodes only grazes the region, the node has no neighbour on it, and the lines beside it serve.
+    /// nodes only grazes the region, the node has no neighbour on it, and the lines beside it
+    /// serve.
     fn spans_near(&self, node: usize, axis: usize) -> Vec<[usize; 2]> {
         let (system, strides) = (self.system, self.system.grid.strides());
         let span = |node: usize| {

@@ -89,7 +89,8 @@ impl Response {
     }
 }
 
-/// How far a line with this direction can run before it may meet the surface that `offset` leads to.
+/// How far a line with this direction can run before it may meet the surface that `offset` leads
+/// to.
 pub(crate) fn distance_ahead(offset: DVec3, direction: DVec3, grazing: f32) -> f64 {
     offset.length() / offset.normalize_or_zero().dot(direction).max(grazing.into())
 }

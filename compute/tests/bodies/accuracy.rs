@@ -22,10 +22,10 @@ fn a_small_sphere_far_from_the_origin_has_its_capacitance_and_field() {
     let (radius, centre) = (0.003, DVec3::new(700.0, -20.0, 5.0));
     let field = space().metal(sphere(radius, centre.into()), COULOMB).solved();
     assert_estimate(charge_on(&field, 0), radius, 1e-3);
-    for (direction, radii) in
+    for (unit, radii) in
         directions(Model::ThreeD).zip([1.001, 1.05, 1.3, 2.0, 5.0, 1e3].into_iter().cycle())
     {
-        let at = centre + direction * radius * radii;
+        let at = centre + unit * radius * radii;
         assert_field(&field, at, point_field(radius, centre, at), 5e-3);
     }
     let inside = field.sample(centre).unwrap();
@@ -71,10 +71,8 @@ fn a_grounded_sphere_acts_as_an_image_charge() {
     let from = DVec3::new(1.6, 1.2, 0.0);
     let field = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(3.0, from.into()).solved();
     assert_estimate(charge_on(&field, 0), -1.5, 1e-3);
-    for (direction, radius) in
-        directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle())
-    {
-        let at = direction * radius;
+    for (unit, radius) in directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle()) {
+        let at = unit * radius;
         assert_field(
             &field,
             at,
@@ -117,28 +115,26 @@ fn a_hemisphere_on_a_plane_triples_the_field_at_its_top() {
 fn a_dielectric_sphere_has_a_uniform_field_inside_and_a_dipole_outside() {
     for (model, power) in [(Model::ThreeD, 3), (Model::TwoD, 2)] {
         for (permittivity, fraction) in [(4.0, 3e-3), (80.0, 5e-3), (1.0 / 80.0, 1e-2)] {
-            let mut sphere = scene(model).dielectric(sphere(0.5, [1.0, 2.0, 3.0]), permittivity);
-            sphere.background_field = sphere.place(DVec3::new(8.0, 6.0, 3.0));
+            let mut glass = scene(model).dielectric(sphere(0.5, [1.0, 2.0, 3.0]), permittivity);
+            glass.background_field = glass.place(DVec3::new(8.0, 6.0, 3.0));
             let (centre, applied) =
-                (sphere.place(DVec3::new(1.0, 2.0, 3.0)), sphere.background_field);
+                (glass.place(DVec3::new(1.0, 2.0, 3.0)), glass.background_field);
             let moment = applied * (permittivity - 1.0) / (permittivity + f64::from(power - 1));
-            let truth = |direction: DVec3, radii: f64| {
-                let dipole = direction * f64::from(power) * direction.dot(moment) - moment;
+            let truth = |unit: DVec3, radii: f64| {
+                let dipole = unit * f64::from(power) * unit.dot(moment) - moment;
                 applied + if radii < 1.0 { -moment } else { dipole / radii.powi(power) }
             };
-            let field = sphere.solved();
+            let field = glass.solved();
             for radii in [0.8, 0.9999, 1.0001, 1.03] {
                 let samples = spiral(model, 150);
-                let strongest = samples
-                    .clone()
-                    .map(|direction| truth(direction, radii).length())
-                    .fold(0.0, f64::max);
-                for direction in samples {
-                    let found = field.sample(centre + direction * 0.5 * radii).unwrap().field;
-                    let error = found.distance(truth(direction, radii)) / strongest;
+                let strongest =
+                    samples.clone().map(|unit| truth(unit, radii).length()).fold(0.0, f64::max);
+                for unit in samples {
+                    let found = field.sample(centre + unit * 0.5 * radii).unwrap().field;
+                    let error = found.distance(truth(unit, radii)) / strongest;
                     assert!(
                         error < fraction,
-                        "{model:?}, {permittivity}: {error} at {radii} × {direction}"
+                        "{model:?}, {permittivity}: {error} at {radii} × {unit}"
                     );
                 }
             }
@@ -163,14 +159,12 @@ fn a_sphere_of_space_charge_has_a_field_that_rises_and_then_falls() {
     let mut scene = space();
     scene.bodies.space_charges.push(SpaceCharge { solid: sphere(1.0, [0.0; 3]), charge: -2.0 });
     let field = scene.solved();
-    for (direction, radius) in
-        directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle())
-    {
+    for (unit, radius) in directions(Model::ThreeD).zip([0.3, 0.8, 1.0, 3.0].into_iter().cycle()) {
         let enclosed = -2.0 * f64::min(radius, 1.0).powi(3);
         assert_field(
             &field,
-            direction * radius,
-            point_field(enclosed, DVec3::ZERO, direction * radius),
+            unit * radius,
+            point_field(enclosed, DVec3::ZERO, unit * radius),
             5e-3,
         );
     }
@@ -180,8 +174,8 @@ fn a_sphere_of_space_charge_has_a_field_that_rises_and_then_falls() {
 fn a_floating_shell_hides_where_the_charge_in_it_is() {
     let field = space().floating(shell(1.0, 0.0), 0.5).charge(1.0, [0.3, 0.2, 0.1]).solved();
     assert_estimate(field.response().unwrap().conductors()[0].potential, 1.5 * COULOMB, 2e-3);
-    for direction in directions(Model::ThreeD) {
-        assert_field(&field, direction * 1.2, point_field(1.5, DVec3::ZERO, direction * 1.2), 2e-3);
+    for unit in directions(Model::ThreeD) {
+        assert_field(&field, unit * 1.2, point_field(1.5, DVec3::ZERO, unit * 1.2), 2e-3);
     }
 }
 
@@ -201,12 +195,8 @@ fn halving_the_step_quarters_the_error() {
             let mut quality = Quality::DEFAULT;
             quality.fineness = fineness;
             let field = Field::with_quality(Arc::new(scene.clone()), quality).unwrap();
-            let squared = |direction: DVec3| {
-                field
-                    .sample_quickly(direction * 1.4)
-                    .unwrap()
-                    .field
-                    .distance_squared(truth(direction * 1.4))
+            let squared = |unit: DVec3| {
+                field.sample_quickly(unit * 1.4).unwrap().field.distance_squared(truth(unit * 1.4))
             };
             directions(Model::ThreeD).map(squared).sum::<f64>().sqrt()
         };

@@ -14,8 +14,8 @@ use crate::poisson::Response;
 use crate::scene::Frame;
 use crate::scene::geometry::{PlacedSolid, Primitive};
 
-/// Sends a response to [`upload_bytes`] bytes of memory at `base`, for a tracer that works in `frame`
-/// with `field_unit` V/m as its unit.
+/// Sends a response to [`upload_bytes`] bytes of memory at `base`, for a tracer that works in
+/// `frame` with `field_unit` V/m as its unit.
 pub(super) fn upload(
     stream: &Stream,
     response: &Response,
@@ -148,7 +148,7 @@ fn pack_solid(
         centre: narrowed(solid.centre),
         rotation: pack_rotation(solid.turn),
         outer: primitive(&solid.outer),
-        hollow: solid.hollow.as_ref().map_or(Zeroable::zeroed(), primitive),
+        inner: solid.hollow.as_ref().map_or(Zeroable::zeroed(), primitive),
         coefficient: coefficient as f32,
     }
 }

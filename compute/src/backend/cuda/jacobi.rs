@@ -61,14 +61,11 @@ pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &UniformGrid<T>) -> Result<Bo
         let memory = gpu.allocate(size_of_val(array))?;
         stream.upload(memory.ptr(), array).map(|()| memory)
     };
-    let dimensions = grid.size.dimensions();
+    let (dimensions, potential) = (grid.size.dimensions(), grid.initial_potential());
     let at_once = if dimensions == 2 { SWEEPS_2D } else { SWEEPS_3D };
     Ok(Box::new(CudaSweeper {
         kernel: JacobiKernel::new(&gpu, dimensions, std::any::type_name::<T>(), at_once)?,
-        buffers: [
-            uploaded(grid.initial_potential())?,
-            gpu.allocate(size_of_val(grid.initial_potential()))?,
-        ],
+        buffers: [uploaded(potential)?, gpu.allocate(size_of_val(potential))?],
         sources: uploaded(&grid.sources)?,
         size: grid.size,
         stream,

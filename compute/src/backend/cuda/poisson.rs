@@ -177,11 +177,9 @@ impl CudaStages {
         for (level, host) in self.levels.iter().zip(&hierarchy.levels) {
             self.patch(level.dirichlet, &host.dirichlet)?;
         }
-        for (&[level, coarser], step_ratios) in self.levels.array_windows().zip(&layout.step_ratios)
-        {
-            for axis in 0..hierarchy.dimensions() {
-                let (from, to) = (along(level)[axis], along(coarser)[axis]);
-                let (step_ratios, axis) = (step_ratios[axis], axis as u32);
+        for (&[level, coarser], ratios) in self.levels.array_windows().zip(&layout.step_ratios) {
+            for (axis, &step_ratios) in ratios[..hierarchy.dimensions()].iter().enumerate() {
+                let (from, to, axis) = (along(level)[axis], along(coarser)[axis], axis as u32);
                 let faces = Restriction { from, to, step_ratios, level, coarser, axis, padding: 0 };
                 self.launch(&self.kernels.restrict, coarser.nodes, faces)?;
             }
@@ -255,9 +253,8 @@ impl Stages for CudaStages {
 
     fn smooth_and_restrict(&mut self, level: usize, damping: [f32; 2]) -> Result {
         let sweeps @ Sweeps { level, coarser, .. } = self.smoothing(level, damping);
-        self.kernels
-            .presmooth
-            .launch(&self.stream, Sweeps { to: level.estimate.cast(), ..sweeps })?;
+        let sweeps = Sweeps { to: level.estimate.cast(), ..sweeps };
+        self.kernels.presmooth.launch(&self.stream, sweeps)?;
         if coarser.nodes > 0 {
             let (from, to) = (level.scratch, coarser.rhs);
             let cells =

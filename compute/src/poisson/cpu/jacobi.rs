@@ -1,10 +1,10 @@
 //! Jacobi relaxation with temporal blocking: several sweeps for one read and one write of memory.
 //! The twin is kernels/cuda/jacobi.cuh.
 //!
-//! A task marches a tile through the grid a slice at a time: row by row in 2D, and layer by layer in
-//! 3D. Each sweep runs one slice behind the last, and keeps its three latest slices, with their
-//! halos, in a ring buffer that stays in the cache. It assumes a nearest-neighbour stencil that gives
-//! no weight to anything outside the grid.
+//! A task marches a tile through the grid a slice at a time: row by row in 2D, and layer by layer
+//! in 3D. Each sweep runs one slice behind the last, and keeps its three latest slices, with their
+//! halos, in a ring buffer that stays in the cache. It assumes a nearest-neighbour stencil that
+//! gives no weight to anything outside the grid.
 
 use std::ops::Range;
 

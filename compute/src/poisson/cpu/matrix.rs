@@ -142,7 +142,8 @@ fn assemble(hierarchy: &Hierarchy<'_>, axis: usize, couplings: &mut [f32]) {
     patch(couplings, &hierarchy.cuts[axis]);
 }
 
-/// Sums an array of one level into one of the next: over each cell, or over its far face along an axis.
+/// Sums an array of one level into one of the next: over each cell, or over its far face along an
+/// axis.
 pub(super) fn restrict(
     fine: &Level,
     from: &[f32],
