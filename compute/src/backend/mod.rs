@@ -8,6 +8,7 @@ pub(crate) mod cuda;
 mod devices;
 mod interface;
 pub(crate) mod pass_queue;
+mod solver;
 
 pub use devices::{describe, devices, gpus, identify};
 pub(crate) use devices::{has_gpu, open, preload_gpu, workload};

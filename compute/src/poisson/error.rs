@@ -1,5 +1,6 @@
 //! The errors of a solve.
 
+use crate::device::DeviceError;
 use crate::scene::BodyId;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, SolveError>;
@@ -93,4 +94,10 @@ pub enum SolveError {
     /// The caller cancelled the solve.
     #[error("the solve was cancelled")]
     Cancelled,
+}
+
+impl From<DeviceError> for SolveError {
+    fn from(error: DeviceError) -> Self {
+        Self::Device(error.to_string())
+    }
 }

@@ -13,7 +13,7 @@ use crate::device::{Device, DeviceId};
 use crate::field::Field;
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::{Budget, TooLittleMemory};
-use crate::poisson::{self, Estimate, Ladder, Problem, Quality, Response, SolveError, Workshop};
+use crate::poisson::{self, Estimate, Ladder, Problem, Quality, Response, SolveError, SolverDevice, Workshop};
 use crate::scene::{Model, Scene};
 
 #[derive(Default)]
@@ -93,13 +93,13 @@ fn on_device<T>(
     let _lease = lease(problem, quality, &device, &mut pool.idle[position], context)?;
     let (cancel, context) = (context.cancel, RefCell::new(context));
     // Leases are advisory, so a GPU may turn out to be full.
-    let load = |ladder: &Ladder<'_>| {
-        SOLVERLOAD.or_else(|error| {
+    let load = |hierarchy: &Ladder<'_>| {
+        device.id.multigrid(hierarchy).or_else(|error| {
             context.borrow_mut().emit(Event::Notice(format!("Solving on the CPU, since {error}.")));
-            (Workshop::CPU.load)(ladder)
+            DeviceId::Cpu.multigrid(hierarchy)
         })
     };
-    Ok(solve(Workshop { load: &load, is_card: device.is_gpu(), is_cancelled: &|| cancel.is_cancelled() })?)
+    Ok(solve(Workshop { load: &load, staging_bytes: device.id.staging_bytes(), cancel })?)
 }
 
 /// The grid never depends on the budget, so a scene whose finest grid does not fit is refused at once.
@@ -110,7 +110,7 @@ fn lease(
     worker: &mut Worker,
     context: &mut RunContext,
 ) -> Result<Lease, RunError> {
-    let min_bytes = problem.footprint(Quality::DEFAULT).total(device.is_gpu());
+    let min_bytes = problem.footprint(Quality::DEFAULT).total(device.id.staging_bytes());
     let budget_bytes = match context.resources.budget {
         Budget::Free => device.total_bytes,
         budget => budget.bytes(device),
@@ -119,7 +119,7 @@ fn lease(
         return Err(TooLittleMemory { budget_bytes, min_bytes }.into());
     }
     let footprint = problem.footprint(quality);
-    let bytes = if device.is_gpu() { footprint.multigrid } else { footprint.total(false) };
+    let bytes = if device.is_gpu() { footprint.multigrid } else { footprint.total(0) };
     if let Some(lease) = context.try_lease(device, bytes) {
         return Ok(lease);
     }

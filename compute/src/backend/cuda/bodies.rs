@@ -1,4 +1,4 @@
-//! Uploads a solved response in the layout that `kernels/cuda/bodies.cuh` reads.
+//! Packs a solved response in the layout that `kernels/cuda/bodies.cuh` reads.
 
 use std::f64::consts::TAU;
 
@@ -8,48 +8,19 @@ use kernels::bodies as gpu;
 use kernels::layout::Ptr;
 use kernels::trace::Source;
 
-use super::driver::Stream;
-use crate::device::DeviceError;
 use crate::poisson::Response;
 use crate::scene::Frame;
 use crate::scene::geometry::{PlacedSolid, Primitive};
 
-/// Sends a response to [`upload_bytes`] bytes of memory at `base`, for a tracer that works in
-/// `frame` with `field_unit` V/m as its unit.
-pub(super) fn upload(
-    stream: &Stream,
-    response: &Response,
-    frame: Frame,
-    field_unit: f64,
-    base: Ptr<u8>,
-) -> Result<(), DeviceError> {
-    let (domain, Packed { mut header, mut head, entries }) =
-        (&*response.domain, pack(response, base));
-    header.is_mirrored = (domain.is_mirrored && frame.centre.z == 0.0).into();
-    header.origin = frame.local_from_scene(domain.pose.centre).into();
-    header.scale = (frame.scale / domain.pose.scale) as f32;
-    header.field_scale = (domain.pose.scale * domain.metres * field_unit).recip() as f32;
-    head[..size_of_val(&header)].copy_from_slice(bytemuck::bytes_of(&header));
-    stream.upload(base, &head)?;
-    stream.upload(header.entries, entries)
-}
-
-/// The exact size of [`upload`]. It packs the small arrays but never touches the table's entries.
-pub(crate) fn upload_bytes(response: &Response) -> u64 {
-    let Packed { head, entries, .. } = pack(response, Ptr::NULL);
-    (head.len() + size_of_val(entries)) as u64
-}
-
 /// The contents of one allocation: `head`, and then `entries`.
-struct Packed<'a> {
-    /// The fields that depend on the tracer's frame are zero.
-    header: gpu::Bodies,
-    /// Space for the header, and then the small arrays.
-    head: Vec<u8>,
-    entries: &'a [gpu::Entry],
+pub(super) struct Upload<'a> {
+    /// The header, and then the small arrays.
+    pub head: Vec<u8>,
+    pub entries: &'a [gpu::Entry],
 }
 
-fn pack(response: &Response, base: Ptr<u8>) -> Packed<'_> {
+/// For device memory at `base`, and a tracer that works in `frame` with `field_unit` V/m as its unit.
+pub(super) fn pack(response: &Response, frame: Frame, field_unit: f64, base: Ptr<u8>) -> Upload<'_> {
     let (domain, table) = (&*response.domain, response.gridded.as_ref().map(|it| &it.table));
     let dielectrics = domain.dielectrics.iter().map(|(solid, permittivity)| (solid, *permittivity));
     let divergences =
@@ -88,9 +59,14 @@ fn pack(response: &Response, base: Ptr<u8>) -> Packed<'_> {
         exterior_weight: domain.weight(0) as f32,
         low: narrowed(domain.extent.min),
         high: narrowed(domain.extent.max),
-        ..Zeroable::zeroed()
+        is_mirrored: (domain.is_mirrored && frame.centre.z == 0.0).into(),
+        origin: frame.local_from_scene(domain.pose.centre).into(),
+        scale: (frame.scale / domain.pose.scale) as f32,
+        field_scale: (domain.pose.scale * domain.metres * field_unit).recip() as f32,
+        padding: 0,
     };
-    Packed { header, head, entries: table.map_or(&[], |table| &table.entries) }
+    head[..size_of_val(&header)].copy_from_slice(bytemuck::bytes_of(&header));
+    Upload { head, entries: table.map_or(&[], |table| &table.entries) }
 }
 
 fn proxies_with_images(response: &Response) -> Vec<Source> {

@@ -34,12 +34,13 @@ mod tree;
 #[cfg(not(feature = "cuda"))]
 mod unavailable;
 
-pub(crate) use model::{MODEL, with_upload_sizes};
+pub(crate) use model::{MODEL, SOLVER_STAGING_BYTES, with_upload_sizes};
 #[cfg(not(feature = "cuda"))]
-pub(super) use unavailable::*;
+pub(crate) use unavailable::*;
 #[cfg(feature = "cuda")]
 pub(crate) use {
     jacobi::sweeper,
+    poisson::multigrid,
     properties::{check_capability, device_count, properties},
     tracer::{load_kernels, open},
 };

@@ -6,7 +6,7 @@ use kernels::layout::Ptr;
 use kernels::shapes::LocalShape;
 use kernels::trace::*;
 
-use super::bodies::Upload;
+use super::bodies::{self, Upload};
 use super::shapes::local_shapes;
 use crate::device::Device;
 use crate::far_field::{self, Tables};
@@ -23,6 +23,8 @@ type SortItem = [u8; 2 * (8 + 4)];
 const LOG_SLOTS_PER_KNOT: u64 = 2;
 /// More passes than this in flight overlap no better.
 const MAX_PASSES_IN_FLIGHT: u64 = 4;
+/// The most of a solver's vector that is on its way to or from the device.
+pub(crate) const SOLVER_STAGING_BYTES: usize = 8 << 20;
 
 pub(crate) const MODEL: BackendModel = BackendModel {
     costs: Costs {
@@ -45,7 +47,8 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 };
 
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
-    let body_bytes = bodies_upload(job, Ptr::NULL).map_or(0, |upload| upload.bytes());
+    let size = |upload: Upload| (upload.head.len() + size_of_val(upload.entries)) as u64;
+    let body_bytes = bodies_upload(job, Ptr::NULL).map_or(0, size);
     Workload { body_bytes, shape_bytes: size_of_val(&*shapes_upload(job)) as u64, ..job.workload }
 }
 
@@ -55,7 +58,7 @@ pub(super) fn shapes_upload(job: &Job) -> Vec<LocalShape> {
 
 /// The solved bodies, laid out for device memory at `base`.
 pub(super) fn bodies_upload(job: &Job, base: Ptr<u8>) -> Option<Upload<'_>> {
-    Some(job.field.response()?.for_card(job.charges.frame, job.charges.field_unit, base))
+    Some(bodies::pack(job.field.response()?, job.charges.frame, job.charges.field_unit, base))
 }
 
 /// The `u32` counters that a pass clears: its progress, the packing blocks and the teams' barriers.

@@ -10,18 +10,13 @@ use kernels::ptx::POISSON;
 
 use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use super::jacobi::{JacobiKernel, level_of};
-use crate::device::DeviceError;
+use super::model::SOLVER_STAGING_BYTES;
 use crate::poisson::{
-    Hierarchy, HugeVec, Level, Result, RowWriter, Size, SolveError, Stages, add_scaled,
+    Hierarchy, HugeVec, Level, Result, RowWriter, Size, Stages, add_scaled,
 };
 
-/// The most of a vector that is in transit to or from the GPU.
-pub(crate) const STAGING_BYTES: usize = 8 << 20;
-
-impl From<DeviceError> for SolveError {
-    fn from(error: DeviceError) -> Self {
-        Self::Device(error.to_string())
-    }
+pub(crate) fn multigrid(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Box<dyn Stages>> {
+    Ok(Box::new(CudaStages::new(&*Card::open(ordinal)?, hierarchy)?))
 }
 
 /// A kernel that has a thread for each item, with the struct that it takes.
@@ -126,7 +121,7 @@ impl Layout {
     }
 }
 
-pub(crate) struct CudaStages {
+struct CudaStages {
     stream: Stream,
     kernels: Kernels,
     levels: Vec<LevelArrays>,
@@ -140,8 +135,7 @@ pub(crate) struct CudaStages {
 }
 
 impl CudaStages {
-    pub fn new(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Self> {
-        let gpu = &Card::open(ordinal)?;
+    fn new(gpu: &Card, hierarchy: &Hierarchy<'_>) -> Result<Self> {
         let (stream, size) = (gpu.stream()?, hierarchy.levels[0].size);
         let rest = gpu.allocate(size_of::<u32>() * Layout::new(hierarchy, Ptr::NULL).words)?;
         let solution = gpu.allocate(size_of::<f64>() * size.len())?;
@@ -153,7 +147,7 @@ impl CudaStages {
             levels: layout.levels.clone(),
             cg: CgStep { solution: solution.ptr(), ..layout.cg },
             staging: HugeVec::zeros(
-                (STAGING_BYTES / size_of::<f64>()).clamp(size.0[0], size.len()),
+                (SOLVER_STAGING_BYTES / size_of::<f64>()).clamp(size.0[0], size.len()),
             ),
             stream,
             solution,
