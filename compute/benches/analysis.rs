@@ -6,13 +6,14 @@ use std::time::Instant;
 use fluxline_compute::analysis::{self, Effort, Enclosure, Grid, Particle, Plane};
 use fluxline_compute::field::Field;
 use fluxline_compute::run::Cancel;
-use fluxline_compute::scene::{Charge, Form, Model, Scene, Shape};
+use fluxline_compute::scene::{Charge, Form, Model, Scene, Shape, SourceId};
 use fluxline_compute::seed::{Seeding, seeds};
 use glam::DVec3;
 
 fn main() {
-    let (dipole, classroom) = (cloud(Model::ThreeD, 2), cloud(Model::Slice, 20));
-    let (molecule, million) = (cloud(Model::ThreeD, 16_000), cloud(Model::ThreeD, 1_000_000));
+    let (dipole, classroom) = (random_charges(Model::ThreeD, 2), random_charges(Model::Slice, 20));
+    let (molecule, million) =
+        (random_charges(Model::ThreeD, 16_000), random_charges(Model::ThreeD, 1_000_000));
     let (default, many) = (Seeding::default(), Seeding::with_total(1_000_000));
     time("default seeds, 20 charges", || seeds(&classroom, &default));
     time("default seeds, two plates", {
@@ -35,8 +36,12 @@ fn main() {
     let nulls = analysis::nulls(&classroom);
     time("their separatrices", || analysis::separatrices(&classroom, &nulls));
     let cancel = Cancel::new();
-    time("flux shares, 20 charges", || analysis::flux_shares(&classroom, 0, &cancel));
-    time("flux shares, 16,000 charges", || analysis::flux_shares(&molecule, 0, &cancel));
+    time("flux fractions, 20 charges", || {
+        analysis::flux_fractions(&classroom, SourceId::Charge(0), &cancel)
+    });
+    time("flux fractions, 16,000 charges", || {
+        analysis::flux_fractions(&molecule, SourceId::Charge(0), &cancel)
+    });
     time("energy, 16,000 charges", || analysis::energy(&molecule, &cancel));
 
     let sphere = Enclosure::Sphere { at: DVec3::ZERO, radius: 0.8 };
@@ -52,7 +57,9 @@ fn main() {
         time(&format!("Gaussian box, {name}"), || analysis::gauss(field, &cuboid));
     }
     let particle = Particle { at: DVec3::X * 2.0, velocity: DVec3::Y, q: 1.0, mass: 1e-9 };
-    time("a flight of 5 s, 20 charges", || particle.fly(&classroom, 5.0, Effort::Full(&cancel)));
+    time("a trajectory of 5 s, 20 charges", || {
+        particle.trajectory(&classroom, 5.0, Effort::Full(&cancel))
+    });
 }
 
 /// Prints the best of several runs.
@@ -69,7 +76,7 @@ fn time<T>(name: &str, work: impl Fn() -> T) {
 }
 
 /// Charges of alternating sign at random in a cube of side 2, or a square.
-fn cloud(model: Model, count: usize) -> Field {
+fn random_charges(model: Model, count: usize) -> Field {
     let mut random = fastrand::Rng::with_seed(1);
     let charge = |index: usize| {
         let at = DVec3::from_array([(); 3].map(|()| 2.0 * random.f64() - 1.0));

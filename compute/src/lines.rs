@@ -1,6 +1,7 @@
 //! Traced lines: cubic curves through knots, delivered in batches.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
@@ -8,48 +9,153 @@ use kernels::trace::{
     END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, TANGENT_SCALE, Tail,
 };
 
-use crate::scene::Frame;
-use crate::seed::{Seed, SeedList};
+use crate::scene::{Frame, Scene, SourceId};
 
 /// What a line touches at one of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum End {
-    /// An index into the scene's point charges, and past them into its charged shapes.
-    Charge(u32),
-    Body(u16),
+    /// A charge, a shape, a conductor or a space charge.
+    Source(SourceId),
+    /// The line crosses the bounds.
     Infinity,
+    /// A point where the field vanishes.
     Null,
+    /// A seed that was given or pinned, and so lies on no source.
     Seed,
+    /// The tracer ran out of steps, or could make no progress.
     GaveUp,
 }
 
-impl End {
-    /// The number that files give: a charge's index, or −1 infinity, −2 a null, −3 a given seed,
-    /// −4 a body, −5 gave up.
-    pub fn code(self) -> i32 {
-        if let Self::Body(_) = self { -4 } else { self.pack() }
+/// The flat numbering of one scene's sources that kernels and files use.
+///
+/// It counts charges, then shapes, conductors, space charges and dielectrics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceNumbering {
+    first_shape: u32,
+    first_conductor: u32,
+    first_space_charge: u32,
+    first_dielectric: u32,
+}
+
+impl SourceNumbering {
+    /// The numbering of a scene's sources.
+    pub fn new(scene: &Scene) -> Self {
+        let first_shape = scene.charges.len() as u32;
+        let first_conductor = first_shape + scene.shapes.len() as u32;
+        let first_space_charge = first_conductor + scene.bodies.conductors.len() as u32;
+        let first_dielectric = first_space_charge + scene.bodies.space_charges.len() as u32;
+        Self { first_shape, first_conductor, first_space_charge, first_dielectric }
     }
 
-    pub(crate) fn pack(self) -> i32 {
+    /// A source's position among all of the scene's, from 0.
+    #[inline]
+    pub fn index(self, source: SourceId) -> u32 {
+        match source {
+            SourceId::Charge(k) => k,
+            SourceId::Shape(k) => self.first_shape + k,
+            SourceId::Conductor(k) => self.first_conductor + k,
+            SourceId::SpaceCharge(k) => self.first_space_charge + k,
+            SourceId::Dielectric(k) => self.first_dielectric + k,
+        }
+    }
+
+    /// The number that files give an end: the [index](Self::index) of a charge or a shape, or
+    /// −1 for infinity, −2 for a null, −3 for a given seed, −4 for any body and −5 for gave up.
+    pub fn file_code(self, end: End) -> i32 {
+        if matches!(end, End::Source(source) if source.is_body()) { -4 } else { self.encode(end) }
+    }
+
+    /// The number that kernels give an end. It is the [file code](Self::file_code), except that
+    /// each body has a negative number of its own, so no two ends have the same.
+    #[inline]
+    pub fn encode(self, end: End) -> i32 {
+        match end {
+            End::Source(source) if !source.is_body() => self.index(source) as i32,
+            End::Source(body) => END_FIRST_BODY - (self.index(body) - self.first_conductor) as i32,
+            End::Infinity => END_INFINITY,
+            End::Null => END_NULL,
+            End::Seed => END_SEED,
+            End::GaveUp => END_GAVE_UP,
+        }
+    }
+
+    /// The inverse of [`Self::encode`], for anything that a line can end on.
+    #[inline]
+    pub(crate) fn decode(self, code: i32) -> End {
+        End::Source(match code {
+            0.. if (code as u32) < self.first_shape => SourceId::Charge(code as u32),
+            0.. => SourceId::Shape(code as u32 - self.first_shape),
+            ..=END_FIRST_BODY => {
+                let body = (END_FIRST_BODY - code) as u32;
+                let space_charge = body.checked_sub(self.first_space_charge - self.first_conductor);
+                space_charge.map_or(SourceId::Conductor(body), SourceId::SpaceCharge)
+            }
+            END_INFINITY => return End::Infinity,
+            END_NULL => return End::Null,
+            END_SEED => return End::Seed,
+            _ => return End::GaveUp,
+        })
+    }
+}
+
+/// The start of one traced line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Seed {
+    /// In scene coordinates.
+    pub at: DVec3,
+    /// What the line touches at this end.
+    pub origin: End,
+    /// The direction in which the line is traced from here.
+    pub heading: Heading,
+}
+
+/// The direction in which a line is traced. It is always stored running along the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heading {
+    /// Along the field.
+    Along,
+    /// Against the field.
+    Against,
+    /// Against the field, and dropped unless it comes from infinity: its source draws it otherwise.
+    AgainstIfFromInfinity,
+    /// Along the field, and dropped unless it goes to infinity: its sink draws it otherwise.
+    AlongIfToInfinity,
+}
+
+/// A job's seeds, shared without a copy: copying a million takes longer than making them.
+#[derive(Clone)]
+pub(crate) enum SeedList {
+    Given(Arc<[DVec3]>, Heading),
+    Made(Arc<Vec<Seed>>),
+}
+
+impl SeedList {
+    pub fn len(&self) -> usize {
         match self {
-            Self::Charge(index) => index as i32,
-            Self::Body(index) => END_FIRST_BODY - i32::from(index),
-            Self::Infinity => END_INFINITY,
-            Self::Null => END_NULL,
-            Self::Seed => END_SEED,
-            Self::GaveUp => END_GAVE_UP,
+            Self::Given(points, _) => points.len(),
+            Self::Made(seeds) => seeds.len(),
         }
     }
 
-    pub(crate) fn unpack(packed: i32) -> Self {
-        match packed {
-            0.. => Self::Charge(packed as u32),
-            END_INFINITY => Self::Infinity,
-            END_NULL => Self::Null,
-            END_SEED => Self::Seed,
-            ..=END_FIRST_BODY => Self::Body((END_FIRST_BODY - packed) as u16),
-            _ => Self::GaveUp,
+    #[inline]
+    pub fn get(&self, index: usize) -> Seed {
+        match self {
+            Self::Given(points, heading) => Seed::given(points[index], *heading),
+            Self::Made(seeds) => seeds[index],
         }
+    }
+}
+
+impl Seed {
+    pub(crate) fn given(at: DVec3, heading: Heading) -> Self {
+        Self { at, origin: End::Seed, heading }
+    }
+}
+
+impl Heading {
+    /// Whether the line is traced against the field, so that its seed is at its sink.
+    pub fn is_against(self) -> bool {
+        matches!(self, Self::Against | Self::AgainstIfFromInfinity)
     }
 }
 
@@ -57,12 +163,14 @@ impl End {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Knot {
+    /// In the frame's local coordinates.
     pub position: Vec3,
     /// Two snorm16 values, x then z, of an octahedron folded along y. A flat line keeps z = 0.
     pub packed_tangent: u32,
 }
 
 impl Knot {
+    /// Packs a tangent of any non-zero length.
     #[inline(always)]
     pub fn new(position: Vec3, tangent: Vec3) -> Self {
         let t = tangent / tangent.abs().element_sum();
@@ -82,6 +190,7 @@ impl Knot {
     }
 }
 
+/// Reflects the lower half of the octahedron over the upper. It is its own inverse.
 #[inline(always)]
 fn fold(u: f32, v: f32) -> (f32, f32) {
     ((1.0 - v.abs()).copysign(u), (1.0 - u.abs()).copysign(v))
@@ -96,8 +205,8 @@ impl Span {
     #[inline]
     pub fn between(from: Knot, to: Knot) -> Self {
         let (start, end) = (from.position, to.position);
-        let reach = start.distance(end) / 3.0;
-        Self([start, start + from.tangent() * reach, end - to.tangent() * reach, end])
+        let handle = start.distance(end) / 3.0;
+        Self([start, start + from.tangent() * handle, end - to.tangent() * handle, end])
     }
 
     /// The point at `t`, which runs from 0 to 1.
@@ -108,8 +217,8 @@ impl Span {
     }
 }
 
-/// The control points of the two halves of a cubic Bézier curve.
-pub fn halves([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
+/// The control points of the two halves of a cubic Bézier curve, by de Casteljau's algorithm.
+pub fn split_bezier([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
     let (ab, bc, cd) = (a.midpoint(b), b.midpoint(c), c.midpoint(d));
     let (left, right) = (ab.midpoint(bc), bc.midpoint(cd));
     let middle = left.midpoint(right);
@@ -118,16 +227,22 @@ pub fn halves([a, b, c, d]: [DVec3; 4]) -> [[DVec3; 4]; 2] {
 
 /// One line, running along the field from `source` to `sink`. It has at least two knots.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Line<'a> {
-    /// The place of its seed among all of the job's seeds.
+    /// The index of its seed among all of the job's seeds.
     pub index: usize,
+    /// Where tracing began.
     pub seed: Seed,
+    /// What is at its first knot.
     pub source: End,
+    /// What is at its last knot.
     pub sink: End,
+    /// In the direction of the field.
     pub knots: &'a [Knot],
 }
 
 impl Line<'_> {
+    /// The cubic between each pair of consecutive knots.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         self.knots.windows(2).map(|pair| Span::between(pair[0], pair[1]))
     }
@@ -154,14 +269,17 @@ impl Storage for (Vec<Knot>, Vec<Tail>) {
 /// A batch from a run borrows one of a few staging buffers, and tracing waits while all of them are
 /// out. Drop it soon, or keep [`Batch::detached`] instead.
 pub struct Batch {
+    /// The coordinates of the knots.
     pub frame: Frame,
+    /// The numbers that files give the ends of these lines.
+    pub numbering: SourceNumbering,
     pub(crate) all_seeds: SeedList,
     pub(crate) range: Range<usize>,
     pub(crate) storage: Box<dyn Storage>,
 }
 
 impl Batch {
-    /// Which of the job's seeds this batch answers.
+    /// The indices of this batch's seeds among all of the job's.
     pub fn range(&self) -> Range<usize> {
         self.range.clone()
     }
@@ -177,7 +295,7 @@ impl Batch {
         let (knots, mut start) = (self.knots(), 0);
         self.range().zip(self.tails()).filter_map(move |(index, tail)| {
             let first = std::mem::replace(&mut start, tail.knots_so_far as usize);
-            let (seed, far) = (self.all_seeds.get(index), End::unpack(tail.end));
+            let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(tail.end));
             let (source, sink) =
                 if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
             (first < start).then(|| Line { index, seed, source, sink, knots: &knots[first..start] })
@@ -196,15 +314,15 @@ impl Batch {
         self.detached_prefix(usize::MAX)
     }
 
-    /// As [`Batch::detached`], of the first so many seeds alone.
+    /// As [`Batch::detached`], but only the lines of the first `seeds` seeds.
     pub fn detached_prefix(&self, seeds: usize) -> Self {
         let tails = &self.tails()[..seeds.min(self.range.len())];
         let knots = &self.knots()[..tails.last().map_or(0, |tail| tail.knots_so_far as usize)];
         Self {
-            frame: self.frame,
             all_seeds: self.all_seeds.clone(),
             range: self.range.start..self.range.start + tails.len(),
             storage: Box::new((knots.to_vec(), tails.to_vec())),
+            ..*self
         }
     }
 
@@ -217,4 +335,35 @@ impl std::fmt::Debug for Batch {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "Batch of seeds {:?} with {} knots", self.range, self.knots().len())
     }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_end_has_its_code_and_survives_decoding() {
+        let numbering = SourceNumbering {
+            first_shape: 2,
+            first_conductor: 3,
+            first_space_charge: 5,
+            first_dielectric: 6,
+        };
+        for (end, code, file_code) in [
+            (End::Source(SourceId::Charge(1)), 1, 1),
+            (End::Source(SourceId::Shape(0)), 2, 2),
+            (End::Source(SourceId::Conductor(1)), END_FIRST_BODY - 1, -4),
+            (End::Source(SourceId::SpaceCharge(0)), END_FIRST_BODY - 2, -4),
+            (End::Infinity, -1, -1),
+            (End::Null, -2, -2),
+            (End::Seed, -3, -3),
+            (End::GaveUp, -5, -5),
+        ] {
+            assert_eq!((numbering.encode(end), numbering.file_code(end)), (code, file_code));
+            assert_eq!(numbering.decode(code), end);
+        }
+    }
+
+    // A job holds millions of seeds.
+    const _: () = assert!(size_of::<Seed>() == 40);
 }

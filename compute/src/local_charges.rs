@@ -1,12 +1,11 @@
-//! A scene's point charges as the kernels want them: in f32, in local coordinates, none above 1.
+//! A scene's point charges as the kernels take them: in f32, in local coordinates, with |q| ≤ 1.
 
 use glam::Vec3;
 use kernels::trace::{FAR_AWAY, Source};
 use rayon::prelude::*;
 
-use crate::field::Field;
-use crate::scene::{Charge, Frame, Model};
 use crate::scene::neighbours::{NeighbourIndex, Site};
+use crate::scene::{Charge, Extent, Frame, Model, Scene};
 
 /// Up to this many, coincident charges are merged and empty ones dropped. The tracer copes without
 /// that, at a few more steps a line, and in a large scene the search would cost more than it saves.
@@ -16,7 +15,8 @@ pub(crate) const PADDING: Source = Source { at: [FAR_AWAY; 3], q: 0.0 };
 pub(crate) const PARALLEL_GRAIN: usize = 1 << 13;
 
 pub(crate) struct LocalCharges<'a> {
-    field: &'a Field,
+    scene: &'a Scene,
+    extent: Extent,
     pub frame: Frame,
     /// The V/m in a local field of 1.
     pub field_unit: f64,
@@ -26,38 +26,33 @@ pub(crate) struct LocalCharges<'a> {
 }
 
 impl<'a> LocalCharges<'a> {
-    pub fn new(field: &'a Field) -> Self {
-        let (scene, frame) = (field.scene(), field.frame());
+    /// `largest_induced` is the most charge of one sign on any body, in the scene's unit.
+    pub fn new(scene: &'a Scene, extent: Extent, largest_induced: f64) -> Self {
+        let frame = Frame::around(extent);
         let falloff = if scene.model == Model::TwoD { frame.scale } else { frame.scale.powi(2) };
         let field_of_q = scene.unit_field() / falloff;
         let sizes = scene.charges.par_iter().with_min_len(PARALLEL_GRAIN).map(|c| c.q.abs());
         let largest = sizes.reduce(|| 0.0, f64::max);
         let largest = scene.shapes.iter().map(|shape| shape.q.abs()).fold(largest, f64::max);
-        let largest = largest.max(scene.background_field.length() / field_of_q);
         let largest =
-            largest.max(field.response().map_or(0.0, |response| response.largest_charge(scene)));
-        // A power of two changes no digit.
+            largest.max(scene.background_field.length() / field_of_q).max(largest_induced);
+        // Scaling by a power of two is exact.
         let q_unit = if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 };
-        let mut charges = Self {
-            field,
-            frame,
-            field_unit: field_of_q * q_unit,
-            local_from_q: q_unit.recip(),
-            merged: None,
-        };
+        let (field_unit, local_from_q) = (field_of_q * q_unit, q_unit.recip());
+        let mut charges = Self { scene, extent, frame, field_unit, local_from_q, merged: None };
         charges.merged = (scene.charges.len() <= MAX_MERGED).then(|| charges.merge());
         charges
     }
 
     pub fn len(&self) -> usize {
-        self.merged.as_ref().map_or(self.field.scene().charges.len(), Vec::len)
+        self.merged.as_ref().map_or(self.scene.charges.len(), Vec::len)
     }
 
     #[inline]
     pub fn source(&self, index: usize) -> Source {
         match &self.merged {
             Some(merged) => merged[index].0,
-            None => self.localised(&self.field.scene().charges[index]),
+            None => self.localised(&self.scene.charges[index]),
         }
     }
 
@@ -74,39 +69,37 @@ impl<'a> LocalCharges<'a> {
     /// Fills `sources` with the charges and then with padding.
     pub fn write(&self, sources: &mut [Source]) {
         let (real, padding) = sources.split_at_mut(self.len());
-        let places = real.par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
-        places.for_each(|(index, source)| *source = self.source(index));
+        let slots = real.par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
+        slots.for_each(|(index, source)| *source = self.source(index));
         padding.fill(PADDING);
     }
 
     pub fn write_ids(&self, ids: &mut [u32]) {
-        let places = ids[..self.len()].par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
-        places.for_each(|(index, id)| *id = self.id(index));
+        let slots = ids[..self.len()].par_iter_mut().with_min_len(PARALLEL_GRAIN).enumerate();
+        slots.for_each(|(index, id)| *id = self.id(index));
     }
 
     pub fn background(&self) -> Vec3 {
-        let scene = self.field.scene();
-        (scene.place(scene.background_field) / self.field_unit).as_vec3()
+        (self.scene.place(self.scene.background_field) / self.field_unit).as_vec3()
     }
 
     pub fn is_two_d(&self) -> bool {
-        self.field.scene().model == Model::TwoD
+        self.scene.model == Model::TwoD
     }
 
     /// Whether every source lies in the local plane z = 0.
     pub fn is_flat(&self) -> bool {
-        let extent = self.field.extent();
-        extent.min.z == self.frame.centre.z && extent.max.z == self.frame.centre.z
+        self.extent.min.z == self.frame.centre.z && self.extent.max.z == self.frame.centre.z
     }
 
     #[inline]
     fn localised(&self, charge: &Charge) -> Source {
-        let at = self.frame.local_from_scene(self.field.scene().place(charge.at));
+        let at = self.frame.local_from_scene(self.scene.place(charge.at));
         Source { at: at.into(), q: (charge.q * self.local_from_q) as f32 }
     }
 
     fn merge(&self) -> Vec<(Source, u32)> {
-        let mut sites = NeighbourIndex::new(self.field).sites;
+        let mut sites = NeighbourIndex::new(self.scene, self.extent).sites;
         // The scene's order, so that a drag doesn't change the order of summing.
         sites.sort_unstable_by_key(|site| site.index);
         let source = |Site { at, q, index }| (self.localised(&Charge { at, q }), index);

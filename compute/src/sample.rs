@@ -1,4 +1,4 @@
-//! The field and the potential at one point.
+//! The field and the potential at one point, and the accuracy with which they are found.
 
 use std::ops::{Add, AddAssign, Mul};
 
@@ -10,8 +10,29 @@ pub struct Sample {
     /// In V/m.
     pub field: DVec3,
     /// In volts. It is zero at infinity; in `2d`, one length unit from a lone charge. A background
-    /// field's share is zero at the origin.
+    /// field's part is zero at the origin.
     pub potential: f64,
+}
+
+/// How much error a [`Sampler`](crate::field::Sampler) may trade for speed.
+///
+/// At every level the bodies' part also carries the error of their grid, which
+/// [`Field::uncertainty`](crate::field::Field::uncertainty) estimates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accuracy {
+    /// For numbers that people read. Charges and shapes are summed directly in f64, so they are
+    /// exact to rounding, and each point costs one term for each of them. The bodies' part is
+    /// summed over every induced charge, or fitted to the grid near a surface, which is far slower
+    /// than interpolating it.
+    Exact,
+    /// For following curves. As `Exact`, but the bodies' part is interpolated from a table, in a
+    /// fraction of a microsecond. Without bodies the two levels are the same.
+    Interpolated,
+    /// For maps. As `Interpolated`, but a batch of more than 20,000 point-charge pairs is summed in
+    /// f32: directly, to about 10⁻⁶ of the largest term, or where it is quicker by the fast
+    /// multipole method, to about 10⁻⁴.
+    Approximate,
 }
 
 impl Sample {

@@ -7,17 +7,19 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::follow::polyline;
 use super::grid::{Grid, Plane};
-use crate::field::sampler::Sampler;
-use super::stepper::{Phase, growth};
-use crate::field::{Field, Sample};
+use crate::field::batch_sampler::BatchSampler;
+use crate::field::dormand_prince::{OdeState, Step, step_factor};
+use crate::field::tracer::polyline;
+use crate::field::{Accuracy, Field, Sample};
 
 /// Corners sharper than this, in radians, get a new point on each side.
 const SHARP: f64 = 0.12;
 const REFINEMENTS: usize = 4;
 
+/// One connected piece of an equipotential.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Contour {
     /// In volts.
     pub potential: f64,
@@ -31,26 +33,26 @@ pub struct Contour {
 pub fn equipotentials(field: &Field, grid: &Grid, levels: &[f64]) -> Vec<Contour> {
     let mut levels = levels.to_vec();
     levels.sort_by(f64::total_cmp);
-    let values = without_holes(grid);
+    let values = finite_potentials(grid);
     let cuts = cuts(&grid.plane, &values, &levels);
     let of_level = |(cuts, &level)| chain(cuts, level, &grid.plane, &values);
     let mut contours: Vec<Contour> =
         cuts.into_par_iter().zip(&levels).flat_map_iter(of_level).collect();
 
-    let mut fresh: Vec<Vec<usize>> =
+    let mut added: Vec<Vec<usize>> =
         contours.iter().map(|c| (0..c.points.len()).collect()).collect();
-    let sampler = Sampler::new(field, 4 * fresh.iter().map(Vec::len).sum::<usize>());
-    settle(&sampler, &grid.plane, &mut contours, &fresh, 1);
+    let sampler = BatchSampler::new(field, 4 * added.iter().map(Vec::len).sum::<usize>());
+    project_to_levels(&sampler, &grid.plane, &mut contours, &added, 1);
     for _ in 0..REFINEMENTS {
-        fresh = contours.iter_mut().map(|contour| contour.split_bends(&grid.plane)).collect();
-        settle(&sampler, &grid.plane, &mut contours, &fresh, 3);
+        added = contours.iter_mut().map(|contour| contour.split_bends(&grid.plane)).collect();
+        project_to_levels(&sampler, &grid.plane, &mut contours, &added, 3);
     }
     contours.retain(|contour| contour.points.len() >= if contour.closed { 3 } else { 2 });
     contours
 }
 
 /// The potentials, with a node that lies on a charge taking a neighbour's.
-fn without_holes(grid: &Grid) -> Vec<f32> {
+fn finite_potentials(grid: &Grid) -> Vec<f32> {
     let values = &grid.potential;
     let beside =
         |node: usize| if node.is_multiple_of(grid.plane.columns) { node + 1 } else { node - 1 };
@@ -89,9 +91,9 @@ fn cuts(plane: &Plane, values: &[f32], levels: &[f64]) -> Vec<Vec<(Edge, Edge)>>
                 let high = |corner: usize| bands[corners[corner % 4]] > level;
                 let middle = corners.iter().map(|&node| f64::from(values[node])).sum::<f64>() / 4.0;
                 // In a saddle cell, cut off the corners that the middle does not side with.
-                let turn = if middle >= levels[level] { 1 } else { 3 };
+                let stride = if middle >= levels[level] { 1 } else { 3 };
                 for entry in (0..4).filter(|&side| high(side) && !high(side + 1)) {
-                    let mut sides = (1..4).map(|k| (entry + k * turn) % 4);
+                    let mut sides = (1..4).map(|k| (entry + k * stride) % 4);
                     let exit = sides.find(|&side| !high(side) && high(side + 1));
                     cuts[level].extend(exit.map(|exit| (edges[entry], edges[exit])));
                 }
@@ -121,11 +123,11 @@ fn chain(mut cuts: Vec<(Edge, Edge)>, level: f64, plane: &Plane, values: &[f32])
         }
         let closed = follows[first];
         let mut points = if closed { Vec::new() } else { vec![crossing(cuts[first].0)] };
-        let mut place = Some(first);
-        while let Some(cut) = place.filter(|&cut| !used[cut]) {
+        let mut current = Some(first);
+        while let Some(cut) = current.filter(|&cut| !used[cut]) {
             used[cut] = true;
             points.push(crossing(cuts[cut].1));
-            place = next[cut];
+            current = next[cut];
         }
         points.dedup_by(|a, b| a.distance(*b) < 0.02 * plane.cell_size());
         contours.push(Contour { potential: level, points, closed });
@@ -134,44 +136,44 @@ fn chain(mut cuts: Vec<(Edge, Edge)>, level: f64, plane: &Plane, values: &[f32])
 }
 
 impl Contour {
-    /// Adds the middle of each side that has a sharp corner, and returns their places.
+    /// Adds the middle of each side that has a sharp corner, and returns the new points' indices.
     fn split_bends(&mut self, plane: &Plane) -> Vec<usize> {
         let old = std::mem::take(&mut self.points);
         let sides = if self.closed { old.len() } else { old.len().saturating_sub(1) };
         let side = |k: usize| old[(k + 1) % old.len()] - old[k % old.len()];
         let is_sharp = |corner: usize| {
             let (before, after) = (side(corner + old.len() - 1), side(corner));
-            let least = SHARP.cos() * (before.length_squared() * after.length_squared()).sqrt();
-            (self.closed || (1..sides).contains(&corner)) && before.dot(after) < least
+            let min_dot = SHARP.cos() * (before.length_squared() * after.length_squared()).sqrt();
+            (self.closed || (1..sides).contains(&corner)) && before.dot(after) < min_dot
         };
-        let (mut points, mut fresh) = (Vec::with_capacity(old.len()), Vec::new());
+        let (mut points, mut added) = (Vec::with_capacity(old.len()), Vec::new());
         for (k, &point) in old.iter().enumerate() {
             points.push(point);
             let is_long = k < sides && side(k).length() > 0.15 * plane.cell_size();
             if is_long && (is_sharp(k) || is_sharp(k + 1)) {
-                fresh.push(points.len());
+                added.push(points.len());
                 points.push(point + side(k) / 2.0);
             }
         }
         self.points = points;
-        fresh
+        added
     }
 }
 
 /// Moves the chosen points onto their levels by Newton's method.
-fn settle(
-    sampler: &Sampler,
+fn project_to_levels(
+    sampler: &BatchSampler,
     plane: &Plane,
     contours: &mut [Contour],
     chosen: &[Vec<usize>],
     rounds: usize,
 ) {
-    let places =
+    let indices =
         || chosen.iter().enumerate().flat_map(|(c, points)| points.iter().map(move |&p| (c, p)));
     let (normal, longest) = (plane.normal(), 0.6 * plane.cell_size());
     for _ in 0..rounds {
-        let points: Vec<DVec3> = places().map(|(c, p)| contours[c].points[p]).collect();
-        for ((c, p), sample) in places().zip(sampler.sample(points.len(), &|k| points[k])) {
+        let points: Vec<DVec3> = indices().map(|(c, p)| contours[c].points[p]).collect();
+        for ((c, p), sample) in indices().zip(sampler.sample(points.len(), &|k| points[k])) {
             let contour = &mut contours[c];
             let step = sample
                 .map(|sample| towards_level(sampler.field, sample, contour.potential, normal));
@@ -189,53 +191,51 @@ fn towards_level(field: &Field, sample: Sample, level: f64, normal: DVec3) -> DV
 /// The equipotential through a point of a plane, followed until it closes or is far from the plane's
 /// nodes. It needs no grid, so it may be of any size.
 pub fn equipotential_through(field: &Field, plane: &Plane, point: DVec3) -> Option<Contour> {
-    let potential = field.sample_quickly(point)?.potential;
-    let (mut points, closed) = walk(field, plane, point, 1.0)?;
-    if !closed {
-        let (mut before, _) = walk(field, plane, point, -1.0)?;
-        before.reverse();
-        before.pop();
-        before.append(&mut points);
-        points = before;
+    let mut contour = walk(field, plane, point, 1.0)?;
+    if !contour.closed {
+        let backwards = walk(field, plane, point, -1.0)?.points;
+        contour.points.splice(..0, backwards.into_iter().skip(1).rev());
     }
-    Some(Contour { potential, points, closed })
+    Some(contour)
 }
 
-/// Walks at right angles to the field, and says whether it came back.
-fn walk(field: &Field, plane: &Plane, start: DVec3, sense: f64) -> Option<(Vec<DVec3>, bool)> {
+/// Integrates at right angles to the field, in one sense, until the curve closes or leaves.
+fn walk(field: &Field, plane: &Plane, start: DVec3, sense: f64) -> Option<Contour> {
+    let potential = field.sampler(Accuracy::Interpolated).at(start)?.potential;
     let normal = plane.normal() * sense;
-    let heading = |[at]: [DVec3; 1]| Some([field.strength(at)?.cross(normal).try_normalize()?]);
+    let heading =
+        |[at]: [DVec3; 1]| Some([field.electric_field(at)?.cross(normal).try_normalize()?]);
     let diagonal = plane.node((plane.columns * plane.rows).max(1) - 1) - plane.origin;
     let bounds = 4.0 * diagonal.length() + start.distance(plane.origin);
-    let room = |at| field.clearance(at).map_or(bounds, |near| near.distance).min(bounds);
-    let mut phase = Phase { state: [start], rate: heading([start])? };
-    let (setting_out, mut step) = (phase.rate[0], room(start) / 10.0);
-    let mut knots = vec![(start, setting_out)];
+    let clearance = |at| field.clearance(at).unwrap_or(bounds).min(bounds);
+    let mut ode = OdeState { value: [start], rate: heading([start])? };
+    let (first_tangent, mut step) = (ode.rate[0], clearance(start) / 10.0);
+    let mut knots = vec![ode];
     for _ in 0..5000 {
-        let from = phase.state[0];
-        // The line back to the start lies within a step, dead ahead.
-        let home = start - from;
-        if knots.len() > 3 && home.length() <= step && phase.rate[0].dot(setting_out) > 0.9 {
-            let lean =
-                home.normalize_or(setting_out).dot((phase.rate[0] + setting_out).normalize());
-            if lean > 0.999 {
-                knots.push((start, setting_out));
+        let from = ode.value[0];
+        // The start lies within a step, straight ahead.
+        let to_start = start - from;
+        if knots.len() > 3 && to_start.length() <= step && ode.rate[0].dot(first_tangent) > 0.9 {
+            let alignment =
+                to_start.normalize_or(first_tangent).dot((ode.rate[0] + first_tangent).normalize());
+            if alignment > 0.999 {
+                knots.push(knots[0]);
                 let mut points = polyline(&knots);
                 points.pop();
-                return Some((points, true));
+                return Some(Contour { potential, points, closed: true });
             }
         }
-        if from.distance(start) > bounds || step < 1e-9 * room(from) {
+        if from.distance(start) > bounds || step < 1e-9 * clearance(from) {
             break;
         }
-        let Some((next, [error])) = phase.advance(step, heading) else { break };
-        let error = error / (1e-8 * step.max(room(from) / 100.0));
+        let Some(Step { next, error: [error] }) = ode.advance(step, heading) else { break };
+        let error = error / (1e-8 * step.max(clearance(from) / 100.0));
         if error <= 1.0 {
-            phase = next;
-            knots.push((next.state[0], next.rate[0]));
+            ode = next;
+            knots.push(next);
         }
-        step =
-            (step * growth(error)).min(0.2 * room(phase.state[0]).max(plane.cell_size() / 100.0));
+        step = (step * step_factor(error))
+            .min(0.2 * clearance(ode.value[0]).max(plane.cell_size() / 100.0));
     }
-    Some((polyline(&knots), false))
+    Some(Contour { potential, points: polyline(&knots), closed: false })
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
-use crate::field::sampler::Sampler;
+use crate::field::batch_sampler::BatchSampler;
 use crate::field::{Field, Sample};
 
 /// A rectangle of evenly spaced nodes, whose two steps are at right angles.
@@ -14,14 +14,16 @@ pub struct Plane {
     pub step_u: DVec3,
     /// From one row to the next.
     pub step_v: DVec3,
+    /// The nodes in each row.
     pub columns: usize,
+    /// The nodes in each column.
     pub rows: usize,
 }
 
 impl Plane {
     /// The point at a column and a row, which need not be whole.
-    pub fn point(&self, place: DVec2) -> DVec3 {
-        self.origin + self.step_u * place.x + self.step_v * place.y
+    pub fn point(&self, index: DVec2) -> DVec3 {
+        self.origin + self.step_u * index.x + self.step_v * index.y
     }
 
     pub(super) fn normal(&self) -> DVec3 {
@@ -40,6 +42,7 @@ impl Plane {
 /// Samples on a plane, row by row. They are NaN on a charge.
 #[derive(Clone, Debug)]
 pub struct Grid {
+    /// Where the samples are.
     pub plane: Plane,
     /// In volts.
     pub potential: Vec<f32>,
@@ -50,15 +53,16 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// Samples every node, at [`Accuracy::Approximate`](crate::field::Accuracy::Approximate).
     pub fn sample(field: &Field, plane: Plane) -> Self {
         let count = plane.columns * plane.rows;
-        let samples = Sampler::new(field, count).sample(count, &|node| plane.node(node));
+        let samples = BatchSampler::new(field, count).sample(count, &|node| plane.node(node));
         let narrow = |sample: Option<Sample>| {
             sample.map_or((f32::NAN, Vec3::NAN), |at| (at.potential as f32, at.field.as_vec3()))
         };
-        let (potential, strengths) = samples.into_iter().map(narrow).unzip();
+        let (potential, fields) = samples.into_iter().map(narrow).unzip();
         let cell_metres = plane.cell_size() * field.scene().units.length.metres();
-        Self { plane, potential, field: strengths, cell_metres }
+        Self { plane, potential, field: fields, cell_metres }
     }
 
     /// Round, evenly spaced potentials, of which `about` span most of the plane. More follow on
@@ -67,8 +71,8 @@ impl Grid {
         // An odd stride, so as not to pick the same few columns of every row.
         let stride = (self.potential.len() / 4096) | 1;
         let nodes = self.potential.iter().zip(&self.field).step_by(stride);
-        let (mut potentials, mut strengths): (Vec<f64>, Vec<f64>) = nodes
-            // Metal, and what it shields, would crowd the levels round its own potential.
+        let (mut potentials, mut fields): (Vec<f64>, Vec<f64>) = nodes
+            // Conductors, and what they shield, would bunch the levels round their own potential.
             .filter(|(potential, field)| potential.is_finite() && **field != Vec3::ZERO)
             .map(|(&potential, field)| (f64::from(potential), field.as_dvec3().length()))
             .unzip();
@@ -76,8 +80,8 @@ impl Grid {
             return Vec::new();
         }
         let [lowest, low, high, highest] =
-            [0.002, 0.02, 0.98, 0.998].map(|share| quantile(&mut potentials, share));
-        let noise = 1e-2 * quantile(&mut strengths, 0.5) * self.cell_metres;
+            [0.002, 0.02, 0.98, 0.998].map(|fraction| quantile(&mut potentials, fraction));
+        let noise = 1e-2 * quantile(&mut fields, 0.5) * self.cell_metres;
         if high - low <= noise.max(1e-5 * high.abs()) {
             return Vec::new();
         }
@@ -89,19 +93,19 @@ impl Grid {
     }
 }
 
-fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let place = (share * (values.len() - 1) as f64).round() as usize;
-    *values.select_nth_unstable_by(place, f64::total_cmp).1
+fn quantile(values: &mut [f64], fraction: f64) -> f64 {
+    let index = (fraction * (values.len() - 1) as f64).round() as usize;
+    *values.select_nth_unstable_by(index, f64::total_cmp).1
 }
 
 /// The nearest of 1, 2 and 5 times a power of ten.
 fn round_step(step: f64) -> f64 {
     let decade = 10f64.powf(step.log10().floor());
-    decade
-        * match step / decade {
-            ..1.4 => 1.0,
-            ..3.2 => 2.0,
-            ..7.1 => 5.0,
-            _ => 10.0,
-        }
+    let mantissa = match step / decade {
+        ..1.4 => 1.0,
+        ..3.2 => 2.0,
+        ..7.1 => 5.0,
+        _ => 10.0,
+    };
+    decade * mantissa
 }

@@ -3,33 +3,27 @@
 
 mod contours;
 mod effort;
-mod enclosure;
-mod faces;
-mod flight;
-mod follow;
+mod field_line;
 mod gauss;
-mod gauss_bodies;
 mod grid;
 mod interaction;
 mod nulls;
 mod profile;
-mod quadrature;
 mod solver_comparison;
-mod stepper;
 mod surface_charge;
+mod trajectory;
 
 pub use contours::{Contour, equipotential_through, equipotentials};
 pub use effort::Effort;
-pub use enclosure::{Crossing, Enclosure};
-pub use flight::{Flight, Moment, Particle};
-pub(crate) use follow::Follower;
-pub use follow::line_through;
+pub use field_line::line_through;
+pub use gauss::enclosure::{Crossing, Enclosure};
 pub use gauss::{GaussReading, gauss};
 pub use grid::{Grid, Plane};
-pub use interaction::{MAX_CHARGES_FOR_ENERGY, energy, field_parts, flux_shares, force_on};
+pub use interaction::{
+    FluxFraction, MAX_CHARGES_FOR_ENERGY, energy, field_contributions, flux_fractions, force_on,
+};
 pub use nulls::{MAX_SOURCES_SEARCHED, Null, nulls, separatrices};
-pub use profile::{Station, profile};
-pub use crate::field::sampler::sample_many;
-pub use solver_comparison::{Contestant, Race};
-pub(crate) use surface_charge::beside;
+pub use profile::{ProfileSample, profile};
+pub use solver_comparison::{ResidualRecord, SolverComparison, SolverProgress};
 pub use surface_charge::surface_charge;
+pub use trajectory::{Energy, Particle, State, Trajectory};

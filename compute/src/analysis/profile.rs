@@ -2,28 +2,28 @@
 
 use glam::DVec3;
 
-use super::sample_many;
-use crate::field::{Field, Sample};
+use crate::field::{Accuracy, Field, Sample};
 
 /// One point of a profile.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Station {
+#[non_exhaustive]
+pub struct ProfileSample {
     /// From the start, in the scene's unit of length.
     pub distance: f64,
+    /// In scene coordinates.
     pub at: DVec3,
     /// None on a charge.
     pub sample: Option<Sample>,
 }
 
-/// Samples at both ends of a segment and of each of its `steps` equal parts.
-pub fn profile(field: &Field, from: DVec3, to: DVec3, steps: usize) -> Vec<Station> {
+/// Samples at both ends of a segment and of each of its `steps` equal parts, at
+/// [`Accuracy::Approximate`].
+pub fn profile(field: &Field, from: DVec3, to: DVec3, steps: usize) -> Vec<ProfileSample> {
     let [from, to] = [from, to].map(|end| field.scene().place(end));
-    let share = |step: usize| step as f64 / steps.max(1) as f64;
-    let points: Vec<DVec3> = (0..=steps).map(|step| from.lerp(to, share(step))).collect();
-    let station = |(step, sample)| Station {
-        distance: from.distance(to) * share(step),
-        at: points[step],
-        sample,
-    };
-    sample_many(field, &points).into_iter().enumerate().map(station).collect()
+    let fraction = |step: usize| step as f64 / steps.max(1) as f64;
+    let points: Vec<DVec3> = (0..=steps).map(|step| from.lerp(to, fraction(step))).collect();
+    let samples = field.sampler(Accuracy::Approximate).at_many(&points);
+    let distance = |step| from.distance(to) * fraction(step);
+    let at_step = |k| ProfileSample { distance: distance(k), at: points[k], sample: samples[k] };
+    (0..=steps).map(at_step).collect()
 }

@@ -1,61 +1,27 @@
 //! The charge on a body's surface.
 
-use glam::DVec3;
-
-use super::sample_many;
 use crate::field::Field;
+use crate::field::normal_field::{NormalField, normal_field};
 use crate::scene::geometry::{Facet, PlacedSolid};
-use crate::scene::{BodyId, EPSILON_0};
-
-/// How far from a surface its field is read, as a share of the frame's scale.
-const GAP: f64 = 1.0 / 8192.0;
+use crate::scene::{EPSILON_0, SourceId};
 
 /// The density in C/m² on each of a body's facets: a conductor's free charge, or a dielectric's bound
 /// charge.
-pub fn surface_charge(field: &Field, body: BodyId, facets: &[Facet]) -> Vec<f64> {
+pub fn surface_charge(field: &Field, body: SourceId, facets: &[Facet]) -> Vec<f64> {
     let bodies = &field.scene().bodies;
     let solid = bodies.solids().find(|(id, _)| *id == body);
     let (Some((_, solid)), Some(response)) = (solid, field.response()) else {
         return vec![0.0; facets.len()];
     };
-    let hull = PlacedSolid::new(solid, field.scene().model);
-    let outside = beside(field, &hull, facets, 1.0);
-    if let BodyId::Conductor(_) = body {
-        let free = |(at, outwards): (DVec3, f64)| {
-            EPSILON_0 * bodies.medium * response.permittivity_at(at) * outwards
-        };
-        return outside.into_iter().map(free).collect();
+    let solid = PlacedSolid::new(solid, field.scene().model);
+    let outside = normal_field(field, &solid, facets, 1.0).into_iter();
+    if let SourceId::Conductor(_) = body {
+        let permittivity = |at| EPSILON_0 * bodies.medium * response.permittivity_at(at);
+        return outside.map(|NormalField { at, outward }| permittivity(at) * outward).collect();
     }
-    // Where it lies against metal, its bound charge is hidden by the metal's own.
-    let bound = |((at, outside), (_, inside))| {
-        if response.metal_at(at).is_some() { 0.0 } else { EPSILON_0 * (outside - inside) }
+    // Where a dielectric lies against a conductor, the free charge hides the bound.
+    let bound = |(NormalField { at, outward }, inside): (_, NormalField)| {
+        if response.metal_at(at).is_some() { 0.0 } else { EPSILON_0 * (outward - inside.outward) }
     };
-    outside.into_iter().zip(beside(field, &hull, facets, -1.0)).map(bound).collect()
-}
-
-/// For each facet, a point just outside it, or with a `side` of −1 just inside, and the field along
-/// its normal there.
-pub(crate) fn beside(field: &Field, hull: &PlacedSolid, facets: &[Facet], side: f64) -> Vec<(DVec3, f64)> {
-    let gap = (GAP * field.frame().scale).min(if hull.is_plane() {
-        f64::MAX
-    } else {
-        hull.extent().radius() / 100.0
-    });
-    // A flat facet cuts through a curved surface: at its middle or else at its corners.
-    let moved = |facet: &Facet| {
-        let short_by = |at: DVec3| {
-            let nearest = hull.nearest(at);
-            -side * nearest.distance / nearest.normal.dot(facet.normal).max(0.5)
-        };
-        facet.centre()
-            + facet.normal
-                * side
-                * (gap + short_by(facet.centre()).max(short_by(facet.corners[0])).max(0.0))
-    };
-    let points: Vec<DVec3> = facets.iter().map(moved).collect();
-    let outwards = sample_many(field, &points)
-        .into_iter()
-        .zip(facets)
-        .map(|(sample, facet)| sample.map_or(0.0, |sample| sample.field.dot(facet.normal)));
-    points.iter().copied().zip(outwards).collect()
+    outside.zip(normal_field(field, &solid, facets, -1.0)).map(bound).collect()
 }

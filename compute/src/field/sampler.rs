@@ -1,82 +1,78 @@
-//! The field at many points at once.
+//! Evaluating a field at points, with a stated accuracy.
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::point_sampler::PointSampler;
-use crate::field::{Field, Sample};
-use crate::poisson::{Care, Response};
+use super::batch_sampler::BatchSampler;
+use super::scene_field::Field;
+use crate::poisson::Response;
+use crate::sample::{Accuracy, Sample};
+use crate::scene::SourceId;
 
-/// Up to this many pairs of point and charge, the exact sum takes no time worth saving.
-const MAX_EXACT_PAIRS: usize = 20_000;
-const GRAIN: usize = 256;
-
-/// The field and potential at each point, or `None` where it is on a charge. In a large job the
-/// point charges are summed as [`PointSampler`] does, and no longer exactly.
-pub fn sample_many(field: &Field, points: &[DVec3]) -> Vec<Option<Sample>> {
-    Sampler::new(field, points.len()).sample(points.len(), &|k| points[k])
+/// Evaluates a [`Field`] at points in scene coordinates. [`Field::sampler`] makes one, at no cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler<'a> {
+    field: &'a Field,
+    response: Option<&'a Response>,
+    accuracy: Accuracy,
 }
 
-pub(crate) struct Sampler<'a> {
-    pub field: &'a Field,
-    quick: Option<PointSampler<'a>>,
+/// The estimated error that the bodies' grid leaves in a [`Sample`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Uncertainty {
+    /// Of the field's magnitude, in V/m.
+    pub field: f64,
+    /// In volts.
+    pub potential: f64,
 }
 
-impl<'a> Sampler<'a> {
-    /// `points` is about how many will be asked for in all.
-    pub fn new(field: &'a Field, points: usize) -> Self {
-        let is_large = points * field.scene().charges.len() > MAX_EXACT_PAIRS;
-        // With no memory for the far field, the exact sum is slow but right.
-        Self { field, quick: is_large.then(|| PointSampler::new(field, points).ok()).flatten() }
+impl Sampler<'_> {
+    /// The field and the potential at a point, or `None` on a charge.
+    pub fn at(self, point: DVec3) -> Option<Sample> {
+        self.at_without(point, None)
     }
 
-    pub fn sample(
-        &self,
-        count: usize,
-        at: &(dyn Fn(usize) -> DVec3 + Sync),
-    ) -> Vec<Option<Sample>> {
-        let Some(response) = self.field.response() else { return self.of_sources(count, at) };
-        let mut samples = self.with_images(count, at);
-        samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
-            *sample = response.total_of(at(k), Care::Quick, || *sample);
-        });
-        samples
-    }
-
-    /// What the charges, the shapes and the background give, with their images in a ground plane.
-    pub fn with_images(
-        &self,
-        count: usize,
-        at: &(dyn Fn(usize) -> DVec3 + Sync),
-    ) -> Vec<Option<Sample>> {
-        let (own, response) = (self.of_sources(count, at), self.field.response());
-        let Some((response, (point, up))) = response.zip(response.and_then(Response::mirror))
-        else {
-            return own;
-        };
-        let images = self.of_sources(count, &|k| point + (at(k) - point).reflect(up));
-        (0..count).map(|k| response.with_images(at(k), own[k], images[k])).collect()
-    }
-
-    /// The same without the images.
-    pub fn of_sources(
-        &self,
-        count: usize,
-        at: &(dyn Fn(usize) -> DVec3 + Sync),
-    ) -> Vec<Option<Sample>> {
-        let field = self.field;
-        let Some(quick) = &self.quick else {
-            let exact = |k| field.of_sources(at(k), None).finite();
-            return (0..count).into_par_iter().with_min_len(GRAIN).map(exact).collect();
-        };
-        let mut samples = vec![None; count];
-        quick.sample(at, &mut samples);
-        if field.is_extended() || field.scene().background_field != DVec3::ZERO {
-            samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
-                let rest = field.of_shapes(at(k), None) + field.of_background(at(k));
-                *sample = sample.and_then(|of_points| (of_points + rest).finite());
-            });
+    /// The same at each of many points, on every core.
+    pub fn at_many(self, points: &[DVec3]) -> Vec<Option<Sample>> {
+        if self.accuracy != Accuracy::Approximate {
+            return points.par_iter().map(|&point| self.at(point)).collect();
         }
-        samples
+        BatchSampler::new(self.field, points.len()).sample(points.len(), &|k| points[k])
+    }
+
+    /// Leaves out one charge or shape, to give what acts on it. Its image in a ground plane stays.
+    pub(crate) fn at_without(self, point: DVec3, without: Option<SourceId>) -> Option<Sample> {
+        let sources = |at, without| self.field.sample_sources(at, without).finite();
+        let Some(response) = self.response else { return sources(point, without) };
+        response.total(point, self.accuracy, |at| sources(at, without.filter(|_| at == point)))
+    }
+}
+
+impl Field {
+    /// Gives the field and the potential at any points, with the error and the cost of `accuracy`.
+    pub fn sampler(&self, accuracy: Accuracy) -> Sampler<'_> {
+        Sampler { field: self, response: self.response(), accuracy }
+    }
+
+    /// The field alone at [`Accuracy::Interpolated`], for integrators. Without bodies it skips the
+    /// potential's logarithms.
+    pub(crate) fn electric_field(&self, at: DVec3) -> Option<DVec3> {
+        if self.response().is_some() {
+            return Some(self.sampler(Accuracy::Interpolated).at(at)?.field);
+        }
+        Some(self.sample_sources(at, None).field).filter(|field| field.is_finite())
+    }
+
+    /// The likely error of an [`Accuracy::Exact`] sample, from its change on a coarser grid. It is
+    /// `None` on a charge, and in a scene with no bodies.
+    pub fn uncertainty(&self, at: DVec3) -> Option<Uncertainty> {
+        let exact = self.sampler(Accuracy::Exact);
+        let (response, here) = (self.response()?, exact.at(at)?);
+        let on = |it: &Response| Sampler { response: Some(it), ..exact }.at(at).unwrap_or_default();
+        let field =
+            response.estimate(here.field.length(), |it| (on(it).field - here.field).length());
+        let potential = response.estimate_potential(|it| on(it).potential);
+        Some(Uncertainty { field: field.error, potential: potential.error })
     }
 }

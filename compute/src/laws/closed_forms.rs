@@ -49,7 +49,7 @@ fn rod(half: f64, at: DVec3) -> Sample {
 }
 
 /// Where a point lies beside a circle about the z axis.
-struct BesideCircle {
+struct CircleCoordinates {
     outward: DVec3,
     from_axis: f64,
     /// The distance to the circle's furthest point.
@@ -58,7 +58,7 @@ struct BesideCircle {
     kc: f64,
 }
 
-impl BesideCircle {
+impl CircleCoordinates {
     fn new(radius: f64, at: DVec3) -> Self {
         let from_axis = at.truncate().length();
         let [furthest, nearest] =
@@ -69,7 +69,7 @@ impl BesideCircle {
 }
 
 fn ring(radius: f64, at: DVec3) -> Sample {
-    let BesideCircle { outward, from_axis, furthest, kc } = BesideCircle::new(radius, at);
+    let CircleCoordinates { outward, from_axis, furthest, kc } = CircleCoordinates::new(radius, at);
     let radial = complete(kc, kc, from_axis + radius, from_axis - radius);
     let axial = complete(kc, kc, at.z, at.z);
     Sample {
@@ -81,7 +81,7 @@ fn ring(radius: f64, at: DVec3) -> Sample {
 /// Across any flat sheet the field is the solid angle that it fills. Along it, the field is the
 /// outward normal over distance, summed round the rim.
 fn disc(radius: f64, at: DVec3) -> Sample {
-    let BesideCircle { outward, from_axis, furthest, kc } = BesideCircle::new(radius, at);
+    let CircleCoordinates { outward, from_axis, furthest, kc } = CircleCoordinates::new(radius, at);
     let round_rim = |root_p, a, b| 4.0 * radius / furthest * complete(kc, root_p, a, b);
     let inset = (radius - from_axis) / (radius + from_axis);
     let inset = inset.abs().max(MIN_INSET).copysign(inset);

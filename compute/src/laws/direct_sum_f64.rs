@@ -1,6 +1,7 @@
-//! Exact sums over many point charges in space, on the CPU's vectors.
+//! Direct summation over many point charges in space, in f64 with SIMD.
 //!
-//! The lanes and the parts are fixed, so a sum has the same bits on any CPU and any number of threads.
+//! The lanes and the chunks are fixed, so a sum has the same bits on any CPU and any number of
+//! threads.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -11,33 +12,33 @@ use crate::sample::Sample;
 use crate::scene::Charge;
 
 /// Fewer charges than this are summed as quickly one by one.
-pub(crate) const SMALLEST: usize = 64;
+pub(crate) const MIN_CHARGES: usize = 64;
 const LANES: usize = 8;
 /// The charges that a thread takes at a time.
-const PART: usize = 1 << 14;
+const CHUNK: usize = 1 << 14;
 
 /// In the units of `point_law`.
 pub(crate) fn sum(charges: &[Charge], at: DVec3) -> Sample {
-    let parts =
-        in_parts(charges, |_, part| dispatch!(Level::new(), simd => sum_part(simd, part, at)));
-    parts.into_iter().fold(Sample::default(), |sum, part| sum + part)
+    let chunks =
+        in_chunks(charges, |_, chunk| dispatch!(Level::new(), simd => sum_chunk(simd, chunk, at)));
+    chunks.into_iter().fold(Sample::default(), |sum, chunk| sum + chunk)
 }
 
-/// The square of the distance to the nearest charge that is not zero, and its place.
-pub(crate) fn nearest(charges: &[Charge], at: DVec3) -> Option<(f64, usize)> {
-    let of_part = |first: usize, part: &[Charge]| {
-        let (squared, index) = dispatch!(Level::new(), _ => nearest_in_part(part, at));
+/// The index of the nearest charge that is not zero.
+pub(crate) fn nearest(charges: &[Charge], at: DVec3) -> Option<usize> {
+    let of_chunk = |first: usize, chunk: &[Charge]| {
+        let (squared, index) = dispatch!(Level::new(), _ => nearest_in_chunk(chunk, at));
         (squared, first + index)
     };
-    let found = in_parts(charges, of_part).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-    found.filter(|found| found.0.is_finite())
+    let found = in_chunks(charges, of_chunk).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+    found.filter(|(squared, _)| squared.is_finite()).map(|(_, index)| index)
 }
 
-fn in_parts<T: Send>(charges: &[Charge], work: impl Fn(usize, &[Charge]) -> T + Sync) -> Vec<T> {
-    if charges.len() <= PART {
+fn in_chunks<T: Send>(charges: &[Charge], work: impl Fn(usize, &[Charge]) -> T + Sync) -> Vec<T> {
+    if charges.len() <= CHUNK {
         return vec![work(0, charges)];
     }
-    charges.par_chunks(PART).enumerate().map(|(k, part)| work(k * PART, part)).collect()
+    charges.par_chunks(CHUNK).enumerate().map(|(k, chunk)| work(k * CHUNK, chunk)).collect()
 }
 
 /// Visits each charge as its offset to a point and its size, a block at a time. The last block is
@@ -60,7 +61,7 @@ fn each_block(charges: &[Charge], at: DVec3, mut visit: impl FnMut([[f64; LANES]
 }
 
 #[inline(always)]
-fn sum_part<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> Sample {
+fn sum_chunk<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> Sample {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
     let mut sums = [zero; 4];
     each_block(
@@ -72,10 +73,10 @@ fn sum_part<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> Sample {
             let (z, q) = (f64x8::from_slice(simd, &z), f64x8::from_slice(simd, &q));
             let inverse = one / q.simd_eq(zero).select(one, x * x + y * y + z * z).sqrt();
             let potential = q * inverse;
-            let strength = potential * inverse * inverse;
-            sums[0] += x * strength;
-            sums[1] += y * strength;
-            sums[2] += z * strength;
+            let weight = potential * inverse * inverse;
+            sums[0] += x * weight;
+            sums[1] += y * weight;
+            sums[2] += z * weight;
             sums[3] += potential;
         },
     );
@@ -84,8 +85,8 @@ fn sum_part<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> Sample {
 }
 
 #[inline(always)]
-fn nearest_in_part(charges: &[Charge], at: DVec3) -> (f64, usize) {
-    let (mut least, mut firsts, mut first) = ([f64::INFINITY; LANES], [0; LANES], 0);
+fn nearest_in_chunk(charges: &[Charge], at: DVec3) -> (f64, usize) {
+    let (mut min, mut firsts, mut first) = ([f64::INFINITY; LANES], [0; LANES], 0);
     each_block(
         charges,
         at,
@@ -93,30 +94,30 @@ fn nearest_in_part(charges: &[Charge], at: DVec3) -> (f64, usize) {
         |[x, y, z, q]| {
             for k in 0..LANES {
                 let squared = x[k] * x[k] + y[k] * y[k] + z[k] * z[k];
-                let is_nearer = (squared < least[k]) & (q[k] != 0.0);
-                least[k] = if is_nearer { squared } else { least[k] };
+                let is_nearer = (squared < min[k]) & (q[k] != 0.0);
+                min[k] = if is_nearer { squared } else { min[k] };
                 firsts[k] = if is_nearer { first } else { firsts[k] };
             }
             first += LANES;
         },
     );
-    let lanes = (0..LANES).map(|k| (least[k], firsts[k] + k));
+    let lanes = (0..LANES).map(|k| (min[k], firsts[k] + k));
     lanes.fold((f64::INFINITY, 0), |best, lane| if lane < best { lane } else { best })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::Model;
     use crate::laws::point_law;
+    use crate::scene::Model;
 
     #[test]
-    fn a_crowd_gives_what_its_charges_give_one_by_one() {
+    fn the_simd_sum_matches_the_scalar_sum() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut point = || DVec3::from_array([(); 3].map(|()| random.f64()));
         let at = point();
         let mut charges: Vec<_> =
-            (0..2 * PART + 3).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect();
+            (0..2 * CHUNK + 3).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect();
         let each = charges.iter().map(|own| point_law(Model::ThreeD, at - own.at) * own.q);
         let expected = each.fold(Sample::default(), |sum, own| sum + own);
         charges.extend([Charge { at, q: 0.0 }]);
@@ -124,8 +125,8 @@ mod tests {
         assert!(found.field.distance(expected.field) < 1e-11 * expected.field.length());
         assert!((found.potential / expected.potential - 1.0).abs() < 1e-11);
 
-        charges[PART + 5].at = at + DVec3::X * 1e-6;
-        assert_eq!(nearest(&charges, at).map(|found| found.1), Some(PART + 5));
+        charges[CHUNK + 5].at = at + DVec3::X * 1e-6;
+        assert_eq!(nearest(&charges, at), Some(CHUNK + 5));
         charges[7].at = at;
         assert_eq!(sum(&charges, at).finite(), None);
     }

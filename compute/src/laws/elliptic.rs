@@ -1,8 +1,8 @@
-//! Complete elliptic integrals.
+//! Complete elliptic integrals, by Bulirsch's `cel` algorithm (an arithmetic-geometric mean).
 
 use std::f64::consts::FRAC_PI_2;
 
-use kernels::shapes::{MEANS_AGREE, MAX_MEANS};
+use kernels::shapes::{MAX_MEANS, MEANS_AGREE};
 
 /// Bulirsch's general form, the integral over a quarter turn of
 /// (a cos² + b sin²) / ((cos² + p sin²) √(cos² + kc² sin²)), given `root_p` = √p.
@@ -16,9 +16,9 @@ pub(super) fn complete(kc: f64, root_p: f64, a: f64, b: f64) -> f64 {
         (cos_weight, sin_weight) =
             (cos_weight + sin_weight / pole, 2.0 * (sin_weight + cos_weight * ratio));
         pole += ratio;
-        let settled = (arithmetic - geometric).abs() <= arithmetic * MEANS_AGREE;
+        let converged = (arithmetic - geometric).abs() <= arithmetic * MEANS_AGREE;
         arithmetic += geometric;
-        if settled {
+        if converged {
             return FRAC_PI_2 * (sin_weight + cos_weight * arithmetic)
                 / (arithmetic * (arithmetic + pole));
         }

@@ -1,8 +1,9 @@
-//! The fields of rods, rings, discs and plates, in closed form.
+//! Coulomb's law: the closed-form fields of rods, rings, discs and plates, and direct sums over
+//! point charges.
 //!
-//! They are worked out in f64 on both backends: each is a difference of logarithms, angles or
-//! elliptic integrals, of which f32 keeps nothing a few hundred sizes away. `kernels/cuda/shapes.cuh`
-//! is the twin of what the tracer needs.
+//! Shapes are evaluated in f64 on both backends: each field is a difference of logarithms, angles
+//! or elliptic integrals, which in f32 cancels completely a few hundred sizes away.
+//! `kernels/cuda/shapes.cuh` is the CUDA version of what the tracer needs.
 
 mod closed_forms;
 pub(crate) mod direct_sum_f32;
@@ -13,7 +14,7 @@ use glam::{DMat3, DVec3};
 use kernels::shapes::POINTLIKE_BEYOND;
 
 use crate::sample::Sample;
-use crate::scene::{Form, Model, Shape};
+use crate::scene::{Charge, Form, Model, Shape};
 
 pub(crate) use closed_forms::point_law;
 
@@ -26,6 +27,14 @@ pub(crate) struct PlacedShape {
     /// Its columns are the shape's width, depth and axis.
     pub scene_from_own: DMat3,
     pub model: Model,
+}
+
+/// A straight, uniformly charged piece of a shape.
+pub(crate) struct Segment {
+    pub from: DVec3,
+    pub to: DVec3,
+    /// Its part of the shape's total charge.
+    pub fraction: f64,
 }
 
 impl PlacedShape {
@@ -58,7 +67,7 @@ impl PlacedShape {
         Sample { field: self.scene_from_own * unit.field, ..unit } * self.q
     }
 
-    /// The way from a point to the nearest place where a line would end on the shape.
+    /// The vector from a point to the nearest place where a line would end on the shape.
     pub fn offset_to_surface(&self, at: DVec3) -> DVec3 {
         let own = self.own_from_scene(at);
         let half = self.form.half_size();
@@ -90,20 +99,20 @@ impl PlacedShape {
         self.offset_to_surface(at).length().hypot(inset.max(0.0))
     }
 
-    /// Points that stand for the charge in a sum, each with its share of the whole.
-    pub fn elements(&self) -> Vec<(DVec3, f64)> {
-        let (threads, along) = if self.form.is_filled() { (32, 32) } else { (256, 1) };
-        let cut = |(from, to, share): (DVec3, DVec3, f64)| {
+    /// Quadrature points for integrals over the charge. Each `q` is a fraction of the total.
+    pub fn elements(&self) -> Vec<Charge> {
+        let (segments, along) = if self.form.is_filled() { (32, 32) } else { (256, 1) };
+        let cut = |Segment { from, to, fraction }| {
             let middle = move |k: u32| from.lerp(to, (f64::from(k) + 0.5) / f64::from(along));
-            (0..along).map(move |k| (middle(k), share / f64::from(along)))
+            (0..along).map(move |k| Charge { at: middle(k), q: fraction / f64::from(along) })
         };
-        self.threads(threads).into_iter().flat_map(cut).collect()
+        self.segments(segments).into_iter().flat_map(cut).collect()
     }
 
-    /// Cuts the charge into straight, evenly charged threads: two ends and a share of the whole.
-    pub fn threads(&self, count: usize) -> Vec<(DVec3, DVec3, f64)> {
+    /// Approximates the charge by `count` straight line charges.
+    pub fn segments(&self, count: usize) -> Vec<Segment> {
         let half = self.form.half_size();
-        let thread = |k: usize| {
+        let segment = |k: usize| {
             let [from, middle, to] = [0.0, 0.5, 1.0].map(|part| (k as f64 + part) / count as f64);
             match self.form {
                 Form::Rod { .. } => (half * (2.0 * from - 1.0), half * (2.0 * to - 1.0), 1.0),
@@ -118,10 +127,12 @@ impl PlacedShape {
                 }
             }
         };
-        let own: Vec<_> = (0..count).map(thread).collect();
-        let whole: f64 = own.iter().map(|thread| thread.2).sum();
+        let own: Vec<_> = (0..count).map(segment).collect();
+        let total: f64 = own.iter().map(|segment| segment.2).sum();
         let place = |own: DVec3| self.at + self.scene_from_own * own;
-        own.into_iter().map(|(from, to, weight)| (place(from), place(to), weight / whole)).collect()
+        let placed =
+            |(a, b, weight)| Segment { from: place(a), to: place(b), fraction: weight / total };
+        own.into_iter().map(placed).collect()
     }
 }
 
@@ -151,10 +162,10 @@ mod tests {
     fn summed_over_points(shape: &PlacedShape, at: DVec3) -> Sample {
         const STEPS: usize = 300;
         let mut sum = Sample::default();
-        for (from, to, share) in shape.threads(STEPS) {
+        for Segment { from, to, fraction } in shape.segments(STEPS) {
             for k in 0..STEPS {
                 let offset = at - from.lerp(to, (k as f64 + 0.5) / STEPS as f64);
-                sum += point_law(shape.model, offset) * (shape.q * share / STEPS as f64);
+                sum += point_law(shape.model, offset) * (shape.q * fraction / STEPS as f64);
             }
         }
         sum
@@ -166,9 +177,9 @@ mod tests {
         for model in [Model::ThreeD, Model::TwoD] {
             for shape in FORMS.map(|form| placed(form, model)) {
                 for distance in [0.3, 0.6, 1.0, 2.0, 30.0, 5e3, 1e6] {
-                    let mut way = DVec3::from_array([0; 3].map(|_| random.f64() - 0.5));
-                    way.z *= f64::from(model != Model::TwoD);
-                    let at = shape.at + way.normalize() * distance;
+                    let mut offset = DVec3::from_array([0; 3].map(|_| random.f64() - 0.5));
+                    offset.z *= f64::from(model != Model::TwoD);
+                    let at = shape.at + offset.normalize() * distance;
                     let (exact, summed) = (shape.sample(at), summed_over_points(&shape, at));
                     let inside_bar =
                         model == Model::TwoD && shape.form.is_filled() && distance < 0.7;

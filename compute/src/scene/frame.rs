@@ -5,21 +5,27 @@ use glam::{DVec3, Vec3};
 /// An axis-aligned box in scene coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
+    /// The corner with the lowest coordinates.
     pub min: DVec3,
+    /// The corner with the highest.
     pub max: DVec3,
 }
 
 impl Extent {
+    /// The box that holds no point.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
+    /// The bounding box of some points.
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, at| all.union(Self { min: at, max: at }))
     }
 
+    /// The smallest box that holds both.
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Whether it holds no point.
     pub fn is_empty(self) -> bool {
         self.min.x > self.max.x
     }
@@ -39,6 +45,7 @@ impl Extent {
 /// Local coordinates, in which the sources lie within about one unit of the origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
+    /// The local origin, in scene coordinates.
     pub centre: DVec3,
     /// Scene lengths in one local unit.
     pub scale: f64,
@@ -53,11 +60,19 @@ impl Frame {
         Self { centre: (extent.centre() / grain).round() * grain, scale }
     }
 
+    /// The distance from a source at which f32 local coordinates still give the direction to it
+    /// within a milliradian.
+    pub(crate) fn min_gap(&self) -> f64 {
+        self.scale / 8192.0
+    }
+
+    /// A point in local coordinates, rounded to f32.
     #[inline]
     pub fn local_from_scene(&self, at: DVec3) -> Vec3 {
         ((at - self.centre) * self.scale.recip()).as_vec3()
     }
 
+    /// A point in scene coordinates.
     #[inline]
     pub fn scene_from_local(&self, at: Vec3) -> DVec3 {
         self.centre + at.as_dvec3() * self.scale

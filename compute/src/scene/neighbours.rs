@@ -1,18 +1,22 @@
-//! Point charges among their neighbours: which of them coincide, and how much room each has.
+//! Approximate nearest neighbours of point charges, by sorting them along a Z-order (Morton) curve.
+//!
+//! Charges that coincide are merged into one site.
 
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::field::Field;
+use super::frame::Extent;
+use super::model::Model;
+use super::{Charge, Scene};
 use crate::morton::z_order;
-use crate::scene::{Charge, Model};
 
 /// Up to this many charges, each is compared with every other.
-pub(crate) const FEW: usize = 256;
+pub(crate) const MAX_ALL_PAIRS: usize = 256;
 /// Cells of the finest grid along each axis. Charges in one cell coincide: f32 can't part them.
 const CELLS: f64 = (1 << 21) as f64;
-/// In a larger crowd, how far to look each way along the Z-order curve.
+/// Among more charges, the sites searched in each direction along the curve.
 const WINDOW: usize = 3;
+/// Fewer items than this aren't worth another thread.
 pub(crate) const GRAIN: usize = 1 << 13;
 
 /// All the charges at one place, as one.
@@ -24,11 +28,18 @@ pub(crate) struct Site {
     pub index: u32,
 }
 
+pub(crate) struct NeighbourDistances {
+    /// The radius within which a site's own field is stronger than each neighbour's.
+    pub dominant: f64,
+    /// The distance to the nearest neighbour.
+    pub nearest: f64,
+}
+
 pub(crate) struct NeighbourIndex {
-    pub model: Model,
+    model: Model,
     /// In Z order, without those that cancel.
     pub sites: Vec<Site>,
-    /// Each site's place along the curve, and its index again.
+    /// Each site's Morton code, and its scene index again.
     order: Vec<(u64, u32)>,
     grid: Grid,
 }
@@ -46,8 +57,7 @@ impl Grid {
 }
 
 impl NeighbourIndex {
-    pub fn new(field: &Field) -> Self {
-        let (scene, extent) = (&**field.scene(), field.extent());
+    pub fn new(scene: &Scene, extent: Extent) -> Self {
         // Half a cell off, so that round coordinates lie in the middle of cells.
         let cell = 2.0 * extent.radius() / CELLS;
         let grid = Grid { corner: extent.min - cell / 2.0, cell };
@@ -61,16 +71,16 @@ impl NeighbourIndex {
             Site { at: scene.place(at), q, index }
         };
         let sites = order.par_iter().with_min_len(GRAIN).map(site).collect();
-        let mut crowd = Self { model: scene.model, sites, order, grid };
+        let mut neighbours = Self { model: scene.model, sites, order, grid };
         let coincide =
-            crowd.order.par_windows(2).with_min_len(GRAIN).any(|two| two[0].0 == two[1].0);
-        if coincide || crowd.sites.par_iter().with_min_len(GRAIN).any(|site| site.q == 0.0) {
-            crowd.merge();
+            neighbours.order.par_windows(2).with_min_len(GRAIN).any(|two| two[0].0 == two[1].0);
+        if coincide || neighbours.sites.par_iter().with_min_len(GRAIN).any(|site| site.q == 0.0) {
+            neighbours.merge();
         }
-        crowd
+        neighbours
     }
 
-    /// Works in place, since fresh memory costs a large crowd more than the work does.
+    /// Merges coincident sites in place, since allocating would take longer than the work.
     fn merge(&mut self) {
         let (mut start, mut kept) = (0, 0);
         while let Some(&(key, _)) = self.order.get(start) {
@@ -85,29 +95,28 @@ impl NeighbourIndex {
         self.order.truncate(kept);
     }
 
-    /// The distance within which a site's own field outweighs each neighbour's, and the distance to
-    /// the nearest of them. In a large crowd both are estimates, but an unseen neighbour is always
-    /// more than a twentieth of the second away.
-    pub fn room(&self, place: usize) -> (f64, f64) {
-        let (site, count) = (&self.sites[place], self.sites.len());
-        let window = if count <= FEW { count } else { WINDOW };
-        let (mut ruled_squared, mut nearest_squared) = (f64::INFINITY, f64::INFINITY);
-        let mut meet = |other: &Site| {
+    /// Above [`MAX_ALL_PAIRS`] sites both distances are estimates, but a neighbour that is missed
+    /// is always more than a twentieth of `nearest` away.
+    pub fn distances(&self, slot: usize) -> NeighbourDistances {
+        let (site, count) = (&self.sites[slot], self.sites.len());
+        let window = if count <= MAX_ALL_PAIRS { count } else { WINDOW };
+        let (mut dominant_squared, mut nearest_squared) = (f64::INFINITY, f64::INFINITY);
+        let mut visit = |other: &Site| {
             if other.index != site.index {
                 let (squared, ratio) =
                     (site.at.distance_squared(other.at), (site.q / other.q).abs().min(1.0));
                 let weight = if self.model == Model::TwoD { ratio * ratio } else { ratio };
-                ruled_squared = ruled_squared.min(squared * weight);
+                dominant_squared = dominant_squared.min(squared * weight);
                 nearest_squared = nearest_squared.min(squared);
             }
             nearest_squared
         };
-        let seen = &self.sites[place.saturating_sub(window)..count.min(place + window + 1)];
-        let estimate = seen.iter().map(&mut meet).last().unwrap_or(f64::INFINITY).sqrt();
-        if count > FEW {
-            self.across_seams(site.at, estimate / 20.0).for_each(|other| _ = meet(other));
+        let seen = &self.sites[slot.saturating_sub(window)..count.min(slot + window + 1)];
+        let estimate = seen.iter().map(&mut visit).last().unwrap_or(f64::INFINITY).sqrt();
+        if count > MAX_ALL_PAIRS {
+            self.across_seams(site.at, estimate / 20.0).for_each(|other| _ = visit(other));
         }
-        (ruled_squared.sqrt(), nearest_squared.sqrt())
+        NeighbourDistances { dominant: dominant_squared.sqrt(), nearest: nearest_squared.sqrt() }
     }
 
     /// The sites that may be within `radius` of a point though far from it along the curve.

@@ -4,37 +4,49 @@ use std::f64::consts::TAU;
 
 use glam::{DMat3, DVec3};
 
-use super::{Extent, Model};
+use super::frame::Extent;
+use super::model::Model;
 
-/// Seeding measures the field of each shape at every other, so the work goes as their square.
+/// The most shapes in one scene. Seeding samples the field of each at every other, so its work
+/// grows as the square.
 pub const MAX_SHAPES: usize = 100;
 
+/// The kind and size of a [`Shape`], in the scene's unit of length.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
+    /// A line segment along the axis.
     Rod {
+        /// From end to end.
         length: f64,
     },
+    /// A circle about the axis.
     Ring {
+        /// From the axis to the wire.
         radius: f64,
     },
+    /// A filled circle about the axis.
     Disc {
+        /// From the axis to the rim.
         radius: f64,
     },
-    /// The width lies in the plane z = 0, and the depth runs across it.
+    /// A filled rectangle at right angles to the axis.
     Plate {
+        /// The side that lies in the plane z = 0.
         width: f64,
+        /// The other side.
         depth: f64,
     },
 }
 
-/// A thin object whose charge stays where it is put.
+/// A thin object with a fixed, uniform charge.
 ///
-/// In the `2d` model it is the cross-section of something endless along z: a rod or a plate is a
+/// In the `2d` model it is the cross-section of something infinite along z: a rod or a plate is a
 /// strip, a ring is a tube and a disc is a solid cylinder.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
+    /// Its kind and size.
     pub form: Form,
-    /// The whole charge, or in `2d` the charge on each metre along z.
+    /// The total charge in the scene's unit, or in `2d` the charge on each metre along z.
     pub q: f64,
     /// The centre.
     pub at: DVec3,
@@ -43,6 +55,7 @@ pub struct Shape {
 }
 
 impl Form {
+    /// Its name in scene files, such as "rod".
     pub fn name(self) -> &'static str {
         match self {
             Self::Rod { .. } => "rod",
@@ -61,6 +74,7 @@ impl Form {
         }
     }
 
+    /// Whether it is a ring or a disc.
     pub fn is_round(self) -> bool {
         matches!(self, Self::Ring { .. } | Self::Disc { .. })
     }
@@ -74,9 +88,8 @@ impl Form {
 impl Shape {
     pub(super) fn is_valid(&self) -> bool {
         let sizes = match self.form {
-            Form::Rod { length: size }
-            | Form::Ring { radius: size }
-            | Form::Disc { radius: size } => [size, size],
+            Form::Rod { length } => [length; 2],
+            Form::Ring { radius } | Form::Disc { radius } => [radius; 2],
             Form::Plate { width, depth } => [width, depth],
         };
         sizes.iter().all(|size| size.is_normal() && *size > 0.0)
@@ -122,6 +135,7 @@ impl Shape {
         corners.into_iter().map(|corner| self.at + basis * (corner * half)).collect()
     }
 
+    /// The bounding box of its outline.
     pub fn extent(&self) -> Extent {
         Extent::of(self.outline())
     }

@@ -1,4 +1,4 @@
-//! The lines that a background field brings in, from a window far upstream of the scene.
+//! Seeds for the lines that a background field brings in, on a window far upstream of the scene.
 
 use std::f64::consts::{PI, TAU};
 
@@ -7,14 +7,15 @@ use glam::DVec3;
 use crate::field::Field;
 use crate::scene::Model;
 
-/// How many of its own half widths upstream the window lies. The charges' field is lost there.
-const STAND_OFF: f64 = 30.0;
+/// How many of its own half widths upstream the window lies. The charges' field is negligible
+/// there.
+const UPSTREAM_DISTANCE: f64 = 30.0;
 /// The window widens for the charges' own tube of flux, up to this many scene radii.
-const WIDEST_TUBE: f64 = 50.0;
+const MAX_TUBE: f64 = 50.0;
 
 /// The background's flux through the window.
 #[derive(Clone, Copy)]
-pub(super) struct Wind {
+pub(super) struct BackgroundFlux {
     /// The direction of tracing.
     direction: DVec3,
     half_width: f64,
@@ -23,7 +24,7 @@ pub(super) struct Wind {
     charge_density: f64,
 }
 
-/// Evenly spaced seeds across the wind.
+/// Evenly spaced seeds across the background field.
 pub(super) struct Window {
     pub centre: DVec3,
     left: DVec3,
@@ -31,24 +32,24 @@ pub(super) struct Window {
     pub seeds: Vec<DVec3>,
 }
 
-impl Wind {
+impl BackgroundFlux {
     /// `charge` is what the sources emit in all, and `typical` what one of them does.
     pub fn new(field: &Field, sign: f64, charge: f64, typical: f64) -> Option<Self> {
         let (scene, radius) = (field.scene(), field.extent().radius());
         let background = scene.place(scene.background_field) / scene.unit_field();
-        let (direction, strength) = (background.try_normalize()? * sign, background.length());
+        let (direction, magnitude) = (background.try_normalize()? * sign, background.length());
         // Far downstream, a charge's own lines fill a tube of this half width.
         let tube = |q: f64| match scene.model {
-            Model::TwoD => PI * q / strength,
-            Model::ThreeD | Model::Slice => 2.0 * (q / strength).sqrt(),
+            Model::TwoD => PI * q / magnitude,
+            Model::ThreeD | Model::Slice => 2.0 * (q / magnitude).sqrt(),
         };
         let (radii, charge_density) = match scene.model {
-            Model::ThreeD => (1.25, strength / (2.0 * TAU)),
-            Model::TwoD => (6.0, strength / TAU),
+            Model::ThreeD => (1.25, magnitude / (2.0 * TAU)),
+            Model::TwoD => (6.0, magnitude / TAU),
             // No spacing is true in a slice. This one is even, and fills a typical tube rightly.
             Model::Slice => (6.0, typical / (2.0 * tube(typical))),
         };
-        let half_width = radii * radius + tube(charge).min(WIDEST_TUBE * radius);
+        let half_width = radii * radius + tube(charge).min(MAX_TUBE * radius);
         Some(Self { direction, half_width, in_space: scene.model == Model::ThreeD, charge_density })
     }
 
@@ -58,7 +59,7 @@ impl Wind {
         self.charge_density * if self.in_space { PI * half * half } else { 2.0 * half }
     }
 
-    /// A density that sets lines a pleasing distance apart, for a scene with no charge to go by.
+    /// A density that spaces lines readably, for a scene with no charge to go by.
     pub fn density(&self, radius: f64) -> f64 {
         let spacing = (radius / 6.0).log2().round().exp2();
         (self.charge_density * if self.in_space { (2.0 * spacing).powi(2) } else { spacing })
@@ -67,9 +68,9 @@ impl Wind {
 
     /// A lattice about the line through `middle`. A wider window only adds lines at its edge.
     pub fn window(&self, middle: DVec3, density: f64) -> Window {
-        let room = (density * self.charge_density).recip();
-        let spacing = if self.in_space { room.sqrt() } else { room };
-        let centre = middle - self.direction * (STAND_OFF * self.half_width);
+        let per_line = (density * self.charge_density).recip();
+        let spacing = if self.in_space { per_line.sqrt() } else { per_line };
+        let centre = middle - self.direction * (UPSTREAM_DISTANCE * self.half_width);
         let left = DVec3::Z.cross(self.direction).normalize_or(DVec3::X);
         let up = self.direction.cross(left);
         let each_side = (self.half_width / spacing).round() as i64;

@@ -1,34 +1,33 @@
-//! The patches of conductors and clouds, each with the flux that leaves it.
+//! The patches of conductors and space charges, each with the flux that leaves it.
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 use super::surface::{Patch, Surface};
-use crate::analysis::beside;
 use crate::field::Field;
-use crate::scene::geometry::{Facet, Facets, PlacedSolid};
+use crate::field::normal_field::{NormalField, normal_field};
 use crate::lines::End;
 use crate::poisson::Response;
-use crate::scene::Model;
+use crate::scene::geometry::{Facet, Facets, PlacedSolid};
+use crate::scene::{Model, SourceId};
 
-const PIECES_ROUND_AN_OUTLINE: usize = 384;
+const OUTLINE_FACETS: usize = 384;
 /// Facets across a surface, in a preview and otherwise.
 const FACETS_ACROSS: [usize; 2] = [24, 48];
 /// How far along a ground plane lines may start, in scene radii.
-const PLANE_REACH: f64 = 200.0;
+const PLANE_RADIUS: f64 = 200.0;
 /// An outline is cut where it turns by more than about 30°.
 const CORNER_COSINE: f64 = 0.87;
 
-/// For a figure in the plane or in space, as `figure` says.
-pub(super) fn surfaces(field: &Field, figure: Model) -> Vec<Surface> {
+/// Outlines in the plane, or surfaces in space, as `model` says.
+pub(super) fn surfaces(field: &Field, model: Model) -> Vec<Surface> {
     let Some(response) = field.response() else { return Vec::new() };
     let bodies = &field.scene().bodies;
     let conductors =
-        (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, figure));
-    conductors
-        .chain((0..bodies.space_charges.len()).filter_map(|k| of_cloud(field, response, k, figure)))
-        .collect()
+        (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, model));
+    let charges = (0..bodies.space_charges.len()).filter_map(|k| of_space_charge(field, k, model));
+    conductors.chain(charges).collect()
 }
 
 /// The sign that a ground plane in a background field dictates: the one whose lines run towards it.
@@ -38,75 +37,55 @@ pub(super) fn sign_towards_plane(field: &Field) -> Option<f64> {
     Some(-up.dot(scene.place(scene.background_field))).filter(|down| *down != 0.0).map(f64::signum)
 }
 
-/// The field gives the pattern of the flux, and the solver's own count gives its total.
-fn of_conductor(
-    field: &Field,
-    response: &Response,
-    conductor: usize,
-    figure: Model,
-) -> Vec<Surface> {
-    let (scene, extent) = (field.scene(), field.extent());
-    let hull = PlacedSolid::new(&scene.bodies.conductors[conductor].solid, scene.model);
-    let (focus, near, reach) =
-        (extent.centre(), extent.radius() / 2.0, PLANE_REACH * extent.radius());
-    let faces: Vec<Facets> = if figure == Model::ThreeD {
+/// The field gives the distribution of the flux, and the solver's charge gives its total.
+fn of_conductor(field: &Field, response: &Response, index: usize, model: Model) -> Vec<Surface> {
+    let (scene, radius) = (field.scene(), field.extent().radius());
+    let solid = PlacedSolid::new(&scene.bodies.conductors[index].solid, scene.model);
+    let (focus, near, far) = (field.extent().centre(), radius / 2.0, PLANE_RADIUS * radius);
+    let faces: Vec<Facets> = if model == Model::ThreeD {
         let across = FACETS_ACROSS[usize::from(!response.is_preview())];
-        hull.faces(if hull.is_plane() { 2 * across } else { across }, focus, near, reach)
+        solid.faces(if solid.is_plane() { 2 * across } else { across }, focus, near, far)
     } else {
-        hull.rims(PIECES_ROUND_AN_OUTLINE, focus, near, reach)
-            .into_iter()
-            .map(|rim| vec![rim])
-            .collect()
+        let outlines = solid.outline_facets(OUTLINE_FACETS, focus, near, far);
+        outlines.into_iter().map(|outline| vec![outline]).collect()
     };
     let facets: Vec<Facet> = faces.iter().flatten().flatten().copied().collect();
-    let mut patches = measured(field, response, &hull, &facets);
-    let parts = response.conductors[conductor].parts;
-    if !hull.is_plane() {
+    let unit_flux = scene.unit_field() * scene.model.solid_angle();
+    let patch = |(facet, NormalField { at, outward }): (&Facet, _)| {
+        let charge = outward * response.permittivity_at(at) * facet.size() / unit_flux;
+        Patch { centre: at, along: facet.along(), across: facet.across(), charge }
+    };
+    let samples = normal_field(field, &solid, &facets, 1.0);
+    let mut patches: Vec<Patch> = facets.iter().zip(samples).map(patch).collect();
+    let parts = response.conductors[index].parts;
+    if !solid.is_plane() {
         for (sign, wanted) in [1.0, -1.0].into_iter().zip(parts) {
             let found: f64 = patches.iter().map(|patch| (sign * patch.charge).max(0.0)).sum();
             let of_sign = patches.iter_mut().filter(|patch| sign * patch.charge > 0.0);
             of_sign.for_each(|patch| patch.charge *= wanted / found);
         }
-    } else if figure == Model::Slice {
-        let uniform = scene.background_field.dot(hull.turn.y_axis) / flux_of_unit_charge(field);
+    } else if model == Model::Slice {
+        let uniform = scene.background_field.dot(solid.rotation.y_axis) / unit_flux;
         let found: f64 =
             patches.iter().map(|patch| (patch.charge - uniform * patch.along.length()).abs()).sum();
-        let scale =
-            Some((parts[0] + parts[1]) / found).filter(|scale| scale.is_finite()).unwrap_or(0.0);
+        let scale = Some((parts[0] + parts[1]) / found).filter(|it| it.is_finite()).unwrap_or(0.0);
         patches.iter_mut().for_each(|patch| patch.charge *= scale);
     }
-    let (origin, mut patches) = (End::Body(conductor as u16), patches.into_iter());
+    let (origin, mut patches) =
+        (End::Source(SourceId::Conductor(index as u32)), patches.into_iter());
     let rows_of =
         |face: &Facets| face.iter().map(|row| patches.by_ref().take(row.len()).collect()).collect();
     let sheets: Vec<Vec<Vec<Patch>>> = faces.iter().map(rows_of).collect();
-    if figure == Model::ThreeD {
+    if model == Model::ThreeD {
         return sheets.into_iter().map(|rows| Surface { origin, rows }).collect();
     }
-    sheets
-        .into_iter()
-        .flatten()
-        .flat_map(stretches)
-        .map(|row| Surface { origin, rows: vec![row] })
-        .collect()
-}
-
-/// In V/m times the scene's areas, or in `2d` its lengths.
-fn flux_of_unit_charge(field: &Field) -> f64 {
-    field.scene().unit_field() * if field.scene().model == Model::TwoD { TAU } else { 2.0 * TAU }
-}
-
-fn measured(field: &Field, response: &Response, hull: &PlacedSolid, facets: &[Facet]) -> Vec<Patch> {
-    let unit = flux_of_unit_charge(field);
-    let patch = |(facet, (centre, outwards)): (&Facet, (DVec3, f64))| {
-        let charge = outwards * response.permittivity_at(centre) * facet.size() / unit;
-        Patch { centre, along: facet.along(), across: facet.across(), charge }
-    };
-    facets.iter().zip(beside(field, hull, facets, 1.0)).map(patch).collect()
+    let rows = sheets.into_iter().flatten().flat_map(split_outline);
+    rows.map(|row| Surface { origin, rows: vec![row] }).collect()
 }
 
 /// Cuts an outline at its corners and where its charge changes sign. Each stretch then has its lines
 /// centred on it, which keeps a symmetric figure symmetric.
-fn stretches(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
+fn split_outline(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
     let joins = |a: &Patch, b: &Patch| {
         let is_straight =
             a.along.dot(b.along) > CORNER_COSINE * a.along.length() * b.along.length();
@@ -129,34 +108,29 @@ fn stretches(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
     outline.chunk_by(joins).map(<[Patch]>::to_vec).collect()
 }
 
-/// A cloud as cells along rays from its middle, so that its lines start all through it and still
-/// leave in evenly spread directions.
-fn of_cloud(field: &Field, response: &Response, cloud: usize, figure: Model) -> Option<Surface> {
+/// A space charge as cells along rays from its middle, so that its lines start throughout it and
+/// still leave in evenly spread directions.
+fn of_space_charge(field: &Field, index: usize, model: Model) -> Option<Surface> {
     const STEPS: u32 = 24;
-    let scene = field.scene();
-    let body = &scene.bodies.space_charges[cloud];
-    let (hull, in_space) = (PlacedSolid::new(&body.solid, scene.model), figure == Model::ThreeD);
+    let (scene, response) = (field.scene(), field.response()?);
+    let body = &scene.bodies.space_charges[index];
+    let (solid, in_space) = (PlacedSolid::new(&body.solid, scene.model), model == Model::ThreeD);
     let (bands, rays, power) = if in_space { (24, 47, 3) } else { (1, 211, 2) };
-    let centre = if in_space { hull.extent().centre() } else { hull.extent().centre().with_z(0.0) };
+    let centre =
+        if in_space { solid.extent().centre() } else { solid.extent().centre().with_z(0.0) };
     let ray = |band: u32, ray: u32| {
         let height = 2.0 * (f64::from(band) + 0.5) / f64::from(bands) - 1.0;
-        let (round, width) = (
-            DVec2::from_angle(TAU * (f64::from(ray) + 0.5) / f64::from(rays)),
-            (1.0 - height * height).sqrt(),
-        );
+        let round = DVec2::from_angle(TAU * (f64::from(ray) + 0.5) / f64::from(rays));
+        let width = (1.0 - height * height).sqrt();
         let (out, mut cells) = ((round * width).extend(height), Vec::new());
-        hull.crossings(centre, out, |from, to| {
+        solid.crossings(centre, out, |from, to| {
             let radius =
                 |k: u32| from.max(0.0) + (to - from.max(0.0)) * f64::from(k) / f64::from(STEPS);
             cells.extend((0..STEPS).filter(|_| to > 0.0).map(|k| {
                 let (inner, outer) = (radius(k), radius(k + 1));
                 let across = round.perp().extend(0.0) * (inner * width * TAU / f64::from(rays));
-                Patch {
-                    centre: centre + out * inner.midpoint(outer),
-                    along: out * (outer - inner),
-                    across,
-                    charge: outer.powi(power) - inner.powi(power),
-                }
+                let (centre, along) = (centre + out * inner.midpoint(outer), out * (outer - inner));
+                Patch { centre, along, across, charge: outer.powi(power) - inner.powi(power) }
             }));
         });
         cells
@@ -168,8 +142,6 @@ fn of_cloud(field: &Field, response: &Response, cloud: usize, figure: Model) -> 
         cell.charge *=
             if response.metal_at(cell.centre).is_some() { 0.0 } else { body.charge / whole };
     }
-    (whole > 0.0).then(|| Surface {
-        origin: End::Body((scene.bodies.conductors.len() + cloud) as u16),
-        rows,
-    })
+    let origin = End::Source(SourceId::SpaceCharge(index as u32));
+    (whole > 0.0).then_some(Surface { origin, rows })
 }

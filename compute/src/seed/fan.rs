@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use crate::scene::neighbours::Site;
 use super::order::hash;
-use super::{Heading, Seed};
-use crate::lines::End;
 use crate::laws::on_circle;
+use crate::lines::{End, Heading, Seed};
+use crate::scene::SourceId;
+use crate::scene::neighbours::Site;
 
 /// The golden angle, in turns.
 pub(super) const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
@@ -21,7 +21,7 @@ impl Fan {
     #[inline]
     pub fn seed(&self, k: usize, count: usize, heading: Heading) -> Seed {
         let at = self.site.at + self.pattern.direction(k, count) * self.radius;
-        Seed { at, origin: End::Charge(self.site.index), heading }
+        Seed { at, origin: End::Source(SourceId::Charge(self.site.index)), heading }
     }
 }
 
@@ -31,8 +31,8 @@ pub(super) enum Pattern {
     Angles { first: f64 },
     /// Equal steps of cos θ on each side of an axis in the plane, `axis` turns from the x axis.
     Flux { axis: f64 },
-    /// Equal solid angles, on spirals about the x axis. Half a turn about any axis leaves an even
-    /// count unchanged, so that a figure is symmetric when seen along any of them.
+    /// Equal solid angles, on Fibonacci spirals about the x axis. Half a turn about any axis leaves
+    /// an even count unchanged, so that a figure is symmetric when seen along any of them.
     Spirals,
     /// One such spiral, shifted at random, so that even a single line has no preferred direction.
     Scattered { shift: f32, twist: f32 },
@@ -43,21 +43,18 @@ impl Pattern {
         let bits = hash(index.into());
         let [shift, twist] =
             [bits >> 40, bits & 0xff_ffff].map(|part| part as f32 / (1 << 24) as f32);
-        if in_space {
-            Self::Scattered { shift, twist }
-        } else {
-            Self::Angles { first: shift.into() }
-        }
+        let first = shift.into();
+        if in_space { Self::Scattered { shift, twist } } else { Self::Angles { first } }
     }
 
     /// The direction of line `k` of `count`.
     #[inline]
     pub fn direction(self, k: usize, count: usize) -> DVec3 {
-        let (place, lines) = (k as f64, count as f64);
+        let (index, lines) = (k as f64, count as f64);
         match self {
-            Self::Angles { first } => on_circle(first + place / lines),
+            Self::Angles { first } => on_circle(first + index / lines),
             Self::Flux { axis } => {
-                let round = (place + 0.5) / lines;
+                let round = (index + 0.5) / lines;
                 let cos = 1.0 - 4.0 * round.min(1.0 - round);
                 let sin = (1.0 - cos * cos).max(0.0).sqrt().copysign(0.5 - round);
                 let along = on_circle(axis);
@@ -69,20 +66,19 @@ impl Pattern {
                 on_sphere(pair / pairs, turns)
             }
             Self::Spirals => {
-                on_sphere((place + 0.5) / lines, (place + 0.5 - lines / 2.0) * GOLDEN_TURN)
+                on_sphere((index + 0.5) / lines, (index + 0.5 - lines / 2.0) * GOLDEN_TURN)
             }
-            Self::Scattered { shift, twist } => on_sphere(
-                (place + f64::from(shift)) / lines,
-                place * GOLDEN_TURN + f64::from(twist),
-            ),
+            Self::Scattered { shift, twist } => {
+                on_sphere((index + shift as f64) / lines, index * GOLDEN_TURN + twist as f64)
+            }
         }
     }
 }
 
-/// The direction with `share` of the sphere's area on its +x side.
+/// The direction with `fraction` of the sphere's area on its +x side.
 #[inline]
-fn on_sphere(share: f64, turns: f64) -> DVec3 {
-    let x = 1.0 - 2.0 * share;
+fn on_sphere(fraction: f64, turns: f64) -> DVec3 {
+    let x = 1.0 - 2.0 * fraction;
     // f32 is twice as quick, and as exact as the tracer's own coordinates.
     let within_turn = turns - turns as i64 as f64;
     let (sin, cos) = (std::f32::consts::TAU * within_turn as f32).sin_cos();

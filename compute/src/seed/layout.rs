@@ -3,106 +3,109 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::aim::{Aim, Bearings, FluxFunction};
 use super::background::Window;
-use super::counts::{Census, apportion};
-use crate::scene::neighbours::{NeighbourIndex, FEW, GRAIN, Site};
+use super::counts::{ChargeStatistics, apportion};
 use super::fan::{Fan, Pattern};
-use super::order::FairOrder;
+use super::offset_surface;
+use super::order::StratifiedOrder;
+use super::orientation::{FluxFunction, Orientation};
+use super::settings::{Seeding, SliceSpacing};
 use super::sources::Sources;
-use super::surface::{Spreader, Surface};
-use super::{Heading, Seed, Seeding, SliceSpacing, wrap};
+use super::surface::{Surface, SurfaceSampler};
 use crate::field::Field;
-use crate::lines::End;
-use crate::scene::Model;
+use crate::lines::{End, Heading, Seed};
+use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
+use crate::scene::{Model, SourceId};
 
-/// A search among millions of emitters would miss the cache at each of its steps.
-const SIGNPOST_ITEMS: usize = 16;
+/// The lookup table has one entry for this many seeds. A binary search among millions of emitters
+/// would miss the cache at each step.
+const LOOKUP_STRIDE: usize = 16;
 
 enum Emitter {
     Fan(Fan),
-    Surface(Box<Spreader>),
+    Surface(Box<SurfaceSampler>),
     Window(Vec<DVec3>),
 }
 
 /// Emitters with their counts of lines.
+type Emitters = Vec<(Emitter, usize)>;
+
+/// Where a field's lines start, and how many start on each source.
 pub(super) struct Layout<'a> {
     pub sources: Sources<'a>,
     pub density: f64,
-    pub aim: Aim,
-    emitters: Vec<(Emitter, usize)>,
+    pub orientation: Orientation,
+    emitters: Emitters,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(field: &'a Field, seeding: &Seeding, spacing: SliceSpacing) -> Self {
         let mut sources = Sources::new(field);
-        let (density, sign, figure) = (sources.density(seeding), sources.sign, field.scene().model);
-        let bearings = (sources.crowd.sites.len() <= FEW).then(|| sources.bearings());
-        let aim = Aim { figure, spacing, bearings };
-        let middle = bearings.map_or(field.extent().centre(), |bearings| bearings.centre);
-        let window = sources.wind.map(|wind| wind.window(middle, density));
+        let (density, sign, model) = (sources.density(seeding), sources.sign, field.scene().model);
+        let sites = &sources.neighbours.sites;
+        let principal = (sites.len() <= MAX_ALL_PAIRS).then(|| sources.principal_axis());
+        let orientation = Orientation { model, spacing, principal };
+        let middle = principal.map_or(field.extent().centre(), |principal| principal.centre);
+        let window = sources.background.map(|background| background.window(middle, density));
 
-        let (places, surfaces) = (sources.emitting_sites(), std::mem::take(&mut sources.surfaces));
-        let size = |&place: &usize| sources.crowd.sites[place].q.abs();
-        let mut charges: Vec<f64> = places.par_iter().with_min_len(GRAIN).map(size).collect();
+        let (slots, surfaces) = (sources.emitting_sites(), std::mem::take(&mut sources.surfaces));
+        let size = |&slot: &usize| sites[slot].q.abs();
+        let mut charges: Vec<f64> = slots.par_iter().with_min_len(GRAIN).map(size).collect();
         charges.extend(surfaces.iter().map(|surface| surface.emitted(sign)));
         let counts = apportion(charges.iter().map(|charge| charge * density));
-        let (on_sites, on_surfaces) = counts.split_at(places.len());
+        let (on_sites, on_surfaces) = counts.split_at(slots.len());
 
-        let lined_up = bearings.filter(|_| figure == Model::TwoD && surfaces.is_empty());
+        let aligned_by = principal.filter(|_| model == Model::TwoD && surfaces.is_empty());
+        let lines = sites.iter().map(|site| (*site, (sign * site.q * density).round()));
         let flux_function =
-            lined_up.map(|bearings| flux_function(&sources, density, window.as_ref(), &bearings));
-        let lit = places.iter().copied().zip(on_sites.iter().copied()).filter(|fan| fan.1 > 0);
-        let lit: Vec<(usize, usize)> = lit.collect();
-        let radii = sources.seed_radii(lit.iter().map(|fan| fan.0));
-        let fan = |&(place, count): &(usize, usize)| {
-            let site = sources.crowd.sites[place];
-            let pattern = match &flux_function {
-                Some(function) => function.pattern(&site, count),
-                None => aim.pattern(&site, count),
-            };
-            (Emitter::Fan(Fan { site, radius: radii[place], pattern }), count)
+            aligned_by.map(|axis| FluxFunction::new(lines.collect(), window.as_ref(), axis));
+        let emitting = slots.iter().copied().zip(on_sites.iter().copied()).filter(|fan| fan.1 > 0);
+        let emitting: Vec<(usize, usize)> = emitting.collect();
+        let radii = sources.seed_radii(emitting.iter().map(|fan| fan.0));
+        let fan = |&(slot, count): &(usize, usize)| {
+            let site = sites[slot];
+            let aligned = flux_function.as_ref().map(|function| function.pattern(&site, count));
+            let pattern = aligned.unwrap_or_else(|| orientation.pattern(&site, count));
+            (Emitter::Fan(Fan { site, radius: radii[slot], pattern }), count)
         };
-        let mut emitters: Vec<_> = lit.par_iter().with_min_len(GRAIN).map(fan).collect();
+        let mut emitters: Vec<_> = emitting.par_iter().with_min_len(GRAIN).map(fan).collect();
         emitters.extend(spread(field, surfaces, on_surfaces, sign));
-        emitters.extend(window.map(|Window { seeds, .. }| {
+        if let Some(Window { seeds, .. }) = window {
             let count = seeds.len();
-            (Emitter::Window(seeds), count)
-        }));
-        Self { sources, density, aim, emitters }
+            emitters.push((Emitter::Window(seeds), count));
+        }
+        Self { sources, density, orientation, emitters }
     }
 
-    /// The lines of one source alone, by its index among the scene's charges and shapes.
-    pub fn of_source(field: &'a Field, source: usize, count: usize) -> Self {
+    /// The lines of one charge or shape alone.
+    pub fn of_source(field: &'a Field, source: SourceId, count: usize) -> Self {
         let scene = field.scene();
-        let figure = scene.model.whole();
-        let (crowd, census) = (NeighbourIndex::new(field), Census::new(figure));
-        let mut sources =
-            Sources { field, crowd, census, surfaces: vec![], sign: 1.0, emitted: 0.0, wind: None };
-        let aim = Aim { figure, spacing: SliceSpacing::EqualAngles, bearings: None };
-        let emitters = if let Some(shape) = source.checked_sub(scene.charges.len()) {
-            sources.sign = field.shapes()[shape].q.signum();
-            let surfaces = wrap::surfaces(field, shape, figure);
+        let model = scene.model.flux_conserving();
+        let (neighbours, surfaces) = (NeighbourIndex::new(scene, field.extent()), Vec::new());
+        let (stats, sign, emitted, background) = (ChargeStatistics::new(model), 1.0, 0.0, None);
+        let mut sources = Sources { field, neighbours, stats, surfaces, sign, emitted, background };
+        let orientation =
+            Orientation { model, spacing: SliceSpacing::EqualAngles, principal: None };
+        let emitters = if let SourceId::Shape(shape) = source {
+            sources.sign = field.shapes()[shape as usize].q.signum();
+            let surfaces = offset_surface::around(field, shape, model);
             let charges: Vec<f64> = surfaces.iter().map(|s| s.emitted(sources.sign)).collect();
             let density = count as f64 / charges.iter().sum::<f64>();
             let counts = apportion(charges.iter().map(|charge| charge * density));
-            spread(field, surfaces, &counts, sources.sign).collect()
+            spread(field, surfaces, &counts, sources.sign)
         } else {
-            let at = scene.place(scene.charges[source].at);
-            let place = sources.crowd.sites.iter().position(|site| site.at == at);
-            let fan = place.map(|place| {
-                let site = sources.crowd.sites[place];
+            let at = scene.source(source).map(|charge| charge.at);
+            let slot = sources.neighbours.sites.iter().position(|site| Some(site.at) == at);
+            let fan = slot.map(|slot| {
+                let site = sources.neighbours.sites[slot];
                 sources.sign = site.q.signum();
-                let pattern = if figure == Model::TwoD {
-                    aim.pattern(&site, count)
-                } else {
-                    Pattern::Spirals
-                };
-                (Emitter::Fan(Fan { site, radius: sources.seed_radius(place), pattern }), count)
+                let in_plane = (model == Model::TwoD).then(|| orientation.pattern(&site, count));
+                let pattern = in_plane.unwrap_or(Pattern::Spirals);
+                (Emitter::Fan(Fan { site, radius: sources.seed_radius(slot), pattern }), count)
             });
             fan.into_iter().collect()
         };
-        Self { sources, density: 0.0, aim, emitters }
+        Self { sources, density: 0.0, orientation, emitters }
     }
 
     pub fn heading(&self) -> Heading {
@@ -112,32 +115,32 @@ impl<'a> Layout<'a> {
     /// The middle seed of each surface that has an odd count.
     pub fn middle_seeds(&self) -> impl Iterator<Item = DVec3> {
         self.emitters.iter().filter_map(|(emitter, count)| match emitter {
-            Emitter::Surface(spreader) if count % 2 == 1 => Some(spreader.point(count / 2)),
+            Emitter::Surface(sampler) if count % 2 == 1 => Some(sampler.point(count / 2)),
             _ => None,
         })
     }
 
-    /// Appends the seeds in a fair order.
+    /// Appends the seeds in stratified order.
     pub fn extend(&self, seeds: &mut Vec<Seed>) {
         // Each emitter's first item, and the emitter of every so many items.
-        let (mut starts, mut signposts) = (vec![0], Vec::new());
+        let (mut starts, mut lookup) = (vec![0], Vec::new());
         for (number, (_, count)) in self.emitters.iter().enumerate() {
             starts.push(starts[number] + count);
-            signposts.resize(starts[number + 1].div_ceil(SIGNPOST_ITEMS), number as u32);
+            lookup.resize(starts[number + 1].div_ceil(LOOKUP_STRIDE), number as u32);
         }
         let total = starts[self.emitters.len()];
-        let (order, heading) = (FairOrder::new(total), self.heading());
-        seeds.par_extend((0..total).into_par_iter().with_min_len(GRAIN).map(|place| {
-            let item = order.item(place);
-            let mut number = signposts[item / SIGNPOST_ITEMS] as usize;
+        let (order, heading) = (StratifiedOrder::new(total), self.heading());
+        seeds.par_extend((0..total).into_par_iter().with_min_len(GRAIN).map(|slot| {
+            let item = order.item(slot);
+            let mut number = lookup[item / LOOKUP_STRIDE] as usize;
             while starts[number + 1] <= item {
                 number += 1;
             }
             let ((emitter, count), k) = (&self.emitters[number], item - starts[number]);
             match emitter {
                 Emitter::Fan(fan) => fan.seed(k, *count, heading),
-                Emitter::Surface(spreader) => {
-                    Seed { at: spreader.point(k), origin: spreader.origin(), heading }
+                Emitter::Surface(sampler) => {
+                    Seed { at: sampler.point(k), origin: sampler.surface.origin, heading }
                 }
                 Emitter::Window(points) => Seed { at: points[k], origin: End::Infinity, heading },
             }
@@ -145,25 +148,10 @@ impl<'a> Layout<'a> {
     }
 }
 
-fn flux_function<'a>(
-    sources: &Sources,
-    density: f64,
-    window: Option<&'a Window>,
-    bearings: &Bearings,
-) -> FluxFunction<'a> {
-    let lines = |site: &Site| (*site, (sources.sign * site.q * density).round());
-    FluxFunction::new(sources.crowd.sites.iter().map(lines).collect(), window, bearings)
-}
-
-fn spread(
-    field: &Field,
-    surfaces: Vec<Surface>,
-    counts: &[usize],
-    sign: f64,
-) -> impl Iterator<Item = (Emitter, usize)> {
+fn spread(field: &Field, surfaces: Vec<Surface>, counts: &[usize], sign: f64) -> Emitters {
     let emitter = move |(surface, &count): (Surface, &usize)| {
-        let is_wire = wrap::is_round_wire(field, &surface);
-        (Emitter::Surface(Box::new(Spreader::new(surface, sign, count, is_wire))), count)
+        let is_wire = offset_surface::is_wire(field, &surface);
+        (Emitter::Surface(Box::new(SurfaceSampler::new(surface, sign, count, is_wire))), count)
     };
-    surfaces.into_iter().zip(counts).map(emitter)
+    surfaces.into_iter().zip(counts).map(emitter).collect()
 }

@@ -1,15 +1,16 @@
-//! An order for seeds of which every prefix is a fair sample.
+//! A stratified order for seeds, so that every prefix is a fair sample: a scrambled bit-reversal
+//! (van der Corput) permutation.
 //!
 //! Halve the list, take from the two halves in turn, and order each half the same way. A prefix of
 //! 2ᵏ then has one seed from each of 2ᵏ equal runs. Which half goes first is hashed, so the order
-//! can't fall into step with the patterns round a charge, as a fixed stride does.
+//! can't alias with the patterns round a charge, as a fixed stride does.
 
 use std::ops::Range;
 
 /// The first twelve halvings are tabulated, which leaves two look-ups for each seed.
 const TABULATED: u32 = 12;
 
-pub(super) struct FairOrder {
+pub(super) struct StratifiedOrder {
     /// The runs that those halvings leave, in the order they are drawn from, each with a shift.
     runs: Vec<(Range<usize>, usize)>,
     /// The length of the shorter runs. The others have one more.
@@ -18,41 +19,38 @@ pub(super) struct FairOrder {
     rounds: Vec<[usize; 2]>,
 }
 
-impl FairOrder {
+impl StratifiedOrder {
     pub fn new(count: usize) -> Self {
-        let run = |place| {
-            let run = halve(count, place, TABULATED);
+        let run = |rank| {
+            let run = halve(count, rank, TABULATED);
             let shift = hash(run.start as u64) as usize % run.len();
             (run, shift)
         };
         let short = count >> TABULATED;
         let round =
             |round| [short, short + 1].map(|length| halve(length, round, usize::BITS).start);
-        Self {
-            runs: (0..count.min(1 << TABULATED)).map(run).collect(),
-            short,
-            rounds: (0..=short).map(round).collect(),
-        }
+        let runs = (0..count.min(1 << TABULATED)).map(run).collect();
+        Self { runs, short, rounds: (0..=short).map(round).collect() }
     }
 
     /// The item that comes at `place`.
     #[inline]
-    pub fn item(&self, place: usize) -> usize {
-        let (run, shift) = &self.runs[place % (1 << TABULATED)];
-        let offset = self.rounds[place >> TABULATED][run.len() - self.short] + shift;
+    pub fn item(&self, rank: usize) -> usize {
+        let (run, shift) = &self.runs[rank % (1 << TABULATED)];
+        let offset = self.rounds[rank >> TABULATED][run.len() - self.short] + shift;
         run.start + if offset < run.len() { offset } else { offset - run.len() }
     }
 }
 
 /// The part of `0..count` that the lowest `times` bits of `place` lead to.
-fn halve(count: usize, place: usize, times: u32) -> Range<usize> {
+fn halve(count: usize, rank: usize, times: u32) -> Range<usize> {
     let (mut start, mut length) = (0, count);
     for bit in 0..times {
         if length <= 1 {
             break;
         }
         // Even places take the larger half, as there are more of them.
-        let larger = place >> bit & 1 == 0;
+        let larger = rank >> bit & 1 == 0;
         let half = if larger { length.div_ceil(2) } else { length / 2 };
         if larger == (hash((start as u64) << 32 | length as u64) & 1 == 1) {
             start += length - half;
@@ -78,8 +76,8 @@ mod tests {
     #[test]
     fn every_item_comes_once() {
         for count in [0, 1, 2, 3, 100, 4095, 4096, 4097, 8191, 50_001] {
-            let order = FairOrder::new(count);
-            let mut items: Vec<usize> = (0..count).map(|place| order.item(place)).collect();
+            let order = StratifiedOrder::new(count);
+            let mut items: Vec<usize> = (0..count).map(|rank| order.item(rank)).collect();
             items.sort_unstable();
             assert!(items.into_iter().eq(0..count), "{count} items");
         }

@@ -3,9 +3,6 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::sources::Sources;
-use super::spacing;
-use crate::field::Field;
 use crate::scene::{Scene, point};
 
 /// The most lines that automatic seeding gives.
@@ -14,6 +11,7 @@ pub const MAX_LINES: usize = 50_000_000;
 /// A scene file's `[lines]` table. What is left out follows from the scene.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Seeding {
     /// Lines for each unit of charge, in the scene's own unit.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -21,7 +19,7 @@ pub struct Seeding {
     /// About this many lines in all. It overrides `per_unit_charge`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<usize>,
-    /// An editor fills this in once, with [`Seeding::settle`], so that no edit switches it.
+    /// An editor fills this in once, with [`Seeding::resolve_spacing`], so that no edit switches it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slice_spacing: Option<SliceSpacing>,
     /// Points that each have a line of their own drawn through them.
@@ -33,40 +31,36 @@ pub struct Seeding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SliceSpacing {
-    /// The textbook look.
+    /// Equal angles between lines, as in textbooks.
     EqualAngles,
     /// True counts for charges in a row, with few lines near the row's axis.
     EqualFlux,
 }
 
+/// Why a [`Seeding`] can't be used with a scene.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SeedingError {
+    /// This `per_unit_charge` is negative or not finite.
     #[error("`per_unit_charge` must be a finite number and not negative, but it is {0}")]
     Density(f64),
+    /// It would give this many lines, which is more than [`MAX_LINES`].
     #[error("that would be {0:.3e} lines, and the limit is {MAX_LINES}; ask for fewer")]
     TooMany(f64),
 }
 
 impl Seeding {
+    /// About `total` lines in all.
     pub fn with_total(total: usize) -> Self {
         Self { total: Some(total), ..Self::default() }
     }
 
+    /// This many lines for each of the scene's units of charge.
     pub fn with_density(per_unit_charge: f64) -> Self {
         Self { per_unit_charge: Some(per_unit_charge), ..Self::default() }
     }
 
-    /// Decides what an edit must never switch. Call it when a scene opens.
-    pub fn settle(&mut self, scene: &Scene) {
-        self.slice_spacing =
-            Some(self.slice_spacing.unwrap_or_else(|| spacing::truthful(scene, self)));
-    }
-
-    /// The lines for each unit of charge that these settings give a field.
-    pub fn density(&self, field: &Field) -> f64 {
-        Sources::new(field).density(self)
-    }
-
+    /// Checks that the density is valid, and that it gives the scene at most [`MAX_LINES`].
     pub fn validate(&self, scene: &Scene) -> Result<(), SeedingError> {
         let lines = match (self.total, self.per_unit_charge) {
             (_, Some(density)) if !(density >= 0.0 && density.is_finite()) => {

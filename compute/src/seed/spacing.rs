@@ -7,24 +7,24 @@ use glam::DVec3;
 
 use super::counts::halved_to_fit;
 use super::layout::Layout;
+use super::settings::{Seeding, SliceSpacing};
 use super::sources::Sources;
-use super::{Seeding, SliceSpacing};
-use crate::analysis::Follower;
 use crate::field::Field;
+use crate::field::tracer::ScalarTracer;
 use crate::lines::End;
-use crate::scene::{Model, Scene};
+use crate::scene::{Model, Scene, SourceId};
 
-/// A longer row of mixed signs all but surely gets different counts, and is not traced to see.
-const LONGEST_TRIED: usize = 32;
+/// A longer row of mixed signs almost surely gets different counts, and is not traced to check.
+const MAX_CHARGES_TRIED: usize = 32;
 const MAX_LINES_TRIED: f64 = 256.0;
 
 /// Equal flux if the charges lie in a row and equal angles would give one of them a wrong count.
-pub(super) fn truthful(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
+pub(super) fn choose(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
     let has_sign = |sign: f64| scene.charges.iter().any(|charge| sign * charge.q > 0.0);
-    if !(has_sign(1.0) && has_sign(-1.0) && is_bare_row(scene)) {
+    if !(has_sign(1.0) && has_sign(-1.0) && is_collinear(scene)) {
         return SliceSpacing::EqualAngles;
     }
-    if scene.charges.len() > LONGEST_TRIED {
+    if scene.charges.len() > MAX_CHARGES_TRIED {
         return SliceSpacing::EqualFlux;
     }
     let slice = Field::new(Arc::new(Scene { model: Model::Slice, ..Scene::clone(scene) }));
@@ -33,21 +33,14 @@ pub(super) fn truthful(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
     let density =
         halved_to_fit(Sources::new(&slice).density(seeding), charge, 2.0 * MAX_LINES_TRIED);
     let arrivals = |spacing| arrivals(&slice, &Seeding::with_density(density), spacing);
-    if arrivals(SliceSpacing::EqualAngles) == arrivals(SliceSpacing::EqualFlux) {
-        SliceSpacing::EqualAngles
-    } else {
-        SliceSpacing::EqualFlux
-    }
+    let agree = arrivals(SliceSpacing::EqualAngles) == arrivals(SliceSpacing::EqualFlux);
+    if agree { SliceSpacing::EqualAngles } else { SliceSpacing::EqualFlux }
 }
 
 /// Whether the field is that of point charges on one line in the plane, and of nothing else.
-fn is_bare_row(scene: &Scene) -> bool {
-    let bare = Scene {
-        model: scene.model,
-        units: scene.units,
-        charges: Arc::clone(&scene.charges),
-        ..Scene::default()
-    };
+fn is_collinear(scene: &Scene) -> bool {
+    let (model, units, charges) = (scene.model, scene.units, Arc::clone(&scene.charges));
+    let bare = Scene { model, units, charges, ..Scene::default() };
     let extent = scene.extent();
     let diagonal = (extent.max - extent.min).with_z(0.0).normalize_or(DVec3::X);
     let on = |axis: DVec3| {
@@ -58,14 +51,14 @@ fn is_bare_row(scene: &Scene) -> bool {
 }
 
 /// How many lines end on each charge.
-fn arrivals(field: &Field, seeding: &Seeding, spacing: SliceSpacing) -> BTreeMap<u32, usize> {
+fn arrivals(field: &Field, seeding: &Seeding, spacing: SliceSpacing) -> BTreeMap<SourceId, usize> {
     let (layout, mut seeds) = (Layout::new(field, seeding, spacing), Vec::new());
     layout.extend(&mut seeds);
-    let follower = Follower::rough(field, 1e7 * field.extent().radius());
+    let tracer = ScalarTracer::coarse(field, 1e7 * field.extent().radius());
     let mut arrivals = BTreeMap::new();
     for seed in seeds {
-        if let End::Charge(index) = follower.follow(seed.at, layout.sources.sign).end {
-            *arrivals.entry(index).or_default() += 1;
+        if let End::Source(source) = tracer.trace(seed.at, layout.sources.sign).end {
+            *arrivals.entry(source).or_default() += 1;
         }
     }
     arrivals

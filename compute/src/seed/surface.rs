@@ -3,8 +3,6 @@
 use glam::DVec3;
 
 use super::fan::GOLDEN_TURN;
-use super::{bodies, wrap};
-use crate::field::Field;
 use crate::lines::End;
 
 /// With more lines than this, a lattice would show as sheets with gaps between them.
@@ -12,7 +10,7 @@ const MAX_IN_LATTICE: usize = 256;
 
 /// A small parallelogram just outside a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Patch {
+pub(super) struct Patch {
     pub centre: DVec3,
     /// The edge that runs along its row.
     pub along: DVec3,
@@ -24,32 +22,25 @@ pub struct Patch {
 
 /// A sheet of patches. In a plane figure it is an outline: one row, in order.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Surface {
+pub(super) struct Surface {
     pub origin: End,
     pub rows: Vec<Vec<Patch>>,
 }
 
-/// Every surface of a field that lines may start on.
-pub(super) fn surfaces(field: &Field) -> Vec<Surface> {
-    let model = field.scene().model;
-    let of_shapes = (0..field.shapes().len()).flat_map(|shape| wrap::surfaces(field, shape, model));
-    of_shapes.chain(bodies::surfaces(field, model)).collect()
-}
-
 impl Surface {
-    pub(super) fn patches(&self) -> impl Iterator<Item = &Patch> + Clone {
+    pub fn patches(&self) -> impl Iterator<Item = &Patch> + Clone {
         self.rows.iter().flatten()
     }
 
     /// The flux that leaves when `sign` is 1, or that arrives when it is −1.
-    pub(super) fn emitted(&self, sign: f64) -> f64 {
+    pub fn emitted(&self, sign: f64) -> f64 {
         self.patches().map(|patch| (sign * patch.charge).max(0.0)).sum()
     }
 }
 
-/// Spreads points over a surface in proportion to its flux.
-pub(super) struct Spreader {
-    surface: Surface,
+/// Places points on a surface in proportion to its flux, by inverse transform sampling.
+pub(super) struct SurfaceSampler {
+    pub surface: Surface,
     /// Running totals of flux: over the rows, and within each.
     over_rows: Vec<f64>,
     within_rows: Vec<Vec<f64>>,
@@ -58,24 +49,19 @@ pub(super) struct Spreader {
     columns: Option<usize>,
 }
 
-impl Spreader {
+impl SurfaceSampler {
     /// A few lines round a wire read best as a lattice, which shows its symmetry.
     pub fn new(surface: Surface, sign: f64, count: usize, is_wire: bool) -> Self {
         let squarish = (count.isqrt() / 2 + 1..=count.isqrt()).rev();
-        let mut columns = squarish.filter(|&columns| {
-            is_wire && count <= MAX_IN_LATTICE && count.is_multiple_of(columns)
-        });
-        let within = |row: &Vec<Patch>| running(row.iter().map(|p| (sign * p.charge).max(0.0)));
+        let mut columns = squarish
+            .filter(|&columns| is_wire && count <= MAX_IN_LATTICE && count.is_multiple_of(columns));
+        let within = |row: &Vec<Patch>| prefix_sums(row.iter().map(|p| (sign * p.charge).max(0.0)));
         let within_rows: Vec<_> = surface.rows.iter().map(within).collect();
-        let over_rows = running(within_rows.iter().map(|totals| totals[totals.len() - 1]));
+        let over_rows = prefix_sums(within_rows.iter().map(|totals| totals[totals.len() - 1]));
         Self { surface, over_rows, within_rows, count, columns: columns.next() }
     }
 
-    pub fn origin(&self) -> End {
-        self.surface.origin
-    }
-
-    /// Equal steps of flux over the rows, and golden steps within them.
+    /// Equal steps of flux over the rows, and golden-ratio steps within them.
     pub fn point(&self, k: usize) -> DVec3 {
         let even = |k: usize, count: usize| (k as f64 + 0.5) / count as f64;
         let golden = (0.5 + k as f64 * GOLDEN_TURN).fract();
@@ -92,17 +78,16 @@ impl Spreader {
 }
 
 /// Zero, and then the total after each part.
-fn running(parts: impl Iterator<Item = f64>) -> Vec<f64> {
-    let add = |total: &mut f64, part| {
-        *total += part;
-        Some(*total)
-    };
-    std::iter::once(0.0).chain(parts.scan(0.0, add)).collect()
+fn prefix_sums(parts: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut totals = vec![0.0];
+    parts.for_each(|part| totals.push(totals[totals.len() - 1] + part));
+    totals
 }
 
-/// The part in which a share of the whole is reached, and how far through it.
-fn locate(totals: &[f64], share: f64) -> (usize, f64) {
-    let target = (share * totals[totals.len() - 1]).max(f64::MIN_POSITIVE);
+/// Inverts a cumulative sum: the part in which a fraction of the total is reached, and how far
+/// through it.
+fn locate(totals: &[f64], fraction: f64) -> (usize, f64) {
+    let target = (fraction * totals[totals.len() - 1]).max(f64::MIN_POSITIVE);
     let end = totals.partition_point(|&total| total < target).clamp(1, totals.len() - 1);
     (end - 1, (target - totals[end - 1]) / (totals[end] - totals[end - 1]))
 }

@@ -50,7 +50,9 @@ fn contours_close_or_leave_the_plane() {
     let grid = Grid::sample(&field, plane(120, 0.0));
     let levels = grid.levels(16);
     assert!((10..40).contains(&levels.len()), "{levels:?}");
-    for contour in equipotentials(&field, &grid, &levels).iter().filter(|contour| !contour.closed) {
+    let contours = equipotentials(&field, &grid, &levels);
+    assert!(contours.iter().any(|contour| !contour.closed));
+    for contour in contours.iter().filter(|contour| !contour.closed) {
         for end in [contour.points[0], contour.points[contour.points.len() - 1]] {
             assert_close(end.abs().max_element(), 4.0, 0.02);
         }

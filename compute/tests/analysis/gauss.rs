@@ -38,7 +38,7 @@ fn a_charge_however_near_the_surface_is_in_or_out() {
 }
 
 #[test]
-fn a_crowd_and_a_background_obey_the_law() {
+fn many_charges_and_a_background_obey_the_law() {
     for (model, surface) in cases() {
         let scene =
             Scene { background_field: DVec3::new(50.0, 20.0, 5.0), ..random_scene(model, 500, 7) };
@@ -72,18 +72,21 @@ fn net_crossings_count_the_charge_inside() {
     for (model, surface) in cases() {
         for (x, net) in [(0.5, 32), (0.9999, 32), (1.0001, 0)] {
             let scene = scene(model, &[(x, 0.0, 2.0), (-2.0, 0.4, -1.0), (0.0, 2.0, 1.0)]);
-            let seeding = Seeding { pinned: vec![DVec3::Y * 0.2], ..Seeding::with_density(16.0) };
+            let mut seeding = Seeding::with_density(16.0);
+            seeding.pinned.push(DVec3::Y * 0.2);
             let request =
                 Request { seeds: Seeds::Automatic(seeding), ..Request::new(scene.clone()) };
-            let mut counted = 0;
+            let (mut counted, mut lines) = (0, 0);
             let count = |event| {
                 if let Event::Batch(batch) = event {
+                    lines += batch.line_count();
                     for crossing in surface.crossings(&scene, &batch) {
                         counted += if crossing.outward { 1 } else { -1 };
                     }
                 }
             };
             Runner::new().run(&request, &Cancel::new(), count).unwrap();
+            assert!(lines >= 48, "{model:?}: only {lines} lines");
             assert_eq!(counted, net, "{model:?} {surface:?} with the charge at {x}");
         }
     }

@@ -1,16 +1,16 @@
 //! Measurements of a field, against closed forms.
 
 mod contours;
-mod flights;
 mod gauss;
 mod interaction;
 mod nulls;
 mod seeds;
+mod trajectories;
 
 use std::f64::consts::PI;
 
-use fluxline_compute::field::Field;
-use fluxline_compute::scene::{Charge, EPSILON_0, Model, Scene};
+use fluxline_compute::field::{Accuracy, Field};
+use fluxline_compute::scene::{Charge, EPSILON_0, Model, Scene, SourceId};
 use glam::DVec3;
 
 /// The potential of a nanocoulomb at a metre.
@@ -54,12 +54,31 @@ fn assert_close(value: f64, expected: f64, tolerance: f64) {
 #[test]
 fn a_probe_reads_si_values_and_nothing_on_a_charge() {
     let pair = field(Model::Slice, &[(-1.0, 0.0, 1.0), (1.0, 0.0, 1.0)]);
-    let middle = pair.sample(DVec3::ZERO).unwrap();
+    let middle = pair.sampler(Accuracy::Exact).at(DVec3::ZERO).unwrap();
     assert_eq!(middle.field, DVec3::ZERO);
     assert_close(middle.potential, 2.0 * VOLTS, 1e-12);
-    assert_eq!(pair.sample(DVec3::X), None);
+    assert_eq!(pair.sampler(Accuracy::Exact).at(DVec3::X), None);
 
-    let wire = field(Model::TwoD, &[(0.0, 0.0, 1.0)]).sample(DVec3::new(2.0, 0.0, 5.0)).unwrap();
+    let wire = field(Model::TwoD, &[(0.0, 0.0, 1.0)])
+        .sampler(Accuracy::Exact)
+        .at(DVec3::new(2.0, 0.0, 5.0))
+        .unwrap();
     assert_close(wire.field.x, VOLTS, 1e-12);
     assert_close(wire.potential, -2.0 * VOLTS * 2f64.ln(), 1e-12);
+}
+
+#[test]
+fn each_accuracy_keeps_its_stated_error_in_a_large_batch() {
+    let field = field_of(random_scene(Model::ThreeD, 100, 1));
+    let points: Vec<_> = (0..300).map(|k| DVec3::new(f64::from(k) / 100.0, 2.5, 0.1)).collect();
+    for (accuracy, tolerance) in
+        [(Accuracy::Exact, 0.0), (Accuracy::Interpolated, 0.0), (Accuracy::Approximate, 1e-3)]
+    {
+        let samples = field.sampler(accuracy).at_many(&points);
+        assert_eq!(samples.len(), points.len());
+        for (&point, sample) in points.iter().zip(samples) {
+            let exact = field.sampler(Accuracy::Exact).at(point).unwrap();
+            assert_close(sample.unwrap().potential, exact.potential, tolerance * VOLTS);
+        }
+    }
 }

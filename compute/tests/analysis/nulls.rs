@@ -4,7 +4,7 @@ use super::*;
 
 const MODELS: [Model; 3] = [Model::ThreeD, Model::Slice, Model::TwoD];
 
-fn places(field: &Field) -> Vec<DVec3> {
+fn positions(field: &Field) -> Vec<DVec3> {
     nulls(field).iter().map(|null| null.at).collect()
 }
 
@@ -13,7 +13,7 @@ fn two_charges_have_the_null_that_their_law_gives() {
     for model in MODELS {
         for (length, offset) in [(1.0, 0.0), (1e-10, 0.0), (1.0, 1e6)] {
             let two = |left, right| {
-                places(&field(
+                positions(&field(
                     model,
                     &[(offset - length, 0.0, left), (offset + length, 0.0, right)],
                 ))
@@ -46,7 +46,7 @@ fn a_null_of_high_order_or_a_line_of_them_counts_once() {
     let corner = |k: i32| (f64::from(k) * PI / 3.0).sin_cos();
     let hexagon: Vec<_> = (0..6).map(corner).map(|(y, x)| (x, y, 1.0)).collect();
     for field in [field(Model::TwoD, &hexagon), field(Model::ThreeD, &QUADRUPOLE)] {
-        let found = places(&field);
+        let found = positions(&field);
         assert!(found.len() == 1 && found[0].length() < 1e-3, "{found:?}");
     }
 }
@@ -59,9 +59,9 @@ fn a_triangle_has_four_nulls_and_a_charge_in_a_background_one() {
     assert_eq!(nulls(&field(Model::ThreeD, &triangle)).len(), 4);
 
     let lone = scene(Model::ThreeD, &[(0.0, 0.0, 1.0)]);
-    let found = places(&field_of(Scene { background_field: DVec3::Z * VOLTS / 9.0, ..lone }));
+    let found = positions(&field_of(Scene { background_field: DVec3::Z * VOLTS / 9.0, ..lone }));
     assert!(found.len() == 1 && found[0].distance(DVec3::Z * -3.0) < 1e-8, "{found:?}");
-    assert_eq!(places(&field(Model::Slice, &[])), []);
+    assert_eq!(positions(&field(Model::Slice, &[])), []);
 }
 
 #[test]
@@ -70,6 +70,7 @@ fn separatrices_keep_the_flux_function_of_their_null() {
         let field = field(model, &[(-1.0, 0.0, 2.0), (1.0, 0.0, -1.0)]);
         let lines = separatrices(&field, &nulls(&field));
         assert_eq!(lines.len(), count);
+        assert!(lines.iter().all(|line| line.len() > 1));
         for at in lines.iter().flatten() {
             let cosine = |x: f64| (*at - DVec3::X * x).normalize().x;
             assert_close(2.0 * cosine(-1.0) - cosine(1.0), 1.0, 2e-3);

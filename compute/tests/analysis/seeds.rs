@@ -6,7 +6,9 @@ use fluxline_compute::seed::{Seed, Seeding, SeedingError, SliceSpacing, seeds};
 use super::*;
 
 fn source(field: &Field, seed: &Seed) -> Charge {
-    let End::Charge(index) = seed.origin else { panic!("{seed:?} is on no charge") };
+    let End::Source(SourceId::Charge(index)) = seed.origin else {
+        panic!("{seed:?} is on no charge")
+    };
     field.scene().charges[index as usize]
 }
 
@@ -25,18 +27,20 @@ fn every_prefix_is_a_fair_sample() {
     for total in [1000, 46_368, 200_000] {
         let seeds = seeds(&field, &Seeding::with_total(total));
         for prefix in [64, 300, 1000] {
-            let on_first =
-                seeds[..prefix].iter().filter(|seed| seed.origin == End::Charge(0)).count();
+            let on_first = seeds[..prefix]
+                .iter()
+                .filter(|seed| seed.origin == End::Source(SourceId::Charge(0)))
+                .count();
             assert_close(on_first as f64, 0.75 * prefix as f64, 3.0);
-            let ways =
+            let directions =
                 seeds[..prefix].iter().map(|seed| (seed.at - source(&field, seed).at).normalize());
-            assert_close(ways.sum::<DVec3>().length(), 0.0, 2.5 * (prefix as f64).sqrt());
+            assert_close(directions.sum::<DVec3>().length(), 0.0, 2.5 * (prefix as f64).sqrt());
         }
     }
 }
 
 #[test]
-fn a_crowd_is_sampled_by_flux_in_all_directions() {
+fn many_charges_are_sampled_by_flux_in_all_directions() {
     let field = field_of(random_scene(Model::ThreeD, 30_000, 2));
     let seeds = seeds(&field, &Seeding::with_total(4000));
     assert_eq!(seeds.len(), 4000);
@@ -58,6 +62,7 @@ fn seeds_lie_well_inside_the_nearest_neighbour_yet_apart_in_f32() {
     }
     let field = field_of(Scene::new(Model::ThreeD, charges.clone()));
     let (seeds, frame) = (seeds(&field, &Seeding::with_density(4.0)), field.frame());
+    assert!(seeds.len() > 1000);
     for seed in &seeds {
         let own = source(&field, seed).at;
         let others = charges.iter().map(|charge| charge.at.distance(own)).filter(|&d| d > 0.0);
@@ -65,9 +70,9 @@ fn seeds_lie_well_inside_the_nearest_neighbour_yet_apart_in_f32() {
         let rounded = (frame.local_from_scene(seed.at) - frame.local_from_scene(own)).normalize();
         assert_close(rounded.as_dvec3().distance((seed.at - own).normalize()), 0.0, 3e-3);
     }
-    let places: HashSet<_> =
+    let positions: HashSet<_> =
         seeds.iter().map(|seed| seed.at.to_array().map(f64::to_bits)).collect();
-    assert_eq!(places.len(), seeds.len());
+    assert_eq!(positions.len(), seeds.len());
 }
 
 #[test]
@@ -85,7 +90,7 @@ fn default_counts_suit_any_scene_and_follow_the_charge() {
 fn a_slice_takes_equal_flux_only_where_it_changes_a_count() {
     let choice = |charges: &[(f64, f64, f64)]| {
         let mut seeding = Seeding::default();
-        seeding.settle(&scene(Model::Slice, charges));
+        seeding.resolve_spacing(&scene(Model::Slice, charges));
         seeding.slice_spacing.unwrap()
     };
     for (q, y, expected) in [

@@ -1,33 +1,34 @@
-//! The few solids that every body is made of, each about its own origin.
+//! Signed distance functions and ray intersections of the solids that bodies are made of, each
+//! about its own origin.
 
 use glam::{DVec2, DVec3};
 
-use super::Nearest;
-use crate::scene::sides;
+use crate::scene::body::{sides, signed_area};
 
-/// How many times its width a solid is drawn out to count as endless.
-const ENDLESS: f64 = 1e6;
+/// How many times its width a solid is extruded to count as infinite.
+const INFINITE_RATIO: f64 = 1e6;
+
+/// The closest part of a surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Nearest {
+    /// Negative inside the body.
+    pub distance: f64,
+    /// The unit vector out of the body.
+    pub normal: DVec3,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Primitive {
-    Ball {
-        radius: f64,
-    },
-    Brick {
-        half: DVec3,
-    },
+    /// In `2d`, also the cross-section of an upright cylinder.
+    Sphere { radius: f64 },
+    /// Aligned with the axes.
+    Box { half: DVec3 },
     /// A cylinder along z.
-    Drum {
-        radius: f64,
-        half_length: f64,
-    },
-    /// An anticlockwise polygon drawn out along z.
-    Prism {
-        corners: Vec<DVec2>,
-        half_depth: f64,
-    },
+    Cylinder { radius: f64, half_length: f64 },
+    /// An anticlockwise polygon extruded along z.
+    Prism { corners: Vec<DVec2>, half_depth: f64 },
     /// Everything below y = 0.
-    Ground,
+    HalfSpace,
 }
 
 /// A range of a line's parameter, empty when it runs backwards.
@@ -38,69 +39,68 @@ const NOWHERE: Range = (f64::INFINITY, f64::NEG_INFINITY);
 impl Primitive {
     pub fn half_size(&self) -> DVec3 {
         match *self {
-            Self::Ball { radius } => DVec3::splat(radius),
-            Self::Brick { half } => half,
-            Self::Drum { radius, half_length } => DVec3::new(radius, radius, half_length),
+            Self::Sphere { radius } => DVec3::splat(radius),
+            Self::Box { half } => half,
+            Self::Cylinder { radius, half_length } => DVec3::new(radius, radius, half_length),
             Self::Prism { ref corners, half_depth } => {
                 let farthest = corners.iter().fold(DVec2::ZERO, |far, at| far.max(at.abs()));
                 farthest.extend(half_depth)
             }
-            Self::Ground => DVec3::INFINITY,
+            Self::HalfSpace => DVec3::INFINITY,
         }
     }
 
-    /// A drum counts only as far as this from its middle.
+    /// A cylinder counts only as far as `half_depth` from its middle.
     pub fn volume(&self, half_depth: f64) -> f64 {
         use std::f64::consts::PI;
         match self {
-            Self::Ball { radius } => 4.0 / 3.0 * PI * radius.powi(3),
-            Self::Brick { half } => 8.0 * half.element_product(),
-            Self::Drum { radius, half_length } => {
+            Self::Sphere { radius } => 4.0 / 3.0 * PI * radius.powi(3),
+            Self::Box { half } => 8.0 * half.element_product(),
+            Self::Cylinder { radius, half_length } => {
                 2.0 * PI * radius * radius * half_length.min(half_depth)
             }
-            Self::Prism { corners, half_depth } => {
-                2.0 * crate::scene::signed_area(corners) * half_depth
-            }
-            Self::Ground => f64::INFINITY,
+            Self::Prism { corners, half_depth } => 2.0 * signed_area(corners) * half_depth,
+            Self::HalfSpace => f64::INFINITY,
         }
     }
 
     /// The solid with the same cross-section at z = 0 and no ends near it.
-    pub fn endless(self) -> Self {
-        let far = ENDLESS * self.half_size().truncate().max_element();
+    pub fn infinite_along_z(self) -> Self {
+        let far = INFINITE_RATIO * self.half_size().truncate().max_element();
         match self {
-            Self::Brick { half } => Self::Brick { half: half.with_z(far) },
-            Self::Drum { radius, .. } => Self::Ball { radius },
+            Self::Box { half } => Self::Box { half: half.with_z(far) },
+            Self::Cylinder { radius, .. } => Self::Sphere { radius },
             Self::Prism { corners, .. } => Self::Prism { corners, half_depth: far },
-            Self::Ball { .. } | Self::Ground => self,
+            Self::Sphere { .. } | Self::HalfSpace => self,
         }
     }
 
-    /// What a wall of this thickness encloses. A drum's bore runs out through its ends.
-    pub fn hollow(&self, wall: f64) -> Self {
+    /// What a wall of this thickness encloses. A cylinder's bore runs out through its ends.
+    pub fn inset(&self, wall: f64) -> Self {
         match *self {
-            Self::Ball { radius } => Self::Ball { radius: radius - wall },
-            Self::Brick { half } => Self::Brick { half: half - wall },
-            Self::Drum { radius, half_length } => {
-                Self::Drum { radius: radius - wall, half_length: half_length + ENDLESS * radius }
-            }
-            Self::Prism { .. } | Self::Ground => self.clone(),
+            Self::Sphere { radius } => Self::Sphere { radius: radius - wall },
+            Self::Box { half } => Self::Box { half: half - wall },
+            Self::Cylinder { radius, half_length } => Self::Cylinder {
+                radius: radius - wall,
+                half_length: half_length + INFINITE_RATIO * radius,
+            },
+            Self::Prism { .. } | Self::HalfSpace => self.clone(),
         }
     }
 
-    /// How far the solid reaches along a unit vector.
+    /// The support function: how far the solid extends along a unit vector.
     pub fn support(&self, along: DVec3) -> f64 {
         match *self {
-            Self::Ball { radius } => radius,
-            Self::Brick { half } => half.dot(along.abs()),
-            Self::Drum { radius, half_length } => {
+            Self::Sphere { radius } => radius,
+            Self::Box { half } => half.dot(along.abs()),
+            Self::Cylinder { radius, half_length } => {
                 radius * along.truncate().length() + half_length * along.z.abs()
             }
             Self::Prism { ref corners, half_depth } => {
-                let reaches = corners.iter().map(|corner| corner.dot(along.truncate()));
-                reaches.fold(f64::NEG_INFINITY, f64::max) + half_depth * along.z.abs()
+                let supports = corners.iter().map(|corner| corner.dot(along.truncate()));
+                supports.fold(f64::NEG_INFINITY, f64::max) + half_depth * along.z.abs()
             }
-            Self::Ground => f64::INFINITY,
+            Self::HalfSpace => f64::INFINITY,
         }
     }
 
@@ -114,18 +114,18 @@ impl Primitive {
             Nearest { distance: length - radius, normal }
         };
         match *self {
-            Self::Ball { radius } => round(at, radius),
-            Self::Brick { half } => {
-                let sides = common(between(DVec3::X, half.x), between(DVec3::Y, half.y));
-                common(sides, between(DVec3::Z, half.z))
+            Self::Sphere { radius } => round(at, radius),
+            Self::Box { half } => {
+                let sides = intersection(between(DVec3::X, half.x), between(DVec3::Y, half.y));
+                intersection(sides, between(DVec3::Z, half.z))
             }
-            Self::Drum { radius, half_length } => {
-                common(round(at.with_z(0.0), radius), between(DVec3::Z, half_length))
+            Self::Cylinder { radius, half_length } => {
+                intersection(round(at.with_z(0.0), radius), between(DVec3::Z, half_length))
             }
             Self::Prism { ref corners, half_depth } => {
-                common(nearest_side(corners, at.truncate()), between(DVec3::Z, half_depth))
+                intersection(nearest_side(corners, at.truncate()), between(DVec3::Z, half_depth))
             }
-            Self::Ground => Nearest { distance: at.y, normal: DVec3::Y },
+            Self::HalfSpace => Nearest { distance: at.y, normal: DVec3::Y },
         }
     }
 
@@ -139,11 +139,11 @@ impl Primitive {
             }
         };
         match *self {
-            Self::Ball { radius } => report(chord(origin, direction, radius), EVERYWHERE),
-            Self::Brick { half } => {
+            Self::Sphere { radius } => report(chord(origin, direction, radius), EVERYWHERE),
+            Self::Box { half } => {
                 report(overlap(slab(0, half.x), slab(1, half.y)), slab(2, half.z))
             }
-            Self::Drum { radius, half_length } => {
+            Self::Cylinder { radius, half_length } => {
                 let side = chord(origin.with_z(0.0), direction.with_z(0.0), radius);
                 report(side, slab(2, half_length));
             }
@@ -152,15 +152,15 @@ impl Primitive {
                 ends.chunks_exact(2)
                     .for_each(|pair| report((pair[0], pair[1]), slab(2, half_depth)));
             }
-            Self::Ground => {
+            Self::HalfSpace => {
                 report(within(origin.y, direction.y, f64::NEG_INFINITY, 0.0), EVERYWHERE)
             }
         }
     }
 }
 
-/// The surface of what two solids share, when their surfaces meet at right angles.
-fn common(a: Nearest, b: Nearest) -> Nearest {
+/// The distance to the intersection of two solids whose surfaces meet at right angles.
+fn intersection(a: Nearest, b: Nearest) -> Nearest {
     if a.distance > 0.0 && b.distance > 0.0 {
         let (normal, distance) =
             (a.normal * a.distance + b.normal * b.distance).normalize_and_length();

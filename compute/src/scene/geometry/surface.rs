@@ -4,8 +4,9 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DVec2, DVec3};
 
-use super::{PlacedSolid, Primitive};
-use crate::scene::sides;
+use super::placed_solid::PlacedSolid;
+use super::primitive::Primitive;
+use crate::scene::body::sides;
 
 /// A four-sided piece of a surface, or a piece of an outline, which has no width `across`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,15 +21,18 @@ pub struct Facet {
 pub type Facets = Vec<Vec<Facet>>;
 
 impl Facet {
+    /// The mean of its corners.
     pub fn centre(&self) -> DVec3 {
         self.corners.iter().sum::<DVec3>() / 4.0
     }
 
+    /// Its mean edge along the row.
     pub fn along(&self) -> DVec3 {
         let [a, b, c, d] = self.corners;
         (b - a + (c - d)) / 2.0
     }
 
+    /// Its mean edge towards the next row.
     pub fn across(&self) -> DVec3 {
         let [a, b, c, d] = self.corners;
         (d - a + (c - b)) / 2.0
@@ -41,64 +45,63 @@ impl Facet {
     }
 
     fn between(from: DVec3, to: DVec3) -> Self {
-        Self {
-            corners: [from, to, to, from],
-            normal: (to - from).cross(DVec3::Z).normalize_or_zero(),
-        }
+        let normal = (to - from).cross(DVec3::Z).normalize_or_zero();
+        Self { corners: [from, to, to, from], normal }
     }
 }
 
-/// Runs from −1 to 1 in steps that shrink at the ends, where charge crowds.
-fn crowded(share: f64) -> f64 {
-    -(PI * share).cos()
+/// Runs from −1 to 1 in steps that shrink at the ends, where charge concentrates.
+fn cosine_spacing(fraction: f64) -> f64 {
+    -(PI * fraction).cos()
 }
 
-/// Runs from −`reach` to `reach` in steps that grow beyond `near`.
-fn spreading(share: f64, near: f64, reach: f64) -> f64 {
-    near * ((reach / near).asinh() * (2.0 * share - 1.0)).sinh()
+/// Runs from −`far` to `far` in steps that grow beyond `near`.
+fn sinh_spacing(fraction: f64, near: f64, far: f64) -> f64 {
+    near * ((far / near).asinh() * (2.0 * fraction - 1.0)).sinh()
 }
 
 impl PlacedSolid {
-    /// The whole surface, with about `fineness` facets across it. The ground is shown out to
-    /// `reach` from `focus`, with most of its facets within `near` of it.
-    pub fn faces(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Vec<Facets> {
-        let mut mesher = Mesher { hull: self, fineness, side: 1.0, faces: Vec::new() };
-        match (&self.outer, &self.hollow) {
-            (Primitive::Ground, _) => {
+    /// The whole surface, with about `resolution` facets across it. A ground plane is meshed out to
+    /// `far` from `focus`, with most of its facets within `near` of it.
+    pub fn faces(&self, resolution: usize, focus: DVec3, near: f64, far: f64) -> Vec<Facets> {
+        let mut mesher = Mesher { solid: self, resolution, side: 1.0, faces: Vec::new() };
+        match (&self.outer, &self.inner) {
+            (Primitive::HalfSpace, _) => {
                 let foot = self.own(focus).with_y(0.0);
-                let spread = |share: f64| spreading(share, near, reach);
+                let spread = |fraction: f64| sinh_spacing(fraction, near, far);
                 mesher.face(1.0, 1.0, |u, v| {
                     (foot + DVec3::new(spread(u), 0.0, spread(v)), DVec3::Y)
                 });
             }
-            (&Primitive::Drum { radius, half_length }, Some(bore)) => {
+            (&Primitive::Cylinder { radius, half_length }, Some(bore)) => {
                 let bore = bore.half_size().x;
-                mesher.barrel(radius, half_length);
-                mesher.lids(bore, radius, half_length);
+                mesher.cylinder_side(radius, half_length);
+                mesher.cylinder_caps(bore, radius, half_length);
                 mesher.side = -1.0;
-                mesher.barrel(bore, half_length);
+                mesher.cylinder_side(bore, half_length);
             }
-            (outer, hollow) => {
+            (outer, inner) => {
                 mesher.primitive(outer);
                 mesher.side = -1.0;
-                hollow.iter().for_each(|hollow| mesher.primitive(hollow));
+                inner.iter().for_each(|inner| mesher.primitive(inner));
             }
         }
         mesher.faces
     }
 
-    /// The outlines at z = 0, each cut into about `fineness` pieces. The ground's runs out to
-    /// `reach` from `focus`, with most of its pieces within `near` of it.
-    pub fn rims(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Vec<Vec<Facet>> {
+    /// The outlines at z = 0, each cut into about `resolution` pieces. A ground plane's runs out to
+    /// `far` from `focus`, with most of its pieces within `near` of it.
+    pub fn outline_facets(&self, resolution: usize, focus: DVec3, near: f64, far: f64) -> Facets {
         if self.is_plane() {
-            return self.horizon(fineness, focus, near, reach).into_iter().collect();
+            return self.plane_outline(resolution, focus, near, far).into_iter().collect();
         }
         let cut = |outline: Vec<DVec3>| {
             let corners: Vec<DVec2> = outline.iter().map(|corner| corner.truncate()).collect();
             let perimeter: f64 = sides(&corners).map(|(a, b)| a.distance(b)).sum();
             let pieces = sides(&corners).flat_map(|(a, b)| {
-                let count = (fineness as f64 * a.distance(b) / perimeter).round().max(1.0);
-                let at = move |k: u32| a.lerp(b, (1.0 + crowded(f64::from(k) / count)) / 2.0);
+                let count = (resolution as f64 * a.distance(b) / perimeter).round().max(1.0);
+                let at =
+                    move |k: u32| a.lerp(b, (1.0 + cosine_spacing(f64::from(k) / count)) / 2.0);
                 (0..count as u32)
                     .map(move |k| Facet::between(at(k).extend(0.0), at(k + 1).extend(0.0)))
             });
@@ -107,82 +110,84 @@ impl PlacedSolid {
         self.outlines().into_iter().map(cut).collect()
     }
 
-    fn horizon(&self, fineness: usize, focus: DVec3, near: f64, reach: f64) -> Option<Vec<Facet>> {
-        let up = self.turn.y_axis.with_z(0.0);
+    fn plane_outline(&self, count: usize, focus: DVec3, near: f64, far: f64) -> Option<Vec<Facet>> {
+        let up = self.rotation.y_axis.with_z(0.0);
         let along = DVec3::Z.cross(up).try_normalize().filter(|_| up.length() > 1e-6)?;
         let focus = focus.with_z(0.0);
         let foot = focus - up * (self.nearest(focus).distance / up.length_squared());
-        let at = |k: usize| foot + along * spreading(k as f64 / fineness as f64, near, reach);
-        Some((0..fineness).map(|k| Facet::between(at(k), at(k + 1))).collect())
+        let at = |k: usize| foot + along * sinh_spacing(k as f64 / count as f64, near, far);
+        Some((0..count).map(|k| Facet::between(at(k), at(k + 1))).collect())
     }
 }
 
 struct Mesher<'a> {
-    hull: &'a PlacedSolid,
-    fineness: usize,
+    solid: &'a PlacedSolid,
+    resolution: usize,
     /// −1 while cutting the inside of a wall.
     side: f64,
     faces: Vec<Facets>,
 }
 
 impl Mesher<'_> {
-    /// Adds the face that `surface` gives over the unit square, as a point and a normal.
-    /// `columns` and `rows` are multiples of the fineness.
+    /// Adds the face that `surface` gives over the unit square, as a point and a normal. `columns`
+    /// and `rows` are multiples of the resolution.
     fn face(&mut self, columns: f64, rows: f64, surface: impl Fn(f64, f64) -> (DVec3, DVec3)) {
-        let count = |share: f64| (share * self.fineness as f64).ceil().max(1.0);
+        let count = |fraction: f64| (fraction * self.resolution as f64).ceil().max(1.0);
         let (columns, rows) = (count(columns), count(rows));
-        let PlacedSolid { centre, turn, .. } = *self.hull;
+        let PlacedSolid { centre, rotation, .. } = *self.solid;
         let facet = |column: u32, row: u32| {
             let at =
                 |du, dv| surface((f64::from(column) + du) / columns, (f64::from(row) + dv) / rows);
             let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
-            let corners = corners.map(|(du, dv)| centre + turn * at(du, dv).0);
-            Facet { corners, normal: turn * at(0.5, 0.5).1 * self.side }
+            let corners = corners.map(|(du, dv)| centre + rotation * at(du, dv).0);
+            Facet { corners, normal: rotation * at(0.5, 0.5).1 * self.side }
         };
         let row = |row| (0..columns as u32).map(|column| facet(column, row)).collect();
         let face = (0..rows as u32).map(row).collect();
         self.faces.push(face);
     }
 
-    /// A side's share of the facets: less for a short side, and almost none for a sheet's rim.
-    fn share(&self, half_side: f64) -> f64 {
-        (half_side / self.hull.outer.half_size().max_element()).sqrt()
+    /// A side's fraction of the resolution: less for a short side, and almost none for a sheet's
+    /// rim.
+    fn fraction(&self, half_side: f64) -> f64 {
+        (half_side / self.solid.outer.half_size().max_element()).sqrt()
     }
 
     fn primitive(&mut self, primitive: &Primitive) {
         match *primitive {
-            Primitive::Ball { radius } => self.face(2.0, 1.0, |u, v| {
+            Primitive::Sphere { radius } => self.face(2.0, 1.0, |u, v| {
                 let (height, width) = (PI * v - FRAC_PI_2).sin_cos();
                 let out = (DVec2::from_angle(TAU * u) * width).extend(height);
                 (out * radius, out)
             }),
-            Primitive::Brick { half } => {
+            Primitive::Box { half } => {
                 for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
                     let [out, a, b] = [0, 1, 2].map(|step| DVec3::AXES[(axis + step) % 3]);
-                    self.face(self.share(half.dot(a)), self.share(half.dot(b)), |u, v| {
-                        ((out * sign + a * crowded(u) + b * crowded(v)) * half, out * sign)
+                    self.face(self.fraction(half.dot(a)), self.fraction(half.dot(b)), |u, v| {
+                        let at = out * sign + a * cosine_spacing(u) + b * cosine_spacing(v);
+                        (at * half, out * sign)
                     });
                 }
             }
-            Primitive::Drum { radius, half_length } => {
-                self.barrel(radius, half_length);
-                self.lids(0.0, radius, half_length);
+            Primitive::Cylinder { radius, half_length } => {
+                self.cylinder_side(radius, half_length);
+                self.cylinder_caps(0.0, radius, half_length);
             }
             Primitive::Prism { ref corners, half_depth } => self.prism(corners, half_depth),
-            Primitive::Ground => {}
+            Primitive::HalfSpace => {}
         }
     }
 
-    fn barrel(&mut self, radius: f64, half_length: f64) {
-        self.face(2.0, self.share(half_length), |u, v| {
+    fn cylinder_side(&mut self, radius: f64, half_length: f64) {
+        self.face(2.0, self.fraction(half_length), |u, v| {
             let out = DVec2::from_angle(TAU * u);
-            ((out * radius).extend(half_length * crowded(v)), out.extend(0.0))
+            ((out * radius).extend(half_length * cosine_spacing(v)), out.extend(0.0))
         });
     }
 
-    fn lids(&mut self, inner: f64, outer: f64, half_length: f64) {
+    fn cylinder_caps(&mut self, inner: f64, outer: f64, half_length: f64) {
         for sign in [1.0, -1.0] {
-            self.face(2.0, self.share(outer - inner) / 2.0, |u, v| {
+            self.face(2.0, self.fraction(outer - inner) / 2.0, |u, v| {
                 let radius = inner + (outer - inner) * (FRAC_PI_2 * v).sin();
                 ((DVec2::from_angle(TAU * u) * radius).extend(half_length * sign), DVec3::Z * sign)
             });
@@ -190,11 +195,12 @@ impl Mesher<'_> {
     }
 
     fn prism(&mut self, corners: &[DVec2], half_depth: f64) {
-        let widest = self.hull.outer.half_size().max_element();
+        let widest = self.solid.outer.half_size().max_element();
         for (a, b) in sides(corners) {
             let out = -(b - a).perp().normalize().extend(0.0);
-            self.face(a.distance(b) / (2.0 * widest), self.share(half_depth), |u, v| {
-                (a.lerp(b, (1.0 + crowded(u)) / 2.0).extend(half_depth * crowded(v)), out)
+            self.face(a.distance(b) / (2.0 * widest), self.fraction(half_depth), |u, v| {
+                let at = a.lerp(b, (1.0 + cosine_spacing(u)) / 2.0);
+                (at.extend(half_depth * cosine_spacing(v)), out)
             });
         }
         for [(x0, low0, high0), (x1, low1, high1)] in trapezoids(corners) {

@@ -1,55 +1,59 @@
-//! How fans are turned.
+//! The orientation of the fan of lines round each point charge.
 //!
-//! In a plane figure every direction comes from the scene and none from the coordinate axes. So a symmetric scene
-//! gives a symmetric figure however it is turned, and fans turn smoothly during a drag.
+//! In a plane figure every direction comes from the scene and none from the coordinate axes. So a
+//! symmetric scene gives a symmetric figure however it is rotated, and fans turn smoothly during a
+//! drag.
 
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
-use super::SliceSpacing;
 use super::background::Window;
-use crate::scene::neighbours::Site;
 use super::fan::Pattern;
-use crate::scene::{Charge, Model};
+use super::settings::SliceSpacing;
+use crate::field::Field;
 use crate::laws::on_circle;
+use crate::scene::neighbours::Site;
+use crate::scene::{Charge, Model};
 
 /// What decides the directions round a point charge.
 #[derive(Clone, Copy)]
-pub(super) struct Aim {
-    pub figure: Model,
+pub(super) struct Orientation {
+    pub model: Model,
     pub spacing: SliceSpacing,
-    /// None in a crowd, where directions are random.
-    pub bearings: Option<Bearings>,
+    /// None among many charges, where directions are random.
+    pub principal: Option<PrincipalAxis>,
 }
 
-impl Aim {
+impl Orientation {
     pub fn pattern(&self, site: &Site, count: usize) -> Pattern {
-        let in_space = self.figure == Model::ThreeD;
-        match self.bearings {
+        let in_space = self.model == Model::ThreeD;
+        match self.principal {
             Some(_) if in_space && count >= 4 => Pattern::Spirals,
-            Some(bearings) if !in_space && count >= 2 => match self.spacing {
-                SliceSpacing::EqualAngles => bearings.equal_angles(site.at, count),
-                SliceSpacing::EqualFlux => bearings.equal_flux(site.at),
+            Some(principal) if !in_space && count >= 2 => match self.spacing {
+                SliceSpacing::EqualAngles => principal.equal_angles(site.at, count),
+                SliceSpacing::EqualFlux => principal.equal_flux(site.at),
             },
             _ => Pattern::scattered(in_space, site.index),
         }
     }
 }
 
-/// The middle of a scene's charge and the direction in which it is spread.
+/// The centroid of a scene's |q|, and the principal axis of its second moment. A background field
+/// overrides the axis.
 #[derive(Clone, Copy)]
-pub(super) struct Bearings {
+pub(super) struct PrincipalAxis {
     pub centre: DVec3,
     /// A unit vector in the plane.
     pub axis: DVec2,
-    /// Within this distance of the centre, "outward" gives way to the axis.
-    hub: f64,
+    /// Within this distance of the centre, the outward direction blends into the axis.
+    core_radius: f64,
 }
 
-impl Bearings {
-    pub fn new(charges: impl Iterator<Item = Charge> + Clone, radius: f64, wind: DVec3) -> Self {
-        let hub = radius / 50.0;
+impl PrincipalAxis {
+    pub fn new(charges: impl Iterator<Item = Charge> + Clone, field: &Field) -> Self {
+        let (radius, background) = (field.extent().radius(), field.scene().background_field);
+        let core_radius = radius / 50.0;
         let first = charges.clone().next().map_or(DVec3::ZERO, |charge| charge.at);
         let (moment, weight) = charges.clone().fold((DVec3::ZERO, 0.0), |(moment, weight), c| {
             (moment + (c.at - first) * c.q.abs(), weight + c.q.abs())
@@ -58,20 +62,20 @@ impl Bearings {
         let offsets = charges.map(|c| ((c.at - centre).truncate(), c.q.abs()));
         // Squaring as complex numbers doubles each angle, so that opposite sides add up.
         let spread: DVec2 = offsets.clone().map(|(offset, q)| offset.rotate(offset) * q).sum();
-        let axis = wind.truncate().try_normalize().unwrap_or_else(|| {
+        let axis = background.truncate().try_normalize().unwrap_or_else(|| {
             if spread.length() > 1e-6 * weight * radius * radius {
                 return DVec2::from_angle(spread.to_angle() / 2.0);
             }
-            let outer = offsets.map(|(offset, _)| offset).find(|offset| offset.length() > hub);
+            let outer = offsets.map(|(offset, _)| offset).find(|it| it.length() > core_radius);
             outer.map_or(DVec2::X, DVec2::normalize)
         });
-        Self { centre, axis, hub }
+        Self { centre, axis, core_radius }
     }
 
     /// The direction away from the rest of the scene, in turns.
     pub fn outward(&self, at: DVec3) -> f64 {
         let offset = (at - self.centre).truncate();
-        (offset + self.axis * (self.hub - offset.length()).max(0.0)).to_angle() / TAU
+        (offset + self.axis * (self.core_radius - offset.length()).max(0.0)).to_angle() / TAU
     }
 
     /// Half a step off the outward direction, along which a line may never come back.
@@ -95,7 +99,7 @@ pub(super) struct FluxFunction<'a> {
 }
 
 impl<'a> FluxFunction<'a> {
-    pub fn new(sites: Vec<(Site, f64)>, window: Option<&'a Window>, bearings: &Bearings) -> Self {
+    pub fn new(sites: Vec<(Site, f64)>, window: Option<&'a Window>, axis: PrincipalAxis) -> Self {
         let mut function = Self { sites, window, level: 0.5 };
         let net: f64 = function.sites.iter().map(|(_, lines)| lines).sum();
         if let Some(window) = window {
@@ -103,12 +107,11 @@ impl<'a> FluxFunction<'a> {
         } else if net != 0.0 {
             // No level is special then. Take the mean of those that the fans would choose alone.
             let fans = function.sites.iter().filter(|(_, lines)| *lines > 0.0);
-            let wish = |(site, lines): &(Site, f64)| {
-                let level =
-                    function.at(site.at, Some(site.index)) + lines * bearings.outward(site.at);
+            let preferred = |(site, lines): &(Site, f64)| {
+                let level = function.at(site.at, Some(site.index)) + lines * axis.outward(site.at);
                 on_circle(level) * *lines
             };
-            function.level += fans.map(wish).sum::<DVec3>().truncate().to_angle() / TAU;
+            function.level += fans.map(preferred).sum::<DVec3>().truncate().to_angle() / TAU;
         }
         function
     }

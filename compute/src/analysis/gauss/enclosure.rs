@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use crate::lines::{Batch, End, Line, halves};
-use crate::scene::{Frame, Model, Scene};
+use crate::lines::{Batch, End, Line, split_bezier};
+use crate::scene::{Frame, Model, Scene, SourceId};
 
-/// Closer to the surface than this share of its size, a point counts as on it.
+/// Closer to the surface than this fraction of its size, a point counts as on it.
 const ON_SURFACE: f64 = 1e-11;
 /// A span is halved at most so many times in search of a crossing.
 const MAX_HALVINGS: u32 = 30;
@@ -13,14 +13,29 @@ const MAX_HALVINGS: u32 = 30;
 /// A Gaussian surface. In `2d` it is a loop: the circle or rectangle that it shows from above.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Enclosure {
-    Sphere { at: DVec3, radius: f64 },
-    Box { at: DVec3, size: DVec3 },
+    /// A sphere, or in `2d` a circle.
+    Sphere {
+        /// The centre, in scene coordinates.
+        at: DVec3,
+        /// In the scene's unit of length.
+        radius: f64,
+    },
+    /// An axis-aligned box, or in `2d` a rectangle.
+    Box {
+        /// The centre, in scene coordinates.
+        at: DVec3,
+        /// Its side along each axis.
+        size: DVec3,
+    },
 }
 
 /// A place where a line passes through an [`Enclosure`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Crossing {
+    /// In scene coordinates.
     pub at: DVec3,
+    /// Whether the field points out of the enclosure here.
     pub outward: bool,
 }
 
@@ -30,11 +45,13 @@ impl Enclosure {
         Self::Box { at, size: if size.z == 0.0 { size.with_z(size.max_element()) } else { size } }
     }
 
+    /// In scene coordinates.
     pub fn centre(&self) -> DVec3 {
         let (Self::Sphere { at, .. } | Self::Box { at, .. }) = *self;
         at
     }
 
+    /// Half the sides of its bounding box.
     pub fn half_size(&self) -> DVec3 {
         match *self {
             Self::Sphere { radius, .. } => DVec3::splat(radius),
@@ -42,6 +59,7 @@ impl Enclosure {
         }
     }
 
+    /// Whether its numbers are finite and its sizes positive.
     pub fn is_valid(&self) -> bool {
         let half = self.half_size();
         self.centre().is_finite() && half.length_squared().is_normal() && half.min_element() > 0.0
@@ -58,8 +76,8 @@ impl Enclosure {
         beyond.max(DVec3::ZERO).length() + beyond.max_element().min(0.0)
     }
 
-    /// The share of a point's flux that leaves: a half on the surface, a quarter on an edge.
-    pub(super) fn share_of_point(&self, scene: &Scene, at: DVec3) -> f64 {
+    /// The fraction of a point's flux that leaves: a half on the surface, a quarter on an edge.
+    pub(super) fn point_fraction(&self, scene: &Scene, at: DVec3) -> f64 {
         let (offset, half) = (scene.place(at - self.centre()), self.half_size());
         let within = |distance: f64, limit: f64| {
             let is_on = (distance - limit).abs() < ON_SURFACE * half.max_element();
@@ -71,27 +89,28 @@ impl Enclosure {
         }
     }
 
-    /// The share of a straight segment that lies inside.
-    pub(super) fn share_of_segment(&self, scene: &Scene, from: DVec3, to: DVec3) -> f64 {
-        let (start, way) = (scene.place(from - self.centre()), scene.place(to - from));
+    /// The fraction of a straight segment that lies inside.
+    pub(super) fn segment_fraction(&self, scene: &Scene, from: DVec3, to: DVec3) -> f64 {
+        let (start, edge) = (scene.place(from - self.centre()), scene.place(to - from));
         let overlap = |(low, high): (f64, f64)| (high.min(1.0) - low.max(0.0)).max(0.0);
         if let Self::Sphere { radius, .. } = *self {
-            let nearest = -start.dot(way) / way.length_squared();
-            let room = (radius * radius - (start + way * nearest).length_squared()).max(0.0);
-            let reach = (room / way.length_squared()).sqrt();
-            return overlap((nearest - reach, nearest + reach));
+            let nearest = -start.dot(edge) / edge.length_squared();
+            let squared = (radius * radius - (start + edge * nearest).length_squared()).max(0.0);
+            let half_chord = (squared / edge.length_squared()).sqrt();
+            return overlap((nearest - half_chord, nearest + half_chord));
         }
-        let (half, mut range, mut share) = (self.half_size(), (0.0, 1.0), 1.0);
+        let (half, mut range, mut fraction) = (self.half_size(), (0.0, 1.0), 1.0);
         for axis in 0..3 {
-            if way[axis].abs() <= ON_SURFACE * half[axis] {
+            if edge[axis].abs() <= ON_SURFACE * half[axis] {
                 let level = self.centre() + DVec3::AXES[axis] * start[axis];
-                share *= self.share_of_point(scene, level);
+                fraction *= self.point_fraction(scene, level);
             } else {
-                let [a, b] = [-half[axis], half[axis]].map(|side| (side - start[axis]) / way[axis]);
+                let [a, b] =
+                    [-half[axis], half[axis]].map(|side| (side - start[axis]) / edge[axis]);
                 range = (a.min(b).max(range.0), a.max(b).min(range.1));
             }
         }
-        share * overlap(range)
+        fraction * overlap(range)
     }
 
     /// Where a batch's lines pass in and out. Pinned lines and given seeds stand for no flux, and
@@ -106,7 +125,7 @@ impl Enclosure {
         crossings
     }
 
-    /// A Bézier curve lies within the hull of its control points.
+    /// Finds crossings by subdivision. A Bézier curve is no longer than its control polygon.
     fn search(&self, scene: &Scene, span: [DVec3; 4], halvings: u32, found: &mut Vec<Crossing>) {
         let [a, b, c, d] = span;
         let [start, end] = [a, d].map(|at| self.distance(scene, at));
@@ -119,16 +138,16 @@ impl Enclosure {
             let at = a.lerp(d, start / (start - end));
             return found.extend(crosses.then_some(Crossing { at, outward: start < 0.0 }));
         }
-        halves(span).into_iter().for_each(|half| self.search(scene, half, halvings - 1, found));
+        split_bezier(span)
+            .into_iter()
+            .for_each(|half| self.search(scene, half, halvings - 1, found));
     }
 }
 
 /// A line's spans, with the short gaps to its point charges closed, since a surface may pass there.
 fn whole_spans(scene: &Scene, frame: Frame, line: &Line) -> impl Iterator<Item = [DVec3; 4]> {
     let centre = |end| match end {
-        End::Charge(index) => {
-            scene.charges.get(index as usize).map(|charge| scene.place(charge.at))
-        }
+        End::Source(id @ SourceId::Charge(_)) => scene.source(id).map(|charge| charge.at),
         _ => None,
     };
     let [first, last] =

@@ -1,4 +1,5 @@
-//! Integrals over a surface, on panels that are halved wherever the field is rough.
+//! Adaptive Gauss–Legendre quadrature over a surface, on panels that are bisected wherever the
+//! field is rough.
 
 use std::f64::consts::{PI, TAU};
 
@@ -6,8 +7,13 @@ use glam::{DVec2, DVec3};
 
 use crate::laws::on_circle;
 
-/// The rule holds on a panel whose radius is at most this share of the way to a singularity.
+/// The rule holds on a panel whose radius is at most this fraction of its distance to a
+/// singularity.
 pub(super) const SMOOTH: f64 = 0.45;
+/// The smallest panel beside a point charge, as a fraction of the surface's size.
+pub(super) const MIN_BY_POINT: f64 = 1e-10;
+/// The same where the field jumps.
+pub(super) const MIN_BY_CUT: f64 = 0.04;
 /// Five-point Gauss-Legendre nodes and weights on the unit interval.
 const RULE: [(f64, f64); 5] = [
     (0.046_910_077_030_668, 0.118_463_442_528_095),
@@ -21,63 +27,48 @@ const RULE: [(f64, f64); 5] = [
 #[derive(Clone, Copy)]
 pub(super) enum Face {
     /// A corner, two edges and the outward area. In `2d` the second edge is zero.
-    Flat {
-        corner: DVec3,
-        edges: [DVec3; 2],
-        area: DVec3,
-    },
-    Globe {
-        radius: f64,
-    },
-    Hoop {
-        radius: f64,
-    },
+    Flat { corner: DVec3, edges: [DVec3; 2], area: DVec3 },
+    /// About the origin.
+    Sphere { radius: f64 },
+    /// About the origin, in the plane z = 0.
+    Circle { radius: f64 },
     /// A sphere in a field that is symmetric about the x axis, which one meridian then stands for.
-    Meridian {
-        radius: f64,
-    },
+    Meridian { radius: f64 },
     /// A centre, two radii at right angles, and the unit normal.
-    Disc {
-        centre: DVec3,
-        radii: [DVec3; 2],
-        normal: DVec3,
-    },
-    Triangle {
-        corners: [DVec3; 3],
-        normal: DVec3,
-    },
+    Disc { centre: DVec3, radii: [DVec3; 2], normal: DVec3 },
+    /// The corners and the unit normal.
+    Triangle { corners: [DVec3; 3], normal: DVec3 },
 }
 
 impl Face {
     /// A point, and the outward area there for each unit of the square.
     #[inline]
-    fn at(self, place: DVec2) -> (DVec3, DVec3) {
+    fn at(self, uv: DVec2) -> (DVec3, DVec3) {
         match self {
             Self::Flat { corner, edges, area } => {
-                (corner + edges[0] * place.x + edges[1] * place.y, area)
+                (corner + edges[0] * uv.x + edges[1] * uv.y, area)
             }
-            Self::Hoop { radius } => {
-                let at = on_circle(place.x) * radius;
+            Self::Circle { radius } => {
+                let at = on_circle(uv.x) * radius;
                 (at, at * TAU)
             }
             Self::Meridian { radius } => {
-                let at = on_circle(place.x / 2.0) * radius;
+                let at = on_circle(uv.x / 2.0) * radius;
                 (at, at * (PI * TAU * at.y))
             }
-            Self::Globe { radius } => {
-                let (at, area) = Self::Meridian { radius }.at(place);
-                let turn = on_circle(place.y);
-                let turned =
-                    |vector: DVec3| DVec3::new(vector.x, vector.y * turn.x, vector.y * turn.y);
-                (turned(at), turned(area))
+            Self::Sphere { radius } => {
+                let (at, area) = Self::Meridian { radius }.at(uv);
+                let azimuth = on_circle(uv.y);
+                let rotated = |v: DVec3| DVec3::new(v.x, v.y * azimuth.x, v.y * azimuth.y);
+                (rotated(at), rotated(area))
             }
             Self::Disc { centre, radii: [u, v], normal } => {
-                let turn = on_circle(place.y) * place.x;
-                (centre + u * turn.x + v * turn.y, normal * (TAU * place.x * u.length_squared()))
+                let DVec3 { x, y, .. } = on_circle(uv.y) * uv.x;
+                (centre + u * x + v * y, normal * (TAU * uv.x * u.length_squared()))
             }
             Self::Triangle { corners: [a, b, c], normal } => {
-                let area = (b - a).cross(c - a).length() * place.x;
-                (a.lerp(b.lerp(c, place.y), place.x), normal * area)
+                let area = (b - a).cross(c - a).length() * uv.x;
+                (a.lerp(b.lerp(c, uv.y), uv.x), normal * area)
             }
         }
     }
@@ -85,8 +76,8 @@ impl Face {
     fn is_curve(self) -> bool {
         match self {
             Self::Flat { edges, .. } => edges[1] == DVec3::ZERO,
-            Self::Globe { .. } | Self::Disc { .. } | Self::Triangle { .. } => false,
-            Self::Hoop { .. } | Self::Meridian { .. } => true,
+            Self::Sphere { .. } | Self::Disc { .. } | Self::Triangle { .. } => false,
+            Self::Circle { .. } | Self::Meridian { .. } => true,
         }
     }
 
@@ -95,8 +86,8 @@ impl Face {
         match self {
             Self::Flat { .. } | Self::Triangle { .. } => (1, 1),
             Self::Disc { .. } => (1, 6),
-            Self::Globe { .. } => (3, 6),
-            Self::Hoop { .. } => (6, 1),
+            Self::Sphere { .. } => (3, 6),
+            Self::Circle { .. } => (6, 1),
             Self::Meridian { .. } => (3, 1),
         }
     }
@@ -161,8 +152,8 @@ impl Panel {
     }
 
     #[inline]
-    fn node(&self, place: DVec2, weight: f64) -> Node {
-        let (at, area) = self.face.at(self.corner + self.size * place);
+    fn node(&self, uv: DVec2, weight: f64) -> Node {
+        let (at, area) = self.face.at(self.corner + self.size * uv);
         Node { at, area: area * (weight * self.size.element_product()) }
     }
 
@@ -178,18 +169,18 @@ impl Panel {
         sum
     }
 
-    /// Rows run across the seam, and each stretch of one between crossings has the rule to itself.
-    fn add_nodes(&self, seam: &impl Fn(DVec3) -> f64, nodes: &mut Vec<Node>) {
-        let [a, b, c, d] = self.rim.map(seam);
-        let (is_crossed, is_turned) = (self.is_crossed_by(seam), (c - d).abs() > (a - b).abs());
+    /// Rows run across the jump, and the rule is applied separately between crossings of it.
+    fn add_nodes(&self, jump: &impl Fn(DVec3) -> f64, nodes: &mut Vec<Node>) {
+        let [a, b, c, d] = self.rim.map(jump);
+        let (is_crossed, is_transposed) = (self.is_crossed_by(jump), (c - d).abs() > (a - b).abs());
         for &(y, row_weight) in self.rows() {
-            let place = |x| if is_turned { DVec2::new(y, x) } else { DVec2::new(x, y) };
-            let along = |x| seam(self.node(place(x), 0.0).at);
+            let uv = |x| if is_transposed { DVec2::new(y, x) } else { DVec2::new(x, y) };
+            let along = |x| jump(self.node(uv(x), 0.0).at);
             let crossings = is_crossed.then(|| zeros(along)).into_iter().flatten();
             let mut from = 0.0;
             for to in crossings.chain([1.0]) {
                 let node = |(x, weight): (f64, f64)| {
-                    self.node(place(from + (to - from) * x), (to - from) * weight * row_weight)
+                    self.node(uv(from + (to - from) * x), (to - from) * weight * row_weight)
                 };
                 nodes.extend(RULE.map(node));
                 from = to;
@@ -235,13 +226,13 @@ pub(super) fn integrate(
     sum
 }
 
-/// Where to read a field that may jump wherever `seam` changes sign.
+/// Where to read a field that may jump wherever `jump` changes sign.
 pub(super) fn nodes(
     faces: &[Face],
     is_rough: &impl Fn(&Panel) -> bool,
-    seam: &impl Fn(DVec3) -> f64,
+    jump: &impl Fn(DVec3) -> f64,
 ) -> Vec<Node> {
     let mut nodes = Vec::new();
-    each_panel(faces, is_rough, |panel| panel.add_nodes(seam, &mut nodes));
+    each_panel(faces, is_rough, |panel| panel.add_nodes(jump, &mut nodes));
     nodes
 }

@@ -4,32 +4,35 @@
 //! source is integrated alone, on panels that shrink towards wherever its field is rough. A charge
 //! next to the surface then costs a few more panels and no accuracy.
 
-use std::f64::consts::TAU;
+mod bodies;
+pub(super) mod enclosure;
+mod faces;
+mod quadrature;
+mod terms;
 
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
-use super::quadrature::{Face, Node, Panel, SMOOTH, integrate, nodes};
-use super::{Enclosure, gauss_bodies};
 use crate::field::Field;
+use crate::laws::{PlacedShape, Segment, point_law};
 use crate::scene::{Charge, Extent, Model, Scene};
-use crate::laws::{PlacedShape, point_law};
+use enclosure::Enclosure;
+use quadrature::{Face, MIN_BY_CUT, MIN_BY_POINT, Node, Panel, SMOOTH, integrate, nodes};
+use terms::Terms;
 
-/// The least panel beside a point charge, as a share of the surface's size.
-pub(super) const MIN_BY_POINT: f64 = 1e-10;
-/// The least panel beside a wire, as a share of the shape's size or the surface's.
+/// The smallest panel beside a wire, as a fraction of the shape's size or the surface's.
 const MIN_BY_WIRE: f64 = 5e-4;
 /// The same beside a sheet's rim, where the field grows only as a logarithm.
 const MIN_BY_RIM: f64 = 5e-3;
-/// The same where the field jumps.
-pub(super) const MIN_BY_CUT: f64 = 0.04;
 /// Fewer charges than this are always integrated one by one.
-const SMALLEST_CROWD: usize = 32;
-/// About how far out the flux of a solved field may be, as a share of the charges that make it.
-const SOLVED: f64 = 3e-4;
-const THREADS: usize = 4096;
+const MIN_CLUSTER: usize = 32;
+/// About the error in the flux of a solved field, as a fraction of the charges that make it.
+const GRID_ERROR: f64 = 3e-4;
+const SEGMENTS: usize = 4096;
 
+/// Both sides of Gauss's law for one closed surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct GaussReading {
     /// In V·m, or in `2d` in V. Within a dielectric the field counts εᵣ times, as in D.
     pub flux: f64,
@@ -41,69 +44,50 @@ pub struct GaussReading {
     pub resolution: f64,
 }
 
-/// What one part of a scene adds to each side of the law, all in the scene's unit of charge.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub flux: f64,
-    pub charge: f64,
-    /// The sum of the charges' sizes, inside or not.
-    pub gross: f64,
-}
-
+/// Integrates the flux out of a closed surface and, independently, adds up the charge inside it.
 pub fn gauss(field: &Field, enclosure: &Enclosure) -> GaussReading {
     let scene = field.scene();
     let (points, shapes) = (of_points(scene, enclosure), of_shapes(field, enclosure));
-    let (background, bodies) =
-        (of_background(scene, enclosure), gauss_bodies::tally(field, enclosure));
-    let parts = [points, shapes, background, bodies];
-    let total = |of: fn(&Tally) -> f64| parts.iter().map(of).sum::<f64>();
-    let of_grid = if field.response().is_some() { SOLVED * total(|part| part.gross) } else { 0.0 };
-    let noise = 1e-13 * total(|part| part.gross) + if bodies.charge == 0.0 { 0.0 } else { of_grid };
-    let enclosed_charge = Some(total(|part| part.charge)).filter(|charge| charge.abs() > noise);
-    GaussReading {
-        flux: total(|part| part.flux) * scene.unit_flux(),
-        enclosed_charge: enclosed_charge.unwrap_or(0.0),
-        flux_of_charge: enclosed_charge.unwrap_or(0.0) * scene.unit_flux(),
-        resolution: (1e-6 * (points.gross + background.gross) + 2e-4 * shapes.gross + of_grid)
-            * scene.unit_flux(),
-    }
+    let (background, bodies) = (of_background(scene, enclosure), bodies::terms(field, enclosure));
+    let Terms { flux, charge, gross } = Terms::sum(&[points, shapes, background, bodies]);
+    let of_grid = if field.response().is_some() { GRID_ERROR * gross } else { 0.0 };
+    let noise = 1e-13 * gross + if bodies.charge == 0.0 { 0.0 } else { of_grid };
+    let enclosed_charge = if charge.abs() > noise { charge } else { 0.0 };
+    let error = 1e-6 * (points.gross + background.gross) + 2e-4 * shapes.gross + of_grid;
+    let [flux, flux_of_charge, resolution] =
+        [flux, enclosed_charge, error].map(|charge| charge * scene.unit_flux());
+    GaussReading { flux, enclosed_charge, flux_of_charge, resolution }
 }
 
-/// The flux of a field that is 1 at a distance of 1 from a point.
-pub(super) fn whole_turn(model: Model) -> f64 {
-    if model == Model::TwoD { TAU } else { 2.0 * TAU }
-}
-
-fn of_background(scene: &Scene, enclosure: &Enclosure) -> Tally {
-    let field = scene.place(scene.background_field) / scene.unit_field() / whole_turn(scene.model);
+fn of_background(scene: &Scene, enclosure: &Enclosure) -> Terms {
+    let field =
+        scene.place(scene.background_field) / scene.unit_field() / scene.model.solid_angle();
     let size = enclosure.half_size().max_element();
-    Tally {
-        flux: integrate(&enclosure.faces(scene.model), &|_| field, &|_| false),
-        charge: 0.0,
-        gross: field.length() * if scene.model == Model::TwoD { size } else { size * size },
-    }
+    let flux = integrate(&enclosure.faces(scene.model), &|_| field, &|_| false);
+    let area = if scene.model == Model::TwoD { size } else { size * size };
+    Terms { flux, charge: 0.0, gross: field.length() * area }
 }
 
-fn of_points(scene: &Scene, enclosure: &Enclosure) -> Tally {
+fn of_points(scene: &Scene, enclosure: &Enclosure) -> Terms {
     let count = |part: &[Charge]| {
-        let inside = |charge: &Charge| charge.q * enclosure.share_of_point(scene, charge.at);
+        let inside = |charge: &Charge| charge.q * enclosure.point_fraction(scene, charge.at);
         part.iter().map(|charge| DVec2::new(inside(charge), charge.q.abs())).sum::<DVec2>()
     };
     // Parts are added in order, so that the last digit doesn't depend on the number of threads.
     let parts: Vec<DVec2> = scene.charges.par_chunks(1 << 14).map(count).collect();
     let [charge, gross] = parts.into_iter().sum::<DVec2>().to_array();
     let (faces, mut charges) = (enclosure.faces(scene.model), scene.charges.to_vec());
-    let flux = flux_of_crowd(scene, enclosure, &faces, &mut charges) / whole_turn(scene.model);
-    Tally { flux, charge, gross }
+    let flux = cluster_flux(scene, enclosure, &faces, &mut charges) / scene.model.solid_angle();
+    Terms { flux, charge, gross }
 }
 
-/// A crowd is halved until it is small or stands clear of the surface. It is then taken as one
+/// A cluster is bisected until it is small or stands clear of the surface. It is then taken as one
 /// charge: the rest of its multipole expansion sends no net flux through any closed surface.
-fn flux_of_crowd(scene: &Scene, enclosure: &Enclosure, faces: &[Face], all: &mut [Charge]) -> f64 {
+fn cluster_flux(scene: &Scene, enclosure: &Enclosure, faces: &[Face], all: &mut [Charge]) -> f64 {
     let of_unit = |at: DVec3| {
         flux_of_point(scene.model, enclosure, faces, scene.place(at - enclosure.centre()))
     };
-    if all.len() < SMALLEST_CROWD {
+    if all.len() < MIN_CLUSTER {
         return all.iter().map(|charge| charge.q * of_unit(charge.at)).sum();
     }
     let extent = Extent::of(all.iter().map(|charge| scene.place(charge.at)));
@@ -114,28 +98,28 @@ fn flux_of_crowd(scene: &Scene, enclosure: &Enclosure, faces: &[Face], all: &mut
     let (axis, middle) = (sides.max_position(), all.len() / 2);
     all.select_nth_unstable_by(middle, |a, b| a.at[axis].total_cmp(&b.at[axis]));
     let (low, high) = all.split_at_mut(middle);
-    let of_half = |half| flux_of_crowd(scene, enclosure, faces, half);
+    let of_half = |half| cluster_flux(scene, enclosure, faces, half);
     let (low, high) = rayon::join(|| of_half(low), || of_half(high));
     low + high
 }
 
 /// In space the integral runs along one line: a sphere's meridian, or across a flat face's strips.
 fn flux_of_point(model: Model, enclosure: &Enclosure, faces: &[Face], at: DVec3) -> f64 {
-    let least = MIN_BY_POINT * enclosure.half_size().max_element();
+    let min_radius = MIN_BY_POINT * enclosure.half_size().max_element();
     let is_rough_by =
-        |at| move |panel: &Panel| panel.radius > least.max(SMOOTH * panel.centre.distance(at));
+        |at| move |panel: &Panel| panel.radius > min_radius.max(SMOOTH * panel.centre.distance(at));
     let whole = |face, at| {
         integrate(&[face], &|point| point_law(model, point - at).field, &is_rough_by(at))
     };
     let of_face = |&face: &Face| match face {
-        Face::Globe { radius } => whole(Face::Meridian { radius }, DVec3::X * at.length()),
+        Face::Sphere { radius } => whole(Face::Meridian { radius }, DVec3::X * at.length()),
         Face::Flat { corner, edges: [across, along], area } if model != Model::TwoD => {
-            let (length, way) = (along.length(), along.normalize());
-            let start = (corner - at).dot(way);
-            let corner = corner + way * (-start).clamp(0.0, length);
+            let (length, direction) = (along.length(), along.normalize());
+            let start = (corner - at).dot(direction);
+            let corner = corner + direction * (-start).clamp(0.0, length);
             let line = Face::Flat { corner, edges: [across, DVec3::ZERO], area: area / length };
             let of_strip = |point: DVec3| {
-                let offset = (point - at).reject_from_normalized(way);
+                let offset = (point - at).reject_from_normalized(direction);
                 let sine = |end: f64| end / (offset.length_squared() + end * end).sqrt();
                 offset * ((sine(start + length) - sine(start)) / offset.length_squared())
             };
@@ -146,23 +130,23 @@ fn flux_of_point(model: Model, enclosure: &Enclosure, faces: &[Face], at: DVec3)
     faces.iter().map(of_face).sum()
 }
 
-fn of_shapes(field: &Field, enclosure: &Enclosure) -> Tally {
+fn of_shapes(field: &Field, enclosure: &Enclosure) -> Terms {
     let scene = field.scene();
     let of_shape = |shape: &PlacedShape| {
-        let inside = |(from, to, share)| share * enclosure.share_of_segment(scene, from, to);
-        let share: f64 = shape.threads(THREADS).into_iter().map(inside).sum();
-        DVec2::new(flux_of_shape(enclosure, shape) / whole_turn(scene.model), share * shape.q)
+        let inside = |it: Segment| it.fraction * enclosure.segment_fraction(scene, it.from, it.to);
+        let fraction: f64 = shape.segments(SEGMENTS).into_iter().map(inside).sum();
+        DVec2::new(flux_of_shape(enclosure, shape) / scene.model.solid_angle(), fraction * shape.q)
     };
     let parts: Vec<DVec2> = field.shapes().par_iter().map(of_shape).collect();
     let [flux, charge] = parts.into_iter().sum::<DVec2>().to_array();
-    Tally { flux, charge, gross: scene.shapes.iter().map(|shape| shape.q.abs()).sum() }
+    Terms { flux, charge, gross: scene.shapes.iter().map(|shape| shape.q.abs()).sum() }
 }
 
 /// A shape's field is rough along a wire or a rim, and jumps across a sheet.
 fn flux_of_shape(enclosure: &Enclosure, shape: &PlacedShape) -> f64 {
     let shape = PlacedShape { at: shape.at - enclosure.centre(), ..*shape };
     let size = shape.size().min(enclosure.half_size().max_element());
-    let least = match shape.model {
+    let min_radius = match shape.model {
         Model::TwoD => MIN_BY_WIRE / 16.0,
         _ if shape.is_sheet() => MIN_BY_RIM,
         _ => MIN_BY_WIRE,
@@ -172,7 +156,8 @@ fn flux_of_shape(enclosure: &Enclosure, shape: &PlacedShape) -> f64 {
         let is_cut = panel.radius > MIN_BY_CUT * size
             && panel.is_crossed_by(height)
             && shape.offset_to_surface(panel.centre).length() < panel.radius;
-        is_cut || panel.radius > (least * size).max(SMOOTH * shape.distance_to_rim(panel.centre))
+        is_cut
+            || panel.radius > (min_radius * size).max(SMOOTH * shape.distance_to_rim(panel.centre))
     };
     let of_part =
         |part: &[Node]| part.iter().map(|node| node.flux(shape.sample(node.at).field)).sum::<f64>();

@@ -1,63 +1,59 @@
-//! What conductors, dielectrics and clouds add to the two sides of Gauss's law.
+//! What conductors, dielectrics and space charges add to the two sides of Gauss's law.
 //!
-//! The flux is that of D, over the medium's permittivity, and so the charge is the free charge: that
-//! on conductors and in clouds counts, and that bound in dielectrics does not. The sources' own field
-//! has been integrated over the whole surface, so it is taken off again wherever it is not the field.
+//! The flux is that of D, over the medium's permittivity, and so the charge is the free charge:
+//! that on conductors and in space charges counts, and that bound in dielectrics does not. The
+//! sources' own field has been integrated over the whole surface, so it is subtracted wherever
+//! bodies replace it.
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::Enclosure;
-use super::gauss::{MIN_BY_CUT, MIN_BY_POINT, Tally, whole_turn};
-use super::quadrature::{Node, Panel, SMOOTH, nodes};
-use crate::field::sampler::Sampler;
+use super::enclosure::Enclosure;
+use super::quadrature::{MIN_BY_CUT, MIN_BY_POINT, Node, Panel, SMOOTH, nodes};
+use super::terms::Terms;
+use crate::field::batch_sampler::BatchSampler;
 use crate::field::{Field, Sample};
 use crate::poisson::Response;
 use crate::scene::Extent;
 
-/// A face that lies in a ground plane counts as in its metal, by this share of the surface's size.
+/// A face that lies in a ground plane counts as inside it, by this fraction of the surface's size.
 const LIFT: f64 = 1e-9;
-/// The least panel where a body stands on a ground plane, as a share of the body's size.
+/// The smallest panel where a body stands on a ground plane, as a fraction of the body's size.
 const MIN_BY_FOOT: f64 = 1e-2;
 
-pub(super) fn tally(field: &Field, enclosure: &Enclosure) -> Tally {
-    let Some(response) = field.response() else { return Tally::default() };
-    let among = Among { field, response, enclosure };
-    let parts = [among.on_grid(), among.of_ground()];
-    let total = |of: fn(&Tally) -> f64| parts.iter().map(of).sum::<f64>();
-    Tally {
-        flux: total(|part| part.flux),
-        charge: total(|part| part.charge),
-        gross: total(|part| part.gross),
-    }
+pub(super) fn terms(field: &Field, enclosure: &Enclosure) -> Terms {
+    let Some(response) = field.response() else { return Terms::default() };
+    let integrator = Integrator { field, response, enclosure };
+    Terms::sum(&[integrator.on_grid(), integrator.of_ground_plane()])
 }
 
-struct Among<'a> {
+struct Integrator<'a> {
     field: &'a Field,
     response: &'a Response,
     enclosure: &'a Enclosure,
 }
 
-impl Among<'_> {
-    fn on_grid(&self) -> Tally {
+impl Integrator<'_> {
+    fn on_grid(&self) -> Terms {
         let (scene, centre, half) =
             (self.field.scene(), self.enclosure.centre(), self.enclosure.half_size());
         let bounds = Extent { min: centre - half, max: centre + half };
         let distance = |at| self.enclosure.distance(scene, at);
-        let Some(found) = self.response.outflow(bounds, &distance) else { return Tally::default() };
+        let Some(found) = self.response.outflow(bounds, &distance) else { return Terms::default() };
         let has_sources = scene.sources().next().is_some() || scene.background_field != DVec3::ZERO;
         let unlit = found.unlit.iter().filter(|_| has_sources);
         let unlit: Vec<Node> = unlit.map(|&(at, area)| Node { at, area }).collect();
-        let flux = found.flux - self.flux(&unlit, self.bare(&unlit));
-        Tally { flux, charge: found.charge, gross: found.gross }
+        let flux = found.flux - self.flux(&unlit, self.incident(&unlit));
+        Terms { flux, charge: found.charge, gross: found.gross }
     }
 
     /// Above a ground plane the sources' images add to their field, and below it there is none.
     ///
-    /// The grid's cells along the plane soon grow too wide to be cut, so its flux is taken round all of
-    /// the part above, floor and all. The floor's share is put back from the finer field here.
-    fn of_ground(&self) -> Tally {
-        let Some((point, up)) = self.response.mirror() else { return Tally::default() };
+    /// The grid's cells along the plane soon grow too wide to be cut, so its flux is taken round
+    /// all of the part above, including the section that the plane cuts. That section's flux is put
+    /// back here from the finer field.
+    fn of_ground_plane(&self) -> Terms {
+        let Some((point, up)) = self.response.mirror() else { return Terms::default() };
         let (model, centre) = (self.field.scene().model, self.enclosure.centre());
         let size = self.enclosure.half_size().max_element();
         let level = (point - centre).dot(up) + LIFT * size;
@@ -76,10 +72,10 @@ impl Among<'_> {
                 || is_near_source(panel)
         };
         let surface = placed(nodes(&self.enclosure.faces(model), &is_rough, &height));
-        let sampler = Sampler::new(self.field, surface.len());
+        let sampler = BatchSampler::new(self.field, surface.len());
         let is_above = |at: DVec3| height(at - centre) > 0.0;
         let below = |at: DVec3| if is_above(at) { point + (at - point).reflect(up) } else { at };
-        let sources = sampler.of_sources(surface.len(), &|k| below(surface[k].at));
+        let sources = sampler.sample_sources(surface.len(), &|k| below(surface[k].at));
         let added = surface.iter().zip(sources).map(|(node, sample)| match is_above(node.at) {
             true => self.response.with_images(node.at, Some(Sample::default()), sample),
             false => sample.map(|sample| sample * -1.0),
@@ -88,16 +84,17 @@ impl Among<'_> {
 
         let is_rough = |panel: &Panel| {
             let (distance, body) = self.response.nearest_body(centre + panel.centre);
-            let least = MIN_BY_FOOT * body.min(size);
-            is_near_source(panel) || panel.radius > least.max(distance)
+            let min_radius = MIN_BY_FOOT * body.min(size);
+            is_near_source(panel) || panel.radius > min_radius.max(distance)
         };
-        let floor = placed(nodes(&self.enclosure.section(model, up, level), &is_rough, &|_| 1.0));
-        let bare = self.bare(&floor);
-        let whole = |(node, bare): (&Node, &Option<Sample>)| {
-            Some(Sample { field: self.response.displacement(node.at, (*bare)?.field), ..(*bare)? })
+        let section = placed(nodes(&self.enclosure.section(model, up, level), &is_rough, &|_| 1.0));
+        let incident = self.incident(&section);
+        let whole = |(node, incident): (&Node, &Option<Sample>)| {
+            incident.map(|it| Sample { field: self.response.displacement(node.at, it.field), ..it })
         };
-        let charge = self.flux(&floor, floor.par_iter().zip(&bare).map(whole).collect());
-        Tally { flux: of_images + charge - self.flux(&floor, bare), charge, gross: charge.abs() }
+        let charge = self.flux(&section, section.par_iter().zip(&incident).map(whole).collect());
+        let flux = of_images + charge - self.flux(&section, incident);
+        Terms { flux, charge, gross: charge.abs() }
     }
 
     /// The distance to the nearest charge, wire or rim.
@@ -110,14 +107,14 @@ impl Among<'_> {
     }
 
     /// The field of the sources and their images at each node.
-    fn bare(&self, nodes: &[Node]) -> Vec<Option<Sample>> {
-        Sampler::new(self.field, nodes.len()).with_images(nodes.len(), &|k| nodes[k].at)
+    fn incident(&self, nodes: &[Node]) -> Vec<Option<Sample>> {
+        BatchSampler::new(self.field, nodes.len()).with_images(nodes.len(), &|k| nodes[k].at)
     }
 
     /// In the scene's unit of charge.
     fn flux(&self, nodes: &[Node], samples: Vec<Option<Sample>>) -> f64 {
         let (scene, each) = (self.field.scene(), nodes.iter().zip(samples));
         let flux: f64 = each.filter_map(|(node, sample)| Some(node.flux(sample?.field))).sum();
-        flux / scene.unit_field() / whole_turn(scene.model)
+        flux / scene.unit_field() / scene.model.solid_angle()
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::Enclosure;
+use super::enclosure::Enclosure;
 use super::quadrature::Face;
 use crate::scene::Model;
 
@@ -10,7 +10,7 @@ impl Enclosure {
     pub(super) fn faces(&self, model: Model) -> Vec<Face> {
         let (is_loop, half) = (model == Model::TwoD, self.half_size());
         if let Self::Sphere { radius, .. } = *self {
-            return vec![if is_loop { Face::Hoop { radius } } else { Face::Globe { radius } }];
+            return vec![if is_loop { Face::Circle { radius } } else { Face::Sphere { radius } }];
         }
         let axes = if is_loop { 2 } else { 3 };
         let face = |(axis, side): (usize, f64)| {
@@ -18,11 +18,8 @@ impl Enclosure {
             let edges = [edge(1), if is_loop { DVec3::ZERO } else { edge(2) }];
             let outward = DVec3::AXES[axis] * side;
             let area = edges[0].length() * if is_loop { 1.0 } else { edges[1].length() };
-            Face::Flat {
-                corner: outward * half - (edges[0] + edges[1]) / 2.0,
-                edges,
-                area: outward * area,
-            }
+            let corner = outward * half - (edges[0] + edges[1]) / 2.0;
+            Face::Flat { corner, edges, area: outward * area }
         };
         (0..axes).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]).map(face).collect()
     }
@@ -34,7 +31,7 @@ impl Enclosure {
             true => (normal.cross(DVec3::Z), DVec3::ZERO),
             false => normal.any_orthonormal_pair(),
         };
-        let square = |half: f64| [u + v, v - u, -u - v, u - v].map(|way| centre + way * half);
+        let square = |half: f64| [u + v, v - u, -u - v, u - v].map(|corner| centre + corner * half);
         let outline = match *self {
             Self::Sphere { radius, .. } if radius <= level.abs() => Vec::new(),
             Self::Sphere { radius, .. } => {

@@ -1,0 +1,127 @@
+//! Sampling many points at [`Accuracy::Approximate`].
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use glam::DVec3;
+use kernels::trace::SOFTENING;
+use rayon::prelude::*;
+
+use super::scene_field::Field;
+use crate::laws::direct_sum_f32::WITH_POTENTIAL;
+use crate::local_charges::LocalCharges;
+use crate::point_sum::{Resident, Summer};
+use crate::sample::{Accuracy, Sample};
+use crate::simd::{LANES, Vectors};
+
+/// Up to this many point-charge pairs, the f64 sum takes no time worth saving.
+const MAX_EXACT_PAIRS: usize = 20_000;
+/// The points that a thread takes at a time in the f64 sum, and in the f32 sum.
+const GRAIN: usize = 256;
+const CHUNK: usize = 1024;
+
+/// The position of each point of a batch, by its index.
+type Points<'a> = &'a (dyn Fn(usize) -> DVec3 + Sync);
+
+/// What [`Sampler::at_many`](super::Sampler::at_many) builds for one batch. Keeping it spreads the
+/// cost of the far field over several.
+pub(crate) struct BatchSampler<'a> {
+    pub field: &'a Field,
+    f32_sum: Option<F32Sum<'a>>,
+}
+
+impl<'a> BatchSampler<'a> {
+    /// `points` is about how many will be asked for in all.
+    pub fn new(field: &'a Field, points: usize) -> Self {
+        let is_large = points * field.scene().charges.len() > MAX_EXACT_PAIRS;
+        Self { field, f32_sum: is_large.then(|| F32Sum::new(field, points)).flatten() }
+    }
+
+    /// The total field and potential at each point, or `None` on a charge.
+    pub fn sample(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
+        let Some(response) = self.field.response() else { return self.sample_sources(count, at) };
+        let mut samples = self.with_images(count, at);
+        samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
+            *sample = response.total_of(at(k), Accuracy::Approximate, || *sample);
+        });
+        samples
+    }
+
+    /// That of the charges, the shapes and the background, with their images in a ground plane.
+    pub fn with_images(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
+        let own = self.sample_sources(count, at);
+        let Some(response) = self.field.response() else { return own };
+        let Some((point, up)) = response.mirror() else { return own };
+        let images = self.sample_sources(count, &|k| point + (at(k) - point).reflect(up));
+        (0..count).map(|k| response.with_images(at(k), own[k], images[k])).collect()
+    }
+
+    /// The same without the images.
+    pub fn sample_sources(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
+        let field = self.field;
+        let Some(sum) = &self.f32_sum else {
+            let exact = |k| field.sample_sources(at(k), None).finite();
+            return (0..count).into_par_iter().with_min_len(GRAIN).map(exact).collect();
+        };
+        let mut samples = vec![None; count];
+        samples.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, samples)| {
+            dispatch!(Level::new(), simd => sum.sample_chunk(simd, chunk * CHUNK, at, samples));
+        });
+        if field.is_extended() || field.scene().background_field != DVec3::ZERO {
+            samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
+                let rest = field.sample_shapes(at(k), None) + field.sample_background(at(k));
+                *sample = sample.and_then(|of_points| (of_points + rest).finite());
+            });
+        }
+        samples
+    }
+}
+
+/// Sums the point charges alone in f32, through the far field where that repays building it.
+struct F32Sum<'a> {
+    charges: LocalCharges<'a>,
+    resident: Resident,
+    /// The volts in a local potential of 1.
+    potential_unit: f64,
+    /// In `2d`, what measuring distances in scene units adds to the local potential.
+    potential_offset: f64,
+}
+
+impl<'a> F32Sum<'a> {
+    /// `None` if there is no memory for the far field. The f64 sum is then slow but right.
+    fn new(field: &'a Field, points: usize) -> Option<Self> {
+        let (charges, scale) = (field.local_charges(), field.frame().scale);
+        let resident = Resident::for_sampling(&charges, points).ok()?;
+        let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
+        let potential_offset = if charges.is_two_d() { -net * scale.ln() } else { 0.0 };
+        let potential_unit = charges.field_unit * scale * field.scene().units.length.metres();
+        Some(Self { charges, resident, potential_unit, potential_offset })
+    }
+
+    /// Sets `samples[k]` from the point `at(first + k)`.
+    #[inline(always)]
+    fn sample_chunk<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        at: Points,
+        samples: &mut [Option<Sample>],
+    ) {
+        let (frame, field_unit) = (self.charges.frame, self.charges.field_unit);
+
+        let mut summer = Summer::new(self.resident.charges(&self.charges));
+        let mut points = Vectors::zero(simd);
+        for (samples, first) in samples.chunks_mut(LANES).zip((first..).step_by(LANES)) {
+            for lane in 0..samples.len() {
+                points.set_lane(lane, frame.local_from_scene(at(first + lane)));
+            }
+            let sum = summer.sum::<S, WITH_POTENTIAL>(&points);
+            for (lane, sample) in samples.iter_mut().enumerate() {
+                *sample = (sum.nearest[lane] > SOFTENING).then(|| Sample {
+                    field: sum.field.lane(lane).as_dvec3() * field_unit,
+                    potential: (f64::from(sum.potential[lane]) + self.potential_offset)
+                        * self.potential_unit,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! A solid in position: its signed distance function, ray crossings, extent and volume.
+
+use glam::{DMat3, DVec3};
+
+use super::primitive::{Nearest, Primitive};
+use crate::scene::body::{Geometry, Solid, sides, signed_area};
+use crate::scene::frame::Extent;
+use crate::scene::model::Model;
+
+/// Half the thickness of a sheet, as a fraction of its radius.
+const SHEET_HALF_THICKNESS: f64 = 1e-7;
+const OVERSIZE: f64 = 1.0 + 3e-9;
+/// Below this fraction of its width, a conductor's thickness may fall between two grid nodes.
+const THIN: f64 = 0.1;
+
+/// A frame that is translated, rotated and scaled relative to the scene's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pose {
+    pub centre: DVec3,
+    pub scene_from_local: DMat3,
+    /// Scene lengths in one local unit.
+    pub scale: f64,
+}
+
+impl Pose {
+    pub const SCENE: Self =
+        Self { centre: DVec3::ZERO, scene_from_local: DMat3::IDENTITY, scale: 1.0 };
+
+    pub fn local(&self, at: DVec3) -> DVec3 {
+        self.scene_from_local.transpose_mul_vec3(at - self.centre) / self.scale
+    }
+
+    pub fn scene(&self, at: DVec3) -> DVec3 {
+        self.centre + self.scene_from_local * at * self.scale
+    }
+}
+
+/// A [`Solid`] prepared for geometric queries.
+#[derive(Clone, Debug)]
+pub struct PlacedSolid {
+    pub(crate) outer: Primitive,
+    /// The cavity or the bore, if it has a wall.
+    pub(crate) inner: Option<Primitive>,
+    pub(crate) centre: DVec3,
+    /// Takes the primitives' own axes to those of the frame.
+    pub(crate) rotation: DMat3,
+    pub(super) is_flat: bool,
+}
+
+impl PlacedSolid {
+    /// In scene coordinates.
+    pub fn new(solid: &Solid, model: Model) -> Self {
+        Self::in_pose(solid, model, &Pose::SCENE)
+    }
+
+    pub(crate) fn in_pose(solid: &Solid, model: Model, pose: &Pose) -> Self {
+        let is_flat = model == Model::TwoD;
+        let mut rotation = pose.scene_from_local.transpose() * solid.scene_from_body();
+        if let Geometry::Disc { .. } = solid.geometry {
+            rotation = DMat3::from_cols(rotation.x_axis, -rotation.z_axis, rotation.y_axis);
+        }
+        let is_upright = rotation.z_axis.z.abs() > 1.0 - 1e-12;
+        let mut outer = primitive_of(&solid.geometry, OVERSIZE / pose.scale);
+        if is_flat && is_upright {
+            outer = outer.infinite_along_z();
+        }
+        let thinnest = 2.0 * SHEET_HALF_THICKNESS * outer.half_size().truncate().max_element();
+        let wall = solid.wall.map(|wall| (wall / pose.scale * OVERSIZE).max(thinnest));
+        let centre = pose.local(if is_flat { solid.at.with_z(0.0) } else { solid.at });
+        Self { inner: wall.map(|wall| outer.inset(wall)), outer, centre, rotation, is_flat }
+    }
+
+    /// Whether it is the ground plane.
+    pub fn is_plane(&self) -> bool {
+        self.outer == Primitive::HalfSpace
+    }
+
+    /// A point in the primitives' own axes.
+    pub(super) fn own(&self, at: DVec3) -> DVec3 {
+        self.rotation.transpose_mul_vec3(at - self.centre)
+    }
+
+    /// The signed distance from a point to the surface, and the normal there.
+    pub fn nearest(&self, at: DVec3) -> Nearest {
+        let own = self.own(at);
+        let mut found = self.outer.nearest(own);
+        if let Some(inner) = self.inner.as_ref().map(|inner| inner.nearest(own)) {
+            let wall = Nearest { distance: -inner.distance, normal: -inner.normal };
+            let is_past_rim = found.distance > 0.0 && wall.distance > 0.0;
+            if is_past_rim {
+                let offset = found.normal * found.distance + wall.normal * wall.distance;
+                found = Nearest { distance: offset.length(), normal: offset.normalize() };
+            } else if wall.distance > found.distance {
+                found = wall;
+            }
+        }
+        Nearest { normal: self.rotation * found.normal, ..found }
+    }
+
+    /// Whether a point is inside it or on its surface. A cavity is outside.
+    pub fn contains(&self, at: DVec3) -> bool {
+        self.nearest(at).distance <= 0.0
+    }
+
+    /// The closed space inside a shell, with that fraction of the wall. A tube has none.
+    pub(crate) fn cavity(&self, wall_fraction: f64) -> Option<Self> {
+        let inner =
+            self.inner.as_ref().filter(|inner| !matches!(inner, Primitive::Cylinder { .. }))?;
+        let outer = inner.inset(-self.wall()? * wall_fraction);
+        Some(Self { outer, inner: None, ..self.clone() })
+    }
+
+    /// The wall's thickness.
+    pub(crate) fn wall(&self) -> Option<f64> {
+        self.inner.as_ref().map(|inner| self.outer.half_size().x - inner.half_size().x)
+    }
+
+    /// For a thin open body, a solid that holds one of its two sides and not the other.
+    pub(crate) fn one_side(&self) -> Option<Self> {
+        let half = self.outer.half_size();
+        let side = |outer, rotation| Some(Self { outer, rotation, inner: None, ..self.clone() });
+        match (&self.outer, &self.inner) {
+            (Primitive::Cylinder { .. }, Some(bore)) => {
+                side(bore.inset(-self.wall()? / 2.0), self.rotation)
+            }
+            (_, None) if self.has_edges() => {
+                let thinnest = half.min_position();
+                let column = |step: usize| self.rotation.col((thinnest + step) % 3);
+                let widest = if self.is_flat { self.extent().radius() } else { half.max_element() };
+                side(Primitive::HalfSpace, DMat3::from_cols(column(2), column(0), column(1)))
+                    .filter(|_| half[thinnest] < THIN * widest)
+            }
+            _ => None,
+        }
+    }
+
+    /// Reports each interval of t over which `origin + t × direction` is inside.
+    pub(crate) fn crossings(
+        &self,
+        origin: DVec3,
+        direction: DVec3,
+        mut found: impl FnMut(f64, f64),
+    ) {
+        let (origin, direction) = (self.own(origin), self.rotation.transpose_mul_vec3(direction));
+        let mut gap = None;
+        if let Some(inner) = &self.inner {
+            inner.crossings(origin, direction, |from, to| gap = Some((from, to)));
+        }
+        self.outer.crossings(origin, direction, |from, to| match gap {
+            None => found(from, to),
+            Some((opens, closes)) => {
+                let parts = [(from, opens.min(to)), (closes.max(from), to)];
+                parts.into_iter().filter(|(a, b)| a < b).for_each(|(a, b)| found(a, b));
+            }
+        });
+    }
+
+    /// The bounding box of the body, or in `2d` of its cross-section. A plane gives its anchor.
+    pub fn extent(&self) -> Extent {
+        if self.is_plane() {
+            return Extent::of([self.centre]);
+        }
+        if self.is_flat && !matches!(self.outer, Primitive::Sphere { .. }) {
+            return Extent::of(self.outlines().concat());
+        }
+        let support = |sign: f64| {
+            let along = |axis| self.outer.support(self.rotation.row(axis) * sign) * sign;
+            self.centre + DVec3::new(along(0), along(1), if self.is_flat { 0.0 } else { along(2) })
+        };
+        Extent { min: support(-1.0), max: support(1.0) }
+    }
+
+    /// In `2d`, the area of its cross-section.
+    pub(crate) fn volume(&self) -> f64 {
+        if self.is_flat {
+            let area = |outline: &Vec<DVec3>| {
+                signed_area(&outline.iter().map(|at| at.truncate()).collect::<Vec<_>>())
+            };
+            return self.outlines().iter().map(area).sum();
+        }
+        let depth = self.outer.half_size().z;
+        self.outer.volume(depth) - self.inner.as_ref().map_or(0.0, |inner| inner.volume(depth))
+    }
+
+    /// Its smallest dimension, or the thickness of its wall.
+    pub fn thickness(&self) -> f64 {
+        let of_polygon = |corners: &[glam::DVec2]| {
+            4.0 * signed_area(corners) / sides(corners).map(|(a, b)| a.distance(b)).sum::<f64>()
+        };
+        match &self.outer {
+            Primitive::Prism { corners, half_depth } => of_polygon(corners).min(2.0 * half_depth),
+            outer => self.wall().unwrap_or(2.0 * outer.half_size().min_element()),
+        }
+    }
+
+    /// Whether it has a sharp edge, where the surface charge density is singular.
+    pub(crate) fn has_edges(&self) -> bool {
+        !matches!(self.outer, Primitive::Sphere { .. } | Primitive::HalfSpace)
+    }
+}
+
+fn primitive_of(geometry: &Geometry, scale: f64) -> Primitive {
+    let cuboid = |size: DVec3| {
+        let half = size * (scale / 2.0);
+        Primitive::Box { half: half.max(DVec3::splat(SHEET_HALF_THICKNESS * half.max_element())) }
+    };
+    match *geometry {
+        Geometry::Sphere { radius } => Primitive::Sphere { radius: radius * scale },
+        Geometry::Box { size } => cuboid(size),
+        Geometry::Plate { width, depth } => cuboid(DVec3::new(width, 0.0, depth)),
+        Geometry::Cylinder { radius, length } => {
+            Primitive::Cylinder { radius: radius * scale, half_length: length * scale / 2.0 }
+        }
+        Geometry::Disc { radius } => {
+            let half_length = SHEET_HALF_THICKNESS * radius * scale;
+            Primitive::Cylinder { radius: radius * scale, half_length }
+        }
+        Geometry::Plane => Primitive::HalfSpace,
+        Geometry::Polygon { ref corners, depth } => {
+            let mut corners: Vec<_> = corners.iter().map(|corner| corner * scale).collect();
+            corners.dedup();
+            if corners.first() == corners.last() {
+                corners.pop();
+            }
+            if signed_area(&corners) < 0.0 {
+                corners.reverse();
+            }
+            Primitive::Prism { corners, half_depth: depth * scale / 2.0 }
+        }
+    }
+}
