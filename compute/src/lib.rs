@@ -19,7 +19,7 @@
 //! let mut captured = 0;
 //! let stats = Runner::new().run(&request, &Cancel::new(), |event| {
 //!     if let Event::Batch(batch) = event {
-//!         captured += batch.lines().filter(|line| line.sink == End::Charge(1)).count();
+//!         captured += batch.lines().filter(|line| line.sink == End::Source(SourceId::Charge(1))).count();
 //!     }
 //! })?;
 //! // Lines carry equal flux, so a quarter of them end on the smaller charge.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use kernels::trace::{
-    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, TANGENT_SCALE, Tail,
+    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, TANGENT_SCALE, LineSummary,
 };
 
 use crate::scene::{Frame, Scene, SourceId};
@@ -251,15 +251,15 @@ impl Line<'_> {
 /// Memory that holds a batch.
 pub(crate) trait Storage: Send + Sync {
     fn knots(&self) -> &[Knot];
-    fn tails(&self) -> &[Tail];
+    fn summaries(&self) -> &[LineSummary];
 }
 
-impl Storage for (Vec<Knot>, Vec<Tail>) {
+impl Storage for (Vec<Knot>, Vec<LineSummary>) {
     fn knots(&self) -> &[Knot] {
         &self.0
     }
 
-    fn tails(&self) -> &[Tail] {
+    fn summaries(&self) -> &[LineSummary] {
         &self.1
     }
 }
@@ -286,16 +286,16 @@ impl Batch {
 
     /// The knots of every line, one line after another.
     pub fn knots(&self) -> &[Knot] {
-        let count = self.tails().last().map_or(0, |tail| tail.knots_so_far);
+        let count = self.summaries().last().map_or(0, |summary| summary.cumulative_knots);
         &self.storage.knots()[..count as usize]
     }
 
     /// The lines in seed order, less those that their seed's heading dropped.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let (knots, mut start) = (self.knots(), 0);
-        self.range().zip(self.tails()).filter_map(move |(index, tail)| {
-            let first = std::mem::replace(&mut start, tail.knots_so_far as usize);
-            let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(tail.end));
+        self.range().zip(self.summaries()).filter_map(move |(index, summary)| {
+            let first = std::mem::replace(&mut start, summary.cumulative_knots as usize);
+            let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(summary.end));
             let (source, sink) =
                 if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
             (first < start).then(|| Line { index, seed, source, sink, knots: &knots[first..start] })
@@ -304,9 +304,9 @@ impl Batch {
 
     /// How many lines `lines` gives.
     pub fn line_count(&self) -> usize {
-        let tails = self.tails();
-        let later = tails.windows(2).filter(|pair| pair[0].knots_so_far < pair[1].knots_so_far);
-        later.count() + usize::from(tails.first().is_some_and(|first| first.knots_so_far > 0))
+        let summaries = self.summaries();
+        let later = summaries.windows(2).filter(|pair| pair[0].cumulative_knots < pair[1].cumulative_knots);
+        later.count() + usize::from(summaries.first().is_some_and(|first| first.cumulative_knots > 0))
     }
 
     /// A copy in ordinary memory, which may be kept for as long as needed.
@@ -316,18 +316,18 @@ impl Batch {
 
     /// As [`Batch::detached`], but only the lines of the first `seeds` seeds.
     pub fn detached_prefix(&self, seeds: usize) -> Self {
-        let tails = &self.tails()[..seeds.min(self.range.len())];
-        let knots = &self.knots()[..tails.last().map_or(0, |tail| tail.knots_so_far as usize)];
+        let summaries = &self.summaries()[..seeds.min(self.range.len())];
+        let knots = &self.knots()[..summaries.last().map_or(0, |summary| summary.cumulative_knots as usize)];
         Self {
             all_seeds: self.all_seeds.clone(),
-            range: self.range.start..self.range.start + tails.len(),
-            storage: Box::new((knots.to_vec(), tails.to_vec())),
+            range: self.range.start..self.range.start + summaries.len(),
+            storage: Box::new((knots.to_vec(), summaries.to_vec())),
             ..*self
         }
     }
 
-    pub(crate) fn tails(&self) -> &[Tail] {
-        &self.storage.tails()[..self.range.len()]
+    pub(crate) fn summaries(&self) -> &[LineSummary] {
+        &self.storage.summaries()[..self.range.len()]
     }
 }
 

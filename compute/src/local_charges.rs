@@ -1,5 +1,7 @@
 //! A scene's point charges as the kernels take them: in f32, in local coordinates, with |q| ≤ 1.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use kernels::trace::{FAR_AWAY, Source};
 use rayon::prelude::*;
@@ -14,8 +16,8 @@ pub(crate) const PADDING: Source = Source { at: [FAR_AWAY; 3], q: 0.0 };
 /// Fewer items than this aren't worth another thread.
 pub(crate) const PARALLEL_GRAIN: usize = 1 << 13;
 
-pub(crate) struct LocalCharges<'a> {
-    scene: &'a Scene,
+pub(crate) struct LocalCharges {
+    scene: Arc<Scene>,
     extent: Extent,
     pub frame: Frame,
     /// The V/m in a local field of 1.
@@ -25,9 +27,9 @@ pub(crate) struct LocalCharges<'a> {
     merged: Option<Vec<(Source, u32)>>,
 }
 
-impl<'a> LocalCharges<'a> {
+impl LocalCharges {
     /// `largest_induced` is the most charge of one sign on any body, in the scene's unit.
-    pub fn new(scene: &'a Scene, extent: Extent, largest_induced: f64) -> Self {
+    pub fn new(scene: Arc<Scene>, extent: Extent, largest_induced: f64) -> Self {
         let frame = Frame::around(extent);
         let falloff = if scene.model == Model::TwoD { frame.scale } else { frame.scale.powi(2) };
         let field_of_q = scene.unit_field() / falloff;
@@ -40,7 +42,7 @@ impl<'a> LocalCharges<'a> {
         let q_unit = if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 };
         let (field_unit, local_from_q) = (field_of_q * q_unit, q_unit.recip());
         let mut charges = Self { scene, extent, frame, field_unit, local_from_q, merged: None };
-        charges.merged = (scene.charges.len() <= MAX_MERGED).then(|| charges.merge());
+        charges.merged = (charges.len() <= MAX_MERGED).then(|| charges.merge());
         charges
     }
 
@@ -99,7 +101,7 @@ impl<'a> LocalCharges<'a> {
     }
 
     fn merge(&self) -> Vec<(Source, u32)> {
-        let mut sites = NeighbourIndex::new(self.scene, self.extent).sites;
+        let mut sites = NeighbourIndex::new(&self.scene, self.extent).sites;
         // The scene's order, so that a drag doesn't change the order of summing.
         sites.sort_unstable_by_key(|site| site.index);
         let source = |Site { at, q, index }| (self.localised(&Charge { at, q }), index);

@@ -8,8 +8,8 @@ use kernels::trace::Source;
 use crate::device::DeviceError;
 use crate::far_field;
 use crate::far_field::cpu::lookup::Lookup;
-use crate::far_field::cpu::tree::{Abandon, Tree};
-use crate::laws::direct_sum_f32::{Sum, direct};
+use crate::far_field::cpu::tree::{CancelCheck, Tree};
+use crate::laws::direct_sum_f32::{FieldSum, direct};
 use crate::local_charges::LocalCharges;
 use crate::memory::buffer::{Buffer, HostAllocator, Sizing, padded_charges, scene_buffers};
 use crate::simd::{Vectors, vectorized};
@@ -36,7 +36,7 @@ impl PointSum {
     pub fn buffers(workload: &Workload) -> Vec<Sizing> {
         let mut all = scene_buffers(workload);
         if workload.method(&COSTS) == Method::FarField {
-            all.extend(far_field::buffers(&far_field::size(workload)));
+            all.extend(far_field::buffers(&far_field::capacity(workload)));
             all.push(Buffer::ChargeSort.array::<[u64; 2]>(padded_charges(workload)));
         }
         all.into_iter().map(Sizing::on_host).collect()
@@ -60,14 +60,14 @@ impl PointSum {
         Ok(sum)
     }
 
-    pub fn load(&mut self, charges: &LocalCharges, workload: &Workload, abandon: Abandon) -> Result<(), DeviceError> {
+    pub fn load(&mut self, charges: &LocalCharges, workload: &Workload, abandon: CancelCheck) -> Result<(), DeviceError> {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
             charges.write_ids(&mut self.ids);
             return Ok(());
         };
         tree.sort(charges, &mut self.sources, &mut self.ids);
-        tree.build(&self.sources[..charges.len()], &far_field::size(workload), abandon)
+        tree.build(&self.sources[..charges.len()], &far_field::capacity(workload), abandon)
     }
 
     /// `charges` are those that were loaded.
@@ -87,7 +87,7 @@ pub struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// Kept out of line, so that each SIMD level has one copy of it.
     #[inline(never)]
-    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> Sum<S> {
+    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> FieldSum<S> {
         let sources = self.sources;
         vectorized!(
             at.x.simd,

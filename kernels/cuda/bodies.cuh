@@ -152,7 +152,7 @@ DEVICE float3 among_bodies(const Bodies& bodies, float3 point, float3 of_sources
     const ResponseSample response = response_at(bodies, to_grid(bodies, point));
     float3 rest = to_parent(bodies.rotation, response.field) * bodies.field_scale;
     if (bodies.is_mirrored && point.z == 0) rest.z = 0;
-    return mul_add(of_sources, response.weight, rest) * (1 / fmaxf(response.weight, FAINTEST_WEIGHT));
+    return mul_add(of_sources, response.weight, rest) * (1 / fmaxf(response.weight, MIN_SOURCE_WEIGHT));
 }
 
 // How fast that field converges in space charge, for a line of this sign, and a body that causes it.
@@ -176,7 +176,7 @@ __device__ __noinline__ Absorption absorption(const Bodies& bodies, float3 point
     if (found.sink <= 0) return {};
     const unsigned dielectric = last_containing(bodies, dielectrics, bodies.dielectrics, at);
     const float permittivity = dielectric > 0 ? dielectrics[dielectric - 1].coefficient : 1;
-    found.sink *= bodies.field_scale * bodies.scale / (permittivity * fmaxf(response_at(bodies, at).weight, FAINTEST_WEIGHT));
+    found.sink *= bodies.field_scale * bodies.scale / (permittivity * fmaxf(response_at(bodies, at).weight, MIN_SOURCE_WEIGHT));
     return found;
 }
 
@@ -197,7 +197,7 @@ __device__ __noinline__ int first_ahead(const Bodies& bodies, bool is_metal, flo
         const Nearest found = nearest_of(bodies, solids[k], at);
         const float distance = is_metal ? fmaxf(found.distance, 0) : found.distance;
         const float3 offset = to_parent(bodies.rotation, found.normal) * (-distance / bodies.scale);
-        const float ahead = distance_ahead(offset, direction, is_metal ? GRAZING : GRAZING_AN_INTERFACE);
+        const float ahead = distance_ahead(offset, direction, is_metal ? GRAZING_COSINE : INTERFACE_GRAZING_COSINE);
         if (ahead < shortest) shortest = ahead, to_body = offset, first = k;
     }
     return first;

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::grid::{Grid, Plane};
 use crate::device::DeviceId;
 use crate::field::Field;
-use crate::poisson::{Jacobi, Multigrid, Node, Real, Uniform};
+use crate::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
 
 /// The relative residual at which a solver has converged: about as low as f32 goes.
 const TOLERANCE: f64 = 2e-6;
@@ -48,8 +48,8 @@ impl SolverProgress {
         self.has_stalled || self.residual() <= TOLERANCE || self.steps() >= MAX_STEPS
     }
 
-    fn record<T: Real>(&mut self, steps: u32, potential: &[T], grid: &Uniform<f32>) {
-        let residual = grid.residual(potential) / grid.residual(grid.start());
+    fn record<T: Real>(&mut self, steps: u32, potential: &[T], grid: &UniformGrid<f32>) {
+        let residual = grid.residual(potential) / grid.residual(grid.initial_potential());
         let residual = if residual.is_nan() { 0.0 } else { residual };
         let now = ResidualRecord { steps: self.steps() + steps, residual };
         if matches!(self.history[..], [.., a, b] if 50 * (b.steps - a.steps) < a.steps) {
@@ -71,7 +71,7 @@ pub struct SolverComparison {
     pub multigrid: SolverProgress,
     /// For each node, row by row, whether a conductor fixes its potential.
     pub is_conductor: Vec<bool>,
-    grid: Uniform<f32>,
+    grid: UniformGrid<f32>,
     solvers: (Jacobi<f32>, Multigrid),
 }
 
@@ -95,20 +95,20 @@ impl SolverComparison {
         // A node within half a step of metal stands for it, so that a thin plate is not missed.
         let is_conductor = |node: usize| {
             let near =
-                field.response().and_then(|it| it.metal_ahead(plane.node(node), DVec3::ZERO));
-            near.is_some_and(|(offset, _)| offset.length() <= 0.501 * plane.step_u.length())
+                field.response().and_then(|it| it.conductor_ahead(plane.node(node), DVec3::ZERO));
+            near.is_some_and(|near| near.offset.length() <= 0.501 * plane.step_u.length())
         };
         let is_conductor: Vec<bool> = (0..target.len()).map(is_conductor).collect();
-        let grid = Uniform::new([columns, rows, 1], |[x, y, _]| {
+        let grid = UniformGrid::new([columns, rows, 1], |[x, y, _]| {
             let node = x + columns * y;
             if is_conductor[node] || x == 0 || y == 0 || x + 1 == columns || y + 1 == rows {
-                return Node::Held(target[node]);
+                return Node::Fixed(target[node]);
             }
             let neighbours = [node - 1, node + 1, node - columns, node + columns];
             Node::Free(neighbours.iter().map(|&other| target[node] - target[other]).sum())
         });
         let fresh = || SolverProgress {
-            potential: grid.start().to_vec(),
+            potential: grid.initial_potential().to_vec(),
             history: vec![ResidualRecord { steps: 0, residual: 1.0 }],
             has_stalled: false,
         };

@@ -183,7 +183,7 @@ impl PassQueue {
         if !seeds.is_empty() {
             let PassResult { staging, kernel, copy, .. } = result;
             let batch = self.shared.job.batch(seeds.clone(), Box::new(staging));
-            let bytes = (size_of_val(batch.knots()) + size_of_val(batch.tails())) as u64;
+            let bytes = (size_of_val(batch.knots()) + size_of_val(batch.summaries())) as u64;
             let (worker, segment) = (self.worker, self.segments_done);
             if self.segments.pop_front_if(|segment| segment.end == seeds.end).is_some() {
                 self.segments_done += 1;

@@ -1,22 +1,22 @@
-//! The size of a job's tree, and the arrays that it takes on any backend.
+//! The capacity of a job's tree, and the arrays that it takes on any backend.
 
-use kernels::far_field::{List, Site, TERMS};
+use kernels::far_field::{CellInfo, NearList, TERMS};
 
-use super::build::Size;
+use super::build::Capacity;
 use crate::memory::buffer::{Buffer, Sizing};
 use crate::workload::Workload;
 
-pub(crate) fn size(workload: &Workload) -> Size {
-    Size::new(workload.charges, workload.evaluations())
+pub(crate) fn capacity(workload: &Workload) -> Capacity {
+    Capacity::new(workload.charges, workload.evaluations())
 }
 
-pub(crate) fn buffers(size: &Size) -> [Sizing; 6] {
+pub(crate) fn buffers(capacity: &Capacity) -> [Sizing; 6] {
     [
-        Buffer::Children.array::<u32>(size.cells),
-        Buffer::Lists.array::<List>(size.cells),
-        Buffer::Expansions.array::<[f32; TERMS]>(size.cells),
-        Buffer::Near.array::<u32>(size.near),
-        Buffer::Sites.array::<Site>(size.cells),
-        Buffer::Pending.array::<u32>(size.pending).times(2),
+        Buffer::Children.array::<u32>(capacity.cells),
+        Buffer::Lists.array::<NearList>(capacity.cells),
+        Buffer::Expansions.array::<[f32; TERMS]>(capacity.cells),
+        Buffer::Near.array::<u32>(capacity.near),
+        Buffer::CellInfo.array::<CellInfo>(capacity.cells),
+        Buffer::Pending.array::<u32>(capacity.pending).times(2),
     ]
 }

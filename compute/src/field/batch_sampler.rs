@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::scene_field::Field;
 use crate::laws::direct_sum_f32::WITH_POTENTIAL;
 use crate::local_charges::LocalCharges;
-use crate::point_sum::{Resident, Summer};
+use crate::point_sum::PointSum;
+use crate::poisson::GroundPlane;
 use crate::sample::{Accuracy, Sample};
 use crate::simd::{LANES, Vectors};
 
@@ -50,8 +51,8 @@ impl<'a> BatchSampler<'a> {
     pub fn with_images(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
         let own = self.sample_sources(count, at);
         let Some(response) = self.field.response() else { return own };
-        let Some((point, up)) = response.mirror() else { return own };
-        let images = self.sample_sources(count, &|k| point + (at(k) - point).reflect(up));
+        let Some(GroundPlane { point, normal }) = response.ground_plane() else { return own };
+        let images = self.sample_sources(count, &|k| point + (at(k) - point).reflect(normal));
         (0..count).map(|k| response.with_images(at(k), own[k], images[k])).collect()
     }
 
@@ -78,8 +79,8 @@ impl<'a> BatchSampler<'a> {
 
 /// Sums the point charges alone in f32, through the far field where that repays building it.
 struct F32Sum<'a> {
-    charges: LocalCharges<'a>,
-    resident: Resident,
+    charges: LocalCharges,
+    resident: PointSum,
     /// The volts in a local potential of 1.
     potential_unit: f64,
     /// In `2d`, what measuring distances in scene units adds to the local potential.
@@ -90,7 +91,7 @@ impl<'a> F32Sum<'a> {
     /// `None` if there is no memory for the far field. The f64 sum is then slow but right.
     fn new(field: &'a Field, points: usize) -> Option<Self> {
         let (charges, scale) = (field.local_charges(), field.frame().scale);
-        let resident = Resident::for_sampling(&charges, points).ok()?;
+        let resident = PointSum::for_sampling(&charges, points).ok()?;
         let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
         let potential_offset = if charges.is_two_d() { -net * scale.ln() } else { 0.0 };
         let potential_unit = charges.field_unit * scale * field.scene().units.length.metres();
@@ -108,15 +109,15 @@ impl<'a> F32Sum<'a> {
     ) {
         let (frame, field_unit) = (self.charges.frame, self.charges.field_unit);
 
-        let mut summer = Summer::new(self.resident.charges(&self.charges));
+        let mut evaluator = self.resident.evaluator(&self.charges);
         let mut points = Vectors::zero(simd);
         for (samples, first) in samples.chunks_mut(LANES).zip((first..).step_by(LANES)) {
             for lane in 0..samples.len() {
                 points.set_lane(lane, frame.local_from_scene(at(first + lane)));
             }
-            let sum = summer.sum::<S, WITH_POTENTIAL>(&points);
+            let sum = evaluator.sum::<S, WITH_POTENTIAL>(&points);
             for (lane, sample) in samples.iter_mut().enumerate() {
-                *sample = (sum.nearest[lane] > SOFTENING).then(|| Sample {
+                *sample = (sum.nearest_sq[lane] > SOFTENING).then(|| Sample {
                     field: sum.field.lane(lane).as_dvec3() * field_unit,
                     potential: (f64::from(sum.potential[lane]) + self.potential_offset)
                         * self.potential_unit,

@@ -23,5 +23,4 @@ pub(crate) mod tracer;
 
 pub use crate::sample::{Accuracy, Sample};
 pub use sampler::{Sampler, Uncertainty};
-pub(crate) use scene_field::NearestSource;
 pub use scene_field::{Field, FieldError};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use kernels::trace::GRAZING;
+use kernels::trace::GRAZING_COSINE;
 
 use crate::laws::{PlacedShape, direct_sum_f64, point_law};
 use crate::local_charges::LocalCharges;
@@ -94,9 +94,9 @@ impl Field {
     }
 
     /// The point charges as the kernels take them.
-    pub(crate) fn local_charges(&self) -> LocalCharges<'_> {
+    pub(crate) fn local_charges(&self) -> LocalCharges {
         let induced = self.response().map_or(0.0, |response| response.largest_charge(&self.scene));
-        LocalCharges::new(&self.scene, self.extent, induced)
+        LocalCharges::new(Arc::clone(&self.scene), self.extent, induced)
     }
 
     /// The f64 sum over the charges, the shapes and the background, on which every sampler builds.
@@ -160,9 +160,9 @@ impl Field {
     pub(crate) fn nearest_surface(&self, at: DVec3, heading: DVec3) -> Option<NearestSource> {
         let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_to_surface(at), id));
         let shape = shapes.min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared()));
-        let metal = self.response().and_then(|response| response.metal_ahead(at, heading));
-        let conductor = metal.map(|(offset, k)| (offset, SourceId::Conductor(k as u32)));
-        let run = |offset| poisson::run_to(offset, heading, GRAZING);
+        let metal = self.response().and_then(|response| response.conductor_ahead(at, heading));
+        let conductor = metal.map(|it| (it.offset, SourceId::Conductor(it.index as u32)));
+        let run = |offset| poisson::distance_ahead(offset, heading, GRAZING_COSINE);
         let first = shape.into_iter().chain(conductor).min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
         first.map(|(offset, source)| NearestSource { offset, source })
     }

@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use kernels::trace::{Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, FLUX_LEFT_SHIFT, Rules, Start};
+use kernels::trace::{Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, TRANSMITTANCE_SHIFT, TraceParams, LocalSeed};
 
 use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
 use crate::device::DeviceError;
 use crate::field::Field;
-use crate::lines::{Batch, End, Storage};
+use crate::lines::{Batch, End, Heading, SeedList, SourceNumbering, Storage};
 use crate::local_charges::LocalCharges;
 use crate::scene::Model;
-use crate::seed::{self, Heading, SeedList};
+use crate::seed;
 use crate::workload::Workload;
 
 /// In local units, as is the next.
@@ -22,9 +22,9 @@ const ACCURACY_3D: Accuracy = Accuracy {
     step_tolerance: 2e-4,
     curve_tolerance: 3e-3,
     merge_tolerance: 3e-3,
-    retreat: 3.0,
-    landing_cosine: 0.992,
-    landing_room: 2.0,
+    max_outward_step: 3.0,
+    sink_cosine: 0.992,
+    sink_isolation: 2.0,
 };
 /// In a plane far more lines pass close to a null, which magnifies any error. They are also the
 /// lines that get printed one by one, and coloured knot by knot.
@@ -32,15 +32,16 @@ const ACCURACY_PLANAR: Accuracy = Accuracy {
     step_tolerance: 2e-5,
     curve_tolerance: 1e-3,
     merge_tolerance: 0.0,
-    retreat: 2.0,
-    landing_cosine: 0.998,
-    landing_room: 4.0,
+    max_outward_step: 2.0,
+    sink_cosine: 0.998,
+    sink_isolation: 4.0,
 };
 
 pub(crate) struct Job {
     pub field: Arc<Field>,
     pub charges: LocalCharges,
-    pub rules: Rules,
+    pub params: TraceParams,
+    pub numbering: SourceNumbering,
     seeds: SeedList,
     /// The seeds of this shard.
     pub range: Range<usize>,
@@ -71,14 +72,15 @@ impl Job {
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
-        Ok(Self { rules: rules(&field, &charges, request)?, field, charges, seeds, range, workload })
+        let (params, numbering) = (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
+        Ok(Self { field, params, numbering, charges, seeds, range, workload })
     }
 
     /// Writes seeds from `first` on, as the kernels take them.
     #[inline]
-    pub fn write_starts(&self, first: usize, starts: &mut [Start]) -> Result<(), DeviceError> {
+    pub fn write_seeds(&self, first: usize, slots: &mut [LocalSeed]) -> Result<(), DeviceError> {
         let frame = self.charges.frame;
-        for (start, index) in starts.iter_mut().zip(first..) {
+        for (slot, index) in slots.iter_mut().zip(first..) {
             let seed = self.seeds.get(index);
             let at = frame.local_from_scene(seed.at);
             if !at.is_finite() {
@@ -93,19 +95,20 @@ impl Job {
             // A golden-ratio sequence spreads the ends of any run of lines evenly through space charge.
             // A line through a given point stands for no flux, and goes as far as it can.
             let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
-            let flux_left = if seed.origin == End::Seed { 0 } else { spread >> FLUX_LEFT_SHIFT };
-            *start = Start { at: at.into(), flags: flags | flux_left << FLUX_LEFT_SHIFT };
+            let transmittance = if seed.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT };
+            *slot = LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
         }
         Ok(())
     }
 
     /// The lines of these seeds, which a backend has written to `storage`.
     pub fn batch(&self, range: Range<usize>, storage: Box<dyn Storage>) -> Batch {
-        Batch { frame: self.charges.frame, all_seeds: self.seeds.clone(), range, storage }
+        let (frame, numbering) = (self.charges.frame, self.numbering);
+        Batch { frame, numbering, all_seeds: self.seeds.clone(), range, storage }
     }
 }
 
-fn rules(field: &Field, charges: &LocalCharges, request: &Request) -> Result<Rules, RequestError> {
+fn params(field: &Field, charges: &LocalCharges, request: &Request) -> Result<TraceParams, RequestError> {
     let frame = charges.frame;
     let local = |what, length: Option<f64>| match length {
         Some(length) if !(length > 0.0 && length.is_finite()) => Err(RequestError::NotPositive(what)),
@@ -116,10 +119,10 @@ fn rules(field: &Field, charges: &LocalCharges, request: &Request) -> Result<Rul
             (frame.local_from_scene(DVec3::ZERO), radius as f32)
         }
         Some(_) => return Err(RequestError::BoundsTooWide(MAX_BOUNDS * frame.scale)),
-        None => (Vec3::ZERO, (field.reach() / frame.scale) as f32),
+        None => (Vec3::ZERO, (field.bounds_radius() / frame.scale) as f32),
     };
     let capture = local("the capture radius", request.capture_radius)?;
-    Ok(Rules {
+    Ok(TraceParams {
         accuracy: if request.scene.model == Model::ThreeD { ACCURACY_3D } else { ACCURACY_PLANAR },
         background: charges.background().into(),
         bounds_centre: bounds_centre.into(),

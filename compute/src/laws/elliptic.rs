@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use kernels::shapes::{MAX_MEANS, MEANS_AGREE};
+use kernels::shapes::{MAX_AGM_ITERATIONS, AGM_TOLERANCE};
 
 /// Bulirsch's general form, the integral over a quarter turn of
 /// (a cos² + b sin²) / ((cos² + p sin²) √(cos² + kc² sin²)), given `root_p` = √p.
@@ -10,13 +10,13 @@ pub(super) fn complete(kc: f64, root_p: f64, a: f64, b: f64) -> f64 {
     let (mut cos_weight, mut sin_weight, mut pole) = (a, b / root_p, root_p);
     // Both means double each round, which saves halving everything else.
     let (mut arithmetic, mut geometric) = (1.0, kc);
-    for _ in 0..MAX_MEANS {
+    for _ in 0..MAX_AGM_ITERATIONS {
         let product = arithmetic * geometric;
         let ratio = product / pole;
         (cos_weight, sin_weight) =
             (cos_weight + sin_weight / pole, 2.0 * (sin_weight + cos_weight * ratio));
         pole += ratio;
-        let converged = (arithmetic - geometric).abs() <= arithmetic * MEANS_AGREE;
+        let converged = (arithmetic - geometric).abs() <= arithmetic * AGM_TOLERANCE;
         arithmetic += geometric;
         if converged {
             return FRAC_PI_2 * (sin_weight + cos_weight * arithmetic)

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use kernels::trace::{MAX_STEPS, PackedKnot, Tail};
+use kernels::trace::{MAX_STEPS, PackedKnot, LineSummary};
 use serde::Serialize;
 
 use super::buffer::{Buffer, Sizing};
@@ -69,10 +69,10 @@ impl PassCapacity {
         self.lines.saturating_mul(self.knots_per_line).max(u64::from(MAX_STEPS) + 2)
     }
 
-    /// Tails and then knots, side by side so that one copy takes both.
+    /// Summaries and then knots, side by side so that one copy takes both.
     pub(crate) fn batch(&self, buffer: Buffer, knots: u64) -> Sizing {
-        let tails = self.lines.saturating_mul(size_of::<Tail>() as u64);
-        buffer.array::<u8>(knots.saturating_mul(size_of::<PackedKnot>() as u64).saturating_add(tails))
+        let summaries = self.lines.saturating_mul(size_of::<LineSummary>() as u64);
+        buffer.array::<u8>(knots.saturating_mul(size_of::<PackedKnot>() as u64).saturating_add(summaries))
     }
 
     pub(crate) fn staging(&self) -> Sizing {

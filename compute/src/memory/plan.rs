@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use kernels::trace::BLOCKS_RESIDENT;
+use kernels::trace::BLOCKS_PER_SM;
 use serde::Serialize;
 
 pub use super::budget::Budget;
@@ -282,7 +282,7 @@ impl<'a> Draft<'a> {
     fn capacity(&self, lines: u64) -> PassCapacity {
         // A job in one pass has nothing to overlap.
         let one_pass = self.workload.lines <= lines.min(self.preview_lines());
-        let resident_blocks = u64::from(self.device.multiprocessors * BLOCKS_RESIDENT);
+        let resident_blocks = u64::from(self.device.multiprocessors * BLOCKS_PER_SM);
         let staging_depth = if one_pass { 1 } else { self.staging_depth };
         // The preview is a pass of its own.
         let passes = self.workload.lines.div_ceil(lines.max(1)).saturating_add(1);

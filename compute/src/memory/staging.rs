@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
-use kernels::trace::Tail;
+use kernels::trace::LineSummary;
 
 use super::model::PassCapacity;
 use crate::lines::{Knot, Storage};
@@ -49,29 +49,29 @@ impl StagingRing {
 
     fn wrap(&self, memory: HostMemory) -> StagingBuffer {
         let knot_words = self.knots * size_of::<Knot>() / 4;
-        let tail_words = self.lines * size_of::<Tail>() / 4;
-        StagingBuffer { memory: Some(memory), recycler: self.recycler.clone(), knot_words, tail_words }
+        let summary_words = self.lines * size_of::<LineSummary>() / 4;
+        StagingBuffer { memory: Some(memory), recycler: self.recycler.clone(), knot_words, summary_words }
     }
 }
 
-/// A buffer that is in use: space for tails, then for knots. It goes back to its ring when dropped.
+/// A buffer that is in use: space for summaries, then for knots. It goes back to its ring when dropped.
 pub(crate) struct StagingBuffer {
     memory: Option<HostMemory>,
     recycler: Sender<HostMemory>,
     knot_words: usize,
-    tail_words: usize,
+    summary_words: usize,
 }
 
 impl StagingBuffer {
-    pub fn parts_mut(&mut self) -> (&mut [Knot], &mut [Tail]) {
-        let (tail_words, knot_words) = (self.tail_words, self.knot_words);
-        let (tails, knots) = self.words_mut().split_at_mut(tail_words);
-        (bytemuck::cast_slice_mut(&mut knots[..knot_words]), bytemuck::cast_slice_mut(tails))
+    pub fn parts_mut(&mut self) -> (&mut [Knot], &mut [LineSummary]) {
+        let (summary_words, knot_words) = (self.summary_words, self.knot_words);
+        let (summaries, knots) = self.words_mut().split_at_mut(summary_words);
+        (bytemuck::cast_slice_mut(&mut knots[..knot_words]), bytemuck::cast_slice_mut(summaries))
     }
 
-    /// All of the tails and the first so many knots, for one copy to fill.
+    /// All of the summaries and the first so many knots, for one copy to fill.
     pub fn prefix_mut(&mut self, knots: usize) -> &mut [u32] {
-        let words = self.tail_words + knots * size_of::<Knot>() / 4;
+        let words = self.summary_words + knots * size_of::<Knot>() / 4;
         &mut self.words_mut()[..words]
     }
 
@@ -86,11 +86,11 @@ impl StagingBuffer {
 
 impl Storage for StagingBuffer {
     fn knots(&self) -> &[Knot] {
-        bytemuck::cast_slice(&self.words()[self.tail_words..][..self.knot_words])
+        bytemuck::cast_slice(&self.words()[self.summary_words..][..self.knot_words])
     }
 
-    fn tails(&self) -> &[Tail] {
-        bytemuck::cast_slice(&self.words()[..self.tail_words])
+    fn summaries(&self) -> &[LineSummary] {
+        bytemuck::cast_slice(&self.words()[..self.summary_words])
     }
 }
 

@@ -13,7 +13,7 @@ use crate::scene::{Bodies, BoundaryCondition, Conductor, Scene};
 /// depends on.
 pub fn grounded(scene: &Scene) -> Scene {
     let grounded =
-        |body: &Conductor| Conductor { held: BoundaryCondition::Fixed(0.0), ..body.clone() };
+        |body: &Conductor| Conductor { boundary: BoundaryCondition::Fixed(0.0), ..body.clone() };
     let conductors = scene.bodies.conductors.iter().map(grounded).collect();
     let bodies = Bodies { conductors, space_charges: Vec::new(), ..scene.bodies.clone() };
     Scene { model: scene.model, units: scene.units, bodies, ..Scene::default() }

@@ -7,7 +7,7 @@ use super::domain::{Domain, placed_bodies};
 use super::error::{Result, SolveError};
 use super::system::System;
 use crate::scene::geometry::{PlacedSolid, Primitive};
-use crate::scene::{BodyId, BoundaryCondition, Scene};
+use crate::scene::{SourceId, BoundaryCondition, Scene};
 
 /// Surfaces nearer than this, in local units, touch.
 const CONTACT: f64 = 1e-8;
@@ -32,7 +32,7 @@ pub(crate) fn check(scene: &Scene, domain: &Domain) -> Result {
         return Err(SolveError::Unresolved(id));
     }
     for (first, second) in contacts(domain) {
-        match [first, second].map(|k| scene.bodies.conductors[k].held) {
+        match [first, second].map(|k| scene.bodies.conductors[k].boundary) {
             [BoundaryCondition::Fixed(a), BoundaryCondition::Fixed(b)] if a == b => {}
             [BoundaryCondition::Fixed(a), BoundaryCondition::Fixed(b)] => {
                 return Err(SolveError::Shorted { conductors: [first, second], volts: [a, b] });
@@ -94,11 +94,11 @@ fn touch(a: &PlacedSolid, b: &PlacedSolid, is_two_d: bool) -> bool {
         }
         _ => {}
     }
-    [(a, b), (b, a)].into_iter().any(|(a, b)| match (&a.outer, &a.hollow) {
-        (Primitive::Ball { radius }, None) => b.nearest(a.centre).distance <= radius + CONTACT,
+    [(a, b), (b, a)].into_iter().any(|(a, b)| match (&a.outer, &a.inner) {
+        (Primitive::Sphere { radius }, None) => b.nearest(a.centre).distance <= radius + CONTACT,
         _ => {
             let rows = if is_two_d {
-                a.rims(512, a.centre, 1.0, 1.0)
+                a.outline_facets(512, a.centre, 1.0, 1.0)
             } else {
                 a.faces(32, a.centre, 1.0, 1.0).concat()
             };
@@ -115,7 +115,7 @@ fn crosses(solid: &PlacedSolid, from: DVec3, to: DVec3) -> bool {
 }
 
 /// A body that no edge or node of the grid has found.
-pub(crate) fn unresolved_body(scene: &Scene, system: &System) -> Option<BodyId> {
+pub(crate) fn unresolved_body(scene: &Scene, system: &System) -> Option<SourceId> {
     let domain = &*system.domain;
     let mut is_seen = vec![false; domain.conductors.len()];
     let ends = system.links.iter().flat_map(|link| link.ends);
@@ -123,10 +123,8 @@ pub(crate) fn unresolved_body(scene: &Scene, system: &System) -> Option<BodyId> 
     // One that is wholly inside another, at the same potential, has nothing to show.
     contacts(domain).for_each(|(first, second)| (is_seen[first], is_seen[second]) = (true, true));
     let lost = placed_bodies(scene, &domain.pose).find(|(id, solid)| match *id {
-        BodyId::Conductor(k) => !is_seen[k],
-        BodyId::Dielectric(_) | BodyId::SpaceCharge(_) => {
-            solid.extent().radius() < system.grid.spacing_at(solid.centre)
-        }
+        SourceId::Conductor(k) => !is_seen[k as usize],
+        _ => solid.extent().radius() < system.grid.spacing_at(solid.centre),
     });
     lost.map(|(id, _)| id)
 }

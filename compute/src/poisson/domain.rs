@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::sample::Sample;
 use crate::scene::geometry::{PlacedSolid, Pose};
-use crate::scene::{BodyId, BoundaryCondition, Dielectric, Extent, Geometry, Model, Scene, Solid};
+use crate::scene::{SourceId, BoundaryCondition, Dielectric, Extent, Geometry, Model, Scene, Solid};
 
 /// What fills a node: a conductor, the outer boundary of the grid, or a region.
 ///
@@ -250,7 +250,7 @@ impl Domain {
 
 /// With the datum that goes with it.
 fn outer_boundary(scene: &Scene) -> (OuterBoundary, f64) {
-    let potential = |k: usize| match scene.bodies.conductors[k].held {
+    let potential = |k: usize| match scene.bodies.conductors[k].boundary {
         BoundaryCondition::Fixed(volts) => Some(volts),
         BoundaryCondition::Floating(_) => None,
     };
@@ -266,7 +266,7 @@ fn outer_boundary(scene: &Scene) -> (OuterBoundary, f64) {
 pub(crate) fn placed_bodies(
     scene: &Scene,
     pose: &Pose,
-) -> impl Iterator<Item = (BodyId, PlacedSolid)> {
+) -> impl Iterator<Item = (SourceId, PlacedSolid)> {
     scene.bodies.solids().map(|(id, solid)| (id, PlacedSolid::in_pose(solid, scene.model, pose)))
 }
 
@@ -277,10 +277,10 @@ fn finite_extent(scene: &Scene, pose: &Pose) -> Extent {
 
 /// The grid is square to the ground plane, or else to the largest body with edges.
 fn pose_for(scene: &Scene) -> Pose {
-    let rank = |(id, solid): &(BodyId, &Solid)| match solid.geometry {
+    let rank = |(id, solid): &(SourceId, &Solid)| match solid.geometry {
         Geometry::Plane => f64::INFINITY,
         Geometry::Sphere { .. } => 0.0,
-        _ if matches!(id, BodyId::SpaceCharge(_)) => 0.0,
+        _ if matches!(id, SourceId::SpaceCharge(_)) => 0.0,
         _ => PlacedSolid::new(&Solid { rotation: DVec3::ZERO, ..(*solid).clone() }, Model::ThreeD)
             .outer
             .half_size()

@@ -1,7 +1,7 @@
 //! The errors of a solve.
 
 use crate::device::DeviceError;
-use crate::scene::BodyId;
+use crate::scene::SourceId;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, SolveError>;
 
@@ -65,7 +65,7 @@ pub enum SolveError {
     },
     /// A body lies wholly under the ground plane.
     #[error("{0} is wholly under the ground plane; move it above")]
-    UnderPlane(BodyId),
+    UnderPlane(SourceId),
     /// The background field has a component along the ground plane.
     #[error(
         "the background field runs along the ground plane, which would short it; point it at right angles to the plane"
@@ -75,7 +75,7 @@ pub enum SolveError {
     #[error(
         "{0} is too small or thin beside the other bodies for the grid to find it; enlarge it or remove some bodies"
     )]
-    Unresolved(BodyId),
+    Unresolved(SourceId),
     /// The residual did not reach the tolerance.
     #[error(
         "the solve for the bodies did not converge: in {cycles} multigrid cycles the residual fell only to {residual:.1e}, and {tolerance:.0e} is needed; thicken very thin dielectrics or bring their permittivities closer"

@@ -22,7 +22,7 @@ use super::system::System;
 use super::tangential::{TangentialFlux, tangential_fluxes};
 use crate::cancel::Cancel;
 use crate::sample::Sample;
-use crate::scene::{BodyId, BoundaryCondition, Conductor, Scene};
+use crate::scene::{SourceId, BoundaryCondition, Conductor, Scene};
 
 /// About the nodes of a preview in 2D and in 3D, besides those that reach to infinity.
 const PREVIEW_NODES: [f64; 2] = [16e3, 70e3];
@@ -129,7 +129,7 @@ impl<'a> Problem<'a> {
         for (k, solid) in domain.space_charges.iter().enumerate() {
             let charge = self.scene.bodies.space_charges[k].charge;
             let kept = system.deposit_charge(solid, charge * domain.flux_per_charge);
-            space_charge += charge * kept.ok_or(SolveError::Unresolved(BodyId::SpaceCharge(k)))?;
+            space_charge += charge * kept.ok_or(SolveError::Unresolved(SourceId::SpaceCharge(k as u32)))?;
         }
         if domain.boundary == OuterBoundary::Neutral {
             system.boundary_flux = domain.weight(0) * self.source_charge() * domain.flux_per_charge;
@@ -145,7 +145,7 @@ impl<'a> Problem<'a> {
 
     /// What is known of each conductor, as a potential against the datum or as a flux.
     fn conditions(&self) -> Vec<BoundaryCondition> {
-        let local = |body: &Conductor| match body.held {
+        let local = |body: &Conductor| match body.boundary {
             BoundaryCondition::Fixed(volts) => BoundaryCondition::Fixed(volts - self.domain.datum),
             BoundaryCondition::Floating(charge) => {
                 BoundaryCondition::Floating(charge * self.domain.flux_per_charge)
@@ -227,8 +227,8 @@ impl<'a> Problem<'a> {
     /// rest.
     fn restore_given(&self, response: &mut Response, free_charge: f64) {
         for (solved, body) in response.conductors.iter_mut().zip(&self.scene.bodies.conductors) {
-            solved.is_floating = matches!(body.held, BoundaryCondition::Floating(_));
-            match body.held {
+            solved.is_floating = matches!(body.boundary, BoundaryCondition::Floating(_));
+            match body.boundary {
                 BoundaryCondition::Fixed(volts) => solved.potential = volts,
                 BoundaryCondition::Floating(charge) => solved.charge = charge,
             }

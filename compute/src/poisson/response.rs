@@ -11,20 +11,11 @@ use super::fit::fitted;
 use super::gridded::Gridded;
 use super::refinement::Convergence;
 use super::response_sample::ResponseSample;
-use crate::sample::Sample;
+use crate::sample::{Accuracy, Sample};
 use crate::scene::Scene;
 
 /// Between these distances from a surface, in grid steps, sums take over from local fits.
 const SUMMED: (f64, f64) = (6.0, 8.0);
-
-/// How much work a reading is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Care {
-    /// Interpolated, in a fraction of a microsecond: for lines and maps.
-    Quick,
-    /// Summed over every induced charge: for numbers that people read.
-    Exact,
-}
 
 /// One conductor's solved state, in volts and the scene's unit of charge.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -184,17 +175,17 @@ impl Response {
     pub(crate) fn total(
         &self,
         at: DVec3,
-        care: Care,
+        accuracy: Accuracy,
         sources: impl Fn(DVec3) -> Option<Sample>,
     ) -> Option<Sample> {
-        self.total_of(at, care, || self.domain.with_images(at, sources))
+        self.total_of(at, accuracy, || self.domain.with_images(at, sources))
     }
 
     /// The same, where `sources` gives the sources' part at the point with that of their images.
     pub(crate) fn total_of(
         &self,
         at: DVec3,
-        care: Care,
+        accuracy: Accuracy,
         sources: impl FnOnce() -> Option<Sample>,
     ) -> Option<Sample> {
         if let Some(potential) = self.metal_potential(at) {
@@ -202,7 +193,7 @@ impl Response {
         }
         let local = self.domain.local(at);
         let sample =
-            if care == Care::Exact { self.exact(local) } else { self.interpolated(local, true) };
+            if accuracy == Accuracy::Exact { self.exact(local) } else { self.interpolated(local, true) };
         let own = if sample.weight == 0.0 { Sample::default() } else { sources()? };
         let field = own.field * sample.weight + self.field_in_scene(sample.field);
         let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;

@@ -97,13 +97,13 @@ impl Spacing {
         let longest = (extent.max - extent.min).max_element();
         let width = if self.dimensions == 2 { longest } else { sizes[1] };
         let thickest = if is_metal { f64::INFINITY } else { solid.thickness() / 5.0 };
-        let is_round = matches!(solid.outer, Primitive::Ball { .. });
+        let is_round = matches!(solid.outer, Primitive::Sphere { .. });
         let at_edge = (width / (3.0 * across)).min(thickest);
         let corners = self.corners_of(solid);
         for axis in 0..self.dimensions {
             let (from, to, centre) = (extent.min[axis], extent.max[axis], solid.centre[axis]);
             let step = if let Some(own_axis) = facing_axis(solid, axis) {
-                let inner = solid.hollow.as_ref().map(|hollow| hollow.half_size()[own_axis]);
+                let inner = solid.inner.as_ref().map(|hollow| hollow.half_size()[own_axis]);
                 let inner = inner.filter(|half| 2.0 * half < to - from);
                 let inner = inner.into_iter().flat_map(|half| [centre - half, centre + half]);
                 inner.chain([from, to]).for_each(|face| self.constrain(axis, face, face, at_edge));
@@ -196,11 +196,11 @@ impl Spacing {
 /// Which of the body's own axes has flat faces that are square to an axis of the grid.
 fn facing_axis(solid: &PlacedSolid, axis: usize) -> Option<usize> {
     let candidates = match solid.outer {
-        Primitive::Brick { .. } => 0..3,
-        Primitive::Drum { .. } | Primitive::Prism { .. } => 2..3,
-        Primitive::Ball { .. } | Primitive::Ground => 0..0,
+        Primitive::Box { .. } => 0..3,
+        Primitive::Cylinder { .. } | Primitive::Prism { .. } => 2..3,
+        Primitive::Sphere { .. } | Primitive::HalfSpace => 0..0,
     };
-    candidates.into_iter().find(|&own| solid.turn.col(own)[axis].abs() > 1.0 - 1e-10)
+    candidates.into_iter().find(|&own| solid.rotation.col(own)[axis].abs() > 1.0 - 1e-10)
 }
 
 /// Nodes from end to end of a range, with steps that follow `step_at` and a node at each anchor

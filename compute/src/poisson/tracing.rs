@@ -1,10 +1,11 @@
 //! What a tracer asks of the bodies. `kernels/cuda/bodies.cuh` is its twin.
 
 use glam::DVec3;
-use kernels::trace::{FAINTEST_WEIGHT, GRAZING, GRAZING_AN_INTERFACE};
+use kernels::trace::{MIN_SOURCE_WEIGHT, GRAZING_COSINE, INTERFACE_GRAZING_COSINE};
 
 use super::response::Response;
 use super::response_sample::ResponseSample;
+use crate::scene::SourceId;
 use crate::scene::geometry::PlacedSolid;
 
 /// What space charges do to a line at one point.
@@ -12,7 +13,7 @@ pub(crate) struct Absorption {
     /// How fast the field that lines follow converges, in V/m for each of the scene's lengths.
     pub sink: f64,
     /// A space charge that is the cause, as lines number it, and its size.
-    pub body: u16,
+    pub body: SourceId,
     pub size: f64,
 }
 
@@ -31,7 +32,7 @@ impl Response {
     pub(crate) fn tracer_field(&self, at: DVec3) -> ResponseSample {
         let sample = self.interpolated(self.domain.local(at), false);
         let (field, scale) =
-            (self.field_in_scene(sample.field), sample.weight.max(FAINTEST_WEIGHT.into()).recip());
+            (self.field_in_scene(sample.field), sample.weight.max(MIN_SOURCE_WEIGHT.into()).recip());
         let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;
         let field = if is_mirror_plane { field.with_z(0.0) } else { field };
         ResponseSample { field, ..sample }.scaled(scale)
@@ -48,24 +49,24 @@ impl Response {
             cause = if sign * domain.charge_densities[k] < 0.0 { Some(k) } else { cause };
         }
         let (body, scale) = (cause.filter(|_| density > 0.0)?, domain.pose.scale);
-        let weight = self.interpolated(at, false).weight.max(FAINTEST_WEIGHT.into());
+        let weight = self.interpolated(at, false).weight.max(MIN_SOURCE_WEIGHT.into());
         let divergence = density * domain.flux_per_charge / (scale * scale * domain.metres);
         Some(Absorption {
             sink: divergence / (domain.permittivity(domain.region_at(at)) * weight),
-            body: (domain.conductors.len() + body) as u16,
+            body: SourceId::SpaceCharge(body as u32),
             size: domain.space_charges[body].outer.half_size().truncate().max_element() * scale,
         })
     }
 
     /// The conductor that a line with this direction may reach first. In metal the offset is zero.
     pub(crate) fn conductor_ahead(&self, at: DVec3, direction: DVec3) -> Option<BodyAhead> {
-        self.first_ahead(self.domain.conductors.iter(), at, direction, GRAZING, 0.0)
+        self.first_ahead(self.domain.conductors.iter(), at, direction, GRAZING_COSINE, 0.0)
     }
 
     /// The same for the surfaces that a line crosses: those of dielectrics and space charges.
     pub(crate) fn interface_ahead(&self, at: DVec3, direction: DVec3) -> Option<DVec3> {
         let solids = self.domain.interfaces();
-        Some(self.first_ahead(solids, at, direction, GRAZING_AN_INTERFACE, f64::MIN)?.offset)
+        Some(self.first_ahead(solids, at, direction, INTERFACE_GRAZING_COSINE, f64::MIN)?.offset)
     }
 
     fn first_ahead<'a>(

@@ -10,10 +10,10 @@ use super::event::Event;
 use super::pool::{WorkerPool, select_devices};
 use super::worker::Worker;
 use crate::device::{Device, DeviceId};
-use crate::field::Field;
+use crate::field::{Accuracy, Field};
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::{Budget, TooLittleMemory};
-use crate::poisson::{self, Estimate, Ladder, Problem, Quality, Response, SolveError, SolverDevice, Workshop};
+use crate::poisson::{self, Estimate, Hierarchy, Problem, Quality, Response, SolveError, SolverDevice, SolverContext};
 use crate::scene::{Model, Scene};
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Solver {
         {
             return Ok(Arc::clone(field));
         }
-        let sources = |at| bare.sample(at);
+        let sources = |at| bare.sampler(Accuracy::Exact).at(at);
         let problem = Problem::new(scene, &sources)?;
         let preview = problem.preview_quality().filter(|_| wants_preview).map(|quality| {
             let start = latest.map(Response::coarsest);
@@ -69,9 +69,9 @@ fn solve_fully(problem: &Problem, pool: &mut WorkerPool, context: &mut RunContex
 
 pub(super) fn capacitance(scene: &Scene, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Vec<Vec<Estimate>>, RunError> {
     scene.validate()?;
-    let (grounded, quality) = (poisson::earthed(scene), Quality::DEFAULT);
+    let (grounded, quality) = (poisson::grounded(scene), Quality::DEFAULT);
     let problem = Problem::new(&grounded, &|_| None)?;
-    on_device(&problem, quality, pool, context, |on| poisson::capacitance(&problem, quality, on))
+    on_device(&problem, quality, pool, context, |on| poisson::capacitance_matrix(&problem, quality, on))
 }
 
 /// Selects a device, leases what a solve of this quality needs on it, and runs `solve` there.
@@ -80,7 +80,7 @@ fn on_device<T>(
     quality: Quality,
     pool: &mut WorkerPool,
     context: &mut RunContext,
-    solve: impl FnOnce(Workshop) -> Result<T, SolveError>,
+    solve: impl FnOnce(SolverContext) -> Result<T, SolveError>,
 ) -> Result<T, RunError> {
     // One solve on the CPU takes about as long as starting a GPU, and one in `2d` much less.
     let is_worth_a_gpu = problem.scene.model != Model::TwoD && pool.has_warm_gpu(context);
@@ -93,13 +93,13 @@ fn on_device<T>(
     let _lease = lease(problem, quality, &device, &mut pool.idle[position], context)?;
     let (cancel, context) = (context.cancel, RefCell::new(context));
     // Leases are advisory, so a GPU may turn out to be full.
-    let load = |hierarchy: &Ladder<'_>| {
+    let load = |hierarchy: &Hierarchy<'_>| {
         device.id.multigrid(hierarchy).or_else(|error| {
             context.borrow_mut().emit(Event::Notice(format!("Solving on the CPU, since {error}.")));
             DeviceId::Cpu.multigrid(hierarchy)
         })
     };
-    Ok(solve(Workshop { load: &load, staging_bytes: device.id.staging_bytes(), cancel })?)
+    Ok(solve(SolverContext { load: &load, staging_bytes: device.id.staging_bytes(), cancel })?)
 }
 
 /// The grid never depends on the budget, so a scene whose finest grid does not fit is refused at once.

@@ -153,7 +153,7 @@ fn a_step_is_one_pass_and_notices_a_cancel() {
 fn only_an_interactive_run_has_previews_and_they_change_no_line() {
     let mut with_body = two_charges(Model::TwoD);
     let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::Y * 2.0);
-    with_body.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Fixed(0.0) });
+    with_body.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
     let mut random = fastrand::Rng::with_seed(1);
     let mut point = || DVec3::from_array([(); 3].map(|()| random.f64()));
     let charges = (0..8000).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect();

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::frame::Extent;
 use super::model::Model;
 use super::{Charge, Scene};
-use crate::morton::z_order;
+use crate::morton::morton_code;
 
 /// Up to this many charges, each is compared with every other.
 pub(crate) const MAX_ALL_PAIRS: usize = 256;
@@ -63,7 +63,7 @@ impl NeighbourIndex {
         let grid = Grid { corner: extent.min - cell / 2.0, cell };
         let charges = scene.charges.par_iter().with_min_len(GRAIN).enumerate();
         let mut order: Vec<(u64, u32)> = charges
-            .map(|(index, charge)| (z_order(grid.cell_of(scene.place(charge.at))), index as u32))
+            .map(|(index, charge)| (morton_code(grid.cell_of(scene.place(charge.at))), index as u32))
             .collect();
         order.par_sort_unstable_by_key(|entry| entry.0);
         let site = |&(_, index): &(u64, u32)| {
@@ -128,7 +128,7 @@ impl NeighbourIndex {
             (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| UVec3::new(x, y, z)))
         });
         cells.filter(move |&cell| cell != own).flat_map(move |cell| {
-            let first = z_order(cell << level);
+            let first = morton_code(cell << level);
             let start = self.order.partition_point(|entry| entry.0 < first);
             let is_inside = |entry: &&(u64, u32)| (entry.0 - first) >> (3 * level) == 0;
             &self.sites[start..start + self.order[start..].iter().take_while(is_inside).count()]

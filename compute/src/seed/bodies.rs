@@ -57,7 +57,7 @@ fn of_conductor(field: &Field, response: &Response, index: usize, model: Model) 
     };
     let samples = normal_field(field, &solid, &facets, 1.0);
     let mut patches: Vec<Patch> = facets.iter().zip(samples).map(patch).collect();
-    let parts = response.conductors[index].parts;
+    let parts = response.conductors[index].by_sign;
     if !solid.is_plane() {
         for (sign, wanted) in [1.0, -1.0].into_iter().zip(parts) {
             let found: f64 = patches.iter().map(|patch| (sign * patch.charge).max(0.0)).sum();

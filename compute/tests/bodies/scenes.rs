@@ -48,12 +48,12 @@ pub fn scene(model: Model) -> Scene {
 
 impl Build for Scene {
     fn metal(mut self, solid: Solid, volts: f64) -> Self {
-        self.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Fixed(volts) });
+        self.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(volts) });
         self
     }
 
     fn floating(mut self, solid: Solid, charge: f64) -> Self {
-        self.bodies.conductors.push(Conductor { solid, held: BoundaryCondition::Floating(charge) });
+        self.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Floating(charge) });
         self
     }
 
@@ -89,7 +89,7 @@ pub fn assert_estimate(found: Estimate, truth: f64, fraction: f64) {
 
 #[track_caller]
 pub fn assert_field(field: &Field, at: DVec3, truth: DVec3, fraction: f64) {
-    let found = field.sample(at).unwrap().field;
+    let found = field.sampler(Accuracy::Exact).at(at).unwrap().field;
     assert!(found.distance(truth) <= fraction * truth.length(), "{found} is not {truth} at {at}");
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fluxline_compute::analysis::Plane;
-use fluxline_compute::analysis::Race;
+use fluxline_compute::analysis::SolverComparison;
 use fluxline_compute::device::DeviceId;
 use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
 use fluxline_compute::run::{Cancel, Resources, Runner};
@@ -115,13 +115,13 @@ fn jacobi_and_multigrid_find_the_same_potential() {
         columns: 33,
         rows: 33,
     };
-    let mut race = Race::new(&field, plane);
+    let mut race = SolverComparison::new(&field, plane);
     while !(race.jacobi.is_done() && race.multigrid.is_done()) {
         race.sweep(50);
         race.cycle();
     }
     assert!(
-        race.multigrid.steps() < 15 && race.jacobi.steps() > 500 && race.is_metal[16 * 33 + 16]
+        race.multigrid.steps() < 15 && race.jacobi.steps() > 500 && race.is_conductor[16 * 33 + 16]
     );
     assert!(max_error(&race.jacobi.potential, |node| race.multigrid.potential[node].into()) < 1e-3);
 }

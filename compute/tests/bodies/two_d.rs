@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use fluxline_compute::analysis::surface_charge;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::geometry::PlacedSolid;
-use fluxline_compute::scene::{BodyId, EPSILON_0, Geometry, Model, Scene, Solid};
+use fluxline_compute::scene::{SourceId, EPSILON_0, Geometry, Model, Scene, Solid};
 use glam::{DVec2, DVec3};
 
 use crate::scenes::*;
@@ -31,7 +31,7 @@ fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside
     assert_estimate(matrix[1][1], truth * 1e-9, 1e-3);
     let field = cable.solved();
     assert_estimate(charge_on(&field, 0), truth, 1e-3);
-    let outside = field.sample(DVec3::X * 3.0).unwrap();
+    let outside = field.sampler(Accuracy::Exact).at(DVec3::X * 3.0).unwrap();
     assert_eq!((outside.field, outside.potential), (DVec3::ZERO, 1000.0));
 }
 
@@ -41,7 +41,7 @@ fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
         flat().metal(sphere(1.0, [0.0; 3]), 3.0).metal(sphere(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
     assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 1e-3);
     assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 1e-3);
-    assert!((field.sample(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0).abs() < 1e-3);
+    assert!((field.sampler(Accuracy::Exact).at(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0).abs() < 1e-3);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_grounded_wire_takes_all_of_a_line_charges_flux() {
     assert_estimate(charge_on(&field, 0), -1.0, 1e-3);
     let at = DVec3::new(-1.0, 3.0, 0.0);
     let truth = (2.0 * at.distance(DVec3::X * 0.5) / at.distance(DVec3::X * 2.0)).ln() / UNIT;
-    assert!((field.sample(at).unwrap().potential / truth - 1.0).abs() < 2e-3);
+    assert!((field.sampler(Accuracy::Exact).at(at).unwrap().potential / truth - 1.0).abs() < 2e-3);
 }
 
 /// In open space a conductor's potential gives its logarithmic capacity, which is known for these.
@@ -93,9 +93,9 @@ fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
     let field =
         Scene { background_field: DVec3::X * 10.0, ..flat().floating(shell(1.0, 0.1), 0.0) }
             .solved();
-    assert_eq!(field.sample(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
-    let rims = PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).rims(64, DVec3::ZERO, 1.0, 1.0);
-    let densities = surface_charge(&field, BodyId::Conductor(0), &rims[0]);
+    assert_eq!(field.sampler(Accuracy::Exact).at(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
+    let rims = PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).outline_facets(64, DVec3::ZERO, 1.0, 1.0);
+    let densities = surface_charge(&field, SourceId::Conductor(0), &rims[0]);
     assert!(!densities.is_empty() && densities.len() == rims[0].len());
     for (facet, density) in rims[0].iter().zip(densities) {
         assert!((density / (20.0 * EPSILON_0) - facet.normal.x).abs() < 0.01);

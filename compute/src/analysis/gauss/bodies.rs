@@ -13,7 +13,7 @@ use super::quadrature::{MIN_BY_CUT, MIN_BY_POINT, Node, Panel, SMOOTH, nodes};
 use super::terms::Terms;
 use crate::field::batch_sampler::BatchSampler;
 use crate::field::{Field, Sample};
-use crate::poisson::Response;
+use crate::poisson::{GroundPlane, Response};
 use crate::scene::Extent;
 
 /// A face that lies in a ground plane counts as inside it, by this fraction of the surface's size.
@@ -41,9 +41,9 @@ impl Integrator<'_> {
         let distance = |at| self.enclosure.distance(scene, at);
         let Some(found) = self.response.outflow(bounds, &distance) else { return Terms::default() };
         let has_sources = scene.sources().next().is_some() || scene.background_field != DVec3::ZERO;
-        let unlit = found.unlit.iter().filter(|_| has_sources);
-        let unlit: Vec<Node> = unlit.map(|&(at, area)| Node { at, area }).collect();
-        let flux = found.flux - self.flux(&unlit, self.incident(&unlit));
+        let grid_only = found.grid_only.iter().filter(|_| has_sources);
+        let grid_only: Vec<Node> = grid_only.map(|it| Node { at: it.at, area: it.area }).collect();
+        let flux = found.flux - self.flux(&grid_only, self.incident(&grid_only));
         Terms { flux, charge: found.charge, gross: found.gross }
     }
 
@@ -53,7 +53,7 @@ impl Integrator<'_> {
     /// all of the part above, including the section that the plane cuts. That section's flux is put
     /// back here from the finer field.
     fn of_ground_plane(&self) -> Terms {
-        let Some((point, up)) = self.response.mirror() else { return Terms::default() };
+        let Some(GroundPlane { point, normal: up }) = self.response.ground_plane() else { return Terms::default() };
         let (model, centre) = (self.field.scene().model, self.enclosure.centre());
         let size = self.enclosure.half_size().max_element();
         let level = (point - centre).dot(up) + LIFT * size;
@@ -83,9 +83,9 @@ impl Integrator<'_> {
         let of_images = self.flux(&surface, added.collect());
 
         let is_rough = |panel: &Panel| {
-            let (distance, body) = self.response.nearest_body(centre + panel.centre);
-            let min_radius = MIN_BY_FOOT * body.min(size);
-            is_near_source(panel) || panel.radius > min_radius.max(distance)
+            let body = self.response.nearest_body(centre + panel.centre);
+            let min_radius = MIN_BY_FOOT * body.radius.min(size);
+            is_near_source(panel) || panel.radius > min_radius.max(body.distance)
         };
         let section = placed(nodes(&self.enclosure.section(model, up, level), &is_rough, &|_| 1.0));
         let incident = self.incident(&section);

@@ -1,22 +1,23 @@
 //! The CPU backend: every core, with sixteen lines in the SIMD lanes of each.
 
 mod extended;
-mod heads;
 mod model;
 mod properties;
+mod state;
 mod step;
+mod stepper;
 mod trace;
 
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
-use kernels::trace::{END_UNFINISHED, Tail};
+use kernels::trace::{END_UNFINISHED, LineSummary};
 pub(crate) use model::MODEL;
 pub(super) use properties::{properties, properties_with_name};
 use rayon::prelude::*;
 
-use self::step::{Ending, Stepper};
-use self::trace::{LineRecord, LoggedKnot, Share};
+use self::stepper::{Termination, Stepper};
+use self::trace::{LineRecord, LoggedKnot, Chunk};
 use super::interface::Backend;
 use super::pass_queue::{BatchSink, PassQueue, PassResult, SharedJob};
 use crate::cancel::Cancel;
@@ -28,8 +29,8 @@ use crate::memory::staging::{HostMemory, StagingRing};
 use crate::point_sum::PointSum;
 use crate::simd::LANES;
 
-/// Lanes idle while a share's last lines finish, which costs little at this many lines.
-const MAX_SHARE_LINES: usize = 1024;
+/// Lanes idle while a chunk's last lines finish, which costs little at this many lines.
+const MAX_CHUNK_LINES: usize = 1024;
 
 struct Memory {
     charges: PointSum,
@@ -96,29 +97,29 @@ impl Memory {
     /// `None` if the run is cancelled.
     fn pass(&mut self, shared: &SharedJob, seeds: Range<usize>) -> Result<Option<PassResult>, DeviceError> {
         let (job, cancel, began) = (&*shared.job, &shared.cancel, shared.now());
-        let share_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
-        let share_lines = share_lines.clamp(LANES, MAX_SHARE_LINES);
+        let chunk_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
+        let chunk_lines = chunk_lines.clamp(LANES, MAX_CHUNK_LINES);
         let (log_len, mut log) = (self.log.len(), &mut self.log[..]);
-        let share_of = |(records, first_seed): (_, usize)| {
+        let chunk_of = |(records, first_seed): (_, usize)| {
             let records: &mut [LineRecord] = records;
             let log = take_front(&mut log, log_len * records.len() / seeds.len());
-            Share { first_seed, records, log, logged: 0 }
+            Chunk { first_seed, records, log, logged: 0 }
         };
-        let records = self.records[..seeds.len()].chunks_mut(share_lines);
-        let mut shares: Vec<_> =
-            records.zip(seeds.clone().step_by(share_lines)).map(share_of).collect();
-        shares.par_iter_mut().with_max_len(1).try_for_each(|share| {
+        let records = self.records[..seeds.len()].chunks_mut(chunk_lines);
+        let mut chunks: Vec<_> =
+            records.zip(seeds.clone().step_by(chunk_lines)).map(chunk_of).collect();
+        chunks.par_iter_mut().with_max_len(1).try_for_each(|chunk| {
             let evaluator = self.charges.evaluator(&job.charges);
-            let endings = [Ending { end: END_UNFINISHED, beyond: None }; LANES];
-            let mut stepper = Stepper { job, ids: &self.charges.ids, evaluator, endings };
-            dispatch!(Level::new(), simd => share.trace(simd, &mut stepper, cancel))
+            let terminations = [Termination { end: END_UNFINISHED, final_knot: None }; LANES];
+            let mut stepper = Stepper { job, ids: &self.charges.ids, evaluator, terminations };
+            dispatch!(Level::new(), simd => chunk.trace(simd, &mut stepper, cancel))
         })?;
         let kernel = began..shared.now();
         let Some(mut staging) = self.ring.take(cancel) else { return Ok(None) };
         let copy_began = shared.now();
-        let (knots, tails) = staging.parts_mut();
-        let (lines, packed_fill) = pack(&shares, knots, tails);
-        let fills = shares.iter().map(|share| share.logged as f32 / share.log.len() as f32);
+        let (knots, summaries) = staging.parts_mut();
+        let (lines, packed_fill) = pack(&chunks, knots, summaries);
+        let fills = chunks.iter().map(|chunk| chunk.logged as f32 / chunk.log.len() as f32);
         let fill = fills.fold(packed_fill, f32::max);
         Ok(Some(PassResult { lines, staging, fill, kernel, copy: copy_began..shared.now() }))
     }
@@ -127,31 +128,31 @@ impl Memory {
 /// Packs lines up to the first that is unfinished or does not fit. Returns how many those are, and
 /// the fraction of `knots` that they fill.
 fn pack(
-    shares: &[Share],
+    chunks: &[Chunk],
     mut knots: &mut [Knot],
-    tails: &mut [Tail],
+    summaries: &mut [LineSummary],
 ) -> (usize, f32) {
     let capacity = knots.len();
-    let (mut lines, mut knots_so_far, mut parts) = (0, 0, Vec::new());
-    for share in shares {
-        let (first_line, first_knot) = (lines, knots_so_far);
-        for record in share.records.iter() {
-            if record.end == END_UNFINISHED || (knots_so_far + record.knots) as usize > capacity {
+    let (mut lines, mut cumulative_knots, mut parts) = (0, 0, Vec::new());
+    for chunk in chunks {
+        let (first_line, first_knot) = (lines, cumulative_knots);
+        for record in chunk.records.iter() {
+            if record.end == END_UNFINISHED || (cumulative_knots + record.knots) as usize > capacity {
                 break;
             }
-            knots_so_far += record.knots;
-            tails[lines] = Tail { knots_so_far, end: record.end };
+            cumulative_knots += record.knots;
+            summaries[lines] = LineSummary { cumulative_knots, end: record.end };
             lines += 1;
         }
         parts.push((
-            share,
+            chunk,
             lines - first_line,
-            take_front(&mut knots, (knots_so_far - first_knot) as usize),
+            take_front(&mut knots, (cumulative_knots - first_knot) as usize),
         ));
-        if lines - first_line < share.records.len() {
+        if lines - first_line < chunk.records.len() {
             break;
         }
     }
-    parts.into_par_iter().for_each(|(share, lines, knots)| share.pack(lines, knots));
-    (lines, knots_so_far as f32 / capacity as f32)
+    parts.into_par_iter().for_each(|(chunk, lines, knots)| chunk.pack(lines, knots));
+    (lines, cumulative_knots as f32 / capacity as f32)
 }

@@ -9,7 +9,7 @@ use kernels::layout::Ptr;
 use kernels::trace::Source;
 
 use crate::poisson::Response;
-use crate::scene::Frame;
+use crate::job::Job;
 use crate::scene::geometry::{PlacedSolid, Primitive};
 
 /// The contents of one allocation: `head`, and then `entries`.
@@ -19,8 +19,9 @@ pub(super) struct Upload<'a> {
     pub entries: &'a [gpu::Entry],
 }
 
-/// For device memory at `base`, and a tracer that works in `frame` with `field_unit` V/m as its unit.
-pub(super) fn pack(response: &Response, frame: Frame, field_unit: f64, base: Ptr<u8>) -> Upload<'_> {
+/// The job's solved bodies, if it has any, for device memory at `base`.
+pub(super) fn pack(job: &Job, base: Ptr<u8>) -> Option<Upload<'_>> {
+    let (response, frame, field_unit) = (job.field.response()?, job.charges.frame, job.charges.field_unit);
     let (domain, table) = (&*response.domain, response.gridded.as_ref().map(|it| &it.table));
     let dielectrics = domain.dielectrics.iter().map(|(solid, permittivity)| (solid, *permittivity));
     let divergences =
@@ -66,7 +67,7 @@ pub(super) fn pack(response: &Response, frame: Frame, field_unit: f64, base: Ptr
         padding: 0,
     };
     head[..size_of_val(&header)].copy_from_slice(bytemuck::bytes_of(&header));
-    Upload { head, entries: table.map_or(&[], |table| &table.entries) }
+    Some(Upload { head, entries: table.map_or(&[], |table| &table.entries) })
 }
 
 fn proxies_with_images(response: &Response) -> Vec<Source> {
@@ -104,10 +105,10 @@ fn pack_solid(
     let mut primitive = |part: &Primitive| {
         let first_corner = all_corners.len() as u32;
         let kind = match part {
-            Primitive::Ball { .. } => gpu::KIND_SPHERE,
-            Primitive::Brick { .. } => gpu::KIND_BOX,
-            Primitive::Drum { .. } => gpu::KIND_CYLINDER,
-            Primitive::Ground => gpu::KIND_HALF_SPACE,
+            Primitive::Sphere { .. } => gpu::KIND_SPHERE,
+            Primitive::Box { .. } => gpu::KIND_BOX,
+            Primitive::Cylinder { .. } => gpu::KIND_CYLINDER,
+            Primitive::HalfSpace => gpu::KIND_HALF_SPACE,
             Primitive::Prism { corners, .. } => {
                 all_corners.extend(corners.iter().map(|corner| corner.as_vec2().to_array()));
                 gpu::KIND_PRISM
@@ -122,9 +123,9 @@ fn pack_solid(
     };
     gpu::PlacedSolid {
         centre: narrowed(solid.centre),
-        rotation: pack_rotation(solid.turn),
+        rotation: pack_rotation(solid.rotation),
         outer: primitive(&solid.outer),
-        inner: solid.hollow.as_ref().map_or(Zeroable::zeroed(), primitive),
+        inner: solid.inner.as_ref().map_or(Zeroable::zeroed(), primitive),
         coefficient: coefficient as f32,
     }
 }

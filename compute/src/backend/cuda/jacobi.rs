@@ -9,7 +9,7 @@ use kernels::poisson::{
 };
 use kernels::ptx::POISSON;
 
-use super::driver::{Card, DeviceMemory, Grid, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use crate::poisson::{Real, Result, Size, Sweeper, UniformGrid};
 
 /// The threads that one multiprocessor runs at once, given the kernel's registers.
@@ -24,7 +24,7 @@ pub(super) struct JacobiKernel {
 }
 
 impl JacobiKernel {
-    pub fn new(gpu: &Card, dimensions: usize, variant: &str, halo: u32) -> Result<Self> {
+    pub fn new(gpu: &CudaDevice, dimensions: usize, variant: &str, halo: u32) -> Result<Self> {
         let kernel = gpu.kernel(POISSON, &format!("jacobi_{dimensions}d_{variant}"))?;
         Ok(Self { kernel, dimensions, halo, multiprocessors: gpu.multiprocessors() })
     }
@@ -42,7 +42,7 @@ impl JacobiKernel {
         // Long tiles waste less on the halo at their ends, and short ones fill the GPU.
         let at_once = self.multiprocessors * RESIDENT_THREADS / threads;
         let depth = slices.div_ceil((at_once / tiles).max(1)).clamp(2, 16 * self.halo);
-        let config = Grid::new(tiles * slices.div_ceil(depth), threads);
+        let config = LaunchConfig::new(tiles * slices.div_ceil(depth), threads);
         // SAFETY: every variant takes `Sweeps`, which points to no host memory.
         Ok(unsafe { stream.launch(&self.kernel, config, Sweeps { depth, ..sweeps }) }?)
     }
@@ -55,7 +55,7 @@ pub(super) fn level_of(size: Size) -> LevelArrays {
 }
 
 pub(crate) fn sweeper<T: Real>(ordinal: u32, grid: &UniformGrid<T>) -> Result<Box<dyn Sweeper<T>>> {
-    let gpu = Card::open(ordinal)?;
+    let gpu = CudaDevice::open(ordinal)?;
     let stream = gpu.stream()?;
     let uploaded = |array: &[T]| {
         let memory = gpu.allocate(size_of_val(array))?;

@@ -3,11 +3,10 @@
 
 use kernels::far_field::{TERMS, Task, Usage};
 use kernels::layout::Ptr;
-use kernels::shapes::LocalShape;
 use kernels::trace::*;
 
 use super::bodies::{self, Upload};
-use super::shapes::local_shapes;
+use super::shapes;
 use crate::device::Device;
 use crate::far_field::{self, Tables};
 use crate::job::Job;
@@ -31,14 +30,14 @@ pub(crate) const MODEL: BackendModel = BackendModel {
         lines_to_fill_device: 65_536.0,
         // A team's charges come from global memory and not from a shared tile, and each sum ends at
         // a barrier.
-        team_sum: |charges| (charges >= TEAM_SLICE.into()).then_some(charges as f64 * 3.5 + 1e4),
+        team_sum: |charges| (charges >= MIN_SLICE_SIZE.into()).then_some(charges as f64 * 3.5 + 1e4),
         tree_setup: 1e9,
         tree_insertion: 4600.0,
         tree_lookup: 110.0,
     },
     pairs_per_second: 12e9,
     block_size: BLOCK as u64,
-    multiplicity: BLOCKS_RESIDENT as u64,
+    multiplicity: BLOCKS_PER_SM as u64,
     max_grids: 1,
     max_preview_lines: 1 << 15,
     transfer,
@@ -48,17 +47,8 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
     let size = |upload: Upload| (upload.head.len() + size_of_val(upload.entries)) as u64;
-    let body_bytes = bodies_upload(job, Ptr::NULL).map_or(0, size);
-    Workload { body_bytes, shape_bytes: size_of_val(&*shapes_upload(job)) as u64, ..job.workload }
-}
-
-pub(super) fn shapes_upload(job: &Job) -> Vec<LocalShape> {
-    local_shapes(&job.field, job.charges.field_unit)
-}
-
-/// The solved bodies, laid out for device memory at `base`.
-pub(super) fn bodies_upload(job: &Job, base: Ptr<u8>) -> Option<Upload<'_>> {
-    Some(bodies::pack(job.field.response()?, job.charges.frame, job.charges.field_unit, base))
+    let body_bytes = bodies::pack(job, Ptr::NULL).map_or(0, size);
+    Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
 }
 
 /// The `u32` counters that a pass clears: its progress, the packing blocks and the teams' barriers.
@@ -78,14 +68,14 @@ fn transfer(device: &Device, wanted: Option<Transfer>) -> Transfer {
 fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
     let (mut all, padded) = (scene_buffers(workload), padded_charges(workload));
     if workload.method(&MODEL.costs) == Method::FarField {
-        let size = far_field::size(workload);
-        all.extend(far_field::buffers(&size));
+        let tree = far_field::capacity(workload);
+        all.extend(far_field::buffers(&tree));
         all.extend([
             Buffer::ChargeSort.array::<SortItem>(padded),
-            Buffer::FirstTasks.array::<u32>(size.cells),
-            Buffer::Tasks.array::<Task>(size.tasks()).times(2),
-            Buffer::Counts.array::<[u32; 16]>(size.tasks()),
-            Buffer::SpareSums.array::<[f32; 8 * TERMS]>(size.spare_sums()),
+            Buffer::FirstTasks.array::<u32>(tree.cells),
+            Buffer::Tasks.array::<Task>(tree.tasks()).times(2),
+            Buffer::Counts.array::<[u32; 16]>(tree.tasks()),
+            Buffer::Partials.array::<[f32; 8 * TERMS]>(tree.partials()),
             Buffer::Tables.array::<Tables>(1),
             Buffer::Usage.array::<Usage>(1),
         ]);
@@ -101,16 +91,16 @@ fn pass_buffers(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
     let in_flight = capacity.staging_depth.min(MAX_PASSES_IN_FLIGHT);
     let on_device = one_pass(capacity, method).into_iter().map(|sizing| sizing.times(in_flight));
     // Seeds go up many passes ahead. One spare slot brings a pass's progress back.
-    let seeds = |buffer: Buffer, lines| buffer.array::<Start>(lines).times(capacity.seed_depth);
+    let seeds = |buffer: Buffer, lines| buffer.array::<LocalSeed>(lines).times(capacity.seed_depth);
     let is_pageable = capacity.transfer == Transfer::Pageable;
     let space = if is_pageable { MemorySpace::Host } else { MemorySpace::Pinned };
     let on_host = [seeds(Buffer::SeedUpload, capacity.lines + 1), capacity.staging()];
     let on_host = on_host.map(|sizing| Sizing { space, ..sizing });
-    on_device.chain([seeds(Buffer::Starts, capacity.lines)]).chain(on_host).collect()
+    on_device.chain([seeds(Buffer::Seeds, capacity.lines)]).chain(on_host).collect()
 }
 
 fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
-    let longest_line = u64::from((MAX_STEPS + LOG_RUN) * 32);
+    let longest_line = u64::from((MAX_STEPS + LOG_CHUNK_ROWS) * 32);
     let slots = capacity.knots().saturating_mul(LOG_SLOTS_PER_KNOT).max(longest_line);
     let mut all = vec![
         Buffer::Ends.array::<[PackedKnot; 2]>(capacity.lines),
@@ -118,8 +108,8 @@ fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
         Buffer::Log.array::<LogSlot>(slots),
     ];
     all.push(match method {
-        Method::Teams => Buffer::Shares.array::<[Share; 2 * TEAM_SLICES as usize]>(capacity.teams),
-        Method::Direct | Method::FarField => Buffer::Launches.array::<Launch>(capacity.lines),
+        Method::Teams => Buffer::PartialSums.array::<[PartialSum; 2 * MAX_SLICES as usize]>(capacity.teams),
+        Method::Direct | Method::FarField => Buffer::InitialStates.array::<InitialState>(capacity.lines),
     });
     if method == Method::FarField {
         all.push(Buffer::SeedSort.array::<SortItem>(capacity.lines));

@@ -1,9 +1,10 @@
 //! One pass's buffers and launches: trace, pack into whole lines, and download.
 
 use bytemuck::Zeroable;
+use kernels::pass::Pass;
 use kernels::ptx;
 use kernels::trace::{
-    BLOCK, BLOCKS_RESIDENT, LOG_RUN, PACK_BLOCK, Pass, Progress, TEAM_SLICE, TEAM_SLICES, Tail,
+    BLOCK, BLOCKS_PER_SM, LOG_CHUNK_ROWS, PACK_BLOCK, Progress, MIN_SLICE_SIZE, MAX_SLICES, LineSummary,
 };
 
 use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Event, Stream};
@@ -20,7 +21,7 @@ use crate::memory::staging::StagingBuffer;
 use crate::workload::Method;
 
 /// Enough blocks for each multiprocessor to hide the packing kernel's scattered accesses.
-const PACK_BLOCKS_RESIDENT: u32 = 8;
+const PACK_BLOCKS_PER_SM: u32 = 8;
 
 /// The module of tracing kernels that suits a GPU and a scene.
 pub(super) fn trace_module(gpu: &CudaDevice, is_extended: bool) -> &'static str {
@@ -40,7 +41,7 @@ pub(super) struct Kernels<'a> {
     sorter: Option<Sorter>,
     launch: Option<Kernel>,
     trace: Kernel,
-    count_knots: Kernel,
+    scan_knot_counts: Kernel,
     pack_knots: Kernel,
     report: Kernel,
 }
@@ -54,12 +55,12 @@ impl<'a> Kernels<'a> {
     ) -> Result<Self, DeviceError> {
         let module = trace_module(gpu, job.workload.extended);
         let (launch, trace) = match plan.method {
-            Method::Direct => (Some("launch_direct"), "trace_direct"),
-            Method::FarField => (Some("launch_far_field"), "trace_far_field"),
+            Method::Direct => (Some("init_direct"), "trace_direct"),
+            Method::FarField => (Some("init_far_field"), "trace_far_field"),
             Method::Teams => (None, "trace_teams"),
         };
         let shared = Pass {
-            rules: job.rules,
+            params: job.params,
             sources: resident.sources.ptr(),
             source_ids: resident.ids.ptr(),
             source_count: job.charges.len() as u32,
@@ -77,9 +78,9 @@ impl<'a> Kernels<'a> {
             sorter: (plan.method == Method::FarField).then(|| Sorter::load(gpu)).transpose()?,
             launch: launch.map(|name| gpu.kernel(module, name)).transpose()?,
             trace: gpu.kernel(module, trace)?,
-            count_knots: gpu.kernel(ptx::PACK, "count_knots")?,
+            scan_knot_counts: gpu.kernel(ptx::PACK, "scan_knot_counts")?,
             pack_knots: gpu.kernel(ptx::PACK, "pack_knots")?,
-            report: gpu.kernel(ptx::PACK, "report")?,
+            report: gpu.kernel(ptx::PACK, "report_progress")?,
         })
     }
 
@@ -90,8 +91,8 @@ impl<'a> Kernels<'a> {
             return (LaunchConfig::new(blocks.min(lines.div_ceil(BLOCK)), BLOCK), 1);
         }
         let teams = lines.min(self.plan.capacity.teams as u32);
-        let slices = self.shared.source_count.div_ceil(TEAM_SLICE).min(TEAM_SLICES);
-        let blocks = BLOCKS_RESIDENT * self.gpu.multiprocessors();
+        let slices = self.shared.source_count.div_ceil(MIN_SLICE_SIZE).min(MAX_SLICES);
+        let blocks = BLOCKS_PER_SM * self.gpu.multiprocessors();
         let largest = if self.gpu.has_cooperative_launch { slices.div_ceil(BLOCK / 32) } else { 1 };
         let team_size = (blocks / teams).clamp(1, largest);
         (LaunchConfig { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
@@ -106,7 +107,7 @@ impl<'a> Kernels<'a> {
     }
 
     fn pack_grid(&self, lines: u32) -> LaunchConfig {
-        LaunchConfig::new((PACK_BLOCKS_RESIDENT * self.gpu.multiprocessors()).min(lines), PACK_BLOCK)
+        LaunchConfig::new((PACK_BLOCKS_PER_SM * self.gpu.multiprocessors()).min(lines), PACK_BLOCK)
     }
 }
 
@@ -114,12 +115,12 @@ impl<'a> Kernels<'a> {
 pub(super) struct PassMemory {
     pub stream: Stream,
     seed_sort: Option<DeviceMemory>,
-    launches: Option<DeviceMemory>,
-    shares: Option<DeviceMemory>,
+    initial_states: Option<DeviceMemory>,
+    partial_sums: Option<DeviceMemory>,
     ends: DeviceMemory,
     counters: DeviceMemory,
     log: DeviceMemory,
-    /// The tails, and then the knots unless those go straight to the host.
+    /// The summaries, and then the knots unless those go straight to the host.
     packed: DeviceMemory,
     arguments: Pass,
 }
@@ -136,8 +137,8 @@ impl PassMemory {
         Ok(Self {
             stream: allocator.gpu.stream()?,
             seed_sort: allocator.if_planned(Buffer::SeedSort)?,
-            launches: allocator.if_planned(Buffer::Launches)?,
-            shares: allocator.if_planned(Buffer::Shares)?,
+            initial_states: allocator.if_planned(Buffer::InitialStates)?,
+            partial_sums: allocator.if_planned(Buffer::PartialSums)?,
             ends: allocator.on_device(Buffer::Ends)?,
             counters: allocator.on_device(Buffer::Counters)?,
             log: allocator.on_device(Buffer::Log)?,
@@ -147,26 +148,26 @@ impl PassMemory {
     }
 
     fn arguments(&self, kernels: &Kernels, seeds: &SeedBuffer) -> Pass {
-        let (starts, lines) = seeds.on_device();
-        let run = (LOG_RUN * 32) as usize;
-        let slots = self.log.capacity::<LogSlot>() / run * run;
+        let (on_device, lines) = seeds.on_device();
+        let chunk = (LOG_CHUNK_ROWS * 32) as usize;
+        let slots = self.log.capacity::<LogSlot>() / chunk * chunk;
         let plane = |words_before: usize| self.log.ptr::<u32>().offset(words_before * slots);
         let [progress, blocks, _] = counters(&kernels.plan.capacity).map(|words| words as usize);
         Pass {
-            starts,
-            launches: ptr_or_null(&self.launches),
+            seeds: on_device,
+            initial_states: ptr_or_null(&self.initial_states),
             ends: self.ends.ptr(),
-            tails: self.packed.ptr(),
+            summaries: self.packed.ptr(),
             log_xy: plane(0).cast(),
             log_z: plane(2).cast(),
             log_tangent: plane(3),
             log_owner: plane(4),
             log_capacity: slots as u32,
-            packed: self.packed.ptr::<Tail>().offset(kernels.plan.capacity.lines as usize).cast(),
+            packed: self.packed.ptr::<LineSummary>().offset(kernels.plan.capacity.lines as usize).cast(),
             progress: self.counters.ptr(),
             block_knots: self.counters.ptr().offset(progress),
-            arrivals: self.counters.ptr().offset(progress + blocks),
-            shares: ptr_or_null(&self.shares),
+            barriers: self.counters.ptr().offset(progress + blocks),
+            partial_sums: ptr_or_null(&self.partial_sums),
             lines,
             team_size: kernels.trace_grid(lines).1,
             ..kernels.shared
@@ -190,7 +191,7 @@ impl PassMemory {
         let began = stream.record_event()?;
         // Neighbouring seeds read the same leaves.
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
-            pass.order = sorter.morton_order(stream, pass.starts.cast(), lines, scratch)?;
+            pass.order = sorter.morton_order(stream, pass.seeds.cast(), lines, scratch)?;
         }
         // SAFETY: each of these kernels takes a `Pass`, whose only host memory is in `seeds` again.
         unsafe {
@@ -198,7 +199,7 @@ impl PassMemory {
                 stream.launch(launch, LaunchConfig::covering(lines, BLOCK), pass)?;
             }
             stream.launch(&kernels.trace, kernels.trace_grid(lines).0, pass)?;
-            stream.launch(&kernels.count_knots, LaunchConfig::covering(lines, PACK_BLOCK), pass)?;
+            stream.launch(&kernels.scan_knot_counts, LaunchConfig::covering(lines, PACK_BLOCK), pass)?;
             if !kernels.packs_to_host() {
                 stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
             }

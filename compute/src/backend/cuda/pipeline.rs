@@ -192,7 +192,7 @@ impl<'a> Pipeline<'a, '_> {
             let (event, time) = &self.epoch;
             Ok::<_, DeviceError>(*time + start.elapsed_since(event)?..*time + end.elapsed_since(event)?)
         };
-        let knots = staging.tails()[..lines].last().map_or(0, |tail| tail.knots_so_far);
+        let knots = staging.summaries()[..lines].last().map_or(0, |summary| summary.cumulative_knots);
         let fill = log_fill.max(knots as f32 / staging.knots().len() as f32);
         let result = PassResult { lines, staging, fill, kernel: span(&kernel)?, copy: span(&events)? };
         if !self.queue.deliver(result, self.sink) {

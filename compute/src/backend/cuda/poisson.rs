@@ -16,7 +16,7 @@ use crate::poisson::{
 };
 
 pub(crate) fn multigrid(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Box<dyn Stages>> {
-    Ok(Box::new(CudaStages::new(&*Card::open(ordinal)?, hierarchy)?))
+    Ok(Box::new(CudaStages::new(&*CudaDevice::open(ordinal)?, hierarchy)?))
 }
 
 /// A kernel that has a thread for each item, with the struct that it takes.
@@ -35,8 +35,8 @@ struct Kernels {
 }
 
 impl Kernels {
-    fn new(gpu: &Card, dimensions: usize) -> Result<Self> {
-        fn typed<A>(gpu: &Card, name: &str) -> Result<Typed<A>> {
+    fn new(gpu: &CudaDevice, dimensions: usize) -> Result<Self> {
+        fn typed<A>(gpu: &CudaDevice, name: &str) -> Result<Typed<A>> {
             Ok(Typed(gpu.kernel(POISSON, name)?, std::marker::PhantomData))
         }
         Ok(Self {
@@ -135,7 +135,7 @@ struct CudaStages {
 }
 
 impl CudaStages {
-    fn new(gpu: &Card, hierarchy: &Hierarchy<'_>) -> Result<Self> {
+    fn new(gpu: &CudaDevice, hierarchy: &Hierarchy<'_>) -> Result<Self> {
         let (stream, size) = (gpu.stream()?, hierarchy.levels[0].size);
         let rest = gpu.allocate(size_of::<u32>() * Layout::new(hierarchy, Ptr::NULL).words)?;
         let solution = gpu.allocate(size_of::<f64>() * size.len())?;
@@ -191,7 +191,7 @@ impl CudaStages {
     }
 
     fn launch<A: Pod>(&self, kernel: &Typed<A>, threads: u32, arguments: A) -> Result {
-        let config = Grid::covering(threads, MULTIGRID_BLOCK);
+        let config = LaunchConfig::covering(threads, MULTIGRID_BLOCK);
         // SAFETY: `Kernels` names the struct that each takes, and none points to host memory.
         Ok(unsafe { self.stream.launch(&kernel.0, config, arguments) }?)
     }

@@ -3,9 +3,9 @@
 use kernels::trace::Source;
 
 use super::allocator::{Allocator, ptr_or_null};
-use super::bodies::Upload;
+use super::bodies::{self, Upload};
 use super::driver::{DeviceMemory, Stream};
-use super::model::{bodies_upload, shapes_upload};
+use super::shapes;
 use super::tree::Tree;
 use crate::device::DeviceError;
 use crate::job::Job;
@@ -38,11 +38,11 @@ impl Resident {
     }
 
     pub fn load(&mut self, job: &Job) -> Result<(), DeviceError> {
-        if let Some(shapes) = &self.shapes {
-            self.stream.upload(shapes.ptr(), &shapes_upload(job))?;
+        if let Some(memory) = &self.shapes {
+            self.stream.upload(memory.ptr(), &shapes::pack(job))?;
         }
         let base = ptr_or_null(&self.bodies);
-        if let Some(Upload { head, entries }) = bodies_upload(job, base) {
+        if let Some(Upload { head, entries }) = bodies::pack(job, base) {
             self.stream.upload(base, &head)?;
             self.stream.upload(base.offset(head.len()).cast(), entries)?;
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kernels::layout::Ptr;
-use kernels::trace::{Progress, Start};
+use kernels::trace::{Progress, LocalSeed};
 use rayon::prelude::*;
 
 use super::allocator::Allocator;
@@ -19,20 +19,20 @@ const CHUNK: usize = 1 << 12;
 pub(super) struct SeedBuffer {
     /// The slot to which the pass's progress comes back, and then the seeds.
     host: HostMemory,
-    starts: DeviceMemory,
+    device: DeviceMemory,
     lines: usize,
 }
 
 impl SeedBuffer {
     pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
         let host = allocator.on_host(Buffer::SeedUpload)?;
-        Ok(Self { host, starts: allocator.on_device(Buffer::Starts)?, lines: 0 })
+        Ok(Self { host, device: allocator.on_device(Buffer::Seeds)?, lines: 0 })
     }
 
-    pub fn fill(&mut self, job: &Job, seeds: Range<usize>) -> Result<(), DeviceError> {
-        self.lines = seeds.len();
+    pub fn fill(&mut self, job: &Job, range: Range<usize>) -> Result<(), DeviceError> {
+        self.lines = range.len();
         let chunks = self.parts().1.par_chunks_mut(CHUNK).enumerate();
-        chunks.try_for_each(|(chunk, starts)| job.write_starts(seeds.start + chunk * CHUNK, starts))
+        chunks.try_for_each(|(chunk, seeds)| job.write_seeds(range.start + chunk * CHUNK, seeds))
     }
 
     /// Queues the upload, which is done at the event that it returns.
@@ -41,21 +41,21 @@ impl SeedBuffer {
     /// This is left alone until then.
     pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Event, DeviceError> {
         // SAFETY: the caller keeps the buffer.
-        unsafe { stream.start_upload(self.starts.ptr(), self.parts().1) }?;
+        unsafe { stream.start_upload(self.device.ptr(), self.parts().1) }?;
         stream.record_event()
     }
 
     /// The seeds' address on the GPU, and their count.
-    pub fn on_device(&self) -> (Ptr<Start>, u32) {
-        (self.starts.ptr(), self.lines as u32)
+    pub fn on_device(&self) -> (Ptr<LocalSeed>, u32) {
+        (self.device.ptr(), self.lines as u32)
     }
 
     pub fn progress(&mut self) -> &mut [Progress] {
         self.parts().0
     }
 
-    fn parts(&mut self) -> (&mut [Progress], &mut [Start]) {
-        let (progress, starts) = self.host.split_at_mut(size_of::<Progress>() / 4);
-        (bytemuck::cast_slice_mut(progress), &mut bytemuck::cast_slice_mut(starts)[..self.lines])
+    fn parts(&mut self) -> (&mut [Progress], &mut [LocalSeed]) {
+        let (progress, seeds) = self.host.split_at_mut(size_of::<Progress>() / 4);
+        (bytemuck::cast_slice_mut(progress), &mut bytemuck::cast_slice_mut(seeds)[..self.lines])
     }
 }

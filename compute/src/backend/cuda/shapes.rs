@@ -3,17 +3,17 @@
 use bytemuck::Zeroable;
 use kernels::shapes::*;
 
-use crate::field::Field;
+use crate::job::Job;
 use crate::lines::End;
 use crate::scene::{Form, Model};
 
-/// The charged shapes in the field's frame and then an end mark, or nothing if there are none.
-/// `field_unit` is the V/m in a local field of 1.
-pub(crate) fn local_shapes(field: &Field, field_unit: f64) -> Vec<LocalShape> {
+/// The charged shapes in the field's frame and then a sentinel, or nothing if there are none.
+pub(super) fn pack(job: &Job) -> Vec<LocalShape> {
+    let (field, field_unit) = (&job.field, job.charges.field_unit);
     let (scene, frame) = (field.scene(), field.frame());
     let is_two_d = scene.model == Model::TwoD;
     let falloff = if is_two_d { frame.scale } else { frame.scale * frame.scale };
-    let local = field.charged_shapes().map(|(index, shape)| LocalShape {
+    let local = field.charged_shapes().map(|(id, shape)| LocalShape {
         at: ((shape.at - frame.centre) / frame.scale).into(),
         width: shape.scene_from_own.x_axis.into(),
         depth: shape.scene_from_own.y_axis.into(),
@@ -29,7 +29,7 @@ pub(crate) fn local_shapes(field: &Field, field_unit: f64) -> Vec<LocalShape> {
             (Form::Ring { .. }, true) => FORM_TUBE,
             (Form::Disc { .. }, true) => FORM_BAR,
         },
-        end: End::Charge((scene.charges.len() + index) as u32).pack(),
+        end: job.numbering.encode(End::Source(id)),
     });
     let mut shapes: Vec<LocalShape> = local.collect();
     if !shapes.is_empty() {

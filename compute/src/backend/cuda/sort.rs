@@ -2,7 +2,7 @@
 
 use kernels::layout::Ptr;
 use kernels::ptx;
-use kernels::sort::{MortonPass, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
+use kernels::sort::{MortonArgs, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
 
 use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
 use crate::device::DeviceError;
@@ -34,8 +34,8 @@ impl Sorter {
         scratch: &DeviceMemory,
     ) -> Result<Ptr<u32>, DeviceError> {
         let sets = sets(scratch, count);
-        let pass = MortonPass { points, to: sets[0], count: count.into() };
-        // SAFETY: the kernel takes a `MortonPass`, which points to device memory alone.
+        let pass = MortonArgs { points, to: sets[0], count: count.into() };
+        // SAFETY: the kernel takes a `MortonArgs`, which points to device memory alone.
         unsafe { stream.launch(&self.morton_keys, LaunchConfig::covering(count, SORT_BLOCK), pass) }?;
         Ok(self.sort(stream, sets, count)?.values)
     }
