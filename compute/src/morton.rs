@@ -4,7 +4,7 @@ use glam::UVec3;
 
 /// Interleaves three 21-bit numbers.
 #[inline]
-pub(crate) fn z_order(cell: UVec3) -> u64 {
+pub(crate) fn morton_code(cell: UVec3) -> u64 {
     const STEPS: [(u32, u64); 5] = [
         (32, 0x001f_0000_0000_ffff),
         (16, 0x001f_0000_ff00_00ff),

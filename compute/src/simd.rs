@@ -28,15 +28,15 @@ pub fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// x^(−3/2) to 3 parts in 10⁷, at twice the speed of a square root and a division. Halving the bits
-/// gives 1/√x to 3.5%, and a Chebyshev fit in the residual mends its cube.
+/// x^(−3/2) to 3 parts in 10⁷, at twice the speed of a square root and a division. The fast inverse
+/// square root gives 1/√x to 3.5%, and a Chebyshev fit in the residual corrects its cube.
 #[inline(always)]
-pub fn inverse_cube_of_root<S: Simd>(x: Floats<S>) -> Floats<S> {
-    let rough = Floats::from_bits(u32x16::splat(x.simd, 0x5f37_5a86) - (x.to_bits() >> 1));
-    let square = rough * rough;
+pub fn rsqrt_cubed<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let estimate = Floats::from_bits(u32x16::splat(x.simd, 0x5f37_5a86) - (x.to_bits() >> 1));
+    let square = estimate * estimate;
     let residual = x.mul_sub(square, 1.0);
-    let mend = residual.mul_add(2.467_533, -2.203_340_8).mul_add(residual, 1.875_016_9);
-    rough * square * mend.mul_add(residual, -1.499_981_5).mul_add(residual, 1.0)
+    let correction = residual.mul_add(2.467_533, -2.203_340_8).mul_add(residual, 1.875_016_9);
+    estimate * square * correction.mul_add(residual, -1.499_981_5).mul_add(residual, 1.0)
 }
 
 /// The natural logarithm of a positive normal number, to about 10⁻⁷.
@@ -167,7 +167,7 @@ mod tests {
     fn powers_and_logarithms_are_as_good_as_f32() {
         for x in (-4000..4000).map(|step| 1.011f32.powi(step)) {
             let (power, log) = dispatch!(Level::new(), simd => {
-                (inverse_cube_of_root(splat(simd, x))[0], ln(splat(simd, x))[0])
+                (rsqrt_cubed(splat(simd, x))[0], ln(splat(simd, x))[0])
             });
             let (x, power, log) = (f64::from(x), f64::from(power), f64::from(log));
             assert!((power * x.powf(1.5) - 1.0).abs() < 6e-7, "{x}");

@@ -21,7 +21,7 @@ DEVICE float dot(float3 a, float3 b, float extra = 0) {
 DEVICE float length(float3 a) { return sqrtf(dot(a, a)); }
 
 DEVICE unsigned lane() { return threadIdx.x % WARP; }
-DEVICE unsigned lanes_below() { return (1u << lane()) - 1; }
+DEVICE unsigned lanemask_lt() { return (1u << lane()) - 1; }
 DEVICE unsigned thread_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }
 DEVICE unsigned div_ceil(unsigned count, unsigned size) { return (count + size - 1) / size; }
 
@@ -32,17 +32,17 @@ DEVICE Source load_source(const Source* sources, unsigned index) {
 }
 
 // The sum of `value` over this lane and those below it.
-DEVICE unsigned warp_running_sum(unsigned value) {
-    for (unsigned reach = 1; reach < WARP; reach *= 2) {
-        const unsigned below = __shfl_up_sync(ALL_LANES, value, reach);
-        if (lane() >= reach) value += below;
+DEVICE unsigned warp_inclusive_scan(unsigned value) {
+    for (unsigned delta = 1; delta < WARP; delta *= 2) {
+        const unsigned below = __shfl_up_sync(ALL_LANES, value, delta);
+        if (lane() >= delta) value += below;
     }
     return value;
 }
 
-// Takes `amount` from a counter for each lane, with one atomic for the whole warp.
-DEVICE unsigned warp_claim(unsigned* counter, unsigned amount) {
-    const unsigned end = warp_running_sum(amount);
+// An `atomicAdd` for each lane, aggregated into one atomic for the warp.
+DEVICE unsigned warp_aggregated_add(unsigned* counter, unsigned amount) {
+    const unsigned end = warp_inclusive_scan(amount);
     const unsigned base = lane() == WARP - 1 && end > 0 ? atomicAdd(counter, end) : 0;
     return __shfl_sync(ALL_LANES, base, WARP - 1) + end - amount;
 }

@@ -1,4 +1,6 @@
-// Sums into an expansion and evaluates one. compute/src/far_field/harmonics.rs gives the mathematics.
+// Accumulates (P2L, P2M) and evaluates (L2P) expansions in solid harmonics.
+// compute/src/far_field/harmonics.rs gives the mathematics, and cpu/expansion.rs beside it is the
+// CPU version.
 #pragma once
 #include "common.cuh"
 
@@ -52,7 +54,7 @@ DEVICE void accumulate(float (&sums)[TERMS], float3 at, float weight) {
 }
 
 // An expansion's gradient and value, by Horner's rule in x + iy.
-DEVICE float3 evaluate(const float* expansion, float3 at, float& value_out) {
+DEVICE float3 l2p(const float* expansion, float3 at, float& value_out) {
     float terms[TERMS];
 #pragma unroll
     for (int k = 0; k < TERMS; k += 4) {
@@ -61,27 +63,27 @@ DEVICE float3 evaluate(const float* expansion, float3 at, float& value_out) {
     }
     const float r2 = dot(at, at);
     const float2 xi = {at.x, at.y};
-    // The value, and its slopes with x + iy, with z and with the distance from the z axis.
-    float2 value = {0, 0}, along_xi = value, along_z = value, inward = value;
+    // The value, and its derivatives by x + iy, by z and by the distance from the z axis.
+    float2 value = {0, 0}, d_xi = value, d_z = value, d_radial = value;
     Column above;
 #pragma unroll
     for (int m = DEGREE; m >= 0; --m) {
         const Column column(m, at.z, r2);
-        float2 own = {0, 0}, lower = own, sideways = own;
+        float2 order_sum = {0, 0}, z_sum = order_sum, radial_sum = order_sum;
 #pragma unroll
         for (int n = 0; n <= DEGREE; ++n) {
             if (n < m) continue;
             const float2 c = {terms[term(n, m)], m > 0 ? terms[term(n, m) + 1] : 0};
-            own = mul_add(c, column.g[n], own);
-            if (n > m) lower = mul_add(c, column.g[n - 1], lower);
-            if (n > m + 1) sideways = mul_add(c, above.g[n - 1], sideways);
+            order_sum = mul_add(c, column.g[n], order_sum);
+            if (n > m) z_sum = mul_add(c, column.g[n - 1], z_sum);
+            if (n > m + 1) radial_sum = mul_add(c, above.g[n - 1], radial_sum);
         }
-        along_xi = m < DEGREE - 1 ? mul_add(along_xi, xi, value) : value;
-        value = m < DEGREE ? mul_add(value, xi, own) : own;
-        along_z = m < DEGREE - 1 ? mul_add(along_z, xi, lower) : lower;
-        inward = m < DEGREE - 2 ? mul_add(inward, xi, sideways) : sideways;
+        d_xi = m < DEGREE - 1 ? mul_add(d_xi, xi, value) : value;
+        value = m < DEGREE ? mul_add(value, xi, order_sum) : order_sum;
+        d_z = m < DEGREE - 1 ? mul_add(d_z, xi, z_sum) : z_sum;
+        d_radial = m < DEGREE - 2 ? mul_add(d_radial, xi, radial_sum) : radial_sum;
         above = column;
     }
     value_out = value.x;
-    return {along_xi.x - at.x * inward.x, -along_xi.y - at.y * inward.x, along_z.x};
+    return {d_xi.x - at.x * d_radial.x, -d_xi.y - at.y * d_radial.x, d_z.x};
 }

@@ -1,4 +1,5 @@
-// The field of a unit charge of each form, in its own axes: the twin of `compute::shapes::laws`.
+// Closed forms, in f64, for the field of a unit charge of each shape in its own axes.
+// compute/src/laws/closed_forms.rs is the CPU version.
 #pragma once
 #include "common.cuh"
 
@@ -12,17 +13,17 @@ DEVICE double3 operator*(double3 a, double s) { return {a.x * s, a.y * s, a.z * 
 DEVICE double dot(double3 a, double3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 DEVICE double length(double3 a) { return sqrt(dot(a, a)); }
 
-// Bulirsch's complete elliptic integral, given the square root of its p.
-__device__ __noinline__ double complete(double kc, double root_p, double a, double b) {
+// Bulirsch's general complete elliptic integral, given the square root of its p.
+__device__ __noinline__ double cel(double kc, double root_p, double a, double b) {
     double cos_weight = a, sin_weight = b / root_p, pole = root_p, arithmetic = 1, geometric = kc;
-    for (unsigned round = 0; round < MAX_MEANS; ++round) {
+    for (unsigned iteration = 0; iteration < MAX_AGM_ITERATIONS; ++iteration) {
         const double product = arithmetic * geometric, ratio = product / pole, before = cos_weight;
         cos_weight += sin_weight / pole;
         sin_weight = 2 * (sin_weight + before * ratio);
         pole += ratio;
-        const bool settled = fabs(arithmetic - geometric) <= arithmetic * MEANS_AGREE;
+        const bool converged = fabs(arithmetic - geometric) <= arithmetic * AGM_TOLERANCE;
         arithmetic += geometric;
-        if (settled) break;
+        if (converged) break;
         geometric = 2 * sqrt(product);
     }
     return PI / 2 * (sin_weight + cos_weight * arithmetic) / (arithmetic * (arithmetic + pole));
@@ -44,12 +45,12 @@ DEVICE double3 ring_or_disc(bool is_disc, double radius, double3 at) {
         double inset = (radius - from_axis) / (radius + from_axis);
         inset = copysign(fmax(fabs(inset), MIN_INSET), inset);
         const double overhead = inset > 0 && at.z != 0 ? copysign(2 * PI, at.z) : 0;
-        radial = round_rim * complete(kc, 1, -1, 1) / area;
-        axial = (overhead - at.z / (radius + from_axis) * round_rim * complete(kc, fabs(inset), 1, inset)) / area;
+        radial = round_rim * cel(kc, 1, -1, 1) / area;
+        axial = (overhead - at.z / (radius + from_axis) * round_rim * cel(kc, fabs(inset), 1, inset)) / area;
     } else {
         const double scale = 2 / (PI * furthest * furthest * furthest);
-        radial = scale * complete(kc, kc, from_axis + radius, from_axis - radius);
-        axial = scale * complete(kc, kc, at.z, at.z);
+        radial = scale * cel(kc, kc, from_axis + radius, from_axis - radius);
+        axial = scale * cel(kc, kc, at.z, at.z);
     }
     const double outward = from_axis > 0 ? radial / from_axis : 0;
     return {at.x * outward, at.y * outward, axial};
@@ -113,23 +114,26 @@ DEVICE double3 local_from_own(const LocalShape& shape, double3 own) {
     return shape.width * own.x + shape.depth * own.y + shape.axis * own.z;
 }
 
-DEVICE float3 narrowed(double3 a) { return {float(a.x), float(a.y), float(a.z)}; }
+DEVICE float3 to_float3(double3 a) { return {float(a.x), float(a.y), float(a.z)}; }
 
-DEVICE float3 field_of_all(const LocalShape* shape, float3 at) {
+// The CPU version is `Field::extended_field`.
+__device__ __noinline__ float3 field(const LocalShape* shape, float3 at) {
     double3 sum = {0, 0, 0};
     for (; shape && shape->form != FORM_NONE; ++shape) {
         sum = sum + local_from_own(*shape, unit_field(*shape, own_from_local(*shape, at))) * shape->q;
     }
-    return narrowed(sum);
+    return to_float3(sum);
 }
 
-DEVICE int nearest_of_all(const LocalShape* shape, float3 at, float3& offset) {
+// The offset to the nearest shape and its end code, or END_UNFINISHED if there is none. The CPU
+// version is `Field::nearest_surface`.
+__device__ __noinline__ int nearest_surface(const LocalShape* shape, float3 at, float3& offset) {
     int end = END_UNFINISHED;
-    double least = 0;
+    double min_squared = 0;
     for (; shape && shape->form != FORM_NONE; ++shape) {
-        const double3 way = offset_to_surface(*shape, own_from_local(*shape, at));
-        if (end == END_UNFINISHED || dot(way, way) < least) {
-            end = shape->end, least = dot(way, way), offset = narrowed(local_from_own(*shape, way));
+        const double3 to_shape = offset_to_surface(*shape, own_from_local(*shape, at));
+        if (end == END_UNFINISHED || dot(to_shape, to_shape) < min_squared) {
+            end = shape->end, min_squared = dot(to_shape, to_shape), offset = to_float3(local_from_own(*shape, to_shape));
         }
     }
     return end;

@@ -1,5 +1,5 @@
-// A stable merge sort of 64-bit keys with 32-bit values, for any length. Tiles are sorted in shared
-// memory, and then each pass merges pairs of runs, a tile of output to a block, along the merge path.
+// A stable merge-path sort of 64-bit keys with 32-bit values, for any length. Each block sorts a
+// tile in shared memory, and then each pass merges pairs of runs, one tile of output per block.
 #include "common.cuh"
 
 using Key = unsigned long long;
@@ -15,7 +15,7 @@ struct Items {
     Key keys[SORT_ITEMS];
     unsigned values[SORT_ITEMS];
 
-    // Swapping only neighbours that are out of order keeps equal keys as they were.
+    // Odd-even transposition sort, which is stable.
     DEVICE void sort() {
 #pragma unroll
         for (unsigned round = 0; round < SORT_ITEMS; ++round) {
@@ -29,15 +29,16 @@ struct Items {
         }
     }
 
-    // Takes the items from `skip` on in the merge of the tile's runs [first, middle) and [middle, end).
-    DEVICE void merge(const Tile& tile, unsigned first, unsigned middle, unsigned end, unsigned skip) {
-        unsigned low = skip - min(skip, end - middle), high = min(skip, middle - first);
+    // Takes the items from `diagonal` on in the merge of the tile's runs [first, middle) and
+    // [middle, end).
+    DEVICE void merge(const Tile& tile, unsigned first, unsigned middle, unsigned end, unsigned diagonal) {
+        unsigned low = diagonal - min(diagonal, end - middle), high = min(diagonal, middle - first);
         while (low < high) {
-            const unsigned guess = (low + high) / 2;
-            if (tile.keys[first + guess] <= tile.keys[middle + skip - 1 - guess]) low = guess + 1;
-            else high = guess;
+            const unsigned mid = (low + high) / 2;
+            if (tile.keys[first + mid] <= tile.keys[middle + diagonal - 1 - mid]) low = mid + 1;
+            else high = mid;
         }
-        unsigned left = first + low, right = middle + skip - low;
+        unsigned left = first + low, right = middle + diagonal - low;
         Key left_key = tile.keys[left], right_key = tile.keys[right];
 #pragma unroll
         for (unsigned k = 0; k < SORT_ITEMS; ++k) {
@@ -51,7 +52,7 @@ struct Items {
         }
     }
 
-    // Each thread's items go side by side.
+    // Stores in a blocked arrangement: each thread's items are contiguous.
     DEVICE void store(Tile& tile) const {
         __syncthreads();
 #pragma unroll
@@ -61,16 +62,16 @@ struct Items {
     }
 };
 
-// Fills the tile from two stretches of the input, and pads it with the largest key. All loads are
+// Fills the tile from two ranges of the input, and pads it with the largest key. All loads are
 // issued before the first is used.
 DEVICE void load(Tile& tile, Pairs from, unsigned left, unsigned left_count, unsigned right, unsigned count) {
     Items items;
 #pragma unroll
     for (unsigned k = 0; k < SORT_ITEMS; ++k) {
-        const unsigned place = k * SORT_BLOCK + threadIdx.x;
-        const unsigned index = place < left_count ? left + place : right + place - left_count;
-        items.keys[k] = place < count ? __ldg(from.keys + index) : ~Key(0);
-        items.values[k] = place < count ? __ldg(from.values + index) : 0;
+        const unsigned slot = k * SORT_BLOCK + threadIdx.x;
+        const unsigned index = slot < left_count ? left + slot : right + slot - left_count;
+        items.keys[k] = slot < count ? __ldg(from.keys + index) : ~Key(0);
+        items.values[k] = slot < count ? __ldg(from.values + index) : 0;
     }
 #pragma unroll
     for (unsigned k = 0; k < SORT_ITEMS; ++k)
@@ -82,8 +83,8 @@ DEVICE void write_out(const Items& items, Tile& tile, const SortPass& pass) {
     items.store(tile);
 #pragma unroll
     for (unsigned k = 0; k < SORT_ITEMS; ++k) {
-        const unsigned place = k * SORT_BLOCK + threadIdx.x, index = blockIdx.x * SORT_TILE + place;
-        if (index < pass.count) pass.to.keys[index] = tile.keys[place], pass.to.values[index] = tile.values[place];
+        const unsigned slot = k * SORT_BLOCK + threadIdx.x, index = blockIdx.x * SORT_TILE + slot;
+        if (index < pass.count) pass.to.keys[index] = tile.keys[slot], pass.to.values[index] = tile.values[slot];
     }
 }
 
@@ -105,14 +106,14 @@ extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 4) sort_tiles(const Sor
     write_out(items, tile, pass);
 }
 
-// How many of the first `skip` merged items come from the left run. The lanes of a warp probe at
-// once, since each round waits for device memory.
-DEVICE unsigned search_path(const Key* left, unsigned left_count, unsigned right_count, unsigned skip) {
+// The merge-path search: how many of the first `diagonal` merged items come from the left run. The
+// lanes of a warp probe in parallel, since each round waits for global memory.
+DEVICE unsigned merge_path(const Key* left, unsigned left_count, unsigned right_count, unsigned diagonal) {
     const Key* right = left + left_count;
-    unsigned low = skip - min(skip, right_count), high = min(skip, left_count);
+    unsigned low = diagonal - min(diagonal, right_count), high = min(diagonal, left_count);
     while (low < high) {
         const unsigned stride = div_ceil(high - low, SEARCH_PROBES), probe = low + lane() * stride;
-        const bool taken = probe < high && __ldg(left + probe) <= __ldg(right + skip - 1 - probe);
+        const bool taken = probe < high && __ldg(left + probe) <= __ldg(right + diagonal - 1 - probe);
         const unsigned passed = __popc(__ballot_sync(ALL_LANES, taken));
         high = min(high, low + passed * stride);
         if (passed > 0) low += (passed - 1) * stride + 1;
@@ -124,16 +125,16 @@ extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 5) merge_runs(const Sor
     __shared__ Tile tile;
     __shared__ unsigned from_left[2];
     const unsigned start = blockIdx.x * SORT_TILE, count = min(SORT_TILE, pass.count - start);
-    const unsigned skip = start % (2 * pass.run), first = start - skip;
+    const unsigned diagonal = start % (2 * pass.run), first = start - diagonal;
     const unsigned left_count = min(pass.run, pass.count - first);
     const unsigned right_count = min(pass.run, pass.count - first - left_count), warp = threadIdx.x / WARP;
     if (warp < 2) {
-        const unsigned found = search_path(pass.from.keys + first, left_count, right_count, skip + warp * count);
-        if (lane() == 0) from_left[warp] = found;
+        const unsigned split = merge_path(pass.from.keys + first, left_count, right_count, diagonal + warp * count);
+        if (lane() == 0) from_left[warp] = split;
     }
     __syncthreads();
     const unsigned middle = from_left[1] - from_left[0];
-    load(tile, pass.from, first + from_left[0], middle, first + left_count + skip - from_left[0], count);
+    load(tile, pass.from, first + from_left[0], middle, first + left_count + diagonal - from_left[0], count);
     Items items;
     items.merge(tile, 0, middle, count, min(threadIdx.x * SORT_ITEMS, count));
     write_out(items, tile, pass);
@@ -149,8 +150,9 @@ DEVICE Key spread(float value, float low) {
     return (bits | bits << 2) & 0x1249249249249249;
 }
 
-// Each point's place along the Morton curve through the far field's root, with its own index.
-extern "C" __global__ void morton_keys(const MortonPass pass) {
+// Each point's Morton code in the far field's root, paired with its index. compute/src/morton.rs is
+// the CPU version.
+extern "C" __global__ void morton_keys(const MortonArgs pass) {
     const unsigned index = thread_in_grid();
     if (index >= pass.count) return;
     const float4 at = pass.points[index];

@@ -1,12 +1,19 @@
-// One step of one line. compute/src/backend/cpu/step.rs is its twin, and the constants are shared.
+// One step of one line. compute/src/backend/cpu/step.rs is the CPU version, with state.rs and
+// extended.rs beside it.
+//
+// Adaptive Dormand-Prince 5(4) on the field's unit direction, so the parameter is arc length. The
+// last stage is the next step's first (FSAL). Step-size control bounds both the embedded error
+// estimate and the drawn cubic's distance from the dense output. The method assumes a smooth field,
+// so `detect_events` keeps each step short of charges and surfaces.
 #pragma once
 #include "sum.cuh"
+// Shapes and bodies have a build of their own, so that other scenes lose no speed.
 #ifdef EXTENDED
 #include "bodies.cuh"
-#include "extended.cuh"
+#include "shapes.cuh"
 #endif
 
-// As `Knot::new`. A direction that is no number, as at a null, becomes the x axis.
+// As `Knot::new`. A NaN direction, as at a null, becomes the x axis.
 DEVICE PackedKnot make_knot(float3 at, float3 tangent) {
     const float3 t = tangent * (1 / (fabsf(tangent.x) + fabsf(tangent.y) + fabsf(tangent.z)));
     if (!(fabsf(t.x + t.y + t.z) < 2)) return {at, unsigned(TANGENT_SCALE)};
@@ -16,80 +23,83 @@ DEVICE PackedKnot make_knot(float3 at, float3 tangent) {
     return {at, snorm(u) | snorm(v) << 16};
 }
 
-// Where a line stands between steps.
-struct Head {
-    // The direction is the way that the line is traced: the field's times `sign`.
+// A line's state between steps.
+struct LineState {
+    // The direction of tracing is the field's times `sign`.
     float3 at, direction;
     float sign, step;
     // The distance to the nearest charge or surface, and the error that rounding alone puts into
     // the direction here.
     float clearance, noise;
-    // The distance from a charge that the line is leaving, and what rounding has taken off `at`.
-    // Just outside a charge, rounding alone would turn a line by more than its tolerance.
-    float from_source = FAR_AWAY;
+    // The distance from a charge that the line is leaving, and the compensation term (Kahan) of
+    // `at`. Just outside a charge, rounding alone would turn a line by more than its tolerance.
+    float source_distance = FAR_AWAY;
     float3 residual = {0, 0, 0};
-    // The knot before this one and its direction, or this one's place if this one must stay.
+    // The previous knot and its direction, or this knot's position if it may not be merged away.
     float3 anchor = at, anchor_direction = direction;
-    // How much more the logarithm of its flux may fall in clouds, and how fast it falls here.
-    float stamina = 0, drain = 0;
+    // The optical depth of space charge that the line may still cross, and the attenuation
+    // coefficient here.
+    float optical_depth = 0, attenuation = 0;
 
-    // The f32 point that a step along `slope` reaches, and what rounding took off it.
-    DEVICE float3 reach(float3 slope, float3& rounded_off) const {
-        const float3 way = mul_add(slope, step, residual), point = at + way;
-        rounded_off = at - point + way;
+    // The f32 point that a step along `slope` reaches, and its rounding error.
+    DEVICE float3 advance(float3 slope, float3& rounded_off) const {
+        const float3 delta = mul_add(slope, step, residual), point = at + delta;
+        rounded_off = at - point + delta;
         return point;
     }
 
-    // The direction at the exact point, from that at the rounded one, `time` into the step.
-    DEVICE float3 unrounded(float3 found, float3 rounded_off, float time) const {
-        return mul_add(rounded_off, 1 / fmaf(step, time, from_source), found);
+    // Corrects a direction from the rounded point to the exact one, a fraction `time` into the step. It
+    // assumes a radial field, and vanishes unless the line is leaving a charge.
+    DEVICE float3 correct_direction(float3 rounded, float3 rounded_off, float time) const {
+        return mul_add(rounded_off, 1 / fmaf(step, time, source_distance), rounded);
     }
 
-    // The error for each unit of its length of one cubic from the anchor to `end`, without this knot.
-    // A cubic's error peaks in its middle and falls off as 16 t^2 (1 - t)^2, so the miss at this knot
-    // tells the worst. It is no number if this knot must stay.
-    DEVICE float error_without(float3 end, float3 end_direction) const {
-        const float3 before = at - anchor, whole = end - anchor;
-        const float t = length(before) / (length(before) + length(end - at)), s = 1 - t, chord = length(whole);
-        const float3 bow = (anchor_direction * s - end_direction * t) * (chord * t * s);
-        const float3 miss = mul_add(whole, t * t * (3 - 2 * t), bow) - before;
-        return length(mul_add(direction, -dot(miss, direction), miss)) / (chord * (t * s) * (t * s) * 16);
+    // The error per unit length of one Hermite cubic from the anchor to `end`, without this knot.
+    // The error varies as 16 t²(1 − t)², so the deviation at this knot gives its maximum. NaN if
+    // this knot may not be merged away.
+    DEVICE float merge_error(float3 end, float3 end_direction) const {
+        const float3 before = at - anchor, span = end - anchor;
+        const float t = length(before) / (length(before) + length(end - at)), s = 1 - t, chord = length(span);
+        const float3 tangent_term = (anchor_direction * s - end_direction * t) * (chord * t * s);
+        const float3 deviation = mul_add(span, t * t * (3 - 2 * t), tangent_term) - before;
+        return length(mul_add(direction, -dot(deviation, direction), deviation)) / (chord * (t * s) * (t * s) * 16);
     }
 
     DEVICE PackedKnot knot() const { return make_knot(at, direction * sign); }
 };
 
-DEVICE float stamina_of(Start start) {
-    return -logf(((start.flags >> FLUX_LEFT_SHIFT) + 0.5f) / (1u << (32 - FLUX_LEFT_SHIFT)));
+DEVICE float initial_optical_depth(LocalSeed seed) {
+    return -logf(((seed.flags >> TRANSMITTANCE_SHIFT) + 0.5f) / (1u << (32 - TRANSMITTANCE_SHIFT)));
 }
 
-// What a step did.
-struct Move {
-    bool advanced = false;
-    // Whether the new knot takes the place of the last.
+// The outcome of one attempted step.
+struct StepResult {
+    bool accepted = false;
+    // Whether the new knot replaces the previous one.
     bool merged = false;
     int end = END_UNFINISHED;
-    // Whether the last knot lies beyond the head, and if so that knot.
-    bool goes_beyond = false;
-    PackedKnot beyond = {};
+    // Whether the last knot lies beyond the current point, and if so that knot.
+    bool has_final_knot = false;
+    PackedKnot final_knot = {};
 };
 
-// What lies round the point that a line has just reached.
-struct Arrival {
-    Head head;
-    Sum sum;
-    // The way from the nearest charge, its size, and its field's strength over the whole field's.
-    float3 away;
-    float q, own_share, per_strength;
+// The field and the nearest charge at the end of a step.
+struct Evaluation {
+    LineState state;
+    FieldSum sum;
+    // The offset from the nearest charge, its charge, and its field's magnitude over the total's.
+    float3 offset;
+    float q, dominance, inv_magnitude;
 };
 
 // The field of the sources' images in a ground plane. The whole block takes the same branch.
-template <class Summer> DEVICE float3 images(const Pass& pass, Summer& summer, float3 at, bool live) {
+template <class Evaluator>
+DEVICE float3 image_sum(const Pass& pass, Evaluator& evaluator, float3 at, bool live) {
 #ifdef EXTENDED
     if (pass.bodies && pass.bodies->has_plane) {
         const float3 up = pass.bodies->turn.y, mirrored = mul_add(up, -2 * dot(at - pass.bodies->origin, up), at);
-        float3 field = summer.template sum<false>(mirrored, live).field;
-        if (live) field = field + extended_field(pass.extended, mirrored);
+        float3 field = evaluator.template sum<false>(mirrored, live).field;
+        if (live) field = field + shapes::field(pass.extended, mirrored);
         return up * (2 * dot(field, up)) - field;
     }
 #endif
@@ -97,213 +107,220 @@ template <class Summer> DEVICE float3 images(const Pass& pass, Summer& summer, f
 }
 
 // Adds the background, and any shapes and bodies.
-DEVICE float3 whole_field(const Pass& pass, float3 of_points, float3 of_images, float3 at, bool live) {
-    float3 field = of_points + pass.rules.background;
+DEVICE float3 total_field(const Pass& pass, float3 point_field, float3 image_field, float3 at, bool live) {
+    float3 field = point_field + pass.params.background;
 #ifdef EXTENDED
-    if (live) field = field + of_images + extended_field(pass.extended, at);
+    if (live) field = field + image_field + shapes::field(pass.extended, at);
     if (live && pass.bodies) field = among_bodies(*pass.bodies, at, field);
 #endif
     return field;
 }
 
-template <class Summer> DEVICE Arrival arrive(const Pass& pass, Summer& summer, Head head, bool live) {
-    const float3 of_images = images(pass, summer, head.at, live);
-    const Sum sum = summer.template sum<true>(head.at, live);
-    const float3 field = whole_field(pass, sum.field, of_images, head.at, live), place = placed(pass.rules, head.at);
-    const Source nearest = sum.index == NO_SOURCE ? Source{place, 0} : load_source(pass.sources, sum.index);
-    const float per_strength = rsqrtf(dot(field, field)), per_distance = rsqrtf(sum.nearest);
-    const float own_share = fabsf(nearest.q) * per_distance * (pass.rules.two_d ? 1 : per_distance) * per_strength;
-    head.direction = field * (head.sign * per_strength);
-    head.clearance = sum.nearest * per_distance;
-    head.noise = fmaf(own_share, SUM_NOISE, length(head.at) * POSITION_NOISE * per_distance);
-    return {head, sum, place - nearest.at, nearest.q, own_share, per_strength};
+template <class Evaluator>
+DEVICE Evaluation evaluate(const Pass& pass, Evaluator& evaluator, LineState state, bool live) {
+    const float3 image_field = image_sum(pass, evaluator, state.at, live);
+    const FieldSum sum = evaluator.template sum<true>(state.at, live);
+    const float3 field = total_field(pass, sum.field, image_field, state.at, live), point = project_2d(pass.params, state.at);
+    const Source nearest = sum.index == NO_SOURCE ? Source{point, 0} : load_source(pass.sources, sum.index);
+    const float inv_magnitude = rsqrtf(dot(field, field)), inv_distance = rsqrtf(sum.nearest_sq);
+    const float dominance = fabsf(nearest.q) * inv_distance * (pass.params.two_d ? 1 : inv_distance) * inv_magnitude;
+    state.direction = field * (state.sign * inv_magnitude);
+    state.clearance = sum.nearest_sq * inv_distance;
+    state.noise = fmaf(dominance, SUM_NOISE, length(state.at) * POSITION_NOISE * inv_distance);
+    return {state, sum, point - nearest.at, nearest.q, dominance, inv_magnitude};
 }
 
 #ifdef EXTENDED
-// The longest step towards a surface that is so far ahead.
-DEVICE float approach(float ahead) { return fminf(ahead * APPROACH, FAR_APPROACH * fmaxf(ahead, 1)); }
+// The longest step towards a surface that is this far ahead.
+DEVICE float max_step_towards(float ahead) { return fminf(ahead * MAX_APPROACH, MAX_FAR_APPROACH * fmaxf(ahead, 1)); }
 
-// Brings a line up to a dielectric's surface, and then lets one short step cross it whatever the
+// Limits steps up to a dielectric's surface, and then lets one short step cross it whatever the
 // error, since the line has a true corner there. Returns the surface's distance.
-DEVICE float meet_interface(const Pass& pass, Head& head) {
+DEVICE float detect_interface(const Pass& pass, LineState& state) {
     float3 offset;
-    if (!pass.bodies || first_ahead(*pass.bodies, false, head.at, head.direction, offset) < 0) return FAR_AWAY;
-    const float distance = length(offset), ahead = run_to(offset, head.direction, GRAZING_AN_INTERFACE);
-    if (distance <= SURFACE_SKIN) head.noise = 1;
-    head.step = fminf(head.step, fmaxf(approach(ahead), SURFACE_SKIN));
-    head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
+    if (!pass.bodies || first_ahead(*pass.bodies, false, state.at, state.direction, offset) < 0) return FAR_AWAY;
+    const float distance = length(offset), ahead = run_to(offset, state.direction, INTERFACE_GRAZING_COSINE);
+    if (distance <= SURFACE_TOLERANCE) state.noise = 1;
+    state.step = fminf(state.step, fmaxf(max_step_towards(ahead), SURFACE_TOLERANCE));
+    state.clearance = fminf(state.clearance, fmaxf(distance, SURFACE_TOLERANCE));
     return distance;
 }
 
-// The shape or conductor on which a line would first end, and the way to it.
-DEVICE int surface_ahead(const Pass& pass, const Head& head, float3& offset) {
-    const int shape = nearest_surface(pass.extended, head.at, head.sign < 0, offset);
-    float3 to_metal;
-    const int metal = pass.bodies ? first_ahead(*pass.bodies, true, head.at, head.direction, to_metal) : -1;
-    const auto run = [&](float3 way) { return run_to(way, head.direction, GRAZING); };
-    if (metal < 0 || (shape != END_UNFINISHED && run(offset) <= run(to_metal))) return shape;
-    offset = to_metal;
-    return END_FIRST_BODY - metal;
+// The shape or conductor on which a line would first end, and the offset to it.
+DEVICE int surface_ahead(const Pass& pass, const LineState& state, float3& offset) {
+    const int shape = shapes::nearest_surface(pass.extended, state.at, offset);
+    float3 to_conductor;
+    const int conductor = pass.bodies ? first_ahead(*pass.bodies, true, state.at, state.direction, to_conductor) : -1;
+    const auto run = [&](float3 to_surface) { return run_to(to_surface, state.direction, GRAZING_COSINE); };
+    if (conductor < 0 || (shape != END_UNFINISHED && run(offset) <= run(to_conductor))) return shape;
+    offset = to_conductor;
+    return END_FIRST_BODY - conductor;
 }
 
 // Ends a line on the nearest surface or keeps its next step short of it. Returns the surface's distance.
-DEVICE float meet_surface(const Pass& pass, Head& head, Move& move) {
+DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& result) {
     float3 offset;
-    const float to_interface = meet_interface(pass, head);
-    const int end = surface_ahead(pass, head, offset);
+    const float to_interface = detect_interface(pass, state);
+    const int end = surface_ahead(pass, state, offset);
     if (end == END_UNFINISHED) return to_interface;
-    const float distance = length(offset), toward = distance > 0 ? dot(offset, head.direction) / distance : 1;
-    const float ahead = distance / fmaxf(toward, GRAZING);
-    if (distance <= SURFACE_SKIN && toward > 0) {
-        move.end = end, move.goes_beyond = distance > 0;
-        move.beyond = make_knot(head.at + (toward > GRAZING ? head.direction * ahead : offset), head.direction * head.sign);
+    const float distance = length(offset), cosine = distance > 0 ? dot(offset, state.direction) / distance : 1;
+    const float ahead = distance / fmaxf(cosine, GRAZING_COSINE);
+    if (distance <= SURFACE_TOLERANCE && cosine > 0) {
+        result.end = end, result.has_final_knot = distance > 0;
+        const float3 rest = cosine > GRAZING_COSINE ? state.direction * ahead : offset;
+        result.final_knot = make_knot(state.at + rest, state.direction * state.sign);
     }
-    head.step = fminf(head.step, fmaxf(approach(ahead), SURFACE_SKIN / 2));
-    head.clearance = fminf(head.clearance, fmaxf(distance, SURFACE_SKIN));
+    state.step = fminf(state.step, fmaxf(max_step_towards(ahead), SURFACE_TOLERANCE / 2));
+    state.clearance = fminf(state.clearance, fmaxf(distance, SURFACE_TOLERANCE));
     return fminf(distance, to_interface);
 }
 
-// Ends a line that is stuck on a conductor that is close enough.
-DEVICE void reach_edge(const Pass& pass, const Head& head, Move& move) {
+// Ends a stalled line on a conductor, if one is close enough.
+DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResult& result) {
     float3 offset;
-    const int end = surface_ahead(pass, head, offset);
-    if (end > END_FIRST_BODY || !(length(offset) < EDGE_REACH)) return;
-    move.end = end, move.goes_beyond = true, move.beyond = make_knot(head.at + offset, offset * head.sign);
+    const int end = surface_ahead(pass, state, offset);
+    if (end > END_FIRST_BODY || !(length(offset) < SNAP_DISTANCE)) return;
+    result.end = end, result.has_final_knot = true, result.final_knot = make_knot(state.at + offset, offset * state.sign);
 }
 
-// Takes from a line what clouds absorbed along its last step, and ends it once that is all it had.
-DEVICE void meet_cloud(const Pass& pass, Arrival& arrival, float step, Move& move) {
-    if (!pass.bodies || pass.bodies->space_charges == 0 || move.end != END_UNFINISHED) return;
-    Head& head = arrival.head;
-    const Absorption found = absorption(*pass.bodies, head.at, head.sign);
-    const float drain = found.sink * arrival.per_strength;
-    head.stamina -= (head.drain + drain) * (step / 2), head.drain = drain;
-    if (!(drain > 0)) return;
-    if (head.stamina <= DRAINED) move.end = END_FIRST_BODY - found.body;
-    const float due = fminf(head.stamina, DRAIN_IN_A_STEP) / drain;
-    head.step = fminf(head.step, fmaxf(fminf(due, found.size * CLOUD_IN_A_STEP), SURFACE_SKIN));
+// Subtracts the last step's optical depth, by the trapezoidal rule, and ends the line if none is
+// left. So lines end throughout space charge, in proportion to its density.
+DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult& result) {
+    if (!pass.bodies || pass.bodies->space_charges == 0 || result.end != END_UNFINISHED) return;
+    LineState& state = eval.state;
+    const Absorption absorbed = absorption(*pass.bodies, state.at, state.sign);
+    const float attenuation = absorbed.sink * eval.inv_magnitude;
+    state.optical_depth -= (state.attenuation + attenuation) * (step / 2), state.attenuation = attenuation;
+    if (!(attenuation > 0)) return;
+    if (state.optical_depth <= MIN_OPTICAL_DEPTH) result.end = END_FIRST_BODY - absorbed.body;
+    const float depth_limit = fminf(state.optical_depth, MAX_DEPTH_STEP) / attenuation;
+    state.step = fminf(state.step, fmaxf(fminf(depth_limit, absorbed.size * SPACE_CHARGE_STEP), SURFACE_TOLERANCE));
 }
 #else
-DEVICE float meet_surface(const Pass&, Head&, Move&) { return FAR_AWAY; }
-DEVICE void reach_edge(const Pass&, const Head&, Move&) {}
-DEVICE void meet_cloud(const Pass&, Arrival&, float, Move&) {}
+DEVICE float detect_surface(const Pass&, LineState&, StepResult&) { return FAR_AWAY; }
+DEVICE void snap_to_conductor(const Pass&, const LineState&, StepResult&) {}
+DEVICE void attenuate(const Pass&, Evaluation&, float, StepResult&) {}
 #endif
 
-// Runs a line to its sink's capture sphere. Close to a charge a line leaves the straight way by the cube
-// of the distance (the square in 2D), so the chord and the tangent give its last direction.
-DEVICE void land(const Rules& rules, Arrival& arrival, float distance, Move& move) {
-    Head& head = arrival.head;
-    float3 last = arrival.away * (-(rules.two_d ? 2 : 3) / distance) - head.direction;
+// Extends a line to its sink's capture sphere. Near a charge a line deviates from a radius as the
+// cube of the distance (the square in 2D), so the chord and the tangent give its last direction.
+DEVICE void extrapolate_to_sink(const TraceParams& params, Evaluation& eval, float distance, StepResult& result) {
+    LineState& state = eval.state;
+    float3 last = eval.offset * (-(params.two_d ? 2 : 3) / distance) - state.direction;
     last = last * rsqrtf(dot(last, last));
-    const float3 end = mul_add(last, -rules.capture_radius, head.at - arrival.away);
-    if (head.error_without(end, last) < rules.accuracy.merge_tolerance) head.at = end, head.direction = last;
-    else move.goes_beyond = true, move.beyond = make_knot(end, last * head.sign);
+    const float3 end = mul_add(last, -params.capture_radius, state.at - eval.offset);
+    if (state.merge_error(end, last) < params.accuracy.merge_tolerance) state.at = end, state.direction = last;
+    else result.has_final_knot = true, result.final_knot = make_knot(end, last * state.sign);
 }
 
-// Limits the next step, and ends the line if it has reached something.
-DEVICE void settle(const Pass& pass, Arrival& arrival, Move& move) {
-    const Rules& rules = pass.rules;
-    Head& head = arrival.head;
-    const float distance = head.clearance, second = sqrtf(arrival.sum.second);
-    const float toward = -dot(arrival.away, head.direction) / distance;
+// Ends the line at the bounds, a charge, a null or a surface, and limits its next step.
+DEVICE void detect_events(const Pass& pass, Evaluation& eval, StepResult& result) {
+    const TraceParams& params = pass.params;
+    LineState& state = eval.state;
+    const float distance = state.clearance, second = sqrtf(eval.sum.second_sq);
+    const float cosine = -dot(eval.offset, state.direction) / distance;
 
-    const float3 from_centre = head.at - rules.bounds_centre;
-    const float room = rules.bounds_radius * rules.bounds_radius - dot(from_centre, from_centre);
-    const float outward = dot(from_centre, head.direction), radius = length(head.at);
-    const float to_bounds = sqrtf(fmaf(outward, outward, room)) - outward + rules.bounds_radius * 1e-3f;
-    const bool leaving_scene = radius > SCENE_RADIUS && dot(head.at, head.direction) > radius * HEAD_ON;
-    const float limit = toward < -HEAD_ON ? fminf(distance * rules.accuracy.retreat, second * APPROACH) : distance * APPROACH;
-    head.from_source = toward < -HEAD_ON ? distance : FAR_AWAY;
-    const bool slow = head.step < distance * SLOW_STEP && arrival.own_share > 1 / WEAK_FIELD;
-    head.step = fminf(fminf(head.step, leaving_scene ? radius * rules.accuracy.retreat : limit), to_bounds);
+    const float3 from_centre = state.at - params.bounds_centre;
+    const float bounds_margin = params.bounds_radius * params.bounds_radius - dot(from_centre, from_centre);
+    const float outward = dot(from_centre, state.direction), radius = length(state.at);
+    const float to_bounds = sqrtf(fmaf(outward, outward, bounds_margin)) - outward + params.bounds_radius * 1e-3f;
+    const bool leaving_scene = radius > SCENE_RADIUS && dot(state.at, state.direction) > radius * RADIAL_COSINE;
+    const float limit = cosine < -RADIAL_COSINE ? fminf(distance * params.accuracy.max_outward_step, second * MAX_APPROACH)
+                                                : distance * MAX_APPROACH;
+    state.source_distance = cosine < -RADIAL_COSINE ? distance : FAR_AWAY;
+    const bool slow = state.step < distance * SLOW_STEP && eval.dominance > 1 / WEAK_FIELD;
+    state.step = fminf(fminf(state.step, leaving_scene ? radius * params.accuracy.max_outward_step : limit), to_bounds);
 
-    const bool absorbs = arrival.q * head.sign < 0, lost = !(arrival.own_share < 1 / LOST_FIELD);
-    if (!(room > 0)) {
-        move.end = END_INFINITY;
-    } else if (distance <= rules.capture_radius && (absorbs || (toward > HEAD_ON && arrival.q != 0))) {
-        move.end = pass.source_ids[arrival.sum.index];
-    } else if (lost || slow) {
-        move.end = lost && radius > 4 * SCENE_RADIUS ? END_GAVE_UP : END_NULL;
+    const bool absorbs = eval.q * state.sign < 0, below_noise = !(eval.dominance < 1 / NOISE_FLOOR);
+    if (!(bounds_margin > 0)) {
+        result.end = END_INFINITY;
+    } else if (distance <= params.capture_radius && (absorbs || (cosine > RADIAL_COSINE && eval.q != 0))) {
+        result.end = pass.source_ids[eval.sum.index];
+    } else if (below_noise || slow) {
+        result.end = below_noise && radius > 4 * SCENE_RADIUS ? END_GAVE_UP : END_NULL;
     } else {
-        const float others = fminf(second, meet_surface(pass, head, move));
-        const bool alone = fabsf(arrival.own_share - 1) < LANDING_SHARE && others > distance * rules.accuracy.landing_room;
-        if (absorbs && alone && toward > rules.accuracy.landing_cosine && move.end == END_UNFINISHED) {
-            move.end = pass.source_ids[arrival.sum.index];
-            land(rules, arrival, distance, move);
+        const float others = fminf(second, detect_surface(pass, state, result));
+        const bool isolated = fabsf(eval.dominance - 1) < SINK_FIELD_TOLERANCE &&
+                              others > distance * params.accuracy.sink_isolation;
+        if (absorbs && isolated && cosine > params.accuracy.sink_cosine && result.end == END_UNFINISHED) {
+            result.end = pass.source_ids[eval.sum.index];
+            extrapolate_to_sink(params, eval, distance, result);
         }
     }
 }
 
-// Readies a line at its seed.
-template <class Summer> DEVICE Move launch(const Pass& pass, Summer& summer, Start start, Head& head, bool live) {
-    head = {start.at, {0, 0, 0}, start.flags & FLAG_AGAINST ? -1.f : 1.f, FAR_AWAY, 0, 0};
-    head.stamina = stamina_of(start);
-    Arrival arrival = arrive(pass, summer, head, live);
-    Move move;
-    if (live) settle(pass, arrival, move);
-    head = arrival.head;
-    return move;
+// Evaluates the field at a line's seed, which gives its first stage and step size.
+template <class Evaluator>
+DEVICE StepResult init_line(const Pass& pass, Evaluator& evaluator, LocalSeed seed, LineState& state, bool live) {
+    state = {seed.at, {0, 0, 0}, seed.flags & FLAG_AGAINST ? -1.f : 1.f, FAR_AWAY, 0, 0};
+    state.optical_depth = initial_optical_depth(seed);
+    Evaluation eval = evaluate(pass, evaluator, state, live);
+    StepResult result;
+    if (live) detect_events(pass, eval, result);
+    state = eval.state;
+    return result;
 }
 
-template <int COUNT> DEVICE float3 weighted(const float* weights, const float3 (&slopes)[7]) {
+template <int COUNT> DEVICE float3 weighted_sum(const float* weights, const float3 (&slopes)[7]) {
     float3 sum = {0, 0, 0};
 #pragma unroll
     for (int k = 0; k < COUNT; ++k) sum = mul_add(slopes[k], weights[k], sum);
     return sum;
 }
 
-// Tries a Dormand-Prince step. Lanes that aren't live take part in the summer's barriers alone.
-template <class Summer> DEVICE Move advance(const Pass& pass, Summer& summer, Head& head, bool live, bool is_last) {
-    float3 slopes[7] = {head.direction};
+// Tries a Dormand-Prince step. Lanes that aren't live take part in the evaluator's barriers alone.
+template <class Evaluator>
+DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& state, bool live, bool is_last) {
+    float3 slopes[7] = {state.direction};
     // One copy of the sum serves five stages, which keeps the loop inside the instruction cache.
 #pragma unroll 1
     for (int stage = 1; stage < 6; ++stage) {
         float3 residual;
-        const float3 at = head.reach(weighted<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
-        const float3 of_images = images(pass, summer, at, live);
-        const float3 field = whole_field(pass, summer.template sum<false>(at, live).field, of_images, at, live);
-        const float3 direction = field * (head.sign * rsqrtf(dot(field, field)));
-        const float3 slope = head.unrounded(direction, residual, STAGE_TIMES[stage]);
+        const float3 at = state.advance(weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
+        const float3 image_field = image_sum(pass, evaluator, at, live);
+        const float3 field = total_field(pass, evaluator.template sum<false>(at, live).field, image_field, at, live);
+        const float3 direction = field * (state.sign * rsqrtf(dot(field, field)));
+        const float3 slope = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
 #pragma unroll
         for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
     }
-    const float3 chord = weighted<6>(STAGE_WEIGHTS + 30, slopes);
-    Head next = head;
-    next.at = head.reach(chord, next.residual);
-    Arrival arrival = arrive(pass, summer, next, live);
-    slopes[6] = arrival.head.direction = head.unrounded(arrival.head.direction, next.residual, 1);
-    Move move;
-    if (!live) return move;
+    const float3 chord = weighted_sum<6>(STAGE_WEIGHTS + 30, slopes);
+    LineState next = state;
+    next.at = state.advance(chord, next.residual);
+    Evaluation eval = evaluate(pass, evaluator, next, live);
+    slopes[6] = eval.state.direction = state.correct_direction(eval.state.direction, next.residual, 1);
+    StepResult result;
+    if (!live) return result;
 
-    // How far the middle of the drawn cubic lies to the side of the line's own middle.
-    const float3 bowed = mul_add(slopes[0] - slopes[6], length(chord) * 0.125f, weighted<7>(SAG_WEIGHTS, slopes));
-    const float sag = length(mul_add(chord, -dot(bowed, chord) / dot(chord, chord), bowed));
-    const float drift = length(weighted<7>(ERROR_WEIGHTS, slopes)), noise = fmaxf(head.noise, arrival.head.noise);
-    const Accuracy& accuracy = pass.rules.accuracy;
-    const float error = fmaxf(drift / (noise + accuracy.step_tolerance), sag / (noise + accuracy.curve_tolerance)) *
-                        head.step / fmaxf(head.step, head.clearance * SHORTEST_ALLOWANCE);
+    // The distance of the drawn cubic's midpoint from the dense output's, across the chord.
+    const float3 gap = mul_add(slopes[0] - slopes[6], length(chord) * 0.125f, weighted_sum<7>(MIDPOINT_WEIGHTS, slopes));
+    const float curve_error = length(mul_add(chord, -dot(gap, chord) / dot(chord, chord), gap));
+    const float step_error = length(weighted_sum<7>(ERROR_WEIGHTS, slopes)), noise = fmaxf(state.noise, eval.state.noise);
+    const Accuracy& accuracy = pass.params.accuracy;
+    const float error = fmaxf(step_error / (noise + accuracy.step_tolerance), curve_error / (noise + accuracy.curve_tolerance)) *
+                        state.step / fmaxf(state.step, state.clearance * MIN_ERROR_LENGTH);
     // A late stage that turns back has overshot a null.
-    const bool sound = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && drift >= 0;
+    const bool valid = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && step_error >= 0;
     const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), MIN_GROWTH), MAX_GROWTH);
-    const float step = head.step;
-    head.step *= sound ? growth : MIN_GROWTH;
-    // Closing in on a charge, the field's features shrink with the distance.
-    arrival.head.step = head.step * fminf(arrival.head.clearance / head.clearance, 1);
-    move.advanced = sound && error <= 1;
-    if (move.advanced) {
-        const float merge_error = head.error_without(arrival.head.at, arrival.head.direction);
-        move.merged = merge_error < accuracy.merge_tolerance;
-        if (!(merge_error < accuracy.merge_tolerance * MERGE_AGAIN)) {
-            arrival.head.anchor = move.merged ? arrival.head.at : head.at;
-            arrival.head.anchor_direction = head.direction;
+    const float step = state.step;
+    state.step *= valid ? growth : MIN_GROWTH;
+    // Near a charge, the field's length scale shrinks with the distance.
+    eval.state.step = state.step * fminf(eval.state.clearance / state.clearance, 1);
+    result.accepted = valid && error <= 1;
+    if (result.accepted) {
+        const float merge_error = state.merge_error(eval.state.at, eval.state.direction);
+        result.merged = merge_error < accuracy.merge_tolerance;
+        if (!(merge_error < accuracy.merge_tolerance * REMERGE_FRACTION)) {
+            eval.state.anchor = result.merged ? eval.state.at : state.at;
+            eval.state.anchor_direction = state.direction;
         }
-        settle(pass, arrival, move);
-        meet_cloud(pass, arrival, step, move);
-        head = arrival.head;
+        detect_events(pass, eval, result);
+        attenuate(pass, eval, step, result);
+        state = eval.state;
     }
-    if (move.end != END_UNFINISHED) return move;
-    if (head.step < head.clearance * STALLED_STEP) move.end = END_NULL;
-    else if (is_last || head.step < length(head.at) * SHORTEST_STEP) move.end = END_GAVE_UP;
-    if (move.end != END_UNFINISHED) reach_edge(pass, head, move);
-    return move;
+    if (result.end != END_UNFINISHED) return result;
+    if (state.step < state.clearance * STALLED_STEP) result.end = END_NULL;
+    else if (is_last || state.step < length(state.at) * MIN_STEP) result.end = END_GAVE_UP;
+    if (result.end != END_UNFINISHED) snap_to_conductor(pass, state, result);
+    return result;
 }

@@ -1,26 +1,28 @@
-// Traces a pass's lines into the step log. pack.cu then sorts the log into whole lines.
+// Traces a pass's lines into the step log, with persistent threads: a lane whose line ends takes
+// the next from a global counter. pack.cu then compacts the log into whole lines.
+// compute/src/backend/cpu/trace.rs is the CPU version.
 #include "lookup.cuh"
 #include "step.cuh"
 
-// A writer's place in the log. The log is step-major: a row holds one step of one writer's lines, in
-// separate planes, so a warp's stores coalesce whichever lines its lanes hold. PITCH is a row's
-// width: a warp, or the one thread that writes for a team.
+// A writer's position in the step log. The log is a step-major structure of arrays: a row holds one
+// step of one writer's lines, so a warp's stores coalesce whichever lines its lanes hold. PITCH is
+// a row's width: a warp, or the one thread that writes for a team.
 template <unsigned PITCH> class LogCursor {
   public:
     DEVICE explicit LogCursor(const Pass& pass) : pass(pass) {}
 
-    // Marks the rest of the last run of rows as empty.
+    // Marks the unused rows of the last chunk as empty.
     DEVICE ~LogCursor() {
         for (; next < end; next += PITCH) pass.log_owner[next + lane()] = NO_OWNER;
     }
 
     bool full = false;
 
-    // Writes a row, unless no lane has a knot for it. A merge first withdraws the lane's last knot.
+    // Writes a row, unless no lane has a knot for it. A merge first erases the lane's last knot.
     DEVICE void write(unsigned owner, PackedKnot knot, bool merged) {
         if (merged) pass.log_owner[last_kept] = NO_OWNER;
         if (!(PITCH == WARP ? __any_sync(ALL_LANES, owner != NO_OWNER) : owner != NO_OWNER)) return;
-        if (next == end && !take_run()) return;
+        if (next == end && !claim_chunk()) return;
         const unsigned slot = next + lane();
         next += PITCH;
         pass.log_xy[slot] = {knot.at.x, knot.at.y};
@@ -34,74 +36,74 @@ template <unsigned PITCH> class LogCursor {
     const Pass& pass;
     unsigned next = 0, end = 0, last_kept = 0;
 
-    DEVICE bool take_run() {
-        unsigned first = lane() == 0 ? atomicAdd(&pass.progress->log_used, LOG_RUN * PITCH) : 0;
+    DEVICE bool claim_chunk() {
+        unsigned first = lane() == 0 ? atomicAdd(&pass.progress->log_used, LOG_CHUNK_ROWS * PITCH) : 0;
         if (PITCH == WARP) first = __shfl_sync(ALL_LANES, first, 0);
         full = first >= pass.log_capacity;
-        if (!full) next = first, end = first + LOG_RUN * PITCH;
+        if (!full) next = first, end = first + LOG_CHUNK_ROWS * PITCH;
         return !full;
     }
 };
 
 // Which line a thread holds, and how far it has come.
-struct Tenant {
+struct ActiveLine {
     unsigned line, flags, knots = 1, steps = 0;
 
-    DEVICE void begin(const Pass& pass, const Head& head, const Move& move) const {
-        pass.ends[2 * line] = head.knot();
-        if (move.end == END_UNFINISHED) pass.tails[line] = {0, END_UNFINISHED};
-        else finish(pass, head.knot(), move);
+    DEVICE void begin(const Pass& pass, const LineState& state, const StepResult& result) const {
+        pass.ends[2 * line] = state.knot();
+        if (result.end == END_UNFINISHED) pass.summaries[line] = {0, END_UNFINISHED};
+        else finish(pass, state.knot(), result);
     }
 
     DEVICE bool is_on_last_step() const { return steps + 1 == MAX_STEPS; }
 
-    // Counts a step, and returns the head's owner if the head is an inner knot of the line.
-    DEVICE unsigned count(const Move& move) {
+    // Counts a step, and returns the new point's owner if it is an interior knot of the line.
+    DEVICE unsigned count_step(const StepResult& result) {
         ++steps;
-        knots -= move.merged;
-        const bool inner = move.advanced && (move.end == END_UNFINISHED || move.goes_beyond);
+        knots -= result.merged;
+        const bool inner = result.accepted && (result.end == END_UNFINISHED || result.has_final_knot);
         return inner ? line << ORDINAL_BITS | knots++ : NO_OWNER;
     }
 
-    DEVICE void finish(const Pass& pass, PackedKnot head, const Move& move) const {
-        const bool dropped = (flags & FLAG_MUST_ESCAPE) && move.end != END_INFINITY;
-        const unsigned total = dropped ? 0 : max(knots + (move.advanced || move.goes_beyond), 2u);
-        pass.ends[2 * line + 1] = move.goes_beyond ? move.beyond : head;
-        pass.tails[line] = {total, move.end};
+    DEVICE void finish(const Pass& pass, PackedKnot knot, const StepResult& result) const {
+        const bool dropped = (flags & FLAG_MUST_ESCAPE) && result.end != END_INFINITY;
+        const unsigned total = dropped ? 0 : max(knots + (result.accepted || result.has_final_knot), 2u);
+        pass.ends[2 * line + 1] = result.has_final_knot ? result.final_knot : knot;
+        pass.summaries[line] = {total, result.end};
         atomicAdd(pass.block_knots + line / PACK_BLOCK, total);
     }
 };
 
-DEVICE unsigned line_in_turn(const Pass& pass, unsigned turn) { return pass.order ? pass.order[turn] : turn; }
+DEVICE unsigned line_at(const Pass& pass, unsigned ticket) { return pass.order ? pass.order[ticket] : ticket; }
 
-// A line's first field evaluation has a kernel of its own, so that a lane that takes a new line in
-// mid-flight can step with the rest of its warp at once.
-template <class Summer> DEVICE void launch_lines(const Pass& pass) {
-    Summer summer(pass);
+// A line's first field evaluation has a kernel of its own, so that a refilled lane can step with
+// the rest of its warp at once.
+template <class Evaluator> DEVICE void init_lines(const Pass& pass) {
+    Evaluator evaluator(pass);
     const bool live = thread_in_grid() < pass.lines;
-    const unsigned line = line_in_turn(pass, live ? thread_in_grid() : 0);
-    const Start start = pass.starts[line];
-    Head head;
-    const Move move = launch(pass, summer, start, head, live);
+    const unsigned line = line_at(pass, live ? thread_in_grid() : 0);
+    const LocalSeed seed = pass.seeds[line];
+    LineState state;
+    const StepResult result = init_line(pass, evaluator, seed, state, live);
     if (!live) return;
-    Tenant{line, start.flags}.begin(pass, head, move);
-    pass.launches[line] = {head.direction, head.step, head.clearance, head.noise, head.from_source, move.end};
+    ActiveLine{line, seed.flags}.begin(pass, state, result);
+    pass.initial_states[line] = {state.direction, state.step, state.clearance, state.noise, state.source_distance, result.end};
 }
 
-// Gives each idle lane the next line that is still going. Returns whether the pass has more.
-DEVICE bool take_lines(const Pass& pass, Tenant& tenant, Head& head, bool& live) {
+// Gives each idle lane the next unfinished line. Returns whether the pass has more.
+DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state, bool& live) {
     while (const unsigned idle = __ballot_sync(ALL_LANES, !live)) {
         unsigned first = lane() == 0 ? atomicAdd(&pass.progress->lines_taken, __popc(idle)) : 0;
         first = __shfl_sync(ALL_LANES, first, 0);
-        const unsigned turn = first + __popc(idle & lanes_below());
-        if (!live && turn < pass.lines) {
-            const unsigned line = line_in_turn(pass, turn);
-            const Launch from = pass.launches[line];
-            const Start start = pass.starts[line];
-            const float sign = start.flags & FLAG_AGAINST ? -1 : 1;
-            tenant = {line, start.flags};
-            head = {start.at, from.direction, sign, from.step, from.clearance, from.noise, from.from_source};
-            head.stamina = stamina_of(start);
+        const unsigned ticket = first + __popc(idle & lanemask_lt());
+        if (!live && ticket < pass.lines) {
+            const unsigned line = line_at(pass, ticket);
+            const InitialState from = pass.initial_states[line];
+            const LocalSeed seed = pass.seeds[line];
+            const float sign = seed.flags & FLAG_AGAINST ? -1 : 1;
+            active = {line, seed.flags};
+            state = {seed.at, from.direction, sign, from.step, from.clearance, from.noise, from.source_distance};
+            state.optical_depth = initial_optical_depth(seed);
             live = from.end == END_UNFINISHED;
         }
         if (first + __popc(idle) >= pass.lines) return false;
@@ -109,47 +111,47 @@ DEVICE bool take_lines(const Pass& pass, Tenant& tenant, Head& head, bool& live)
     return true;
 }
 
-// A line to a lane. Once the log is full the rest stay unfinished, for a later pass.
-template <class Summer> DEVICE void trace_lines(const Pass& pass) {
-    Summer summer(pass);
+// One line per lane. Once the log is full the rest stay unfinished, for a later pass.
+template <class Evaluator> DEVICE void trace_lines(const Pass& pass) {
+    Evaluator evaluator(pass);
     LogCursor<WARP> log(pass);
-    Tenant tenant = {};
-    Head head = {};
+    ActiveLine active = {};
+    LineState state = {};
     bool live = false, more = true;
     while (true) {
-        more = more && take_lines(pass, tenant, head, live);
-        if (!summer.any(live)) return;
-        const Move move = advance(pass, summer, head, live, tenant.is_on_last_step());
-        const PackedKnot knot = head.knot();
-        log.write(live ? tenant.count(move) : NO_OWNER, knot, move.merged);
+        more = more && refill_lanes(pass, active, state, live);
+        if (!evaluator.any(live)) return;
+        const StepResult result = try_step(pass, evaluator, state, live, active.is_on_last_step());
+        const PackedKnot knot = state.knot();
+        log.write(live ? active.count_step(result) : NO_OWNER, knot, result.merged);
         if (log.full) live = more = false;
-        if (live && move.end != END_UNFINISHED) tenant.finish(pass, knot, move), live = false;
+        if (live && result.end != END_UNFINISHED) active.finish(pass, knot, result), live = false;
     }
 }
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_RESIDENT)
+#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
 
-KERNEL launch_direct(const Pass pass) { launch_lines<TileSummer>(pass); }
-KERNEL trace_direct(const Pass pass) { trace_lines<TileSummer>(pass); }
-KERNEL launch_far_field(const Pass pass) { launch_lines<FarFieldSummer>(pass); }
-KERNEL trace_far_field(const Pass pass) { trace_lines<FarFieldSummer>(pass); }
+KERNEL init_direct(const Pass pass) { init_lines<TileEvaluator>(pass); }
+KERNEL trace_direct(const Pass pass) { trace_lines<TileEvaluator>(pass); }
+KERNEL init_far_field(const Pass pass) { init_lines<FarFieldEvaluator>(pass); }
+KERNEL trace_far_field(const Pass pass) { trace_lines<FarFieldEvaluator>(pass); }
 
-// A line to a team. Every thread takes the same steps, and one writes them down.
+// One line per team. Every thread takes the same steps, and one logs them.
 KERNEL trace_teams(const Pass pass) {
-    TeamSummer summer(pass);
+    TeamEvaluator evaluator(pass);
     LogCursor<1> log(pass);
-    const bool writes = summer.rank() == 0 && threadIdx.x == 0;
-    for (unsigned line = summer.team(); line < pass.lines; line += gridDim.x / pass.team_size) {
-        const Start start = pass.starts[line];
-        Tenant tenant = {line, start.flags};
-        Head head;
-        Move move = launch(pass, summer, start, head, true);
-        if (writes) tenant.begin(pass, head, move);
-        while (move.end == END_UNFINISHED) {
-            move = advance(pass, summer, head, true, tenant.is_on_last_step());
-            const unsigned owner = tenant.count(move);
-            if (writes && !log.full) log.write(owner, head.knot(), move.merged);
-            if (writes && !log.full && move.end != END_UNFINISHED) tenant.finish(pass, head.knot(), move);
+    const bool writes = evaluator.rank() == 0 && threadIdx.x == 0;
+    for (unsigned line = evaluator.team(); line < pass.lines; line += gridDim.x / pass.team_size) {
+        const LocalSeed seed = pass.seeds[line];
+        ActiveLine active = {line, seed.flags};
+        LineState state;
+        StepResult result = init_line(pass, evaluator, seed, state, true);
+        if (writes) active.begin(pass, state, result);
+        while (result.end == END_UNFINISHED) {
+            result = try_step(pass, evaluator, state, true, active.is_on_last_step());
+            const unsigned owner = active.count_step(result);
+            if (writes && !log.full) log.write(owner, state.knot(), result.merged);
+            if (writes && !log.full && result.end != END_UNFINISHED) active.finish(pass, state.knot(), result);
         }
     }
 }

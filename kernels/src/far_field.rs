@@ -1,4 +1,4 @@
-//! The far field's tree, as both backends lay it out. `compute::far_field` describes the method.
+//! The far field's octree, as both backends lay it out. `compute::far_field` describes the method.
 
 use crate::layout::{Ptr, shared};
 use crate::trace::Source;
@@ -9,8 +9,8 @@ shared! {
         DEGREE: usize = 7;
         /// Real coefficients in an expansion.
         TERMS: usize = (DEGREE + 1) * (DEGREE + 1);
-        /// A charge is near a cell when it lies within this many sides of its centre.
-        NEAR_SIDES: f32 = 2.0;
+        /// A charge is near a cell when it lies within this many side lengths of its centre.
+        NEAR_RADIUS: f32 = 2.0;
         MAX_LEVEL: u32 = 20;
         ROOT_SIDE: f32 = 8.0;
         /// The root's lowest corner. In z it is off by a third, so that the plane z = 0 runs through
@@ -18,22 +18,22 @@ shared! {
         ROOT_LOW_XY: f32 = -4.0;
         ROOT_LOW_Z: f32 = -4.0 + 43690.0 / 131_072.0;
         /// The slot that holds the multipole of all charges. The root is slot 0, and cells follow in eights.
-        OUTSIDE: u32 = 1;
+        MULTIPOLE_CELL: u32 = 1;
         /// Near lists are padded to a multiple of this many entries.
-        LIST_GRAIN: u32 = 4;
-        /// The entries of a parent's list that one warp shares out among its children.
+        LIST_ALIGNMENT: u32 = 4;
+        /// The entries of a parent's near list that one warp distributes among its children.
         TASK_ENTRIES: u32 = 512;
         BUILD_BLOCK: u32 = 128;
     }
 
-    /// A run of entries in a list of charges.
-    struct List align(8) {
+    /// A cell's range in an array of charge indexes.
+    struct NearList align(8) {
         start: u32,
         count: u32,
     }
 
     /// What only the build needs to know of a cell.
-    struct Site align(16) {
+    struct CellInfo align(16) {
         centre: [f32; 3],
         parent: u32,
     }
@@ -42,34 +42,34 @@ shared! {
     struct FarField {
         /// Each cell's first child, or 0 for a leaf.
         children: Ptr<u32>,
-        lists: Ptr<List>,
+        lists: Ptr<NearList>,
         expansions: Ptr<f32>,
         /// The leaves' near lists.
         near: Ptr<u32>,
     }
 
-    /// What a build has handed out so far.
+    /// The storage that a build has allocated so far.
     struct Usage {
         cells: u32,
         near: u32,
-        /// These start again at each level.
+        /// These three are reset at each level.
         pending: u32,
         tasks: u32,
-        spare_sums: u32,
+        partials: u32,
     }
 
     /// One warp's part of a cell's split.
     struct Task align(16) {
         parent: u32,
-        /// Which run of `TASK_ENTRIES` in the parent's list.
+        /// Which chunk of `TASK_ENTRIES` in the parent's list.
         part: u32,
-        /// Where the parent's parts after the first leave their sums.
-        first_spare_sum: u32,
+        /// Where the parent's parts after the first write their partial expansions.
+        first_partial: u32,
         parts: u32,
     }
 
     /// The arguments for putting charges in their sorted order.
-    struct Gather {
+    struct GatherArgs {
         unsorted: Ptr<Source>,
         /// Null if each charge's own index is its id.
         unsorted_ids: Ptr<u32>,
@@ -80,20 +80,21 @@ shared! {
     }
 
     /// The arguments of the kernels that split one level's cells.
-    struct Split {
+    struct SplitArgs {
         tree: FarField,
         sources: Ptr<Source>,
-        sites: Ptr<Site>,
+        cell_info: Ptr<CellInfo>,
         /// Each splitting cell's first task.
         first_tasks: Ptr<u32>,
-        /// The lists of the cells being split, and of those that the next level will split.
+        /// The near lists of the cells being split, and of those that the next level will split.
         pending: Ptr<u32>,
         next_pending: Ptr<u32>,
         tasks: Ptr<Task>,
         next_tasks: Ptr<Task>,
-        /// For each task and child, its near charges; then where they go in the child's list.
+        /// For each task and child, its count of near charges; then their offset in the child's
+        /// list.
         counts: Ptr<u32>,
-        spare_sums: Ptr<f32>,
+        partials: Ptr<f32>,
         /// `compute::far_field::Tables`.
         tables: Ptr<f32>,
         usage: Ptr<Usage>,
@@ -104,7 +105,7 @@ shared! {
         first_cell: u32,
         cell_count: u32,
         side: f32,
-        per_side: f32,
+        inv_side: f32,
         /// A cell with more near charges than this splits.
         leaf_size: u32,
     }

@@ -9,7 +9,7 @@ pub trait CudaType {
     fn cuda_name() -> String;
 }
 
-macro_rules! spell {
+macro_rules! cuda_names {
     ($($rust:ty => $name:literal),+) => {
         $(impl CudaType for $rust {
             fn cuda_name() -> String {
@@ -19,10 +19,10 @@ macro_rules! spell {
     };
 }
 
-spell!(u8 => "unsigned char", i32 => "int", u32 => "unsigned", usize => "int", f32 => "float");
-spell!(u16 => "unsigned short", u64 => "unsigned long long");
-spell!(f64 => "double", [f64; 3] => "double3");
-spell!([f32; 2] => "float2", [f32; 3] => "float3", [f32; 4] => "float4");
+cuda_names!(u8 => "unsigned char", i32 => "int", u32 => "unsigned", usize => "int", f32 => "float");
+cuda_names!(u16 => "unsigned short", u64 => "unsigned long long");
+cuda_names!(f64 => "double", [f64; 3] => "double3");
+cuda_names!([f32; 2] => "float2", [f32; 3] => "float3", [f32; 4] => "float4");
 
 /// The device address of an array of `T`.
 #[repr(transparent)]

@@ -1,10 +1,11 @@
 //! Fluxline's CUDA kernels, and the layouts that they share with Rust.
 //!
-//! The PTX is committed so that building needs no CUDA toolkit. `build-ptx.sh` makes it anew.
+//! The PTX is committed so that building needs no CUDA toolkit. `build-ptx.sh` regenerates it.
 
 pub mod bodies;
 pub mod far_field;
 pub mod layout;
+pub mod pass;
 pub mod poisson;
 pub mod shapes;
 pub mod sort;
@@ -23,19 +24,21 @@ pub mod ptx {
     pub static TREE: &str = include_str!("../ptx/tree.ptx");
 }
 
-/// The least compute capability that the PTX runs on.
+/// The minimum compute capability that the PTX runs on.
 pub const MIN_CAPABILITY: (i32, i32) = (6, 0);
 
 /// Every shared constant and struct as CUDA C++, which the sources include as `layouts.cuh`.
 pub fn cuda_header() -> String {
+    // A struct follows those that it names.
     let parts = [
-        "#pragma once\nstruct Source;\n".into(),
+        "#pragma once\n".into(),
+        trace::header(),
         bodies::header(),
         far_field::header(),
         poisson::header(),
         shapes::header(),
         sort::header(),
-        trace::header(),
+        pass::header(),
     ];
     parts.concat()
 }

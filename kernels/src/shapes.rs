@@ -15,12 +15,13 @@ shared! {
         FORM_TUBE: u32 = 6;
         FORM_BAR: u32 = 7;
 
-        /// Past this many half sizes a shape acts as a point, which is then the more exact of the two.
+        /// Beyond this many half sizes a shape is treated as a point, which is then more accurate.
         POINTLIKE_BEYOND: f64 = 1e4;
-        /// An elliptic integral's error is about the square of this.
-        MEANS_AGREE: f64 = 1e-8;
+        /// Where the arithmetic-geometric mean stops. The integral's error is about the square of
+        /// this.
+        AGM_TOLERANCE: f64 = 1e-8;
         /// Enough for a modulus as small as f64 holds. It also ends the loop on a rim, where that is zero.
-        MAX_MEANS: u32 = 16;
+        MAX_AGM_ITERATIONS: u32 = 16;
         /// Keeps a pole off the path of a disc's integral when a point is straight above the rim.
         MIN_INSET: f64 = 1e-10;
     }

@@ -1,14 +1,14 @@
-//! The merge sort's shape.
+//! The merge sort's tuning constants and kernel arguments.
 
 use crate::layout::{Ptr, shared};
 
 shared! {
     constants {
         SORT_BLOCK: u32 = 256;
-        /// An odd count keeps threads off each other's shared-memory banks.
+        /// Items per thread. An odd count avoids shared-memory bank conflicts.
         SORT_ITEMS: u32 = 9;
         SORT_TILE: u32 = SORT_BLOCK * SORT_ITEMS;
-        /// Places along the merge path that one round of its search tries.
+        /// Points that one round of the merge-path search probes.
         SEARCH_PROBES: u32 = 16;
     }
 
@@ -18,14 +18,14 @@ shared! {
         values: Ptr<u32>,
     }
 
-    /// The arguments for keying points, of which only x, y and z are read.
-    struct MortonPass {
+    /// The arguments of `morton_keys`, which reads only each point's x, y and z.
+    struct MortonArgs {
         points: Ptr<[f32; 4]>,
         to: Pairs,
         count: u64,
     }
 
-    /// The arguments of one pass.
+    /// The arguments of one pass of the sort.
     struct SortPass {
         from: Pairs,
         to: Pairs,

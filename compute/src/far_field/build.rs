@@ -1,8 +1,6 @@
-//! The rules of a tree's build, which both backends follow.
+//! The octree's capacity and level-by-level build, which both backends follow.
 
-use kernels::far_field::{
-    LIST_GRAIN, MAX_LEVEL, ROOT_LOW_XY, ROOT_LOW_Z, ROOT_SIDE, Site, TASK_ENTRIES, Usage,
-};
+use kernels::far_field::*;
 
 use crate::device::DeviceError;
 
@@ -10,19 +8,15 @@ use crate::device::DeviceError;
 const MAX_NEAR_CELLS: u64 = 44;
 /// The root and the multipole take the first eight slots, and the root's children the next.
 pub(crate) const FIRST_LEVEL: std::ops::Range<u32> = 8..16;
-pub(crate) const ROOT: Site = Site {
-    centre: [
-        ROOT_LOW_XY + ROOT_SIDE / 2.0,
-        ROOT_LOW_XY + ROOT_SIDE / 2.0,
-        ROOT_LOW_Z + ROOT_SIDE / 2.0,
-    ],
-    parent: 0,
+pub(crate) const ROOT: CellInfo = {
+    let (xy, z) = (ROOT_LOW_XY + ROOT_SIDE / 2.0, ROOT_LOW_Z + ROOT_SIDE / 2.0);
+    CellInfo { centre: [xy, xy, z], parent: 0 }
 };
 
-/// The room that a tree gets. It follows from the job alone, and a tree that would outgrow it makes
-/// do with longer lists.
+/// The storage that a tree gets. It depends on the job alone, and a tree that would exceed it uses
+/// longer near lists instead.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Size {
+pub(crate) struct Capacity {
     charges: u64,
     /// A cell with more near charges than this splits.
     pub leaf_size: u32,
@@ -33,8 +27,8 @@ pub(crate) struct Size {
     pub pending: u64,
 }
 
-impl Size {
-    /// Short lists repay a deeper tree only where each charge is asked about often.
+impl Capacity {
+    /// Short lists repay a deeper tree only if there are many evaluations per charge.
     pub fn new(charges: u64, evaluations: f64) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
             ..100.0 => 128,
@@ -47,17 +41,24 @@ impl Size {
     }
 
     pub fn tasks(&self) -> u64 {
-        self.cells / 8 + self.spare_sums()
+        self.cells / 8 + self.partials()
     }
 
-    pub fn spare_sums(&self) -> u64 {
+    pub fn partials(&self) -> u64 {
         self.pending / u64::from(TASK_ENTRIES) + 1
     }
 
-    /// Whether `after` fits, and leaves room for all of the next level's cells to be leaves.
-    fn admits(&self, before: &Usage, after: &Usage) -> bool {
+    /// The root's children.
+    pub fn first_level(&self) -> Level {
+        let tasks = (self.charges as u32).div_ceil(TASK_ENTRIES);
+        let before = Usage { cells: FIRST_LEVEL.end, near: 0, pending: 0, tasks, partials: 0 };
+        Level { number: 1, cells: FIRST_LEVEL, side: ROOT_SIDE / 2.0, before }
+    }
+
+    /// Whether `after` fits, even if all of the next level's cells become leaves.
+    fn fits(&self, before: &Usage, after: &Usage) -> bool {
         let next_entries = (8 * u64::from(after.pending)).min(self.charges * MAX_NEAR_CELLS);
-        let next_padding = u64::from(after.cells - before.cells) * u64::from(LIST_GRAIN - 1);
+        let next_padding = u64::from(after.cells - before.cells) * u64::from(LIST_ALIGNMENT - 1);
         u64::from(after.cells) <= self.cells
             && u64::from(after.pending) <= self.pending
             && u64::from(after.near) + next_entries + next_padding <= self.near
@@ -77,33 +78,37 @@ pub(crate) struct Level {
 /// The stages that make a level, on either backend. The root's list is in place before the first.
 pub(crate) trait Builder {
     /// Counts the charges that are near each cell.
-    fn count(&mut self, level: &Level) -> Result<(), DeviceError>;
+    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError>;
 
-    /// Decides which cells split and hands out room, starting from `usage`. It may be tried again.
-    fn tally(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage, DeviceError>;
+    /// Decides which cells split and allocates their lists and children, starting from `usage`. It
+    /// may be retried with a larger `leaf_size`.
+    fn allocate_cells(
+        &mut self,
+        level: &Level,
+        usage: Usage,
+        leaf_size: u32,
+    ) -> Result<Usage, DeviceError>;
 
-    /// Writes each cell's list and expansion.
+    /// Writes each cell's near list and local expansion (P2L, then L2L).
     fn expand(&mut self, level: &Level) -> Result<(), DeviceError>;
 }
 
-pub(crate) fn build(builder: &mut impl Builder, size: &Size) -> Result<(), DeviceError> {
-    let tasks = (size.charges as u32).div_ceil(TASK_ENTRIES);
-    let before = Usage { cells: FIRST_LEVEL.end, near: 0, pending: 0, tasks, spare_sums: 0 };
-    let mut level = Level { number: 1, cells: FIRST_LEVEL, side: ROOT_SIDE / 2.0, before };
-    let mut leaf_size = size.leaf_size;
+pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result<(), DeviceError> {
+    let (mut level, mut leaf_size) = (capacity.first_level(), capacity.leaf_size);
     while !level.cells.is_empty() {
-        builder.count(&level)?;
+        builder.count_near(&level)?;
         if level.number == MAX_LEVEL {
             leaf_size = u32::MAX;
         }
-        let fresh = Usage { pending: 0, tasks: 0, spare_sums: 0, ..level.before };
+        let fresh = Usage { pending: 0, tasks: 0, partials: 0, ..level.before };
         let usage = loop {
-            let usage = builder.tally(&level, fresh, leaf_size)?;
-            if size.admits(&fresh, &usage) {
+            let usage = builder.allocate_cells(&level, fresh, leaf_size)?;
+            if capacity.fits(&fresh, &usage) {
                 break usage;
             }
-            let no_room = || DeviceError::Failed("the far field outgrew its room".into());
-            leaf_size = leaf_size.checked_add(leaf_size / 2).ok_or_else(no_room)?;
+            let overflow =
+                || DeviceError::Failed("the far field outgrew its planned memory".into());
+            leaf_size = leaf_size.checked_add(leaf_size / 2).ok_or_else(overflow)?;
         };
         builder.expand(&level)?;
         let cells = level.cells.end..usage.cells;

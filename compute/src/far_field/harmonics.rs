@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3};
 use kernels::far_field::{DEGREE, TERMS};
 
-const ORDERS: usize = DEGREE + 1;
+pub(crate) const ORDERS: usize = DEGREE + 1;
 
 /// Where cₙᵐ's real part lies. For m > 0 its imaginary part follows.
 pub(crate) const fn term(n: usize, m: usize) -> usize {
@@ -43,14 +43,14 @@ const fn factorial(n: usize) -> f64 {
     if n == 0 { 1.0 } else { n as f64 * factorial(n - 1) }
 }
 
-/// What the build needs that depends on no scene.
+/// The build's operators, which depend on no scene.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Tables {
     /// Turns a sum of Rₙᵐ over charges into cₙᵐ.
-    pub from_sums: [f32; TERMS],
-    /// For each octant, what each of a parent's terms adds to each of that child's.
-    pub shifts: [[[f32; TERMS]; TERMS]; 8],
+    pub normalisation: [f32; TERMS],
+    /// For each octant, the L2L matrix, indexed by the parent's term and then the child's.
+    pub l2l: [[[f32; TERMS]; TERMS]; 8],
 }
 
 impl Tables {
@@ -63,8 +63,8 @@ impl Tables {
         let mut tables: Box<Self> = bytemuck::zeroed_box();
         for (index, n, m, part) in terms() {
             let size = factorial(n - m) * factorial(n + m) * if m > 0 { 2.0 } else { 1.0 };
-            tables.from_sums[index] = (size * (part.x - part.y)) as f32;
-            for (octant, shift) in tables.shifts.iter_mut().enumerate() {
+            tables.normalisation[index] = (size * (part.x - part.y)) as f32;
+            for (octant, shift) in tables.l2l.iter_mut().enumerate() {
                 let corner = |axis: usize| if octant >> axis & 1 == 1 { 0.25 } else { -0.25 };
                 shift[index] = shifted(n, m, part, DVec3::from_array([0, 1, 2].map(corner)));
             }
@@ -135,12 +135,12 @@ mod tests {
         let mut parent = [0.0; TERMS];
         for (index, n, m, part) in terms() {
             let sum = regular(n, m as i32, charge / charge.length_squared()) / charge.length();
-            parent[index] = sum.dot(part) * f64::from(tables.from_sums[index]);
+            parent[index] = sum.dot(part) * f64::from(tables.normalisation[index]);
         }
         let at = DVec3::new(0.3, -0.1, 0.2);
         assert!((value(&parent, at) * at.distance(charge) - 1.0).abs() < 1e-6);
 
-        let shift = &tables.shifts[0b101];
+        let shift = &tables.l2l[0b101];
         let child = std::array::from_fn(|to| {
             (0..TERMS).map(|from| parent[from] * f64::from(shift[from][to])).sum()
         });

@@ -1,251 +1,250 @@
-//! One step of sixteen lines. `kernels/cuda/step.cuh` is its twin, and the constants are shared.
+//! One step of sixteen lines. `kernels/cuda/step.cuh` is the CUDA version.
+//!
+//! Adaptive Dormand-Prince 5(4) on the field's unit direction, so the parameter is arc length. The
+//! last stage is the next step's first (FSAL). Step-size control bounds both the embedded error
+//! estimate and the drawn cubic's distance from the dense output. The method assumes a smooth
+//! field, so `detect_events` keeps each step short of charges and surfaces.
 
 use fearless_simd::prelude::*;
 use kernels::trace::*;
 
-use super::heads::Heads;
-use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
-use crate::laws::direct_sum_f32::{FIELD_ALONE, NO_SLOT, Sum, WITH_NEAREST};
-use crate::point_sum::Summer;
-use crate::job::Job;
+use super::state::LineStates;
+use super::stepper::{Stepper, Termination};
+use crate::laws::direct_sum_f32::{FIELD_ONLY, FieldSum, NO_SLOT, WITH_NEAREST};
 use crate::lines::Knot;
+use crate::simd::{Floats, Mask, Vectors, lanes_of, splat};
 
-/// How a line ended.
-#[derive(Clone, Copy)]
-pub struct Ending {
-    pub end: i32,
-    /// The last knot, if it lies beyond the line's head.
-    pub beyond: Option<Knot>,
-}
-
-/// What a step did, as a bit for each lane.
-pub struct Moves {
-    pub advanced: u64,
-    /// The lanes whose new knot takes the place of their last.
+/// The outcome of one attempted step, as a bit for each lane.
+pub struct StepResults {
+    pub accepted: u64,
+    /// The lanes whose new knot replaces their previous one.
     pub merged: u64,
     pub ended: u64,
 }
 
-pub struct Stepper<'a> {
-    pub job: &'a Job<'a>,
-    pub ids: &'a [u32],
-    pub summer: Summer<'a>,
-    /// Valid for the lanes that the last call ended.
-    pub endings: [Ending; LANES],
-}
-
-/// What lies round the points that lines have just reached.
-struct Arrival<S: Simd> {
-    heads: Heads<S>,
-    sum: Sum<S>,
-    strength: Floats<S>,
+/// The field and the nearest charge at the end of a step.
+struct Evaluation<S: Simd> {
+    state: LineStates<S>,
+    sum: FieldSum<S>,
+    magnitude: Floats<S>,
 }
 
 impl Stepper<'_> {
-    /// Readies the `live` lanes, which are at their seeds, and returns those that end at once.
+    /// Evaluates the field at the seeds of the `live` lanes, and returns those that end at once.
     #[inline(always)]
-    pub fn launch<S: Simd>(&mut self, heads: &mut Heads<S>, live: u64) -> u64 {
-        let mut arrival = self.arrive(*heads, live);
-        let ended = self.settle(&mut arrival, live);
-        *heads = arrival.heads;
+    pub fn init_lines<S: Simd>(&mut self, state: &mut LineStates<S>, live: u64) -> u64 {
+        let mut eval = self.evaluate(*state, live);
+        let ended = self.detect_events(&mut eval, live);
+        *state = eval.state;
         ended
     }
 
-    /// Tries a Dormand-Prince step in the `live` lanes. Those in `last` may have no more.
+    /// Tries a Dormand-Prince step in the `live` lanes. Those in `last` have reached `MAX_STEPS`.
     #[inline(always)]
-    pub fn step<S: Simd>(&mut self, heads: &mut Heads<S>, live: u64, last: u64) -> Moves {
-        let (simd, step) = (heads.sign.simd, heads.step);
-        let mut slopes = [heads.direction; 7];
+    pub fn try_step<S: Simd>(
+        &mut self,
+        state: &mut LineStates<S>,
+        live: u64,
+        last: u64,
+    ) -> StepResults {
+        let (simd, step) = (state.sign.simd, state.step);
+        let mut slopes = [state.direction; 7];
         for stage in 1..6 {
-            let slope = weighted(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
-            let (at, residual) = heads.reach(slope);
-            let images = self.images(&at, live);
-            let field = self.summer.sum::<S, FIELD_ALONE>(&at).field;
-            let field = self.whole_field(field, images, &at, live);
-            let direction = field * (heads.sign / field.length());
-            slopes[stage] = heads.unrounded(direction, residual, STAGE_TIMES[stage]);
+            let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
+            let (at, residual) = state.advance(slope);
+            let images = self.image_sum(&at, live);
+            let field = self.summer.sum::<S, FIELD_ONLY>(&at).field;
+            let field = self.total_field(field, images, &at, live);
+            let direction = field * (state.sign / field.length());
+            slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
         }
-        let chord = weighted(&STAGE_WEIGHTS[30..], &slopes);
-        let (at, residual) = heads.reach(chord);
-        let mut arrival = self.arrive(Heads { at, residual, ..*heads }, live);
-        arrival.heads.direction = heads.unrounded(arrival.heads.direction, residual, 1.0);
-        slopes[6] = arrival.heads.direction;
+        let chord = weighted_sum(&STAGE_WEIGHTS[30..], &slopes);
+        let (at, residual) = state.advance(chord);
+        let mut eval = self.evaluate(LineStates { at, residual, ..*state }, live);
+        eval.state.direction = state.correct_direction(eval.state.direction, residual, 1.0);
+        slopes[6] = eval.state.direction;
 
-        // How far the middle of the drawn cubic lies to the side of the line's own middle.
-        let bulge = (slopes[0] - slopes[6]) * (chord.length() * 0.125);
-        let sag = weighted(&SAG_WEIGHTS, &slopes) + bulge;
-        let sag = chord.mul_add(-sag.dot(chord) / chord.dot(chord), sag).length();
-        let drift = weighted(&ERROR_WEIGHTS, &slopes).length();
-        let (noise, accuracy) = (heads.noise.max(arrival.heads.noise), self.job.rules.accuracy);
-        let error = (drift / (noise + accuracy.step_tolerance))
-            .max(sag / (noise + accuracy.curve_tolerance));
-        let error = error * step / step.max(heads.clearance * SHORTEST_ALLOWANCE);
+        // The distance of the drawn cubic's midpoint from the dense output's, across the chord.
+        let hermite_offset = (slopes[0] - slopes[6]) * (chord.length() * 0.125);
+        let gap = weighted_sum(&MIDPOINT_WEIGHTS, &slopes) + hermite_offset;
+        let curve_error = chord.mul_add(-gap.dot(chord) / chord.dot(chord), gap).length();
+        let step_error = weighted_sum(&ERROR_WEIGHTS, &slopes).length();
+        let (noise, accuracy) = (state.noise.max(eval.state.noise), self.job.rules.accuracy);
+        let error = (step_error / (noise + accuracy.step_tolerance))
+            .max(curve_error / (noise + accuracy.curve_tolerance));
+        let error = error * step / step.max(state.clearance * MIN_ERROR_LENGTH);
         // A late stage that turns back has overshot a null.
-        let sound = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
-            & drift.simd_ge(0.0);
-        let accepted = sound & error.simd_le(1.0);
-        let growth =
-            (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(MIN_GROWTH, MAX_GROWTH);
-        let wanted = step * sound.select(growth, splat(simd, MIN_GROWTH));
-        // Closing in on a charge, the field's features shrink with the distance.
-        arrival.heads.step = wanted * (arrival.heads.clearance / heads.clearance).min(1.0);
+        let valid = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
+            & step_error.simd_ge(0.0);
+        let accept = valid & error.simd_le(1.0);
+        let growth = (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(MIN_GROWTH, MAX_GROWTH);
+        let next_step = step * valid.select(growth, splat(simd, MIN_GROWTH));
+        // Near a charge, the field's length scale shrinks with the distance.
+        eval.state.step = next_step * (eval.state.clearance / state.clearance).min(1.0);
 
-        let advanced = accepted.to_bitmask() & live;
-        let merge_error = heads.error_without(arrival.heads.at, arrival.heads.direction);
-        let merged = accepted & merge_error.simd_lt(accuracy.merge_tolerance);
-        let moves_anchor = accepted & !merge_error.simd_lt(accuracy.merge_tolerance * MERGE_AGAIN);
-        let anchor = Vectors::select(merged, arrival.heads.at, heads.at);
-        arrival.heads.anchor = [
-            Vectors::select(moves_anchor, anchor, heads.anchor[0]),
-            Vectors::select(moves_anchor, heads.direction, heads.anchor[1]),
+        let accepted = accept.to_bitmask() & live;
+        let merge_error = state.merge_error(eval.state.at, eval.state.direction);
+        let merged = accept & merge_error.simd_lt(accuracy.merge_tolerance);
+        let reanchor = accept & !merge_error.simd_lt(accuracy.merge_tolerance * REMERGE_FRACTION);
+        let anchor = Vectors::select(merged, eval.state.at, state.at);
+        eval.state.anchor = [
+            Vectors::select(reanchor, anchor, state.anchor[0]),
+            Vectors::select(reanchor, state.direction, state.anchor[1]),
         ];
-        let mut ended = self.settle(&mut arrival, advanced);
+        let mut ended = self.detect_events(&mut eval, accepted);
         if !self.job.field.scene().bodies.space_charges.is_empty() {
-            for lane in lanes_of(advanced & !ended) {
-                let (strength, step) = (arrival.strength[lane], step[lane]);
-                ended |=
-                    u64::from(self.meet_cloud(&mut arrival.heads, lane, strength, step)) << lane;
+            for lane in lanes_of(accepted & !ended) {
+                let (magnitude, step) = (eval.magnitude[lane], step[lane]);
+                ended |= u64::from(self.attenuate(&mut eval.state, lane, magnitude, step)) << lane;
             }
         }
-        let next = arrival.heads;
-        *heads = Heads {
-            at: Vectors::select(accepted, next.at, heads.at),
-            direction: Vectors::select(accepted, next.direction, heads.direction),
-            residual: Vectors::select(accepted, residual, heads.residual),
-            from_source: accepted.select(next.from_source, heads.from_source),
-            step: accepted.select(next.step, wanted),
-            clearance: accepted.select(next.clearance, heads.clearance),
-            noise: accepted.select(next.noise, heads.noise),
+        let next = eval.state;
+        *state = LineStates {
+            at: Vectors::select(accept, next.at, state.at),
+            direction: Vectors::select(accept, next.direction, state.direction),
+            residual: Vectors::select(accept, residual, state.residual),
+            source_distance: accept.select(next.source_distance, state.source_distance),
+            step: accept.select(next.step, next_step),
+            clearance: accept.select(next.clearance, state.clearance),
+            noise: accept.select(next.noise, state.noise),
             ..next
         };
-        let stalled = heads.step.simd_lt(heads.clearance * STALLED_STEP).to_bitmask();
-        let stuck = heads.step.simd_lt(heads.at.length() * SHORTEST_STEP).to_bitmask();
+        let stalled = state.step.simd_lt(state.clearance * STALLED_STEP).to_bitmask();
+        let stuck = state.step.simd_lt(state.at.length() * MIN_STEP).to_bitmask();
         for lane in lanes_of((stalled | stuck | last) & live & !ended) {
             let end = if stalled >> lane & 1 == 1 { END_NULL } else { END_GAVE_UP };
-            self.endings[lane] = self.on_edge(heads, lane).unwrap_or(Ending { end, beyond: None });
+            let snapped = self.snap_to_conductor(state, lane);
+            self.terminations[lane] = snapped.unwrap_or(Termination { end, final_knot: None });
             ended |= 1 << lane;
         }
-        Moves { advanced, merged: merged.to_bitmask(), ended }
+        StepResults { accepted, merged: merged.to_bitmask(), ended }
     }
 
     #[inline(always)]
-    fn arrive<S: Simd>(&mut self, mut heads: Heads<S>, live: u64) -> Arrival<S> {
-        let images = self.images(&heads.at, live);
-        let sum = self.summer.sum::<S, WITH_NEAREST>(&heads.at);
-        let field = self.whole_field(sum.field, images, &heads.at, live);
-        let strength = field.length();
-        heads.direction = field * (heads.sign / strength);
-        heads.clearance = sum.nearest.sqrt();
-        let from_position = heads.at.length() * POSITION_NOISE / heads.clearance;
-        heads.noise = (self.own_field(&sum) / strength).mul_add(SUM_NOISE, from_position);
-        Arrival { heads, sum, strength }
+    fn evaluate<S: Simd>(&mut self, mut state: LineStates<S>, live: u64) -> Evaluation<S> {
+        let images = self.image_sum(&state.at, live);
+        let sum = self.summer.sum::<S, WITH_NEAREST>(&state.at);
+        let field = self.total_field(sum.field, images, &state.at, live);
+        let magnitude = field.length();
+        state.direction = field * (state.sign / magnitude);
+        state.clearance = sum.nearest_sq.sqrt();
+        let from_position = state.at.length() * POSITION_NOISE / state.clearance;
+        state.noise = (self.nearest_field(&sum) / magnitude).mul_add(SUM_NOISE, from_position);
+        Evaluation { state, sum, magnitude }
     }
 
-    /// The strength of the nearest charge's field.
+    /// The magnitude of the nearest charge's field.
     #[inline(always)]
-    fn own_field<S: Simd>(&self, sum: &Sum<S>) -> Floats<S> {
-        sum.q.abs() / if self.job.rules.two_d != 0 { sum.nearest.sqrt() } else { sum.nearest }
+    fn nearest_field<S: Simd>(&self, sum: &FieldSum<S>) -> Floats<S> {
+        sum.q.abs() / if self.job.rules.two_d != 0 { sum.nearest_sq.sqrt() } else { sum.nearest_sq }
     }
 
-    /// Limits the next step, and ends those of `lanes` that have reached something.
+    /// Limits the next step, and returns those of `lanes` that end at the bounds, a charge, a null
+    /// or a surface.
     #[inline(always)]
-    fn settle<S: Simd>(&mut self, arrival: &mut Arrival<S>, lanes: u64) -> u64 {
-        let (Arrival { heads, sum, strength }, rules) = (arrival, &self.job.rules);
-        let (simd, distance, second) = (strength.simd, heads.clearance, sum.second.sqrt());
-        let toward = -sum.away.dot(heads.direction) / distance;
-        let own_share = self.own_field(sum) / *strength;
+    fn detect_events<S: Simd>(&mut self, eval: &mut Evaluation<S>, lanes: u64) -> u64 {
+        let (Evaluation { state, sum, magnitude }, params) = (eval, &self.job.rules);
+        let (simd, distance, second) = (magnitude.simd, state.clearance, sum.second_sq.sqrt());
+        let cosine = -sum.offset.dot(state.direction) / distance;
+        let dominance = self.nearest_field(sum) / *magnitude;
 
-        let from_centre = heads.at - Vectors::splat(simd, rules.bounds_centre);
-        let room =
-            splat(simd, rules.bounds_radius * rules.bounds_radius) - from_centre.dot(from_centre);
-        let outward = from_centre.dot(heads.direction);
+        let from_centre = state.at - Vectors::splat(simd, params.bounds_centre);
+        let bounds_margin =
+            splat(simd, params.bounds_radius * params.bounds_radius) - from_centre.dot(from_centre);
+        let outward = from_centre.dot(state.direction);
         let to_bounds =
-            outward.mul_add(outward, room).sqrt() - outward + rules.bounds_radius * 1e-3;
-        let radius = heads.at.length();
-        let leaving_scene =
-            radius.simd_gt(SCENE_RADIUS) & heads.at.dot(heads.direction).simd_gt(radius * HEAD_ON);
-        let leaving_charge = toward.simd_lt(-HEAD_ON);
+            outward.mul_add(outward, bounds_margin).sqrt() - outward + params.bounds_radius * 1e-3;
+        let radius = state.at.length();
+        let leaving_scene = radius.simd_gt(SCENE_RADIUS)
+            & state.at.dot(state.direction).simd_gt(radius * RADIAL_COSINE);
+        let leaving_charge = cosine.simd_lt(-RADIAL_COSINE);
         let limit = leaving_charge.select(
-            (distance * rules.accuracy.retreat).min(second * APPROACH),
-            distance * APPROACH,
+            (distance * params.accuracy.max_outward_step).min(second * MAX_APPROACH),
+            distance * MAX_APPROACH,
         );
-        heads.from_source = leaving_charge.select(distance, splat(simd, FAR_AWAY));
-        let last_step = heads.step;
-        heads.step = last_step
-            .min(leaving_scene.select(radius * rules.accuracy.retreat, limit))
+        state.source_distance = leaving_charge.select(distance, splat(simd, FAR_AWAY));
+        let last_step = state.step;
+        state.step = last_step
+            .min(leaving_scene.select(radius * params.accuracy.max_outward_step, limit))
             .min(to_bounds);
 
-        let absorbs = (sum.q * heads.sign).simd_lt(0.0);
-        let head_on = toward.simd_gt(HEAD_ON) & sum.q.simd_ne(0.0);
-        let captured = distance.simd_le(rules.capture_radius) & (absorbs | head_on);
-        let alone = (own_share - 1.0).abs().simd_lt(LANDING_SHARE)
-            & second.simd_gt(distance * rules.accuracy.landing_room);
-        let mut landing =
-            (absorbs & alone & toward.simd_gt(rules.accuracy.landing_cosine)).to_bitmask() & lanes;
-        let lost: Mask<S> = !own_share.simd_lt(LOST_FIELD.recip());
-        let slow = last_step.simd_lt(distance * SLOW_STEP) & own_share.simd_gt(WEAK_FIELD.recip());
-        let escaped = !room.simd_gt(0.0);
-        let stopped = (escaped | captured | lost | slow).to_bitmask() & lanes;
+        let absorbs = (sum.q * state.sign).simd_lt(0.0);
+        let radial_approach = cosine.simd_gt(RADIAL_COSINE) & sum.q.simd_ne(0.0);
+        let captured = distance.simd_le(params.capture_radius) & (absorbs | radial_approach);
+        let isolated = (dominance - 1.0).abs().simd_lt(SINK_FIELD_TOLERANCE)
+            & second.simd_gt(distance * params.accuracy.sink_isolation);
+        let mut to_sink =
+            (absorbs & isolated & cosine.simd_gt(params.accuracy.sink_cosine)).to_bitmask() & lanes;
+        let below_noise: Mask<S> = !dominance.simd_lt(NOISE_FLOOR.recip());
+        let slow = last_step.simd_lt(distance * SLOW_STEP) & dominance.simd_gt(WEAK_FIELD.recip());
+        let escaped = !bounds_margin.simd_gt(0.0);
+        let stopped = (escaped | captured | below_noise | slow).to_bitmask() & lanes;
 
         let mut on_surface = 0;
         if self.job.workload.extended {
             for lane in lanes_of(lanes & !stopped) {
-                let to_interface = self.meet_interface(heads, lane);
-                let (reached, clearance) = self.meet_surface(heads, lane);
+                let to_interface = self.detect_interface(state, lane);
+                let (reached, clearance) = self.detect_surface(state, lane);
                 let clearance = clearance.min(to_interface);
                 on_surface |= u64::from(reached) << lane;
-                landing &=
-                    !(u64::from(clearance < distance[lane] * rules.accuracy.landing_room) << lane);
+                let too_close = clearance < distance[lane] * params.accuracy.sink_isolation;
+                to_sink &= !(u64::from(too_close) << lane);
             }
         }
-        landing &= !stopped & !on_surface;
+        to_sink &= !stopped & !on_surface;
         for lane in lanes_of(stopped) {
             let end = match () {
                 () if escaped.test(lane) => END_INFINITY,
                 () if captured.test(lane) => self.charge_id(sum, lane),
-                () if lost.test(lane) && radius[lane] > 4.0 * SCENE_RADIUS => END_GAVE_UP,
+                () if below_noise.test(lane) && radius[lane] > 4.0 * SCENE_RADIUS => END_GAVE_UP,
                 () => END_NULL,
             };
-            self.endings[lane] = Ending { end, beyond: None };
+            self.terminations[lane] = Termination { end, final_knot: None };
         }
-        if landing != 0 {
-            self.land(heads, sum, landing);
+        if to_sink != 0 {
+            self.extrapolate_to_sink(state, sum, to_sink);
         }
-        stopped | landing | on_surface
+        stopped | to_sink | on_surface
     }
 
     #[inline(always)]
-    fn charge_id<S: Simd>(&self, sum: &Sum<S>, lane: usize) -> i32 {
+    fn charge_id<S: Simd>(&self, sum: &FieldSum<S>, lane: usize) -> i32 {
         debug_assert_ne!(sum.slot[lane], NO_SLOT);
         self.ids[self.summer.source_index(lane, sum.slot[lane])] as i32
     }
 
-    /// Runs `lanes` to their sinks' capture spheres. Close to a charge a line leaves the straight way by
-    /// the cube of the distance (the square in 2D), so the chord and the tangent give its last direction.
+    /// Extends `lanes` to their sinks' capture spheres. Near a charge a line deviates from a radius
+    /// as the cube of the distance (the square in 2D), so the chord and the tangent give its last
+    /// direction.
     #[inline(always)]
-    fn land<S: Simd>(&mut self, heads: &mut Heads<S>, sum: &Sum<S>, lanes: u64) {
-        let (simd, rules) = (heads.sign.simd, &self.job.rules);
-        let power = splat(simd, if rules.two_d != 0 { -2.0 } else { -3.0 });
-        let last = sum.away * (power / sum.nearest.sqrt()) - heads.direction;
+    fn extrapolate_to_sink<S: Simd>(
+        &mut self,
+        state: &mut LineStates<S>,
+        sum: &FieldSum<S>,
+        lanes: u64,
+    ) {
+        let (simd, params) = (state.sign.simd, &self.job.rules);
+        let power = splat(simd, if params.two_d != 0 { -2.0 } else { -3.0 });
+        let last = sum.offset * (power / sum.nearest_sq.sqrt()) - state.direction;
         let last = last * last.length().recip();
-        let end = last.mul_add(-rules.capture_radius, heads.at - sum.away);
-        let is_spare = heads.error_without(end, last).simd_lt(rules.accuracy.merge_tolerance);
+        let end = last.mul_add(-params.capture_radius, state.at - sum.offset);
+        let mergeable = state.merge_error(end, last).simd_lt(params.accuracy.merge_tolerance);
         for lane in lanes_of(lanes) {
             let (end, last) = (end.lane(lane), last.lane(lane));
-            let beyond = if is_spare.test(lane) {
-                heads.at.set_lane(lane, end);
-                heads.direction.set_lane(lane, last);
+            let final_knot = if mergeable.test(lane) {
+                state.at.set_lane(lane, end);
+                state.direction.set_lane(lane, last);
                 None
             } else {
-                Some(Knot::new(end, last * heads.sign[lane]))
+                Some(Knot::new(end, last * state.sign[lane]))
             };
-            self.endings[lane] = Ending { end: self.charge_id(sum, lane), beyond };
+            self.terminations[lane] = Termination { end: self.charge_id(sum, lane), final_knot };
         }
     }
 }
 
 #[inline(always)]
-fn weighted<S: Simd>(weights: &[f32], slopes: &[Vectors<S>; 7]) -> Vectors<S> {
+fn weighted_sum<S: Simd>(weights: &[f32], slopes: &[Vectors<S>; 7]) -> Vectors<S> {
     let mut sum = Vectors::zero(slopes[0].x.simd);
     for (&weight, slope) in weights.iter().zip(slopes) {
         sum = slope.mul_add(weight, sum);

@@ -1,17 +1,17 @@
-//! Traces one thread's share of a pass into its log, and packs the log into whole lines.
+//! Traces one thread's chunk of a pass into its step log, and packs the log into whole lines.
+//! `kernels/cuda/trace.cu` and `pack.cu` are the CUDA versions.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use kernels::trace::{
-    END_INFINITY, END_UNFINISHED, FLAG_AGAINST, FLAG_MUST_ESCAPE, MAX_STEPS, Start,
-};
+use kernels::trace::*;
 
-use super::heads::{Heads, Knots};
-use crate::simd::{LANES, lanes_of};
-use super::step::{Ending, Moves, Stepper};
+use super::state::{Knots, LineStates};
+use super::step::StepResults;
+use super::stepper::{Stepper, Termination};
+use crate::cancel::Cancel;
 use crate::device::DeviceError;
 use crate::lines::Knot;
-use crate::cancel::Cancel;
+use crate::simd::{LANES, lanes_of};
 
 const ALL_LANES: u64 = (1 << LANES) - 1;
 
@@ -35,8 +35,8 @@ pub struct LoggedKnot {
     ordinal: u16,
 }
 
-/// Consecutive lines that one thread traces, and the room for their knots.
-pub struct Share<'a> {
+/// Consecutive lines that one thread traces, and its part of the step log.
+pub struct Chunk<'a> {
     pub first_seed: usize,
     pub records: &'a mut [LineRecord],
     pub log: &'a mut [LoggedKnot],
@@ -45,15 +45,15 @@ pub struct Share<'a> {
 
 /// Which line a lane holds, and how far it has come.
 #[derive(Clone, Copy, Default)]
-struct Tenant {
-    line: u16,
+struct ActiveLine {
+    index: u16,
     knots: u16,
     steps: u32,
 }
 
-impl Share<'_> {
+impl Chunk<'_> {
     /// Traces until all lines end, the log is full or the run is cancelled. A lane whose line has
-    /// ended takes the next from a batch that was launched sixteen at a time.
+    /// ended is refilled from a batch that is initialised sixteen at a time.
     #[inline(always)]
     pub fn trace<S: Simd>(
         &mut self,
@@ -62,19 +62,19 @@ impl Share<'_> {
         cancel: &Cancel,
     ) -> Result<(), DeviceError> {
         self.records.iter_mut().for_each(|record| record.end = END_UNFINISHED);
-        let (mut heads, mut launched) = (Heads::idle(simd), Heads::idle(simd));
-        let mut tenants = [Tenant::default(); LANES];
+        let (mut state, mut batch) = (LineStates::idle(simd), LineStates::idle(simd));
+        let mut active = [ActiveLine::default(); LANES];
         let (mut live, mut ready, mut first_ready, mut next_line) = (0, 0u64, 0, 0);
         loop {
             while live != ALL_LANES && (ready != 0 || next_line < self.records.len()) {
                 if ready == 0 {
-                    ready = self.launch(next_line, &mut launched, stepper)?;
+                    ready = self.init_lines(next_line, &mut batch, stepper)?;
                     (first_ready, next_line) = (next_line, next_line + LANES);
                 }
                 for (lane, from) in lanes_of(!live & ALL_LANES).zip(lanes_of(ready)) {
-                    heads.copy_lane(lane, &launched, from);
-                    tenants[lane] =
-                        Tenant { line: (first_ready + from) as u16, knots: 1, steps: 0 };
+                    state.copy_lane(lane, &batch, from);
+                    active[lane] =
+                        ActiveLine { index: (first_ready + from) as u16, knots: 1, steps: 0 };
                     (live, ready) = (live | 1 << lane, ready & !(1 << from));
                 }
             }
@@ -82,10 +82,10 @@ impl Share<'_> {
             if live == 0 || full || cancel.is_cancelled() {
                 return Ok(());
             }
-            let is_last = |lane: usize| u64::from(tenants[lane].steps + 1 == MAX_STEPS) << lane;
-            let moves = stepper.step(&mut heads, live, (0..LANES).map(is_last).sum());
-            self.record(&moves, &heads.knots(), &stepper.endings, &mut tenants, live);
-            live &= !moves.ended;
+            let is_last = |lane: usize| u64::from(active[lane].steps + 1 == MAX_STEPS) << lane;
+            let results = stepper.try_step(&mut state, live, (0..LANES).map(is_last).sum());
+            self.record(&results, &state.knots(), &stepper.terminations, &mut active, live);
+            live &= !results.ended;
         }
     }
 
@@ -93,57 +93,54 @@ impl Share<'_> {
     #[inline(always)]
     fn record<S: Simd>(
         &mut self,
-        moves: &Moves,
+        results: &StepResults,
         knots: &Knots<S>,
-        endings: &[Ending; LANES],
-        tenants: &mut [Tenant; LANES],
+        terminations: &[Termination; LANES],
+        active: &mut [ActiveLine; LANES],
         live: u64,
     ) {
         let bit = |bits: u64, lane: usize| (bits >> lane & 1) as u16;
         // Every lane writes, and only one that advanced keeps its entry: a branch would mispredict.
         // `pack` lets a later entry replace an earlier one, and skips a line's last knot.
         for lane in lanes_of(live) {
-            let tenant = &mut tenants[lane];
-            tenant.knots -= bit(moves.merged, lane);
+            let line = &mut active[lane];
+            line.knots -= bit(results.merged, lane);
             self.log[self.logged] =
-                LoggedKnot { knot: knots.lane(lane), line: tenant.line, ordinal: tenant.knots };
-            self.logged += usize::from(bit(moves.advanced, lane));
-            tenant.knots += bit(moves.advanced, lane);
-            tenant.steps += 1;
+                LoggedKnot { knot: knots.lane(lane), line: line.index, ordinal: line.knots };
+            self.logged += usize::from(bit(results.accepted, lane));
+            line.knots += bit(results.accepted, lane);
+            line.steps += 1;
         }
-        for lane in lanes_of(moves.ended) {
-            let Ending { end, beyond } = endings[lane];
-            let count = (u32::from(tenants[lane].knots) + u32::from(beyond.is_some())).max(2);
-            self.records[usize::from(tenants[lane].line)].finish(
-                beyond.unwrap_or(knots.lane(lane)),
-                count,
-                end,
-            );
+        for lane in lanes_of(results.ended) {
+            let Termination { end, final_knot } = terminations[lane];
+            let count = (u32::from(active[lane].knots) + u32::from(final_knot.is_some())).max(2);
+            let last = final_knot.unwrap_or(knots.lane(lane));
+            self.records[usize::from(active[lane].index)].finish(last, count, end);
         }
     }
 
     /// Starts up to sixteen lines, and returns the lanes of those that go on.
     #[inline(always)]
-    fn launch<S: Simd>(
+    fn init_lines<S: Simd>(
         &mut self,
         first: usize,
-        heads: &mut Heads<S>,
+        state: &mut LineStates<S>,
         stepper: &mut Stepper,
     ) -> Result<u64, DeviceError> {
         let count = LANES.min(self.records.len() - first);
         let records = &mut self.records[first..][..count];
-        let mut starts = [Start::zeroed(); LANES];
-        stepper.job.write_starts(self.first_seed + first, &mut starts[..count])?;
-        heads.start(&starts[..count]);
-        records.iter_mut().zip(starts).for_each(|(record, start)| record.flags = start.flags);
+        let mut seeds = [LocalSeed::zeroed(); LANES];
+        stepper.job.write_starts(self.first_seed + first, &mut seeds[..count])?;
+        state.set_seeds(&seeds[..count]);
+        records.iter_mut().zip(seeds).for_each(|(record, seed)| record.flags = seed.flags);
         let live = (1 << count) - 1;
-        let ended = stepper.launch(heads, live);
-        let knots = heads.knots();
+        let ended = stepper.init_lines(state, live);
+        let knots = state.knots();
         for (lane, record) in records.iter_mut().enumerate() {
             record.first = knots.lane(lane);
             if ended >> lane & 1 == 1 {
-                let Ending { end, beyond } = stepper.endings[lane];
-                record.finish(beyond.unwrap_or(record.first), 2, end);
+                let Termination { end, final_knot } = stepper.terminations[lane];
+                record.finish(final_knot.unwrap_or(record.first), 2, end);
             }
         }
         Ok(live & !ended)
@@ -151,9 +148,9 @@ impl Share<'_> {
 
     /// Writes the first `lines` lines one after another, each running along the field.
     pub fn pack(&self, lines: usize, packed: &mut [Knot]) {
-        // Where each line's seed goes, and which way its knots run from there.
+        // The index of each line's seed knot, the stride from there, and its last knot's ordinal.
         let mut next = 0;
-        let place_line = |record: &LineRecord| {
+        let line_range = |record: &LineRecord| {
             let (start, count) = (next, record.knots as usize);
             next += count;
             let last = start + count.checked_sub(1)?;
@@ -162,12 +159,12 @@ impl Share<'_> {
             (packed[seed], packed[end]) = (record.first, record.last);
             Some((seed, if against { -1 } else { 1 }, count - 1))
         };
-        let places: Vec<_> = self.records[..lines].iter().map(place_line).collect();
+        let ranges: Vec<_> = self.records[..lines].iter().map(line_range).collect();
         for entry in &self.log[..self.logged] {
-            if let Some(&Some((seed, way, last))) = places.get(usize::from(entry.line))
+            if let Some(&Some((seed, stride, last))) = ranges.get(usize::from(entry.line))
                 && usize::from(entry.ordinal) < last
             {
-                packed[seed.wrapping_add_signed(way * entry.ordinal as isize)] = entry.knot;
+                packed[seed.wrapping_add_signed(stride * entry.ordinal as isize)] = entry.knot;
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::field::Field;
 use crate::lines::End;
 use crate::scene::{Form, Model};
 
-/// The charged shapes in the field's frame and then an end mark, or nothing if there are none.
+/// The charged shapes in the field's frame and then a sentinel, or nothing if there are none.
 /// `field_unit` is the V/m in a local field of 1.
 pub(crate) fn local_shapes(field: &Field, field_unit: f64) -> Vec<LocalShape> {
     let (scene, frame) = (field.scene(), field.frame());

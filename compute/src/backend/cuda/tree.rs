@@ -1,7 +1,7 @@
-//! Launches the far field's build.
+//! Launches the kernels of `kernels/cuda/tree.cu`, which build the far field's octree.
 
 use bytemuck::Zeroable;
-use kernels::far_field::{BUILD_BLOCK, FarField, Gather, Split, TASK_ENTRIES, TERMS, Task, Usage};
+use kernels::far_field::{BUILD_BLOCK, FarField, GatherArgs, SplitArgs, TERMS, Task, Usage};
 use kernels::layout::Ptr;
 use kernels::ptx;
 use kernels::trace::Source;
@@ -10,7 +10,7 @@ use super::Allocator;
 use super::driver::{DeviceMemory, Grid, Kernel, Stream};
 use super::sort::Sorter;
 use crate::device::DeviceError;
-use crate::far_field::{self, Builder, FIRST_LEVEL, Level, Tables};
+use crate::far_field::{self, Builder, Level, Tables};
 use crate::job::Job;
 use crate::memory::plan::Buffer;
 
@@ -19,62 +19,56 @@ pub(super) struct Tree {
     lists: DeviceMemory,
     expansions: DeviceMemory,
     near: DeviceMemory,
-    sites: DeviceMemory,
+    cell_info: DeviceMemory,
     first_tasks: DeviceMemory,
     /// For even and for odd levels.
     pending: [DeviceMemory; 2],
     tasks: [DeviceMemory; 2],
     counts: DeviceMemory,
-    spare_sums: DeviceMemory,
+    partials: DeviceMemory,
     tables: DeviceMemory,
     usage: DeviceMemory,
     sort: DeviceMemory,
     sorter: Sorter,
-    kernels: Kernels,
-}
-
-struct Kernels {
     gather_sources: Kernel,
-    plant_root: Kernel,
-    sum_moments: Kernel,
-    finish_multipole: Kernel,
+    init_root: Kernel,
+    p2m: Kernel,
+    reduce_multipole: Kernel,
     count_near: Kernel,
-    tally: Kernel,
-    expand: Kernel,
-    inherit: Kernel,
+    allocate_cells: Kernel,
+    p2l: Kernel,
+    l2l: Kernel,
 }
 
 impl Tree {
     pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
-        let card = allocator.card;
-        let kernel = |name| card.kernel(ptx::TREE, name);
+        let gpu = allocator.card;
+        let kernel = |name| gpu.kernel(ptx::TREE, name);
         let tree = Self {
             children: allocator.on_card(Buffer::Children)?,
             lists: allocator.on_card(Buffer::Lists)?,
             expansions: allocator.on_card(Buffer::Expansions)?,
             near: allocator.on_card(Buffer::Near)?,
-            sites: allocator.on_card(Buffer::Sites)?,
+            cell_info: allocator.on_card(Buffer::Sites)?,
             first_tasks: allocator.on_card(Buffer::FirstTasks)?,
             pending: [allocator.on_card(Buffer::Pending)?, allocator.on_card(Buffer::Pending)?],
             tasks: [allocator.on_card(Buffer::Tasks)?, allocator.on_card(Buffer::Tasks)?],
             counts: allocator.on_card(Buffer::Counts)?,
-            spare_sums: allocator.on_card(Buffer::SpareSums)?,
+            partials: allocator.on_card(Buffer::SpareSums)?,
             tables: allocator.on_card(Buffer::Tables)?,
             usage: allocator.on_card(Buffer::Usage)?,
             sort: allocator.on_card(Buffer::ChargeSort)?,
-            sorter: Sorter::load(card)?,
-            kernels: Kernels {
-                gather_sources: kernel("gather_sources")?,
-                plant_root: kernel("plant_root")?,
-                sum_moments: kernel("sum_moments")?,
-                finish_multipole: kernel("finish_multipole")?,
-                count_near: kernel("count_near")?,
-                tally: kernel("tally")?,
-                expand: kernel("expand")?,
-                inherit: kernel("inherit")?,
-            },
+            sorter: Sorter::load(gpu)?,
+            gather_sources: kernel("gather_sources")?,
+            init_root: kernel("init_root")?,
+            p2m: kernel("p2m")?,
+            reduce_multipole: kernel("reduce_multipole")?,
+            count_near: kernel("count_near")?,
+            allocate_cells: kernel("allocate_cells")?,
+            p2l: kernel("p2l")?,
+            l2l: kernel("l2l")?,
         };
-        card.stream()?.upload(tree.tables.ptr(), std::slice::from_ref(Tables::get()))?;
+        gpu.stream()?.upload(tree.tables.ptr(), std::slice::from_ref(Tables::get()))?;
         Ok(tree)
     }
 
@@ -97,14 +91,9 @@ impl Tree {
         ids: Ptr<u32>,
     ) -> Result<(), DeviceError> {
         let count = job.charges.len();
-        // The unsorted charges borrow the room of the near lists, which aren't made yet.
-        let mut gather = Gather {
-            unsorted: self.near.ptr(),
-            sources,
-            ids,
-            count: count as u64,
-            ..Zeroable::zeroed()
-        };
+        // The unsorted charges borrow the near lists' buffer, which is not in use yet.
+        let mut gather = GatherArgs { sources, ids, count: count as u64, ..Zeroable::zeroed() };
+        gather.unsorted = self.near.ptr();
         stream.upload(gather.unsorted, &unsorted[..count])?;
         if let Some(merged) = job.charges.merged_ids() {
             gather.unsorted_ids = gather.unsorted.offset(count).cast();
@@ -113,98 +102,86 @@ impl Tree {
         let count = count as u32;
         gather.order =
             self.sorter.morton_order(stream, gather.unsorted.cast(), count, &self.sort)?;
-        // SAFETY: the kernel takes a `Gather`, which points to device memory alone.
-        unsafe {
-            stream.launch(
-                &self.kernels.gather_sources,
-                Grid::covering(count + 1, BUILD_BLOCK),
-                gather,
-            )
-        }?;
+        let grid = Grid::covering(count + 1, BUILD_BLOCK);
+        // SAFETY: the kernel takes a `GatherArgs`, which points to device memory alone.
+        unsafe { stream.launch(&self.gather_sources, grid, gather) }?;
 
-        let mut splitter = Splitter { tree: self, stream, sources, count };
-        let root = Split {
-            first_cell: FIRST_LEVEL.start,
-            ..splitter.arguments(1, count.div_ceil(TASK_ENTRIES))
-        };
-        splitter.launch(&self.kernels.plant_root, count, root)?;
-        splitter.launch(&self.kernels.sum_moments, root.task_count * 32, root)?;
-        splitter.launch(&self.kernels.finish_multipole, 1, root)?;
-        far_field::build(&mut splitter, &job.workload.tree_size())?;
+        let mut builder = CudaBuilder { tree: self, stream, sources, count };
+        let capacity = job.workload.tree_size();
+        let root = builder.arguments(&capacity.first_level());
+        builder.launch(&self.init_root, count, root)?;
+        builder.launch(&self.p2m, root.task_count * 32, root)?;
+        builder.launch(&self.reduce_multipole, 1, root)?;
+        far_field::build(&mut builder, &capacity)?;
         stream.wait()
     }
 }
 
-struct Splitter<'a> {
+struct CudaBuilder<'a> {
     tree: &'a Tree,
     stream: &'a Stream,
     sources: Ptr<Source>,
     count: u32,
 }
 
-impl Splitter<'_> {
-    fn arguments(&self, level: u32, task_count: u32) -> Split {
-        let (tree, own) = (self.tree, level as usize % 2);
-        Split {
+impl CudaBuilder<'_> {
+    fn arguments(&self, level: &Level) -> SplitArgs {
+        let (tree, own) = (self.tree, level.number as usize % 2);
+        SplitArgs {
             tree: tree.far_field(),
             sources: self.sources,
-            sites: tree.sites.ptr(),
+            cell_info: tree.cell_info.ptr(),
             first_tasks: tree.first_tasks.ptr(),
             pending: tree.pending[1 - own].ptr(),
             next_pending: tree.pending[own].ptr(),
             tasks: tree.tasks[1 - own].ptr(),
             next_tasks: tree.tasks[own].ptr(),
             counts: tree.counts.ptr(),
-            spare_sums: tree.spare_sums.ptr(),
+            partials: tree.partials.ptr(),
             tables: tree.tables.ptr(),
             usage: tree.usage.ptr(),
             task_capacity: tree.tasks[own].capacity::<Task>() as u32,
             source_count: self.count,
-            task_count,
-            ..Zeroable::zeroed()
-        }
-    }
-
-    fn arguments_for(&self, level: &Level) -> Split {
-        Split {
+            task_count: level.before.tasks,
             first_cell: level.cells.start,
             cell_count: level.cells.len() as u32,
             side: level.side,
-            per_side: level.side.recip(),
-            ..self.arguments(level.number, level.before.tasks)
+            inv_side: level.side.recip(),
+            leaf_size: 0,
         }
     }
 
-    fn launch(&self, kernel: &Kernel, threads: u32, split: Split) -> Result<(), DeviceError> {
-        // SAFETY: every kernel that comes here takes a `Split`, which points to device memory alone.
+    fn launch(&self, kernel: &Kernel, threads: u32, split: SplitArgs) -> Result<(), DeviceError> {
+        // SAFETY: every kernel that comes here takes a `SplitArgs`, which points to device memory alone.
         unsafe { self.stream.launch(kernel, Grid::covering(threads, BUILD_BLOCK), split) }
     }
 }
 
-impl Builder for Splitter<'_> {
-    fn count(&mut self, level: &Level) -> Result<(), DeviceError> {
-        self.launch(
-            &self.tree.kernels.count_near,
-            level.before.tasks * 32,
-            self.arguments_for(level),
-        )
+impl Builder for CudaBuilder<'_> {
+    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError> {
+        let split = self.arguments(level);
+        self.launch(&self.tree.count_near, split.task_count * 32, split)
     }
 
-    fn tally(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage, DeviceError> {
-        let (split, mut usage) = (Split { leaf_size, ..self.arguments_for(level) }, [usage]);
+    fn allocate_cells(
+        &mut self,
+        level: &Level,
+        usage: Usage,
+        leaf_size: u32,
+    ) -> Result<Usage, DeviceError> {
+        let (split, mut usage) = (SplitArgs { leaf_size, ..self.arguments(level) }, [usage]);
         self.stream.upload(split.usage, &usage)?;
-        self.launch(&self.tree.kernels.tally, split.cell_count, split)?;
+        self.launch(&self.tree.allocate_cells, split.cell_count, split)?;
         self.stream.download(&mut usage, split.usage)?;
         Ok(usage[0])
     }
 
     fn expand(&mut self, level: &Level) -> Result<(), DeviceError> {
-        let split = self.arguments_for(level);
-        self.launch(&self.tree.kernels.expand, split.task_count * 32, split)?;
+        let split = self.arguments(level);
+        self.launch(&self.tree.p2l, split.task_count * 32, split)?;
         let blocks = split.cell_count.div_ceil(BUILD_BLOCK / TERMS as u32);
+        let grid = Grid::new(blocks, BUILD_BLOCK);
         // SAFETY: as in `launch`, whose count of threads could overflow here.
-        unsafe {
-            self.stream.launch(&self.tree.kernels.inherit, Grid::new(blocks, BUILD_BLOCK), split)
-        }
+        unsafe { self.stream.launch(&self.tree.l2l, grid, split) }
     }
 }

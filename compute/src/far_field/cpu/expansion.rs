@@ -1,14 +1,13 @@
-//! Sums into an expansion and evaluates one. `far_field::harmonics` gives the mathematics.
+//! Accumulates (P2L, P2M) and evaluates (L2P) expansions in solid harmonics. `far_field::harmonics`
+//! gives the mathematics, and `kernels/cuda/expansion.cuh` is the CUDA version.
 
 use fearless_simd::prelude::*;
-use kernels::far_field::{DEGREE, TERMS};
+use kernels::far_field::TERMS;
 
+use crate::far_field::harmonics::{ORDERS, RECURRENCE, term};
 use crate::simd::{Floats, LANES, Vectors, splat, vectorized};
-use crate::far_field::harmonics::{RECURRENCE, term};
 
-const ORDERS: usize = DEGREE + 1;
-
-/// Writes a block out once for each order, so that the loops inside it have constant bounds.
+/// Unrolls a block over the orders, so that the loops inside it have constant bounds.
 macro_rules! for_each_order {
     ($m:ident in [$($order:literal),+] $body:block) => {
         const { assert!([$($order),+].len() == ORDERS) };
@@ -73,38 +72,35 @@ pub fn accumulate<S: Simd>(sums: &mut [Floats<S>; TERMS], at: Vectors<S>, weight
 
 /// The value and the gradient of each lane's own expansion, by Horner's rule in ξ.
 #[inline(never)]
-pub fn evaluate<S: Simd>(
-    terms: &[[f32; LANES]; TERMS],
-    at: &Vectors<S>,
-) -> (Floats<S>, Vectors<S>) {
+pub fn l2p<S: Simd>(terms: &[[f32; LANES]; TERMS], at: &Vectors<S>) -> (Floats<S>, Vectors<S>) {
     vectorized!(at.x.simd, {
         let (simd, r2, xi) = (at.x.simd, at.dot(*at), Complex(at.x, at.y));
         let zero = Complex(splat(simd, 0.0), splat(simd, 0.0));
-        // The value, and its slopes with ξ, with z and with the distance from the z axis.
-        let [mut value, mut along_xi, mut along_z, mut inward] = [zero; 4];
+        // The value, and its derivatives by ξ, by z and by the distance from the z axis.
+        let [mut value, mut d_xi, mut d_z, mut d_radial] = [zero; 4];
         // The columns of this order and of the one above.
         let mut columns = [[zero.0; ORDERS]; 2];
         for_each_order!(m in [7, 6, 5, 4, 3, 2, 1, 0] {
             columns = [column(m, at.z, r2), columns[0]];
-            along_xi = along_xi.mul_add(xi, value);
-            let [mut own, mut lower, mut sideways] = [zero; 3];
+            d_xi = d_xi.mul_add(xi, value);
+            let [mut order_sum, mut z_sum, mut radial_sum] = [zero; 3];
             for n in m..ORDERS {
                 let real = Floats::load_array_ref(simd, &terms[term(n, m)]);
                 let imaginary = if m == 0 { zero.1 } else { Floats::load_array_ref(simd, &terms[term(n, m) + 1]) };
                 let c = Complex(real, imaginary);
-                own = c.scale_add(columns[0][n], own);
+                order_sum = c.scale_add(columns[0][n], order_sum);
                 if n > m {
-                    lower = c.scale_add(columns[0][n - 1], lower);
+                    z_sum = c.scale_add(columns[0][n - 1], z_sum);
                 }
                 if n > m + 1 {
-                    sideways = c.scale_add(columns[1][n - 1], sideways);
+                    radial_sum = c.scale_add(columns[1][n - 1], radial_sum);
                 }
             }
-            value = value.mul_add(xi, own);
-            along_z = along_z.mul_add(xi, lower);
-            inward = inward.mul_add(xi, sideways);
+            value = value.mul_add(xi, order_sum);
+            d_z = d_z.mul_add(xi, z_sum);
+            d_radial = d_radial.mul_add(xi, radial_sum);
         });
-        let (x, y) = (along_xi.0 - at.x * inward.0, -along_xi.1 - at.y * inward.0);
-        (value.0, Vectors { x, y, z: along_z.0 })
+        let (x, y) = (d_xi.0 - at.x * d_radial.0, -d_xi.1 - at.y * d_radial.0);
+        (value.0, Vectors { x, y, z: d_z.0 })
     })
 }

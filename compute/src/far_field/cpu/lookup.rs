@@ -1,23 +1,22 @@
-//! Reads the far field at sixteen points at once.
+//! Evaluates the far field at sixteen points at once: L2P of each leaf's local expansion, plus P2P
+//! over its near list. `kernels/cuda/lookup.cuh` is the CUDA version.
 //!
-//! Each lane keeps its leaf's expansion and near list transposed, so that the arithmetic is the same
-//! across lanes. A line asks several times in one leaf, which repays the copy.
+//! Each lane caches its leaf's expansion and near list, transposed so that the arithmetic is the
+//! same across lanes. That assumes several evaluations in one leaf, to repay the copy.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use kernels::far_field::{
-    List, MAX_LEVEL, NEAR_SIDES, OUTSIDE, ROOT_LOW_XY, ROOT_LOW_Z, ROOT_SIDE, TERMS,
-};
+use kernels::far_field::*;
 use kernels::trace::{SCENE_RADIUS, Source};
 
-use super::expansion::evaluate;
-use crate::simd::{Floats, LANES, Vectors, lanes_of, splat};
-use crate::laws::direct_sum_f32::Sum;
+use super::expansion::l2p;
 use super::tree::Tree;
+use crate::laws::direct_sum_f32::FieldSum;
 use crate::local_charges::PADDING;
+use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
 
-/// Near charges that a lane keeps. A longer list is read a page at a time.
-const PAGE: usize = 160;
+/// Near charges that a lane caches. A longer list is read a tile at a time.
+const NEAR_TILE: usize = 160;
 const GRID: u32 = 1 << MAX_LEVEL;
 
 type Row = [f32; LANES];
@@ -26,14 +25,14 @@ type Row = [f32; LANES];
 pub struct Lookup<'a> {
     terms: [Row; TERMS],
     /// x, y, z and q of each lane's near charges, with padding past `filled`.
-    near: [[Row; 4]; PAGE],
+    near: [[Row; 4]; NEAR_TILE],
     /// Each leaf's centre, and the reciprocal of its side.
-    boxes: [Row; 4],
-    /// A point in each leaf on the finest grid, and the bits in which other points in it agree.
-    homes: [[u32; LANES]; 4],
-    /// The cells above each leaf, by the bits of a grid point that vary within them.
+    leaf_boxes: [Row; 4],
+    /// A point in each leaf on the finest grid, and the mask of the bits that all its points share.
+    leaf_keys: [[u32; LANES]; 4],
+    /// Each leaf's ancestors, indexed by how many bits of a grid point vary within them.
     paths: [[u32; MAX_LEVEL as usize + 1]; LANES],
-    lists: [List; LANES],
+    lists: [NearList; LANES],
     filled: [usize; LANES],
     tree: &'a Tree,
     sources: &'a [Source],
@@ -45,11 +44,11 @@ impl<'a> Lookup<'a> {
         let [x, y, z] = PADDING.at;
         Self {
             terms: [[0.0; LANES]; TERMS],
-            near: [[x, y, z, PADDING.q].map(|value| [value; LANES]); PAGE],
-            boxes: [[0.0; LANES]; 4],
-            homes: [[u32::MAX; LANES]; 4],
+            near: [[x, y, z, PADDING.q].map(|value| [value; LANES]); NEAR_TILE],
+            leaf_boxes: [[0.0; LANES]; 4],
+            leaf_keys: [[u32::MAX; LANES]; 4],
             paths: [[0; MAX_LEVEL as usize + 1]; LANES],
-            lists: [List { start: 0, count: 0 }; LANES],
+            lists: [NearList { start: 0, count: 0 }; LANES],
             filled: [0; LANES],
             tree,
             sources,
@@ -62,50 +61,51 @@ impl<'a> Lookup<'a> {
     }
 
     #[inline(always)]
-    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> Sum<S> {
+    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> FieldSum<S> {
         let simd = at.x.simd;
         let outside = self.find_leaves(at);
-        let [x, y, z, per_side] = &self.boxes;
-        let per_side = Floats::load_array_ref(simd, per_side);
-        let mut place = (at - Vectors::load(simd, [x, y, z])) * per_side;
-        let mut horizon = splat(simd, NEAR_SIDES) / per_side;
-        let per_distance = at.length().recip();
+        let [x, y, z, inv_side] = &self.leaf_boxes;
+        let inv_side = Floats::load_array_ref(simd, inv_side);
+        let mut local = (at - Vectors::load(simd, [x, y, z])) * inv_side;
+        let mut cutoff = splat(simd, NEAR_RADIUS) / inv_side;
+        let inv_distance = at.length().recip();
         if outside.any_true() {
-            // Inverted in the unit sphere, a multipole is an ordinary expansion.
-            place = Vectors::select(outside, at * (per_distance * per_distance), place);
-            horizon = outside.select(at.length() - SCENE_RADIUS, horizon);
+            // By the Kelvin transform, the multipole expansion evaluates as a local one.
+            local = Vectors::select(outside, at * (inv_distance * inv_distance), local);
+            cutoff = outside.select(at.length() - SCENE_RADIUS, cutoff);
         }
-        let (value, gradient) = evaluate(&self.terms, &place);
-        let (mut field, mut potential) = (gradient * -(per_side * per_side), value * per_side);
+        let (value, gradient) = l2p(&self.terms, &local);
+        let (mut field, mut potential) = (gradient * -(inv_side * inv_side), value * inv_side);
         if outside.any_true() {
-            let outward = at.mul_add(place.dot(gradient).mul_add(2.0, value), Vectors::zero(simd));
-            let cube = per_distance * per_distance * per_distance;
+            let outward = at.mul_add(local.dot(gradient).mul_add(2.0, value), Vectors::zero(simd));
+            let cube = inv_distance * inv_distance * inv_distance;
             field = Vectors::select(outside, (outward - gradient) * cube, field);
-            potential = outside.select(value * per_distance, potential);
+            potential = outside.select(value * inv_distance, potential);
         }
         if self.flat {
             field.z = at.z.simd_eq(0.0).select(splat(simd, 0.0), field.z);
         }
-        let mut sum = Sum { field, potential, ..Sum::new(horizon) };
+        let mut sum = FieldSum { field, potential, ..FieldSum::new(cutoff) };
         let longest = self.lists.iter().map(|list| list.count as usize).max().unwrap_or(0);
-        for first in (0..longest).step_by(PAGE) {
+        for first in (0..longest).step_by(NEAR_TILE) {
             if first > 0 {
-                self.turn_pages(first);
+                self.load_tiles(first);
             }
-            for (index, [x, y, z, q]) in self.near[..PAGE.min(longest - first)].iter().enumerate() {
-                let away = at - Vectors::load(simd, [x, y, z]);
-                sum.add::<MODE, false>(away, Floats::load_array_ref(simd, q), first + index);
+            let tile = &self.near[..NEAR_TILE.min(longest - first)];
+            for (index, [x, y, z, q]) in tile.iter().enumerate() {
+                let offset = at - Vectors::load(simd, [x, y, z]);
+                sum.add::<MODE, false>(offset, Floats::load_array_ref(simd, q), first + index);
             }
         }
-        if longest > PAGE {
-            self.turn_pages(0);
+        if longest > NEAR_TILE {
+            self.load_tiles(0);
         }
         sum
     }
 
     /// Moves each lane to the leaf that holds its point, and returns those outside the root.
     #[inline(always)]
-    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> crate::simd::Mask<S> {
+    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> Mask<S> {
         let simd = at.x.simd;
         let low = Vectors::splat(simd, [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z]);
         let on_grid = (at - low) * splat(simd, GRID as f32 / ROOT_SIDE);
@@ -118,19 +118,19 @@ impl<'a> Lookup<'a> {
         let mut changed = u32x16::splat(simd, 0);
         for axis in 0..3 {
             let point: u32x16<S> = inside.select(axes[axis], splat(simd, GRID as f32)).to_int();
-            changed |= point ^ u32x16::load_array_ref(simd, &self.homes[axis]);
+            changed |= point ^ u32x16::load_array_ref(simd, &self.leaf_keys[axis]);
             points[axis] = point.to_array();
         }
-        let moved = (changed & u32x16::load_array_ref(simd, &self.homes[3])).simd_ne(0);
+        let moved = (changed & u32x16::load_array_ref(simd, &self.leaf_keys[3])).simd_ne(0);
         if moved.any_true() {
-            self.enter(moved.to_bitmask(), &points);
+            self.load_leaves(moved.to_bitmask(), &points);
         }
         !inside
     }
 
     /// Each stage goes through all of the lanes before the next, so that their cache misses overlap.
     #[inline(never)]
-    fn enter(&mut self, moved: u64, points: &[[u32; LANES]; 3]) {
+    fn load_leaves(&mut self, moved: u64, points: &[[u32; LANES]; 3]) {
         let tree = self.tree;
         let mut cells = [0; LANES];
         for lane in lanes_of(moved) {
@@ -142,16 +142,16 @@ impl<'a> Lookup<'a> {
                 row[lane] = *term;
             }
         }
-        lanes_of(moved).for_each(|lane| self.turn_page(lane, 0));
+        lanes_of(moved).for_each(|lane| self.load_tile(lane, 0));
     }
 
     /// Finds a point's leaf, from the deepest cell that also holds the lane's last point.
     #[inline(always)]
     fn descend(&mut self, lane: usize, point: [u32; 3]) -> usize {
-        let differing = (0..3).fold(0, |bits, axis| bits | point[axis] ^ self.homes[axis][lane]);
-        let mut shift = (u32::BITS - differing.leading_zeros()).min(MAX_LEVEL);
+        let changed = (0..3).fold(0, |bits, axis| bits | point[axis] ^ self.leaf_keys[axis][lane]);
+        let mut shift = (u32::BITS - changed.leading_zeros()).min(MAX_LEVEL);
         let path = &mut self.paths[lane];
-        let mut cell = if point[0] == GRID { OUTSIDE } else { path[shift as usize] };
+        let mut cell = if point[0] == GRID { MULTIPOLE_CELL } else { path[shift as usize] };
         while let first_child @ 1.. = self.tree.children[cell as usize] {
             shift -= 1;
             let [x, y, z] = point.map(|axis| axis >> shift & 1);
@@ -160,31 +160,31 @@ impl<'a> Lookup<'a> {
         }
         let side = (1 << shift) as f32 * (ROOT_SIDE / GRID as f32);
         for (axis, low) in [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z].into_iter().enumerate() {
-            self.homes[axis][lane] = point[axis];
-            self.boxes[axis][lane] = low + ((point[axis] >> shift) as f32 + 0.5) * side;
+            self.leaf_keys[axis][lane] = point[axis];
+            self.leaf_boxes[axis][lane] = low + ((point[axis] >> shift) as f32 + 0.5) * side;
         }
-        (self.homes[3][lane], self.boxes[3][lane]) = (u32::MAX << shift, side.recip());
+        (self.leaf_keys[3][lane], self.leaf_boxes[3][lane]) = (u32::MAX << shift, side.recip());
         cell as usize
     }
 
     #[inline(never)]
-    fn turn_pages(&mut self, first: usize) {
-        (0..LANES).for_each(|lane| self.turn_page(lane, first));
+    fn load_tiles(&mut self, first: usize) {
+        (0..LANES).for_each(|lane| self.load_tile(lane, first));
     }
 
     #[inline(always)]
-    fn turn_page(&mut self, lane: usize, first: usize) {
+    fn load_tile(&mut self, lane: usize, first: usize) {
         let (lane, sources) = (lane % LANES, self.sources);
-        let List { start, count } = self.lists[lane];
+        let NearList { start, count } = self.lists[lane];
         let list = &self.tree.near[start as usize..][..count as usize];
-        let page = list.get(first..).unwrap_or(&[]);
+        let tile = list.get(first..).unwrap_or(&[]);
         let put = |rows: &mut [Row; 4], Source { at: [x, y, z], q }| {
             [rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]] = [x, y, z, q];
         };
-        for (rows, &index) in self.near.iter_mut().zip(page) {
+        for (rows, &index) in self.near.iter_mut().zip(tile) {
             put(rows, sources[index as usize]);
         }
-        let filled = page.len().min(PAGE);
+        let filled = tile.len().min(NEAR_TILE);
         let stale = filled..std::mem::replace(&mut self.filled[lane], filled).max(filled);
         self.near[stale].iter_mut().for_each(|rows| put(rows, PADDING));
     }
