@@ -7,7 +7,6 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-
 /// Names a device. It prints and parses as a number, or as `cpu`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DeviceId {

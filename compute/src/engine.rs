@@ -184,6 +184,8 @@ mod tests {
         engine.submit(request(1.0, 500_000));
         let held = engine.reports.iter().find(|report| matches!(report.event, Ok(Event::Batch(_))));
         drop(engine);
-        assert!(matches!(held, Some(Report { generation: 1, event: Ok(Event::Batch(batch)) }) if batch.lines().count() > 0));
+        assert!(
+            matches!(held, Some(Report { generation: 1, event: Ok(Event::Batch(batch)) }) if batch.lines().count() > 0)
+        );
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use kernels::trace::{
-    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, TANGENT_SCALE, LineSummary,
+    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, LineSummary, TANGENT_SCALE,
 };
 
 use crate::scene::{Frame, Scene, SourceId};
@@ -305,8 +305,10 @@ impl Batch {
     /// How many lines `lines` gives.
     pub fn line_count(&self) -> usize {
         let summaries = self.summaries();
-        let later = summaries.windows(2).filter(|pair| pair[0].cumulative_knots < pair[1].cumulative_knots);
-        later.count() + usize::from(summaries.first().is_some_and(|first| first.cumulative_knots > 0))
+        let later =
+            summaries.windows(2).filter(|pair| pair[0].cumulative_knots < pair[1].cumulative_knots);
+        later.count()
+            + usize::from(summaries.first().is_some_and(|first| first.cumulative_knots > 0))
     }
 
     /// A copy in ordinary memory, which may be kept for as long as needed.
@@ -317,7 +319,8 @@ impl Batch {
     /// As [`Batch::detached`], but only the lines of the first `seeds` seeds.
     pub fn detached_prefix(&self, seeds: usize) -> Self {
         let summaries = &self.summaries()[..seeds.min(self.range.len())];
-        let knots = &self.knots()[..summaries.last().map_or(0, |summary| summary.cumulative_knots as usize)];
+        let knots = &self.knots()
+            [..summaries.last().map_or(0, |summary| summary.cumulative_knots as usize)];
         Self {
             all_seeds: self.all_seeds.clone(),
             range: self.range.start..self.range.start + summaries.len(),

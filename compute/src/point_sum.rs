@@ -60,7 +60,12 @@ impl PointSum {
         Ok(sum)
     }
 
-    pub fn load(&mut self, charges: &LocalCharges, workload: &Workload, abandon: CancelCheck) -> Result<(), DeviceError> {
+    pub fn load(
+        &mut self,
+        charges: &LocalCharges,
+        workload: &Workload,
+        abandon: CancelCheck,
+    ) -> Result<(), DeviceError> {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
             charges.write_ids(&mut self.ids);
@@ -72,7 +77,8 @@ impl PointSum {
 
     /// `charges` are those that were loaded.
     pub fn evaluator(&self, charges: &LocalCharges) -> Evaluator<'_> {
-        let lookup = self.tree.as_ref().map(|tree| Lookup::new(tree, &self.sources, charges.is_flat()));
+        let lookup =
+            self.tree.as_ref().map(|tree| Lookup::new(tree, &self.sources, charges.is_flat()));
         Evaluator { sources: &self.sources[..charges.len()], two_d: charges.is_two_d(), lookup }
     }
 }

@@ -129,7 +129,8 @@ impl Workload {
             per_evaluation,
         };
         let lanes = (self.job_lines as f64).max(costs.lines_to_fill_device);
-        let direct = estimate(Method::Direct, 0.0, lanes * EVALUATIONS_PER_LINE, self.charges as f64);
+        let direct =
+            estimate(Method::Direct, 0.0, lanes * EVALUATIONS_PER_LINE, self.charges as f64);
         let (evaluations, build) = (self.evaluations(), costs.tree_build(self.charges));
         let teams = (costs.team_sum)(self.charges);
         let teams = teams.map(|sum| estimate(Method::Teams, 0.0, evaluations, sum));

@@ -27,7 +27,7 @@ type Points<'a> = &'a (dyn Fn(usize) -> DVec3 + Sync);
 /// cost of the far field over several.
 pub(crate) struct BatchSampler<'a> {
     pub field: &'a Field,
-    f32_sum: Option<F32Sum<'a>>,
+    f32_sum: Option<F32Sum>,
 }
 
 impl<'a> BatchSampler<'a> {
@@ -78,24 +78,24 @@ impl<'a> BatchSampler<'a> {
 }
 
 /// Sums the point charges alone in f32, through the far field where that repays building it.
-struct F32Sum<'a> {
+struct F32Sum {
     charges: LocalCharges,
-    resident: PointSum,
+    point_sum: PointSum,
     /// The volts in a local potential of 1.
     potential_unit: f64,
     /// In `2d`, what measuring distances in scene units adds to the local potential.
     potential_offset: f64,
 }
 
-impl<'a> F32Sum<'a> {
+impl F32Sum {
     /// `None` if there is no memory for the far field. The f64 sum is then slow but right.
-    fn new(field: &'a Field, points: usize) -> Option<Self> {
+    fn new(field: &Field, points: usize) -> Option<Self> {
         let (charges, scale) = (field.local_charges(), field.frame().scale);
-        let resident = PointSum::for_sampling(&charges, points).ok()?;
-        let net: f64 = resident.sources.iter().map(|source| f64::from(source.q)).sum();
+        let point_sum = PointSum::for_sampling(&charges, points).ok()?;
+        let net: f64 = point_sum.sources.iter().map(|source| f64::from(source.q)).sum();
         let potential_offset = if charges.is_two_d() { -net * scale.ln() } else { 0.0 };
         let potential_unit = charges.field_unit * scale * field.scene().units.length.metres();
-        Some(Self { charges, resident, potential_unit, potential_offset })
+        Some(Self { charges, point_sum, potential_unit, potential_offset })
     }
 
     /// Sets `samples[k]` from the point `at(first + k)`.
@@ -109,7 +109,7 @@ impl<'a> F32Sum<'a> {
     ) {
         let (frame, field_unit) = (self.charges.frame, self.charges.field_unit);
 
-        let mut evaluator = self.resident.evaluator(&self.charges);
+        let mut evaluator = self.point_sum.evaluator(&self.charges);
         let mut points = Vectors::zero(simd);
         for (samples, first) in samples.chunks_mut(LANES).zip((first..).step_by(LANES)) {
             for lane in 0..samples.len() {

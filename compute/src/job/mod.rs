@@ -4,4 +4,6 @@ mod prepared;
 mod request;
 
 pub(crate) use prepared::Job;
-pub use request::{Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard};
+pub use request::{
+    Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard,
+};

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use kernels::trace::{Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, TRANSMITTANCE_SHIFT, TraceParams, LocalSeed};
+use kernels::trace::{
+    Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, LocalSeed, TRANSMITTANCE_SHIFT, TraceParams,
+};
 
 use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
 use crate::device::DeviceError;
@@ -72,7 +74,8 @@ impl Job {
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
-        let (params, numbering) = (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
+        let (params, numbering) =
+            (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
         Ok(Self { field, params, numbering, charges, seeds, range, workload })
     }
 
@@ -95,8 +98,10 @@ impl Job {
             // A golden-ratio sequence spreads the ends of any run of lines evenly through space charge.
             // A line through a given point stands for no flux, and goes as far as it can.
             let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
-            let transmittance = if seed.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT };
-            *slot = LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
+            let transmittance =
+                if seed.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT };
+            *slot =
+                LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
         }
         Ok(())
     }
@@ -108,10 +113,16 @@ impl Job {
     }
 }
 
-fn params(field: &Field, charges: &LocalCharges, request: &Request) -> Result<TraceParams, RequestError> {
+fn params(
+    field: &Field,
+    charges: &LocalCharges,
+    request: &Request,
+) -> Result<TraceParams, RequestError> {
     let frame = charges.frame;
     let local = |what, length: Option<f64>| match length {
-        Some(length) if !(length > 0.0 && length.is_finite()) => Err(RequestError::NotPositive(what)),
+        Some(length) if !(length > 0.0 && length.is_finite()) => {
+            Err(RequestError::NotPositive(what))
+        }
         _ => Ok(length.map(|length| length / frame.scale)),
     };
     let (bounds_centre, bounds_radius) = match local("the bounds", request.bounds)? {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use kernels::shapes::{MAX_AGM_ITERATIONS, AGM_TOLERANCE};
+use kernels::shapes::{AGM_TOLERANCE, MAX_AGM_ITERATIONS};
 
 /// Bulirsch's general form, the integral over a quarter turn of
 /// (a cos² + b sin²) / ((cos² + p sin²) √(cos² + kc² sin²)), given `root_p` = √p.

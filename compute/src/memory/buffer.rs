@@ -137,7 +137,8 @@ impl HostAllocator<'_> {
 
     pub fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>, DeviceError> {
         let count = self.sizing(buffer).map_or(0, |sizing| sizing.bytes as usize) / size_of::<T>();
-        let memory: Vec<T> = bytemuck::try_zeroed_vec(count).map_err(|()| DeviceError::OutOfMemory)?;
+        let memory: Vec<T> =
+            bytemuck::try_zeroed_vec(count).map_err(|()| DeviceError::OutOfMemory)?;
         self.bytes += (memory.capacity() * size_of::<T>()) as u64;
         Ok(memory)
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use kernels::trace::{MAX_STEPS, PackedKnot, LineSummary};
+use kernels::trace::{LineSummary, MAX_STEPS, PackedKnot};
 use serde::Serialize;
 
 use super::buffer::{Buffer, Sizing};
@@ -72,7 +72,9 @@ impl PassCapacity {
     /// Summaries and then knots, side by side so that one copy takes both.
     pub(crate) fn batch(&self, buffer: Buffer, knots: u64) -> Sizing {
         let summaries = self.lines.saturating_mul(size_of::<LineSummary>() as u64);
-        buffer.array::<u8>(knots.saturating_mul(size_of::<PackedKnot>() as u64).saturating_add(summaries))
+        buffer.array::<u8>(
+            knots.saturating_mul(size_of::<PackedKnot>() as u64).saturating_add(summaries),
+        )
     }
 
     pub(crate) fn staging(&self) -> Sizing {

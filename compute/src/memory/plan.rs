@@ -180,7 +180,11 @@ impl Plan {
 
 /// Plans `workload` on `device`, which is a [`Device`], or names the least memory that would do.
 #[allow(private_bounds)]
-pub fn plan(device: &impl PlanTarget, workload: &Workload, tuning: Tuning) -> Result<Plan, TooLittleMemory> {
+pub fn plan(
+    device: &impl PlanTarget,
+    workload: &Workload,
+    tuning: Tuning,
+) -> Result<Plan, TooLittleMemory> {
     let mut draft = Draft::new(device.borrow(), device.model(), workload, tuning);
     let concessions = draft.fit_one_grid()?;
     let grids_needed = workload.lines.div_ceil(draft.grid_lines());
@@ -235,7 +239,12 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(device: &'a Device, model: &'static BackendModel, workload: &'a Workload, tuning: Tuning) -> Self {
+    fn new(
+        device: &'a Device,
+        model: &'static BackendModel,
+        workload: &'a Workload,
+        tuning: Tuning,
+    ) -> Self {
         let mut draft = Self {
             device,
             workload,
@@ -244,8 +253,7 @@ impl<'a> Draft<'a> {
             budget_bytes: tuning.budget.bytes(device),
             resident: (model.resident_buffers)(workload),
             multiplicity: 1,
-            knots_per_line: (SMALL_JOB_KNOTS / workload.lines.max(1))
-                .clamp(USUAL_KNOTS, MAX_KNOTS),
+            knots_per_line: (SMALL_JOB_KNOTS / workload.lines.max(1)).clamp(USUAL_KNOTS, MAX_KNOTS),
             staging_depth: tuning.staging_depth.clamp(1, MAX_STAGING_DEPTH).into(),
             transfer: (model.transfer)(device, tuning.transfer),
         };
@@ -306,7 +314,8 @@ impl<'a> Draft<'a> {
 
     fn is_within_pinned_cap(&self, capacity: &PassCapacity) -> bool {
         let buffers = self.pass_buffers(capacity);
-        total(buffers.iter().filter(|sizing| sizing.space == MemorySpace::Pinned)) <= MAX_PINNED_BYTES
+        total(buffers.iter().filter(|sizing| sizing.space == MemorySpace::Pinned))
+            <= MAX_PINNED_BYTES
     }
 
     /// The slope of a pass's size, taken where no buffer is at its minimum size.

@@ -8,8 +8,8 @@ use crossbeam_channel::{Receiver, Sender};
 use kernels::trace::LineSummary;
 
 use super::model::PassCapacity;
-use crate::lines::{Knot, Storage};
 use crate::cancel::Cancel;
+use crate::lines::{Knot, Storage};
 
 /// How soon a wait for a buffer notices that its run was cancelled.
 const CANCEL_CHECK: Duration = Duration::from_millis(2);
@@ -50,7 +50,12 @@ impl StagingRing {
     fn wrap(&self, memory: HostMemory) -> StagingBuffer {
         let knot_words = self.knots * size_of::<Knot>() / 4;
         let summary_words = self.lines * size_of::<LineSummary>() / 4;
-        StagingBuffer { memory: Some(memory), recycler: self.recycler.clone(), knot_words, summary_words }
+        StagingBuffer {
+            memory: Some(memory),
+            recycler: self.recycler.clone(),
+            knot_words,
+            summary_words,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::domain::{Domain, placed_bodies};
 use super::error::{Result, SolveError};
 use super::system::System;
 use crate::scene::geometry::{PlacedSolid, Primitive};
-use crate::scene::{SourceId, BoundaryCondition, Scene};
+use crate::scene::{BoundaryCondition, Scene, SourceId};
 
 /// Surfaces nearer than this, in local units, touch.
 const CONTACT: f64 = 1e-8;

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 
 use crate::sample::Sample;
 use crate::scene::geometry::{PlacedSolid, Pose};
-use crate::scene::{SourceId, BoundaryCondition, Dielectric, Extent, Geometry, Model, Scene, Solid};
+use crate::scene::{
+    BoundaryCondition, Dielectric, Extent, Geometry, Model, Scene, Solid, SourceId,
+};
 
 /// What fills a node: a conductor, the outer boundary of the grid, or a region.
 ///

@@ -34,7 +34,8 @@ impl Footprint {
         let padded: Vec<_> =
             level_sizes(grid).iter().map(|size| size.padded_len(dimensions)).collect();
         let in_table: usize = Table::ranges(grid, domain).iter().map(|range| range.len()).product();
-        let is_floating = |body: &&Conductor| matches!(body.boundary, BoundaryCondition::Floating(_));
+        let is_floating =
+            |body: &&Conductor| matches!(body.boundary, BoundaryCondition::Floating(_));
         let floating = scene.bodies.conductors.iter().filter(is_floating).count();
         // Each line of nodes is allowed one crossing in and one out for each of a few bodies.
         let lines: usize = (0..dimensions).map(|axis| nodes / grid.size().0[axis]).sum();

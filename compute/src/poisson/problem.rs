@@ -22,7 +22,7 @@ use super::system::System;
 use super::tangential::{TangentialFlux, tangential_fluxes};
 use crate::cancel::Cancel;
 use crate::sample::Sample;
-use crate::scene::{SourceId, BoundaryCondition, Conductor, Scene};
+use crate::scene::{BoundaryCondition, Conductor, Scene, SourceId};
 
 /// About the nodes of a preview in 2D and in 3D, besides those that reach to infinity.
 const PREVIEW_NODES: [f64; 2] = [16e3, 70e3];
@@ -129,7 +129,8 @@ impl<'a> Problem<'a> {
         for (k, solid) in domain.space_charges.iter().enumerate() {
             let charge = self.scene.bodies.space_charges[k].charge;
             let kept = system.deposit_charge(solid, charge * domain.flux_per_charge);
-            space_charge += charge * kept.ok_or(SolveError::Unresolved(SourceId::SpaceCharge(k as u32)))?;
+            space_charge +=
+                charge * kept.ok_or(SolveError::Unresolved(SourceId::SpaceCharge(k as u32)))?;
         }
         if domain.boundary == OuterBoundary::Neutral {
             system.boundary_flux = domain.weight(0) * self.source_charge() * domain.flux_per_charge;

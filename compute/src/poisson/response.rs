@@ -192,8 +192,11 @@ impl Response {
             return Some(Sample { field: DVec3::ZERO, potential });
         }
         let local = self.domain.local(at);
-        let sample =
-            if accuracy == Accuracy::Exact { self.exact(local) } else { self.interpolated(local, true) };
+        let sample = if accuracy == Accuracy::Exact {
+            self.exact(local)
+        } else {
+            self.interpolated(local, true)
+        };
         let own = if sample.weight == 0.0 { Sample::default() } else { sources()? };
         let field = own.field * sample.weight + self.field_in_scene(sample.field);
         let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;

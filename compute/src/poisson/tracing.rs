@@ -1,7 +1,7 @@
 //! What a tracer asks of the bodies. `kernels/cuda/bodies.cuh` is its twin.
 
 use glam::DVec3;
-use kernels::trace::{MIN_SOURCE_WEIGHT, GRAZING_COSINE, INTERFACE_GRAZING_COSINE};
+use kernels::trace::{GRAZING_COSINE, INTERFACE_GRAZING_COSINE, MIN_SOURCE_WEIGHT};
 
 use super::response::Response;
 use super::response_sample::ResponseSample;
@@ -31,8 +31,10 @@ impl Response {
     /// unscaled inside a dielectric. The potential is not meaningful.
     pub(crate) fn tracer_field(&self, at: DVec3) -> ResponseSample {
         let sample = self.interpolated(self.domain.local(at), false);
-        let (field, scale) =
-            (self.field_in_scene(sample.field), sample.weight.max(MIN_SOURCE_WEIGHT.into()).recip());
+        let (field, scale) = (
+            self.field_in_scene(sample.field),
+            sample.weight.max(MIN_SOURCE_WEIGHT.into()).recip(),
+        );
         let is_mirror_plane = self.domain.is_mirrored && at.z == 0.0;
         let field = if is_mirror_plane { field.with_z(0.0) } else { field };
         ResponseSample { field, ..sample }.scaled(scale)

@@ -30,7 +30,9 @@ pub enum RunError {
     #[error("CUDA can't be used: {0}. The CPU backend needs no driver")]
     NoCuda(String),
     /// The GPU with this number is too full to hold a context.
-    #[error("device {0} has too little memory free to start on; close what is using it, or use the CPU")]
+    #[error(
+        "device {0} has too little memory free to start on; close what is using it, or use the CPU"
+    )]
     GpuFull(u32),
     /// The last device that could have done the work failed.
     #[error("tracing failed: {0}")]

@@ -27,5 +27,7 @@ pub use stages::Run;
 
 pub use crate::backend::SegmentTiming;
 pub use crate::cancel::Cancel;
-pub use crate::job::{Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard};
+pub use crate::job::{
+    Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard,
+};
 pub use crate::memory::plan::{Budget, Transfer};

@@ -53,7 +53,11 @@ impl WorkerPool {
     }
 
     /// Takes workers for a job and plans it on each. If the choice was ours, the CPU is the fallback.
-    pub fn assign(&mut self, workload: Workload, context: &mut RunContext) -> Result<Vec<Assignment>, RunError> {
+    pub fn assign(
+        &mut self,
+        workload: Workload,
+        context: &mut RunContext,
+    ) -> Result<Vec<Assignment>, RunError> {
         let (ids, tuning) = (self.devices_for(&workload, context), context.resources.tuning());
         let was_our_choice = context.resources.requested_devices().is_empty();
         match self.assign_each(ids, workload, tuning) {
@@ -67,7 +71,12 @@ impl WorkerPool {
     }
 
     /// Workers on one device share its budget.
-    fn assign_each(&mut self, ids: &[DeviceId], workload: Workload, tuning: Tuning) -> Result<Vec<Assignment>, RunError> {
+    fn assign_each(
+        &mut self,
+        ids: &[DeviceId],
+        workload: Workload,
+        tuning: Tuning,
+    ) -> Result<Vec<Assignment>, RunError> {
         let workload = Workload { lines: workload.lines.div_ceil(ids.len() as u64), ..workload };
         let assign = |(index, &id)| {
             let mut own = self.assign_one(id, index, workload, tuning)?;
@@ -81,7 +90,13 @@ impl WorkerPool {
         ids.iter().enumerate().map(assign).collect()
     }
 
-    pub fn assign_one(&mut self, id: DeviceId, index: usize, workload: Workload, tuning: Tuning) -> Result<Assignment, RunError> {
+    pub fn assign_one(
+        &mut self,
+        id: DeviceId,
+        index: usize,
+        workload: Workload,
+        tuning: Tuning,
+    ) -> Result<Assignment, RunError> {
         let position = self.open(id)?;
         let planned = self.idle[position].plan(&workload, tuning)?;
         let worker = self.idle.remove(position);

@@ -70,7 +70,11 @@ impl Runner {
     /// A piece is the start of a stage, with any solve, or one pass on each worker. The lines are
     /// those of [`Self::run`], but come more slowly: nothing overlaps, and each batch is copied so
     /// that it may be kept. A run that has ended gives the same result again.
-    pub fn step(&mut self, run: &mut Run, mut on_event: impl FnMut(Event)) -> Result<Option<Stats>, RunError> {
+    pub fn step(
+        &mut self,
+        run: &mut Run,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Option<Stats>, RunError> {
         self.advance(run, Execution::Stepped, &mut on_event)
     }
 
@@ -90,7 +94,8 @@ impl Runner {
     pub fn plan(&mut self, request: &Request) -> Result<Started, RunError> {
         let (began, cancel, ignore) = (Instant::now(), Cancel::new(), &mut drop);
         let job = Job::new(self.field(&request.scene, &request.resources, &cancel)?, request)?;
-        let (workload, context) = (backend::workload(&job), &mut self.context(&request.resources, &cancel, ignore));
+        let (workload, context) =
+            (backend::workload(&job), &mut self.context(&request.resources, &cancel, ignore));
         let workers = self.pool.assign(workload, context)?;
         let started = started(&job, workload, &workers, began);
         self.pool.put_back(workers);
@@ -98,7 +103,12 @@ impl Runner {
     }
 
     /// As [`Field::new`], but any bodies are solved on the device and within the memory given.
-    pub fn field(&mut self, scene: &Arc<Scene>, resources: &Resources, cancel: &Cancel) -> Result<Arc<Field>, RunError> {
+    pub fn field(
+        &mut self,
+        scene: &Arc<Scene>,
+        resources: &Resources,
+        cancel: &Cancel,
+    ) -> Result<Arc<Field>, RunError> {
         let ignore = &mut drop;
         let context = &mut self.context(resources, cancel, ignore);
         self.solver.field(scene, false, &mut self.pool, context)
@@ -106,13 +116,23 @@ impl Runner {
 
     /// The Maxwell matrix of a scene's conductors, among its dielectrics: entry (i, j) is the charge
     /// on conductor i for each volt on conductor j, in farads, or in `2d` in farads a metre.
-    pub fn capacitance(&mut self, scene: &Scene, resources: &Resources, cancel: &Cancel) -> Result<Vec<Vec<Estimate>>, RunError> {
+    pub fn capacitance(
+        &mut self,
+        scene: &Scene,
+        resources: &Resources,
+        cancel: &Cancel,
+    ) -> Result<Vec<Vec<Estimate>>, RunError> {
         let ignore = &mut drop;
         let context = &mut self.context(resources, cancel, ignore);
         solve::capacitance(scene, &mut self.pool, context)
     }
 
-    fn context<'a>(&self, resources: &'a Resources, cancel: &'a Cancel, on_event: &'a mut dyn FnMut(Event)) -> RunContext<'a> {
+    fn context<'a>(
+        &self,
+        resources: &'a Resources,
+        cancel: &'a Cancel,
+        on_event: &'a mut dyn FnMut(Event),
+    ) -> RunContext<'a> {
         RunContext { resources, cancel, is_interactive: self.is_interactive, on_event }
     }
 }

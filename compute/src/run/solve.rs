@@ -13,7 +13,9 @@ use crate::device::{Device, DeviceId};
 use crate::field::{Accuracy, Field};
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::{Budget, TooLittleMemory};
-use crate::poisson::{self, Estimate, Hierarchy, Problem, Quality, Response, SolveError, SolverDevice, SolverContext};
+use crate::poisson::{
+    self, Estimate, Hierarchy, Problem, Quality, Response, SolveError, SolverContext, SolverDevice,
+};
 use crate::scene::{Model, Scene};
 
 #[derive(Default)]
@@ -61,17 +63,27 @@ impl Solver {
 }
 
 /// It starts from nothing, so that the window's numbers are the command line's.
-fn solve_fully(problem: &Problem, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Response, RunError> {
+fn solve_fully(
+    problem: &Problem,
+    pool: &mut WorkerPool,
+    context: &mut RunContext,
+) -> Result<Response, RunError> {
     let (coarse, fine) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
     let first = on_device(problem, coarse, pool, context, |on| problem.solve(coarse, None, on))?;
     on_device(problem, fine, pool, context, |on| problem.refine(fine, Arc::new(first), on))
 }
 
-pub(super) fn capacitance(scene: &Scene, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Vec<Vec<Estimate>>, RunError> {
+pub(super) fn capacitance(
+    scene: &Scene,
+    pool: &mut WorkerPool,
+    context: &mut RunContext,
+) -> Result<Vec<Vec<Estimate>>, RunError> {
     scene.validate()?;
     let (grounded, quality) = (poisson::grounded(scene), Quality::DEFAULT);
     let problem = Problem::new(&grounded, &|_| None)?;
-    on_device(&problem, quality, pool, context, |on| poisson::capacitance_matrix(&problem, quality, on))
+    on_device(&problem, quality, pool, context, |on| {
+        poisson::capacitance_matrix(&problem, quality, on)
+    })
 }
 
 /// Selects a device, leases what a solve of this quality needs on it, and runs `solve` there.

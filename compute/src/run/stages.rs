@@ -66,12 +66,18 @@ impl Run {
     }
 
     /// Starts the first of the remaining stages that is of use.
-    fn start_stage(&mut self, pool: &mut WorkerPool, solver: &mut Solver, context: &mut RunContext) -> Result<(), RunError> {
+    fn start_stage(
+        &mut self,
+        pool: &mut WorkerPool,
+        solver: &mut Solver,
+        context: &mut RunContext,
+    ) -> Result<(), RunError> {
         let job = self.job(pool, solver, context)?;
         let whole = backend::workload(&job);
         let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
         let sketch = whole.sketch(&cpu::MODEL.costs, rayon::current_num_threads());
-        let sketch = sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
+        let sketch =
+            sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
         self.stage = match sketch {
             Some(_) => Stage::Sketch,
             None if job.field.response().is_some_and(Response::is_preview) => Stage::CoarseGrid,
@@ -88,7 +94,12 @@ impl Run {
     }
 
     /// The previews' job is on the coarse field if there is one, and is otherwise the final job too.
-    fn job(&mut self, pool: &mut WorkerPool, solver: &mut Solver, context: &mut RunContext) -> Result<Arc<Job>, RunError> {
+    fn job(
+        &mut self,
+        pool: &mut WorkerPool,
+        solver: &mut Solver,
+        context: &mut RunContext,
+    ) -> Result<Arc<Job>, RunError> {
         if let Some(job) = &self.job {
             return Ok(Arc::clone(job));
         }
@@ -124,7 +135,12 @@ impl Run {
 }
 
 /// What the final stage of a job reports as it starts.
-pub(super) fn started(job: &Job, workload: Workload, workers: &[Assignment], began: Instant) -> Started {
+pub(super) fn started(
+    job: &Job,
+    workload: Workload,
+    workers: &[Assignment],
+    began: Instant,
+) -> Started {
     Started {
         stage: Stage::Final,
         field: Arc::clone(&job.field),

@@ -50,7 +50,9 @@ impl crate::backend::Backend for FlakyGpu {
         self.cpu.trace(passes, sink)?;
         self.good_passes -= granted - passes.allowance;
         passes.allowance += allowed - granted;
-        passes.next_pass().map_or(Ok(()), |_| Err(DeviceError::Failed("it fell off the bus".into())))
+        passes
+            .next_pass()
+            .map_or(Ok(()), |_| Err(DeviceError::Failed("it fell off the bus".into())))
     }
 }
 
@@ -84,7 +86,10 @@ impl Seen {
 
     fn running(runner: &mut Runner, request: &Request) -> Self {
         let mut seen = Self::default();
-        assert_eq!(runner.run(request, &Cancel::new(), |event| seen.record(event)).unwrap(), seen.stats);
+        assert_eq!(
+            runner.run(request, &Cancel::new(), |event| seen.record(event)).unwrap(),
+            seen.stats
+        );
         seen
     }
 
@@ -102,12 +107,16 @@ impl Seen {
 fn request(scene: Scene, lines: usize, devices: &[DeviceId]) -> Request {
     let mut request = Request::new(scene);
     request.seeds = Seeds::Automatic(Seeding::with_total(lines));
-    request.resources = Resources { devices: devices.into(), multiplicity: Some(1), ..Resources::default() };
+    request.resources =
+        Resources { devices: devices.into(), multiplicity: Some(1), ..Resources::default() };
     request
 }
 
 fn two_charges(model: Model) -> Scene {
-    Scene::new(model, [(-1.0, 2.0), (1.0, -1.0)].map(|(x, q)| Charge { at: DVec3::X * x, q }).into())
+    Scene::new(
+        model,
+        [(-1.0, 2.0), (1.0, -1.0)].map(|(x, q)| Charge { at: DVec3::X * x, q }).into(),
+    )
 }
 
 fn flaky_runner(good_passes: usize, spare_bytes: u64) -> Runner {
@@ -126,7 +135,10 @@ fn run_with(devices: &[DeviceId], good_passes: usize, spare_bytes: u64) -> Seen 
 fn a_stepped_run_gives_the_lines_of_a_whole_one() {
     let whole = run_with(&[DeviceId::Cpu], 0, 0);
     let step_on = |devices| {
-        Seen::stepping(&mut flaky_runner(2, u64::MAX), &request(two_charges(Model::ThreeD), 20_000, devices))
+        Seen::stepping(
+            &mut flaky_runner(2, u64::MAX),
+            &request(two_charges(Model::ThreeD), 20_000, devices),
+        )
     };
     let stepped = step_on(&[DeviceId::Cpu]);
     assert!(stepped.lines == whole.lines && stepped.stats.passes > 8);
@@ -138,7 +150,8 @@ fn a_stepped_run_gives_the_lines_of_a_whole_one() {
 
 #[test]
 fn a_step_is_one_pass_and_notices_a_cancel() {
-    let (request, cancel) = (request(two_charges(Model::ThreeD), 20_000, &[DeviceId::Cpu]), Cancel::new());
+    let (request, cancel) =
+        (request(two_charges(Model::ThreeD), 20_000, &[DeviceId::Cpu]), Cancel::new());
     let (mut runner, mut run) = (Runner::new(), Run::new(&request, &cancel));
     for expected in [0, 1, 1] {
         let mut batches = 0;
@@ -146,7 +159,10 @@ fn a_step_is_one_pass_and_notices_a_cancel() {
         assert_eq!((runner.step(&mut run, count), batches), (Ok(None), expected));
     }
     cancel.cancel();
-    assert_eq!([(); 2].map(|()| runner.step(&mut run, drop)), [(); 2].map(|()| Err(RunError::Cancelled)));
+    assert_eq!(
+        [(); 2].map(|()| runner.step(&mut run, drop)),
+        [(); 2].map(|()| Err(RunError::Cancelled))
+    );
 }
 
 #[test]
@@ -167,7 +183,8 @@ fn only_an_interactive_run_has_previews_and_they_change_no_line() {
     for (scene, lines, stages) in cases {
         let request = request(scene, lines, &[DeviceId::Cpu]);
         let plain = Seen::running(&mut Runner::new(), &request);
-        let interactive = one_thread.install(|| Seen::stepping(&mut Runner::interactive(), &request));
+        let interactive =
+            one_thread.install(|| Seen::stepping(&mut Runner::interactive(), &request));
         assert_eq!((&plain.stages[..], &interactive.stages[..]), (&[Stage::Final][..], stages));
         assert!(interactive.lines == plain.lines);
     }

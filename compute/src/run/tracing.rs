@@ -47,8 +47,10 @@ impl Tracing {
     ) -> Result<Self, RunError> {
         let is_new_gpu = |id: &&DeviceId| **id != DeviceId::Cpu && !pool.has(**id);
         // In one order for every process, so that none waits for a lock while another waits for its own.
-        let gpus: BTreeSet<_> = context.resources.requested_devices().iter().filter(is_new_gpu).collect();
-        let mut startup_locks: Vec<_> = gpus.into_iter().filter_map(|&gpu| context.startup_lock(gpu)).collect();
+        let gpus: BTreeSet<_> =
+            context.resources.requested_devices().iter().filter(is_new_gpu).collect();
+        let mut startup_locks: Vec<_> =
+            gpus.into_iter().filter_map(|&gpu| context.startup_lock(gpu)).collect();
         let workers = context.retry_while_gpu_is_full(|context| pool.assign(workload, context))?;
         if workers.iter().all(|own| own.planned.device.free_bytes >= AMPLE_FREE_BYTES) {
             startup_locks.clear();
@@ -88,7 +90,9 @@ impl Tracing {
         let workers = self.workers.iter_mut();
         let results = match execution {
             Execution::Threaded => work_on_threads(workers, &self.shared, counted),
-            Execution::Stepped => workers.map(|own| own.work(&self.shared, 1, &mut counted)).collect(),
+            Execution::Stepped => {
+                workers.map(|own| own.work(&self.shared, 1, &mut counted)).collect()
+            }
         };
         for (position, result) in results.into_iter().enumerate().rev() {
             result.or_else(|error| self.drop_worker(position, error, context))?;
@@ -105,7 +109,12 @@ impl Tracing {
     }
 
     /// Returns a failed worker's seeds to the queue. It is an error if no other could trace them.
-    fn drop_worker(&mut self, position: usize, error: WorkerError, context: &mut RunContext) -> Result<(), RunError> {
+    fn drop_worker(
+        &mut self,
+        position: usize,
+        error: WorkerError,
+        context: &mut RunContext,
+    ) -> Result<(), RunError> {
         let device = self.workers.remove(position).planned.device;
         let was_last = self.workers.is_empty();
         match error {

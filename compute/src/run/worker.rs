@@ -56,7 +56,8 @@ impl Worker {
 
     /// Holds exactly the plan's buffers, keeping those that it has if they are the same.
     fn allocate(&mut self, plan: &Plan) -> Result<(), DeviceError> {
-        let is_same = |(old, _): &(Plan, u64)| old.buffers == plan.buffers && old.capacity == plan.capacity;
+        let is_same =
+            |(old, _): &(Plan, u64)| old.buffers == plan.buffers && old.capacity == plan.capacity;
         if !self.allocated.as_ref().is_some_and(is_same) {
             self.free();
             self.allocated = Some((plan.clone(), self.backend.allocate(plan)?));
@@ -110,7 +111,8 @@ impl Assignment {
             let plan = &self.planned.plan;
             self.worker.lease.iter_mut().for_each(|lease| lease.shrink_to(plan.planned_bytes));
             let is_loaded = self.worker.backend.load(shared)?;
-            self.passes = is_loaded.then(|| PassQueue::new(shared.clone(), plan.clone(), self.index));
+            self.passes =
+                is_loaded.then(|| PassQueue::new(shared.clone(), plan.clone(), self.index));
         }
         let Some(passes) = &mut self.passes else { return Ok(()) };
         passes.allowance = max_passes;
@@ -131,7 +133,8 @@ impl Assignment {
             return Ok(());
         }
         // Buffers from the last run are kept if the new lease needs no wait.
-        let lease = match self.worker.lease.as_ref().and_then(|_| context.try_lease(device, needed)) {
+        let lease = match self.worker.lease.as_ref().and_then(|_| context.try_lease(device, needed))
+        {
             Some(lease) => lease,
             None => {
                 self.worker.release();
@@ -152,7 +155,8 @@ impl Assignment {
         let (device, max) = (&self.planned.device, self.planned.plan.planned_bytes);
         // A budget that the caller set is waited for, unless someone is watching the screen.
         let takes_less = context.is_interactive || context.resources.budget == Budget::Free;
-        let smallest = plan(device, &self.workload, Tuning { budget: Budget::Bytes(0), ..self.tuning });
+        let smallest =
+            plan(device, &self.workload, Tuning { budget: Budget::Bytes(0), ..self.tuning });
         let min = smallest.err().filter(|_| takes_less).map_or(max, |refusal| refusal.min_bytes);
         // The host's free memory is no hard limit, as a GPU's is, so there the accounts alone decide.
         let measure = || {

@@ -63,7 +63,9 @@ impl NeighbourIndex {
         let grid = Grid { corner: extent.min - cell / 2.0, cell };
         let charges = scene.charges.par_iter().with_min_len(GRAIN).enumerate();
         let mut order: Vec<(u64, u32)> = charges
-            .map(|(index, charge)| (morton_code(grid.cell_of(scene.place(charge.at))), index as u32))
+            .map(|(index, charge)| {
+                (morton_code(grid.cell_of(scene.place(charge.at))), index as u32)
+            })
             .collect();
         order.par_sort_unstable_by_key(|entry| entry.0);
         let site = |&(_, index): &(u64, u32)| {

@@ -95,7 +95,10 @@ fn a_lone_plane_is_exactly_an_image_charge() {
         point_field(2.0, DVec3::X * 3.0, at) + point_field(-2.0, DVec3::NEG_X, at),
         1e-12,
     );
-    assert!((field.sampler(Accuracy::Exact).at(at.with_x(1.0 + 1e-9)).unwrap().potential - 4.0).abs() < 1e-6);
+    assert!(
+        (field.sampler(Accuracy::Exact).at(at.with_x(1.0 + 1e-9)).unwrap().potential - 4.0).abs()
+            < 1e-6
+    );
     assert_eq!(charge_on(&field, 0).value, -2.0);
 }
 
@@ -130,7 +133,11 @@ fn a_dielectric_sphere_has_a_uniform_field_inside_and_a_dipole_outside() {
                 let strongest =
                     samples.clone().map(|unit| truth(unit, radii).length()).fold(0.0, f64::max);
                 for unit in samples {
-                    let found = field.sampler(Accuracy::Exact).at(centre + unit * 0.5 * radii).unwrap().field;
+                    let found = field
+                        .sampler(Accuracy::Exact)
+                        .at(centre + unit * 0.5 * radii)
+                        .unwrap()
+                        .field;
                     let error = found.distance(truth(unit, radii)) / strongest;
                     assert!(
                         error < fraction,
@@ -196,7 +203,12 @@ fn halving_the_step_quarters_the_error() {
             quality.fineness = fineness;
             let field = Field::with_quality(Arc::new(scene.clone()), quality).unwrap();
             let squared = |unit: DVec3| {
-                field.sampler(Accuracy::Interpolated).at(unit * 1.4).unwrap().field.distance_squared(truth(unit * 1.4))
+                field
+                    .sampler(Accuracy::Interpolated)
+                    .at(unit * 1.4)
+                    .unwrap()
+                    .field
+                    .distance_squared(truth(unit * 1.4))
             };
             directions(Model::ThreeD).map(squared).sum::<f64>().sqrt()
         };

@@ -199,7 +199,8 @@ fn the_flux_is_that_of_the_field_that_probes_read() {
     let (field, at, radius) = (field.solved(), DVec3::new(0.9, -0.1, 0.0), 0.6);
     let flux: f64 = on_sphere(Model::TwoD, 4000)
         .map(|(direction, fraction)| {
-            field.sampler(Accuracy::Exact).at(at + direction * radius).unwrap().field.dot(direction) * fraction
+            field.sampler(Accuracy::Exact).at(at + direction * radius).unwrap().field.dot(direction)
+                * fraction
         })
         .sum();
     let reading = gauss(&field, &Enclosure::Sphere { at, radius });

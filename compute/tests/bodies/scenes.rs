@@ -53,7 +53,9 @@ impl Build for Scene {
     }
 
     fn floating(mut self, solid: Solid, charge: f64) -> Self {
-        self.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Floating(charge) });
+        self.bodies
+            .conductors
+            .push(Conductor { solid, boundary: BoundaryCondition::Floating(charge) });
         self
     }
 

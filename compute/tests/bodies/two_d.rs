@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use fluxline_compute::analysis::surface_charge;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::geometry::PlacedSolid;
-use fluxline_compute::scene::{SourceId, EPSILON_0, Geometry, Model, Scene, Solid};
+use fluxline_compute::scene::{EPSILON_0, Geometry, Model, Scene, Solid, SourceId};
 use glam::{DVec2, DVec3};
 
 use crate::scenes::*;
@@ -41,7 +41,11 @@ fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
         flat().metal(sphere(1.0, [0.0; 3]), 3.0).metal(sphere(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
     assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 1e-3);
     assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 1e-3);
-    assert!((field.sampler(Accuracy::Exact).at(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0).abs() < 1e-3);
+    assert!(
+        (field.sampler(Accuracy::Exact).at(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0)
+            .abs()
+            < 1e-3
+    );
 }
 
 #[test]
@@ -93,8 +97,12 @@ fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
     let field =
         Scene { background_field: DVec3::X * 10.0, ..flat().floating(shell(1.0, 0.1), 0.0) }
             .solved();
-    assert_eq!(field.sampler(Accuracy::Exact).at(DVec3::new(0.3, 0.2, 0.0)).unwrap().field, DVec3::ZERO);
-    let rims = PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).outline_facets(64, DVec3::ZERO, 1.0, 1.0);
+    assert_eq!(
+        field.sampler(Accuracy::Exact).at(DVec3::new(0.3, 0.2, 0.0)).unwrap().field,
+        DVec3::ZERO
+    );
+    let rims =
+        PlacedSolid::new(&shell(1.0, 0.1), Model::TwoD).outline_facets(64, DVec3::ZERO, 1.0, 1.0);
     let densities = surface_charge(&field, SourceId::Conductor(0), &rims[0]);
     assert!(!densities.is_empty() && densities.len() == rims[0].len());
     for (facet, density) in rims[0].iter().zip(densities) {

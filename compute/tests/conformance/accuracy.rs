@@ -1,37 +1,39 @@
-//! Lines go where the field goes, and end where it ends.
+//! Lines of point charges, against closed forms and the f64 reference.
 
 use std::sync::Arc;
 
 use fluxline_compute::lines::End;
-use fluxline_compute::run::{Backend, Request, Seeds};
+use fluxline_compute::run::{Backend, Request, Seeds, Shard};
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::Heading;
 use fluxline_compute::workload::Method;
 use glam::{DVec2, DVec3};
 
 use crate::reference::assert_matches;
-use crate::support::{Layout, collinear, random_job, request, ring, trace};
+use crate::support::{Layout, collinear, random_job, request, ring, trace, trace_exactly};
 
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
 
-pub fn a_lone_charge_has_straight_lines(backend: Backend) {
+pub fn a_single_charge_has_straight_lines(backend: Backend) {
     let scene = collinear(Model::ThreeD, &[(0.0, 3.0)]);
     let seeds = ring(DVec3::Z * 0.01, 0.01, 40);
-    for line in trace(&Request { bounds: Some(50.0), ..request(backend, scene, seeds) }).lines {
-        let way = line.points()[0].normalize();
-        assert!(line.points().iter().all(|point| point.normalize().distance(way) < 1e-5));
-        assert!(line.knots.iter().all(|knot| knot.tangent().as_dvec3().distance(way) < 1e-4));
+    for line in trace_exactly(40, &Request { bounds: Some(50.0), ..request(backend, scene, seeds) })
+    {
+        let direction = line.points()[0].normalize();
+        assert!(line.points().iter().all(|point| point.normalize().distance(direction) < 1e-5));
+        assert!(line.knots.iter().all(|knot| knot.tangent().as_dvec3().distance(direction) < 1e-4));
         assert!((50.0..50.1).contains(&line.last().length()));
         assert_eq!((line.source, line.sink), (End::Seed, End::Infinity));
     }
 }
 
-/// The seeds lie only some hundreds of f32 steps from their charge.
+/// The seeds lie only some hundreds of f32 ulps from their charge.
 pub fn rounding_does_not_turn_a_line_that_leaves_a_charge(backend: Backend) {
     let source = DVec3::new(0.75, 0.625, 0.5625);
     let charges = vec![Charge { at: source, q: 1.0 }, Charge { at: -source, q: -1e-9 }];
     let seeds = ring(source + DVec3::Z * 1e-5, 2e-5, 40);
-    for line in trace(&request(backend, Scene::new(Model::ThreeD, charges), seeds)).lines {
+    for line in trace_exactly(40, &request(backend, Scene::new(Model::ThreeD, charges), seeds)) {
+        assert_eq!(line.sink, End::Infinity, "{line:?}");
         let (first, last) = (line.points()[0] - source, line.last() - source);
         assert!(first.normalize().distance(last.normalize()) < 2e-5, "{line:?}");
     }
@@ -43,7 +45,8 @@ pub fn collinear_charges_keep_their_flux_function(backend: Backend) {
         charges.iter().map(|&(x, q)| q * (at - DVec3::X * x).normalize().x).sum::<f64>()
     };
     let seeds = ring(-DVec3::X, 0.01, 64);
-    for line in trace(&request(backend, collinear(Model::Slice, &charges), seeds)).lines {
+    for line in trace_exactly(64, &request(backend, collinear(Model::Slice, &charges), seeds)) {
+        assert!(matches!(line.sink, End::Charge(1 | 2) | End::Infinity), "{line:?}");
         let points = line.points();
         // The last knot lies too close to its charge for f32 to give an angle.
         for &point in &points[..points.len() - 1] {
@@ -55,17 +58,17 @@ pub fn collinear_charges_keep_their_flux_function(backend: Backend) {
 
 pub fn lines_between_two_line_charges_are_circles(backend: Backend) {
     let seeds = ring(-DVec3::X, 0.01, 32).map(|seed| seed.with_z(7.0));
-    for line in trace(&request(backend, collinear(Model::TwoD, &DIPOLE), seeds)).lines {
+    for line in trace_exactly(32, &request(backend, collinear(Model::TwoD, &DIPOLE), seeds)) {
         let seed = line.points()[0].truncate();
         let centre = DVec2::Y * (seed.length_squared() - 1.0) / (2.0 * seed.y);
         let off = |at: &DVec3| (at.truncate().distance(centre) / seed.distance(centre) - 1.0).abs();
         assert!(line.points().iter().all(|at| off(at) < 1e-3 && at.z == 7.0), "{line:?}");
         assert!(line.midpoints().iter().all(|at| off(at) < 4e-3), "{line:?}");
-        assert_eq!(line.sink, End::Charge(1));
+        assert_eq!(line.sink, End::Source(SourceId::Charge(1)));
     }
 }
 
-pub fn a_line_arrives_at_the_angle_that_flux_demands(backend: Backend) {
+pub fn a_line_arrives_at_the_angle_that_conserves_flux(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);
     let seed = DVec2::from_angle(30f64.to_radians()).extend(0.0) * 0.002 - DVec3::X;
     let job = Request { capture_radius: Some(0.002), ..request(backend, scene, [seed]) };
@@ -98,6 +101,7 @@ pub fn a_line_traced_backwards_runs_along_the_field(backend: Backend) {
         trace(&job).lines
     };
     let mut all = with(Heading::Against);
+    assert_eq!(all.len(), 18);
     for line in &all {
         assert_eq!(line.sink, End::Seed);
         assert!((line.last().distance(DVec3::X) - 0.01).abs() < 1e-6);
@@ -113,13 +117,13 @@ pub fn a_line_traced_backwards_runs_along_the_field(backend: Backend) {
 
 pub fn a_uniform_field_has_parallel_lines(backend: Backend) {
     let scene = Scene { background_field: DVec3::Y * 1e-7, ..Scene::default() };
-    for line in trace(&request(backend, scene, ring(DVec3::ZERO, 1.0, 5))).lines {
+    for line in trace_exactly(5, &request(backend, scene, ring(DVec3::ZERO, 1.0, 5))) {
         assert!(line.points().iter().all(|point| point.x == line.last().x));
         assert!(line.sink == End::Infinity && line.last().y > 100.0);
     }
 }
 
-pub fn awkward_seeds_end_at_once(backend: Backend) {
+pub fn degenerate_seeds_end_at_once(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 1.0), (1.0, 1.0), (3.0, 0.0)]);
     let seeds = [DVec3::ZERO, DVec3::splat(1e30), DVec3::Y * 6.0];
     let lines = trace(&Request { bounds: Some(5.0), ..request(backend, scene, seeds) }).lines;
@@ -127,30 +131,32 @@ pub fn awkward_seeds_end_at_once(backend: Backend) {
     assert_eq!(ends, [(End::Null, 2), (End::Infinity, 2), (End::Infinity, 2)]);
 
     let on_sink = trace(&request(backend, collinear(Model::Slice, &DIPOLE), [DVec3::X])).lines;
-    assert_eq!(on_sink[0].sink, End::Charge(1));
+    assert_eq!(on_sink[0].sink, End::Source(SourceId::Charge(1)));
     let no_field = trace(&request(backend, Scene::default(), [DVec3::X])).lines;
     assert_eq!(no_field[0].sink, End::Null);
 }
 
 pub fn coincident_charges_act_as_one(backend: Backend) {
     let lines = |charges: &[(f64, f64)]| {
-        trace(&request(backend, collinear(Model::Slice, charges), ring(-DVec3::X, 0.01, 8))).lines
+        let scene = collinear(Model::Slice, charges);
+        trace_exactly(8, &request(backend, scene, ring(-DVec3::X, 0.01, 8)))
     };
-    let piled = lines(&[(-1.0, 1.0), (1.0, -2.0), (0.0, 3.0), (1.0, 1.0), (0.0, -3.0)]);
-    assert_eq!(piled, lines(&DIPOLE));
+    let merged = lines(&[(-1.0, 1.0), (1.0, -2.0), (0.0, 3.0), (1.0, 1.0), (0.0, -3.0)]);
+    assert_eq!(merged, lines(&DIPOLE));
 }
 
 /// Traces `traced` lines of a job, and checks that the job's size chose the expected method.
 fn check(mut job: Request, method: Method, traced: usize) {
     let Seeds::Given { points, .. } = &job.seeds else { unreachable!() };
-    job.shard = fluxline_compute::run::Shard::new(1, (points.len() / traced) as u32);
+    job.shard = Shard::new(1, (points.len() / traced) as u32);
     let result = trace(&job);
     assert_eq!(result.started.workers[0].plan.method, method);
+    assert_eq!(result.lines.len(), traced);
     assert_matches(&job, &result.lines);
 }
 
 pub fn direct_sums_match_the_reference(backend: Backend) {
-    check(random_job(backend, Model::ThreeD, Layout::SpaceCharge, 30, 300), Method::Direct, 300);
+    check(random_job(backend, Model::ThreeD, Layout::Cube, 30, 300), Method::Direct, 300);
 }
 
 pub fn streamed_tiles_match_the_reference(backend: Backend) {
@@ -159,32 +165,32 @@ pub fn streamed_tiles_match_the_reference(backend: Backend) {
 
 pub fn few_lines_among_many_charges_match_the_reference(backend: Backend) {
     let method = if backend == Backend::Cuda { Method::Teams } else { Method::Direct };
-    check(random_job(backend, Model::ThreeD, Layout::SpaceCharge, 5000, 6), method, 6);
+    check(random_job(backend, Model::ThreeD, Layout::Cube, 5000, 6), method, 6);
 }
 
 pub fn the_far_field_matches_the_reference(backend: Backend) {
-    for layout in [Layout::SpaceCharge, Layout::Plates, Layout::Clumps] {
+    for layout in [Layout::Cube, Layout::Plates, Layout::Clumps] {
         check(random_job(backend, Model::ThreeD, layout, 1500, 100_000), Method::FarField, 500);
     }
 }
 
-pub fn the_far_field_keeps_flat_lines_flat(backend: Backend) {
+pub fn the_far_field_keeps_planar_lines_in_their_plane(backend: Backend) {
     let mut job = random_job(backend, Model::Slice, Layout::Sheet, 1000, 100_000);
     check(job.clone(), Method::FarField, 200);
-    (job.shard, job.bounds) = (fluxline_compute::run::Shard::new(1, 500), None);
-    assert!(
-        trace(&job).lines.iter().flat_map(|line| &line.knots).all(|knot| knot.position.z == 0.0)
-    );
+    (job.shard, job.bounds) = (Shard::new(1, 500), None);
+    let lines = trace_exactly(200, &job);
+    assert!(lines.iter().flat_map(|line| &line.knots).all(|knot| knot.position.z == 0.0));
 }
 
-/// More coincident charges than any list should hold, in a scene too large to be merged first.
-pub fn the_far_field_copes_with_piled_up_charges(backend: Backend) {
-    let mut job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, 4000, 50_000);
-    let pile = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
-    Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([pile; 400]);
-    job.shard = fluxline_compute::run::Shard::new(1, 100);
+/// More coincident charges than a near list should hold, in a scene too large to be merged first.
+pub fn the_far_field_handles_many_coincident_charges(backend: Backend) {
+    let mut job = random_job(backend, Model::ThreeD, Layout::Cube, 4000, 50_000);
+    let coincident = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
+    Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([coincident; 400]);
+    job.shard = Shard::new(1, 100);
     let result = trace(&job);
     assert_eq!(result.started.workers[0].plan.method, Method::FarField);
-    assert!(result.lines.iter().any(|line| line.sink == End::Charge(4000)));
+    assert_eq!(result.lines.len(), 500);
+    assert!(result.lines.iter().any(|line| line.sink == End::Source(SourceId::Charge(4000))));
     assert_matches(&job, &result.lines);
 }

@@ -3,33 +3,34 @@
 use fluxline_compute::lines::End;
 use fluxline_compute::run::{Backend, Request, Seeds};
 use fluxline_compute::scene::{
-    Charge, SpaceCharge, Conductor, Dielectric, Geometry, BoundaryCondition, Model, Scene, Solid,
+    BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
 };
 use fluxline_compute::seed::Seeding;
 use glam::{DVec2, DVec3};
 
-use crate::support::{Kept, collinear, request, trace};
+use crate::support::{TracedLine, collinear, request, trace, trace_exactly};
 
-fn metal(geometry: Geometry, at: DVec3, held: BoundaryCondition) -> Conductor {
-    Conductor { solid: Solid::new(geometry, at), held }
+fn conductor(geometry: Geometry, at: DVec3, held: BoundaryCondition) -> Conductor {
+    Conductor { solid: Solid::new(geometry, at), boundary: held }
 }
 
-fn automatic(backend: Backend, scene: Scene, seeding: Seeding) -> Vec<Kept> {
+fn automatic(backend: Backend, scene: Scene, seeding: Seeding) -> Vec<TracedLine> {
     trace(&Request { seeds: Seeds::Automatic(seeding), ..request(backend, scene, []) }).lines
 }
 
-fn last_direction(line: &Kept) -> DVec3 {
+fn last_direction(line: &TracedLine) -> DVec3 {
     line.knots[line.knots.len() - 1].tangent().as_dvec3()
 }
 
-pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backend) {
+pub fn lines_meet_a_grounded_sphere_normally_and_keep_their_flux(backend: Backend) {
     let mut scene = collinear(Model::ThreeD, &[(2.0, 1.0)]);
-    scene.bodies.conductors.push(metal(
+    scene.bodies.conductors.push(conductor(
         Geometry::Sphere { radius: 1.0 },
         DVec3::ZERO,
         BoundaryCondition::Fixed(0.0),
     ));
     let lines = automatic(backend, scene, Seeding::with_density(400.0));
+    assert_eq!(lines.len(), 400);
     let flux =
         |at: DVec3| (at - DVec3::X * 2.0).normalize().x - 0.5 * (at - DVec3::X * 0.5).normalize().x;
     for line in &lines {
@@ -37,11 +38,15 @@ pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backen
             line.points().into_iter().all(|at| (flux(at) - flux(line.points()[0])).abs() < 0.01),
             "{line:?}"
         );
-        assert!(matches!(line.sink, End::Body(0) | End::Infinity), "{line:?}");
+        assert!(
+            matches!(line.sink, End::Source(SourceId::Conductor(0)) | End::Infinity),
+            "{line:?}"
+        );
     }
-    let landed: Vec<_> = lines.iter().filter(|line| line.sink == End::Body(0)).collect();
-    assert!(landed.len().abs_diff(200) <= 4, "{} of 400 landed", landed.len());
-    for line in landed {
+    let absorbed: Vec<_> =
+        lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).collect();
+    assert!(absorbed.len().abs_diff(200) <= 4, "{} of 400 absorbed", absorbed.len());
+    for line in absorbed {
         assert!(
             (line.last().length() - 1.0).abs() < 1e-3
                 && last_direction(line).dot(line.last()) < -0.999,
@@ -52,9 +57,17 @@ pub fn lines_meet_a_grounded_sphere_squarely_and_keep_their_flux(backend: Backen
 
 pub fn lines_above_a_plane_are_circles_through_the_image(backend: Backend) {
     let mut scene = Scene::new(Model::TwoD, vec![Charge { at: DVec3::new(0.0, 4.0, 0.0), q: 1.0 }]);
-    scene.bodies.conductors.push(metal(Geometry::Plane, DVec3::Y * 3.0, BoundaryCondition::Fixed(0.0)));
+    scene.bodies.conductors.push(conductor(
+        Geometry::Plane,
+        DVec3::Y * 3.0,
+        BoundaryCondition::Fixed(0.0),
+    ));
     let lines = automatic(backend, scene, Seeding::with_density(16.0));
-    assert_eq!(lines.iter().filter(|line| line.sink == End::Body(0)).count(), 16);
+    assert_eq!(lines.len(), 16);
+    assert_eq!(
+        lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).count(),
+        16
+    );
     for line in &lines {
         let angle = |at: DVec3| (at - DVec3::Y * 4.0).angle_between(at - DVec3::Y * 2.0);
         assert!(
@@ -71,7 +84,7 @@ pub fn lines_refract_into_a_dielectric(backend: Backend) {
         permittivity: 4.0,
     });
     let seeds = (0..12).map(|k| DVec3::new(-30.0, 0.28 * f64::from(k) - 1.54, 0.0));
-    for line in trace(&request(backend, scene, seeds)).lines {
+    for line in trace_exactly(12, &request(backend, scene, seeds)) {
         // The flux function of D, which is constant along a line on both sides of the surface.
         let flux = |at: DVec3| at.y * (1.0 + 0.6 / at.length_squared().max(1.0));
         assert!(
@@ -83,7 +96,7 @@ pub fn lines_refract_into_a_dielectric(backend: Backend) {
 }
 
 pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
-    let plate = |y, held| metal(Geometry::Plate { width: 8.0, depth: 8.0 }, DVec3::Y * y, held);
+    let plate = |y, held| conductor(Geometry::Plate { width: 8.0, depth: 8.0 }, DVec3::Y * y, held);
     let mut scene = Scene::new(Model::TwoD, Vec::new());
     scene.bodies.conductors = vec![
         plate(0.3, BoundaryCondition::Fixed(1.0)),
@@ -94,34 +107,49 @@ pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
     let between = |from, to| {
         lines
             .iter()
-            .filter(|line| (line.source, line.sink) == (End::Body(from), End::Body(to)))
+            .filter(|line| {
+                (line.source, line.sink)
+                    == (
+                        End::Source(SourceId::Conductor(from)),
+                        End::Source(SourceId::Conductor(to)),
+                    )
+            })
             .count()
     };
     assert!(between(0, 1).abs_diff(between(1, 2)) <= 2 && between(0, 1) > 50);
     assert_eq!(between(0, 1) + between(1, 2) + between(0, 2), lines.len());
-    for line in
-        lines.iter().filter(|line| line.points()[0].x.abs() < 3.0 && line.points()[0].y < 0.3)
-    {
+    let is_inner = |line: &&TracedLine| line.points()[0].x.abs() < 3.0 && line.points()[0].y < 0.3;
+    let inner: Vec<_> = lines.iter().filter(is_inner).collect();
+    assert!(inner.len() >= 80, "{} of {}", inner.len(), lines.len());
+    for line in inner {
         assert!((line.points()[0] - line.last()).abs_diff_eq(DVec3::Y * 0.3, 2e-3), "{line:?}");
     }
 }
 
 pub fn every_line_in_a_hollow_box_ends_on_its_wall(backend: Backend) {
     let corners = [(-0.3, -0.2), (0.4, -0.2), (0.0, 0.0), (0.0, 0.4)].map(DVec2::from).into();
-    let mut room =
-        metal(Geometry::Box { size: DVec3::splat(2.0) }, DVec3::ZERO, BoundaryCondition::Fixed(0.0));
-    (room.solid.wall, room.solid.rotation) = (Some(0.0), DVec3::Z * 30.0);
+    let mut enclosure = conductor(
+        Geometry::Box { size: DVec3::splat(2.0) },
+        DVec3::ZERO,
+        BoundaryCondition::Fixed(0.0),
+    );
+    (enclosure.solid.wall, enclosure.solid.rotation) = (Some(0.0), DVec3::Z * 30.0);
     let mut scene = Scene::new(Model::TwoD, Vec::new());
     scene.bodies.conductors = vec![
-        room,
-        metal(Geometry::Polygon { corners, depth: 1.0 }, DVec3::ZERO, BoundaryCondition::Floating(-2.0)),
+        enclosure,
+        conductor(
+            Geometry::Polygon { corners, depth: 1.0 },
+            DVec3::ZERO,
+            BoundaryCondition::Floating(-2.0),
+        ),
     ];
     let lines = automatic(backend, scene, Seeding::with_density(20.0));
     assert!(lines.len().abs_diff(40) <= 2);
-    assert!(lines.iter().all(|line| (line.source, line.sink) == (End::Body(0), End::Body(1))));
+    assert!(lines.iter().all(|line| (line.source, line.sink)
+        == (End::Source(SourceId::Conductor(0)), End::Source(SourceId::Conductor(1)))));
 }
 
-pub fn lines_end_throughout_a_cloud_in_proportion_to_its_charge(backend: Backend) {
+pub fn lines_end_throughout_space_charge_in_proportion_to_it(backend: Backend) {
     for (model, dimensions, permittivity) in
         [(Model::TwoD, 2, 1.0), (Model::TwoD, 2, 5.0), (Model::ThreeD, 3, 1.0)]
     {
@@ -132,37 +160,53 @@ pub fn lines_end_throughout_a_cloud_in_proportion_to_its_charge(backend: Backend
             scene.bodies.dielectrics.push(Dielectric { solid: ball(2.0), permittivity });
         }
         let lines = automatic(backend, scene, Seeding::with_density(1000.0));
-        assert!(lines.iter().all(|line| matches!(line.sink, End::Body(0) | End::Infinity)));
+        assert_eq!(lines.len(), 1000);
+        assert!(
+            lines.iter().all(|line| matches!(
+                line.sink,
+                End::Source(SourceId::Conductor(0)) | End::Infinity
+            ))
+        );
         for radius in [1.0, 1.8, 2.5, 3.0] {
             let inside = lines.iter().filter(|line| line.last().length() < radius).count() as f64;
-            let wanted = 800.0 * f64::powi(radius / 3.0, dimensions);
-            assert!((inside - wanted).abs() < 12.0, "{inside} of {wanted} within {radius}");
+            let expected = 800.0 * f64::powi(radius / 3.0, dimensions);
+            assert!((inside - expected).abs() < 12.0, "{inside} of {expected} within {radius}");
         }
     }
 }
 
-pub fn a_thin_hollow_cloud_absorbs_its_lines(backend: Backend) {
+pub fn a_thin_shell_of_space_charge_absorbs_its_lines(backend: Backend) {
     for geometry in [Geometry::Sphere { radius: 1.0 }, Geometry::Box { size: DVec3::splat(2.0) }] {
         let mut scene = collinear(Model::TwoD, &[(0.4, 1.0)]);
         let solid = Solid { wall: Some(0.05), ..Solid::new(geometry, DVec3::ZERO) };
         scene.bodies.space_charges.push(SpaceCharge { solid, charge: -0.99 });
         let lines = automatic(backend, scene, Seeding::with_density(200.0));
-        let absorbed = lines.iter().filter(|line| line.sink == End::Body(0)).count();
+        assert_eq!(lines.len(), 200);
+        let absorbed =
+            lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).count();
         assert!(absorbed >= 194, "{absorbed}");
         assert!(lines.iter().all(|line| line.sink != End::GaveUp && line.knots.len() < 400));
     }
 }
 
-pub fn lines_that_make_for_the_edge_of_a_sheet_reach_it(backend: Backend) {
+pub fn lines_reach_the_edge_of_a_thin_conductor(backend: Backend) {
     let charges = [(-0.8, 1.4, 2.0), (2.9, 1.5, 1.0)]
         .map(|(x, y, q)| Charge { at: DVec3::new(x, y, 0.0), q });
     let sheet = |x, y, radius| {
-        metal(Geometry::Disc { radius }, DVec3::new(x, y, 0.0), BoundaryCondition::Fixed(0.0))
+        conductor(Geometry::Disc { radius }, DVec3::new(x, y, 0.0), BoundaryCondition::Fixed(0.0))
     };
     let mut scene = Scene::new(Model::TwoD, charges.into());
     scene.bodies.conductors = vec![sheet(1.1, -0.7, 0.8), sheet(1.0, 1.6, 0.4)];
     let lines = automatic(backend, scene, Seeding::with_total(3000));
-    let astray: Vec<_> =
-        lines.iter().filter(|line| !matches!(line.sink, End::Body(_) | End::Infinity)).collect();
-    assert!(astray.is_empty(), "{} lines, such as {:?}", astray.len(), astray[0].last());
+    assert_eq!(lines.len(), 3000);
+    let unended: Vec<_> = lines
+        .iter()
+        .filter(|line| {
+            !matches!(
+                line.sink,
+                End::Source(SourceId::Conductor(_) | SourceId::SpaceCharge(_)) | End::Infinity
+            )
+        })
+        .collect();
+    assert!(unended.is_empty(), "{} lines, such as {:?}", unended.len(), unended[0].last());
 }

@@ -8,12 +8,12 @@ use fluxline_compute::run::{
 use fluxline_compute::scene::Model;
 use glam::DVec3;
 
-use crate::support::{Layout, collinear, random_job, request, trace};
+use crate::support::{Layout, collinear, random_job, request, trace, trace_exactly};
 
 /// A job of several grids on any device, at one block for each multiprocessor.
 fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
     let job = |lines| {
-        let mut job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, charges, lines);
+        let mut job = random_job(backend, Model::ThreeD, Layout::Cube, charges, lines);
         job.resources.multiplicity = Some(1);
         job
     };
@@ -21,7 +21,7 @@ fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
     job((5 * grid as usize).max(2000) + 37)
 }
 
-fn least_memory(job: &Request) -> u64 {
+fn min_memory(job: &Request) -> u64 {
     let mut job = job.clone();
     job.resources.budget = Budget::Bytes(1);
     match Runner::new().plan(&job) {
@@ -33,15 +33,15 @@ fn least_memory(job: &Request) -> u64 {
 pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
     for charges in [12, 3000] {
         let mut job = job_of_several_grids(backend, charges);
-        let (roomy, least) = (trace(&job), least_memory(&job));
-        for budget in [least, least.midpoint(roomy.stats.planned_bytes)] {
+        let (unconstrained, least) = (trace(&job), min_memory(&job));
+        for budget in [least, least.midpoint(unconstrained.stats.planned_bytes)] {
             job.resources.budget = Budget::Bytes(budget);
             let tight = trace(&job);
             let plan = &tight.started.workers[0].plan;
             assert!(tight.stats.peak_bytes <= budget);
             assert_eq!(tight.stats.segments, plan.segments);
             assert!(budget > least || plan.concessions.contains(&Concession::FewerStagingBuffers));
-            assert!(tight.lines == roomy.lines, "{charges} charges under {budget} bytes");
+            assert!(tight.lines == unconstrained.lines, "{charges} charges under {budget} bytes");
         }
     }
 }
@@ -60,9 +60,9 @@ pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
 
 pub fn shards_add_up_to_the_whole(backend: Backend) {
     for (charges, lines) in [(20, 1000), (3000, 7)] {
-        let job = random_job(backend, Model::ThreeD, Layout::SpaceCharge, charges, lines);
+        let job = random_job(backend, Model::ThreeD, Layout::Cube, charges, lines);
         let shard = |number| trace(&Request { shard: Shard::new(number, 9), ..job.clone() }).lines;
-        assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace(&job).lines);
+        assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace_exactly(lines, &job));
     }
 }
 
@@ -73,6 +73,7 @@ pub fn several_workers_trace_each_line_once(backend: Backend) {
         vec![if backend == Backend::Cuda { DeviceId::Cuda(0) } else { DeviceId::Cpu }; 3];
     job.resources.budget = Budget::Bytes(1 << 30);
     let together = trace(&job);
+    assert_eq!(together.started.workers.len(), 3);
     assert!(together.started.workers.iter().all(|(_, plan)| plan.budget_bytes == (1 << 30) / 3));
     assert!(together.lines == alone);
 }
@@ -89,10 +90,11 @@ pub fn a_cancelled_run_stops_while_batches_are_held(backend: Backend) {
         }
     });
     assert_eq!(result, Err(RunError::Cancelled));
+    assert!(held.len() >= job.resources.staging_depth as usize);
     assert!(held.iter().all(|batch| batch.lines().count() == batch.range().len()));
 }
 
-pub fn a_seed_that_is_no_number_is_refused(backend: Backend) {
+pub fn a_nan_seed_is_refused(backend: Backend) {
     let job = request(backend, collinear(Model::Slice, &[(0.0, 1.0)]), [DVec3::X, DVec3::NAN]);
     let error = Runner::new().run(&job, &Cancel::new(), drop).unwrap_err();
     assert!(error.to_string().contains("seed 2 is not a finite point"), "{error}");

@@ -30,30 +30,30 @@ macro_rules! on_every_backend {
 
 on_every_backend! {
     accuracy:
-        a_lone_charge_has_straight_lines,
+        a_single_charge_has_straight_lines,
         rounding_does_not_turn_a_line_that_leaves_a_charge,
         collinear_charges_keep_their_flux_function,
         lines_between_two_line_charges_are_circles,
-        a_line_arrives_at_the_angle_that_flux_demands,
+        a_line_arrives_at_the_angle_that_conserves_flux,
         a_line_stops_at_a_null,
         a_line_traced_backwards_runs_along_the_field,
         a_uniform_field_has_parallel_lines,
-        awkward_seeds_end_at_once,
+        degenerate_seeds_end_at_once,
         coincident_charges_act_as_one,
         direct_sums_match_the_reference,
         streamed_tiles_match_the_reference,
         few_lines_among_many_charges_match_the_reference,
         the_far_field_matches_the_reference,
-        the_far_field_keeps_flat_lines_flat,
-        the_far_field_copes_with_piled_up_charges;
+        the_far_field_keeps_planar_lines_in_their_plane,
+        the_far_field_handles_many_coincident_charges;
     bodies:
-        lines_meet_a_grounded_sphere_squarely_and_keep_their_flux,
+        lines_meet_a_grounded_sphere_normally_and_keep_their_flux,
         lines_above_a_plane_are_circles_through_the_image,
         lines_refract_into_a_dielectric,
         no_line_passes_through_a_thin_plate,
-        lines_that_make_for_the_edge_of_a_sheet_reach_it,
-        lines_end_throughout_a_cloud_in_proportion_to_its_charge,
-        a_thin_hollow_cloud_absorbs_its_lines,
+        lines_reach_the_edge_of_a_thin_conductor,
+        lines_end_throughout_space_charge_in_proportion_to_it,
+        a_thin_shell_of_space_charge_absorbs_its_lines,
         every_line_in_a_hollow_box_ends_on_its_wall;
     budgets:
         lines_are_bit_identical_under_every_budget,
@@ -61,20 +61,20 @@ on_every_backend! {
         shards_add_up_to_the_whole,
         several_workers_trace_each_line_once,
         a_cancelled_run_stops_while_batches_are_held,
-        a_seed_that_is_no_number_is_refused;
+        a_nan_seed_is_refused;
     seeding:
         a_sink_takes_its_share_of_the_lines,
         equal_angles_miscount_in_a_slice,
         lines_from_infinity_are_traced_once,
-        only_a_slice_lets_a_neutral_cross_leak,
+        a_neutral_cross_has_open_lines_only_in_a_slice,
         lines_that_the_bounds_cut_come_back,
         counts_follow_charge_in_a_random_scene,
         charges_that_cancel_have_no_lines,
         scale_and_offset_change_nothing,
         a_background_alone_has_evenly_spaced_lines,
-        a_background_shares_the_flux_of_a_line,
+        charges_keep_their_line_counts_in_a_background_field,
         a_symmetric_scene_has_a_symmetric_figure,
-        a_drag_turns_no_fan_suddenly,
+        seed_directions_vary_smoothly_during_a_drag,
         a_pinned_line_runs_both_ways,
         a_line_from_a_pair_tends_to_sixty_degrees;
     shapes:

@@ -1,14 +1,20 @@
 //! Field lines by classical Runge-Kutta in f64, with short steps and nothing shared with the tracer.
 
 use fluxline_compute::lines::End;
-use fluxline_compute::run::Request;
+use fluxline_compute::run::{Request, Seeds};
 use fluxline_compute::scene::{Model, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::support::Kept;
+use crate::support::TracedLine;
 
+/// The most lines of a job that are compared with the reference, which is slow.
 const SAMPLE: usize = 60;
+/// The thresholds of `benches/yardstick/judge.py`, as fractions of a line's length: at the knots,
+/// on the curve drawn between them, and for a line that misses those two.
+const MAX_KNOT_ERROR: f64 = 5e-4;
+const MAX_CURVE_ERROR: f64 = 2e-3;
+const MAX_OUTLIER_ERROR: f64 = 2e-2;
 
 /// The field's direction, and the nearest charge with its distance.
 fn direction(scene: &Scene, at: DVec3) -> (DVec3, usize, f64) {
@@ -21,6 +27,7 @@ fn direction(scene: &Scene, at: DVec3) -> (DVec3, usize, f64) {
             (nearest, least) = (index, distance);
         }
     }
+    assert!(field.normalize().is_finite(), "the reference has no direction at {at}");
     (field.normalize(), nearest, least)
 }
 
@@ -31,7 +38,7 @@ fn curve(request: &Request, mut at: DVec3) -> (Vec<DVec3>, End) {
         let (k1, nearest, distance) = direction(scene, at);
         // A traced line may end anywhere within the capture radius, so this one goes deeper.
         if distance <= request.capture_radius.unwrap() / 20.0 && scene.charges[nearest].q < 0.0 {
-            return (points, End::Charge(nearest as u32));
+            return (points, End::Source(SourceId::Charge(nearest as u32)));
         }
         if at.length() >= request.bounds.unwrap() {
             return (points, End::Infinity);
@@ -49,8 +56,11 @@ fn curve(request: &Request, mut at: DVec3) -> (Vec<DVec3>, End) {
     (points, End::GaveUp)
 }
 
-/// The furthest that any point lies from the curve, over the curve's length.
+/// The largest distance of any point from the curve, over the curve's length.
 fn error(points: &[DVec3], curve: &[DVec3], bounds: f64) -> f64 {
+    // `min`, `max` and the filter below would all skip a NaN.
+    assert!(points.iter().all(|point| point.is_finite()), "{points:?}");
+    assert!(points.iter().any(|point| point.length() < bounds), "{points:?}");
     let to_piece = |point: DVec3, piece: &[DVec3]| {
         let along = piece[1] - piece[0];
         let share = ((point - piece[0]).dot(along) / along.length_squared()).clamp(0.0, 1.0);
@@ -62,17 +72,39 @@ fn error(points: &[DVec3], curve: &[DVec3], bounds: f64) -> f64 {
     points.iter().filter(|point| point.length() < bounds).map(to_curve).fold(0.0, f64::max) / length
 }
 
-/// Holds an even sample of the lines to the yardstick's thresholds. Two in sixty may stray, since a
-/// line that passes a null magnifies any error.
-pub fn assert_matches(request: &Request, lines: &[Kept]) {
-    let straying = |line: &&Kept| {
-        let (points, bounds) = (line.points(), request.bounds.unwrap());
+/// Checks that a line starts at its seed, and stops at the sink that it names.
+fn assert_end_points(request: &Request, line: &TracedLine) {
+    let Seeds::Given { points: seeds, .. } = &request.seeds else { unreachable!() };
+    assert!(line.points()[0].distance(seeds[line.index]) <= 1e-6, "{line:?}");
+    let is_at_sink = match line.sink {
+        End::Source(SourceId::Charge(sink)) => {
+            let distance = line.last().distance(request.scene.charges[sink as usize].at);
+            distance <= 1.05 * request.capture_radius.unwrap()
+        }
+        End::Infinity => line.last().length() >= 0.999 * request.bounds.unwrap(),
+        _ => false,
+    };
+    assert!(is_at_sink, "{line:?}");
+}
+
+/// Checks the end points of every line, and compares an even sample with the reference.
+///
+/// Each sampled line must end where the reference does and stay within `MAX_OUTLIER_ERROR` of it.
+/// One in 25, rounded down, may miss the tighter thresholds, since a line that passes a null
+/// magnifies any error. The yardstick allows one in 20, and lets one in 50 go anywhere.
+pub fn assert_matches(request: &Request, lines: &[TracedLine]) {
+    assert!(!lines.is_empty());
+    lines.iter().for_each(|line| assert_end_points(request, line));
+    let outlier = |line: &&TracedLine| {
+        let (points, bounds, index) = (line.points(), request.bounds.unwrap(), line.index);
         let (curve, end) = curve(request, points[0]);
         let errors = [error(&points, &curve, bounds), error(&line.midpoints(), &curve, bounds)];
-        let agrees = end == line.sink && errors[0] < 5e-4 && errors[1] < 2e-3;
-        (!agrees).then_some((line.index, errors))
+        assert_eq!(line.sink, end, "line {index}: {errors:?}");
+        assert!(errors.iter().all(|&error| error < MAX_OUTLIER_ERROR), "line {index}: {errors:?}");
+        let is_accurate = errors[0] < MAX_KNOT_ERROR && errors[1] < MAX_CURVE_ERROR;
+        (!is_accurate).then_some((index, errors))
     };
     let sample: Vec<_> = lines.iter().step_by(lines.len().div_ceil(SAMPLE)).collect();
-    let strays: Vec<_> = sample.par_iter().filter_map(straying).collect();
-    assert!(strays.len() <= sample.len().div_ceil(30), "of {}: {strays:?}", sample.len());
+    let outliers: Vec<_> = sample.par_iter().filter_map(outlier).collect();
+    assert!(outliers.len() <= sample.len() / 25, "of {}: {outliers:?}", sample.len());
 }

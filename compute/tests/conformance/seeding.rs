@@ -1,4 +1,4 @@
-//! Automatic lines: their counts, their ends and their steadiness.
+//! Automatic lines: their counts, their ends and their stability under small changes.
 
 use std::f64::consts::TAU;
 
@@ -8,7 +8,7 @@ use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::{Seeding, SliceSpacing};
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::support::{Kept, Traced, collinear, request, trace};
+use crate::support::{Traced, TracedLine, collinear, request, trace};
 
 const MODELS: [Model; 3] = [Model::ThreeD, Model::Slice, Model::TwoD];
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
@@ -34,9 +34,13 @@ fn flat(model: Model, charges: &[(f64, f64, f64)]) -> Scene {
 
 /// The directions in which lines meet a point charge.
 fn directions_at(traced: &Traced, index: u32) -> Vec<DVec3> {
-    let tangent = |line: &Kept| match (line.source, line.sink) {
-        (End::Charge(source), _) if source == index => Some(line.knots[0].tangent()),
-        (_, End::Charge(sink)) if sink == index => Some(-line.knots.last()?.tangent()),
+    let tangent = |line: &TracedLine| match (line.source, line.sink) {
+        (End::Source(SourceId::Charge(source)), _) if source == index => {
+            Some(line.knots[0].tangent())
+        }
+        (_, End::Source(SourceId::Charge(sink))) if sink == index => {
+            Some(-line.knots.last()?.tangent())
+        }
         _ => None,
     };
     traced.lines.iter().filter_map(tangent).map(|tangent| tangent.as_dvec3()).collect()
@@ -47,8 +51,20 @@ pub fn a_sink_takes_its_share_of_the_lines(backend: Backend) {
         for (q, lines) in [(2.0, 32), (4.0, 64), (3.0, 48)] {
             let traced = draw(backend, collinear(model, &[(-1.0, q), (1.0, -1.0)]), sixteen(None));
             assert_eq!(traced.lines.len(), lines, "{model:?}");
-            assert_eq!(between(&traced, End::Charge(0), End::Charge(1)), 16, "{model:?}, {q}");
-            assert_eq!(between(&traced, End::Charge(0), End::Infinity), lines - 16, "{model:?}");
+            assert_eq!(
+                between(
+                    &traced,
+                    End::Source(SourceId::Charge(0)),
+                    End::Source(SourceId::Charge(1))
+                ),
+                16,
+                "{model:?}, {q}"
+            );
+            assert_eq!(
+                between(&traced, End::Source(SourceId::Charge(0)), End::Infinity),
+                lines - 16,
+                "{model:?}"
+            );
         }
     }
 }
@@ -56,25 +72,40 @@ pub fn a_sink_takes_its_share_of_the_lines(backend: Backend) {
 pub fn equal_angles_miscount_in_a_slice(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 4.0), (1.0, -1.0)]);
     let traced = draw(backend, scene, sixteen(Some(SliceSpacing::EqualAngles)));
-    assert_eq!(between(&traced, End::Charge(0), End::Charge(1)), 22);
+    assert_eq!(
+        between(&traced, End::Source(SourceId::Charge(0)), End::Source(SourceId::Charge(1))),
+        22
+    );
 }
 
 pub fn lines_from_infinity_are_traced_once(backend: Backend) {
     for model in MODELS {
         let traced = draw(backend, collinear(model, &[(-1.0, 1.0), (1.0, -2.0)]), sixteen(None));
-        assert_eq!(between(&traced, End::Charge(0), End::Charge(1)), 16, "{model:?}");
-        assert_eq!(between(&traced, End::Infinity, End::Charge(1)), 16, "{model:?}");
+        assert_eq!(
+            between(&traced, End::Source(SourceId::Charge(0)), End::Source(SourceId::Charge(1))),
+            16,
+            "{model:?}"
+        );
+        assert_eq!(
+            between(&traced, End::Infinity, End::Source(SourceId::Charge(1))),
+            16,
+            "{model:?}"
+        );
         assert_eq!(traced.started.seeds.len(), 32, "{model:?}");
-        assert!(directions_at(&traced, 1).iter().any(|way| way.x > 0.9), "the far side is blank");
+        assert!(
+            directions_at(&traced, 1).iter().any(|direction| direction.x > 0.9),
+            "the far side is blank"
+        );
     }
 }
 
-pub fn only_a_slice_lets_a_neutral_cross_leak(backend: Backend) {
+pub fn a_neutral_cross_has_open_lines_only_in_a_slice(backend: Backend) {
     for (model, sign) in MODELS.into_iter().flat_map(|model| [(model, 1.0), (model, -1.0)]) {
         let arms = [(2.0, 0.0), (-2.0, 0.0), (0.0, 2.0), (0.0, -2.0)].map(|(x, y)| (x, y, sign));
         let scene = flat(model, &[&arms[..], &[(0.0, 0.0, -4.0 * sign)]].concat());
         let traced = draw(backend, scene, Seeding::with_density(64.0));
-        let is_open = |line: &&Kept| [line.source, line.sink].contains(&End::Infinity);
+        assert_eq!(traced.lines.len(), 256, "{model:?}");
+        let is_open = |line: &&TracedLine| [line.source, line.sink].contains(&End::Infinity);
         let share = traced.lines.iter().filter(is_open).count() as f64 / 256.0;
         let expected = if model == Model::Slice { 0.25 } else { 0.0 };
         assert!((share - expected).abs() < 0.035, "{model:?}: {share}");
@@ -84,8 +115,9 @@ pub fn only_a_slice_lets_a_neutral_cross_leak(backend: Backend) {
 pub fn lines_that_the_bounds_cut_come_back(backend: Backend) {
     for model in MODELS {
         let traced = draw(backend, collinear(model, &DIPOLE), Seeding::with_total(20_000));
-        let out = between(&traced, End::Charge(0), End::Infinity);
-        let back = between(&traced, End::Infinity, End::Charge(1));
+        assert!(traced.lines.len() >= 20_000, "{model:?}: {}", traced.lines.len());
+        let out = between(&traced, End::Source(SourceId::Charge(0)), End::Infinity);
+        let back = between(&traced, End::Infinity, End::Source(SourceId::Charge(1)));
         assert!(out > 0 && out.abs_diff(back) <= 2, "{model:?}: {out} left and {back} came back");
         assert!(
             traced.started.seeds.len() <= traced.lines.len() + 200,
@@ -99,12 +131,12 @@ pub fn counts_follow_charge_in_a_random_scene(backend: Backend) {
     let mut place = || 4.0 * random.f64();
     let charges: Vec<_> =
         (0..20).map(|k| (place(), place(), if k < 10 { 1.0 } else { -1.0 })).collect();
-    for (model, density, slack) in [(Model::TwoD, 16, 1), (Model::ThreeD, 400, 12)] {
+    for (model, density, tolerance) in [(Model::TwoD, 16, 1), (Model::ThreeD, 400, 12)] {
         let traced = draw(backend, flat(model, &charges), Seeding::with_density(density as f64));
         for index in 0..20 {
             let count = directions_at(&traced, index).len();
             assert!(
-                count.abs_diff(density) <= slack,
+                count.abs_diff(density) <= tolerance,
                 "{model:?}: charge {index} has {count} lines"
             );
         }
@@ -118,7 +150,11 @@ pub fn charges_that_cancel_have_no_lines(backend: Backend) {
         assert!(draw(backend, collinear(model, &[]), Seeding::default()).lines.is_empty());
         let merged = collinear(model, &[(-1.0, -1.0), (-1.0, 2.0), (1.0, -1.0)]);
         let traced = draw(backend, merged, sixteen(None));
-        assert_eq!(between(&traced, End::Charge(1), End::Charge(2)), 16, "{model:?}");
+        assert_eq!(
+            between(&traced, End::Source(SourceId::Charge(1)), End::Source(SourceId::Charge(2))),
+            16,
+            "{model:?}"
+        );
         assert_eq!(traced.lines.len(), 16);
     }
 }
@@ -128,7 +164,14 @@ pub fn scale_and_offset_change_nothing(backend: Backend) {
         let picture = |length: f64, offset: f64, size: f64| {
             let scene = collinear(model, &DIPOLE.map(|(x, q)| (x * length + offset, q * size)));
             let traced = draw(backend, scene, Seeding::default());
-            assert_eq!(between(&traced, End::Charge(0), End::Charge(1)), traced.lines.len());
+            assert_eq!(
+                between(
+                    &traced,
+                    End::Source(SourceId::Charge(0)),
+                    End::Source(SourceId::Charge(1))
+                ),
+                traced.lines.len()
+            );
             directions_at(&traced, 1)
         };
         let plain = picture(1.0, 0.0, 1.0);
@@ -144,20 +187,20 @@ pub fn scale_and_offset_change_nothing(backend: Backend) {
 }
 
 pub fn a_background_alone_has_evenly_spaced_lines(backend: Backend) {
-    let way = DVec3::new(3.0, 4.0, 0.0) / 5.0;
-    for (model, strength) in MODELS.into_iter().zip([1e-3, 1.0, 1e7]) {
-        let scene = Scene { background_field: way * strength, ..collinear(model, &[]) };
+    let direction = DVec3::new(3.0, 4.0, 0.0) / 5.0;
+    for (model, magnitude) in MODELS.into_iter().zip([1e-3, 1.0, 1e7]) {
+        let scene = Scene { background_field: direction * magnitude, ..collinear(model, &[]) };
         let traced = draw(backend, scene, sixteen(None));
         assert_eq!(between(&traced, End::Infinity, End::Infinity), traced.lines.len());
         assert!((20..200).contains(&traced.lines.len()), "{model:?}: {}", traced.lines.len());
         let across: Vec<DVec3> =
-            traced.lines.iter().map(|line| line.points()[0].reject_from(way)).collect();
+            traced.lines.iter().map(|line| line.points()[0].reject_from(direction)).collect();
         let gap = |at: &DVec3| {
             across
                 .iter()
                 .map(|other| other.distance(*at))
                 .filter(|&d| d > 0.0)
-                .fold(f64::MAX, f64::min)
+                .fold(f64::INFINITY, f64::min)
         };
         assert!(
             across.iter().all(|at| (gap(at) / gap(&across[0]) - 1.0).abs() < 1e-2),
@@ -166,7 +209,7 @@ pub fn a_background_alone_has_evenly_spaced_lines(backend: Backend) {
     }
 }
 
-pub fn a_background_shares_the_flux_of_a_line(backend: Backend) {
+pub fn charges_keep_their_line_counts_in_a_background_field(backend: Backend) {
     for model in MODELS {
         let scene = Scene {
             background_field: DVec3::X * 20.0,
@@ -174,8 +217,8 @@ pub fn a_background_shares_the_flux_of_a_line(backend: Backend) {
         };
         let traced = draw(backend, scene, Seeding::with_density(40.0));
         let (taken, given) = (directions_at(&traced, 0).len(), directions_at(&traced, 1).len());
-        let slack = if model == Model::TwoD { 0 } else { 8 };
-        assert!(given == 40 && taken.abs_diff(40) <= slack, "{model:?}: {taken} and {given}");
+        let tolerance = if model == Model::TwoD { 0 } else { 8 };
+        assert!(given == 40 && taken.abs_diff(40) <= tolerance, "{model:?}: {taken} and {given}");
     }
 }
 
@@ -198,14 +241,17 @@ pub fn a_symmetric_scene_has_a_symmetric_figure(backend: Backend) {
         let traced = draw(backend, scene, sixteen(None));
         let starts: Vec<DVec3> =
             traced.lines.iter().map(|line| turn.inverse() * line.points()[0]).collect();
+        let positive_charge: f64 = charges.iter().map(|charge| charge.2.max(0.0)).sum();
+        assert_eq!(starts.len(), 16 * positive_charge as usize, "{model:?}");
         for start in &starts {
-            let has_twin = starts.iter().any(|other| other.distance(start.with_y(-start.y)) < 1e-5);
-            assert!(has_twin, "{model:?}: {start} has no mirror image");
+            let has_mirror_image =
+                starts.iter().any(|other| other.distance(start.with_y(-start.y)) < 1e-5);
+            assert!(has_mirror_image, "{model:?}: {start} has no mirror image");
         }
     }
 }
 
-pub fn a_drag_turns_no_fan_suddenly(backend: Backend) {
+pub fn seed_directions_vary_smoothly_during_a_drag(backend: Backend) {
     for (model, spacing) in MODELS
         .into_iter()
         .flat_map(|m| [(m, SliceSpacing::EqualAngles), (m, SliceSpacing::EqualFlux)])
@@ -217,7 +263,7 @@ pub fn a_drag_turns_no_fan_suddenly(backend: Backend) {
         let fans = [-0.02, -0.01, 0.0, 0.01, 0.02].map(fan);
         let allowed = if model == Model::ThreeD { 1e-3 } else { 1e-2 };
         for pair in fans.windows(2) {
-            assert_eq!(pair[0].len(), pair[1].len());
+            assert_eq!((pair[0].len(), pair[1].len()), (64, 64), "{model:?}");
             assert!(
                 pair[0].iter().all(|a| pair[1].iter().any(|b| a.distance(*b) < allowed)),
                 "{model:?}"
@@ -231,7 +277,13 @@ pub fn a_pinned_line_runs_both_ways(backend: Backend) {
     let seeding = Seeding { pinned: vec![pin, DVec3::X], ..Seeding::with_total(0) };
     let traced = draw(backend, collinear(Model::Slice, &DIPOLE), seeding);
     let ends: Vec<_> = traced.lines.iter().map(|line| (line.source, line.sink)).collect();
-    assert_eq!(ends, [(End::Charge(0), End::Seed), (End::Seed, End::Charge(1))]);
+    assert_eq!(
+        ends,
+        [
+            (End::Source(SourceId::Charge(0)), End::Seed),
+            (End::Seed, End::Source(SourceId::Charge(1)))
+        ]
+    );
     assert!(traced.lines[0].last().distance(pin) < 1e-6);
 }
 

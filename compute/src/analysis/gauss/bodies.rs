@@ -53,7 +53,9 @@ impl Integrator<'_> {
     /// all of the part above, including the section that the plane cuts. That section's flux is put
     /// back here from the finer field.
     fn of_ground_plane(&self) -> Terms {
-        let Some(GroundPlane { point, normal: up }) = self.response.ground_plane() else { return Terms::default() };
+        let Some(GroundPlane { point, normal: up }) = self.response.ground_plane() else {
+            return Terms::default();
+        };
         let (model, centre) = (self.field.scene().model, self.enclosure.centre());
         let size = self.enclosure.half_size().max_element();
         let level = (point - centre).dot(up) + LIFT * size;

@@ -39,7 +39,8 @@ impl Stepper<'_> {
     pub(super) fn image_sum<S: Simd>(&mut self, at: &Vectors<S>, live: u64) -> Option<Vectors<S>> {
         let (plane, frame) = (self.job.field.response()?.ground_plane()?, self.job.charges.frame);
         let (height, up) = ((plane.point - frame.centre).dot(plane.normal), plane.normal.as_vec3());
-        let (height, normal) = ((height / frame.scale) as f32, Vectors::splat(at.x.simd, up.into()));
+        let (height, normal) =
+            ((height / frame.scale) as f32, Vectors::splat(at.x.simd, up.into()));
         let mirrored = normal.mul_add((at.dot(normal) - height) * -2.0, *at);
         let mut field = self.evaluator.sum::<S, FIELD_ONLY>(&mirrored).field;
         for lane in lanes_of(live) {
@@ -136,8 +137,7 @@ impl Stepper<'_> {
         let depth_limit = state.optical_depth[lane].min(MAX_DEPTH_STEP) / attenuation;
         let across = (absorbed.size / charges.frame.scale) as f32 * SPACE_CHARGE_STEP;
         state.step[lane] = state.step[lane].min(depth_limit.min(across).max(SURFACE_TOLERANCE));
-        self.terminations[lane] =
-            self.end_on(absorbed.body, None);
+        self.terminations[lane] = self.end_on(absorbed.body, None);
         state.optical_depth[lane] <= MIN_OPTICAL_DEPTH
     }
 
@@ -154,7 +154,8 @@ impl Stepper<'_> {
     fn among_bodies(&self, at: Vec3, source_field: Vec3) -> Vec3 {
         self.job.field.response().map_or(source_field, |response| {
             let total = response.tracer_field(self.in_scene(at));
-            source_field * total.weight as f32 + (total.field / self.job.charges.field_unit).as_vec3()
+            source_field * total.weight as f32
+                + (total.field / self.job.charges.field_unit).as_vec3()
         })
     }
 

@@ -16,8 +16,8 @@ pub(crate) use model::MODEL;
 pub(super) use properties::{properties, properties_with_name};
 use rayon::prelude::*;
 
-use self::stepper::{Termination, Stepper};
-use self::trace::{LineRecord, LoggedKnot, Chunk};
+use self::stepper::{Stepper, Termination};
+use self::trace::{Chunk, LineRecord, LoggedKnot};
 use super::interface::Backend;
 use super::pass_queue::{BatchSink, PassQueue, PassResult, SharedJob};
 use crate::cancel::Cancel;
@@ -95,7 +95,11 @@ impl CpuBackend {
 
 impl Memory {
     /// `None` if the run is cancelled.
-    fn pass(&mut self, shared: &SharedJob, seeds: Range<usize>) -> Result<Option<PassResult>, DeviceError> {
+    fn pass(
+        &mut self,
+        shared: &SharedJob,
+        seeds: Range<usize>,
+    ) -> Result<Option<PassResult>, DeviceError> {
         let (job, cancel, began) = (&*shared.job, &shared.cancel, shared.now());
         let chunk_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
         let chunk_lines = chunk_lines.clamp(LANES, MAX_CHUNK_LINES);
@@ -127,17 +131,14 @@ impl Memory {
 
 /// Packs lines up to the first that is unfinished or does not fit. Returns how many those are, and
 /// the fraction of `knots` that they fill.
-fn pack(
-    chunks: &[Chunk],
-    mut knots: &mut [Knot],
-    summaries: &mut [LineSummary],
-) -> (usize, f32) {
+fn pack(chunks: &[Chunk], mut knots: &mut [Knot], summaries: &mut [LineSummary]) -> (usize, f32) {
     let capacity = knots.len();
     let (mut lines, mut cumulative_knots, mut parts) = (0, 0, Vec::new());
     for chunk in chunks {
         let (first_line, first_knot) = (lines, cumulative_knots);
         for record in chunk.records.iter() {
-            if record.end == END_UNFINISHED || (cumulative_knots + record.knots) as usize > capacity {
+            if record.end == END_UNFINISHED || (cumulative_knots + record.knots) as usize > capacity
+            {
                 break;
             }
             cumulative_knots += record.knots;

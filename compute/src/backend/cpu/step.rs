@@ -136,7 +136,8 @@ impl Stepper<'_> {
     /// The magnitude of the nearest charge's field.
     #[inline(always)]
     fn nearest_field<S: Simd>(&self, sum: &FieldSum<S>) -> Floats<S> {
-        sum.q.abs() / if self.job.params.two_d != 0 { sum.nearest_sq.sqrt() } else { sum.nearest_sq }
+        sum.q.abs()
+            / if self.job.params.two_d != 0 { sum.nearest_sq.sqrt() } else { sum.nearest_sq }
     }
 
     /// Limits the next step, and returns those of `lanes` that end at the bounds, a charge, a null

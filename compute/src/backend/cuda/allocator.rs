@@ -34,7 +34,9 @@ impl Allocator<'_> {
     pub fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory, DeviceError> {
         let Sizing { space, bytes, .. } = self.sizing(buffer)?;
         if space == MemorySpace::Pinned {
-            return Ok(Box::new(self.gpu.allocate_pinned(bytes as usize, buffer == Buffer::SeedUpload)?));
+            return Ok(Box::new(
+                self.gpu.allocate_pinned(bytes as usize, buffer == Buffer::SeedUpload)?,
+            ));
         }
         let words = bytemuck::try_zeroed_vec(bytes as usize / 4);
         Ok(Box::new(words.map_err(|()| DeviceError::OutOfMemory)?))

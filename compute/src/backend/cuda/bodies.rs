@@ -8,8 +8,8 @@ use kernels::bodies as gpu;
 use kernels::layout::Ptr;
 use kernels::trace::Source;
 
-use crate::poisson::Response;
 use crate::job::Job;
+use crate::poisson::Response;
 use crate::scene::geometry::{PlacedSolid, Primitive};
 
 /// The contents of one allocation: `head`, and then `entries`.
@@ -21,7 +21,8 @@ pub(super) struct Upload<'a> {
 
 /// The job's solved bodies, if it has any, for device memory at `base`.
 pub(super) fn pack(job: &Job, base: Ptr<u8>) -> Option<Upload<'_>> {
-    let (response, frame, field_unit) = (job.field.response()?, job.charges.frame, job.charges.field_unit);
+    let (response, frame, field_unit) =
+        (job.field.response()?, job.charges.frame, job.charges.field_unit);
     let (domain, table) = (&*response.domain, response.gridded.as_ref().map(|it| &it.table));
     let dielectrics = domain.dielectrics.iter().map(|(solid, permittivity)| (solid, *permittivity));
     let divergences =

@@ -111,7 +111,11 @@ impl CudaDevice {
 
     /// Page-locked host memory, which kernels may also address. Write-combined memory bypasses the
     /// host's caches, which speeds uploads and slows the host's reads.
-    pub fn allocate_pinned(&self, bytes: usize, is_write_combined: bool) -> Result<PinnedMemory, DeviceError> {
+    pub fn allocate_pinned(
+        &self,
+        bytes: usize,
+        is_write_combined: bool,
+    ) -> Result<PinnedMemory, DeviceError> {
         self.context.bind_to_thread()?;
         let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
         let flags = flags | if is_write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
@@ -256,7 +260,11 @@ impl Stream {
 
     /// # Safety
     /// `to` stays alive and untouched until the stream has passed this point.
-    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
+    pub unsafe fn start_download<T: Pod>(
+        &self,
+        to: &mut [T],
+        from: Ptr<T>,
+    ) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps `to`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_dtoh_async(to, from.address(), self.raw()?) }?)
     }

@@ -9,7 +9,7 @@ use kernels::poisson::{
 };
 use kernels::ptx::POISSON;
 
-use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, Kernel, LaunchConfig, Stream};
 use crate::poisson::{Real, Result, Size, Sweeper, UniformGrid};
 
 /// The threads that one multiprocessor runs at once, given the kernel's registers.

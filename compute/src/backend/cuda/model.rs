@@ -30,7 +30,9 @@ pub(crate) const MODEL: BackendModel = BackendModel {
         lines_to_fill_device: 65_536.0,
         // A team's charges come from global memory and not from a shared tile, and each sum ends at
         // a barrier.
-        team_sum: |charges| (charges >= MIN_SLICE_SIZE.into()).then_some(charges as f64 * 3.5 + 1e4),
+        team_sum: |charges| {
+            (charges >= MIN_SLICE_SIZE.into()).then_some(charges as f64 * 3.5 + 1e4)
+        },
         tree_setup: 1e9,
         tree_insertion: 4600.0,
         tree_lookup: 110.0,
@@ -108,8 +110,12 @@ fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
         Buffer::Log.array::<LogSlot>(slots),
     ];
     all.push(match method {
-        Method::Teams => Buffer::PartialSums.array::<[PartialSum; 2 * MAX_SLICES as usize]>(capacity.teams),
-        Method::Direct | Method::FarField => Buffer::InitialStates.array::<InitialState>(capacity.lines),
+        Method::Teams => {
+            Buffer::PartialSums.array::<[PartialSum; 2 * MAX_SLICES as usize]>(capacity.teams)
+        }
+        Method::Direct | Method::FarField => {
+            Buffer::InitialStates.array::<InitialState>(capacity.lines)
+        }
     });
     if method == Method::FarField {
         all.push(Buffer::SeedSort.array::<SortItem>(capacity.lines));

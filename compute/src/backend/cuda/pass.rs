@@ -4,15 +4,16 @@ use bytemuck::Zeroable;
 use kernels::pass::Pass;
 use kernels::ptx;
 use kernels::trace::{
-    BLOCK, BLOCKS_PER_SM, LOG_CHUNK_ROWS, PACK_BLOCK, Progress, MIN_SLICE_SIZE, MAX_SLICES, LineSummary,
+    BLOCK, BLOCKS_PER_SM, LOG_CHUNK_ROWS, LineSummary, MAX_SLICES, MIN_SLICE_SIZE, PACK_BLOCK,
+    Progress,
 };
 
-use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Event, Stream};
-use super::seeds::SeedBuffer;
-use super::sort::Sorter;
 use super::allocator::{Allocator, ptr_or_null};
+use super::driver::{CudaDevice, DeviceMemory, Event, Kernel, LaunchConfig, Stream};
 use super::model::{LogSlot, counters};
 use super::resident::Resident;
+use super::seeds::SeedBuffer;
+use super::sort::Sorter;
 use crate::device::DeviceError;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
@@ -95,7 +96,10 @@ impl<'a> Kernels<'a> {
         let blocks = BLOCKS_PER_SM * self.gpu.multiprocessors();
         let largest = if self.gpu.has_cooperative_launch { slices.div_ceil(BLOCK / 32) } else { 1 };
         let team_size = (blocks / teams).clamp(1, largest);
-        (LaunchConfig { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 }, team_size)
+        (
+            LaunchConfig { blocks: teams * team_size, threads: BLOCK, cooperative: team_size > 1 },
+            team_size,
+        )
     }
 
     fn packs_to_host(&self) -> bool {
@@ -163,7 +167,11 @@ impl PassMemory {
             log_tangent: plane(3),
             log_owner: plane(4),
             log_capacity: slots as u32,
-            packed: self.packed.ptr::<LineSummary>().offset(kernels.plan.capacity.lines as usize).cast(),
+            packed: self
+                .packed
+                .ptr::<LineSummary>()
+                .offset(kernels.plan.capacity.lines as usize)
+                .cast(),
             progress: self.counters.ptr(),
             block_knots: self.counters.ptr().offset(progress),
             barriers: self.counters.ptr().offset(progress + blocks),
@@ -199,7 +207,11 @@ impl PassMemory {
                 stream.launch(launch, LaunchConfig::covering(lines, BLOCK), pass)?;
             }
             stream.launch(&kernels.trace, kernels.trace_grid(lines).0, pass)?;
-            stream.launch(&kernels.scan_knot_counts, LaunchConfig::covering(lines, PACK_BLOCK), pass)?;
+            stream.launch(
+                &kernels.scan_knot_counts,
+                LaunchConfig::covering(lines, PACK_BLOCK),
+                pass,
+            )?;
             if !kernels.packs_to_host() {
                 stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
             }

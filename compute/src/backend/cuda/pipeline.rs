@@ -15,10 +15,10 @@ use rayon::Scope;
 use super::driver::{Event, Stream};
 use super::pass::{Kernels, PassMemory, PassOutput};
 use super::seeds::SeedBuffer;
+use crate::backend::pass_queue::{BatchSink, PassQueue, PassResult};
 use crate::device::DeviceError;
 use crate::lines::Storage;
-use crate::memory::staging::{StagingRing, StagingBuffer};
-use crate::backend::pass_queue::{BatchSink, PassQueue, PassResult};
+use crate::memory::staging::{StagingBuffer, StagingRing};
 
 /// A wait spins this long before it starts to sleep. Waking takes longer than a short pass does.
 const SPIN: Duration = Duration::from_millis(2);
@@ -119,7 +119,8 @@ impl<'a> Pipeline<'a, '_> {
 
     fn start_conversion(&mut self, scope: &Scope<'a>) -> bool {
         // What a worker has taken, a faster one can't.
-        let has_enough = !self.queue.is_only_worker() && self.idle_passes.len() <= self.uploading.len();
+        let has_enough =
+            !self.queue.is_only_worker() && self.idle_passes.len() <= self.uploading.len();
         if self.converting.is_some() || has_enough {
             return false;
         }
@@ -140,7 +141,9 @@ impl<'a> Pipeline<'a, '_> {
     fn start_upload(&mut self) -> Result<bool, DeviceError> {
         let (seeds, result) = match self.converting.as_ref().map(Receiver::try_recv) {
             None | Some(Err(TryRecvError::Empty)) => return Ok(false),
-            Some(received) => received.map_err(|_| DeviceError::Failed("a thread crashed".into()))?,
+            Some(received) => {
+                received.map_err(|_| DeviceError::Failed("a thread crashed".into()))?
+            }
         };
         self.converting = None;
         result?;
@@ -171,9 +174,10 @@ impl<'a> Pipeline<'a, '_> {
         }
         let Some(mut staging) = self.ring.try_take() else { return Ok(false) };
         // SAFETY: tracing has ended, and `staging` is kept until the download has, even if this fails.
-        let (output, events) =
-            unsafe { pass.memory.start_download(self.kernels, self.downloads, pass.seeds, &mut staging) }
-                .inspect_err(|_| drop(self.downloads.synchronize()))?;
+        let (output, events) = unsafe {
+            pass.memory.start_download(self.kernels, self.downloads, pass.seeds, &mut staging)
+        }
+        .inspect_err(|_| drop(self.downloads.synchronize()))?;
         let Tracing { seeds, memory, events: kernel } =
             self.tracing.pop_front().expect("it was just seen");
         self.downloading.push_back(Downloading { seeds, memory, staging, output, kernel, events });
@@ -184,17 +188,27 @@ impl<'a> Pipeline<'a, '_> {
         let is_downloaded =
             self.downloading.front().map_or(Ok(false), |pass| pass.events[1].is_complete())?;
         let Some(pass) = self.downloading.pop_front_if(|_| is_downloaded) else { return Ok(false) };
-        let Downloading { seeds, memory, staging, output: PassOutput { lines, log_fill }, kernel, events } =
-            pass;
+        let Downloading {
+            seeds,
+            memory,
+            staging,
+            output: PassOutput { lines, log_fill },
+            kernel,
+            events,
+        } = pass;
         self.idle_seeds.push(seeds);
         self.idle_passes.push(memory);
         let span = |[start, end]: &[Event; 2]| {
             let (event, time) = &self.epoch;
-            Ok::<_, DeviceError>(*time + start.elapsed_since(event)?..*time + end.elapsed_since(event)?)
+            Ok::<_, DeviceError>(
+                *time + start.elapsed_since(event)?..*time + end.elapsed_since(event)?,
+            )
         };
-        let knots = staging.summaries()[..lines].last().map_or(0, |summary| summary.cumulative_knots);
+        let knots =
+            staging.summaries()[..lines].last().map_or(0, |summary| summary.cumulative_knots);
         let fill = log_fill.max(knots as f32 / staging.knots().len() as f32);
-        let result = PassResult { lines, staging, fill, kernel: span(&kernel)?, copy: span(&events)? };
+        let result =
+            PassResult { lines, staging, fill, kernel: span(&kernel)?, copy: span(&events)? };
         if !self.queue.deliver(result, self.sink) {
             self.drain();
         }

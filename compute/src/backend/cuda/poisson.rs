@@ -8,12 +8,10 @@ use kernels::poisson::{
 };
 use kernels::ptx::POISSON;
 
-use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::jacobi::{JacobiKernel, level_of};
 use super::model::SOLVER_STAGING_BYTES;
-use crate::poisson::{
-    Hierarchy, HugeVec, Level, Result, RowWriter, Size, Stages, add_scaled,
-};
+use crate::poisson::{Hierarchy, HugeVec, Level, Result, RowWriter, Size, Stages, add_scaled};
 
 pub(crate) fn multigrid(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Box<dyn Stages>> {
     Ok(Box::new(CudaStages::new(&*CudaDevice::open(ordinal)?, hierarchy)?))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kernels::layout::Ptr;
-use kernels::trace::{Progress, LocalSeed};
+use kernels::trace::{LocalSeed, Progress};
 use rayon::prelude::*;
 
 use super::allocator::Allocator;

@@ -4,7 +4,7 @@ use kernels::layout::Ptr;
 use kernels::ptx;
 use kernels::sort::{MortonArgs, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
 
-use super::driver::{CudaDevice, DeviceMemory, LaunchConfig, Kernel, Stream};
+use super::driver::{CudaDevice, DeviceMemory, Kernel, LaunchConfig, Stream};
 use crate::device::DeviceError;
 
 /// Two sets of a key and a value.
@@ -36,7 +36,9 @@ impl Sorter {
         let sets = sets(scratch, count);
         let pass = MortonArgs { points, to: sets[0], count: count.into() };
         // SAFETY: the kernel takes a `MortonArgs`, which points to device memory alone.
-        unsafe { stream.launch(&self.morton_keys, LaunchConfig::covering(count, SORT_BLOCK), pass) }?;
+        unsafe {
+            stream.launch(&self.morton_keys, LaunchConfig::covering(count, SORT_BLOCK), pass)
+        }?;
         Ok(self.sort(stream, sets, count)?.values)
     }
 
@@ -70,7 +72,10 @@ fn sets(scratch: &DeviceMemory, count: u32) -> [Pairs; 2] {
 /// Sorts keys stably on the first device, moving their values with them, for the test and the
 /// benchmark. Returns the time that the kernels took, without the copies.
 #[cfg(test)]
-pub fn sort_pairs(keys: &mut [u64], values: &mut [u32]) -> Result<std::time::Duration, DeviceError> {
+pub fn sort_pairs(
+    keys: &mut [u64],
+    values: &mut [u32],
+) -> Result<std::time::Duration, DeviceError> {
     assert!(keys.len() == values.len() && keys.len() <= 1 << 30);
     let (gpu, count) = (CudaDevice::open(0)?, keys.len() as u32);
     if count == 0 {

@@ -7,7 +7,7 @@ use kernels::ptx;
 use kernels::trace::Source;
 
 use super::allocator::Allocator;
-use super::driver::{DeviceMemory, LaunchConfig, Kernel, Stream};
+use super::driver::{DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::sort::Sorter;
 use crate::device::DeviceError;
 use crate::far_field::{self, Builder, Level, Tables};

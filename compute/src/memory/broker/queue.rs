@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
 use super::folder::{Folder, Lock, OwnTicket};
-use super::policy::{self, Decision};
-use super::ticket::{self, State, Ticket};
 use super::lease::Lease;
+use super::policy::{self, Decision};
 use super::request::{Amount, Client, Pool, Refusal};
+use super::ticket::{self, State, Ticket};
 
 /// How often a waiter lists the folder, which is how it learns of a release.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -53,8 +53,7 @@ impl<'a> PendingRequest<'a> {
         amount: Amount,
     ) -> Result<Self, Refusal> {
         let candidate = |(index, pool): (usize, &'a Pool<'a>)| {
-            let ([min, max], key) =
-                (amount.limits(pool.total_bytes), ticket::file_safe(pool.key));
+            let ([min, max], key) = (amount.limits(pool.total_bytes), ticket::file_safe(pool.key));
             (min <= pool.total_bytes).then_some(Candidate {
                 index,
                 pool,
@@ -73,7 +72,14 @@ impl<'a> PendingRequest<'a> {
         }
         let timeout = u64::try_from(client.timeout.as_micros()).unwrap_or(u64::MAX);
         let deadline = ticket::now().saturating_add(timeout);
-        Ok(Self { folder, client, candidates, arrival: None, deadline, overtaken_by: BTreeSet::new() })
+        Ok(Self {
+            folder,
+            client,
+            candidates,
+            arrival: None,
+            deadline,
+            overtaken_by: BTreeSet::new(),
+        })
     }
 
     pub fn try_once(&mut self) -> Result<Lease, Failure> {

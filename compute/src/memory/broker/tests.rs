@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{fs, thread};
 
 use super::policy::{Decision, decide};
@@ -121,8 +121,8 @@ fn by_default_a_stream_of_small_urgent_requests_cannot_starve_a_large_one() {
             let _ = sender.send(());
             ControlFlow::Continue(())
         };
-        let large = scope
-            .spawn(|| broker.lease(&Client::new("large"), &gpu(), Amount::Exclusive, on_wait));
+        let large =
+            scope.spawn(|| broker.lease(&Client::new("large"), &gpu(), Amount::Exclusive, on_wait));
         let mut passes = 0;
         // By its third glance the waiter has seen the latest lease and acted on it.
         while let (3, Ok(next)) = (glances.iter().take(3).count(), small()) {
