@@ -123,7 +123,8 @@ fn describe(ion: &Field) -> Result<String> {
 /// The whole solve of a scene, with its coarse grid and its tables.
 fn whole_scene(device: DeviceId) -> Result {
     let (ion, mut runner) = (born_ion(), Runner::new());
-    let resources = Resources { devices: vec![device], ..Resources::default() };
+    let mut resources = Resources::default();
+    resources.devices = vec![device];
     let (ms, field) = best_of(|| Ok(runner.field(&ion, &resources, &Cancel::new())?))?;
     println!("Born ion, {}: {ms:.0} ms", describe(&field)?);
     Ok(())

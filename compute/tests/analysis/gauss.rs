@@ -74,8 +74,8 @@ fn net_crossings_count_the_charge_inside() {
             let scene = scene(model, &[(x, 0.0, 2.0), (-2.0, 0.4, -1.0), (0.0, 2.0, 1.0)]);
             let mut seeding = Seeding::with_density(16.0);
             seeding.pinned.push(DVec3::Y * 0.2);
-            let request =
-                Request { seeds: Seeds::Automatic(seeding), ..Request::new(scene.clone()) };
+            let mut request = Request::new(scene.clone());
+            request.seeds = Seeds::Automatic(seeding);
             let (mut counted, mut lines) = (0, 0);
             let count = |event| {
                 if let Event::Batch(batch) = event {

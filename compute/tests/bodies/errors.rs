@@ -79,11 +79,9 @@ fn a_budget_that_is_too_small_names_one_that_will_do() {
     let wires =
         Arc::new(scene(Model::TwoD).metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, [3.0, 0.0, 0.0]));
     let within = |bytes| {
-        Runner::new().field(
-            &wires,
-            &Resources { budget: Budget::Bytes(bytes), ..Resources::default() },
-            &Cancel::new(),
-        )
+        let mut resources = Resources::default();
+        resources.budget = Budget::Bytes(bytes);
+        Runner::new().field(&wires, &resources, &Cancel::new())
     };
     let Err(RunError::Memory(refusal)) = within(1 << 10) else { panic!("a kilobyte was enough") };
     within(refusal.min_bytes).unwrap();

@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use fluxline_compute::analysis::{Enclosure, gauss};
+use fluxline_compute::field::Accuracy;
 use fluxline_compute::field::Field;
 use fluxline_compute::scene::{EPSILON_0, Geometry, Model, Solid, SpaceCharge};
 use glam::{DVec2, DVec3};

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use fluxline_compute::field::Accuracy;
 use fluxline_compute::field::Field;
 use fluxline_compute::poisson::Estimate;
 use fluxline_compute::scene::{

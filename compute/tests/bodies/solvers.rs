@@ -154,7 +154,8 @@ mod cuda {
             let scene =
                 Arc::new(scene.floating(sheet, 1.0).dielectric(sphere(0.6, [0.0; 3]), 30.0));
             let [cpu, gpu] = [DeviceId::Cpu, DeviceId::Cuda(0)].map(|device| {
-                let resources = Resources { devices: vec![device], ..Resources::default() };
+                let mut resources = Resources::default();
+                resources.devices = vec![device];
                 let field = Runner::new().field(&scene, &resources, &Cancel::new()).unwrap();
                 let response = field.response().unwrap();
                 (response.convergence().cycles, response.conductors()[1].potential.value)

@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use fluxline_compute::analysis::surface_charge;
+use fluxline_compute::field::Accuracy;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::geometry::PlacedSolid;
 use fluxline_compute::scene::{EPSILON_0, Geometry, Model, Scene, Solid, SourceId};

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use fluxline_compute::lines::End;
+use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::run::{Backend, Request, Seeds, Shard};
+use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::Heading;
 use fluxline_compute::workload::Method;
@@ -17,8 +18,9 @@ const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
 pub fn a_single_charge_has_straight_lines(backend: Backend) {
     let scene = collinear(Model::ThreeD, &[(0.0, 3.0)]);
     let seeds = ring(DVec3::Z * 0.01, 0.01, 40);
-    for line in trace_exactly(40, &Request { bounds: Some(50.0), ..request(backend, scene, seeds) })
-    {
+    let mut job = request(backend, scene, seeds);
+    job.bounds = Some(50.0);
+    for line in trace_exactly(40, &job) {
         let direction = line.points()[0].normalize();
         assert!(line.points().iter().all(|point| point.normalize().distance(direction) < 1e-5));
         assert!(line.knots.iter().all(|knot| knot.tangent().as_dvec3().distance(direction) < 1e-4));
@@ -46,7 +48,7 @@ pub fn collinear_charges_keep_their_flux_function(backend: Backend) {
     };
     let seeds = ring(-DVec3::X, 0.01, 64);
     for line in trace_exactly(64, &request(backend, collinear(Model::Slice, &charges), seeds)) {
-        assert!(matches!(line.sink, End::Charge(1 | 2) | End::Infinity), "{line:?}");
+        assert!(matches!(line.sink, Source(SourceId::Charge(1 | 2)) | End::Infinity), "{line:?}");
         let points = line.points();
         // The last knot lies too close to its charge for f32 to give an angle.
         for &point in &points[..points.len() - 1] {
@@ -64,14 +66,15 @@ pub fn lines_between_two_line_charges_are_circles(backend: Backend) {
         let off = |at: &DVec3| (at.truncate().distance(centre) / seed.distance(centre) - 1.0).abs();
         assert!(line.points().iter().all(|at| off(at) < 1e-3 && at.z == 7.0), "{line:?}");
         assert!(line.midpoints().iter().all(|at| off(at) < 4e-3), "{line:?}");
-        assert_eq!(line.sink, End::Source(SourceId::Charge(1)));
+        assert_eq!(line.sink, Source(SourceId::Charge(1)));
     }
 }
 
 pub fn a_line_arrives_at_the_angle_that_conserves_flux(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);
     let seed = DVec2::from_angle(30f64.to_radians()).extend(0.0) * 0.002 - DVec3::X;
-    let job = Request { capture_radius: Some(0.002), ..request(backend, scene, [seed]) };
+    let mut job = request(backend, scene, [seed]);
+    job.capture_radius = Some(0.002);
     let line = &trace(&job).lines[0];
     let arrival = line.last() - DVec3::X;
     assert!((arrival.length() - 0.002).abs() < 1e-5);
@@ -126,12 +129,14 @@ pub fn a_uniform_field_has_parallel_lines(backend: Backend) {
 pub fn degenerate_seeds_end_at_once(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 1.0), (1.0, 1.0), (3.0, 0.0)]);
     let seeds = [DVec3::ZERO, DVec3::splat(1e30), DVec3::Y * 6.0];
-    let lines = trace(&Request { bounds: Some(5.0), ..request(backend, scene, seeds) }).lines;
+    let mut job = request(backend, scene, seeds);
+    job.bounds = Some(5.0);
+    let lines = trace(&job).lines;
     let ends: Vec<_> = lines.iter().map(|line| (line.sink, line.knots.len())).collect();
     assert_eq!(ends, [(End::Null, 2), (End::Infinity, 2), (End::Infinity, 2)]);
 
     let on_sink = trace(&request(backend, collinear(Model::Slice, &DIPOLE), [DVec3::X])).lines;
-    assert_eq!(on_sink[0].sink, End::Source(SourceId::Charge(1)));
+    assert_eq!(on_sink[0].sink, Source(SourceId::Charge(1)));
     let no_field = trace(&request(backend, Scene::default(), [DVec3::X])).lines;
     assert_eq!(no_field[0].sink, End::Null);
 }
@@ -191,6 +196,6 @@ pub fn the_far_field_handles_many_coincident_charges(backend: Backend) {
     let result = trace(&job);
     assert_eq!(result.started.workers[0].plan.method, Method::FarField);
     assert_eq!(result.lines.len(), 500);
-    assert!(result.lines.iter().any(|line| line.sink == End::Source(SourceId::Charge(4000))));
+    assert!(result.lines.iter().any(|line| line.sink == Source(SourceId::Charge(4000))));
     assert_matches(&job, &result.lines);
 }

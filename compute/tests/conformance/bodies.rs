@@ -1,21 +1,23 @@
 //! Lines among conductors and dielectrics.
 
-use fluxline_compute::lines::End;
-use fluxline_compute::run::{Backend, Request, Seeds};
+use fluxline_compute::lines::End::{self, Source};
+use fluxline_compute::run::Backend;
+use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
 };
 use fluxline_compute::seed::Seeding;
 use glam::{DVec2, DVec3};
 
-use crate::support::{TracedLine, collinear, request, trace, trace_exactly};
+use crate::seeding::draw;
+use crate::support::{TracedLine, collinear, request, trace_exactly};
 
 fn conductor(geometry: Geometry, at: DVec3, held: BoundaryCondition) -> Conductor {
     Conductor { solid: Solid::new(geometry, at), boundary: held }
 }
 
 fn automatic(backend: Backend, scene: Scene, seeding: Seeding) -> Vec<TracedLine> {
-    trace(&Request { seeds: Seeds::Automatic(seeding), ..request(backend, scene, []) }).lines
+    draw(backend, scene, seeding).lines
 }
 
 fn last_direction(line: &TracedLine) -> DVec3 {
@@ -38,13 +40,10 @@ pub fn lines_meet_a_grounded_sphere_normally_and_keep_their_flux(backend: Backen
             line.points().into_iter().all(|at| (flux(at) - flux(line.points()[0])).abs() < 0.01),
             "{line:?}"
         );
-        assert!(
-            matches!(line.sink, End::Source(SourceId::Conductor(0)) | End::Infinity),
-            "{line:?}"
-        );
+        assert!(matches!(line.sink, Source(SourceId::Conductor(0)) | End::Infinity), "{line:?}");
     }
     let absorbed: Vec<_> =
-        lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).collect();
+        lines.iter().filter(|line| line.sink == Source(SourceId::Conductor(0))).collect();
     assert!(absorbed.len().abs_diff(200) <= 4, "{} of 400 absorbed", absorbed.len());
     for line in absorbed {
         assert!(
@@ -64,10 +63,7 @@ pub fn lines_above_a_plane_are_circles_through_the_image(backend: Backend) {
     ));
     let lines = automatic(backend, scene, Seeding::with_density(16.0));
     assert_eq!(lines.len(), 16);
-    assert_eq!(
-        lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).count(),
-        16
-    );
+    assert_eq!(lines.iter().filter(|line| line.sink == Source(SourceId::Conductor(0))).count(), 16);
     for line in &lines {
         let angle = |at: DVec3| (at - DVec3::Y * 4.0).angle_between(at - DVec3::Y * 2.0);
         assert!(
@@ -109,10 +105,7 @@ pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
             .iter()
             .filter(|line| {
                 (line.source, line.sink)
-                    == (
-                        End::Source(SourceId::Conductor(from)),
-                        End::Source(SourceId::Conductor(to)),
-                    )
+                    == (Source(SourceId::Conductor(from)), Source(SourceId::Conductor(to)))
             })
             .count()
     };
@@ -146,7 +139,7 @@ pub fn every_line_in_a_hollow_box_ends_on_its_wall(backend: Backend) {
     let lines = automatic(backend, scene, Seeding::with_density(20.0));
     assert!(lines.len().abs_diff(40) <= 2);
     assert!(lines.iter().all(|line| (line.source, line.sink)
-        == (End::Source(SourceId::Conductor(0)), End::Source(SourceId::Conductor(1)))));
+        == (Source(SourceId::Conductor(0)), Source(SourceId::Conductor(1)))));
 }
 
 pub fn lines_end_throughout_space_charge_in_proportion_to_it(backend: Backend) {
@@ -162,10 +155,9 @@ pub fn lines_end_throughout_space_charge_in_proportion_to_it(backend: Backend) {
         let lines = automatic(backend, scene, Seeding::with_density(1000.0));
         assert_eq!(lines.len(), 1000);
         assert!(
-            lines.iter().all(|line| matches!(
-                line.sink,
-                End::Source(SourceId::Conductor(0)) | End::Infinity
-            ))
+            lines
+                .iter()
+                .all(|line| matches!(line.sink, Source(SourceId::Conductor(0)) | End::Infinity))
         );
         for radius in [1.0, 1.8, 2.5, 3.0] {
             let inside = lines.iter().filter(|line| line.last().length() < radius).count() as f64;
@@ -183,7 +175,7 @@ pub fn a_thin_shell_of_space_charge_absorbs_its_lines(backend: Backend) {
         let lines = automatic(backend, scene, Seeding::with_density(200.0));
         assert_eq!(lines.len(), 200);
         let absorbed =
-            lines.iter().filter(|line| line.sink == End::Source(SourceId::Conductor(0))).count();
+            lines.iter().filter(|line| line.sink == Source(SourceId::Conductor(0))).count();
         assert!(absorbed >= 194, "{absorbed}");
         assert!(lines.iter().all(|line| line.sink != End::GaveUp && line.knots.len() < 400));
     }
@@ -204,7 +196,7 @@ pub fn lines_reach_the_edge_of_a_thin_conductor(backend: Backend) {
         .filter(|line| {
             !matches!(
                 line.sink,
-                End::Source(SourceId::Conductor(_) | SourceId::SpaceCharge(_)) | End::Infinity
+                Source(SourceId::Conductor(_) | SourceId::SpaceCharge(_)) | End::Infinity
             )
         })
         .collect();

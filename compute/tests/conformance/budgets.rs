@@ -3,7 +3,7 @@
 use fluxline_compute::device::DeviceId;
 use fluxline_compute::memory::plan::Concession;
 use fluxline_compute::run::{
-    Backend, Budget, Cancel, Event, Request, RunError, Runner, Shard, Transfer,
+    Backend, Budget, Cancel, Event, Request, Run, RunError, Runner, Shard, Transfer,
 };
 use fluxline_compute::scene::Model;
 use glam::DVec3;
@@ -46,6 +46,21 @@ pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
     }
 }
 
+pub fn a_stepped_run_gives_the_same_lines(backend: Backend) {
+    for charges in [12, 3000] {
+        let job = job_of_several_grids(backend, charges);
+        let (mut runner, mut run) = (Runner::new(), Run::new(&job, &Cancel::new()));
+        let mut stepped = Vec::new();
+        let mut keep = |event| {
+            if let Event::Batch(batch) = event {
+                stepped.extend(batch.lines().map(|line| (line.sink, line.knots.to_vec())));
+            }
+        };
+        while runner.step(&mut run, &mut keep).unwrap().is_none() {}
+        assert!(trace(&job).lines.into_iter().map(|line| (line.sink, line.knots)).eq(stepped));
+    }
+}
+
 pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
     let mut job = job_of_several_grids(backend, 6);
     let usual = trace(&job).lines;
@@ -61,7 +76,11 @@ pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
 pub fn shards_add_up_to_the_whole(backend: Backend) {
     for (charges, lines) in [(20, 1000), (3000, 7)] {
         let job = random_job(backend, Model::ThreeD, Layout::Cube, charges, lines);
-        let shard = |number| trace(&Request { shard: Shard::new(number, 9), ..job.clone() }).lines;
+        let shard = |number| {
+            let mut part = job.clone();
+            part.shard = Shard::new(number, 9);
+            trace(&part).lines
+        };
         assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace_exactly(lines, &job));
     }
 }
@@ -74,7 +93,7 @@ pub fn several_workers_trace_each_line_once(backend: Backend) {
     job.resources.budget = Budget::Bytes(1 << 30);
     let together = trace(&job);
     assert_eq!(together.started.workers.len(), 3);
-    assert!(together.started.workers.iter().all(|(_, plan)| plan.budget_bytes == (1 << 30) / 3));
+    assert!(together.started.workers.iter().all(|own| own.plan.budget_bytes == (1 << 30) / 3));
     assert!(together.lines == alone);
 }
 

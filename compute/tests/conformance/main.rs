@@ -58,6 +58,7 @@ on_every_backend! {
     budgets:
         lines_are_bit_identical_under_every_budget,
         lines_are_bit_identical_for_every_transfer,
+        a_stepped_run_gives_the_same_lines,
         shards_add_up_to_the_whole,
         several_workers_trace_each_line_once,
         a_cancelled_run_stops_while_batches_are_held,

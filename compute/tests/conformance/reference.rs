@@ -1,7 +1,8 @@
 //! Field lines by classical Runge-Kutta in f64, with short steps and nothing shared with the tracer.
 
-use fluxline_compute::lines::End;
+use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::run::{Request, Seeds};
+use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Model, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -38,7 +39,7 @@ fn curve(request: &Request, mut at: DVec3) -> (Vec<DVec3>, End) {
         let (k1, nearest, distance) = direction(scene, at);
         // A traced line may end anywhere within the capture radius, so this one goes deeper.
         if distance <= request.capture_radius.unwrap() / 20.0 && scene.charges[nearest].q < 0.0 {
-            return (points, End::Source(SourceId::Charge(nearest as u32)));
+            return (points, Source(SourceId::Charge(nearest as u32)));
         }
         if at.length() >= request.bounds.unwrap() {
             return (points, End::Infinity);
@@ -77,7 +78,7 @@ fn assert_end_points(request: &Request, line: &TracedLine) {
     let Seeds::Given { points: seeds, .. } = &request.seeds else { unreachable!() };
     assert!(line.points()[0].distance(seeds[line.index]) <= 1e-6, "{line:?}");
     let is_at_sink = match line.sink {
-        End::Source(SourceId::Charge(sink)) => {
+        Source(SourceId::Charge(sink)) => {
             let distance = line.last().distance(request.scene.charges[sink as usize].at);
             distance <= 1.05 * request.capture_radius.unwrap()
         }

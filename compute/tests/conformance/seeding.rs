@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use fluxline_compute::lines::End;
-use fluxline_compute::run::{Backend, Request, Seeds};
+use fluxline_compute::lines::End::{self, Source};
+use fluxline_compute::run::{Backend, Seeds};
+use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::{Seeding, SliceSpacing};
 use glam::{DQuat, DVec2, DVec3};
@@ -14,7 +15,9 @@ const MODELS: [Model; 3] = [Model::ThreeD, Model::Slice, Model::TwoD];
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
 
 pub fn draw(backend: Backend, scene: Scene, seeding: Seeding) -> Traced {
-    trace(&Request { seeds: Seeds::Automatic(seeding), ..request(backend, scene, []) })
+    let mut job = request(backend, scene, []);
+    job.seeds = Seeds::Automatic(seeding);
+    trace(&job)
 }
 
 pub fn between(traced: &Traced, source: End, sink: End) -> usize {
@@ -22,7 +25,9 @@ pub fn between(traced: &Traced, source: End, sink: End) -> usize {
 }
 
 fn sixteen(spacing: Option<SliceSpacing>) -> Seeding {
-    Seeding { slice_spacing: spacing, ..Seeding::with_density(16.0) }
+    let mut seeding = Seeding::with_density(16.0);
+    seeding.slice_spacing = spacing;
+    seeding
 }
 
 fn flat(model: Model, charges: &[(f64, f64, f64)]) -> Scene {
@@ -35,12 +40,8 @@ fn flat(model: Model, charges: &[(f64, f64, f64)]) -> Scene {
 /// The directions in which lines meet a point charge.
 fn directions_at(traced: &Traced, index: u32) -> Vec<DVec3> {
     let tangent = |line: &TracedLine| match (line.source, line.sink) {
-        (End::Source(SourceId::Charge(source)), _) if source == index => {
-            Some(line.knots[0].tangent())
-        }
-        (_, End::Source(SourceId::Charge(sink))) if sink == index => {
-            Some(-line.knots.last()?.tangent())
-        }
+        (Source(SourceId::Charge(source)), _) if source == index => Some(line.knots[0].tangent()),
+        (_, Source(SourceId::Charge(sink))) if sink == index => Some(-line.knots.last()?.tangent()),
         _ => None,
     };
     traced.lines.iter().filter_map(tangent).map(|tangent| tangent.as_dvec3()).collect()
@@ -52,16 +53,12 @@ pub fn a_sink_takes_its_share_of_the_lines(backend: Backend) {
             let traced = draw(backend, collinear(model, &[(-1.0, q), (1.0, -1.0)]), sixteen(None));
             assert_eq!(traced.lines.len(), lines, "{model:?}");
             assert_eq!(
-                between(
-                    &traced,
-                    End::Source(SourceId::Charge(0)),
-                    End::Source(SourceId::Charge(1))
-                ),
+                between(&traced, Source(SourceId::Charge(0)), Source(SourceId::Charge(1))),
                 16,
                 "{model:?}, {q}"
             );
             assert_eq!(
-                between(&traced, End::Source(SourceId::Charge(0)), End::Infinity),
+                between(&traced, Source(SourceId::Charge(0)), End::Infinity),
                 lines - 16,
                 "{model:?}"
             );
@@ -72,25 +69,18 @@ pub fn a_sink_takes_its_share_of_the_lines(backend: Backend) {
 pub fn equal_angles_miscount_in_a_slice(backend: Backend) {
     let scene = collinear(Model::Slice, &[(-1.0, 4.0), (1.0, -1.0)]);
     let traced = draw(backend, scene, sixteen(Some(SliceSpacing::EqualAngles)));
-    assert_eq!(
-        between(&traced, End::Source(SourceId::Charge(0)), End::Source(SourceId::Charge(1))),
-        22
-    );
+    assert_eq!(between(&traced, Source(SourceId::Charge(0)), Source(SourceId::Charge(1))), 22);
 }
 
 pub fn lines_from_infinity_are_traced_once(backend: Backend) {
     for model in MODELS {
         let traced = draw(backend, collinear(model, &[(-1.0, 1.0), (1.0, -2.0)]), sixteen(None));
         assert_eq!(
-            between(&traced, End::Source(SourceId::Charge(0)), End::Source(SourceId::Charge(1))),
+            between(&traced, Source(SourceId::Charge(0)), Source(SourceId::Charge(1))),
             16,
             "{model:?}"
         );
-        assert_eq!(
-            between(&traced, End::Infinity, End::Source(SourceId::Charge(1))),
-            16,
-            "{model:?}"
-        );
+        assert_eq!(between(&traced, End::Infinity, Source(SourceId::Charge(1))), 16, "{model:?}");
         assert_eq!(traced.started.seeds.len(), 32, "{model:?}");
         assert!(
             directions_at(&traced, 1).iter().any(|direction| direction.x > 0.9),
@@ -116,8 +106,8 @@ pub fn lines_that_the_bounds_cut_come_back(backend: Backend) {
     for model in MODELS {
         let traced = draw(backend, collinear(model, &DIPOLE), Seeding::with_total(20_000));
         assert!(traced.lines.len() >= 20_000, "{model:?}: {}", traced.lines.len());
-        let out = between(&traced, End::Source(SourceId::Charge(0)), End::Infinity);
-        let back = between(&traced, End::Infinity, End::Source(SourceId::Charge(1)));
+        let out = between(&traced, Source(SourceId::Charge(0)), End::Infinity);
+        let back = between(&traced, End::Infinity, Source(SourceId::Charge(1)));
         assert!(out > 0 && out.abs_diff(back) <= 2, "{model:?}: {out} left and {back} came back");
         assert!(
             traced.started.seeds.len() <= traced.lines.len() + 200,
@@ -151,7 +141,7 @@ pub fn charges_that_cancel_have_no_lines(backend: Backend) {
         let merged = collinear(model, &[(-1.0, -1.0), (-1.0, 2.0), (1.0, -1.0)]);
         let traced = draw(backend, merged, sixteen(None));
         assert_eq!(
-            between(&traced, End::Source(SourceId::Charge(1)), End::Source(SourceId::Charge(2))),
+            between(&traced, Source(SourceId::Charge(1)), Source(SourceId::Charge(2))),
             16,
             "{model:?}"
         );
@@ -165,11 +155,7 @@ pub fn scale_and_offset_change_nothing(backend: Backend) {
             let scene = collinear(model, &DIPOLE.map(|(x, q)| (x * length + offset, q * size)));
             let traced = draw(backend, scene, Seeding::default());
             assert_eq!(
-                between(
-                    &traced,
-                    End::Source(SourceId::Charge(0)),
-                    End::Source(SourceId::Charge(1))
-                ),
+                between(&traced, Source(SourceId::Charge(0)), Source(SourceId::Charge(1))),
                 traced.lines.len()
             );
             directions_at(&traced, 1)
@@ -274,15 +260,13 @@ pub fn seed_directions_vary_smoothly_during_a_drag(backend: Backend) {
 
 pub fn a_pinned_line_runs_both_ways(backend: Backend) {
     let pin = DVec3::new(0.2, 0.7, 0.0);
-    let seeding = Seeding { pinned: vec![pin, DVec3::X], ..Seeding::with_total(0) };
+    let mut seeding = Seeding::with_total(0);
+    seeding.pinned = vec![pin, DVec3::X];
     let traced = draw(backend, collinear(Model::Slice, &DIPOLE), seeding);
     let ends: Vec<_> = traced.lines.iter().map(|line| (line.source, line.sink)).collect();
     assert_eq!(
         ends,
-        [
-            (End::Source(SourceId::Charge(0)), End::Seed),
-            (End::Seed, End::Source(SourceId::Charge(1)))
-        ]
+        [(Source(SourceId::Charge(0)), End::Seed), (End::Seed, Source(SourceId::Charge(1)))]
     );
     assert!(traced.lines[0].last().distance(pin) < 1e-6);
 }

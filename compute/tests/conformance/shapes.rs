@@ -1,8 +1,9 @@
 //! Lines that begin and end on rods, rings, discs and plates.
 
-use fluxline_compute::field::Field;
-use fluxline_compute::lines::End;
+use fluxline_compute::field::{Accuracy, Field};
+use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::run::Backend;
+use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Form, Model, Scene, Shape};
 use fluxline_compute::seed::Seeding;
 use glam::DVec3;
@@ -29,7 +30,7 @@ pub fn lines_follow_the_field_of_each_shape(backend: Backend) {
             with_shape(collinear(model, &[(3.0, 1.0)]), form, -3.0, DVec3::new(1.0, 2.0, 0.5));
         let field = Field::new(scene.clone().into()).unwrap();
         for line in trace_exactly(12, &request(backend, scene, ring(DVec3::X * 3.0, 0.01, 12))) {
-            assert_eq!(line.sink, End::Source(SourceId::Charge(1)), "{model:?} {form:?}");
+            assert_eq!(line.sink, Source(SourceId::Shape(0)), "{model:?} {form:?}");
             for (at, knot) in line.points().into_iter().zip(&line.knots).rev().skip(1) {
                 let direction = field.sampler(Accuracy::Exact).at(at).unwrap().field.normalize();
                 assert!(
@@ -48,14 +49,12 @@ pub fn a_shape_emits_the_flux_of_its_charge(backend: Backend) {
         let scene =
             with_shape(collinear(model, &[(2.0, -1.0)]), form, 4.0, DVec3::new(1.0, 0.6, 0.0));
         let traced = draw(backend, scene, Seeding::with_density(200.0));
-        let taken =
-            between(&traced, End::Source(SourceId::Charge(1)), End::Source(SourceId::Charge(0)));
-        let escaped = between(&traced, End::Source(SourceId::Charge(1)), End::Infinity);
+        let taken = between(&traced, Source(SourceId::Shape(0)), Source(SourceId::Charge(0)));
+        let escaped = between(&traced, Source(SourceId::Shape(0)), End::Infinity);
         let is_close = taken.abs_diff(200) <= 6 && escaped.abs_diff(600) <= 6;
         assert!(is_close, "{model:?} {form:?}: {taken} taken and {escaped} escaped");
         // The sink's field also crosses the inside of a tube: 200 asin(0.7 / 2) / π lines of it.
-        let inside =
-            between(&traced, End::Source(SourceId::Charge(1)), End::Source(SourceId::Charge(1)));
+        let inside = between(&traced, Source(SourceId::Shape(0)), Source(SourceId::Shape(0)));
         let is_tube = model == Model::TwoD && matches!(form, Form::Ring { .. });
         assert!(inside.abs_diff(if is_tube { 23 } else { 0 }) <= 1, "{model:?} {form:?}: {inside}");
         assert_eq!(taken + escaped + inside, traced.lines.len(), "{model:?} {form:?}");
@@ -85,8 +84,7 @@ pub fn a_capacitor_keeps_its_lines_between_its_plates(backend: Backend) {
         let scene = Scene { shapes: vec![plate(1.0), plate(-1.0)], ..collinear(model, &[]) };
         let traced = draw(backend, scene, Seeding::with_density(100.0));
         assert!(
-            between(&traced, End::Source(SourceId::Charge(0)), End::Source(SourceId::Charge(1)))
-                >= 99,
+            between(&traced, Source(SourceId::Shape(0)), Source(SourceId::Shape(1))) >= 99,
             "{model:?}"
         );
         assert!(traced.lines.len() <= 102, "{model:?}: {}", traced.lines.len());
@@ -100,6 +98,6 @@ pub fn a_line_that_leaves_along_the_axis_comes_back(backend: Backend) {
     let plate = |q: f64| Shape { form, q, at: DVec3::Y * q * 0.5, axis: DVec3::Y };
     let scene = Scene { shapes: vec![plate(1.0), plate(-1.0)], ..collinear(Model::TwoD, &[]) };
     let traced = draw(backend, scene, Seeding::with_density(28.0));
-    assert_eq!(between(&traced, End::Source(SourceId::Charge(0)), End::Infinity), 1);
-    assert_eq!(between(&traced, End::Infinity, End::Source(SourceId::Charge(1))), 1);
+    assert_eq!(between(&traced, Source(SourceId::Shape(0)), End::Infinity), 1);
+    assert_eq!(between(&traced, End::Infinity, Source(SourceId::Shape(1))), 1);
 }

@@ -79,8 +79,8 @@ pub fn trace_exactly(count: usize, request: &Request) -> Vec<TracedLine> {
 }
 
 pub fn request(backend: Backend, scene: Scene, seeds: impl IntoIterator<Item = DVec3>) -> Request {
-    let seeds = Seeds::given(seeds);
-    let mut request = Request { seeds, ..Request::new(scene) };
+    let mut request = Request::new(scene);
+    request.seeds = Seeds::given(seeds);
     request.resources.backend = backend;
     request
 }
@@ -130,5 +130,7 @@ pub fn random_job(
         (scene.charges[2 * index % charges].at + direction.normalize() * 1e-3).as_vec3().as_dvec3()
     };
     let seeds: Vec<_> = (0..lines).map(seed).collect();
-    Request { capture_radius: Some(1e-4), bounds: Some(4.0), ..request(backend, scene, seeds) }
+    let mut job = request(backend, scene, seeds);
+    (job.capture_radius, job.bounds) = (Some(1e-4), Some(4.0));
+    job
 }

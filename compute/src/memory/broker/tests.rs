@@ -157,7 +157,7 @@ fn many_threads_never_hold_more_than_there_is() {
 #[test]
 fn damaged_and_foreign_files_harm_nothing() {
     let (_folder, broker) = broker();
-    let held = try_bytes(&broker, 60).unwrap();
+    let _held = try_bytes(&broker, 60).unwrap();
     let (folder, ticket) = (broker.folder.path(), &broker.folder.tickets().unwrap()[0]);
     let abandoned = Ticket { arrival: u64::MAX, bytes: u64::MAX, ..ticket.clone() }.file_name();
     for name in ["notes.txt", "lock", "a.b.lease-v1", &abandoned] {
