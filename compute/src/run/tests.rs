@@ -24,7 +24,7 @@ struct FlakyGpu {
 
 impl crate::backend::Backend for FlakyGpu {
     fn describe(&self) -> Result<Device, DeviceError> {
-        Ok(Device { id: GPU, name: "Flaky".into(), ..self.cpu.describe()? })
+        Ok(Device { name: "Flaky".into(), ..self.cpu.describe()? })
     }
 
     fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {

@@ -115,16 +115,19 @@ impl Tracing {
         error: WorkerError,
         context: &mut RunContext,
     ) -> Result<(), RunError> {
-        let device = self.workers.remove(position).planned.device;
+        let Assignment { worker, planned, .. } = self.workers.remove(position);
         let was_last = self.workers.is_empty();
         match error {
             WorkerError::Refused(refusal) if was_last => Err(refusal.into()),
             WorkerError::Refused(_) => Ok(()),
             WorkerError::Device(error @ DeviceError::BadSeed(_)) => Err(error.into()),
-            WorkerError::Device(error) if was_last && !device.is_gpu() => Err(error.into()),
+            WorkerError::Device(error) if was_last && worker.id == DeviceId::Cpu => {
+                Err(error.into())
+            }
             WorkerError::Device(error) => {
                 let fallback = if was_last { "the CPU" } else { "the other workers" };
-                let text = format!("{} failed: {error}. Its lines go to {fallback}.", device.name);
+                let text =
+                    format!("{} failed: {error}. Its lines go to {fallback}.", planned.device.name);
                 context.emit(Event::Notice(text));
                 Ok(())
             }

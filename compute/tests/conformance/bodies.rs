@@ -12,8 +12,8 @@ use glam::{DVec2, DVec3};
 use crate::seeding::draw;
 use crate::support::{TracedLine, collinear, request, trace_exactly};
 
-fn conductor(geometry: Geometry, at: DVec3, held: BoundaryCondition) -> Conductor {
-    Conductor { solid: Solid::new(geometry, at), boundary: held }
+fn conductor(geometry: Geometry, at: DVec3, boundary: BoundaryCondition) -> Conductor {
+    Conductor { solid: Solid::new(geometry, at), boundary }
 }
 
 fn automatic(backend: Backend, scene: Scene, seeding: Seeding) -> Vec<TracedLine> {
@@ -157,7 +157,7 @@ pub fn lines_end_throughout_space_charge_in_proportion_to_it(backend: Backend) {
         assert!(
             lines
                 .iter()
-                .all(|line| matches!(line.sink, Source(SourceId::Conductor(0)) | End::Infinity))
+                .all(|line| matches!(line.sink, Source(SourceId::SpaceCharge(0)) | End::Infinity))
         );
         for radius in [1.0, 1.8, 2.5, 3.0] {
             let inside = lines.iter().filter(|line| line.last().length() < radius).count() as f64;
@@ -175,7 +175,7 @@ pub fn a_thin_shell_of_space_charge_absorbs_its_lines(backend: Backend) {
         let lines = automatic(backend, scene, Seeding::with_density(200.0));
         assert_eq!(lines.len(), 200);
         let absorbed =
-            lines.iter().filter(|line| line.sink == Source(SourceId::Conductor(0))).count();
+            lines.iter().filter(|line| line.sink == Source(SourceId::SpaceCharge(0))).count();
         assert!(absorbed >= 194, "{absorbed}");
         assert!(lines.iter().all(|line| line.sink != End::GaveUp && line.knots.len() < 400));
     }

@@ -48,9 +48,9 @@ impl CudaDevice {
         if let Some(gpu) = open.iter().find(|gpu| gpu.device.id == DeviceId::Cuda(ordinal)) {
             return Ok(Arc::clone(gpu));
         }
-        let unusable = |fault| match fault {
+        let unusable = |error| match error {
             DeviceError::OutOfMemory => DeviceError::GpuFull(ordinal),
-            _ => DeviceError::Unavailable(format!("device {ordinal} didn't start: {fault}")),
+            _ => DeviceError::Unavailable(format!("device {ordinal} didn't start: {error}")),
         };
         check_capability(ordinal)?;
         let gpu = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);

@@ -24,7 +24,7 @@ pub(crate) fn device_count() -> Result<u32, DeviceError> {
         // SAFETY: the driver writes one number, and needs no `cuInit` for that.
         let asked = unsafe { sys::cuDriverGetVersion(&mut version) }.result();
         match asked.and_then(|()| CudaContext::device_count()).map_err(DeviceError::from) {
-            Err(fault) => unavailable(&format!("the NVIDIA driver says: {fault}")),
+            Err(error) => unavailable(&format!("the NVIDIA driver says: {error}")),
             Ok(0) => unavailable("the NVIDIA driver finds no device"),
             Ok(_) if version < MIN_DRIVER_VERSION => {
                 unavailable("the NVIDIA driver is older than CUDA 12 (version 525)")
