@@ -12,6 +12,7 @@ pub mod export;
 pub mod import;
 pub mod limits;
 pub mod line_data;
+pub mod numbers;
 pub mod output;
 #[cfg(feature = "program")]
 pub mod render;

@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Event, Runner};
 
+use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
 use super::progress::Reporter;
-use super::{BadUsage, render};
+use super::render;
 use crate::export::{Animation, Container, Exporter, Motion, Progress, Size};
 
 #[derive(clap::Args)]
@@ -58,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(Event::Started(_) | Event::Batch(_)) => {}
-        Progress::Tracing(event) => reporter.see(event),
+        Progress::Tracing(event) => reporter.observe(event),
         Progress::Drawing(share) => reporter.show("Animating", share),
     };
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);

@@ -14,7 +14,8 @@ use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, S
 use compute::scene::Model;
 use glam::DVec3;
 
-use super::{BadUsage, print};
+use super::exit::BadUsage;
+use super::print;
 use crate::document::Document;
 use crate::import;
 
@@ -42,11 +43,8 @@ impl SceneArgs {
 
     pub fn open_field(&self) -> Result<(Document, Arc<Field>)> {
         let document = self.open()?;
-        let field = Runner::new().field(
-            &Arc::new(document.scene.clone()),
-            &self.resources.resources()?,
-            &Cancel::new(),
-        )?;
+        let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
+        let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
         Ok((document, field))
     }
 }
@@ -136,7 +134,7 @@ pub struct ResourceArgs {
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = Resources::default().staging_depth)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_STAGING_DEPTH.into()))]
     staging_depth: u32,
-    /// How lines reach host memory from a card [default: by the card's properties]
+    /// How lines reach host memory from a GPU [default: by the GPU's properties]
     #[arg(long, help_heading = RESOURCES, value_name = "MODE", value_parser = one_of(TRANSFERS))]
     transfer: Option<Transfer>,
 }
@@ -175,7 +173,7 @@ pub struct QueueArgs {
     /// How long to queue for memory
     #[arg(long, help_heading = RESOURCES, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub wait: Duration,
-    /// The place in that queue: a lower number goes first
+    /// The position in that queue: a lower number goes first
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub priority: i32,
 }

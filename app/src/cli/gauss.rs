@@ -6,9 +6,10 @@ use compute::run::{Cancel, Event, Request, Runner};
 use glam::DVec3;
 use serde_json::json;
 
+use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
+use super::print;
 use super::progress::Reporter;
-use super::{BadUsage, print};
 use crate::view::format::signed;
 use crate::view::instruments::gauss;
 
@@ -33,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
 
     let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
     Runner::new().run(&Request { resources, ..document.request() }, &Cancel::new(), |event| {
-        reporter.see(&event);
+        reporter.observe(&event);
         match event {
             Event::Started(started) => field = Some(started.field.clone()),
             Event::Batch(batch) => {

@@ -1,5 +1,5 @@
 //! `fluxline latency`: drags an object through the window's own editor and renderer, with no
-//! display, and times what a hand would feel. With `--window` it times the real window's start.
+//! display, and times the delay that a user would see. With `--window` it times the real window's start.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ use serde_json::json;
 use super::flags::SceneArgs;
 use super::picture::PictureArgs;
 use super::print;
-use crate::editor::{Editor, ObjectId, Place, Progress, background};
+use crate::editor::{Editor, ObjectId, PlaceFn, Progress, background};
 use crate::export::Size;
 use crate::render::{Gpu, Renderer};
 use crate::ui::{self, Tool};
@@ -32,7 +32,7 @@ pub struct Args {
     object: u32,
     /// Place a new object with one of the window's tools, and drag that
     #[arg(long, value_parser = tool(), conflicts_with = "object")]
-    tool: Option<Place>,
+    tool: Option<PlaceFn>,
     /// Open the real window instead, and time its first picture
     #[arg(long, conflicts_with_all = ["object", "tool", "moves"])]
     window: bool,
@@ -46,7 +46,7 @@ pub struct Args {
     picture: PictureArgs,
 }
 
-fn tool() -> impl TypedValueParser<Value = Place> {
+fn tool() -> impl TypedValueParser<Value = PlaceFn> {
     let key = |tool: &Tool| tool.name.to_lowercase().replace(' ', "-");
     // Clap wants names that last, and these are made once.
     PossibleValuesParser::new(ui::tools().map(|tool| &*key(tool).leak())).try_map(move |name| {
@@ -54,81 +54,77 @@ fn tool() -> impl TypedValueParser<Value = Place> {
     })
 }
 
-struct Rig {
+struct Driver {
     editor: Editor,
     gpu: Gpu,
     renderer: Renderer,
-    bell: Receiver<()>,
+    woken: Receiver<()>,
     object: Option<ObjectId>,
-    home: DVec3,
+    origin: DVec3,
     moves: usize,
 }
 
 pub fn run(args: Args) -> Result<()> {
     if args.window {
         let time = ui::time_first_picture(args.scene.open()?, args.scene.resources.resources()?)?;
-        return report(
-            json!({}),
-            "In the window",
-            vec![("first_picture", vec![time])],
-            args.scene.json,
-        );
+        let timings = vec![("first_picture", vec![time])];
+        return report(json!({}), "In the window", timings, args.scene.json);
     }
     background::leave_common_pool()?;
-    let (mut rig, first_picture) = Rig::new(&args)?;
-    rig.finish()?;
+    let (mut driver, first_picture) = Driver::new(&args)?;
+    driver.finish()?;
     if let Some(place) = args.tool {
-        rig.editor.place_in_view(place);
-        rig.take_hold(rig.editor.selection().first().copied())?;
+        driver.editor.place_in_view(place);
+        driver.grab(driver.editor.draft.selection().first().copied())?;
     } else {
-        let object = ObjectId::all_from(rig.editor.document(), args.object as usize - 1).next();
-        rig.take_hold(object).with_context(|| format!("object {}", args.object))?;
+        let object = ObjectId::all_from(driver.editor.document(), args.object as usize - 1).next();
+        driver.grab(object).with_context(|| format!("object {}", args.object))?;
     }
     for _ in 0..WARM_UP {
-        rig.time_move()?;
+        driver.time_move()?;
     }
-    let moves: Vec<_> = (0..args.moves).map(|_| rig.time_move()).collect::<Result<_>>()?;
-    rig.finish()?;
-    let finished: Result<Vec<_>> = (0..FINISHED_MOVES).map(|_| rig.time_to_finish()).collect();
+    let moves: Vec<_> = (0..args.moves).map(|_| driver.time_move()).collect::<Result<_>>()?;
+    driver.finish()?;
+    let finished: Result<Vec<_>> = (0..FINISHED_MOVES).map(|_| driver.time_to_finish()).collect();
     let stage = |index: usize| moves.iter().map(|times| times[index]).collect();
     let timings = vec![
         ("first_picture", vec![first_picture]),
-        ("pick", (0..9).map(|_| rig.time_pick()).collect()),
+        ("pick", (0..9).map(|_| driver.time_pick()).collect()),
         ("new_lines", stage(0)),
         ("with_layers", stage(1)),
         ("drawn", stage(2)),
         ("read", stage(3)),
         ("finished", finished?),
-        ("selected", vec![rig.time_selection()?]),
+        ("selected", vec![driver.time_selection()?]),
     ];
-    let run = rig.editor.tracing().shown().context("nothing was traced")?;
+    let run = driver.editor.tracing.shown().context("nothing was traced")?;
     let tracer = run.workers.first().map_or("", |(device, _)| &device.name);
-    let (lines, drawer) = (run.seeds.len(), rig.renderer.usage().drawn_by);
-    let heading = format!("{lines} lines, traced by {tracer} and drawn by {drawer}");
-    let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": drawer });
+    let (lines, renderer) = (run.seeds.len(), driver.renderer.usage().drawn_by);
+    let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
+    let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
     report(about, &heading, timings, args.scene.json)
 }
 
-impl Rig {
+impl Driver {
     /// Also gives the time from having a graphics device until the first lines are drawn.
     fn new(args: &Args) -> Result<(Self, Duration)> {
         let (mut document, options) = (args.scene.open()?, args.picture.options(args.size));
         options.validate()?;
         args.picture.apply(&mut document, &options);
-        let (gpu, (ring, bell), began) = (Gpu::headless()?, bounded(1), Instant::now());
-        let wake = Arc::new(move || ring.try_send(()).unwrap_or(()));
+        let (gpu, (signal, woken), began) = (Gpu::headless()?, bounded(1), Instant::now());
+        let wake = Arc::new(move || signal.try_send(()).unwrap_or(()));
         let mut editor = Editor::new(document, None, args.scene.resources.resources()?, wake);
-        editor.resize(options.pixels().as_vec2());
+        editor.viewport.resize(&mut editor.draft, options.pixels().as_vec2());
         let renderer = Renderer::new(&gpu);
-        let mut rig =
-            Self { editor, renderer, gpu, bell, object: None, home: DVec3::ZERO, moves: 0 };
-        rig.update_until(|rig| rig.editor.tracing().is_current())?;
-        rig.draw();
-        Ok((rig, began.elapsed()))
+        let mut driver =
+            Self { editor, renderer, gpu, woken, object: None, origin: DVec3::ZERO, moves: 0 };
+        driver.update_until(|driver| driver.editor.tracing.is_current())?;
+        driver.draw();
+        Ok((driver, began.elapsed()))
     }
 
-    fn take_hold(&mut self, object: Option<ObjectId>) -> Result<()> {
-        self.home =
+    fn grab(&mut self, object: Option<ObjectId>) -> Result<()> {
+        self.origin =
             object.context("the scene has no such object")?.position(self.editor.document());
         self.object = object;
         self.finish()
@@ -138,37 +134,38 @@ impl Rig {
     fn step(&mut self) -> Instant {
         self.moves += 1;
         let turn = Vec2::from_angle(self.moves as f32 * 0.1) - Vec2::X;
-        let to = self.home + turn.as_dvec2().extend(0.0) * self.editor.camera().half_span * 0.1;
-        self.editor.select(self.object);
+        let to =
+            self.origin + turn.as_dvec2().extend(0.0) * self.editor.view().camera.half_span * 0.1;
+        self.editor.draft.select(self.object);
         let began = Instant::now();
-        self.editor.move_selection(|_, _| to);
+        self.editor.draft.move_selection(|_, _| to);
         began
     }
 
     /// The times from an edit until its preview, its layers, its first pixels and its readings.
     fn time_move(&mut self) -> Result<[Duration; 4]> {
         let began = self.step();
-        self.update_until(|rig| rig.editor.tracing().is_current())?;
-        let lines = self.editor.tracing().answered_at().unwrap_or(began) - began;
-        if self.editor.picture().is_busy() {
-            self.update_until(|rig| !rig.editor.picture().is_busy())?;
+        self.update_until(|driver| driver.editor.tracing.is_current())?;
+        let lines = self.editor.tracing.answered_at().unwrap_or(began) - began;
+        if self.editor.picture.is_busy() {
+            self.update_until(|driver| !driver.editor.picture.is_busy())?;
         }
         let layers = began.elapsed();
         self.draw();
         let drawn = began.elapsed();
-        if self.editor.is_reading() {
-            self.update_until(|rig| !rig.editor.is_reading())?;
+        if self.editor.instruments.is_reading() {
+            self.update_until(|driver| !driver.editor.instruments.is_reading())?;
         }
         Ok([lines, layers, drawn, began.elapsed()])
     }
 
     /// Until the sidebar has all of its numbers.
     fn time_selection(&mut self) -> Result<Duration> {
-        // A hand doesn't come back at once, and the sidebar would not be read again if it did.
+        // Readings for the sidebar are rate-limited, and a user would not select again at once.
         std::thread::sleep(Duration::from_millis(200));
         let began = Instant::now();
-        self.editor.select(self.object);
-        self.update_until(|rig| rig.editor.is_at_rest())?;
+        self.editor.draft.select(self.object);
+        self.update_until(|driver| driver.editor.is_idle())?;
         Ok(began.elapsed())
     }
 
@@ -180,17 +177,17 @@ impl Rig {
 
     fn time_pick(&self) -> Duration {
         let began = Instant::now();
-        std::hint::black_box(self.editor.hit(self.editor.view().centre()));
+        std::hint::black_box(self.editor.picker().hit(self.editor.view().centre()));
         began.elapsed()
     }
 
-    /// Lets go, and waits for the whole picture.
+    /// Ends the drag, and waits for the whole picture.
     fn finish(&mut self) -> Result<()> {
-        self.editor.select([]);
+        self.editor.draft.select([]);
         self.editor.commit();
-        self.update_until(|rig| {
-            while rig.draw() {}
-            rig.editor.is_at_rest()
+        self.update_until(|driver| {
+            while driver.draw() {}
+            driver.editor.is_idle()
         })
     }
 
@@ -204,14 +201,14 @@ impl Rig {
     fn update_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) -> Result<()> {
         loop {
             let more_waiting = self.editor.update(0.0, &mut self.renderer);
-            if let Progress::Failed(cause) = self.editor.tracing().progress() {
+            if let Progress::Failed(cause) = self.editor.tracing.progress() {
                 bail!("{cause}");
             }
             if done(self) {
                 return Ok(());
             }
             if !more_waiting {
-                self.bell.recv()?;
+                self.woken.recv()?;
             }
         }
     }

@@ -1,8 +1,9 @@
 //! The command line, with one file for each command.
 
 mod animate;
-mod bodies;
+
 mod devices;
+mod exit;
 mod flags;
 mod gauss;
 mod info;
@@ -25,13 +26,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use compute::memory::broker::Refusal;
-use compute::run::RunError;
-
-const FAILED: u8 = 1;
-const BAD_USAGE: u8 = 2;
-/// `EX_TEMPFAIL`: the same command may work later.
-const NOT_GRANTED: u8 = 75;
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -76,20 +70,14 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Flags that are each valid but make no sense together.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct BadUsage(String);
-
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
-        let status = exit_status(&error);
+        let status = exit::status(&error);
         print::error(&error);
-        if status == NOT_GRANTED {
-            print::aside(
-                "`fluxline devices` shows who holds it, and --wait sets how long to queue",
-            );
+        if status == exit::NOT_GRANTED {
+            let hint = "`fluxline devices` shows who holds it, and --wait sets how long to queue";
+            print::aside(hint);
         }
         ExitCode::from(status)
     })
@@ -118,15 +106,6 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Completions { shell }) => completions(shell),
     }?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn exit_status(error: &anyhow::Error) -> u8 {
-    match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(Refusal::TimedOut(_)), _)
-        | (_, Some(RunError::Refused(Refusal::TimedOut(_)) | RunError::CardFull(_))) => NOT_GRANTED,
-        _ if error.is::<BadUsage>() => BAD_USAGE,
-        _ => FAILED,
-    }
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<()> {

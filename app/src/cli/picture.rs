@@ -12,7 +12,7 @@ pub struct PictureArgs {
     /// Dots per inch [default: 96 for a size in pixels, else 300]
     #[arg(long, value_parser = positive)]
     dpi: Option<f64>,
-    /// Leave out the paper
+    /// Make the background transparent
     #[arg(long)]
     transparent: bool,
     /// The colours and weights of everything

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::flags::JobArgs;
 use super::print;
-use crate::diagnostics::cards::{CARDS, CAUTION, Card};
+use crate::diagnostics::gpu_models::{CAUTION, GPU_MODELS, GpuModel};
 use crate::diagnostics::{derivation, size};
 use crate::view::format;
 
@@ -16,20 +16,20 @@ use crate::view::format;
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
-    /// Plan for a well-known card, which need not be here
-    #[arg(long, value_name = "CARD", value_parser = card(), conflicts_with_all = ["devices", "backend"])]
-    what_if: Option<Card>,
+    /// Plan for a well-known GPU, which need not be here
+    #[arg(long, value_name = "GPU", value_parser = gpu(), conflicts_with_all = ["devices", "backend"])]
+    what_if: Option<GpuModel>,
 }
 
-fn card() -> impl TypedValueParser<Value = Card> {
-    PossibleValuesParser::new(CARDS.map(|card| card.key))
-        .try_map(|key| CARDS.into_iter().find(|card| card.key == key).ok_or("unknown"))
+fn gpu() -> impl TypedValueParser<Value = GpuModel> {
+    PossibleValuesParser::new(GPU_MODELS.map(|gpu| gpu.key))
+        .try_map(|key| GPU_MODELS.into_iter().find(|gpu| gpu.key == key).ok_or("unknown"))
 }
 
 pub fn run(args: Args) -> Result<()> {
     let request = args.job.open()?.1;
     let workers = match args.what_if {
-        Some(card) => vec![what_if(card, &request)?],
+        Some(gpu) => vec![what_if(gpu, &request)?],
         None => Runner::new().plan(&request)?.workers,
     };
     if !args.job.scene.json {
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     print::json(&report)
 }
 
-fn what_if(card: Card, request: &Request) -> Result<WorkerPlan> {
+fn what_if(gpu: GpuModel, request: &Request) -> Result<WorkerPlan> {
     // Only the size of the job is wanted of this machine, so its own memory must not refuse it.
     let resources = Resources {
         backend: Backend::Cpu,
@@ -52,7 +52,7 @@ fn what_if(card: Card, request: &Request) -> Result<WorkerPlan> {
         ..Resources::default()
     };
     let workload = Runner::new().plan(&Request { resources, ..request.clone() })?.workload;
-    let device = card.device();
+    let device = gpu.device();
     let plan = plan(&device, &workload, request.resources.tuning())?;
     Ok((device, plan))
 }
@@ -65,7 +65,7 @@ fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
         text += &indented(&step.why);
     }
     let row =
-        |name, bytes, place| (name, format!("{:>10}  {place}", size(bytes)).trim_end().to_owned());
+        |name, bytes, space| (name, format!("{:>10}  {space}", size(bytes)).trim_end().to_owned());
     let parts = plan.allocations.iter();
     let mut rows: Vec<_> =
         parts.map(|part| row(part.name, part.bytes, derivation::place_name(part.place))).collect();

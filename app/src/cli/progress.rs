@@ -14,7 +14,7 @@ pub fn bar(length: u64, doing: &'static str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// Shows a run's progress, its notices and its place in the queue for memory.
+/// Shows a run's progress, its notices and its position in the queue for memory.
 pub struct Reporter(ProgressBar);
 
 impl Default for Reporter {
@@ -24,7 +24,7 @@ impl Default for Reporter {
 }
 
 impl Reporter {
-    pub fn see(&self, event: &Event) {
+    pub fn observe(&self, event: &Event) {
         match event {
             Event::Started(started) => self.0.update(|bar| {
                 bar.set_len(started.seeds.len() as u64);

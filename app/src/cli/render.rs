@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner};
 
+use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
+use super::print;
 use super::progress::Reporter;
-use super::{BadUsage, print};
 use crate::export::{Exporter, Format, Options, Progress, Size};
 
 #[derive(clap::Args)]
@@ -34,15 +35,11 @@ pub fn run(args: Args) -> Result<()> {
     args.picture.apply(&mut document, &options);
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut show = |progress: Progress| match progress {
-        Progress::Tracing(event) => reporter.see(event),
+        Progress::Tracing(event) => reporter.observe(event),
         Progress::Drawing(share) => reporter.show("Drawing", share),
     };
-    let warnings = Exporter::new(&mut runner, &cancel, &mut show).save(
-        &args.output,
-        &document,
-        &request,
-        &options,
-    )?;
+    let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
+    let warnings = exporter.save(&args.output, &document, &request, &options)?;
     drop(reporter);
     report(&args.job, &args.output, &options, &warnings)
 }

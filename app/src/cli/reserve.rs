@@ -19,7 +19,7 @@ const POLICIES: &[(&str, Policy)] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A card's number, `cpu`, a set such as 0,1, or `any` card (the CPU if there is none)
+    /// A GPU's number, `cpu`, a set such as 0,1, or `any` GPU (the CPU if there is none)
     #[arg(long, value_name = "D", default_value = "any")]
     device: Choice,
     /// How much to lease: 64MiB, 2GB, or 50% of the device's total
@@ -83,9 +83,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let pools: Vec<_> =
         devices.iter().map(|device| Pool::new(&device.uuid, device.total_bytes)).collect();
-    let mut place = None;
+    let mut position = None;
     let mut lease = Broker::common().lease(&client, &pools, amount, |ahead| {
-        if place.replace(ahead) != Some(ahead) {
+        if position.replace(ahead) != Some(ahead) {
             progress::waiting(ahead);
         }
         ControlFlow::Continue(())
@@ -103,5 +103,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     #[cfg(not(unix))]
     let status = command.status().map(|status| status.code().unwrap_or(1));
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
-    Ok(ExitCode::from(u8::try_from(status).unwrap_or(super::FAILED)))
+    Ok(ExitCode::from(u8::try_from(status).unwrap_or(super::exit::FAILED)))
 }

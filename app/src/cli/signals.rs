@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin.
+//! Ctrl-C and other signals.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
@@ -36,7 +36,7 @@ pub fn run_and_forward(command: &mut Command) -> io::Result<i32> {
     let caught = [SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(caught)?;
     let mut child = command.spawn()?;
-    // Only now, so that under `nohup` the child inherits its deafness to hang-ups.
+    // Only now, so that under `nohup` the child still ignores hang-ups.
     signals.add_signal(SIGHUP)?;
     loop {
         if let Some(status) = child.try_wait()? {

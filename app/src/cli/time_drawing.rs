@@ -13,7 +13,7 @@ use crate::view::format::si;
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
-    /// Use the shaders even on a software adapter, where the window would use their CPU twins
+    /// Use the shaders even on a software adapter, where the window would use their CPU versions
     #[arg(long)]
     shaders: bool,
 }

@@ -38,29 +38,21 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    [&args.output]
-        .into_iter()
-        .chain(&args.stats)
-        .try_for_each(|path| args.job.protect_inputs(path))?;
+    let mut outputs = [&args.output].into_iter().chain(&args.stats);
+    outputs.try_for_each(|path| args.job.protect_inputs(path))?;
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();
     for _ in 0..args.repeat {
         let start = Instant::now();
-        runner.run(&request, &cancel, |event| reporter.see(&event))?;
+        runner.run(&request, &cancel, |event| reporter.observe(&event))?;
         trace_seconds.push(start.elapsed().as_secs_f64());
     }
-    let stats =
-        line_data::export(
-            &args.output,
-            &mut runner,
-            &request,
-            &cancel,
-            |progress| match progress {
-                Progress::Tracing(event) => reporter.see(event),
-                Progress::Writing(share) => reporter.show("Writing", share),
-            },
-        )?;
+    let show = |progress: Progress| match progress {
+        Progress::Tracing(event) => reporter.observe(event),
+        Progress::Writing(share) => reporter.show("Writing", share),
+    };
+    let stats = line_data::export(&args.output, &mut runner, &request, &cancel, show)?;
     drop(reporter);
     if stats.lines == 0 && request.shard.is_none() {
         print::warning("there are no field lines, so the file holds none");

@@ -5,7 +5,7 @@ use compute::memory::plan::{Budget, Concession, MOST_PINNED_BYTES, Place, Plan, 
 use compute::workload::Method;
 
 use super::size;
-use crate::editor::numbers::count;
+use crate::numbers::count;
 
 /// One line of the arithmetic: `sum` gives `result`.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,10 +19,10 @@ pub struct Step {
 /// How `plan` follows from the device and the `budget` that was asked for.
 pub fn steps(device: &Device, plan: &Plan, budget: Budget) -> Vec<Step> {
     if plan.lines == 0 {
-        return vec![allowance(device, plan, budget)];
+        return vec![budget_step(device, plan, budget)];
     }
     vec![
-        allowance(device, plan, budget),
+        budget_step(device, plan, budget),
         resident(plan),
         grid(device, plan),
         grid_size(device, plan),
@@ -59,7 +59,7 @@ pub fn device_line(device: &Device) -> String {
 
 pub fn place_name(place: Place) -> &'static str {
     match place {
-        Place::Device => "card",
+        Place::Device => "GPU",
         Place::Pinned => "pinned host",
         Place::Host => "host",
     }
@@ -102,7 +102,7 @@ fn left_for_lines(plan: &Plan) -> u64 {
     plan.budget_bytes.saturating_sub(plan.resident_bytes)
 }
 
-fn allowance(device: &Device, plan: &Plan, budget: Budget) -> Step {
+fn budget_step(device: &Device, plan: &Plan, budget: Budget) -> Step {
     let (free, total) = (size(device.free_bytes), size(device.total_bytes));
     let asked = budget.bytes(device);
     let (sum, why) = match budget {
@@ -143,6 +143,7 @@ fn resident(plan: &Plan) -> Step {
 }
 
 fn grid(device: &Device, plan: &Plan) -> Step {
+    let blocks = many(plan.multiplicity.into(), "block");
     let lanes = if device.is_cuda() { "threads" } else { "lanes" };
     let mut why =
         "The unit of work is the smallest grid that fills the device. The multiplicity is \
@@ -154,12 +155,7 @@ fn grid(device: &Device, plan: &Plan) -> Step {
     }
     Step {
         title: "One grid",
-        sum: format!(
-            "{} × {} × {} {lanes}",
-            many(plan.multiplicity.into(), "block"),
-            units(device),
-            plan.block_size
-        ),
+        sum: format!("{blocks} × {} × {} {lanes}", units(device), plan.block_size),
         result: many(plan.grid_lines, "line"),
         why,
     }
@@ -173,12 +169,12 @@ fn grid_size(device: &Device, plan: &Plan) -> Step {
         String::new()
     };
     let mut why = format!(
-        "A line has its state, and room for {} knots in the step log and in {staging}{kind}.",
+        "A line has its state, and space for {} knots in the step log and in {staging}{kind}.",
         plan.room.knots_per_line
     );
     for concession in &plan.concessions {
         why += match concession {
-            Concession::ShorterPasses => " That room was cut so that one grid would fit.",
+            Concession::ShorterPasses => " That space was cut so that one grid would fit.",
             Concession::FewerStagingBuffers => " Staging buffers were given up too.",
             Concession::LowerMultiplicity => "",
         };
@@ -198,7 +194,7 @@ fn grids_that_fit(plan: &Plan) -> Step {
     } else if quotient == 0 && plan.lines < plan.grid_lines {
         "A whole grid wouldn't fit, but this job is smaller than one and does."
     } else {
-        "The planner counts exact sizes, with each buffer's alignment and least size, so its answer \
+        "The planner counts exact sizes, with each buffer's alignment and minimum size, so its answer \
          is a little off this quotient."
     };
     Step {
@@ -273,14 +269,14 @@ mod tests {
     use compute::memory::plan::{Tuning, plan};
     use compute::workload::Workload;
 
-    use super::super::cards::CARDS;
+    use super::super::gpu_models::GPU_MODELS;
     use super::*;
 
     /// A class will check the sums, so those that are shown as exact must be.
     #[test]
     fn the_sums_give_the_planners_answers() {
         let mut reasons = Vec::new();
-        for device in CARDS.map(|card| card.device()) {
+        for device in GPU_MODELS.map(|gpu| gpu.device()) {
             for (charges, lines) in [(2, 40), (8, 1 << 20), (20_000, 3_000_001)] {
                 for budget in [Budget::Free, Budget::Bytes(90 << 20), Budget::ShareOfTotal(0.02)] {
                     let tuning = Tuning { budget, ..Tuning::default() };

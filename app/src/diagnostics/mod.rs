@@ -1,8 +1,8 @@
 //! Explains a run: why it was split as it was, and what then happened. The diagnostics panel and
 //! `fluxline plan` both show what is worked out here.
 
-pub mod cards;
 pub mod derivation;
+pub mod gpu_models;
 pub mod perfetto;
 pub mod recording;
 pub mod transfers;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::recording::{Activity, Recording};
 
-/// Leaves room for the tracks of one activity among a worker's thread numbers.
+/// Leaves space for the tracks of one activity among a worker's thread numbers.
 const TRACKS: usize = 100;
 
 /// Each worker is a process, and each activity has one or more of its threads.

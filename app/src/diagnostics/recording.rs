@@ -89,8 +89,8 @@ impl Recording {
                 None => self.workers.push((**plan).clone()),
             },
             Event::Segment(timing) => {
-                let place = self.uploads.iter().position(|(seed, _)| *seed == timing.seeds.start);
-                let upload = place.map(|place| self.uploads.swap_remove(place).1);
+                let index = self.uploads.iter().position(|(seed, _)| *seed == timing.seeds.start);
+                let upload = index.map(|index| self.uploads.swap_remove(index).1);
                 self.passes.push(Pass { timing: timing.clone(), upload });
                 self.waiting = None;
             }

@@ -1,4 +1,4 @@
-//! Measures the three ways in which lines can leave a card.
+//! Measures the three ways in which lines can leave a GPU.
 
 use compute::device::DeviceId;
 use compute::run::{Cancel, Request, RunError, Runner, Seeds, Transfer};

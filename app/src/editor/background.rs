@@ -31,7 +31,7 @@ impl<Job: Send + 'static, Output: Send + 'static> Worker<Job, Output> {
         let thread = thread::spawn(move || {
             let pool = LazyCell::new(own_pool);
             for (number, job) in inbox {
-                let output = surviving_panics(|| pool.install(|| work(job)));
+                let output = catching_panics(|| pool.install(|| work(job)));
                 answers.put((number, output));
                 wake();
             }
@@ -90,7 +90,7 @@ impl<T> Slot<T> {
         Self { sender, receiver }
     }
 
-    /// There is one writer, so the send always finds room.
+    /// There is one writer, so the send always succeeds.
     fn put(&self, value: T) {
         self.receiver.try_recv().ok();
         self.sender.try_send(value).ok();
@@ -100,20 +100,20 @@ impl<T> Slot<T> {
 /// One long job, such as an export. Dropping it cancels it.
 pub struct Task<Output> {
     output: Receiver<Result<Output>>,
-    control: Arc<Control>,
+    context: Arc<TaskContext>,
 }
 
 /// How a task learns that it should stop, and tells how far it is.
-pub struct Control {
+pub struct TaskContext {
     pub cancel: Cancel,
     thousandths: AtomicU32,
     wake: Wake,
 }
 
-impl Control {
-    /// Tells the share of the work that is done.
-    pub fn report(&self, share: f64) {
-        let thousandths = (share * 1000.0) as u32;
+impl TaskContext {
+    /// Reports the fraction of the work that is done.
+    pub fn report(&self, fraction: f64) {
+        let thousandths = (fraction * 1000.0) as u32;
         if self.thousandths.swap(thousandths, Ordering::Relaxed) != thousandths {
             (self.wake)();
         }
@@ -123,21 +123,22 @@ impl Control {
 impl<Output: Send + 'static> Task<Output> {
     pub fn spawn(
         wake: Wake,
-        work: impl FnOnce(&Control) -> Result<Output> + Send + 'static,
+        work: impl FnOnce(&TaskContext) -> Result<Output> + Send + 'static,
     ) -> Self {
-        let control = Control { cancel: Cancel::default(), thousandths: AtomicU32::new(0), wake };
-        let (control, (sender, output)) = (Arc::new(control), bounded(1));
-        let shared = Arc::clone(&control);
+        let context =
+            TaskContext { cancel: Cancel::default(), thousandths: AtomicU32::new(0), wake };
+        let (context, (sender, output)) = (Arc::new(context), bounded(1));
+        let shared = Arc::clone(&context);
         thread::spawn(move || {
-            sender.send(surviving_panics(|| work(&shared))).ok();
+            sender.send(catching_panics(|| work(&shared))).ok();
             (shared.wake)();
         });
-        Self { output, control }
+        Self { output, context }
     }
 
-    /// The share that is done, once the task has reported any.
+    /// The fraction that is done, once the task has reported any.
     pub fn progress(&self) -> Option<f32> {
-        let thousandths = self.control.thousandths.load(Ordering::Relaxed);
+        let thousandths = self.context.thousandths.load(Ordering::Relaxed);
         (thousandths > 0).then(|| thousandths as f32 / 1000.0)
     }
 
@@ -148,12 +149,12 @@ impl<Output: Send + 'static> Task<Output> {
 
 impl<Output> Drop for Task<Output> {
     fn drop(&mut self) {
-        self.control.cancel.cancel();
+        self.context.cancel.cancel();
     }
 }
 
 /// A fault in background work is a message, and never costs the user's document.
-fn surviving_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(anyhow!("a background job failed; the scene itself is unharmed")))
 }
@@ -170,11 +171,11 @@ mod tests {
             assert_ne!(number, 0, "a fault that the test injects");
             Ok(number)
         });
-        let patience = Instant::now() + Duration::from_secs(60);
+        let deadline = Instant::now() + Duration::from_secs(60);
         worker.submit(0);
-        assert!(worker.take(patience).unwrap().is_err());
+        assert!(worker.take(deadline).unwrap().is_err());
         (1..=100).for_each(|number| worker.submit(number));
-        let last = std::iter::from_fn(|| worker.take(patience)).last();
+        let last = std::iter::from_fn(|| worker.take(deadline)).last();
         assert_eq!(last.unwrap().unwrap(), 100);
     }
 }

@@ -1,124 +1,129 @@
-//! Writing a scene's steps, and walking through them before a class.
+//! Writing a scene's steps, and presenting them.
 
-use super::history::History;
-use super::transition::Transition;
-use super::{Editor, settled, work_in};
+use super::draft::{Draft, History, Transition, undoable_state};
+use super::viewport::Viewport;
 use crate::document::{Document, Step};
-use crate::view::{Camera, Theme};
+use crate::view::Theme;
 
+/// The presentation of a scene's steps. What is edited during a step is a demonstration: the main
+/// document is set aside, and the next step starts clean.
+#[derive(Default)]
 pub struct Lecture {
-    theme_before: Theme,
-    /// While steps are shown, the document that holds them waits here. What is dragged about
-    /// during a step is a demonstration, and the next step starts clean.
-    waiting: Option<(Document, History)>,
+    /// The theme to go back to. It is set for as long as a lecture runs.
+    theme_before: Option<Theme>,
+    /// The main document and its history, while one of its steps is on screen.
+    suspended: Option<(Document, History)>,
+    /// The step on show, or the one on which the last lecture ended.
     step: usize,
 }
 
-impl Editor {
-    pub fn is_lecturing(&self) -> bool {
-        self.lecture.is_some()
+impl Lecture {
+    pub fn is_running(&self) -> bool {
+        self.theme_before.is_some()
     }
 
-    /// The document that saving writes, which during a lecture is not the one on screen.
-    pub fn work(&self) -> &Document {
-        let waiting = self.lecture.as_ref().and_then(|lecture| lecture.waiting.as_ref());
-        waiting.map_or(&self.document, |(document, _)| document)
+    pub(super) fn main_document<'a>(&'a self, draft: &'a Draft) -> &'a Document {
+        self.suspended.as_ref().map_or(draft.document(), |(document, _)| document)
     }
 
     /// The number of the step on show, counted from 0, and that step.
-    pub fn current_step(&self) -> Option<(usize, &Step)> {
-        let number = self.lecture.as_ref()?.step;
-        Some((number, self.work().steps.get(number)?))
+    pub fn current_step<'a>(&'a self, draft: &'a Draft) -> Option<(usize, &'a Step)> {
+        let step = self.main_document(draft).steps.get(self.step)?;
+        self.is_running().then_some((self.step, step))
     }
 
-    /// Turns to the projector look, and to step `first` if there are steps.
-    pub fn start_lecture(&mut self, first: usize) {
-        if self.is_lecturing() {
+    /// Switches to the projector theme, and to step `first` if there are steps. With `None` it
+    /// resumes where the last lecture ended.
+    pub fn start(&mut self, draft: &mut Draft, viewport: &Viewport, first: Option<usize>) {
+        if self.is_running() {
             return;
         }
-        self.come_to_rest();
-        let waiting = (!self.document.steps.is_empty()).then(|| {
-            let spare = History::new(Document::default());
-            (self.document.clone(), std::mem::replace(&mut self.history, spare))
-        });
-        self.lecture = Some(Lecture { theme_before: self.theme(), waiting, step: 0 });
-        self.select([]);
-        self.set_theme(Theme::Projector);
-        self.go_to_step(first);
-        self.finish_transition();
+        draft.finish_interaction();
+        self.suspended = (!draft.document().steps.is_empty())
+            .then(|| (draft.document().clone(), draft.replace_history(History::default())));
+        let last = std::mem::take(&mut self.step);
+        self.theme_before = Some(draft.theme());
+        draft.select([]);
+        draft.set_theme(Theme::Projector);
+        self.go_to(draft, viewport, first.unwrap_or(last));
+        draft.finish_transition();
     }
 
-    /// Starts at the step on which the last lecture ended.
-    pub fn resume_lecture(&mut self) {
-        self.start_lecture(self.last_step);
-    }
-
-    pub fn end_lecture(&mut self) {
-        self.come_to_rest();
-        let Some(lecture) = self.lecture.take() else { return };
-        self.last_step = lecture.step;
-        if let Some((document, history)) = lecture.waiting {
-            self.history = history;
-            self.select([]);
-            self.show(document);
+    pub fn end(&mut self, draft: &mut Draft) {
+        draft.finish_interaction();
+        let Some(theme) = self.theme_before.take() else { return };
+        if let Some((document, history)) = self.suspended.take() {
+            draft.replace_history(history);
+            draft.show(document);
         }
-        self.set_theme(lecture.theme_before);
+        draft.set_theme(theme);
     }
 
-    /// Glides to a step of the lecture. A number past the end means the last.
-    pub fn go_to_step(&mut self, number: usize) {
-        let Some(last) = self.work().steps.len().checked_sub(1) else { return };
-        let Some(lecture) = &mut self.lecture else { return };
-        lecture.step = number.min(last);
-        let step = self.framed_step(number.min(last));
-        self.select([]);
-        self.history = History::new(work_in(&step));
-        self.uncommitted = false;
-        self.transition = Some(Transition::of_step(self.document.clone(), step));
+    /// Starts the transition to a step. A number past the end means the last.
+    pub fn go_to(&mut self, draft: &mut Draft, viewport: &Viewport, number: usize) {
+        let steps = &self.main_document(draft).steps;
+        let Some(last) = steps.len().checked_sub(1).filter(|_| self.is_running()) else { return };
+        let step = framed(&steps[number.min(last)], viewport);
+        self.step = number.min(last);
+        draft.replace_history(History::new(undoable_state(&step)));
+        draft.start_transition(Transition::Step(Box::new([draft.document().clone(), step])));
+    }
+
+    /// The step so many forwards or backwards, if there is one.
+    pub fn neighbour(&self, draft: &Draft, steps: isize) -> Option<usize> {
+        let next = self.current_step(draft)?.0.checked_add_signed(steps)?;
+        (next < self.main_document(draft).steps.len()).then_some(next)
     }
 
     /// Goes forwards or backwards, and stays put at either end.
-    pub fn walk(&mut self, steps: isize) {
-        let next = self.current_step().and_then(|(number, _)| number.checked_add_signed(steps));
-        if let Some(next) = next.filter(|&next| next < self.work().steps.len()) {
-            self.go_to_step(next);
+    pub fn advance(&mut self, draft: &mut Draft, viewport: &Viewport, steps: isize) {
+        if let Some(next) = self.neighbour(draft, steps) {
+            self.go_to(draft, viewport, next);
         }
     }
+}
 
-    fn framed_step(&self, number: usize) -> Document {
-        let step = &self.work().steps[number].document;
-        let camera = step.camera.unwrap_or_else(|| Camera::framing(&step.scene, self.canvas_size));
-        settled(Document { camera: Some(camera), ..step.clone() })
-    }
+/// A step's document, with its camera and its line spacing fixed.
+fn framed(step: &Step, viewport: &Viewport) -> Document {
+    let mut document = step.document.clone();
+    document.camera = Some(viewport.camera(&document));
+    document.seeding.settle(&document.scene);
+    document
+}
 
-    /// What is on screen, as a step would hold it.
-    fn snapshot(&self) -> Document {
-        Document { camera: Some(self.camera()), steps: Vec::new(), ..work_in(&self.document) }
-    }
+/// What is on screen, as a step would hold it.
+fn snapshot(draft: &Draft, viewport: &Viewport) -> Document {
+    let camera = Some(viewport.camera(draft.document()));
+    Document { camera, steps: Vec::new(), ..undoable_state(draft.document()) }
+}
 
-    /// Adds what is on screen as the last step.
-    pub fn add_step(&mut self) {
-        let step = Step { caption: String::new(), document: self.snapshot() };
-        self.edit(|document| document.steps.push(step));
-    }
+/// Adds what is on screen as the last step.
+pub fn add_step(draft: &mut Draft, viewport: &Viewport) {
+    let step = Step { caption: String::new(), document: snapshot(draft, viewport) };
+    draft.edit(|document| document.steps.push(step));
+}
 
-    /// Replaces a step's picture with what is on screen.
-    pub fn retake_step(&mut self, number: usize) {
-        let snapshot = self.snapshot();
-        self.edit(|document| document.steps.get_mut(number).map(|step| step.document = snapshot));
-    }
+/// Replaces a step's picture with what is on screen.
+pub fn retake_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
+    let snapshot = snapshot(draft, viewport);
+    draft.edit(|document| document.steps.get_mut(number).map(|step| step.document = snapshot));
+}
 
-    /// Puts a step's picture on screen, where it can be changed and taken again.
-    pub fn load_step(&mut self, number: usize) {
-        if number < self.document.steps.len() {
-            let mut step = self.framed_step(number);
-            step.style.theme = self.theme();
-            self.select([]);
-            self.edit(|document| {
-                let whole = std::mem::take(document);
-                let Document { title, description, steps, original, .. } = whole;
-                *document = Document { title, description, steps, original, ..step };
-            });
-        }
+/// Puts a step's picture on screen, where it can be changed and taken again.
+pub fn load_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
+    let Some(step) = draft.document().steps.get(number) else { return };
+    let mut step = framed(step, viewport);
+    step.style.theme = draft.theme();
+    draft.select([]);
+    draft.edit(|document| {
+        let Document { title, description, steps, original, .. } = std::mem::take(document);
+        *document = Document { title, description, steps, original, ..step };
+    });
+}
+
+/// Swaps a step with the one before it.
+pub fn move_step_up(draft: &mut Draft, number: usize) {
+    if (1..draft.document().steps.len()).contains(&number) {
+        draft.edit(|document| document.steps.swap(number - 1, number));
     }
 }

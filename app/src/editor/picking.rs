@@ -3,12 +3,14 @@
 use compute::scene::Model;
 use glam::{DVec3, Vec2};
 
-use super::objects::Charges;
-use super::{Editor, ObjectId};
+use super::draft::Draft;
+use super::objects::{Charges, ObjectId};
+use super::viewport::Viewport;
+use crate::document::Document;
 use crate::view::{Glyphs, Sheet, Stage, View};
 
-/// How many points away from a thin thing a press still takes hold of it.
-const REACH: f32 = 7.0;
+/// How many points away from a thin thing a press still picks it.
+const PICK_TOLERANCE: f32 = 7.0;
 const MARK_RADIUS: f32 = 9.0;
 /// The length in points of the arms that move a selection along an axis.
 const ARM_LENGTH: f64 = 64.0;
@@ -22,7 +24,13 @@ pub enum Hit {
     Outline(ObjectId),
 }
 
-/// Something to pull that is not itself an object.
+impl Hit {
+    pub fn object(self) -> Option<ObjectId> {
+        if let Self::Mark(object) | Self::Outline(object) = self { Some(object) } else { None }
+    }
+}
+
+/// Something to drag that is not itself an object.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Grip {
     /// One of the handles of the only selected object.
@@ -33,10 +41,26 @@ pub enum Grip {
     Plane,
 }
 
-impl Editor {
-    /// Every grip that is on offer, with its place in the scene.
+/// Hit testing, in one view of a draft.
+#[derive(Clone, Copy)]
+pub struct Picker<'a> {
+    document: &'a Document,
+    selection: &'a [ObjectId],
+    view: View,
+}
+
+impl<'a> Picker<'a> {
+    pub(super) fn new(draft: &'a Draft, viewport: &Viewport) -> Self {
+        Self {
+            document: draft.document(),
+            selection: draft.selection(),
+            view: viewport.view(draft),
+        }
+    }
+
+    /// Every grip that is on offer, with its position in the scene.
     pub fn grips(&self) -> Vec<(Grip, DVec3)> {
-        let (document, view) = (&self.document, self.view());
+        let Self { document, view, .. } = *self;
         let mut grips = Vec::new();
         if let [only] = self.selection[..] {
             let handles = only.handles(document).into_iter().enumerate();
@@ -58,7 +82,7 @@ impl Editor {
 
     /// The far corner of the plane that maps lie on, if any do. A near one may be out of sight.
     fn plane_grip(&self) -> Option<DVec3> {
-        let (document, view) = (&self.document, self.view());
+        let Self { document, view, .. } = *self;
         (document.scene.model == Model::ThreeD && document.layers.uses_plane()).then(|| {
             let sheet = Sheet::new(&Stage::new(document, &view));
             let away = |axis: usize| {
@@ -71,18 +95,19 @@ impl Editor {
 
     /// The topmost thing at a point of the canvas.
     pub fn hit(&self, at: Vec2) -> Option<Hit> {
-        let view = self.view();
-        let near =
-            |point| view.project(point).is_some_and(|seen| seen.at.distance(at) <= REACH + 2.0);
+        let view = self.view;
+        let near = |point| {
+            view.project(point).is_some_and(|seen| seen.at.distance(at) <= PICK_TOLERANCE + 2.0)
+        };
         let grip = self.grips().into_iter().find(|&(_, point)| near(point));
         grip.map(|(grip, _)| Hit::Grip(grip))
-            .or_else(|| self.mark_at(&view, at).map(Hit::Mark))
-            .or_else(|| self.outline_at(&view, at).map(Hit::Outline))
+            .or_else(|| self.mark_at(at).map(Hit::Mark))
+            .or_else(|| self.outline_at(at).map(Hit::Outline))
     }
 
     /// The radius in points of each charge or mark, before perspective.
-    pub fn mark_radii(&self) -> impl Fn(ObjectId) -> f32 {
-        let glyphs = Glyphs::new(&Stage::new(&self.document, &self.view()));
+    pub fn mark_radii(self) -> impl Fn(ObjectId) -> f32 {
+        let glyphs = Glyphs::new(&Stage::new(self.document, &self.view));
         move |object| match object.index_in::<Charges>() {
             Some(index) => glyphs.radius(self.document.scene.charges[index].q),
             None => MARK_RADIUS,
@@ -91,9 +116,9 @@ impl Editor {
 
     /// One plain pass over the charges, which takes a few milliseconds for a million. It avoids
     /// rayon, whose threads may all be tracing.
-    fn mark_at(&self, view: &View, at: Vec2) -> Option<ObjectId> {
-        const LARGEST_MARK: f32 = 400.0;
-        let (document, radius_of) = (&self.document, self.mark_radii());
+    fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
+        const MAX_RADIUS: f32 = 400.0;
+        let (document, radius_of) = (self.document, self.mark_radii());
         let first_charge = ObjectId::of::<Charges>(0);
         let shown = if document.layers.charges { &document.scene.charges[..] } else { &[] };
         let charges = shown.iter().enumerate().map(|(index, charge)| {
@@ -103,34 +128,31 @@ impl Editor {
             .filter(|object| object.outline(document).curves.is_empty())
             .map(|object| (object, object.position(document)));
         let hits = charges.chain(others).filter_map(|(object, position)| {
-            let seen = view.project(position)?;
-            let distance =
-                Some(seen.at.distance(at)).filter(|&distance| distance < LARGEST_MARK)?;
+            let seen = self.view.project(position)?;
+            let distance = Some(seen.at.distance(at)).filter(|&distance| distance < MAX_RADIUS)?;
             let radius = radius_of(object) * seen.magnification;
             // Of those that cover the point, the nearest to the eye; then the nearest beside it.
             let rank = if distance <= radius { (0, seen.depth) } else { (1, distance) };
-            (distance <= radius.max(REACH) + 2.0).then_some((rank, distance, object))
+            (distance <= radius.max(PICK_TOLERANCE) + 2.0).then_some((rank, distance, object))
         });
         let best = hits.min_by(|a, b| {
-            (a.0.0.cmp(&b.0.0))
-                .then(a.0.1.total_cmp(&b.0.1))
-                .then(a.1.total_cmp(&b.1))
-                .then(b.2.cmp(&a.2))
+            let by_rank = a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1));
+            by_rank.then(a.1.total_cmp(&b.1)).then(b.2.cmp(&a.2))
         });
         best.map(|(.., object)| object)
     }
 
-    /// The nearest edge within reach, or else the smallest solid thing round the point.
-    fn outline_at(&self, view: &View, at: Vec2) -> Option<ObjectId> {
+    /// The nearest edge within the tolerance, or else the smallest solid thing round the point.
+    fn outline_at(&self, at: Vec2) -> Option<ObjectId> {
         let mut edges = Vec::new();
         let mut insides = Vec::new();
-        for object in ObjectId::all_but_charges(&self.document) {
-            let outline = object.outline(&self.document);
+        for object in ObjectId::all_but_charges(self.document) {
+            let outline = object.outline(self.document);
             for curve in &outline.curves {
                 let points: Vec<_> =
-                    curve.iter().filter_map(|&p| Some(view.project(p)?.at - at)).collect();
+                    curve.iter().filter_map(|&p| Some(self.view.project(p)?.at - at)).collect();
                 let distance = distance_from_origin(&points);
-                if distance <= REACH {
+                if distance <= PICK_TOLERANCE {
                     edges.push((distance, object));
                 } else if outline.solid
                     && curve.first() == curve.last()
@@ -140,14 +162,14 @@ impl Editor {
                 }
             }
         }
-        let least =
+        let smallest =
             |found: Vec<(f32, ObjectId)>| found.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        least(edges).or(least(insides)).map(|(_, object)| object)
+        smallest(edges).or(smallest(insides)).map(|(_, object)| object)
     }
 
     /// The objects whose centres lie in the rectangle between two corners.
-    pub(super) fn objects_between(&self, a: Vec2, b: Vec2) -> impl Iterator<Item = ObjectId> {
-        let (view, document) = (self.view(), &self.document);
+    pub(super) fn objects_between(self, a: Vec2, b: Vec2) -> impl Iterator<Item = ObjectId> {
+        let Self { document, view, .. } = self;
         ObjectId::all_from(document, 0).filter(move |object| {
             let seen = view.project(object.position(document));
             seen.is_some_and(|seen| seen.at.clamp(a.min(b), a.max(b)) == seen.at)
@@ -157,8 +179,8 @@ impl Editor {
 
 fn distance_from_origin(polyline: &[Vec2]) -> f32 {
     let distances = polyline.array_windows().map(|&[a, b]| {
-        let share = -a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE);
-        a.lerp(b, share.clamp(0.0, 1.0)).length()
+        let fraction = -a.dot(b - a) / a.distance_squared(b).max(f32::MIN_POSITIVE);
+        a.lerp(b, fraction.clamp(0.0, 1.0)).length()
     });
     distances.fold(f32::INFINITY, f32::min)
 }

@@ -13,14 +13,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use compute::run::Resources;
 use eframe::egui_wgpu::{SurfaceConfig, WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew};
 
-use super::{Window, preference};
+use super::state::preference;
+use super::window::Window;
 use crate::document::Document;
-use crate::editor::{Tone, background, recovery};
+use crate::editor::{background, recovery};
 use crate::output;
 use crate::render::Gpu;
 
 /// A window that fails sooner than this would only fail again, and is not reopened.
-const SHORTEST_LIFE: Duration = Duration::from_secs(10);
+const MIN_UPTIME: Duration = Duration::from_secs(10);
 
 /// Runs the window until it is closed. `file` is the scene file that saving may overwrite.
 pub fn open(
@@ -34,8 +35,8 @@ pub fn open(
     let create = |context: &eframe::CreationContext| {
         let mut window = Window::new(context, document, file, resources);
         window.device_lost = Arc::clone(&device_lost);
-        warnings.into_iter().for_each(|warning| window.editor.tell(Tone::Warning, warning));
-        recovery::default_folder().into_iter().for_each(|at| window.keep_work_safe_in(at));
+        window.app.editor.notices.warn(warnings);
+        recovery::default_folder().into_iter().for_each(|at| window.autosave_in(at));
         preference::default_file().into_iter().for_each(|at| window.remember_theme_in(at));
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
@@ -51,10 +52,10 @@ pub fn open(
 }
 
 /// A new process gets a new device, and offers back the work that this one autosaved.
-fn reopen(life: Duration) -> Result<()> {
+fn reopen(uptime: Duration) -> Result<()> {
     const FAILED: &str = "the window failed or lost its graphics device. Start Fluxline again, \
                           and it will offer any unsaved work back";
-    ensure!(life > SHORTEST_LIFE, FAILED);
+    ensure!(uptime > MIN_UPTIME, FAILED);
     let again =
         env::current_exe().and_then(|own| Command::new(own).args(env::args_os().skip(1)).spawn());
     again.map(drop).context(FAILED)
@@ -68,12 +69,12 @@ pub fn time_first_picture(document: Document, resources: Resources) -> Result<Du
     impl eframe::App for Timed<'_> {
         fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
             // The frame that drew them has been presented by the time that the next begins.
-            if self.0.editor.tracing().is_current() && self.1.get().is_none() {
+            if self.0.app.editor.tracing.is_current() && self.1.get().is_none() {
                 self.1.set(Some(Instant::now()));
                 ui.send_viewport_cmd(egui::ViewportCommand::Close);
             }
             self.0.ui(ui, frame);
-            if self.0.editor.tracing().is_current() {
+            if self.0.app.editor.tracing.is_current() {
                 ui.request_repaint();
             }
         }
@@ -92,11 +93,11 @@ pub fn time_first_picture(document: Document, resources: Resources) -> Result<Du
     Ok(shown - *asked)
 }
 
-/// `on_asking` is called as the graphics device is asked for.
-fn options(on_asking: impl Fn() + Send + Sync + 'static) -> eframe::NativeOptions {
+/// `on_device_request` is called as the graphics device is asked for.
+fn options(on_device_request: impl Fn() + Send + Sync + 'static) -> eframe::NativeOptions {
     let setup = WgpuSetupCreateNew {
         device_descriptor: Arc::new(move |adapter| {
-            on_asking();
+            on_device_request();
             Gpu::descriptor(adapter)
         }),
         ..WgpuSetupCreateNew::without_display_handle()
@@ -122,7 +123,7 @@ fn explain(error: eframe::Error) -> anyhow::Error {
     const WITHOUT_WINDOW: &str = "`fluxline render INPUT -o figure.png` draws a figure without one";
     match error {
         eframe::Error::Wgpu(cause) => anyhow!(
-            "no graphics adapter can draw the window. Install your card's Vulkan or OpenGL driver, \
+            "no graphics adapter can draw the window. Install your GPU's Vulkan or OpenGL driver, \
              or Mesa's software one (mesa-vulkan-drivers); {WITHOUT_WINDOW}.\n({cause})"
         ),
         eframe::Error::Winit(_) | eframe::Error::WinitEventLoop(_) => anyhow!(

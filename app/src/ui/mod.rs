@@ -1,32 +1,26 @@
-//! The window: panels, tools and dialogs round an [`Editor`](crate::editor::Editor).
+//! The window, in egui, round an [`Editor`](crate::editor::Editor).
+//!
+//! From the top down: `launch` opens a `window`, whose frame draws the `canvas`, `panels`,
+//! `diagnostics` and `dialogs`. Those run `actions` on the shared `state`, and are built from
+//! `objects` (tools and forms), `widgets`, `icons`, `paint` and `theme`.
 
+mod actions;
 mod canvas;
-mod choosing;
-mod commands;
 mod diagnostics;
 mod dialogs;
-mod files;
 mod icons;
-mod instruments;
-mod jobs;
-mod keys;
 mod launch;
-mod lecture;
-mod menus;
+mod native;
 mod objects;
 mod paint;
-mod preference;
-mod relaxation;
-mod sidebar;
-mod status_bar;
+mod panels;
+mod state;
 mod theme;
 mod toasts;
-mod toolbar;
-mod top_bar;
 mod widgets;
 mod window;
 
-pub use choosing::{ChooseFile, FileAnswer, FileRequest};
 pub use launch::{open, time_first_picture};
 pub use objects::{Tool, tools};
+pub use state::file_dialog::{FileAnswer, FileRequest};
 pub use window::Window;

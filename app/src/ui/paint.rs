@@ -21,6 +21,16 @@ pub fn colour32(Colour([r, g, b, a]): Colour) -> Color32 {
     Color32::from_rgba_unmultiplied(r, g, b, a)
 }
 
+pub fn colour_image(bitmap: &Bitmap) -> ColorImage {
+    let size = [bitmap.width as usize, bitmap.height as usize];
+    ColorImage::from_rgba_unmultiplied(size, bytemuck::cast_slice(&bitmap.pixels))
+}
+
+/// Where a point of a canvas with this top left corner is in the window.
+pub fn on_screen(origin: Pos2, at: Vec2) -> Pos2 {
+    origin + egui::vec2(at.x, at.y)
+}
+
 impl Painter {
     /// Paints groups in order, with the canvas's top left corner at `origin`.
     pub fn paint<'a>(
@@ -30,49 +40,47 @@ impl Painter {
         groups: impl IntoIterator<Item = &'a Group<'a>>,
     ) {
         self.textures.retain(|(bitmap, _)| Arc::strong_count(bitmap) > 1);
-        let mut sheet = Sheet { origin, shapes: Vec::new() };
+        let mut list = ShapeList { origin, shapes: Vec::new() };
         for item in groups.into_iter().flat_map(|group| &group.items) {
             match item {
-                Item::Path { path, fill, stroke } => sheet.path(path, *fill, *stroke),
+                Item::Path { path, fill, stroke } => list.path(path, *fill, *stroke),
                 &&Item::Disc { centre, radius, fill, stroke } => {
-                    sheet.disc(centre, radius, fill, stroke);
+                    list.disc(centre, radius, fill, stroke)
                 }
                 &&Item::Arrowhead { at, direction, length, colour } => {
-                    sheet.fan(&arrowhead_corners(at, direction, length), colour);
+                    list.fan(&arrowhead_corners(at, direction, length), colour);
                 }
-                Item::Text(text) => sheet.text(painter, text),
+                Item::Text(text) => list.text(painter, text),
                 Item::Image { bitmap, min, max } => {
                     let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
-                    let place = Rect::from_min_max(sheet.pos(*min), sheet.pos(*max));
+                    let place = Rect::from_min_max(list.pos(*min), list.pos(*max));
                     let texture = self.texture(painter.ctx(), bitmap);
-                    sheet.shapes.push(Shape::image(texture, place, whole, Color32::WHITE));
+                    list.shapes.push(Shape::image(texture, place, whole, Color32::WHITE));
                 }
             }
         }
-        painter.extend(sheet.shapes);
+        painter.extend(list.shapes);
     }
 
     fn texture(&mut self, context: &egui::Context, bitmap: &Arc<Bitmap>) -> egui::TextureId {
         if let Some((_, texture)) = self.textures.iter().find(|(key, _)| Arc::ptr_eq(key, bitmap)) {
             return texture.id();
         }
-        let size = [bitmap.width as usize, bitmap.height as usize];
-        let image = ColorImage::from_rgba_unmultiplied(size, bytemuck::cast_slice(&bitmap.pixels));
-        let texture = context.load_texture("map", image, TextureOptions::LINEAR);
+        let texture = context.load_texture("map", colour_image(bitmap), TextureOptions::LINEAR);
         let id = texture.id();
         self.textures.push((Arc::clone(bitmap), texture));
         id
     }
 }
 
-struct Sheet {
+struct ShapeList {
     origin: Pos2,
     shapes: Vec<Shape>,
 }
 
-impl Sheet {
+impl ShapeList {
     fn pos(&self, at: Vec2) -> Pos2 {
-        self.origin + egui::vec2(at.x, at.y)
+        on_screen(self.origin, at)
     }
 
     fn positions(&self, points: &[Vec2]) -> Vec<Pos2> {
@@ -104,7 +112,7 @@ impl Sheet {
 
     /// Fills any outline as trapezoids, one row of them between each two corners' heights.
     fn fill_even_odd(&mut self, runs: &[Polyline], colour: Colour) {
-        let edges: Vec<(Vec2, Vec2)> = runs.iter().flat_map(|run| ring(&run.points)).collect();
+        let edges: Vec<(Vec2, Vec2)> = runs.iter().flat_map(|run| edges(&run.points)).collect();
         let mut heights: Vec<f32> = edges.iter().map(|edge| edge.0.y).collect();
         heights.sort_by(f32::total_cmp);
         heights.dedup();
@@ -185,11 +193,11 @@ fn pen(stroke: Stroke) -> egui::Stroke {
 }
 
 /// The edges of a closed outline.
-fn ring(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> + Clone {
+fn edges(points: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> + Clone {
     points.iter().copied().zip(points.iter().copied().cycle().skip(1))
 }
 
-/// The ends of a sheet are too short to have a direction.
+/// The ends of a thin plate are too short to have a direction.
 fn drop_repeats(run: &mut Polyline) {
     let is_same = |a: Vec2, b: Vec2| a.abs_diff_eq(b, TOLERANCE / 8.0);
     run.points.dedup_by(|a, b| is_same(*a, *b));
@@ -201,13 +209,13 @@ fn drop_repeats(run: &mut Polyline) {
 /// The corners at which a closed outline nearly doubles back, which egui would mitre with no limit.
 /// The first corner is counted last.
 fn hairpins(points: &[Vec2]) -> impl Iterator<Item = usize> {
-    let ways = ring(points).map(|(from, to)| (to - from).normalize_or_zero());
-    let turns = ways.clone().zip(ways.cycle().skip(1));
+    let directions = edges(points).map(|(from, to)| (to - from).normalize_or_zero());
+    let turns = directions.clone().zip(directions.cycle().skip(1));
     turns.zip(1..).filter(|((a, b), _)| a.dot(*b) < -0.9).map(|(_, corner)| corner)
 }
 
 fn is_convex(points: &[Vec2]) -> bool {
-    let steps = ring(points).map(|(from, to)| to - from);
+    let steps = edges(points).map(|(from, to)| to - from);
     let mut turns = steps.clone().zip(steps.cycle().skip(1)).map(|(a, b)| a.perp_dot(b));
     turns.clone().all(|turn| turn >= -1e-3) || turns.all(|turn| turn <= 1e-3)
 }
@@ -221,21 +229,22 @@ mod tests {
     #[test]
     fn a_sliver_paints_nothing_far_from_itself() {
         for (degrees, thickness) in (0..180).step_by(7).zip([0.0, 2e-5, 0.03, 2.0].iter().cycle()) {
-            let way = Vec2::from_angle((degrees as f32).to_radians());
-            let (along, across) = (way * 50.0, way.perp() * *thickness);
+            let direction = Vec2::from_angle((degrees as f32).to_radians());
+            let (along, across) = (direction * 50.0, direction.perp() * *thickness);
             for corners in [
                 &[-along, along, along + across, across - along][..],
                 &[-along, along, along + across],
             ] {
-                let mut sheet = Sheet { origin: Pos2::new(500.0, 300.0), shapes: Vec::new() };
-                let (path, ink) = (Path::polygon(corners.iter().copied()), Colour::hex(0));
-                sheet.path(&path, Some(ink), Some(Stroke::new(ink, 4.0)));
+                let mut list = ShapeList { origin: Pos2::new(500.0, 300.0), shapes: Vec::new() };
+                let (path, black) = (Path::polygon(corners.iter().copied()), Colour::hex(0));
+                list.path(&path, Some(black), Some(Stroke::new(black, 4.0)));
                 let (options, mut mesh) = (TessellationOptions::default(), Mesh::default());
                 let mut tessellator = Tessellator::new(1.0, options, [1, 1], Vec::new());
-                tessellator.tessellate_shape(Shape::Vec(sheet.shapes), &mut mesh);
+                tessellator.tessellate_shape(Shape::Vec(list.shapes), &mut mesh);
                 let is_near = |vertex: &egui::epaint::Vertex| {
                     let offset = Vec2::new(vertex.pos.x - 500.0, vertex.pos.y - 300.0);
-                    offset.dot(way).abs() < 54.0 && offset.perp_dot(way).abs() < 3.0 + thickness
+                    offset.dot(direction).abs() < 54.0
+                        && offset.perp_dot(direction).abs() < 3.0 + thickness
                 };
                 assert!(
                     !mesh.is_empty() && mesh.vertices.iter().all(is_near),

@@ -66,10 +66,10 @@ impl Palette {
     };
 
     pub fn of(ui: &Ui) -> Self {
-        Self::for_darkness(ui.visuals().dark_mode)
+        Self::for_mode(ui.visuals().dark_mode)
     }
 
-    pub fn for_darkness(dark: bool) -> Self {
+    pub fn for_mode(dark: bool) -> Self {
         if dark { Self::DARK } else { Self::LIGHT }
     }
 
@@ -87,7 +87,13 @@ pub fn semibold(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(SEMIBOLD.into()))
 }
 
-/// The frame of a card that floats over the picture.
+/// The frame of a group of controls that stands out from its panel.
+pub fn raised(ui: &Ui) -> Frame {
+    let palette = Palette::of(ui);
+    Frame::new().fill(palette.raised).stroke((1.0, palette.border)).corner_radius(9)
+}
+
+/// The frame of a panel that floats over the picture.
 pub fn floating(style: &Style) -> Frame {
     Frame::popup(style).corner_radius(10).inner_margin(4)
 }
@@ -97,7 +103,7 @@ pub fn install(ctx: &Context) {
     for theme in [Theme::Light, Theme::Dark] {
         ctx.style_mut_of(theme, |style| {
             set_type_and_spacing(style);
-            set_colours(style, Palette::for_darkness(theme == Theme::Dark));
+            set_colours(style, Palette::for_mode(theme == Theme::Dark));
         });
     }
 }

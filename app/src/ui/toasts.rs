@@ -4,9 +4,9 @@ use egui::{Align2, Area, Context, Id, Label, Margin, Order, Rect, Ui, vec2};
 
 use super::widgets::{self, IconButton};
 use super::{icons, theme};
-use crate::editor::{Notice, Tone};
+use crate::editor::{Notice, Severity};
 
-const MOST_SHOWN: usize = 4;
+const MAX_SHOWN: usize = 4;
 
 #[derive(Default)]
 pub struct Toasts {
@@ -23,16 +23,16 @@ impl Toasts {
     pub fn show(&mut self, ctx: &Context, canvas: Rect, arrivals: Vec<Notice>) {
         let now = ctx.time();
         for notice in arrivals {
-            let seconds = match notice.tone {
-                Tone::Plain => 4.0,
-                Tone::Warning => 12.0,
-                Tone::Error => f64::INFINITY,
+            let seconds = match notice.severity {
+                Severity::Info => 4.0,
+                Severity::Warning => 12.0,
+                Severity::Error => f64::INFINITY,
             };
             self.shown.retain(|(old, _)| *old != notice);
             self.shown.push((notice, now + seconds));
         }
         self.shown.retain(|&(_, until)| now < until);
-        self.shown.drain(..self.shown.len().saturating_sub(MOST_SHOWN));
+        self.shown.drain(..self.shown.len().saturating_sub(MAX_SHOWN));
         let Some(soonest) = self.shown.iter().map(|&(_, until)| until).reduce(f64::min) else {
             return;
         };
@@ -43,35 +43,23 @@ impl Toasts {
             Area::new(Id::unique("toasts")).order(Order::Foreground).pivot(Align2::CENTER_BOTTOM);
         area.fixed_pos(canvas.center_bottom() - vec2(0.0, 40.0)).show(ctx, |ui| {
             let width = (canvas.width() - 160.0).clamp(200.0, 520.0);
-            self.shown.retain(|(notice, _)| !card(ui, notice, width));
+            self.shown.retain(|(notice, _)| !toast(ui, notice, width));
         });
     }
 }
 
 /// Returns whether it was dismissed.
-fn card(ui: &mut Ui, notice: &Notice, width: f32) -> bool {
+fn toast(ui: &mut Ui, notice: &Notice, width: f32) -> bool {
     let margin = Margin { left: 12, right: 8, top: 9, bottom: 8 };
-    let card = theme::floating(ui.style()).inner_margin(margin).show(ui, |ui| {
+    let shown = theme::floating(ui.style()).inner_margin(margin).show(ui, |ui| {
         ui.spacing_mut().interact_size.y = 18.0;
         let row = ui.horizontal_top(|ui| {
-            widgets::tone_icon(ui, notice.tone);
-            ui.allocate_ui(vec2(width, 0.0), |ui| {
-                ui.add(Label::new(sentence(&notice.text)).wrap())
-            });
+            widgets::severity_icon(ui, notice.severity);
+            let label = Label::new(widgets::sentence(&notice.text)).wrap();
+            ui.allocate_ui(vec2(width, 0.0), |ui| ui.add(label));
             ui.add(IconButton::new(icons::CLOSE, "Dismiss").height(18.0)).clicked()
         });
         row.inner
     });
-    card.inner
-}
-
-/// Errors are written for the command line, with no capital.
-pub fn sentence(text: &str) -> String {
-    let mut letters = text.chars();
-    let starts_with_word =
-        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
-    match letters.next().filter(|_| starts_with_word) {
-        Some(first) => first.to_uppercase().chain(letters).collect(),
-        None => text.to_owned(),
-    }
+    shown.inner
 }

@@ -1,9 +1,9 @@
-//! `plan`'s explanation, and plans for cards that aren't there.
+//! `plan`'s explanation, and plans for GPUs that aren't there.
 
 use crate::sandbox::Sandbox;
 
 #[test]
-fn a_plan_for_an_absent_card_is_explained_and_marked_as_a_plan() {
+fn a_plan_for_an_absent_gpu_is_explained_and_marked_as_a_plan() {
     let (sandbox, command) =
         (Sandbox::new(), "plan dipole --lines 2e5 --what-if rtx-3060 --memory 64MiB");
     let (text, plan) =

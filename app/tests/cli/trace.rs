@@ -143,7 +143,7 @@ fn no_field_gives_an_empty_file_and_a_warning() {
 
 #[cfg(unix)]
 #[test]
-fn running_out_of_room_leaves_the_old_file_and_nothing_else() {
+fn running_out_of_disk_space_leaves_the_old_file_and_nothing_else() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", "old");
     let script = "ulimit -f 64; exec \"$0\" trace dipole --lines 100 -o a.csv";

@@ -19,14 +19,14 @@ fn with_plate() -> User {
 #[test]
 fn a_plate_is_placed_stretched_and_turned_and_its_lines_follow() {
     let mut user = with_plate();
-    let (_, end) = user.editor().grips()[0];
+    let (_, end) = user.editor().picker().grips()[0];
     user.drag((end.x, end.y), (0.5, 1.0));
-    let (_, arm) = user.editor().grips()[1];
+    let (_, arm) = user.editor().picker().grips()[1];
     user.drag((arm.x, arm.y), (0.0, 0.5));
     let solid = &user.document().scene.bodies.conductors[0].solid;
     assert!(matches!(solid.geometry, Geometry::Plate { width: 1.0, .. }), "{solid:?}");
     assert_eq!((solid.at, solid.rotation), (DVec3::Y, DVec3::Z * 90.0));
-    let tracing = user.editor().tracing();
+    let tracing = &user.editor().tracing;
     assert!(!tracing.field().unwrap().response().unwrap().is_preview());
     assert!(tracing.lines()[0].lines().any(|line| line.sink == End::Body(0)));
     assert!(user.sees("Charge on 1"));
@@ -37,8 +37,8 @@ fn metal_over_a_charge_is_a_message_and_undo_brings_the_lines_back() {
     let mut user = with_plate();
     user.drag((0.0, 1.0), (1.0, 0.0));
     assert!(
-        matches!(user.editor().tracing().progress(), Progress::Failed(why) if why.contains("buried"))
+        matches!(user.editor().tracing.progress(), Progress::Failed(why) if why.contains("buried"))
     );
     user.click("Undo");
-    assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 1.., .. }));
+    assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 1.., .. }));
 }

@@ -17,18 +17,18 @@ fn with_panel(lines: usize, resources: Resources) -> User {
 }
 
 fn plan(user: &User) -> &compute::memory::plan::Plan {
-    &user.editor().tracing().shown().unwrap().workers[0].1
+    &user.editor().tracing.shown().unwrap().workers[0].1
 }
 
 #[test]
 fn the_controls_replan_the_job_and_the_panel_follows() {
     let mut user = with_panel(20_000, on_cpu());
     assert!(user.sees("headroom"));
-    let roomy = plan(&user).segments;
+    let unlimited = plan(&user).segments;
 
     user.fill("Memory budget", "1 MiB");
     let segments = plan(&user).segments;
-    assert!(segments > roomy && plan(&user).planned_bytes <= 1 << 20);
+    assert!(segments > unlimited && plan(&user).planned_bytes <= 1 << 20);
     assert!(user.sees("the budget holds no more"));
     assert!(user.sees(&format!("{segments} of {segments} segments done")));
 
@@ -37,7 +37,7 @@ fn the_controls_replan_the_job_and_the_panel_follows() {
     user.fill("Staging value", "1");
     assert_eq!((plan(&user).multiplicity, plan(&user).room.staging_depth), (2, 1));
     user.click("Reset to the defaults");
-    assert_eq!((user.editor().resources(), plan(&user).segments), (&on_cpu(), roomy));
+    assert_eq!((&user.editor().tracing.resources, plan(&user).segments), (&on_cpu(), unlimited));
 }
 
 #[test]

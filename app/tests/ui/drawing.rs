@@ -11,16 +11,16 @@ use fluxline::import;
 
 use crate::user::{DIPOLE, User, builder, on_cpu};
 
-/// The share of the canvas, clear of the toolbar and the notes, that is not paper.
-fn ink(user: &mut User) -> f64 {
+/// The share of the canvas, clear of the toolbar and the notes, that is not background.
+fn coverage(user: &mut User) -> f64 {
     let (area, scale) = (user.state().canvas_rect().shrink(70.0), user.ctx.pixels_per_point());
-    let paper = user.document().style.palette().background.0;
+    let background = user.document().style.palette().background.0;
     let image = user.render().unwrap();
     let inside = image
         .enumerate_pixels()
         .filter(|&(x, y, _)| area.contains(Pos2::new(x as f32, y as f32) / scale));
-    let inked = inside.filter(|(.., pixel)| pixel.0[1].abs_diff(paper[1]) > 40).count();
-    inked as f64 / f64::from(area.area() * scale * scale)
+    let covered = inside.filter(|(.., pixel)| pixel.0[1].abs_diff(background[1]) > 40).count();
+    covered as f64 / f64::from(area.area() * scale * scale)
 }
 
 fn colour_at(user: &mut User, at: Pos2) -> [u8; 4] {
@@ -38,29 +38,29 @@ fn drawn_dipole(pixels_per_point: f32) -> User {
 #[ignore = "needs a graphics adapter"]
 fn no_frame_of_a_drag_is_blank_and_the_glyph_keeps_up() {
     let mut user = drawn_dipole(1.0);
-    let (at_rest, start) = (ink(&mut user), user.spot(-1.0, 0.0));
-    assert!(at_rest > 0.02, "{at_rest}");
+    let (idle, start) = (coverage(&mut user), user.spot(-1.0, 0.0));
+    assert!(idle > 0.02, "{idle}");
     user.button(start, true, Modifiers::NONE);
     for step in 1..=6 {
-        let hand = start + vec2(4.0, -9.0) * step as f32;
-        user.hover_at(hand);
+        let pointer = start + vec2(4.0, -9.0) * step as f32;
+        user.hover_at(pointer);
         user.step();
-        assert!(ink(&mut user) > at_rest * 0.7);
-        let [red, _, blue, _] = colour_at(&mut user, hand + vec2(5.0, 5.0));
-        assert!(red > 200 && blue < 100, "the charge is not under the hand");
+        assert!(coverage(&mut user) > idle * 0.7);
+        let [red, _, blue, _] = colour_at(&mut user, pointer + vec2(5.0, 5.0));
+        assert!(red > 200 && blue < 100, "the charge is not under the pointer");
     }
 }
 
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn lines_hide_and_return_and_show_in_every_theme_and_at_any_scale() {
-    let usual = ink(&mut drawn_dipole(1.0));
+    let usual = coverage(&mut drawn_dipole(1.0));
     let mut user = drawn_dipole(2.0);
-    assert!((0.6..1.2).contains(&(ink(&mut user) / usual)));
+    assert!((0.6..1.2).contains(&(coverage(&mut user) / usual)));
     user.press(&[Key::H]);
-    assert!(ink(&mut user) < usual / 3.0);
+    assert!(coverage(&mut user) < usual / 3.0);
     user.press(&[Key::H, Key::D]);
-    assert!((0.6..1.3).contains(&(ink(&mut user) / usual)));
+    assert!((0.6..1.3).contains(&(coverage(&mut user) / usual)));
 }
 
 /// With `FLUXLINE_TEST_INPUT` naming a charge file and `FLUXLINE_TEST_FRAMES` a folder, this drags
@@ -82,15 +82,15 @@ fn a_drag_streams_from_cuda() {
     for step in 1..=8 {
         user.hover_at(start + vec2(12.0, -6.0) * step as f32);
         user.step();
-        assert!(ink(&mut user) > 0.02, "a blank frame at step {step}");
+        assert!(coverage(&mut user) > 0.02, "a blank frame at step {step}");
     }
     keep_frame(&mut user, "dragging");
 
     let mut thirds_seen = Vec::new();
-    while !user.state().is_at_rest() {
+    while !user.state().is_idle() {
         user.step();
-        if let &Progress::Tracing { done, total } = user.editor().tracing().progress()
-            && user.editor().tracing().is_current()
+        if let &Progress::Tracing { done, total } = user.editor().tracing.progress()
+            && user.editor().tracing.is_current()
             && !thirds_seen.contains(&(3 * done / total))
         {
             thirds_seen.push(3 * done / total);
@@ -100,8 +100,8 @@ fn a_drag_streams_from_cuda() {
     user.settle();
     keep_frame(&mut user, "finished");
     assert!(!thirds_seen.is_empty(), "the lines came all at once");
-    assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 500_000.., .. }));
-    let run = user.editor().tracing().shown().unwrap();
+    assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 500_000.., .. }));
+    let run = user.editor().tracing.shown().unwrap();
     assert!(matches!(run.workers[0].0.id, DeviceId::Cuda(_)));
     assert!(**run.field.scene() == user.document().scene && user.document().scene != before);
 }

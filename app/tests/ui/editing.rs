@@ -38,18 +38,18 @@ fn clicks_place_charges_of_either_sign_and_each_is_undone_alone() {
 #[test]
 fn a_drag_moves_the_lines_too_and_is_one_step_of_the_history() {
     let mut user = snapping_dipole();
-    let camera = user.editor().camera();
+    let camera = user.editor().view().camera;
     user.drag((-1.0, 0.0), (0.0, 1.0));
     assert_eq!(user.charges()[0], (0.0, 1.0, 1.0));
-    assert_eq!(user.editor().camera(), camera);
+    assert_eq!(user.editor().view().camera, camera);
 
-    let batch = &user.editor().tracing().lines()[0];
+    let batch = &user.editor().tracing.lines()[0];
     let line = batch.lines().find(|line| line.source == End::Charge(0)).unwrap();
     assert!(batch.frame.scene_from_local(line.knots[0].position).distance(DVec3::Y) < 0.1);
 
     user.chord(Modifiers::COMMAND, Key::Z);
     assert_eq!(user.charges(), DIPOLE_CHARGES);
-    assert!(!user.editor().can_undo());
+    assert!(!user.editor().draft.can_undo());
 }
 
 #[test]
@@ -78,14 +78,14 @@ fn several_charges_are_selected_moved_duplicated_and_deleted_together() {
 }
 
 #[test]
-fn looking_round_is_no_edit() {
+fn moving_the_camera_is_not_an_edit() {
     let mut user = User::with_scene(DIPOLE);
     let before = user.spot(0.0, 0.0);
     user.drag_with(Modifiers::NONE, before, before + vec2(90.0, 40.0));
     assert!(user.spot(0.0, 0.0).distance(before + vec2(90.0, 40.0)) < 0.1);
     user.press(&[Key::Plus, Key::O, Key::D]);
     assert!(user.editor().view().is_orbit());
-    assert!(!user.editor().has_unsaved_work() && !user.editor().can_undo());
+    assert!(!user.editor().has_unsaved_work() && !user.editor().draft.can_undo());
 }
 
 #[test]
@@ -106,7 +106,8 @@ fn in_an_orbit_a_charge_moves_in_depth() {
     user.click("3D");
     assert!(user.editor().view().is_orbit());
     user.click_at(1.0, 0.0);
-    let (_, arm) = user.editor().grips().into_iter().find(|grip| grip.0 == Grip::Axis(2)).unwrap();
+    let (_, arm) =
+        user.editor().picker().grips().into_iter().find(|grip| grip.0 == Grip::Axis(2)).unwrap();
     let (from, to) = (user.spot_of(arm), user.spot_of(arm + DVec3::Z * 0.4));
     user.drag_with(Modifiers::NONE, from, to);
     let at = user.document().scene.charges[1].at;
@@ -117,7 +118,8 @@ fn in_an_orbit_a_charge_moves_in_depth() {
 fn the_plane_of_the_maps_slides_by_its_grip() {
     let mut user =
         User::with_scene(&format!("model = '3d'\n[layers]\nmap = 'potential'\n{DIPOLE}"));
-    let (_, grip) = user.editor().grips().into_iter().find(|grip| grip.0 == Grip::Plane).unwrap();
+    let (_, grip) =
+        user.editor().picker().grips().into_iter().find(|grip| grip.0 == Grip::Plane).unwrap();
     let (from, to) = (user.spot_of(grip), user.spot_of(grip - DVec3::Z * 0.4));
     user.drag_with(Modifiers::NONE, from, to);
     assert!((user.document().layers.plane.offset + 0.4).abs() < 0.1);
@@ -129,7 +131,7 @@ fn a_rod_is_placed_stretched_and_moved_as_one_object() {
     user.click("More tools");
     user.click("Rod");
     user.click_at(0.0, 0.0);
-    let (_, end) = user.editor().grips()[0];
+    let (_, end) = user.editor().picker().grips()[0];
     user.drag((end.x, end.y), (0.0, 1.0));
     user.drag((0.0, 0.5), (0.5, 0.5));
     let rod = user.document().scene.shapes[0];
@@ -142,7 +144,7 @@ fn a_pinned_line_survives_a_drag() {
     user.click("Pin a line");
     user.click_at(0.0, 1.0);
     user.drag((1.0, 0.0), (1.0, -1.0));
-    let mut lines = user.editor().tracing().lines().iter().flat_map(|batch| batch.lines());
+    let mut lines = user.editor().tracing.lines().iter().flat_map(|batch| batch.lines());
     assert!(lines.any(|line| line.seed.at == DVec3::Y));
 }
 
@@ -164,7 +166,7 @@ fn a_map_is_switched_on_in_the_layers() {
     user.click("Layers");
     user.click("Potential");
     assert_eq!(user.document().layers.map, Map::Potential);
-    let (list, _) = user.editor().picture().sampled.as_ref().unwrap();
+    let (list, _) = user.editor().picture.sampled.as_ref().unwrap();
     assert!(list.items(Layer::Map).next().is_some());
 }
 
@@ -176,7 +178,7 @@ fn pasted_cells_join_the_scene_in_its_units() {
     let (x, y, q) = user.charges()[2];
     assert!(DVec3::new(x, y, q).abs_diff_eq(DVec3::new(0.5, 0.25, 2.0), 1e-12));
 
-    user.event(Event::Paste(user.editor().copied_charges().unwrap()));
+    user.event(Event::Paste(user.editor().draft.copied_charges().unwrap()));
     user.settle();
     assert_eq!(user.charges()[3], user.charges()[2]);
 
@@ -198,7 +200,7 @@ fn a_great_many_charges_are_listed_by_a_few_widgets_and_can_be_picked() {
 }
 
 #[test]
-fn a_window_with_no_room_loses_nothing() {
+fn a_window_with_no_area_loses_nothing() {
     let mut user = snapping_dipole();
     user.drag((-1.0, 0.0), (0.0, 1.0));
     let before = user.document().clone();
@@ -215,11 +217,11 @@ fn a_request_that_cannot_be_traced_says_why_and_the_next_one_works() {
     user.click_at(-1.0, 0.0);
     user.fill("Charge", "1e30");
     assert!(
-        matches!(user.editor().tracing().progress(), Progress::Failed(cause) if cause.contains("limit"))
+        matches!(user.editor().tracing.progress(), Progress::Failed(cause) if cause.contains("limit"))
     );
-    assert!(user.editor().tracing().lines().is_empty());
+    assert!(user.editor().tracing.lines().is_empty());
     user.click("Undo");
-    assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 16, .. }));
+    assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 16, .. }));
 }
 
 #[test]
@@ -246,16 +248,16 @@ fn a_right_click_offers_what_can_be_done_to_a_charge() {
 }
 
 #[test]
-fn a_moving_hand_always_has_lines_and_a_resting_one_gets_them_all() {
+fn a_drag_always_has_lines_and_gets_them_all_when_it_pauses() {
     let mut user = User::with_scene(&format!("model = '3d'\n[lines]\ntotal = 40000\n{DIPOLE}"));
     let start = user.spot(-1.0, 0.0);
     user.button(start, true, Modifiers::NONE);
     for step in 1..=10 {
         user.hover_at(start + vec2(5.0, 5.0) * step as f32);
         user.step();
-        assert!(!user.editor().tracing().lines().is_empty());
+        assert!(!user.editor().tracing.lines().is_empty());
     }
     user.settle();
-    assert!(user.editor().is_holding());
-    assert!(matches!(user.editor().tracing().progress(), Progress::Done { lines: 39_000.., .. }));
+    assert!(user.editor().draft.in_gesture());
+    assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 39_000.., .. }));
 }

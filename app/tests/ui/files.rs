@@ -94,7 +94,7 @@ fn a_dropped_table_opens_and_is_never_saved_over() {
     std::fs::write(folder.path().join("lab.csv"), "x;y;q\n0,5;2;3\n").unwrap();
     drop_file(&mut user, folder.path().join("lab.csv"));
     assert_eq!(user.charges(), [(0.5, 2.0, 3.0)]);
-    assert_eq!(user.editor().file(), None);
+    assert_eq!(user.editor().file.path(), None);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn work_comes_back_after_a_crash_but_not_while_its_window_lives() {
     let folder = tempfile::tempdir().unwrap();
     let start = || {
         let mut user = User::with_scene(DIPOLE);
-        user.state_mut().keep_work_safe_in(folder.path().to_owned());
+        user.state_mut().autosave_in(folder.path().to_owned());
         user.settle();
         user
     };
@@ -137,7 +137,7 @@ fn with_no_file_dialog_a_path_is_typed_and_replacing_takes_a_click() {
     let (folder, mut user) = (tempfile::tempdir().unwrap(), edited_dipole());
     let path = folder.path().join("typed.toml");
     std::fs::write(&path, "").unwrap();
-    user.state_mut().choose_files_with(Arc::new(|_| FileAnswer::NoDialog));
+    user.state_mut().app.file_dialog = Arc::new(|_| FileAnswer::NoDialog);
     user.chord(Modifiers::COMMAND, Key::S);
     user.type_in(path.to_str().unwrap());
     assert!(user.editor().has_unsaved_work() && user.sees("exists"));
@@ -152,7 +152,7 @@ fn with_no_file_dialog_a_path_is_typed_and_replacing_takes_a_click() {
 #[test]
 fn a_drag_that_a_crash_cuts_short_is_offered_back() {
     let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_scene(DIPOLE));
-    user.state_mut().keep_work_safe_in(folder.path().to_owned());
+    user.state_mut().autosave_in(folder.path().to_owned());
     let (from, to) = (user.spot(-1.0, 0.0), user.spot(-1.0, 1.0));
     user.button(from, true, Modifiers::NONE);
     user.hover_at(to);
@@ -160,7 +160,7 @@ fn a_drag_that_a_crash_cuts_short_is_offered_back() {
     let charges = user.charges();
     drop(user);
     let mut next = User::with_scene("");
-    next.state_mut().keep_work_safe_in(folder.path().to_owned());
+    next.state_mut().autosave_in(folder.path().to_owned());
     next.settle();
     next.click("Restore");
     assert!(next.charges() == charges && charges[0].1 > 0.9);
@@ -176,9 +176,9 @@ fn the_next_window_has_the_theme_that_was_chosen() {
     };
     start().press(&[Key::D, Key::W]);
     let mut user = start();
-    assert_eq!(user.editor().theme(), Theme::Dark);
+    assert_eq!(user.editor().draft.theme(), Theme::Dark);
     user.press(&[Key::W, Key::W]);
-    assert_eq!(user.editor().theme(), Theme::Dark);
+    assert_eq!(user.editor().draft.theme(), Theme::Dark);
     user.press(&[Key::D]);
-    assert_eq!(start().editor().theme(), Theme::Light);
+    assert_eq!(start().editor().draft.theme(), Theme::Light);
 }

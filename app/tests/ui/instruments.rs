@@ -7,12 +7,12 @@ use crate::user::{DIPOLE, User};
 
 /// Whether one of the picture's cards prints `wanted`.
 fn prints(user: &User, wanted: &str) -> bool {
-    let mut items = user.editor().picture().sharp.items(Layer::Legend);
+    let mut items = user.editor().picture.sharp.items(Layer::Legend);
     items.any(|item| matches!(item, Item::Text(text) if text.text == wanted))
 }
 
 #[test]
-fn a_gaussian_surface_follows_the_hand_and_undoes() {
+fn a_gaussian_surface_follows_the_drag_and_undoes() {
     let mut user = User::with_scene(DIPOLE);
     user.press(&[Key::G]);
     user.click_at(-1.0, 0.01);
@@ -31,7 +31,7 @@ fn a_gaussian_surface_follows_the_hand_and_undoes() {
 #[test]
 fn a_selected_charge_shows_where_its_flux_goes() {
     let mut user = User::with_scene(&DIPOLE.replacen("q = 1", "q = 4", 1));
-    let highlighted = |user: &User| user.editor().picture().sharp.items(Layer::Highlights).count();
+    let highlighted = |user: &User| user.editor().picture.sharp.items(Layer::Highlights).count();
     user.press(&[Key::Tab, Key::Tab]);
     assert!(highlighted(&user) >= 16 && user.sees("100%") && user.sees("8.99 nN"));
 
@@ -55,7 +55,7 @@ fn a_flight_plays_pauses_and_steps_without_being_an_edit() {
     user.key_press(Key::K);
     user.run_steps(10);
     user.press(&[Key::K]);
-    assert!((0.1..0.5).contains(&progress(&user)) && !user.editor().is_playing());
+    assert!((0.1..0.5).contains(&progress(&user)) && !user.editor().instruments.is_playing());
     user.press(&[Key::K]);
     assert_eq!(progress(&user), 1.0);
     user.chord(Modifiers::COMMAND, Key::Z);
@@ -65,7 +65,7 @@ fn a_flight_plays_pauses_and_steps_without_being_an_edit() {
 #[test]
 fn a_ruler_is_drawn_out_and_exports_its_values() {
     let (mut user, folder) = (User::with_scene(DIPOLE), tempfile::tempdir().unwrap());
-    user.state_mut().editor.snap = true;
+    user.state_mut().app.editor.viewport.snap = true;
     user.press(&[Key::R]);
     user.drag((0.0, 0.0), (0.0, 1.0));
     assert!(prints(&user, "1 m") && prints(&user, "0 V"));

@@ -25,7 +25,7 @@ fn tab_goes_through_the_objects_by_name_and_then_on_to_the_menus() {
 #[test]
 fn arrows_move_in_coarse_and_fine_steps() {
     let mut user = User::with_scene(DIPOLE);
-    let step = user.editor().snap_step();
+    let step = fluxline::editor::snap_step(&user.editor().view());
     user.press(&[Key::Tab, Key::ArrowUp, Key::ArrowUp]);
     user.chord(Modifiers::SHIFT, Key::ArrowRight);
     let (x, y, _) = user.charges()[0];
@@ -66,7 +66,7 @@ fn letters_typed_into_a_label_are_not_shortcuts() {
 }
 
 #[test]
-fn the_shortcut_sheet_opens_and_closes() {
+fn the_shortcut_list_opens_and_closes() {
     let mut user = User::with_scene(DIPOLE);
     user.chord(Modifiers::SHIFT, Key::Questionmark);
     assert!(user.sees("Move in fine steps"));

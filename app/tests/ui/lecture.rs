@@ -19,15 +19,18 @@ fn two_steps() -> User {
 }
 
 #[test]
-fn a_step_glides_into_the_next_with_lines_in_every_frame() {
+fn a_step_blends_into_the_next_with_lines_in_every_frame() {
     let mut user = two_steps();
     user.press(&[Key::F5]);
-    assert_eq!((user.charges()[0], user.editor().theme()), ((-1.0, 0.0, 1.0), Theme::Projector));
+    assert_eq!(
+        (user.charges()[0], user.editor().draft.theme()),
+        ((-1.0, 0.0, 1.0), Theme::Projector)
+    );
     user.key_press(Key::PageDown);
     let mut heights = Vec::new();
     for _ in 0..12 {
         user.step();
-        assert!(!user.editor().tracing().lines().is_empty());
+        assert!(!user.editor().tracing.lines().is_empty());
         heights.push(user.charges()[0].1);
     }
     heights.dedup();
@@ -49,7 +52,7 @@ fn a_demonstration_does_not_catch_the_arrows_or_change_the_lesson() {
     assert!(user.sees("Step 2 of 2") && user.document().layers.lines);
     user.press(&[Key::Escape]);
     assert_eq!(user.document(), &lesson);
-    assert!(user.editor().can_undo());
+    assert!(user.editor().draft.can_undo());
 }
 
 #[test]
@@ -62,14 +65,11 @@ fn every_lesson_is_walked_by_keyboard() {
         for step in &lesson.steps {
             assert!(user.sees(&step.caption), "{}", step.caption);
             assert_eq!(user.document().scene, step.document.scene);
-            assert!(matches!(
-                user.editor().tracing().progress(),
-                Progress::Done { lines: 1.., .. }
-            ));
+            assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 1.., .. }));
             user.press(&[Key::ArrowRight]);
         }
         user.press(&[Key::Escape]);
-        assert!(!user.editor().is_lecturing() && !user.editor().has_unsaved_work());
+        assert!(!user.editor().lecture.is_running() && !user.editor().has_unsaved_work());
     }
 }
 

@@ -8,8 +8,8 @@ use compute::run::{Budget, Event, Resources};
 use compute::scene::{Charge, Form, Model, Shape};
 use compute::workload::Workload;
 use fluxline::document::Document;
-use fluxline::editor::objects::{Charges, Pins, Probes, Shapes};
-use fluxline::editor::{Editor, Intent, Item, LineSink, ObjectId, Place, Progress, Tone};
+use fluxline::editor::objects::{Charges, Pins, Probes, Shapes, add};
+use fluxline::editor::{Editor, Intent, LineSink, ObjectId, PlaceFn, Progress, Severity, lecture};
 use fluxline::view::{Colour, LineColour, Map};
 use glam::{DVec3, Vec2};
 use proptest::prelude::RngExt;
@@ -19,14 +19,14 @@ use crate::user::{DIPOLE, on_cpu};
 
 const CANVAS: Vec2 = Vec2::new(200.0, 150.0);
 
-const TOOLS: [Place; 5] = [
-    |document, spot| Charges::add(document, Charge { at: spot.at, q: 1.0 }),
-    |document, spot| Charges::add(document, Charge { at: spot.at, q: -1.0 }),
-    |document, spot| Pins::add(document, spot.at),
-    |document, spot| Probes::add(document, spot.at),
+const TOOLS: [PlaceFn; 5] = [
+    |document, spot| add::<Charges>(document, Charge { at: spot.at, q: 1.0 }),
+    |document, spot| add::<Charges>(document, Charge { at: spot.at, q: -1.0 }),
+    |document, spot| add::<Pins>(document, spot.at),
+    |document, spot| add::<Probes>(document, spot.at),
     |document, spot| {
         let form = Form::Rod { length: spot.size };
-        Shapes::add(document, Shape { form, q: 1.0, at: spot.at, axis: DVec3::X })
+        add::<Shapes>(document, Shape { form, q: 1.0, at: spot.at, axis: DVec3::X })
     },
 ];
 
@@ -65,44 +65,52 @@ fn act(editor: &mut Editor, rng: &mut TestRng) {
     let seen =
         some_object.and_then(|object| editor.view().project(object.position(editor.document())));
     let on_object = seen.map_or(anywhere, |seen| seen.at);
+    let Editor { draft, viewport, gesture, lecture, .. } = editor;
     match rng.random_range(0..40) {
-        0..4 => editor.press(on_object, Intent::Select),
-        4 => editor.press(on_object, Intent::Extend),
-        5 => editor
-            .press(anywhere, [Intent::Select, Intent::Extend, Intent::Pan][rng.random_range(0..3)]),
-        6..9 if objects < 12 => {
-            editor.press(anywhere, Intent::Place(TOOLS[rng.random_range(0..TOOLS.len())]))
-        }
+        0..4 => gesture.press(draft, viewport, on_object, Intent::Select),
+        4 => gesture.press(draft, viewport, on_object, Intent::Extend),
+        5 => gesture.press(
+            draft,
+            viewport,
+            anywhere,
+            [Intent::Select, Intent::Extend, Intent::Pan][rng.random_range(0..3)],
+        ),
+        6..9 if objects < 12 => gesture.press(
+            draft,
+            viewport,
+            anywhere,
+            Intent::Place(TOOLS[rng.random_range(0..TOOLS.len())]),
+        ),
         9 if objects < 12 => editor.duplicate_selection(),
-        10 => editor.delete_selection(),
-        11 | 12 => editor.undo(),
-        13 => editor.redo(),
-        14 => editor.flip_selection(),
+        10 => editor.draft.delete_selection(),
+        11 | 12 => draft.undo(),
+        13 => draft.redo(),
+        14 => editor.draft.flip_selection(),
         15 => editor.nudge(DVec3::AXES[rng.random_range(0..3)], rng.random()),
         16 => editor.set_model([Model::Slice, Model::TwoD, Model::ThreeD][rng.random_range(0..3)]),
-        17 => editor.zoom(anywhere, rng.random_range(0.5..2.0)),
-        18 => editor.fit(),
-        19 => editor.snap ^= true,
+        17 => viewport.zoom(draft, anywhere, rng.random_range(0.5..2.0)),
+        18 => viewport.fit(draft),
+        19 => viewport.snap ^= true,
         20 => {
             let budget = Budget::Bytes(1 << rng.random_range(21..28));
-            editor.set_resources(Resources { budget, ..on_cpu() });
+            editor.tracing.resources = Resources { budget, ..on_cpu() };
         }
-        21 => editor.edit(|document| {
+        21 => editor.draft.edit(|document| {
             document.layers.map =
                 [Map::None, Map::Potential, Map::Strength][rng.random_range(0..3)];
             document.layers.line_colour =
                 [LineColour::Plain, LineColour::Strength][rng.random_range(0..2)];
             document.layers.equipotentials = rng.random();
         }),
-        22 => drop(editor.cancel_gesture()),
-        23 if editor.is_lecturing() => editor.walk(1),
-        23 if editor.document().steps.len() < 4 => editor.add_step(),
-        24 if rng.random_ratio(1, 4) => editor.start_lecture(0),
-        25 => editor.end_lecture(),
-        26 => editor.resize(CANVAS * f32::from(rng.random::<bool>())),
-        27 => editor.set_orbit(rng.random()),
-        28..32 => editor.release(),
-        _ => editor.drag(anywhere),
+        22 => drop(draft.cancel_gesture()),
+        23 if lecture.is_running() => lecture.advance(draft, viewport, 1),
+        23 if draft.document().steps.len() < 4 => lecture::add_step(draft, viewport),
+        24 if rng.random_ratio(1, 4) => lecture.start(draft, viewport, Some(0)),
+        25 => lecture.end(draft),
+        26 => viewport.resize(draft, CANVAS * f32::from(rng.random::<bool>())),
+        27 => viewport.set_orbit(draft, rng.random()),
+        28..32 => gesture.release(draft),
+        _ => gesture.drag(draft, viewport, anywhere),
     }
     editor.commit();
 }
@@ -114,7 +122,7 @@ fn nothing_panics_blanks_or_piles_up() {
 
 #[test]
 #[ignore = "takes long"]
-fn nothing_panics_blanks_or_piles_up_in_a_long_sitting() {
+fn nothing_panics_blanks_or_piles_up_in_a_long_run() {
     act_at_random(3000, 7);
 }
 
@@ -123,7 +131,7 @@ fn act_at_random(actions: usize, seed: u8) {
     let mut editor = Editor::new(document, None, on_cpu(), Arc::new(|| ()));
     let (mut screen, mut rng) =
         (Screen::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
-    editor.resize(CANVAS);
+    editor.viewport.resize(&mut editor.draft, CANVAS);
     for number in 0..actions {
         act(&mut editor, &mut rng);
         editor.update(number as f64 / 20.0, &mut screen);
@@ -133,18 +141,22 @@ fn act_at_random(actions: usize, seed: u8) {
             "a blank frame after action {number}"
         );
         assert!(
-            !matches!(editor.tracing().progress(), Progress::Failed(_)),
+            !matches!(editor.tracing.progress(), Progress::Failed(_)),
             "{:?}",
-            editor.tracing().progress()
+            editor.tracing.progress()
         );
-        let errors: Vec<_> =
-            editor.take_notices().into_iter().filter(|notice| notice.tone == Tone::Error).collect();
+        let errors: Vec<_> = editor
+            .notices
+            .take()
+            .into_iter()
+            .filter(|notice| notice.severity == Severity::Error)
+            .collect();
         assert!(errors.is_empty(), "{errors:?}");
-        assert!(editor.selection().iter().all(|object| object.exists_in(editor.document())));
+        assert!(editor.draft.selection().iter().all(|object| object.exists_in(editor.document())));
         screen.fields.retain(|field| field.strong_count() > 0);
         assert!(screen.fields.len() <= 8, "the fields of old runs are piling up");
     }
-    editor.end_lecture();
+    editor.lecture.end(&mut editor.draft);
     assert_eq!(
         &Document::from_toml(&editor.document().to_toml()).unwrap().scene,
         &editor.document().scene

@@ -1,4 +1,4 @@
-//! A window with a hand and a keyboard.
+//! A window with a pointer and a keyboard.
 
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
@@ -59,7 +59,7 @@ impl User {
     }
 
     pub fn editor(&self) -> &Editor {
-        &self.state().editor
+        &self.state().app.editor
     }
 
     pub fn document(&self) -> &Document {
@@ -77,7 +77,7 @@ impl User {
     }
 
     pub fn selected(&self) -> Vec<String> {
-        self.editor().selection().iter().map(|object| object.name(self.document())).collect()
+        self.editor().draft.selection().iter().map(|object| object.name(self.document())).collect()
     }
 
     /// Runs frames until the picture is complete and no job runs.
@@ -86,7 +86,7 @@ impl User {
         let mut calm_frames = 0;
         while calm_frames < 3 {
             self.step();
-            calm_frames = if self.state().is_at_rest() { calm_frames + 1 } else { 0 };
+            calm_frames = if self.state().is_idle() { calm_frames + 1 } else { 0 };
             assert!(Instant::now() < deadline, "the window never came to rest");
             if calm_frames == 0 {
                 std::thread::sleep(Duration::from_millis(1));
@@ -168,6 +168,6 @@ impl User {
     /// From now on, every file dialog is answered with `path`.
     pub fn will_choose(&mut self, path: Option<PathBuf>) {
         let answer = path.map_or(FileAnswer::Cancelled, FileAnswer::Chosen);
-        self.state_mut().choose_files_with(Arc::new(move |_| answer.clone()));
+        self.state_mut().app.file_dialog = Arc::new(move |_| answer.clone());
     }
 }

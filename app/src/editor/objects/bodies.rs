@@ -4,20 +4,37 @@ use std::marker::PhantomData;
 
 use compute::geometry::Hull;
 use compute::scene::{Bodies, Cloud, Conductor, Dielectric, Geometry, Held, Model, Scene, Solid};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
-use super::{Charges, Item, Outline};
+use super::charges::Charges;
+use super::kind::{ObjectKind, Outline, in_model};
 use crate::document::Document;
 use crate::view::format::{number, si};
 
 /// The turning handle's distance from the middle, in the body's own half widths.
-const TURNING_ARM: f64 = 1.3;
-/// A turn by hand snaps to whole degrees, and from this near to a multiple of 45°.
-const SQUARE_SNAP: f64 = 2.5;
+const ROTATION_ARM: f64 = 1.3;
+/// A dragged rotation snaps to whole degrees, and from this near to a multiple of 45°.
+const ANGLE_SNAP: f64 = 2.5;
 
 pub type Conductors = BodiesOf<Conductor>;
 pub type Dielectrics = BodiesOf<Dielectric>;
 pub type Clouds = BodiesOf<Cloud>;
+
+impl Conductors {
+    /// A new conductor is grounded, unless nothing else would make a field.
+    pub fn default_in(scene: &Scene, solid: Solid) -> Conductor {
+        let is_first = scene.sources().next().is_none()
+            && scene.bodies.conductors.is_empty()
+            && scene.background_field == DVec3::ZERO;
+        let held = match scene.model {
+            _ if !is_first => Held::Potential(0.0),
+            // A lone conductor at a set potential has no charge in the plane.
+            Model::TwoD => Held::Charge(Charges::usual_size(scene)),
+            Model::Slice | Model::ThreeD => Held::Potential(10.0),
+        };
+        Conductor { solid, held }
+    }
+}
 
 pub struct BodiesOf<T>(PhantomData<T>);
 
@@ -69,13 +86,10 @@ body!(Conductor, conductors, "Conductor", |body, scene| match body.held {
     Held::Potential(volts) => si(volts, "V"),
     Held::Charge(q) => Charges::amount(scene, q),
 });
-body!(Dielectric, dielectrics, "Dielectric", |body, _| format!(
-    "ε = {}",
-    number(body.permittivity, 4)
-));
+body!(Dielectric, dielectrics, "Dielectric", |it, _| format!("ε = {}", number(it.permittivity, 4)));
 body!(Cloud, clouds, "Space charge", |body, scene| Charges::amount(scene, body.charge));
 
-impl<T: Body> Item for BodiesOf<T> {
+impl<T: Body> ObjectKind for BodiesOf<T> {
     type Value = T;
 
     fn list(document: &Document) -> &[T] {
@@ -108,10 +122,8 @@ impl<T: Body> Item for BodiesOf<T> {
         let at = scene.place(solid.at);
         if solid.geometry == Geometry::Plane {
             let along = solid.scene_from_body().x_axis * 40.0 * scene.extent().radius();
-            return Outline {
-                curves: vec![(-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect()],
-                solid: false,
-            };
+            let line = (-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect();
+            return Outline { curves: vec![line], solid: false };
         }
         let closed = |corners: Vec<DVec3>| {
             corners.iter().chain(corners.first()).map(|corner| at + corner).collect()
@@ -123,7 +135,7 @@ impl<T: Body> Item for BodiesOf<T> {
 
     fn handles(body: &T, model: Model) -> Vec<DVec3> {
         let solid = body.solid();
-        let place = |grip: DVec3| middle(solid, model) + solid.scene_from_body() * grip;
+        let place = |grip: DVec3| in_model(solid.at, model) + solid.scene_from_body() * grip;
         grips(solid, model).into_iter().map(|(_, grip)| place(grip)).collect()
     }
 
@@ -131,18 +143,20 @@ impl<T: Body> Item for BodiesOf<T> {
     fn drag_handle(body: &mut T, handle: usize, to: DVec3, model: Model) {
         let mut solid = body.solid().clone();
         let Some(&(role, grip)) = grips(&solid, model).get(handle) else { return };
-        let pull = to - middle(&solid, model);
+        let pull = to - in_model(solid.at, model);
         let own = solid.scene_from_body().transpose() * pull;
         match (role, &mut solid.geometry) {
-            (Role::Turn, _) => {
+            (HandleRole::Turn, _) => {
                 let was = (solid.scene_from_body() * grip).truncate();
                 solid.rotation.z = snapped(
                     solid.rotation.z + (pull.truncate().to_angle() - was.to_angle()).to_degrees(),
                 );
             }
-            (Role::Corner(k), Geometry::Polygon { corners, .. }) => corners[k] = own.truncate(),
-            (Role::Side(axis), geometry) => resize(geometry, axis, own[axis].abs()),
-            (Role::Corner(_), _) => {}
+            (HandleRole::Corner(k), Geometry::Polygon { corners, .. }) => {
+                corners[k] = own.truncate()
+            }
+            (HandleRole::Side(axis), geometry) => resize(geometry, axis, own[axis].abs()),
+            (HandleRole::Corner(_), _) => {}
         }
         if solid.fault(model).is_none() {
             *body.solid_mut() = solid;
@@ -151,7 +165,7 @@ impl<T: Body> Item for BodiesOf<T> {
 }
 
 #[derive(Clone, Copy)]
-enum Role {
+enum HandleRole {
     /// Sets the size along one of the body's own axes.
     Side(usize),
     Corner(usize),
@@ -159,39 +173,39 @@ enum Role {
     Turn,
 }
 
-fn middle(solid: &Solid, model: Model) -> DVec3 {
-    if model == Model::TwoD { solid.at.with_z(0.0) } else { solid.at }
-}
-
 /// The handles, in the body's own axes. A flat picture has only those that lie in its plane.
-fn grips(solid: &Solid, model: Model) -> Vec<(Role, DVec3)> {
+fn grips(solid: &Solid, model: Model) -> Vec<(HandleRole, DVec3)> {
     let half = match solid.geometry {
-        Geometry::Sphere { radius } => return vec![(Role::Side(0), DVec3::X * radius)],
+        Geometry::Sphere { radius } => return vec![(HandleRole::Side(0), DVec3::X * radius)],
         Geometry::Box { size } => size / 2.0,
         Geometry::Cylinder { radius, length } => DVec3::new(radius, 0.0, length / 2.0),
         Geometry::Plate { width, depth } => DVec3::new(width, 0.0, depth) / 2.0,
         Geometry::Disc { radius } => DVec3::X * radius,
         Geometry::Plane => return Vec::new(),
         Geometry::Polygon { ref corners, .. } => {
-            let reach = corners
+            let radius = corners
                 .iter()
                 .map(|corner| (corner.length() / 2.0).max(-corner.x))
                 .fold(0.0, f64::max);
-            let corners =
-                corners.iter().enumerate().map(|(k, corner)| (Role::Corner(k), corner.extend(0.0)));
-            return corners.chain([(Role::Turn, DVec3::NEG_X * reach * TURNING_ARM)]).collect();
+            let corners = corners
+                .iter()
+                .enumerate()
+                .map(|(k, corner)| (HandleRole::Corner(k), corner.extend(0.0)));
+            return corners
+                .chain([(HandleRole::Turn, DVec3::NEG_X * radius * ROTATION_ARM)])
+                .collect();
         }
     };
     let is_in_view = |axis: usize| solid.scene_from_body().col(axis).z.abs() < 0.7;
     let sides =
         (0..3).filter(|&axis| half[axis] > 0.0 && (model == Model::ThreeD || is_in_view(axis)));
     let mut grips: Vec<_> =
-        sides.map(|axis| (Role::Side(axis), DVec3::AXES[axis] * half)).collect();
+        sides.map(|axis| (HandleRole::Side(axis), DVec3::AXES[axis] * half)).collect();
     let is_upright_cylinder = matches!(solid.geometry, Geometry::Cylinder { .. }) && !is_in_view(2);
     let longest = (0..3)
         .filter(|&axis| is_in_view(axis) && !is_upright_cylinder)
         .max_by(|&a, &b| half[a].total_cmp(&half[b]).then(b.cmp(&a)));
-    grips.extend(longest.map(|axis| (Role::Turn, DVec3::AXES[axis] * half * -TURNING_ARM)));
+    grips.extend(longest.map(|axis| (HandleRole::Turn, DVec3::AXES[axis] * half * -ROTATION_ARM)));
     grips
 }
 
@@ -213,5 +227,40 @@ fn resize(geometry: &mut Geometry, axis: usize, half: f64) {
 fn snapped(degrees: f64) -> f64 {
     let degrees = (degrees + 180.0).rem_euclid(360.0) - 180.0;
     let square = (degrees / 45.0).round() * 45.0;
-    (if (degrees - square).abs() < SQUARE_SNAP { square } else { degrees.round() }) + 0.0
+    (if (degrees - square).abs() < ANGLE_SNAP { square } else { degrees.round() }) + 0.0
+}
+
+/// The shape that [`Geometry::name`] calls `name`, of about this radius.
+pub fn default_geometry(name: &str, size: f64) -> Geometry {
+    match name {
+        "box" => Geometry::Box { size: DVec3::new(2.0, 1.0, 2.0) * size },
+        "cylinder" => Geometry::Cylinder { radius: size, length: 3.0 * size },
+        "plate" => Geometry::Plate { width: 3.0 * size, depth: 3.0 * size },
+        "disc" => Geometry::Disc { radius: size },
+        "polygon" => {
+            let corners = [(-1.0, -0.5), (1.0, -0.5), (1.0, 0.25), (0.0, 1.0), (-1.0, 0.25)];
+            let corners = corners.map(|corner| DVec2::from(corner) * size).into();
+            Geometry::Polygon { corners, depth: 2.0 * size }
+        }
+        _ => Geometry::Sphere { radius: size },
+    }
+}
+
+/// Adds or removes corners until there are `wanted`. A new corner halves the longest side, and the
+/// corner that spans the least area is the one to go.
+pub fn resample_polygon(corners: &mut Vec<DVec2>, wanted: usize) {
+    while corners.len() != wanted {
+        let count = corners.len();
+        let (before, after) =
+            (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
+        if count < wanted {
+            let length = |k: &usize| corners[*k].distance(after(*k));
+            let k = (0..count).max_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or(0);
+            corners.insert(k + 1, corners[k].midpoint(after(k)));
+        } else {
+            let area =
+                |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
+            corners.remove((0..count).min_by(|a, b| area(a).total_cmp(&area(b))).unwrap_or(0));
+        }
+    }
 }

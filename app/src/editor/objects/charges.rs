@@ -2,30 +2,24 @@
 
 use std::sync::Arc;
 
-use compute::scene::{Charge, Model, Scene};
+use compute::scene::{Charge, Scene};
 use glam::DVec3;
 
-use super::Item;
+use super::kind::ObjectKind;
 use crate::document::Document;
 use crate::view::format;
 
 pub struct Charges;
 
 impl Charges {
-    /// The unit of `q`, which in `2d` is the charge on each metre.
-    pub fn unit(scene: &Scene) -> String {
-        let symbol = scene.units.charge.symbol();
-        if scene.model == Model::TwoD { format!("{symbol}/m") } else { symbol.into() }
-    }
-
     /// A charge with its sign and unit.
     pub fn amount(scene: &Scene, q: f64) -> String {
-        format!("{} {}", format::signed(q, 4), Self::unit(scene))
+        format!("{} {}", format::signed(q, 4), format::charge_unit(scene))
     }
 
-    /// The size of a newly placed charge: 1, unless the scene's are all far from that.
+    /// The magnitude of a newly placed charge: 1, unless the scene's are all far from that.
     pub fn usual_size(scene: &Scene) -> f64 {
-        let largest = scene.charges.iter().take(1000).fold(0.0, |most, c| c.q.abs().max(most));
+        let largest = scene.charges.iter().take(1000).fold(0.0, |max, c| c.q.abs().max(max));
         if largest == 0.0 || (0.2..50.0).contains(&largest) {
             1.0
         } else {
@@ -34,7 +28,7 @@ impl Charges {
     }
 }
 
-impl Item for Charges {
+impl ObjectKind for Charges {
     type Value = Charge;
 
     fn list(document: &Document) -> &[Charge] {

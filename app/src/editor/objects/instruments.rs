@@ -1,33 +1,23 @@
 //! Gaussian surfaces, test particles and rulers.
 
-use compute::analysis::Enclosure;
-use compute::scene::Model;
+use compute::analysis::{Enclosure, Particle};
+use compute::scene::{ChargeUnit, Model, Scene};
 use glam::DVec3;
 
-use super::{Charges, Item, Outline};
+use super::charges::Charges;
+use super::kind::{ObjectKind, Outline, in_model, stored_in};
 use crate::document::Document;
 use crate::document::instruments::{GaussianSurface, Ruler, TestParticle};
+use crate::view::format::round_step;
 use crate::view::instruments::{gauss, ruler};
 
-/// The list of one kind of instrument.
-macro_rules! kept_in {
-    ($list:ident: $value:ty) => {
-        type Value = $value;
-
-        fn list(document: &Document) -> &[$value] {
-            &document.instruments.$list
-        }
-
-        fn list_mut(document: &mut Document) -> &mut Vec<$value> {
-            &mut document.instruments.$list
-        }
-    };
-}
+/// In kilograms.
+const PROTON_MASS: f64 = 1.672_621_925_95e-27;
 
 pub struct GaussianSurfaces;
 
-impl Item for GaussianSurfaces {
-    kept_in!(surfaces: GaussianSurface);
+impl ObjectKind for GaussianSurfaces {
+    stored_in!(instruments.surfaces: GaussianSurface);
 
     fn noun(_: &GaussianSurface) -> &'static str {
         "Gaussian surface"
@@ -59,12 +49,12 @@ impl Item for GaussianSurfaces {
             (Enclosure::Box { .. }, Model::ThreeD) => 3,
             (Enclosure::Box { .. }, _) => 2,
         };
-        let centre = placed(surface.0.centre(), model);
+        let centre = in_model(surface.0.centre(), model);
         DVec3::AXES[..count].iter().map(|axis| centre + axis * surface.0.half_size()).collect()
     }
 
     fn drag_handle(surface: &mut GaussianSurface, handle: usize, to: DVec3, model: Model) {
-        let (pull, mut pulled) = (to - placed(surface.0.centre(), model), surface.0);
+        let (pull, mut pulled) = (to - in_model(surface.0.centre(), model), surface.0);
         match &mut pulled {
             Enclosure::Sphere { radius, .. } => *radius = pull.length(),
             Enclosure::Box { size, .. } => size[handle] = 2.0 * pull[handle].abs(),
@@ -77,8 +67,8 @@ impl Item for GaussianSurfaces {
 
 pub struct Particles;
 
-impl Item for Particles {
-    kept_in!(particles: TestParticle);
+impl ObjectKind for Particles {
+    stored_in!(instruments.particles: TestParticle);
 
     fn noun(_: &TestParticle) -> &'static str {
         "Test particle"
@@ -99,18 +89,33 @@ impl Item for Particles {
     /// The tip of the launch arrow. At rest it would cover the particle itself.
     fn handles(test: &TestParticle, model: Model) -> Vec<DVec3> {
         let is_moving = test.particle.velocity != DVec3::ZERO;
-        is_moving.then(|| placed(test.arrow_tip(), model)).into_iter().collect()
+        is_moving.then(|| in_model(test.arrow_tip(), model)).into_iter().collect()
     }
 
     fn drag_handle(test: &mut TestParticle, _: usize, to: DVec3, model: Model) {
-        test.particle.velocity = (to - placed(test.particle.at, model)) / test.arrow_scale;
+        test.particle.velocity = (to - in_model(test.particle.at, model)) / test.arrow_scale;
     }
+}
+
+/// A particle that the scene bends well within the view: a proton among atoms, and otherwise one
+/// light enough to move at about a metre a second.
+pub fn default_particle(scene: &Scene, at: DVec3, size: f64) -> TestParticle {
+    let q = Charges::usual_size(scene);
+    let falloff = if scene.model == Model::TwoD { 2.0 * size } else { 4.0 * size * size };
+    let strength = (q * scene.unit_field() / falloff).max(scene.background_field.length());
+    let joules =
+        q * scene.units.charge.coulombs() * strength * 2.0 * size * scene.units.length.metres();
+    let is_atomic = scene.units.charge == ChargeUnit::Elementary;
+    let mass = if is_atomic { PROTON_MASS } else { round_step(joules) };
+    let speed = round_step(1.5 * (joules / mass).sqrt());
+    let particle = Particle { at, velocity: DVec3::X * speed, q, mass };
+    TestParticle { particle, arrow_scale: 0.6 * size / speed }
 }
 
 pub struct Rulers;
 
-impl Item for Rulers {
-    kept_in!(rulers: Ruler);
+impl ObjectKind for Rulers {
+    stored_in!(instruments.rulers: Ruler);
 
     fn noun(_: &Ruler) -> &'static str {
         "Ruler"
@@ -133,14 +138,10 @@ impl Item for Rulers {
     }
 
     fn handles(ruler: &Ruler, model: Model) -> Vec<DVec3> {
-        vec![placed(ruler.to, model), placed(ruler.from, model)]
+        vec![in_model(ruler.to, model), in_model(ruler.from, model)]
     }
 
     fn drag_handle(ruler: &mut Ruler, handle: usize, to: DVec3, _: Model) {
         *if handle == 0 { &mut ruler.to } else { &mut ruler.from } = to;
     }
-}
-
-fn placed(at: DVec3, model: Model) -> DVec3 {
-    if model == Model::TwoD { at.with_z(0.0) } else { at }
 }

@@ -2,24 +2,16 @@
 
 use glam::DVec3;
 
-use super::Item;
+use super::kind::{ObjectKind, stored_in};
 use crate::document::Document;
-use crate::editor::numbers;
+use crate::numbers;
 
 macro_rules! marker {
     ($kind:ident, $($list:ident).+, $noun:literal) => {
         pub struct $kind;
 
-        impl Item for $kind {
-            type Value = DVec3;
-
-            fn list(document: &Document) -> &[DVec3] {
-                &document.$($list).+
-            }
-
-            fn list_mut(document: &mut Document) -> &mut Vec<DVec3> {
-                &mut document.$($list).+
-            }
+        impl ObjectKind for $kind {
+            stored_in!($($list).+: DVec3);
 
             fn noun(_: &DVec3) -> &'static str {
                 $noun

@@ -3,22 +3,15 @@
 use compute::scene::{Form, Model, Shape};
 use glam::{DQuat, DVec3};
 
-use super::{Charges, Item, Outline};
+use super::charges::Charges;
+use super::kind::{ObjectKind, Outline, remove_from, stored_in};
 use crate::document::Document;
 use crate::document::instruments::Follow;
 
 pub struct Shapes;
 
-impl Item for Shapes {
-    type Value = Shape;
-
-    fn list(document: &Document) -> &[Shape] {
-        &document.scene.shapes
-    }
-
-    fn list_mut(document: &mut Document) -> &mut Vec<Shape> {
-        &mut document.scene.shapes
-    }
+impl ObjectKind for Shapes {
+    stored_in!(scene.shapes: Shape);
 
     fn noun(shape: &Shape) -> &'static str {
         match shape.form {
@@ -42,7 +35,7 @@ impl Item for Shapes {
     }
 
     fn remove(document: &mut Document, indices: &[usize]) {
-        super::remove_from(&mut document.scene.shapes, indices);
+        remove_from(&mut document.scene.shapes, indices);
         let followed = &mut document.instruments.follow.shape;
         *followed = Follow::renumbered(*followed, indices);
     }
@@ -65,15 +58,15 @@ impl Item for Shapes {
         [shape.at + arm, shape.at - arm].into_iter().chain(edge).collect()
     }
 
-    /// The centre stays put, and the shape turns and stretches to meet the hand.
+    /// The centre stays put, and the shape turns and stretches to meet the pointer.
     fn drag_handle(shape: &mut Shape, handle: usize, to: DVec3, model: Model) {
         let seen = shape.in_model(model);
         let pull = if handle == 1 { seen.at - to } else { to - seen.at };
         let Some(direction) = pull.try_normalize() else { return };
         match &mut shape.form {
             Form::Plate { depth, .. } if handle == 2 => {
-                let reach = pull.dot(seen.basis().y_axis).abs();
-                *depth = (2.0 * reach).max(*depth * 1e-3);
+                let half_depth = pull.dot(seen.basis().y_axis).abs();
+                *depth = (2.0 * half_depth).max(*depth * 1e-3);
                 return;
             }
             Form::Rod { length: size } | Form::Plate { width: size, .. } => {

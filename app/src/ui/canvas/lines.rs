@@ -3,22 +3,24 @@
 use std::time::Instant;
 
 use compute::lines::Batch;
-use compute::run::{Event, Resources};
+use compute::run::Event;
 use compute::workload::Workload;
 use eframe::egui_wgpu::RenderState;
 use egui::emath::GuiRounding;
-use egui::{Color32, Pos2, Rect, Shape, TextureId, Ui};
+use egui::{Color32, Pos2, Rect, Shape, TextureId};
 
-use crate::editor::{Editor, LineSink, Tone};
-use crate::render::{Gpu, Renderer};
-use crate::ui::diagnostics::{Diagnostics, Wish};
+use crate::diagnostics::recording::Recording;
+use crate::editor::{Editor, LineSink};
+use crate::render::{Gpu, Renderer, Usage};
 use crate::view::Colour;
 
 pub struct Lines {
     /// A window always has one. Tests of everything but the lines run without.
     graphics: Option<Graphics>,
-    diagnostics: Diagnostics,
-    unfinished: bool,
+    /// The latest run, for the diagnostics panel.
+    pub recording: Option<Recording>,
+    /// Whether the last frame left lines undrawn.
+    pub unfinished: bool,
 }
 
 struct Graphics {
@@ -29,25 +31,20 @@ struct Graphics {
 }
 
 impl Lines {
-    pub fn new(state: Option<&RenderState>) -> Self {
-        let graphics = state.map(|state| {
+    pub fn new(context: &eframe::CreationContext) -> Self {
+        let graphics = context.wgpu_render_state.as_ref().map(|state| {
             let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone());
             Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
         });
-        Self { graphics, diagnostics: Diagnostics::default(), unfinished: false }
-    }
-
-    pub fn is_unfinished(&self) -> bool {
-        self.unfinished
+        Self { graphics, recording: None, unfinished: false }
     }
 
     pub fn device_is_lost(&self) -> bool {
         self.graphics.as_ref().is_some_and(|graphics| graphics.gpu.is_lost())
     }
 
-    pub fn show_diagnostics(&mut self, ui: &mut Ui, resources: &mut Resources) -> Option<Wish> {
-        let usage = self.graphics.as_ref().map(|graphics| graphics.renderer.usage());
-        self.diagnostics.show(ui, resources, usage.unwrap_or_default())
+    pub fn usage(&self) -> Usage {
+        self.graphics.as_ref().map(|graphics| graphics.renderer.usage()).unwrap_or_default()
     }
 
     /// Brings the lines up to date, and returns the shape that shows them in `rect`.
@@ -62,15 +59,13 @@ impl Lines {
         if drawn.new_texture {
             graphics.register_texture();
         }
-        if let Some(fault) = graphics.gpu.take_fault() {
-            editor.tell(Tone::Warning, fault);
-        }
+        editor.notices.warn(graphics.gpu.take_fault());
         // Texels must fall on pixels, or the lines blur.
         let size = (editor.view().size * scale).round() / scale;
-        let place =
+        let target =
             Rect::from_min_size(rect.min.round_to_pixels(scale), egui::vec2(size.x, size.y));
         let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
-        Some(Shape::image(graphics.texture?, place, whole, Color32::WHITE))
+        Some(Shape::image(graphics.texture?, target, whole, Color32::WHITE))
     }
 }
 
@@ -88,7 +83,7 @@ impl Graphics {
 
 impl LineSink for Lines {
     fn observe(&mut self, event: &Event) {
-        self.diagnostics.observe(event);
+        Recording::follow(&mut self.recording, event);
     }
 
     fn begin(&mut self, workload: Workload) {
@@ -101,7 +96,7 @@ impl LineSink for Lines {
         if let Some(graphics) = &mut self.graphics {
             let started = Instant::now();
             graphics.renderer.push(batch, colours);
-            self.diagnostics.uploaded(batch.range(), started);
+            self.recording.iter_mut().for_each(|run| run.uploaded(batch.range(), started));
         }
     }
 

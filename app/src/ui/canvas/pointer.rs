@@ -1,83 +1,81 @@
 //! Turns the pointer's events into the editor's gestures.
 
-use egui::{CursorIcon, Event, PointerButton, Response};
+use egui::{CursorIcon, Event, PointerButton, Pos2, Response};
+use glam::Vec2;
 
-use super::Canvas;
 use crate::editor::{Editor, Hit, Intent};
 use crate::ui::objects::Tool;
+use crate::ui::state::CanvasInput;
 
 /// With more charges than this there is one under every pixel, and only a press looks for it.
-const MOST_CHARGES_TO_HOVER: usize = 100_000;
+const MAX_CHARGES_TO_HOVER: usize = 100_000;
 
-impl Canvas {
-    pub(super) fn follow_pointer(
-        &mut self,
-        response: &Response,
-        editor: &mut Editor,
-        tool: &mut Option<&'static Tool>,
-    ) {
-        let ctx = &response.ctx;
+#[derive(Default)]
+pub struct Pointer {
+    /// Where it is on the canvas, if it is.
+    pub position: Option<Vec2>,
+    pub hovered: Option<Hit>,
+    /// Whether a key has been pressed since it last moved. It then hovers over nothing.
+    is_parked: bool,
+}
+
+impl Pointer {
+    pub fn handle(&mut self, response: &Response, editor: &mut Editor, input: &mut CanvasInput) {
+        let Response { ctx, rect, layer_id, .. } = response;
+        let Editor { gesture, draft, viewport, .. } = editor;
+        let on_canvas = |at: Pos2| Vec2::new(at.x - rect.min.x, at.y - rect.min.y);
         // Events are taken one by one, so that a whole quick drag within a slow frame is not lost.
         for event in ctx.input(|input| input.events.clone()) {
             match event {
                 Event::PointerButton { pos, button, pressed: true, modifiers } => {
-                    let on_top =
-                        ctx.layer_id_at(pos).is_none_or(|layer| layer == response.layer_id);
+                    let on_top = ctx.layer_id_at(pos).is_none_or(|layer| layer == *layer_id);
                     let free = !egui::Popup::is_any_open(ctx)
                         && ctx.memory(|memory| memory.top_modal_layer().is_none());
-                    if self.rect.shrink(3.0).contains(pos) && on_top && free && !editor.is_holding()
-                    {
-                        editor.press(self.on_canvas(pos), intent(button, modifiers, *tool));
-                        tool.take_if(|tool| tool.sign == 0.0 && button == PointerButton::Primary);
-                        self.touched = true;
-                        self.keyboard.pointer_acted();
+                    if rect.shrink(3.0).contains(pos) && on_top && free && !draft.in_gesture() {
+                        let intent = intent(button, modifiers, input.tool);
+                        gesture.press(draft, viewport, on_canvas(pos), intent);
+                        let is_primary = button == PointerButton::Primary;
+                        input.tool.take_if(|tool| tool.sign == 0.0 && is_primary);
+                        (input.touched, input.selected_by_keyboard) = (true, false);
                     }
                 }
                 Event::PointerMoved(pos) => {
-                    self.pointer_is_parked = false;
-                    editor.drag(self.on_canvas(pos));
+                    self.is_parked = false;
+                    gesture.drag(draft, viewport, on_canvas(pos));
                 }
-                Event::Key { pressed: true, .. } => self.pointer_is_parked = true,
+                Event::Key { pressed: true, .. } => self.is_parked = true,
                 Event::PointerButton { pos, pressed: false, .. } => {
-                    editor.drag(self.on_canvas(pos));
-                    editor.release();
+                    gesture.drag(draft, viewport, on_canvas(pos));
+                    gesture.release(draft);
                 }
                 _ => {}
             }
         }
         if !ctx.input(|input| input.pointer.any_down()) {
-            editor.release();
+            gesture.release(draft);
         }
-        self.pointer = response.hover_pos().map(|pos| self.on_canvas(pos));
-        if let Some(at) = self.pointer.filter(|_| response.secondary_clicked()) {
+        self.position = response.hover_pos().map(on_canvas);
+        if let Some(at) = self.position.filter(|_| response.secondary_clicked()) {
             editor.select_for_menu(at);
         }
-        self.zoom(response, editor);
-        self.hover(ctx, editor, tool.is_some());
-    }
-
-    fn zoom(&self, response: &Response, editor: &mut Editor) {
-        let (scroll, pinch) =
-            response.ctx.input(|input| (input.smooth_scroll_delta.y, input.zoom_delta()));
+        let (scroll, pinch) = ctx.input(|input| (input.smooth_scroll_delta.y, input.zoom_delta()));
         let factor = f64::from(pinch * (scroll / 260.0).exp());
-        if let Some(anchor) = self.pointer.filter(|_| factor != 1.0 && !editor.is_holding()) {
-            editor.zoom(anchor, factor);
+        if let Some(at) = self.position.filter(|_| factor != 1.0 && !editor.draft.in_gesture()) {
+            editor.viewport.zoom(&mut editor.draft, at, factor);
         }
+        self.hover(ctx, editor, input.tool.is_some());
     }
 
     fn hover(&mut self, ctx: &egui::Context, editor: &Editor, placing: bool) {
-        let looking =
-            !editor.is_holding() && editor.document().scene.charges.len() <= MOST_CHARGES_TO_HOVER;
-        self.hovered = self
-            .pointer
-            .filter(|_| looking && !self.pointer_is_parked)
-            .and_then(|at| editor.hit(at));
+        let (draft, charges) = (&editor.draft, editor.document().scene.charges.len());
+        let hovers = !draft.in_gesture() && !self.is_parked && charges <= MAX_CHARGES_TO_HOVER;
+        self.hovered = self.position.filter(|_| hovers).and_then(|at| editor.picker().hit(at));
         self.hovered.take_if(|hit| placing && matches!(hit, Hit::Outline(_)));
-        if editor.is_holding() && editor.selection_rectangle().is_none() {
+        if draft.in_gesture() && editor.gesture.selection_rectangle(draft).is_none() {
             ctx.set_cursor_icon(CursorIcon::Grabbing);
         } else if self.hovered.is_some() {
             ctx.set_cursor_icon(CursorIcon::Grab);
-        } else if placing && self.pointer.is_some() {
+        } else if placing && self.position.is_some() {
             ctx.set_cursor_icon(CursorIcon::Crosshair);
         }
     }

@@ -54,11 +54,11 @@ pub fn stacked(ui: &mut Ui, height: f32, whole: f64, parts: &[Part]) -> Vec<Rect
     ui.painter().rect_filled(track, 2, Palette::of(ui).well);
     let whole = whole.max(parts.iter().map(|part| part.amount).sum()).max(f64::MIN_POSITIVE);
     // Each part that is there at all gets a hairline, and the rest of the track is shared out.
-    let least = |part: &Part| if part.amount > 0.0 { 1.5 } else { 0.0 };
-    let shared = track.width() - parts.iter().map(least).sum::<f32>();
+    let min_width = |part: &Part| if part.amount > 0.0 { 1.5 } else { 0.0 };
+    let shared = track.width() - parts.iter().map(min_width).sum::<f32>();
     let mut left = track.left();
     let draw = |(index, part): (usize, &Part)| {
-        let width = least(part) + shared * (part.amount / whole) as f32;
+        let width = min_width(part) + shared * (part.amount / whole) as f32;
         let rect = Rect::from_x_y_ranges(left..=left + width, track.y_range());
         left += width;
         ui.painter().rect_filled(rect, 0, part.colour);
@@ -83,14 +83,8 @@ pub fn budget(ui: &mut Ui, device: &Device, plan: &Plan) {
     let [planned, rest] = stacked(ui, 16.0, 0.0, &whole)[..] else { return };
     let caption = format!("{} not needed, of {} free", size(unused), size(device.free_bytes));
     if rest.width() > 230.0 {
-        let place = rest.right_center() - vec2(6.0, 0.0);
-        ui.painter().text(
-            place,
-            Align2::RIGHT_CENTER,
-            caption,
-            theme::regular(11.0),
-            palette.muted,
-        );
+        let (at, font) = (rest.right_center() - vec2(6.0, 0.0), theme::regular(11.0));
+        ui.painter().text(at, Align2::RIGHT_CENTER, caption, font, palette.muted);
     }
 
     ui.add_space(6.0);
@@ -102,21 +96,24 @@ pub fn budget(ui: &mut Ui, device: &Device, plan: &Plan) {
 }
 
 fn legend(ui: &mut Ui, plan: &Plan) {
-    let ink = Palette::of(ui).muted;
+    let muted = Palette::of(ui).muted;
     ui.scope(|ui| {
         ui.spacing_mut().interact_size.y = 14.0;
         ui.spacing_mut().item_spacing = vec2(10.0, 2.0);
         ui.horizontal_wrapped(|ui| {
             for allocation in &plan.allocations {
                 // One piece, so that a swatch never ends a row without its name.
-                let name =
-                    ui.painter().layout_no_wrap(allocation.name.into(), theme::regular(11.5), ink);
+                let name = ui.painter().layout_no_wrap(
+                    allocation.name.into(),
+                    theme::regular(11.5),
+                    muted,
+                );
                 let (rect, _) =
                     ui.allocate_exact_size(name.size() + vec2(13.0, 0.0), Sense::hover());
                 let swatch =
                     Rect::from_center_size(rect.left_center() + vec2(4.5, 0.0), vec2(9.0, 9.0));
                 ui.painter().rect_filled(swatch, 2, colour_of(allocation.name));
-                ui.painter().galley(rect.min + vec2(13.0, 0.0), name, ink);
+                ui.painter().galley(rect.min + vec2(13.0, 0.0), name, muted);
             }
         });
     });

@@ -13,7 +13,7 @@ use crate::diagnostics::transfers::MODES;
 use crate::ui::widgets;
 
 const VALUE_WIDTH: f32 = 84.0;
-const LEAST_BUDGET: u64 = 1 << 20;
+const MIN_BUDGET: u64 = 1 << 20;
 
 /// A logarithmic slider from the least that the job can run in to all that the device has.
 pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut Resources) {
@@ -22,8 +22,8 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
         recording.workers.iter().filter(|(other, _)| other.id == device.id).count() as u64;
     let nothing = Tuning { budget: Budget::Bytes(0), ..resources.tuning() };
     let refusal = plan(device, &recording.started.workload, nothing).err();
-    let least = refusal.map_or(0, |refusal| refusal.least_bytes * sharers).max(LEAST_BUDGET);
-    let range = least as f64..=device.total_bytes.max(least) as f64;
+    let min_bytes = refusal.map_or(0, |refusal| refusal.least_bytes * sharers).max(MIN_BUDGET);
+    let range = min_bytes as f64..=device.total_bytes.max(min_bytes) as f64;
 
     widgets::section(ui, "Memory budget");
     let mut bytes = resources.budget.bytes(device) as f64;
@@ -52,7 +52,7 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
 
 /// A bare number is taken as mebibytes, since nobody means so few bytes.
 fn typed_size(text: &str) -> Option<f64> {
-    let bare = crate::editor::numbers::parse(text).map(|number| number * (1 << 20) as f64);
+    let bare = crate::numbers::parse(text).map(|number| number * (1 << 20) as f64);
     bare.or_else(|| Some(text.trim().parse::<ByteSize>().ok()?.0 as f64))
 }
 

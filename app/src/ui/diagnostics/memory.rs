@@ -7,7 +7,7 @@ use super::{bars, table};
 use crate::diagnostics::derivation::place_name;
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::size;
-use crate::editor::numbers::count;
+use crate::numbers::count;
 use crate::render::Usage;
 use crate::ui::widgets;
 use crate::view::format::si;
@@ -33,10 +33,10 @@ fn tracer(ui: &mut Ui, recording: &Recording, worker: usize) {
     table::total(ui, name, &[&size(planned), &shown(peak)]);
 
     let buffers = &recording.workers[worker].1.buffers;
-    let room = buffers.iter().find(|sizing| sizing.buffer == Buffer::Staging);
+    let staging = buffers.iter().find(|sizing| sizing.buffer == Buffer::Staging);
     let fullest = recording.passes_of(worker).map(|pass| pass.timing.bytes).max();
-    let room = shown(room.map(|sizing| sizing.bytes));
-    table::row(ui, None, "Fullest staging buffer", &[&room, &shown(fullest)]);
+    let capacity = shown(staging.map(|sizing| sizing.bytes));
+    table::row(ui, None, "Fullest staging buffer", &[&capacity, &shown(fullest)]);
     let delivered = recording.passes.iter().map(|pass| pass.timing.bytes).sum();
     table::row(ui, None, "Lines that passed through", &["", &size(delivered)]);
     widgets::small_print(

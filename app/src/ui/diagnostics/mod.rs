@@ -11,45 +11,19 @@ mod timeline;
 mod transfers;
 mod what_if;
 
-use std::ops::Range;
-use std::time::Instant;
+use egui::{Frame, Panel, ScrollArea, Ui};
 
-use compute::run::{Event, Resources};
-use egui::Ui;
-
-use super::files::Next;
-use super::{Window, widgets};
+use super::actions::files;
+use super::state::{AppState, Next};
+use super::theme::Palette;
+use super::widgets;
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::{derivation, perfetto};
-use crate::editor::Tone;
+use crate::editor::Severity;
 use crate::render::Usage;
 
 /// The preset that is heavy enough to need many segments.
 const DEMO: &str = "memory-demo";
-
-/// What the panel asks of the window.
-pub enum Wish {
-    OpenDemo,
-    SaveTrace(String),
-}
-
-impl Wish {
-    pub fn grant(self, window: &mut Window) {
-        match self {
-            Self::OpenDemo => assets::preset(DEMO)
-                .into_iter()
-                .for_each(|demo| window.leave_for(Next::Preset(demo))),
-            Self::SaveTrace(trace) => window.choose_new_file("json", |window, path| {
-                let saved = format!("Saved {}. Open it at ui.perfetto.dev.", path.display());
-                window.start_job(
-                    "Saving the timeline",
-                    move |_| crate::output::write_bytes(&path, trace.as_bytes()),
-                    |window, ()| window.editor.tell(Tone::Plain, saved),
-                );
-            }),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -66,12 +40,11 @@ const TABS: [(Tab, &str, &str); 5] = [
     (Tab::Memory, "Memory", "Planned bytes beside measured ones"),
     (Tab::Timeline, "Timeline", "Kernels, copies and uploads, and how they overlap"),
     (Tab::Queue, "Queue", "Who holds or waits for this device's memory"),
-    (Tab::WhatIf, "What if", "The same job, planned for well-known cards"),
+    (Tab::WhatIf, "What if", "The same job, planned for well-known GPUs"),
 ];
 
 #[derive(Default)]
 pub struct Diagnostics {
-    recording: Option<Recording>,
     tab: Tab,
     /// The worker whose plan is shown.
     worker: usize,
@@ -82,33 +55,29 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub fn observe(&mut self, event: &Event) {
-        Recording::follow(&mut self.recording, event);
+    pub fn show(&mut self, ui: &mut Ui, app: &mut AppState, run: Option<&Recording>, usage: Usage) {
+        let frame = Frame::new().fill(Palette::of(ui).panel);
+        let panel = Panel::right("diagnostics").default_size(410.0).size_range(340.0..=640.0);
+        let area = ScrollArea::vertical().auto_shrink(false).content_margin(14);
+        panel.frame(frame).show(ui, |ui| area.show(ui, |ui| self.contents(ui, app, run, usage)));
     }
 
-    /// Notes that the batch of these seeds has been with the renderer from `since` until now.
-    pub fn uploaded(&mut self, seeds: Range<usize>, since: Instant) {
-        if let Some(recording) = &mut self.recording {
-            recording.uploaded(seeds, since);
-        }
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, resources: &mut Resources, usage: Usage) -> Option<Wish> {
-        let Some(recording) = &self.recording else {
-            widgets::note(ui, Tone::Plain, "Nothing has been planned yet.");
-            controls::reset(ui, resources);
-            return None;
+    fn contents(&mut self, ui: &mut Ui, app: &mut AppState, run: Option<&Recording>, usage: Usage) {
+        let resources = &mut app.editor.tracing.resources;
+        let Some(recording) = run else {
+            widgets::note(ui, Severity::Info, "Nothing has been planned yet.");
+            return controls::reset(ui, resources);
         };
         self.worker = self.worker.min(recording.workers.len().saturating_sub(1));
         overview::choose_worker(ui, recording, &mut self.worker);
-        let (device, plan) = recording.workers.get(self.worker)?;
+        let Some((device, plan)) = recording.workers.get(self.worker) else { return };
 
         overview::heading(ui, device);
         overview::figures(ui, recording, plan);
         controls::budget(ui, recording, self.worker, resources);
         bars::budget(ui, device, plan);
         overview::segments(ui, recording, self.worker);
-        let mut wish = overview::offer_demo(ui, plan).then_some(Wish::OpenDemo);
+        let open_demo = overview::offer_demo(ui, plan);
         widgets::fold(ui, "Grid and staging", false, |ui| {
             controls::tuning(ui, device, plan, resources)
         });
@@ -121,13 +90,23 @@ impl Diagnostics {
             Tab::Timeline => {
                 self.timeline.show(ui, recording);
                 if ui.button("Export for Perfetto…").clicked() {
-                    wish = Some(Wish::SaveTrace(perfetto::trace(recording)));
+                    save_trace(app, perfetto::trace(recording));
                 }
                 self.transfers.show(ui, device);
             }
             Tab::Queue => self.queue.show(ui, device),
             Tab::WhatIf => self.what_if.show(ui, &recording.started.workload, resources),
         }
-        wish
+        if let Some(demo) = assets::preset(DEMO).filter(|_| open_demo) {
+            files::leave_for(app, Next::Preset(demo));
+        }
     }
+}
+
+fn save_trace(app: &mut AppState, trace: String) {
+    files::choose_new(app, "json", |app, path| {
+        let saved = format!("Saved {}. Open it at ui.perfetto.dev.", path.display());
+        let write = move |_: &_| crate::output::write_bytes(&path, trace.as_bytes());
+        app.start_job("Saving the timeline", write, |app, ()| app.editor.notices.info(saved));
+    });
 }

@@ -6,13 +6,13 @@ use egui::{Frame, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::{derivation, size};
-use crate::editor::numbers::count;
+use crate::numbers::count;
 use crate::ui::theme::{self, Palette, RADIUS};
 use crate::ui::widgets;
 use crate::view::format::si;
 
 /// Segments that would be narrower than this share a cell.
-const NARROWEST_CELL: f32 = 3.0;
+const MIN_CELL_WIDTH: f32 = 3.0;
 
 pub fn choose_worker(ui: &mut Ui, recording: &Recording, worker: &mut usize) {
     if recording.workers.len() > 1 {
@@ -39,8 +39,8 @@ pub fn figures(ui: &mut Ui, recording: &Recording, plan: &Plan) {
     ];
     ui.columns(figures.len(), |columns| {
         for (ui, (value, name)) in columns.iter_mut().zip(figures) {
-            let card = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS);
-            card.inner_margin(vec2(9.0, 6.0)).show(ui, |ui| {
+            let tile = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS);
+            tile.inner_margin(vec2(9.0, 6.0)).show(ui, |ui| {
                 ui.take_available_width();
                 ui.spacing_mut().item_spacing.y = 0.0;
                 ui.add(Label::new(RichText::new(value).font(theme::semibold(15.0))).truncate());
@@ -61,7 +61,7 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
     response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, &state));
     response.on_hover_text(state);
 
-    let together = (progress.len() as f32 * NARROWEST_CELL / track.width()).ceil().max(1.0);
+    let together = (progress.len() as f32 * MIN_CELL_WIDTH / track.width()).ceil().max(1.0);
     let cells = progress.chunks(together as usize);
     let pitch = track.width() / cells.len().max(1) as f32;
     let gap = if pitch > 12.0 { 2.0 } else { 1.0 };

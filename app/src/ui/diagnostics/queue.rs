@@ -10,7 +10,7 @@ use egui::{Color32, Ui};
 use super::bars::{self, Part};
 use super::table;
 use crate::diagnostics::size;
-use crate::editor::Tone;
+use crate::editor::Severity;
 use crate::ui::theme::Palette;
 use crate::ui::widgets;
 
@@ -29,7 +29,7 @@ impl Queue {
         match &self.latest.get_or_insert_with(read).1 {
             Ok(accounts) => show_accounts(ui, device, accounts),
             Err(error) => {
-                widgets::note(ui, Tone::Warning, &format!("The leases can't be read: {error}."))
+                widgets::note(ui, Severity::Warning, &format!("The leases can't be read: {error}."))
             }
         }
         ui.ctx().request_repaint_after(REFRESH);
@@ -46,7 +46,7 @@ impl Queue {
 
 fn show_accounts(ui: &mut Ui, device: &Device, accounts: &Accounts) {
     let palette = Palette::of(ui);
-    let holding = |(place, entry): (usize, &Entry)| match place % 2 {
+    let holding = |(index, entry): (usize, &Entry)| match index % 2 {
         _ if is_ours(entry) => palette.accent,
         0 => palette.muted,
         _ => palette.muted.lerp_to_gamma(palette.panel, 0.4),

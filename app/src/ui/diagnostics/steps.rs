@@ -20,13 +20,8 @@ fn badge(ui: &mut Ui, number: u32) {
     let (rect, _) = ui.allocate_exact_size(vec2(20.0, 18.0), Sense::hover());
     let (palette, painter) = (Palette::of(ui), ui.painter());
     painter.circle_filled(rect.center(), 9.5, palette.accent_wash());
-    painter.text(
-        rect.center(),
-        Align2::CENTER_CENTER,
-        number,
-        theme::semibold(11.0),
-        palette.accent,
-    );
+    let font = theme::semibold(11.0);
+    painter.text(rect.center(), Align2::CENTER_CENTER, number, font, palette.accent);
 }
 
 fn body(ui: &mut Ui, step: &Step) {

@@ -9,7 +9,7 @@ use egui::{
 use super::{bars, table};
 use crate::diagnostics::recording::{Activity, Interval, Pass, Recording};
 use crate::diagnostics::size;
-use crate::editor::numbers::count;
+use crate::numbers::count;
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets;
 use crate::view::format::{round_step, si, si_to};
@@ -17,7 +17,7 @@ use crate::view::format::{round_step, si, si_to};
 const NAME_WIDTH: f32 = 52.0;
 const LANE_HEIGHT: f32 = 22.0;
 const AXIS_HEIGHT: f32 = 18.0;
-const MOST_ZOOM: f64 = 1000.0;
+const MAX_ZOOM: f64 = 1000.0;
 
 /// The part of the run that is in view.
 pub struct Timeline {
@@ -91,16 +91,16 @@ impl Timeline {
         if let Some(pass) = hovered {
             response.on_hover_ui_at_pointer(|ui| describe(ui, pass));
         }
-        widgets::slider(ui, "Zoom", &mut self.zoom, 1.0..=MOST_ZOOM);
+        widgets::slider(ui, "Zoom", &mut self.zoom, 1.0..=MAX_ZOOM);
         totals(ui, recording);
     }
 
     fn navigate(&mut self, ui: &Ui, response: &Response, across: Rangef) {
         if let Some(pointer) = response.hover_pos() {
-            let place = f64::from((pointer.x - across.min) / across.span());
+            let fraction = f64::from((pointer.x - across.min) / across.span());
             let zoom =
-                (self.zoom * f64::from(ui.input(|input| input.zoom_delta()))).clamp(1.0, MOST_ZOOM);
-            self.start += place / self.zoom - place / zoom;
+                (self.zoom * f64::from(ui.input(|input| input.zoom_delta()))).clamp(1.0, MAX_ZOOM);
+            self.start += fraction / self.zoom - fraction / zoom;
             self.zoom = zoom;
         }
         self.start -= f64::from(response.drag_delta().x / across.span()) / self.zoom;
@@ -120,14 +120,8 @@ fn axis(ui: &Ui, plot: Rect, scale: Scale) {
         let x = scale.x(second);
         painter.vline(x, plot.y_range(), (1.0, palette.hover));
         if x < plot.right() - 18.0 {
-            let text = si_to(second, "s", 5);
-            painter.text(
-                pos2(x, plot.bottom() + 3.0),
-                Align2::CENTER_TOP,
-                text,
-                theme::regular(10.5),
-                palette.muted,
-            );
+            let (at, text) = (pos2(x, plot.bottom() + 3.0), si_to(second, "s", 5));
+            painter.text(at, Align2::CENTER_TOP, text, theme::regular(10.5), palette.muted);
         }
     }
 }
@@ -147,14 +141,8 @@ fn draw_lane<'a>(
         1 => activity.name().to_owned(),
         _ => format!("{} {}", activity.name(), worker + 1),
     };
-    let place = rect.left_center() - vec2(NAME_WIDTH, 0.0);
-    ui.painter().text(
-        place,
-        Align2::LEFT_CENTER,
-        name,
-        theme::regular(11.5),
-        Palette::of(ui).muted,
-    );
+    let at = rect.left_center() - vec2(NAME_WIDTH, 0.0);
+    ui.painter().text(at, Align2::LEFT_CENTER, name, theme::regular(11.5), Palette::of(ui).muted);
 
     let (painter, mut painted_to, mut hovered) = (ui.painter_at(rect), rect.left(), None);
     for pass in recording.passes_of(worker) {
@@ -178,8 +166,8 @@ fn draw_block(painter: &Painter, block: Rect, colour: Color32, segment: u64) {
     painter.rect_filled(block, 1, colour.lerp_to_gamma(Color32::WHITE, lightening));
     let number = (segment + 1).to_string();
     if block.width() > 4.0 + 7.0 * number.len() as f32 {
-        let ink = Color32::from_black_alpha(220);
-        painter.text(block.center(), Align2::CENTER_CENTER, number, theme::semibold(10.5), ink);
+        let black = Color32::from_black_alpha(220);
+        painter.text(block.center(), Align2::CENTER_CENTER, number, theme::semibold(10.5), black);
     }
 }
 
@@ -190,11 +178,8 @@ fn describe(ui: &mut Ui, pass: &Pass) {
     widgets::readout(ui, &count(timing.seeds.len(), "line"), &size(timing.bytes));
     for activity in Activity::ALL {
         if let Some(interval) = pass.interval(activity) {
-            widgets::readout(
-                ui,
-                activity.name(),
-                &time(interval.end.saturating_sub(interval.start)),
-            );
+            let duration = interval.end.saturating_sub(interval.start);
+            widgets::readout(ui, activity.name(), &time(duration));
         }
     }
 }
@@ -204,15 +189,11 @@ fn totals(ui: &mut Ui, recording: &Recording) {
     for activity in Activity::ALL {
         let hidden = recording.hidden(activity).filter(|_| activity != Activity::Kernel);
         let hidden = hidden.map_or(String::new(), |share| format!("{:.0}%", share * 100.0));
-        table::row(
-            ui,
-            Some(colour(activity)),
-            activity.name(),
-            &[&time(recording.busy(activity)), &hidden],
-        );
+        let busy = time(recording.busy(activity));
+        table::row(ui, Some(colour(activity)), activity.name(), &[&busy, &hidden]);
     }
     let copy = if recording.workers.iter().any(|(device, _)| device.is_cuda()) {
-        "A copy brings lines from the card to a staging buffer"
+        "A copy brings lines from the GPU to a staging buffer"
     } else {
         "On the CPU a copy packs lines into a staging buffer"
     };

@@ -8,11 +8,13 @@ use egui::{Button, ProgressBar, Ui};
 use super::bars::{self, Part};
 use crate::diagnostics::derivation::{transfer_explanation, transfer_name};
 use crate::diagnostics::transfers::{METHOD, Measurement, measure};
-use crate::editor::Tone;
+use crate::editor::Severity;
 use crate::editor::background::Task;
 use crate::ui::theme::Palette;
 use crate::ui::widgets;
 use crate::view::format::si;
+
+const ON_CPU: &str = "This job runs on the CPU, and only a CUDA device transfers.";
 
 #[derive(Default)]
 pub struct Transfers {
@@ -31,18 +33,15 @@ impl Transfers {
         } else if ui.add_enabled(device.is_cuda(), Button::new("Measure all three")).clicked() {
             let (ctx, id) = (ui.ctx().clone(), device.id);
             self.task =
-                Some(Task::spawn(Arc::new(move || ctx.request_repaint()), move |control| {
-                    Ok(measure(id, &control.cancel, |share| control.report(share))?)
+                Some(Task::spawn(Arc::new(move || ctx.request_repaint()), move |context| {
+                    Ok(measure(id, &context.cancel, |share| context.report(share))?)
                 }));
         }
         match &self.outcome {
             Some(Ok(measurements)) => results(ui, measurements),
-            Some(Err(error)) => widgets::note(ui, Tone::Error, &format!("{error:#}")),
+            Some(Err(error)) => widgets::note(ui, Severity::Error, &format!("{error:#}")),
             None if device.is_cuda() => widgets::small_print(ui, METHOD),
-            None => widgets::small_print(
-                ui,
-                "This job runs on the CPU, and only a CUDA card transfers.",
-            ),
+            None => widgets::small_print(ui, ON_CPU),
         }
     }
 }
@@ -54,12 +53,8 @@ fn results(ui: &mut Ui, measurements: &[Measurement]) {
         let rate = bytes_per_second.map_or("not available".into(), |rate| si(rate, "B/s"));
         widgets::readout(ui, transfer_name(transfer), &rate);
         let name = transfer_explanation(transfer).to_owned();
-        bars::stacked(
-            ui,
-            8.0,
-            best,
-            &[Part { name, amount: bytes_per_second.unwrap_or(0.0), colour }],
-        );
+        let part = Part { name, amount: bytes_per_second.unwrap_or(0.0), colour };
+        bars::stacked(ui, 8.0, best, &[part]);
     }
     widgets::small_print(ui, METHOD);
 }

@@ -1,4 +1,4 @@
-//! The job, planned for cards that aren't there.
+//! The job, planned for GPUs that aren't there.
 
 use compute::memory::plan::plan;
 use compute::run::Resources;
@@ -6,47 +6,44 @@ use compute::workload::Workload;
 use egui::Ui;
 
 use super::{bars, overview, steps};
-use crate::diagnostics::cards::{CARDS, CAUTION};
+use crate::diagnostics::gpu_models::{CAUTION, GPU_MODELS};
 use crate::diagnostics::{derivation, size};
-use crate::editor::Tone;
-use crate::editor::numbers::count;
+use crate::editor::Severity;
+use crate::numbers::count;
 use crate::ui::{icons, widgets};
 
 #[derive(Default)]
 pub struct WhatIf {
-    card: usize,
+    gpu: usize,
 }
 
 impl WhatIf {
     pub fn show(&mut self, ui: &mut Ui, workload: &Workload, resources: &Resources) {
-        widgets::note(ui, Tone::Warning, CAUTION);
-        let plans = CARDS.map(|card| plan(&card.device(), workload, resources.tuning()));
+        widgets::note(ui, Severity::Warning, CAUTION);
+        let plans = GPU_MODELS.map(|gpu| plan(&gpu.device(), workload, resources.tuning()));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for (index, (card, plan)) in CARDS.iter().zip(&plans).enumerate() {
+            for (index, (gpu, plan)) in GPU_MODELS.iter().zip(&plans).enumerate() {
                 let detail = plan.as_ref().map_or("too little memory".into(), |plan| {
-                    format!(
-                        "{} in {}",
-                        count(plan.segments as usize, "segment"),
-                        size(plan.planned_bytes)
-                    )
+                    let segments = count(plan.segments as usize, "segment");
+                    format!("{segments} in {}", size(plan.planned_bytes))
                 });
                 let icon = (icons::GAUGE, None);
-                if widgets::list_row(ui, icon, card.name, &detail, index == self.card).clicked() {
-                    self.card = index;
+                if widgets::list_row(ui, icon, gpu.name, &detail, index == self.gpu).clicked() {
+                    self.gpu = index;
                 }
             }
         });
         ui.separator();
-        let device = CARDS[self.card].device();
+        let device = GPU_MODELS[self.gpu].device();
         overview::heading(ui, &device);
-        match &plans[self.card] {
+        match &plans[self.gpu] {
             Ok(plan) => {
                 bars::budget(ui, &device, plan);
                 ui.add_space(4.0);
                 steps::show(ui, &derivation::steps(&device, plan, resources.budget));
             }
-            Err(refusal) => widgets::note(ui, Tone::Error, &format!("No plan: {refusal}.")),
+            Err(refusal) => widgets::note(ui, Severity::Error, &format!("No plan: {refusal}.")),
         }
     }
 }

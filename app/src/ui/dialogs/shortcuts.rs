@@ -1,9 +1,9 @@
-//! The sheet of every key, made from the same tables that act on them.
+//! The list of every key, made from the same tables that act on them.
 
-use egui::{Align, Context, Layout, ScrollArea, Ui};
+use egui::{Align, Context, Layout, Ui};
 
-use super::{modal, room};
-use crate::ui::commands::MENUS;
+use super::modal::{modal, scroll_area};
+use crate::ui::actions::commands::MENUS;
 use crate::ui::{objects, widgets};
 
 const CANVAS: &[(&str, &str)] = &[
@@ -12,7 +12,7 @@ const CANVAS: &[(&str, &str)] = &[
     ("Move in fine steps", "Shift+arrows"),
     ("Move in depth (orbit view)", "PgUp  PgDn"),
     ("Type its exact values", "Enter"),
-    ("Place with the tool in hand", "Enter"),
+    ("Place with the active tool", "Enter"),
     ("Cancel, or deselect", "Esc"),
     ("To the menus, and back", "F10  Esc"),
 ];
@@ -27,7 +27,7 @@ const LECTURE: &[(&str, &str)] = &[
 
 pub fn show(ctx: &Context) -> bool {
     modal(ctx, "Keyboard shortcuts", 860.0, |ui| {
-        ScrollArea::vertical().max_height(room(ui)).min_scrolled_height(room(ui)).show(ui, |ui| {
+        scroll_area(ui, 0.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing = egui::vec2(28.0, 4.0);
             ui.spacing_mut().interact_size.y = 20.0;
             ui.columns_const(|[first, second, third]| {

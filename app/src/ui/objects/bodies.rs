@@ -6,16 +6,20 @@ use compute::scene::{
 use egui::Ui;
 use glam::{DVec2, DVec3};
 
-use super::{Entry, Fields, Tool};
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
 use crate::document::Document;
-use crate::editor::objects::{BodiesOf, Body, Charges, Clouds, Conductors, Dielectrics};
-use crate::editor::{Editor, Item, ObjectId, Place, Placement};
+use crate::editor::objects::{
+    BodiesOf, Body, Charges, Clouds, Conductors, Dielectrics, add, default_geometry,
+    resample_polygon,
+};
+use crate::editor::{Editor, ObjectId, PlaceFn, Placement};
 use crate::ui::icons::{Icon, Mark};
 use crate::ui::widgets;
 use crate::view::{estimates, format};
 
-const BALL: Icon = &[Mark::Ring([12., 12.], 9.), Mark::Arc([12., 12.], 5.5, [190., 260.])];
-const BLOCK: Icon = &[Mark::Loop(&[[3.5, 6.5], [20.5, 6.5], [20.5, 17.5], [3.5, 17.5]])];
+const SPHERE: Icon = &[Mark::Ring([12., 12.], 9.), Mark::Arc([12., 12.], 5.5, [190., 260.])];
+const BOX: Icon = &[Mark::Loop(&[[3.5, 6.5], [20.5, 6.5], [20.5, 17.5], [3.5, 17.5]])];
 const SHEET: Icon = &[Mark::Fill(&[[2.5, 10.5], [21.5, 10.5], [21.5, 13.5], [2.5, 13.5]])];
 const SHELL: Icon = &[Mark::Ring([12., 12.], 9.5), Mark::Ring([12., 12.], 6.)];
 const GROUND: Icon = &[
@@ -25,7 +29,7 @@ const GROUND: Icon = &[
     Mark::Line(&[[10., 20.], [14., 20.]]),
 ];
 const POLYGON: Icon = &[Mark::Loop(&[[12., 3.], [21., 10.], [17., 20.], [5., 19.], [3.5, 9.]])];
-const GLASS: Icon = &[
+const DIELECTRIC: Icon = &[
     Mark::Loop(&[[3.5, 6.5], [20.5, 6.5], [20.5, 17.5], [3.5, 17.5]]),
     Mark::Line(&[[7., 14.5], [11., 9.5]]),
     Mark::Line(&[[13., 14.5], [17., 9.5]]),
@@ -40,22 +44,22 @@ const CLOUD: Icon = &[
 pub const CONDUCTORS: Entry = Entry {
     index_of: ObjectId::index_in::<Conductors>,
     tools: &[
-        tool("Metal sphere", BALL, "Click to place a conducting sphere.", |document, spot| {
-            metal(document, spot, "sphere")
+        tool("Metal sphere", SPHERE, "Click to place a conducting sphere.", |document, new| {
+            metal(document, new, "sphere")
         }),
-        tool("Metal box", BLOCK, "Click to place a conducting box.", |document, spot| {
-            metal(document, spot, "box")
+        tool("Metal box", BOX, "Click to place a conducting box.", |document, new| {
+            metal(document, new, "box")
         }),
-        tool("Metal plate", SHEET, "Click to place a thin conducting plate.", |document, spot| {
-            metal(document, spot, "plate")
+        tool("Metal plate", SHEET, "Click to place a thin conducting plate.", |document, new| {
+            metal(document, new, "plate")
         }),
         tool(
             "Metal shell",
             SHELL,
             "Click to place a hollow conducting sphere.",
-            |document, spot| {
-                let shell = metal(document, Placement { size: 1.5 * spot.size, ..spot }, "sphere");
-                document.scene.bodies.conductors[shell.index].solid.wall = Some(0.1 * spot.size);
+            |document, new| {
+                let shell = metal(document, Placement { size: 1.5 * new.size, ..new }, "sphere");
+                document.scene.bodies.conductors[shell.index].solid.wall = Some(0.1 * new.size);
                 shell
             },
         ),
@@ -63,26 +67,16 @@ pub const CONDUCTORS: Entry = Entry {
             "Metal polygon",
             POLYGON,
             "Click to place a conducting polygon, then drag its corners.",
-            |document, spot| metal(document, spot, "polygon"),
+            |document, new| metal(document, new, "polygon"),
         ),
-        tool(
-            "Ground plane",
-            GROUND,
-            "Click to lay an endless grounded plane.",
-            |document, spot| {
-                if let Some(index) = document.scene.bodies.plane() {
-                    document.scene.bodies.conductors[index].solid.at = spot.at;
-                    return ObjectId::of::<Conductors>(index);
-                }
-                Conductors::add(
-                    document,
-                    Conductor {
-                        solid: Solid::new(Geometry::Plane, spot.at),
-                        held: Held::Potential(0.0),
-                    },
-                )
-            },
-        ),
+        tool("Ground plane", GROUND, "Click to lay an endless grounded plane.", |document, new| {
+            if let Some(index) = document.scene.bodies.plane() {
+                document.scene.bodies.conductors[index].solid.at = new.at;
+                return ObjectId::of::<Conductors>(index);
+            }
+            let solid = Solid::new(Geometry::Plane, new.at);
+            add::<Conductors>(document, Conductor { solid, held: Held::Potential(0.0) })
+        }),
     ],
     icon: |document, index| (icon_of(&document.scene.bodies.conductors[index].solid), 0.0),
     form: conductor_form,
@@ -92,21 +86,15 @@ pub const DIELECTRICS: Entry = Entry {
     index_of: ObjectId::index_in::<Dielectrics>,
     tools: &[tool(
         "Dielectric",
-        GLASS,
+        DIELECTRIC,
         "Click to place a dielectric. Its form has other shapes.",
-        |document, spot| {
-            Dielectrics::add(
-                document,
-                Dielectric {
-                    solid: Solid::new(geometry("box", spot.size), spot.at),
-                    permittivity: 4.0,
-                },
-            )
+        |document, new| {
+            add::<Dielectrics>(document, Dielectric { solid: solid("box", new), permittivity: 4.0 })
         },
     )],
-    icon: |_, _| (GLASS, 0.0),
+    icon: |_, _| (DIELECTRIC, 0.0),
     form: |ui, editor, index| {
-        editor.edit_object::<Dielectrics>(index, |body| {
+        editor.draft.edit_object::<Dielectrics>(index, |body| {
             widgets::number_in(ui, "Permittivity", &mut body.permittivity, "ε₀", 5.0, 1.0..=1e6);
         });
         solid_form::<Dielectric>(ui, editor, index, &SOLIDS);
@@ -119,18 +107,15 @@ pub const CLOUDS: Entry = Entry {
         "Space charge",
         CLOUD,
         "Click to place charge that is spread through a volume.",
-        |document, spot| {
+        |document, new| {
             let charge = Charges::usual_size(&document.scene);
-            Clouds::add(
-                document,
-                Cloud { solid: Solid::new(geometry("sphere", spot.size), spot.at), charge },
-            )
+            add::<Clouds>(document, Cloud { solid: solid("sphere", new), charge })
         },
     )],
     icon: |document, index| (CLOUD, document.scene.bodies.clouds[index].charge),
     form: |ui, editor, index| {
         let fields = Fields::of(editor);
-        editor.edit_object::<Clouds>(index, |body| {
+        editor.draft.edit_object::<Clouds>(index, |body| {
             fields.charge(ui, "Charge", &mut body.charge);
         });
         solid_form::<Cloud>(ui, editor, index, &SOLIDS);
@@ -142,66 +127,31 @@ const SOLIDS: [(&str, &str); 4] =
     [("sphere", "Sphere"), ("box", "Box"), ("cylinder", "Cylinder"), ("polygon", "Polygon")];
 const SHEETS: [(&str, &str); 2] = [("plate", "Thin plate"), ("disc", "Thin disc")];
 
-const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: Place) -> Tool {
-    Tool {
-        name,
-        explanation,
-        icon,
-        sign: 0.0,
-        key: None,
-        group: Some("Conductors and dielectrics"),
-        place,
-    }
+const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: PlaceFn) -> Tool {
+    let group = Some("Conductors and dielectrics");
+    Tool { name, explanation, icon, sign: 0.0, key: None, group, place }
 }
 
 fn icon_of(solid: &Solid) -> Icon {
     match solid.geometry {
         _ if solid.wall.is_some() => SHELL,
-        Geometry::Sphere { .. } | Geometry::Cylinder { .. } => BALL,
-        Geometry::Box { .. } => BLOCK,
+        Geometry::Sphere { .. } | Geometry::Cylinder { .. } => SPHERE,
+        Geometry::Box { .. } => BOX,
         Geometry::Plate { .. } | Geometry::Disc { .. } => SHEET,
         Geometry::Plane => GROUND,
         Geometry::Polygon { .. } => POLYGON,
     }
 }
 
-/// A shape of about this radius.
-fn geometry(name: &str, size: f64) -> Geometry {
-    match name {
-        "box" => Geometry::Box { size: DVec3::new(2.0, 1.0, 2.0) * size },
-        "cylinder" => Geometry::Cylinder { radius: size, length: 3.0 * size },
-        "plate" => Geometry::Plate { width: 3.0 * size, depth: 3.0 * size },
-        "disc" => Geometry::Disc { radius: size },
-        "polygon" => {
-            let corners = [(-1.0, -0.5), (1.0, -0.5), (1.0, 0.25), (0.0, 1.0), (-1.0, 0.25)];
-            Geometry::Polygon {
-                corners: corners.map(|corner| DVec2::from(corner) * size).into(),
-                depth: 2.0 * size,
-            }
-        }
-        _ => Geometry::Sphere { radius: size },
-    }
+fn solid(shape: &str, new: Placement) -> Solid {
+    Solid::new(default_geometry(shape, new.size), new.at)
 }
 
-/// A new conductor is grounded, unless nothing else would make a field.
-fn metal(document: &mut Document, spot: Placement, shape: &str) -> ObjectId {
-    let scene = &document.scene;
-    let is_first = scene.sources().next().is_none()
-        && scene.bodies.conductors.is_empty()
-        && scene.background_field == DVec3::ZERO;
-    let held = match scene.model {
-        _ if !is_first => Held::Potential(0.0),
-        // A lone conductor at a set potential has no charge in the plane.
-        Model::TwoD => Held::Charge(Charges::usual_size(scene)),
-        Model::Slice | Model::ThreeD => Held::Potential(10.0),
-    };
-    Conductors::add(
-        document,
-        Conductor { solid: Solid::new(geometry(shape, spot.size), spot.at), held },
-    )
+fn metal(document: &mut Document, new: Placement, shape: &str) -> ObjectId {
+    add::<Conductors>(document, Conductors::default_in(&document.scene, solid(shape, new)))
 }
 
-/// The potential that a usual charge makes across the view, to set the pace of dragging by.
+/// The potential that a usual charge makes across the view, to set the speed of dragging by.
 fn usual_volts(scene: &Scene, span: f64) -> f64 {
     let falloff = if scene.model == Model::TwoD { 1.0 } else { span };
     Charges::usual_size(scene) * scene.unit_field() * scene.units.length.metres() / falloff
@@ -209,13 +159,11 @@ fn usual_volts(scene: &Scene, span: f64) -> f64 {
 
 fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let (fields, scene) = (Fields::of(editor), editor.document().scene.clone());
-    let pace = usual_volts(&scene, editor.camera().half_span);
+    let speed = usual_volts(&scene, editor.view().camera.half_span);
     let is_plane = scene.bodies.plane() == Some(index);
-    let reading = editor
-        .tracing()
-        .field()
-        .and_then(|field| field.response()?.conductors().get(index).copied());
-    editor.edit_object::<Conductors>(index, |body| {
+    let response = editor.tracing.field().and_then(|field| field.response());
+    let reading = response.and_then(|response| response.conductors().get(index).copied());
+    editor.draft.edit_object::<Conductors>(index, |body| {
         let mut is_isolated = matches!(body.held, Held::Charge(_));
         let kinds = [
             (false, "Set potential", "It is wired to a battery, or at 0 V to the ground."),
@@ -232,7 +180,7 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
             };
         }
         match &mut body.held {
-            Held::Potential(volts) => widgets::number(ui, "Potential", volts, "V", pace),
+            Held::Potential(volts) => widgets::number(ui, "Potential", volts, "V", speed),
             Held::Charge(q) => fields.charge(ui, "Charge", q),
         };
         match (body.held, reading) {
@@ -250,15 +198,13 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
 }
 
 fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &[(&str, &str)]) {
-    let (fields, size) = (Fields::of(editor), editor.camera().half_span / 4.0);
-    editor.edit_object::<BodiesOf<T>>(index, |body| {
+    let (fields, size) = (Fields::of(editor), editor.view().camera.half_span / 4.0);
+    editor.draft.edit_object::<BodiesOf<T>>(index, |body| {
         let mut solid = body.solid().clone();
         let mut name = solid.geometry.name();
         if !shapes.is_empty() && widgets::choice(ui, "Shape", &mut name, shapes) {
-            solid = Solid {
-                label: solid.label,
-                ..Solid::new(geometry(name, format::round_step(size)), solid.at)
-            };
+            let geometry = default_geometry(name, format::round_step(size));
+            solid = Solid { label: solid.label, ..Solid::new(geometry, solid.at) };
         }
         sizes(ui, &fields, &mut solid.geometry);
         wall(ui, &fields, &mut solid);
@@ -299,25 +245,10 @@ fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
     };
 }
 
-/// A new corner halves the longest side, and the corner that matters least is the one to go.
 fn corner_count(ui: &mut Ui, corners: &mut Vec<DVec2>) -> bool {
-    let mut wanted = corners.len();
-    let is_changed =
-        widgets::slider(ui, "Corners", &mut wanted, 3..=corners.len().clamp(24, MOST_CORNERS));
-    while is_changed && corners.len() != wanted {
-        let count = corners.len();
-        let (before, after) =
-            (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
-        if count < wanted {
-            let length = |k: &usize| corners[*k].distance(after(*k));
-            let k = (0..count).max_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or(0);
-            corners.insert(k + 1, corners[k].midpoint(after(k)));
-        } else {
-            let area =
-                |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
-            corners.remove((0..count).min_by(|a, b| area(a).total_cmp(&area(b))).unwrap_or(0));
-        }
-    }
+    let (mut wanted, max) = (corners.len(), corners.len().clamp(24, MOST_CORNERS));
+    let is_changed = widgets::slider(ui, "Corners", &mut wanted, 3..=max);
+    resample_polygon(corners, if is_changed { wanted } else { corners.len() });
     is_changed
 }
 

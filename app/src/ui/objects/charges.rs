@@ -3,10 +3,11 @@
 use compute::scene::Charge;
 use egui::{Key, Ui};
 
-use super::{Entry, Fields, Tool};
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
 use crate::document::Document;
-use crate::editor::objects::Charges;
-use crate::editor::{Editor, Item, ObjectId, Placement};
+use crate::editor::objects::{Charges, add};
+use crate::editor::{Editor, ObjectId, Placement};
 use crate::ui::{icons, widgets};
 
 pub const ENTRY: Entry = Entry {
@@ -33,32 +34,24 @@ pub const ENTRY: Entry = Entry {
     ],
     icon: |document, index| {
         let q = document.scene.charges[index].q;
-        (
-            if q == 0.0 {
-                icons::NEUTRAL
-            } else if q < 0.0 {
-                icons::NEGATIVE
-            } else {
-                icons::POSITIVE
-            },
-            q,
-        )
+        let signed = if q < 0.0 { icons::NEGATIVE } else { icons::POSITIVE };
+        (if q == 0.0 { icons::NEUTRAL } else { signed }, q)
     },
     form,
 };
 
 fn place(document: &mut Document, placement: Placement, sign: f64) -> ObjectId {
     let q = sign * Charges::usual_size(&document.scene);
-    Charges::add(document, Charge { at: placement.at, q })
+    add::<Charges>(document, Charge { at: placement.at, q })
 }
 
 fn form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let fields = Fields::of(editor);
-    editor.edit_object::<Charges>(index, |charge| {
+    editor.draft.edit_object::<Charges>(index, |charge| {
         fields.charge(ui, "Charge", &mut charge.q);
     });
     let mut label = editor.document().labels.get(index).unwrap_or_default().to_owned();
     if widgets::text_field(ui, "Label", &mut label, "None") {
-        editor.edit(|document| document.labels.set(index, &label));
+        editor.draft.edit(|document| document.labels.set(index, &label));
     }
 }

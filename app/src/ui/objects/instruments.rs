@@ -1,23 +1,21 @@
 //! Gaussian surfaces, test particles and rulers.
 
-use compute::analysis::{Enclosure, Particle};
+use compute::analysis::Enclosure;
 use compute::lines::End;
-use compute::scene::{ChargeUnit, Model};
+use compute::scene::Model;
 use egui::{Key, Ui};
 use glam::DVec3;
 
-use super::{Entry, Fields, Tool};
-use crate::document::Document;
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
+
 use crate::document::instruments::{GaussianSurface, Ruler, TestParticle};
-use crate::editor::objects::{Charges, GaussianSurfaces, Particles, Rulers};
-use crate::editor::{Editor, Item, ObjectId, Place, Placement};
+use crate::editor::objects::{GaussianSurfaces, Particles, Rulers, add, default_particle};
+use crate::editor::{Editor, ObjectId, PlaceFn, Placement, snap_step};
 use crate::ui::icons::{self, Icon};
 use crate::ui::widgets;
-use crate::view::format::{round_step, si};
+use crate::view::format::si;
 use crate::view::instruments::{gauss, ruler};
-
-/// In kilograms.
-const PROTON_MASS: f64 = 1.672_621_925_95e-27;
 
 pub const SURFACES: Entry = Entry {
     index_of: ObjectId::index_in::<GaussianSurfaces>,
@@ -25,7 +23,10 @@ pub const SURFACES: Entry = Entry {
         ("Gaussian surface", icons::GAUSS, Key::G),
         "Click to place a closed surface that counts the lines and the flux through it.",
         |document, Placement { at, size }| {
-            GaussianSurfaces::add(document, GaussianSurface(Enclosure::Sphere { at, radius: size }))
+            add::<GaussianSurfaces>(
+                document,
+                GaussianSurface(Enclosure::Sphere { at, radius: size }),
+            )
         },
     )],
     icon: |_, _| (icons::GAUSS, 0.0),
@@ -37,7 +38,9 @@ pub const PARTICLES: Entry = Entry {
     tools: &[tool(
         ("Test particle", icons::PARTICLE, Key::T),
         "Click to launch a charge with mass, and compare its path with the field line.",
-        place_particle,
+        |document, Placement { at, size }| {
+            add::<Particles>(document, default_particle(&document.scene, at, size))
+        },
     )],
     icon: |_, _| (icons::PARTICLE, 0.0),
     form: particle_form,
@@ -49,7 +52,7 @@ pub const RULERS: Entry = Entry {
         ("Ruler", icons::RULER, Key::R),
         "Drag out a ruler to plot the potential and the field along it.",
         |document, Placement { at, size }| {
-            Rulers::add(document, Ruler { from: at, to: at + DVec3::X * 2.0 * size })
+            add::<Rulers>(document, Ruler { from: at, to: at + DVec3::X * 2.0 * size })
         },
     )],
     icon: |_, _| (icons::RULER, 0.0),
@@ -59,7 +62,7 @@ pub const RULERS: Entry = Entry {
 const fn tool(
     (name, icon, key): (&'static str, Icon, Key),
     explanation: &'static str,
-    place: Place,
+    place: PlaceFn,
 ) -> Tool {
     Tool { name, explanation, icon, sign: 0.0, key: Some(key), group: Some("Instruments"), place }
 }
@@ -68,7 +71,7 @@ fn surface_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let fields = Fields::of(editor);
     let [round, square] =
         if fields.model == Model::TwoD { ["Circle", "Rectangle"] } else { ["Sphere", "Box"] };
-    editor.edit_object::<GaussianSurfaces>(index, |GaussianSurface(surface)| {
+    editor.draft.edit_object::<GaussianSurfaces>(index, |GaussianSurface(surface)| {
         let (at, half) = (surface.centre(), surface.half_size());
         let mut is_box = matches!(surface, Enclosure::Box { .. });
         if widgets::segmented(ui, &mut is_box, &[(false, round, ""), (true, square, "")]) {
@@ -89,40 +92,27 @@ fn surface_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
             }
         }
     });
-    if let Some(reading) = editor.readings().and_then(|readings| readings.surfaces.get(index)) {
+    if let Some(reading) =
+        editor.instruments.readings().and_then(|readings| readings.surfaces.get(index))
+    {
         for (name, value) in gauss::rows(&editor.document().scene, reading) {
             widgets::readout(ui, name, &value);
         }
     }
 }
 
-/// A particle that the scene bends well within the view: a proton among atoms, and otherwise one
-/// light enough to move at about a metre a second.
-fn place_particle(document: &mut Document, Placement { at, size }: Placement) -> ObjectId {
-    let (scene, q) = (&document.scene, Charges::usual_size(&document.scene));
-    let falloff = if scene.model == Model::TwoD { 2.0 * size } else { 4.0 * size * size };
-    let strength = (q * scene.unit_field() / falloff).max(scene.background_field.length());
-    let joules =
-        q * scene.units.charge.coulombs() * strength * 2.0 * size * scene.units.length.metres();
-    let is_atomic = scene.units.charge == ChargeUnit::Elementary;
-    let mass = if is_atomic { PROTON_MASS } else { round_step(joules) };
-    let speed = round_step(1.5 * (joules / mass).sqrt());
-    let particle = Particle { at, velocity: DVec3::X * speed, q, mass };
-    Particles::add(document, TestParticle { particle, arrow_scale: 0.6 * size / speed })
-}
-
 fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
-    let (fields, reach) = (Fields::of(editor), editor.snap_step() * 4.0);
-    editor.edit_object::<Particles>(index, |TestParticle { particle, arrow_scale }| {
-        fields.vector(ui, "Launch velocity", &mut particle.velocity, "m/s", reach / *arrow_scale);
+    let (fields, scale) = (Fields::of(editor), snap_step(&editor.view()) * 4.0);
+    editor.draft.edit_object::<Particles>(index, |TestParticle { particle, arrow_scale }| {
+        fields.vector(ui, "Launch velocity", &mut particle.velocity, "m/s", scale / *arrow_scale);
         fields.charge(ui, "Charge", &mut particle.q);
         let mass = particle.mass;
         widgets::number_in(ui, "Mass", &mut particle.mass, "kg", mass, 1e-40..=1e30);
     });
-    let Some(readings) = editor.readings() else { return };
+    let Some(readings) = editor.instruments.readings() else { return };
     let (natural, instruments) = (readings.duration, &editor.document().instruments);
     let (clock, particle) = (instruments.flight, instruments.particles[index].particle);
-    if let Some((flown, field)) = readings.flights.get(index).zip(editor.tracing().field()) {
+    if let Some((flown, field)) = readings.flights.get(index).zip(editor.tracing.field()) {
         let now = flown.flight.at(clock.progress * natural);
         let [kinetic, potential] = particle.energies(field, &now).unwrap_or([f64::NAN; 2]);
         for (name, joules) in [
@@ -138,17 +128,16 @@ fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     }
     let mut duration = clock.duration.unwrap_or(natural);
     if widgets::number_in(ui, "Flight time", &mut duration, "s", natural, 1e-30..=1e30) {
-        editor.edit(|document| document.instruments.flight.duration = Some(duration));
+        editor.draft.edit(|document| document.instruments.flight.duration = Some(duration));
     }
 }
 
 fn ruler_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let fields = Fields::of(editor);
-    editor.edit_object::<Rulers>(index, |ruler| _ = fields.position(ui, "End", &mut ruler.to));
+    editor
+        .draft
+        .edit_object::<Rulers>(index, |ruler| _ = fields.position(ui, "End", &mut ruler.to));
     let document = editor.document();
-    widgets::readout(
-        ui,
-        "Length",
-        &ruler::length(&document.scene, &document.instruments.rulers[index]),
-    );
+    let length = ruler::length(&document.scene, &document.instruments.rulers[index]);
+    widgets::readout(ui, "Length", &length);
 }

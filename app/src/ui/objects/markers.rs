@@ -2,9 +2,10 @@
 
 use egui::{Key, Ui};
 
-use super::{Entry, Fields, Tool};
-use crate::editor::objects::{Pins, Probes};
-use crate::editor::{Editor, Item, ObjectId};
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
+use crate::editor::objects::{Pins, Probes, add};
+use crate::editor::{Editor, ObjectId};
 use crate::ui::{icons, widgets};
 use crate::view::{estimates, format};
 
@@ -17,7 +18,7 @@ pub const PINS: Entry = Entry {
         sign: 0.0,
         key: Some(Key::L),
         group: None,
-        place: |document, placement| Pins::add(document, placement.at),
+        place: |document, placement| add::<Pins>(document, placement.at),
     }],
     icon: |_, _| (icons::PIN, 0.0),
     form: |ui, _, _| {
@@ -36,14 +37,14 @@ pub const PROBES: Entry = Entry {
         sign: 0.0,
         key: Some(Key::E),
         group: None,
-        place: |document, placement| Probes::add(document, placement.at),
+        place: |document, placement| add::<Probes>(document, placement.at),
     }],
     icon: |_, _| (icons::PROBE, 0.0),
     form: readings,
 };
 
 fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
-    let Some(field) = editor.tracing().field() else { return };
+    let Some(field) = editor.tracing.field() else { return };
     let Some(sample) = field.sample(editor.document().probes[index]) else {
         return widgets::readout(ui, "On a charge", "undefined");
     };

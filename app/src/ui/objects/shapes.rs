@@ -4,28 +4,29 @@ use compute::scene::{Form, Model, Shape};
 use egui::Ui;
 use glam::DVec3;
 
-use super::{Entry, Fields, Tool};
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
 use crate::document::Document;
-use crate::editor::objects::{Charges, Shapes};
-use crate::editor::{Editor, Item, ObjectId, Place};
+use crate::editor::objects::{Charges, Shapes, add};
+use crate::editor::{Editor, ObjectId, PlaceFn};
 use crate::ui::icons::{self, Icon};
 use crate::ui::widgets;
 
 pub const ENTRY: Entry = Entry {
     index_of: ObjectId::index_in::<Shapes>,
     tools: &[
-        tool("Rod", icons::ROD, "Click to place an evenly charged rod.", |document, spot| {
-            place(document, spot.at, Form::Rod { length: 2.0 * spot.size }, DVec3::X)
+        tool("Rod", icons::ROD, "Click to place an evenly charged rod.", |document, new| {
+            place(document, new.at, Form::Rod { length: 2.0 * new.size }, DVec3::X)
         }),
-        tool("Ring", icons::RING, "Click to place an evenly charged ring.", |document, spot| {
-            place(document, spot.at, Form::Ring { radius: spot.size }, DVec3::X)
+        tool("Ring", icons::RING, "Click to place an evenly charged ring.", |document, new| {
+            place(document, new.at, Form::Ring { radius: new.size }, DVec3::X)
         }),
-        tool("Disc", icons::DISC, "Click to place an evenly charged disc.", |document, spot| {
-            place(document, spot.at, Form::Disc { radius: spot.size }, DVec3::X)
+        tool("Disc", icons::DISC, "Click to place an evenly charged disc.", |document, new| {
+            place(document, new.at, Form::Disc { radius: new.size }, DVec3::X)
         }),
-        tool("Plate", icons::PLATE, "Click to place an evenly charged plate.", |document, spot| {
-            let side = 2.0 * spot.size;
-            place(document, spot.at, Form::Plate { width: side, depth: side }, DVec3::Y)
+        tool("Plate", icons::PLATE, "Click to place an evenly charged plate.", |document, new| {
+            let side = 2.0 * new.size;
+            place(document, new.at, Form::Plate { width: side, depth: side }, DVec3::Y)
         }),
     ],
     icon: |document, index| {
@@ -41,19 +42,19 @@ pub const ENTRY: Entry = Entry {
     form,
 };
 
-const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: Place) -> Tool {
+const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: PlaceFn) -> Tool {
     Tool { name, explanation, icon, sign: 0.0, key: None, group: Some("Charged shapes"), place }
 }
 
 fn place(document: &mut Document, at: DVec3, form: Form, axis: DVec3) -> ObjectId {
     let q = Charges::usual_size(&document.scene);
-    Shapes::add(document, Shape { form, q, at, axis })
+    add::<Shapes>(document, Shape { form, q, at, axis })
 }
 
 fn form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let fields = Fields::of(editor);
     let endless = fields.model == Model::TwoD;
-    editor.edit_object::<Shapes>(index, |shape| {
+    editor.draft.edit_object::<Shapes>(index, |shape| {
         if !(endless && shape.form.is_round()) {
             let along = matches!(shape.form, Form::Rod { .. });
             fields.direction(ui, if along { "Direction" } else { "Normal" }, &mut shape.axis);

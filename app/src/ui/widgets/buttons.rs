@@ -1,15 +1,16 @@
-//! Things to press.
+//! Buttons, switches and list rows.
 
 use egui::{
     Align2, Color32, Rect, Response, Role, Sense, Stroke, StrokeKind, TextWrapMode, Ui, Widget,
     WidgetInfo, WidgetText, pos2, vec2,
 };
 
-use super::tooltip;
+use super::text::tooltip;
 use crate::ui::icons::{self, Icon};
 use crate::ui::theme::{self, Palette, RADIUS, ROW_HEIGHT};
 
 /// A button that shows an icon, and its name either beside it or in a tooltip.
+#[derive(Default)]
 pub struct IconButton<'a> {
     icon: Icon,
     name: &'a str,
@@ -24,17 +25,7 @@ pub struct IconButton<'a> {
 
 impl<'a> IconButton<'a> {
     pub fn new(icon: Icon, name: &'a str) -> Self {
-        Self {
-            icon,
-            name,
-            explanation: "",
-            keys: String::new(),
-            height: 28.0,
-            tint: None,
-            selected: None,
-            captioned: false,
-            primary: false,
-        }
+        Self { icon, name, height: 28.0, ..Self::default() }
     }
 
     /// A sentence and a shortcut for the tooltip. Either may be empty.
@@ -68,7 +59,7 @@ impl<'a> IconButton<'a> {
         Self { primary: true, captioned: true, ..self }
     }
 
-    fn fill_and_ink(&self, palette: Palette, hovered: bool) -> (Color32, Color32) {
+    fn fill_and_text_colour(&self, palette: Palette, hovered: bool) -> (Color32, Color32) {
         match (self.primary, self.selected == Some(true)) {
             (true, _) if hovered => {
                 (palette.accent.lerp_to_gamma(palette.text, 0.15), palette.on_accent)
@@ -94,14 +85,20 @@ impl Widget for IconButton<'_> {
             ..WidgetInfo::labeled(Role::Button, ui.is_enabled(), self.name)
         });
 
-        let (fill, ink) = self.fill_and_ink(Palette::of(ui), response.hovered());
+        let (fill, colour) = self.fill_and_text_colour(Palette::of(ui), response.hovered());
         ui.painter().rect_filled(rect, RADIUS + 1, fill);
         let indent = self.height / 2.0 + if self.captioned { 2.0 } else { 0.0 };
         let centre = rect.left_center() + vec2(indent, 0.0);
-        icons::paint(ui.painter(), self.icon, centre, self.height * 0.6, self.tint.unwrap_or(ink));
+        icons::paint(
+            ui.painter(),
+            self.icon,
+            centre,
+            self.height * 0.6,
+            self.tint.unwrap_or(colour),
+        );
         if let Some(caption) = caption {
             let corner = rect.left_center() + vec2(self.height + 1.0, -caption.size().y / 2.0);
-            ui.painter().galley(corner, caption, ink);
+            ui.painter().galley(corner, caption, colour);
         }
         focus_ring(ui, &response, rect);
         if self.captioned && self.explanation.is_empty() {
@@ -138,8 +135,8 @@ pub fn segmented<T: Clone + PartialEq>(
             ui.painter().rect(rect, RADIUS - 1, fill, outline, StrokeKind::Inside);
         }
         let font = if chosen { theme::semibold(12.5) } else { theme::regular(12.5) };
-        let ink = if chosen || response.hovered() { palette.text } else { palette.muted };
-        ui.painter().text(rect.center(), Align2::CENTER_CENTER, name, font, ink);
+        let colour = if chosen || response.hovered() { palette.text } else { palette.muted };
+        ui.painter().text(rect.center(), Align2::CENTER_CENTER, name, font, colour);
         focus_ring(ui, &response, rect);
         if !explanation.is_empty() {
             tooltip(response, name, explanation, "");
@@ -160,12 +157,12 @@ pub fn switch(ui: &mut Ui, name: &str, on: &mut bool) -> Response {
 
     let (palette, painter) = (Palette::of(ui), ui.painter());
     painter.text(rect.left_center(), Align2::LEFT_CENTER, name, theme::regular(13.0), palette.text);
-    let travel = ui.animate_bool_responsive(response.id, *on);
+    let position = ui.animate_bool_responsive(response.id, *on);
     let track = Rect::from_center_size(rect.right_center() - vec2(15.0, 0.0), vec2(30.0, 17.0));
     let off =
         palette.hover.lerp_to_gamma(palette.muted, if response.hovered() { 0.4 } else { 0.2 });
-    painter.rect_filled(track, 9, off.lerp_to_gamma(palette.accent, travel));
-    let x = egui::lerp(track.left() + 8.5..=track.right() - 8.5, travel);
+    painter.rect_filled(track, 9, off.lerp_to_gamma(palette.accent, position));
+    let x = egui::lerp(track.left() + 8.5..=track.right() - 8.5, position);
     painter.circle_filled(pos2(x, track.center().y), 6.5, Color32::WHITE);
     focus_ring(ui, &response, track.expand(3.0));
     response
@@ -194,19 +191,14 @@ pub fn list_row(
     let taken =
         painter.text(right, Align2::RIGHT_CENTER, detail, theme::regular(12.0), palette.muted);
     let left = rect.left() + 29.0;
-    let room = taken.left() - left - 6.0;
-    let text = WidgetText::from(name).into_galley(
-        ui,
-        Some(TextWrapMode::Truncate),
-        room,
-        theme::regular(13.0),
-    );
+    let (width, font) = (taken.left() - left - 6.0, theme::regular(13.0));
+    let text = WidgetText::from(name).into_galley(ui, Some(TextWrapMode::Truncate), width, font);
     painter.galley(pos2(left, rect.center().y - text.size().y / 2.0), text, palette.text);
     focus_ring(ui, &response, rect);
     response
 }
 
-/// Shows where the keyboard is.
+/// Shows the keyboard focus.
 pub fn focus_ring(ui: &Ui, response: &Response, rect: Rect) {
     if response.has_focus() {
         let stroke = Stroke::new(1.5, Palette::of(ui).accent);

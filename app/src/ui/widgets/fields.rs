@@ -1,4 +1,4 @@
-//! Things to fill in. Each returns whether its value changed.
+//! Input fields. Each returns whether its value changed.
 
 use std::ops::RangeInclusive;
 
@@ -8,12 +8,12 @@ use egui::{
 };
 use glam::DVec3;
 
-use crate::editor::numbers;
+use crate::numbers;
 use crate::ui::theme::{self, Palette, ROW_HEIGHT};
 
 const NAME_WIDTH: f32 = 80.0;
 /// Past this, the squares of distances and fields no longer fit in an f64.
-const LARGEST: f64 = 1e100;
+const MAX_VALUE: f64 = 1e100;
 
 /// A row with a name at the left and `control` in the rest.
 pub fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
@@ -30,7 +30,7 @@ pub fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) 
 
 /// A number to type or drag. Dragging across a hundred points changes it by `scale`.
 pub fn number(ui: &mut Ui, name: &str, value: &mut f64, unit: &str, scale: f64) -> bool {
-    number_in(ui, name, value, unit, scale, -LARGEST..=LARGEST)
+    number_in(ui, name, value, unit, scale, -MAX_VALUE..=MAX_VALUE)
 }
 
 pub fn number_in(
@@ -62,19 +62,12 @@ pub fn vector(
             let corner = ui.cursor().min + vec2(7.0, ROW_HEIGHT / 2.0);
             let field = ui.scope(|ui| {
                 ui.spacing_mut().button_padding.x = 17.0;
-                number_box(
-                    ui,
-                    &format!("{name} {axis}"),
-                    &mut value[index],
-                    "",
-                    scale,
-                    -LARGEST..=LARGEST,
-                    width,
-                )
+                let (name, range) = (format!("{name} {axis}"), -MAX_VALUE..=MAX_VALUE);
+                number_box(ui, &name, &mut value[index], "", scale, range, width)
             });
             changed |= field.inner;
-            let (font, ink) = (theme::regular(11.5), Palette::of(ui).muted);
-            ui.painter().text(corner, Align2::LEFT_CENTER, axis, font, ink);
+            let (font, colour) = (theme::regular(11.5), Palette::of(ui).muted);
+            ui.painter().text(corner, Align2::LEFT_CENTER, axis, font, colour);
         }
         changed
     });

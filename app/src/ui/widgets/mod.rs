@@ -6,4 +6,4 @@ mod text;
 
 pub use buttons::{IconButton, focus_ring, fold, list_row, segmented, switch};
 pub use fields::{choice, number, number_in, property, slider, text_field, vector};
-pub use text::{key_cap, note, readout, section, small_print, tone_icon, tooltip};
+pub use text::{key_cap, note, readout, section, sentence, severity_icon, small_print, tooltip};

@@ -1,23 +1,23 @@
-//! Things to read.
+//! Headings, notes, readouts and tooltips.
 
 use egui::{Align, Color32, Frame, Label, Layout, Margin, Response, RichText, Sense, Ui, vec2};
 
-use crate::editor::Tone;
+use crate::editor::Severity;
 use crate::ui::icons;
 use crate::ui::theme::{self, Palette, RADIUS};
 
-pub fn tone_icon(ui: &mut Ui, tone: Tone) {
-    let icon = if tone == Tone::Plain { icons::INFO } else { icons::WARNING };
+pub fn severity_icon(ui: &mut Ui, severity: Severity) {
+    let icon = if severity == Severity::Info { icons::INFO } else { icons::WARNING };
     let (rect, _) = ui.allocate_exact_size(vec2(16.0, 16.0), Sense::hover());
-    icons::paint(ui.painter(), icon, rect.center(), 15.0, tone_colour(ui, tone));
+    icons::paint(ui.painter(), icon, rect.center(), 15.0, severity_colour(ui, severity));
 }
 
-fn tone_colour(ui: &Ui, tone: Tone) -> Color32 {
+fn severity_colour(ui: &Ui, severity: Severity) -> Color32 {
     let palette = Palette::of(ui);
-    match tone {
-        Tone::Plain => palette.muted,
-        Tone::Warning => palette.warning,
-        Tone::Error => palette.error,
+    match severity {
+        Severity::Info => palette.muted,
+        Severity::Warning => palette.warning,
+        Severity::Error => palette.error,
     }
 }
 
@@ -33,12 +33,12 @@ pub fn small_print(ui: &mut Ui, text: &str) {
 }
 
 /// A sentence or two in a tinted box.
-pub fn note(ui: &mut Ui, tone: Tone, text: &str) {
-    let fill = tone_colour(ui, tone).gamma_multiply(0.1);
+pub fn note(ui: &mut Ui, severity: Severity, text: &str) {
+    let fill = severity_colour(ui, severity).gamma_multiply(0.1);
     Frame::new().fill(fill).corner_radius(RADIUS).inner_margin(8).show(ui, |ui| {
         ui.take_available_width();
         ui.horizontal_top(|ui| {
-            tone_icon(ui, tone);
+            severity_icon(ui, severity);
             ui.add(Label::new(RichText::new(text).size(12.0)).wrap());
         });
     });
@@ -80,4 +80,15 @@ pub fn tooltip(response: Response, name: &str, explanation: &str, keys: &str) ->
             small_print(ui, explanation);
         }
     })
+}
+
+/// Errors are written for the command line, with no capital.
+pub fn sentence(text: &str) -> String {
+    let mut letters = text.chars();
+    let starts_with_word =
+        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+    match letters.next().filter(|_| starts_with_word) {
+        Some(first) => first.to_uppercase().chain(letters).collect(),
+        None => text.to_owned(),
+    }
 }

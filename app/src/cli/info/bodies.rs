@@ -1,0 +1,102 @@
+//! What `fluxline info` says of conductors and dielectrics.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use compute::poisson::{ConductorReading, Estimate, Response};
+use compute::run::{Cancel, Resources, Runner};
+use compute::scene::{ChargeUnit, Conductor, Model, Scene};
+use serde_json::{Value, json};
+
+use super::report::{Report, unless_zero};
+use crate::cli::print;
+use crate::view::estimates::{self, LOOSEST};
+use crate::view::format::{number, per_length};
+
+const AVOGADRO: f64 = 6.022_140_76e23;
+
+pub(super) fn add(
+    report: &mut Report,
+    scene: &Scene,
+    resources: &Resources,
+    with_matrix: bool,
+) -> Result<()> {
+    let (bodies, mut runner) = (&scene.bodies, Runner::new());
+    let (dielectrics, clouds) = (bodies.dielectrics.len(), bodies.clouds.len());
+    let medium = if bodies.medium == 1.0 { String::new() } else { number(bodies.medium, 6) };
+    report.add("permittivity", json!(bodies.medium), medium);
+    report.add("dielectrics", json!(dielectrics), unless_zero(dielectrics));
+    report.add("space_charges", json!(clouds), unless_zero(clouds));
+    report.add("conductors", json!([]), "");
+    if !bodies.is_empty() {
+        let field = runner.field(&Arc::new(scene.clone()), resources, &Cancel::new())?;
+        field.response().into_iter().for_each(|response| add_solved(report, scene, response));
+    }
+    if with_matrix {
+        add_matrix(report, scene, &runner.capacitance(scene, resources, &Cancel::new())?);
+    }
+    Ok(())
+}
+
+fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
+    let readings = response.conductors();
+    let conductors = || scene.bodies.conductors.iter().zip(&readings);
+    let entry =
+        |(body, ConductorReading { potential, charge }): (&Conductor, &ConductorReading)| {
+            json!({
+                "shape": body.solid.geometry.name(), "label": body.solid.label,
+                "potential": potential.value, "potential_error": potential.error,
+                "charge": charge.value, "charge_error": charge.error,
+            })
+        };
+    let line = |((body, reading), number): ((&Conductor, &ConductorReading), usize)| {
+        let name = match (body.solid.label.as_str(), body.solid.wall) {
+            ("", None) => body.solid.geometry.name().into(),
+            ("", Some(_)) => format!("hollow {}", body.solid.geometry.name()),
+            (label, _) => label.into(),
+        };
+        let (volts, charge) =
+            (estimates::si(reading.potential, "V"), estimates::charge(scene, reading.charge));
+        format!("{number}. {name}: {volts}, {charge}\n")
+    };
+    let text: String = conductors().zip(1..).map(line).collect();
+    report.add("conductors", conductors().map(entry).collect(), text);
+    if let Some(energy) = response.reaction_energy(scene) {
+        let mut text = estimates::si(energy, &per_length(scene, "J"));
+        if scene.units.charge == ChargeUnit::Elementary && scene.model != Model::TwoD {
+            text += &format!(", or {}", estimates::si(energy.scaled(AVOGADRO), "J/mol"));
+        }
+        report.add("reaction_energy", json!(energy.value), text);
+    }
+    if let Some(size) = response.grid_size() {
+        let solve = response.convergence();
+        let (cycles, residual) = (solve.cycles, solve.residual);
+        let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
+        let text =
+            format!("{} nodes, residual {residual:.0e} after {cycles} cycles", sides.join(" × "));
+        report.add("grid", json!({"nodes": size, "cycles": cycles, "residual": residual}), text);
+    }
+    if response.looseness() > LOOSEST {
+        print::warning(estimates::caution(response.looseness()));
+    }
+}
+
+fn add_matrix(report: &mut Report, scene: &Scene, matrix: &[Vec<Estimate>]) {
+    let part = |of: fn(&Estimate) -> f64| -> Value {
+        matrix.iter().map(|row| row.iter().map(of).collect::<Value>()).collect()
+    };
+    let entries = matrix
+        .iter()
+        .zip(1..)
+        .flat_map(|(row, i)| row.iter().zip(1..).skip(i - 1).map(move |(entry, j)| (i, j, entry)));
+    let line = |(i, j, entry): (usize, usize, &Estimate)| {
+        format!("C[{i},{j}] = {}\n", estimates::capacitance(scene, *entry))
+    };
+    let text = if matrix.is_empty() {
+        "none, since there are no conductors".into()
+    } else {
+        entries.map(line).collect::<String>()
+    };
+    report.add("capacitance", part(|entry| entry.value), text);
+    report.add("capacitance_error", part(|entry| entry.error), "");
+}

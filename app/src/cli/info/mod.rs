@@ -1,0 +1,101 @@
+//! `fluxline info`
+
+mod bodies;
+mod report;
+
+use anyhow::Result;
+use compute::analysis::{self, MOST_SOURCES_SEARCHED};
+use compute::field::Field;
+use compute::scene::{Extent, Scene};
+use glam::DVec3;
+use serde_json::json;
+
+use super::flags::SceneArgs;
+use super::print;
+use crate::view::format::{charge_unit, number, signed};
+use report::{Report, unless_zero};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Solve for the conductors' capacitance matrix too
+    #[arg(long)]
+    capacitance: bool,
+    /// Also find the points where the field vanishes
+    #[arg(long)]
+    nulls: bool,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (document, mut report) = (args.scene.open()?, Report::default());
+    report.add("title", json!(document.title), &document.title);
+    report.add("description", json!(document.description), &document.description);
+    add_sources(&mut report, &document.scene);
+    let resources = args.scene.resources.resources()?;
+    bodies::add(&mut report, &document.scene, &resources, args.capacitance)?;
+    if args.nulls {
+        add_nulls(&mut report, &Field::new(document.scene.into())?);
+    }
+    if args.scene.json {
+        print::json(&report.json)
+    } else {
+        print::text(&print::columns(&report.rows))
+    }
+}
+
+fn add_sources(report: &mut Report, scene: &Scene) {
+    let (length, count) = (scene.units.length.symbol(), scene.charges.len());
+    let charge = charge_unit(scene);
+    let position = |at| format!("{} {length}", print::vector(at));
+    report.add("model", json!(scene.model), json!(scene.model).as_str().unwrap_or_default());
+    report.add("units", json!(scene.units), format!("{length} and {charge}"));
+    report.add("charges", json!(count), count.to_string());
+    report.add("shapes", json!(scene.shapes.len()), unless_zero(scene.shapes.len()));
+
+    let sizes =
+        scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
+    let total = net(sizes.chain(scene.bodies.clouds.iter().map(|cloud| cloud.charge)));
+    report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
+    let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
+    let centroid = (count > 0).then(|| DVec3::from_array([0, 1, 2].map(mean)));
+    report.add("centroid", json!(centroid), centroid.map(position).unwrap_or_default());
+
+    let extent = Some(scene.extent()).filter(|extent| !extent.is_empty());
+    let sides =
+        |Extent { min, max }| (max - min).to_array().map(|side| number(side, 6)).join(" × ");
+    let text = extent.map(|extent| format!("{} {length}", sides(extent))).unwrap_or_default();
+    report.add("extent", json!(extent.map(|Extent { min, max }| [min, max])), text);
+    let field = scene.background_field;
+    let text =
+        if field == DVec3::ZERO { String::new() } else { format!("{} V/m", print::vector(field)) };
+    report.add("background_field", json!(field), text);
+}
+
+/// Kahan's sum, or zero if nothing but rounding is left of it.
+fn net(terms: impl Iterator<Item = f64>) -> f64 {
+    let (mut sum, mut excess, mut size) = (0.0, 0.0, 0.0);
+    for term in terms {
+        let (before, corrected) = (sum, term - excess);
+        sum += corrected;
+        excess = (sum - before) - corrected;
+        size += term.abs();
+    }
+    if f64::abs(sum) <= 2.0 * f64::EPSILON * size { 0.0 } else { sum }
+}
+
+fn add_nulls(report: &mut Report, field: &Field) {
+    if field.scene().sources().nth(MOST_SOURCES_SEARCHED).is_some() {
+        print::warning(format!(
+            "among more than {MOST_SOURCES_SEARCHED} charges only some of the nulls are found"
+        ));
+    }
+    // The search leaves rounding in a coordinate that is really zero.
+    let noise = DVec3::splat(1e-10 * field.extent().radius());
+    let tidy = |at: DVec3| DVec3::select(at.abs().cmplt(noise), DVec3::ZERO, at);
+    let nulls: Vec<DVec3> = analysis::nulls(field).iter().map(|null| tidy(null.at)).collect();
+    let length = field.scene().units.length.symbol();
+    let text: String =
+        nulls.iter().map(|&at| format!("{} {length}\n", print::vector(at))).collect();
+    report.add("nulls", json!(nulls), if text.is_empty() { "none".into() } else { text });
+}

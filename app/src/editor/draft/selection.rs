@@ -1,0 +1,159 @@
+//! The selection, and the edits that act on it.
+
+use std::fmt::Write;
+
+use compute::scene::Charge;
+use glam::DVec3;
+
+use super::state::Draft;
+use crate::document::Document;
+use crate::document::instruments::Follow;
+use crate::editor::objects::{Charges, ObjectId, ObjectKind, Shapes};
+
+impl Draft {
+    pub fn selection(&self) -> &[ObjectId] {
+        &self.selection
+    }
+
+    pub fn is_selected(&self, object: ObjectId) -> bool {
+        self.selection.binary_search(&object).is_ok()
+    }
+
+    /// Replaces the selection, and ends any gesture.
+    pub fn select(&mut self, objects: impl IntoIterator<Item = ObjectId>) {
+        self.in_gesture = false;
+        let present = objects.into_iter().filter(|object| object.exists_in(self.document()));
+        self.selection = present.collect();
+        self.selection.sort();
+        self.selection.dedup();
+    }
+
+    pub fn select_all(&mut self) {
+        self.select(ObjectId::all_from(self.document(), 0).collect::<Vec<_>>());
+    }
+
+    pub fn toggle_selected(&mut self, object: ObjectId) {
+        let added = (!self.is_selected(object)).then_some(object);
+        let others = std::mem::take(&mut self.selection).into_iter().filter(|&kept| kept != object);
+        self.select(others.chain(added));
+    }
+
+    /// The indices of the selected point charges.
+    pub fn selected_charges(&self) -> impl Iterator<Item = usize> {
+        self.selection.iter().map_while(|object| object.index_in::<Charges>())
+    }
+
+    /// The index of the selection among the scene's charges and shapes, if it is one of them.
+    pub fn selected_source(&self) -> Option<usize> {
+        let [only] = self.selection[..] else { return None };
+        let shape = || Some(self.document().scene.charges.len() + only.index_in::<Shapes>()?);
+        only.index_in::<Charges>().or_else(shape)
+    }
+
+    pub fn followed_source(&self) -> Option<usize> {
+        self.document().instruments.follow.source(&self.document().scene)
+    }
+
+    /// Shows the selected source's flux in the picture, or else stops showing any.
+    pub fn toggle_follow(&mut self) {
+        let source =
+            self.selected_source().filter(|&source| Some(source) != self.followed_source());
+        self.edit(|document| document.instruments.follow = Follow::of(&document.scene, source));
+    }
+
+    /// Gives each selected object a new position from its index in the selection and its old one.
+    pub fn move_selection(&mut self, destination: impl Fn(usize, DVec3) -> DVec3) {
+        self.edit_selection(|document, selection| {
+            for (index, object) in selection.iter().enumerate() {
+                object.set_position(document, destination(index, object.position(document)));
+            }
+        });
+    }
+
+    pub(in crate::editor) fn edit_selection(
+        &mut self,
+        change: impl FnOnce(&mut Document, &mut Vec<ObjectId>),
+    ) {
+        self.finish_transition();
+        if !self.selection.is_empty() {
+            let mut selection = std::mem::take(&mut self.selection);
+            self.edit(|document| change(document, &mut selection));
+            self.selection = selection;
+        }
+    }
+
+    pub fn can_resize(&self) -> bool {
+        self.selection.last().is_some_and(|last| !last.handles(self.document()).is_empty())
+    }
+
+    /// Scales each selected object about its position, by moving its handles.
+    pub fn resize_selection(&mut self, factor: f64) {
+        self.edit_selection(|document, selection| {
+            for object in selection {
+                let (centre, handles) = (object.position(document), object.handles(document));
+                for (number, handle) in handles.into_iter().enumerate() {
+                    object.drag_handle(document, number, centre.lerp(handle, factor));
+                }
+            }
+        });
+    }
+
+    pub fn delete_selection(&mut self) {
+        self.in_gesture = false;
+        self.edit_selection(|document, selection| {
+            ObjectId::remove_all(document, &std::mem::take(selection));
+        });
+    }
+
+    /// Gives each selected charge a new value from its old one.
+    pub fn change_selected_charges(&mut self, change: impl Fn(f64) -> f64) {
+        if self.selected_charges().next().is_some() {
+            self.edit_selection(|document, selection| {
+                let charges = Charges::list_mut(document);
+                for index in selection.iter().map_while(|object| object.index_in::<Charges>()) {
+                    charges[index].q = change(charges[index].q) + 0.0;
+                }
+            });
+        }
+    }
+
+    pub fn can_flip(&self) -> bool {
+        self.selection.first().is_some_and(|first| {
+            first.index_in::<Charges>().or(first.index_in::<Shapes>()).is_some()
+        })
+    }
+
+    /// Reverses the sign of the selected charges and shapes, and of any label that starts with one.
+    pub fn flip_selection(&mut self) {
+        self.change_selected_charges(|q| -q);
+        self.edit_selection(|document, selection| {
+            for object in selection {
+                if let Some(index) = object.index_in::<Shapes>() {
+                    let q = &mut document.scene.shapes[index].q;
+                    *q = 0.0 - *q;
+                } else if let Some(index) = object.index_in::<Charges>()
+                    && let Some(label) = document.labels.get(index).and_then(with_opposite_sign)
+                {
+                    document.labels.set(index, &label);
+                }
+            }
+        });
+    }
+
+    /// The selected charges as a table that spreadsheets and pasting read.
+    pub fn copied_charges(&self) -> Option<String> {
+        self.selected_charges().next()?;
+        let scene = &self.document().scene;
+        let (length, charge) = (scene.units.length.symbol(), scene.units.charge.symbol());
+        let mut table = format!("x ({length})\ty ({length})\tz ({length})\tq ({charge})\n");
+        for Charge { at, q } in self.selected_charges().map(|index| scene.charges[index]) {
+            writeln!(table, "{}\t{}\t{}\t{q}", at.x, at.y, at.z).ok()?;
+        }
+        Some(table)
+    }
+}
+
+fn with_opposite_sign(label: &str) -> Option<String> {
+    let negative = label.strip_prefix('+').map(|rest| format!("−{rest}"));
+    negative.or_else(|| label.strip_prefix(['−', '-']).map(|rest| format!("+{rest}")))
+}

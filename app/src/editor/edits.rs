@@ -1,0 +1,110 @@
+//! The edits that depend on the view, or that have something to tell the user.
+
+use anyhow::{Result, ensure};
+use compute::scene::{Charge, Model};
+use glam::{DVec3, Vec2};
+
+use super::objects::{Charges, ObjectId, PlaceFn};
+use super::picking::Hit;
+use super::state::Editor;
+use super::viewport::{is_visible, rounded, snap_step};
+use crate::{import, numbers};
+
+/// Duplicating a selection again and again doubles it, and must stop before memory does.
+const MAX_OBJECTS: usize = 20_000_000;
+
+impl Editor {
+    /// Makes the selection what a menu opened at this point of the canvas should act on.
+    pub fn select_for_menu(&mut self, at: Vec2) {
+        match self.picker().hit(at).map(Hit::object) {
+            Some(Some(object)) if !self.draft.is_selected(object) => self.draft.select([object]),
+            Some(_) => {}
+            None => self.draft.select([]),
+        }
+    }
+
+    /// Selects one object, and brings it into view.
+    pub fn select_and_reveal(&mut self, object: ObjectId) {
+        let position = object.position(self.document());
+        self.draft.select([object]);
+        self.viewport.reveal(&mut self.draft, position);
+    }
+
+    /// Moves the selection by grid steps, or by tenths of one, to the right, up and towards the
+    /// viewer. Each of those is the scene's axis that looks most like it.
+    pub fn nudge(&mut self, steps: DVec3, fine: bool) {
+        let step = snap_step(&self.view()) / if fine { 10.0 } else { 1.0 };
+        let nearest_axis = |direction: DVec3| {
+            let axis = direction.abs().max_position();
+            DVec3::AXES[axis] * direction[axis].signum()
+        };
+        let [right, up, _] = self.view().axes();
+        let right = nearest_axis(right);
+        let up = nearest_axis(up.reject_from_normalized(right));
+        let shift = (right * steps.x + up * steps.y + right.cross(up) * steps.z) * step;
+        let precision = step * 1e-6;
+        let moved = shift.cmpne(DVec3::ZERO);
+        self.draft.move_selection(|_, at| {
+            DVec3::select(moved, (at + shift).map(|x| rounded(x, precision)), at)
+        });
+    }
+
+    /// Copies the selection a little way off, and selects the copies.
+    pub fn duplicate_selection(&mut self) {
+        if ObjectId::count_all(self.document()) + self.draft.selection().len() > MAX_OBJECTS {
+            let limit = numbers::count(MAX_OBJECTS, "object");
+            return self.notices.warn([format!("Duplicating stops at {limit}.")]);
+        }
+        self.draft.in_gesture = false;
+        self.draft.edit_selection(|document, selection| {
+            selection.iter_mut().for_each(|object| *object = object.duplicate(document));
+        });
+        self.nudge(DVec3::new(1.0, -1.0, 0.0), false);
+    }
+
+    /// Places an object with no pointer: in the middle of the view, or the first free spot beside.
+    pub fn place_in_view(&mut self, place: PlaceFn) {
+        let centre = self.viewport.size() / 2.0;
+        let mut spots = (0..8u8).map(|step| centre + Vec2::X * 72.0 * f32::from(step));
+        let free = spots.find(|&spot| !matches!(self.picker().hit(spot), Some(Hit::Mark(_))));
+        let at = self.viewport.position_under(&self.draft, free.unwrap_or(centre));
+        self.viewport.place(&mut self.draft, place, at);
+    }
+
+    /// Switches the model, and turns to the view that suits it.
+    pub fn set_model(&mut self, model: Model) {
+        self.draft.edit(|document| document.scene.model = model);
+        self.viewport.set_orbit(&mut self.draft, model == Model::ThreeD);
+    }
+
+    /// Adds the charges of a pasted table, in the scene's units, and selects them.
+    pub fn paste(&mut self, text: &str) -> Result<()> {
+        let opened = import::pasted(text)?;
+        let (table, units) = (opened.document, self.document().scene.units);
+        let length = table.scene.units.length.metres() / units.length.metres();
+        let size = table.scene.units.charge.coulombs() / units.charge.coulombs();
+        let converted = |charge: &Charge| Charge { at: charge.at * length, q: charge.q * size };
+        let charges: Vec<_> = table.scene.charges.iter().map(converted).collect();
+        ensure!(
+            charges.iter().all(|charge| charge.at.is_finite() && charge.q.is_finite()),
+            "the pasted numbers are too large for this scene's units"
+        );
+        let added = self.draft.edit(|document| {
+            let add = |(index, &charge)| {
+                let label = table.labels.get(index).unwrap_or_default();
+                ObjectId::of::<Charges>(document.add_charge(charge, label))
+            };
+            charges.iter().enumerate().map(add).collect::<Vec<_>>()
+        });
+        self.draft.select(added);
+        let view = self.view();
+        if !charges.iter().all(|charge| is_visible(&view, charge.at)) {
+            self.viewport.fit(&mut self.draft);
+        }
+        let (count, read_in) = (numbers::count(charges.len(), "charge"), table.scene.units);
+        let (length, size) = (read_in.length.symbol(), read_in.charge.symbol());
+        self.notices.info(format!("Pasted {count}, read in {length} and {size}."));
+        self.notices.warn(opened.warnings);
+        Ok(())
+    }
+}

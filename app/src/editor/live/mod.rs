@@ -1,0 +1,16 @@
+//! What follows the document as it is edited, computed off the window's thread: the lines, the
+//! layers drawn with them, and the instruments' readings.
+
+mod capacitance;
+mod instruments;
+mod picture;
+mod query;
+mod sink;
+mod tracing;
+
+pub use capacitance::Capacitance;
+pub use instruments::InstrumentState;
+pub use picture::Picture;
+pub use sink::LineSink;
+pub(super) use tracing::Frame;
+pub use tracing::{Progress, Tracing};

@@ -1,0 +1,136 @@
+//! The display lists of what is on screen, rebuilt only when they are out of date.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use compute::field::Field;
+use compute::lines::Batch;
+
+use super::instruments::InstrumentState;
+use super::tracing::Tracing;
+use crate::document::Document;
+use crate::editor::background::{Wake, Worker};
+use crate::render::is_dense;
+use crate::view::{DisplayList, Layer, LineColour, Style, View, compose};
+
+pub struct Picture {
+    /// Glyphs, labels and arrowheads, always of the present view.
+    pub sharp: DisplayList,
+    /// Maps, contours and whatever else samples the field, with the view that they were made for.
+    /// They are built on a thread of their own, and may be some frames behind.
+    pub sampled: Option<(DisplayList, View)>,
+    sampler: Worker<Job, (DisplayList, View)>,
+    /// What the lists were last asked for.
+    view: Option<View>,
+    field: Option<Arc<Field>>,
+    pub(in crate::editor) changed: Changes,
+    /// Whether the sampler has yet to hear of a change.
+    unsampled: bool,
+}
+
+/// What has changed since the lists were last built.
+#[derive(Default)]
+pub(in crate::editor) struct Changes {
+    pub document: bool,
+    pub lines: bool,
+    pub overlay: bool,
+}
+
+struct Job {
+    document: Document,
+    view: View,
+    field: Arc<Field>,
+    /// Given if what is drawn on them is too slow for the window's own thread.
+    lines: Option<Vec<Batch>>,
+}
+
+impl Job {
+    fn sampled(self) -> (DisplayList, View) {
+        let Self { document, view, field, lines } = self;
+        let document = Document { scene: field.scene().as_ref().clone(), ..document };
+        let mut list = compose::of_field(&document, &view, &field);
+        if let Some(lines) = lines {
+            let among = [&list, &compose::quick(&document, &view)];
+            list.append(compose::of_lines(&document, &view, &field, &lines, &among));
+        }
+        (list, view)
+    }
+}
+
+/// The lines that get arrowheads: none, if there are too many for the eye to follow one.
+fn marked_lines(tracing: &Tracing) -> &[Batch] {
+    if is_dense(&Style::default(), tracing.line_count()) { &[] } else { tracing.lines() }
+}
+
+/// Whether arrowheads take their colours from a field that is slow to sample.
+fn colouring_is_slow(document: &Document, field: &Field) -> bool {
+    matches!(document.layers.line_colour, LineColour::Strength | LineColour::Potential)
+        && (field.scene().charges.len() > 100 || field.is_extended())
+}
+
+impl Picture {
+    pub(in crate::editor) fn new(wake: Wake) -> Self {
+        Self {
+            sharp: DisplayList::default(),
+            sampled: None,
+            sampler: Worker::new(wake, |job: Job| Ok(job.sampled())),
+            view: None,
+            field: None,
+            changed: Changes::default(),
+            unsampled: false,
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.sampler.is_busy()
+    }
+
+    /// Rebuilds what is stale, and waits until `deadline` for layers that it has just asked for.
+    pub(in crate::editor) fn refresh(
+        &mut self,
+        document: &Document,
+        view: View,
+        tracing: &Tracing,
+        instruments: &InstrumentState,
+        deadline: Instant,
+    ) -> Result<()> {
+        let field = tracing.field();
+        let moved = self.view.replace(view) != Some(view);
+        let edited = std::mem::take(&mut self.changed.document);
+        let new_field = field.map(Arc::as_ptr) != self.field.as_ref().map(Arc::as_ptr);
+        self.field = field.cloned();
+
+        let lines_changed = std::mem::take(&mut self.changed.lines);
+        let slow_lines = field.is_some_and(|field| colouring_is_slow(document, field));
+        self.unsampled |= edited || (slow_lines && lines_changed);
+        // While a newer field is on its way, sampling the old one again would only delay that.
+        let resample = new_field || moved || (self.unsampled && tracing.is_current());
+        self.unsampled &= !resample;
+        let idle = !self.sampler.is_busy();
+        if let Some(field) = field.filter(|_| resample) {
+            let lines =
+                slow_lines.then(|| marked_lines(tracing).iter().map(Batch::detached).collect());
+            let (document, field) = (document.clone(), Arc::clone(field));
+            self.sampler.submit(Job { document, view, field, lines });
+        }
+        let sampled =
+            self.sampler.take(if idle { deadline } else { Instant::now() }).transpose()?;
+        let has_labels = |(list, _): &(DisplayList, _)| list.texts(Layer::Labels).next().is_some();
+        self.changed.overlay |=
+            sampled.iter().any(|new| has_labels(new) || self.sampled.iter().any(has_labels));
+        self.sampled = sampled.or(self.sampled.take()).filter(|_| field.is_some());
+        if std::mem::take(&mut self.changed.overlay) || lines_changed || moved || edited {
+            self.sharp = compose::quick(document, &view);
+            self.sharp.append(instruments.overlay(document, &view, tracing));
+            if let Some(field) = field.filter(|_| !slow_lines) {
+                let sampled = self.sampled.iter().filter(|(_, made_for)| *made_for == view);
+                let among: Vec<_> = sampled.map(|(list, _)| list).chain([&self.sharp]).collect();
+                let marks =
+                    compose::of_lines(document, &view, field, marked_lines(tracing), &among);
+                self.sharp.append(marks);
+            }
+        }
+        Ok(())
+    }
+}

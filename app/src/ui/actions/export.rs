@@ -1,0 +1,73 @@
+//! Exports, and copying the picture, as background jobs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use compute::run::{Cancel, Request, Runner};
+use egui::ColorImage;
+
+use super::files;
+use crate::document::Document;
+use crate::editor::background::TaskContext;
+use crate::editor::export::Export;
+use crate::editor::objects::Rulers;
+use crate::export::{Exporter, Options};
+use crate::line_data;
+use crate::ui::paint::colour_image;
+use crate::ui::state::AppState;
+use crate::ui::state::file_dialog::FileRequest;
+
+/// A figure in memory.
+pub fn image(
+    document: &Document,
+    request: &Request,
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<ColorImage> {
+    let (mut runner, mut ignore) = (Runner::new(), |_: crate::export::Progress| ());
+    let mut exporter = Exporter::new(&mut runner, cancel, &mut ignore);
+    Ok(colour_image(&exporter.pixels(document, request, options)?))
+}
+
+/// Asks for a path, and exports to it.
+pub fn start(app: &mut AppState, export: Export) {
+    let (document, request) = (export.document(&app.editor), app.editor.request());
+    let extension = export.extension;
+    let start = |app: &mut AppState, path: PathBuf| {
+        let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
+        let work = move |task: &_| Ok((export.write(&path, &document, &request, task)?, path));
+        app.start_job(title, work, report);
+    };
+    match extension {
+        "" => files::choose(app, FileRequest::Folder, start),
+        _ => files::choose_new(app, extension, start),
+    }
+}
+
+/// Exports the selected ruler, or else the first.
+pub fn ruler(app: &mut AppState) {
+    let selected = app.editor.draft.selection().iter().find_map(|id| id.index_in::<Rulers>());
+    let rulers = &app.editor.document().instruments.rulers;
+    let Some(&ruler) = rulers.get(selected.unwrap_or(0)) else { return };
+    files::choose_new(app, "csv", move |app, path| {
+        let Some(field) = app.editor.tracing.field().map(Arc::clone) else { return };
+        let work = move |_: &_| line_data::export_profile(&path, &field, &ruler).map(|()| path);
+        app.start_job("Exporting the ruler", work, |app, path| report(app, (Vec::new(), path)));
+    });
+}
+
+fn report(app: &mut AppState, (warnings, path): (Vec<String>, PathBuf)) {
+    app.editor.notices.info(format!("Exported {}", path.display()));
+    app.editor.notices.warn(warnings);
+}
+
+pub fn copy_picture(app: &mut AppState) {
+    let (document, request) = (app.editor.document().clone(), app.editor.request());
+    let options = Options::of_canvas(app.editor.view().size, app.ctx.pixels_per_point().max(2.0));
+    let work = move |task: &TaskContext| image(&document, &request, &options, &task.cancel);
+    app.start_job("Copying the picture", work, |app, image| {
+        app.ctx.copy_image(image);
+        app.editor.notices.info("The picture is on the clipboard.");
+    });
+}

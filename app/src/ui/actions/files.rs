@@ -1,0 +1,119 @@
+//! Opening, saving and quitting, and asking for paths.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::document::Document;
+use crate::import::{self, Format, Opened};
+use crate::numbers;
+use crate::ui::state::file_dialog::{FileAnswer, FileRequest};
+use crate::ui::state::{AppState, Dialog, Next};
+
+/// Moves on to `next`, after asking about any unsaved work.
+pub fn leave_for(app: &mut AppState, next: Next) {
+    app.editor.commit();
+    if app.editor.has_unsaved_work() {
+        app.dialog = Some(Dialog::Unsaved(next));
+    } else {
+        proceed_to(app, next);
+    }
+}
+
+/// Unsaved work stays on screen, and autosaved, until its replacement has been read.
+pub fn proceed_to(app: &mut AppState, next: Next) {
+    match next {
+        Next::Empty => open(app, Opened::new(Document::default()), None),
+        Next::ChosenFile => choose(app, FileRequest::Open, read),
+        Next::File(path) => read(app, path),
+        Next::Preset(preset) => match import::read(preset.toml.as_bytes(), Format::Scene) {
+            Ok(opened) => open(app, opened, None),
+            Err(error) => app.editor.notices.error(error),
+        },
+        Next::Quit => {
+            app.editor.discard_unsaved_work();
+            app.ctx.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+    }
+}
+
+fn read(app: &mut AppState, path: PathBuf) {
+    let title = format!("Opening {}", path.file_name().unwrap_or_default().display());
+    let work = move |_: &_| Ok((import::open(&path)?, path));
+    app.start_job(title, work, |app, (opened, path)| open(app, opened, Some(path)));
+}
+
+fn open(app: &mut AppState, opened: Opened, path: Option<PathBuf>) {
+    // A lesson gets its hint even from a user who has been at work.
+    app.input.touched &= opened.document.steps.is_empty();
+    app.input.tool = None;
+    app.editor.open(opened, path);
+}
+
+pub fn save(app: &mut AppState, next: Option<Next>) {
+    match app.editor.file.path() {
+        Some(path) => write(app, path.to_owned(), next),
+        None => save_as(app, next),
+    }
+}
+
+pub fn save_as(app: &mut AppState, next: Option<Next>) {
+    choose_new(app, "toml", |app, path| write(app, path, next));
+}
+
+fn write(app: &mut AppState, path: PathBuf, next: Option<Next>) {
+    let document = app.editor.main_document().clone();
+    let title = format!("Saving {}", numbers::count(document.scene.charges.len(), "charge"));
+    let work = move |_: &_| document.save(&path).map(|()| (document, path));
+    app.start_job(title, work, |app, (document, path)| {
+        app.editor.notices.info(format!("Saved {}", path.display()));
+        app.editor.mark_saved(Some(path), Some(&document));
+        next.into_iter().for_each(|next| leave_for(app, next));
+    });
+}
+
+pub fn open_dropped(app: &mut AppState) {
+    if let [first, others @ ..] = &app.ctx.input(|input| input.raw.dropped_files.clone())[..] {
+        let warning = "A window holds one scene, so only the first file was opened.";
+        app.editor.notices.warn((!others.is_empty()).then(|| warning.into()));
+        leave_for(app, Next::File(first.path().to_owned()));
+    }
+}
+
+/// What to do with a path, unless the user cancels.
+pub trait OnPath: FnOnce(&mut AppState, PathBuf) + Send + 'static {}
+impl<F: FnOnce(&mut AppState, PathBuf) + Send + 'static> OnPath for F {}
+
+/// Asks for a path with the system's dialog, or with a text field if there is none.
+pub fn choose(app: &mut AppState, request: FileRequest, then: impl OnPath) {
+    let dialog = Arc::clone(&app.file_dialog);
+    let answered = |app: &mut AppState, (answer, request): (_, FileRequest)| match answer {
+        FileAnswer::Chosen(path) => then(app, path),
+        FileAnswer::Cancelled => {}
+        FileAnswer::NoDialog => {
+            let start = match &request {
+                FileRequest::Save { suggestion, .. } => suggestion.clone(),
+                _ => std::env::current_dir().unwrap_or_default().join(""),
+            };
+            let text = start.display().to_string();
+            app.dialog = Some(Dialog::Path(request, text, Some(Box::new(then))));
+        }
+    };
+    app.start_job("Choose a file", move |_| Ok((dialog(&request), request)), answered);
+}
+
+/// Asks where to write a file of one kind, which gets its extension if the user gave another.
+pub fn choose_new(app: &mut AppState, extension: &'static str, then: impl OnPath) {
+    let suggestion = app.editor.file.suggest_path(app.editor.main_document(), extension);
+    choose(app, FileRequest::Save { suggestion, extension }, move |app, path| {
+        if path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
+            return then(app, path);
+        }
+        // The dialog asked about replacing the name as typed, but not about this one.
+        let path = path.with_added_extension(extension);
+        if path.exists() {
+            let advice = "Choose it by its full name to replace it.";
+            return app.editor.notices.error(format!("{} exists. {advice}", path.display()));
+        }
+        then(app, path);
+    });
+}

@@ -1,0 +1,33 @@
+//! The progress of a background job, and the way to cancel it.
+
+use egui::{Color32, Id, Modal, ProgressBar, RichText};
+
+use super::modal::buttons;
+use crate::ui::state::AppState;
+use crate::ui::theme::{self, Palette};
+
+/// A job that ends sooner than this many seconds shows nothing.
+const DELAY: f64 = 0.25;
+
+pub fn show(AppState { ctx, job: running, .. }: &mut AppState) {
+    let Some(job) = running else { return };
+    let remaining = job.started + DELAY - ctx.time();
+    if remaining > 0.0 {
+        return ctx.request_repaint_after_secs(remaining as f32);
+    }
+    let frame = egui::Frame::window(&ctx.global_style()).inner_margin(20);
+    let dialog =
+        Modal::new(Id::unique("job")).frame(frame).backdrop_color(Color32::from_black_alpha(40));
+    let shown = dialog.show(ctx, |ui| {
+        ui.set_width(320.0);
+        ui.label(RichText::new(format!("{}…", job.title)).font(theme::semibold(14.0)));
+        if let Some(done) = job.task.progress() {
+            let bar = ProgressBar::new(done).desired_height(6.0).fill(Palette::of(ui).accent);
+            ui.add(bar).accessible_name(&job.title);
+        }
+        let mut cancelled = ui.input(|input| input.key_pressed(egui::Key::Escape));
+        buttons(ui, |ui| cancelled |= ui.button("Cancel").clicked());
+        cancelled
+    });
+    running.take_if(|_| shown.inner);
+}

@@ -1,0 +1,102 @@
+//! The strip under a lecture's picture: its caption, and the controls that move between steps.
+
+use std::sync::Arc;
+
+use egui::text::LayoutJob;
+use egui::{
+    Align, Color32, Frame, Galley, Layout, Margin, Panel, Role, Sense, Ui, Vec2, WidgetInfo, vec2,
+};
+
+use super::menus::command_button;
+use crate::editor::Editor;
+use crate::ui::actions::commands;
+use crate::ui::icons;
+use crate::ui::paint::colour32;
+use crate::ui::state::AppState;
+use crate::ui::theme::{self, Palette};
+use crate::ui::widgets::IconButton;
+
+const CONTROLS_HEIGHT: f32 = 30.0;
+
+pub fn show(app: &mut AppState, ui: &mut Ui) {
+    let colours = app.editor.document().style.palette();
+    let caption =
+        app.editor.lecture.current_step(&app.editor.draft).map(|(_, step)| step.caption.clone());
+    // The type grows with the screen, and the strip keeps one height so that the picture holds still.
+    let size = (ui.available_height() / 30.0).min(ui.available_width() / 48.0).clamp(14.0, 44.0);
+    let caption_height = if caption.is_some() { size * 3.3 } else { 0.0 };
+    let frame =
+        Frame::new().fill(colour32(colours.background)).inner_margin(Margin::symmetric(12, 4));
+    let panel = Panel::bottom("lecture").exact_size(caption_height + CONTROLS_HEIGHT + 14.0);
+    panel.frame(frame).show_separator_line(caption.is_some()).show(ui, |ui| {
+        if let Some(caption) = caption {
+            let (rect, response) =
+                ui.allocate_exact_size(vec2(ui.available_width(), caption_height), Sense::hover());
+            response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &caption));
+            let text = balanced(ui, &caption, size, rect.shrink2(vec2(size, 0.0)).size());
+            let top = rect.center() - vec2(0.0, text.size().y / 2.0);
+            ui.painter().galley(top, text, colour32(colours.ink));
+        }
+        ui.horizontal(|ui| controls(app, ui));
+    });
+}
+
+/// Centred rows of about equal length, in smaller type if they would not fit `space` otherwise.
+fn balanced(ui: &Ui, text: &str, size: f32, space: Vec2) -> Arc<Galley> {
+    let set = |width| {
+        let job = LayoutJob::simple(text.into(), theme::regular(size), Color32::PLACEHOLDER, width);
+        ui.painter().layout_job(LayoutJob { halign: Align::Center, ..job })
+    };
+    let widest = set(space.x);
+    if widest.size().y > space.y && size > 9.0 {
+        return balanced(ui, text, size * 0.85, space);
+    }
+    let mut narrower = (10..20u8).map(|twentieths| set(space.x * f32::from(twentieths) / 20.0));
+    narrower.find(|galley| galley.rows.len() == widest.rows.len()).unwrap_or(widest)
+}
+
+fn controls(app: &mut AppState, ui: &mut Ui) {
+    let count = app.editor.main_document().steps.len();
+    let Editor { lecture, draft, viewport, .. } = &mut app.editor;
+    if let Some((current, _)) = lecture.current_step(draft) {
+        for (icon, name, keys, steps) in
+            [(icons::LEFT, "Previous step", "←", -1), (icons::RIGHT, "Next step", "→", 1)]
+        {
+            let possible = lecture.neighbour(draft, steps).is_some();
+            let button = IconButton::new(icon, name).explained("", keys.into());
+            if ui.add_enabled(possible, button).clicked() {
+                lecture.advance(draft, viewport, steps);
+            }
+        }
+        ui.weak(format!("Step {} of {count}", current + 1));
+        if count <= 24 {
+            dots(&mut app.editor, ui, current, count);
+        }
+    }
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let leave = IconButton::new(icons::CLOSE, "End lecture").explained("", "Esc".into());
+        if ui.add(leave).clicked() {
+            app.editor.lecture.end(&mut app.editor.draft);
+        }
+        let predicting = "Hide them, and let the class predict first.";
+        command_button(app, ui, (&commands::LINES, icons::EYE), predicting, IconButton::quiet);
+        let verb = if app.editor.document().layers.lines { "hides" } else { "shows" };
+        ui.weak(format!("H {verb} the lines  ·  Esc ends"));
+    });
+}
+
+fn dots(editor: &mut Editor, ui: &mut Ui, current: usize, count: usize) {
+    let palette = Palette::of(ui);
+    ui.spacing_mut().item_spacing.x = 0.0;
+    for number in 0..count {
+        let (rect, response) = ui.allocate_exact_size(vec2(15.0, 20.0), Sense::CLICK);
+        response.widget_info(|| {
+            WidgetInfo::labeled(Role::Button, true, format!("Go to step {}", number + 1))
+        });
+        let fill = if number <= current { palette.accent } else { palette.hover };
+        ui.painter().circle_filled(rect.center(), if number == current { 4.5 } else { 3.0 }, fill);
+        if response.clicked() {
+            editor.lecture.go_to(&mut editor.draft, &editor.viewport, number);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The bars and panels round the picture, and those that float over it.
+
+pub mod lecture;
+pub mod menus;
+pub mod relaxation;
+pub mod sidebar;
+pub mod status_bar;
+pub mod toolbar;
+pub mod top_bar;
+pub mod transport;

@@ -1,0 +1,73 @@
+//! What the solver found: each conductor's state, the capacitance matrix and the grid.
+
+use compute::poisson::{Estimate, Response};
+use compute::scene::Scene;
+use egui::Ui;
+
+use crate::editor::{Editor, Severity};
+use crate::ui::panels::relaxation::Relaxation;
+use crate::ui::widgets::{self, readout};
+use crate::view::estimates;
+
+pub fn show(ui: &mut Ui, editor: &mut Editor, relaxation: &mut Option<Relaxation>) {
+    let Some(field) = editor.tracing.field() else { return };
+    let (Some(response), scene) = (field.response(), field.scene()) else { return };
+    widgets::section(ui, "Solution");
+    for (reading, number) in response.conductors().into_iter().zip(1..) {
+        readout(ui, &format!("Potential {number}"), &estimates::si(reading.potential, "V"));
+        readout(ui, &format!("Charge on {number}"), &estimates::charge(scene, reading.charge));
+    }
+    if !scene.bodies.conductors.is_empty() {
+        widgets::fold(ui, "Capacitance", false, |ui| {
+            if response.is_preview() {
+                editor.capacitance.cancel_pending();
+                return widgets::small_print(ui, "Solving…");
+            }
+            let resources = &editor.tracing.resources;
+            matrix(ui, scene, editor.capacitance.of(scene, resources, &editor.wake));
+        });
+    }
+    grid(ui, response);
+    let explanation = "Jacobi sweeps beside multigrid cycles, on this view.";
+    if ui.button("Watch it relax").on_hover_text(explanation).clicked() {
+        *relaxation = Some(Relaxation::new(editor, field));
+    }
+}
+
+fn matrix(ui: &mut Ui, scene: &Scene, answer: Option<&anyhow::Result<Vec<Vec<Estimate>>>>) {
+    let matrix = match answer {
+        None => return widgets::small_print(ui, "Solving…"),
+        Some(Err(error)) => return widgets::note(ui, Severity::Warning, &error.to_string()),
+        Some(Ok(matrix)) => matrix,
+    };
+    for (i, row) in matrix.iter().enumerate() {
+        for (j, entry) in row.iter().enumerate().skip(i) {
+            let name = format!("C {}, {}", i + 1, j + 1);
+            readout(ui, &name, &estimates::capacitance(scene, *entry));
+        }
+    }
+    widgets::small_print(
+        ui,
+        "Maxwell's matrix: the charge on one conductor for each volt on the other, with the rest grounded.",
+    );
+}
+
+fn grid(ui: &mut Ui, response: &Response) {
+    let Some(size) = response.grid_size() else {
+        return widgets::small_print(ui, "A lone ground plane is solved exactly, by images.");
+    };
+    let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
+    let (sides, solve) = (sides.join(" × "), response.convergence());
+    if response.is_preview() {
+        let text = format!("A first answer on {sides} nodes. A finer grid follows.");
+        return widgets::small_print(ui, &text);
+    }
+    let text = format!(
+        "{sides} nodes, residual {:.0e}. Errors are judged from a grid half as fine.",
+        solve.residual
+    );
+    widgets::small_print(ui, &text);
+    if response.looseness() > estimates::LOOSEST {
+        widgets::note(ui, Severity::Warning, &estimates::caution(response.looseness()));
+    }
+}

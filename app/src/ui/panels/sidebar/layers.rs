@@ -1,0 +1,95 @@
+//! What the picture shows, and how.
+
+use compute::scene::Model;
+use egui::Ui;
+
+use crate::editor::Editor;
+use crate::ui::widgets::{self, switch};
+use crate::view::{Axis, Layers, LineColour, Look, Map, Plane, Style};
+
+pub fn show(ui: &mut Ui, editor: &mut Editor) {
+    let scene = &editor.document().scene;
+    let (in_space, unit) = (scene.model == Model::ThreeD, scene.units.length.symbol());
+    let max_offset = editor.tracing.field().map_or(1.0, |field| field.extent().radius()) * 1.5;
+    ui.spacing_mut().item_spacing.y = 4.0;
+    let form = |layers: &mut Layers| {
+        lines(ui, layers);
+        field(ui, layers);
+        if in_space && layers.uses_plane() {
+            plane(ui, &mut layers.plane, max_offset, unit);
+        }
+        annotations(ui, layers);
+    };
+    editor.draft.edit_part(|document| &mut document.layers, form);
+    editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style));
+}
+
+fn lines(ui: &mut Ui, layers: &mut Layers) {
+    widgets::section(ui, "Lines");
+    switch(ui, "Field lines", &mut layers.lines);
+    ui.add_enabled_ui(layers.lines, |ui| {
+        switch(ui, "Arrowheads", &mut layers.arrowheads);
+        let colours = [
+            (LineColour::Plain, "Plain"),
+            (LineColour::Strength, "By field strength"),
+            (LineColour::Potential, "By potential"),
+            (LineColour::Source, "By source"),
+        ];
+        widgets::choice(ui, "Colour", &mut layers.line_colour, &colours);
+    });
+}
+
+fn field(ui: &mut Ui, layers: &mut Layers) {
+    widgets::section(ui, "Field");
+    let maps = [
+        (Map::None, "No map", ""),
+        (Map::Potential, "Potential", "Colours the plane by its potential in volts."),
+        (Map::Strength, "Strength", "Colours the plane by the field's strength in V/m."),
+    ];
+    widgets::segmented(ui, &mut layers.map, &maps);
+    ui.add_space(2.0);
+    switch(ui, "Equipotentials", &mut layers.equipotentials);
+    ui.add_enabled_ui(layers.equipotentials, |ui| {
+        switch(ui, "Their voltages", &mut layers.equipotential_labels);
+    });
+    switch(ui, "Arrow grid", &mut layers.arrow_grid);
+    switch(ui, "Sum at probes", &mut layers.probe_parts)
+        .on_hover_text("Each charge's own arrow at a probe, among up to eight charges.");
+    switch(ui, "Null points", &mut layers.nulls).on_hover_text("Where the field is zero.");
+    switch(ui, "Separatrices", &mut layers.separatrices).on_hover_text(
+        "The lines through null points, which divide one family of lines from the next.",
+    );
+}
+
+fn plane(ui: &mut Ui, plane: &mut Plane, max_offset: f64, unit: &str) {
+    widgets::section(ui, "Plane of the maps");
+    let normals = [(Axis::Z, "xy", ""), (Axis::Y, "xz", ""), (Axis::X, "yz", "")];
+    widgets::segmented(ui, &mut plane.normal, &normals);
+    widgets::slider(ui, &format!("Offset ({unit})"), &mut plane.offset, -max_offset..=max_offset);
+}
+
+fn annotations(ui: &mut Ui, layers: &mut Layers) {
+    widgets::section(ui, "Charges and notes");
+    switch(ui, "Charges", &mut layers.charges);
+    switch(ui, "Surface charge", &mut layers.surface_charge)
+        .on_hover_text("The charge on conductors and dielectrics.");
+    switch(ui, "Labels", &mut layers.labels);
+    switch(ui, "Values", &mut layers.values)
+        .on_hover_text("Each unlabelled charge's size, beside it.");
+    switch(ui, "Grid", &mut layers.grid);
+    switch(ui, "Scale bar", &mut layers.scale_bar);
+    switch(ui, "Cautions", &mut layers.notes)
+        .on_hover_text("Notes on what the picture does not mean.");
+}
+
+fn look(ui: &mut Ui, style: &mut Style) {
+    widgets::section(ui, "Look");
+    let looks = [
+        (Look::Auto, "Auto", "Flat strokes for few lines, and one of the others for many."),
+        (Look::Solid, "Solid", "Lit lines with halos, that hide what is behind them."),
+        (Look::Density, "Density", "Faint lines that add up, for very many."),
+    ];
+    widgets::segmented(ui, &mut style.look, &looks);
+    widgets::slider(ui, "Line width", &mut style.line_width, 0.5..=6.0);
+    widgets::slider(ui, "Charge size", &mut style.charge_size, 0.25..=3.0);
+}

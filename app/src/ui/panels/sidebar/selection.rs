@@ -1,0 +1,125 @@
+//! The form with the exact values of what is selected.
+
+use compute::scene::Model;
+use egui::{Align, Layout, Margin, RichText, Ui};
+
+use crate::editor::objects::{Charges, Rulers};
+use crate::editor::{Editor, ObjectId};
+use crate::numbers;
+use crate::ui::actions::commands;
+use crate::ui::icons;
+use crate::ui::objects::{self, Fields};
+use crate::ui::panels::menus::command_button;
+use crate::ui::state::AppState;
+use crate::ui::theme;
+use crate::ui::widgets::{self, IconButton};
+use crate::view::instruments::flux;
+
+/// Sums over a larger selection would slow every frame.
+const MAX_SUMMED: usize = 100_000;
+
+pub fn show(app: &mut AppState, ui: &mut Ui) {
+    let Some(&first) = app.editor.draft.selection().first() else { return };
+    let frame = theme::raised(ui);
+    ui.add_space(4.0);
+    frame.inner_margin(Margin { left: 10, right: 10, top: 6, bottom: 10 }).show(ui, |ui| {
+        ui.horizontal(|ui| header(app, ui, first));
+        if std::mem::take(&mut app.panels.focus_selection) {
+            // With nothing focused, "next" is the first field that follows.
+            ui.memory_mut(|memory| {
+                memory.stop_text_input();
+                memory.move_focus(egui::FocusDirection::Next);
+            });
+        }
+        match *app.editor.draft.selection() {
+            [] => {}
+            [only] => {
+                ui.push_id(only, |ui| one(ui, &mut app.editor, only));
+                below_form(app, ui);
+            }
+            _ => several(ui, &mut app.editor),
+        }
+    });
+}
+
+fn header(app: &mut AppState, ui: &mut Ui, first: ObjectId) {
+    let title = match app.editor.draft.selection().len() {
+        1 => first.name(app.editor.document()),
+        count => numbers::count(count, "object"),
+    };
+    ui.label(RichText::new(title).font(theme::semibold(13.5)));
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        let mut buttons =
+            vec![(&commands::DELETE, icons::DELETE), (&commands::DUPLICATE, icons::DUPLICATE)];
+        buttons.extend(app.editor.draft.can_flip().then_some((&commands::FLIP, icons::FLIP)));
+        for button in buttons {
+            command_button(app, ui, button, "", |button| button.height(26.0));
+        }
+    });
+}
+
+fn one(ui: &mut Ui, editor: &mut Editor, object: ObjectId) {
+    let mut position = object.position(editor.document());
+    if Fields::of(editor).position(ui, "Position", &mut position) {
+        editor.draft.move_selection(|_, _| position);
+    }
+    if object.exists_in(editor.document()) {
+        (objects::entry_of(object).form)(ui, editor, object.index);
+    }
+}
+
+fn several(ui: &mut Ui, editor: &mut Editor) {
+    let (fields, document, selection) =
+        (Fields::of(editor), editor.document(), editor.draft.selection());
+    if selection.len() > MAX_SUMMED {
+        let advice = "Drag any of them, or use the arrow keys, to move them all.";
+        return widgets::small_print(ui, advice);
+    }
+    let sum: glam::DVec3 = selection.iter().map(|object| object.position(document)).sum();
+    let centre = sum / selection.len() as f64;
+    let sizes: Vec<_> =
+        editor.draft.selected_charges().map(|index| document.scene.charges[index].q).collect();
+    let total = Charges::amount(&document.scene, sizes.iter().sum());
+
+    let mut moved = centre;
+    if fields.position(ui, "Centre", &mut moved) {
+        editor.draft.move_selection(|_, at| at + (moved - centre));
+    }
+    let Some(&first) = sizes.first() else { return };
+    let mut each = first;
+    if sizes.iter().all(|&q| q == first) && fields.charge(ui, "Each charge", &mut each) {
+        editor.draft.change_selected_charges(|_| each);
+    }
+    widgets::readout(ui, "Total charge", &total);
+}
+
+/// What follows the form of the selected object.
+fn below_form(app: &mut AppState, ui: &mut Ui) {
+    if app.editor.draft.selected_source().is_some() {
+        where_the_flux_goes(ui, &mut app.editor);
+    }
+    if app.editor.draft.selection().iter().any(|object| object.index_in::<Rulers>().is_some()) {
+        let explanation = "The potential and the field at 1,001 points along the ruler.";
+        let button = (&commands::EXPORT_RULER, icons::EXPORT);
+        command_button(app, ui, button, explanation, IconButton::captioned);
+    }
+}
+
+fn where_the_flux_goes(ui: &mut Ui, editor: &mut Editor) {
+    widgets::section(ui, "Where its flux goes");
+    let mut is_followed = editor.draft.followed_source() == editor.draft.selected_source();
+    if widgets::switch(ui, "Show in the picture", &mut is_followed).changed() {
+        editor.draft.toggle_follow();
+    }
+    let Some(reading) = editor.instruments.source_reading(&editor.draft) else { return };
+    for (name, value) in flux::rows(editor.document(), reading) {
+        widgets::readout(ui, &name, &value);
+    }
+    if editor.document().scene.model == Model::Slice && reading.shares.len() > 1 {
+        widgets::small_print(
+            ui,
+            "These are shares of the flux in space. The lines of a slice may divide otherwise.",
+        );
+    }
+}

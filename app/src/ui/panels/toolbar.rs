@@ -1,0 +1,102 @@
+//! The tools, floating at the left of the picture, and the hint that goes with the active one.
+
+use egui::{Align2, Area, Id, Margin, Popup, Rect, RectAlign, Ui, vec2};
+
+use super::menus::command_button;
+use crate::ui::actions::commands;
+use crate::ui::objects::{self, Tool};
+use crate::ui::state::AppState;
+use crate::ui::widgets::{self, IconButton};
+use crate::ui::{icons, theme};
+
+const BUTTON: f32 = 36.0;
+
+pub fn show(app: &mut AppState, canvas: Rect) {
+    let ctx = app.ctx.clone();
+    let frame = theme::floating(&ctx.global_style());
+    let area = Area::new(Id::unique("toolbar")).pivot(Align2::LEFT_CENTER).fade_in(false);
+    area.fixed_pos(canvas.left_center() + vec2(12.0, 0.0)).show(&ctx, |ui| {
+        frame.show(ui, |ui| tools(app, ui));
+    });
+    if let Some(hint) = hint(app) {
+        let area = Area::new(Id::unique("hint")).pivot(Align2::CENTER_TOP).interactable(false);
+        area.fixed_pos(canvas.center_top() + vec2(0.0, 12.0)).show(&ctx, |ui| {
+            frame.corner_radius(16).inner_margin(Margin::symmetric(14, 7)).show(ui, |ui| {
+                ui.add(egui::Label::new(hint).extend());
+            });
+        });
+    }
+}
+
+fn hint(app: &AppState) -> Option<&'static str> {
+    let document = app.editor.document();
+    match app.input.tool {
+        Some(tool) => Some(tool.explanation),
+        None if app.input.touched => None,
+        None if !document.steps.is_empty() => {
+            Some("This scene is a lesson. Press F5 to walk through it.")
+        }
+        None => Some("Drag a charge, or pick + or − at the left to add one."),
+    }
+}
+
+fn tools(app: &mut AppState, ui: &mut Ui) {
+    ui.spacing_mut().item_spacing.y = 2.0;
+    let selecting = "Drag an object to move it. Hold Shift to select several.";
+    let select = (&commands::SELECT_TOOL, icons::SELECT);
+    command_button(app, ui, select, selecting, |button| button.height(BUTTON));
+    for tool in objects::tools().filter(|tool| tool.group.is_none()) {
+        let button = IconButton::new(tool.icon, tool.name)
+            .explained(tool.explanation, keys_of(tool))
+            .tint(objects::sign_tint(&app.editor, tool.sign))
+            .selected(is_active(app, tool));
+        if ui.add(button.height(BUTTON)).clicked() {
+            activate(app, tool);
+        }
+    }
+    let chosen = app.input.tool.filter(|tool| tool.group.is_some());
+    let more = IconButton::new(chosen.map_or(icons::MORE, |tool| tool.icon), "More tools")
+        .explained("Charged shapes, conductors, Gaussian surfaces and more.", String::new())
+        .selected(chosen.is_some());
+    let response = ui.add(more.height(BUTTON));
+    Popup::menu(&response).align(RectAlign::RIGHT).gap(12.0).show(|ui| more_tools(app, ui));
+}
+
+fn more_tools(app: &mut AppState, ui: &mut Ui) {
+    let grouped: Vec<_> = objects::tools().filter(|tool| tool.group.is_some()).collect();
+    ui.set_width(350.0);
+    ui.spacing_mut().item_spacing.y = 2.0;
+    ui.add_space(-6.0);
+    for group in grouped.chunk_by(|a, b| a.group == b.group) {
+        ui.horizontal(|ui| {
+            ui.add_space(6.0);
+            ui.vertical(|ui| widgets::section(ui, group[0].group.unwrap_or_default()));
+        });
+        for pair in group.chunks(2) {
+            ui.columns(2, |columns| {
+                for (ui, &tool) in columns.iter_mut().zip(pair) {
+                    let (icon, keys) = ((tool.icon, None), keys_of(tool));
+                    let row = widgets::list_row(ui, icon, tool.name, &keys, is_active(app, tool));
+                    if widgets::tooltip(row, tool.name, tool.explanation, "").clicked() {
+                        activate(app, tool);
+                        ui.close();
+                    }
+                }
+            });
+        }
+    }
+}
+
+/// The focus goes back to the canvas, where Enter places the object.
+fn activate(app: &mut AppState, tool: &'static Tool) {
+    app.input.tool = Some(tool);
+    app.input.wants_focus = true;
+}
+
+fn is_active(app: &AppState, tool: &Tool) -> bool {
+    app.input.tool.is_some_and(|active| active.name == tool.name)
+}
+
+fn keys_of(tool: &Tool) -> String {
+    tool.key.map(|key| key.name().into()).unwrap_or_default()
+}
