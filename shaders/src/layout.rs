@@ -58,7 +58,7 @@ macro_rules! shared {
 }
 
 shared! {
-    const LOOK_INK: u32 = 0;
+    const LOOK_STROKE: u32 = 0;
     const LOOK_SOLID: u32 = 1;
     const LOOK_DENSITY: u32 = 2;
 
@@ -68,13 +68,13 @@ shared! {
     const WORKGROUP: u32 = 64;
     const RAMP_STOPS: u32 = 9;
     /// The light meter reads a square grid of this many pixels a side.
-    const METER_SIDE: u32 = 192;
+    const SAMPLE_GRID_SIDE: u32 = 192;
 
     /// Pixels by which a stroke may stray from its curve.
     const STROKE_TOLERANCE: f32 = 0.08;
     /// The same for the density look, in which no one line is followed by eye.
     const DENSITY_TOLERANCE: f32 = 0.25;
-    const MOST_SEGMENTS: f32 = 512.0;
+    const MAX_SEGMENTS: f32 = 512.0;
     /// For a span that passes beside the eye, and so has no size on screen.
     const SEGMENTS_PAST_EYE: u32 = 24;
 
@@ -84,23 +84,23 @@ shared! {
     /// The opacity of lines that are not highlighted, while others are.
     const DIMMED_OPACITY: f32 = 0.16;
     /// Half spans by which those lines are pushed back, so that they hide no highlighted one.
-    const DIMMED_SETBACK: f32 = 8.0;
+    const DIMMED_DEPTH_BIAS: f32 = 8.0;
     const HIGHLIGHT_WIDTH: f32 = 1.35;
 
     /// Pixels of depth that a solid line falls back for each pixel from its middle, so that its
     /// soft edge never cuts into a neighbour at the same depth.
-    const EDGE_SETBACK: f32 = 3.0;
+    const EDGE_DEPTH_BIAS: f32 = 3.0;
     /// The light at which a surface shows its own colour. More than this whitens it.
     const FULL_LIGHT: f32 = 0.7;
     /// Towards the lamp, with x right, y down and z away from the eye.
-    const LAMP_X: f32 = -0.48;
-    const LAMP_Y: f32 = -0.64;
-    const LAMP_Z: f32 = -0.6;
+    const LIGHT_X: f32 = -0.48;
+    const LIGHT_Y: f32 = -0.64;
+    const LIGHT_Z: f32 = -0.6;
     /// A line casts a halo on those that lie at least this many halo radii behind it.
     const HALO_GAP: f32 = 5.0;
     const HALO_STRENGTH: f32 = 0.8;
     /// How much a charge is darkened when nearer ones lie all round it.
-    const SHADE_STRENGTH: f32 = 0.75;
+    const OCCLUSION_STRENGTH: f32 = 0.75;
     ;
 
     /// Everything that a stage is told.
@@ -110,7 +110,7 @@ shared! {
         pixel_from_local: Mat4,
         ramp: Ramp,
         /// For lines with no colours of their own.
-        ink: Vec4,
+        colour: Vec4,
         /// What the densest of coloured lines tend to.
         core: Vec4,
         positive: Vec4,
@@ -133,7 +133,7 @@ shared! {
         /// The depth at which lines start to fade, and the fade for each half span beyond.
         fade_start: f32,
         fade_rate: f32,
-        most_fade: f32,
+        max_fade: f32,
         /// Pixels in a half span, at the target.
         half_span: f32,
 
@@ -143,7 +143,7 @@ shared! {
         /// The radius of the largest charge.
         charge_radius: f32,
         /// How far round a charge nearer ones shade it.
-        shade_radius: f32,
+        occlusion_radius: f32,
 
         /// Density's tone curve is `tone_gain × log2(1 + density × tone_knee)`.
         tone_knee: f32,

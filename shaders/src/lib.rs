@@ -26,20 +26,20 @@ pub enum Stage {
     /// Binds the canvas and impostors. One thread takes each charge.
     Charges,
     /// Binds the canvas and the samples to fill. One thread takes each sample.
-    Meter,
+    SampleDensity,
     /// Binds the canvas and the image to fill. One thread takes each pixel.
     Resolve,
 }
 
 impl Stage {
-    pub const ALL: [Self; 4] = [Self::Lines, Self::Charges, Self::Meter, Self::Resolve];
+    pub const ALL: [Self; 4] = [Self::Lines, Self::Charges, Self::SampleDensity, Self::Resolve];
 
     /// The whole WGSL module. Binding 0 is the uniforms, and the stage's buffers follow in order.
     pub fn source(self) -> String {
         let body = match self {
             Self::Lines => include_str!("wgsl/lines.wgsl"),
             Self::Charges => include_str!("wgsl/charges.wgsl"),
-            Self::Meter => include_str!("wgsl/meter.wgsl"),
+            Self::SampleDensity => include_str!("wgsl/sample_density.wgsl"),
             Self::Resolve => include_str!("wgsl/resolve.wgsl"),
         };
         [&layout::wgsl(), include_str!("wgsl/common.wgsl"), body].concat()

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use fluxline::document::Document;
+use fluxline_document::Document;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(mut document) = Document::from_toml(&format!("# kept\n\n{text}")) else { return };

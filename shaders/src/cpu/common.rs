@@ -5,20 +5,20 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::layout::{LAMP_X, LAMP_Y, LAMP_Z, Uniforms};
+use crate::layout::{LIGHT_X, LIGHT_Y, LIGHT_Z, LineRecord, Uniforms};
 
-pub const LAMP: Vec3 = Vec3::new(LAMP_X, LAMP_Y, LAMP_Z);
+pub const LIGHT: Vec3 = Vec3::new(LIGHT_X, LIGHT_Y, LIGHT_Z);
 const BAND_ROWS: usize = 32;
 const CACHE_LINE_WORDS: usize = 16;
 
 /// Adding this leaves a number's nearest integer in the low bits of the sum.
-const ROUNDER: f32 = (1 << 23) as f32;
+const ROUNDING_BIAS: f32 = (1 << 23) as f32;
 
 /// For numbers from 0 to 2²³. On the oldest x86-64, which is what we build for, `round` is a
 /// library call and `as` takes several instructions.
 #[inline(always)]
 pub fn rounded(value: f32) -> u32 {
-    (value + ROUNDER).to_bits() & 0x7f_ffff
+    (value + ROUNDING_BIAS).to_bits() & 0x7f_ffff
 }
 
 /// Unlike `f32::clamp`, this has no panic to check for and turns NaN into `low`.
@@ -29,28 +29,28 @@ pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
 }
 
 #[inline(always)]
-pub fn nearness(depth: f32) -> u32 {
+pub fn depth_key(depth: f32) -> u32 {
     rounded(32768.0 - 32767.0 * depth / (1.0 + depth.abs())) & 0xffff
 }
 
-pub fn depth_of(nearness: u32) -> f32 {
-    let squeezed = (32768.0 - nearness as f32) / 32769.0;
-    squeezed / (1.0 - squeezed.abs())
+pub fn depth_of(depth_key: u32) -> f32 {
+    let compressed = (32768.0 - depth_key as f32) / 32769.0;
+    compressed / (1.0 - compressed.abs())
 }
 
 #[inline(always)]
-pub fn unfaded(u: &Uniforms, depth: f32) -> f32 {
-    1.0 - clamp((depth - u.fade_start) * u.fade_rate, 0.0, u.most_fade)
+pub fn fog_opacity(u: &Uniforms, depth: f32) -> f32 {
+    1.0 - clamp((depth - u.fade_start) * u.fade_rate, 0.0, u.max_fade)
 }
 
 #[inline(always)]
-pub fn byte(share: f32) -> u32 {
-    rounded(share * 255.0) & 0xff
+pub fn unorm8(value: f32) -> u32 {
+    rounded(value * 255.0) & 0xff
 }
 
 #[inline(always)]
 pub fn pack(colour: Vec4) -> u32 {
-    u32::from_le_bytes((colour * 255.0 + ROUNDER).to_array().map(|sum| sum.to_bits() as u8))
+    u32::from_le_bytes((colour * 255.0 + ROUNDING_BIAS).to_array().map(|sum| sum.to_bits() as u8))
 }
 
 #[inline(always)]
@@ -66,7 +66,7 @@ pub fn pixels_between(low: f32, high: f32, bounds: Vec2) -> Range<usize> {
 }
 
 /// One sweep brings rows into the cache far sooner than scattered misses would.
-pub fn warm(words: &[u32]) {
+pub fn prefetch(words: &[u32]) {
     std::hint::black_box(words.iter().step_by(CACHE_LINE_WORDS).fold(0, |all, word| all | word));
 }
 
@@ -118,9 +118,9 @@ pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
     for round in items.chunks(round * threads) {
         let binned: Vec<Bins<Shape>> = round
             .par_chunks(round.len().div_ceil(2 * threads))
-            .map(|share| {
+            .map(|chunk| {
                 let mut bins = Bins::new(u);
-                share.iter().for_each(|item| bin(item, &mut bins));
+                chunk.iter().for_each(|item| bin(item, &mut bins));
                 bins
             })
             .collect();
@@ -129,7 +129,7 @@ pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
             if binned.iter().all(|bins| bins.bands[index].is_empty()) {
                 return;
             }
-            warm(words);
+            prefetch(words);
             let mut band = Band {
                 words,
                 skipped: index * band_words,
@@ -141,4 +141,15 @@ pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
             }
         });
     }
+}
+
+/// What the lines stage binds.
+#[derive(Clone, Copy)]
+pub struct Page<'a> {
+    pub lines: &'a [LineRecord],
+    /// The Bézier control points of the span from a knot to the next.
+    pub span: &'a (dyn Fn(usize) -> [Vec3; 4] + Sync),
+    pub colours: &'a [u32],
+    /// Sorted.
+    pub highlighted: &'a [u32],
 }

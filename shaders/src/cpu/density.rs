@@ -7,15 +7,14 @@
 use glam::{BVec2, Vec2, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
-use super::Page;
-use super::common::{clamp, rounded, warm};
+use super::common::{Page, clamp, prefetch, rounded};
 use super::flatten::{Segment, flatten};
 use crate::layout::{DENSITY_UNIT, Uniforms};
 
 const BAND_ROWS: usize = 32;
 /// With the row above it and the row below, a run this long fits in a band's height.
-const MOST_COLUMNS: u32 = BAND_ROWS as u32 - 2;
-const LINES_A_SHARE: usize = 1024;
+const MAX_COLUMNS: u32 = BAND_ROWS as u32 - 2;
+const LINES_PER_TASK: usize = 1024;
 /// One pixel, in fixed point.
 const ONE: i64 = 1 << 16;
 const AMOUNT_BITS: u32 = 8;
@@ -39,10 +38,10 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
     let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
     let lines = &page.lines[u.first as usize..][..u.count as usize];
     let bands = vec![Vec::<Run<COLOURS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
-    let mut shares = vec![bands; 2 * rayon::current_num_threads()];
-    for round in lines.chunks(LINES_A_SHARE * shares.len()) {
-        shares.iter_mut().flatten().for_each(Vec::clear);
-        round.par_chunks(round.len().div_ceil(shares.len())).zip(&mut shares).for_each(
+    let mut tasks = vec![bands; 2 * rayon::current_num_threads()];
+    for round in lines.chunks(LINES_PER_TASK * tasks.len()) {
+        tasks.iter_mut().flatten().for_each(Vec::clear);
+        round.par_chunks(round.len().div_ceil(tasks.len())).zip(&mut tasks).for_each(
             |(lines, bands)| {
                 // Apart, neither loop's branches wait on the other's divisions.
                 let mut segments = Vec::new();
@@ -57,9 +56,9 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
             pairs.par_chunks_mut(2 * band_words).with_max_len(1).enumerate().for_each(
                 |(pair, words)| {
                     let band = first + 2 * pair;
-                    let mut runs = shares.iter().flat_map(|bands| &bands[band]).peekable();
+                    let mut runs = tasks.iter().flat_map(|bands| &bands[band]).peekable();
                     if runs.peek().is_some() {
-                        warm(words);
+                        prefetch(words);
                     }
                     runs.for_each(|run| run.deposit(u, words, band * band_words));
                 },
@@ -90,12 +89,13 @@ fn cut<const COLOURS: usize>(u: &Uniforms, segment: &Segment, bands: &mut [Vec<R
     let [from, to] = segment.colours;
     let change = (to - from) * per_column;
     while column < end {
-        let columns = (end - column).min(MOST_COLUMNS);
-        let (run, reach) = (column as f32 + 0.5 - a.x, (columns - 1) as f32);
+        let columns = (end - column).min(MAX_COLUMNS);
+        let (run, last_column) = (column as f32 + 0.5 - a.x, (columns - 1) as f32);
         let y = clamp(a.y + slope * run + 0.5, 0.0, size.y + 1.0);
         let colour = [from + (to - from) * clamp(run * per_column, 0.0, 1.0), change];
         // Rounding this gives the highest row that the run touches, or the one before.
-        let top = if steep { column as f32 } else { y + clamp(slope, -1.0, 0.0) * reach - 1.51 };
+        let top =
+            if steep { column as f32 } else { y + clamp(slope, -1.0, 0.0) * last_column - 1.51 };
         if let Some(band) = bands.get_mut(rounded(clamp(top, 0.0, 1e6)) as usize / BAND_ROWS) {
             band.push(Run {
                 column: column as u16,
@@ -127,12 +127,8 @@ impl<const COLOURS: usize> Run<COLOURS> {
             for (row, share) in [(row, amount - lower), (row.wrapping_add(1), lower)] {
                 let added = (share + (1 << (AMOUNT_BITS - 1))) >> AMOUNT_BITS;
                 if row < rows as usize {
-                    add(
-                        words,
-                        top.wrapping_add(row * down),
-                        added as u32,
-                        colour.first().map(|now| now[0]),
-                    );
+                    let at = top.wrapping_add(row * down);
+                    add(words, at, added as u32, colour.first().map(|now| now[0]));
                 }
             }
             (y, top) = (y + i64::from(self.slope), top.wrapping_add(across));
@@ -163,10 +159,10 @@ mod tests {
     #[test]
     fn a_line_leaves_its_visible_length_whichever_bands_and_edges_it_crosses() {
         let size = UVec2::new(301, 203);
-        let (pixel_from_local, ink) = (Mat4::IDENTITY, Vec4::ONE);
+        let (pixel_from_local, colour) = (Mat4::IDENTITY, Vec4::ONE);
         let u = Uniforms {
             pixel_from_local,
-            ink,
+            colour,
             size,
             words: 1,
             look: LOOK_DENSITY,

@@ -2,11 +2,10 @@
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::Page;
-use super::common::{clamp, rounded, unfaded, unpack};
+use super::common::{Page, clamp, fog_opacity, rounded, unpack};
 use crate::layout::{
-    DENSITY_TOLERANCE, DIMMED_OPACITY, DIMMED_SETBACK, HIGHLIGHT_WIDTH, LOOK_DENSITY, LineRecord,
-    MOST_SEGMENTS, NEAR, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
+    DENSITY_TOLERANCE, DIMMED_DEPTH_BIAS, DIMMED_OPACITY, HIGHLIGHT_WIDTH, LOOK_DENSITY,
+    LineRecord, MAX_SEGMENTS, NEAR, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
 };
 
 /// A straight piece of a line, in pixels, with depth as z.
@@ -16,22 +15,22 @@ pub struct Segment {
     /// With the depth cue in their opacity.
     pub colours: [Vec4; 2],
     pub half_width: f32,
-    pub setback: f32,
+    pub depth_bias: f32,
 }
 
 #[derive(Clone, Copy)]
 struct Pen {
     half_width: f32,
     opacity: f32,
-    setback: f32,
+    depth_bias: f32,
 }
 
 #[inline(always)]
 pub fn flatten(u: &Uniforms, page: &Page<'_>, line: &LineRecord, mut take: impl FnMut(Segment)) {
-    let Pen { half_width, opacity, setback } = pen_for(u, page, line);
+    let Pen { half_width, opacity, depth_bias } = pen_for(u, page, line);
     let margin = if u.look == LOOK_DENSITY { 1.0 } else { half_width + 1.0 };
     let colour = |knot: usize| {
-        let colour = if u.knot_colours == 0 { u.ink } else { unpack(page.colours[knot]) };
+        let colour = if u.knot_colours == 0 { u.colour } else { unpack(page.colours[knot]) };
         colour.with_w(colour.w * opacity)
     };
     for knot in line.first_knot as usize..(line.first_knot + line.knots - 1) as usize {
@@ -44,9 +43,9 @@ pub fn flatten(u: &Uniforms, page: &Page<'_>, line: &LineRecord, mut take: impl 
             let (next, next_colour) = (bezier(controls, t), start_colour.lerp(end_colour, t));
             if here.w >= NEAR || next.w >= NEAR {
                 let ends @ [a, b] = [projected(here, next), projected(next, here)];
-                let faded = |colour: Vec4, depth| colour.with_w(colour.w * unfaded(u, depth));
+                let faded = |colour: Vec4, depth| colour.with_w(colour.w * fog_opacity(u, depth));
                 let colours = [faded(here_colour, a.z), faded(next_colour, b.z)];
-                take(Segment { ends, colours, half_width, setback });
+                take(Segment { ends, colours, half_width, depth_bias });
             }
             (here, here_colour) = (next, next_colour);
         }
@@ -55,15 +54,15 @@ pub fn flatten(u: &Uniforms, page: &Page<'_>, line: &LineRecord, mut take: impl 
 
 fn pen_for(u: &Uniforms, page: &Page<'_>, line: &LineRecord) -> Pen {
     let is_highlighted = |end| page.highlighted.binary_search(&end).is_ok();
-    let (half_width, opacity, setback) = if u.highlights == 0 {
+    let (half_width, opacity, depth_bias) = if u.highlights == 0 {
         (u.half_width, 1.0, 0.0)
     } else if is_highlighted(line.source) || is_highlighted(line.sink) {
         (u.half_width * HIGHLIGHT_WIDTH, 1.0, 0.0)
     } else {
-        (u.half_width, DIMMED_OPACITY, DIMMED_SETBACK)
+        (u.half_width, DIMMED_OPACITY, DIMMED_DEPTH_BIAS)
     };
     let strength = if u.look == LOOK_DENSITY { line.weight } else { (2.0 * half_width).min(1.0) };
-    Pen { half_width: half_width.max(0.5), opacity: opacity * strength, setback }
+    Pen { half_width: half_width.max(0.5), opacity: opacity * strength, depth_bias }
 }
 
 #[inline(always)]
@@ -73,18 +72,18 @@ fn segments_for(u: &Uniforms, controls: [Vec4; 4], margin: f32) -> u32 {
     let [a, b, c, d] =
         controls.map(|point| edges * point.w + point.xyxy() * Vec4::new(1.0, 1.0, -1.0, -1.0));
     let distances = Vec4::from_array(controls.map(|point| point.w));
-    let (least_w, most_w) = (distances.min_element(), distances.max_element());
-    if a.max(b).max(c.max(d)).min_element() < 0.0 || most_w < NEAR {
+    let (min_w, max_w) = (distances.min_element(), distances.max_element());
+    if a.max(b).max(c.max(d)).min_element() < 0.0 || max_w < NEAR {
         return 0;
     }
-    if least_w < NEAR {
+    if min_w < NEAR {
         return SEGMENTS_PAST_EYE;
     }
     let [a, b, c, d]: [Vec2; 4] = controls.map(|point| point.xy() / point.w);
     let bend = (a - 2.0 * b + c).length_squared().max((b - 2.0 * c + d).length_squared()).sqrt();
     let tolerance = if u.look == LOOK_DENSITY { DENSITY_TOLERANCE } else { STROKE_TOLERANCE };
-    let needed = (0.75 * bend / tolerance).sqrt().max(8.0 * (most_w - least_w) / most_w);
-    rounded(clamp(needed + 0.5, 1.0, MOST_SEGMENTS))
+    let needed = (0.75 * bend / tolerance).sqrt().max(8.0 * (max_w - min_w) / max_w);
+    rounded(clamp(needed + 0.5, 1.0, MAX_SEGMENTS))
 }
 
 #[inline(always)]
@@ -96,7 +95,7 @@ fn bezier([a, b, c, d]: [Vec4; 4], t: f32) -> Vec4 {
 #[inline(always)]
 fn projected(point: Vec4, other: Vec4) -> Vec3 {
     let is_too_near = point.w < NEAR;
-    let seen =
+    let clip =
         if is_too_near { point.lerp(other, (NEAR - point.w) / (other.w - point.w)) } else { point };
-    (seen.xy() / seen.w).extend(seen.z)
+    (clip.xy() / clip.w).extend(clip.z)
 }

@@ -5,18 +5,18 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::common::{
-    Band, LAMP, byte, clamp, draw_in_bands, nearness, pack, pixels_between, rounded,
+    Band, LIGHT, Page, clamp, depth_key, draw_in_bands, pack, pixels_between, rounded, unorm8,
 };
+use super::density;
 use super::flatten::{Segment, flatten};
-use super::{Page, density};
-use crate::layout::{EDGE_SETBACK, FULL_LIGHT, LOOK_INK, LOOK_SOLID, Uniforms};
+use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Uniforms};
 
-const LINES_A_ROUND: usize = 1024;
+const LINES_PER_ROUND: usize = 1024;
 
 /// Merges `u.count` lines of a page, from `u.first` on, into the canvas.
 pub fn draw_lines(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let draw = match (u.look, u.coloured) {
-        (LOOK_INK, _) => ink,
+        (LOOK_STROKE, _) => stroke,
         (LOOK_SOLID, _) => solid,
         (_, 0) => return density::draw::<0>(u, page, canvas),
         _ => return density::draw::<1>(u, page, canvas),
@@ -25,7 +25,7 @@ pub fn draw_lines(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
         u,
         canvas,
         page.lines,
-        LINES_A_ROUND,
+        LINES_PER_ROUND,
         |line, bins| {
             flatten(u, &page, line, |segment| {
                 let ([a, b], margin) = (segment.ends, segment.half_width + 1.0);
@@ -37,7 +37,7 @@ pub fn draw_lines(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
 }
 
 /// A segment, turned so that x is its longer side and runs forwards.
-struct Walk {
+struct Scan {
     start: Vec3,
     step: Vec3,
     colours: [Vec4; 2],
@@ -56,13 +56,13 @@ struct Fragments {
     /// How far along the segment each one's nearest point is, and how far it lies past that.
     t: Vec4,
     past_end: Vec4,
-    away: Vec4,
+    dist: Vec4,
     opacity: [u32; 4],
 }
 
-impl Walk {
+impl Scan {
     #[inline(always)]
-    fn new(u: &Uniforms, segment: &Segment, reach: f32, band: &Band<'_>) -> Option<Self> {
+    fn new(u: &Uniforms, segment: &Segment, radius: f32, band: &Band<'_>) -> Option<Self> {
         let ([mut start, mut end], mut colours) = (segment.ends, segment.colours);
         let (mut columns, mut rows) = (band.columns, band.rows);
         let mut stride = [u.words as usize, (u.words * u.size.x) as usize];
@@ -79,11 +79,11 @@ impl Walk {
         let slope = step.y / step.x;
         let secant = (1.0 + slope * slope).sqrt();
 
-        let margin = reach * secant;
+        let margin = radius * secant;
         let rise = if slope.abs() < 1e-9 { 1e-9 } else { slope };
         let crossings = start.x + (rows + Vec2::new(-margin, margin) - start.y) / rise;
-        let low = (start.x - reach).max(crossings.min_element());
-        let high = (end.x + reach).min(crossings.max_element());
+        let low = (start.x - radius).max(crossings.min_element());
+        let high = (end.x + radius).min(crossings.max_element());
         let (columns, skipped) = (pixels_between(low, high, columns), band.skipped);
         (step.x > 1e-6 && !columns.is_empty()).then_some(Self {
             start,
@@ -112,9 +112,9 @@ impl Walk {
     /// Every column takes as many rows, so that no branch is mispredicted. That visits some pixels
     /// that the capsule misses and some twice, and a maximum minds neither.
     #[inline(always)]
-    fn visit_capsule(&self, reach: f32, mut visit: impl FnMut(Fragments)) {
+    fn visit_capsule(&self, radius: f32, mut visit: impl FnMut(Fragments)) {
         let extent = self.step.x * self.secant;
-        let (per_extent, thickness) = (extent.recip(), reach * self.secant);
+        let (per_extent, thickness) = (extent.recip(), radius * self.secant);
         let direction = self.step.xy() * per_extent;
         let fours = rounded(clamp(thickness / 2.0 + 0.5, 1.0, self.rows.y));
         let (last_row, [from, to]) = (Vec4::splat(self.rows.y - 1.0), self.colours);
@@ -130,68 +130,68 @@ impl Walk {
                 let across = rise * direction.x - run * direction.y;
                 let nearest = along.max(Vec4::ZERO).min(Vec4::splat(extent));
                 let (t, past) = (nearest * per_extent, along - nearest);
-                let away = (across * across + past * past).map(f32::sqrt);
-                let coverage = (reach - away).max(Vec4::ZERO).min(Vec4::ONE);
+                let dist = (across * across + past * past).map(f32::sqrt);
+                let coverage = (radius - dist).max(Vec4::ZERO).min(Vec4::ONE);
                 visit(Fragments {
                     words: rows.to_array().map(|row| self.word(column, rounded(row) as usize)),
-                    opacity: (coverage * (from.w + (to.w - from.w) * t)).to_array().map(byte),
+                    opacity: (coverage * (from.w + (to.w - from.w) * t)).to_array().map(unorm8),
                     past_end: past * per_extent,
                     t,
-                    away,
+                    dist,
                 });
                 next += 4.0;
             }
         }
     }
 
-    fn thread_light(&self, u: &Uniforms) -> f32 {
+    fn line_lighting(&self, u: &Uniforms) -> f32 {
         let on_screen = if self.steep { self.step.yx() } else { self.step.xy() };
         let along = on_screen.extend(self.step.z * u.half_span).normalize();
-        let (to_lamp, to_halfway) = (along.dot(LAMP), along.dot((LAMP - Vec3::Z).normalize()));
-        let gloss = (1.0 - to_halfway * to_halfway).max(0.1).powi(24);
-        FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_lamp * to_lamp)) + 0.6 * (1.0 - FULL_LIGHT) * gloss
+        let (to_light, to_halfway) = (along.dot(LIGHT), along.dot((LIGHT - Vec3::Z).normalize()));
+        let specular = (1.0 - to_halfway * to_halfway).max(0.1).powi(24);
+        FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_light * to_light)) + 0.6 * (1.0 - FULL_LIGHT) * specular
     }
 }
 
 #[inline(always)]
-fn keep_greater(word: &mut u32, opacity: u32, rival: u32) {
-    *word = std::hint::select_unpredictable(opacity == 0, 0, rival).max(*word);
+fn merge_max(word: &mut u32, opacity: u32, candidate: u32) {
+    *word = std::hint::select_unpredictable(opacity == 0, 0, candidate).max(*word);
 }
 
-fn ink(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
-    let reach = segment.half_width + 0.5;
-    let Some(walk) = Walk::new(u, segment, reach, band) else { return };
-    let [first, last] = walk.colours.map(|colour| pack(colour.with_w(0.0)));
-    walk.visit_capsule(reach, |Fragments { words, t, opacity, .. }| {
+fn stroke(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
+    let radius = segment.half_width + 0.5;
+    let Some(scan) = Scan::new(u, segment, radius, band) else { return };
+    let [first, last] = scan.colours.map(|colour| pack(colour.with_w(0.0)));
+    scan.visit_capsule(radius, |Fragments { words, t, opacity, .. }| {
         // The four lie across the line, where its colour hardly changes.
-        let colour = if first == last { first } else { pack(walk.colour(t.y).with_w(0.0)) };
+        let colour = if first == last { first } else { pack(scan.colour(t.y).with_w(0.0)) };
         for (word, opacity) in words.into_iter().zip(opacity) {
-            keep_greater(&mut band.words[word], opacity, opacity << 24 | colour);
+            merge_max(&mut band.words[word], opacity, opacity << 24 | colour);
         }
     });
 }
 
 fn solid(u: &Uniforms, segment: &Segment, band: &mut Band<'_>) {
-    let reach = segment.half_width + 0.5;
-    let Some(walk) = Walk::new(u, segment, reach, band) else { return };
-    let light = walk.thread_light(u);
-    let (edge_setback, edge_shade) = (EDGE_SETBACK / u.half_span, 0.3 / (reach * reach));
-    walk.visit_capsule(reach, |Fragments { words, t, past_end, away, opacity }| {
-        let setback = segment.setback + (past_end * walk.step.z).abs() + edge_setback * away;
-        let keys = (walk.start.z + walk.step.z * t + setback)
+    let radius = segment.half_width + 0.5;
+    let Some(scan) = Scan::new(u, segment, radius, band) else { return };
+    let light = scan.line_lighting(u);
+    let (edge_bias, edge_shade) = (EDGE_DEPTH_BIAS / u.half_span, 0.3 / (radius * radius));
+    scan.visit_capsule(radius, |Fragments { words, t, past_end, dist, opacity }| {
+        let depth_bias = segment.depth_bias + (past_end * scan.step.z).abs() + edge_bias * dist;
+        let keys = (scan.start.z + scan.step.z * t + depth_bias)
             .to_array()
-            .map(|depth| nearness(depth) << 16);
-        let lights = (light * (1.0 - edge_shade * away * away)).to_array().map(byte);
+            .map(|depth| depth_key(depth) << 16);
+        let lights = (light * (1.0 - edge_shade * dist * dist)).to_array().map(unorm8);
         for lane in 0..4 {
             let word = keys[lane] | opacity[lane] << 8 | lights[lane];
-            keep_greater(&mut band.words[words[lane]], opacity[lane], word);
+            merge_max(&mut band.words[words[lane]], opacity[lane], word);
         }
         if u.coloured != 0 {
             let [r, g, b, _] =
-                (walk.colour(t.y) * Vec4::new(31.0, 63.0, 31.0, 0.0)).to_array().map(rounded);
+                (scan.colour(t.y) * Vec4::new(31.0, 63.0, 31.0, 0.0)).to_array().map(rounded);
             for lane in 0..4 {
                 let word = keys[lane] | r << 11 | g << 5 | b;
-                keep_greater(&mut band.words[words[lane] + 1], opacity[lane], word);
+                merge_max(&mut band.words[words[lane] + 1], opacity[lane], word);
             }
         }
     });

@@ -5,10 +5,10 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::{IVec2, UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::common::{depth_of, nearness, pack, rounded, unfaded, unpack};
+use super::common::{depth_key, depth_of, fog_opacity, pack, rounded, unpack};
 use crate::layout::{
-    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_DENSITY, LOOK_INK, LOOK_SOLID, RAMP_STOPS,
-    SHADE_STRENGTH, Uniforms,
+    FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, OCCLUSION_STRENGTH,
+    RAMP_STOPS, Uniforms,
 };
 
 /// Turns the canvas into premultiplied sRGB, in rows `u.image_stride` apart.
@@ -17,8 +17,8 @@ pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
     let rows = canvas.par_chunks((u.size.x * u.words) as usize);
     image.par_chunks_mut(u.image_stride as usize).zip(rows).enumerate().with_min_len(16).for_each(
         |(y, (pixels, row))| {
-            if u.look == LOOK_INK && u.words == 1 {
-                pixels.iter_mut().zip(row).for_each(|(pixel, &word)| *pixel = ink(word));
+            if u.look == LOOK_STROKE && u.words == 1 {
+                pixels.iter_mut().zip(row).for_each(|(pixel, &word)| *pixel = stroke(word));
                 return;
             }
             if u.look == LOOK_DENSITY && u.words == 1 {
@@ -38,7 +38,7 @@ pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
 
 /// Premultiplies in integers, which the compiler can do for several pixels at once.
 #[inline(always)]
-fn ink(word: u32) -> u32 {
+fn stroke(word: u32) -> u32 {
     let scaled = |channels: u32| {
         let product = (channels & 0x00ff_00ff) * (word >> 24) + 0x0080_0080;
         ((product + (product >> 8 & 0x00ff_00ff)) >> 8) & 0x00ff_00ff
@@ -52,15 +52,15 @@ fn resolve_pixel(u: &Uniforms, tones: &Tones, canvas: &[u32], pixel: IVec2, word
     let line = match u.look {
         _ if words[0] | charge == 0 => return 0,
         _ if words[0] == 0 => Vec4::ZERO,
-        LOOK_INK => premultiplied(unpack(words[0])),
+        LOOK_STROKE => premultiplied(unpack(words[0])),
         LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)),
         _ => premultiplied(density(u, tones, words)),
     };
-    let is_in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge > words[0]);
+    let is_in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge > words[0]);
     if charge == 0 || (!is_in_front && line.w >= 1.0) {
         return pack(line.min(Vec4::ONE));
     }
-    let charge = premultiplied(ball(u, canvas, pixel, charge));
+    let charge = premultiplied(impostor_colour(u, canvas, pixel, charge));
     let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
     pack((front + back * (1.0 - front.w)).min(Vec4::ONE))
 }
@@ -81,7 +81,7 @@ fn lit(colour: Vec3, word: u32) -> Vec3 {
 }
 
 #[inline(always)]
-fn covered(
+fn ring_coverage(
     u: &Uniforms,
     canvas: &[u32],
     pixel: IVec2,
@@ -89,7 +89,7 @@ fn covered(
     radius: f32,
     level: u32,
 ) -> Vec2 {
-    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|reach| rounded(reach) as i32);
+    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|radius| rounded(radius) as i32);
     let (last, mut opacity, mut count) = (u.size.as_ivec2() - 1, 0, 0);
     for offset in [IVec2::X * straight, IVec2::splat(slanted)] {
         for offset in [offset, offset.perp(), -offset, -offset.perp()] {
@@ -104,14 +104,15 @@ fn covered(
 
 fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
     let colour = if u.coloured == 0 {
-        u.ink.truncate()
+        u.colour.truncate()
     } else {
-        let most = UVec3::new(31, 63, 31);
-        (UVec3::new(words[1] >> 11, words[1] >> 5, words[1]) & most).as_vec3() / most.as_vec3()
+        let max_bits = UVec3::new(31, 63, 31);
+        (UVec3::new(words[1] >> 11, words[1] >> 5, words[1]) & max_bits).as_vec3()
+            / max_bits.as_vec3()
     };
-    let level = nearness(depth_of(words[0] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
+    let level = depth_key(depth_of(words[0] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
     let halo =
-        HALO_STRENGTH * (2.0 * covered(u, canvas, pixel, 0, u.halo_radius, level).x).min(1.0);
+        HALO_STRENGTH * (2.0 * ring_coverage(u, canvas, pixel, 0, u.halo_radius, level).x).min(1.0);
     lit(colour, words[0]).extend(opacity_of(words[0]) * (1.0 - halo))
 }
 
@@ -128,26 +129,26 @@ impl Tones {
     /// Leaves 64 steps in each doubling, each well under one level of a colour.
     const DROPPED_BITS: u32 = 17;
 
-    fn place(density: u32) -> u32 {
+    fn index(density: u32) -> u32 {
         ((density as f32 + 1.0).to_bits() - 1f32.to_bits()) >> Self::DROPPED_BITS
     }
 
     fn new(u: &Uniforms) -> Self {
-        let tone = |place: u32| {
-            let density = f32::from_bits((place << Self::DROPPED_BITS) + 1f32.to_bits()) - 1.0;
+        let tone = |index: u32| {
+            let density = f32::from_bits((index << Self::DROPPED_BITS) + 1f32.to_bits()) - 1.0;
             let level = (u.tone_gain * (1.0 + density * u.tone_knee).log2()).min(1.0);
             let along = level * (RAMP_STOPS - 1) as f32;
             let stop = (along as u32).min(RAMP_STOPS - 2) as usize;
             let ramp = u.ramp[stop].lerp(u.ramp[stop + 1], along - stop as f32);
             Tone { level, ramp, packed: pack(premultiplied(ramp)) }
         };
-        let places = if u.look == LOOK_DENSITY { Self::place(u32::MAX) + 1 } else { 0 };
-        Self((0..places).map(tone).collect())
+        let count = if u.look == LOOK_DENSITY { Self::index(u32::MAX) + 1 } else { 0 };
+        Self((0..count).map(tone).collect())
     }
 
     #[inline(always)]
     fn of(&self, density: u32) -> &Tone {
-        &self.0[Self::place(density) as usize]
+        &self.0[Self::index(density) as usize]
     }
 }
 
@@ -162,13 +163,13 @@ fn density(u: &Uniforms, tones: &Tones, words: &[u32]) -> Vec4 {
     colour.extend(ramp.w * level.midpoint(1.0))
 }
 
-fn ball(u: &Uniforms, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {
-    let ring = |radius, level| covered(u, canvas, pixel, u.words - 1, radius, level).y;
+fn impostor_colour(u: &Uniforms, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {
+    let ring = |radius, level| ring_coverage(u, canvas, pixel, u.words - 1, radius, level).y;
     let depth = depth_of(word >> 16);
-    let level = nearness(depth - u.shade_radius / u.half_span);
-    let shade =
-        SHADE_STRENGTH * ring(u.shade_radius / 3.0, level).midpoint(ring(u.shade_radius, level));
-    let opacity = if ring(1.0, 0) == 1.0 { unfaded(u, depth) } else { opacity_of(word) };
+    let level = depth_key(depth - u.occlusion_radius / u.half_span);
+    let shade = OCCLUSION_STRENGTH
+        * ring(u.occlusion_radius / 3.0, level).midpoint(ring(u.occlusion_radius, level));
+    let opacity = if ring(1.0, 0) == 1.0 { fog_opacity(u, depth) } else { opacity_of(word) };
     let paint = if word & 1 == 0 { u.positive } else { u.negative };
     (lit(paint.truncate(), word) * (1.0 - shade)).extend(opacity)
 }

@@ -9,26 +9,26 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let impostor = impostors[u.first + thread_index(id)];
-    let seen = u.pixel_from_local * vec4f(impostor.position, 1.0);
-    if seen.w < NEAR {
+    let clip = u.pixel_from_local * vec4f(impostor.position, 1.0);
+    if clip.w < NEAR {
         return;
     }
-    let centre = seen.xy / seen.w;
-    let reach = max(u.charge_radius * abs(impostor.size) / max(seen.w, 0.5), 0.6) + 0.5;
+    let centre = clip.xy / clip.w;
+    let radius = max(u.charge_radius * abs(impostor.size) / max(clip.w, 0.5), 0.6) + 0.5;
     let size = vec2f(u.size);
-    let first = vec2u(pixel_from(centre.x - reach, size.x), pixel_from(centre.y - reach, size.y));
-    let last = vec2u(pixel_from(centre.x + reach, size.x), pixel_from(centre.y + reach, size.y));
+    let first = vec2u(pixel_from(centre.x - radius, size.x), pixel_from(centre.y - radius, size.y));
+    let last = vec2u(pixel_from(centre.x + radius, size.x), pixel_from(centre.y + radius, size.y));
     for (var y = first.y; y < last.y; y++) {
         for (var x = first.x; x < last.x; x++) {
-            let offset = (vec2f(f32(x), f32(y)) + 0.5 - centre) / reach;
-            let opacity = byte(saturate(reach * (1.0 - length(offset))) * unfaded(seen.z));
+            let offset = (vec2f(f32(x), f32(y)) + 0.5 - centre) / radius;
+            let opacity = unorm8(saturate(radius * (1.0 - length(offset))) * fog_opacity(clip.z));
             if opacity == 0 {
                 continue;
             }
             let normal = vec3f(offset, -sqrt(max(1.0 - dot(offset, offset), 0.0)));
-            let light = FULL_LIGHT * (0.75 + 0.4 * dot(normal, LAMP));
-            let key = nearness(seen.z + normal.z * reach / u.half_span) << 16;
-            let word = key | (opacity << 8) | (byte(light) & 0xfe) | u32(impostor.size < 0.0);
+            let light = FULL_LIGHT * (0.75 + 0.4 * dot(normal, LIGHT));
+            let key = depth_key(clip.z + normal.z * radius / u.half_span) << 16;
+            let word = key | (opacity << 8) | (unorm8(light) & 0xfe) | u32(impostor.size < 0.0);
             atomicMax(&canvas[(y * u.size.x + x + 1) * u.words - 1], word);
         }
     }

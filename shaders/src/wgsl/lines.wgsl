@@ -17,11 +17,11 @@ struct Knot {
 struct Pen {
     half_width: f32,
     opacity: f32,
-    setback: f32,
+    depth_bias: f32,
 }
 
 // A straight piece, turned so that x is its longer side and runs forwards. z is depth.
-struct Walk {
+struct Scan {
     start: vec3f,
     step: vec3f,
     start_colour: vec4f,
@@ -65,12 +65,12 @@ fn pen_for(line: LineRecord) -> Pen {
         if is_highlighted(line.source) || is_highlighted(line.sink) {
             pen.half_width *= HIGHLIGHT_WIDTH;
         } else {
-            pen = Pen(u.half_width, DIMMED_OPACITY, DIMMED_SETBACK);
+            pen = Pen(u.half_width, DIMMED_OPACITY, DIMMED_DEPTH_BIAS);
         }
     }
     // A line thinner than a pixel is drawn fainter instead.
     let strength = select(min(2.0 * pen.half_width, 1.0), line.weight, u.look == LOOK_DENSITY);
-    return Pen(max(pen.half_width, 0.5), pen.opacity * strength, pen.setback);
+    return Pen(max(pen.half_width, 0.5), pen.opacity * strength, pen.depth_bias);
 }
 
 fn tangent(knot: Knot) -> vec3f {
@@ -82,7 +82,7 @@ fn tangent(knot: Knot) -> vec3f {
 }
 
 fn knot_colour(knot: u32, pen: Pen) -> vec4f {
-    var colour = u.ink;
+    var colour = u.colour;
     if u.knot_colours != 0 {
         colour = unpack4x8unorm(colours[knot]);
     }
@@ -96,14 +96,14 @@ fn inside(point: vec4f, margin: f32) -> vec4f {
 
 // The straight pieces that a span needs, or none if it is out of sight.
 fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
-    let most_inside =
+    let max_inside =
         max(max(inside(a, margin), inside(b, margin)), max(inside(c, margin), inside(d, margin)));
-    let least_w = min(min(a.w, b.w), min(c.w, d.w));
-    let most_w = max(max(a.w, b.w), max(c.w, d.w));
-    if any(most_inside < vec4f(0.0)) || most_w < NEAR {
+    let min_w = min(min(a.w, b.w), min(c.w, d.w));
+    let max_w = max(max(a.w, b.w), max(c.w, d.w));
+    if any(max_inside < vec4f(0.0)) || max_w < NEAR {
         return 0;
     }
-    if least_w < NEAR {
+    if min_w < NEAR {
         return SEGMENTS_PAST_EYE;
     }
     let second = b.xy / b.w;
@@ -111,8 +111,8 @@ fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
     let bend = max(length(a.xy / a.w - 2.0 * second + third), length(second - 2.0 * third + d.xy / d.w));
     let tolerance = select(STROKE_TOLERANCE, DENSITY_TOLERANCE, u.look == LOOK_DENSITY);
     // Wang's bound, and enough pieces that depth is nearly linear on screen along each.
-    let needed = max(sqrt(0.75 * bend / tolerance), 8.0 * (most_w - least_w) / most_w);
-    return u32(round(clamp(needed + 0.5, 1.0, MOST_SEGMENTS)));
+    let needed = max(sqrt(0.75 * bend / tolerance), 8.0 * (max_w - min_w) / max_w);
+    return u32(round(clamp(needed + 0.5, 1.0, MAX_SEGMENTS)));
 }
 
 fn bezier(a: vec4f, b: vec4f, c: vec4f, d: vec4f, t: f32) -> vec4f {
@@ -123,10 +123,10 @@ fn bezier(a: vec4f, b: vec4f, c: vec4f, d: vec4f, t: f32) -> vec4f {
 fn draw_span(knot: u32, part: u32, pen: Pen) {
     let start = knots[knot];
     let end = knots[knot + 1];
-    let reach = distance(start.position, end.position) / 3.0;
+    let handle = distance(start.position, end.position) / 3.0;
     let a = u.pixel_from_local * vec4f(start.position, 1.0);
-    let b = u.pixel_from_local * vec4f(start.position + tangent(start) * reach, 1.0);
-    let c = u.pixel_from_local * vec4f(end.position - tangent(end) * reach, 1.0);
+    let b = u.pixel_from_local * vec4f(start.position + tangent(start) * handle, 1.0);
+    let c = u.pixel_from_local * vec4f(end.position - tangent(end) * handle, 1.0);
     let d = u.pixel_from_local * vec4f(end.position, 1.0);
     let segments = segments_for(a, b, c, d, pen.half_width + 1.0);
     let first = segments * part / u.parts;
@@ -149,11 +149,11 @@ fn draw_span(knot: u32, part: u32, pen: Pen) {
 
 // Where a point is drawn. One too near the eye first slides towards `other`.
 fn projected(point: vec4f, other: vec4f) -> vec3f {
-    var seen = point;
+    var clip = point;
     if point.w < NEAR {
-        seen = mix(point, other, (NEAR - point.w) / (other.w - point.w));
+        clip = mix(point, other, (NEAR - point.w) / (other.w - point.w));
     }
-    return vec3f(seen.xy / seen.w, seen.z);
+    return vec3f(clip.xy / clip.w, clip.z);
 }
 
 fn draw_segment(start: vec4f, end: vec4f, start_colour: vec4f, end_colour: vec4f, pen: Pen) {
@@ -162,64 +162,64 @@ fn draw_segment(start: vec4f, end: vec4f, start_colour: vec4f, end_colour: vec4f
     }
     let a = projected(start, end);
     let b = projected(end, start);
-    let a_colour = vec4f(start_colour.rgb, start_colour.a * unfaded(a.z));
-    let b_colour = vec4f(end_colour.rgb, end_colour.a * unfaded(b.z));
+    let a_colour = vec4f(start_colour.rgb, start_colour.a * fog_opacity(a.z));
+    let b_colour = vec4f(end_colour.rgb, end_colour.a * fog_opacity(b.z));
     if u.look == LOOK_DENSITY {
-        deposit(walk(a, b, a_colour, b_colour, 0.0));
+        deposit(scan(a, b, a_colour, b_colour, 0.0));
     } else {
-        stroke(walk(a, b, a_colour, b_colour, pen.half_width + 0.5), pen);
+        stroke(scan(a, b, a_colour, b_colour, pen.half_width + 0.5), pen);
     }
 }
 
-// Plans the visit to every pixel within `reach` of a segment.
-fn walk(start: vec3f, end: vec3f, start_colour: vec4f, end_colour: vec4f, reach: f32) -> Walk {
-    var walk: Walk;
-    walk.steep = abs(end.y - start.y) > abs(end.x - start.x);
-    let a = select(start, start.yxz, walk.steep);
-    let b = select(end, end.yxz, walk.steep);
+// Plans the visit to every pixel within `radius` of a segment.
+fn scan(start: vec3f, end: vec3f, start_colour: vec4f, end_colour: vec4f, radius: f32) -> Scan {
+    var scan: Scan;
+    scan.steep = abs(end.y - start.y) > abs(end.x - start.x);
+    let a = select(start, start.yxz, scan.steep);
+    let b = select(end, end.yxz, scan.steep);
     let backwards = b.x < a.x;
     let finish = select(b, a, backwards);
-    walk.start = select(a, b, backwards);
-    walk.step = finish - walk.start;
-    if !(walk.step.x > 1e-6) {
-        return walk;
+    scan.start = select(a, b, backwards);
+    scan.step = finish - scan.start;
+    if !(scan.step.x > 1e-6) {
+        return scan;
     }
-    walk.start_colour = select(start_colour, end_colour, backwards);
-    walk.end_colour = select(end_colour, start_colour, backwards);
-    walk.slope = walk.step.y / walk.step.x;
-    walk.secant = sqrt(1.0 + walk.slope * walk.slope);
+    scan.start_colour = select(start_colour, end_colour, backwards);
+    scan.end_colour = select(end_colour, start_colour, backwards);
+    scan.slope = scan.step.y / scan.step.x;
+    scan.secant = sqrt(1.0 + scan.slope * scan.slope);
 
-    let size = vec2f(select(u.size, u.size.yx, walk.steep));
-    let margin = max(reach * walk.secant, 1.0);
-    let rise = select(walk.slope, 1e-9, abs(walk.slope) < 1e-9);
-    let crossings = walk.start.x + (vec2f(-margin, size.y + margin) - walk.start.y) / rise;
-    let low = max(walk.start.x - reach, min(crossings.x, crossings.y));
-    let high = min(finish.x + reach, max(crossings.x, crossings.y));
-    walk.columns = vec2u(pixel_from(low, size.x), pixel_from(high, size.x));
-    walk.rows = size.y;
-    walk.stride = select(vec2u(1, u.size.x), vec2u(u.size.x, 1), walk.steep) * u.words;
-    return walk;
+    let size = vec2f(select(u.size, u.size.yx, scan.steep));
+    let margin = max(radius * scan.secant, 1.0);
+    let rise = select(scan.slope, 1e-9, abs(scan.slope) < 1e-9);
+    let crossings = scan.start.x + (vec2f(-margin, size.y + margin) - scan.start.y) / rise;
+    let low = max(scan.start.x - radius, min(crossings.x, crossings.y));
+    let high = min(finish.x + radius, max(crossings.x, crossings.y));
+    scan.columns = vec2u(pixel_from(low, size.x), pixel_from(high, size.x));
+    scan.rows = size.y;
+    scan.stride = select(vec2u(1, u.size.x), vec2u(u.size.x, 1), scan.steep) * u.words;
+    return scan;
 }
 
 // The density look: shares the length in each column between the two nearest rows.
-fn deposit(walk: Walk) {
-    for (var column = walk.columns.x; column < walk.columns.y; column++) {
-        let run = f32(column) + 0.5 - walk.start.x;
-        let colour = mix(walk.start_colour, walk.end_colour, saturate(run / walk.step.x));
-        let amount = DENSITY_UNIT * walk.secant * colour.a;
-        let y = walk.start.y + walk.slope * run - 0.5;
+fn deposit(scan: Scan) {
+    for (var column = scan.columns.x; column < scan.columns.y; column++) {
+        let run = f32(column) + 0.5 - scan.start.x;
+        let colour = mix(scan.start_colour, scan.end_colour, saturate(run / scan.step.x));
+        let amount = DENSITY_UNIT * scan.secant * colour.a;
+        let y = scan.start.y + scan.slope * run - 0.5;
         let row = floor(y);
-        add_density(walk, column, row, amount * (1.0 - (y - row)), colour.rgb);
-        add_density(walk, column, row + 1.0, amount * (y - row), colour.rgb);
+        add_density(scan, column, row, amount * (1.0 - (y - row)), colour.rgb);
+        add_density(scan, column, row + 1.0, amount * (y - row), colour.rgb);
     }
 }
 
-fn add_density(walk: Walk, column: u32, row: f32, amount: f32, colour: vec3f) {
+fn add_density(scan: Scan, column: u32, row: f32, amount: f32, colour: vec3f) {
     let whole = u32(amount + 0.5);
-    if row < 0.0 || row >= walk.rows || whole == 0 {
+    if row < 0.0 || row >= scan.rows || whole == 0 {
         return;
     }
-    let word = column * walk.stride.x + u32(row) * walk.stride.y;
+    let word = column * scan.stride.x + u32(row) * scan.stride.y;
     atomicAdd(&canvas[word], whole);
     if u.coloured != 0 {
         let sums = vec3u(colour * f32(whole) + 0.5);
@@ -230,48 +230,48 @@ fn add_density(walk: Walk, column: u32, row: f32, amount: f32, colour: vec3f) {
 }
 
 // The light on a thread too thin to have a normal: the most that any side of it gets.
-fn thread_light(walk: Walk) -> f32 {
-    let along = normalize(vec3f(select(walk.step.xy, walk.step.yx, walk.steep), walk.step.z * u.half_span));
-    let to_lamp = dot(along, LAMP);
-    let to_halfway = dot(along, normalize(LAMP - vec3f(0.0, 0.0, 1.0)));
-    let gloss = pow(max(1.0 - to_halfway * to_halfway, 1e-6), 24.0);
-    return FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_lamp * to_lamp)) + 0.6 * (1.0 - FULL_LIGHT) * gloss;
+fn line_lighting(scan: Scan) -> f32 {
+    let along = normalize(vec3f(select(scan.step.xy, scan.step.yx, scan.steep), scan.step.z * u.half_span));
+    let to_light = dot(along, LIGHT);
+    let to_halfway = dot(along, normalize(LIGHT - vec3f(0.0, 0.0, 1.0)));
+    let specular = pow(max(1.0 - to_halfway * to_halfway, 1e-6), 24.0);
+    return FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_light * to_light)) + 0.6 * (1.0 - FULL_LIGHT) * specular;
 }
 
 // The ink and solid looks: a capsule, so that joints are round.
-fn stroke(walk: Walk, pen: Pen) {
-    if walk.columns.x >= walk.columns.y {
+fn stroke(scan: Scan, pen: Pen) {
+    if scan.columns.x >= scan.columns.y {
         return;
     }
-    let reach = pen.half_width + 0.5;
-    let extent = walk.step.x * walk.secant;
-    let direction = walk.step.xy / extent;
-    let light = thread_light(walk);
-    for (var column = walk.columns.x; column < walk.columns.y; column++) {
-        let run = f32(column) + 0.5 - walk.start.x;
-        let middle = walk.start.y + walk.slope * run;
-        let last = pixel_from(middle + reach * walk.secant, walk.rows);
-        for (var row = pixel_from(middle - reach * walk.secant, walk.rows); row < last; row++) {
-            let offset = vec2f(run, f32(row) + 0.5 - walk.start.y);
+    let radius = pen.half_width + 0.5;
+    let extent = scan.step.x * scan.secant;
+    let direction = scan.step.xy / extent;
+    let light = line_lighting(scan);
+    for (var column = scan.columns.x; column < scan.columns.y; column++) {
+        let run = f32(column) + 0.5 - scan.start.x;
+        let middle = scan.start.y + scan.slope * run;
+        let last = pixel_from(middle + radius * scan.secant, scan.rows);
+        for (var row = pixel_from(middle - radius * scan.secant, scan.rows); row < last; row++) {
+            let offset = vec2f(run, f32(row) + 0.5 - scan.start.y);
             let along = dot(offset, direction);
             let nearest = clamp(along, 0.0, extent);
-            let away = length(offset - direction * nearest);
-            let colour = mix(walk.start_colour, walk.end_colour, nearest / extent);
-            let opacity = byte(saturate(reach - away) * colour.a);
+            let dist = length(offset - direction * nearest);
+            let colour = mix(scan.start_colour, scan.end_colour, nearest / extent);
+            let opacity = unorm8(saturate(radius - dist) * colour.a);
             if opacity == 0 {
                 continue;
             }
-            let word = column * walk.stride.x + row * walk.stride.y;
-            if u.look == LOOK_INK {
+            let word = column * scan.stride.x + row * scan.stride.y;
+            if u.look == LOOK_STROKE {
                 atomicMax(&canvas[word], (opacity << 24) | pack4x8unorm(vec4f(colour.rgb, 0.0)));
                 continue;
             }
-            let depth = walk.start.z + walk.step.z * (nearest / extent);
+            let depth = scan.start.z + scan.step.z * (nearest / extent);
             // Past its ends a piece falls back faster than the next one can, and so yields to it.
-            let past_end = abs((along - nearest) * walk.step.z / extent);
-            let key = nearness(depth + pen.setback + past_end + EDGE_SETBACK * away / u.half_span) << 16;
-            let roundness = 1.0 - 0.3 * (away * away) / (reach * reach);
-            atomicMax(&canvas[word], key | (opacity << 8) | byte(light * roundness));
+            let past_end = abs((along - nearest) * scan.step.z / extent);
+            let key = depth_key(depth + pen.depth_bias + past_end + EDGE_DEPTH_BIAS * dist / u.half_span) << 16;
+            let roundness = 1.0 - 0.3 * (dist * dist) / (radius * radius);
+            atomicMax(&canvas[word], key | (opacity << 8) | unorm8(light * roundness));
             if u.coloured != 0 {
                 let bits = vec3u(colour.rgb * vec3f(31.0, 63.0, 31.0) + 0.5);
                 atomicMax(&canvas[word + 1], key | (bits.r << 11) | (bits.g << 5) | bits.b);

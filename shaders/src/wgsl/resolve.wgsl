@@ -19,8 +19,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let charge_word = canvas[word + u.words - 1];
         if charge_word != 0 {
             // Charges lie over ink, among solid lines by depth, and under the glow of density.
-            let charge = premultiplied(ball(pixel, charge_word));
-            let in_front = u.look == LOOK_INK || (u.look == LOOK_SOLID && charge_word > canvas[word]);
+            let charge = premultiplied(impostor_colour(pixel, charge_word));
+            let in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge_word > canvas[word]);
             colour = select(colour + charge * (1.0 - colour.a), charge + colour * (1.0 - charge.a), in_front);
         }
     }
@@ -32,7 +32,7 @@ fn premultiplied(colour: vec4f) -> vec4f {
 }
 
 fn line_colour(pixel: vec2u, word: u32) -> vec4f {
-    if u.look == LOOK_INK {
+    if u.look == LOOK_STROKE {
         return unpack4x8unorm(canvas[word]);
     }
     if u.look == LOOK_SOLID {
@@ -53,7 +53,7 @@ fn lit(colour: vec3f, word: u32) -> vec3f {
 
 // Of eight points on a ring round `pixel`, how much of the word `layer` is nearer than `level`: by
 // opacity in x, and by count in y.
-fn covered(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
+fn ring_coverage(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
     let straight = i32(round(radius));
     let slanted = i32(round(radius * sqrt(0.5)));
     var sum = vec2f(0.0);
@@ -71,13 +71,13 @@ fn covered(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
 }
 
 fn solid(pixel: vec2u, word: u32) -> vec4f {
-    var colour = u.ink.rgb;
+    var colour = u.colour.rgb;
     if u.coloured != 0 {
         let bits = (vec3u(canvas[word + 1]) >> vec3u(11, 5, 0)) & vec3u(31, 63, 31);
         colour = vec3f(bits) / vec3f(31.0, 63.0, 31.0);
     }
-    let level = nearness(depth_of(canvas[word] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
-    let halo = HALO_STRENGTH * min(2.0 * covered(pixel, 0, u.halo_radius, level).x, 1.0);
+    let level = depth_key(depth_of(canvas[word] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
+    let halo = HALO_STRENGTH * min(2.0 * ring_coverage(pixel, 0, u.halo_radius, level).x, 1.0);
     return vec4f(lit(colour, canvas[word]), opacity_of(canvas[word]) * (1.0 - halo));
 }
 
@@ -95,14 +95,14 @@ fn density(word: u32) -> vec4f {
 }
 
 // Charges in hollows are darker, which is what gives a crowd of them a shape.
-fn ball(pixel: vec2u, word: u32) -> vec4f {
+fn impostor_colour(pixel: vec2u, word: u32) -> vec4f {
     let layer = u.words - 1;
     let depth = depth_of(word >> 16);
-    let level = nearness(depth - u.shade_radius / u.half_span);
-    let near = covered(pixel, layer, u.shade_radius / 3.0, level).y;
-    let shade = SHADE_STRENGTH * (near + covered(pixel, layer, u.shade_radius, level).y) / 2.0;
+    let level = depth_key(depth - u.occlusion_radius / u.half_span);
+    let near = ring_coverage(pixel, layer, u.occlusion_radius / 3.0, level).y;
+    let shade = OCCLUSION_STRENGTH * (near + ring_coverage(pixel, layer, u.occlusion_radius, level).y) / 2.0;
     // A soft edge that has other charges all round it must not let the paper through.
-    let opacity = select(opacity_of(word), unfaded(depth), covered(pixel, layer, 1.0, 0).y == 1.0);
+    let opacity = select(opacity_of(word), fog_opacity(depth), ring_coverage(pixel, layer, 1.0, 0).y == 1.0);
     let paint = select(u.positive.rgb, u.negative.rgb, (word & 1) != 0);
     return vec4f(lit(paint, word) * (1.0 - shade), opacity);
 }

@@ -1,0 +1,94 @@
+//! Everything that is saved, as one value that is cheap to clone and to compare.
+
+use std::sync::Arc;
+
+use compute::run::{Request, Seeds};
+use compute::scene::{Charge, Scene};
+use compute::seed::Seeding;
+use glam::{DVec3, Vec2};
+
+use crate::instruments::{Follow, Instruments};
+use crate::labels::Labels;
+use crate::view::{Camera, Layers, Style};
+
+/// A scene with all that the user has set about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    pub title: String,
+    /// A sentence on what the scene shows.
+    pub description: String,
+    pub scene: Scene,
+    pub labels: Labels,
+    /// How many lines there are, and the points that one is pinned through.
+    pub seeding: Seeding,
+    /// Points at which the field and potential are shown.
+    pub probes: Vec<DVec3>,
+    pub instruments: Instruments,
+    /// Left out, the view frames the scene.
+    pub camera: Option<Camera>,
+    pub style: Style,
+    pub layers: Layers,
+    pub steps: Vec<Step>,
+    pub source_text: SourceText,
+}
+
+/// One stage of a lecture.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    pub caption: String,
+    /// The whole picture at this stage. It has no steps of its own.
+    pub document: Document,
+}
+
+/// The text that a document was read from, kept for its comments and layout. It is no part of the
+/// document's value, so any two compare equal.
+#[derive(Clone, Debug, Default)]
+pub struct SourceText(pub(crate) Option<Arc<str>>);
+
+impl PartialEq for SourceText {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Document {
+    pub fn new(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+
+    /// The saved camera, or else one that frames the scene on a canvas of this size.
+    pub fn camera_for(&self, canvas: Vec2) -> Camera {
+        self.camera.unwrap_or_else(|| Camera::framing(&self.scene, canvas))
+    }
+
+    /// The run that gives this document's lines, with default resources.
+    pub fn request(&self) -> Request {
+        Request {
+            seeds: Seeds::Automatic(self.seeding.clone()),
+            ..Request::new(self.scene.clone())
+        }
+    }
+
+    /// Appends a charge and returns its index. An empty label is no label.
+    pub fn add_charge(&mut self, charge: Charge, label: &str) -> usize {
+        let index = self.scene.charges.len();
+        Arc::make_mut(&mut self.scene.charges).push(charge);
+        self.labels.set(index, label);
+        index
+    }
+
+    /// Removes charges by index. Those after them move down, and keep their labels.
+    pub fn remove_charges(&mut self, indices: impl IntoIterator<Item = usize>) {
+        let mut removed: Vec<usize> = indices.into_iter().collect();
+        removed.sort_unstable();
+        removed.dedup();
+        let (mut pending, mut indices) = (removed.iter().copied().peekable(), 0..);
+        Arc::make_mut(&mut self.scene.charges).retain(|_| {
+            let index = indices.next();
+            pending.next_if(|&next| Some(next) == index).is_none()
+        });
+        self.labels.renumber(&removed);
+        let followed = &mut self.instruments.follow.charge;
+        *followed = Follow::renumbered(*followed, &removed);
+    }
+}

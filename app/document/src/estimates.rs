@@ -1,0 +1,134 @@
+//! Solved numbers, with their errors and no more digits than those support.
+
+use compute::field::{Field, Sample};
+use compute::poisson::Estimate;
+use compute::scene::Scene;
+use glam::DVec3;
+
+use crate::notation::{self, number, per_length};
+
+/// The relative error past which a solve comes with a caution.
+pub const WARNING_THRESHOLD: f64 = 0.02;
+/// The figures shown of a given value, and of a coarse one that has no estimate yet.
+const FIGURES: [usize; 2] = [6, 2];
+
+/// The significant figures that are worth showing: down to the error's first digit.
+pub fn figures(Estimate { value, error }: Estimate) -> usize {
+    match error {
+        0.0 => FIGURES[0],
+        f64::INFINITY => FIGURES[1],
+        _ => ((value.abs().log10().floor() - error.log10().floor()) as usize + 1).min(FIGURES[0]),
+    }
+}
+
+/// The value alone, with the digits that its error makes meaningless rounded away.
+pub fn rounded_value(estimate: Estimate) -> f64 {
+    let is_below_error = estimate.error.is_finite() && estimate.value.abs() < estimate.error;
+    if is_below_error { 0.0 } else { notation::rounded(estimate.value, figures(estimate)) }
+}
+
+/// Such as "73.5 ± 0.2 pF".
+pub fn si(estimate: Estimate, unit: &str) -> String {
+    let size = if estimate.error.is_finite() {
+        estimate.value.abs().max(estimate.error)
+    } else {
+        estimate.value
+    };
+    match notation::prefix(size) {
+        Some((prefix, factor)) => {
+            plain(estimate.scaled(factor.recip()), &format!("{prefix}{unit}"))
+        }
+        None => plain(estimate, unit),
+    }
+}
+
+/// The same in a unit that takes no prefix.
+fn plain(estimate: Estimate, unit: &str) -> String {
+    let Estimate { value, error } = estimate;
+    if error == 0.0 || !error.is_finite() {
+        let about = if error == 0.0 { "" } else { "≈ " };
+        return format!("{about}{} {unit}", number(value, figures(estimate)));
+    }
+    let power = error.log10().floor() as i32;
+    let last_digit = 10f64.powi(power);
+    let (value, error) =
+        ((value / last_digit).round() * last_digit + 0.0, (error / last_digit).ceil() * last_digit);
+    if (-6..4).contains(&power) {
+        let decimals = (-power).max(0) as usize;
+        format!("{value:.decimals$} ± {error:.decimals$} {unit}").replace('-', "−")
+    } else {
+        format!("{} ± {} {unit}", number(value, figures(estimate)), number(error, 1))
+    }
+}
+
+/// A charge that is given in the scene's unit. Coulombs take whichever prefix suits.
+pub fn charge(scene: &Scene, charge: Estimate) -> String {
+    let unit = scene.units.charge;
+    let sign = if charge.value > charge.error || (charge.value > 0.0 && charge.error.is_infinite())
+    {
+        "+"
+    } else {
+        ""
+    };
+    let text = match unit.symbol().ends_with('C') {
+        true => si(charge.scaled(unit.coulombs()), &per_length(scene, "C")),
+        false => plain(charge, &notation::charge_unit(scene)),
+    };
+    text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
+}
+
+pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
+    si(farads, &per_length(scene, "F"))
+}
+
+/// A probe's reading with its errors, which are zero in a scene without bodies.
+pub struct ProbeReading {
+    pub strength: Estimate,
+    pub potential: Estimate,
+    /// Rounded to the strength's error.
+    pub field: DVec3,
+}
+
+impl ProbeReading {
+    pub fn new(field: &Field, at: DVec3, sample: Sample) -> Self {
+        let (in_field, in_potential) = field.uncertainty(at).unwrap_or_default();
+        let last_digit = 10f64.powf(in_field.log10().floor());
+        Self {
+            strength: Estimate { value: sample.field.length(), error: in_field },
+            potential: Estimate { value: sample.potential, error: in_potential },
+            field: if last_digit.is_normal() {
+                (sample.field / last_digit).round() * last_digit
+            } else {
+                sample.field
+            },
+        }
+    }
+}
+
+/// What to say of a solve whose relative error is past [`WARNING_THRESHOLD`].
+pub fn accuracy_warning(relative_error: f64) -> String {
+    format!(
+        "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",
+        (100.0 * relative_error).ceil()
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_digit_goes_past_the_error() {
+        for (value, error, text) in [
+            (7.35104e-11, 1.7e-13, "73.5 ± 0.2 pF"),
+            (-1.0, 5e-4, "−1.0000 ± 0.0005 F"),
+            (1e-9, 3e-6, "0 ± 3 µF"),
+            (1234.5, 60.0, "1.23 ± 0.06 kF"),
+            (12.0, 0.0, "12 F"),
+            (0.0, 0.0, "0 F"),
+            (0.1234, f64::INFINITY, "≈ 120 mF"),
+        ] {
+            assert_eq!(si(Estimate { value, error }, "F"), text);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The one table of file formats, from which extension lists and dialog filters are derived.
+//!
+//! Every `match` on these enums is exhaustive, so a new row does not compile until it has a reader
+//! or a writer.
+
+use std::path::{self, Path};
+
+use anyhow::{Context, Result, bail};
+
+/// A row of the table.
+#[derive(Clone, Copy, Debug)]
+pub struct FormatInfo {
+    /// In lower case and without the dot. The first is the usual one, and a folder has none.
+    pub extensions: &'static [&'static str],
+    /// A short name, for a button or a dialog's filter.
+    pub name: &'static str,
+    /// A sentence on what the format is for.
+    pub purpose: &'static str,
+}
+
+/// The formats of one kind of file.
+pub trait FileFormat: Copy + 'static {
+    /// In the order in which they are offered.
+    const ALL: &[Self];
+
+    /// This format's row of the table.
+    fn info(self) -> FormatInfo;
+
+    /// The usual extension, which is empty for a folder.
+    fn extension(self) -> &'static str {
+        self.info().extensions.first().unwrap_or(&"")
+    }
+
+    /// Every extension of every format of this kind.
+    fn all_extensions() -> Vec<&'static str> {
+        Self::ALL.iter().flat_map(|format| format.info().extensions).copied().collect()
+    }
+
+    /// The format that has this lower-case extension.
+    fn from_extension(extension: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.info().extensions.contains(&extension))
+    }
+
+    /// The usual extensions as prose, such as ".png, .svg or .pdf".
+    fn listed() -> String {
+        let all = Self::ALL.iter().map(|format| format.extension());
+        let mut all: Vec<_> = all.filter(|extension| !extension.is_empty()).collect();
+        let last = all.pop().unwrap_or_default();
+        format!(".{} or .{last}", all.join(", ."))
+    }
+}
+
+macro_rules! formats {
+    ($(#[$doc:meta] $kind:ident { $($format:ident $extensions:tt $name:tt $purpose:tt,)+ })+) => {$(
+        #[$doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $kind { $(#[doc = $purpose] $format,)+ }
+
+        impl FileFormat for $kind {
+            const ALL: &[Self] = &[$(Self::$format),+];
+
+            fn info(self) -> FormatInfo {
+                match self {$(Self::$format => {
+                    FormatInfo { extensions: &$extensions, name: $name, purpose: $purpose }
+                })+}
+            }
+        }
+    )+};
+}
+
+formats! {
+    /// What a document can be read from.
+    InputFormat {
+        Scene ["toml"] "Scene" "A scene with its camera, style, layers and lecture steps.",
+        Table ["csv", "tsv", "txt", "dat"] "Table" "Columns x, y, z and q, from a spreadsheet.",
+        Npy ["npy"] "NumPy array" "An n×4 array of x, y, z and q.",
+        Pqr ["pqr"] "PQR" "A molecule with partial charges, as from pdb2pqr.",
+        Mol2 ["mol2"] "Tripos mol2" "A molecule with partial charges.",
+        Xyz ["xyz", "extxyz"] "XYZ" "Atoms with a column of charges.",
+        Figure ["png", "svg", "pdf"] "Figure" "The scene inside a figure that Fluxline exported.",
+    }
+    /// What a still picture can be written as.
+    FigureFormat {
+        Png ["png"] "PNG" "Pixels, for slides and the web. It opens again in Fluxline.",
+        Svg ["svg"] "SVG" "Curves and real text, grouped by layer. It opens again in Fluxline.",
+        Pdf ["pdf"] "PDF" "Curves and real text, for print and LaTeX. It opens again in Fluxline.",
+    }
+    /// What an animation can be written as.
+    AnimationFormat {
+        Gif ["gif"] "GIF" "Plays everywhere, in 256 colours.",
+        Apng ["png", "apng"] "Animated PNG" "Plays in browsers, in full colour.",
+        Frames [] "Frames" "Numbered PNG files in a folder, for a video editor.",
+    }
+    /// What traced lines can be written as.
+    LineFormat {
+        Csv ["csv"] "CSV" "A table of points along each line, for spreadsheets.",
+        Vtp ["vtp"] "VTP" "Polylines for ParaView and VTK.",
+        Npz ["npz"] "NPZ" "The exact cubic knots, as NumPy arrays.",
+    }
+}
+
+impl InputFormat {
+    /// The format that `path`'s extension names. A name without one, such as a pipe's, is a table.
+    pub fn of(path: &Path) -> Result<Self> {
+        match extension_of(path).as_str() {
+            "" => Ok(Self::Table),
+            known if let Some(format) = Self::from_extension(known) => Ok(format),
+            "xlsx" | "xls" | "ods" | "numbers" => {
+                bail!("a workbook cannot be read; save the sheet as CSV, or paste its cells")
+            }
+            pdb @ ("pdb" | "cif" | "ent") => {
+                bail!("a .{pdb} file holds no partial charges; make a PQR file with pdb2pqr")
+            }
+            "gz" | "zip" | "bz2" | "xz" | "zst" => bail!("the file is compressed; unpack it first"),
+            ext => {
+                bail!("a .{ext} file cannot be read; use .{}", Self::all_extensions().join(", ."))
+            }
+        }
+    }
+}
+
+impl FigureFormat {
+    /// The format that `path`'s extension names.
+    pub fn of(path: &Path) -> Result<Self> {
+        let format = Self::from_extension(&extension_of(path));
+        format.with_context(|| format!("a figure's name must end in {}", Self::listed()))
+    }
+}
+
+impl AnimationFormat {
+    /// The format that `path`'s extension names, or frames if `path` is a folder.
+    pub fn of(path: &Path) -> Result<Self> {
+        const FOLDER: &str = "a folder (a name with no extension, or ending in /)";
+        let is_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
+        match extension_of(path) {
+            extension if is_folder || extension.is_empty() => Ok(Self::Frames),
+            extension => Self::from_extension(&extension)
+                .with_context(|| format!("an animation is a {}, or {FOLDER}", Self::listed())),
+        }
+    }
+}
+
+impl LineFormat {
+    /// The format that `path`'s extension names.
+    pub fn of(path: &Path) -> Result<Self> {
+        let format = Self::from_extension(&extension_of(path));
+        format.with_context(|| format!("lines are written as {}", Self::listed()))
+    }
+}
+
+/// In lower case, and empty if there is none.
+fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_figure_format_can_be_opened_again() {
+        assert_eq!(InputFormat::Figure.info().extensions, FigureFormat::all_extensions());
+    }
+}

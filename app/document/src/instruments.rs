@@ -1,0 +1,273 @@
+//! The teaching instruments that a scene holds, and their tables in a scene file.
+
+use compute::analysis::{Enclosure, Particle};
+use compute::scene::{Model, Scene};
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::notation;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instruments {
+    pub surfaces: Vec<GaussianSurface>,
+    pub particles: Vec<TestParticle>,
+    pub rulers: Vec<Ruler>,
+    pub flight: FlightClock,
+    pub follow: Follow,
+}
+
+/// One `[[gauss]]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "SurfaceEntry", into = "SurfaceEntry")]
+pub struct GaussianSurface(pub Enclosure);
+
+/// One `[[particle]]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "ParticleEntry", into = "ParticleEntry")]
+pub struct TestParticle {
+    pub particle: Particle,
+    /// The launch arrow's length in the scene's unit, for each m/s.
+    pub arrow_scale: f64,
+}
+
+/// One `[[ruler]]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ruler {
+    #[serde(with = "crate::point")]
+    pub from: DVec3,
+    #[serde(with = "crate::point")]
+    pub to: DVec3,
+}
+
+/// The time that all particles share.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FlightClock {
+    /// In seconds. Left out, it is a few times what the particles take to cross the scene.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<f64>,
+    /// The share of that time that is shown, from 0 to 1.
+    pub progress: f64,
+}
+
+/// The one charge or shape whose flux the picture follows, by its number from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Follow {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub charge: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<usize>,
+}
+
+impl Instruments {
+    /// All that readings depend on, unless there is nothing to read.
+    pub fn reading_inputs(&self) -> Option<Self> {
+        let flight = FlightClock { progress: 1.0, ..self.flight };
+        Some(Self { flight, ..self.clone() }).filter(|inputs| *inputs != Self::default())
+    }
+
+    /// What is wrong with values that no single table can judge.
+    pub(crate) fn validation_error(&self, scene: &Scene) -> Option<&'static str> {
+        let FlightClock { duration, progress } = self.flight;
+        if duration.is_some_and(|seconds| !(seconds > 0.0 && seconds.is_finite())) {
+            Some("the flight's `duration` must be a number of seconds above zero")
+        } else if !(0.0..=1.0).contains(&progress) {
+            Some("the flight's `progress` must lie between 0 and 1")
+        } else if self.follow != Follow::of(scene, self.follow.source(scene)) {
+            Some("`follow` must name one `charge` or one `shape` of the scene, counting from 1")
+        } else {
+            None
+        }
+    }
+}
+
+impl Default for FlightClock {
+    fn default() -> Self {
+        Self { duration: None, progress: 1.0 }
+    }
+}
+
+impl Follow {
+    /// From a place among the scene's charges and then its shapes.
+    pub fn of(scene: &Scene, source: Option<usize>) -> Self {
+        let shape = source.and_then(|source| source.checked_sub(scene.charges.len()));
+        let charge = source.filter(|_| shape.is_none());
+        Self { charge: charge.map(|index| index + 1), shape: shape.map(|index| index + 1) }
+    }
+
+    pub fn source(self, scene: &Scene) -> Option<usize> {
+        let index = |number: Option<usize>, count| number?.checked_sub(1).filter(|&k| k < count);
+        let shape = || Some(scene.charges.len() + index(self.shape, scene.shapes.len())?);
+        index(self.charge, scene.charges.len()).or_else(shape)
+    }
+
+    /// What a number becomes when the objects at the sorted indices `removed` go.
+    pub(crate) fn renumbered(number: Option<usize>, removed: &[usize]) -> Option<usize> {
+        let before = removed.binary_search(&number?.checked_sub(1)?).err()?;
+        Some(number? - before)
+    }
+}
+
+impl GaussianSurface {
+    /// The edges of a box or three great circles of a sphere, or in `2d` the loop. Each is closed.
+    pub fn wireframe(&self, model: Model) -> Vec<Vec<DVec3>> {
+        let (centre, half) = (self.0.centre(), self.0.half_size());
+        let [x, y, z] = DVec3::AXES.map(|axis| axis * half);
+        let rectangle = |at: DVec3, u: DVec3, v: DVec3| {
+            vec![at + u + v, at - u + v, at - u - v, at + u - v, at + u + v]
+        };
+        match (self.0, model == Model::TwoD) {
+            (Enclosure::Sphere { .. }, true) => vec![ellipse(centre.with_z(0.0), x, y)],
+            (Enclosure::Box { .. }, true) => vec![rectangle(centre.with_z(0.0), x, y)],
+            (Enclosure::Sphere { .. }, false) => {
+                [(x, y), (y, z), (z, x)].map(|(u, v)| ellipse(centre, u, v)).to_vec()
+            }
+            (Enclosure::Box { .. }, false) => [(z, x), (-z, x), (x, z), (-x, z)]
+                .map(|(out, u)| rectangle(centre + out, u, y))
+                .to_vec(),
+        }
+    }
+}
+
+/// The closed polyline of which `u` and `v` are conjugate radii.
+pub fn ellipse(centre: DVec3, u: DVec3, v: DVec3) -> Vec<DVec3> {
+    const CORNERS: u32 = 120;
+    let turn =
+        |k: u32| (f64::from(k % CORNERS) / f64::from(CORNERS) * std::f64::consts::TAU).sin_cos();
+    (0..=CORNERS).map(turn).map(|(sin, cos)| centre + u * cos + v * sin).collect()
+}
+
+impl Ruler {
+    /// Its length with the scene's unit, such as "2.5 cm".
+    pub fn length_text(&self, scene: &Scene) -> String {
+        let length = scene.place(self.to - self.from).length();
+        format!("{} {}", notation::number(length, 4), scene.units.length.symbol())
+    }
+}
+
+impl TestParticle {
+    /// The tip of the arrow that shows the launch velocity.
+    pub fn arrow_tip(&self) -> DVec3 {
+        self.particle.at + self.particle.velocity * self.arrow_scale
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "shape", rename_all = "lowercase", deny_unknown_fields)]
+enum SurfaceEntry {
+    #[serde(alias = "circle")]
+    Sphere {
+        #[serde(with = "crate::point")]
+        at: DVec3,
+        radius: f64,
+    },
+    #[serde(alias = "rectangle")]
+    Box {
+        #[serde(with = "crate::point")]
+        at: DVec3,
+        #[serde(with = "crate::point")]
+        size: DVec3,
+    },
+}
+
+impl TryFrom<SurfaceEntry> for GaussianSurface {
+    type Error = &'static str;
+
+    fn try_from(entry: SurfaceEntry) -> Result<Self, Self::Error> {
+        let enclosure = match entry {
+            SurfaceEntry::Sphere { at, radius } => Enclosure::Sphere { at, radius },
+            SurfaceEntry::Box { at, size } => Enclosure::box_of(at, size),
+        };
+        enclosure
+            .is_valid()
+            .then_some(Self(enclosure))
+            .ok_or("a Gaussian surface's sizes must be above zero")
+    }
+}
+
+impl From<GaussianSurface> for SurfaceEntry {
+    fn from(surface: GaussianSurface) -> Self {
+        match surface.0 {
+            Enclosure::Sphere { at, radius } => Self::Sphere { at, radius },
+            Enclosure::Box { at, size } => Self::Box { at, size },
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ParticleEntry {
+    q: f64,
+    mass: f64,
+    #[serde(with = "crate::point")]
+    at: DVec3,
+    #[serde(default, with = "crate::point")]
+    velocity: DVec3,
+    arrow_scale: Option<f64>,
+}
+
+impl TryFrom<ParticleEntry> for TestParticle {
+    type Error = &'static str;
+
+    fn try_from(entry: ParticleEntry) -> Result<Self, Self::Error> {
+        let ParticleEntry { q, mass, at, velocity, arrow_scale } = entry;
+        let particle = Particle { at, velocity, q, mass };
+        let half_a_unit = Some(0.5 / velocity.length()).filter(|scale| scale.is_normal());
+        let arrow_scale = arrow_scale.or(half_a_unit).unwrap_or(0.5);
+        let is_valid = particle.is_valid() && arrow_scale > 0.0 && arrow_scale.is_finite();
+        is_valid
+            .then_some(Self { particle, arrow_scale })
+            .ok_or("a particle needs a finite `q`, and a `mass` and an `arrow_scale` above zero")
+    }
+}
+
+impl From<TestParticle> for ParticleEntry {
+    fn from(TestParticle { particle, arrow_scale }: TestParticle) -> Self {
+        let Particle { at, velocity, q, mass } = particle;
+        Self { q, mass, at, velocity, arrow_scale: Some(arrow_scale) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Document;
+
+    const CHARGES: &str = "charge = [{ q = 1, at = [0, 0] }, { q = -1, at = [1, 0] }]\n";
+
+    #[test]
+    fn instruments_survive_a_save() {
+        let tables = "gauss = [{ shape = 'box', at = [0, 0], size = [1, 2] }, { shape = 'sphere', at = [1, 0], radius = 0.3 }]
+            particle = [{ q = 1, mass = 1e-9, at = [0, 1], velocity = [3, 0] }]
+            ruler = [{ from = [0, 1], to = [2, 1, 1] }]
+            flight = { duration = 2, progress = 0.5 }
+            follow = { charge = 2 }";
+        let mut document = Document::from_toml(&format!("{CHARGES}{tables}")).unwrap();
+        assert_eq!(document.instruments.follow.source(&document.scene), Some(1));
+        assert_eq!(Document::from_toml(&document.to_toml()).unwrap(), document);
+
+        for followed in [Some(0), None] {
+            document.remove_charges([0]);
+            assert_eq!(document.instruments.follow.source(&document.scene), followed);
+        }
+    }
+
+    #[test]
+    fn impossible_instruments_are_refused_by_name() {
+        for (table, cause) in [
+            ("gauss = [{ shape = 'sphere', at = [0, 0], radius = 0 }]", "above zero"),
+            ("gauss = [{ shape = 'sphere', at = [0, 0], radius = nan }]", "finite"),
+            ("gauss = [{ shape = 'sphere', at = [0, 0], size = [1, 1] }]", "size"),
+            ("particle = [{ q = 1, mass = 0, at = [0, 0] }]", "mass"),
+            ("particle = [{ q = 1, mass = inf, at = [0, 0] }]", "mass"),
+            ("flight = { progress = 2 }", "progress"),
+            ("flight = { duration = -1 }", "duration"),
+            ("follow = { charge = 3 }", "follow"),
+            ("follow = { charge = 0 }", "follow"),
+        ] {
+            let error = Document::from_toml(&format!("{CHARGES}{table}")).unwrap_err().to_string();
+            assert!(error.contains(cause), "{table}: {error}");
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Fluxline's documents, and the files that they are read from and written to.
+//!
+//! A [`Document`] is a scene with its camera, style, layers and instruments. This crate draws
+//! nothing: `fluxline-figure` turns a document into a picture.
+//!
+//! ```no_run
+//! use fluxline_document::import;
+//!
+//! // A scene file, a table of charges, a molecule, an exported figure or a preset's name.
+//! let mut document = import::open("charges.csv")?.document;
+//! document.layers.equipotentials = true;
+//! document.save("scene.toml".as_ref())?;
+//! # anyhow::Ok(())
+//! ```
+
+mod blend;
+mod document;
+pub mod estimates;
+pub mod formats;
+pub mod import;
+pub mod instruments;
+mod labels;
+pub mod limits;
+pub mod line_data;
+pub mod notation;
+pub mod objects;
+pub mod output;
+mod point;
+mod scene_file;
+pub mod view;
+
+pub use blend::blend;
+pub use document::{Document, SourceText, Step};
+pub use labels::Labels;
+pub use scene_file::SceneFileError;

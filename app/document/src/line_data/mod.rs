@@ -1,0 +1,63 @@
+//! Traced lines as data files.
+//!
+//! Every format needs totals before its first byte, and lines in seed order, while batches come in
+//! any order and must be dropped at once. So a run goes to a spool on disk as it arrives, and a
+//! writer then reads that back in order. Memory holds a few bytes a line, whatever the file's size.
+
+mod csv;
+mod npz;
+mod polyline;
+mod profile;
+mod spool;
+mod vtp;
+
+use std::path::Path;
+
+use anyhow::Result;
+use compute::run::{Cancel, Event, Request, Runner, Stats};
+
+use self::spool::{Reader, Spool};
+use crate::formats::LineFormat;
+use crate::output;
+
+pub use self::profile::export_profile;
+
+/// How far an export has come.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    Tracing(&'a Event),
+    /// The share of the file that is written, from 0 to 1.
+    Writing(f64),
+}
+
+/// Traces `request` into the file at `path`, in the format that its extension names.
+pub fn export(
+    path: &Path,
+    runner: &mut Runner,
+    request: &Request,
+    cancel: &Cancel,
+    mut progress: impl FnMut(Progress),
+) -> Result<Stats> {
+    let format = LineFormat::of(path)?;
+    output::write(path, |out| {
+        // Beside the output, since the system's temporary folder is often held in memory.
+        let mut spool = Spool::new(output::folder_of(path), &request.seeds)?;
+        let mut spooled = Ok(());
+        let stats = runner.run(request, cancel, |event| {
+            progress(Progress::Tracing(&event));
+            if let (Event::Batch(batch), Ok(())) = (&event, &spooled) {
+                spooled = spool.push(batch).inspect_err(|_| cancel.cancel());
+            }
+        });
+        spooled?;
+        let stats = stats?;
+        let mut on_progress = |fraction| progress(Progress::Writing(fraction));
+        let mut reader = Reader::new(spool, cancel, &mut on_progress);
+        match format {
+            LineFormat::Npz => npz::write(&mut reader, out),
+            LineFormat::Vtp => vtp::write(&mut reader, out),
+            LineFormat::Csv => csv::write(&mut reader, out),
+        }?;
+        Ok(stats)
+    })
+}

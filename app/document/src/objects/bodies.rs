@@ -1,0 +1,227 @@
+//! Conductors, dielectrics and clouds of space charge.
+
+use std::marker::PhantomData;
+
+use compute::geometry::Hull;
+use compute::scene::{Bodies, Cloud, Conductor, Dielectric, Geometry, Held, Model, Scene, Solid};
+use glam::DVec3;
+
+use super::charges::Charges;
+use super::kind::{ObjectKind, Outline};
+use crate::document::Document;
+use crate::notation::{number, si};
+
+/// The turning handle's distance from the middle, in the body's own half widths.
+const ROTATION_HANDLE_DISTANCE: f64 = 1.3;
+/// A turn by hand snaps to whole degrees, and from this near to a multiple of 45°.
+const SNAP_DEGREES: f64 = 2.5;
+
+pub type Conductors = BodiesOf<Conductor>;
+pub type Dielectrics = BodiesOf<Dielectric>;
+pub type Clouds = BodiesOf<Cloud>;
+
+pub struct BodiesOf<T>(PhantomData<T>);
+
+impl<T> BodiesOf<T> {
+    pub(super) const KIND: Self = Self(PhantomData);
+}
+
+/// What the three kinds of body have in common.
+pub trait Body: Clone + PartialEq + Sync + 'static {
+    const NOUN: &'static str;
+
+    fn all(bodies: &Bodies) -> &[Self];
+    fn all_mut(bodies: &mut Bodies) -> &mut Vec<Self>;
+    fn solid(&self) -> &Solid;
+    fn solid_mut(&mut self) -> &mut Solid;
+    fn detail(&self, scene: &Scene) -> String;
+}
+
+macro_rules! body {
+    ($kind:ty, $list:ident, $noun:literal, $detail:expr) => {
+        impl Body for $kind {
+            const NOUN: &'static str = $noun;
+
+            fn all(bodies: &Bodies) -> &[Self] {
+                &bodies.$list
+            }
+
+            fn all_mut(bodies: &mut Bodies) -> &mut Vec<Self> {
+                &mut bodies.$list
+            }
+
+            fn solid(&self) -> &Solid {
+                &self.solid
+            }
+
+            fn solid_mut(&mut self) -> &mut Solid {
+                &mut self.solid
+            }
+
+            fn detail(&self, scene: &Scene) -> String {
+                let detail: fn(&Self, &Scene) -> String = $detail;
+                detail(self, scene)
+            }
+        }
+    };
+}
+
+body!(Conductor, conductors, "Conductor", |body, scene| match body.held {
+    Held::Potential(volts) => si(volts, "V"),
+    Held::Charge(q) => Charges::amount(scene, q),
+});
+body!(Dielectric, dielectrics, "Dielectric", |body, _| format!(
+    "ε = {}",
+    number(body.permittivity, 4)
+));
+body!(Cloud, clouds, "Space charge", |body, scene| Charges::amount(scene, body.charge));
+
+impl<T: Body> ObjectKind for BodiesOf<T> {
+    type Value = T;
+
+    fn list(document: &Document) -> &[T] {
+        T::all(&document.scene.bodies)
+    }
+
+    fn list_mut(document: &mut Document) -> &mut Vec<T> {
+        T::all_mut(&mut document.scene.bodies)
+    }
+
+    fn noun(_: &T) -> &'static str {
+        T::NOUN
+    }
+
+    fn position(body: &T) -> DVec3 {
+        body.solid().at
+    }
+
+    fn set_position(body: &mut T, to: DVec3) {
+        body.solid_mut().at = to;
+    }
+
+    fn detail(body: &T, document: &Document) -> String {
+        body.detail(&document.scene)
+    }
+
+    /// Its cross-section through its own middle, and in space the other two as well.
+    fn outline(body: &T, document: &Document) -> Outline {
+        let (solid, scene) = (body.solid(), &document.scene);
+        let at = scene.place(solid.at);
+        if solid.geometry == Geometry::Plane {
+            let along = solid.scene_from_body().x_axis * 40.0 * scene.extent().radius();
+            return Outline {
+                curves: vec![(-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect()],
+                solid: false,
+            };
+        }
+        let closed = |corners: Vec<DVec3>| {
+            corners.iter().chain(corners.first()).map(|corner| at + corner).collect()
+        };
+        let hull = Hull::new(&Solid { at: DVec3::ZERO, ..solid.clone() }, scene.model);
+        let curves = if scene.model == Model::ThreeD { hull.wire_frame() } else { hull.outlines() };
+        Outline { curves: curves.into_iter().map(closed).collect(), solid: solid.wall.is_none() }
+    }
+
+    fn handles(body: &T, model: Model) -> Vec<DVec3> {
+        let solid = body.solid();
+        let place = |offset: DVec3| centre(solid, model) + solid.scene_from_body() * offset;
+        local_handles(solid, model).into_iter().map(|(_, offset)| place(offset)).collect()
+    }
+
+    /// The middle stays put. A drag that would leave the body invalid does nothing.
+    fn drag_handle(body: &mut T, handle: usize, to: DVec3, model: Model) {
+        let mut solid = body.solid().clone();
+        let Some(&(role, offset)) = local_handles(&solid, model).get(handle) else { return };
+        let drag = to - centre(&solid, model);
+        let local = solid.scene_from_body().transpose() * drag;
+        match (role, &mut solid.geometry) {
+            (HandleRole::Rotate, _) => {
+                let was = (solid.scene_from_body() * offset).truncate();
+                solid.rotation.z = snapped(
+                    solid.rotation.z + (drag.truncate().to_angle() - was.to_angle()).to_degrees(),
+                );
+            }
+            (HandleRole::Corner(k), Geometry::Polygon { corners, .. }) => {
+                corners[k] = local.truncate()
+            }
+            (HandleRole::Side(axis), geometry) => resize(geometry, axis, local[axis].abs()),
+            (HandleRole::Corner(_), _) => {}
+        }
+        if solid.fault(model).is_none() {
+            *body.solid_mut() = solid;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum HandleRole {
+    /// Sets the size along one of the body's own axes.
+    Side(usize),
+    Corner(usize),
+    /// Turns it about z.
+    Rotate,
+}
+
+fn centre(solid: &Solid, model: Model) -> DVec3 {
+    if model == Model::TwoD { solid.at.with_z(0.0) } else { solid.at }
+}
+
+/// The handles, in the body's own axes. A flat picture has only those that lie in its plane.
+fn local_handles(solid: &Solid, model: Model) -> Vec<(HandleRole, DVec3)> {
+    let half = match solid.geometry {
+        Geometry::Sphere { radius } => return vec![(HandleRole::Side(0), DVec3::X * radius)],
+        Geometry::Box { size } => size / 2.0,
+        Geometry::Cylinder { radius, length } => DVec3::new(radius, 0.0, length / 2.0),
+        Geometry::Plate { width, depth } => DVec3::new(width, 0.0, depth) / 2.0,
+        Geometry::Disc { radius } => DVec3::X * radius,
+        Geometry::Plane => return Vec::new(),
+        Geometry::Polygon { ref corners, .. } => {
+            let radius = corners
+                .iter()
+                .map(|corner| (corner.length() / 2.0).max(-corner.x))
+                .fold(0.0, f64::max);
+            let corners = corners
+                .iter()
+                .enumerate()
+                .map(|(k, corner)| (HandleRole::Corner(k), corner.extend(0.0)));
+            return corners
+                .chain([(HandleRole::Rotate, DVec3::NEG_X * radius * ROTATION_HANDLE_DISTANCE)])
+                .collect();
+        }
+    };
+    let is_in_view = |axis: usize| solid.scene_from_body().col(axis).z.abs() < 0.7;
+    let sides =
+        (0..3).filter(|&axis| half[axis] > 0.0 && (model == Model::ThreeD || is_in_view(axis)));
+    let mut local_handles: Vec<_> =
+        sides.map(|axis| (HandleRole::Side(axis), DVec3::AXES[axis] * half)).collect();
+    let is_upright_cylinder = matches!(solid.geometry, Geometry::Cylinder { .. }) && !is_in_view(2);
+    let longest = (0..3)
+        .filter(|&axis| is_in_view(axis) && !is_upright_cylinder)
+        .max_by(|&a, &b| half[a].total_cmp(&half[b]).then(b.cmp(&a)));
+    local_handles
+        .extend(longest.map(|axis| {
+            (HandleRole::Rotate, DVec3::AXES[axis] * half * -ROTATION_HANDLE_DISTANCE)
+        }));
+    local_handles
+}
+
+fn resize(geometry: &mut Geometry, axis: usize, half: f64) {
+    match (geometry, axis) {
+        (Geometry::Box { size }, _) if half > 0.0 => size[axis] = 2.0 * half,
+        (Geometry::Cylinder { length: size, .. } | Geometry::Plate { depth: size, .. }, 2)
+        | (Geometry::Plate { width: size, .. }, _) => *size = 2.0 * half,
+        (
+            Geometry::Sphere { radius }
+            | Geometry::Cylinder { radius, .. }
+            | Geometry::Disc { radius },
+            _,
+        ) => *radius = half,
+        _ => {}
+    }
+}
+
+fn snapped(degrees: f64) -> f64 {
+    let degrees = (degrees + 180.0).rem_euclid(360.0) - 180.0;
+    let square = (degrees / 45.0).round() * 45.0;
+    (if (degrees - square).abs() < SNAP_DEGREES { square } else { degrees.round() }) + 0.0
+}

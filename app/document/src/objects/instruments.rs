@@ -1,0 +1,146 @@
+//! Gaussian surfaces, test particles and rulers.
+
+use compute::analysis::Enclosure;
+use compute::scene::Model;
+use glam::DVec3;
+
+use super::charges::Charges;
+use super::kind::{ObjectKind, Outline};
+use crate::document::Document;
+use crate::instruments::{GaussianSurface, Ruler, TestParticle};
+
+/// The list of one kind of instrument.
+macro_rules! stored_in {
+    ($list:ident: $value:ty) => {
+        type Value = $value;
+
+        fn list(document: &Document) -> &[$value] {
+            &document.instruments.$list
+        }
+
+        fn list_mut(document: &mut Document) -> &mut Vec<$value> {
+            &mut document.instruments.$list
+        }
+    };
+}
+
+pub struct GaussianSurfaces;
+
+impl ObjectKind for GaussianSurfaces {
+    stored_in!(surfaces: GaussianSurface);
+
+    fn noun(_: &GaussianSurface) -> &'static str {
+        "Gaussian surface"
+    }
+
+    fn position(surface: &GaussianSurface) -> DVec3 {
+        surface.0.centre()
+    }
+
+    fn set_position(surface: &mut GaussianSurface, to: DVec3) {
+        let (Enclosure::Sphere { at, .. } | Enclosure::Box { at, .. }) = &mut surface.0;
+        *at = to;
+    }
+
+    fn outline(surface: &GaussianSurface, document: &Document) -> Outline {
+        let (model, camera) = (document.scene.model, document.camera);
+        let mut curves = surface.wireframe(model);
+        // From above, the others are seen edge on, and would cross the middle.
+        if camera.map_or(model != Model::ThreeD, |camera| camera.orbit.is_none()) {
+            curves.truncate(1);
+        }
+        Outline { curves, solid: false }
+    }
+
+    /// The middle of a side along each axis. A sphere needs only the first.
+    fn handles(surface: &GaussianSurface, model: Model) -> Vec<DVec3> {
+        let count = match (surface.0, model) {
+            (Enclosure::Sphere { .. }, _) => 1,
+            (Enclosure::Box { .. }, Model::ThreeD) => 3,
+            (Enclosure::Box { .. }, _) => 2,
+        };
+        let centre = placed(surface.0.centre(), model);
+        DVec3::AXES[..count].iter().map(|axis| centre + axis * surface.0.half_size()).collect()
+    }
+
+    fn drag_handle(surface: &mut GaussianSurface, handle: usize, to: DVec3, model: Model) {
+        let (drag, mut resized) = (to - placed(surface.0.centre(), model), surface.0);
+        match &mut resized {
+            Enclosure::Sphere { radius, .. } => *radius = drag.length(),
+            Enclosure::Box { size, .. } => size[handle] = 2.0 * drag[handle].abs(),
+        }
+        if resized.is_valid() {
+            surface.0 = resized;
+        }
+    }
+}
+
+pub struct Particles;
+
+impl ObjectKind for Particles {
+    stored_in!(particles: TestParticle);
+
+    fn noun(_: &TestParticle) -> &'static str {
+        "Test particle"
+    }
+
+    fn position(test: &TestParticle) -> DVec3 {
+        test.particle.at
+    }
+
+    fn set_position(test: &mut TestParticle, to: DVec3) {
+        test.particle.at = to;
+    }
+
+    fn detail(test: &TestParticle, document: &Document) -> String {
+        Charges::amount(&document.scene, test.particle.q)
+    }
+
+    /// The tip of the launch arrow. At rest it would cover the particle itself.
+    fn handles(test: &TestParticle, model: Model) -> Vec<DVec3> {
+        let is_moving = test.particle.velocity != DVec3::ZERO;
+        is_moving.then(|| placed(test.arrow_tip(), model)).into_iter().collect()
+    }
+
+    fn drag_handle(test: &mut TestParticle, _: usize, to: DVec3, model: Model) {
+        test.particle.velocity = (to - placed(test.particle.at, model)) / test.arrow_scale;
+    }
+}
+
+pub struct Rulers;
+
+impl ObjectKind for Rulers {
+    stored_in!(rulers: Ruler);
+
+    fn noun(_: &Ruler) -> &'static str {
+        "Ruler"
+    }
+
+    fn position(ruler: &Ruler) -> DVec3 {
+        ruler.from
+    }
+
+    fn set_position(ruler: &mut Ruler, to: DVec3) {
+        *ruler = Ruler { from: to, to: to + (ruler.to - ruler.from) };
+    }
+
+    fn detail(ruler: &Ruler, document: &Document) -> String {
+        ruler.length_text(&document.scene)
+    }
+
+    fn outline(ruler: &Ruler, document: &Document) -> Outline {
+        Outline { curves: vec![Self::handles(ruler, document.scene.model)], solid: false }
+    }
+
+    fn handles(ruler: &Ruler, model: Model) -> Vec<DVec3> {
+        vec![placed(ruler.to, model), placed(ruler.from, model)]
+    }
+
+    fn drag_handle(ruler: &mut Ruler, handle: usize, to: DVec3, _: Model) {
+        *if handle == 0 { &mut ruler.to } else { &mut ruler.from } = to;
+    }
+}
+
+fn placed(at: DVec3, model: Model) -> DVec3 {
+    if model == Model::TwoD { at.with_z(0.0) } else { at }
+}

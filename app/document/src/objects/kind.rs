@@ -1,0 +1,68 @@
+//! What each kind of object implements.
+
+use compute::scene::Model;
+use glam::DVec3;
+
+use crate::document::Document;
+
+/// One kind of object: where the document keeps them, and what a hand can do to one.
+pub trait ObjectKind: Sync + 'static {
+    type Value: Clone + PartialEq;
+
+    fn list(document: &Document) -> &[Self::Value];
+    fn list_mut(document: &mut Document) -> &mut Vec<Self::Value>;
+    /// What it is called, such as "Ring".
+    fn noun(value: &Self::Value) -> &'static str;
+    fn position(value: &Self::Value) -> DVec3;
+    fn set_position(value: &mut Self::Value, to: DVec3);
+
+    /// The value that best tells it from others of its kind, such as "+2 nC".
+    fn detail(_value: &Self::Value, _document: &Document) -> String {
+        String::new()
+    }
+
+    /// The curves by which it is picked and shown as selected. With none, it is a small mark.
+    fn outline(_value: &Self::Value, _document: &Document) -> Outline {
+        Outline::default()
+    }
+
+    /// Points that resize, turn or aim it when they are dragged.
+    fn handles(_value: &Self::Value, _model: Model) -> Vec<DVec3> {
+        Vec::new()
+    }
+
+    fn drag_handle(_value: &mut Self::Value, _handle: usize, _to: DVec3, _model: Model) {}
+
+    /// Appends a copy of the object at `index`.
+    fn duplicate(document: &mut Document, index: usize) {
+        let copy = Self::list(document)[index].clone();
+        Self::list_mut(document).push(copy);
+    }
+
+    /// Removes the objects at `indices`, which are sorted.
+    fn remove(document: &mut Document, indices: &[usize]) {
+        remove_from(Self::list_mut(document), indices);
+    }
+}
+
+pub(super) fn remove_from<T>(list: &mut Vec<T>, indices: &[usize]) {
+    let mut counter = 0..;
+    let kept = |index| indices.binary_search(&index).is_err();
+    list.retain(|_| counter.next().is_some_and(kept));
+}
+
+/// Polylines in the scene. A closed one repeats its first point.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub curves: Vec<Vec<DVec3>>,
+    /// Whether a press inside a closed curve takes hold too, and not only one on the curve.
+    pub solid: bool,
+}
+
+impl Outline {
+    /// The closed curve of which `u` and `v` are conjugate radii.
+    pub fn ellipse(centre: DVec3, u: DVec3, v: DVec3) -> Vec<DVec3> {
+        let turn = |step: u8| (f64::from(step % 64) / 64.0 * std::f64::consts::TAU).sin_cos();
+        (0..=64).map(turn).map(|(sin, cos)| centre + u * cos + v * sin).collect()
+    }
+}

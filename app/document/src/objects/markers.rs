@@ -1,0 +1,44 @@
+//! Objects that are only a point: pinned lines and probes.
+
+use glam::DVec3;
+
+use super::kind::ObjectKind;
+use crate::document::Document;
+use crate::notation;
+
+macro_rules! marker {
+    ($kind:ident, $($list:ident).+, $noun:literal) => {
+        pub struct $kind;
+
+        impl ObjectKind for $kind {
+            type Value = DVec3;
+
+            fn list(document: &Document) -> &[DVec3] {
+                &document.$($list).+
+            }
+
+            fn list_mut(document: &mut Document) -> &mut Vec<DVec3> {
+                &mut document.$($list).+
+            }
+
+            fn noun(_: &DVec3) -> &'static str {
+                $noun
+            }
+
+            fn position(at: &DVec3) -> DVec3 {
+                *at
+            }
+
+            fn set_position(at: &mut DVec3, to: DVec3) {
+                *at = to;
+            }
+
+            fn detail(at: &DVec3, _: &Document) -> String {
+                notation::point(*at)
+            }
+        }
+    };
+}
+
+marker!(Pins, seeding.pinned, "Pinned line");
+marker!(Probes, probes, "Probe");

@@ -1,0 +1,21 @@
+//! The things on the canvas that can be selected, moved, duplicated and deleted.
+//!
+//! A new kind of object implements [`ObjectKind`] in a module of its own and joins `KINDS` in `id.rs`. Picking,
+//! dragging, snapping, the keyboard, undo and lecture transitions then work for it. Its tools and
+//! its form are in the program's `ui::objects`, and `fluxline-figure` draws it.
+
+mod bodies;
+mod charges;
+mod id;
+mod instruments;
+mod kind;
+mod markers;
+mod shapes;
+
+pub use bodies::{BodiesOf, Body, Clouds, Conductors, Dielectrics};
+pub use charges::Charges;
+pub use id::ObjectId;
+pub use instruments::{GaussianSurfaces, Particles, Rulers};
+pub use kind::{ObjectKind, Outline};
+pub use markers::{Pins, Probes};
+pub use shapes::Shapes;

@@ -1,0 +1,14 @@
+//! The scene file: a document as TOML.
+
+mod bodies;
+mod camera;
+mod charges;
+mod comments;
+mod schema;
+mod shapes;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub use schema::inferred_model;
+pub use syntax::SceneFileError;

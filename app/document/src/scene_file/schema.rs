@@ -1,0 +1,162 @@
+//! The keys of a scene file, and how a lecture step inherits from the one before.
+
+use compute::scene::{Cloud, Conductor, Dielectric, Model, Scene, Units};
+use compute::seed::Seeding;
+use serde::{Deserialize, Serialize};
+
+use super::bodies::BodyTables;
+use super::camera::SavedCamera;
+use super::charges::{self, ChargeEntry, ChargeTable};
+use super::shapes::ShapeEntries;
+use super::syntax::{self, SceneFileError, VERSION};
+use crate::document::{Document, SourceText, Step};
+use crate::instruments::{FlightClock, Follow, GaussianSurface, Ruler, TestParticle};
+use crate::limits;
+use crate::point::{Point, Points};
+use crate::view::{Layers, Style};
+
+/// Declares the file from one table of `key: Type => place.in.document`.
+///
+/// A key that is left out keeps its value from the base: the default document for a scene, and the
+/// step before for a lecture step. Only keys that differ from the base are written.
+macro_rules! scene_file {
+    ($($key:ident: $kind:ty => $($place:ident).+,)+) => {
+        #[derive(Default, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct SceneFile {
+            version: Option<u64>,
+            caption: Option<String>,
+            model: Option<Model>,
+            $($key: Option<$kind>,)+
+            charge_table: Option<ChargeTable>,
+            charge: Option<Vec<ChargeEntry>>,
+            step: Option<Vec<SceneFile>>,
+        }
+
+        impl SceneFile {
+            fn plain_changes(base: &Document, document: &Document) -> Self {
+                Self {
+                    $($key: changed(&base.$($place).+, &document.$($place).+).map(Into::into),)+
+                    ..Self::default()
+                }
+            }
+
+            fn apply_plain_keys(self, document: &mut Document) {
+                $(if let Some(value) = self.$key {
+                    document.$($place).+ = value.into();
+                })+
+            }
+        }
+    };
+}
+
+scene_file! {
+    title: String => title,
+    description: String => description,
+    background_field: Point => scene.background_field,
+    permittivity: f64 => scene.bodies.medium,
+    probes: Points => probes,
+    units: Units => scene.units,
+    lines: Seeding => seeding,
+    shape: ShapeEntries => scene.shapes,
+    conductor: BodyTables<Conductor> => scene.bodies.conductors,
+    dielectric: BodyTables<Dielectric> => scene.bodies.dielectrics,
+    space_charge: BodyTables<Cloud> => scene.bodies.clouds,
+    gauss: Vec<GaussianSurface> => instruments.surfaces,
+    particle: Vec<TestParticle> => instruments.particles,
+    ruler: Vec<Ruler> => instruments.rulers,
+    flight: FlightClock => instruments.flight,
+    follow: Follow => instruments.follow,
+    camera: SavedCamera => camera,
+    style: Style => style,
+    layers: Layers => layers,
+}
+
+fn changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
+    (old != new).then(|| new.clone())
+}
+
+impl SceneFile {
+    fn changes(base: &Document, document: &Document) -> Self {
+        let same_charges =
+            base.scene.charges == document.scene.charges && base.labels == document.labels;
+        let (charge, charge_table) =
+            if same_charges { (None, None) } else { charges::to_tables(document) };
+        Self {
+            model: changed(&base.scene.model, &document.scene.model),
+            charge,
+            charge_table,
+            ..Self::plain_changes(base, document)
+        }
+    }
+
+    /// `model` gives the scene's model if this file does not.
+    fn applied_to(
+        mut self,
+        base: &Document,
+        model: fn(&Scene) -> Model,
+    ) -> Result<Document, SceneFileError> {
+        if self.caption.is_some() || self.step.is_some() {
+            let message = "a `caption` belongs in a [[step]], and a step holds no steps";
+            return Err(SceneFileError::Invalid(message.into()));
+        }
+        let (mut document, named_model) = (base.clone(), self.model);
+        let (table, entries) = (self.charge_table.take(), self.charge.take());
+        if table.is_some() || entries.is_some() {
+            charges::read(&mut document, table.unwrap_or_default(), entries.unwrap_or_default())?;
+        }
+        self.apply_plain_keys(&mut document);
+        document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
+        document.scene.validate()?;
+        limits::check_document(&document)?;
+        if let Some(message) = document.instruments.validation_error(&document.scene) {
+            return Err(SceneFileError::Invalid(message.into()));
+        }
+        Ok(document)
+    }
+}
+
+/// The model of a scene that names none: a slice if everything lies in the plane.
+pub fn inferred_model(scene: &Scene) -> Model {
+    let charges = scene.charges.iter().map(|charge| charge.at);
+    let bodies = scene.bodies.solids().map(|(_, solid)| solid.at);
+    let mut places = charges.chain(scene.shapes.iter().map(|shape| shape.at)).chain(bodies);
+    if places.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
+}
+
+impl Document {
+    pub fn from_toml(text: &str) -> Result<Self, SceneFileError> {
+        let mut file: SceneFile = syntax::parse(text)?;
+        let step_files = file.step.take().unwrap_or_default();
+        let count = step_files.len();
+        let document = file.applied_to(&Self::default(), inferred_model)?;
+        let mut steps: Vec<Step> = Vec::new();
+        for (number, mut step) in (1..).zip(step_files) {
+            let base = steps.last().map_or(&document, |before| &before.document);
+            let caption = step.caption.take().unwrap_or_default();
+            limits::check_steps(count, base.scene.charges.len())
+                .and(limits::check_text(&caption))?;
+            let document = (step.applied_to(base, |inherited| inherited.model))
+                .map_err(|error| SceneFileError::Invalid(format!("step {number}: {error}")))?;
+            steps.push(Step { caption, document });
+        }
+        let source_text = SourceText(text.contains('#').then(|| text.into()));
+        Ok(Self { steps, source_text, ..document })
+    }
+
+    /// The scene file of this document, without the comments of the file that it came from.
+    pub fn to_toml(&self) -> String {
+        let bases = [self].into_iter().chain(self.steps.iter().map(|step| &step.document));
+        let steps = self.steps.iter().zip(bases).map(|(step, base)| SceneFile {
+            caption: Some(step.caption.clone()),
+            ..SceneFile::changes(base, &step.document)
+        });
+        let file = SceneFile {
+            version: Some(VERSION),
+            model: Some(self.scene.model),
+            step: (!self.steps.is_empty()).then(|| steps.collect()),
+            ..SceneFile::changes(&Self::default(), self)
+        };
+        toml::to_string(&file).expect("every saved type has a TOML form")
+    }
+}

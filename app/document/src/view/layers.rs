@@ -1,0 +1,115 @@
+//! Which layers a picture shows.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layers {
+    pub lines: bool,
+    pub arrowheads: bool,
+    pub line_colour: LineColour,
+    pub map: Map,
+    pub equipotentials: bool,
+    pub equipotential_labels: bool,
+    pub arrow_grid: bool,
+    /// Each charge's own arrow at a probe, beside their sum.
+    pub probe_parts: bool,
+    pub nulls: bool,
+    pub separatrices: bool,
+    pub charges: bool,
+    /// The charge on conductors and dielectrics, as colour.
+    pub surface_charge: bool,
+    /// The labels that charges were given.
+    pub labels: bool,
+    /// Its value beside each charge that has no label.
+    pub values: bool,
+    pub grid: bool,
+    pub scale_bar: bool,
+    /// Warnings about what the picture does not mean.
+    pub notes: bool,
+    /// Where maps, equipotentials and the arrow grid lie in the `3d` model.
+    pub plane: Plane,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self {
+            lines: true,
+            arrowheads: true,
+            line_colour: LineColour::Plain,
+            map: Map::None,
+            equipotentials: false,
+            equipotential_labels: true,
+            arrow_grid: false,
+            probe_parts: false,
+            nulls: false,
+            separatrices: false,
+            charges: true,
+            surface_charge: true,
+            labels: true,
+            values: false,
+            grid: false,
+            scale_bar: false,
+            notes: true,
+            plane: Plane::default(),
+        }
+    }
+}
+
+impl Layers {
+    /// Whether any layer lies on the plane.
+    pub fn uses_plane(&self) -> bool {
+        self.map != Map::None || self.equipotentials || self.arrow_grid
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum LineColour {
+    #[default]
+    Plain,
+    Strength,
+    Potential,
+    Source,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Map {
+    #[default]
+    None,
+    Potential,
+    Strength,
+}
+
+/// A plane square to one axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plane {
+    pub normal: Axis,
+    /// How far along its normal it lies from the middle of the scene.
+    pub offset: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Axis {
+    X,
+    Y,
+    #[default]
+    Z,
+}
+
+impl Axis {
+    /// Two unit vectors across this axis, then the axis itself, in right-handed order.
+    pub fn basis(self) -> [DVec3; 3] {
+        match self {
+            Self::X => [DVec3::NEG_Z, DVec3::Y, DVec3::X],
+            Self::Y => [DVec3::X, DVec3::NEG_Z, DVec3::Y],
+            Self::Z => [DVec3::X, DVec3::Y, DVec3::Z],
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! How a document is shown: its camera, style and layers.
+
+mod camera;
+mod layers;
+mod style;
+
+pub use camera::{Camera, Orbit};
+pub use layers::{Axis, Layers, LineColour, Map, Plane};
+pub use style::{Look, Style, Theme};

@@ -1,0 +1,17 @@
+//! 2D graphics primitives, the display list that holds them, and projection from the scene.
+
+mod colour;
+mod curve;
+mod display_list;
+pub(crate) mod occupancy;
+mod path;
+pub(crate) mod ramp;
+pub(crate) mod text;
+mod view;
+
+pub use colour::{Colour, Palette};
+pub(crate) use curve::Cubic;
+pub use display_list::{Bitmap, DisplayList, Group, Item, Layer, Stroke, arrowhead_corners};
+pub use path::{Path, Polyline, Segment};
+pub use text::{Align, Text};
+pub use view::{Projected, Ray, View};

@@ -1,0 +1,134 @@
+//! Colour ramps in which equal steps look equally large.
+
+use std::sync::LazyLock;
+
+use document::view::Theme;
+use glam::{Mat3, Vec3};
+
+use super::colour::Colour;
+
+const STEPS: usize = 255;
+
+/// Colours at equal distances in the Oklab space.
+#[derive(Debug, PartialEq)]
+pub struct Ramp([Colour; STEPS]);
+
+/// The ramps of one theme. Those of maps stay near the paper, so that lines show on them, and those
+/// of lines stay away from it.
+pub struct Ramps {
+    pub potential_map: Ramp,
+    pub strength_map: Ramp,
+    pub potential_lines: Ramp,
+    pub strength_lines: Ramp,
+}
+
+static ON_LIGHT: LazyLock<Ramps> = LazyLock::new(|| Ramps {
+    potential_map: Ramp::diverging([0xfcfcfa, 0xa9cbee, 0x4c88d8], [0xfcfcfa, 0xf8bba4, 0xe05a46]),
+    strength_map: Ramp::through(&[0xfffef6, 0xfdeab0, 0xfbb878, 0xf0806e, 0xc4569c]),
+    potential_lines: Ramp::diverging(
+        [0xa3a3ab, 0x5586cf, 0x143f96],
+        [0xa3a3ab, 0xdd6f58, 0xb0140f],
+    ),
+    strength_lines: Ramp::through(&[0xf2b63e, 0xe4604e, 0xa12c7e, 0x4a1579, 0x140e36]),
+});
+
+static ON_DARK: LazyLock<Ramps> = LazyLock::new(|| Ramps {
+    potential_map: Ramp::diverging([0x14171e, 0x1d3f73, 0x3576d6], [0x14171e, 0x6f2c27, 0xcc4d3b]),
+    strength_map: Ramp::through(&[0x0d0f1a, 0x2c145c, 0x6c1f7e, 0xae3579, 0xe85c60]),
+    potential_lines: Ramp::diverging(
+        [0x7c808a, 0x5b93e6, 0x8fd0ff],
+        [0x7c808a, 0xe26d5a, 0xffb08a],
+    ),
+    strength_lines: Ramp::through(&[0x474a8f, 0x2a788e, 0x22a884, 0x7ad151, 0xfde725]),
+});
+
+impl Ramps {
+    pub fn of(theme: Theme) -> &'static Self {
+        if theme == Theme::Dark { &ON_DARK } else { &ON_LIGHT }
+    }
+}
+
+impl Ramp {
+    /// The colour a share `t` of the way along.
+    #[inline]
+    pub fn at(&self, t: f32) -> Colour {
+        self.0[((t * STEPS as f32) as usize).min(STEPS - 1)]
+    }
+
+    fn through(stops: &[u32]) -> Self {
+        let stops: Vec<Vec3> = stops.iter().map(|&stop| oklab(Colour::hex(stop))).collect();
+        let length: f32 = stops.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        Self(std::array::from_fn(|step| {
+            let mut left = length * step as f32 / (STEPS - 1) as f32;
+            for pair in stops.windows(2) {
+                let leg = pair[0].distance(pair[1]);
+                if left < leg {
+                    return from_oklab(pair[0].lerp(pair[1], left / leg));
+                }
+                left -= leg;
+            }
+            from_oklab(stops[stops.len() - 1])
+        }))
+    }
+
+    /// Two ramps that run outwards from the middle.
+    fn diverging(down: [u32; 3], up: [u32; 3]) -> Self {
+        let (down, up, last) = (Self::through(&down), Self::through(&up), STEPS - 1);
+        Self(std::array::from_fn(|step| {
+            if 2 * step < last { down.0[last - 2 * step] } else { up.0[2 * step - last] }
+        }))
+    }
+}
+
+// The two matrices that define Oklab (Björn Ottosson, 2020).
+const LMS_FROM_LINEAR: Mat3 = Mat3::from_cols_array(&[
+    0.412_221, 0.211_903, 0.088_302, 0.536_333, 0.680_700, 0.281_719, 0.051_446, 0.107_397,
+    0.629_979,
+]);
+const OKLAB_FROM_LMS_ROOTS: Mat3 = Mat3::from_cols_array(&[
+    0.210_454, 1.977_998, 0.025_904, 0.793_618, -2.428_592, 0.782_772, -0.004_072, 0.450_594,
+    -0.808_676,
+]);
+
+fn oklab(Colour([r, g, b, _]): Colour) -> Vec3 {
+    let decode = |v: f32| if v <= 0.04045 { v / 12.92 } else { ((v + 0.055) / 1.055).powf(2.4) };
+    let linear = (Vec3::from([r, g, b].map(f32::from)) / 255.0).map(decode);
+    OKLAB_FROM_LMS_ROOTS * (LMS_FROM_LINEAR * linear).map(f32::cbrt)
+}
+
+fn from_oklab(lab: Vec3) -> Colour {
+    let encode =
+        |v: f32| if v <= 0.003_130_8 { v * 12.92 } else { 1.055 * v.powf(1.0 / 2.4) - 0.055 };
+    let linear =
+        LMS_FROM_LINEAR.inverse() * (OKLAB_FROM_LMS_ROOTS.inverse() * lab).map(|v| v * v * v);
+    let [r, g, b] = linear.to_array().map(|v| (encode(v) * 255.0).round() as u8);
+    Colour([r, g, b, 255])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::canvas::Palette;
+
+    #[test]
+    fn strength_ramps_take_even_steps_and_keep_their_order_in_grey() {
+        for ramps in [&*ON_LIGHT, &*ON_DARK] {
+            for ramp in [&ramps.strength_map, &ramps.strength_lines] {
+                let marks: Vec<Vec3> = (0..=10).map(|k| oklab(ramp.at(k as f32 / 10.0))).collect();
+                let steps: Vec<Vec3> = marks.windows(2).map(|pair| pair[1] - pair[0]).collect();
+                for step in &steps {
+                    assert!((step.length() / steps[0].length() - 1.0).abs() < 0.2, "{steps:?}");
+                    assert!(step.x * steps[0].x > 0.0);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_two_signs_differ_in_grey() {
+        for theme in [Theme::Light, Theme::Dark, Theme::Projector] {
+            let palette = Palette::of(theme);
+            assert!(oklab(palette.positive).x - oklab(palette.negative).x > 0.12, "{theme:?}");
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What the stages of an export share: tracing with its cache, progress, cancellation and warnings.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use compute::field::Field;
+use compute::lines::Batch;
+use compute::run::{Cancel, Event, Request, RunError, Runner};
+use compute::workload::Workload;
+use document::Document;
+use document::import::embedded::MAX_BYTES;
+use document::view::Style;
+
+use crate::render::{Gpu, is_dense};
+
+/// Past this a figure goes without its scene, which would dwarf it.
+pub(super) const MAX_EMBEDDED_CHARGES: usize = 100_000;
+
+/// The most that is kept of dense lines which will be wanted again.
+const MAX_CACHED_BYTES: usize = 256 << 20;
+
+/// A run's field, and its lines if they were kept.
+#[derive(Clone)]
+pub(super) struct Traced {
+    pub field: Arc<Field>,
+    pub workload: Workload,
+    pub seeds: usize,
+    batches: Option<Arc<[Batch]>>,
+}
+
+impl Traced {
+    /// The lines, if they are few enough to be followed one by one.
+    pub fn few_lines(&self) -> Option<&[Batch]> {
+        self.batches.as_deref().filter(|_| self.are_few())
+    }
+
+    fn are_few(&self) -> bool {
+        !is_dense(&Style::default(), self.seeds)
+    }
+}
+
+/// How far an export has come.
+pub enum Progress<'a> {
+    Tracing(&'a Event),
+    /// The share of the pixels, or of the frames, that is done.
+    Drawing(f64),
+}
+
+/// Traces, draws and writes. Its methods return what the user should be told.
+pub struct Exporter<'a> {
+    runner: &'a mut Runner,
+    pub(super) cancel: &'a Cancel,
+    progress: &'a mut dyn FnMut(Progress),
+    /// The last lines that were few enough to keep, for frames that differ only in their view.
+    cached: Option<(Request, Traced)>,
+    /// Whether dense lines will be wanted again, and so are worth keeping too.
+    pub(super) will_reuse: bool,
+    /// Opened by the first figure that repays it. The inner `None` means that there is no driver.
+    pub(super) gpu: Option<Option<Gpu>>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl<'a> Exporter<'a> {
+    pub fn new(
+        runner: &'a mut Runner,
+        cancel: &'a Cancel,
+        progress: &'a mut dyn FnMut(Progress),
+    ) -> Self {
+        Self {
+            runner,
+            cancel,
+            progress,
+            cached: None,
+            will_reuse: false,
+            gpu: None,
+            warnings: vec![],
+        }
+    }
+
+    /// Calls `visit` with no batch as the lines begin, and then with each batch.
+    pub(super) fn each_batch(
+        &mut self,
+        request: &Request,
+        mut visit: impl FnMut(&Traced, Option<&Batch>),
+    ) -> Result<Traced> {
+        if let Some((_, traced)) = self.cached.as_ref().filter(|(cached, _)| cached == request) {
+            visit(traced, None);
+            for batch in traced.batches.as_deref().unwrap_or_default() {
+                self.check_cancel()?;
+                visit(traced, Some(batch));
+            }
+            return Ok(traced.clone());
+        }
+        self.cached = None;
+        let (mut traced, mut cached, mut bytes) = (None, None, 0);
+        self.runner.run(request, self.cancel, |event| {
+            (self.progress)(Progress::Tracing(&event));
+            match (event, &traced) {
+                (Event::Started(started), _) => {
+                    let (field, seeds) = (Arc::clone(&started.field), started.seeds.len());
+                    let begun = Traced { field, workload: started.workload, seeds, batches: None };
+                    cached = (self.will_reuse || begun.are_few()).then(Vec::new);
+                    visit(traced.insert(begun), None);
+                }
+                (Event::Batch(batch), Some(traced)) => {
+                    visit(traced, Some(&batch));
+                    bytes += size_of_val(batch.knots());
+                    cached.take_if(|_| bytes > MAX_CACHED_BYTES && !traced.are_few());
+                    cached.iter_mut().for_each(|cached| cached.push(batch.detached()));
+                }
+                _ => {}
+            }
+        })?;
+        let traced = traced.context("tracing never started")?;
+        let traced = Traced { batches: cached.map(Into::into), ..traced };
+        self.cached = traced.batches.is_some().then(|| (request.clone(), traced.clone()));
+        Ok(traced)
+    }
+
+    pub(super) fn scene_to_embed(&mut self, document: &Document) -> Option<String> {
+        let is_small = document.scene.charges.len() <= MAX_EMBEDDED_CHARGES;
+        let text = is_small.then(|| document.to_toml()).filter(|text| text.len() <= MAX_BYTES);
+        if text.is_none() {
+            self.warnings.push(format!(
+                "the figure will not reopen in Fluxline: it holds its scene only up to \
+                 {MAX_EMBEDDED_CHARGES} charges and {} MiB, so keep the input",
+                MAX_BYTES >> 20
+            ));
+        }
+        text
+    }
+
+    pub(super) fn check_cancel(&self) -> Result<()> {
+        ensure!(!self.cancel.is_cancelled(), RunError::Cancelled);
+        Ok(())
+    }
+
+    pub(super) fn report(&mut self, fraction: f64) -> Result<()> {
+        self.check_cancel()?;
+        (self.progress)(Progress::Drawing(fraction));
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! One picture, from a request for lines to something that a writer can take.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use compute::analysis::Effort;
+use compute::run::{Cancel, Request, Runner};
+use document::formats::FigureFormat;
+use document::{Document, output};
+use glam::{UVec2, Vec2};
+
+use super::dense::DenseLines;
+use super::exporter::Exporter;
+use super::options::Options;
+use super::raster::{Raster, unpremultiply};
+use super::writers::drawing::Drawing;
+use super::writers::{pdf, png, svg};
+use crate::canvas::{Bitmap, Colour, DisplayList, Group, Item, Layer, Palette, View, text};
+use crate::layers::compose;
+use crate::layers::instruments::{self, DrawnLines, Readings};
+use crate::render::RenderSettings;
+
+/// The longest side of an image of dense lines inside a vector figure, in pixels.
+const MAX_IMAGE_SIDE: f32 = 4096.0;
+
+pub(super) struct Figure {
+    pub view: View,
+    pub list: DisplayList,
+    pub background: Colour,
+    pub dense: Option<DenseLines>,
+    size: UVec2,
+}
+
+/// Traces `document` and writes it in the format that `path`'s extension names. Returns warnings
+/// for the user, such as that a map had to be embedded as an image.
+pub fn save(path: impl AsRef<Path>, document: &Document, options: &Options) -> Result<Vec<String>> {
+    let (path, request) = (path.as_ref(), document.request());
+    Exporter::new(&mut Runner::new(), &Cancel::new(), &mut |_| ())
+        .save(path, document, &request, options)
+}
+
+impl Exporter<'_> {
+    /// Writes a figure in the format that `path`'s extension names, and returns warnings.
+    pub fn save(
+        &mut self,
+        path: &Path,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Vec<String>> {
+        let format = FigureFormat::of(path)?;
+        options.validate()?;
+        let scene = self.scene_to_embed(document);
+        output::write(path, |out| {
+            let mut figure = self.figure(document, request, options, format)?;
+            self.warnings.extend(missing_glyph_warning(&figure.groups(), format));
+            let write_vectors = match format {
+                FigureFormat::Svg => svg::write,
+                FigureFormat::Pdf => pdf::write,
+                FigureFormat::Png => {
+                    let (raster, height) = (figure.raster(), f64::from(options.pixels().y));
+                    return png::write(out, options, scene.as_deref(), |rows| {
+                        self.report(f64::from(rows.start) / height)?;
+                        self.prepare_rows(&mut figure, rows.clone())?;
+                        Ok(figure.rows(&raster, rows))
+                    });
+                }
+            };
+            self.flatten(&mut figure)?;
+            if figure.list.items(Layer::Map).any(|item| matches!(item, Item::Image { .. })) {
+                self.warnings.push("the map is an image inside the figure".to_owned());
+            }
+            let drawing = Drawing {
+                groups: figure.groups(),
+                options,
+                background: figure.background,
+                title: &document.title,
+                description: &document.description,
+                scene: scene.as_deref(),
+            };
+            write_vectors(out, &drawing)
+        })?;
+        Ok(std::mem::take(&mut self.warnings))
+    }
+
+    /// The figure in memory.
+    pub fn pixels(
+        &mut self,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Bitmap> {
+        options.validate()?;
+        let [width, height] = options.pixels().to_array();
+        let mut figure = self.figure(document, request, options, FigureFormat::Png)?;
+        self.prepare_rows(&mut figure, 0..height)?;
+        Ok(Bitmap { width, height, pixels: bytemuck::pod_collect_to_vec(&figure.whole()) })
+    }
+
+    pub(super) fn figure(
+        &mut self,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+        format: FigureFormat,
+    ) -> Result<Figure> {
+        let (mut canvas, pixels) = (options.canvas(), options.pixels().as_vec2());
+        let mut scale = pixels.x / canvas.x;
+        match format {
+            FigureFormat::Png => canvas = pixels / scale,
+            FigureFormat::Svg | FigureFormat::Pdf => {
+                scale = scale.max(2.5).min(MAX_IMAGE_SIDE / canvas.max_element())
+            }
+        }
+        let view = View::new(document.camera_for(canvas), canvas);
+        let settings = RenderSettings::new(view, scale, document.style);
+        let (traced, dense) = self.trace(document, request, &settings)?;
+        let (field, batches) = (&traced.field, traced.few_lines().unwrap_or_default());
+
+        // Maps are smooth, and need far fewer samples than a large figure has pixels.
+        let step = (3.0 / scale).clamp(1.2, 2.5).max(canvas.max_element() / 1200.0);
+        let mut list = compose::field_layers_with(
+            document,
+            &view,
+            field,
+            compose::Detail { step, fitted: true },
+        );
+        list.append(compose::scene_layers(document, &view));
+        list.append(compose::line_decorations(document, &view, field, batches, &[&list]));
+        let lines = DrawnLines { batches, is_complete: traced.few_lines().is_some() };
+        let readings = Readings::measure(&document.instruments, field, Effort::Full(self.cancel));
+        // Readings that were cut short must not reach a file.
+        self.check_cancel()?;
+        list.append(instruments::draw(document, &view, &readings, lines));
+        if dense.is_none() {
+            list.append(compose::line_strokes(document, &view, field, batches));
+        }
+        let background = if options.transparent {
+            Colour::TRANSPARENT
+        } else {
+            Palette::of(document.style.theme).background
+        };
+        Ok(Figure { view, list, background, size: settings.size(), dense })
+    }
+
+    /// Draws the dense lines in these rows of a figure, if it has any.
+    pub(super) fn prepare_rows(&mut self, figure: &mut Figure, rows: Range<u32>) -> Result<()> {
+        figure.dense.as_mut().map_or(Ok(()), |dense| self.draw_rows(dense, rows))
+    }
+
+    /// Puts dense lines into the figure's list as an image.
+    fn flatten(&mut self, figure: &mut Figure) -> Result<()> {
+        let UVec2 { x: width, y: height } = figure.size;
+        self.prepare_rows(figure, 0..height)?;
+        let Some(dense) = figure.dense.take() else { return Ok(()) };
+        let mut pixels: Vec<Colour> = bytemuck::pod_collect_to_vec(dense.pixels_from(0));
+        unpremultiply(bytemuck::cast_slice_mut(&mut pixels));
+        let bitmap = Arc::new(Bitmap { width, height, pixels });
+        let image = Item::Image { bitmap, min: Vec2::ZERO, max: figure.view.size };
+        figure.list.push_at_depth(Layer::Lines, f32::INFINITY, image);
+        self.warnings.push(format!(
+            "the lines are a {width}×{height} image inside the figure, since vectors cannot hold so \
+             many lines or charges, or that look"
+        ));
+        Ok(())
+    }
+}
+
+impl Figure {
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        self.list.groups(self.view.is_orbit())
+    }
+
+    pub fn raster(&self) -> Raster {
+        Raster::new(&self.groups(), self.view.size, self.size, self.background)
+    }
+
+    /// Rows that are [`Exporter::prepare_rows`], as straight RGBA.
+    pub fn rows(&self, raster: &Raster, rows: Range<u32>) -> Vec<u8> {
+        raster.rows(rows.clone(), self.dense.as_ref().map(|dense| dense.pixels_from(rows.start)))
+    }
+
+    pub fn whole(&self) -> Vec<u8> {
+        self.rows(&self.raster(), 0..self.size.y)
+    }
+}
+
+/// An SVG's viewer finds fonts of its own for letters that ours lacks.
+fn missing_glyph_warning(groups: &[Group], format: FigureFormat) -> Option<String> {
+    let texts = groups.iter().flat_map(|group| &group.items).filter_map(|item| match item {
+        Item::Text(text) if format != FigureFormat::Svg => Some(&text.text),
+        _ => None,
+    });
+    let character =
+        texts.flat_map(|text| text.chars()).find(|&character| text::glyph(character).0 == 0)?;
+    Some(format!(
+        "the built-in font lacks “{character}”, which is drawn as a box; an SVG can show it"
+    ))
+}

@@ -1,0 +1,21 @@
+//! Figures and animations: one display list, several writers.
+//!
+//! [`save`] writes a figure in one call. An [`Exporter`] adds progress, cancellation, the choice of
+//! seeds and devices, and animations.
+
+mod animation;
+mod dense;
+mod exporter;
+mod figure;
+mod options;
+mod raster;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod writers;
+
+pub use animation::Animation;
+pub use exporter::{Exporter, Progress};
+pub use figure::save;
+pub use options::{Options, Size, Unit};
+pub use timeline::Motion;

@@ -1,0 +1,210 @@
+use std::fs;
+use std::io::Cursor;
+
+use compute::seed::Seeding;
+
+use super::*;
+use crate::export::lines::MIN_LINES_FOR_GPU;
+use crate::export::{MAX_EMBEDDED_CHARGES, Progress};
+use crate::import::{self, figure::embedded_scene};
+use crate::render::Gpu;
+use crate::view::{Colour, Look, Map};
+
+const EXTENSIONS: [&str; 3] = ["png", "svg", "pdf"];
+
+/// The file's bytes, and the warnings.
+fn exported(document: &Document, extension: &str, options: &Options) -> (Vec<u8>, Vec<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("figure").with_extension(extension);
+    let warnings = save(document, &path, options);
+    (fs::read(path).unwrap(), warnings)
+}
+
+fn svg(document: &Document, options: &Options) -> String {
+    String::from_utf8(exported(document, "svg", options).0).unwrap()
+}
+
+#[test]
+fn the_dipole_is_under_ten_kilobytes() {
+    for extension in ["svg", "pdf"] {
+        let (bytes, warnings) = exported(&preset("dipole"), extension, &sized(800, 600));
+        assert!(bytes.len() < 10_000 && warnings.is_empty(), "{extension}: {} bytes", bytes.len());
+    }
+}
+
+#[test]
+fn every_format_reopens_as_the_same_document() {
+    let mut document = preset("dipole");
+    document.title = "a <b> & \"c\" ]]> (d\\".into();
+    document.labels.set(0, "</text><script>x</script>\u{1}\r\n/EmbeddedFile stream 電");
+    document.layers.map = Map::Potential;
+    for extension in EXTENSIONS {
+        let (bytes, _) = exported(&document, extension, &sized(160, 120));
+        assert_eq!(
+            import::read(&bytes, document::formats::InputFormat::Figure).unwrap().document,
+            document,
+            "{extension}"
+        );
+    }
+}
+
+#[test]
+fn labels_stay_text_in_layers_that_are_named() {
+    let mut document = preset("dipole");
+    document.labels.set(0, "<script>\u{ffff}&");
+    let text = svg(&document, &Options::new("80x60mm".parse().unwrap()));
+    assert!(text.contains(">&lt;script&gt;&amp;</text>") && !text.contains("<script"));
+    assert!(text.contains(r#"width="80mm" height="60mm""#));
+    let (pdf, _) = exported(&document, "pdf", &Options::new("200x100pt".parse().unwrap()));
+    let pdf = String::from_utf8_lossy(&pdf);
+    assert!(pdf.contains("/MediaBox [0 0 200 100]") && pdf.contains("/ToUnicode"));
+    for layer in ["field-lines", "arrowheads", "charges", "labels"] {
+        assert!(
+            text.contains(&format!(r#"<g id="{layer}""#))
+                && pdf.contains(&format!("/Name ({layer})"))
+        );
+    }
+}
+
+#[test]
+fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
+    let document = preset("dipole");
+    for extension in EXTENSIONS {
+        let (bytes, _) = exported(&document, extension, &sized(80, 60));
+        for length in (0..bytes.len()).step_by(53) {
+            let scene = embedded_scene(&bytes[..length]).ok().flatten();
+            assert!(
+                scene.is_none_or(|scene| scene == document.to_toml()),
+                "{extension} at {length}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_user_is_told_of_images_of_lacking_letters_and_of_a_scene_left_out() {
+    let mut document = Document { seeding: Seeding::with_total(5000), ..preset("dipole") };
+    document.layers.map = Map::Strength;
+    document.labels.set(0, "電");
+    let warnings = exported(&document, "pdf", &sized(80, 60)).1.join("\n");
+    assert!(
+        ["lines are a", "map is an image", "lacks “電”"].iter().all(|part| warnings.contains(part)),
+        "{warnings}"
+    );
+    let occupied = on_axis(&vec![(0.0, 1.0); MAX_EMBEDDED_CHARGES + 1]);
+    with_exporter(|exporter| {
+        assert!(exporter.scene_to_embed(&occupied).is_none());
+        assert!(exporter.warnings[0].contains("100000 charges"));
+    });
+}
+
+#[test]
+fn dense_lines_too_large_for_one_pass_are_drawn_in_bands_that_join() {
+    let mut document = Document { seeding: Seeding::with_total(40), ..preset("single-charge") };
+    document.style.look = Look::Solid;
+    let (options, request) = (sized(4200, 4200), document.request());
+    with_exporter(|exporter| {
+        let mut figure = exporter.figure(&document, &request, &options, FigureFormat::Png).unwrap();
+        exporter.prepare_rows(&mut figure, 0..4200).unwrap();
+        let dense = figure.dense.unwrap();
+        // All the lines that leave upwards cross a row, and as many cross its mirror image.
+        let ink = |row| -> u32 {
+            dense.pixels_from(row)[..4200 * 4]
+                .iter()
+                .skip(3)
+                .step_by(4)
+                .map(|&a| u32::from(a))
+                .sum()
+        };
+        for row in [3583, 3584, 4199] {
+            assert!(ink(row) > 0 && ink(row).abs_diff(ink(4199 - row)) < ink(row) / 20, "{row}");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn the_cpu_finishes_a_figure_whose_graphics_device_is_lost() {
+    let seeding = Seeding::with_total(MIN_LINES_FOR_GPU + 1000);
+    let (document, options) = (Document { seeding, ..preset("dipole-3d") }, sized(80, 60));
+    let (gpu, cancel) = (Gpu::headless().unwrap().preferring_shaders(), Cancel::new());
+    let mut lose = |progress: Progress| {
+        if let Progress::Tracing(compute::run::Event::Batch(_)) = progress {
+            gpu.lose();
+        }
+    };
+    let mut runner = Runner::new();
+    let mut exporter = Exporter::new(&mut runner, &cancel, &mut lose);
+    exporter.gpu = Some(Some(gpu.clone()));
+    let rescued = exporter.pixels(&document, &document.request(), &options).unwrap();
+    assert!(exporter.warnings[0].starts_with("the CPU drew"), "{:?}", exporter.warnings);
+    assert!(rescued == exporter.pixels(&document, &document.request(), &options).unwrap());
+    assert!(rescued.pixels.iter().filter(|&&colour| colour != Colour::WHITE).count() > 4000);
+}
+
+#[test]
+fn a_png_written_in_bands_is_the_picture_drawn_whole() {
+    let (document, mut options) = (preset("dipole"), sized(500, 1100));
+    (options.transparent, options.dpi) = (true, Some(254.0));
+    let (bytes, _) = exported(&document, "png", &options);
+    let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info().unwrap();
+    assert_eq!(reader.info().pixel_dims.unwrap().xppu, 10_000);
+    let mut decoded = vec![Colour::WHITE; 500 * 1100];
+    reader.next_frame(bytemuck::cast_slice_mut(&mut decoded)).unwrap();
+    assert!(decoded == pixels(&document, &options).pixels);
+    let clear = decoded.iter().filter(|&&colour| colour == Colour::TRANSPARENT).count();
+    assert!(
+        clear > decoded.len() * 8 / 10 && decoded.contains(&Palette::of(document.style.theme).line)
+    );
+}
+
+#[test]
+#[ignore = "needs rsvg-convert and pdftoppm"]
+fn other_programs_draw_our_vectors_as_we_draw_pixels() {
+    let mut layered = preset("unequal-charges");
+    (layered.layers.map, layered.layers.equipotentials, layered.layers.separatrices) =
+        (Map::Potential, true, true);
+    let (folder, options) = (tempfile::tempdir().unwrap(), sized(800, 600));
+    let commands = [
+        ("f.svg", "rsvg-convert", "f.svg -o seen.png"),
+        ("f.pdf", "pdftoppm", "-png -r 96 -singlefile f.pdf seen"),
+    ];
+    for document in [layered, preset("dipole-3d")] {
+        let ours = pixels(&document, &options);
+        for (name, program, arguments) in commands {
+            save(&document, &folder.path().join(name), &options);
+            let mut viewer = std::process::Command::new(program);
+            let output = viewer.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
+            assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+            let seen = tiny_skia::Pixmap::load_png(folder.path().join("seen.png")).unwrap();
+            let seen = Bitmap {
+                width: seen.width(),
+                height: seen.height(),
+                pixels: bytemuck::pod_collect_to_vec(seen.data()),
+            };
+            assert!(
+                clear_differences(&ours, &seen) < 4000,
+                "{program}: {}",
+                clear_differences(&ours, &seen)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_figure_that_is_cancelled_after_its_lines_leaves_the_old_file() {
+    let (folder, document) = (tempfile::tempdir().unwrap(), preset("orbit"));
+    for extension in ["svg", "pdf", "png"] {
+        let (path, cancel) = (folder.path().join("old").with_extension(extension), Cancel::new());
+        fs::write(&path, "old").unwrap();
+        let mut stop = |progress: Progress| {
+            if let Progress::Tracing(compute::run::Event::Finished(_)) = progress {
+                cancel.cancel();
+            }
+        };
+        let mut runner = Runner::new();
+        let mut exporter = Exporter::new(&mut runner, &cancel, &mut stop);
+        assert!(exporter.save(&path, &document, &document.request(), &sized(80, 60)).is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+    }
+}

@@ -1,0 +1,7 @@
+//! One writer for each file format.
+
+pub mod drawing;
+pub mod gif;
+pub mod pdf;
+pub mod png;
+pub mod svg;

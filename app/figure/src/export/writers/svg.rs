@@ -1,0 +1,215 @@
+//! SVG: one named group for each layer, Bézier paths and real text.
+
+use std::fmt::{self, Display, Write as _};
+use std::io::Write;
+
+use anyhow::Result;
+use base64::Engine;
+use document::import::embedded::SVG_NAMESPACE;
+use glam::{I64Vec2, Vec2};
+
+use super::drawing::Drawing;
+use super::png;
+use crate::canvas::{Align, Colour, Item, Path, Segment, Stroke, Text, arrowhead_corners};
+use crate::export::options::Unit;
+
+pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
+    let (size, canvas) = (drawing.options.size, drawing.options.canvas());
+    let unit = if size.unit == Unit::Pixel { "" } else { size.unit.symbol() };
+    let (width, height) = (Rounded(canvas.x), Rounded(canvas.y));
+    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(
+        out,
+        concat!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" "#,
+            r#"xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" "#,
+            r#"width="{}{unit}" height="{}{unit}" viewBox="0 0 {} {}" fill="none" fill-rule="evenodd" "#,
+            r#"stroke-linecap="round" stroke-linejoin="round" font-family="Inter, Helvetica, Arial, sans-serif">"#
+        ),
+        size.width,
+        size.height,
+        width,
+        height,
+        unit = unit
+    )?;
+    for (tag, text) in [("title", drawing.title), ("desc", drawing.description)] {
+        if !text.is_empty() {
+            writeln!(out, "<{tag}>{}</{tag}>", escaped(text))?;
+        }
+    }
+    if let Some(scene) = drawing.scene {
+        let scene = escaped(scene);
+        writeln!(out, r#"<metadata><scene xmlns="{SVG_NAMESPACE}">{scene}</scene></metadata>"#)?;
+    }
+    if drawing.background != Colour::TRANSPARENT {
+        let fill = paint("fill", drawing.background);
+        writeln!(out, r#"<rect id="paper" width="{width}" height="{height}"{fill}/>"#)?;
+    }
+    for group in &drawing.groups {
+        let name = group.name;
+        writeln!(out, r#"<g id="{name}" inkscape:label="{name}" inkscape:groupmode="layer">"#)?;
+        write_items(&mut out, &group.items)?;
+        writeln!(out, "</g>")?;
+    }
+    Ok(writeln!(out, "</svg>")?)
+}
+
+/// Neighbours that are painted alike share a group, which holds their attributes once.
+fn write_items(out: &mut impl Write, items: &[&Item]) -> Result<()> {
+    let styled: Vec<(String, &Item)> = items.iter().map(|&item| (attributes(item), item)).collect();
+    for alike in styled.chunk_by(|a, b| a.0 == b.0) {
+        if let [(style, item)] = alike {
+            writeln!(out, "{}", element(item, style)?)?;
+            continue;
+        }
+        writeln!(out, "<g{}>", alike[0].0)?;
+        for (_, item) in alike {
+            writeln!(out, "{}", element(item, "")?)?;
+        }
+        writeln!(out, "</g>")?;
+    }
+    Ok(())
+}
+
+fn attributes(item: &Item) -> String {
+    match item {
+        Item::Path { fill, stroke, .. } | Item::Disc { fill, stroke, .. } => {
+            let fill = fill.map(|colour| paint("fill", colour));
+            fill.into_iter().chain(stroke.map(pen)).collect()
+        }
+        Item::Arrowhead { colour, .. } => paint("fill", *colour),
+        Item::Text(text) => {
+            let anchor = match text.align {
+                Align::Left => "",
+                Align::Centre => r#" text-anchor="middle""#,
+                Align::Right => r#" text-anchor="end""#,
+            };
+            format!(r#"{} font-size="{}"{anchor}"#, paint("fill", text.colour), Rounded(text.size))
+        }
+        Item::Image { .. } => String::new(),
+    }
+}
+
+fn element(item: &Item, style: &str) -> Result<String> {
+    let path = |path: &Path| format!(r#"<path{style} d="{}"/>"#, PathData(path));
+    Ok(match item {
+        Item::Path { path: outline, .. } => path(outline),
+        &Item::Arrowhead { at, direction, length, .. } => {
+            path(&Path::polygon(arrowhead_corners(at, direction, length)))
+        }
+        Item::Disc { centre, radius, .. } => {
+            let [x, y, radius] = [centre.x, centre.y, *radius].map(Rounded);
+            format!(r#"<circle{style} cx="{x}" cy="{y}" r="{radius}"/>"#)
+        }
+        Item::Text(text) => text_element(text, style),
+        Item::Image { bitmap, min, max } => {
+            let [x, y, width, height] = [min.x, min.y, max.x - min.x, max.y - min.y].map(Rounded);
+            let data = base64::engine::general_purpose::STANDARD.encode(png::encode(bitmap)?);
+            format!(
+                r#"<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="none" xlink:href="data:image/png;base64,{data}"/>"#
+            )
+        }
+    })
+}
+
+fn text_element(text: &Text, style: &str) -> String {
+    let [x, y] = text.on_baseline(0.0).to_array().map(Rounded);
+    let turn = match text.angle {
+        0.0 => String::new(),
+        angle => format!(r#" transform="rotate({} {x} {y})""#, Rounded(angle.to_degrees())),
+    };
+    format!(r#"<text{style} x="{x}" y="{y}"{turn}>{}</text>"#, escaped(&text.text))
+}
+
+fn paint(name: &str, colour: Colour) -> String {
+    let Colour([r, g, b, a]) = colour;
+    let opacity = if a == 255 {
+        String::new()
+    } else {
+        format!(r#" {name}-opacity="{}""#, Rounded(colour.opacity()))
+    };
+    format!(r##" {name}="#{r:02x}{g:02x}{b:02x}"{opacity}"##)
+}
+
+fn pen(stroke: Stroke) -> String {
+    let dash = stroke.dash.map_or_else(String::new, |[dash, gap]| {
+        format!(r#" stroke-dasharray="{} {}" stroke-linecap="butt""#, Rounded(dash), Rounded(gap))
+    });
+    format!(r#"{} stroke-width="{}"{dash}"#, paint("stroke", stroke.colour), Rounded(stroke.width))
+}
+
+/// Text as XML content, less the characters that XML cannot hold at all.
+fn escaped(text: &str) -> String {
+    let is_forbidden =
+        |character| matches!(character, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
+    quick_xml::escape::partial_escape(text.replace(is_forbidden, "")).into_owned()
+}
+
+/// A number to two decimals at most.
+#[derive(Clone, Copy)]
+struct Rounded(f32);
+
+impl Display for Rounded {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", (self.0 * 100.0).round() / 100.0 + 0.0)
+    }
+}
+
+/// Path data in relative steps between points rounded to a hundredth, so that errors do not add up.
+struct PathData<'a>(&'a Path);
+
+impl Display for PathData<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let snap =
+            |at: Vec2| (at.clamp(Vec2::splat(-1e9), Vec2::splat(1e9)) * 100.0).round().as_i64vec2();
+        let (mut here, mut start, mut last) = (I64Vec2::ZERO, I64Vec2::ZERO, ' ');
+        for segment in &self.0.0 {
+            let (command, points): (char, &[Vec2]) = match *segment {
+                Segment::Move(to) => ('m', &[to]),
+                Segment::Line(to) => ('l', &[to]),
+                Segment::Cubic(a, b, to) => ('c', &[a, b, to]),
+                Segment::Close => ('z', &[]),
+            };
+            let mut separated = command != std::mem::replace(&mut last, command) || command == 'm';
+            if separated {
+                out.write_char(command)?;
+            }
+            for step in points.iter().flat_map(|&at| (snap(at) - here).to_array()) {
+                write_hundredths(out, step, std::mem::take(&mut separated))?;
+            }
+            here = points.last().map_or(start, |&to| snap(to));
+            if command == 'm' {
+                start = here;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `separated` says that nothing is needed to part it from what came before.
+fn write_hundredths(out: &mut fmt::Formatter, value: i64, separated: bool) -> fmt::Result {
+    let lead = if value < 0 {
+        "-"
+    } else if separated {
+        ""
+    } else {
+        " "
+    };
+    match (value.abs() / 100, value.abs() % 100) {
+        (whole, 0) => write!(out, "{lead}{whole}"),
+        (whole, rest) if rest % 10 == 0 => write!(out, "{lead}{whole}.{}", rest / 10),
+        (whole, rest) => write!(out, "{lead}{whole}.{rest:02}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn path_data_is_relative_and_resumes_from_the_start_of_a_closed_run() {
+        let triangle = Path::polygon([(1.0, 2.0), (3.5, 2.0), (0.96, -1.0)].map(Vec2::from));
+        let path = triangle.and(Path::polyline([(2.0, 2.0), (2.0, 3.0)].map(Vec2::from)));
+        assert_eq!(PathData(&path).to_string(), "m1 2l2.5 0-2.54-3zm1 0l0 1");
+    }
+}

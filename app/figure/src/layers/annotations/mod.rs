@@ -1,0 +1,5 @@
+//! What explains a picture: the grid, the scale bar, colour bars, notes and captions.
+
+pub mod colour_scale;
+pub mod grid;
+pub mod notes;

@@ -1,0 +1,130 @@
+//! Words on the picture: what it does not mean, why it is empty, and a lecture's caption.
+
+use compute::analysis::MOST_SOURCES_SEARCHED;
+use compute::scene::{Charge, Model, Scene};
+use document::Document;
+use document::view::{LineColour, Map};
+use glam::{DVec3, Vec2};
+
+use crate::canvas::{Align, DisplayList, Item, Layer, Path, Text, View, text};
+use crate::layers::context::{DrawContext, MARGIN};
+
+/// What a reader might wrongly take from the picture.
+pub fn caveats(document: &Document, view: &View) -> Vec<String> {
+    let (scene, layers) = (&document.scene, &document.layers);
+    let mut caveats: Vec<String> =
+        line_caveats(&DrawContext::new(document, view)).into_iter().map(Into::into).collect();
+    let coloured =
+        layers.map == Map::Potential || layers.lines && layers.line_colour == LineColour::Potential;
+    let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();
+    let sources = scene.charges.len() + scene.shapes.len();
+    if shows_volts && scene.model == Model::TwoD && sources > 0 && scene.bodies.is_empty() {
+        let unit = scene.units.length.symbol();
+        caveats.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
+    }
+    if (layers.nulls || layers.separatrices) && sources > MOST_SOURCES_SEARCHED {
+        caveats.push(format!(
+            "Among more than {MOST_SOURCES_SEARCHED} charges, some nulls are missed."
+        ));
+    }
+    caveats
+}
+
+fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
+    let (scene, layers) = (ctx.scene, ctx.layers);
+    let mut caveats = Vec::new();
+    let extent = scene.extent();
+    if !layers.lines || extent.is_empty() {
+        return caveats;
+    }
+    let flat = scene.is_mirrored();
+    if scene.model == Model::Slice {
+        let coloured = layers.line_colour == LineColour::Strength || layers.map == Map::Strength;
+        caveats.push(if coloured {
+            "Slice of a 3D field: colour shows its strength, and line density does not."
+        } else {
+            "Slice of a 3D field: line density does not show strength."
+        });
+    }
+    if scene.model != Model::Slice && !scene.bodies.dielectrics.is_empty() {
+        caveats.push("Lines of D: in a dielectric their density shows εE, not E.");
+    }
+    match scene.model {
+        _ if ctx.view.is_orbit() => {}
+        Model::Slice if !flat => caveats.push("Lines leave the plane, and are shown projected."),
+        Model::ThreeD => {
+            caveats.push("3D lines projected onto the plane: they only seem to cross.")
+        }
+        Model::Slice | Model::TwoD => {}
+    }
+    caveats
+}
+
+/// Sets notes in the bottom left corner.
+pub fn draw(list: &mut DisplayList, ctx: &DrawContext, notes: &[String]) {
+    let (size, canvas) = (ctx.style.text_size() * 0.82, ctx.view.size);
+    let max_width = canvas.x - 2.0 * MARGIN - if ctx.layers.scale_bar { 200.0 } else { 0.0 };
+    let lines = notes.iter().flat_map(|note| text::wrap(note, size, max_width.max(120.0)));
+    for (row, line) in lines.rev().enumerate() {
+        let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * row as f32));
+        let note = Text::new(line, at, size, ctx.palette().muted).aligned(Align::Left);
+        list.push(Layer::Notes, note.with_background(ctx.text_background()));
+    }
+}
+
+/// Says why there is nothing to see, if there is no field.
+pub fn draw_hint(list: &mut DisplayList, ctx: &DrawContext) {
+    let scene = ctx.scene;
+    if scene.background_field == DVec3::ZERO && has_no_sources(scene) {
+        let (size, muted) = (ctx.style.text_size() * 1.25, ctx.palette().muted);
+        let (hint, drop) = match scene.charges.len() {
+            0 => ("There is no field yet. Add a charge to see its lines.", 0.0),
+            _ => ("There is no field: these charges are zero, or cancel.", 0.15),
+        };
+        let at = ctx.view.size * Vec2::new(0.5, 0.5 + drop);
+        list.push(
+            Layer::Caption,
+            Text::new(hint, at, size, muted).with_background(ctx.text_background()),
+        );
+    }
+}
+
+fn has_no_sources(scene: &Scene) -> bool {
+    let cancels = |charge: &Charge| {
+        let together =
+            scene.charges.iter().filter(|other| scene.place(other.at - charge.at) == DVec3::ZERO);
+        charge.q == 0.0
+            || together.map(|other| other.q).sum::<f64>().abs() <= charge.q.abs() * 1e-12
+    };
+    let only_charges = Scene { charges: Default::default(), ..scene.clone() }.extent().is_empty();
+    only_charges && has_glyphs(scene) && scene.charges.iter().all(cancels)
+}
+
+/// Sets a lecture step's caption at the foot of the picture, above the notes.
+pub fn draw_caption(list: &mut DisplayList, ctx: &DrawContext, caption: &str, opacity: f32) {
+    let (size, middle) = (ctx.style.text_size() * 1.25, ctx.view.centre().x);
+    let wrapped = |fraction: f32| text::wrap(caption, size, ctx.view.size.x * fraction);
+    // The narrowest measure that needs no more lines leaves none of them a stub.
+    let fewest = wrapped(0.9);
+    let mut narrower = (30..90).step_by(4).map(|percent| wrapped(percent as f32 / 100.0));
+    let lines = narrower.find(|lines| lines.len() == fewest.len()).unwrap_or(fewest);
+    let Some(width) = lines.iter().map(|line| text::width(line, size)).reduce(f32::max) else {
+        return;
+    };
+    let (pitch, half, palette) = (size * 1.35, width / 2.0 + size * 0.8, ctx.palette());
+    let bottom = ctx.view.size.y - MARGIN - size * 1.6;
+    let top = bottom - pitch * (lines.len() as f32 + 0.6);
+    let (min, max) = (Vec2::new(middle - half, top), Vec2::new(middle + half, bottom));
+    list.push(
+        Layer::Caption,
+        Item::outlined(
+            Path::rounded_rectangle(min, max, 7.0),
+            palette.background.mul_alpha(opacity),
+            ctx.pen(palette.grid.mul_alpha(opacity), 1.0),
+        ),
+    );
+    for (row, line) in lines.into_iter().enumerate() {
+        let at = Vec2::new(middle, top + pitch * (row as f32 + 0.8));
+        list.push(Layer::Caption, Text::new(line, at, size, palette.foreground.mul_alpha(opacity)));
+    }
+}

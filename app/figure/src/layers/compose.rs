@@ -1,0 +1,154 @@
+//! Builds a document's display list, in parts that differ in what they need and what they cost.
+
+use std::sync::Arc;
+
+use compute::analysis::Grid;
+use compute::field::Field;
+use compute::lines::Batch;
+use document::Document;
+use document::view::Map;
+
+use super::annotations::{grid, notes};
+use super::context::DrawContext;
+use super::field::map_plane::MapPlane;
+use super::field::{arrow_grid, equipotentials, map, nulls};
+use super::instruments::probes;
+use super::lines::colours::LineColours;
+use super::lines::{arrowheads, strokes};
+use super::sources::charges::{self, ChargeGlyphs};
+use super::sources::{bodies, shapes, surface_charge};
+use crate::canvas::{DisplayList, Layer, View};
+
+/// What needs the document alone, and is cheap enough for every frame.
+pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
+    let (ctx, layers) = (&DrawContext::new(document, view), &document.layers);
+    let (mut list, glyphs) = (DisplayList::default(), ChargeGlyphs::new(ctx));
+    if layers.grid {
+        grid::draw(&mut list, ctx);
+    }
+    bodies::draw(&mut list, ctx);
+    if layers.charges {
+        charges::draw(&mut list, ctx, &glyphs);
+        document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, ctx, shape));
+    }
+    list.extend(Layer::Labels, charges::labels(ctx, &glyphs, &document.labels));
+    document.probes.iter().for_each(|&at| probes::draw_marker(&mut list, ctx, at));
+    if layers.scale_bar {
+        grid::draw_scale_bar(&mut list, ctx);
+    }
+    if layers.notes {
+        notes::draw(&mut list, ctx, &notes::caveats(document, view));
+    }
+    notes::draw_hint(&mut list, ctx);
+    list
+}
+
+/// What samples the field, finely enough for the screen.
+pub fn field_layers(document: &Document, view: &View, field: &Field) -> DisplayList {
+    // A large canvas or many sources make sampling dear, and a drag cannot wait.
+    let for_canvas = (view.size.element_product() / 50_000.0).sqrt().max(4.0);
+    let for_sources = (document.scene.charges.len() as f32 / 40.0).powf(0.25).clamp(1.0, 1.8);
+    field_layers_with(
+        document,
+        view,
+        field,
+        Detail { step: for_canvas * for_sources, fitted: false },
+    )
+}
+
+/// How much care goes into what lies on the sheet.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    /// The points between the samples of a map.
+    pub step: f32,
+    /// Whether equipotentials are a few Béziers, which take time to fit, or many straight pieces.
+    pub fitted: bool,
+}
+
+/// As [`field_layers`], in any detail.
+pub fn field_layers_with(
+    document: &Document,
+    view: &View,
+    field: &Field,
+    detail: Detail,
+) -> DisplayList {
+    let (ctx, layers) = (&DrawContext::new(document, view), &document.layers);
+    let mut list = DisplayList::default();
+    if layers.uses_plane() {
+        draw_on_plane(&mut list, ctx, document, field, detail);
+    }
+    surface_charge::draw(&mut list, ctx, field);
+    if layers.nulls || layers.separatrices {
+        nulls::draw(&mut list, ctx, field);
+    }
+    document.probes.iter().for_each(|&at| probes::draw_reading(&mut list, ctx, field, at));
+    list
+}
+
+fn draw_on_plane(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    document: &Document,
+    field: &Field,
+    Detail { step, fitted }: Detail,
+) {
+    let (layers, plane, glyphs) = (ctx.layers, MapPlane::new(ctx), ChargeGlyphs::new(ctx));
+    let mut occupied = glyphs.occupancy(ctx);
+    charges::labels(ctx, &glyphs, &document.labels).iter().for_each(|text| occupied.add_text(text));
+    if layers.arrow_grid {
+        arrow_grid::draw(list, ctx, &plane, field, &occupied);
+    }
+    if layers.map != Map::None || layers.equipotentials {
+        let grid = Grid::sample(field, plane.nodes(f64::from(step) / ctx.view.points_per_length()));
+        map::draw(list, ctx, &plane, &grid, step * 0.4);
+        if layers.equipotentials {
+            document.probes.iter().for_each(|&at| probes::reserve(&mut occupied, ctx, at));
+            equipotentials::draw(list, ctx, field, &grid, occupied, fitted);
+            equipotentials::draw_through(list, ctx, field, &grid.plane, &document.probes);
+        }
+    }
+    if ctx.view.is_orbit() {
+        plane.draw_edge(list, ctx);
+    }
+}
+
+/// What goes with traced lines, but not the lines themselves. Dense lines need give no batches.
+/// Arrowheads keep clear of the labels in the lists that it goes `among`.
+pub fn line_decorations(
+    document: &Document,
+    view: &View,
+    field: &Arc<Field>,
+    batches: &[Batch],
+    among: &[&DisplayList],
+) -> DisplayList {
+    let (ctx, layers) = (&DrawContext::new(document, view), &document.layers);
+    let mut list = DisplayList::default();
+    if !layers.lines {
+        return list;
+    }
+    let colours = LineColours::new(document, field);
+    if !ctx.has_3d_impostors() {
+        strokes::draw_connectors(&mut list, ctx, &colours, batches);
+    }
+    if layers.arrowheads {
+        let labels: Vec<_> = among.iter().flat_map(|list| list.texts(Layer::Labels)).collect();
+        arrowheads::draw(&mut list, ctx, &colours, batches, &labels);
+    }
+    if let Some(scale) = colours.scale {
+        scale.draw_bar(&mut list, ctx, usize::from(layers.map != Map::None));
+    }
+    list
+}
+
+/// The lines themselves, as strokes.
+pub fn line_strokes(
+    document: &Document,
+    view: &View,
+    field: &Arc<Field>,
+    batches: &[Batch],
+) -> DisplayList {
+    let mut list = DisplayList::default();
+    let (ctx, colours) = (DrawContext::new(document, view), LineColours::new(document, field));
+    strokes::draw(&mut list, &ctx, &colours, batches);
+    list
+}

@@ -1,0 +1,122 @@
+//! What every builder of a display list is given.
+
+use compute::scene::{Model, Scene};
+use document::Document;
+use document::view::{Layers, Map, Style};
+use glam::{DVec3, Vec2};
+
+use crate::canvas::{Colour, Item, Palette, Path, Segment, Stroke, Text, View};
+
+/// Past this many charges the renderer draws them as impostors, and the display list has none.
+pub const MAX_GLYPHS: usize = 5000;
+/// In space they hide one another, and only shading gives a crowd of them a shape.
+const MAX_GLYPHS_3D: usize = 500;
+/// The space between the canvas's edge and what is set against it.
+pub const MARGIN: f32 = 12.0;
+
+/// Whether the scene's charges are few enough to have a glyph each.
+pub fn has_glyphs(scene: &Scene) -> bool {
+    let max = if scene.model == Model::ThreeD { MAX_GLYPHS_3D } else { MAX_GLYPHS };
+    scene.charges.len() <= max
+}
+
+#[derive(Clone, Copy)]
+pub struct DrawContext<'a> {
+    pub scene: &'a Scene,
+    pub view: &'a View,
+    pub style: &'a Style,
+    pub layers: &'a Layers,
+}
+
+impl<'a> DrawContext<'a> {
+    pub fn new(document: &'a Document, view: &'a View) -> Self {
+        Self { scene: &document.scene, view, style: &document.style, layers: &document.layers }
+    }
+
+    pub fn palette(&self) -> &'static Palette {
+        Palette::of(self.style.theme)
+    }
+
+    /// Whether the renderer draws the charges as balls, which hide lines but not the display list.
+    pub fn has_3d_impostors(&self) -> bool {
+        self.view.is_orbit() && self.layers.charges && !has_glyphs(self.scene)
+    }
+
+    /// A pen as heavy as the theme asks.
+    pub fn pen(&self, colour: Colour, width: f32) -> Stroke {
+        Stroke::new(colour, width * self.style.emphasis())
+    }
+
+    /// Centred text that can be read over lines. It is cut short at more than a picture's width.
+    pub fn label(&self, text: impl Into<String>, at: Vec2) -> Text {
+        const MAX_CHARACTERS: usize = 120;
+        let mut text = text.into();
+        if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
+            text.replace_range(end.., "…");
+        }
+        Text::new(text, at, self.style.text_size(), self.palette().foreground)
+            .with_background(self.text_background())
+    }
+
+    /// What goes behind text: the paper, through which a map still shows a little.
+    pub fn text_background(&self) -> Colour {
+        self.palette().background.mul_alpha(if self.layers.map == Map::None { 1.0 } else { 0.9 })
+    }
+
+    /// `colour` as it looks at this depth.
+    pub fn faded(&self, colour: Colour, depth: f32) -> Colour {
+        colour.mix(self.palette().background.mul_alpha(colour.opacity()), self.view.fade(depth))
+    }
+
+    /// The colour of charge `q`.
+    pub fn sign_colour(&self, q: f64) -> Colour {
+        match q {
+            _ if q > 0.0 => self.palette().positive,
+            _ if q < 0.0 => self.palette().negative,
+            _ => self.palette().neutral,
+        }
+    }
+
+    /// Straight pieces through points of the scene, broken where they pass behind the eye.
+    pub fn polyline(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
+        let mut drawing = false;
+        let segments = points.into_iter().filter_map(|point| {
+            let screen = self.view.project(point);
+            let joined = std::mem::replace(&mut drawing, screen.is_some());
+            screen.map(
+                |screen| if joined { Segment::Line(screen.at) } else { Segment::Move(screen.at) },
+            )
+        });
+        Path(segments.collect())
+    }
+
+    /// The parts of a smooth polyline that come near the canvas, as curves.
+    pub fn curve(&self, line: &[DVec3]) -> Path {
+        let (view, mut path) = (self.view, Path::default());
+        let screen: Vec<Option<Vec2>> = line.iter().map(|&at| Some(view.project(at)?.at)).collect();
+        let near = |a: &Option<Vec2>, b: &Option<Vec2>| {
+            a.zip(*b).is_some_and(|(a, b)| {
+                a.max(b).cmpge(Vec2::ZERO).all() && a.min(b).cmple(view.size).all()
+            })
+        };
+        for run in screen.chunk_by(near).filter(|run| run.len() > 1) {
+            path =
+                path.and(Path::smooth(&run.iter().flatten().copied().collect::<Vec<_>>(), false));
+        }
+        path
+    }
+
+    /// A closed outline through points of the scene.
+    pub fn polygon(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
+        Path::polygon(points.into_iter().filter_map(|at| Some(self.view.project(at)?.at)))
+    }
+
+    /// A straight arrow: its shaft, then its head.
+    pub fn arrow(&self, tail: Vec2, tip: Vec2, pen: Stroke) -> [Item; 2] {
+        let direction = (tip - tail).normalize_or(Vec2::X);
+        let length = (4.0 + 3.2 * pen.width).min(tail.distance(tip) * 0.7);
+        let at = tip - direction * length * 0.55;
+        let head = Item::Arrowhead { at, direction, length, colour: pen.colour };
+        [Item::stroke(Path::polyline([tail, at]), pen), head]
+    }
+}

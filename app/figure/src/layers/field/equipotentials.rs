@@ -1,0 +1,158 @@
+//! Lines of equal potential, and their labels.
+
+use compute::analysis::{self, Contour, Grid, Plane};
+use compute::field::Field;
+use document::notation;
+use document::view::Map;
+use glam::{DVec3, Vec2};
+use rayon::prelude::*;
+
+use super::map_plane::MapPlane;
+use crate::canvas::occupancy::{Occupancy, footprint};
+use crate::canvas::{Colour, DisplayList, Layer, Path, Text};
+use crate::layers::annotations::colour_scale::is_under_bar;
+use crate::layers::context::DrawContext;
+
+const LEVELS: usize = 14;
+const MAX_LABELS: usize = 40;
+/// A curve that is nowhere this many points from the next would only blot, and is left out.
+const MIN_GAP: f32 = 5.5;
+/// One that is everywhere this far from the next is only noise, where there is no field.
+const MAX_GAP: f32 = 20_000.0;
+
+struct Curve {
+    potential: f64,
+    points: Vec<Vec2>,
+    /// At each point, about how far it is to the next level's curve, in points.
+    gaps: Vec<f32>,
+    closed: bool,
+}
+
+impl Curve {
+    /// `step` is the volts between levels.
+    fn new(ctx: &DrawContext, grid: &Grid, contour: &Contour, step: f64) -> Self {
+        let Plane { origin, step_u, step_v, columns, rows } = grid.plane;
+        let points_per_metre = ctx.view.points_per_length() / ctx.scene.units.length.metres();
+        let screen = contour.points.iter().filter_map(|&at| {
+            let nearest =
+                |axis: DVec3| ((at - origin).dot(axis) / axis.length_squared()).round() as usize;
+            let field = grid.field
+                [nearest(step_v).min(rows - 1) * columns + nearest(step_u).min(columns - 1)];
+            let in_plane = field.as_dvec3().reject_from(step_u.cross(step_v).normalize());
+            Some((ctx.view.project(at)?.at, (step * points_per_metre / in_plane.length()) as f32))
+        });
+        let (points, gaps) = screen.unzip();
+        Self { potential: contour.potential, points, gaps, closed: contour.closed }
+    }
+
+    fn path(&self, fitted: bool) -> Path {
+        match (fitted, self.closed) {
+            (true, closed) => Path::smooth(&self.points, closed),
+            (false, true) => Path::polygon(self.points.iter().copied()),
+            (false, false) => Path::polyline(self.points.iter().copied()),
+        }
+    }
+}
+
+/// `occupied` holds what labels must keep clear of.
+pub fn draw(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    field: &Field,
+    grid: &Grid,
+    mut occupied: Occupancy,
+    fitted: bool,
+) {
+    // Levels come from a grid of their own, so that they do not change with the detail.
+    let plane = MapPlane::new(ctx);
+    let levels =
+        Grid::sample(field, plane.nodes(plane.half_size.max_element() / 40.0)).levels(LEVELS);
+    let step = levels.get(1).map_or(0.0, |second| second - levels[0]);
+    let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
+        (analysis::equipotentials(field, grid, &levels).par_iter())
+            .map(|contour| Curve::new(ctx, grid, contour, step))
+            .filter(|curve| curve.gaps.iter().any(|gap| (MIN_GAP..MAX_GAP).contains(gap)))
+            .map(|curve| {
+                let path = curve.path(fitted);
+                (curve, path)
+            })
+            .unzip();
+    for path in paths {
+        list.stroke(Layer::Equipotentials, path, ctx.pen(colour(ctx), 1.05));
+    }
+    if ctx.layers.equipotential_labels {
+        curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
+        let longest = curves.iter().take(MAX_LABELS);
+        list.extend(Layer::Labels, longest.filter_map(|curve| label(ctx, curve, &mut occupied)));
+    }
+}
+
+/// The equipotential of each probe that lies in the plane, however small it is.
+pub fn draw_through(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    field: &Field,
+    plane: &Plane,
+    probes: &[DVec3],
+) {
+    /// Following a curve takes thousands of exact sums.
+    const MAX_CHARGES: usize = 2000;
+    if ctx.scene.charges.len() > MAX_CHARGES {
+        return;
+    }
+    let normal = plane.step_u.cross(plane.step_v).normalize();
+    let is_in_plane =
+        |at: &DVec3| (*at - plane.origin).dot(normal).abs() < plane.step_u.length() / 10.0;
+    let points = probes.iter().map(|&at| ctx.scene.place(at)).filter(is_in_plane);
+    for mut contour in points.filter_map(|at| analysis::equipotential_through(field, plane, at)) {
+        if contour.closed {
+            contour.points.push(contour.points[0]);
+        }
+        let pen = ctx.pen(ctx.palette().accent, 1.3);
+        list.stroke(Layer::Equipotentials, ctx.curve(&contour.points), pen);
+    }
+}
+
+/// Over a map, a hue of their own would fight with it.
+fn colour(ctx: &DrawContext) -> Colour {
+    let palette = ctx.palette();
+    if ctx.layers.map == Map::None { palette.equipotential } else { palette.muted }
+}
+
+/// A label along a straight and level part of the curve, if one has room.
+fn label(ctx: &DrawContext, curve: &Curve, occupied: &mut Occupancy) -> Option<Text> {
+    let plain = Text {
+        size: ctx.style.text_size() * 0.82,
+        colour: colour(ctx).mix(ctx.palette().foreground, 0.25),
+        ..ctx.label(notation::si(curve.potential, "V"), Vec2::ZERO)
+    };
+    let (points, half_width) = (&curve.points, plain.width() / 2.0 + 2.0);
+    let mut candidates: Vec<(f32, Vec2, f32)> = (0..points.len())
+        .step_by(points.len().div_ceil(48).max(1))
+        .filter(|&index| curve.gaps[index] > plain.size * 1.3)
+        .filter_map(|index| {
+            let at = points[index];
+            let far = |other: &&Vec2| other.distance(at) >= half_width;
+            let before = *points[..index].iter().rev().find(far)?;
+            let after = *points[index..].iter().find(far)?;
+            let along = (after - before).try_normalize()?;
+            let bulge = along.perp_dot(at - before).abs();
+            // A slight pull to the top breaks ties the same way on every curve.
+            let crowding = 2.5 * plain.size / curve.gaps[index].min(6.0 * plain.size);
+            let cost = along.y.abs() + crowding + bulge * 0.1 + 0.2 * at.y / ctx.view.size.y;
+            (bulge < plain.size * 0.36).then(|| (cost, at, (along.y / along.x).atan()))
+        })
+        .collect();
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut texts =
+        candidates.into_iter().map(|(_, at, angle)| Text { at, angle, ..plain.clone() });
+    let text = texts.find(|text| {
+        footprint(text).all(|(at, radius)| {
+            ctx.view.contains(at, -30.0)
+                && !is_under_bar(ctx, at, radius)
+                && occupied.is_free(at.extend(0.0), radius + 3.0)
+        })
+    })?;
+    occupied.add_text(&text);
+    Some(text)
+}

@@ -1,0 +1,140 @@
+//! Where one charge's flux goes, and the force on it.
+
+use compute::lines::{Batch, End};
+use compute::scene::Scene;
+use document::Document;
+use document::notation::{per_length, si};
+use glam::Vec2;
+
+use super::readings::SourceReading;
+use super::readout::{Readout, Row};
+use crate::canvas::{DisplayList, Item, Layer, Path, Text};
+use crate::layers::context::DrawContext;
+use crate::layers::lines::streamline;
+use crate::layers::sources::charges::ChargeGlyphs;
+
+/// Smaller shares are listed together.
+const MAX_LISTED: usize = 6;
+const MAX_HIGHLIGHTED: usize = 500;
+const FORCE_ARROW: f32 = 54.0;
+
+/// Draws a source's lines again, in its own colour and heavier.
+pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: usize, batches: &[Batch]) {
+    let Some(charge) = ctx.scene.sources().nth(source) else { return };
+    let width = ctx.style.stroke_width(streamline::line_count(batches)) / ctx.style.emphasis();
+    let (end, pen) = (End::Charge(source as u32), ctx.pen(ctx.sign_colour(charge.q), width + 0.9));
+    let own =
+        streamline::in_order(batches).filter(|(_, line)| line.source == end || line.sink == end);
+    for (frame, line) in own.take(MAX_HIGHLIGHTED) {
+        for run in streamline::visible_runs(ctx.view, frame, &line) {
+            // In an orbit each piece has a depth of its own, just in front of the line that it covers.
+            for pieces in run.chunks(if ctx.view.is_orbit() { 1 } else { usize::MAX }) {
+                let path = streamline::joined(pieces.iter().map(|piece| piece.curve));
+                let depth = pieces[0].depth - 1e-3;
+                list.push_at_depth(Layer::Highlights, depth, Item::stroke(path, pen));
+            }
+        }
+    }
+}
+
+pub(super) fn draw(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    document: &Document,
+    reading: &SourceReading,
+) -> Readout {
+    let (glyphs, q) = (ChargeGlyphs::new(ctx), charge_of(ctx.scene, reading.source));
+    let colour = ctx.sign_colour(q).mix(ctx.palette().foreground, 0.15);
+    // Where a source is on the canvas, and how far its glyph reaches.
+    let locate = |index: usize| {
+        let charge = ctx.scene.sources().nth(index)?;
+        let radius = if index < ctx.scene.charges.len() { glyphs.radius(charge.q) } else { 3.0 };
+        Some((charge.at, ctx.view.project(charge.at)?.at, radius))
+    };
+    for &(end, share) in reading.shares.iter().take(MAX_LISTED) {
+        if let End::Charge(index) = end
+            && let Some((_, at, radius)) = locate(index as usize)
+        {
+            // A charge's own label is usually below it.
+            let above = at - Vec2::Y * (radius + ctx.style.text_size());
+            list.push(Layer::Labels, Text { colour, ..ctx.label(percent(share), above) });
+        }
+    }
+    if let Some((at, screen, radius)) = locate(reading.source)
+        && let Some(direction) = reading.force.and_then(|force| force.try_normalize())
+    {
+        let length =
+            f64::from(radius + FORCE_ARROW * ctx.style.emphasis()) / ctx.view.points_per_length();
+        let tip = ctx.view.project(at + direction * length).map(|tip| tip.at);
+        if let Some(tip) = tip.filter(|tip| tip.distance(screen) > radius + 8.0) {
+            let (direction, palette) = ((tip - screen).normalize(), ctx.palette());
+            let halo = Path::polyline([screen + direction * (radius + 4.0), tip - direction * 4.0]);
+            list.stroke(Layer::Particles, halo, ctx.pen(palette.background, 8.0));
+            list.extend(
+                Layer::Particles,
+                ctx.arrow(screen + direction * radius, tip, ctx.pen(palette.foreground, 3.2)),
+            );
+            let label = ctx.label("F", tip + direction * ctx.style.text_size() * 0.8);
+            list.push(Layer::Labels, label);
+        }
+    }
+    let rows = rows(document, reading).into_iter().map(|(name, value)| Row::new(name, value));
+    let title = format!("Flux of {}", name(document, End::Charge(reading.source as u32)));
+    Readout { title, colour, rows: rows.collect(), plots: Vec::new() }
+}
+
+/// The names and values of a reading: the shares, then the force and the energy.
+pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String)> {
+    let scene = &document.scene;
+    let direction = if charge_of(scene, reading.source) < 0.0 { "From" } else { "To" };
+    let (listed, rest) = reading.shares.split_at(reading.shares.len().min(MAX_LISTED));
+    let row = |&(end, share): &(End, f64)| {
+        (format!("{direction} {}", name(document, end)), percent(share))
+    };
+    let mut rows: Vec<_> = listed.iter().map(row).collect();
+    if !rest.is_empty() {
+        let share = rest.iter().map(|part| part.1).sum();
+        rows.push((format!("{direction} {} more", rest.len()), percent(share)));
+    }
+    let force = reading.force.map_or(f64::NAN, |force| force.length());
+    rows.push(("Force on it".into(), si(force, &per_length(scene, "N"))));
+    let energy = reading.energy.map(|energy| si(energy, &per_length(scene, "J")));
+    rows.extend(energy.map(|energy| ("Energy of the system".into(), energy)));
+    rows
+}
+
+fn charge_of(scene: &Scene, source: usize) -> f64 {
+    scene.sources().nth(source).map_or(0.0, |charge| charge.q)
+}
+
+fn percent(share: f64) -> String {
+    if share < 0.005 { "<1%".into() } else { format!("{:.0}%", 100.0 * share) }
+}
+
+fn name(document: &Document, end: End) -> String {
+    const MAX_LABEL_CHARACTERS: usize = 20;
+    let scene = &document.scene;
+    match end {
+        End::Charge(index) => match (index as usize).checked_sub(scene.charges.len()) {
+            Some(shape) => {
+                format!(
+                    "{} {}",
+                    scene.shapes.get(shape).map_or("shape", |shape| shape.form.name()),
+                    shape + 1
+                )
+            }
+            None => match document.labels.get(index as usize) {
+                Some(label) => label.chars().take(MAX_LABEL_CHARACTERS).collect(),
+                None => format!("charge {}", index + 1),
+            },
+        },
+        End::Body(index) => scene
+            .bodies
+            .solids()
+            .nth(index.into())
+            .map_or("a body".into(), |(id, _)| id.to_string()),
+        End::Infinity => "infinity".into(),
+        End::Null => "a null".into(),
+        End::Seed | End::GaveUp => "an unknown end".into(),
+    }
+}

@@ -1,0 +1,56 @@
+//! The teaching instruments: what they read, and how they are drawn.
+//!
+//! Readings depend on the field alone and may be slow, so they are taken apart from drawing, which
+//! is quick enough for every frame of an orbit or a flight.
+
+pub mod flux;
+pub mod gauss;
+mod particles;
+mod plot;
+pub(super) mod probes;
+mod readings;
+mod readout;
+mod ruler;
+
+use document::Document;
+
+use self::readout::ReadoutLayout;
+use super::context::DrawContext;
+use crate::canvas::{DisplayList, View};
+
+pub use readings::{DrawnLines, ParticleReading, Readings, SourceReading};
+
+/// Draws every instrument of a document. Readings that lag behind it are used as far as they go.
+pub fn draw(
+    document: &Document,
+    view: &View,
+    readings: &Readings,
+    lines: DrawnLines,
+) -> DisplayList {
+    let (ctx, instruments) = (&DrawContext::new(document, view), &document.instruments);
+    let (mut list, mut readouts) = (DisplayList::default(), ReadoutLayout::new(ctx));
+    let lines = Some(lines).filter(|_| document.layers.lines);
+    let number = |index: usize, count: usize| (count > 1).then_some(index + 1);
+
+    for (index, surface) in instruments.surfaces.iter().enumerate() {
+        let (number, reading) =
+            (number(index, instruments.surfaces.len()), readings.surfaces.get(index));
+        let readout = gauss::draw(&mut list, ctx, &surface.0, number, reading, lines);
+        readouts.add(&mut list, readout);
+    }
+    if let Some(source) = instruments.follow.source(&document.scene) {
+        flux::highlight(&mut list, ctx, source, lines.map_or(&[], |lines| lines.batches));
+        let reading = readings.followed.as_ref().filter(|reading| reading.source == source);
+        let readout = reading.map(|reading| flux::draw(&mut list, ctx, document, reading));
+        readouts.add(&mut list, readout);
+    }
+    let readout = particles::draw(&mut list, ctx, instruments, readings);
+    readouts.add(&mut list, readout);
+    for (index, ruler) in instruments.rulers.iter().enumerate() {
+        let (number, profile) =
+            (number(index, instruments.rulers.len()), readings.profiles.get(index));
+        let readout = ruler::draw(&mut list, ctx, ruler, number, profile);
+        readouts.add(&mut list, readout);
+    }
+    list
+}

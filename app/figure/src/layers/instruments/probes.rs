@@ -1,0 +1,146 @@
+//! Points at which the field and the potential are read.
+
+use compute::analysis::field_parts;
+use compute::field::{Field, Sample};
+use document::notation;
+use glam::{DVec3, Vec2};
+
+use crate::canvas::occupancy::Occupancy;
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Text, text};
+use crate::layers::context::DrawContext;
+
+const ARROW_LENGTH: f32 = 42.0;
+/// Where a sum is shown, its longest arrow is so many times as long.
+const SUM_ARROW_SCALE: f64 = 2.6;
+const MAX_PARTS: usize = 8;
+/// The radius of a probe's ring, in points.
+const PROBE_RADIUS: f32 = 5.5;
+
+pub fn draw_marker(list: &mut DisplayList, ctx: &DrawContext, at: DVec3) {
+    let Some(screen) = ctx.view.project(ctx.scene.place(at)) else { return };
+    let (centre, palette) = (screen.at, ctx.palette());
+    let (fill, stroke) = (Some(palette.background), Some(ctx.pen(palette.accent, 1.8)));
+    list.push(Layer::Probes, Item::Disc { centre, radius: PROBE_RADIUS, fill, stroke });
+    list.push(Layer::Probes, Item::dot(centre, 1.7, palette.accent));
+}
+
+/// Keeps labels from where a probe's arrow and reading may be.
+pub fn reserve(occupied: &mut Occupancy, ctx: &DrawContext, at: DVec3) {
+    let screen = ctx.view.project(ctx.scene.place(at));
+    if let Some(screen) = screen.filter(|screen| ctx.view.contains(screen.at, 0.0)) {
+        let radius = ctx.style.text_size() * 4.2;
+        [-radius, 0.0, radius]
+            .into_iter()
+            .for_each(|by| occupied.add((screen.at + Vec2::X * by).extend(0.0), radius));
+    }
+}
+
+pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at: DVec3) {
+    let at = ctx.scene.place(at);
+    let Some(screen) = ctx.view.project(at).filter(|screen| ctx.view.contains(screen.at, 0.0))
+    else {
+        return;
+    };
+    let sample = without_noise(field, at);
+    let total = sample.map_or(DVec3::ZERO, |sample| sample.field);
+    let parts = if ctx.layers.probe_parts && sample.is_some() {
+        parts(ctx, field, at, total)
+    } else {
+        Vec::new()
+    };
+    let longest = parts.iter().map(|part| part.0.length()).fold(total.length(), f64::max);
+    let step = f64::from(ARROW_LENGTH * ctx.style.emphasis()) / ctx.view.points_per_length();
+    let step = step * if parts.is_empty() { 1.0 } else { SUM_ARROW_SCALE };
+    let arrow = |field: DVec3| {
+        let tip = (longest > 0.0).then(|| ctx.view.project(at + field / longest * step));
+        tip.flatten().map_or(Vec2::ZERO, |tip| tip.at - screen.at)
+    };
+    let towards = arrow(total);
+    for &(part, colour) in &parts {
+        if parts.len() == 2 && total != DVec3::ZERO {
+            let side = Path::polyline([screen.at + arrow(part), screen.at + towards]);
+            let pen = ctx.pen(ctx.palette().muted, 1.0).dashed(4.0, 3.0);
+            list.stroke(Layer::Probes, side, pen);
+        }
+        draw_arrow(list, ctx, screen.at, arrow(part), colour);
+    }
+    draw_arrow(list, ctx, screen.at, towards, ctx.palette().accent);
+    let [strength, potential] =
+        sample.map_or([f64::NAN; 2], |sample| [sample.field.length(), sample.potential]);
+    let rows = [("E", strength, "V/m"), ("V", potential, "V")].map(|(name, value, unit)| {
+        format!("{name} {}{}", if value.is_nan() { "" } else { "= " }, notation::si(value, unit))
+    });
+    draw_readout(list, ctx, &rows, screen.at, towards);
+}
+
+fn draw_arrow(list: &mut DisplayList, ctx: &DrawContext, from: Vec2, arrow: Vec2, colour: Colour) {
+    if arrow.length() > 2.0 * PROBE_RADIUS {
+        let tail = from + arrow.normalize() * PROBE_RADIUS;
+        list.extend(Layer::Probes, ctx.arrow(tail, from + arrow, ctx.pen(colour, 2.2)));
+    }
+}
+
+/// The fields that add up to `total`: each source's in its colour, and then that of all else.
+fn parts(ctx: &DrawContext, field: &Field, at: DVec3, total: DVec3) -> Vec<(DVec3, Colour)> {
+    if field.scene().sources().nth(MAX_PARTS).is_some() {
+        return Vec::new();
+    }
+    let colours = field.scene().sources().map(|source| ctx.sign_colour(source.q));
+    let own = field_parts(field, at).zip(colours);
+    let mut parts: Vec<_> = own.filter(|part| part.0.length() > 0.0).collect();
+    let rest = total - parts.iter().map(|part| part.0).sum::<DVec3>();
+    if parts.iter().any(|part| rest.length() > 1e-6 * part.0.length()) {
+        parts.push((rest, ctx.palette().muted));
+    }
+    parts
+}
+
+/// The reading, with zero for what is lost in rounding, or among bodies in the solver's residual.
+fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
+    let (sample, extent) = (field.sample(at)?, field.extent());
+    let nearby = [1.0, -1.0]
+        .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
+    let typical = nearby
+        .into_iter()
+        .chain([extent.centre().lerp(extent.max, 0.37)])
+        .filter_map(|at| field.sample_quickly(at));
+    let (strength, potential) = typical.fold((0f64, 0f64), |(e, v), typical| {
+        (e.max(typical.field.length()), v.max(typical.potential.abs()))
+    });
+    let tolerance = if field.response().is_some() { 2e-5 } else { 1e-13 };
+    Some(Sample {
+        field: if sample.field.length() < strength * tolerance {
+            DVec3::ZERO
+        } else {
+            sample.field
+        },
+        potential: if sample.potential.abs() < potential * tolerance {
+            0.0
+        } else {
+            sample.potential
+        },
+    })
+}
+
+/// Rows of text in a box beside `at`, on the side away from `arrow` if the canvas allows.
+fn draw_readout(list: &mut DisplayList, ctx: &DrawContext, rows: &[String], at: Vec2, arrow: Vec2) {
+    let (size, palette) = (ctx.style.text_size() * 0.9, ctx.palette());
+    let width = rows.iter().map(|row| text::width(row, size)).fold(0.0, f32::max);
+    let half = Vec2::new(width + size * 1.2, size * (1.3 * rows.len() as f32 + 0.6)) / 2.0;
+    let away =
+        Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
+    let fits = (at + away - half).cmpge(Vec2::ZERO) & (at + away + half).cmple(ctx.view.size);
+    let middle = at + Vec2::select(fits, away, -away);
+    list.push(
+        Layer::Probes,
+        Item::outlined(
+            Path::rounded_rectangle(middle - half, middle + half, 5.0),
+            palette.background,
+            ctx.pen(palette.accent, 1.0),
+        ),
+    );
+    for (index, row) in rows.iter().enumerate() {
+        let at = middle - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
+        list.push(Layer::Probes, Text::new(row, at, size, palette.foreground).aligned(Align::Left));
+    }
+}

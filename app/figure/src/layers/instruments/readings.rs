@@ -1,0 +1,101 @@
+//! What the instruments read in a field.
+
+use compute::analysis::{self, Effort, Flight, GaussReading, Particle, Station};
+use compute::field::Field;
+use compute::lines::{Batch, End};
+use compute::run::Cancel;
+use document::instruments::{Instruments, Ruler};
+use glam::DVec3;
+
+/// Of each kind of instrument, only so many are read.
+const MAX_READ: usize = 100;
+/// Steps along a ruler in its plot.
+const PLOT_STEPS: usize = 240;
+/// A flight with no set length lasts up to so many of its slowest particle's crossings.
+const CROSSINGS: f64 = 8.0;
+
+/// In the order of the document's instruments.
+#[derive(Clone, Debug, Default)]
+pub struct Readings {
+    pub surfaces: Vec<GaussReading>,
+    pub followed: Option<SourceReading>,
+    pub flights: Vec<ParticleReading>,
+    /// Of the whole flight, in seconds.
+    pub duration: f64,
+    pub profiles: Vec<Vec<Station>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ParticleReading {
+    pub flight: Flight,
+    /// The field line through the launch point.
+    pub field_line: Vec<DVec3>,
+}
+
+/// What one charge or shape does among the others.
+#[derive(Clone, Debug)]
+pub struct SourceReading {
+    pub source: usize,
+    pub shares: Vec<(End, f64)>,
+    pub force: Option<DVec3>,
+    pub energy: Option<f64>,
+}
+
+impl Readings {
+    /// A sketch leaves out the followed source, which is slow to read among many.
+    pub fn measure(instruments: &Instruments, field: &Field, effort: Effort) -> Self {
+        let (flights, duration) = flights(instruments, field, effort);
+        let surfaces = instruments.surfaces.iter().take(MAX_READ);
+        let along = |ruler: &Ruler| analysis::profile(field, ruler.from, ruler.to, PLOT_STEPS);
+        Self {
+            surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
+            followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
+                Effort::Sketch => None,
+                Effort::Full(cancel) => SourceReading::measure(field, source, cancel),
+            }),
+            flights,
+            duration,
+            profiles: instruments.rulers.iter().take(MAX_READ).map(along).collect(),
+        }
+    }
+}
+
+/// The flights and their length in seconds. Unless that is set, it ends when nothing is left to see.
+fn flights(
+    instruments: &Instruments,
+    field: &Field,
+    effort: Effort,
+) -> (Vec<ParticleReading>, f64) {
+    let particles = || instruments.particles.iter().take(MAX_READ).map(|test| &test.particle);
+    let crossing =
+        particles().filter_map(|particle| particle.crossing_time(field)).reduce(f64::max);
+    let longest = instruments.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
+    let fly = |particle: &Particle| ParticleReading {
+        flight: particle.fly(field, longest.unwrap_or(1.0), effort),
+        field_line: analysis::line_through(field, particle.at, effort),
+    };
+    let flights: Vec<ParticleReading> = particles().map(fly).collect();
+    let in_sight =
+        flights.iter().map(|flown| flown.flight.time_in_sight(field)).fold(0.0, f64::max);
+    (flights, instruments.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }))
+}
+
+impl SourceReading {
+    /// None if it is cancelled.
+    pub fn measure(field: &Field, source: usize, cancel: &Cancel) -> Option<Self> {
+        let reading = Self {
+            source,
+            shares: analysis::flux_shares(field, source, cancel),
+            force: analysis::force_on(field, source),
+            energy: analysis::energy(field, cancel),
+        };
+        (!cancel.is_cancelled()).then_some(reading)
+    }
+}
+
+/// The lines of a picture, or the first of them.
+#[derive(Clone, Copy)]
+pub struct DrawnLines<'a> {
+    pub batches: &'a [Batch],
+    pub is_complete: bool,
+}

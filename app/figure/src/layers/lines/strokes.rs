@@ -1,0 +1,110 @@
+//! Field lines as strokes in a display list, for figures. The window has its renderer draw them.
+
+use compute::lines::{Batch, End, Line};
+use compute::scene::Frame;
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::colours::LineColours;
+use super::streamline::{self, ProjectedSpan};
+use crate::canvas::{Colour, Cubic, DisplayList, Item, Layer, Stroke};
+use crate::layers::context::DrawContext;
+use crate::layers::sources::charges::ChargeGlyphs;
+
+/// The length in points of the shortest stroke in a line whose colour changes.
+const COLOUR_STEP: f32 = 4.0;
+/// A line that passes close by the eye would otherwise swell to a band.
+const MAX_MAGNIFICATION: f32 = 1.35;
+
+/// Turns stretches of lines into strokes, each with its depth.
+struct Stroker<'a> {
+    ctx: &'a DrawContext<'a>,
+    colours: &'a LineColours,
+    width: f32,
+}
+
+pub fn draw(list: &mut DisplayList, ctx: &DrawContext, colours: &LineColours, batches: &[Batch]) {
+    draw_each(list, ctx, colours, batches, |frame, line| {
+        streamline::visible_runs(ctx.view, frame, line)
+    });
+}
+
+/// Joins lines to the charges that they were seeded beside, where a close view shows the gap.
+pub fn draw_connectors(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    colours: &LineColours,
+    batches: &[Batch],
+) {
+    let hidden = f64::from(ChargeGlyphs::new(ctx).radius(0.0)) / ctx.view.points_per_length();
+    draw_each(list, ctx, colours, batches, |_, line| {
+        let connector = streamline::connector(colours.field.scene(), line)
+            .filter(|span| span[0].distance(span[3]) > hidden);
+        connector.map_or_else(Vec::new, |connector| streamline::visible(ctx.view, [connector]))
+    });
+}
+
+fn draw_each(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    colours: &LineColours,
+    batches: &[Batch],
+    visible_runs: impl Fn(Frame, &Line) -> Vec<Vec<ProjectedSpan>> + Sync,
+) {
+    let lines: Vec<_> = streamline::in_order(batches).collect();
+    let pen =
+        &Stroker { ctx, colours, width: ctx.style.stroke_width(streamline::line_count(batches)) };
+    let strokes = lines.par_iter().with_min_len(256).flat_map_iter(|(frame, line)| {
+        visible_runs(*frame, line).into_iter().flat_map(|run| pen.strokes(line.source, &run))
+    });
+    for (depth, item) in strokes.collect::<Vec<_>>() {
+        list.push_at_depth(Layer::Lines, depth, item);
+    }
+}
+
+impl Stroker<'_> {
+    /// Strokes that share their ends, where round caps leave no gap between colours.
+    fn strokes(&self, source: End, run: &[ProjectedSpan]) -> Vec<(f32, Item)> {
+        let (parts, flat) = (self.coloured(source, run), !self.ctx.view.is_orbit());
+        // In an orbit view every piece has a depth of its own.
+        let runs = parts.chunk_by(|a, b| a.1 == b.1 && (flat || std::ptr::eq(a.0, b.0)));
+        let strokes = runs.map(|run| {
+            let (&ProjectedSpan { depth, magnification, .. }, colour, _) = run[0];
+            let width = self.width * magnification.min(MAX_MAGNIFICATION);
+            let pen = Stroke::new(self.ctx.faded(colour, depth), width);
+            (
+                depth,
+                Item::stroke(streamline::joined(Cubic::merged(run.iter().map(|part| part.2))), pen),
+            )
+        });
+        strokes.collect()
+    }
+
+    /// The pieces, cut wherever the colour changes.
+    fn coloured<'a>(
+        &self,
+        source: End,
+        pieces: &'a [ProjectedSpan],
+    ) -> Vec<(&'a ProjectedSpan, Colour, Cubic)> {
+        let cuts = |piece: &ProjectedSpan| match self.colours.scale {
+            Some(_) => (piece.curve.0[0].distance(piece.curve.0[3]) / COLOUR_STEP) as usize + 1,
+            None => 1,
+        };
+        let middles = pieces.iter().flat_map(|piece| {
+            let count = cuts(piece);
+            (0..count).map(move |cut| piece.scene_point((cut as f64 + 0.5) / count as f64))
+        });
+        let all = self.colours.along(source, &middles.collect::<Vec<DVec3>>());
+        let (mut parts, mut next) = (Vec::new(), 0);
+        for piece in pieces {
+            let (count, mut done) = (cuts(piece), 0);
+            for same in all[next..next + count].chunk_by(|a, b| a == b) {
+                let [from, to] = [done, done + same.len()].map(|cut| cut as f32 / count as f32);
+                parts.push((piece, same[0], piece.curve.between(from, to)));
+                done += same.len();
+            }
+            next += count;
+        }
+        parts
+    }
+}

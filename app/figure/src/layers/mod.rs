@@ -1,0 +1,18 @@
+//! Builds a document's display list, one layer at a time. [`compose`] is the entry point.
+
+mod annotations;
+pub mod compose;
+mod context;
+mod field;
+pub mod instruments;
+mod lines;
+mod sources;
+
+pub use annotations::grid::grid_step;
+pub(crate) use annotations::notes::draw_caption;
+pub use context::DrawContext;
+pub(crate) use context::has_glyphs;
+pub use field::map_plane::MapPlane;
+pub use lines::colours::LineColours;
+pub use lines::streamline;
+pub use sources::charges::ChargeGlyphs;

@@ -1,0 +1,223 @@
+//! Conductors, dielectrics and clouds: in section on a flat picture, and as shaded solids in space.
+
+use compute::geometry::{Facet, Hull};
+use compute::scene::{BodyId, Model, Solid};
+use document::notation::number;
+use glam::{DVec3, Vec2};
+
+use crate::canvas::{Colour, DisplayList, Item, Layer, Path};
+use crate::layers::context::DrawContext;
+
+/// Facets across a solid.
+pub const FACETS_ACROSS: usize = 18;
+/// A body thinner than this many points is drawn as a stroke this wide.
+pub const SHEET_WIDTH: f32 = 4.0;
+const DIELECTRIC_COLOUR: Colour = Colour::hex(0x2fa69a);
+
+/// One body as a picture sees it.
+pub struct BodyView<'a> {
+    pub ctx: &'a DrawContext<'a>,
+    pub id: BodyId,
+    pub solid: &'a Solid,
+    pub hull: Hull,
+}
+
+pub fn body_views<'a>(ctx: &'a DrawContext<'a>) -> impl Iterator<Item = BodyView<'a>> {
+    let screen =
+        move |(id, solid)| BodyView { ctx, id, solid, hull: Hull::new(solid, ctx.scene.model) };
+    ctx.scene.bodies.solids().map(screen)
+}
+
+/// Whether bodies are shown by their cross-sections at z = 0.
+pub fn in_section(ctx: &DrawContext) -> bool {
+    ctx.scene.model == Model::TwoD || (ctx.scene.model == Model::Slice && !ctx.view.is_orbit())
+}
+
+pub fn metal(ctx: &DrawContext) -> Colour {
+    ctx.palette().background.mix(ctx.palette().muted, 0.34)
+}
+
+pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
+    for body in body_views(ctx) {
+        if in_section(ctx) || (body.hull.is_plane() && !ctx.view.is_orbit()) {
+            body.draw_section(list)
+        } else {
+            body.draw_solid(list)
+        }
+        let label = match body.id {
+            _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
+            BodyId::Dielectric(k) if ctx.layers.values => {
+                format!("ε = {}", number(ctx.scene.bodies.dielectrics[k].permittivity, 4))
+            }
+            _ => continue,
+        };
+        list.push(Layer::Labels, ctx.label(label, body.label_position(0.0)));
+    }
+}
+
+impl BodyView<'_> {
+    pub fn is_metal(&self) -> bool {
+        matches!(self.id, BodyId::Conductor(_))
+    }
+
+    /// How far round the middle of the view a ground plane is drawn.
+    fn plane_radius(&self) -> f64 {
+        let view = self.ctx.view;
+        if view.is_orbit() {
+            1.2 * view.camera.half_span
+        } else {
+            f64::from(view.size.length()) / view.points_per_length()
+        }
+    }
+
+    /// Its outlines, in pieces a few points long.
+    pub fn rims(&self) -> Vec<Vec<Facet>> {
+        let radius = self.plane_radius();
+        let mut rims = self.hull.rims(384, self.ctx.view.camera.target, radius / 2.0, radius);
+        // A sheet's ends have no length to show anything on.
+        let shortest = if self.hull.is_plane() { 0.0 } else { 1e-6 * self.hull.extent().radius() };
+        rims.iter_mut().for_each(|rim| rim.retain(|piece| piece.size() > shortest));
+        rims
+    }
+
+    /// The facets that are turned towards the eye.
+    pub fn front_facets(&self) -> Vec<Facet> {
+        let (view, radius) = (self.ctx.view, self.plane_radius());
+        let across = if self.hull.is_plane() { 2 * FACETS_ACROSS } else { FACETS_ACROSS };
+        let facets = self.hull.faces(across, view.camera.target, radius, radius).concat().concat();
+        let bodies = &self.ctx.scene.bodies;
+        let plane = bodies.plane().map(|k| &bodies.conductors[k].solid);
+        let faces_eye = |facet: &Facet| {
+            let centre = facet.centre();
+            let is_buried = |plane: &Solid| Hull::new(plane, Model::ThreeD).contains(centre);
+            view.project(centre).is_some_and(|screen| {
+                self.hull.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
+            }) && (self.hull.is_plane() || !plane.is_some_and(is_buried))
+        };
+        facets.into_iter().filter(faces_eye).collect()
+    }
+
+    /// Adds a facet, `depth_bias` of where it lies so that it covers another in the same place.
+    pub fn push_facet(
+        &self,
+        list: &mut DisplayList,
+        facet: &Facet,
+        colour: Colour,
+        depth_bias: f32,
+    ) {
+        let layer =
+            if self.is_metal() && !self.hull.is_plane() { Layer::Bodies } else { Layer::Media };
+        let depth = self.ctx.view.project(facet.centre()).map_or(0.0, |screen| screen.depth);
+        let item = Item::fill(self.ctx.polygon(facet.corners), colour);
+        list.push_at_depth(layer, depth - depth_bias, item);
+    }
+
+    /// Its fill, and the colour of its edge.
+    fn colours(&self) -> (Colour, Colour) {
+        let ctx = self.ctx;
+        match self.id {
+            BodyId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
+            BodyId::Dielectric(_) => (
+                DIELECTRIC_COLOUR.mul_alpha(0.18),
+                DIELECTRIC_COLOUR.mix(ctx.palette().foreground, 0.25),
+            ),
+            BodyId::Cloud(k) => {
+                let colour = ctx.sign_colour(ctx.scene.bodies.clouds[k].charge);
+                (colour.mul_alpha(0.16), colour)
+            }
+        }
+    }
+
+    fn draw_solid(&self, list: &mut DisplayList) {
+        let (ctx, (fill, edge)) = (self.ctx, self.colours());
+        if self.hull.is_plane() {
+            let radius = self.plane_radius();
+            let whole = self.hull.faces(1, ctx.view.camera.target, radius, radius);
+            let path = ctx.polygon(whole[0][0][0].corners);
+            let pen = ctx.pen(ctx.palette().muted, 1.0);
+            return list.push(Layer::Media, Item::outlined(path, fill.mul_alpha(0.55), pen));
+        }
+        let [right, up, back] = ctx.view.axes();
+        let light = (back + up * 0.7 - right * 0.45).normalize();
+        // The window draws lines under this layer, so even metal lets some of them through.
+        let fill = if self.is_metal() {
+            fill.mul_alpha(if self.solid.wall.is_some() { 0.4 } else { 0.82 })
+        } else {
+            fill
+        };
+        for facet in self.front_facets() {
+            let shade = 0.42 * (1.0 - facet.normal.dot(light).max(0.0)) as f32;
+            self.push_facet(list, &facet, fill.mix(edge.mul_alpha(fill.opacity()), shade), 0.0);
+        }
+    }
+
+    /// The least that it measures across in the picture, in points.
+    pub fn thickness(&self) -> f32 {
+        (self.hull.thickness() * self.ctx.view.points_per_length()) as f32
+    }
+
+    fn draw_section(&self, list: &mut DisplayList) {
+        let (ctx, (fill, edge)) = (self.ctx, self.colours());
+        let layer = if self.is_metal() { Layer::Bodies } else { Layer::Media };
+        if self.hull.is_plane() {
+            return self.draw_ground_plane(list, fill);
+        }
+        let joined = |hull: &Hull| {
+            let loops = hull.outlines().into_iter().map(|outline| ctx.polygon(outline));
+            loops.fold(Path::default(), Path::and)
+        };
+        let path = joined(&self.hull);
+        if path.is_empty() {
+            // It lies off the plane, so it is shown as a ghost.
+            let in_plane = Solid { at: self.solid.at.with_z(0.0), ..self.solid.clone() };
+            let level = Hull::new(&in_plane, ctx.scene.model);
+            return list.stroke(Layer::Media, joined(&level), ctx.pen(edge, 1.0).dashed(2.0, 4.0));
+        }
+        let pen = match self.id {
+            BodyId::Conductor(_) if self.thickness() < SHEET_WIDTH => {
+                ctx.pen(edge, SHEET_WIDTH - self.thickness().min(2.5))
+            }
+            BodyId::Cloud(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
+            _ => ctx.pen(edge, 1.3),
+        };
+        list.push(layer, Item::outlined(path, fill, pen));
+    }
+
+    fn draw_ground_plane(&self, list: &mut DisplayList, fill: Colour) {
+        let (ctx, rims) = (self.ctx, self.rims());
+        let Some((first, last)) = rims.first().and_then(|rim| rim.first().zip(rim.last())) else {
+            return;
+        };
+        let (from, to, down) =
+            (first.corners[0], last.corners[1], -first.normal * self.plane_radius());
+        list.fill(Layer::Bodies, ctx.polygon([from, to, to + down, from + down]), fill);
+        list.stroke(
+            Layer::Bodies,
+            ctx.polyline([from, to]),
+            ctx.pen(ctx.palette().foreground, 1.6),
+        );
+    }
+
+    /// Where a row of text about it goes: in its middle if there is room, and else on its far side
+    /// from the middle of the scene.
+    pub fn label_position(&self, row: f32) -> Vec2 {
+        let (view, pitch) = (self.ctx.view, 1.45 * self.ctx.style.text_size());
+        let at = |point: DVec3| view.project(point).map_or(Vec2::splat(-1e4), |screen| screen.at);
+        if self.hull.is_plane() {
+            let nearest = self.hull.nearest(view.camera.target);
+            let foot = view.camera.target - nearest.normal * nearest.distance;
+            return at(foot - nearest.normal * (42.0 / view.points_per_length()))
+                + Vec2::Y * pitch * row;
+        }
+        let extent = self.hull.extent();
+        if self.solid.wall.is_none()
+            && self.thickness() > if self.is_metal() { 110.0 } else { 30.0 }
+        {
+            return at(extent.centre()) + Vec2::Y * pitch * row;
+        }
+        let is_low =
+            extent.centre().y < self.ctx.scene.extent().centre().y - 1e-6 * extent.radius();
+        let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
+        at(extent.centre().with_y(edge)) + Vec2::Y * away * (12.0 + pitch * (row + 0.6))
+    }
+}

@@ -1,0 +1,28 @@
+//! Draws field lines, and charges too many for glyphs, into premultiplied sRGB on a clear ground.
+//!
+//! [`Renderer`] serves the window and [`Offscreen`] serves exports. Both feed *pages* of knots to a
+//! rasteriser, which is the `shaders` crate's compute shaders on a graphics card and their twins on
+//! the CPU. Its canvas persists and the order of drawing never matters, so a picture can be built up
+//! as batches arrive, or over several frames when one is too short.
+
+pub mod benchmark;
+
+mod exposure;
+mod gpu;
+mod line_weights;
+mod offscreen;
+mod page;
+mod page_list;
+mod rasteriser;
+mod renderer;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use self::offscreen::{Offscreen, OffscreenContents};
+
+pub(crate) use exposure::Exposure;
+pub use gpu::{Gpu, RenderError};
+pub(crate) use offscreen::{Offscreen, OffscreenContents};
+pub use renderer::{DrawStatus, RenderStats, Renderer};
+pub use settings::{RenderSettings, has_impostors, is_dense};

@@ -1,0 +1,100 @@
+//! Pictures for export, drawn as their lines arrive. No line is kept.
+
+use std::ops::Range;
+
+use compute::lines::Batch;
+use compute::scene::{Frame, Scene};
+use compute::workload::Workload;
+use glam::UVec2;
+use shaders::layout::Uniforms;
+
+use super::exposure::Exposure;
+use super::gpu::{Gpu, RenderError};
+use super::line_weights::LineWeights;
+use super::page::{Charges, Page};
+use super::rasteriser::{self, Rasteriser};
+use super::settings::{Contents, RenderSettings};
+use crate::canvas::Colour;
+
+/// Lines in one launch: few enough that a weak card ends it before its watchdog does.
+const LINES_PER_DISPATCH: u32 = 1 << 16;
+
+/// What is going to be drawn.
+#[derive(Clone, Copy)]
+pub struct OffscreenContents<'a> {
+    pub workload: Workload,
+    /// Whether every batch comes with a colour for each knot.
+    pub coloured: bool,
+    /// The scene whose charges are drawn as impostors, if any are.
+    pub charges: Option<&'a Scene>,
+}
+
+/// Some whole rows of a picture.
+pub struct Offscreen {
+    rasteriser: Box<dyn Rasteriser>,
+    settings: RenderSettings,
+    weights: LineWeights,
+    u: Uniforms,
+    rows: Range<u32>,
+    /// The canvas's first row. It starts above `rows`, since halos and shades reach across.
+    top: u32,
+}
+
+impl Offscreen {
+    /// With no device, or one that the CPU beats or that cannot hold the rows, the CPU draws.
+    pub fn new(
+        gpu: Option<&Gpu>,
+        settings: RenderSettings,
+        rows: Range<u32>,
+        subject: OffscreenContents,
+    ) -> Self {
+        let charges = subject.charges.map(Charges::new);
+        let contents = Contents {
+            workload: subject.workload,
+            coloured: subject.coloured,
+            charge_spacing: charges.as_ref().map(|charges| charges.spacing),
+        };
+        let (size, apron) = (settings.size(), settings.apron(contents));
+        let top = rows.start.saturating_sub(apron);
+        let u = settings.uniforms(contents, size.with_y((rows.end + apron).min(size.y) - top));
+        let mut rasteriser = Some(rasteriser::best(gpu))
+            .filter(|best| best.can_hold(u.size))
+            .unwrap_or_else(|| rasteriser::best(None));
+        rasteriser.clear(&u, &settings.highlighted());
+        let weights = LineWeights::of(&subject.workload);
+        let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
+        if let Some(Charges { pages, frame, .. }) = charges {
+            pages.iter().for_each(|page| offscreen.draw(page, frame));
+        }
+        offscreen
+    }
+
+    pub fn push(&mut self, batch: &Batch, colours: Option<&[Colour]>) {
+        for page in Page::of_batch(batch, colours, self.weights, |_| true) {
+            self.draw(&page, batch.frame);
+        }
+    }
+
+    pub(super) fn draw(&mut self, page: &Page<'_>, frame: Frame) {
+        // At most one page waits on the device, however far the tracer runs ahead of it.
+        self.rasteriser.wait();
+        let id = self.rasteriser.store(page);
+        let pixel_from_local = self.settings.pixel_from_local(frame, UVec2::new(0, self.top));
+        for first in (0..page.items()).step_by(LINES_PER_DISPATCH as usize) {
+            let count = (page.items() - first).min(LINES_PER_DISPATCH);
+            self.rasteriser.draw(&Uniforms { pixel_from_local, first, count, ..self.u }, id);
+        }
+        self.rasteriser.free(id);
+    }
+
+    /// The rows as premultiplied sRGB, with the exposure that is given or else with their own.
+    pub fn finish(mut self, given: Option<Exposure>) -> Result<(Vec<u8>, Exposure), RenderError> {
+        let exposure =
+            given.map_or_else(|| Exposure::measure(&mut *self.rasteriser, &self.u), Ok)?;
+        let image = self.rasteriser.read(&exposure.applied_to(&self.u))?;
+        let rows = image.chunks(self.u.image_stride as usize);
+        let wanted = rows.skip((self.rows.start - self.top) as usize).take(self.rows.len());
+        let bytes = wanted.map(|row| bytemuck::cast_slice(&row[..self.u.size.x as usize]));
+        Ok((bytes.collect::<Vec<&[u8]>>().concat(), exposure))
+    }
+}

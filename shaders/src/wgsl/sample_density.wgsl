@@ -1,0 +1,14 @@
+// Reads the density at a grid of pixels, from which the host sets the exposure. The twin is
+// `sample_density` in cpu/mod.rs.
+
+@group(0) @binding(1) var<storage, read> canvas: array<u32>;
+@group(0) @binding(2) var<storage, read_write> samples: array<u32>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let index = thread_index(id);
+    if index < SAMPLE_GRID_SIDE * SAMPLE_GRID_SIDE {
+        let pixel = (2 * vec2u(index % SAMPLE_GRID_SIDE, index / SAMPLE_GRID_SIDE) + 1) * u.size / (2 * SAMPLE_GRID_SIDE);
+        samples[index] = canvas[(pixel.y * u.size.x + pixel.x) * u.words];
+    }
+}
