@@ -68,7 +68,7 @@ shared! {
     const WORKGROUP: u32 = 64;
     const RAMP_STOPS: u32 = 9;
     /// The light meter reads a square grid of this many pixels a side.
-    const SAMPLE_GRID_SIDE: u32 = 192;
+    const SAMPLE_SIDE: u32 = 192;
 
     /// Pixels by which a stroke may stray from its curve.
     const STROKE_TOLERANCE: f32 = 0.08;

@@ -29,11 +29,8 @@ pub fn rounded_value(estimate: Estimate) -> f64 {
 
 /// Such as "73.5 ± 0.2 pF".
 pub fn si(estimate: Estimate, unit: &str) -> String {
-    let size = if estimate.error.is_finite() {
-        estimate.value.abs().max(estimate.error)
-    } else {
-        estimate.value
-    };
+    let Estimate { value, error } = estimate;
+    let size = if error.is_finite() { value.abs().max(error) } else { value };
     match notation::prefix(size) {
         Some((prefix, factor)) => {
             plain(estimate.scaled(factor.recip()), &format!("{prefix}{unit}"))
@@ -64,12 +61,8 @@ fn plain(estimate: Estimate, unit: &str) -> String {
 /// A charge that is given in the scene's unit. Coulombs take whichever prefix suits.
 pub fn charge(scene: &Scene, charge: Estimate) -> String {
     let unit = scene.units.charge;
-    let sign = if charge.value > charge.error || (charge.value > 0.0 && charge.error.is_infinite())
-    {
-        "+"
-    } else {
-        ""
-    };
+    let Estimate { value, error } = charge;
+    let sign = if value > error || (value > 0.0 && error.is_infinite()) { "+" } else { "" };
     let text = match unit.symbol().ends_with('C') {
         true => si(charge.scaled(unit.coulombs()), &per_length(scene, "C")),
         false => plain(charge, &notation::charge_unit(scene)),
@@ -93,14 +86,11 @@ impl ProbeReading {
     pub fn new(field: &Field, at: DVec3, sample: Sample) -> Self {
         let (in_field, in_potential) = field.uncertainty(at).unwrap_or_default();
         let last_digit = 10f64.powf(in_field.log10().floor());
+        let rounded = (sample.field / last_digit).round() * last_digit;
         Self {
             strength: Estimate { value: sample.field.length(), error: in_field },
             potential: Estimate { value: sample.potential, error: in_potential },
-            field: if last_digit.is_normal() {
-                (sample.field / last_digit).round() * last_digit
-            } else {
-                sample.field
-            },
+            field: if last_digit.is_normal() { rounded } else { sample.field },
         }
     }
 }

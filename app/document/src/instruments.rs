@@ -6,6 +6,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::notation;
+use crate::point::Point;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instruments {
@@ -158,18 +159,9 @@ impl TestParticle {
 #[serde(tag = "shape", rename_all = "lowercase", deny_unknown_fields)]
 enum SurfaceEntry {
     #[serde(alias = "circle")]
-    Sphere {
-        #[serde(with = "crate::point")]
-        at: DVec3,
-        radius: f64,
-    },
+    Sphere { at: Point, radius: f64 },
     #[serde(alias = "rectangle")]
-    Box {
-        #[serde(with = "crate::point")]
-        at: DVec3,
-        #[serde(with = "crate::point")]
-        size: DVec3,
-    },
+    Box { at: Point, size: Point },
 }
 
 impl TryFrom<SurfaceEntry> for GaussianSurface {
@@ -177,21 +169,19 @@ impl TryFrom<SurfaceEntry> for GaussianSurface {
 
     fn try_from(entry: SurfaceEntry) -> Result<Self, Self::Error> {
         let enclosure = match entry {
-            SurfaceEntry::Sphere { at, radius } => Enclosure::Sphere { at, radius },
-            SurfaceEntry::Box { at, size } => Enclosure::box_of(at, size),
+            SurfaceEntry::Sphere { at: Point(at), radius } => Enclosure::Sphere { at, radius },
+            SurfaceEntry::Box { at: Point(at), size: Point(size) } => Enclosure::box_of(at, size),
         };
-        enclosure
-            .is_valid()
-            .then_some(Self(enclosure))
-            .ok_or("a Gaussian surface's sizes must be above zero")
+        let surface = enclosure.is_valid().then_some(Self(enclosure));
+        surface.ok_or("a Gaussian surface's sizes must be above zero")
     }
 }
 
 impl From<GaussianSurface> for SurfaceEntry {
     fn from(surface: GaussianSurface) -> Self {
         match surface.0 {
-            Enclosure::Sphere { at, radius } => Self::Sphere { at, radius },
-            Enclosure::Box { at, size } => Self::Box { at, size },
+            Enclosure::Sphere { at, radius } => Self::Sphere { at: Point(at), radius },
+            Enclosure::Box { at, size } => Self::Box { at: Point(at), size: Point(size) },
         }
     }
 }

@@ -9,7 +9,7 @@ pub use compute::scene::point::{deserialize, serialize};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Point(#[serde(with = "self")] DVec3);
+pub struct Point(#[serde(with = "self")] pub DVec3);
 
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]

@@ -19,14 +19,8 @@ struct Disc {
 
 /// Merges `u.count` charges, from `u.first` on, into the canvas.
 pub fn draw_charges(u: &Uniforms, impostors: &[Impostor], canvas: &mut [u32]) {
-    draw_in_bands(
-        u,
-        canvas,
-        impostors,
-        CHARGES_PER_ROUND,
-        |impostor, bins| project(u, impostor, bins),
-        |disc, band| fill(u, disc, band),
-    );
+    let bin = |impostor: &Impostor, bins: &mut Bins<Disc>| project(u, impostor, bins);
+    draw_in_bands(u, canvas, impostors, CHARGES_PER_ROUND, bin, |disc, band| fill(u, disc, band));
 }
 
 fn project(u: &Uniforms, impostor: &Impostor, bins: &mut Bins<Disc>) {

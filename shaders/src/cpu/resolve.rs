@@ -22,10 +22,8 @@ pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
                 return;
             }
             if u.look == LOOK_DENSITY && u.words == 1 {
-                pixels
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(pixel, &word)| *pixel = tones.of(word).packed);
+                let pairs = pixels.iter_mut().zip(row);
+                pairs.for_each(|(pixel, &word)| *pixel = tones.of(word).packed);
                 return;
             }
             let words = row.chunks_exact(u.words as usize);

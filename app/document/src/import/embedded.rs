@@ -13,12 +13,10 @@ pub const MAX_BYTES: usize = 32 << 20;
 
 /// The scene file inside a PNG, SVG or PDF, if it has one.
 pub fn scene(bytes: &[u8]) -> Result<Option<String>> {
-    let scene = if bytes.starts_with(b"\x89PNG") {
-        in_png(bytes)
-    } else if bytes.starts_with(b"%PDF") {
-        in_pdf(bytes)
-    } else {
-        in_svg(bytes)
+    let scene = match bytes.first_chunk() {
+        Some(b"\x89PNG") => in_png(bytes),
+        Some(b"%PDF") => in_pdf(bytes),
+        _ => in_svg(bytes),
     };
     scene.context("the figure is damaged or cut short")
 }

@@ -5,7 +5,6 @@ use compute::scene::Charge;
 use glam::DVec3;
 
 use super::text::quoted;
-use crate::point::Point;
 
 /// Separators of thousands that can never be a decimal mark.
 const THOUSANDS_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
@@ -22,10 +21,8 @@ pub fn parse_number(text: &str) -> Result<f64> {
 
 /// A charge from the texts of x, y, z and q.
 pub fn charge([x, y, z, q]: [&str; 4]) -> Result<Charge> {
-    Ok(Charge {
-        at: DVec3::new(parse_number(x)?, parse_number(y)?, parse_number(z)?),
-        q: parse_number(q)?,
-    })
+    let at = DVec3::new(parse_number(x)?, parse_number(y)?, parse_number(z)?);
+    Ok(Charge { at, q: parse_number(q)? })
 }
 
 /// What a cell shows about the decimal mark of its table.

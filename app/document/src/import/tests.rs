@@ -1,7 +1,9 @@
+use compute::scene::{ChargeUnit, Model, Scene, Units};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::formats::FileFormat;
 
 pub(crate) fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
@@ -138,7 +140,7 @@ fn npy_of_either_order_and_byte_order() {
 
 #[test]
 fn every_listed_extension_has_a_format() {
-    for extension in EXTENSIONS {
+    for extension in InputFormat::all_extensions() {
         assert!(InputFormat::of(&Path::new("a").with_extension(extension.to_uppercase())).is_ok());
     }
 }

@@ -15,11 +15,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         }
     };
     ensure!(!text.contains('\0'), "this is not a text file; save it as UTF-8 text");
-    Ok(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n").into()
-    } else {
-        text
-    })
+    let has_returns = text.contains('\r');
+    Ok(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {

@@ -7,12 +7,12 @@ use compute::scene::{Bodies, Cloud, Conductor, Dielectric, Geometry, Held, Model
 use glam::DVec3;
 
 use super::charges::Charges;
-use super::kind::{ObjectKind, Outline};
+use super::kind::{ObjectKind, Outline, placed};
 use crate::document::Document;
 use crate::notation::{number, si};
 
 /// The turning handle's distance from the middle, in the body's own half widths.
-const ROTATION_HANDLE_DISTANCE: f64 = 1.3;
+const ROTATION_ARM: f64 = 1.3;
 /// A turn by hand snaps to whole degrees, and from this near to a multiple of 45°.
 const SNAP_DEGREES: f64 = 2.5;
 
@@ -21,10 +21,6 @@ pub type Dielectrics = BodiesOf<Dielectric>;
 pub type Clouds = BodiesOf<Cloud>;
 
 pub struct BodiesOf<T>(PhantomData<T>);
-
-impl<T> BodiesOf<T> {
-    pub(super) const KIND: Self = Self(PhantomData);
-}
 
 /// What the three kinds of body have in common.
 pub trait Body: Clone + PartialEq + Sync + 'static {
@@ -109,10 +105,8 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
         let at = scene.place(solid.at);
         if solid.geometry == Geometry::Plane {
             let along = solid.scene_from_body().x_axis * 40.0 * scene.extent().radius();
-            return Outline {
-                curves: vec![(-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect()],
-                solid: false,
-            };
+            let line = (-20..=20).map(|k| at + along * f64::from(k) / 20.0).collect();
+            return Outline { curves: vec![line], solid: false };
         }
         let closed = |corners: Vec<DVec3>| {
             corners.iter().chain(corners.first()).map(|corner| at + corner).collect()
@@ -124,7 +118,7 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
 
     fn handles(body: &T, model: Model) -> Vec<DVec3> {
         let solid = body.solid();
-        let place = |offset: DVec3| centre(solid, model) + solid.scene_from_body() * offset;
+        let place = |offset: DVec3| placed(solid.at, model) + solid.scene_from_body() * offset;
         local_handles(solid, model).into_iter().map(|(_, offset)| place(offset)).collect()
     }
 
@@ -132,20 +126,18 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
     fn drag_handle(body: &mut T, handle: usize, to: DVec3, model: Model) {
         let mut solid = body.solid().clone();
         let Some(&(role, offset)) = local_handles(&solid, model).get(handle) else { return };
-        let drag = to - centre(&solid, model);
+        let drag = to - placed(solid.at, model);
         let local = solid.scene_from_body().transpose() * drag;
         match (role, &mut solid.geometry) {
-            (HandleRole::Rotate, _) => {
+            (Role::Rotate, _) => {
                 let was = (solid.scene_from_body() * offset).truncate();
                 solid.rotation.z = snapped(
                     solid.rotation.z + (drag.truncate().to_angle() - was.to_angle()).to_degrees(),
                 );
             }
-            (HandleRole::Corner(k), Geometry::Polygon { corners, .. }) => {
-                corners[k] = local.truncate()
-            }
-            (HandleRole::Side(axis), geometry) => resize(geometry, axis, local[axis].abs()),
-            (HandleRole::Corner(_), _) => {}
+            (Role::Corner(k), Geometry::Polygon { corners, .. }) => corners[k] = local.truncate(),
+            (Role::Side(axis), geometry) => resize(geometry, axis, local[axis].abs()),
+            (Role::Corner(_), _) => {}
         }
         if solid.fault(model).is_none() {
             *body.solid_mut() = solid;
@@ -154,7 +146,7 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
 }
 
 #[derive(Clone, Copy)]
-enum HandleRole {
+enum Role {
     /// Sets the size along one of the body's own axes.
     Side(usize),
     Corner(usize),
@@ -162,47 +154,34 @@ enum HandleRole {
     Rotate,
 }
 
-fn centre(solid: &Solid, model: Model) -> DVec3 {
-    if model == Model::TwoD { solid.at.with_z(0.0) } else { solid.at }
-}
-
 /// The handles, in the body's own axes. A flat picture has only those that lie in its plane.
-fn local_handles(solid: &Solid, model: Model) -> Vec<(HandleRole, DVec3)> {
+fn local_handles(solid: &Solid, model: Model) -> Vec<(Role, DVec3)> {
     let half = match solid.geometry {
-        Geometry::Sphere { radius } => return vec![(HandleRole::Side(0), DVec3::X * radius)],
+        Geometry::Sphere { radius } => return vec![(Role::Side(0), DVec3::X * radius)],
         Geometry::Box { size } => size / 2.0,
         Geometry::Cylinder { radius, length } => DVec3::new(radius, 0.0, length / 2.0),
         Geometry::Plate { width, depth } => DVec3::new(width, 0.0, depth) / 2.0,
         Geometry::Disc { radius } => DVec3::X * radius,
         Geometry::Plane => return Vec::new(),
         Geometry::Polygon { ref corners, .. } => {
-            let radius = corners
-                .iter()
-                .map(|corner| (corner.length() / 2.0).max(-corner.x))
-                .fold(0.0, f64::max);
-            let corners = corners
-                .iter()
-                .enumerate()
-                .map(|(k, corner)| (HandleRole::Corner(k), corner.extend(0.0)));
-            return corners
-                .chain([(HandleRole::Rotate, DVec3::NEG_X * radius * ROTATION_HANDLE_DISTANCE)])
-                .collect();
+            let radii = corners.iter().map(|corner| (corner.length() / 2.0).max(-corner.x));
+            let radius = radii.fold(0.0, f64::max);
+            let corners =
+                corners.iter().enumerate().map(|(k, corner)| (Role::Corner(k), corner.extend(0.0)));
+            return corners.chain([(Role::Rotate, DVec3::NEG_X * radius * ROTATION_ARM)]).collect();
         }
     };
     let is_in_view = |axis: usize| solid.scene_from_body().col(axis).z.abs() < 0.7;
     let sides =
         (0..3).filter(|&axis| half[axis] > 0.0 && (model == Model::ThreeD || is_in_view(axis)));
-    let mut local_handles: Vec<_> =
-        sides.map(|axis| (HandleRole::Side(axis), DVec3::AXES[axis] * half)).collect();
+    let mut handles: Vec<_> =
+        sides.map(|axis| (Role::Side(axis), DVec3::AXES[axis] * half)).collect();
     let is_upright_cylinder = matches!(solid.geometry, Geometry::Cylinder { .. }) && !is_in_view(2);
     let longest = (0..3)
         .filter(|&axis| is_in_view(axis) && !is_upright_cylinder)
         .max_by(|&a, &b| half[a].total_cmp(&half[b]).then(b.cmp(&a)));
-    local_handles
-        .extend(longest.map(|axis| {
-            (HandleRole::Rotate, DVec3::AXES[axis] * half * -ROTATION_HANDLE_DISTANCE)
-        }));
-    local_handles
+    handles.extend(longest.map(|axis| (Role::Rotate, DVec3::AXES[axis] * half * -ROTATION_ARM)));
+    handles
 }
 
 fn resize(geometry: &mut Geometry, axis: usize, half: f64) {

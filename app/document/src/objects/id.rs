@@ -9,85 +9,62 @@ use super::bodies::{Clouds, Conductors, Dielectrics};
 use super::charges::Charges;
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
 use super::kind::{ObjectKind, Outline};
+use super::markers::{Pins, Probes};
 use super::shapes::Shapes;
 use crate::document::Document;
 
 /// Every kind, in the order of the object list and the Tab key.
-const KINDS: &[&dyn ErasedKind] = &[
-    &Charges,
-    &Shapes,
-    &Conductors::KIND,
-    &Dielectrics::KIND,
-    &Clouds::KIND,
-    &Pins,
-    &Probes,
-    &GaussianSurfaces,
-    &Particles,
-    &Rulers,
+const KINDS: &[Vtable] = &[
+    Vtable::of::<Charges>(),
+    Vtable::of::<Shapes>(),
+    Vtable::of::<Conductors>(),
+    Vtable::of::<Dielectrics>(),
+    Vtable::of::<Clouds>(),
+    Vtable::of::<Pins>(),
+    Vtable::of::<Probes>(),
+    Vtable::of::<GaussianSurfaces>(),
+    Vtable::of::<Particles>(),
+    Vtable::of::<Rulers>(),
 ];
 
-/// [`ObjectKind`] with its value's type hidden.
-trait ErasedKind: Sync {
-    fn identity(&self) -> TypeId;
-    fn count(&self, document: &Document) -> usize;
-    fn noun(&self, document: &Document, index: usize) -> &'static str;
-    fn detail(&self, document: &Document, index: usize) -> String;
-    fn position(&self, document: &Document, index: usize) -> DVec3;
-    fn set_position(&self, document: &mut Document, index: usize, to: DVec3);
-    fn outline(&self, document: &Document, index: usize) -> Outline;
-    fn handles(&self, document: &Document, index: usize) -> Vec<DVec3>;
-    fn drag_handle(&self, document: &mut Document, index: usize, handle: usize, to: DVec3);
-    fn duplicate(&self, document: &mut Document, index: usize);
-    fn remove(&self, document: &mut Document, indices: &[usize]);
+/// An [`ObjectKind`] with its value's type erased. Objects are given by their index.
+struct Vtable {
+    identity: TypeId,
+    count: fn(&Document) -> usize,
+    noun: fn(&Document, usize) -> &'static str,
+    detail: fn(&Document, usize) -> String,
+    position: fn(&Document, usize) -> DVec3,
+    set_position: fn(&mut Document, usize, DVec3),
+    outline: fn(&Document, usize) -> Outline,
+    handles: fn(&Document, usize) -> Vec<DVec3>,
+    drag_handle: fn(&mut Document, usize, usize, DVec3),
+    duplicate: fn(&mut Document, usize),
+    remove: fn(&mut Document, &[usize]),
 }
 
-impl<T: ObjectKind> ErasedKind for T {
-    fn identity(&self) -> TypeId {
-        TypeId::of::<T>()
-    }
-
-    fn count(&self, document: &Document) -> usize {
-        T::list(document).len()
-    }
-
-    fn noun(&self, document: &Document, index: usize) -> &'static str {
-        T::noun(&T::list(document)[index])
-    }
-
-    fn detail(&self, document: &Document, index: usize) -> String {
-        T::detail(&T::list(document)[index], document)
-    }
-
-    fn position(&self, document: &Document, index: usize) -> DVec3 {
-        document.scene.place(T::position(&T::list(document)[index]))
-    }
-
-    fn set_position(&self, document: &mut Document, index: usize, to: DVec3) {
-        let flat = document.scene.model == Model::TwoD;
-        let value = &mut T::list_mut(document)[index];
-        // The depth that `2d` ignores is kept for when the model changes back.
-        T::set_position(value, if flat { to.with_z(T::position(value).z) } else { to });
-    }
-
-    fn outline(&self, document: &Document, index: usize) -> Outline {
-        T::outline(&T::list(document)[index], document)
-    }
-
-    fn handles(&self, document: &Document, index: usize) -> Vec<DVec3> {
-        T::handles(&T::list(document)[index], document.scene.model)
-    }
-
-    fn drag_handle(&self, document: &mut Document, index: usize, handle: usize, to: DVec3) {
-        let model = document.scene.model;
-        T::drag_handle(&mut T::list_mut(document)[index], handle, to, model);
-    }
-
-    fn duplicate(&self, document: &mut Document, index: usize) {
-        T::duplicate(document, index);
-    }
-
-    fn remove(&self, document: &mut Document, indices: &[usize]) {
-        T::remove(document, indices);
+impl Vtable {
+    const fn of<T: ObjectKind>() -> Self {
+        Self {
+            identity: TypeId::of::<T>(),
+            count: |document| T::list(document).len(),
+            noun: |document, index| T::noun(&T::list(document)[index]),
+            detail: |document, index| T::detail(&T::list(document)[index], document),
+            position: |document, k| document.scene.place(T::position(&T::list(document)[k])),
+            set_position: |document, index, to| {
+                let flat = document.scene.model == Model::TwoD;
+                let value = &mut T::list_mut(document)[index];
+                // The depth that `2d` ignores is kept for when the model changes back.
+                T::set_position(value, if flat { to.with_z(T::position(value).z) } else { to });
+            },
+            outline: |document, index| T::outline(&T::list(document)[index], document),
+            handles: |document, index| T::handles(&T::list(document)[index], document.scene.model),
+            drag_handle: |document, index, handle, to| {
+                let model = document.scene.model;
+                T::drag_handle(&mut T::list_mut(document)[index], handle, to, model);
+            },
+            duplicate: T::duplicate,
+            remove: T::remove,
+        }
     }
 }
 
@@ -100,7 +77,7 @@ pub struct ObjectId {
 
 impl ObjectId {
     pub fn of<T: ObjectKind>(index: usize) -> Self {
-        let kind = KINDS.iter().position(|kind| kind.identity() == TypeId::of::<T>());
+        let kind = KINDS.iter().position(|kind| kind.identity == TypeId::of::<T>());
         Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
     }
 
@@ -112,7 +89,7 @@ impl ObjectId {
 
     /// Its index, if it is of kind `T`.
     pub fn index_in<T: ObjectKind>(self) -> Option<usize> {
-        (self.kind().identity() == TypeId::of::<T>()).then_some(self.index)
+        (self.kind().identity == TypeId::of::<T>()).then_some(self.index)
     }
 
     /// Another of the same kind.
@@ -121,13 +98,13 @@ impl ObjectId {
     }
 
     pub fn count_all(document: &Document) -> usize {
-        KINDS.iter().map(|kind| kind.count(document)).sum()
+        KINDS.iter().map(|kind| (kind.count)(document)).sum()
     }
 
     /// The objects in order, from the one at `ordinal` on. Skipping ahead takes no time.
-    pub fn all_from(document: &Document, mut ordinal: usize) -> impl Iterator<ObjectKind = Self> {
+    pub fn all_from(document: &Document, mut ordinal: usize) -> impl Iterator<Item = Self> {
         KINDS.iter().enumerate().flat_map(move |(kind, objects)| {
-            let count = objects.count(document);
+            let count = (objects.count)(document);
             let first = ordinal.min(count);
             ordinal -= first;
             (first..count).map(move |index| Self { kind, index })
@@ -135,21 +112,21 @@ impl ObjectId {
     }
 
     /// Every object but the charges, of which there may be millions.
-    pub fn all_but_charges(document: &Document) -> impl Iterator<ObjectKind = Self> {
+    pub fn all_but_charges(document: &Document) -> impl Iterator<Item = Self> {
         Self::all_from(document, document.scene.charges.len())
     }
 
     /// How many objects come before it.
     pub fn ordinal(self, document: &Document) -> usize {
-        KINDS[..self.kind].iter().map(|kind| kind.count(document)).sum::<usize>() + self.index
+        KINDS[..self.kind].iter().map(|kind| (kind.count)(document)).sum::<usize>() + self.index
     }
 
     pub fn exists_in(self, document: &Document) -> bool {
-        self.index < self.kind().count(document)
+        self.index < (self.kind().count)(document)
     }
 
     pub fn noun(self, document: &Document) -> &'static str {
-        self.kind().noun(document, self.index)
+        (self.kind().noun)(document, self.index)
     }
 
     /// Its noun and number, such as "Charge 3".
@@ -158,44 +135,44 @@ impl ObjectId {
     }
 
     pub fn detail(self, document: &Document) -> String {
-        self.kind().detail(document, self.index)
+        (self.kind().detail)(document, self.index)
     }
 
     pub fn position(self, document: &Document) -> DVec3 {
-        self.kind().position(document, self.index)
+        (self.kind().position)(document, self.index)
     }
 
     pub fn set_position(self, document: &mut Document, to: DVec3) {
-        self.kind().set_position(document, self.index, to);
+        (self.kind().set_position)(document, self.index, to);
     }
 
     pub fn outline(self, document: &Document) -> Outline {
-        self.kind().outline(document, self.index)
+        (self.kind().outline)(document, self.index)
     }
 
     pub fn handles(self, document: &Document) -> Vec<DVec3> {
-        self.kind().handles(document, self.index)
+        (self.kind().handles)(document, self.index)
     }
 
     pub fn drag_handle(self, document: &mut Document, handle: usize, to: DVec3) {
-        self.kind().drag_handle(document, self.index, handle, to);
+        (self.kind().drag_handle)(document, self.index, handle, to);
     }
 
     /// Adds a copy in the same place and returns that.
     pub fn duplicate(self, document: &mut Document) -> Self {
-        self.kind().duplicate(document, self.index);
-        self.with_index(self.kind().count(document) - 1)
+        (self.kind().duplicate)(document, self.index);
+        self.with_index((self.kind().count)(document) - 1)
     }
 
     /// Removes `objects`, which are sorted.
     pub fn remove_all(document: &mut Document, objects: &[Self]) {
         for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind) {
             let indices: Vec<_> = of_one_kind.iter().map(|object| object.index).collect();
-            of_one_kind[0].kind().remove(document, &indices);
+            (of_one_kind[0].kind().remove)(document, &indices);
         }
     }
 
-    fn kind(self) -> &'static dyn ErasedKind {
-        KINDS[self.kind]
+    fn kind(self) -> &'static Vtable {
+        &KINDS[self.kind]
     }
 }

@@ -5,29 +5,14 @@ use compute::scene::Model;
 use glam::DVec3;
 
 use super::charges::Charges;
-use super::kind::{ObjectKind, Outline};
+use super::kind::{ObjectKind, Outline, placed, stored_in};
 use crate::document::Document;
 use crate::instruments::{GaussianSurface, Ruler, TestParticle};
-
-/// The list of one kind of instrument.
-macro_rules! stored_in {
-    ($list:ident: $value:ty) => {
-        type Value = $value;
-
-        fn list(document: &Document) -> &[$value] {
-            &document.instruments.$list
-        }
-
-        fn list_mut(document: &mut Document) -> &mut Vec<$value> {
-            &mut document.instruments.$list
-        }
-    };
-}
 
 pub struct GaussianSurfaces;
 
 impl ObjectKind for GaussianSurfaces {
-    stored_in!(surfaces: GaussianSurface);
+    stored_in!(instruments.surfaces: GaussianSurface);
 
     fn noun(_: &GaussianSurface) -> &'static str {
         "Gaussian surface"
@@ -78,7 +63,7 @@ impl ObjectKind for GaussianSurfaces {
 pub struct Particles;
 
 impl ObjectKind for Particles {
-    stored_in!(particles: TestParticle);
+    stored_in!(instruments.particles: TestParticle);
 
     fn noun(_: &TestParticle) -> &'static str {
         "Test particle"
@@ -110,7 +95,7 @@ impl ObjectKind for Particles {
 pub struct Rulers;
 
 impl ObjectKind for Rulers {
-    stored_in!(rulers: Ruler);
+    stored_in!(instruments.rulers: Ruler);
 
     fn noun(_: &Ruler) -> &'static str {
         "Ruler"
@@ -139,8 +124,4 @@ impl ObjectKind for Rulers {
     fn drag_handle(ruler: &mut Ruler, handle: usize, to: DVec3, _: Model) {
         *if handle == 0 { &mut ruler.to } else { &mut ruler.from } = to;
     }
-}
-
-fn placed(at: DVec3, model: Model) -> DVec3 {
-    if model == Model::TwoD { at.with_z(0.0) } else { at }
 }

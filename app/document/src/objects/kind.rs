@@ -59,10 +59,23 @@ pub struct Outline {
     pub solid: bool,
 }
 
-impl Outline {
-    /// The closed curve of which `u` and `v` are conjugate radii.
-    pub fn ellipse(centre: DVec3, u: DVec3, v: DVec3) -> Vec<DVec3> {
-        let turn = |step: u8| (f64::from(step % 64) / 64.0 * std::f64::consts::TAU).sin_cos();
-        (0..=64).map(turn).map(|(sin, cos)| centre + u * cos + v * sin).collect()
-    }
+/// Implements an [`ObjectKind`]'s `Value`, `list` and `list_mut` for a field of the document.
+macro_rules! stored_in {
+    ($($list:ident).+: $value:ty) => {
+        type Value = $value;
+
+        fn list(document: &Document) -> &[$value] {
+            &document.$($list).+
+        }
+
+        fn list_mut(document: &mut Document) -> &mut Vec<$value> {
+            &mut document.$($list).+
+        }
+    };
+}
+pub(super) use stored_in;
+
+/// Where the model puts a point: `2d` ignores its depth.
+pub(super) fn placed(at: DVec3, model: Model) -> DVec3 {
+    if model == Model::TwoD { at.with_z(0.0) } else { at }
 }

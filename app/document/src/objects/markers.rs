@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::kind::ObjectKind;
+use super::kind::{ObjectKind, stored_in};
 use crate::document::Document;
 use crate::notation;
 
@@ -11,15 +11,9 @@ macro_rules! marker {
         pub struct $kind;
 
         impl ObjectKind for $kind {
-            type Value = DVec3;
+            stored_in!($($list).+: DVec3);
 
-            fn list(document: &Document) -> &[DVec3] {
-                &document.$($list).+
-            }
 
-            fn list_mut(document: &mut Document) -> &mut Vec<DVec3> {
-                &mut document.$($list).+
-            }
 
             fn noun(_: &DVec3) -> &'static str {
                 $noun

@@ -4,22 +4,14 @@ use compute::scene::{Form, Model, Shape};
 use glam::{DQuat, DVec3};
 
 use super::charges::Charges;
-use super::kind::{self, ObjectKind, Outline};
+use super::kind::{self, ObjectKind, Outline, stored_in};
 use crate::document::Document;
 use crate::instruments::Follow;
 
 pub struct Shapes;
 
 impl ObjectKind for Shapes {
-    type Value = Shape;
-
-    fn list(document: &Document) -> &[Shape] {
-        &document.scene.shapes
-    }
-
-    fn list_mut(document: &mut Document) -> &mut Vec<Shape> {
-        &mut document.scene.shapes
-    }
+    stored_in!(scene.shapes: Shape);
 
     fn noun(shape: &Shape) -> &'static str {
         match shape.form {
@@ -68,12 +60,12 @@ impl ObjectKind for Shapes {
 
     /// The centre stays put, and the shape turns and stretches to meet the hand.
     fn drag_handle(shape: &mut Shape, handle: usize, to: DVec3, model: Model) {
-        let placed = shape.in_model(model);
-        let drag = if handle == 1 { placed.at - to } else { to - placed.at };
+        let before = shape.in_model(model);
+        let drag = if handle == 1 { before.at - to } else { to - before.at };
         let Some(direction) = drag.try_normalize() else { return };
         match &mut shape.form {
             Form::Plate { depth, .. } if handle == 2 => {
-                let half_depth = drag.dot(placed.basis().y_axis).abs();
+                let half_depth = drag.dot(before.basis().y_axis).abs();
                 *depth = (2.0 * half_depth).max(*depth * 1e-3);
                 return;
             }
@@ -83,7 +75,7 @@ impl ObjectKind for Shapes {
             Form::Ring { radius } | Form::Disc { radius } => *radius = drag.length(),
         }
         if !(model == Model::TwoD && shape.form.is_round()) {
-            let turn = DQuat::from_rotation_arc(arm(&placed).normalize_or(direction), direction);
+            let turn = DQuat::from_rotation_arc(arm(&before).normalize_or(direction), direction);
             // Rounding keeps an upright shape exactly upright, and so its figure symmetric.
             shape.axis = (turn * shape.axis.normalize() * 1e6).round() / 1e6 + 0.0;
         }

@@ -5,7 +5,6 @@ use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::point::Point;
-use crate::view::Plane;
 
 /// A shell's wall when none is given, as a share of its radius.
 const DEFAULT_WALL: f64 = 0.05;
@@ -114,10 +113,8 @@ impl BodyEntry {
             }
             Shape::Plane => Geometry::Plane,
             Shape::Polygon => {
-                let corners = self
-                    .points
-                    .take()
-                    .ok_or("a polygon needs `points`, such as [[0, 0], [1, 0], [0, 1]]")?;
+                let missing = "a polygon needs `points`, such as [[0, 0], [1, 0], [0, 1]]";
+                let corners = self.points.take().ok_or(missing)?;
                 let diameter =
                     corners.iter().map(|corner| corner.distance(corners[0])).fold(0.0, f64::max);
                 Geometry::Polygon { corners, depth: self.depth.take().unwrap_or(diameter) }
@@ -204,7 +201,7 @@ impl BodyKind for Cloud {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "BodyEntry", into = "BodyEntry", bound = "T: Tabled")]
+#[serde(try_from = "BodyEntry", into = "BodyEntry", bound = "T: BodyKind")]
 struct Table<T>(T);
 
 impl<T: BodyKind> TryFrom<BodyEntry> for Table<T> {
@@ -222,7 +219,7 @@ impl<T: BodyKind> From<Table<T>> for BodyEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(transparent, bound = "T: Tabled")]
+#[serde(transparent, bound = "T: BodyKind")]
 pub(super) struct BodyTables<T>(Vec<Table<T>>);
 
 impl<T> From<Vec<T>> for BodyTables<T> {

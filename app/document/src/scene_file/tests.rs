@@ -1,8 +1,12 @@
-use compute::scene::Model;
+use std::sync::Arc;
+
+use compute::scene::{Charge, Model, Scene};
+use glam::DVec3;
 use proptest::prelude::*;
 
-use super::*;
-use crate::import::tests::seeded;
+use crate::Document;
+use crate::formats::InputFormat;
+use crate::import::{self, tests::seeded};
 
 const HANDWRITTEN: &str = r#"# Lab 3
 
@@ -152,10 +156,7 @@ fn a_scene_that_would_not_open_again_never_replaces_one_that_does() {
     document.save(file.path()).unwrap();
     document.add_charge(charge(f64::INFINITY, 0.0, 1.0), "");
     assert!(document.save(file.path()).is_err());
-    assert!(
-        crate::import::read(&std::fs::read(file.path()).unwrap(), crate::import::Format::Scene)
-            .is_ok()
-    );
+    assert!(import::read(&std::fs::read(file.path()).unwrap(), InputFormat::Scene).is_ok());
 }
 
 #[test]

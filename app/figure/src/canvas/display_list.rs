@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use document::Labels;
-use document::view::Map;
 use glam::{UVec2, Vec2};
 
 use super::colour::Colour;
@@ -85,7 +83,7 @@ impl Stroke {
         Self { colour, width, dash: None }
     }
 
-    pub fn dashed(self, dash: f32, gap: f32) -> Self {
+    pub(crate) fn dashed(self, dash: f32, gap: f32) -> Self {
         Self { dash: Some([dash, gap]), ..self }
     }
 }
@@ -104,33 +102,17 @@ impl Bitmap {
     }
 }
 
+/// One thing to paint.
+///
+/// An `Arrowhead` is notched, centred on `at`, and points along a unit vector. An `Image` is
+/// stretched over its rectangle with bilinear filtering.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
-    Path {
-        path: Path,
-        fill: Option<Colour>,
-        stroke: Option<Stroke>,
-    },
-    Disc {
-        centre: Vec2,
-        radius: f32,
-        fill: Option<Colour>,
-        stroke: Option<Stroke>,
-    },
-    /// A notched head centred on `at`, pointing along a unit vector.
-    Arrowhead {
-        at: Vec2,
-        direction: Vec2,
-        length: f32,
-        colour: Colour,
-    },
+    Path { path: Path, fill: Option<Colour>, stroke: Option<Stroke> },
+    Disc { centre: Vec2, radius: f32, fill: Option<Colour>, stroke: Option<Stroke> },
+    Arrowhead { at: Vec2, direction: Vec2, length: f32, colour: Colour },
     Text(Text),
-    /// Stretched smoothly over a rectangle.
-    Image {
-        bitmap: Arc<Bitmap>,
-        min: Vec2,
-        max: Vec2,
-    },
+    Image { bitmap: Arc<Bitmap>, min: Vec2, max: Vec2 },
 }
 
 impl Item {
@@ -143,10 +125,16 @@ impl Item {
     }
 
     /// A path that is both filled and stroked.
-    pub fn outlined(path: Path, fill: Colour, stroke: Stroke) -> Self {
+    pub(crate) fn outlined(path: Path, fill: Colour, stroke: Stroke) -> Self {
         Self::Path { path, fill: Some(fill), stroke: Some(stroke) }
     }
 
+    /// A disc that is both filled and stroked.
+    pub(crate) fn disc(centre: Vec2, radius: f32, fill: Colour, stroke: Stroke) -> Self {
+        Self::Disc { centre, radius, fill: Some(fill), stroke: Some(stroke) }
+    }
+
+    /// A disc with no outline.
     pub fn dot(centre: Vec2, radius: f32, colour: Colour) -> Self {
         Self::Disc { centre, radius, fill: Some(colour), stroke: None }
     }
@@ -197,7 +185,7 @@ impl DisplayList {
     }
 
     /// Adds an item that nearer ones hide in an orbit view.
-    pub fn push_at_depth(&mut self, layer: Layer, depth: f32, item: impl Into<Item>) {
+    pub(crate) fn push_at_depth(&mut self, layer: Layer, depth: f32, item: impl Into<Item>) {
         let (item, items) = (item.into(), self.layers.entry(layer).or_default());
         if let Item::Text(text) = &item {
             items.extend(

@@ -3,15 +3,17 @@
 mod colour;
 mod curve;
 mod display_list;
-pub(crate) mod occupancy;
+mod occupancy;
 mod path;
-pub(crate) mod ramp;
+mod ramp;
 pub(crate) mod text;
 mod view;
 
 pub use colour::{Colour, Palette};
 pub(crate) use curve::Cubic;
 pub use display_list::{Bitmap, DisplayList, Group, Item, Layer, Stroke, arrowhead_corners};
+pub(crate) use occupancy::{Occupancy, footprint};
 pub use path::{Path, Polyline, Segment};
+pub(crate) use ramp::{Ramp, Ramps};
 pub use text::{Align, Text};
-pub use view::{Projected, Ray, View};
+pub use view::{Projected, View};

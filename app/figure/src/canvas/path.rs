@@ -42,7 +42,7 @@ impl Path {
         Self::polygon([min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)])
     }
 
-    pub fn rounded_rectangle(min: Vec2, max: Vec2, radius: f32) -> Self {
+    pub(crate) fn rounded_rectangle(min: Vec2, max: Vec2, radius: f32) -> Self {
         let (low, high) = (min + radius, max - radius);
         let corners = [high, Vec2::new(low.x, high.y), low, Vec2::new(high.x, low.y)];
         let mut segments = vec![Segment::Move(high + Vec2::X * radius)];
@@ -69,7 +69,7 @@ impl Path {
     }
 
     /// A few curves through closely spaced points.
-    pub fn smooth(points: &[Vec2], closed: bool) -> Self {
+    pub(crate) fn smooth(points: &[Vec2], closed: bool) -> Self {
         let mut points = points.to_vec();
         points.extend(points.first().copied().filter(|_| closed));
         points.dedup_by(|a, b| a.distance_squared(*b) < 1e-3);

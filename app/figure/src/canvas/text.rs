@@ -54,11 +54,11 @@ impl Text {
         Self { text, at, size, colour, align: Align::Centre, angle: 0.0, background: None }
     }
 
-    pub fn aligned(self, align: Align) -> Self {
+    pub(crate) fn aligned(self, align: Align) -> Self {
         Self { align, ..self }
     }
 
-    pub fn with_background(self, background: Colour) -> Self {
+    pub(crate) fn with_background(self, background: Colour) -> Self {
         Self { background: Some(background), ..self }
     }
 
@@ -145,11 +145,8 @@ impl OutlineBuilder for Outliner {
 
     fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
         let (from, control, to) = (self.last, self.point(x1, y1), self.point(x, y));
-        self.path.0.push(Segment::Cubic(
-            control.lerp(from, 1.0 / 3.0),
-            control.lerp(to, 1.0 / 3.0),
-            to,
-        ));
+        let [a, b] = [from, to].map(|end| control.lerp(end, 1.0 / 3.0));
+        self.path.0.push(Segment::Cubic(a, b, to));
     }
 
     fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {

@@ -33,14 +33,14 @@ pub struct Projected {
 
 /// Things fade from the depth `start`, by `rate` in each half span, up to `max`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct DepthCue {
+pub(crate) struct DepthCue {
     pub start: f32,
     pub rate: f32,
     pub max: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ray {
+pub(crate) struct Ray {
     pub origin: DVec3,
     pub direction: DVec3,
 }
@@ -117,7 +117,7 @@ impl View {
     }
 
     /// The line of sight through `at`. In the plane view it starts level with the target.
-    pub fn ray(&self, at: Vec2) -> Ray {
+    pub(crate) fn ray(&self, at: Vec2) -> Ray {
         let (through, back) = (self.unproject(at, self.camera.target), self.axes()[2]);
         if !self.is_orbit() {
             return Ray { origin: through, direction: -back };
@@ -137,7 +137,7 @@ impl View {
     /// From a batch's coordinates to wgpu's clip space, with depth from 0 (near) to 1.
     ///
     /// In an orbit view [`Projected::depth`] is `4 (w − 1)` and the magnification is `1 / w`.
-    pub fn clip_from_local(&self, frame: Frame) -> Mat4 {
+    pub(crate) fn clip_from_local(&self, frame: Frame) -> Mat4 {
         let Camera { target, half_span, .. } = self.camera;
         let view_from_local = DMat4::from_mat3(self.view_from_scene)
             * DMat4::from_translation((frame.centre - target) / half_span)
@@ -155,12 +155,12 @@ impl View {
     }
 
     /// The depth cue: the share of the way to the background colour at this depth.
-    pub fn fade(&self, depth: f32) -> f32 {
+    pub(crate) fn fade(&self, depth: f32) -> f32 {
         let DepthCue { start, rate, max } = self.depth_cue();
         ((depth - start) * rate).clamp(0.0, max)
     }
 
-    pub fn depth_cue(&self) -> DepthCue {
+    pub(crate) fn depth_cue(&self) -> DepthCue {
         let max = if self.is_orbit() { MAX_FADE } else { 0.0 };
         DepthCue { start: -0.5, rate: max / 1.7, max }
     }
@@ -178,6 +178,8 @@ impl View {
 #[cfg(test)]
 mod tests {
     use document::view::Orbit;
+
+    use super::*;
 
     const SIZE: Vec2 = Vec2::new(800.0, 600.0);
 

@@ -118,12 +118,8 @@ impl Exporter<'_> {
             AnimationFormat::Frames => {
                 self.write_frames(path, &job)?;
                 let stale = path.join(frame_name(count));
-                self.warnings.extend(stale.exists().then(|| {
-                    format!(
-                        "{} and any later frames are left from an earlier, longer animation",
-                        stale.display()
-                    )
-                }));
+                let rest = "and any later frames are left from an earlier, longer animation";
+                self.warnings.extend(stale.exists().then(|| format!("{} {rest}", stale.display())));
             }
         }
         Ok(std::mem::take(&mut self.warnings))
@@ -204,11 +200,8 @@ impl Exporter<'_> {
     fn figures(&mut self, job: &FrameJob, layers: Vec<FrameLayer>) -> Result<Vec<(Figure, f32)>> {
         let layers = layers.into_iter().map(|layer| {
             let own = layer.document.request();
-            let seeds = if let Seeds::Given { .. } = job.request.seeds {
-                job.request.seeds.clone()
-            } else {
-                own.seeds
-            };
+            let are_given = matches!(job.request.seeds, Seeds::Given { .. });
+            let seeds = if are_given { job.request.seeds.clone() } else { own.seeds };
             let request = Request { scene: own.scene, seeds, shard: None, ..job.request.clone() };
             let mut figure =
                 self.figure(&layer.document, &request, job.options, FigureFormat::Png)?;

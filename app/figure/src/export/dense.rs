@@ -13,7 +13,7 @@ use super::exporter::{Exporter, Traced};
 use super::writers::png;
 use crate::layers::LineColours;
 use crate::render::{
-    Exposure, Gpu, Offscreen, OffscreenContents, RenderSettings, has_impostors, is_dense,
+    Exposure, Gpu, Offscreen, OffscreenInput, RenderSettings, has_impostors, is_dense,
 };
 
 /// The pixels that are drawn in one pass.
@@ -133,10 +133,10 @@ fn begin(
 ) -> (Offscreen, LineColours) {
     let (mut settings, colours) = (settings.clone(), LineColours::new(document, &traced.field));
     settings.highlight_sources(traced.seeds, document.instruments.follow.source(&document.scene));
-    let subject = OffscreenContents {
+    let input = OffscreenInput {
         workload: traced.workload,
         coloured: colours.vary(),
         charges: has_impostors(document).then_some(&document.scene),
     };
-    (Offscreen::new(gpu, settings, rows, subject), colours)
+    (Offscreen::new(gpu, settings, rows, input), colours)
 }

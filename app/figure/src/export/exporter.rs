@@ -66,15 +66,8 @@ impl<'a> Exporter<'a> {
         cancel: &'a Cancel,
         progress: &'a mut dyn FnMut(Progress),
     ) -> Self {
-        Self {
-            runner,
-            cancel,
-            progress,
-            cached: None,
-            will_reuse: false,
-            gpu: None,
-            warnings: vec![],
-        }
+        let (cached, will_reuse, gpu, warnings) = Default::default();
+        Self { runner, cancel, progress, cached, will_reuse, gpu, warnings }
     }
 
     /// Calls `visit` with no batch as the lines begin, and then with each batch.

@@ -121,12 +121,8 @@ impl Exporter<'_> {
 
         // Maps are smooth, and need far fewer samples than a large figure has pixels.
         let step = (3.0 / scale).clamp(1.2, 2.5).max(canvas.max_element() / 1200.0);
-        let mut list = compose::field_layers_with(
-            document,
-            &view,
-            field,
-            compose::Detail { step, fitted: true },
-        );
+        let detail = compose::Detail { step, fitted: true };
+        let mut list = compose::field_layers_with(document, &view, field, detail);
         list.append(compose::scene_layers(document, &view));
         list.append(compose::line_decorations(document, &view, field, batches, &[&list]));
         let lines = DrawnLines { batches, is_complete: traced.few_lines().is_some() };
@@ -137,11 +133,8 @@ impl Exporter<'_> {
         if dense.is_none() {
             list.append(compose::line_strokes(document, &view, field, batches));
         }
-        let background = if options.transparent {
-            Colour::TRANSPARENT
-        } else {
-            Palette::of(document.style.theme).background
-        };
+        let opaque = Palette::of(document.style.theme).background;
+        let background = if options.transparent { Colour::TRANSPARENT } else { opaque };
         Ok(Figure { view, list, background, size: settings.size(), dense })
     }
 

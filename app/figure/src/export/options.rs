@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use document::point::Point;
 use glam::{DVec2, UVec2, Vec2};
 
 /// The longest side of a PNG, in pixels.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 use tiny_skia::{
-    FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pattern, Pixmap,
-    PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
+    ColorU8, FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pattern,
+    Pixmap, PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
 };
 
 use crate::canvas::{Bitmap, Colour, Group, Item, Layer, Path, Segment, Stroke, arrowhead_corners};
@@ -139,11 +139,8 @@ fn stroked(path: &tiny_skia::Path, stroke: Stroke, scale: f32) -> Option<PaintOp
 }
 
 fn image(bitmap: &Bitmap, min: Vec2, max: Vec2) -> Option<PaintOp> {
-    let premultiplied = bitmap
-        .pixels
-        .iter()
-        .map(|&Colour([r, g, b, a])| tiny_skia::ColorU8::from_rgba(r, g, b, a).premultiply());
-    let bytes = bytemuck::cast_vec(premultiplied.collect::<Vec<_>>());
+    let premultiply = |&Colour([r, g, b, a]): &Colour| ColorU8::from_rgba(r, g, b, a).premultiply();
+    let bytes = bytemuck::cast_vec(bitmap.pixels.iter().map(premultiply).collect::<Vec<_>>());
     let pixmap = Pixmap::from_vec(bytes, IntSize::from_wh(bitmap.width, bitmap.height)?)?;
     Some(PaintOp::Image(pixmap, Rect::from_ltrb(min.x, min.y, max.x, max.y)?))
 }

@@ -114,11 +114,8 @@ impl Timeline {
         let between = blend(&here.document, &next.document, t);
         if keeps_its_lines(&here.document, &next.document) {
             let caption = if t < 0.5 { &here.caption } else { &next.caption };
-            return vec![FrameLayer {
-                caption,
-                caption_opacity: (2.0 * t - 1.0).abs() as f32,
-                ..FrameLayer::of(between)
-            }];
+            let caption_opacity = (2.0 * t - 1.0).abs() as f32;
+            return vec![FrameLayer { caption, caption_opacity, ..FrameLayer::of(between) }];
         }
         // Lines come in whole numbers, and would jump as their count changed: dissolve instead.
         let cross_fade = [(here, 1.0), (next, t as f32)].map(|(step, opacity)| FrameLayer {

@@ -48,17 +48,13 @@ pub fn field_layers(document: &Document, view: &View, field: &Field) -> DisplayL
     // A large canvas or many sources make sampling dear, and a drag cannot wait.
     let for_canvas = (view.size.element_product() / 50_000.0).sqrt().max(4.0);
     let for_sources = (document.scene.charges.len() as f32 / 40.0).powf(0.25).clamp(1.0, 1.8);
-    field_layers_with(
-        document,
-        view,
-        field,
-        Detail { step: for_canvas * for_sources, fitted: false },
-    )
+    let detail = Detail { step: for_canvas * for_sources, fitted: false };
+    field_layers_with(document, view, field, detail)
 }
 
 /// How much care goes into what lies on the sheet.
 #[derive(Clone, Copy)]
-pub struct Detail {
+pub(crate) struct Detail {
     /// The points between the samples of a map.
     pub step: f32,
     /// Whether equipotentials are a few Béziers, which take time to fit, or many straight pieces.
@@ -66,7 +62,7 @@ pub struct Detail {
 }
 
 /// As [`field_layers`], in any detail.
-pub fn field_layers_with(
+pub(crate) fn field_layers_with(
     document: &Document,
     view: &View,
     field: &Field,

@@ -38,7 +38,7 @@ impl<'a> DrawContext<'a> {
     }
 
     /// Whether the renderer draws the charges as balls, which hide lines but not the display list.
-    pub fn has_3d_impostors(&self) -> bool {
+    pub(crate) fn has_3d_impostors(&self) -> bool {
         self.view.is_orbit() && self.layers.charges && !has_glyphs(self.scene)
     }
 
@@ -59,12 +59,17 @@ impl<'a> DrawContext<'a> {
     }
 
     /// What goes behind text: the paper, through which a map still shows a little.
-    pub fn text_background(&self) -> Colour {
+    pub(crate) fn text_background(&self) -> Colour {
         self.palette().background.mul_alpha(if self.layers.map == Map::None { 1.0 } else { 0.9 })
     }
 
+    /// A rounded box in the background colour, to hold text.
+    pub(crate) fn panel(&self, min: Vec2, max: Vec2, border: Stroke) -> Item {
+        Item::outlined(Path::rounded_rectangle(min, max, 5.0), self.palette().background, border)
+    }
+
     /// `colour` as it looks at this depth.
-    pub fn faded(&self, colour: Colour, depth: f32) -> Colour {
+    pub(crate) fn faded(&self, colour: Colour, depth: f32) -> Colour {
         colour.mix(self.palette().background.mul_alpha(colour.opacity()), self.view.fade(depth))
     }
 

@@ -48,11 +48,8 @@ pub fn measure(gpu: &Gpu, document: &Document, request: &Request) -> Result<Repo
     let mut camera = document.camera_for(SIZE);
     let [moving, moving_lines, redraw] = medians(|| {
         camera = View::new(camera, SIZE).panned(Vec2::X);
-        redraw(
-            gpu,
-            &mut renderer,
-            &RenderSettings::new(View::new(camera, SIZE), 1.0, document.style),
-        )
+        let settings = RenderSettings::new(View::new(camera, SIZE), 1.0, document.style);
+        redraw(gpu, &mut renderer, &settings)
     });
     let stats = renderer.stats();
     let report = Report {
@@ -133,13 +130,8 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
         let heading = Vec2::from_angle(scattered.z * std::f32::consts::TAU).extend(0.0);
         (0..=SPANS).map(move |knot| Knot::new(start + heading * (3 * knot) as f32, heading))
     });
-    let record = |line| LineRecord {
-        first_knot: line * (SPANS + 1),
-        knots: SPANS + 1,
-        source: 0,
-        sink: 0,
-        weight: 1.0,
-    };
+    let first = LineRecord { knots: SPANS + 1, weight: 1.0, ..LineRecord::default() };
+    let record = |line| LineRecord { first_knot: line * first.knots, ..first };
     let lines = (0..LINES).map(record).collect();
     let page = Page::Lines { lines, knots: knots.collect(), colours: Vec::new().into() };
     let mut pages = PageList::default();

@@ -19,10 +19,8 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use self::offscreen::{Offscreen, OffscreenContents};
-
 pub(crate) use exposure::Exposure;
 pub use gpu::{Gpu, RenderError};
-pub(crate) use offscreen::{Offscreen, OffscreenContents};
+pub(crate) use offscreen::{Offscreen, OffscreenInput};
 pub use renderer::{DrawStatus, RenderStats, Renderer};
 pub use settings::{RenderSettings, has_impostors, is_dense};

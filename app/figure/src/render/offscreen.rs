@@ -21,7 +21,7 @@ const LINES_PER_DISPATCH: u32 = 1 << 16;
 
 /// What is going to be drawn.
 #[derive(Clone, Copy)]
-pub struct OffscreenContents<'a> {
+pub struct OffscreenInput<'a> {
     pub workload: Workload,
     /// Whether every batch comes with a colour for each knot.
     pub coloured: bool,
@@ -46,14 +46,12 @@ impl Offscreen {
         gpu: Option<&Gpu>,
         settings: RenderSettings,
         rows: Range<u32>,
-        subject: OffscreenContents,
+        input: OffscreenInput,
     ) -> Self {
-        let charges = subject.charges.map(Charges::new);
-        let contents = Contents {
-            workload: subject.workload,
-            coloured: subject.coloured,
-            charge_spacing: charges.as_ref().map(|charges| charges.spacing),
-        };
+        let OffscreenInput { workload, coloured, charges } = input;
+        let charges = charges.map(Charges::new);
+        let charge_spacing = charges.as_ref().map(|charges| charges.spacing);
+        let contents = Contents { workload, coloured, charge_spacing };
         let (size, apron) = (settings.size(), settings.apron(contents));
         let top = rows.start.saturating_sub(apron);
         let u = settings.uniforms(contents, size.with_y((rows.end + apron).min(size.y) - top));
@@ -61,7 +59,7 @@ impl Offscreen {
             .filter(|best| best.can_hold(u.size))
             .unwrap_or_else(|| rasteriser::best(None));
         rasteriser.clear(&u, &settings.highlighted());
-        let weights = LineWeights::of(&subject.workload);
+        let weights = LineWeights::of(&workload);
         let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
         if let Some(Charges { pages, frame, .. }) = charges {
             pages.iter().for_each(|page| offscreen.draw(page, frame));

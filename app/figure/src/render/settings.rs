@@ -10,6 +10,7 @@ use shaders::layout::{LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, Ramp, Uniforms};
 
 use super::page::end_key;
 use crate::canvas::{Colour, Palette, View};
+use crate::layers::has_glyphs;
 
 /// The most lines that are drawn as plain strokes unless the style says otherwise.
 const MAX_STROKED_LINES: usize = 3000;

@@ -8,13 +8,14 @@ use compute::run::{Backend, Cancel, Event, Request, Runner, Seeds};
 use compute::scene::{Charge, Frame, Model, Scene};
 use compute::seed::Seeding;
 use compute::workload::Workload;
+use document::view::{Camera, Look, Orbit, Style};
 use glam::{DVec3, UVec2, Vec2, Vec3};
 use shaders::layout::LineRecord;
 
 use super::page::Page;
 use super::rasteriser;
 use super::*;
-use crate::view::{Camera, Colour, Look, Orbit, Style};
+use crate::canvas::{Colour, View};
 
 const SIZE: Vec2 = Vec2::new(200.0, 150.0);
 const LOOKS: [Look; 3] = [Look::Auto, Look::Solid, Look::Density];
@@ -97,12 +98,12 @@ fn begin(
     rows: Range<u32>,
     charges: Option<&Scene>,
 ) -> Offscreen {
-    let subject = OffscreenContents {
+    let input = OffscreenInput {
         workload: Workload::new(2, charges.map_or(1, |_| 100)),
         coloured: true,
         charges,
     };
-    Offscreen::new(gpu, settings.clone(), rows, subject)
+    Offscreen::new(gpu, settings.clone(), rows, input)
 }
 
 fn finish(offscreen: Offscreen) -> Pixels {

@@ -8,8 +8,6 @@ use super::candidate::{Candidate, line_spans};
 use super::cells::{Delimiter, split};
 use super::names::{Role, charge_unit, heading, length_unit};
 use crate::import::text::quoted;
-use crate::objects::Charges;
-use crate::point::Points;
 
 /// Semicolons and tabs come first, since their tables may hold decimal commas.
 const DELIMITERS: [Delimiter; 5] = [

@@ -2,9 +2,10 @@ use std::fs::{self, File};
 use std::io::BufReader;
 
 use compute::run::{Request, Shard};
+use document::Step;
 
 use super::*;
-use crate::document::Step;
+
 use crate::export::{Animation, Motion, Progress};
 
 fn animate(document: &Document, path: &Path, motion: Motion, frames: u32, shard: Option<Shard>) {

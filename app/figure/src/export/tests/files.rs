@@ -2,15 +2,16 @@ use std::fs;
 use std::io::Cursor;
 
 use compute::seed::Seeding;
+use document::formats::{FileFormat, InputFormat};
+use document::import::{self, embedded};
+use document::view::{Look, Map};
 
 use super::*;
-use crate::export::lines::MIN_LINES_FOR_GPU;
-use crate::export::{MAX_EMBEDDED_CHARGES, Progress};
-use crate::import::{self, figure::embedded_scene};
+use crate::canvas::Colour;
+use crate::export::Progress;
+use crate::export::dense::MIN_LINES_FOR_GPU;
+use crate::export::exporter::MAX_EMBEDDED_CHARGES;
 use crate::render::Gpu;
-use crate::view::{Colour, Look, Map};
-
-const EXTENSIONS: [&str; 3] = ["png", "svg", "pdf"];
 
 /// The file's bytes, and the warnings.
 fn exported(document: &Document, extension: &str, options: &Options) -> (Vec<u8>, Vec<String>) {
@@ -38,10 +39,10 @@ fn every_format_reopens_as_the_same_document() {
     document.title = "a <b> & \"c\" ]]> (d\\".into();
     document.labels.set(0, "</text><script>x</script>\u{1}\r\n/EmbeddedFile stream 電");
     document.layers.map = Map::Potential;
-    for extension in EXTENSIONS {
+    for extension in FigureFormat::all_extensions() {
         let (bytes, _) = exported(&document, extension, &sized(160, 120));
         assert_eq!(
-            import::read(&bytes, document::formats::InputFormat::Figure).unwrap().document,
+            import::read(&bytes, InputFormat::Figure).unwrap().document,
             document,
             "{extension}"
         );
@@ -69,10 +70,10 @@ fn labels_stay_text_in_layers_that_are_named() {
 #[test]
 fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
     let document = preset("dipole");
-    for extension in EXTENSIONS {
+    for extension in FigureFormat::all_extensions() {
         let (bytes, _) = exported(&document, extension, &sized(80, 60));
         for length in (0..bytes.len()).step_by(53) {
-            let scene = embedded_scene(&bytes[..length]).ok().flatten();
+            let scene = embedded::scene(&bytes[..length]).ok().flatten();
             assert!(
                 scene.is_none_or(|scene| scene == document.to_toml()),
                 "{extension} at {length}"

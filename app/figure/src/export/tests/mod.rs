@@ -8,12 +8,13 @@ use std::path::Path;
 
 use compute::run::{Cancel, Runner};
 use compute::scene::{Charge, Model, Scene};
+use document::Document;
+use document::formats::FigureFormat;
 use glam::DVec3;
 
 use super::figure::Figure;
-use super::{Exporter, FigureFormat, Options, Size};
-use crate::document::Document;
-use crate::view::Bitmap;
+use super::{Exporter, Options, Size};
+use crate::canvas::{Bitmap, Palette};
 
 fn with_exporter<T>(work: impl FnOnce(&mut Exporter) -> T) -> T {
     work(&mut Exporter::new(&mut Runner::new(), &Cancel::new(), &mut |_| {}))

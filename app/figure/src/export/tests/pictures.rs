@@ -3,12 +3,12 @@ use std::collections::BTreeSet;
 use compute::field::Field;
 use compute::scene::Model;
 use compute::seed::Seeding;
+use document::view::{Camera, LineColour, Map, Orbit};
 use glam::{DVec3, Vec2};
 
 use super::*;
-use crate::view::{
-    Camera, ChargeGlyphs, DrawContext, Item, Layer, LineColour, Map, Orbit, Polyline, compose,
-};
+use crate::canvas::{Item, Layer, Polyline, View};
+use crate::layers::{ChargeGlyphs, DrawContext, compose};
 
 fn heads(figure: &Figure, layer: Layer) -> Vec<(Vec2, Vec2)> {
     let heads = figure.list.items(layer).filter_map(|item| match *item {

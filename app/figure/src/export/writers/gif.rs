@@ -87,10 +87,8 @@ fn mean(buckets: &[Bucket], weight: impl Fn(&Bucket) -> f32) -> Vec3 {
 
 fn spread(buckets: &[Bucket]) -> Vec3 {
     let middle = mean(buckets, Bucket::weight);
-    buckets
-        .iter()
-        .map(|bucket| (bucket.colour - middle) * (bucket.colour - middle) * bucket.weight())
-        .sum()
+    let offset = |bucket: &Bucket| bucket.colour - middle;
+    buckets.iter().map(|bucket| offset(bucket) * offset(bucket) * bucket.weight()).sum()
 }
 
 #[cfg(test)]

@@ -123,11 +123,8 @@ fn text_element(text: &Text, style: &str) -> String {
 
 fn paint(name: &str, colour: Colour) -> String {
     let Colour([r, g, b, a]) = colour;
-    let opacity = if a == 255 {
-        String::new()
-    } else {
-        format!(r#" {name}-opacity="{}""#, Rounded(colour.opacity()))
-    };
+    let alpha = Rounded(colour.opacity());
+    let opacity = if a == 255 { String::new() } else { format!(r#" {name}-opacity="{alpha}""#) };
     format!(r##" {name}="#{r:02x}{g:02x}{b:02x}"{opacity}"##)
 }
 
@@ -188,13 +185,8 @@ impl Display for PathData<'_> {
 
 /// `separated` says that nothing is needed to part it from what came before.
 fn write_hundredths(out: &mut fmt::Formatter, value: i64, separated: bool) -> fmt::Result {
-    let lead = if value < 0 {
-        "-"
-    } else if separated {
-        ""
-    } else {
-        " "
-    };
+    let gap = if separated { "" } else { " " };
+    let lead = if value < 0 { "-" } else { gap };
     match (value.abs() / 100, value.abs() % 100) {
         (whole, 0) => write!(out, "{lead}{whole}"),
         (whole, rest) if rest % 10 == 0 => write!(out, "{lead}{whole}.{}", rest / 10),

@@ -4,8 +4,7 @@ use document::notation;
 use document::view::{LineColour, Map};
 use glam::Vec2;
 
-use crate::canvas::ramp::Ramp;
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Text, text};
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp, Text, text};
 use crate::layers::context::{DrawContext, MARGIN};
 
 /// Both quantities grow without bound at a charge, so the top of a scale leaves out this share.
@@ -83,10 +82,8 @@ impl ColourScale {
         let top = self.high.max(-self.low).log10().floor() as i32;
         let min = self.knee.map_or(self.low, |knee| knee * 0.3);
         let round = [1.0, 2.0, 5.0, 3.0, 1.5, 7.0].into_iter().flat_map(|lead| {
-            (top - 6..=top)
-                .rev()
-                .map(move |power| lead * 10f32.powi(power))
-                .filter(move |&v| v >= min)
+            let powers = (top - 6..=top).rev();
+            powers.map(move |power| lead * 10f32.powi(power)).filter(move |&v| v >= min)
         });
         let mut ticks: Vec<f32> = Vec::new();
         for value in [0.0].into_iter().chain(round.flat_map(|value| [value, -value])) {
@@ -110,11 +107,7 @@ impl ColourScale {
         let (from, to) = (self.normalise(self.low), self.normalise(self.high));
         let mut add = |item: Item| list.push(Layer::Legend, item);
 
-        add(Item::outlined(
-            Path::rounded_rectangle(min, max, 5.0),
-            palette.background,
-            ctx.pen(palette.grid.mix(palette.muted, 0.2), 0.8),
-        ));
+        add(ctx.panel(min, max, ctx.pen(palette.grid.mix(palette.muted, 0.2), 0.8)));
         let heading =
             Text::new(title, Vec2::new(left, min.y + size * 1.2), size, palette.foreground);
         add(heading.aligned(Align::Left).into());

@@ -7,7 +7,7 @@ use document::view::{LineColour, Map};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Align, DisplayList, Item, Layer, Path, Text, View, text};
-use crate::layers::context::{DrawContext, MARGIN};
+use crate::layers::context::{DrawContext, MARGIN, has_glyphs};
 
 /// What a reader might wrongly take from the picture.
 pub fn caveats(document: &Document, view: &View) -> Vec<String> {
@@ -82,10 +82,8 @@ pub fn draw_hint(list: &mut DisplayList, ctx: &DrawContext) {
             _ => ("There is no field: these charges are zero, or cancel.", 0.15),
         };
         let at = ctx.view.size * Vec2::new(0.5, 0.5 + drop);
-        list.push(
-            Layer::Caption,
-            Text::new(hint, at, size, muted).with_background(ctx.text_background()),
-        );
+        let hint = Text::new(hint, at, size, muted).with_background(ctx.text_background());
+        list.push(Layer::Caption, hint);
     }
 }
 
@@ -115,14 +113,9 @@ pub fn draw_caption(list: &mut DisplayList, ctx: &DrawContext, caption: &str, op
     let bottom = ctx.view.size.y - MARGIN - size * 1.6;
     let top = bottom - pitch * (lines.len() as f32 + 0.6);
     let (min, max) = (Vec2::new(middle - half, top), Vec2::new(middle + half, bottom));
-    list.push(
-        Layer::Caption,
-        Item::outlined(
-            Path::rounded_rectangle(min, max, 7.0),
-            palette.background.mul_alpha(opacity),
-            ctx.pen(palette.grid.mul_alpha(opacity), 1.0),
-        ),
-    );
+    let [fill, border] = [palette.background, palette.grid].map(|colour| colour.mul_alpha(opacity));
+    let panel = Item::outlined(Path::rounded_rectangle(min, max, 7.0), fill, ctx.pen(border, 1.0));
+    list.push(Layer::Caption, panel);
     for (row, line) in lines.into_iter().enumerate() {
         let at = Vec2::new(middle, top + pitch * (row as f32 + 0.8));
         list.push(Layer::Caption, Text::new(line, at, size, palette.foreground.mul_alpha(opacity)));

@@ -5,9 +5,7 @@ use compute::field::Field;
 use glam::{DVec2, DVec3};
 
 use super::map_plane::MapPlane;
-use crate::canvas::occupancy::Occupancy;
-use crate::canvas::ramp::Ramps;
-use crate::canvas::{DisplayList, Layer};
+use crate::canvas::{DisplayList, Layer, Occupancy, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 use crate::layers::context::DrawContext;
 

@@ -8,8 +8,7 @@ use glam::{DVec3, Vec2};
 use rayon::prelude::*;
 
 use super::map_plane::MapPlane;
-use crate::canvas::occupancy::{Occupancy, footprint};
-use crate::canvas::{Colour, DisplayList, Layer, Path, Text};
+use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Text, footprint};
 use crate::layers::annotations::colour_scale::is_under_bar;
 use crate::layers::context::DrawContext;
 

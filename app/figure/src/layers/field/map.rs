@@ -8,8 +8,7 @@ use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::map_plane::MapPlane;
-use crate::canvas::ramp::Ramps;
-use crate::canvas::{Bitmap, Colour, DisplayList, Item, Layer};
+use crate::canvas::{Bitmap, Colour, DisplayList, Item, Layer, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 use crate::layers::context::DrawContext;
 

@@ -23,10 +23,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
         let arm = |towards: Vec2| {
             Path::polyline([at - towards * radius * 0.38, at + towards * radius * 0.38])
         };
-        list.push(
-            Layer::Nulls,
-            Item::Disc { centre: at, radius, fill: Some(palette.background), stroke: Some(pen) },
-        );
+        list.push(Layer::Nulls, Item::disc(at, radius, palette.background, pen));
         list.stroke(Layer::Nulls, arm(Vec2::ONE).and(arm(Vec2::ONE.perp())), pen);
     }
 }

@@ -70,10 +70,8 @@ pub(super) fn draw(
             let (direction, palette) = ((tip - screen).normalize(), ctx.palette());
             let halo = Path::polyline([screen + direction * (radius + 4.0), tip - direction * 4.0]);
             list.stroke(Layer::Particles, halo, ctx.pen(palette.background, 8.0));
-            list.extend(
-                Layer::Particles,
-                ctx.arrow(screen + direction * radius, tip, ctx.pen(palette.foreground, 3.2)),
-            );
+            let pen = ctx.pen(palette.foreground, 3.2);
+            list.extend(Layer::Particles, ctx.arrow(screen + direction * radius, tip, pen));
             let label = ctx.label("F", tip + direction * ctx.style.text_size() * 0.8);
             list.push(Layer::Labels, label);
         }
@@ -117,11 +115,8 @@ fn name(document: &Document, end: End) -> String {
     match end {
         End::Charge(index) => match (index as usize).checked_sub(scene.charges.len()) {
             Some(shape) => {
-                format!(
-                    "{} {}",
-                    scene.shapes.get(shape).map_or("shape", |shape| shape.form.name()),
-                    shape + 1
-                )
+                let form = scene.shapes.get(shape).map_or("shape", |shape| shape.form.name());
+                format!("{form} {}", shape + 1)
             }
             None => match document.labels.get(index as usize) {
                 Some(label) => label.chars().take(MAX_LABEL_CHARACTERS).collect(),

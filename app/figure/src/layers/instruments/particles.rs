@@ -29,11 +29,8 @@ pub fn draw(
     for (test, ParticleReading { flight, .. }) in flights() {
         let Some(screen) = ctx.view.project(flight.at(seconds).at) else { continue };
         let (palette, radius) = (ctx.palette(), RADIUS * ctx.style.emphasis());
-        let rim = Some(ctx.pen(palette.background, 1.2));
-        list.push(
-            Layer::Particles,
-            Item::Disc { centre: screen.at, radius, fill: Some(palette.accent), stroke: rim },
-        );
+        let rim = ctx.pen(palette.background, 1.2);
+        list.push(Layer::Particles, Item::disc(screen.at, radius, palette.accent, rim));
         if test.particle.q != 0.0 {
             let sign = charges::sign(test.particle.q, screen.at, radius * 0.45);
             list.stroke(Layer::Particles, sign, ctx.pen(palette.background, 1.6));
@@ -71,15 +68,9 @@ fn draw_launch(list: &mut DisplayList, ctx: &DrawContext, test: &TestParticle) {
         [test.particle.at, test.arrow_tip()].map(|at| ctx.view.project(ctx.scene.place(at)));
     let (Some(start), palette) = (start, ctx.palette()) else { return };
     if let Some(tip) = tip.filter(|tip| tip.at.distance(start.at) > RADIUS) {
-        list.extend(
-            Layer::Particles,
-            ctx.arrow(start.at, tip.at, ctx.pen(palette.foreground, 1.6)),
-        );
+        let pen = ctx.pen(palette.foreground, 1.6);
+        list.extend(Layer::Particles, ctx.arrow(start.at, tip.at, pen));
     }
-    let ring = LegendKey::Dot {
-        radius: 4.0 * ctx.style.emphasis(),
-        fill: palette.background,
-        rim: path_pen(ctx),
-    };
-    list.push(Layer::Particles, ring.at(start.at, 0.0));
+    let radius = 4.0 * ctx.style.emphasis();
+    list.push(Layer::Particles, Item::disc(start.at, radius, palette.background, path_pen(ctx)));
 }

@@ -5,8 +5,7 @@ use compute::field::{Field, Sample};
 use document::notation;
 use glam::{DVec3, Vec2};
 
-use crate::canvas::occupancy::Occupancy;
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Text, text};
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Occupancy, Path, Text, text};
 use crate::layers::context::DrawContext;
 
 const ARROW_LENGTH: f32 = 42.0;
@@ -43,11 +42,8 @@ pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at
     };
     let sample = without_noise(field, at);
     let total = sample.map_or(DVec3::ZERO, |sample| sample.field);
-    let parts = if ctx.layers.probe_parts && sample.is_some() {
-        parts(ctx, field, at, total)
-    } else {
-        Vec::new()
-    };
+    let shows_parts = ctx.layers.probe_parts && sample.is_some();
+    let parts = if shows_parts { parts(ctx, field, at, total) } else { Vec::new() };
     let longest = parts.iter().map(|part| part.0.length()).fold(total.length(), f64::max);
     let step = f64::from(ARROW_LENGTH * ctx.style.emphasis()) / ctx.view.points_per_length();
     let step = step * if parts.is_empty() { 1.0 } else { SUM_ARROW_SCALE };
@@ -100,25 +96,16 @@ fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
     let (sample, extent) = (field.sample(at)?, field.extent());
     let nearby = [1.0, -1.0]
         .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
-    let typical = nearby
-        .into_iter()
-        .chain([extent.centre().lerp(extent.max, 0.37)])
-        .filter_map(|at| field.sample_quickly(at));
+    let nearby = nearby.into_iter().chain([extent.centre().lerp(extent.max, 0.37)]);
+    let typical = nearby.filter_map(|at| field.sample_quickly(at));
     let (strength, potential) = typical.fold((0f64, 0f64), |(e, v), typical| {
         (e.max(typical.field.length()), v.max(typical.potential.abs()))
     });
     let tolerance = if field.response().is_some() { 2e-5 } else { 1e-13 };
+    let (field_noise, potential_noise) = (strength * tolerance, potential * tolerance);
     Some(Sample {
-        field: if sample.field.length() < strength * tolerance {
-            DVec3::ZERO
-        } else {
-            sample.field
-        },
-        potential: if sample.potential.abs() < potential * tolerance {
-            0.0
-        } else {
-            sample.potential
-        },
+        field: if sample.field.length() < field_noise { DVec3::ZERO } else { sample.field },
+        potential: if sample.potential.abs() < potential_noise { 0.0 } else { sample.potential },
     })
 }
 
@@ -131,14 +118,7 @@ fn draw_readout(list: &mut DisplayList, ctx: &DrawContext, rows: &[String], at: 
         Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
     let fits = (at + away - half).cmpge(Vec2::ZERO) & (at + away + half).cmple(ctx.view.size);
     let middle = at + Vec2::select(fits, away, -away);
-    list.push(
-        Layer::Probes,
-        Item::outlined(
-            Path::rounded_rectangle(middle - half, middle + half, 5.0),
-            palette.background,
-            ctx.pen(palette.accent, 1.0),
-        ),
-    );
+    list.push(Layer::Probes, ctx.panel(middle - half, middle + half, ctx.pen(palette.accent, 1.0)));
     for (index, row) in rows.iter().enumerate() {
         let at = middle - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
         list.push(Layer::Probes, Text::new(row, at, size, palette.foreground).aligned(Align::Left));

@@ -41,9 +41,7 @@ impl LegendKey {
     /// A line reaches `half` either side of the centre.
     pub fn at(self, centre: Vec2, half: f32) -> Item {
         match self {
-            Self::Dot { radius, fill, rim } => {
-                Item::Disc { centre, radius, fill: Some(fill), stroke: Some(rim) }
-            }
+            Self::Dot { radius, fill, rim } => Item::disc(centre, radius, fill, rim),
             Self::Line(pen) => {
                 Item::stroke(Path::polyline([-half, half].map(|x| centre + Vec2::X * x)), pen)
             }
@@ -108,11 +106,7 @@ fn draw(
 ) {
     let palette = ctx.palette();
     let mut add = |item: Item| list.push(Layer::Legend, item);
-    add(Item::outlined(
-        Path::rounded_rectangle(min, min + extent, 5.0),
-        palette.background,
-        ctx.pen(readout.colour.mix(palette.background, 0.45), 1.0),
-    ));
+    add(ctx.panel(min, min + extent, ctx.pen(readout.colour.mix(palette.background, 0.45), 1.0)));
     let mut at = min + Vec2::new(PADDING, (PADDING + ROW) / 2.0) * size;
     let across = Vec2::X * (extent.x - 2.0 * PADDING * size);
     add(Text::new(readout.title, at, size, readout.colour).aligned(Align::Left).into());

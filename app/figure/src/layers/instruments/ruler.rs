@@ -3,7 +3,7 @@
 use compute::analysis::Station;
 use compute::field::Sample;
 use document::instruments::Ruler;
-use document::notation::{number, round_step, si};
+use document::notation::{round_step, si};
 use glam::Vec2;
 
 use super::plot::{Curve, Plot};
@@ -39,10 +39,8 @@ pub(super) fn draw(
         curve("|E|", ctx.pen(palette.muted, 1.2).dashed(3.0, 2.5), &|sample| sample.field.length());
     let component =
         curve("E along", ctx.pen(palette.accent, 1.8), &|sample| sample.field.dot(along));
-    let voltage = last
-        .sample
-        .zip(first.sample)
-        .map_or(f64::NAN, |(to, from)| denoise(to.potential - from.potential));
+    let ends = last.sample.zip(first.sample);
+    let voltage = ends.map_or(f64::NAN, |(to, from)| denoise(to.potential - from.potential));
     Some(Readout {
         title: numbered("Ruler", number) + ", from A to B",
         colour: palette.accent,

@@ -10,8 +10,7 @@ use glam::{DVec3, Vec2, Vec3};
 
 use super::colours::LineColours;
 use super::streamline::{self, ProjectedSpan};
-use crate::canvas::occupancy::{Occupancy, footprint};
-use crate::canvas::{DisplayList, Item, Layer, Text};
+use crate::canvas::{DisplayList, Item, Layer, Occupancy, Text, footprint};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
 

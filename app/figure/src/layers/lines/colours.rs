@@ -11,8 +11,7 @@ use document::Document;
 use document::view::{LineColour, Theme};
 use glam::DVec3;
 
-use crate::canvas::ramp::Ramps;
-use crate::canvas::{Colour, Palette};
+use crate::canvas::{Colour, Palette, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 
 /// Seven, so that charges of alternating sign still use them all.
@@ -48,7 +47,7 @@ impl LineColours {
     }
 
     /// Whether lines have colours other than the palette's.
-    pub fn vary(&self) -> bool {
+    pub(crate) fn vary(&self) -> bool {
         self.scale.is_some() || self.rule == LineColour::Source
     }
 

@@ -72,10 +72,8 @@ impl Stroker<'_> {
             let (&ProjectedSpan { depth, magnification, .. }, colour, _) = run[0];
             let width = self.width * magnification.min(MAX_MAGNIFICATION);
             let pen = Stroke::new(self.ctx.faded(colour, depth), width);
-            (
-                depth,
-                Item::stroke(streamline::joined(Cubic::merged(run.iter().map(|part| part.2))), pen),
-            )
+            let curves = Cubic::merged(run.iter().map(|part| part.2));
+            (depth, Item::stroke(streamline::joined(curves), pen))
         });
         strokes.collect()
     }

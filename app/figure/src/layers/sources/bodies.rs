@@ -12,7 +12,7 @@ use crate::layers::context::DrawContext;
 pub const FACETS_ACROSS: usize = 18;
 /// A body thinner than this many points is drawn as a stroke this wide.
 pub const SHEET_WIDTH: f32 = 4.0;
-const DIELECTRIC_COLOUR: Colour = Colour::hex(0x2fa69a);
+const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
 
 /// One body as a picture sees it.
 pub struct BodyView<'a> {
@@ -117,10 +117,9 @@ impl BodyView<'_> {
         let ctx = self.ctx;
         match self.id {
             BodyId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
-            BodyId::Dielectric(_) => (
-                DIELECTRIC_COLOUR.mul_alpha(0.18),
-                DIELECTRIC_COLOUR.mix(ctx.palette().foreground, 0.25),
-            ),
+            BodyId::Dielectric(_) => {
+                (DIELECTRIC.mul_alpha(0.18), DIELECTRIC.mix(ctx.palette().foreground, 0.25))
+            }
             BodyId::Cloud(k) => {
                 let colour = ctx.sign_colour(ctx.scene.bodies.clouds[k].charge);
                 (colour.mul_alpha(0.16), colour)
@@ -140,11 +139,8 @@ impl BodyView<'_> {
         let [right, up, back] = ctx.view.axes();
         let light = (back + up * 0.7 - right * 0.45).normalize();
         // The window draws lines under this layer, so even metal lets some of them through.
-        let fill = if self.is_metal() {
-            fill.mul_alpha(if self.solid.wall.is_some() { 0.4 } else { 0.82 })
-        } else {
-            fill
-        };
+        let metal_opacity = if self.solid.wall.is_some() { 0.4 } else { 0.82 };
+        let fill = if self.is_metal() { fill.mul_alpha(metal_opacity) } else { fill };
         for facet in self.front_facets() {
             let shade = 0.42 * (1.0 - facet.normal.dot(light).max(0.0)) as f32;
             self.push_facet(list, &facet, fill.mix(edge.mul_alpha(fill.opacity()), shade), 0.0);
@@ -191,11 +187,8 @@ impl BodyView<'_> {
         let (from, to, down) =
             (first.corners[0], last.corners[1], -first.normal * self.plane_radius());
         list.fill(Layer::Bodies, ctx.polygon([from, to, to + down, from + down]), fill);
-        list.stroke(
-            Layer::Bodies,
-            ctx.polyline([from, to]),
-            ctx.pen(ctx.palette().foreground, 1.6),
-        );
+        let pen = ctx.pen(ctx.palette().foreground, 1.6);
+        list.stroke(Layer::Bodies, ctx.polyline([from, to]), pen);
     }
 
     /// Where a row of text about it goes: in its middle if there is room, and else on its far side

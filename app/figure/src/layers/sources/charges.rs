@@ -5,9 +5,10 @@ use document::view::Map;
 use document::{Labels, notation};
 use glam::Vec2;
 
-use crate::canvas::occupancy::{Occupancy, footprint};
-use crate::canvas::{Colour, DisplayList, Item, Layer, Path, Projected, Stroke, Text};
-use crate::layers::context::{DrawContext, MAX_GLYPHS};
+use crate::canvas::{
+    Colour, DisplayList, Item, Layer, Occupancy, Path, Projected, Stroke, Text, footprint,
+};
+use crate::layers::context::{DrawContext, MAX_GLYPHS, has_glyphs};
 
 /// Values are printed beside this many charges at most.
 const MAX_VALUES: usize = 200;

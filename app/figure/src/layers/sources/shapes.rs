@@ -61,11 +61,8 @@ impl ShapePainter<'_> {
                 let [rim, core] = self.pens(depth, magnification);
                 let rim = Item::stroke(path.clone(), rim);
                 self.list.push_at_depth(Layer::Shapes, depth + depth_bias, rim);
-                self.list.push_at_depth(
-                    Layer::Shapes,
-                    depth - depth_bias,
-                    Item::stroke(path, core),
-                );
+                let core = Item::stroke(path, core);
+                self.list.push_at_depth(Layer::Shapes, depth - depth_bias, core);
             }
         } else {
             let screen: Vec<Vec2> =
@@ -86,10 +83,8 @@ impl ShapePainter<'_> {
     fn pens(&self, depth: f32, magnification: f32) -> [Stroke; 2] {
         let (ctx, width) = (self.ctx, self.width() * magnification);
         let pen = |colour, width| Stroke::new(ctx.faded(colour, depth * 0.7 - 0.5), width);
-        [
-            pen(self.colour().mix(ctx.palette().foreground, 0.5), width * 1.2),
-            pen(self.colour(), width),
-        ]
+        let rim = self.colour().mix(ctx.palette().foreground, 0.5);
+        [pen(rim, width * 1.2), pen(self.colour(), width)]
     }
 
     fn sign(&mut self, at: DVec3, colour: Colour, depth_bias: f32) {

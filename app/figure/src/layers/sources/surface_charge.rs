@@ -32,11 +32,8 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
             let shown = |estimate| {
                 Estimate::exact(notation::rounded(estimates::rounded_value(estimate), 3))
             };
-            let text = format!(
-                "{}, {}",
-                estimates::si(shown(reading.potential), "V"),
-                estimates::charge(ctx.scene, shown(reading.charge))
-            );
+            let volts = estimates::si(shown(reading.potential), "V");
+            let text = format!("{volts}, {}", estimates::charge(ctx.scene, shown(reading.charge)));
             let row = f32::from(ctx.layers.labels && !body.solid.label.is_empty());
             list.push(Layer::Labels, ctx.label(text, body.label_position(row)));
         }
@@ -47,12 +44,8 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
     let bodies = body_views(ctx).filter(|body| !matches!(body.id, BodyId::Cloud(_)));
     let charged: Vec<_> = bodies.map(|body| ChargedBody::new(body, field)).collect();
     let Some(full) = full_scale(&charged) else { return };
-    for charged in &charged {
-        if in_section(ctx) {
-            charged.draw_bands(list, full)
-        } else {
-            charged.draw_facets(list, full)
-        }
+    for body in &charged {
+        if in_section(ctx) { body.draw_bands(list, full) } else { body.draw_facets(list, full) }
     }
     if ctx.layers.notes {
         draw_key(list, ctx, full);
@@ -125,14 +118,11 @@ impl<'a> ChargedBody<'a> {
         for row in &self.rows {
             for run in row.chunk_by(alike).filter(|run| shade(run[0].1, full) != 0.0) {
                 let (last, _) = run[run.len() - 1];
-                let along = run
-                    .iter()
-                    .map(|(facet, _)| (facet.corners[0], facet.normal))
-                    .chain([(last.corners[1], last.normal)]);
+                let starts = run.iter().map(|(facet, _)| (facet.corners[0], facet.normal));
+                let along = starts.chain([(last.corners[1], last.normal)]);
                 let side = |points: f32| {
-                    along
-                        .clone()
-                        .filter_map(move |(at, normal)| self.inset(at, normal, points + 0.6))
+                    let inset = move |(at, normal)| self.inset(at, normal, points + 0.6);
+                    along.clone().filter_map(inset)
                 };
                 let band = Path::polygon(side(0.0).chain(side(width).rev()));
                 list.fill(layer, band, tint(ctx, shade(run[0].1, full)));
@@ -166,11 +156,8 @@ impl<'a> ChargedBody<'a> {
                         continue;
                     };
                     let pen = Stroke::new(ctx.sign_colour(*density), 1.4 * ctx.style.emphasis());
-                    list.stroke(
-                        layer,
-                        charges::sign(*density, at, 3.2 * ctx.style.emphasis()),
-                        pen,
-                    );
+                    let sign = charges::sign(*density, at, 3.2 * ctx.style.emphasis());
+                    list.stroke(layer, sign, pen);
                 }
             }
         }
@@ -179,10 +166,8 @@ impl<'a> ChargedBody<'a> {
 
 fn draw_key(list: &mut DisplayList, ctx: &DrawContext, full: f64) {
     let size = ctx.style.text_size() * 0.82;
-    let start = Vec2::new(
-        MARGIN,
-        MARGIN + if ctx.view.is_orbit() && ctx.layers.grid { 84.0 } else { size / 2.0 },
-    );
+    let below_axes = if ctx.view.is_orbit() && ctx.layers.grid { 84.0 } else { size / 2.0 };
+    let start = Vec2::new(MARGIN, MARGIN + below_axes);
     let words = format!("Surface charge, ± {}", notation::si_to(full, "C/m²", 2));
     let caption =
         Text::new(words, start + Vec2::X * 72.0, size, ctx.palette().muted).aligned(Align::Left);

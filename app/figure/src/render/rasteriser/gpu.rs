@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use glam::UVec2;
 use rayon::prelude::*;
 use shaders::Stage;
-use shaders::layout::{SAMPLE_GRID_SIDE, Uniforms, WORKGROUP};
+use shaders::layout::{SAMPLE_SIDE, Uniforms, WORKGROUP};
 use wgpu::{Buffer, BufferUsages};
 
 use super::interface::{MAX_WORDS, PageId, Rasteriser, image_layout};
 use crate::render::gpu::{Gpu, RenderError};
-use crate::render::page::{Charges, Page};
+use crate::render::page::Page;
 
 const WORD: u64 = size_of::<u32>() as u64;
 /// Enough to fill the largest cards. Fewer lines than this get several threads each.
@@ -70,7 +70,7 @@ impl GpuRasteriser {
             uniforms: buffer(gpu, "uniforms", size_of::<Uniforms>() as u64, BufferUsages::UNIFORM),
             canvas: storage(gpu, "canvas", 0),
             image: storage(gpu, "image", 0),
-            samples: storage(gpu, "samples", u64::from(SAMPLE_GRID_SIDE * SAMPLE_GRID_SIDE) * WORD),
+            samples: storage(gpu, "samples", u64::from(SAMPLE_SIDE * SAMPLE_SIDE) * WORD),
             highlighted: storage(gpu, "highlighted", 0),
             pages: HashMap::new(),
             last_page: PageId::default(),
@@ -110,13 +110,8 @@ impl GpuRasteriser {
 
         let pipeline = self.pipeline(stage);
         let bound = [&self.uniforms, &self.canvas].into_iter().chain(buffers.iter().copied());
-        let entries: Vec<_> = (0..)
-            .zip(bound)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                binding,
-                resource: buffer.as_entire_binding(),
-            })
-            .collect();
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = (0..).zip(bound.map(Buffer::as_entire_binding)).map(entry).collect();
         let bindings = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.get_bind_group_layout(0),
@@ -219,12 +214,7 @@ impl Rasteriser for GpuRasteriser {
     }
 
     fn sample_density(&mut self, u: &Uniforms) -> Result<Vec<u32>, RenderError> {
-        self.dispatch(
-            Stage::SampleDensity,
-            *u,
-            &[&self.samples],
-            SAMPLE_GRID_SIDE * SAMPLE_GRID_SIDE,
-        );
+        self.dispatch(Stage::SampleDensity, *u, &[&self.samples], SAMPLE_SIDE * SAMPLE_SIDE);
         self.download(&self.samples)
     }
 

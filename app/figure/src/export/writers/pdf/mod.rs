@@ -194,11 +194,8 @@ impl<'a> Page<'a> {
             let [r, g, b] = components(pen.colour);
             let cap =
                 if pen.dash.is_some() { LineCapStyle::ButtCap } else { LineCapStyle::RoundCap };
-            self.content
-                .set_stroke_rgb(r, g, b)
-                .set_line_width(rounded(pen.width))
-                .set_line_cap(cap);
-            self.content.set_dash_pattern(pen.dash.into_iter().flatten(), 0.0);
+            self.content.set_stroke_rgb(r, g, b).set_line_width(rounded(pen.width));
+            self.content.set_line_cap(cap).set_dash_pattern(pen.dash.into_iter().flatten(), 0.0);
         }
     }
 
