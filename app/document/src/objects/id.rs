@@ -81,12 +81,6 @@ impl ObjectId {
         Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
     }
 
-    /// Appends an object of kind `T` to the document.
-    pub fn add<T: ObjectKind>(document: &mut Document, value: T::Value) -> Self {
-        T::list_mut(document).push(value);
-        Self::of::<T>(T::list(document).len() - 1)
-    }
-
     /// Its index, if it is of kind `T`.
     pub fn index_in<T: ObjectKind>(self) -> Option<usize> {
         (self.kind().identity == TypeId::of::<T>()).then_some(self.index)
@@ -175,4 +169,10 @@ impl ObjectId {
     fn kind(self) -> &'static Vtable {
         &KINDS[self.kind]
     }
+}
+
+/// Appends an object of kind `T` to the document.
+pub fn add<T: ObjectKind>(document: &mut Document, value: T::Value) -> ObjectId {
+    T::list_mut(document).push(value);
+    ObjectId::of::<T>(T::list(document).len() - 1)
 }

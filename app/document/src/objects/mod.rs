@@ -14,7 +14,7 @@ mod shapes;
 
 pub use bodies::{BodiesOf, Body, Clouds, Conductors, Dielectrics};
 pub use charges::Charges;
-pub use id::ObjectId;
+pub use id::{ObjectId, add};
 pub use instruments::{GaussianSurfaces, Particles, Rulers};
 pub use kind::{ObjectKind, Outline};
 pub use markers::{Pins, Probes};
