@@ -1,21 +1,13 @@
-//! An electric field-line visualizer.
+//! The Fluxline program. Each module imports only from those after it:
+//!
+//! - [`cli`]: the command line, which also opens the window.
+//! - [`ui`]: the window, in egui.
+//! - [`editor`]: a document being edited, with no egui.
+//! - [`diagnostics`]: explains a run's memory plan and timeline.
+//! - [`numbers`]: counts, and numbers as people type them.
 
-#[cfg(feature = "program")]
 pub mod cli;
-#[cfg(feature = "program")]
 pub mod diagnostics;
-pub mod document;
-#[cfg(feature = "program")]
 pub mod editor;
-#[cfg(feature = "program")]
-pub mod export;
-pub mod import;
-pub mod limits;
-pub mod line_data;
 pub mod numbers;
-pub mod output;
-#[cfg(feature = "program")]
-pub mod render;
-#[cfg(feature = "program")]
 pub mod ui;
-pub mod view;

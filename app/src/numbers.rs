@@ -1,27 +1,4 @@
-//! Numbers as people type them, and short forms that can be typed back.
-
-use glam::DVec3;
-
-/// `value` to at most `digits` significant digits, with no trailing zeros and a true minus sign.
-/// Whole numbers of ordinary size are given in full.
-pub fn short(value: f64, digits: usize) -> String {
-    let scientific = format!("{:.*e}", digits - 1, value + 0.0);
-    let rounded: f64 = scientific.parse().unwrap_or(value);
-    let text = match value.abs() {
-        0.0 => "0".into(),
-        size if size < 1e8 && value.fract() == 0.0 => value.to_string(),
-        1e-3..1e6 => rounded.to_string(),
-        _ => format!("{rounded:e}"),
-    };
-    text.replace('-', "−")
-}
-
-/// A point's coordinates, without z if that is zero.
-pub fn point(at: DVec3) -> String {
-    let axes = if at.z == 0.0 { 2 } else { 3 };
-    let coordinates: Vec<_> = at.to_array()[..axes].iter().map(|&x| short(x, 3)).collect();
-    format!("({})", coordinates.join(", "))
-}
+//! Counts with their nouns, and numbers as people type them.
 
 /// A count with its noun, such as "1 line" or "16,090 charges".
 pub fn count(count: usize, noun: &str) -> String {
@@ -42,6 +19,8 @@ pub fn parse(text: &str) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
+    use document::notation::short;
+
     use super::*;
 
     #[test]

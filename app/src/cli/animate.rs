@@ -5,24 +5,25 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Event, Runner};
+use document::formats::{AnimationFormat, FileFormat};
+use figure::export::{Animation, Exporter, Motion, Progress, Size};
 
 use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
 use super::progress::Reporter;
 use super::render;
-use crate::export::{Animation, Container, Exporter, Motion, Progress, Size};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .gif, an animated .png, or a folder for numbered frames
+    #[arg(help = format!("A {} file, or a folder for numbered frames", AnimationFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Container::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| AnimationFormat::of(&path).map(|_| path)))]
     output: PathBuf,
     /// Turn the camera once. This is the default for a scene with no steps and no particles
     #[arg(long, group = "motion")]
     orbit: bool,
-    /// Walk through the lecture steps. This is the default for a scene that has any
+    /// Step through the lecture steps. This is the default for a scene that has any
     #[arg(long, group = "motion")]
     steps: bool,
     /// Follow the flight of the test particles
@@ -32,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     frames: Option<u32>,
     /// Frames in a second
-    #[arg(long, value_name = "N", default_value_t = Animation::USUAL_FPS)]
+    #[arg(long, value_name = "N", default_value_t = Animation::DEFAULT_FPS)]
     fps: u16,
     /// Width and height in pixels
     #[arg(long, default_value = "800x600")]
@@ -50,9 +51,9 @@ pub fn run(args: Args) -> Result<()> {
     let motions =
         [(args.orbit, Motion::Orbit), (args.steps, Motion::Steps), (args.flight, Motion::Flight)];
     let chosen = motions.into_iter().find_map(|(asked, motion)| asked.then_some(motion));
-    let motion = chosen.unwrap_or_else(|| Motion::best_for(&document));
+    let motion = chosen.unwrap_or_else(|| Motion::default_for(&document));
     let animation = Animation { motion, frames: args.frames, fps: args.fps };
-    (animation.validate(Container::of(&args.output)?, &document, &request, &options))
+    (animation.validate(AnimationFormat::of(&args.output)?, &document, &request, &options))
         .map_err(|error| BadUsage(error.to_string()))?;
     args.picture.apply(&mut document, &options);
 

@@ -12,12 +12,11 @@ use compute::field::Field;
 use compute::memory::plan::{MOST_MULTIPLICITY, MOST_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::Model;
+use document::{Document, import};
 use glam::DVec3;
 
 use super::exit::BadUsage;
 use super::print;
-use crate::document::Document;
-use crate::import;
 
 /// A scene, and where to work on it.
 #[derive(clap::Args)]
@@ -94,7 +93,7 @@ impl JobArgs {
         let mut request =
             Request { capture_radius, bounds, shard, resources, ..document.request() };
         if let Some(path) = &self.seeds {
-            let points = import::points(path, document.scene.units.length)?;
+            let points = import::open_points(path, document.scene.units.length)?;
             request.seeds = Seeds::given(points);
         }
         Ok((document, request))
@@ -197,7 +196,7 @@ pub fn budget(text: &str) -> Result<Budget> {
 
 /// Finite numbers with commas between them.
 pub fn numbers(text: &str) -> Result<Vec<f64>> {
-    text.split(',').map(|part| import::number::plain(part.trim())).collect()
+    text.split(',').map(|part| import::parse_number(part.trim())).collect()
 }
 
 pub fn point(text: &str) -> Result<DVec3> {
@@ -209,19 +208,19 @@ pub fn point(text: &str) -> Result<DVec3> {
 }
 
 pub fn positive(text: &str) -> Result<f64> {
-    Some(import::number::plain(text.trim())?)
+    Some(import::parse_number(text.trim())?)
         .filter(|&number| number > 0.0)
         .context("it must be above zero")
 }
 
 /// A whole number, also as `1e6` or `1_000_000`.
 fn count(text: &str) -> Result<usize> {
-    let number = import::number::plain(&text.replace('_', ""))?;
+    let number = import::parse_number(&text.replace('_', ""))?;
     ensure!(number >= 0.0 && number.fract() == 0.0, "it must be a whole number");
     Ok(number as usize)
 }
 
 fn seconds(text: &str) -> Result<Duration> {
-    Duration::try_from_secs_f64(import::number::plain(text)?)
+    Duration::try_from_secs_f64(import::parse_number(text)?)
         .context("it must be zero or more seconds")
 }

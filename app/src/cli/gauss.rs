@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use compute::analysis::{self, Enclosure};
 use compute::run::{Cancel, Event, Request, Runner};
+use document::notation::signed;
+use figure::layers::instruments::gauss;
 use glam::DVec3;
 use serde_json::json;
 
@@ -10,8 +12,6 @@ use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
 use super::print;
 use super::progress::Reporter;
-use crate::view::format::signed;
-use crate::view::instruments::gauss;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,15 +7,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crossbeam_channel::{Receiver, bounded};
+use document::objects::ObjectId;
+use figure::export::Size;
+use figure::render::{Gpu, Renderer};
 use glam::{DVec3, Vec2};
 use serde_json::json;
 
 use super::flags::SceneArgs;
 use super::picture::PictureArgs;
 use super::print;
-use crate::editor::{Editor, ObjectId, PlaceFn, Progress, background};
-use crate::export::Size;
-use crate::render::{Gpu, Renderer};
+use crate::editor::placement::PlaceFn;
+use crate::editor::{Editor, Progress, background};
 use crate::ui::{self, Tool};
 
 /// Moves that are not timed, in which threads start and buffers grow.
@@ -99,7 +101,7 @@ pub fn run(args: Args) -> Result<()> {
     ];
     let run = driver.editor.tracing.shown().context("nothing was traced")?;
     let tracer = run.workers.first().map_or("", |(device, _)| &device.name);
-    let (lines, renderer) = (run.seeds.len(), driver.renderer.usage().drawn_by);
+    let (lines, renderer) = (run.seeds.len(), driver.renderer.stats().drawn_by);
     let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
     let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
     report(about, &heading, timings, args.scene.json)

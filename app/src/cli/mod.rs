@@ -26,6 +26,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -42,11 +43,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write field lines as .npz, .vtp or .csv
+    #[command(about = format!("Write field lines as {}", LineFormat::listed()))]
     Trace(trace::Args),
-    /// Write a figure as .png, .svg or .pdf
+    #[command(about = format!("Write a figure as {}", FigureFormat::listed()))]
     Render(render::Args),
-    /// Write an animation as .gif, animated .png or numbered frames
+    #[command(about = format!("Write an animation as {}, or as numbered frames", AnimationFormat::listed()))]
     Animate(animate::Args),
     /// Print the memory plan without tracing
     Plan(plan::Args),

@@ -1,9 +1,11 @@
 //! The flags that say how a figure or an animation looks.
 
+use document::Document;
+use document::view::{Camera, Layers, LineColour, Look, Map, Orbit, Theme};
+use figure::canvas::View;
+use figure::export::{Options, Size};
+
 use super::flags::{numbers, positive};
-use crate::document::Document;
-use crate::export::{Options, Size};
-use crate::view::{Camera, Layers, LineColour, Look, Map, Orbit, Theme};
 
 /// What is left out is as the scene says.
 #[derive(clap::Args)]
@@ -98,7 +100,7 @@ impl PictureArgs {
             let canvas = options.canvas();
             let camera = camera.get_or_insert_with(|| Camera::framing(scene, canvas));
             camera.orbit = self.from.or(camera.orbit);
-            camera.zoom(canvas, canvas / 2.0, self.zoom.unwrap_or(1.0));
+            *camera = View::new(*camera, canvas).zoomed(canvas / 2.0, self.zoom.unwrap_or(1.0));
         }
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document, options));
     }

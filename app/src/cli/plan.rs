@@ -4,13 +4,13 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::memory::plan::{Budget, plan};
 use compute::run::{Backend, Request, Resources, Runner, WorkerPlan};
+use document::notation;
 use serde_json::json;
 
 use super::flags::JobArgs;
 use super::print;
 use crate::diagnostics::gpu_models::{CAUTION, GPU_MODELS, GpuModel};
 use crate::diagnostics::{derivation, size};
-use crate::view::format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,6 +75,6 @@ fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
 
 /// A paragraph under its step, broken to fit a terminal.
 fn indented(paragraph: &str) -> String {
-    let lines = format::wrap(paragraph, 77.0, |part| part.chars().count() as f32);
+    let lines = notation::wrap(paragraph, 77.0, |part| part.chars().count() as f32);
     lines.iter().map(|line| format!("   {line}\n")).collect()
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use assets::PRESETS;
 use clap::builder::PossibleValuesParser;
+use document::Document;
 use serde_json::json;
 
 use super::print;
-use crate::document::Document;
 
 #[derive(clap::Args)]
 pub struct Args {

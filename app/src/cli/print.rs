@@ -26,7 +26,7 @@ pub fn columns(rows: &[(impl AsRef<str>, impl Display)]) -> String {
 
 /// Three numbers in brackets.
 pub fn vector(vector: glam::DVec3) -> String {
-    format!("({})", vector.to_array().map(|part| crate::view::format::number(part, 6)).join(", "))
+    format!("({})", vector.to_array().map(|part| document::notation::number(part, 6)).join(", "))
 }
 
 pub fn warning(message: impl Display) {

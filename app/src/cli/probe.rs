@@ -1,13 +1,13 @@
 //! `fluxline probe`
 
 use anyhow::Result;
+use document::estimates::{self, ProbeReading};
 use glam::DVec3;
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::flags::{self, SceneArgs};
 use super::print;
-use crate::view::estimates::{self, Reading};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +35,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
         let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
-            let Reading { strength, potential, field } = Reading::new(&solved, at, sample);
+            let ProbeReading { strength, potential, field } =
+                ProbeReading::new(&solved, at, sample);
             let (strength, potential) =
                 (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
             format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(field))

@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner};
+use document::formats::{FigureFormat, FileFormat};
+use figure::export::{Exporter, Options, Progress, Size};
 
 use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
 use super::print;
 use super::progress::Reporter;
-use crate::export::{Exporter, Format, Options, Progress, Size};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write: .png, .svg or .pdf
+    #[arg(help = format!("The file to write: {}", FigureFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| FigureFormat::of(&path).map(|_| path)))]
     output: PathBuf,
     /// Width and height, in pixels or with a unit: 120x90mm (px, mm, cm, in, pt)
     #[arg(long, default_value = "1600x1200")]

@@ -1,16 +1,15 @@
 //! Ctrl-C and other signals.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
-use std::{io, process, thread};
+use std::process::{self, Command};
+use std::{io, thread};
 
+use document::output;
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Signals, SignalsInfo};
 use signal_hook::low_level::emulate_default_handler;
-
-use crate::output;
 
 /// Makes a signal to stop delete any half-written file, and then end the process as it would have.
 pub fn discard_unfinished_files_on_exit() -> io::Result<()> {

@@ -1,13 +1,13 @@
 //! `fluxline time-drawing`
 
 use anyhow::Result;
+use document::notation::si;
+use figure::render::{Gpu, benchmark};
 
 use super::flags::JobArgs;
 use super::print;
 use crate::diagnostics::size;
 use crate::editor::background;
-use crate::render::{Gpu, benchmark};
-use crate::view::format::si;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,19 +6,20 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner, Stats};
+use document::formats::{FileFormat, LineFormat};
+use document::line_data::{self, Progress};
+use document::output;
 use serde::Serialize;
 
 use super::flags::JobArgs;
 use super::print;
 use super::progress::Reporter;
-use crate::line_data::{self, Format, Progress};
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write: .npz, .vtp or .csv
+    #[arg(help = format!("The file to write: {}", LineFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| LineFormat::of(&path).map(|_| path)))]
     output: PathBuf,
     /// Write counts, memory and times to this file as JSON
     #[arg(long, value_name = "FILE")]

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use document::import;
 
 use super::flags::{Overrides, ResourceArgs};
-use crate::{import, ui};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub struct Args {

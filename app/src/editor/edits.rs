@@ -2,13 +2,15 @@
 
 use anyhow::{Result, ensure};
 use compute::scene::{Charge, Model};
+use document::import;
+use document::objects::{Charges, ObjectId};
 use glam::{DVec3, Vec2};
 
-use super::objects::{Charges, ObjectId, PlaceFn};
 use super::picking::Hit;
+use super::placement::PlaceFn;
 use super::state::Editor;
 use super::viewport::{is_visible, rounded, snap_step};
-use crate::{import, numbers};
+use crate::numbers;
 
 /// Duplicating a selection again and again doubles it, and must stop before memory does.
 const MAX_OBJECTS: usize = 20_000_000;
@@ -79,7 +81,7 @@ impl Editor {
 
     /// Adds the charges of a pasted table, in the scene's units, and selects them.
     pub fn paste(&mut self, text: &str) -> Result<()> {
-        let opened = import::pasted(text)?;
+        let opened = import::read_pasted(text)?;
         let (table, units) = (opened.document, self.document().scene.units);
         let length = table.scene.units.length.metres() / units.length.metres();
         let size = table.scene.units.charge.coulombs() / units.charge.coulombs();

@@ -4,63 +4,45 @@ use std::path::Path;
 
 use anyhow::Result;
 use compute::run::{Event, Request, Runner};
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
+use document::view::Theme;
+use document::{Document, line_data};
+use figure::export::{Animation, Exporter, Motion, Options, Progress};
+use glam::Vec2;
 
 use super::background::TaskContext;
 use super::state::Editor;
-use crate::document::Document;
-use crate::export::{Animation, Container, Exporter, Motion, Options, Progress};
-use crate::line_data;
-use crate::view::Theme;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Figure,
-    Animation,
-    Data,
+pub enum Format {
+    Figure(FigureFormat),
+    Animation(AnimationFormat),
+    Lines(LineFormat),
 }
 
-/// A format's extension, which is empty for a folder, its name, and what it is good for.
-pub type Format = (&'static str, &'static str, &'static str);
-
-impl Kind {
-    /// Pixels for each point of the canvas.
-    pub fn default_scale(self) -> f32 {
-        if self == Self::Animation { 1.0 } else { 2.0 }
+impl Format {
+    /// Empty for a folder.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Figure(format) => format.extension(),
+            Self::Animation(format) => format.extension(),
+            Self::Lines(format) => format.extension(),
+        }
     }
 
-    pub fn formats(self) -> [Format; 3] {
-        match self {
-            Self::Figure => [
-                ("png", "PNG", "Pixels, for slides and the web. It opens again in Fluxline."),
-                (
-                    "svg",
-                    "SVG",
-                    "Curves and real text, grouped by layer. It opens again in Fluxline.",
-                ),
-                (
-                    "pdf",
-                    "PDF",
-                    "Curves and real text, for print and LaTeX. It opens again in Fluxline.",
-                ),
-            ],
-            Self::Animation => [
-                ("gif", "GIF", "Plays everywhere, in 256 colours."),
-                ("png", "Animated PNG", "Plays in browsers, in full colour."),
-                ("", "Frames", "Numbered PNG files in a folder, for a video editor."),
-            ],
-            Self::Data => [
-                ("csv", "CSV", "A table of points along each line, for spreadsheets."),
-                ("vtp", "VTP", "Polylines for ParaView and VTK."),
-                ("npz", "NPZ", "The exact cubic knots, as NumPy arrays."),
-            ],
-        }
+    pub fn is_animation(self) -> bool {
+        matches!(self, Self::Animation(_))
+    }
+
+    /// The page that shows a canvas of this size.
+    pub fn default_options(self, canvas: Vec2) -> Options {
+        Options::of_canvas(canvas, if self.is_animation() { 1.0 } else { 2.0 })
     }
 }
 
 #[derive(Clone)]
 pub struct Export {
-    pub kind: Kind,
-    pub extension: &'static str,
+    pub format: Format,
     pub options: Options,
     pub theme: Theme,
     pub animation: Animation,
@@ -69,27 +51,26 @@ pub struct Export {
 impl Export {
     /// The page and the theme start as those on screen, and the format as it was last time.
     pub fn new(editor: &Editor, last: Option<&Self>) -> Self {
-        let (kind, extension) = last.map_or((Kind::Figure, "png"), |it| (it.kind, it.extension));
-        let options = Options::of_canvas(editor.view().size, kind.default_scale());
-        let animation = Animation::new(Motion::best_for(editor.main_document()));
-        Self { kind, extension, options, theme: editor.draft.theme(), animation }
+        let format = last.map_or(Format::Figure(FigureFormat::Png), |last| last.format);
+        let options = format.default_options(editor.view().size);
+        let animation = Animation::new(Motion::default_for(editor.main_document()));
+        Self { format, options, theme: editor.draft.theme(), animation }
     }
 
     pub fn validate(&self, editor: &Editor) -> Result<()> {
-        match self.kind {
-            Kind::Figure => self.options.validate(),
-            Kind::Animation => {
-                let path = Path::new("animation").with_extension(self.extension);
+        match self.format {
+            Format::Figure(_) => self.options.validate(),
+            Format::Animation(format) => {
                 let (document, request) = (self.document(editor), editor.request());
-                self.animation.validate(Container::of(&path)?, &document, &request, &self.options)
+                self.animation.validate(format, &document, &request, &self.options)
             }
-            Kind::Data => Ok(()),
+            Format::Lines(_) => Ok(()),
         }
     }
 
     /// What is exported, in the chosen theme.
     pub fn document(&self, editor: &Editor) -> Document {
-        let steps = self.kind == Kind::Animation && self.animation.motion == Motion::Steps;
+        let steps = self.format.is_animation() && self.animation.motion == Motion::Steps;
         let mut document = if steps { editor.main_document() } else { editor.document() }.clone();
         document.style.theme = self.theme;
         document.steps.iter_mut().for_each(|step| step.document.style.theme = self.theme);
@@ -113,7 +94,7 @@ impl Export {
             }
             task.report(done as f64 / seeds.max(1) as f64 / 2.0);
         };
-        if self.kind == Kind::Data {
+        if let Format::Lines(_) = self.format {
             let report = |progress: line_data::Progress| match progress {
                 line_data::Progress::Tracing(event) => report_tracing(event),
                 line_data::Progress::Writing(fraction) => task.report(0.5 + fraction / 2.0),
@@ -121,16 +102,16 @@ impl Export {
             line_data::export(path, &mut runner, request, &task.cancel, report)?;
             return Ok(Vec::new());
         }
-        let mut report = |progress: Progress| match (progress, self.kind) {
-            (Progress::Tracing(_), Kind::Animation) => {}
-            (Progress::Drawing(fraction), Kind::Animation) => task.report(fraction),
+        let mut report = |progress: Progress| match (progress, self.format) {
+            (Progress::Tracing(_), Format::Animation(_)) => {}
+            (Progress::Drawing(fraction), Format::Animation(_)) => task.report(fraction),
             (Progress::Tracing(event), _) => report_tracing(event),
             (Progress::Drawing(fraction), _) => task.report(0.5 + fraction / 2.0),
         };
         let mut exporter = Exporter::new(&mut runner, &task.cancel, &mut report);
         let Self { options, animation, .. } = self;
-        match self.kind {
-            Kind::Animation => exporter.animate(path, document, request, options, animation),
+        match self.format {
+            Format::Animation(_) => exporter.animate(path, document, request, options, animation),
             _ => exporter.save(path, document, request, options),
         }
     }

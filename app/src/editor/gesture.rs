@@ -1,10 +1,11 @@
 //! What a press, a drag and a release on the canvas do.
 
+use document::objects::{ObjectId, Rulers};
 use glam::{DVec3, Vec2};
 
 use super::draft::Draft;
-use super::objects::{ObjectId, PlaceFn, Rulers};
 use super::picking::{Grip, Hit, Picker};
+use super::placement::PlaceFn;
 use super::viewport::Viewport;
 
 /// A press that moves less than this many points is a click.

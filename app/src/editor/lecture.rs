@@ -1,9 +1,10 @@
 //! Writing a scene's steps, and presenting them.
 
+use document::view::Theme;
+use document::{Document, Step};
+
 use super::draft::{Draft, History, Transition, undoable_state};
 use super::viewport::Viewport;
-use crate::document::{Document, Step};
-use crate::view::Theme;
 
 /// The presentation of a scene's steps. What is edited during a step is a demonstration: the main
 /// document is set aside, and the next step starts clean.
@@ -86,14 +87,14 @@ impl Lecture {
 /// A step's document, with its camera and its line spacing fixed.
 fn framed(step: &Step, viewport: &Viewport) -> Document {
     let mut document = step.document.clone();
-    document.camera = Some(viewport.camera(&document));
+    document.camera = Some(document.camera_for(viewport.size()));
     document.seeding.settle(&document.scene);
     document
 }
 
 /// What is on screen, as a step would hold it.
 fn snapshot(draft: &Draft, viewport: &Viewport) -> Document {
-    let camera = Some(viewport.camera(draft.document()));
+    let camera = Some(draft.document().camera_for(viewport.size()));
     Document { camera, steps: Vec::new(), ..undoable_state(draft.document()) }
 }
 
@@ -116,8 +117,8 @@ pub fn load_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
     step.style.theme = draft.theme();
     draft.select([]);
     draft.edit(|document| {
-        let Document { title, description, steps, original, .. } = std::mem::take(document);
-        *document = Document { title, description, steps, original, ..step };
+        let Document { title, description, steps, source_text, .. } = std::mem::take(document);
+        *document = Document { title, description, steps, source_text, ..step };
     });
 }
 

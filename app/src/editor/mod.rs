@@ -5,7 +5,7 @@
 //! [`Editor::commit`] if no button or key is down.
 
 pub mod background;
-mod blend;
+
 mod draft;
 mod edits;
 pub mod export;
@@ -14,19 +14,18 @@ mod gesture;
 pub mod lecture;
 mod live;
 mod notices;
-pub mod objects;
 mod picking;
+pub mod placement;
 mod state;
 mod viewport;
 
-pub use blend::blend;
 pub use draft::Draft;
 pub use file::{SceneFile, recovery};
 pub use gesture::{Gesture, Intent};
 
 pub use live::{Capacitance, InstrumentState, LineSink, Picture, Progress, Tracing};
 pub use notices::{Notice, Notices, Severity};
-pub use objects::{ObjectId, PlaceFn, Placement};
+
 pub use picking::{Grip, Hit, Picker};
 pub use state::Editor;
 pub use viewport::{Viewport, snap_step};

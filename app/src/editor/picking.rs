@@ -1,13 +1,14 @@
 //! What is under the pointer.
 
 use compute::scene::Model;
+use document::Document;
+use document::objects::{Charges, ObjectId};
+use figure::canvas::View;
+use figure::layers::{ChargeGlyphs, DrawContext, MapPlane};
 use glam::{DVec3, Vec2};
 
 use super::draft::Draft;
-use super::objects::{Charges, ObjectId};
 use super::viewport::Viewport;
-use crate::document::Document;
-use crate::view::{Glyphs, Sheet, Stage, View};
 
 /// How many points away from a thin thing a press still picks it.
 const PICK_TOLERANCE: f32 = 7.0;
@@ -84,12 +85,12 @@ impl<'a> Picker<'a> {
     fn plane_grip(&self) -> Option<DVec3> {
         let Self { document, view, .. } = *self;
         (document.scene.model == Model::ThreeD && document.layers.uses_plane()).then(|| {
-            let sheet = Sheet::new(&Stage::new(document, &view));
+            let plane = MapPlane::new(&DrawContext::new(document, &view));
             let away = |axis: usize| {
-                let edge = sheet.basis[axis] * sheet.half_size[axis];
+                let edge = plane.basis[axis] * plane.half_size[axis];
                 if edge.dot(view.axes()[2]) > 0.0 { -edge } else { edge }
             };
-            sheet.centre + away(0) + away(1)
+            plane.centre + away(0) + away(1)
         })
     }
 
@@ -107,7 +108,7 @@ impl<'a> Picker<'a> {
 
     /// The radius in points of each charge or mark, before perspective.
     pub fn mark_radii(self) -> impl Fn(ObjectId) -> f32 {
-        let glyphs = Glyphs::new(&Stage::new(self.document, &self.view));
+        let glyphs = ChargeGlyphs::new(&DrawContext::new(self.document, &self.view));
         move |object| match object.index_in::<Charges>() {
             Some(index) => glyphs.radius(self.document.scene.charges[index].q),
             None => MARK_RADIUS,

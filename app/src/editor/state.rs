@@ -5,6 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use compute::run::{Request, Resources};
+use document::Document;
+use document::import::Opened;
+use document::view::Theme;
+use figure::canvas::View;
+use figure::render::{self, DrawStatus, Renderer};
 
 use super::background::Wake;
 use super::draft::{Draft, History, undoable_state};
@@ -16,10 +21,6 @@ use super::live::{Capacitance, Frame, InstrumentState, LineSink, Picture, Tracin
 use super::notices::Notices;
 use super::picking::Picker;
 use super::viewport::Viewport;
-use crate::document::Document;
-use crate::import::Opened;
-use crate::render::{self, Drawn, Renderer};
-use crate::view::{Theme, View};
 
 /// How long a frame waits for the lines and layers of its own edit. Those of a small scene come
 /// sooner, and so move with the glyph and not a frame behind it.
@@ -192,13 +193,13 @@ impl Editor {
     }
 
     /// Brings `renderer`'s texture up to date, with `scale` pixels to a point.
-    pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> Drawn {
+    pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> DrawStatus {
         let has_impostors = render::has_impostors(self.document());
         renderer.set_charges(self.tracing.scene().filter(|_| has_impostors));
-        let mut picture = render::Picture::new(self.view(), scale, self.document().style);
+        let mut settings = render::RenderSettings::new(self.view(), scale, self.document().style);
         let sources = self.draft.selected_source().into_iter().chain(self.draft.followed_source());
-        picture.highlight_among(self.tracing.line_count(), sources);
-        let drawn = renderer.draw(&picture);
+        settings.highlight_sources(self.tracing.line_count(), sources);
+        let drawn = renderer.draw(&settings);
         if drawn.retrace {
             self.tracing.replay();
         }

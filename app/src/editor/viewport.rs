@@ -1,12 +1,15 @@
 //! The canvas's view of the scene: moving the camera, and turning canvas points into positions.
 
 use compute::scene::{Extent, Model};
+use document::notation;
+use document::objects::ObjectId;
+use document::view::{Camera, Orbit};
+use figure::canvas::View;
+use figure::layers::grid_step;
 use glam::{DVec3, Vec2};
 
 use super::draft::{Draft, Transition};
-use super::objects::{ObjectId, PlaceFn, Placement};
-use crate::document::Document;
-use crate::view::{Camera, Orbit, View, format, grid_step};
+use super::placement::{PlaceFn, Placement};
 
 /// The canvas's size and snapping. The camera that it moves is in the draft's document, because it
 /// is saved with the scene.
@@ -24,13 +27,12 @@ impl Viewport {
         self.size
     }
 
-    /// The document's camera, or else one that frames its scene.
-    pub fn camera(&self, document: &Document) -> Camera {
-        document.camera.unwrap_or_else(|| Camera::framing(&document.scene, self.size))
+    fn camera(&self, draft: &Draft) -> Camera {
+        draft.document().camera_for(self.size)
     }
 
     pub fn view(&self, draft: &Draft) -> View {
-        self.camera(draft.document()).view(self.size)
+        View::new(self.camera(draft), self.size)
     }
 
     /// Also fixes a camera that was only framing the scene, so that edits don't move the view. A
@@ -38,22 +40,24 @@ impl Viewport {
     pub fn resize(&mut self, draft: &mut Draft, size: Vec2) {
         if size.min_element() >= 16.0 {
             self.size = size;
-            draft.set_camera(self.camera(draft.document()));
+            draft.set_camera(self.camera(draft));
         }
     }
 
     pub(super) fn pan(&self, draft: &mut Draft, drag: Vec2) {
-        self.move_camera(draft, |camera| camera.pan(self.size, drag));
+        self.move_camera(draft, |camera| *camera = View::new(*camera, self.size).panned(drag));
     }
 
     pub fn zoom(&self, draft: &mut Draft, anchor: Vec2, factor: f64) {
-        self.move_camera(draft, |camera| camera.zoom(self.size, anchor, factor));
+        self.move_camera(draft, |camera| {
+            *camera = View::new(*camera, self.size).zoomed(anchor, factor)
+        });
     }
 
     /// Turns an orbit view, and pans a plane view.
     pub fn orbit_or_pan(&self, draft: &mut Draft, drag: Vec2) {
-        if self.camera(draft.document()).orbit.is_some() {
-            self.move_camera(draft, |camera| camera.turn(drag));
+        if self.camera(draft).orbit.is_some() {
+            self.move_camera(draft, |camera| camera.rotate(drag));
         } else {
             self.pan(draft, drag);
         }
@@ -61,7 +65,7 @@ impl Viewport {
 
     fn move_camera(&self, draft: &mut Draft, change: impl FnOnce(&mut Camera)) {
         draft.finish_transition();
-        let mut camera = self.camera(draft.document());
+        let mut camera = self.camera(draft);
         change(&mut camera);
         draft.set_camera(camera);
     }
@@ -69,7 +73,7 @@ impl Viewport {
     /// Whether the view is an orbit, or on its way to one.
     pub fn is_orbit(&self, draft: &Draft) -> bool {
         let coming = draft.transition().and_then(Transition::final_camera);
-        coming.unwrap_or_else(|| self.camera(draft.document())).orbit.is_some()
+        coming.unwrap_or_else(|| self.camera(draft)).orbit.is_some()
     }
 
     pub fn set_orbit(&self, draft: &mut Draft, orbit: bool) {
@@ -79,14 +83,15 @@ impl Viewport {
     }
 
     pub fn zoom_smoothly(&self, draft: &mut Draft, factor: f64) {
-        self.animate(draft, |camera| camera.zoom(self.size, self.size / 2.0, factor));
+        let Self { size, .. } = *self;
+        self.animate(draft, |camera| *camera = View::new(*camera, size).zoomed(size / 2.0, factor));
     }
 
     /// Frames everything.
     pub fn fit(&self, draft: &mut Draft) {
         let document = draft.document();
         let others = ObjectId::all_but_charges(document).map(|object| object.position(document));
-        let extent = Camera::subject(&document.scene).union(Extent::of(others));
+        let extent = Camera::framed_extent(&document.scene).union(Extent::of(others));
         self.animate(draft, |camera| *camera = camera.fitted(extent, self.size));
     }
 
@@ -99,9 +104,9 @@ impl Viewport {
 
     /// `change` applies to where any transition under way would have ended.
     fn animate(&self, draft: &mut Draft, change: impl FnOnce(&mut Camera)) {
-        let from = self.camera(draft.document());
+        let from = self.camera(draft);
         draft.finish_transition();
-        let mut to = self.camera(draft.document());
+        let mut to = self.camera(draft);
         change(&mut to);
         draft.start_transition(Transition::Camera([from, to]));
     }
@@ -118,14 +123,14 @@ impl Viewport {
     /// Where a new object goes for a press at `at`.
     pub fn position_under(&self, draft: &Draft, at: Vec2) -> DVec3 {
         let (view, model) = (self.view(draft), draft.document().scene.model);
-        let target = self.camera(draft.document()).target;
+        let target = self.camera(draft).target;
         let anchor = if model == Model::ThreeD { target } else { target.with_z(0.0) };
         self.snapped(&view, DVec3::NAN, point_under(&view, model, at, anchor))
     }
 
     /// Adds an object of a size that suits the view, and selects it.
     pub(super) fn place(&self, draft: &mut Draft, place: PlaceFn, at: DVec3) -> ObjectId {
-        let size = format::round_step(self.camera(draft.document()).half_span / 3.0);
+        let size = notation::round_step(self.camera(draft).half_span / 3.0);
         let placed = draft.edit(|document| place(document, Placement { at, size }));
         draft.select([placed]);
         placed
@@ -160,7 +165,7 @@ pub fn snap_step(view: &View) -> f64 {
 }
 
 pub(super) fn is_visible(view: &View, point: DVec3) -> bool {
-    view.project(point).is_some_and(|seen| view.shows(seen.at, 0.0))
+    view.project(point).is_some_and(|seen| view.contains(seen.at, 0.0))
 }
 
 /// The point under `at` where something level with `anchor` would go: on its own plane in the flat
@@ -171,7 +176,7 @@ fn point_under(view: &View, model: Model, at: Vec2, anchor: DVec3) -> DVec3 {
     }
     // Near its horizon a plane runs off to infinity, and a drag should not follow it.
     let is_near = |point: &DVec3| point.distance(view.camera.target) < 8.0 * view.camera.half_span;
-    let on_plane = view.on_plane(at, anchor, DVec3::Z).filter(is_near);
+    let on_plane = view.intersect_plane(at, anchor, DVec3::Z).filter(is_near);
     on_plane.unwrap_or_else(|| view.unproject(at, anchor)).with_z(anchor.z)
 }
 

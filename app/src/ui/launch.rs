@@ -11,14 +11,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use compute::run::Resources;
+use document::{Document, output};
 use eframe::egui_wgpu::{SurfaceConfig, WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew};
+use figure::render::Gpu;
 
 use super::state::preference;
 use super::window::Window;
-use crate::document::Document;
 use crate::editor::{background, recovery};
-use crate::output;
-use crate::render::Gpu;
 
 /// A window that fails sooner than this would only fail again, and is not reopened.
 const MIN_UPTIME: Duration = Duration::from_secs(10);

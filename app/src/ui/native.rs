@@ -1,9 +1,9 @@
 //! Keeps the title, the full screen and the panels' colours in step with the editor.
 
+use document::view::Theme;
 use egui::{Context, ViewportCommand};
 
 use super::state::AppState;
-use crate::view::Theme;
 
 /// A lecture is enlarged until the screen is this many points high, so that its lines and labels
 /// look the same from the back row whatever the projector's resolution.

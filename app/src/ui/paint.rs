@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use egui::epaint::{CircleShape, TextShape};
 use egui::{Color32, ColorImage, FontId, Mesh, Pos2, Rect, Shape, TextureHandle, TextureOptions};
+use figure::canvas::{
+    Bitmap, Colour, Group, Item, Path, Polyline, Stroke, Text, arrowhead_corners,
+};
 use glam::Vec2;
-
-use crate::view::{Bitmap, Colour, Group, Item, Path, Polyline, Stroke, Text, arrowhead_corners};
 
 /// How far straight pieces may stray from a curve, in points.
 const TOLERANCE: f32 = 0.08;
@@ -182,7 +183,7 @@ impl ShapeList {
             painter.layout_no_wrap(text.text.clone(), FontId::proportional(text.size), colour);
         let first = galley.rows.first().and_then(|row| Some(row.pos.y + row.glyphs.first()?.pos.y));
         let up = Vec2::from_angle(text.angle).rotate(Vec2::NEG_Y) * first.unwrap_or(0.0);
-        let corner = text.on_baseline(-galley.size().x * text.align.share()) + up;
+        let corner = text.on_baseline(-galley.size().x * text.align.fraction()) + up;
         self.shapes
             .push(TextShape::new(self.pos(corner), galley, colour).with_angle(text.angle).into());
     }

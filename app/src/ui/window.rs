@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use compute::run::Resources;
+use document::Document;
 use egui::{CentralPanel, Context, Id, Ui, ViewportCommand};
 
 use super::actions::{commands, files, keys};
@@ -17,7 +18,6 @@ use super::panels::{lecture, menus, sidebar, status_bar, toolbar, top_bar, trans
 use super::state::preference::ThemePreference;
 use super::state::{AppState, Next};
 use super::theme;
-use crate::document::Document;
 use crate::editor::Editor;
 use crate::editor::recovery::{Autosave, Backup};
 
@@ -127,7 +127,7 @@ impl eframe::App for Window {
             sidebar::show(app, ui, &mut self.relaxation);
         }
         if app.panels.diagnostics {
-            self.diagnostics.show(ui, app, canvas.lines.recording.as_ref(), canvas.lines.usage());
+            self.diagnostics.show(ui, app, canvas.lines.recording.as_ref(), canvas.lines.stats());
         }
         let picture = CentralPanel::no_frame().show(ui, |ui| canvas.show(ui, app)).inner;
         picture.context_menu(|ui| menus::menu(app, ui, commands::context_menu(&app.editor)));

@@ -1,6 +1,6 @@
 //! Conductors, dielectrics and space charge in scene files and on the command line.
 
-use fluxline::document::Document;
+use document::Document;
 
 use crate::sandbox::Sandbox;
 

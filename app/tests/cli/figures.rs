@@ -73,5 +73,6 @@ fn shards_under_gnu_parallel_add_up_to_the_whole() {
             .map(|row| row.split_once(',').unwrap().1.into())
             .collect()
     };
+    assert!(!rows("whole.csv").is_empty());
     assert!(["part-1.csv", "part-2.csv", "part-3.csv"].map(rows).concat() == rows("whole.csv"));
 }

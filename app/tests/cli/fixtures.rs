@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use compute::scene::{Charge, LengthUnit, Model};
-use fluxline::document::Document;
+use document::Document;
 use glam::DVec3;
 
 fn open(name: &str) -> Document {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
-    fluxline::import::open(path).unwrap().document
+    document::import::open(path).unwrap().document
 }
 
 #[test]

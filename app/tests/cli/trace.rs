@@ -76,6 +76,7 @@ fn a_vtp_file_holds_the_same_points_as_the_table() {
     let points: Vec<glam::Vec3> = bytemuck::pod_collect_to_vec(block("points"));
     let offsets: Vec<i32> = bytemuck::pod_collect_to_vec(block("offsets"));
     let sinks: Vec<i32> = bytemuck::pod_collect_to_vec(block("sink"));
+    assert!(count > 0 && sinks.len() == count);
     assert_eq!((points.len(), offsets.len()), (table.len(), count));
     assert!(
         points
@@ -103,6 +104,7 @@ fn the_file_is_the_same_under_any_budget_and_any_number_of_workers() {
         sandbox.read("a.npz")
     };
     let whole = traced("--backend cpu");
+    assert!(whole.len() > 1_000_000, "the file holds too few lines to be split");
     assert!(whole == traced("--backend cpu --memory 200KiB"));
     assert!(whole == traced("--devices cpu,cpu,cpu --memory 1MiB"));
 }
@@ -110,7 +112,8 @@ fn the_file_is_the_same_under_any_budget_and_any_number_of_workers() {
 fn assert_shards_add_up(sandbox: &Sandbox) {
     sandbox.run("trace random-charges -o whole.csv");
     let shards = (1..=3).flat_map(|shard| rows(&sandbox.text(&format!("{shard}.csv"))));
-    assert!(shards.eq(rows(&sandbox.text("whole.csv"))));
+    let whole = rows(&sandbox.text("whole.csv"));
+    assert!(!whole.is_empty() && shards.eq(whole));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use compute::device::{self, DeviceId};
 use compute::memory::broker::{Amount, Broker, Client, Pool};
 use compute::run::{Budget, Resources};
+use document::Document;
 use egui::Key;
-use fluxline::document::Document;
 
 use crate::user::{DIPOLE, User, builder, on_cpu};
 

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use compute::device::DeviceId;
 use compute::run::{Backend, Budget, Resources};
+use document::{Document, import};
 use egui::{Key, Modifiers, Pos2, vec2};
-use fluxline::document::Document;
+use figure::canvas::Palette;
 use fluxline::editor::Progress;
-use fluxline::import;
 
 use crate::user::{DIPOLE, User, builder, on_cpu};
 
 /// The share of the canvas, clear of the toolbar and the notes, that is not background.
 fn coverage(user: &mut User) -> f64 {
     let (area, scale) = (user.state().canvas_rect().shrink(70.0), user.ctx.pixels_per_point());
-    let background = user.document().style.palette().background.0;
+    let background = Palette::of(user.document().style.theme).background.0;
     let image = user.render().unwrap();
     let inside = image
         .enumerate_pixels()

@@ -2,10 +2,11 @@
 
 use compute::lines::End;
 use compute::scene::{Charge, Form, Model, Scene};
+use document::Document;
+use document::view::Map;
 use egui::{Event, Key, Modifiers, vec2};
-use fluxline::document::Document;
+use figure::canvas::Layer;
 use fluxline::editor::{Grip, Progress};
-use fluxline::view::{Layer, Map};
 use glam::DVec3;
 
 use crate::user::{DIPOLE, User};

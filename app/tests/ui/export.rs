@@ -5,9 +5,9 @@ use std::io::BufReader;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use document::import;
 use egui::Key;
 use egui_kittest::kittest::Queryable;
-use fluxline::import;
 
 use crate::user::{DIPOLE, User};
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use document::view::Theme;
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
 use fluxline::ui::FileAnswer;
-use fluxline::view::Theme;
 
 use crate::user::{DIPOLE, User};
 

@@ -1,7 +1,7 @@
 //! The Gaussian surface, the flux of a charge, test particles and the ruler.
 
 use egui::{Key, Modifiers};
-use fluxline::view::{Item, Layer};
+use figure::canvas::{Item, Layer};
 
 use crate::user::{DIPOLE, User};
 

@@ -79,7 +79,7 @@ fn a_preset_is_chosen_from_the_gallery() {
     let mut user = User::with_scene("");
     user.chord(Modifiers::COMMAND, Key::P);
     user.press(&[Key::ArrowRight, Key::Enter]);
-    let second = fluxline::import::open(assets::PRESETS[1].name).unwrap().document;
+    let second = document::import::open(assets::PRESETS[1].name).unwrap().document;
     assert_eq!(user.document().scene, second.scene);
 }
 

@@ -1,9 +1,9 @@
 //! Writing steps, and presenting them.
 
+use document::import;
+use document::view::Theme;
 use egui::Key;
 use fluxline::editor::Progress;
-use fluxline::import;
-use fluxline::view::Theme;
 
 use crate::user::{DIPOLE, User};
 

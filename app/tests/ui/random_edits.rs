@@ -7,10 +7,12 @@ use compute::lines::Batch;
 use compute::run::{Budget, Event, Resources};
 use compute::scene::{Charge, Form, Model, Shape};
 use compute::workload::Workload;
-use fluxline::document::Document;
-use fluxline::editor::objects::{Charges, Pins, Probes, Shapes, add};
-use fluxline::editor::{Editor, Intent, LineSink, ObjectId, PlaceFn, Progress, Severity, lecture};
-use fluxline::view::{Colour, LineColour, Map};
+use document::Document;
+use document::objects::{Charges, ObjectId, Pins, Probes, Shapes, add};
+use document::view::{LineColour, Map};
+use figure::canvas::Colour;
+use fluxline::editor::placement::PlaceFn;
+use fluxline::editor::{Editor, Intent, LineSink, Progress, Severity, lecture};
 use glam::{DVec3, Vec2};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -35,6 +37,7 @@ const TOOLS: [PlaceFn; 5] = [
 struct Screen {
     promised_lines: usize,
     batches: usize,
+    has_had_lines: bool,
     fields: Vec<Weak<Field>>,
 }
 
@@ -51,6 +54,7 @@ impl LineSink for Screen {
 
     fn push(&mut self, _: &Batch, _: Option<&[Colour]>) {
         self.batches += 1;
+        self.has_had_lines = true;
     }
 
     fn wants_more(&self) -> bool {
@@ -156,6 +160,7 @@ fn act_at_random(actions: usize, seed: u8) {
         screen.fields.retain(|field| field.strong_count() > 0);
         assert!(screen.fields.len() <= 8, "the fields of old runs are piling up");
     }
+    assert!(screen.has_had_lines, "no lines were ever traced");
     editor.lecture.end(&mut editor.draft);
     assert_eq!(
         &Document::from_toml(&editor.document().to_toml()).unwrap().scene,

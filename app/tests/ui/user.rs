@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use compute::run::{Backend, Resources};
+use document::Document;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, HarnessBuilder};
-use fluxline::document::Document;
 use fluxline::editor::Editor;
 use fluxline::ui::{FileAnswer, Window};
 use glam::DVec3;
@@ -83,12 +83,12 @@ impl User {
     /// Runs frames until the picture is complete and no job runs.
     pub fn settle(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(120);
-        let mut calm_frames = 0;
-        while calm_frames < 3 {
+        let mut idle_frames = 0;
+        while idle_frames < 3 {
             self.step();
-            calm_frames = if self.state().is_idle() { calm_frames + 1 } else { 0 };
-            assert!(Instant::now() < deadline, "the window never came to rest");
-            if calm_frames == 0 {
+            idle_frames = if self.state().is_idle() { idle_frames + 1 } else { 0 };
+            assert!(Instant::now() < deadline, "the window never became idle");
+            if idle_frames == 0 {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use compute::poisson::{ConductorReading, Estimate, Response};
 use compute::run::{Cancel, Resources, Runner};
 use compute::scene::{ChargeUnit, Conductor, Model, Scene};
+use document::estimates::{self, WARNING_THRESHOLD};
+use document::notation::{number, per_length};
 use serde_json::{Value, json};
 
 use super::report::{Report, unless_zero};
 use crate::cli::print;
-use crate::view::estimates::{self, LOOSEST};
-use crate::view::format::{number, per_length};
 
 const AVOGADRO: f64 = 6.022_140_76e23;
 
@@ -76,8 +76,8 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
             format!("{} nodes, residual {residual:.0e} after {cycles} cycles", sides.join(" × "));
         report.add("grid", json!({"nodes": size, "cycles": cycles, "residual": residual}), text);
     }
-    if response.looseness() > LOOSEST {
-        print::warning(estimates::caution(response.looseness()));
+    if response.looseness() > WARNING_THRESHOLD {
+        print::warning(estimates::accuracy_warning(response.looseness()));
     }
 }
 

@@ -7,12 +7,12 @@ use anyhow::Result;
 use compute::analysis::{self, MOST_SOURCES_SEARCHED};
 use compute::field::Field;
 use compute::scene::{Extent, Scene};
+use document::notation::{charge_unit, number, signed};
 use glam::DVec3;
 use serde_json::json;
 
 use super::flags::SceneArgs;
 use super::print;
-use crate::view::format::{charge_unit, number, signed};
 use report::{Report, unless_zero};
 
 #[derive(clap::Args)]

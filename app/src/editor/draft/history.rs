@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::document::Document;
-use crate::view::Theme;
+use document::Document;
+use document::view::Theme;
 
 const MAX_STEPS: usize = 200;
 /// Snapshots share the charges until those change, and then each holds all of them.

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use compute::scene::Charge;
+use document::Document;
+use document::instruments::Follow;
+use document::objects::{Charges, ObjectId, ObjectKind, Shapes};
 use glam::DVec3;
 
 use super::state::Draft;
-use crate::document::Document;
-use crate::document::instruments::Follow;
-use crate::editor::objects::{Charges, ObjectId, ObjectKind, Shapes};
 
 impl Draft {
     pub fn selection(&self) -> &[ObjectId] {

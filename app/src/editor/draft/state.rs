@@ -1,11 +1,11 @@
 //! Edits, undo and redo, and transitions.
 
+use document::objects::{ObjectId, ObjectKind};
+use document::view::{Camera, Theme};
+use document::{Document, blend};
+
 use super::history::{History, undoable_state};
 use super::transition::Transition;
-use crate::document::Document;
-use crate::editor::blend::blend;
-use crate::editor::objects::{ObjectId, ObjectKind};
-use crate::view::{Camera, Theme};
 
 /// The document on screen. Every change to it goes through here, so that the selection only names
 /// objects that exist, and no edit lands on a frame from the middle of a transition.
@@ -189,7 +189,7 @@ impl Draft {
         let Some(transition) = self.transition.take() else { return };
         let eased = fraction * fraction * (3.0 - 2.0 * fraction);
         match &transition {
-            Transition::Camera([from, to]) => self.set_camera(from.towards(*to, eased)),
+            Transition::Camera([from, to]) => self.set_camera(from.lerp(*to, eased)),
             Transition::Step(ends) => self.show(blend(&ends[0], &ends[1], eased)),
         }
         self.transition = (fraction < 1.0).then_some(transition);

@@ -1,7 +1,7 @@
 //! Animated changes of view, and of lecture step.
 
-use crate::document::Document;
-use crate::view::Camera;
+use document::Document;
+use document::view::Camera;
 
 /// Each holds where it starts and where it ends.
 pub enum Transition {

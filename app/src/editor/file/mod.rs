@@ -4,8 +4,9 @@ pub mod recovery;
 
 use std::path::{Path, PathBuf};
 
+use document::Document;
+
 use super::draft::undoable_state;
-use crate::document::Document;
 use recovery::Autosave;
 
 #[derive(Default)]

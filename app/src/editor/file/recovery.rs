@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result};
+use document::{Document, import, output};
 
-use crate::document::Document;
 use crate::editor::background::{Wake, Worker};
-use crate::{import, output};
 
 const LOCK: &str = "lock";
 const SCENE: &str = "scene.toml";

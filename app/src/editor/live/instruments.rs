@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use compute::analysis::Effort;
+use document::Document;
+use document::instruments::Instruments;
+use figure::canvas::{DisplayList, View};
+use figure::layers::instruments::{self, DrawnLines, Readings, SourceReading, flux};
+use figure::layers::{DrawContext, streamline};
 
 use super::query::{AsyncQuery, MAX_CHARGES_READ_LIVE};
 use super::tracing::Tracing;
-use crate::document::Document;
-use crate::document::instruments::Instruments;
 use crate::editor::background::Wake;
 use crate::editor::draft::Draft;
-use crate::view::instruments::{self, Drawn, Readings, SourceReading, flux};
-use crate::view::{DisplayList, Stage, View, course};
 
 /// The seconds that a whole flight takes to play.
 const PLAYING_TIME: f64 = 6.0;
@@ -42,13 +43,13 @@ impl InstrumentState {
                 Arc::clone(&wake),
                 |(instruments, is_rough), field, cancel| {
                     let effort = if *is_rough { Effort::Sketch } else { Effort::Full(cancel) };
-                    Readings::take(instruments, field, effort)
+                    Readings::measure(instruments, field, effort)
                 },
             ),
             selected: AsyncQuery::new(Arc::clone(&wake), move |&source, field, cancel| {
                 thread::sleep(next_due.saturating_duration_since(Instant::now()));
                 next_due = Instant::now() + SIDEBAR_PERIOD;
-                SourceReading::take(field, source, cancel)
+                SourceReading::measure(field, source, cancel)
             }),
             playing: None,
             showing: (None, 1.0),
@@ -68,16 +69,16 @@ impl InstrumentState {
         tracing: &Tracing,
     ) -> DisplayList {
         let batches = tracing.lines();
-        let count = course::count(batches);
+        let count = streamline::line_count(batches);
         let is_complete = tracing.shown().is_some_and(|run| run.seeds.len() == count);
-        let (none, lines) = (Readings::default(), Drawn { batches, is_complete });
+        let (none, lines) = (Readings::default(), DrawnLines { batches, is_complete });
         let mut list =
             instruments::draw(document, view, self.readings.answer().unwrap_or(&none), lines);
         let followed = document.instruments.follow.source(&document.scene);
         if let Some(source) =
             self.showing.0.filter(|&source| document.layers.lines && Some(source) != followed)
         {
-            flux::highlight(&mut list, &Stage::new(document, view), source, batches);
+            flux::highlight(&mut list, &DrawContext::new(document, view), source, batches);
         }
         list
     }
@@ -140,7 +141,7 @@ impl InstrumentState {
         let Document { scene, instruments, .. } = draft.document();
         let in_motion = draft.in_gesture || draft.is_uncommitted();
         let affordable = !in_motion || scene.charges.len() <= MAX_CHARGES_READ_LIVE;
-        let query = instruments.as_question().map(|query| (query, !affordable));
+        let query = instruments.reading_inputs().map(|query| (query, !affordable));
         let is_new = self.readings.update(query.zip(field), deadline)?;
         let source_query = source.filter(|_| affordable).zip(field);
         if self.selected.update(source_query, Instant::now())? || is_new {

@@ -6,16 +6,18 @@ use std::time::Instant;
 use anyhow::Result;
 use compute::field::Field;
 use compute::lines::Batch;
+use document::Document;
+use document::view::{LineColour, Style};
+use figure::canvas::{DisplayList, Layer, View};
+use figure::layers::compose;
+use figure::render::is_dense;
 
 use super::instruments::InstrumentState;
 use super::tracing::Tracing;
-use crate::document::Document;
 use crate::editor::background::{Wake, Worker};
-use crate::render::is_dense;
-use crate::view::{DisplayList, Layer, LineColour, Style, View, compose};
 
 pub struct Picture {
-    /// Glyphs, labels and arrowheads, always of the present view.
+    /// ChargeGlyphs, labels and arrowheads, always of the present view.
     pub sharp: DisplayList,
     /// Maps, contours and whatever else samples the field, with the view that they were made for.
     /// They are built on a thread of their own, and may be some frames behind.
@@ -49,10 +51,10 @@ impl Job {
     fn sampled(self) -> (DisplayList, View) {
         let Self { document, view, field, lines } = self;
         let document = Document { scene: field.scene().as_ref().clone(), ..document };
-        let mut list = compose::of_field(&document, &view, &field);
+        let mut list = compose::field_layers(&document, &view, &field);
         if let Some(lines) = lines {
-            let among = [&list, &compose::quick(&document, &view)];
-            list.append(compose::of_lines(&document, &view, &field, &lines, &among));
+            let among = [&list, &compose::scene_layers(&document, &view)];
+            list.append(compose::line_decorations(&document, &view, &field, &lines, &among));
         }
         (list, view)
     }
@@ -121,13 +123,18 @@ impl Picture {
             sampled.iter().any(|new| has_labels(new) || self.sampled.iter().any(has_labels));
         self.sampled = sampled.or(self.sampled.take()).filter(|_| field.is_some());
         if std::mem::take(&mut self.changed.overlay) || lines_changed || moved || edited {
-            self.sharp = compose::quick(document, &view);
+            self.sharp = compose::scene_layers(document, &view);
             self.sharp.append(instruments.overlay(document, &view, tracing));
             if let Some(field) = field.filter(|_| !slow_lines) {
                 let sampled = self.sampled.iter().filter(|(_, made_for)| *made_for == view);
                 let among: Vec<_> = sampled.map(|(list, _)| list).chain([&self.sharp]).collect();
-                let marks =
-                    compose::of_lines(document, &view, field, marked_lines(tracing), &among);
+                let marks = compose::line_decorations(
+                    document,
+                    &view,
+                    field,
+                    marked_lines(tracing),
+                    &among,
+                );
                 self.sharp.append(marks);
             }
         }

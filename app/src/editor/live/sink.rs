@@ -3,9 +3,8 @@
 use compute::lines::Batch;
 use compute::run::Event;
 use compute::workload::Workload;
-
-use crate::render::Renderer;
-use crate::view::Colour;
+use figure::canvas::Colour;
+use figure::render::Renderer;
 
 /// Whatever draws the lines.
 pub trait LineSink {
@@ -31,6 +30,6 @@ impl LineSink for Renderer {
     }
 
     fn wants_more(&self) -> bool {
-        Renderer::wants_more(self)
+        Renderer::has_capacity(self)
     }
 }

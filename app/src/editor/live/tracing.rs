@@ -13,12 +13,14 @@ use compute::run::{Event, Request, Resources, RunError, Started};
 use compute::scene::Scene;
 use compute::workload::Workload;
 use crossbeam_channel::{Receiver, bounded};
+use document::Document;
+use document::view::{LineColour, Theme};
+use figure::canvas::Colour;
+use figure::layers::LineColours;
 
 use super::sink::LineSink;
-use crate::document::Document;
 use crate::editor::background::{Wake, Worker};
 use crate::editor::notices::Notices;
-use crate::view::{Colour, LineColour, LineColours, Theme};
 
 /// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
 const KEPT_LINES: usize = 4096;

@@ -1,12 +1,12 @@
 //! Everything that a menu, a button or a key can ask for, with its name and its keys.
 
+use document::view::Theme;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::export;
 use super::files::{leave_for, save, save_as};
 use crate::editor::Editor;
 use crate::ui::state::{AppState, Dialog, Next};
-use crate::view::Theme;
 
 const PLAIN: Modifiers = Modifiers::NONE;
 const COMMAND: Modifiers = Modifiers::COMMAND;

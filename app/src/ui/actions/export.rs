@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use compute::run::{Cancel, Request, Runner};
+use document::formats::{FileFormat, LineFormat};
+use document::objects::Rulers;
+use document::{Document, line_data};
 use egui::ColorImage;
+use figure::export::{Exporter, Options};
 
 use super::files;
-use crate::document::Document;
 use crate::editor::background::TaskContext;
 use crate::editor::export::Export;
-use crate::editor::objects::Rulers;
-use crate::export::{Exporter, Options};
-use crate::line_data;
 use crate::ui::paint::colour_image;
 use crate::ui::state::AppState;
 use crate::ui::state::file_dialog::FileRequest;
@@ -25,7 +25,7 @@ pub fn image(
     options: &Options,
     cancel: &Cancel,
 ) -> Result<ColorImage> {
-    let (mut runner, mut ignore) = (Runner::new(), |_: crate::export::Progress| ());
+    let (mut runner, mut ignore) = (Runner::new(), |_: figure::export::Progress| ());
     let mut exporter = Exporter::new(&mut runner, cancel, &mut ignore);
     Ok(colour_image(&exporter.pixels(document, request, options)?))
 }
@@ -33,7 +33,7 @@ pub fn image(
 /// Asks for a path, and exports to it.
 pub fn start(app: &mut AppState, export: Export) {
     let (document, request) = (export.document(&app.editor), app.editor.request());
-    let extension = export.extension;
+    let extension = export.format.extension();
     let start = |app: &mut AppState, path: PathBuf| {
         let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
         let work = move |task: &_| Ok((export.write(&path, &document, &request, task)?, path));
@@ -50,7 +50,7 @@ pub fn ruler(app: &mut AppState) {
     let selected = app.editor.draft.selection().iter().find_map(|id| id.index_in::<Rulers>());
     let rulers = &app.editor.document().instruments.rulers;
     let Some(&ruler) = rulers.get(selected.unwrap_or(0)) else { return };
-    files::choose_new(app, "csv", move |app, path| {
+    files::choose_new(app, LineFormat::Csv.extension(), move |app, path| {
         let Some(field) = app.editor.tracing.field().map(Arc::clone) else { return };
         let work = move |_: &_| line_data::export_profile(&path, &field, &ruler).map(|()| path);
         app.start_job("Exporting the ruler", work, |app, path| report(app, (Vec::new(), path)));

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::document::Document;
-use crate::import::{self, Format, Opened};
+use document::Document;
+use document::formats::{FileFormat, InputFormat};
+use document::import::{self, Opened};
+
 use crate::numbers;
 use crate::ui::state::file_dialog::{FileAnswer, FileRequest};
 use crate::ui::state::{AppState, Dialog, Next};
@@ -25,7 +27,7 @@ pub fn proceed_to(app: &mut AppState, next: Next) {
         Next::Empty => open(app, Opened::new(Document::default()), None),
         Next::ChosenFile => choose(app, FileRequest::Open, read),
         Next::File(path) => read(app, path),
-        Next::Preset(preset) => match import::read(preset.toml.as_bytes(), Format::Scene) {
+        Next::Preset(preset) => match import::read(preset.toml.as_bytes(), InputFormat::Scene) {
             Ok(opened) => open(app, opened, None),
             Err(error) => app.editor.notices.error(error),
         },
@@ -57,7 +59,7 @@ pub fn save(app: &mut AppState, next: Option<Next>) {
 }
 
 pub fn save_as(app: &mut AppState, next: Option<Next>) {
-    choose_new(app, "toml", |app, path| write(app, path, next));
+    choose_new(app, InputFormat::Scene.extension(), |app, path| write(app, path, next));
 }
 
 fn write(app: &mut AppState, path: PathBuf, next: Option<Next>) {

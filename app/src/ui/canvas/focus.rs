@@ -1,11 +1,11 @@
 //! Keyboard focus on the canvas: objects that Tab reaches and screen readers name.
 
+use document::objects::ObjectId;
+use document::{Document, notation};
 use egui::{Id, Key, Pos2, Rect, Role, Sense, Ui, WidgetInfo};
 use glam::Vec2;
 
-use crate::document::Document;
-use crate::editor::{Draft, ObjectId};
-use crate::numbers;
+use crate::editor::Draft;
 use crate::ui::paint::on_screen;
 use crate::ui::state::AppState;
 
@@ -67,7 +67,7 @@ fn widget_id(object: ObjectId) -> Id {
 }
 
 fn accessible_name(document: &Document, object: ObjectId) -> String {
-    let (detail, at) = (object.detail(document), numbers::point(object.position(document)));
+    let (detail, at) = (object.detail(document), notation::point(object.position(document)));
     let detail =
         if detail.is_empty() || detail == at { String::new() } else { format!(", {detail}") };
     format!("{}{detail}, at {at} {}", object.name(document), document.scene.units.length.symbol())

@@ -6,13 +6,14 @@ use compute::lines::Batch;
 use compute::run::Event;
 use compute::workload::Workload;
 use eframe::egui_wgpu::RenderState;
+use eframe::wgpu::FilterMode;
 use egui::emath::GuiRounding;
 use egui::{Color32, Pos2, Rect, Shape, TextureId};
+use figure::canvas::Colour;
+use figure::render::{Gpu, RenderStats, Renderer};
 
 use crate::diagnostics::recording::Recording;
 use crate::editor::{Editor, LineSink};
-use crate::render::{Gpu, Renderer, Usage};
-use crate::view::Colour;
 
 pub struct Lines {
     /// A window always has one. Tests of everything but the lines run without.
@@ -33,7 +34,7 @@ struct Graphics {
 impl Lines {
     pub fn new(context: &eframe::CreationContext) -> Self {
         let graphics = context.wgpu_render_state.as_ref().map(|state| {
-            let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone());
+            let gpu = Gpu::from_device(&state.adapter, state.device.clone(), state.queue.clone());
             Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
         });
         Self { graphics, recording: None, unfinished: false }
@@ -43,8 +44,8 @@ impl Lines {
         self.graphics.as_ref().is_some_and(|graphics| graphics.gpu.is_lost())
     }
 
-    pub fn usage(&self) -> Usage {
-        self.graphics.as_ref().map(|graphics| graphics.renderer.usage()).unwrap_or_default()
+    pub fn stats(&self) -> RenderStats {
+        self.graphics.as_ref().map(|graphics| graphics.renderer.stats()).unwrap_or_default()
     }
 
     /// Brings the lines up to date, and returns the shape that shows them in `rect`.
@@ -59,7 +60,7 @@ impl Lines {
         if drawn.new_texture {
             graphics.register_texture();
         }
-        editor.notices.warn(graphics.gpu.take_fault());
+        editor.notices.warn(graphics.gpu.take_error());
         // Texels must fall on pixels, or the lines blur.
         let size = (editor.view().size * scale).round() / scale;
         let target =
@@ -75,8 +76,7 @@ impl Graphics {
         if let Some(old) = self.texture.take() {
             painter.free_texture(&old);
         }
-        let register =
-            |view| painter.register_native_texture(device, view, wgpu::FilterMode::Linear);
+        let register = |view| painter.register_native_texture(device, view, FilterMode::Linear);
         self.texture = self.renderer.texture().map(register);
     }
 }
@@ -101,6 +101,6 @@ impl LineSink for Lines {
     }
 
     fn wants_more(&self) -> bool {
-        self.graphics.as_ref().is_none_or(|graphics| graphics.renderer.wants_more())
+        self.graphics.as_ref().is_none_or(|graphics| graphics.renderer.has_capacity())
     }
 }

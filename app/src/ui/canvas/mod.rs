@@ -7,12 +7,12 @@ mod pointer;
 
 use egui::emath::TSTransform;
 use egui::{Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo};
+use figure::canvas::{Layer, Palette, View};
 use glam::Vec2;
 
 use super::paint::{self, colour32, on_screen};
 use super::state::AppState;
 use crate::editor::Editor;
-use crate::view::{Layer, View};
 use focus::ObjectFocus;
 use lines::Lines;
 use pointer::Pointer;
@@ -52,7 +52,11 @@ impl Canvas {
     fn paint_picture(&mut self, painter: &egui::Painter, editor: &mut Editor) {
         let mut lines = self.lines.draw(painter.ctx(), self.rect, editor);
         let (picture, view) = (&editor.picture, editor.view());
-        painter.rect_filled(self.rect, 0, colour32(editor.document().style.palette().background));
+        painter.rect_filled(
+            self.rect,
+            0,
+            colour32(Palette::of(editor.document().style.theme).background),
+        );
 
         let sharp = picture.sharp.groups(view.is_orbit()).into_iter().map(|group| (group, None));
         let sampled = picture.sampled.iter().flat_map(|(list, made_for)| {

@@ -1,15 +1,17 @@
 //! What is drawn over the picture to help editing, and is no part of any export.
 
+use document::objects::ObjectId;
+use document::view::Theme;
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
+use figure::canvas;
 use glam::{DVec3, Vec2};
 
 use super::pointer::Pointer;
-use crate::editor::{Editor, Grip, Hit, ObjectId, Progress, snap_step};
+use crate::editor::{Editor, Grip, Hit, Progress, snap_step};
 use crate::ui::objects::{self, Tool};
 use crate::ui::paint::{colour32, on_screen};
 use crate::ui::theme::{self, Palette};
 use crate::ui::{icons, widgets};
-use crate::view::Theme;
 
 /// A larger selection is shown by an even sample of its objects.
 const MAX_MARKED: usize = 1500;
@@ -31,7 +33,7 @@ pub fn paint(
     tool: Option<&Tool>,
 ) {
     let palette = Palette::for_mode(editor.draft.theme() == Theme::Dark);
-    let background = colour32(editor.document().style.palette().background);
+    let background = colour32(canvas::Palette::of(editor.draft.theme()).background);
     let overlay =
         Overlay { canvas, hovered: pointer.hovered, painter, editor, palette, background };
     if editor.viewport.snap

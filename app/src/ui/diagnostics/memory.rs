@@ -1,27 +1,27 @@
 //! Planned bytes beside measured ones, for the tracer and for the renderer.
 
 use compute::memory::plan::Buffer;
+use document::notation::si;
 use egui::Ui;
+use figure::render::RenderStats;
 
 use super::{bars, table};
 use crate::diagnostics::derivation::place_name;
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::size;
 use crate::numbers::count;
-use crate::render::Usage;
 use crate::ui::widgets;
-use crate::view::format::si;
 
 const UNKNOWN: &str = "–";
 
-pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, usage: &Usage) {
+pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, stats: &RenderStats) {
     table::header(ui, "Allocation", &["Where", "Planned"]);
     for part in &recording.workers[worker].1.allocations {
         let swatch = Some(bars::colour_of(part.name));
         table::row(ui, swatch, part.name, &[place_name(part.place), &size(part.bytes)]);
     }
     tracer(ui, recording, worker);
-    renderer(ui, usage);
+    renderer(ui, stats);
 }
 
 fn tracer(ui: &mut Ui, recording: &Recording, worker: usize) {
@@ -46,24 +46,24 @@ fn tracer(ui: &mut Ui, recording: &Recording, worker: usize) {
     );
 }
 
-fn renderer(ui: &mut Ui, usage: &Usage) {
-    if usage.drawn_by.is_empty() {
+fn renderer(ui: &mut Ui, stats: &RenderStats) {
+    if stats.drawn_by.is_empty() {
         return;
     }
-    table::header(ui, &format!("Renderer ({})", usage.drawn_by), &["Limit", "Measured"]);
-    let kept = format!("{} kept", count(usage.lines_kept, "line"));
-    table::row(ui, None, &kept, &[&size(usage.budget_bytes), &size(usage.line_bytes)]);
-    if usage.charge_bytes > 0 {
-        table::row(ui, None, "Charges", &["", &size(usage.charge_bytes)]);
+    table::header(ui, &format!("Renderer ({})", stats.drawn_by), &["Limit", "Measured"]);
+    let kept = format!("{} kept", count(stats.lines_kept, "line"));
+    table::row(ui, None, &kept, &[&size(stats.budget_bytes), &size(stats.line_bytes)]);
+    if stats.charge_bytes > 0 {
+        table::row(ui, None, "Charges", &["", &size(stats.charge_bytes)]);
     }
-    table::row(ui, None, "Canvas and texture", &["", &size(usage.picture_bytes)]);
-    let total = usage.line_bytes + usage.charge_bytes + usage.picture_bytes;
+    table::row(ui, None, "Canvas and texture", &["", &size(stats.picture_bytes)]);
+    let total = stats.line_bytes + stats.charge_bytes + stats.picture_bytes;
     table::total(ui, "Total", &["", &size(total)]);
     let text = format!(
         "The picture has {}, and its last frame took {}. Past the limit, lines are drawn and dropped, \
-         and traced again when the camera rests.",
-        count(usage.lines_drawn, "line"),
-        si(usage.frame_time.as_secs_f64(), "s"),
+         and traced again when the camera stops.",
+        count(stats.lines_drawn, "line"),
+        si(stats.frame_time.as_secs_f64(), "s"),
     );
     widgets::small_print(ui, &text);
 }

@@ -12,6 +12,7 @@ mod transfers;
 mod what_if;
 
 use egui::{Frame, Panel, ScrollArea, Ui};
+use figure::render::RenderStats;
 
 use super::actions::files;
 use super::state::{AppState, Next};
@@ -20,7 +21,6 @@ use super::widgets;
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::{derivation, perfetto};
 use crate::editor::Severity;
-use crate::render::Usage;
 
 /// The preset that is heavy enough to need many segments.
 const DEMO: &str = "memory-demo";
@@ -55,14 +55,26 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub fn show(&mut self, ui: &mut Ui, app: &mut AppState, run: Option<&Recording>, usage: Usage) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        app: &mut AppState,
+        run: Option<&Recording>,
+        stats: RenderStats,
+    ) {
         let frame = Frame::new().fill(Palette::of(ui).panel);
         let panel = Panel::right("diagnostics").default_size(410.0).size_range(340.0..=640.0);
         let area = ScrollArea::vertical().auto_shrink(false).content_margin(14);
-        panel.frame(frame).show(ui, |ui| area.show(ui, |ui| self.contents(ui, app, run, usage)));
+        panel.frame(frame).show(ui, |ui| area.show(ui, |ui| self.contents(ui, app, run, stats)));
     }
 
-    fn contents(&mut self, ui: &mut Ui, app: &mut AppState, run: Option<&Recording>, usage: Usage) {
+    fn contents(
+        &mut self,
+        ui: &mut Ui,
+        app: &mut AppState,
+        run: Option<&Recording>,
+        stats: RenderStats,
+    ) {
         let resources = &mut app.editor.tracing.resources;
         let Some(recording) = run else {
             widgets::note(ui, Severity::Info, "Nothing has been planned yet.");
@@ -86,7 +98,7 @@ impl Diagnostics {
         ui.add_space(4.0);
         match self.tab {
             Tab::Plan => steps::show(ui, &derivation::steps(device, plan, resources.budget)),
-            Tab::Memory => memory::show(ui, recording, self.worker, &usage),
+            Tab::Memory => memory::show(ui, recording, self.worker, &stats),
             Tab::Timeline => {
                 self.timeline.show(ui, recording);
                 if ui.button("Export for Perfetto…").clicked() {
@@ -106,7 +118,7 @@ impl Diagnostics {
 fn save_trace(app: &mut AppState, trace: String) {
     files::choose_new(app, "json", |app, path| {
         let saved = format!("Saved {}. Open it at ui.perfetto.dev.", path.display());
-        let write = move |_: &_| crate::output::write_bytes(&path, trace.as_bytes());
+        let write = move |_: &_| document::output::write_bytes(&path, trace.as_bytes());
         app.start_job("Saving the timeline", write, |app, ()| app.editor.notices.info(saved));
     });
 }

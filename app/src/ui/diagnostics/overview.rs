@@ -2,6 +2,7 @@
 
 use compute::device::Device;
 use compute::memory::plan::Plan;
+use document::notation::si;
 use egui::{Frame, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
 use crate::diagnostics::recording::Recording;
@@ -9,7 +10,6 @@ use crate::diagnostics::{derivation, size};
 use crate::numbers::count;
 use crate::ui::theme::{self, Palette, RADIUS};
 use crate::ui::widgets;
-use crate::view::format::si;
 
 /// Segments that would be narrower than this share a cell.
 const MIN_CELL_WIDTH: f32 = 3.0;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use document::notation::{round_step, si, si_to};
 use egui::{
     Align2, Color32, Painter, Pos2, Rangef, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2,
 };
@@ -12,7 +13,6 @@ use crate::diagnostics::size;
 use crate::numbers::count;
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets;
-use crate::view::format::{round_step, si, si_to};
 
 const NAME_WIDTH: f32 = 52.0;
 const LANE_HEIGHT: f32 = 22.0;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compute::device::Device;
+use document::notation::si;
 use egui::{Button, ProgressBar, Ui};
 
 use super::bars::{self, Part};
@@ -12,7 +13,6 @@ use crate::editor::Severity;
 use crate::editor::background::Task;
 use crate::ui::theme::Palette;
 use crate::ui::widgets;
-use crate::view::format::si;
 
 const ON_CPU: &str = "This job runs on the CPU, and only a CUDA device transfers.";
 

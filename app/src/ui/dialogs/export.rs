@@ -1,16 +1,19 @@
 //! The export dialog.
 
+use std::mem::discriminant;
+
+use document::Document;
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
+use document::view::Theme;
 use egui::Ui;
+use figure::export::{Motion, Unit};
 use glam::Vec2;
 
 use super::modal::{buttons, close_button, default_button, modal, scroll_area};
-use crate::document::Document;
 use crate::editor::Severity;
-use crate::editor::export::{Export, Kind};
-use crate::export::{Motion, Options, Unit};
+use crate::editor::export::{Export, Format};
 use crate::ui::state::AppState;
 use crate::ui::{actions, widgets};
-use crate::view::Theme;
 
 /// Returns whether it stays open.
 pub fn show(app: &mut AppState, export: &mut Export) -> bool {
@@ -36,26 +39,33 @@ pub fn show(app: &mut AppState, export: &mut Export) -> bool {
 
 fn form(ui: &mut Ui, export: &mut Export, document: &Document, canvas: Vec2) {
     let kinds = [
-        (Kind::Figure, "Figure", ""),
-        (Kind::Animation, "Animation", ""),
-        (Kind::Data, "Line data", ""),
+        (Format::Figure(FigureFormat::ALL[0]), "Figure"),
+        (Format::Animation(AnimationFormat::ALL[0]), "Animation"),
+        (Format::Lines(LineFormat::ALL[0]), "Line data"),
     ];
-    if widgets::segmented(ui, &mut export.kind, &kinds) {
-        export.extension = export.kind.formats()[0].0;
-        export.options = Options::of_canvas(canvas, export.kind.default_scale());
+    // The kind that is chosen keeps its format, and another starts on its first.
+    let is_chosen = |first| discriminant(&first) == discriminant(&export.format);
+    let kinds =
+        kinds.map(|(first, name)| (if is_chosen(first) { export.format } else { first }, name, ""));
+    if widgets::segmented(ui, &mut export.format, &kinds) {
+        export.options = export.format.default_options(canvas);
     }
     widgets::section(ui, "Format");
-    let formats = export.kind.formats();
-    let choices = formats.map(|(extension, name, _)| (extension, name, ""));
-    widgets::segmented(ui, &mut export.extension, &choices);
-    let chosen = formats.iter().find(|format| format.0 == export.extension);
-    widgets::small_print(ui, chosen.map_or("", |format| format.2));
-    if export.kind == Kind::Animation {
+    match &mut export.format {
+        Format::Figure(format) => choose_format(ui, format),
+        Format::Animation(format) => choose_format(ui, format),
+        Format::Lines(format) => return choose_format(ui, format),
+    }
+    if export.format.is_animation() {
         motion(ui, export, document);
     }
-    if export.kind != Kind::Data {
-        page(ui, export);
-    }
+    page(ui, export);
+}
+
+fn choose_format<F: FileFormat + PartialEq>(ui: &mut Ui, chosen: &mut F) {
+    let formats: Vec<_> = F::ALL.iter().map(|&format| (format, format.info().name, "")).collect();
+    widgets::segmented(ui, chosen, &formats);
+    widgets::small_print(ui, chosen.info().purpose);
 }
 
 fn motion(ui: &mut Ui, export: &mut Export, document: &Document) {

@@ -6,22 +6,22 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use assets::Preset;
 use compute::run::Cancel;
+use document::Document;
+use document::view::Theme;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Color32, ColorImage, Galley, Image, Rect, Response, Role, Sense, StrokeKind, TextureHandle,
     TextureOptions, Ui, WidgetInfo, vec2,
 };
+use figure::export::Options;
 
 use super::modal::{focus_if_unclaimed, modal, scroll_area};
-use crate::document::Document;
 use crate::editor::background::Worker;
-use crate::export::Options;
 use crate::numbers;
 use crate::ui::actions::{export, files};
 use crate::ui::state::{AppState, Next};
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets;
-use crate::view::Theme;
 
 const TILE_WIDTH: f32 = 224.0;
 const PICTURE_HEIGHT: f32 = 140.0;

@@ -3,20 +3,19 @@
 use compute::scene::{
     Cloud, Conductor, Dielectric, Geometry, Held, MOST_CORNERS, Model, Scene, Solid,
 };
+use document::objects::{BodiesOf, Body, Charges, Clouds, Conductors, Dielectrics, ObjectId, add};
+use document::{Document, estimates, notation};
 use egui::Ui;
 use glam::{DVec2, DVec3};
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-use crate::document::Document;
-use crate::editor::objects::{
-    BodiesOf, Body, Charges, Clouds, Conductors, Dielectrics, add, default_geometry,
-    resample_polygon,
+use crate::editor::Editor;
+use crate::editor::placement::{
+    PlaceFn, Placement, default_conductor, default_geometry, resample_polygon,
 };
-use crate::editor::{Editor, ObjectId, PlaceFn, Placement};
 use crate::ui::icons::{Icon, Mark};
 use crate::ui::widgets;
-use crate::view::{estimates, format};
 
 const SPHERE: Icon = &[Mark::Ring([12., 12.], 9.), Mark::Arc([12., 12.], 5.5, [190., 260.])];
 const BOX: Icon = &[Mark::Loop(&[[3.5, 6.5], [20.5, 6.5], [20.5, 17.5], [3.5, 17.5]])];
@@ -108,7 +107,7 @@ pub const CLOUDS: Entry = Entry {
         CLOUD,
         "Click to place charge that is spread through a volume.",
         |document, new| {
-            let charge = Charges::usual_size(&document.scene);
+            let charge = Charges::default_magnitude(&document.scene);
             add::<Clouds>(document, Cloud { solid: solid("sphere", new), charge })
         },
     )],
@@ -148,13 +147,13 @@ fn solid(shape: &str, new: Placement) -> Solid {
 }
 
 fn metal(document: &mut Document, new: Placement, shape: &str) -> ObjectId {
-    add::<Conductors>(document, Conductors::default_in(&document.scene, solid(shape, new)))
+    add::<Conductors>(document, default_conductor(&document.scene, solid(shape, new)))
 }
 
 /// The potential that a usual charge makes across the view, to set the speed of dragging by.
 fn usual_volts(scene: &Scene, span: f64) -> f64 {
     let falloff = if scene.model == Model::TwoD { 1.0 } else { span };
-    Charges::usual_size(scene) * scene.unit_field() * scene.units.length.metres() / falloff
+    Charges::default_magnitude(scene) * scene.unit_field() * scene.units.length.metres() / falloff
 }
 
 fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
@@ -174,9 +173,9 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
             let (volts, charge) =
                 reading.map_or((0.0, 0.0), |now| (now.potential.value, now.charge.value));
             body.held = if is_isolated {
-                Held::Charge(format::rounded(charge, 3))
+                Held::Charge(notation::rounded(charge, 3))
             } else {
-                Held::Potential(format::rounded(volts, 3))
+                Held::Potential(notation::rounded(volts, 3))
             };
         }
         match &mut body.held {
@@ -203,7 +202,7 @@ fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &
         let mut solid = body.solid().clone();
         let mut name = solid.geometry.name();
         if !shapes.is_empty() && widgets::choice(ui, "Shape", &mut name, shapes) {
-            let geometry = default_geometry(name, format::round_step(size));
+            let geometry = default_geometry(name, notation::round_step(size));
             solid = Solid { label: solid.label, ..Solid::new(geometry, solid.at) };
         }
         sizes(ui, &fields, &mut solid.geometry);
@@ -258,7 +257,7 @@ fn wall(ui: &mut Ui, fields: &Fields, solid: &mut Solid) {
     };
     let mut is_hollow = solid.wall.is_some();
     if widgets::switch(ui, "Hollow", &mut is_hollow).changed() {
-        solid.wall = is_hollow.then(|| format::round_step(thickest / 5.0));
+        solid.wall = is_hollow.then(|| notation::round_step(thickest / 5.0));
     }
     if let Some(wall) = solid.wall.as_mut().filter(|wall| **wall > 0.0) {
         fields.size(ui, "Wall", wall);

@@ -1,13 +1,14 @@
 //! Point charges.
 
 use compute::scene::Charge;
+use document::Document;
+use document::objects::{Charges, ObjectId, add};
 use egui::{Key, Ui};
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-use crate::document::Document;
-use crate::editor::objects::{Charges, add};
-use crate::editor::{Editor, ObjectId, Placement};
+use crate::editor::Editor;
+use crate::editor::placement::Placement;
 use crate::ui::{icons, widgets};
 
 pub const ENTRY: Entry = Entry {
@@ -41,7 +42,7 @@ pub const ENTRY: Entry = Entry {
 };
 
 fn place(document: &mut Document, placement: Placement, sign: f64) -> ObjectId {
-    let q = sign * Charges::usual_size(&document.scene);
+    let q = sign * Charges::default_magnitude(&document.scene);
     add::<Charges>(document, Charge { at: placement.at, q })
 }
 

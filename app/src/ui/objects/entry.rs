@@ -1,9 +1,11 @@
 //! What the window needs to know of a kind of object.
 
+use document::Document;
+use document::objects::ObjectId;
 use egui::{Key, Ui};
 
-use crate::document::Document;
-use crate::editor::{Editor, ObjectId, PlaceFn};
+use crate::editor::Editor;
+use crate::editor::placement::PlaceFn;
 use crate::ui::icons::Icon;
 
 /// The window's side of one kind of object.

@@ -1,13 +1,13 @@
 //! The input fields that the objects' forms share.
 
 use compute::scene::{Model, Units};
+use document::notation;
+use document::objects::Charges;
 use egui::Ui;
 use glam::DVec3;
 
-use crate::editor::objects::Charges;
 use crate::editor::{Editor, snap_step};
 use crate::ui::widgets;
-use crate::view::format;
 
 /// Fields in a scene's units, that drag at a speed to suit the view.
 pub struct Fields {
@@ -26,8 +26,8 @@ impl Fields {
             model: scene.model,
             units: scene.units,
             length_scale: snap_step(&editor.view()) * 4.0,
-            charge_unit: format::charge_unit(scene),
-            charge_scale: Charges::usual_size(scene) * 2.0,
+            charge_unit: notation::charge_unit(scene),
+            charge_scale: Charges::default_magnitude(scene) * 2.0,
             axes: if scene.model == Model::TwoD { 2 } else { 3 },
         }
     }

@@ -3,19 +3,19 @@
 use compute::analysis::Enclosure;
 use compute::lines::End;
 use compute::scene::Model;
+use document::instruments::{GaussianSurface, Ruler, TestParticle};
+use document::notation::si;
+use document::objects::{GaussianSurfaces, ObjectId, Particles, Rulers, add};
 use egui::{Key, Ui};
+use figure::layers::instruments::gauss;
 use glam::DVec3;
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-
-use crate::document::instruments::{GaussianSurface, Ruler, TestParticle};
-use crate::editor::objects::{GaussianSurfaces, Particles, Rulers, add, default_particle};
-use crate::editor::{Editor, ObjectId, PlaceFn, Placement, snap_step};
+use crate::editor::placement::{PlaceFn, Placement, default_particle};
+use crate::editor::{Editor, snap_step};
 use crate::ui::icons::{self, Icon};
 use crate::ui::widgets;
-use crate::view::format::si;
-use crate::view::instruments::{gauss, ruler};
 
 pub const SURFACES: Entry = Entry {
     index_of: ObjectId::index_in::<GaussianSurfaces>,
@@ -138,6 +138,6 @@ fn ruler_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         .draft
         .edit_object::<Rulers>(index, |ruler| _ = fields.position(ui, "End", &mut ruler.to));
     let document = editor.document();
-    let length = ruler::length(&document.scene, &document.instruments.rulers[index]);
+    let length = document.instruments.rulers[index].length_text(&document.scene);
     widgets::readout(ui, "Length", &length);
 }

@@ -1,13 +1,13 @@
 //! Pinned lines and probes.
 
+use document::objects::{ObjectId, Pins, Probes, add};
+use document::{estimates, notation};
 use egui::{Key, Ui};
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-use crate::editor::objects::{Pins, Probes, add};
-use crate::editor::{Editor, ObjectId};
+use crate::editor::Editor;
 use crate::ui::{icons, widgets};
-use crate::view::{estimates, format};
 
 pub const PINS: Entry = Entry {
     index_of: ObjectId::index_in::<Pins>,
@@ -48,11 +48,11 @@ fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let Some(sample) = field.sample(editor.document().probes[index]) else {
         return widgets::readout(ui, "On a charge", "undefined");
     };
-    let reading = estimates::Reading::new(field, editor.document().probes[index], sample);
+    let reading = estimates::ProbeReading::new(field, editor.document().probes[index], sample);
     widgets::readout(ui, "Potential", &estimates::si(reading.potential, "V"));
     widgets::readout(ui, "Field strength", &estimates::si(reading.strength, "V/m"));
     let components = ["x", "y", "z"].into_iter().zip(reading.field.to_array());
     for (axis, value) in components.take(Fields::of(editor).axes) {
-        widgets::readout(ui, &format!("Field along {axis}"), &format::si_to(value, "V/m", 4));
+        widgets::readout(ui, &format!("Field along {axis}"), &notation::si_to(value, "V/m", 4));
     }
 }

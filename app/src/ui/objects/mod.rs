@@ -10,15 +10,17 @@ mod instruments;
 mod markers;
 mod shapes;
 
+use document::objects::ObjectId;
+use document::view::Theme;
 use egui::Color32;
+use figure::layers::DrawContext;
 
 pub use entry::Tool;
 pub use fields::Fields;
 
 use super::icons::Icon;
 use super::paint::colour32;
-use crate::editor::{Editor, ObjectId};
-use crate::view::Stage;
+use crate::editor::Editor;
 use entry::Entry;
 
 const ENTRIES: &[Entry] = &[
@@ -51,8 +53,8 @@ pub fn icon_of(editor: &Editor, object: ObjectId) -> (Icon, Option<Color32>) {
 
 pub fn sign_tint(editor: &Editor, sign: f64) -> Option<Color32> {
     let view = editor.view();
-    let stage = Stage::new(editor.document(), &view);
+    let ctx = DrawContext::new(editor.document(), &view);
     // Thin strokes need more contrast on a dark panel than a filled disc does.
-    let lift = if stage.style.theme == crate::view::Theme::Dark { 0.22 } else { 0.0 };
-    (sign != 0.0).then(|| colour32(stage.sign_colour(sign).mix(stage.palette().ink, lift)))
+    let lift = if ctx.style.theme == Theme::Dark { 0.22 } else { 0.0 };
+    (sign != 0.0).then(|| colour32(ctx.sign_colour(sign).mix(ctx.palette().foreground, lift)))
 }

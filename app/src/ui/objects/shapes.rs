@@ -1,14 +1,15 @@
 //! Charged rods, rings, discs and plates.
 
 use compute::scene::{Form, Model, Shape};
+use document::Document;
+use document::objects::{Charges, ObjectId, Shapes, add};
 use egui::Ui;
 use glam::DVec3;
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-use crate::document::Document;
-use crate::editor::objects::{Charges, Shapes, add};
-use crate::editor::{Editor, ObjectId, PlaceFn};
+use crate::editor::Editor;
+use crate::editor::placement::PlaceFn;
 use crate::ui::icons::{self, Icon};
 use crate::ui::widgets;
 
@@ -47,7 +48,7 @@ const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: 
 }
 
 fn place(document: &mut Document, at: DVec3, form: Form, axis: DVec3) -> ObjectId {
-    let q = Charges::usual_size(&document.scene);
+    let q = Charges::default_magnitude(&document.scene);
     add::<Shapes>(document, Shape { form, q, at, axis })
 }
 

@@ -6,6 +6,7 @@ use egui::text::LayoutJob;
 use egui::{
     Align, Color32, Frame, Galley, Layout, Margin, Panel, Role, Sense, Ui, Vec2, WidgetInfo, vec2,
 };
+use figure::canvas;
 
 use super::menus::command_button;
 use crate::editor::Editor;
@@ -19,7 +20,7 @@ use crate::ui::widgets::IconButton;
 const CONTROLS_HEIGHT: f32 = 30.0;
 
 pub fn show(app: &mut AppState, ui: &mut Ui) {
-    let colours = app.editor.document().style.palette();
+    let colours = canvas::Palette::of(app.editor.draft.theme());
     let caption =
         app.editor.lecture.current_step(&app.editor.draft).map(|(_, step)| step.caption.clone());
     // The type grows with the screen, and the strip keeps one height so that the picture holds still.
@@ -35,7 +36,7 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
             response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &caption));
             let text = balanced(ui, &caption, size, rect.shrink2(vec2(size, 0.0)).size());
             let top = rect.center() - vec2(0.0, text.size().y / 2.0);
-            ui.painter().galley(top, text, colour32(colours.ink));
+            ui.painter().galley(top, text, colour32(colours.foreground));
         }
         ui.horizontal(|ui| controls(app, ui));
     });

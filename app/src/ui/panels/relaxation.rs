@@ -5,15 +5,16 @@ use std::sync::Arc;
 use compute::analysis::Plane;
 use compute::field::Field;
 use compute::poisson::{Contestant, Race};
+use document::notation;
 use egui::{Color32, ColorImage, Context, Image, TextureHandle, TextureOptions, Ui, vec2};
 use egui_plot::{GridMark, Legend, Line, Plot, PlotPoints};
+use figure::canvas::{self, Colour};
 use glam::DVec3;
 
 use crate::editor::{Editor, Severity};
 use crate::ui::paint::colour32;
 use crate::ui::theme::Palette;
 use crate::ui::widgets;
-use crate::view::{Colour, format};
 
 /// Nodes along each side of the square that is relaxed.
 const SIDE: usize = 97;
@@ -64,8 +65,8 @@ impl Relaxation {
             self.is_playing = !(self.solvers.jacobi.is_done() && self.solvers.multigrid.is_done());
             ctx.request_repaint();
         }
-        let (mut is_open, palette) = (true, editor.document().style.palette());
-        let colours = [palette.negative, palette.background, palette.positive, palette.ink];
+        let (mut is_open, palette) = (true, canvas::Palette::of(editor.draft.theme()));
+        let colours = [palette.negative, palette.background, palette.positive, palette.foreground];
         let panel = egui::Window::new("Watch it relax").open(&mut is_open).resizable(false);
         panel.collapsible(false).default_pos([90.0, 70.0]).show(ctx, |ui| {
             ui.set_width(2.0 * PICTURE + ui.spacing().item_spacing.x);
@@ -94,7 +95,7 @@ impl Relaxation {
                 texture.set(image, TextureOptions::NEAREST);
                 let image = Image::new(&*texture).fit_to_exact_size(vec2(PICTURE, PICTURE));
                 ui.add(image.alt_text(name));
-                let residual = format::number(solver.residual(), 2);
+                let residual = notation::number(solver.residual(), 2);
                 ui.label(format!("{name}, {step} {}: {residual}", solver.steps()));
             }
         });
@@ -108,7 +109,11 @@ impl Relaxation {
             Line::new(name, points.collect::<PlotPoints>()).color(colour).width(2.0)
         };
         let power = |value: f64| {
-            if value.fract() == 0.0 { format::number(10f64.powf(value), 1) } else { String::new() }
+            if value.fract() == 0.0 {
+                notation::number(10f64.powf(value), 1)
+            } else {
+                String::new()
+            }
         };
         let (accent, text) = (Palette::of(ui).accent, ui.visuals().text_color());
         Plot::new("residuals")
@@ -160,12 +165,12 @@ fn marks(powers: std::ops::RangeInclusive<i32>, step: usize) -> Vec<GridMark> {
 fn picture(
     solvers: &Race,
     solver: &Contestant,
-    [negative, background, positive, ink]: [Colour; 4],
+    [negative, background, positive, foreground]: [Colour; 4],
 ) -> ColorImage {
     let pixel = |(potential, is_metal): (&f32, &bool)| {
         let share = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
         let colour = background.mix(if share < 0.0 { negative } else { positive }, share.abs());
-        colour32(if *is_metal { colour.mix(ink, 0.6) } else { colour })
+        colour32(if *is_metal { colour.mix(foreground, 0.6) } else { colour })
     };
     let pixels = solver.potential.iter().zip(&solvers.is_metal).map(pixel);
     ColorImage::new([SIDE, SIDE], pixels.collect())

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use compute::scene::Model;
+use document::notation;
 use egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
 use glam::Vec2;
 
@@ -13,7 +14,6 @@ use crate::ui::actions::commands;
 use crate::ui::icons;
 use crate::ui::state::AppState;
 use crate::ui::theme::{self, Palette};
-use crate::view::format;
 
 /// Up to here, reading the field at the pointer costs a small part of a frame.
 const MAX_CHARGES_TO_READ: usize = 50_000;
@@ -67,12 +67,12 @@ fn reading(editor: &Editor, pointer: Option<Vec2>) -> Option<String> {
     let scene = &editor.document().scene;
     let has_plane = scene.model != Model::ThreeD || !editor.viewport.is_orbit(&editor.draft);
     let at = editor.viewport.position_under(&editor.draft, pointer.filter(|_| has_plane)?);
-    let position = format!("{} {}", numbers::point(at), scene.units.length.symbol());
+    let position = format!("{} {}", notation::point(at), scene.units.length.symbol());
     let field = editor.tracing.field().filter(|_| scene.charges.len() <= MAX_CHARGES_TO_READ);
     Some(match field.and_then(|field| field.sample_quickly(at)) {
         Some(sample) => {
-            let strength = format::si(sample.field.length(), "V/m");
-            format!("E = {strength}     V = {}     {position}", format::si(sample.potential, "V"))
+            let strength = notation::si(sample.field.length(), "V/m");
+            format!("E = {strength}     V = {}     {position}", notation::si(sample.potential, "V"))
         }
         None => position,
     })
@@ -85,7 +85,7 @@ fn progress(editor: &mut Editor, ui: &mut Ui) {
     }
     match editor.tracing.steady_progress(BAR_DELAY) {
         Progress::Done { lines, seconds } => {
-            let time = format::si_to(*seconds, "s", 2);
+            let time = notation::si_to(*seconds, "s", 2);
             ui.label(format!("{} in {time}", numbers::count(*lines, "line")));
         }
         &Progress::Tracing { done, total } => {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::import;
+use document::formats::{FileFormat, InputFormat};
 
 /// A system with no file dialog answers as if it had been cancelled, but sooner than anybody could.
 const MIN_CANCEL_TIME: Duration = Duration::from_millis(400);
@@ -32,13 +32,13 @@ pub fn system_dialog(request: &FileRequest) -> FileAnswer {
     let chosen = match request {
         FileRequest::Open => dialog
             .set_title("Open")
-            .add_filter("Scenes, charge files and figures", import::EXTENSIONS)
+            .add_filter("Scenes, charge files and figures", &InputFormat::all_extensions())
             .add_filter("All files", &["*"])
             .pick_file(),
         FileRequest::Save { suggestion, extension } => dialog
             .set_title("Save")
             .add_filter(extension.to_uppercase(), &[extension])
-            .set_directory(crate::output::folder_of(suggestion))
+            .set_directory(document::output::folder_of(suggestion))
             .set_file_name(suggestion.file_name().unwrap_or_default().to_string_lossy())
             .save_file(),
         FileRequest::Folder => dialog.set_title("Choose a folder").pick_folder(),

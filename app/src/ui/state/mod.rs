@@ -1,7 +1,6 @@
 //! What the panels, the canvas and the commands all share.
 
 pub mod file_dialog;
-
 pub mod preference;
 
 use std::path::PathBuf;
@@ -15,7 +14,6 @@ use super::toasts::Toasts;
 use crate::editor::Editor;
 use crate::editor::background::{Task, TaskContext};
 use file_dialog::{ChooseFile, FileRequest};
-
 use preference::ThemePreference;
 
 pub struct AppState {

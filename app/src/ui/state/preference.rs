@@ -4,11 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
+use document::output;
+use document::view::Theme;
 use egui::Context;
 
 use crate::editor::Draft;
-use crate::output;
-use crate::view::Theme;
 
 #[derive(Default)]
 pub struct ThemePreference {

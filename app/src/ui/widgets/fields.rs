@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use document::notation;
 use egui::{
     Align, Align2, ComboBox, DragValue, Label, Layout, Margin, RichText, Slider, SliderClamping,
     TextEdit, Ui, vec2,
@@ -91,13 +92,13 @@ fn number_box(
         .clamp_existing_to_range(false)
         .update_while_editing(false)
         .max_decimals(15)
-        .custom_formatter(|value, _| numbers::short(value, digits))
+        .custom_formatter(|value, _| notation::short(value, digits))
         .custom_parser(numbers::parse)
         .suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") })
         .clip_text(true);
     ui.add_sized([width, ROW_HEIGHT], field).accessible_name(name);
     // Passing through a field hands back the rounded text that it showed, which is no edit.
-    let shown = numbers::parse(&numbers::short(*value, digits));
+    let shown = numbers::parse(&notation::short(*value, digits));
     let changed = edited != *value && Some(edited) != shown;
     if changed {
         *value = edited;

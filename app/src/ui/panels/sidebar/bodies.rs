@@ -2,12 +2,12 @@
 
 use compute::poisson::{Estimate, Response};
 use compute::scene::Scene;
+use document::estimates;
 use egui::Ui;
 
 use crate::editor::{Editor, Severity};
 use crate::ui::panels::relaxation::Relaxation;
 use crate::ui::widgets::{self, readout};
-use crate::view::estimates;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor, relaxation: &mut Option<Relaxation>) {
     let Some(field) = editor.tracing.field() else { return };
@@ -67,7 +67,7 @@ fn grid(ui: &mut Ui, response: &Response) {
         solve.residual
     );
     widgets::small_print(ui, &text);
-    if response.looseness() > estimates::LOOSEST {
-        widgets::note(ui, Severity::Warning, &estimates::caution(response.looseness()));
+    if response.looseness() > estimates::WARNING_THRESHOLD {
+        widgets::note(ui, Severity::Warning, &estimates::accuracy_warning(response.looseness()));
     }
 }

@@ -1,11 +1,11 @@
 //! What the picture shows, and how.
 
 use compute::scene::Model;
+use document::view::{Axis, Layers, LineColour, Look, Map, Plane, Style};
 use egui::Ui;
 
 use crate::editor::Editor;
 use crate::ui::widgets::{self, switch};
-use crate::view::{Axis, Layers, LineColour, Look, Map, Plane, Style};
 
 pub fn show(ui: &mut Ui, editor: &mut Editor) {
     let scene = &editor.document().scene;

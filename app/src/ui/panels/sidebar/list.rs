@@ -1,9 +1,9 @@
 //! Every object by name. Only the rows in sight exist, so a million cost no more than ten.
 
+use document::objects::{Charges, ObjectId};
 use egui::{Align, Layout, Rect, ScrollArea, Ui, UiBuilder, vec2};
 
-use crate::editor::objects::Charges;
-use crate::editor::{Editor, ObjectId};
+use crate::editor::Editor;
 use crate::numbers;
 use crate::ui::theme::ROW_HEIGHT;
 use crate::ui::{objects, widgets};

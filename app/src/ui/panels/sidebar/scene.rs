@@ -67,7 +67,7 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
     let no_sources = scene.sources().next().is_none();
     let per_unit = format!("Lines per {}", scene.units.charge.symbol());
     let traced = editor.tracing.line_count();
-    let usual = crate::editor::objects::Charges::usual_size(scene);
+    let usual = document::objects::Charges::default_magnitude(scene);
     let form = |seeding: &mut Seeding| {
         if many || no_sources || seeding.total.is_some() {
             let mut total = seeding.total.unwrap_or(traced);

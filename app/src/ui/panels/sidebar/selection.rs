@@ -1,19 +1,18 @@
 //! The form with the exact values of what is selected.
 
 use compute::scene::Model;
+use document::objects::{Charges, ObjectId, Rulers};
 use egui::{Align, Layout, Margin, RichText, Ui};
+use figure::layers::instruments::flux;
 
-use crate::editor::objects::{Charges, Rulers};
-use crate::editor::{Editor, ObjectId};
+use crate::editor::Editor;
 use crate::numbers;
 use crate::ui::actions::commands;
-use crate::ui::icons;
 use crate::ui::objects::{self, Fields};
 use crate::ui::panels::menus::command_button;
 use crate::ui::state::AppState;
-use crate::ui::theme;
 use crate::ui::widgets::{self, IconButton};
-use crate::view::instruments::flux;
+use crate::ui::{icons, theme};
 
 /// Sums over a larger selection would slow every frame.
 const MAX_SUMMED: usize = 100_000;

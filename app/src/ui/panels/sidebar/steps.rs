@@ -1,10 +1,10 @@
 //! Writing the steps of a lecture.
 
+use document::limits::MAX_STEPS;
 use egui::{Align, Layout, Margin, RichText, TextEdit, Ui};
 
 use crate::editor::Editor;
 use crate::editor::lecture::{add_step, load_step, move_step_up, retake_step};
-use crate::limits::MAX_STEPS;
 use crate::ui::icons::{self, Icon};
 use crate::ui::theme;
 use crate::ui::widgets::{self, IconButton};

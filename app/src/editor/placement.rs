@@ -1,0 +1,86 @@
+//! What a newly placed object is like.
+
+use compute::analysis::Particle;
+use compute::scene::{ChargeUnit, Conductor, Geometry, Held, Model, Scene, Solid};
+use document::Document;
+use document::instruments::TestParticle;
+use document::notation::round_step;
+use document::objects::{Charges, ObjectId};
+use glam::{DVec2, DVec3};
+
+/// In kilograms.
+const PROTON_MASS: f64 = 1.672_621_925_95e-27;
+
+/// Adds a new object to a document.
+pub type PlaceFn = fn(&mut Document, Placement) -> ObjectId;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub at: DVec3,
+    /// A round length that looks right in the present view, for a radius or half a side.
+    pub size: f64,
+}
+
+/// A particle that the scene bends well within the view: a proton among atoms, and otherwise one
+/// light enough to move at about a metre a second.
+pub fn default_particle(scene: &Scene, at: DVec3, size: f64) -> TestParticle {
+    let q = Charges::default_magnitude(scene);
+    let falloff = if scene.model == Model::TwoD { 2.0 * size } else { 4.0 * size * size };
+    let strength = (q * scene.unit_field() / falloff).max(scene.background_field.length());
+    let joules =
+        q * scene.units.charge.coulombs() * strength * 2.0 * size * scene.units.length.metres();
+    let is_atomic = scene.units.charge == ChargeUnit::Elementary;
+    let mass = if is_atomic { PROTON_MASS } else { round_step(joules) };
+    let speed = round_step(1.5 * (joules / mass).sqrt());
+    let particle = Particle { at, velocity: DVec3::X * speed, q, mass };
+    TestParticle { particle, arrow_scale: 0.6 * size / speed }
+}
+
+/// A new conductor is grounded, unless nothing else would make a field.
+pub fn default_conductor(scene: &Scene, solid: Solid) -> Conductor {
+    let is_first = scene.sources().next().is_none()
+        && scene.bodies.conductors.is_empty()
+        && scene.background_field == DVec3::ZERO;
+    let held = match scene.model {
+        _ if !is_first => Held::Potential(0.0),
+        // A lone conductor at a set potential has no charge in the plane.
+        Model::TwoD => Held::Charge(Charges::default_magnitude(scene)),
+        Model::Slice | Model::ThreeD => Held::Potential(10.0),
+    };
+    Conductor { solid, held }
+}
+
+/// The shape that [`Geometry::name`] calls `name`, of about this radius.
+pub fn default_geometry(name: &str, size: f64) -> Geometry {
+    match name {
+        "box" => Geometry::Box { size: DVec3::new(2.0, 1.0, 2.0) * size },
+        "cylinder" => Geometry::Cylinder { radius: size, length: 3.0 * size },
+        "plate" => Geometry::Plate { width: 3.0 * size, depth: 3.0 * size },
+        "disc" => Geometry::Disc { radius: size },
+        "polygon" => {
+            let corners = [(-1.0, -0.5), (1.0, -0.5), (1.0, 0.25), (0.0, 1.0), (-1.0, 0.25)];
+            let corners = corners.map(|corner| DVec2::from(corner) * size).into();
+            Geometry::Polygon { corners, depth: 2.0 * size }
+        }
+        _ => Geometry::Sphere { radius: size },
+    }
+}
+
+/// Adds or removes corners until there are `wanted`. A new corner halves the longest side, and the
+/// corner that spans the least area is the one to go.
+pub fn resample_polygon(corners: &mut Vec<DVec2>, wanted: usize) {
+    while corners.len() != wanted {
+        let count = corners.len();
+        let (before, after) =
+            (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
+        if count < wanted {
+            let length = |k: &usize| corners[*k].distance(after(*k));
+            let k = (0..count).max_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or(0);
+            corners.insert(k + 1, corners[k].midpoint(after(k)));
+        } else {
+            let area =
+                |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
+            corners.remove((0..count).min_by(|a, b| area(a).total_cmp(&area(b))).unwrap_or(0));
+        }
+    }
+}
