@@ -23,7 +23,7 @@ pub struct Args {
     /// Turn the camera once. This is the default for a scene with no steps and no particles
     #[arg(long, group = "motion")]
     orbit: bool,
-    /// Step through the lecture steps. This is the default for a scene that has any
+    /// Play the lecture's steps. This is the default for a scene that has any
     #[arg(long, group = "motion")]
     steps: bool,
     /// Follow the flight of the test particles
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(Event::Started(_) | Event::Batch(_)) => {}
         Progress::Tracing(event) => reporter.observe(event),
-        Progress::Drawing(share) => reporter.show("Animating", share),
+        Progress::Drawing(fraction) => reporter.show("Animating", fraction),
     };
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
     let warnings = exporter.animate(&args.output, &document, &request, &options, &animation)?;

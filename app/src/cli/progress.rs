@@ -37,15 +37,15 @@ impl Reporter {
         }
     }
 
-    /// Turns the bar over to work that follows the run, of which `share` is done.
-    pub fn show(&self, doing: &'static str, share: f64) {
+    /// Turns the bar over to work that follows the run, of which `fraction` is done.
+    pub fn show(&self, doing: &'static str, fraction: f64) {
         const STEPS: u64 = 1000;
         if self.0.message() != doing {
             self.0.reset();
             self.0.set_length(STEPS);
             self.0.set_message(doing);
         }
-        self.0.set_position((share * STEPS as f64) as u64);
+        self.0.set_position((fraction * STEPS as f64) as u64);
     }
 }
 

@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(event) => reporter.observe(event),
-        Progress::Drawing(share) => reporter.show("Drawing", share),
+        Progress::Drawing(fraction) => reporter.show("Drawing", fraction),
     };
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
     let warnings = exporter.save(&args.output, &document, &request, &options)?;

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let show = |progress: Progress| match progress {
         Progress::Tracing(event) => reporter.observe(event),
-        Progress::Writing(share) => reporter.show("Writing", share),
+        Progress::Writing(fraction) => reporter.show("Writing", fraction),
     };
     let stats = line_data::export(&args.output, &mut runner, &request, &cancel, show)?;
     drop(reporter);

@@ -109,7 +109,7 @@ impl Recording {
         self.passes.iter().filter(move |pass| pass.timing.worker == worker)
     }
 
-    /// The share that is done of each of a worker's segments. A quick worker takes more than it planned.
+    /// The fraction that is done of each of a worker's segments. A quick worker takes more than it planned.
     pub fn progress(&self, worker: usize) -> Vec<f32> {
         let plan = &self.workers[worker].1;
         let mut lines = vec![0; plan.segments as usize];
@@ -118,11 +118,11 @@ impl Recording {
             lines.resize(lines.len().max(segment + 1), 0);
             lines[segment] += timing.seeds.len();
         }
-        let share = |(segment, done): (u64, usize)| {
+        let fraction = |(segment, done): (u64, usize)| {
             let planned = plan.segment(segment % plan.segments.max(1));
             (done as f32 / (planned.end - planned.start).max(1) as f32).min(1.0)
         };
-        (0..).zip(lines).map(share).collect()
+        (0..).zip(lines).map(fraction).collect()
     }
 
     /// When the last thing so far ended.
@@ -147,7 +147,7 @@ impl Recording {
         self.covered(&[activity])
     }
 
-    /// The share of an activity's time in which a kernel was running too, so that it cost nothing.
+    /// The fraction of an activity's time in which a kernel was running too, so that it cost nothing.
     pub fn hidden(&self, activity: Activity) -> Option<f64> {
         let busy = self.busy(activity);
         let added = self.covered(&[activity, Activity::Kernel]) - self.busy(Activity::Kernel);

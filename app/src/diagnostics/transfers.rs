@@ -21,7 +21,7 @@ pub struct Measurement {
     pub bytes_per_second: Option<f64>,
 }
 
-/// Runs one job in each mode, and calls `progress` with the share that is done.
+/// Runs one job in each mode, and calls `progress` with the fraction that is done.
 pub fn measure(
     device: DeviceId,
     cancel: &Cancel,

@@ -13,8 +13,8 @@ use super::viewport::Viewport;
 /// How many points away from a thin thing a press still picks it.
 const PICK_TOLERANCE: f32 = 7.0;
 const MARK_RADIUS: f32 = 9.0;
-/// The length in points of the arms that move a selection along an axis.
-const ARM_LENGTH: f64 = 64.0;
+/// The length in points of the axis handles, which move a selection along an axis.
+const AXIS_LENGTH: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hit {
@@ -71,7 +71,7 @@ impl<'a> Picker<'a> {
             return grips;
         }
         if let Some(first) = self.selection.first() {
-            let (from, length) = (first.position(document), ARM_LENGTH / view.points_per_length());
+            let (from, length) = (first.position(document), AXIS_LENGTH / view.points_per_length());
             let axes = if document.scene.model == Model::TwoD { 2 } else { 3 };
             let seen_side_on = |&axis: &usize| view.axes()[2][axis].abs() < 0.97;
             let arm = |axis| (Grip::Axis(axis), from + DVec3::AXES[axis] * length);

@@ -37,7 +37,7 @@ impl Canvas {
         editor.viewport.resize(&mut editor.draft, Vec2::new(rect.width(), rect.height()));
         let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Field picture"));
-        self.pointer.handle(&response, editor, &mut app.input);
+        self.pointer.handle(&response, rect, editor, &mut app.input);
         if editor.update(ui.time(), &mut self.lines) {
             ui.request_repaint();
         }

@@ -1,6 +1,6 @@
 //! Turns the pointer's events into the editor's gestures.
 
-use egui::{CursorIcon, Event, PointerButton, Pos2, Response};
+use egui::{CursorIcon, Event, PointerButton, Pos2, Rect, Response};
 use glam::Vec2;
 
 use crate::editor::{Editor, Hit, Intent};
@@ -20,8 +20,14 @@ pub struct Pointer {
 }
 
 impl Pointer {
-    pub fn handle(&mut self, response: &Response, editor: &mut Editor, input: &mut CanvasInput) {
-        let Response { ctx, rect, layer_id, .. } = response;
+    pub fn handle(
+        &mut self,
+        response: &Response,
+        rect: Rect,
+        editor: &mut Editor,
+        input: &mut CanvasInput,
+    ) {
+        let Response { ctx, layer_id, .. } = response;
         let Editor { gesture, draft, viewport, .. } = editor;
         let on_canvas = |at: Pos2| Vec2::new(at.x - rect.min.x, at.y - rect.min.y);
         // Events are taken one by one, so that a whole quick drag within a slow frame is not lost.

@@ -56,7 +56,7 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
     let (progress, palette) = (recording.progress(worker), Palette::of(ui));
     let (track, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), 14.0), Sense::hover());
-    let done = progress.iter().filter(|&&share| share == 1.0).count();
+    let done = progress.iter().filter(|&&fraction| fraction == 1.0).count();
     let state = format!("{done} of {} done", count(progress.len(), "segment"));
     response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, &state));
     response.on_hover_text(state);
@@ -65,13 +65,13 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
     let cells = progress.chunks(together as usize);
     let pitch = track.width() / cells.len().max(1) as f32;
     let gap = if pitch > 12.0 { 2.0 } else { 1.0 };
-    for (index, shares) in cells.enumerate() {
+    for (index, fractions) in cells.enumerate() {
         let corner = track.min + vec2(pitch * index as f32, 0.0);
         let cell = Rect::from_min_size(corner, vec2(pitch - gap, track.height()));
-        let share = shares.iter().sum::<f32>() / shares.len() as f32;
+        let fraction = fractions.iter().sum::<f32>() / fractions.len() as f32;
         ui.painter().rect_filled(cell, gap, palette.hover);
-        if share > 0.0 {
-            let filled = cell.with_max_x(cell.left() + cell.width() * share);
+        if fraction > 0.0 {
+            let filled = cell.with_max_x(cell.left() + cell.width() * fraction);
             ui.painter().rect_filled(filled, gap, palette.accent);
         }
     }

@@ -22,7 +22,7 @@ const MAX_ZOOM: f64 = 1000.0;
 /// The part of the run that is in view.
 pub struct Timeline {
     zoom: f64,
-    /// Where the view starts, as a share of the run.
+    /// Where the view starts, as a fraction of the run.
     start: f64,
 }
 
@@ -188,7 +188,7 @@ fn totals(ui: &mut Ui, recording: &Recording) {
     table::header(ui, &format!("In {}", time(recording.length())), &["Busy", "Hidden"]);
     for activity in Activity::ALL {
         let hidden = recording.hidden(activity).filter(|_| activity != Activity::Kernel);
-        let hidden = hidden.map_or(String::new(), |share| format!("{:.0}%", share * 100.0));
+        let hidden = hidden.map_or(String::new(), |fraction| format!("{:.0}%", fraction * 100.0));
         let busy = time(recording.busy(activity));
         table::row(ui, Some(colour(activity)), activity.name(), &[&busy, &hidden]);
     }

@@ -34,7 +34,7 @@ impl Transfers {
             let (ctx, id) = (ui.ctx().clone(), device.id);
             self.task =
                 Some(Task::spawn(Arc::new(move || ctx.request_repaint()), move |context| {
-                    Ok(measure(id, &context.cancel, |share| context.report(share))?)
+                    Ok(measure(id, &context.cancel, |fraction| context.report(fraction))?)
                 }));
         }
         match &self.outcome {

@@ -168,8 +168,9 @@ fn picture(
     [negative, background, positive, foreground]: [Colour; 4],
 ) -> ColorImage {
     let pixel = |(potential, is_metal): (&f32, &bool)| {
-        let share = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
-        let colour = background.mix(if share < 0.0 { negative } else { positive }, share.abs());
+        let fraction = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
+        let colour =
+            background.mix(if fraction < 0.0 { negative } else { positive }, fraction.abs());
         colour32(if *is_metal { colour.mix(foreground, 0.6) } else { colour })
     };
     let pixels = solver.potential.iter().zip(&solvers.is_metal).map(pixel);
