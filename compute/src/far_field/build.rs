@@ -1,0 +1,118 @@
+//! The octree's capacity and level-by-level build, which both backends follow.
+
+use kernels::far_field::*;
+
+use crate::device::DeviceError;
+
+/// A ball of two sides' radius holds 33.5 cell centres on average, and never this many.
+const MAX_NEAR_CELLS: u64 = 44;
+/// The root and the multipole take the first eight slots, and the root's children the next.
+pub(crate) const FIRST_LEVEL: std::ops::Range<u32> = 8..16;
+pub(crate) const ROOT: CellInfo = {
+    let (xy, z) = (ROOT_LOW_XY + ROOT_SIDE / 2.0, ROOT_LOW_Z + ROOT_SIDE / 2.0);
+    CellInfo { centre: [xy, xy, z], parent: 0 }
+};
+
+/// The storage that a tree gets. It depends on the job alone, and a tree that would exceed it uses
+/// longer near lists instead.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Capacity {
+    charges: u64,
+    /// A cell with more near charges than this splits.
+    pub leaf_size: u32,
+    pub cells: u64,
+    /// Entries in the leaves' lists.
+    pub near: u64,
+    /// Entries in the lists of one level's splitting cells.
+    pub pending: u64,
+}
+
+impl Capacity {
+    /// Short lists repay a deeper tree only if there are many evaluations per charge.
+    pub fn new(charges: u64, evaluations: f64) -> Self {
+        let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
+            ..100.0 => 128,
+            ..800.0 => 64,
+            _ => 32,
+        };
+        let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);
+        let near = charges.saturating_mul(76).saturating_add(cells.saturating_mul(4));
+        Self { charges, leaf_size, cells, near, pending: charges.saturating_mul(MAX_NEAR_CELLS) }
+    }
+
+    pub fn tasks(&self) -> u64 {
+        self.cells / 8 + self.partials()
+    }
+
+    pub fn partials(&self) -> u64 {
+        self.pending / u64::from(TASK_ENTRIES) + 1
+    }
+
+    /// The root's children.
+    pub fn first_level(&self) -> Level {
+        let tasks = (self.charges as u32).div_ceil(TASK_ENTRIES);
+        let before = Usage { cells: FIRST_LEVEL.end, near: 0, pending: 0, tasks, partials: 0 };
+        Level { number: 1, cells: FIRST_LEVEL, side: ROOT_SIDE / 2.0, before }
+    }
+
+    /// Whether `after` fits, even if all of the next level's cells become leaves.
+    fn fits(&self, before: &Usage, after: &Usage) -> bool {
+        let next_entries = (8 * u64::from(after.pending)).min(self.charges * MAX_NEAR_CELLS);
+        let next_padding = u64::from(after.cells - before.cells) * u64::from(LIST_ALIGNMENT - 1);
+        u64::from(after.cells) <= self.cells
+            && u64::from(after.pending) <= self.pending
+            && u64::from(after.near) + next_entries + next_padding <= self.near
+    }
+}
+
+/// The cells of one level.
+#[derive(Clone, Debug)]
+pub(crate) struct Level {
+    pub number: u32,
+    pub cells: std::ops::Range<u32>,
+    pub side: f32,
+    /// What the levels above have used. Its tasks are those that make this level.
+    pub before: Usage,
+}
+
+/// The stages that make a level, on either backend. The root's list is in place before the first.
+pub(crate) trait Builder {
+    /// Counts the charges that are near each cell.
+    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError>;
+
+    /// Decides which cells split and allocates their lists and children, starting from `usage`. It
+    /// may be retried with a larger `leaf_size`.
+    fn allocate_cells(
+        &mut self,
+        level: &Level,
+        usage: Usage,
+        leaf_size: u32,
+    ) -> Result<Usage, DeviceError>;
+
+    /// Writes each cell's near list and local expansion (P2L, then L2L).
+    fn expand(&mut self, level: &Level) -> Result<(), DeviceError>;
+}
+
+pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result<(), DeviceError> {
+    let (mut level, mut leaf_size) = (capacity.first_level(), capacity.leaf_size);
+    while !level.cells.is_empty() {
+        builder.count_near(&level)?;
+        if level.number == MAX_LEVEL {
+            leaf_size = u32::MAX;
+        }
+        let fresh = Usage { pending: 0, tasks: 0, partials: 0, ..level.before };
+        let usage = loop {
+            let usage = builder.allocate_cells(&level, fresh, leaf_size)?;
+            if capacity.fits(&fresh, &usage) {
+                break usage;
+            }
+            let overflow =
+                || DeviceError::Failed("the far field outgrew its planned memory".into());
+            leaf_size = leaf_size.checked_add(leaf_size / 2).ok_or_else(overflow)?;
+        };
+        builder.expand(&level)?;
+        let cells = level.cells.end..usage.cells;
+        level = Level { number: level.number + 1, cells, side: level.side / 2.0, before: usage };
+    }
+    Ok(())
+}

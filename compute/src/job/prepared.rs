@@ -1,0 +1,145 @@
+//! A request as the backends see it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use kernels::trace::{
+    Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, LocalSeed, TRANSMITTANCE_SHIFT, TraceParams,
+};
+
+use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
+use crate::device::DeviceError;
+use crate::field::Field;
+use crate::lines::{Batch, End, Heading, SeedList, SourceNumbering, Storage};
+use crate::local_charges::LocalCharges;
+use crate::scene::Model;
+use crate::seed;
+use crate::workload::Workload;
+
+/// In local units, as is the next.
+const MAX_BOUNDS: f64 = 1e6;
+const DEFAULT_CAPTURE: f32 = 1e-5;
+const ACCURACY_3D: Accuracy = Accuracy {
+    step_tolerance: 2e-4,
+    curve_tolerance: 3e-3,
+    merge_tolerance: 3e-3,
+    max_outward_step: 3.0,
+    sink_cosine: 0.992,
+    sink_isolation: 2.0,
+};
+/// In a plane far more lines pass close to a null, which magnifies any error. They are also the
+/// lines that get printed one by one, and coloured knot by knot.
+const ACCURACY_PLANAR: Accuracy = Accuracy {
+    step_tolerance: 2e-5,
+    curve_tolerance: 1e-3,
+    merge_tolerance: 0.0,
+    max_outward_step: 2.0,
+    sink_cosine: 0.998,
+    sink_isolation: 4.0,
+};
+
+pub(crate) struct Job {
+    pub field: Arc<Field>,
+    pub charges: LocalCharges,
+    pub params: TraceParams,
+    pub numbering: SourceNumbering,
+    seeds: SeedList,
+    /// The seeds of this shard.
+    pub range: Range<usize>,
+    pub workload: Workload,
+}
+
+impl Job {
+    pub fn new(field: Arc<Field>, request: &Request) -> Result<Self, RequestError> {
+        if field.scene().charges.len() > MAX_CHARGES {
+            return Err(RequestError::TooManyCharges(field.scene().charges.len()));
+        }
+        let seeds = match &request.seeds {
+            Seeds::Automatic(seeding) => {
+                seeding.validate(field.scene())?;
+                SeedList::Made(seed::seeds(&field, seeding).into())
+            }
+            Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
+        };
+        if seeds.len() > MAX_LINES {
+            return Err(RequestError::TooManyLines(seeds.len()));
+        }
+        let charges = field.local_charges();
+        let range = request.shard.map_or(0..seeds.len(), |shard| shard.of(seeds.len()));
+        let workload = Workload {
+            lines: range.len() as u64,
+            two_d: charges.is_two_d(),
+            extended: field.is_extended(),
+            solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
+            ..Workload::new(charges.len() as u64, seeds.len() as u64)
+        };
+        let (params, numbering) =
+            (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
+        Ok(Self { field, params, numbering, charges, seeds, range, workload })
+    }
+
+    /// Writes seeds from `first` on, as the kernels take them.
+    #[inline]
+    pub fn write_seeds(&self, first: usize, slots: &mut [LocalSeed]) -> Result<(), DeviceError> {
+        let frame = self.charges.frame;
+        for (slot, index) in slots.iter_mut().zip(first..) {
+            let seed = self.seeds.get(index);
+            let at = frame.local_from_scene(seed.at);
+            if !at.is_finite() {
+                return Err(DeviceError::BadSeed(index));
+            }
+            let flags = match seed.heading {
+                Heading::Along => 0,
+                Heading::Against => FLAG_AGAINST,
+                Heading::AlongIfToInfinity => FLAG_MUST_ESCAPE,
+                Heading::AgainstIfFromInfinity => FLAG_AGAINST | FLAG_MUST_ESCAPE,
+            };
+            // A golden-ratio sequence spreads the ends of any run of lines evenly through space charge.
+            // A line through a given point stands for no flux, and goes as far as it can.
+            let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
+            let transmittance =
+                if seed.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT };
+            *slot =
+                LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
+        }
+        Ok(())
+    }
+
+    /// The lines of these seeds, which a backend has written to `storage`.
+    pub fn batch(&self, range: Range<usize>, storage: Box<dyn Storage>) -> Batch {
+        let (frame, numbering) = (self.charges.frame, self.numbering);
+        Batch { frame, numbering, all_seeds: self.seeds.clone(), range, storage }
+    }
+}
+
+fn params(
+    field: &Field,
+    charges: &LocalCharges,
+    request: &Request,
+) -> Result<TraceParams, RequestError> {
+    let frame = charges.frame;
+    let local = |what, length: Option<f64>| match length {
+        Some(length) if !(length > 0.0 && length.is_finite()) => {
+            Err(RequestError::NotPositive(what))
+        }
+        _ => Ok(length.map(|length| length / frame.scale)),
+    };
+    let (bounds_centre, bounds_radius) = match local("the bounds", request.bounds)? {
+        Some(radius) if radius <= MAX_BOUNDS => {
+            (frame.local_from_scene(DVec3::ZERO), radius as f32)
+        }
+        Some(_) => return Err(RequestError::BoundsTooWide(MAX_BOUNDS * frame.scale)),
+        None => (Vec3::ZERO, (field.bounds_radius() / frame.scale) as f32),
+    };
+    let capture = local("the capture radius", request.capture_radius)?;
+    Ok(TraceParams {
+        accuracy: if request.scene.model == Model::ThreeD { ACCURACY_3D } else { ACCURACY_PLANAR },
+        background: charges.background().into(),
+        bounds_centre: bounds_centre.into(),
+        bounds_radius,
+        capture_radius: capture.map_or(DEFAULT_CAPTURE, |radius| radius as f32),
+        two_d: charges.is_two_d().into(),
+        flat: charges.is_flat().into(),
+    })
+}

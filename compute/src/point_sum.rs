@@ -1,0 +1,112 @@
+//! The field of a scene's point charges in f32 on the CPU, by direct sum or through the far field.
+//!
+//! The CPU tracer and the field's approximate sampling both use it, so it lies below them.
+
+use fearless_simd::prelude::*;
+use kernels::trace::Source;
+
+use crate::device::DeviceError;
+use crate::far_field;
+use crate::far_field::cpu::lookup::Lookup;
+use crate::far_field::cpu::tree::{CancelCheck, Tree};
+use crate::laws::direct_sum_f32::{FieldSum, direct};
+use crate::local_charges::LocalCharges;
+use crate::memory::buffer::{Buffer, HostAllocator, Sizing, padded_charges, scene_buffers};
+use crate::simd::{Vectors, vectorized};
+use crate::workload::{Costs, Method, Workload};
+
+pub const COSTS: Costs = Costs {
+    lines_to_fill_device: 0.0,
+    team_sum: |_| None,
+    tree_setup: 2e6,
+    tree_insertion: 9000.0,
+    tree_lookup: 240.0,
+};
+
+/// The charges, and their tree if the method has one. All threads share it.
+pub struct PointSum {
+    /// Followed by padding.
+    pub sources: Vec<Source>,
+    /// The scene's index of each source.
+    pub ids: Vec<u32>,
+    tree: Option<Tree>,
+}
+
+impl PointSum {
+    pub fn buffers(workload: &Workload) -> Vec<Sizing> {
+        let mut all = scene_buffers(workload);
+        if workload.method(&COSTS) == Method::FarField {
+            all.extend(far_field::buffers(&far_field::capacity(workload)));
+            all.push(Buffer::ChargeSort.array::<[u64; 2]>(padded_charges(workload)));
+        }
+        all.into_iter().map(Sizing::on_host).collect()
+    }
+
+    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self, DeviceError> {
+        let has_tree = allocator.sizing(Buffer::Children).is_some();
+        Ok(Self {
+            sources: allocator.zeroed(Buffer::Charges)?,
+            ids: allocator.zeroed(Buffer::ChargeIds)?,
+            tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+        })
+    }
+
+    /// Allocated and loaded, by the method that suits about so many evaluations.
+    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self, DeviceError> {
+        let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
+        let buffers = Self::buffers(&workload);
+        let mut sum = Self::allocate(&mut HostAllocator { buffers: &buffers, bytes: 0 })?;
+        sum.load(charges, &workload, &|| false)?;
+        Ok(sum)
+    }
+
+    pub fn load(
+        &mut self,
+        charges: &LocalCharges,
+        workload: &Workload,
+        abandon: CancelCheck,
+    ) -> Result<(), DeviceError> {
+        let Some(tree) = &mut self.tree else {
+            charges.write(&mut self.sources);
+            charges.write_ids(&mut self.ids);
+            return Ok(());
+        };
+        tree.sort(charges, &mut self.sources, &mut self.ids);
+        tree.build(&self.sources[..charges.len()], &far_field::capacity(workload), abandon)
+    }
+
+    /// `charges` are those that were loaded.
+    pub fn evaluator(&self, charges: &LocalCharges) -> Evaluator<'_> {
+        let lookup =
+            self.tree.as_ref().map(|tree| Lookup::new(tree, &self.sources, charges.is_flat()));
+        Evaluator { sources: &self.sources[..charges.len()], two_d: charges.is_two_d(), lookup }
+    }
+}
+
+/// One thread's access to a [`PointSum`]. It caches each lane's leaf between calls.
+pub struct Evaluator<'a> {
+    sources: &'a [Source],
+    two_d: bool,
+    lookup: Option<Lookup<'a>>,
+}
+
+impl Evaluator<'_> {
+    /// Kept out of line, so that each SIMD level has one copy of it.
+    #[inline(never)]
+    pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> FieldSum<S> {
+        let sources = self.sources;
+        vectorized!(
+            at.x.simd,
+            match &mut self.lookup {
+                Some(lookup) => lookup.sum::<S, MODE>(*at),
+                None if self.two_d => direct::<S, MODE, true>(sources, *at),
+                None => direct::<S, MODE, false>(sources, *at),
+            }
+        )
+    }
+
+    /// The index among the sources of a slot in a lane's last sum.
+    pub fn source_index(&self, lane: usize, slot: u32) -> usize {
+        self.lookup.as_ref().map_or(slot, |lookup| lookup.source_index(lane, slot)) as usize
+    }
+}
