@@ -67,7 +67,7 @@ shared! {
 
     const WORKGROUP: u32 = 64;
     const RAMP_STOPS: u32 = 9;
-    /// The light meter reads a square grid of this many pixels a side.
+    /// Automatic exposure samples a square grid of this many pixels a side.
     const SAMPLE_SIDE: u32 = 192;
 
     /// Pixels by which a stroke may stray from its curve.
@@ -92,7 +92,7 @@ shared! {
     const EDGE_DEPTH_BIAS: f32 = 3.0;
     /// The light at which a surface shows its own colour. More than this whitens it.
     const FULL_LIGHT: f32 = 0.7;
-    /// Towards the lamp, with x right, y down and z away from the eye.
+    /// Towards the light, with x right, y down and z away from the eye.
     const LIGHT_X: f32 = -0.48;
     const LIGHT_Y: f32 = -0.64;
     const LIGHT_Z: f32 = -0.6;
@@ -103,10 +103,11 @@ shared! {
     const OCCLUSION_STRENGTH: f32 = 0.75;
     ;
 
-    /// Everything that a stage is told.
+    /// The uniform buffer, which every stage binds.
     struct Uniforms {
         /// To (x w, y w, depth, w): x and y in pixels from the canvas's top left corner, depth in
-        /// half spans behind the camera's target, and w the distance from the eye over the target's.
+        /// half spans behind the camera's target, and w the distance from the eye over the
+        /// target's.
         pixel_from_local: Mat4,
         ramp: Ramp,
         /// For lines with no colours of their own.
@@ -142,7 +143,7 @@ shared! {
         halo_radius: f32,
         /// The radius of the largest charge.
         charge_radius: f32,
-        /// How far round a charge nearer ones shade it.
+        /// The radius of the charges' ambient occlusion.
         occlusion_radius: f32,
 
         /// Density's tone curve is `tone_gain × log2(1 + density × tone_knee)`.
@@ -171,7 +172,7 @@ shared! {
         weight: f32,
     }
 
-    /// A charge, drawn as a shaded ball.
+    /// A charge, drawn as a shaded sphere.
     struct Impostor {
         position: Vec3,
         /// Its radius over the largest charge's, with the charge's sign.

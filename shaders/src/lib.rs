@@ -8,11 +8,11 @@
 //!
 //! | Look | Merge | A pixel's first word | More words, if lines have their own colours |
 //! |---|---|---|---|
-//! | Ink | maximum | opacity 8, colour 24 | none |
-//! | Solid | maximum | nearness 16, opacity 8, light 8 | nearness 16, colour 5-6-5 |
+//! | Stroke | maximum | opacity 8, colour 24 | none |
+//! | Solid | maximum | depth key 16, opacity 8, light 8 | depth key 16, colour 5-6-5 |
 //! | Density | sum | length of line, in [`layout::DENSITY_UNIT`]s | that length × red, green, blue |
 //!
-//! If charges are drawn, one more word follows: nearness 16, opacity 8, light 7, is negative 1.
+//! If charges are drawn, one more word follows: depth key 16, opacity 8, light 7, is negative 1.
 
 pub mod cpu;
 pub mod layout;

@@ -7,13 +7,13 @@ use compute::scene::Charge;
 use crate::document::Document;
 use crate::objects::ObjectId;
 
-/// Past this many charges nobody can follow one, so a transition only moves the camera.
+/// With more charges than this, a transition only moves the camera: matching them is quadratic.
 const MAX_CHARGES: usize = 500;
 
-/// The picture a share `t` of the way from one step to the next.
+/// The picture a fraction `t` of the way from one step to the next.
 ///
-/// What both have glides. Charges that only one has grow from nothing or shrink to it, so the
-/// lines bend smoothly. Everything else is as in `to` from the start.
+/// Objects that both steps have are interpolated. Charges that only one has grow from nothing or
+/// shrink to it, so the lines bend smoothly. Everything else is as in `to` from the start.
 pub fn blend(from: &Document, to: &Document, t: f64) -> Document {
     if t <= 0.0 || t >= 1.0 {
         return if t <= 0.0 { from.clone() } else { to.clone() };

@@ -11,7 +11,7 @@ use crate::instruments::{Follow, Instruments};
 use crate::labels::Labels;
 use crate::view::{Camera, Layers, Style};
 
-/// A scene with all that the user has set about it.
+/// A scene with its seeding, instruments, camera, style, layers and lecture steps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
     pub title: String,
@@ -32,16 +32,16 @@ pub struct Document {
     pub source_text: SourceText,
 }
 
-/// One stage of a lecture.
+/// One step of a lecture.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step {
     pub caption: String,
-    /// The whole picture at this stage. It has no steps of its own.
+    /// The whole document at this step. It has no steps of its own.
     pub document: Document,
 }
 
-/// The text that a document was read from, kept for its comments and layout. It is no part of the
-/// document's value, so any two compare equal.
+/// The text that a document was read from, kept for its comments and layout. It does not affect the
+/// document's equality: any two compare equal.
 #[derive(Clone, Debug, Default)]
 pub struct SourceText(pub(crate) Option<Arc<str>>);
 

@@ -7,9 +7,9 @@ use glam::DVec3;
 
 use crate::notation::{self, number, per_length};
 
-/// The relative error past which a solve comes with a caution.
+/// The relative error past which a solve comes with a warning.
 pub const WARNING_THRESHOLD: f64 = 0.02;
-/// The figures shown of a given value, and of a coarse one that has no estimate yet.
+/// The significant figures of an exact value, and of a coarse one that has no error estimate yet.
 const FIGURES: [usize; 2] = [6, 2];
 
 /// The significant figures that are worth showing: down to the error's first digit.
@@ -70,6 +70,7 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
     text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
 }
 
+/// In farads, which in `2d` are for each metre.
 pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
     si(farads, &per_length(scene, "F"))
 }
@@ -95,7 +96,7 @@ impl ProbeReading {
     }
 }
 
-/// What to say of a solve whose relative error is past [`WARNING_THRESHOLD`].
+/// The warning for a solve whose relative error is past [`WARNING_THRESHOLD`].
 pub fn accuracy_warning(relative_error: f64) -> String {
     format!(
         "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::notation;
 use crate::point::Point;
 
+/// Everything that measures a scene without changing its field.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instruments {
     pub surfaces: Vec<GaussianSurface>,
@@ -48,7 +49,7 @@ pub struct FlightClock {
     /// In seconds. Left out, it is a few times what the particles take to cross the scene.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
-    /// The share of that time that is shown, from 0 to 1.
+    /// The fraction of that time that is shown, from 0 to 1.
     pub progress: f64,
 }
 

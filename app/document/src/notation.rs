@@ -68,6 +68,7 @@ pub fn per_length(scene: &Scene, unit: &str) -> String {
     format!("{unit}{}", if scene.model == Model::TwoD { "/m" } else { "" })
 }
 
+/// The unit of `q`, which in `2d` is for each metre.
 pub fn charge_unit(scene: &Scene) -> String {
     per_length(scene, scene.units.charge.symbol())
 }

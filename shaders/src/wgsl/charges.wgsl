@@ -1,4 +1,4 @@
-// Draws each charge as a disc that is shaded like a ball. The twin is cpu/charges.rs.
+// Draws each charge as a disc that is shaded like a sphere. The twin is cpu/charges.rs.
 
 @group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> impostors: array<Impostor>;

@@ -8,7 +8,7 @@ fn thread_index(thread: vec3u) -> u32 {
     return thread.y * u.groups_across * WORKGROUP + thread.x;
 }
 
-// Depth as 16 bits that grow towards the eye. They are finest at the target, and never run out.
+// Reversed depth in 16 bits: greater is nearer. It is finest at the target, and covers any depth.
 fn depth_key(depth: f32) -> u32 {
     return u32(round(32768.0 - 32767.0 * depth / (1.0 + abs(depth))));
 }

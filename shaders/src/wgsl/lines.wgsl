@@ -20,7 +20,7 @@ struct Pen {
     depth_bias: f32,
 }
 
-// A straight piece, turned so that x is its longer side and runs forwards. z is depth.
+// A segment, transposed so that x is its longer side and runs forwards. z is depth.
 struct Scan {
     start: vec3f,
     step: vec3f,
@@ -94,7 +94,7 @@ fn inside(point: vec4f, margin: f32) -> vec4f {
     return vec4f(point.xy + margin * point.w, (vec2f(u.size) + margin) * point.w - point.xy);
 }
 
-// The straight pieces that a span needs, or none if it is out of sight.
+// The segments that a span needs, or none if it is out of sight.
 fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
     let max_inside =
         max(max(inside(a, margin), inside(b, margin)), max(inside(c, margin), inside(d, margin)));
@@ -110,7 +110,7 @@ fn segments_for(a: vec4f, b: vec4f, c: vec4f, d: vec4f, margin: f32) -> u32 {
     let third = c.xy / c.w;
     let bend = max(length(a.xy / a.w - 2.0 * second + third), length(second - 2.0 * third + d.xy / d.w));
     let tolerance = select(STROKE_TOLERANCE, DENSITY_TOLERANCE, u.look == LOOK_DENSITY);
-    // Wang's bound, and enough pieces that depth is nearly linear on screen along each.
+    // Wang's bound, and enough segments that depth is nearly linear on screen along each.
     let needed = max(sqrt(0.75 * bend / tolerance), 8.0 * (max_w - min_w) / max_w);
     return u32(round(clamp(needed + 0.5, 1.0, MAX_SEGMENTS)));
 }
@@ -123,10 +123,10 @@ fn bezier(a: vec4f, b: vec4f, c: vec4f, d: vec4f, t: f32) -> vec4f {
 fn draw_span(knot: u32, part: u32, pen: Pen) {
     let start = knots[knot];
     let end = knots[knot + 1];
-    let handle = distance(start.position, end.position) / 3.0;
+    let arm = distance(start.position, end.position) / 3.0;
     let a = u.pixel_from_local * vec4f(start.position, 1.0);
-    let b = u.pixel_from_local * vec4f(start.position + tangent(start) * handle, 1.0);
-    let c = u.pixel_from_local * vec4f(end.position - tangent(end) * handle, 1.0);
+    let b = u.pixel_from_local * vec4f(start.position + tangent(start) * arm, 1.0);
+    let c = u.pixel_from_local * vec4f(end.position - tangent(end) * arm, 1.0);
     let d = u.pixel_from_local * vec4f(end.position, 1.0);
     let segments = segments_for(a, b, c, d, pen.half_width + 1.0);
     let first = segments * part / u.parts;
@@ -229,7 +229,7 @@ fn add_density(scan: Scan, column: u32, row: f32, amount: f32, colour: vec3f) {
     }
 }
 
-// The light on a thread too thin to have a normal: the most that any side of it gets.
+// Illuminated-streamline shading: a line has no normal, so it takes the best-lit one around it.
 fn line_lighting(scan: Scan) -> f32 {
     let along = normalize(vec3f(select(scan.step.xy, scan.step.yx, scan.steep), scan.step.z * u.half_span));
     let to_light = dot(along, LIGHT);
@@ -238,7 +238,7 @@ fn line_lighting(scan: Scan) -> f32 {
     return FULL_LIGHT * (0.4 + 0.6 * (1.0 - to_light * to_light)) + 0.6 * (1.0 - FULL_LIGHT) * specular;
 }
 
-// The ink and solid looks: a capsule, so that joints are round.
+// The stroke and solid looks: a capsule, so that joints are round.
 fn stroke(scan: Scan, pen: Pen) {
     if scan.columns.x >= scan.columns.y {
         return;
@@ -267,7 +267,7 @@ fn stroke(scan: Scan, pen: Pen) {
                 continue;
             }
             let depth = scan.start.z + scan.step.z * (nearest / extent);
-            // Past its ends a piece falls back faster than the next one can, and so yields to it.
+            // Past its ends a segment's depth is biased back, so that the next segment wins there.
             let past_end = abs((along - nearest) * scan.step.z / extent);
             let key = depth_key(depth + pen.depth_bias + past_end + EDGE_DEPTH_BIAS * dist / u.half_span) << 16;
             let roundness = 1.0 - 0.3 * (dist * dist) / (radius * radius);

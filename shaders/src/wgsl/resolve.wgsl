@@ -18,7 +18,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if u.has_charges != 0 {
         let charge_word = canvas[word + u.words - 1];
         if charge_word != 0 {
-            // Charges lie over ink, among solid lines by depth, and under the glow of density.
+            // Charges lie over strokes, among solid lines by depth, and under the glow of density.
             let charge = premultiplied(impostor_colour(pixel, charge_word));
             let in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge_word > canvas[word]);
             colour = select(colour + charge * (1.0 - colour.a), charge + colour * (1.0 - charge.a), in_front);
@@ -84,9 +84,9 @@ fn solid(pixel: vec2u, word: u32) -> vec4f {
 fn density(word: u32) -> vec4f {
     let amount = f32(canvas[word]);
     let tone = min(u.tone_gain * log2(1.0 + amount * u.tone_knee), 1.0);
-    let place = tone * f32(RAMP_STOPS - 1);
-    let stop = min(u32(place), RAMP_STOPS - 2);
-    let ramp = mix(u.ramp[stop], u.ramp[stop + 1], place - f32(stop));
+    let along = tone * f32(RAMP_STOPS - 1);
+    let stop = min(u32(along), RAMP_STOPS - 2);
+    let ramp = mix(u.ramp[stop], u.ramp[stop + 1], along - f32(stop));
     if u.coloured == 0 {
         return ramp;
     }
@@ -94,14 +94,14 @@ fn density(word: u32) -> vec4f {
     return vec4f(mix(mean, u.core.rgb, u.core.a * tone * tone * tone), ramp.a * mix(tone, 1.0, 0.5));
 }
 
-// Charges in hollows are darker, which is what gives a crowd of them a shape.
+// Screen-space ambient occlusion darkens hollows, which shows the shape of a cluster of charges.
 fn impostor_colour(pixel: vec2u, word: u32) -> vec4f {
     let layer = u.words - 1;
     let depth = depth_of(word >> 16);
     let level = depth_key(depth - u.occlusion_radius / u.half_span);
     let near = ring_coverage(pixel, layer, u.occlusion_radius / 3.0, level).y;
     let shade = OCCLUSION_STRENGTH * (near + ring_coverage(pixel, layer, u.occlusion_radius, level).y) / 2.0;
-    // A soft edge that has other charges all round it must not let the paper through.
+    // A soft edge that has other charges all round it must not let the background through.
     let opacity = select(opacity_of(word), fog_opacity(depth), ring_coverage(pixel, layer, 1.0, 0).y == 1.0);
     let paint = select(u.positive.rgb, u.negative.rgb, (word & 1) != 0);
     return vec4f(lit(paint, word) * (1.0 - shade), opacity);

@@ -1,5 +1,5 @@
 // Reads the density at a grid of pixels, from which the host sets the exposure. The twin is
-// `sample_density` in cpu/mod.rs.
+// cpu/sample_density.rs.
 
 @group(0) @binding(1) var<storage, read> canvas: array<u32>;
 @group(0) @binding(2) var<storage, read_write> samples: array<u32>;

@@ -5,8 +5,11 @@ use std::io::{Cursor, Read};
 use anyhow::{Context, Result, ensure};
 use flate2::read::ZlibDecoder;
 
+/// The keyword of the iTXt chunk that holds a PNG's scene.
 pub const PNG_KEYWORD: &str = "Fluxline scene";
+/// The namespace of the element that holds an SVG's scene.
 pub const SVG_NAMESPACE: &str = "urn:fluxline:scene";
+/// The name of the attachment that holds a PDF's scene.
 pub const PDF_ATTACHMENT: &str = "scene.toml";
 /// The largest scene that a figure holds.
 pub const MAX_BYTES: usize = 32 << 20;

@@ -7,7 +7,7 @@ use crate::document::Document;
 use crate::limits;
 use crate::scene_file::inferred_model;
 
-/// A document, and what the user should be told about how it was read.
+/// A document, and warnings about how it was read.
 #[derive(Clone, Debug)]
 pub struct Opened {
     pub document: Document,

@@ -1,4 +1,4 @@
-//! Bytes as text, and places in that text for messages.
+//! Text decoding, line numbers and quotations for messages.
 
 use std::borrow::Cow;
 

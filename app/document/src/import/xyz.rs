@@ -7,7 +7,7 @@ use super::opened::{CELL_IGNORED, Opened};
 use super::text::{numbered_lines, quoted};
 use super::{atoms, number};
 
-/// Property names that mean a charge, the most telling first.
+/// Property names that mean a charge, in order of preference.
 const CHARGE_NAMES: [&str; 7] = [
     "charges",
     "charge",

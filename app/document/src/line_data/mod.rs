@@ -26,7 +26,7 @@ pub use self::profile::export_profile;
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
     Tracing(&'a Event),
-    /// The share of the file that is written, from 0 to 1.
+    /// The fraction of the file that is written, from 0 to 1.
     Writing(f64),
 }
 

@@ -1,11 +1,11 @@
-//! Cubic lines as straight pieces, for programs that draw nothing else.
+//! Flattens cubic lines into polylines, for formats that have no curves.
 
 use compute::lines::Span;
 use glam::DVec3;
 
 use super::spool::SpooledLine;
 
-/// The eye finds no corner in a turn of about two degrees.
+/// In radians: about two degrees, which shows no visible corner.
 const TURN_PER_SEGMENT: f32 = 0.04;
 
 impl SpooledLine<'_> {

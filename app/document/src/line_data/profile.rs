@@ -18,9 +18,9 @@ pub fn export_profile(path: &Path, field: &Field, ruler: &Ruler) -> Result<()> {
     let along = scene.place(ruler.to - ruler.from).normalize_or_zero();
     output::write(path, |out| {
         let mut table = csv::Writer::from_writer(out);
-        let places = ["distance", "x", "y", "z"].map(|name| format!("{name} ({unit})"));
+        let lengths = ["distance", "x", "y", "z"].map(|name| format!("{name} ({unit})"));
         let fields = ["E", "E along", "Ex", "Ey", "Ez"].map(|name| format!("{name} (V/m)"));
-        table.write_record(places.into_iter().chain(["V (V)".into()]).chain(fields))?;
+        table.write_record(lengths.into_iter().chain(["V (V)".into()]).chain(fields))?;
         for Station { distance, at, sample } in stations {
             let values = sample.map_or([None; 6], |sample| {
                 let field = sample.field;

@@ -1,4 +1,4 @@
-//! A run's knots in a nameless file, to be read back in seed order.
+//! A run's knots in an anonymous temporary file, to be read back in seed order.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -22,7 +22,7 @@ const CHUNKS_AT_ONCE: usize = 8;
 /// What is kept in memory of each line.
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
-    /// The place of its seed in the whole job, whatever the shard.
+    /// The index of its seed in the whole job, whatever the shard.
     pub index: u32,
     pub knots: u32,
     pub source: i32,

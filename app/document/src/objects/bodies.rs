@@ -11,15 +11,16 @@ use super::kind::{ObjectKind, Outline, placed};
 use crate::document::Document;
 use crate::notation::{number, si};
 
-/// The turning handle's distance from the middle, in the body's own half widths.
+/// The rotation handle's distance from the middle, in the body's own half widths.
 const ROTATION_ARM: f64 = 1.3;
-/// A turn by hand snaps to whole degrees, and from this near to a multiple of 45°.
+/// A dragged rotation snaps to whole degrees, and from this near to a multiple of 45°.
 const SNAP_DEGREES: f64 = 2.5;
 
 pub type Conductors = BodiesOf<Conductor>;
 pub type Dielectrics = BodiesOf<Dielectric>;
 pub type Clouds = BodiesOf<Cloud>;
 
+/// The [`ObjectKind`] of one kind of body.
 pub struct BodiesOf<T>(PhantomData<T>);
 
 /// What the three kinds of body have in common.

@@ -17,7 +17,7 @@ impl Charges {
         format!("{} {}", notation::signed(q, 4), notation::charge_unit(scene))
     }
 
-    /// The size of a newly placed charge: 1, unless the scene's are all far from that.
+    /// The magnitude of a newly placed charge: 1, unless the scene's are all far from that.
     pub fn default_magnitude(scene: &Scene) -> f64 {
         let largest = scene.charges.iter().take(1000).fold(0.0, |max, c| c.q.abs().max(max));
         if largest == 0.0 || (0.2..50.0).contains(&largest) {

@@ -76,6 +76,7 @@ pub struct ObjectId {
 }
 
 impl ObjectId {
+    /// The object of kind `T` at `index`.
     pub fn of<T: ObjectKind>(index: usize) -> Self {
         let kind = KINDS.iter().position(|kind| kind.identity == TypeId::of::<T>());
         Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
@@ -119,6 +120,7 @@ impl ObjectId {
         self.index < (self.kind().count)(document)
     }
 
+    /// See [`ObjectKind::noun`].
     pub fn noun(self, document: &Document) -> &'static str {
         (self.kind().noun)(document, self.index)
     }
@@ -128,6 +130,7 @@ impl ObjectId {
         format!("{} {}", self.noun(document), self.index + 1)
     }
 
+    /// See [`ObjectKind::detail`].
     pub fn detail(self, document: &Document) -> String {
         (self.kind().detail)(document, self.index)
     }
@@ -140,10 +143,12 @@ impl ObjectId {
         (self.kind().set_position)(document, self.index, to);
     }
 
+    /// See [`ObjectKind::outline`].
     pub fn outline(self, document: &Document) -> Outline {
         (self.kind().outline)(document, self.index)
     }
 
+    /// See [`ObjectKind::handles`].
     pub fn handles(self, document: &Document) -> Vec<DVec3> {
         (self.kind().handles)(document, self.index)
     }

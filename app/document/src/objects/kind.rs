@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use crate::document::Document;
 
-/// One kind of object: where the document keeps them, and what a hand can do to one.
+/// One kind of object: where the document keeps them, and how one is picked, moved and resized.
 pub trait ObjectKind: Sync + 'static {
     type Value: Clone + PartialEq;
 
@@ -16,7 +16,7 @@ pub trait ObjectKind: Sync + 'static {
     fn position(value: &Self::Value) -> DVec3;
     fn set_position(value: &mut Self::Value, to: DVec3);
 
-    /// The value that best tells it from others of its kind, such as "+2 nC".
+    /// The value that best distinguishes it from others of its kind, such as "+2 nC".
     fn detail(_value: &Self::Value, _document: &Document) -> String {
         String::new()
     }
@@ -31,6 +31,7 @@ pub trait ObjectKind: Sync + 'static {
         Vec::new()
     }
 
+    /// Moves the handle at this index of [`Self::handles`].
     fn drag_handle(_value: &mut Self::Value, _handle: usize, _to: DVec3, _model: Model) {}
 
     /// Appends a copy of the object at `index`.
@@ -55,7 +56,7 @@ pub(super) fn remove_from<T>(list: &mut Vec<T>, indices: &[usize]) {
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub curves: Vec<Vec<DVec3>>,
-    /// Whether a press inside a closed curve takes hold too, and not only one on the curve.
+    /// Whether a press inside a closed curve picks it too, and not only one on the curve.
     pub solid: bool,
 }
 

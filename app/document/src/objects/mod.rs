@@ -1,8 +1,8 @@
 //! The things on the canvas that can be selected, moved, duplicated and deleted.
 //!
-//! A new kind of object implements [`ObjectKind`] in a module of its own and joins `KINDS` in `id.rs`. Picking,
-//! dragging, snapping, the keyboard, undo and lecture transitions then work for it. Its tools and
-//! its form are in the program's `ui::objects`, and `fluxline-figure` draws it.
+//! A new kind of object implements [`ObjectKind`] in a module of its own and joins `KINDS` in
+//! `id.rs`. Picking, dragging, snapping, the keyboard, undo and lecture transitions then work for
+//! it. Its tools and its form are in the program's `ui::objects`, and `fluxline-figure` draws it.
 
 mod bodies;
 mod charges;

@@ -58,7 +58,7 @@ impl ObjectKind for Shapes {
         [shape.at + arm, shape.at - arm].into_iter().chain(edge).collect()
     }
 
-    /// The centre stays put, and the shape turns and stretches to meet the hand.
+    /// The centre stays put, and the shape turns and stretches to meet the pointer.
     fn drag_handle(shape: &mut Shape, handle: usize, to: DVec3, model: Model) {
         let before = shape.in_model(model);
         let drag = if handle == 1 { before.at - to } else { to - before.at };

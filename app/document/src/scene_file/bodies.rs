@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::point::Point;
 
-/// A shell's wall when none is given, as a share of its radius.
+/// A shell's wall when none is given, as a fraction of its radius.
 const DEFAULT_WALL: f64 = 0.05;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -111,7 +111,7 @@ fn merge_lists(list: &mut Item, written: &[Item], before: &[Item], after: &[Item
     }
 }
 
-/// For each element of `after`, the one of `before` that it grew from. Unchanged tables anchor the
+/// For each element of `after`, the matching one of `before`. Unchanged tables anchor the
 /// match, and the elements between two anchors pair off in order.
 fn match_elements(before: &[Item], after: &[Item]) -> Vec<Option<usize>> {
     let mut indices: HashMap<String, Vec<usize>> = HashMap::new();
@@ -154,7 +154,7 @@ fn fingerprint(item: &Item) -> String {
     }
 }
 
-/// A copy that forgets its place in the file that it came from, and so follows its new neighbour.
+/// A copy without its position in the source file, so that it is written after its new neighbour.
 fn detached(item: &Item, is_inline: bool) -> Item {
     fn clear_position(table: &mut toml_edit::Table) {
         table.set_position(None);

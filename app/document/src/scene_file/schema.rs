@@ -20,7 +20,7 @@ use crate::view::{Layers, Style};
 /// A key that is left out keeps its value from the base: the default document for a scene, and the
 /// step before for a lecture step. Only keys that differ from the base are written.
 macro_rules! scene_file {
-    ($($key:ident: $kind:ty => $($place:ident).+,)+) => {
+    ($($key:ident: $kind:ty => $($field:ident).+,)+) => {
         #[derive(Default, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         struct SceneFile {
@@ -36,14 +36,14 @@ macro_rules! scene_file {
         impl SceneFile {
             fn plain_changes(base: &Document, document: &Document) -> Self {
                 Self {
-                    $($key: changed(&base.$($place).+, &document.$($place).+).map(Into::into),)+
+                    $($key: changed(&base.$($field).+, &document.$($field).+).map(Into::into),)+
                     ..Self::default()
                 }
             }
 
             fn apply_plain_keys(self, document: &mut Document) {
                 $(if let Some(value) = self.$key {
-                    document.$($place).+ = value.into();
+                    document.$($field).+ = value.into();
                 })+
             }
         }
@@ -120,8 +120,8 @@ impl SceneFile {
 pub fn inferred_model(scene: &Scene) -> Model {
     let charges = scene.charges.iter().map(|charge| charge.at);
     let bodies = scene.bodies.solids().map(|(_, solid)| solid.at);
-    let mut places = charges.chain(scene.shapes.iter().map(|shape| shape.at)).chain(bodies);
-    if places.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
+    let mut positions = charges.chain(scene.shapes.iter().map(|shape| shape.at)).chain(bodies);
+    if positions.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
 }
 
 impl Document {

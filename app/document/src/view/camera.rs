@@ -69,7 +69,7 @@ impl Camera {
         Extent::of([extent.min, extent.max].map(|corner| centre + (corner - centre) * factor))
     }
 
-    /// Looks the same way, at the whole of `extent` with room for its lines.
+    /// Keeps the direction, and frames `extent` with a margin for its lines.
     pub fn fitted(self, extent: Extent, size: Vec2) -> Self {
         let radius = extent.radius();
         let half_span = if self.orbit.is_some() {
@@ -82,7 +82,7 @@ impl Camera {
         Self { target: extent.centre(), half_span, ..self }
     }
 
-    /// Turns the scene with a drag of so many points, leaving the plane view if need be.
+    /// Orbits the target by a drag of so many points, leaving the plane view if need be.
     pub fn rotate(&mut self, drag: Vec2) {
         let orbit = self.orbit.get_or_insert(Orbit { yaw: 0.0, pitch: 0.0 });
         orbit.yaw = (orbit.yaw - f64::from(drag.x) * 0.35 + 180.0).rem_euclid(360.0) - 180.0;
@@ -90,7 +90,7 @@ impl Camera {
         orbit.pitch = (orbit.pitch + f64::from(drag.y) * 0.35).clamp(-max_pitch, max_pitch);
     }
 
-    /// The camera a share `t` of the way to `other`.
+    /// The camera a fraction `t` of the way to `other`.
     pub fn lerp(self, other: Self, t: f64) -> Self {
         if t <= 0.0 || t >= 1.0 {
             return if t <= 0.0 { self } else { other };

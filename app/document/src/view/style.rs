@@ -13,7 +13,7 @@ pub enum Theme {
     Projector,
 }
 
-/// How many lines are made into a picture.
+/// How field lines are rendered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
@@ -27,12 +27,13 @@ pub enum Look {
     Density,
 }
 
+/// A scene file's `[style]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Style {
     pub theme: Theme,
     pub look: Look,
-    /// In points, before the theme's emphasis and any thinning of crowded lines.
+    /// In points, before [`Self::emphasis`] and the thinning of [`Self::stroke_width`].
     #[serde(deserialize_with = "size_factor")]
     pub line_width: f32,
     /// A factor on the size of charges.
@@ -58,6 +59,7 @@ impl Style {
         self.line_width * self.emphasis() * thinning
     }
 
+    /// In points.
     pub fn text_size(&self) -> f32 {
         13.0 * self.emphasis()
     }

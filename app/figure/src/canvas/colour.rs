@@ -11,6 +11,7 @@ impl Colour {
     pub const TRANSPARENT: Self = Self([0; 4]);
     pub const WHITE: Self = Self::hex(0xffffff);
 
+    /// An opaque colour from `0xRRGGBB`.
     pub const fn hex(rgb: u32) -> Self {
         Self([(rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8, 255])
     }
@@ -25,7 +26,7 @@ impl Colour {
         Self([r, g, b, (f32::from(a) * factor).round() as u8])
     }
 
-    /// A share `t` of the way to `other`.
+    /// A fraction `t` of the way to `other`.
     pub fn mix(self, other: Self, t: f32) -> Self {
         Self(std::array::from_fn(|channel| {
             let (from, to) = (f32::from(self.0[channel]), f32::from(other.0[channel]));

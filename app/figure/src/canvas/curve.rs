@@ -1,4 +1,5 @@
-//! Cubic Béziers on the canvas, and fitting few of them through many points.
+//! Cubic Béziers on the canvas, and least-squares fitting of a few of them to many points (as in
+//! Schneider's algorithm). The points must be ordered and closely spaced.
 
 use glam::Vec2;
 
@@ -20,7 +21,7 @@ impl Cubic {
         3.0 * ((b - a) * (s * s) + (c - b) * (2.0 * s * t) + (d - c) * (t * t))
     }
 
-    /// How many straight pieces keep within `tolerance` of the curve (Wang's bound).
+    /// How many line segments keep within `tolerance` of the curve (Wang's bound).
     #[inline]
     pub fn segment_count(&self, tolerance: f32) -> usize {
         let [a, b, c, d] = self.0;
@@ -69,8 +70,8 @@ impl Cubic {
         let mut handle = Vec2::splat(length / 3.0);
         for _ in 0..4 {
             let curve = Self([start, start + out * handle.x, end + back * handle.y, end]);
-            // Slide each point along the curve to where it is nearest, and gather the normal
-            // equations for the change in the two reaches that lessens the misses across it.
+            // Reparameterise each point by Newton's method, then build the Gauss–Newton equations
+            // for the two handle lengths from the residuals normal to the curve.
             let (mut max_error, mut matrix, mut rhs) =
                 (0f32, glam::Mat2::IDENTITY * 1e-5, Vec2::ZERO);
             for (t, &point) in ts.iter_mut().zip(&points[1..]) {

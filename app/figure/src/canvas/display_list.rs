@@ -37,6 +37,7 @@ pub enum Layer {
 }
 
 impl Layer {
+    /// The name of its group in an SVG or a PDF.
     pub fn name(self) -> &'static str {
         match self {
             Self::Map => "map",
@@ -152,6 +153,7 @@ pub fn arrowhead_corners(at: Vec2, direction: Vec2, length: f32) -> [Vec2; 4] {
         .map(|(x, y)| at + direction.rotate(Vec2::new(x, y)) * length)
 }
 
+/// A picture as items in layers, which the window and every writer paint alike.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DisplayList {
     /// Each item with its [`super::Projected::depth`].

@@ -1,4 +1,4 @@
-//! Keeps marks from landing on one another.
+//! Collision tests for labels and arrowheads, in a uniform grid.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use super::text::Text;
 
 const CELL: f32 = 32.0;
 
-/// Balls that are taken, in points. Flat pictures leave z at zero.
+/// The spheres that are occupied, in points. Flat pictures leave z at zero.
 #[derive(Default)]
 pub struct Occupancy {
     cells: HashMap<IVec2, Vec<(Vec3, f32)>>,

@@ -4,6 +4,7 @@ use glam::Vec2;
 
 use super::curve::Cubic;
 
+/// A path command, as in SVG.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Segment {
     Move(Vec2),
@@ -16,7 +17,7 @@ pub enum Segment {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Path(pub Vec<Segment>);
 
-/// One run of a path as straight pieces.
+/// One run of a path as line segments.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Polyline {
     pub points: Vec<Vec2>,
@@ -136,7 +137,7 @@ impl Path {
             .flatten()
     }
 
-    /// Straight pieces that stray at most `tolerance` from the path.
+    /// Polylines that stray at most `tolerance` from the path.
     pub fn flattened(&self, tolerance: f32) -> Vec<Polyline> {
         let mut runs: Vec<Polyline> = Vec::new();
         for segment in &self.0 {

@@ -1,4 +1,4 @@
-//! Colour ramps in which equal steps look equally large.
+//! Perceptually uniform colour ramps.
 
 use std::sync::LazyLock;
 
@@ -13,8 +13,8 @@ const STEPS: usize = 255;
 #[derive(Debug, PartialEq)]
 pub struct Ramp([Colour; STEPS]);
 
-/// The ramps of one theme. Those of maps stay near the paper, so that lines show on them, and those
-/// of lines stay away from it.
+/// The ramps of one theme. Those of maps stay near the background, so that lines show on them, and
+/// those of lines stay away from it.
 pub struct Ramps {
     pub potential_map: Ramp,
     pub strength_map: Ramp,
@@ -49,7 +49,7 @@ impl Ramps {
 }
 
 impl Ramp {
-    /// The colour a share `t` of the way along.
+    /// The colour a fraction `t` of the way along.
     #[inline]
     pub fn at(&self, t: f32) -> Colour {
         self.0[((t * STEPS as f32) as usize).min(STEPS - 1)]

@@ -23,7 +23,7 @@ pub enum Align {
 }
 
 impl Align {
-    /// The share of a text's width that lies before its anchor.
+    /// The fraction of a text's width that lies before its anchor.
     pub fn fraction(self) -> f32 {
         match self {
             Self::Left => 0.0,
@@ -43,7 +43,8 @@ pub struct Text {
     pub align: Align,
     /// Radians clockwise about `at`.
     pub angle: f32,
-    /// A plate that keeps it legible over lines. The display list adds it as an item of its own.
+    /// The colour of a box behind it, which keeps it legible over lines. The display list adds it
+    /// as an item of its own.
     pub background: Option<Colour>,
 }
 
@@ -76,7 +77,7 @@ impl Text {
         self.on_baseline(-self.width() * self.align.fraction())
     }
 
-    /// The letters as shapes, to be filled by the non-zero rule.
+    /// The glyphs as shapes, to be filled by the non-zero rule.
     pub fn outline(&self) -> Path {
         let mut outliner = Outliner { path: Path::default(), origin: Vec2::ZERO, last: Vec2::ZERO };
         for glyph in self.text.chars().map(glyph) {
@@ -99,7 +100,7 @@ impl Text {
     }
 }
 
-/// A letter's glyph. Those that the font lacks get glyph 0, a box.
+/// A character's glyph. Those that the font lacks get glyph 0, a box.
 pub fn glyph(character: char) -> GlyphId {
     FACE.glyph_index(character).unwrap_or_default()
 }

@@ -8,9 +8,9 @@ use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
 
 /// The eye's distance from the target in an orbit view, in half spans: a mild perspective.
 const EYE_DISTANCE: f64 = 4.0;
-/// Nothing nearer to the eye than this share of its distance is drawn.
+/// Nothing nearer to the eye than this fraction of its distance is drawn.
 const NEAR: f64 = shaders::layout::NEAR as f64;
-/// The share of its ink that the farthest part of an orbit view loses.
+/// The strongest depth cue, as a fraction of the way to the background colour.
 const MAX_FADE: f32 = 0.72;
 
 /// A camera on a canvas of one size.
@@ -71,6 +71,7 @@ impl View {
         Camera { target: fixed + (target - fixed) * (half_span / before), half_span, orbit }
     }
 
+    /// Whether this is a perspective view from an orbit, and not the flat view of the xy plane.
     pub fn is_orbit(&self) -> bool {
         self.camera.orbit.is_some()
     }
@@ -154,7 +155,7 @@ impl View {
         (clip_from_view * view_from_local).as_mat4()
     }
 
-    /// The depth cue: the share of the way to the background colour at this depth.
+    /// The depth cue: the fraction of the way to the background colour at this depth.
     pub(crate) fn fade(&self, depth: f32) -> f32 {
         let DepthCue { start, rate, max } = self.depth_cue();
         ((depth - start) * rate).clamp(0.0, max)

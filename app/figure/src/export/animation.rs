@@ -24,6 +24,7 @@ const MAX_FRAME_SIDE: u32 = 8192;
 /// The pixels of the frames that are drawn at once.
 const MAX_PIXELS_IN_FLIGHT: u32 = 1 << 25;
 
+/// An animation's motion and timing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Animation {
     pub motion: Motion,

@@ -1,7 +1,7 @@
-//! A figure's lines: traced, kept while they are few, and drawn as an image where they are dense.
+//! Lines that are too many for a display list, rasterised as they are traced.
 //!
 //! Memory does not grow with their number. What one pass over them cannot give, such as another
-//! band of a very large picture, comes from those that were kept, or else from tracing again.
+//! band of a very large picture, comes from the exporter's cache, or else from tracing again.
 
 use std::ops::Range;
 
@@ -114,7 +114,7 @@ impl Exporter<'_> {
         self.gpu = gpu;
         match drawing.map(|(offscreen, _)| offscreen.finish(dense.exposure)).transpose() {
             Ok(band) => Ok((traced, band)),
-            // Only a device can fail, so the second try is the last.
+            // Only a GPU can fail, so the second try is the last.
             Err(error) => {
                 self.warnings.push(format!("the CPU drew the lines, since {error}"));
                 self.gpu = Some(None);

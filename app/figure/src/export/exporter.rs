@@ -16,10 +16,10 @@ use crate::render::{Gpu, is_dense};
 /// Past this a figure goes without its scene, which would dwarf it.
 pub(super) const MAX_EMBEDDED_CHARGES: usize = 100_000;
 
-/// The most that is kept of dense lines which will be wanted again.
+/// The limit on cached dense lines.
 const MAX_CACHED_BYTES: usize = 256 << 20;
 
-/// A run's field, and its lines if they were kept.
+/// A run's field, and its lines if they were cached.
 #[derive(Clone)]
 pub(super) struct Traced {
     pub field: Arc<Field>,
@@ -42,11 +42,11 @@ impl Traced {
 /// How far an export has come.
 pub enum Progress<'a> {
     Tracing(&'a Event),
-    /// The share of the pixels, or of the frames, that is done.
+    /// The fraction of the pixels, or of the frames, that is done.
     Drawing(f64),
 }
 
-/// Traces, draws and writes. Its methods return what the user should be told.
+/// Traces, draws and writes. Its methods return warnings for the user.
 pub struct Exporter<'a> {
     runner: &'a mut Runner,
     pub(super) cancel: &'a Cancel,
@@ -55,7 +55,8 @@ pub struct Exporter<'a> {
     cached: Option<(Request, Traced)>,
     /// Whether dense lines will be wanted again, and so are worth keeping too.
     pub(super) will_reuse: bool,
-    /// Opened by the first figure that repays it. The inner `None` means that there is no driver.
+    /// Opened by the first figure with enough lines to need it. The inner `None` means that there
+    /// is no driver.
     pub(super) gpu: Option<Option<Gpu>>,
     pub(super) warnings: Vec<String>,
 }

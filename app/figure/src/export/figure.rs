@@ -180,7 +180,7 @@ impl Figure {
     }
 }
 
-/// An SVG's viewer finds fonts of its own for letters that ours lacks.
+/// An SVG's viewer finds fonts of its own for characters that ours lacks.
 fn missing_glyph_warning(groups: &[Group], format: FigureFormat) -> Option<String> {
     let texts = groups.iter().flat_map(|group| &group.items).filter_map(|item| match item {
         Item::Text(text) if format != FigureFormat::Svg => Some(&text.text),

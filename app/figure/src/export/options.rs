@@ -11,6 +11,7 @@ const MAX_SIDE: u32 = 32_768;
 const SCREEN_DPI: f64 = 96.0;
 const PRINT_DPI: f64 = 300.0;
 
+/// The unit of a [`Size`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Pixel,
@@ -80,7 +81,7 @@ impl FromStr for Size {
     }
 }
 
-/// The sheet that a figure is drawn on.
+/// A figure's size, resolution and background.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {
     pub size: Size,
@@ -107,6 +108,7 @@ impl Options {
         }
     }
 
+    /// Rejects a size or a resolution that is past the limits.
     pub fn validate(&self) -> Result<()> {
         ensure!(
             (1.0..=100_000.0).contains(&self.dpi()),

@@ -9,11 +9,12 @@ use document::{Document, Step, blend};
 use glam::Vec2;
 
 const SECONDS_PER_STEP: f64 = 4.0;
-/// The share of a step's time that goes to the change into the next.
+/// The fraction of a step's time that goes to the transition to the next.
 const TRANSITION_FRACTION: f64 = 0.25;
-/// How far the camera leans from a flat scene's normal as it circles, in degrees.
+/// How far the camera tilts from a flat scene's normal as it circles, in degrees.
 const TILT: f64 = 35.0;
 
+/// What changes over an animation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
     /// The steps of a lecture, with their captions.
@@ -25,6 +26,7 @@ pub enum Motion {
 }
 
 impl Motion {
+    /// A lecture's steps, or else the particles' flight, or else an orbit.
     pub fn default_for(document: &Document) -> Self {
         match (document.steps.is_empty(), document.instruments.particles.is_empty()) {
             (false, _) => Self::Steps,
@@ -47,7 +49,7 @@ pub(super) struct FrameLayer<'a> {
     pub document: Document,
     pub caption: &'a str,
     pub caption_opacity: f32,
-    /// How much of the frame it makes, laid over the shots before it.
+    /// Its weight in a cross-fade over the layers before it.
     pub opacity: f32,
 }
 
@@ -117,7 +119,7 @@ impl Timeline {
             let caption_opacity = (2.0 * t - 1.0).abs() as f32;
             return vec![FrameLayer { caption, caption_opacity, ..FrameLayer::of(between) }];
         }
-        // Lines come in whole numbers, and would jump as their count changed: dissolve instead.
+        // Lines come in whole numbers, and would jump as their count changed: cross-fade instead.
         let cross_fade = [(here, 1.0), (next, t as f32)].map(|(step, opacity)| FrameLayer {
             caption: &step.caption,
             opacity,
@@ -140,7 +142,7 @@ fn keeps_its_lines(from: &Document, to: &Document) -> bool {
         && sizes(from) == sizes(to)
 }
 
-/// The document a share of the way through one turn. A flat scene would vanish edge on, so the
+/// The document a fraction of the way through one turn. A flat scene would vanish edge on, so the
 /// camera circles its normal.
 fn orbited(document: &Document, fraction: f64) -> Document {
     let camera = document.camera.unwrap_or_default();

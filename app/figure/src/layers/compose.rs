@@ -19,7 +19,7 @@ use super::sources::charges::{self, ChargeGlyphs};
 use super::sources::{bodies, shapes, surface_charge};
 use crate::canvas::{DisplayList, Layer, View};
 
-/// What needs the document alone, and is cheap enough for every frame.
+/// The layers that need only the document, and are cheap enough for every frame.
 pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
     let (ctx, layers) = (&DrawContext::new(document, view), &document.layers);
     let (mut list, glyphs) = (DisplayList::default(), ChargeGlyphs::new(ctx));
@@ -43,21 +43,21 @@ pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
     list
 }
 
-/// What samples the field, finely enough for the screen.
+/// The layers that sample the field, finely enough for the screen.
 pub fn field_layers(document: &Document, view: &View, field: &Field) -> DisplayList {
-    // A large canvas or many sources make sampling dear, and a drag cannot wait.
+    // A large canvas or many sources make sampling slow, and a drag cannot wait.
     let for_canvas = (view.size.element_product() / 50_000.0).sqrt().max(4.0);
     let for_sources = (document.scene.charges.len() as f32 / 40.0).powf(0.25).clamp(1.0, 1.8);
     let detail = Detail { step: for_canvas * for_sources, fitted: false };
     field_layers_with(document, view, field, detail)
 }
 
-/// How much care goes into what lies on the sheet.
+/// The quality of the layers on the map plane.
 #[derive(Clone, Copy)]
 pub(crate) struct Detail {
     /// The points between the samples of a map.
     pub step: f32,
-    /// Whether equipotentials are a few Béziers, which take time to fit, or many straight pieces.
+    /// Whether equipotentials are a few Béziers, which take time to fit, or polylines.
     pub fitted: bool,
 }
 
@@ -108,7 +108,7 @@ fn draw_on_plane(
     }
 }
 
-/// What goes with traced lines, but not the lines themselves. Dense lines need give no batches.
+/// Arrowheads, connectors and the lines' colour bar. For dense lines `batches` may be empty.
 /// Arrowheads keep clear of the labels in the lists that it goes `among`.
 pub fn line_decorations(
     document: &Document,

@@ -1,4 +1,4 @@
-//! What every builder of a display list is given.
+//! The context that every layer is drawn with.
 
 use compute::scene::{Model, Scene};
 use document::Document;
@@ -9,7 +9,7 @@ use crate::canvas::{Colour, Item, Palette, Path, Segment, Stroke, Text, View};
 
 /// Past this many charges the renderer draws them as impostors, and the display list has none.
 pub const MAX_GLYPHS: usize = 5000;
-/// In space they hide one another, and only shading gives a crowd of them a shape.
+/// In 3D they hide one another, and only the impostors' shading shows the shape of so many.
 const MAX_GLYPHS_3D: usize = 500;
 /// The space between the canvas's edge and what is set against it.
 pub const MARGIN: f32 = 12.0;
@@ -20,6 +20,7 @@ pub fn has_glyphs(scene: &Scene) -> bool {
     scene.charges.len() <= max
 }
 
+/// A document in one view, with helpers for projecting and styling.
 #[derive(Clone, Copy)]
 pub struct DrawContext<'a> {
     pub scene: &'a Scene,
@@ -37,12 +38,13 @@ impl<'a> DrawContext<'a> {
         Palette::of(self.style.theme)
     }
 
-    /// Whether the renderer draws the charges as balls, which hide lines but not the display list.
+    /// Whether the renderer draws the charges as 3D impostors, which hide lines but not the display
+    /// list.
     pub(crate) fn has_3d_impostors(&self) -> bool {
         self.view.is_orbit() && self.layers.charges && !has_glyphs(self.scene)
     }
 
-    /// A pen as heavy as the theme asks.
+    /// A stroke whose width is scaled by the theme.
     pub fn pen(&self, colour: Colour, width: f32) -> Stroke {
         Stroke::new(colour, width * self.style.emphasis())
     }
@@ -58,7 +60,7 @@ impl<'a> DrawContext<'a> {
             .with_background(self.text_background())
     }
 
-    /// What goes behind text: the paper, through which a map still shows a little.
+    /// The colour behind text, through which a map still shows a little.
     pub(crate) fn text_background(&self) -> Colour {
         self.palette().background.mul_alpha(if self.layers.map == Map::None { 1.0 } else { 0.9 })
     }
@@ -82,7 +84,7 @@ impl<'a> DrawContext<'a> {
         }
     }
 
-    /// Straight pieces through points of the scene, broken where they pass behind the eye.
+    /// A polyline through points of the scene, broken where they pass behind the eye.
     pub fn polyline(&self, points: impl IntoIterator<Item = DVec3>) -> Path {
         let mut drawing = false;
         let segments = points.into_iter().filter_map(|point| {

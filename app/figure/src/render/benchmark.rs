@@ -23,9 +23,10 @@ use crate::canvas::View;
 use crate::layers::LineColours;
 
 const SIZE: Vec2 = Vec2::new(1920.0, 1080.0);
-/// Each figure is the median of so many tries, after one that compiles the shaders.
+/// Each figure is the median of this many trials, after one that compiles the shaders.
 const TRIALS: usize = 5;
 
+/// The timings of one scene at 1920×1080.
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub drawn_by: String,
@@ -41,6 +42,7 @@ pub struct Report {
     pub solid_segments_per_second: f64,
 }
 
+/// Traces `request`, then times the drawing of its lines.
 pub fn measure(gpu: &Gpu, document: &Document, request: &Request) -> Result<Report> {
     let rasteriser = || rasteriser::best(Some(gpu));
     let mut renderer = Renderer::with(gpu, rasteriser(), u64::MAX);
@@ -63,7 +65,7 @@ pub fn measure(gpu: &Gpu, document: &Document, request: &Request) -> Result<Repo
         density_segments_per_second: segment_rate(&mut *rasteriser(), Look::Density),
         solid_segments_per_second: segment_rate(&mut *rasteriser(), Look::Solid),
     };
-    gpu.take_error().map_or(Ok(report), |fault| Err(anyhow::anyhow!(fault)))
+    gpu.take_error().map_or(Ok(report), |error| Err(anyhow::anyhow!(error)))
 }
 
 fn medians<const N: usize>(trial: impl FnMut() -> [f64; N]) -> [f64; N] {
@@ -75,7 +77,7 @@ fn medians<const N: usize>(trial: impl FnMut() -> [f64; N]) -> [f64; N] {
     })
 }
 
-/// Traces the request into the renderer, and returns the time that it took to hand the lines over.
+/// Traces the request into the renderer, and returns the time that it took to upload the lines.
 fn fill(renderer: &mut Renderer, document: &Document, request: &Request) -> Result<Duration> {
     renderer.set_charges(Some(&request.scene).filter(|_| has_impostors(document)));
     let (mut colours, mut upload) = (None, Duration::ZERO);
@@ -112,7 +114,7 @@ fn redraw(gpu: &Gpu, renderer: &mut Renderer, settings: &RenderSettings) -> [f64
 }
 
 /// Segments a second, when each is a whole cubic span, three pixels long, and in view. That is the
-/// measure by which a card's own line drawing is quoted.
+/// measure by which a GPU's own line drawing is quoted.
 fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
     const SPANS: u32 = 16;
     const LINES: u32 = 120_000;

@@ -5,9 +5,9 @@ use shaders::layout::{DENSITY_UNIT, LOOK_DENSITY, Uniforms};
 use super::gpu::RenderError;
 use super::rasteriser::Rasteriser;
 
-/// The share of inked pixels below the knee, where the tone curve is still about linear.
+/// The fraction of non-empty pixels below the knee, where the tone curve is still about linear.
 const KNEE_QUANTILE: f32 = 0.3;
-/// The share of inked pixels below the top of the ramp.
+/// The fraction of non-empty pixels below the top of the ramp.
 const WHITE_QUANTILE: f32 = 0.999;
 /// An even field lies a third of the way up the ramp instead of filling the picture with its top.
 const MIN_CONTRAST: f32 = 7.0;
@@ -24,7 +24,7 @@ impl Exposure {
         u.look == LOOK_DENSITY
     }
 
-    /// Meters what has been drawn so far. Other looks need no exposure, and cost nothing here.
+    /// Measures what has been drawn so far. Other looks need no exposure, and cost nothing here.
     pub(super) fn measure(
         rasteriser: &mut dyn Rasteriser,
         u: &Uniforms,
@@ -32,7 +32,7 @@ impl Exposure {
         Ok(Self::of(if Self::is_needed(u) { rasteriser.sample_density(u)? } else { Vec::new() }))
     }
 
-    /// Goes by ranks, so the picture keeps its brightness however many of its lines are drawn.
+    /// Uses quantiles, so the picture keeps its brightness however many of its lines are drawn.
     fn of(mut samples: Vec<u32>) -> Self {
         samples.retain(|&sample| sample != 0);
         let mut quantile = |fraction: f32| match samples.len().checked_sub(1) {

@@ -4,7 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The lines stage binds the most.
+/// The storage buffers that the lines stage binds, which is more than any other.
 const STORAGE_BUFFERS: u32 = 5;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -121,7 +121,7 @@ impl Gpu {
         self.errors.count.load(Ordering::Relaxed)
     }
 
-    /// The error for work that a fault has spoilt.
+    /// The error to return for work that a device error has invalidated.
     pub(super) fn failure(&self) -> RenderError {
         let cause = self.errors.unreported.lock().unwrap_or_else(PoisonError::into_inner).clone();
         RenderError::Device(cause.unwrap_or_else(|| "it gave no result".to_owned()))

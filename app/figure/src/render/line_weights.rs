@@ -1,18 +1,18 @@
 //! The weights that keep the field's direction visible in the density look.
 //!
 //! A million lines of equal weight add up to a smooth glow that shows no direction at all. But
-//! every first so many lines are a fair sample, so any weights that fall with a line's place give
-//! the same density on average. Here each doubling of the count adds the same total weight: strands
-//! show at every level of crowding, and a preview already looks like the finished picture.
+//! every prefix of the seed order is a fair sample, so any weights that fall with a line's rank
+//! give the same density on average. Here each doubling of the count adds the same total weight:
+//! single lines show at every density, and a preview already looks like the finished picture.
 
 use compute::lines::{End, Line};
 use compute::workload::Workload;
 use shaders::layout::DENSITY_UNIT;
 
-/// The first lines share the greatest weight: at least so many, and so many for each charge.
+/// The first lines share the greatest weight: at least this many, or more for many charges.
 const MIN_HEAVY_LINES: f64 = 512.0;
 const HEAVY_LINES_PER_CHARGE: f64 = 8.0;
-/// A pixel's word holds this much, with room for every line to cross it at a slant.
+/// A pixel's word holds this much, with headroom for every line to cross it at a slant.
 const MAX_WEIGHT: f64 = u32::MAX as f64 / DENSITY_UNIT as f64 / 1.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ impl LineWeights {
     }
 
     pub fn weight(&self, line: &Line<'_>) -> f32 {
-        // Seeds that were given may be in any order, so their places are shuffled.
+        // Seeds that were given may be in any order, so their ranks are shuffled.
         const GOLDEN: u32 = 0x9e37_79b9;
         let shuffled = || f64::from((line.index as u32).wrapping_mul(GOLDEN)) / f64::from(u32::MAX);
         let is_given = line.seed.origin == End::Seed;

@@ -1,9 +1,10 @@
-//! Draws field lines, and charges too many for glyphs, into premultiplied sRGB on a clear ground.
+//! Draws field lines, and charges too many for glyphs, into premultiplied sRGB on a transparent
+//! background.
 //!
-//! [`Renderer`] serves the window and [`Offscreen`] serves exports. Both feed *pages* of knots to a
-//! rasteriser, which is the `shaders` crate's compute shaders on a graphics card and their twins on
-//! the CPU. Its canvas persists and the order of drawing never matters, so a picture can be built up
-//! as batches arrive, or over several frames when one is too short.
+//! [`Renderer`] serves the window and `Offscreen` serves exports. Both feed *pages* of knots to a
+//! rasteriser, which is the `shaders` crate's compute shaders on a GPU and their twins on the CPU.
+//! Its canvas persists and the order of drawing never matters, so a picture can be built up as
+//! batches arrive, or over several frames when one is too short.
 
 pub mod benchmark;
 

@@ -16,7 +16,7 @@ use super::rasteriser::{self, Rasteriser};
 use super::settings::{Contents, RenderSettings};
 use crate::canvas::Colour;
 
-/// Lines in one launch: few enough that a weak card ends it before its watchdog does.
+/// Few enough that a slow GPU finishes before its watchdog times out.
 const LINES_PER_DISPATCH: u32 = 1 << 16;
 
 /// What is going to be drawn.
@@ -36,7 +36,8 @@ pub struct Offscreen {
     weights: LineWeights,
     u: Uniforms,
     rows: Range<u32>,
-    /// The canvas's first row. It starts above `rows`, since halos and shades reach across.
+    /// The canvas's first row. It starts above `rows`, since halos and occlusion read neighbouring
+    /// rows.
     top: u32,
 }
 

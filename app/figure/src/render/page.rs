@@ -12,7 +12,7 @@ use crate::canvas::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
 const PAGE_POINTS: usize = (32 << 20) / size_of::<Knot>();
-/// Charges are stored as this many interleaved runs, so that any first share of them is spread over
+/// Charges are stored as this many interleaved runs, so that any prefix of them is spread over
 /// the scene. It is prime because lattices and alternating signs have short even periods.
 const INTERLEAVE: usize = 17;
 
@@ -102,7 +102,7 @@ impl<'a> Page<'a> {
     }
 }
 
-/// A number that tells this end from every other.
+/// A key that is unique to this end.
 pub fn end_key(end: End) -> u32 {
     match end {
         End::Body(index) => 1 << 31 | u32::from(index),
@@ -114,7 +114,7 @@ pub fn end_key(end: End) -> u32 {
 pub struct Charges {
     pub pages: Vec<Page<'static>>,
     pub frame: Frame,
-    /// The usual distance between neighbours if they were spread evenly, in scene lengths.
+    /// The mean distance between neighbours if they were spread evenly, in scene lengths.
     pub spacing: f64,
 }
 

@@ -10,7 +10,7 @@ use super::page::Page;
 use super::rasteriser::{PageId, Rasteriser};
 use super::settings::RenderSettings;
 
-/// So many items are drawn in every frame, however slow the device.
+/// At least this many items are drawn in every frame, however slow the device.
 const MIN_ITEMS: usize = 512;
 
 /// The pages of lines, or those of charges.
@@ -47,7 +47,7 @@ impl PageList {
         self.pages.drain(..).for_each(|page| rasteriser.free(page.id));
     }
 
-    /// Starts again for a cleared canvas, dropping the passing pages.
+    /// Starts again for a cleared canvas, dropping the transient pages.
     pub fn rewind(&mut self, rasteriser: &mut dyn Rasteriser) {
         self.pages.iter_mut().for_each(|page| page.drawn = 0);
         self.drop_transient(rasteriser, |_| true);

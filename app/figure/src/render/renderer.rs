@@ -22,15 +22,15 @@ use crate::canvas::Colour;
 /// Drawing time in a frame whose picture differs from the last, and in one that only adds to it.
 const MOVING_FRAME_TIME: Duration = Duration::from_millis(10);
 const RESTING_FRAME_TIME: Duration = Duration::from_millis(30);
-/// Where the rest of a frame is slower than that, drawing takes as long, up to this. Otherwise a slow
-/// display would spend nearly all of its time showing a picture that hardly grows.
+/// Where the rest of a frame is slower than that, drawing takes as long, up to this. Otherwise a
+/// slow display would spend nearly all of its time showing a picture that hardly grows.
 const MAX_RESTING_FRAME_TIME: Duration = Duration::from_millis(120);
 /// How long the picture must hold still before dropped lines are traced again.
 const RETRACE_DELAY: Duration = Duration::from_millis(250);
-/// The display budget on a card with memory of its own, and on one that shares the host's.
+/// The memory budget for lines on a discrete GPU, and on one that shares the host's memory.
 const DISCRETE_BUDGET: u64 = 1 << 30;
 const INTEGRATED_BUDGET: u64 = 512 << 20;
-/// The share of the budget that is kept for pages on their way through.
+/// The budget over this is reserved for transient pages, which are dropped once drawn.
 const TRANSIENT_DIVISOR: u64 = 8;
 
 /// What a call to [`Renderer::draw`] asks of its caller.
@@ -47,7 +47,7 @@ pub struct DrawStatus {
 /// What the renderer holds and has done.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RenderStats {
-    /// The graphics card's name, or "CPU".
+    /// The GPU's name, or "CPU".
     pub drawn_by: String,
     pub line_bytes: u64,
     /// The limit on `line_bytes`.
@@ -147,7 +147,7 @@ impl Renderer {
         self.draw_ahead();
     }
 
-    /// Lets a quick card draw one batch while the host copies the next.
+    /// Lets a fast GPU draw one batch while the host copies the next.
     fn draw_ahead(&mut self) {
         let undrawn = self.lines.undrawn();
         let is_quick = self.rasteriser.is_async()
@@ -161,7 +161,7 @@ impl Renderer {
         }
     }
 
-    /// Whether there is room for another batch. If not, drawing makes some.
+    /// Whether the budget allows another batch. If not, drawing frees some of it.
     pub fn has_capacity(&self) -> bool {
         self.lines.transient_bytes() <= self.budget_bytes / TRANSIENT_DIVISOR / 2
     }
@@ -251,7 +251,7 @@ impl Renderer {
         RenderSettings { scale, ..settings.clone() }
     }
 
-    /// Carries on without the card, which has run out of memory or failed.
+    /// Carries on without the GPU, which has run out of memory or failed.
     fn move_to_cpu(&mut self) {
         let (scene, workload) = (self.scene.take(), self.contents.workload);
         *self = Self::with(&self.gpu, rasteriser::best(None), INTEGRATED_BUDGET);

@@ -1,4 +1,4 @@
-//! What is to be drawn, and how that is put to the shaders.
+//! Render settings, and the uniforms that follow from them.
 
 use compute::lines::End;
 use compute::scene::Frame;
@@ -14,19 +14,19 @@ use crate::layers::has_glyphs;
 
 /// The most lines that are drawn as plain strokes unless the style says otherwise.
 const MAX_STROKED_LINES: usize = 3000;
-/// The largest impostor's radius, as a share of the charges' spacing and at most in points.
+/// The largest impostor's radius, as a fraction of the charges' spacing and at most in points.
 const IMPOSTOR_FRACTION: f64 = 0.3;
 const MAX_IMPOSTOR_POINTS: f32 = 7.0;
-/// In space a crowd is drawn as one pale body, on which lines show: its balls are so much larger,
-/// and so far towards the colour of plaster.
+/// In an orbit view impostors are enlarged and tinted by these amounts, so that they merge into one
+/// pale surface against which lines show.
 const ORBIT_IMPOSTOR_SCALE: f32 = 2.4;
 const ORBIT_IMPOSTOR_TINT: f32 = 0.5;
-/// How far round an impostor nearer ones shade it, as a share of the half span.
+/// The radius of the impostors' ambient occlusion, as a fraction of the half span.
 const OCCLUSION_FRACTION: f32 = 0.04;
-/// The most pixels that a halo or a shade reaches, which bounds the apron round a band.
+/// The largest radius in pixels of a halo or of occlusion, which bounds the apron round a band.
 const MAX_RING_RADIUS: f32 = 128.0;
 
-/// How lines are seen.
+/// The view, resolution and style with which lines are rendered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RenderSettings {
     pub view: View,
@@ -90,7 +90,7 @@ impl RenderSettings {
     fn look(&self, contents: Contents) -> u32 {
         let (lines, charges) =
             (contents.workload.lines as usize, contents.workload.charges as usize);
-        // Lines among a crowd of charges need depth, and few enough of them hide little.
+        // Lines among impostors need depth, and few enough of them hide little.
         let needs_depth = self.view.is_orbit()
             && contents.charge_spacing.is_some()
             && lines <= charges.max(4 * MAX_STROKED_LINES);
@@ -172,7 +172,8 @@ fn to_vec4(colour: Colour) -> Vec4 {
 
 /// The colours of the dense looks on one kind of background.
 struct Tones {
-    /// Colour and opacity from no lines to the densest. Lightness runs one way, so it survives grey.
+    /// Colour and opacity from no lines to the densest. Lightness runs one way, so it survives
+    /// grey.
     ramp: [(u32, f32); 9],
     /// What the densest coloured lines tend to, as far as its opacity says.
     core: Colour,

@@ -1,4 +1,5 @@
-//! One body for each check, run on the CPU twins always and on the shaders where there is an adapter.
+//! One body for each check, run on the CPU twins always and on the shaders where there is an
+//! adapter.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -150,13 +151,13 @@ fn at(pixels: &Pixels, x: usize, y: usize) -> [u8; 4] {
     pixels[y * SIZE.x as usize + x]
 }
 
-/// The mean difference of a channel, and the share of pixels that differ plainly.
+/// The mean difference of a channel, and the fraction of pixels that differ plainly.
 fn difference(a: &Pixels, b: &Pixels) -> (f64, f64) {
     assert_eq!(a.len(), b.len());
     assert!(a.iter().filter(|pixel| pixel[3] > 0).count() > a.len() / 50, "the picture is blank");
-    let most =
+    let max =
         |(a, b): (&[u8; 4], &[u8; 4])| (0..4).map(|channel| a[channel].abs_diff(b[channel])).max();
-    let each: Vec<u8> = a.iter().zip(b).filter_map(most).collect();
+    let each: Vec<u8> = a.iter().zip(b).filter_map(max).collect();
     let mean = each.iter().map(|&step| f64::from(step)).sum::<f64>() / each.len() as f64;
     (mean, each.iter().filter(|&&step| step > 32).count() as f64 / each.len() as f64)
 }

@@ -1,4 +1,4 @@
-//! The first lines of a table, read with each delimiter in turn to see what they might be.
+//! Delimiter sniffing: a table's first lines, split by each delimiter in turn.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::names::{Role, heading};
 use crate::import::number;
 use crate::import::text::quoted;
 
-/// One line, as one delimiter cuts it.
+/// One line split by one delimiter: a possible header or first row.
 pub struct Candidate {
     pub line: usize,
     pub span: Range<usize>,

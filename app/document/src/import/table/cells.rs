@@ -2,7 +2,7 @@
 
 use super::names::Role;
 
-/// What stands between cells.
+/// What separates cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delimiter {
     Byte(u8),

@@ -85,7 +85,7 @@ fn a_cancelled_animation_leaves_no_file() {
     let (folder, document, cancel) =
         (tempfile::tempdir().unwrap(), preset("dipole"), Cancel::new());
     let mut stop_early = |progress: Progress| {
-        if matches!(progress, Progress::Drawing(share) if share > 0.05) {
+        if matches!(progress, Progress::Drawing(fraction) if fraction > 0.05) {
             cancel.cancel();
         }
     };

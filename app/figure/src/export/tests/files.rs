@@ -83,7 +83,7 @@ fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
 }
 
 #[test]
-fn the_user_is_told_of_images_of_lacking_letters_and_of_a_scene_left_out() {
+fn embedded_images_missing_glyphs_and_an_omitted_scene_give_warnings() {
     let mut document = Document { seeding: Seeding::with_total(5000), ..preset("dipole") };
     document.layers.map = Map::Strength;
     document.labels.set(0, "電");
@@ -177,16 +177,16 @@ fn other_programs_draw_our_vectors_as_we_draw_pixels() {
             let mut viewer = std::process::Command::new(program);
             let output = viewer.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
             assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-            let seen = tiny_skia::Pixmap::load_png(folder.path().join("seen.png")).unwrap();
-            let seen = Bitmap {
-                width: seen.width(),
-                height: seen.height(),
-                pixels: bytemuck::pod_collect_to_vec(seen.data()),
+            let rendered = tiny_skia::Pixmap::load_png(folder.path().join("seen.png")).unwrap();
+            let rendered = Bitmap {
+                width: rendered.width(),
+                height: rendered.height(),
+                pixels: bytemuck::pod_collect_to_vec(rendered.data()),
             };
             assert!(
-                clear_differences(&ours, &seen) < 4000,
+                clear_differences(&ours, &rendered) < 4000,
                 "{program}: {}",
-                clear_differences(&ours, &seen)
+                clear_differences(&ours, &rendered)
             );
         }
     }

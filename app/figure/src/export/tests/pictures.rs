@@ -41,7 +41,7 @@ fn distance_to(run: &Polyline, at: Vec2) -> f32 {
 }
 
 #[test]
-fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
+fn every_visible_run_has_an_arrowhead_at_any_zoom() {
     for (x, y, half_span) in
         [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.001), (1.0, 0.0, 0.001)]
     {
@@ -53,12 +53,12 @@ fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
         assert!(!runs.is_empty());
         let ends = |run: &Polyline| [run.points[0], run.points[run.points.len() - 1]];
         for run in &runs {
-            // What joins a line to its charge is a stroke of its own, but the same stretch.
+            // What joins a line to its charge is a stroke of its own, but the same visible run.
             let meets = |a, b| ends(a)[1].distance(ends(b)[0]) < 0.1;
-            let mut stretch =
+            let mut joined =
                 runs.iter().filter(|&other| other == run || meets(run, other) || meets(other, run));
             let headed = |run| heads.iter().any(|head| distance_to(run, head.0) < 0.4);
-            assert!(stretch.any(headed), "{camera:?}: {:?}", ends(run));
+            assert!(joined.any(headed), "{camera:?}: {:?}", ends(run));
         }
     }
 }
@@ -124,14 +124,14 @@ fn the_picture_is_the_same_at_any_scale_offset_or_charge() {
     let dipole = |centre: f64, half: f64, q: f64| {
         pixels(&on_axis(&[(centre - half, q), (centre + half, -q)]), &options)
     };
-    let usual = dipole(0.0, 1.0, 1.0);
+    let reference = dipole(0.0, 1.0, 1.0);
     for other in [
         dipole(0.0, 1e-10, 1.0),
         dipole(1e6, 1.0, 1.0),
         dipole(0.0, 1.0, 1e6),
         dipole(0.0, 1.0, 1e-6),
     ] {
-        assert!(clear_differences(&usual, &other) < 20);
+        assert!(clear_differences(&reference, &other) < 20);
     }
 }
 
@@ -262,9 +262,9 @@ fn in_an_orbit_view_the_nearer_charge_hides_the_farther() {
         document.camera =
             Some(Camera { orbit: Some(Orbit { yaw: 0.0, pitch: 0.0 }), ..Camera::default() });
         document.layers.lines = false;
-        let seen = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
+        let rendered = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
         assert_eq!(
-            seen,
+            rendered,
             if near > 0.0 {
                 Palette::of(document.style.theme).positive
             } else {

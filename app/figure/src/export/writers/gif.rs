@@ -1,4 +1,4 @@
-//! GIF frames, each with the 256 colours that suit it best.
+//! GIF frames, each quantised to its own 256 colours by median cut.
 
 use glam::{UVec2, Vec3};
 
@@ -14,7 +14,7 @@ struct Bucket {
 }
 
 impl Bucket {
-    /// Large flat areas count for more, but do not starve the edges of lines.
+    /// Large flat areas count for more, but leave colours for the edges of lines.
     fn weight(&self) -> f32 {
         (self.count as f32).sqrt()
     }

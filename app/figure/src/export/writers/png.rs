@@ -159,7 +159,7 @@ fn compress(
 
 /// Blocks that end on a whole byte and leave the stream open.
 fn deflated(bytes: &[u8]) -> Result<Vec<u8>> {
-    // There is room for the worst case, since a flush that runs out of it is not resumed.
+    // The capacity covers the worst case, since a flush that runs out of space is not resumed.
     let mut out = Vec::with_capacity(bytes.len() + bytes.len() / 4 + 1024);
     let mut deflater = Compress::new(LEVEL, false);
     deflater.compress_vec(bytes, &mut out, FlushCompress::Sync)?;

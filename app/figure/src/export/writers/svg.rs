@@ -183,7 +183,7 @@ impl Display for PathData<'_> {
     }
 }
 
-/// `separated` says that nothing is needed to part it from what came before.
+/// `separated` says that a command letter precedes it, so that it needs no space.
 fn write_hundredths(out: &mut fmt::Formatter, value: i64, separated: bool) -> fmt::Result {
     let gap = if separated { "" } else { " " };
     let lead = if value < 0 { "-" } else { gap };

@@ -7,10 +7,11 @@ use glam::Vec2;
 use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp, Text, text};
 use crate::layers::context::{DrawContext, MARGIN};
 
-/// Both quantities grow without bound at a charge, so the top of a scale leaves out this share.
+/// Both quantities grow without bound at a charge, so the top of a scale clips this fraction of the
+/// values.
 const CLIPPED_FRACTION: f32 = 0.006;
 
-/// Strengths this far below the top are as good as none, such as the solver's in a shielded space.
+/// Strengths this far below the top are noise, such as the solver's residual inside a shield.
 const NOISE: f32 = 3e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,7 @@ impl ColourScale {
         self.ramp.at((self.normalise(value) * 64.0).round() / 64.0)
     }
 
-    /// Round values, roundest first, whose places are at least `gap` apart.
+    /// Round values, roundest first, whose positions on the ramp are at least `gap` apart.
     fn ticks(&self, gap: f32) -> Vec<f32> {
         let top = self.high.max(-self.low).log10().floor() as i32;
         let min = self.knee.map_or(self.low, |knee| knee * 0.3);
@@ -157,7 +158,7 @@ pub fn is_under_bar(ctx: &DrawContext, at: Vec2, radius: f32) -> bool {
     last_bar(ctx).is_some_and(|(min, max)| at.x + radius > min.x && at.y - radius < max.y)
 }
 
-/// The top right corner of the room that the colour bars leave.
+/// The top right corner of the space that the colour bars leave.
 pub fn below_bars(ctx: &DrawContext) -> Vec2 {
     Vec2::new(ctx.view.size.x - MARGIN, last_bar(ctx).map_or(MARGIN, |(_, max)| max.y + 8.0))
 }

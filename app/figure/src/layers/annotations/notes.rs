@@ -1,4 +1,4 @@
-//! Words on the picture: what it does not mean, why it is empty, and a lecture's caption.
+//! Text on the picture: caveats, the hint on an empty scene, and a lecture's caption.
 
 use compute::analysis::MOST_SOURCES_SEARCHED;
 use compute::scene::{Charge, Model, Scene};
@@ -9,7 +9,7 @@ use glam::{DVec3, Vec2};
 use crate::canvas::{Align, DisplayList, Item, Layer, Path, Text, View, text};
 use crate::layers::context::{DrawContext, MARGIN, has_glyphs};
 
-/// What a reader might wrongly take from the picture.
+/// Warnings against misreading the picture.
 pub fn caveats(document: &Document, view: &View) -> Vec<String> {
     let (scene, layers) = (&document.scene, &document.layers);
     let mut caveats: Vec<String> =
@@ -60,7 +60,7 @@ fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
     caveats
 }
 
-/// Sets notes in the bottom left corner.
+/// Draws notes in the bottom left corner.
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, notes: &[String]) {
     let (size, canvas) = (ctx.style.text_size() * 0.82, ctx.view.size);
     let max_width = canvas.x - 2.0 * MARGIN - if ctx.layers.scale_bar { 200.0 } else { 0.0 };
@@ -98,11 +98,11 @@ fn has_no_sources(scene: &Scene) -> bool {
     only_charges && has_glyphs(scene) && scene.charges.iter().all(cancels)
 }
 
-/// Sets a lecture step's caption at the foot of the picture, above the notes.
+/// Draws a lecture step's caption at the foot of the picture, above the notes.
 pub fn draw_caption(list: &mut DisplayList, ctx: &DrawContext, caption: &str, opacity: f32) {
     let (size, middle) = (ctx.style.text_size() * 1.25, ctx.view.centre().x);
     let wrapped = |fraction: f32| text::wrap(caption, size, ctx.view.size.x * fraction);
-    // The narrowest measure that needs no more lines leaves none of them a stub.
+    // The narrowest width that needs no more lines balances their lengths.
     let fewest = wrapped(0.9);
     let mut narrower = (30..90).step_by(4).map(|percent| wrapped(percent as f32 / 100.0));
     let lines = narrower.find(|lines| lines.len() == fewest.len()).unwrap_or(fewest);

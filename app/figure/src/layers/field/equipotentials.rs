@@ -14,7 +14,7 @@ use crate::layers::context::DrawContext;
 
 const LEVELS: usize = 14;
 const MAX_LABELS: usize = 40;
-/// A curve that is nowhere this many points from the next would only blot, and is left out.
+/// A curve that is nowhere this many points from the next would merge with it, and is left out.
 const MIN_GAP: f32 = 5.5;
 /// One that is everywhere this far from the next is only noise, where there is no field.
 const MAX_GAP: f32 = 20_000.0;
@@ -118,7 +118,7 @@ fn colour(ctx: &DrawContext) -> Colour {
     if ctx.layers.map == Map::None { palette.equipotential } else { palette.muted }
 }
 
-/// A label along a straight and level part of the curve, if one has room.
+/// A label along a straight and level part of the curve, if one is free.
 fn label(ctx: &DrawContext, curve: &Curve, occupied: &mut Occupancy) -> Option<Text> {
     let plain = Text {
         size: ctx.style.text_size() * 0.82,

@@ -27,7 +27,8 @@ pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: usize, batch
         streamline::in_order(batches).filter(|(_, line)| line.source == end || line.sink == end);
     for (frame, line) in own.take(MAX_HIGHLIGHTED) {
         for run in streamline::visible_runs(ctx.view, frame, &line) {
-            // In an orbit each piece has a depth of its own, just in front of the line that it covers.
+            // In an orbit each piece has a depth of its own, just in front of the line that it
+            // covers.
             for pieces in run.chunks(if ctx.view.is_orbit() { 1 } else { usize::MAX }) {
                 let path = streamline::joined(pieces.iter().map(|piece| piece.curve));
                 let depth = pieces[0].depth - 1e-3;
@@ -45,19 +46,19 @@ pub(super) fn draw(
 ) -> Readout {
     let (glyphs, q) = (ChargeGlyphs::new(ctx), charge_of(ctx.scene, reading.source));
     let colour = ctx.sign_colour(q).mix(ctx.palette().foreground, 0.15);
-    // Where a source is on the canvas, and how far its glyph reaches.
+    // Where a source is on the canvas, and its glyph's radius.
     let locate = |index: usize| {
         let charge = ctx.scene.sources().nth(index)?;
         let radius = if index < ctx.scene.charges.len() { glyphs.radius(charge.q) } else { 3.0 };
         Some((charge.at, ctx.view.project(charge.at)?.at, radius))
     };
-    for &(end, share) in reading.shares.iter().take(MAX_LISTED) {
+    for &(end, fraction) in reading.shares.iter().take(MAX_LISTED) {
         if let End::Charge(index) = end
             && let Some((_, at, radius)) = locate(index as usize)
         {
             // A charge's own label is usually below it.
             let above = at - Vec2::Y * (radius + ctx.style.text_size());
-            list.push(Layer::Labels, Text { colour, ..ctx.label(percent(share), above) });
+            list.push(Layer::Labels, Text { colour, ..ctx.label(percent(fraction), above) });
         }
     }
     if let Some((at, screen, radius)) = locate(reading.source)
@@ -86,13 +87,13 @@ pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String
     let scene = &document.scene;
     let direction = if charge_of(scene, reading.source) < 0.0 { "From" } else { "To" };
     let (listed, rest) = reading.shares.split_at(reading.shares.len().min(MAX_LISTED));
-    let row = |&(end, share): &(End, f64)| {
-        (format!("{direction} {}", name(document, end)), percent(share))
+    let row = |&(end, fraction): &(End, f64)| {
+        (format!("{direction} {}", name(document, end)), percent(fraction))
     };
     let mut rows: Vec<_> = listed.iter().map(row).collect();
     if !rest.is_empty() {
-        let share = rest.iter().map(|part| part.1).sum();
-        rows.push((format!("{direction} {} more", rest.len()), percent(share)));
+        let fraction = rest.iter().map(|part| part.1).sum();
+        rows.push((format!("{direction} {} more", rest.len()), percent(fraction)));
     }
     let force = reading.force.map_or(f64::NAN, |force| force.length());
     rows.push(("Force on it".into(), si(force, &per_length(scene, "N"))));
@@ -105,8 +106,8 @@ fn charge_of(scene: &Scene, source: usize) -> f64 {
     scene.sources().nth(source).map_or(0.0, |charge| charge.q)
 }
 
-fn percent(share: f64) -> String {
-    if share < 0.005 { "<1%".into() } else { format!("{:.0}%", 100.0 * share) }
+fn percent(fraction: f64) -> String {
+    if fraction < 0.005 { "<1%".into() } else { format!("{:.0}%", 100.0 * fraction) }
 }
 
 fn name(document: &Document, end: End) -> String {

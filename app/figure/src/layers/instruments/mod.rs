@@ -1,7 +1,7 @@
 //! The teaching instruments: what they read, and how they are drawn.
 //!
-//! Readings depend on the field alone and may be slow, so they are taken apart from drawing, which
-//! is quick enough for every frame of an orbit or a flight.
+//! Readings depend on the field alone and may be slow, so they are measured separately from
+//! drawing, which is fast enough for every frame of an orbit or a flight.
 
 pub mod flux;
 pub mod gauss;

@@ -1,4 +1,4 @@
-//! A small graph inside a card.
+//! A small graph inside a readout.
 
 use document::notation::{round_step, si};
 use glam::Vec2;
@@ -6,7 +6,7 @@ use glam::Vec2;
 use crate::canvas::{Align, Item, Path, Stroke, Text, text};
 use crate::layers::context::DrawContext;
 
-/// In ems: the room for the scale at the left, the heading's height and the frame's.
+/// In ems: the width of the axis labels at the left, the heading's height and the frame's.
 const SCALE: f32 = 4.6;
 const HEADING: f32 = 1.7;
 const FRAME: f32 = 5.0;
@@ -73,7 +73,8 @@ impl Plot {
     }
 }
 
-/// The parts of a polyline between two heights. A jump right across them is a pole, and is left out.
+/// The parts of a polyline between two heights. A jump right across them is a pole, and is left
+/// out.
 fn clipped(points: &[Vec2], top: f32, bottom: f32) -> Path {
     let is_within = |at: Vec2| (top - 0.01..=bottom + 0.01).contains(&at.y);
     let to_edge = |inside: Vec2, outside: Vec2| {

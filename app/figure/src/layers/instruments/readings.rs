@@ -25,6 +25,7 @@ pub struct Readings {
     pub profiles: Vec<Vec<Station>>,
 }
 
+/// Where one test particle goes.
 #[derive(Clone, Debug)]
 pub struct ParticleReading {
     pub flight: Flight,
@@ -60,7 +61,8 @@ impl Readings {
     }
 }
 
-/// The flights and their length in seconds. Unless that is set, it ends when nothing is left to see.
+/// The flights and their length in seconds. Unless that is set, it ends when nothing is left to
+/// see.
 fn flights(
     instruments: &Instruments,
     field: &Field,

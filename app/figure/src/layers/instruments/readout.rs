@@ -1,5 +1,5 @@
-//! The boxes of numbers that instruments print. They stand in columns at the top right, where they
-//! hold still while an instrument is dragged.
+//! Readouts: the boxes in which instruments show their values. They stand in columns at the top
+//! right, where they hold still while an instrument is dragged.
 
 use glam::Vec2;
 
@@ -11,7 +11,7 @@ use crate::layers::context::{DrawContext, MARGIN};
 const GAP: f32 = 8.0;
 /// Kept clear at the bottom, for the scale bar.
 const BOTTOM_MARGIN: f32 = 44.0;
-/// In ems: a row's height, a card's padding and least width, and the room that a key takes.
+/// In ems: a row's height, a readout's padding and minimum width, and a legend key's width.
 const ROW: f32 = 1.5;
 const PADDING: f32 = 0.8;
 const WIDTH: f32 = 16.5;
@@ -30,7 +30,7 @@ pub struct Row {
     pub value: String,
 }
 
-/// A sample of what a row speaks of.
+/// The symbol that a row explains.
 #[derive(Clone, Copy)]
 pub enum LegendKey {
     Dot { radius: f32, fill: Colour, rim: Stroke },
@@ -38,7 +38,7 @@ pub enum LegendKey {
 }
 
 impl LegendKey {
-    /// A line reaches `half` either side of the centre.
+    /// A line extends `half` either side of the centre.
     pub fn at(self, centre: Vec2, half: f32) -> Item {
         match self {
             Self::Dot { radius, fill, rim } => Item::disc(centre, radius, fill, rim),
@@ -66,7 +66,7 @@ impl Row {
 
 pub struct ReadoutLayout<'a> {
     ctx: &'a DrawContext<'a>,
-    /// The top right corner of the next card.
+    /// The top right corner of the next readout.
     corner: Vec2,
     /// The left edge of the present column.
     left: f32,

@@ -1,7 +1,7 @@
 //! Arrowheads on field lines: spaced by visible length, and never on a charge or on each other.
 //!
-//! They are placed in "room" coordinates: scene axes about the target, measured in points. A flat
-//! view drops z. An orbit view keeps it, and uses a ball in place of the canvas, so that
+//! Placement is greedy, in a [`PlacementSpace`]: scene axes about the target, measured in points. A
+//! flat view drops z. An orbit view keeps it, and uses a sphere in place of the canvas, so that
 //! arrowheads hold still on their lines while the camera turns.
 
 use compute::lines::{Batch, End};
@@ -14,7 +14,7 @@ use crate::canvas::{DisplayList, Item, Layer, Occupancy, Text, footprint};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
 
-/// Only the first lines get arrowheads. They are a fair sample, and no more would find room.
+/// Only the first lines get arrowheads. They are a fair sample, and no more would fit.
 const MAX_LINES: usize = 500;
 /// The visible length of line for each arrowhead, in points.
 const SPACING: f32 = 420.0;
@@ -28,7 +28,7 @@ struct Arrowhead {
     source: End,
 }
 
-/// A stretch of a line within view, as straight pieces.
+/// A part of a line within view, as a polyline.
 struct Track {
     /// Each point with the length up to it.
     points: Vec<(DVec3, f32)>,
@@ -44,7 +44,7 @@ pub fn draw(
     batches: &[Batch],
     labels: &[&Text],
 ) {
-    // Over a crowd, an arrowhead might belong to a line that is hidden.
+    // Over a cluster of impostors, an arrowhead might belong to a line that is hidden.
     let (extent, view) = (colours.field.extent(), ctx.view);
     let cluster = view.project(extent.centre()).filter(|_| ctx.has_3d_impostors());
     let cluster_radius = (0.9 * extent.radius() * view.points_per_length()) as f32;
@@ -74,7 +74,7 @@ fn place(ctx: &DrawContext, scene: &Scene, batches: &[Batch], labels: &[&Text]) 
     let space = PlacementSpace { ctx, inset: length * 0.6 };
     let mut tracks = space.tracks(scene, batches);
     // Mirror images are equally long, so this order treats them alike. Short tracks have the
-    // fewest places to choose from, and go first.
+    // fewest positions to choose from, and go first.
     tracks.sort_by(|a, b| a.length().total_cmp(&b.length()));
 
     let mut occupied = space.obstacles(labels, length);
@@ -172,7 +172,7 @@ impl PlacementSpace<'_> {
         tracks
     }
 
-    /// Adds the parts of a stretch that are within view.
+    /// Adds the parts of a run that are within view.
     fn cut(&self, run: &[ProjectedSpan], source: End, tracks: &mut Vec<Track>) {
         let samples = run.iter().flat_map(|piece| {
             let [from, .., to] = piece.curve.0;

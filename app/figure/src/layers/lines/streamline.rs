@@ -1,4 +1,4 @@
-//! The parts of a field line that fall on the canvas, as Béziers.
+//! Projects field lines onto the canvas as Béziers, clipping them by recursive subdivision.
 
 use compute::lines::{Batch, End, Line, halves};
 use compute::scene::{Frame, Scene};
@@ -6,9 +6,10 @@ use glam::{DVec3, Vec2};
 
 use crate::canvas::{Cubic, Path, Segment, View};
 
-/// Pieces reach at most this far past the canvas, so that files stay small and f32 stays exact.
+/// Spans extend at most this far past the canvas, so that files stay small and f32 stays exact.
 const OVERHANG: f32 = 300.0;
-/// The half spans of depth in one piece: few enough for it to have one fade and one place in order.
+/// The depth that one span may cover, in half spans of the view: small enough for it to have one
+/// fade and one sort key.
 const MAX_SPAN_DEPTH: f32 = 0.12;
 const MAX_SUBDIVISIONS: u32 = 40;
 
@@ -37,12 +38,12 @@ pub(crate) fn in_order(batches: &[Batch]) -> impl Iterator<Item = (Frame, Line<'
     ordered.into_iter().flat_map(|batch| batch.lines().map(|line| (batch.frame, line)))
 }
 
-/// The number of seeds that the batches answer, which sets the weight of their lines.
+/// The number of seeds that the batches cover, which sets the width of their lines.
 pub fn line_count(batches: &[Batch]) -> usize {
     batches.iter().map(|batch| batch.range().len()).sum()
 }
 
-/// Unbroken runs of pieces, along the field.
+/// Unbroken runs of spans, along the field.
 pub(crate) fn visible_runs(view: &View, frame: Frame, line: &Line) -> Vec<Vec<ProjectedSpan>> {
     visible(view, spans(frame, line))
 }
@@ -101,7 +102,7 @@ fn subdivide(view: &View, span: [DVec3; 4], level: u32, runs: &mut Vec<Vec<Proje
     let halve = if let [Some(a), Some(b), Some(c), Some(d)] = screen {
         let (low, high) = (a.at.min(b.at).min(c.at.min(d.at)), a.at.max(b.at).max(c.at.max(d.at)));
         let on_canvas = high.cmpge(Vec2::splat(-8.0)).all() && low.cmple(view.size + 8.0).all();
-        // Far behind the scene nothing changes quickly, and pieces may grow with their distance.
+        // Far behind the scene nothing changes quickly, and spans may grow with their distance.
         let deep = [b, c, d]
             .iter()
             .any(|other| (other.depth - a.depth).abs() > MAX_SPAN_DEPTH * a.depth.max(1.0));

@@ -13,10 +13,10 @@ use crate::layers::sources::charges::ChargeGlyphs;
 
 /// The length in points of the shortest stroke in a line whose colour changes.
 const COLOUR_STEP: f32 = 4.0;
-/// A line that passes close by the eye would otherwise swell to a band.
+/// A line that passes close by the eye would otherwise be drawn very wide.
 const MAX_MAGNIFICATION: f32 = 1.35;
 
-/// Turns stretches of lines into strokes, each with its depth.
+/// Turns runs of lines into strokes, each with its depth.
 struct Stroker<'a> {
     ctx: &'a DrawContext<'a>,
     colours: &'a LineColours,
@@ -64,8 +64,8 @@ fn draw_each(
 
 impl Stroker<'_> {
     /// Strokes that share their ends, where round caps leave no gap between colours.
-    fn strokes(&self, source: End, run: &[ProjectedSpan]) -> Vec<(f32, Item)> {
-        let (parts, flat) = (self.coloured(source, run), !self.ctx.view.is_orbit());
+    fn strokes(&self, source: End, pieces: &[ProjectedSpan]) -> Vec<(f32, Item)> {
+        let (parts, flat) = (self.coloured(source, pieces), !self.ctx.view.is_orbit());
         // In an orbit view every piece has a depth of its own.
         let runs = parts.chunk_by(|a, b| a.1 == b.1 && (flat || std::ptr::eq(a.0, b.0)));
         let strokes = runs.map(|run| {

@@ -11,10 +11,10 @@ use crate::layers::context::DrawContext;
 /// Facets across a solid.
 pub const FACETS_ACROSS: usize = 18;
 /// A body thinner than this many points is drawn as a stroke this wide.
-pub const SHEET_WIDTH: f32 = 4.0;
+pub const MIN_THICKNESS: f32 = 4.0;
 const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
 
-/// One body as a picture sees it.
+/// One body in one view.
 pub struct BodyView<'a> {
     pub ctx: &'a DrawContext<'a>,
     pub id: BodyId,
@@ -74,7 +74,7 @@ impl BodyView<'_> {
     pub fn rims(&self) -> Vec<Vec<Facet>> {
         let radius = self.plane_radius();
         let mut rims = self.hull.rims(384, self.ctx.view.camera.target, radius / 2.0, radius);
-        // A sheet's ends have no length to show anything on.
+        // The ends of a body with no thickness have no length to show anything on.
         let shortest = if self.hull.is_plane() { 0.0 } else { 1e-6 * self.hull.extent().radius() };
         rims.iter_mut().for_each(|rim| rim.retain(|piece| piece.size() > shortest));
         rims
@@ -97,7 +97,7 @@ impl BodyView<'_> {
         facets.into_iter().filter(faces_eye).collect()
     }
 
-    /// Adds a facet, `depth_bias` of where it lies so that it covers another in the same place.
+    /// Adds a facet, `depth_bias` nearer than it lies so that it covers a coincident one.
     pub fn push_facet(
         &self,
         list: &mut DisplayList,
@@ -164,14 +164,14 @@ impl BodyView<'_> {
         };
         let path = joined(&self.hull);
         if path.is_empty() {
-            // It lies off the plane, so it is shown as a ghost.
+            // It lies off the plane, so it is shown as a dashed outline.
             let in_plane = Solid { at: self.solid.at.with_z(0.0), ..self.solid.clone() };
             let level = Hull::new(&in_plane, ctx.scene.model);
             return list.stroke(Layer::Media, joined(&level), ctx.pen(edge, 1.0).dashed(2.0, 4.0));
         }
         let pen = match self.id {
-            BodyId::Conductor(_) if self.thickness() < SHEET_WIDTH => {
-                ctx.pen(edge, SHEET_WIDTH - self.thickness().min(2.5))
+            BodyId::Conductor(_) if self.thickness() < MIN_THICKNESS => {
+                ctx.pen(edge, MIN_THICKNESS - self.thickness().min(2.5))
             }
             BodyId::Cloud(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
             _ => ctx.pen(edge, 1.3),
@@ -191,7 +191,7 @@ impl BodyView<'_> {
         list.stroke(Layer::Bodies, ctx.polyline([from, to]), pen);
     }
 
-    /// Where a row of text about it goes: in its middle if there is room, and else on its far side
+    /// Where a row of text about it goes: in its middle if it fits, and else on its far side
     /// from the middle of the scene.
     pub fn label_position(&self, row: f32) -> Vec2 {
         let (view, pitch) = (self.ctx.view, 1.45 * self.ctx.style.text_size());

@@ -30,7 +30,7 @@ impl ChargeGlyphs {
         let sizes = sample.map(|charge| charge.q.abs()).filter(|&size| size > 0.0);
         let (min, max) =
             sizes.fold((f64::MAX, f64::MIN_POSITIVE), |(low, high), q| (low.min(q), high.max(q)));
-        // Unequal charges lie either side of the usual size.
+        // Unequal charges lie either side of the default size.
         let spread_factor = (max / min).powf(0.25).clamp(1.0, 1.35) as f32;
         let count_factor = (6.0 / charges.len().clamp(6, 60) as f32).powf(0.16);
         let wanted = DEFAULT_RADIUS * spread_factor * count_factor * ctx.style.emphasis().sqrt();
@@ -45,7 +45,7 @@ impl ChargeGlyphs {
         self.largest_radius * ((q.abs() / self.largest_q).sqrt() as f32).clamp(min, 1.0)
     }
 
-    /// The charges on the canvas, each with its index, its place and its radius.
+    /// The charges on the canvas, each with its index, its projection and its radius.
     pub(crate) fn visible(
         &self,
         ctx: &DrawContext,
@@ -53,12 +53,12 @@ impl ChargeGlyphs {
         let charges = &ctx.scene.charges;
         let drawn = if has_glyphs(ctx.scene) { &charges[..] } else { &[] };
         drawn.iter().enumerate().filter_map(|(index, charge)| {
-            let (screen, radius) = self.place(ctx, charge)?;
+            let (screen, radius) = self.project(ctx, charge)?;
             Some((index, screen, radius))
         })
     }
 
-    /// The room that the charges take on the canvas.
+    /// The area that the charges occupy on the canvas.
     pub(crate) fn occupancy(&self, ctx: &DrawContext) -> Occupancy {
         let mut occupied = Occupancy::default();
         self.visible(ctx)
@@ -66,7 +66,7 @@ impl ChargeGlyphs {
         occupied
     }
 
-    fn place(&self, ctx: &DrawContext, charge: &Charge) -> Option<(Projected, f32)> {
+    fn project(&self, ctx: &DrawContext, charge: &Charge) -> Option<(Projected, f32)> {
         let screen = ctx.view.project(ctx.scene.place(charge.at))?;
         let radius = self.radius(charge.q) * screen.magnification;
         ctx.view.contains(screen.at, radius).then_some((screen, radius))
@@ -95,9 +95,9 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, glyphs: &ChargeGlyphs) {
     // Smaller charges go on top, so that none is wholly hidden by another in its place.
     visible.sort_by(|a, b| b.2.total_cmp(&a.2));
     for (index, screen, radius) in visible {
-        // A charge is a ball: it hides the roots of the lines that leave it towards the viewer.
+        // A charge is a sphere: it hides the starts of the lines that leave it towards the viewer.
         let depth = screen.depth - 5.0 * radius / ctx.view.size.min_element();
-        // A rim of paper parts a disc from a map, and from whatever is behind it in space.
+        // A rim in the background colour separates a disc from a map, and from what is behind it.
         if ctx.layers.map != Map::None || ctx.view.is_orbit() {
             let rim = Item::dot(screen.at, radius * 1.1 + 0.6, ctx.palette().background);
             list.push_at_depth(Layer::Charges, depth, rim);
@@ -132,7 +132,7 @@ pub fn sign(q: f64, at: Vec2, arm: f32) -> Path {
     if q > 0.0 { bar(Vec2::X).and(bar(Vec2::Y)) } else { bar(Vec2::X) }
 }
 
-/// The labels to be shown, each beside its charge on a side that has room.
+/// The labels to be shown, each beside its charge on a free side.
 pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<Text> {
     let charges = &ctx.scene.charges;
     let named = given.iter().filter(|_| ctx.layers.labels);
@@ -148,7 +148,7 @@ pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<T
     }
     let mut occupied = glyphs.occupancy(ctx);
     let placed = wanted.into_iter().filter_map(|(index, label)| {
-        let (screen, radius) = glyphs.place(ctx, charges.get(index)?)?;
+        let (screen, radius) = glyphs.project(ctx, charges.get(index)?)?;
         let size = ctx.style.text_size() * (radius / 11.0).clamp(0.85, 1.15);
         Some(beside(ctx, &mut occupied, Text { size, ..ctx.label(label, screen.at) }, radius))
     });
@@ -159,7 +159,7 @@ fn value(ctx: &DrawContext, q: f64) -> String {
     format!("{} {}", notation::signed(q, 3), notation::charge_unit(ctx.scene))
 }
 
-/// Moves `text` off the disc at its anchor, to the first side that has room, or else below.
+/// Moves `text` off the disc at its anchor, to the first free side, or else below.
 fn beside(ctx: &DrawContext, occupied: &mut Occupancy, text: Text, radius: f32) -> Text {
     let clear = Vec2::new(text.width() / 2.0 + text.size * 0.3, text.size * 0.62) + radius + 0.7;
     let sides = [Vec2::Y, Vec2::NEG_Y, Vec2::X, Vec2::NEG_X];

@@ -49,7 +49,7 @@ impl ShapePainter<'_> {
     /// A thick line through points, with signs along it.
     fn bar(&mut self, points: &[DVec3]) {
         let ctx = self.ctx;
-        // It stands a little forward, to hide the roots of its lines.
+        // It is biased towards the eye, to hide the starts of its lines.
         let depth_bias = 4.0 * self.width() / ctx.view.size.min_element();
         if ctx.view.is_orbit() {
             let fine = if points.len() == 2 { resample(points, 48, 0.0) } else { points.to_vec() };

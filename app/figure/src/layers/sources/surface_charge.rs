@@ -1,4 +1,4 @@
-//! The charge that the field brings to bodies' surfaces, as colour and as rows of signs.
+//! The charge induced on bodies' surfaces, as colour and as rows of signs.
 
 use compute::analysis::surface_charge;
 use compute::field::Field;
@@ -8,7 +8,7 @@ use compute::scene::BodyId;
 use document::{estimates, notation};
 use glam::{DVec3, Vec2};
 
-use super::bodies::{BodyView, SHEET_WIDTH, body_views, in_section, metal};
+use super::bodies::{BodyView, MIN_THICKNESS, body_views, in_section, metal};
 use super::charges;
 use crate::canvas::{Align, Colour, DisplayList, Layer, Path, Stroke, Text};
 use crate::layers::context::{DrawContext, MARGIN};
@@ -67,7 +67,7 @@ fn full_scale(charged: &[ChargedBody<'_>]) -> Option<f64> {
     found.map(|part| notation::rounded(part.0, 2))
 }
 
-/// From −1 to 1 in whole shades. The root lets a weak charge show beside a strong one.
+/// From −1 to 1 in whole shades. The power law lets a weak charge show beside a strong one.
 fn shade(density: f64, full: f64) -> f64 {
     ((density.abs() / full).min(1.0).powf(0.7) * SHADES).round().copysign(density) / SHADES
 }
@@ -96,13 +96,14 @@ impl<'a> ChargedBody<'a> {
         }
     }
 
-    /// A point of the picture so many points into the body, or out of it if it is too thin for that.
+    /// A point of the picture so many points into the body, or out of it if it is too thin for
+    /// that.
     fn inset(&self, at: DVec3, normal: DVec3, points: f32) -> Option<Vec2> {
         let (view, thickness) = (self.body.ctx.view, self.body.thickness());
         let out = if thickness > 2.0 * points + BAND {
             -points
         } else {
-            points + (SHEET_WIDTH - thickness).max(0.0) / 2.0
+            points + (MIN_THICKNESS - thickness).max(0.0) / 2.0
         };
         view.project(at + normal * (f64::from(out) / view.points_per_length()))
             .map(|screen| screen.at)

@@ -13,7 +13,7 @@ use crate::render::gpu::{Gpu, RenderError};
 use crate::render::page::Page;
 
 const WORD: u64 = size_of::<u32>() as u64;
-/// Enough to fill the largest cards. Fewer lines than this get several threads each.
+/// Enough to fill the largest GPUs. Fewer lines than this get several threads each.
 const TARGET_THREADS: u32 = 1 << 19;
 const MAX_LANES: u32 = 128;
 /// About the spans of a line. Lanes beyond these share a span.

@@ -10,7 +10,7 @@ use super::gpu::Gpu;
 
 pub use interface::{PageId, Rasteriser};
 
-/// The quicker of the two on this device.
+/// The faster of the two on this device.
 pub fn best(gpu: Option<&Gpu>) -> Box<dyn Rasteriser> {
     match gpu.filter(|gpu| gpu.uses_shaders()) {
         Some(gpu) => Box::new(GpuRasteriser::new(gpu)),

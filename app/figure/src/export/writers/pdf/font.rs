@@ -1,4 +1,4 @@
-//! The built-in font inside a PDF, cut down to the letters in use.
+//! The built-in font inside a PDF, subset to the characters in use.
 
 use std::collections::BTreeMap;
 

@@ -55,12 +55,12 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     page_object.parent(pages).media_box(Rect::new(0.0, 0.0, size.x, size.y)).contents(stream);
     let mut resources = page_object.resources();
     resources.fonts().pairs(font.map(|font| (FONT, font)));
-    for (kind, letter, objects) in
+    for (kind, prefix, objects) in
         [(Name(b"Properties"), 'L', &layers), (Name(b"XObject"), 'I', &images)]
     {
         let mut named = resources.insert(kind).dict();
         for (index, &object) in objects.iter().enumerate() {
-            named.pair(Name(format!("{letter}{index}").as_bytes()), object);
+            named.pair(Name(format!("{prefix}{index}").as_bytes()), object);
         }
     }
     let mut states = resources.ext_g_states();
@@ -225,7 +225,7 @@ impl<'a> Page<'a> {
         self.use_paint(Some(text.colour), None);
         let (start, along) = (text.start().map(rounded), Vec2::from_angle(text.angle));
         let (codes, content) = (self.font.encode(&text.text), &mut self.content);
-        // The words themselves go in too, so that letters that the font lacks can still be copied.
+        // The text itself goes in too, so that characters that the font lacks can still be copied.
         content
             .begin_marked_content_with_properties(Name(b"Span"))
             .properties()
