@@ -37,3 +37,21 @@ pub fn quoted(text: &str) -> String {
     let more = if text.chars().nth(MAX_CHARACTERS).is_some() { "…" } else { "" };
     format!("\"{}{more}\"", shown.collect::<String>())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding_and_bad_bytes_are_replaced() {
+        for (bytes, text) in [
+            (&b"\xef\xbb\xbf\xc2\xb5"[..], "µ"),
+            (b"\xff\xfe\xb5\x00", "µ"),
+            (b"\xfe\xff\x00\xb5", "µ"),
+            (b"\xfe\xff\x00\xb5\x00", "µ\u{fffd}"),
+            (b"\xb5C", "\u{fffd}C"),
+        ] {
+            assert_eq!(decode(bytes).unwrap(), text);
+        }
+    }
+}

@@ -90,6 +90,7 @@ fn arrowheads_point_along_the_field_and_keep_clear() {
 fn a_symmetric_scene_has_symmetric_arrowheads() {
     for document in [on_axis(&[(-1.0, 1.0), (1.0, -1.0)]), on_axis(&[(-1.0, 1.0), (1.0, 1.0)])] {
         let heads = heads(&figure(&document), Layer::Arrowheads);
+        assert!(!heads.is_empty());
         for (at, _) in &heads {
             for mirrored in [at.with_x(800.0 - at.x), at.with_y(600.0 - at.y)] {
                 assert!(heads.iter().any(|other| other.0.distance(mirrored) < 0.5), "{at}");
@@ -227,6 +228,7 @@ fn no_label_covers_an_arrowhead() {
         document.layers.equipotentials = true;
         let figure = figure(&document);
         assert!(figure.list.texts(Layer::Labels).count() > 5);
+        assert!(!heads(&figure, Layer::Arrowheads).is_empty());
         for label in figure.list.texts(Layer::Labels) {
             for (at, _) in heads(&figure, Layer::Arrowheads) {
                 let offset = Vec2::from_angle(-label.angle).rotate(at - label.at).abs();
@@ -320,6 +322,7 @@ fn the_screen_and_an_export_show_the_same_equipotentials() {
         screen.list = compose::field_layers(&document, &screen.view, &field);
         // The innermost ring round a charge may fall either side of being too crowded.
         let inner = |volts: BTreeSet<i64>| volts.range(-10..=10).copied().collect::<Vec<_>>();
+        assert!(!exported.is_empty(), "{name}");
         assert_eq!(inner(volts(&screen)), inner(exported), "{name}");
     }
 }
