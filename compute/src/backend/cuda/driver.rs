@@ -1,4 +1,4 @@
-//! The few driver calls that the backend needs, each with its ownership and its errors settled.
+//! The few driver calls that the backend needs, wrapped in types that own what they allocate.
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
@@ -14,10 +14,10 @@ use cudarc::nvrtc::Ptx;
 use kernels::layout::Ptr;
 
 use super::properties::{check_capability, properties};
-use crate::backend::Fault;
+use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
 
-impl From<DriverError> for Fault {
+impl From<DriverError> for DeviceError {
     fn from(error: DriverError) -> Self {
         match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::OutOfMemory,
@@ -31,41 +31,41 @@ impl From<DriverError> for Fault {
 
 /// A device's context and its loaded kernels. They take some tenths of a second to make, so each
 /// process makes them once and keeps them.
-pub(crate) struct Card {
+pub(crate) struct CudaDevice {
     context: Arc<CudaContext>,
     device: Device,
     pub capability: (i32, i32),
     /// Whether it launches grids whose blocks wait for each other.
-    pub can_cooperate: bool,
+    pub has_cooperative_launch: bool,
     /// By the address of their PTX.
     modules: Mutex<HashMap<usize, Arc<CudaModule>>>,
 }
 
-impl Card {
-    pub fn open(ordinal: u32) -> Result<Arc<Self>, Fault> {
-        static CARDS: Mutex<Vec<Arc<Card>>> = Mutex::new(Vec::new());
-        let mut cards = CARDS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(card) = cards.iter().find(|card| card.device.id == DeviceId::Cuda(ordinal)) {
-            return Ok(Arc::clone(card));
+impl CudaDevice {
+    pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
+        static OPEN: Mutex<Vec<Arc<CudaDevice>>> = Mutex::new(Vec::new());
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = open.iter().find(|gpu| gpu.device.id == DeviceId::Cuda(ordinal)) {
+            return Ok(Arc::clone(gpu));
         }
         let unusable = |fault| match fault {
-            Fault::OutOfMemory => Fault::NoRoomToStart(ordinal),
-            _ => Fault::Unavailable(format!("device {ordinal} didn't start: {fault}")),
+            DeviceError::OutOfMemory => DeviceError::GpuFull(ordinal),
+            _ => DeviceError::Unavailable(format!("device {ordinal} didn't start: {fault}")),
         };
         check_capability(ordinal)?;
-        let card = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
-        cards.push(Arc::clone(&card));
-        Ok(card)
+        let gpu = Arc::new(Self::new(ordinal, properties(ordinal)?).map_err(unusable)?);
+        open.push(Arc::clone(&gpu));
+        Ok(gpu)
     }
 
-    fn new(ordinal: u32, device: Device) -> Result<Self, Fault> {
+    fn new(ordinal: u32, device: Device) -> Result<Self, DeviceError> {
         let context = CudaContext::new(ordinal as usize)?;
         // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
         unsafe { context.disable_event_tracking() };
         let capability = context.compute_capability()?;
-        let can_cooperate =
+        let has_cooperative_launch =
             context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0;
-        Ok(Self { context, device, capability, can_cooperate, modules: Mutex::default() })
+        Ok(Self { context, device, capability, has_cooperative_launch, modules: Mutex::default() })
     }
 
     pub fn maps_host_memory(&self) -> bool {
@@ -76,12 +76,12 @@ impl Card {
         self.device.multiprocessors
     }
 
-    pub fn describe(&self) -> Result<Device, Fault> {
+    pub fn describe(&self) -> Result<Device, DeviceError> {
         Ok(Device { free_bytes: self.context.mem_get_info()?.0 as u64, ..self.device.clone() })
     }
 
     /// One of `kernels::ptx`, which is loaded on first use.
-    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>, Fault> {
+    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>, DeviceError> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         let key = ptx.as_ptr() as usize;
         let module = match modules.get(&key) {
@@ -91,38 +91,42 @@ impl Card {
         Ok(Arc::clone(modules.entry(key).or_insert(module)))
     }
 
-    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, Fault> {
+    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, DeviceError> {
         let module = self.module(ptx)?;
         self.context.bind_to_thread()?;
         Ok(Kernel(module.load_function(name)?))
     }
 
-    pub fn stream(&self) -> Result<Stream, Fault> {
+    pub fn stream(&self) -> Result<Stream, DeviceError> {
         Ok(Stream(self.context.new_stream()?))
     }
 
     /// Its contents are whatever was there before.
-    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, Fault> {
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, DeviceError> {
         self.context.bind_to_thread()?;
         // SAFETY: the context is current, and the memory is only ever read by kernels and copies.
         let address = unsafe { result::malloc_sync(bytes) }?;
         Ok(DeviceMemory { context: Arc::clone(&self.context), address, bytes })
     }
 
-    /// Page-locked host memory, which kernels may also address. What the host hardly reads can
-    /// bypass its caches, so that an upload needn't wait for them.
-    pub fn pin(&self, bytes: usize, is_uncached: bool) -> Result<PinnedMemory, Fault> {
+    /// Page-locked host memory, which kernels may also address. Write-combined memory bypasses the
+    /// host's caches, which speeds uploads and slows the host's reads.
+    pub fn allocate_pinned(
+        &self,
+        bytes: usize,
+        is_write_combined: bool,
+    ) -> Result<PinnedMemory, DeviceError> {
         self.context.bind_to_thread()?;
         let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
-        let flags = flags | if is_uncached { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
+        let flags = flags | if is_write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
         // SAFETY: the context is current.
         let memory = unsafe { result::malloc_host(bytes, flags) }.ok().and_then(NonNull::new);
-        let start = memory.ok_or(Fault::PinningFailed)?.cast();
+        let start = memory.ok_or(DeviceError::PinningFailed)?.cast();
         Ok(PinnedMemory { context: Arc::clone(&self.context), start, words: bytes / 4 })
     }
 
     /// The address at which kernels reach a place in pinned memory.
-    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, Fault> {
+    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, DeviceError> {
         self.context.bind_to_thread()?;
         let mut address = 0;
         // SAFETY: the driver only looks the pointer up, and refuses one that isn't pinned.
@@ -195,19 +199,19 @@ impl Drop for PinnedMemory {
     }
 }
 
-/// Work that runs in order on the card, and apart from other streams.
+/// Work that runs in order on the GPU, and apart from other streams.
 pub(crate) struct Stream(Arc<CudaStream>);
 
 /// Blocks in a launch, and threads in each.
 #[derive(Clone, Copy)]
-pub(crate) struct Grid {
+pub(crate) struct LaunchConfig {
     pub blocks: u32,
     pub threads: u32,
     /// Whether all blocks must be resident at once, because they wait for each other.
     pub cooperative: bool,
 }
 
-impl Grid {
+impl LaunchConfig {
     pub fn new(blocks: u32, threads: u32) -> Self {
         Self { blocks, threads, cooperative: false }
     }
@@ -219,7 +223,7 @@ impl Grid {
 }
 
 impl Stream {
-    fn raw(&self) -> Result<sys::CUstream, Fault> {
+    fn raw(&self) -> Result<sys::CUstream, DeviceError> {
         self.0.context().bind_to_thread()?;
         Ok(self.0.cu_stream())
     }
@@ -231,9 +235,9 @@ impl Stream {
     pub unsafe fn launch<A: Pod>(
         &self,
         kernel: &Kernel,
-        grid: Grid,
+        grid: LaunchConfig,
         mut arguments: A,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), DeviceError> {
         let launch = if grid.cooperative {
             result::launch_cooperative_kernel
         } else {
@@ -249,59 +253,63 @@ impl Stream {
 
     /// # Safety
     /// `from` stays alive and unchanged until the stream has passed this point.
-    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps `from`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_htod_async(to.address(), from, self.raw()?) }?)
     }
 
     /// # Safety
     /// `to` stays alive and untouched until the stream has passed this point.
-    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+    pub unsafe fn start_download<T: Pod>(
+        &self,
+        to: &mut [T],
+        from: Ptr<T>,
+    ) -> Result<(), DeviceError> {
         // SAFETY: the caller keeps `to`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_dtoh_async(to, from.address(), self.raw()?) }?)
     }
 
     /// Copies, and waits for the stream.
-    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), Fault> {
+    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
-        unsafe { self.start_upload(to, from) }.and(self.wait())
+        unsafe { self.start_upload(to, from) }.and(self.synchronize())
     }
 
     /// Copies, and waits for the stream.
-    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), Fault> {
+    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
         // SAFETY: the borrow lasts until the wait is over.
-        unsafe { self.start_download(to, from) }.and(self.wait())
+        unsafe { self.start_download(to, from) }.and(self.synchronize())
     }
 
-    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), Fault> {
+    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), DeviceError> {
         // SAFETY: the range is exactly one allocation, which isn't freed while work on it is queued.
         Ok(unsafe { result::memset_d8_async(memory.address, 0, memory.bytes, self.raw()?) }?)
     }
 
-    pub fn wait(&self) -> Result<(), Fault> {
+    pub fn synchronize(&self) -> Result<(), DeviceError> {
         Ok(self.0.synchronize()?)
     }
 
-    /// Holds later work back until another stream has reached a mark.
-    pub fn follow(&self, mark: &Mark) -> Result<(), Fault> {
-        Ok(self.0.wait(&mark.0)?)
+    /// Holds later work back until another stream has reached a event.
+    pub fn wait_for(&self, event: &Event) -> Result<(), DeviceError> {
+        Ok(self.0.wait(&event.0)?)
     }
 
-    /// A timed mark after the work queued so far.
-    pub fn mark(&self) -> Result<Mark, Fault> {
-        Ok(Mark(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
+    /// Records an event after the work queued so far.
+    pub fn record_event(&self) -> Result<Event, DeviceError> {
+        Ok(Event(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
     }
 }
 
-pub(crate) struct Mark(CudaEvent);
+pub(crate) struct Event(CudaEvent);
 
-impl Mark {
-    pub fn is_reached(&self) -> Result<bool, Fault> {
+impl Event {
+    pub fn is_complete(&self) -> Result<bool, DeviceError> {
         Ok(self.0.try_is_complete()?)
     }
 
-    /// Waits for both marks, and gives the card's own time between them.
-    pub fn since(&self, earlier: &Self) -> Result<std::time::Duration, Fault> {
+    /// Waits for both events, and gives the GPU's own time between them.
+    pub fn elapsed_since(&self, earlier: &Self) -> Result<std::time::Duration, DeviceError> {
         Ok(std::time::Duration::from_secs_f32(earlier.0.elapsed_ms(&self.0)?.max(0.0) / 1e3))
     }
 }

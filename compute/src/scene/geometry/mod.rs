@@ -1,0 +1,16 @@
+//! The geometry of bodies: distances, crossings with lines, cross-sections and surfaces.
+//!
+//! A sheet is a solid a few parts in ten million thick, so everything has an inside, and every
+//! solid is a few parts in a billion oversize, so that a grid node or another body that lies exactly
+//! on its surface is inside it however the arithmetic rounds.
+
+mod placed_solid;
+mod primitive;
+mod section;
+mod surface;
+
+pub use placed_solid::PlacedSolid;
+pub(crate) use placed_solid::Pose;
+pub use primitive::Nearest;
+pub(crate) use primitive::Primitive;
+pub use surface::{Facet, Facets};

@@ -1,0 +1,147 @@
+//! Approximate nearest neighbours of point charges, by sorting them along a Z-order (Morton) curve.
+//!
+//! Charges that coincide are merged into one site.
+
+use glam::{DVec3, UVec3};
+use rayon::prelude::*;
+
+use super::frame::Extent;
+use super::model::Model;
+use super::{Charge, Scene};
+use crate::morton::morton_code;
+
+/// Up to this many charges, each is compared with every other.
+pub(crate) const MAX_ALL_PAIRS: usize = 256;
+/// Cells of the finest grid along each axis. Charges in one cell coincide: f32 can't part them.
+const CELLS: f64 = (1 << 21) as f64;
+/// Among more charges, the sites searched in each direction along the curve.
+const WINDOW: usize = 3;
+/// Fewer items than this aren't worth another thread.
+pub(crate) const GRAIN: usize = 1 << 13;
+
+/// All the charges at one place, as one.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub at: DVec3,
+    pub q: f64,
+    /// The scene's index of the largest of them.
+    pub index: u32,
+}
+
+pub(crate) struct NeighbourDistances {
+    /// The radius within which a site's own field is stronger than each neighbour's.
+    pub dominant: f64,
+    /// The distance to the nearest neighbour.
+    pub nearest: f64,
+}
+
+pub(crate) struct NeighbourIndex {
+    model: Model,
+    /// In Z order, without those that cancel.
+    pub sites: Vec<Site>,
+    /// Each site's Morton code, and its scene index again.
+    order: Vec<(u64, u32)>,
+    grid: Grid,
+}
+
+#[derive(Clone, Copy)]
+struct Grid {
+    corner: DVec3,
+    cell: f64,
+}
+
+impl Grid {
+    fn cell_of(self, at: DVec3) -> UVec3 {
+        ((at - self.corner) / self.cell).min(DVec3::splat(CELLS - 1.0)).as_uvec3()
+    }
+}
+
+impl NeighbourIndex {
+    pub fn new(scene: &Scene, extent: Extent) -> Self {
+        // Half a cell off, so that round coordinates lie in the middle of cells.
+        let cell = 2.0 * extent.radius() / CELLS;
+        let grid = Grid { corner: extent.min - cell / 2.0, cell };
+        let charges = scene.charges.par_iter().with_min_len(GRAIN).enumerate();
+        let mut order: Vec<(u64, u32)> = charges
+            .map(|(index, charge)| {
+                (morton_code(grid.cell_of(scene.place(charge.at))), index as u32)
+            })
+            .collect();
+        order.par_sort_unstable_by_key(|entry| entry.0);
+        let site = |&(_, index): &(u64, u32)| {
+            let Charge { at, q } = scene.charges[index as usize];
+            Site { at: scene.place(at), q, index }
+        };
+        let sites = order.par_iter().with_min_len(GRAIN).map(site).collect();
+        let mut neighbours = Self { model: scene.model, sites, order, grid };
+        let coincide =
+            neighbours.order.par_windows(2).with_min_len(GRAIN).any(|two| two[0].0 == two[1].0);
+        if coincide || neighbours.sites.par_iter().with_min_len(GRAIN).any(|site| site.q == 0.0) {
+            neighbours.merge();
+        }
+        neighbours
+    }
+
+    /// Merges coincident sites in place, since allocating would take longer than the work.
+    fn merge(&mut self) {
+        let (mut start, mut kept) = (0, 0);
+        while let Some(&(key, _)) = self.order.get(start) {
+            let count = self.order[start..].iter().take_while(|entry| entry.0 == key).count();
+            if let Some(site) = merged(&mut self.sites[start..start + count]) {
+                (self.sites[kept], self.order[kept]) = (site, (key, site.index));
+                kept += 1;
+            }
+            start += count;
+        }
+        self.sites.truncate(kept);
+        self.order.truncate(kept);
+    }
+
+    /// Above [`MAX_ALL_PAIRS`] sites both distances are estimates, but a neighbour that is missed
+    /// is always more than a twentieth of `nearest` away.
+    pub fn distances(&self, slot: usize) -> NeighbourDistances {
+        let (site, count) = (&self.sites[slot], self.sites.len());
+        let window = if count <= MAX_ALL_PAIRS { count } else { WINDOW };
+        let (mut dominant_squared, mut nearest_squared) = (f64::INFINITY, f64::INFINITY);
+        let mut visit = |other: &Site| {
+            if other.index != site.index {
+                let (squared, ratio) =
+                    (site.at.distance_squared(other.at), (site.q / other.q).abs().min(1.0));
+                let weight = if self.model == Model::TwoD { ratio * ratio } else { ratio };
+                dominant_squared = dominant_squared.min(squared * weight);
+                nearest_squared = nearest_squared.min(squared);
+            }
+            nearest_squared
+        };
+        let seen = &self.sites[slot.saturating_sub(window)..count.min(slot + window + 1)];
+        let estimate = seen.iter().map(&mut visit).last().unwrap_or(f64::INFINITY).sqrt();
+        if count > MAX_ALL_PAIRS {
+            self.across_seams(site.at, estimate / 20.0).for_each(|other| _ = visit(other));
+        }
+        NeighbourDistances { dominant: dominant_squared.sqrt(), nearest: nearest_squared.sqrt() }
+    }
+
+    /// The sites that may be within `radius` of a point though far from it along the curve.
+    fn across_seams(&self, at: DVec3, radius: f64) -> impl Iterator<Item = &Site> {
+        let level =
+            ((8.0 * radius / self.grid.cell) as u32 + 1).next_power_of_two().ilog2().min(21);
+        let [low, own, high] = [-radius, 0.0, radius].map(|by| self.grid.cell_of(at + by) >> level);
+        let cells = (low.x..=high.x).flat_map(move |x| {
+            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| UVec3::new(x, y, z)))
+        });
+        cells.filter(move |&cell| cell != own).flat_map(move |cell| {
+            let first = morton_code(cell << level);
+            let start = self.order.partition_point(|entry| entry.0 < first);
+            let is_inside = |entry: &&(u64, u32)| (entry.0 - first) >> (3 * level) == 0;
+            &self.sites[start..start + self.order[start..].iter().take_while(is_inside).count()]
+        })
+    }
+}
+
+/// Charges at one place as one, unless they cancel.
+fn merged(group: &mut [Site]) -> Option<Site> {
+    group.sort_unstable_by(|a, b| b.q.abs().total_cmp(&a.q.abs()).then(a.index.cmp(&b.index)));
+    let q: f64 = group.iter().map(|site| site.q).sum();
+    let gross: f64 = group.iter().map(|site| site.q.abs()).sum();
+    (q.abs() > 1e-12 * gross).then(|| Site { q, ..group[0] })
+}
