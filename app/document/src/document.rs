@@ -63,10 +63,9 @@ impl Document {
 
     /// The run that gives this document's lines, with default resources.
     pub fn request(&self) -> Request {
-        Request {
-            seeds: Seeds::Automatic(self.seeding.clone()),
-            ..Request::new(self.scene.clone())
-        }
+        let mut request = Request::new(self.scene.clone());
+        request.seeds = Seeds::Automatic(self.seeding.clone());
+        request
     }
 
     /// Appends a charge and returns its index. An empty label is no label.

@@ -85,12 +85,12 @@ pub struct ProbeReading {
 
 impl ProbeReading {
     pub fn new(field: &Field, at: DVec3, sample: Sample) -> Self {
-        let (in_field, in_potential) = field.uncertainty(at).unwrap_or_default();
-        let last_digit = 10f64.powf(in_field.log10().floor());
+        let errors = field.uncertainty(at).unwrap_or_default();
+        let last_digit = 10f64.powf(errors.field.log10().floor());
         let rounded = (sample.field / last_digit).round() * last_digit;
         Self {
-            strength: Estimate { value: sample.field.length(), error: in_field },
-            potential: Estimate { value: sample.potential, error: in_potential },
+            strength: Estimate { value: sample.field.length(), error: errors.field },
+            potential: Estimate { value: sample.potential, error: errors.potential },
             field: if last_digit.is_normal() { rounded } else { sample.field },
         }
     }

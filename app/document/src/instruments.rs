@@ -1,7 +1,7 @@
 //! The teaching instruments that a scene holds, and their tables in a scene file.
 
 use compute::analysis::{Enclosure, Particle};
-use compute::scene::{Model, Scene};
+use compute::scene::{Model, Scene, SourceId};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
@@ -77,7 +77,7 @@ impl Instruments {
             Some("the flight's `duration` must be a number of seconds above zero")
         } else if !(0.0..=1.0).contains(&progress) {
             Some("the flight's `progress` must lie between 0 and 1")
-        } else if self.follow != Follow::of(scene, self.follow.source(scene)) {
+        } else if self.follow != Follow::of(self.follow.source(scene)) {
             Some("`follow` must name one `charge` or one `shape` of the scene, counting from 1")
         } else {
             None
@@ -92,17 +92,21 @@ impl Default for FlightClock {
 }
 
 impl Follow {
-    /// From a place among the scene's charges and then its shapes.
-    pub fn of(scene: &Scene, source: Option<usize>) -> Self {
-        let shape = source.and_then(|source| source.checked_sub(scene.charges.len()));
-        let charge = source.filter(|_| shape.is_none());
-        Self { charge: charge.map(|index| index + 1), shape: shape.map(|index| index + 1) }
+    /// Follows a charge or a shape. A body cannot be followed.
+    pub fn of(source: Option<SourceId>) -> Self {
+        match source {
+            Some(SourceId::Charge(k)) => Self { charge: Some(k as usize + 1), shape: None },
+            Some(SourceId::Shape(k)) => Self { charge: None, shape: Some(k as usize + 1) },
+            _ => Self::default(),
+        }
     }
 
-    pub fn source(self, scene: &Scene) -> Option<usize> {
-        let index = |number: Option<usize>, count| number?.checked_sub(1).filter(|&k| k < count);
-        let shape = || Some(scene.charges.len() + index(self.shape, scene.shapes.len())?);
-        index(self.charge, scene.charges.len()).or_else(shape)
+    /// What is followed, if the scene has it.
+    pub fn source(self, scene: &Scene) -> Option<SourceId> {
+        let index = |number: Option<usize>| u32::try_from(number?.checked_sub(1)?).ok();
+        let named =
+            [index(self.charge).map(SourceId::Charge), index(self.shape).map(SourceId::Shape)];
+        named.into_iter().flatten().find(|&source| scene.source(source).is_some())
     }
 
     /// What a number becomes when the objects at the sorted indices `removed` go.
@@ -223,6 +227,7 @@ impl From<TestParticle> for ParticleEntry {
 
 #[cfg(test)]
 mod tests {
+    use super::SourceId;
     use crate::Document;
 
     const CHARGES: &str = "charge = [{ q = 1, at = [0, 0] }, { q = -1, at = [1, 0] }]\n";
@@ -235,10 +240,10 @@ mod tests {
             flight = { duration = 2, progress = 0.5 }
             follow = { charge = 2 }";
         let mut document = Document::from_toml(&format!("{CHARGES}{tables}")).unwrap();
-        assert_eq!(document.instruments.follow.source(&document.scene), Some(1));
+        assert_eq!(document.instruments.follow.source(&document.scene), Some(SourceId::Charge(1)));
         assert_eq!(Document::from_toml(&document.to_toml()).unwrap(), document);
 
-        for followed in [Some(0), None] {
+        for followed in [Some(SourceId::Charge(0)), None] {
             document.remove_charges([0]);
             assert_eq!(document.instruments.follow.source(&document.scene), followed);
         }

@@ -7,7 +7,7 @@ use crate::document::Document;
 
 /// The size of an input file.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
-pub const MAX_CHARGES: usize = compute::run::MOST_CHARGES;
+pub const MAX_CHARGES: usize = compute::run::MAX_CHARGES;
 /// Keys, values, punctuation and blanks in a scene file: about 300,000 `[[charge]]` entries.
 pub(crate) const MAX_SCENE_TOKENS: usize = 8_000_000;
 /// The steps of a lecture.

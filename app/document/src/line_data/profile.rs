@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use compute::analysis::{Station, profile};
+use compute::analysis::{ProfileSample, profile};
 use compute::field::Field;
 
 use crate::instruments::Ruler;
@@ -13,7 +13,7 @@ const STEPS: usize = 1000;
 
 /// Writes a CSV with a row for each point. The values on a charge are left empty.
 pub fn export_profile(path: &Path, field: &Field, ruler: &Ruler) -> Result<()> {
-    let stations = profile(field, ruler.from, ruler.to, STEPS);
+    let samples = profile(field, ruler.from, ruler.to, STEPS);
     let (scene, unit) = (field.scene(), field.scene().units.length.symbol());
     let along = scene.place(ruler.to - ruler.from).normalize_or_zero();
     output::write(path, |out| {
@@ -21,7 +21,7 @@ pub fn export_profile(path: &Path, field: &Field, ruler: &Ruler) -> Result<()> {
         let lengths = ["distance", "x", "y", "z"].map(|name| format!("{name} ({unit})"));
         let fields = ["E", "E along", "Ex", "Ey", "Ez"].map(|name| format!("{name} (V/m)"));
         table.write_record(lengths.into_iter().chain(["V (V)".into()]).chain(fields))?;
-        for Station { distance, at, sample } in stations {
+        for ProfileSample { distance, at, sample, .. } in samples {
             let values = sample.map_or([None; 6], |sample| {
                 let field = sample.field;
                 [sample.potential, field.length(), field.dot(along), field.x, field.y, field.z]

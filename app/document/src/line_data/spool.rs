@@ -57,7 +57,8 @@ impl Spool {
         let (mut lines, mut records, mut start) =
             (batch.lines().peekable(), Vec::new(), self.knots);
         while let Some(line) = lines.next() {
-            let (source, sink) = (line.source.code(), line.sink.code());
+            let (source, sink) =
+                (batch.numbering.file_code(line.source), batch.numbering.file_code(line.sink));
             let (index, knots) = (line.index as u32, line.knots.len() as u32);
             records.push(Record { index, knots, source, sink });
             self.knots += line.knots.len();

@@ -1,9 +1,11 @@
-//! Conductors, dielectrics and clouds of space charge.
+//! Conductors, dielectrics and space charges.
 
 use std::marker::PhantomData;
 
-use compute::geometry::Hull;
-use compute::scene::{Bodies, Cloud, Conductor, Dielectric, Geometry, Held, Model, Scene, Solid};
+use compute::scene::geometry::PlacedSolid;
+use compute::scene::{
+    Bodies, BoundaryCondition, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
+};
 use glam::DVec3;
 
 use super::charges::Charges;
@@ -18,7 +20,7 @@ const SNAP_DEGREES: f64 = 2.5;
 
 pub type Conductors = BodiesOf<Conductor>;
 pub type Dielectrics = BodiesOf<Dielectric>;
-pub type Clouds = BodiesOf<Cloud>;
+pub type SpaceCharges = BodiesOf<SpaceCharge>;
 
 /// The [`ObjectKind`] of one kind of body.
 pub struct BodiesOf<T>(PhantomData<T>);
@@ -63,15 +65,18 @@ macro_rules! body {
     };
 }
 
-body!(Conductor, conductors, "Conductor", |body, scene| match body.held {
-    Held::Potential(volts) => si(volts, "V"),
-    Held::Charge(q) => Charges::amount(scene, q),
+body!(Conductor, conductors, "Conductor", |body, scene| match body.boundary {
+    BoundaryCondition::Fixed(volts) => si(volts, "V"),
+    BoundaryCondition::Floating(q) => Charges::amount(scene, q),
 });
 body!(Dielectric, dielectrics, "Dielectric", |body, _| format!(
     "ε = {}",
     number(body.permittivity, 4)
 ));
-body!(Cloud, clouds, "Space charge", |body, scene| Charges::amount(scene, body.charge));
+body!(SpaceCharge, space_charges, "Space charge", |body, scene| Charges::amount(
+    scene,
+    body.charge
+));
 
 impl<T: Body> ObjectKind for BodiesOf<T> {
     type Value = T;
@@ -112,8 +117,9 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
         let closed = |corners: Vec<DVec3>| {
             corners.iter().chain(corners.first()).map(|corner| at + corner).collect()
         };
-        let hull = Hull::new(&Solid { at: DVec3::ZERO, ..solid.clone() }, scene.model);
-        let curves = if scene.model == Model::ThreeD { hull.wire_frame() } else { hull.outlines() };
+        let shape = PlacedSolid::new(&Solid { at: DVec3::ZERO, ..solid.clone() }, scene.model);
+        let curves =
+            if scene.model == Model::ThreeD { shape.wireframe() } else { shape.outlines() };
         Outline { curves: curves.into_iter().map(closed).collect(), solid: solid.wall.is_none() }
     }
 
@@ -140,7 +146,7 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
             (Role::Side(axis), geometry) => resize(geometry, axis, local[axis].abs()),
             (Role::Corner(_), _) => {}
         }
-        if solid.fault(model).is_none() {
+        if solid.problem(model).is_none() {
             *body.solid_mut() = solid;
         }
     }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use compute::scene::Model;
 use glam::DVec3;
 
-use super::bodies::{Clouds, Conductors, Dielectrics};
+use super::bodies::{Conductors, Dielectrics, SpaceCharges};
 use super::charges::Charges;
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
 use super::kind::{ObjectKind, Outline};
@@ -19,7 +19,7 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<Shapes>(),
     Vtable::of::<Conductors>(),
     Vtable::of::<Dielectrics>(),
-    Vtable::of::<Clouds>(),
+    Vtable::of::<SpaceCharges>(),
     Vtable::of::<Pins>(),
     Vtable::of::<Probes>(),
     Vtable::of::<GaussianSurfaces>(),

@@ -12,7 +12,7 @@ mod kind;
 mod markers;
 mod shapes;
 
-pub use bodies::{BodiesOf, Body, Clouds, Conductors, Dielectrics};
+pub use bodies::{BodiesOf, Body, Conductors, Dielectrics, SpaceCharges};
 pub use charges::Charges;
 pub use id::{ObjectId, add};
 pub use instruments::{GaussianSurfaces, Particles, Rulers};

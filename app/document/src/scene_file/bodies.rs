@@ -1,6 +1,6 @@
 //! A scene file's `[[conductor]]`, `[[dielectric]]` and `[[space_charge]]` tables.
 
-use compute::scene::{Cloud, Conductor, Dielectric, Geometry, Held, Solid};
+use compute::scene::{BoundaryCondition, Conductor, Dielectric, Geometry, Solid, SpaceCharge};
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
@@ -158,22 +158,24 @@ pub(super) trait BodyKind: Clone {
 
 impl BodyKind for Conductor {
     fn from_entry(mut entry: BodyEntry) -> Result<Self, String> {
-        let held = match (entry.potential.take(), entry.charge.take()) {
+        let boundary = match (entry.potential.take(), entry.charge.take()) {
             (Some(_), Some(_)) => {
                 return Err("a conductor takes `potential` or `charge`, not both".into());
             }
-            (None, Some(charge)) => Held::Charge(charge),
-            (volts, None) => Held::Potential(volts.unwrap_or(0.0)),
+            (None, Some(charge)) => BoundaryCondition::Floating(charge),
+            (volts, None) => BoundaryCondition::Fixed(volts.unwrap_or(0.0)),
         };
-        Ok(Self { solid: entry.into_solid("a conductor")?, held })
+        Ok(Self { solid: entry.into_solid("a conductor")?, boundary })
     }
 
     fn into_entry(self) -> BodyEntry {
-        match self.held {
-            Held::Potential(volts) => {
+        match self.boundary {
+            BoundaryCondition::Fixed(volts) => {
                 BodyEntry { potential: Some(volts), ..BodyEntry::of(self.solid) }
             }
-            Held::Charge(charge) => BodyEntry { charge: Some(charge), ..BodyEntry::of(self.solid) },
+            BoundaryCondition::Floating(charge) => {
+                BodyEntry { charge: Some(charge), ..BodyEntry::of(self.solid) }
+            }
         }
     }
 }
@@ -189,7 +191,7 @@ impl BodyKind for Dielectric {
     }
 }
 
-impl BodyKind for Cloud {
+impl BodyKind for SpaceCharge {
     fn from_entry(mut entry: BodyEntry) -> Result<Self, String> {
         let charge = entry.charge.take().ok_or("space charge needs its `charge`")?;
         Ok(Self { solid: entry.into_solid("space charge")?, charge })

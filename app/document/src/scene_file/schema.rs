@@ -1,6 +1,6 @@
 //! The keys of a scene file, and how a lecture step inherits from the one before.
 
-use compute::scene::{Cloud, Conductor, Dielectric, Model, Scene, Units};
+use compute::scene::{Conductor, Dielectric, Model, Scene, SpaceCharge, Units};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +61,7 @@ scene_file! {
     shape: ShapeEntries => scene.shapes,
     conductor: BodyTables<Conductor> => scene.bodies.conductors,
     dielectric: BodyTables<Dielectric> => scene.bodies.dielectrics,
-    space_charge: BodyTables<Cloud> => scene.bodies.clouds,
+    space_charge: BodyTables<SpaceCharge> => scene.bodies.space_charges,
     gauss: Vec<GaussianSurface> => instruments.surfaces,
     particle: Vec<TestParticle> => instruments.particles,
     ruler: Vec<Ruler> => instruments.rulers,

@@ -16,7 +16,7 @@ pub enum Layer {
     Grid,
     Equipotentials,
     ArrowGrid,
-    /// Dielectrics, clouds and whatever else lines are seen to pass through.
+    /// Dielectrics, space charges and whatever else lines are seen to pass through.
     Media,
     Separatrices,
     Lines,

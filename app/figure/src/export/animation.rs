@@ -200,10 +200,11 @@ impl Exporter<'_> {
 
     fn figures(&mut self, job: &FrameJob, layers: Vec<FrameLayer>) -> Result<Vec<(Figure, f32)>> {
         let layers = layers.into_iter().map(|layer| {
-            let own = layer.document.request();
-            let are_given = matches!(job.request.seeds, Seeds::Given { .. });
-            let seeds = if are_given { job.request.seeds.clone() } else { own.seeds };
-            let request = Request { scene: own.scene, seeds, shard: None, ..job.request.clone() };
+            let (own, mut request) = (layer.document.request(), job.request.clone());
+            (request.scene, request.shard) = (own.scene, None);
+            if !matches!(request.seeds, Seeds::Given { .. }) {
+                request.seeds = own.seeds;
+            }
             let mut figure =
                 self.figure(&layer.document, &request, job.options, FigureFormat::Png)?;
             self.prepare_rows(&mut figure, 0..job.options.pixels().y)?;

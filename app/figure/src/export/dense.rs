@@ -132,7 +132,8 @@ fn begin(
     rows: Range<u32>,
 ) -> (Offscreen, LineColours) {
     let (mut settings, colours) = (settings.clone(), LineColours::new(document, &traced.field));
-    settings.highlight_sources(traced.seeds, document.instruments.follow.source(&document.scene));
+    let followed = document.instruments.follow.source(&document.scene);
+    settings.highlight_sources(&document.scene, traced.seeds, followed);
     let input = OffscreenInput {
         workload: traced.workload,
         coloured: colours.vary(),

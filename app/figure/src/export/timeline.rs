@@ -84,7 +84,7 @@ impl Timeline {
             framed.orbit = framed.orbit.or(spins.then(Orbit::default));
             document.camera.get_or_insert(framed);
             if motion == Motion::Steps {
-                document.seeding.settle(&document.scene);
+                document.seeding.resolve_spacing(&document.scene);
             }
         }
         Ok(Self { motion, frames, steps })

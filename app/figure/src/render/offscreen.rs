@@ -59,7 +59,7 @@ impl Offscreen {
         let mut rasteriser = Some(rasteriser::best(gpu))
             .filter(|best| best.can_hold(u.size))
             .unwrap_or_else(|| rasteriser::best(None));
-        rasteriser.clear(&u, &settings.highlighted());
+        rasteriser.clear(&u, &settings.highlight);
         let weights = LineWeights::of(&workload);
         let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
         if let Some(Charges { pages, frame, .. }) = charges {

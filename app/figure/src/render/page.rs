@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compute::lines::{Batch, End, Knot};
+use compute::lines::{Batch, Knot};
 use compute::scene::{Frame, Scene};
 use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
@@ -61,8 +61,8 @@ impl<'a> Page<'a> {
             lines.push(LineRecord {
                 first_knot: (line_start - page_start) as u32,
                 knots: line.knots.len() as u32,
-                source: end_key(line.source),
-                sink: end_key(line.sink),
+                source: batch.numbering.encode(line.source) as u32,
+                sink: batch.numbering.encode(line.sink) as u32,
                 weight: weights.weight(&line),
             });
         }
@@ -99,14 +99,6 @@ impl<'a> Page<'a> {
             },
             Self::Charges(impostors) => Page::Charges(impostors.clone()),
         }
-    }
-}
-
-/// A key that is unique to this end.
-pub fn end_key(end: End) -> u32 {
-    match end {
-        End::Body(index) => 1 << 31 | u32::from(index),
-        other => other.code() as u32,
     }
 }
 

@@ -261,7 +261,7 @@ impl Renderer {
     }
 
     fn restart(&mut self, settings: &RenderSettings, u: &Uniforms) {
-        self.rasteriser.clear(u, &settings.highlighted());
+        self.rasteriser.clear(u, &settings.highlight);
         self.lines.rewind(&mut *self.rasteriser);
         self.charges.rewind(&mut *self.rasteriser);
         if !self.transient.is_empty() || self.incomplete_since.is_some() {

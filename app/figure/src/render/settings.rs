@@ -1,14 +1,13 @@
 //! Render settings, and the uniforms that follow from them.
 
-use compute::lines::End;
-use compute::scene::Frame;
+use compute::lines::{End, SourceNumbering};
+use compute::scene::{Frame, Scene, SourceId};
 use compute::workload::Workload;
 use document::Document;
 use document::view::{Look, Style, Theme};
 use glam::{Mat4, UVec2, Vec2, Vec4};
 use shaders::layout::{LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, Ramp, Uniforms};
 
-use super::page::end_key;
 use crate::canvas::{Colour, Palette, View};
 use crate::layers::has_glyphs;
 
@@ -33,8 +32,8 @@ pub struct RenderSettings {
     /// Pixels in a point.
     pub scale: f32,
     pub style: Style,
-    /// If there are any, lines that touch these stand out and the rest are dimmed.
-    pub highlight: Vec<End>,
+    /// Sorted codes of line ends. If there are any, lines that touch none of them are dimmed.
+    pub(crate) highlight: Vec<u32>,
 }
 
 /// What a picture holds, as far as that decides its look.
@@ -69,22 +68,22 @@ impl RenderSettings {
     }
 
     /// Makes the lines of some sources stand out, where there are too many lines to stroke over.
-    pub fn highlight_sources(&mut self, lines: usize, sources: impl IntoIterator<Item = usize>) {
+    pub fn highlight_sources(
+        &mut self,
+        scene: &Scene,
+        lines: usize,
+        sources: impl IntoIterator<Item = SourceId>,
+    ) {
         if lines > MAX_STROKED_LINES {
-            self.highlight.extend(sources.into_iter().map(|source| End::Charge(source as u32)));
+            let code = |source| SourceNumbering::new(scene).encode(End::Source(source)) as u32;
+            self.highlight.extend(sources.into_iter().map(code));
+            self.highlight.sort_unstable();
         }
     }
 
     /// In pixels.
     pub fn size(&self) -> UVec2 {
         (self.view.size * self.scale).round().as_uvec2().max(UVec2::ONE)
-    }
-
-    /// The keys of the highlighted ends, sorted.
-    pub(super) fn highlighted(&self) -> Vec<u32> {
-        let mut keys: Vec<u32> = self.highlight.iter().copied().map(end_key).collect();
-        keys.sort_unstable();
-        keys
     }
 
     fn look(&self, contents: Contents) -> u32 {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use compute::lines::{Batch, End, Knot};
+use compute::lines::{Batch, Knot};
 use compute::run::{Backend, Cancel, Event, Request, Runner, Seeds};
 use compute::scene::{Charge, Frame, Model, Scene};
 use compute::seed::Seeding;
@@ -224,7 +224,7 @@ fn the_nearer_solid_line_wins_and_casts_a_halo(gpu: Option<&Gpu>) {
 fn highlighting_dims_the_other_lines(gpu: Option<&Gpu>) {
     let row = |y: f32| straight(Vec3::new(-1.0, y, 0.0), Vec3::new(1.0, y, 0.0), 0x000000);
     for look in LOOKS {
-        let highlight = vec![End::Charge(7), End::Charge(1), End::Body(0)];
+        let highlight = vec![1, 7, 1 << 31];
         let pixels = drawn_knots(
             gpu,
             &RenderSettings { highlight, ..settings(look, None, 1.0) },

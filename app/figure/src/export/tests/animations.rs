@@ -1,7 +1,7 @@
 use std::fs::{self, File};
 use std::io::BufReader;
 
-use compute::run::{Request, Shard};
+use compute::run::Shard;
 use document::Step;
 
 use super::*;
@@ -9,10 +9,9 @@ use super::*;
 use crate::export::{Animation, Motion, Progress};
 
 fn animate(document: &Document, path: &Path, motion: Motion, frames: u32, shard: Option<Shard>) {
-    let (request, animation) = (
-        Request { shard, ..document.request() },
-        Animation { frames: Some(frames), ..Animation::new(motion) },
-    );
+    let mut request = document.request();
+    request.shard = shard;
+    let animation = Animation { frames: Some(frames), ..Animation::new(motion) };
     with_exporter(|e| e.animate(path, document, &request, &sized(120, 90), &animation)).unwrap();
 }
 

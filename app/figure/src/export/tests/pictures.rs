@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use compute::field::Field;
+use compute::field::{Accuracy, Field};
 use compute::scene::Model;
 use compute::seed::Seeding;
 use document::view::{Camera, LineColour, Map, Orbit};
@@ -74,7 +74,12 @@ fn arrowheads_point_along_the_field_and_keep_clear() {
     );
     assert!(heads.len() > 60);
     for (index, &(at, direction)) in heads.iter().enumerate() {
-        let here = field.sample(figure.view.unproject(at, DVec3::ZERO)).unwrap().field.normalize();
+        let here = field
+            .sampler(Accuracy::Exact)
+            .at(figure.view.unproject(at, DVec3::ZERO))
+            .unwrap()
+            .field
+            .normalize();
         assert!(direction.dot(Vec2::new(here.x as f32, -here.y as f32)) > 0.8);
         assert!(heads[..index].iter().all(|other| other.0.distance(at) > 9.0));
         for charge in document.scene.charges.iter() {
@@ -311,8 +316,9 @@ fn the_screen_and_an_export_show_the_same_equipotentials() {
         let (figure, field) =
             (figure(&document), Field::new(document.scene.clone().into()).unwrap());
         let volts = |figure: &Figure| -> BTreeSet<i64> {
-            let on =
-                |run: &Polyline| field.sample(figure.view.unproject(run.points[0], DVec3::ZERO));
+            let on = |run: &Polyline| {
+                field.sampler(Accuracy::Exact).at(figure.view.unproject(run.points[0], DVec3::ZERO))
+            };
             runs(figure, Layer::Equipotentials)
                 .iter()
                 .map(|run| on(run).unwrap().potential.round() as i64)

@@ -1,6 +1,6 @@
 //! Text on the picture: caveats, the hint on an empty scene, and a lecture's caption.
 
-use compute::analysis::MOST_SOURCES_SEARCHED;
+use compute::analysis::MAX_SOURCES_SEARCHED;
 use compute::scene::{Charge, Model, Scene};
 use document::Document;
 use document::view::{LineColour, Map};
@@ -22,9 +22,9 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
         let unit = scene.units.length.symbol();
         caveats.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
     }
-    if (layers.nulls || layers.separatrices) && sources > MOST_SOURCES_SEARCHED {
+    if (layers.nulls || layers.separatrices) && sources > MAX_SOURCES_SEARCHED {
         caveats.push(format!(
-            "Among more than {MOST_SOURCES_SEARCHED} charges, some nulls are missed."
+            "Among more than {MAX_SOURCES_SEARCHED} charges, some nulls are missed."
         ));
     }
     caveats

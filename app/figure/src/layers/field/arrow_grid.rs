@@ -1,7 +1,6 @@
 //! The field as a lattice of arrows, longer and darker where it is stronger.
 
-use compute::analysis::sample_many;
-use compute::field::Field;
+use compute::field::{Accuracy, Field};
 use glam::{DVec2, DVec3};
 
 use super::map_plane::MapPlane;
@@ -20,7 +19,7 @@ pub fn draw(
     occupied: &Occupancy,
 ) {
     let (step, nodes) = lattice(ctx, plane, field);
-    let samples = sample_many(field, &nodes).into_iter();
+    let samples = field.sampler(Accuracy::Approximate).at_many(&nodes).into_iter();
     let arrows: Vec<_> =
         samples.zip(nodes).filter_map(|(sample, at)| Some((at, sample?.field))).collect();
     let strengths = arrows.iter().map(|(_, field)| field.length() as f32);

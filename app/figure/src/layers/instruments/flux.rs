@@ -1,7 +1,8 @@
 //! Where one charge's flux goes, and the force on it.
 
+use compute::analysis::FluxFraction;
 use compute::lines::{Batch, End};
-use compute::scene::Scene;
+use compute::scene::{Scene, SourceId};
 use document::Document;
 use document::notation::{per_length, si};
 use glam::Vec2;
@@ -13,16 +14,16 @@ use crate::layers::context::DrawContext;
 use crate::layers::lines::streamline;
 use crate::layers::sources::charges::ChargeGlyphs;
 
-/// Smaller shares are listed together.
+/// Smaller fractions are listed together.
 const MAX_LISTED: usize = 6;
 const MAX_HIGHLIGHTED: usize = 500;
 const FORCE_ARROW: f32 = 54.0;
 
 /// Draws a source's lines again, in its own colour and heavier.
-pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: usize, batches: &[Batch]) {
-    let Some(charge) = ctx.scene.sources().nth(source) else { return };
+pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: SourceId, batches: &[Batch]) {
+    let Some(charge) = ctx.scene.source(source) else { return };
     let width = ctx.style.stroke_width(streamline::line_count(batches)) / ctx.style.emphasis();
-    let (end, pen) = (End::Charge(source as u32), ctx.pen(ctx.sign_colour(charge.q), width + 0.9));
+    let (end, pen) = (End::Source(source), ctx.pen(ctx.sign_colour(charge.q), width + 0.9));
     let own =
         streamline::in_order(batches).filter(|(_, line)| line.source == end || line.sink == end);
     for (frame, line) in own.take(MAX_HIGHLIGHTED) {
@@ -47,14 +48,14 @@ pub(super) fn draw(
     let (glyphs, q) = (ChargeGlyphs::new(ctx), charge_of(ctx.scene, reading.source));
     let colour = ctx.sign_colour(q).mix(ctx.palette().foreground, 0.15);
     // Where a source is on the canvas, and its glyph's radius.
-    let locate = |index: usize| {
-        let charge = ctx.scene.sources().nth(index)?;
-        let radius = if index < ctx.scene.charges.len() { glyphs.radius(charge.q) } else { 3.0 };
+    let locate = |source: SourceId| {
+        let charge = ctx.scene.source(source)?;
+        let radius = if let SourceId::Charge(_) = source { glyphs.radius(charge.q) } else { 3.0 };
         Some((charge.at, ctx.view.project(charge.at)?.at, radius))
     };
-    for &(end, fraction) in reading.shares.iter().take(MAX_LISTED) {
-        if let End::Charge(index) = end
-            && let Some((_, at, radius)) = locate(index as usize)
+    for &FluxFraction { end, fraction } in reading.fractions.iter().take(MAX_LISTED) {
+        if let End::Source(source) = end
+            && let Some((_, at, radius)) = locate(source)
         {
             // A charge's own label is usually below it.
             let above = at - Vec2::Y * (radius + ctx.style.text_size());
@@ -78,21 +79,21 @@ pub(super) fn draw(
         }
     }
     let rows = rows(document, reading).into_iter().map(|(name, value)| Row::new(name, value));
-    let title = format!("Flux of {}", name(document, End::Charge(reading.source as u32)));
+    let title = format!("Flux of {}", name(document, End::Source(reading.source)));
     Readout { title, colour, rows: rows.collect(), plots: Vec::new() }
 }
 
-/// The names and values of a reading: the shares, then the force and the energy.
+/// The names and values of a reading: the flux fractions, then the force and the energy.
 pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String)> {
     let scene = &document.scene;
     let direction = if charge_of(scene, reading.source) < 0.0 { "From" } else { "To" };
-    let (listed, rest) = reading.shares.split_at(reading.shares.len().min(MAX_LISTED));
-    let row = |&(end, fraction): &(End, f64)| {
+    let (listed, rest) = reading.fractions.split_at(reading.fractions.len().min(MAX_LISTED));
+    let row = |&FluxFraction { end, fraction }: &FluxFraction| {
         (format!("{direction} {}", name(document, end)), percent(fraction))
     };
     let mut rows: Vec<_> = listed.iter().map(row).collect();
     if !rest.is_empty() {
-        let fraction = rest.iter().map(|part| part.1).sum();
+        let fraction = rest.iter().map(|part| part.fraction).sum();
         rows.push((format!("{direction} {} more", rest.len()), percent(fraction)));
     }
     let force = reading.force.map_or(f64::NAN, |force| force.length());
@@ -102,8 +103,8 @@ pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String
     rows
 }
 
-fn charge_of(scene: &Scene, source: usize) -> f64 {
-    scene.sources().nth(source).map_or(0.0, |charge| charge.q)
+fn charge_of(scene: &Scene, source: SourceId) -> f64 {
+    scene.source(source).map_or(0.0, |charge| charge.q)
 }
 
 fn percent(fraction: f64) -> String {
@@ -112,23 +113,16 @@ fn percent(fraction: f64) -> String {
 
 fn name(document: &Document, end: End) -> String {
     const MAX_LABEL_CHARACTERS: usize = 20;
-    let scene = &document.scene;
     match end {
-        End::Charge(index) => match (index as usize).checked_sub(scene.charges.len()) {
-            Some(shape) => {
-                let form = scene.shapes.get(shape).map_or("shape", |shape| shape.form.name());
-                format!("{form} {}", shape + 1)
-            }
-            None => match document.labels.get(index as usize) {
-                Some(label) => label.chars().take(MAX_LABEL_CHARACTERS).collect(),
-                None => format!("charge {}", index + 1),
-            },
-        },
-        End::Body(index) => scene
-            .bodies
-            .solids()
-            .nth(index.into())
-            .map_or("a body".into(), |(id, _)| id.to_string()),
+        End::Source(SourceId::Charge(k)) if let Some(label) = document.labels.get(k as usize) => {
+            label.chars().take(MAX_LABEL_CHARACTERS).collect()
+        }
+        End::Source(SourceId::Shape(k))
+            if let Some(shape) = document.scene.shapes.get(k as usize) =>
+        {
+            format!("{} {}", shape.form.name(), k + 1)
+        }
+        End::Source(source) => source.to_string(),
         End::Infinity => "infinity".into(),
         End::Null => "a null".into(),
         End::Seed | End::GaveUp => "an unknown end".into(),

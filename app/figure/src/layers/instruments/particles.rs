@@ -19,15 +19,15 @@ pub fn draw(
     readings: &Readings,
 ) -> Option<Readout> {
     let seconds = instruments.flight.progress * readings.duration;
-    let flights = || instruments.particles.iter().zip(&readings.flights);
-    for (_, ParticleReading { flight, field_line }) in flights() {
+    let trajectories = || instruments.particles.iter().zip(&readings.trajectories);
+    for (_, ParticleReading { trajectory, field_line }) in trajectories() {
         let mut stroke = |points: &[_], pen| list.stroke(Layer::Highlights, ctx.curve(points), pen);
         stroke(field_line, field_line_pen(ctx));
-        stroke(&flight.trail(seconds), path_pen(ctx));
+        stroke(&trajectory.polyline(seconds), path_pen(ctx));
     }
     instruments.particles.iter().for_each(|test| draw_launch(list, ctx, test));
-    for (test, ParticleReading { flight, .. }) in flights() {
-        let Some(screen) = ctx.view.project(flight.at(seconds).at) else { continue };
+    for (test, ParticleReading { trajectory, .. }) in trajectories() {
+        let Some(screen) = ctx.view.project(trajectory.at(seconds).at) else { continue };
         let (palette, radius) = (ctx.palette(), RADIUS * ctx.style.emphasis());
         let rim = ctx.pen(palette.background, 1.2);
         list.push(Layer::Particles, Item::disc(screen.at, radius, palette.accent, rim));
@@ -37,19 +37,22 @@ pub fn draw(
         }
     }
 
-    flights().next()?;
+    trajectories().next()?;
     let mut rows = vec![
         Row::new("Path", "").keyed(LegendKey::Line(path_pen(ctx))),
         Row::new("Field line at the start", "").keyed(LegendKey::Line(field_line_pen(ctx))),
         Row::new("Time", si(seconds, "s")),
     ];
-    if let [ParticleReading { flight, .. }] = &readings.flights[..] {
-        rows.push(Row::new("Speed", si(flight.at(seconds).velocity.length(), "m/s")));
+    if let [ParticleReading { trajectory, .. }] = &readings.trajectories[..] {
+        rows.push(Row::new("Speed", si(trajectory.at(seconds).velocity.length(), "m/s")));
         let degrees = |angle: f64| format!("{:.1}°", angle.to_degrees());
-        rows.extend(flight.deflection(seconds).map(|angle| Row::new("Turned by", degrees(angle))));
+        rows.extend(
+            trajectory.deflection(seconds).map(|angle| Row::new("Turned by", degrees(angle))),
+        );
     }
-    let gave_up = |reading: &&ParticleReading| reading.flight.stopped_by == Some(End::GaveUp);
-    let stop = readings.flights.iter().find(gave_up).map(|reading| reading.flight.last().seconds);
+    let gave_up = |reading: &&ParticleReading| reading.trajectory.stopped_by == Some(End::GaveUp);
+    let stop =
+        readings.trajectories.iter().find(gave_up).map(|reading| reading.trajectory.last().seconds);
     rows.extend(stop.map(|seconds| Row::new("Followed only until", si(seconds, "s"))));
     let title = if instruments.particles.len() == 1 { "Test particle" } else { "Test particles" };
     Some(Readout { title: title.into(), colour: ctx.palette().accent, rows, plots: Vec::new() })

@@ -1,7 +1,7 @@
 //! Points at which the field and the potential are read.
 
-use compute::analysis::field_parts;
-use compute::field::{Field, Sample};
+use compute::analysis::field_contributions;
+use compute::field::{Accuracy, Field, Sample};
 use document::notation;
 use glam::{DVec3, Vec2};
 
@@ -82,7 +82,7 @@ fn parts(ctx: &DrawContext, field: &Field, at: DVec3, total: DVec3) -> Vec<(DVec
         return Vec::new();
     }
     let colours = field.scene().sources().map(|source| ctx.sign_colour(source.q));
-    let own = field_parts(field, at).zip(colours);
+    let own = field_contributions(field, at).zip(colours);
     let mut parts: Vec<_> = own.filter(|part| part.0.length() > 0.0).collect();
     let rest = total - parts.iter().map(|part| part.0).sum::<DVec3>();
     if parts.iter().any(|part| rest.length() > 1e-6 * part.0.length()) {
@@ -93,11 +93,11 @@ fn parts(ctx: &DrawContext, field: &Field, at: DVec3, total: DVec3) -> Vec<(DVec
 
 /// The reading, with zero for what is lost in rounding, or among bodies in the solver's residual.
 fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
-    let (sample, extent) = (field.sample(at)?, field.extent());
+    let (sample, extent) = (field.sampler(Accuracy::Exact).at(at)?, field.extent());
     let nearby = [1.0, -1.0]
         .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
     let nearby = nearby.into_iter().chain([extent.centre().lerp(extent.max, 0.37)]);
-    let typical = nearby.filter_map(|at| field.sample_quickly(at));
+    let typical = nearby.filter_map(|at| field.sampler(Accuracy::Interpolated).at(at));
     let (strength, potential) = typical.fold((0f64, 0f64), |(e, v), typical| {
         (e.max(typical.field.length()), v.max(typical.potential.abs()))
     });

@@ -1,9 +1,12 @@
 //! What the instruments read in a field.
 
-use compute::analysis::{self, Effort, Flight, GaussReading, Particle, Station};
+use compute::analysis::{
+    self, Effort, FluxFraction, GaussReading, Particle, ProfileSample, Trajectory,
+};
 use compute::field::Field;
-use compute::lines::{Batch, End};
+use compute::lines::Batch;
 use compute::run::Cancel;
+use compute::scene::SourceId;
 use document::instruments::{Instruments, Ruler};
 use glam::DVec3;
 
@@ -19,16 +22,16 @@ const CROSSINGS: f64 = 8.0;
 pub struct Readings {
     pub surfaces: Vec<GaussReading>,
     pub followed: Option<SourceReading>,
-    pub flights: Vec<ParticleReading>,
+    pub trajectories: Vec<ParticleReading>,
     /// Of the whole flight, in seconds.
     pub duration: f64,
-    pub profiles: Vec<Vec<Station>>,
+    pub profiles: Vec<Vec<ProfileSample>>,
 }
 
 /// Where one test particle goes.
 #[derive(Clone, Debug)]
 pub struct ParticleReading {
-    pub flight: Flight,
+    pub trajectory: Trajectory,
     /// The field line through the launch point.
     pub field_line: Vec<DVec3>,
 }
@@ -36,25 +39,25 @@ pub struct ParticleReading {
 /// What one charge or shape does among the others.
 #[derive(Clone, Debug)]
 pub struct SourceReading {
-    pub source: usize,
-    pub shares: Vec<(End, f64)>,
+    pub source: SourceId,
+    pub fractions: Vec<FluxFraction>,
     pub force: Option<DVec3>,
     pub energy: Option<f64>,
 }
 
 impl Readings {
-    /// A sketch leaves out the followed source, which is slow to read among many.
+    /// A preview leaves out the followed source, which is slow to read among many.
     pub fn measure(instruments: &Instruments, field: &Field, effort: Effort) -> Self {
-        let (flights, duration) = flights(instruments, field, effort);
+        let (trajectories, duration) = trajectories(instruments, field, effort);
         let surfaces = instruments.surfaces.iter().take(MAX_READ);
         let along = |ruler: &Ruler| analysis::profile(field, ruler.from, ruler.to, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
             followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
-                Effort::Sketch => None,
+                Effort::Preview => None,
                 Effort::Full(cancel) => SourceReading::measure(field, source, cancel),
             }),
-            flights,
+            trajectories,
             duration,
             profiles: instruments.rulers.iter().take(MAX_READ).map(along).collect(),
         }
@@ -63,7 +66,7 @@ impl Readings {
 
 /// The flights and their length in seconds. Unless that is set, it ends when nothing is left to
 /// see.
-fn flights(
+fn trajectories(
     instruments: &Instruments,
     field: &Field,
     effort: Effort,
@@ -73,21 +76,26 @@ fn flights(
         particles().filter_map(|particle| particle.crossing_time(field)).reduce(f64::max);
     let longest = instruments.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
     let fly = |particle: &Particle| ParticleReading {
-        flight: particle.fly(field, longest.unwrap_or(1.0), effort),
+        trajectory: particle.trajectory(field, longest.unwrap_or(1.0), effort),
         field_line: analysis::line_through(field, particle.at, effort),
     };
-    let flights: Vec<ParticleReading> = particles().map(fly).collect();
-    let in_sight =
-        flights.iter().map(|flown| flown.flight.time_in_sight(field)).fold(0.0, f64::max);
-    (flights, instruments.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }))
+    let trajectories: Vec<ParticleReading> = particles().map(fly).collect();
+    let in_sight = trajectories
+        .iter()
+        .map(|reading| reading.trajectory.time_near_scene(field))
+        .fold(0.0, f64::max);
+    (
+        trajectories,
+        instruments.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }),
+    )
 }
 
 impl SourceReading {
     /// None if it is cancelled.
-    pub fn measure(field: &Field, source: usize, cancel: &Cancel) -> Option<Self> {
+    pub fn measure(field: &Field, source: SourceId, cancel: &Cancel) -> Option<Self> {
         let reading = Self {
             source,
-            shares: analysis::flux_shares(field, source, cancel),
+            fractions: analysis::flux_fractions(field, source, cancel),
             force: analysis::force_on(field, source),
             energy: analysis::energy(field, cancel),
         };

@@ -1,6 +1,6 @@
 //! A ruler: its length, and plots of the potential and the field along it.
 
-use compute::analysis::Station;
+use compute::analysis::ProfileSample;
 use compute::field::Sample;
 use document::instruments::Ruler;
 use document::notation::{round_step, si};
@@ -16,14 +16,14 @@ pub(super) fn draw(
     ctx: &DrawContext,
     ruler: &Ruler,
     number: Option<usize>,
-    profile: Option<&Vec<Station>>,
+    profile: Option<&Vec<ProfileSample>>,
 ) -> Option<Readout> {
     draw_scale(list, ctx, ruler, number);
     let (palette, profile) = (ctx.palette(), profile?);
     let (first, last) = (profile.first()?, profile.last()?);
     let along = (last.at - first.at).normalize_or_zero();
     let strongest =
-        profile.iter().filter_map(|station| station.sample).map(|sample| sample.field.length());
+        profile.iter().filter_map(|point| point.sample).map(|sample| sample.field.length());
     // What is left of a potential that cancels is rounding, and must not fill the plot.
     let noise =
         1e-9 * strongest.fold(0.0, f64::max) * last.distance * ctx.scene.units.length.metres();
@@ -31,7 +31,7 @@ pub(super) fn draw(
     let curve = |name, pen, of: &dyn Fn(Sample) -> f64| Curve {
         name,
         pen,
-        values: profile.iter().map(|station| station.sample.map_or(f64::NAN, of)).collect(),
+        values: profile.iter().map(|point| point.sample.map_or(f64::NAN, of)).collect(),
     };
     let potential =
         curve("V", ctx.pen(palette.equipotential, 1.8), &|sample| denoise(sample.potential));

@@ -3,9 +3,8 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use compute::analysis::sample_many;
-use compute::field::{Field, Sample};
-use compute::lines::{Batch, End, Knot, Line};
+use compute::field::{Accuracy, Field, Sample};
+use compute::lines::{Batch, End, Knot, Line, SourceNumbering};
 use compute::scene::Model;
 use document::Document;
 use document::view::{LineColour, Theme};
@@ -31,7 +30,11 @@ impl LineColours {
     pub fn new(document: &Document, field: &Arc<Field>) -> Self {
         let (rule, theme) = (document.layers.line_colour, document.style.theme);
         let values = || {
-            let samples = sample_many(field, &neighbourhood(field)).into_iter().flatten();
+            let samples = field
+                .sampler(Accuracy::Approximate)
+                .at_many(&neighbourhood(field))
+                .into_iter()
+                .flatten();
             samples.map(move |sample| value(rule, sample))
         };
         let scale = match rule {
@@ -86,19 +89,14 @@ impl LineColours {
         pick: fn(&ColourScale, f32) -> Colour,
     ) -> Vec<Option<Colour>> {
         let Some(scale) = &self.scale else { return vec![None; points.len()] };
-        let samples = sample_many(&self.field, points).into_iter();
+        let samples = self.field.sampler(Accuracy::Approximate).at_many(points).into_iter();
         samples.map(|sample| Some(pick(scale, value(self.rule, sample?)))).collect()
     }
 
     fn of_source(&self, source: End) -> Colour {
         let index = match source {
             _ if self.rule != LineColour::Source => return self.palette.line,
-            End::Charge(index) => index as usize,
-            End::Body(index) => {
-                self.field.scene().charges.len()
-                    + self.field.scene().shapes.len()
-                    + usize::from(index)
-            }
+            End::Source(id) => SourceNumbering::new(self.field.scene()).index(id) as usize,
             _ => return self.palette.neutral,
         };
         let lightening = if self.theme == Theme::Dark { 0.25 } else { 0.0 };

@@ -1,7 +1,7 @@
 //! Projects field lines onto the canvas as Béziers, clipping them by recursive subdivision.
 
-use compute::lines::{Batch, End, Line, halves};
-use compute::scene::{Frame, Scene};
+use compute::lines::{Batch, End, Line, split_bezier};
+use compute::scene::{Frame, Scene, SourceId};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Cubic, Path, Segment, View};
@@ -62,8 +62,8 @@ pub(crate) fn connected_runs(
 
 /// The straight span, along the field, between a point charge and a line that was seeded beside it.
 pub(crate) fn connector(scene: &Scene, line: &Line) -> Option<[DVec3; 4]> {
-    let End::Charge(index) = line.seed.origin else { return None };
-    let (centre, seed) = (scene.place(scene.charges.get(index as usize)?.at), line.seed.at);
+    let End::Source(charge @ SourceId::Charge(_)) = line.seed.origin else { return None };
+    let (centre, seed) = (scene.source(charge)?.at, line.seed.at);
     let (from, to) = if line.seed.heading.is_against() { (seed, centre) } else { (centre, seed) };
     Some([0.0, 1.0, 2.0, 3.0].map(|thirds| from.lerp(to, thirds / 3.0)))
 }
@@ -125,7 +125,7 @@ fn subdivide(view: &View, span: [DVec3; 4], level: u32, runs: &mut Vec<Vec<Proje
         screen.iter().any(Option::is_some) && level < 8
     };
     if halve {
-        halves(span).into_iter().for_each(|half| subdivide(view, half, level + 1, runs));
+        split_bezier(span).into_iter().for_each(|half| subdivide(view, half, level + 1, runs));
     } else if runs.last().is_some_and(|run| !run.is_empty()) {
         runs.push(Vec::new());
     }

@@ -1,7 +1,7 @@
-//! Conductors, dielectrics and clouds: in section on a flat picture, and as shaded solids in space.
+//! Conductors, dielectrics and space charges: in section on a flat picture, and as shaded solids in space.
 
-use compute::geometry::{Facet, Hull};
-use compute::scene::{BodyId, Model, Solid};
+use compute::scene::geometry::{Facet, PlacedSolid};
+use compute::scene::{Model, Solid, SourceId};
 use document::notation::number;
 use glam::{DVec3, Vec2};
 
@@ -17,14 +17,18 @@ const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
 /// One body in one view.
 pub struct BodyView<'a> {
     pub ctx: &'a DrawContext<'a>,
-    pub id: BodyId,
+    pub id: SourceId,
     pub solid: &'a Solid,
-    pub hull: Hull,
+    pub placed: PlacedSolid,
 }
 
 pub fn body_views<'a>(ctx: &'a DrawContext<'a>) -> impl Iterator<Item = BodyView<'a>> {
-    let screen =
-        move |(id, solid)| BodyView { ctx, id, solid, hull: Hull::new(solid, ctx.scene.model) };
+    let screen = move |(id, solid)| BodyView {
+        ctx,
+        id,
+        solid,
+        placed: PlacedSolid::new(solid, ctx.scene.model),
+    };
     ctx.scene.bodies.solids().map(screen)
 }
 
@@ -39,15 +43,15 @@ pub fn metal(ctx: &DrawContext) -> Colour {
 
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
     for body in body_views(ctx) {
-        if in_section(ctx) || (body.hull.is_plane() && !ctx.view.is_orbit()) {
+        if in_section(ctx) || (body.placed.is_plane() && !ctx.view.is_orbit()) {
             body.draw_section(list)
         } else {
             body.draw_solid(list)
         }
         let label = match body.id {
             _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
-            BodyId::Dielectric(k) if ctx.layers.values => {
-                format!("ε = {}", number(ctx.scene.bodies.dielectrics[k].permittivity, 4))
+            SourceId::Dielectric(k) if ctx.layers.values => {
+                format!("ε = {}", number(ctx.scene.bodies.dielectrics[k as usize].permittivity, 4))
             }
             _ => continue,
         };
@@ -57,7 +61,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
 
 impl BodyView<'_> {
     pub fn is_metal(&self) -> bool {
-        matches!(self.id, BodyId::Conductor(_))
+        matches!(self.id, SourceId::Conductor(_))
     }
 
     /// How far round the middle of the view a ground plane is drawn.
@@ -73,9 +77,11 @@ impl BodyView<'_> {
     /// Its outlines, in pieces a few points long.
     pub fn rims(&self) -> Vec<Vec<Facet>> {
         let radius = self.plane_radius();
-        let mut rims = self.hull.rims(384, self.ctx.view.camera.target, radius / 2.0, radius);
+        let mut rims =
+            self.placed.outline_facets(384, self.ctx.view.camera.target, radius / 2.0, radius);
         // The ends of a body with no thickness have no length to show anything on.
-        let shortest = if self.hull.is_plane() { 0.0 } else { 1e-6 * self.hull.extent().radius() };
+        let shortest =
+            if self.placed.is_plane() { 0.0 } else { 1e-6 * self.placed.extent().radius() };
         rims.iter_mut().for_each(|rim| rim.retain(|piece| piece.size() > shortest));
         rims
     }
@@ -83,16 +89,17 @@ impl BodyView<'_> {
     /// The facets that are turned towards the eye.
     pub fn front_facets(&self) -> Vec<Facet> {
         let (view, radius) = (self.ctx.view, self.plane_radius());
-        let across = if self.hull.is_plane() { 2 * FACETS_ACROSS } else { FACETS_ACROSS };
-        let facets = self.hull.faces(across, view.camera.target, radius, radius).concat().concat();
+        let across = if self.placed.is_plane() { 2 * FACETS_ACROSS } else { FACETS_ACROSS };
+        let facets =
+            self.placed.faces(across, view.camera.target, radius, radius).concat().concat();
         let bodies = &self.ctx.scene.bodies;
         let plane = bodies.plane().map(|k| &bodies.conductors[k].solid);
         let faces_eye = |facet: &Facet| {
             let centre = facet.centre();
-            let is_buried = |plane: &Solid| Hull::new(plane, Model::ThreeD).contains(centre);
+            let is_buried = |plane: &Solid| PlacedSolid::new(plane, Model::ThreeD).contains(centre);
             view.project(centre).is_some_and(|screen| {
-                self.hull.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
-            }) && (self.hull.is_plane() || !plane.is_some_and(is_buried))
+                self.placed.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
+            }) && (self.placed.is_plane() || !plane.is_some_and(is_buried))
         };
         facets.into_iter().filter(faces_eye).collect()
     }
@@ -106,7 +113,7 @@ impl BodyView<'_> {
         depth_bias: f32,
     ) {
         let layer =
-            if self.is_metal() && !self.hull.is_plane() { Layer::Bodies } else { Layer::Media };
+            if self.is_metal() && !self.placed.is_plane() { Layer::Bodies } else { Layer::Media };
         let depth = self.ctx.view.project(facet.centre()).map_or(0.0, |screen| screen.depth);
         let item = Item::fill(self.ctx.polygon(facet.corners), colour);
         list.push_at_depth(layer, depth - depth_bias, item);
@@ -116,22 +123,23 @@ impl BodyView<'_> {
     fn colours(&self) -> (Colour, Colour) {
         let ctx = self.ctx;
         match self.id {
-            BodyId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
-            BodyId::Dielectric(_) => {
+            SourceId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
+            SourceId::Dielectric(_) => {
                 (DIELECTRIC.mul_alpha(0.18), DIELECTRIC.mix(ctx.palette().foreground, 0.25))
             }
-            BodyId::Cloud(k) => {
-                let colour = ctx.sign_colour(ctx.scene.bodies.clouds[k].charge);
+            SourceId::SpaceCharge(k) => {
+                let colour = ctx.sign_colour(ctx.scene.bodies.space_charges[k as usize].charge);
                 (colour.mul_alpha(0.16), colour)
             }
+            SourceId::Charge(_) | SourceId::Shape(_) => unreachable!("only bodies have solids"),
         }
     }
 
     fn draw_solid(&self, list: &mut DisplayList) {
         let (ctx, (fill, edge)) = (self.ctx, self.colours());
-        if self.hull.is_plane() {
+        if self.placed.is_plane() {
             let radius = self.plane_radius();
-            let whole = self.hull.faces(1, ctx.view.camera.target, radius, radius);
+            let whole = self.placed.faces(1, ctx.view.camera.target, radius, radius);
             let path = ctx.polygon(whole[0][0][0].corners);
             let pen = ctx.pen(ctx.palette().muted, 1.0);
             return list.push(Layer::Media, Item::outlined(path, fill.mul_alpha(0.55), pen));
@@ -149,31 +157,31 @@ impl BodyView<'_> {
 
     /// The least that it measures across in the picture, in points.
     pub fn thickness(&self) -> f32 {
-        (self.hull.thickness() * self.ctx.view.points_per_length()) as f32
+        (self.placed.thickness() * self.ctx.view.points_per_length()) as f32
     }
 
     fn draw_section(&self, list: &mut DisplayList) {
         let (ctx, (fill, edge)) = (self.ctx, self.colours());
         let layer = if self.is_metal() { Layer::Bodies } else { Layer::Media };
-        if self.hull.is_plane() {
+        if self.placed.is_plane() {
             return self.draw_ground_plane(list, fill);
         }
-        let joined = |hull: &Hull| {
-            let loops = hull.outlines().into_iter().map(|outline| ctx.polygon(outline));
+        let joined = |placed: &PlacedSolid| {
+            let loops = placed.outlines().into_iter().map(|outline| ctx.polygon(outline));
             loops.fold(Path::default(), Path::and)
         };
-        let path = joined(&self.hull);
+        let path = joined(&self.placed);
         if path.is_empty() {
             // It lies off the plane, so it is shown as a dashed outline.
             let in_plane = Solid { at: self.solid.at.with_z(0.0), ..self.solid.clone() };
-            let level = Hull::new(&in_plane, ctx.scene.model);
+            let level = PlacedSolid::new(&in_plane, ctx.scene.model);
             return list.stroke(Layer::Media, joined(&level), ctx.pen(edge, 1.0).dashed(2.0, 4.0));
         }
         let pen = match self.id {
-            BodyId::Conductor(_) if self.thickness() < MIN_THICKNESS => {
+            SourceId::Conductor(_) if self.thickness() < MIN_THICKNESS => {
                 ctx.pen(edge, MIN_THICKNESS - self.thickness().min(2.5))
             }
-            BodyId::Cloud(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
+            SourceId::SpaceCharge(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
             _ => ctx.pen(edge, 1.3),
         };
         list.push(layer, Item::outlined(path, fill, pen));
@@ -196,13 +204,13 @@ impl BodyView<'_> {
     pub fn label_position(&self, row: f32) -> Vec2 {
         let (view, pitch) = (self.ctx.view, 1.45 * self.ctx.style.text_size());
         let at = |point: DVec3| view.project(point).map_or(Vec2::splat(-1e4), |screen| screen.at);
-        if self.hull.is_plane() {
-            let nearest = self.hull.nearest(view.camera.target);
+        if self.placed.is_plane() {
+            let nearest = self.placed.nearest(view.camera.target);
             let foot = view.camera.target - nearest.normal * nearest.distance;
             return at(foot - nearest.normal * (42.0 / view.points_per_length()))
                 + Vec2::Y * pitch * row;
         }
-        let extent = self.hull.extent();
+        let extent = self.placed.extent();
         if self.solid.wall.is_none()
             && self.thickness() > if self.is_metal() { 110.0 } else { 30.0 }
         {

@@ -2,9 +2,9 @@
 
 use compute::analysis::surface_charge;
 use compute::field::Field;
-use compute::geometry::Facet;
 use compute::poisson::Estimate;
-use compute::scene::BodyId;
+use compute::scene::SourceId;
+use compute::scene::geometry::Facet;
 use document::{estimates, notation};
 use glam::{DVec3, Vec2};
 
@@ -41,7 +41,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
     if !ctx.layers.surface_charge {
         return;
     }
-    let bodies = body_views(ctx).filter(|body| !matches!(body.id, BodyId::Cloud(_)));
+    let bodies = body_views(ctx).filter(|body| !matches!(body.id, SourceId::SpaceCharge(_)));
     let charged: Vec<_> = bodies.map(|body| ChargedBody::new(body, field)).collect();
     let Some(full) = full_scale(&charged) else { return };
     for body in &charged {
