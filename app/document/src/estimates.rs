@@ -7,9 +7,9 @@ use glam::DVec3;
 
 use crate::notation::{self, number, per_length};
 
-/// The relative error past which a solve comes with a caution.
+/// The relative error past which a solve comes with a warning.
 pub const WARNING_THRESHOLD: f64 = 0.02;
-/// The figures shown of a given value, and of a coarse one that has no estimate yet.
+/// The significant figures of an exact value, and of a coarse one that has no error estimate yet.
 const FIGURES: [usize; 2] = [6, 2];
 
 /// The significant figures that are worth showing: down to the error's first digit.
@@ -70,6 +70,7 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
     text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
 }
 
+/// In farads, which in `2d` are for each metre.
 pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
     si(farads, &per_length(scene, "F"))
 }
@@ -84,18 +85,18 @@ pub struct ProbeReading {
 
 impl ProbeReading {
     pub fn new(field: &Field, at: DVec3, sample: Sample) -> Self {
-        let (in_field, in_potential) = field.uncertainty(at).unwrap_or_default();
-        let last_digit = 10f64.powf(in_field.log10().floor());
+        let errors = field.uncertainty(at).unwrap_or_default();
+        let last_digit = 10f64.powf(errors.field.log10().floor());
         let rounded = (sample.field / last_digit).round() * last_digit;
         Self {
-            strength: Estimate { value: sample.field.length(), error: in_field },
-            potential: Estimate { value: sample.potential, error: in_potential },
+            strength: Estimate { value: sample.field.length(), error: errors.field },
+            potential: Estimate { value: sample.potential, error: errors.potential },
             field: if last_digit.is_normal() { rounded } else { sample.field },
         }
     }
 }
 
-/// What to say of a solve whose relative error is past [`WARNING_THRESHOLD`].
+/// The warning for a solve whose relative error is past [`WARNING_THRESHOLD`].
 pub fn accuracy_warning(relative_error: f64) -> String {
     format!(
         "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",

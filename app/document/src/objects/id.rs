@@ -5,7 +5,7 @@ use std::any::TypeId;
 use compute::scene::Model;
 use glam::DVec3;
 
-use super::bodies::{Clouds, Conductors, Dielectrics};
+use super::bodies::{Conductors, Dielectrics, SpaceCharges};
 use super::charges::Charges;
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
 use super::kind::{ObjectKind, Outline};
@@ -19,7 +19,7 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<Shapes>(),
     Vtable::of::<Conductors>(),
     Vtable::of::<Dielectrics>(),
-    Vtable::of::<Clouds>(),
+    Vtable::of::<SpaceCharges>(),
     Vtable::of::<Pins>(),
     Vtable::of::<Probes>(),
     Vtable::of::<GaussianSurfaces>(),
@@ -76,6 +76,7 @@ pub struct ObjectId {
 }
 
 impl ObjectId {
+    /// The object of kind `T` at `index`.
     pub fn of<T: ObjectKind>(index: usize) -> Self {
         let kind = KINDS.iter().position(|kind| kind.identity == TypeId::of::<T>());
         Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
@@ -119,6 +120,7 @@ impl ObjectId {
         self.index < (self.kind().count)(document)
     }
 
+    /// See [`ObjectKind::noun`].
     pub fn noun(self, document: &Document) -> &'static str {
         (self.kind().noun)(document, self.index)
     }
@@ -128,6 +130,7 @@ impl ObjectId {
         format!("{} {}", self.noun(document), self.index + 1)
     }
 
+    /// See [`ObjectKind::detail`].
     pub fn detail(self, document: &Document) -> String {
         (self.kind().detail)(document, self.index)
     }
@@ -140,10 +143,12 @@ impl ObjectId {
         (self.kind().set_position)(document, self.index, to);
     }
 
+    /// See [`ObjectKind::outline`].
     pub fn outline(self, document: &Document) -> Outline {
         (self.kind().outline)(document, self.index)
     }
 
+    /// See [`ObjectKind::handles`].
     pub fn handles(self, document: &Document) -> Vec<DVec3> {
         (self.kind().handles)(document, self.index)
     }

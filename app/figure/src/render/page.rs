@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compute::lines::{Batch, End, Knot};
+use compute::lines::{Batch, Knot};
 use compute::scene::{Frame, Scene};
 use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
@@ -12,7 +12,7 @@ use crate::canvas::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
 const PAGE_POINTS: usize = (32 << 20) / size_of::<Knot>();
-/// Charges are stored as this many interleaved runs, so that any first share of them is spread over
+/// Charges are stored as this many interleaved runs, so that any prefix of them is spread over
 /// the scene. It is prime because lattices and alternating signs have short even periods.
 const INTERLEAVE: usize = 17;
 
@@ -61,8 +61,8 @@ impl<'a> Page<'a> {
             lines.push(LineRecord {
                 first_knot: (line_start - page_start) as u32,
                 knots: line.knots.len() as u32,
-                source: end_key(line.source),
-                sink: end_key(line.sink),
+                source: batch.numbering.encode(line.source) as u32,
+                sink: batch.numbering.encode(line.sink) as u32,
                 weight: weights.weight(&line),
             });
         }
@@ -102,19 +102,11 @@ impl<'a> Page<'a> {
     }
 }
 
-/// A number that tells this end from every other.
-pub fn end_key(end: End) -> u32 {
-    match end {
-        End::Body(index) => 1 << 31 | u32::from(index),
-        other => other.code() as u32,
-    }
-}
-
 /// A scene's charges, ready to be drawn as impostors.
 pub struct Charges {
     pub pages: Vec<Page<'static>>,
     pub frame: Frame,
-    /// The usual distance between neighbours if they were spread evenly, in scene lengths.
+    /// The mean distance between neighbours if they were spread evenly, in scene lengths.
     pub spacing: f64,
 }
 

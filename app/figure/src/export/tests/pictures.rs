@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use compute::field::Field;
+use compute::field::{Accuracy, Field};
 use compute::scene::Model;
 use compute::seed::Seeding;
 use document::view::{Camera, LineColour, Map, Orbit};
@@ -41,7 +41,7 @@ fn distance_to(run: &Polyline, at: Vec2) -> f32 {
 }
 
 #[test]
-fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
+fn every_visible_run_has_an_arrowhead_at_any_zoom() {
     for (x, y, half_span) in
         [(0.0, 0.0, 2.0), (0.0, 0.2, 0.4), (-1.0, 0.0, 0.001), (1.0, 0.0, 0.001)]
     {
@@ -53,12 +53,12 @@ fn every_visible_stretch_has_an_arrowhead_at_any_zoom() {
         assert!(!runs.is_empty());
         let ends = |run: &Polyline| [run.points[0], run.points[run.points.len() - 1]];
         for run in &runs {
-            // What joins a line to its charge is a stroke of its own, but the same stretch.
+            // What joins a line to its charge is a stroke of its own, but the same visible run.
             let meets = |a, b| ends(a)[1].distance(ends(b)[0]) < 0.1;
-            let mut stretch =
+            let mut joined =
                 runs.iter().filter(|&other| other == run || meets(run, other) || meets(other, run));
             let headed = |run| heads.iter().any(|head| distance_to(run, head.0) < 0.4);
-            assert!(stretch.any(headed), "{camera:?}: {:?}", ends(run));
+            assert!(joined.any(headed), "{camera:?}: {:?}", ends(run));
         }
     }
 }
@@ -74,7 +74,12 @@ fn arrowheads_point_along_the_field_and_keep_clear() {
     );
     assert!(heads.len() > 60);
     for (index, &(at, direction)) in heads.iter().enumerate() {
-        let here = field.sample(figure.view.unproject(at, DVec3::ZERO)).unwrap().field.normalize();
+        let here = field
+            .sampler(Accuracy::Exact)
+            .at(figure.view.unproject(at, DVec3::ZERO))
+            .unwrap()
+            .field
+            .normalize();
         assert!(direction.dot(Vec2::new(here.x as f32, -here.y as f32)) > 0.8);
         assert!(heads[..index].iter().all(|other| other.0.distance(at) > 9.0));
         for charge in document.scene.charges.iter() {
@@ -90,6 +95,7 @@ fn arrowheads_point_along_the_field_and_keep_clear() {
 fn a_symmetric_scene_has_symmetric_arrowheads() {
     for document in [on_axis(&[(-1.0, 1.0), (1.0, -1.0)]), on_axis(&[(-1.0, 1.0), (1.0, 1.0)])] {
         let heads = heads(&figure(&document), Layer::Arrowheads);
+        assert!(!heads.is_empty());
         for (at, _) in &heads {
             for mirrored in [at.with_x(800.0 - at.x), at.with_y(600.0 - at.y)] {
                 assert!(heads.iter().any(|other| other.0.distance(mirrored) < 0.5), "{at}");
@@ -124,14 +130,14 @@ fn the_picture_is_the_same_at_any_scale_offset_or_charge() {
     let dipole = |centre: f64, half: f64, q: f64| {
         pixels(&on_axis(&[(centre - half, q), (centre + half, -q)]), &options)
     };
-    let usual = dipole(0.0, 1.0, 1.0);
+    let reference = dipole(0.0, 1.0, 1.0);
     for other in [
         dipole(0.0, 1e-10, 1.0),
         dipole(1e6, 1.0, 1.0),
         dipole(0.0, 1.0, 1e6),
         dipole(0.0, 1.0, 1e-6),
     ] {
-        assert!(clear_differences(&usual, &other) < 20);
+        assert!(clear_differences(&reference, &other) < 20);
     }
 }
 
@@ -227,6 +233,7 @@ fn no_label_covers_an_arrowhead() {
         document.layers.equipotentials = true;
         let figure = figure(&document);
         assert!(figure.list.texts(Layer::Labels).count() > 5);
+        assert!(!heads(&figure, Layer::Arrowheads).is_empty());
         for label in figure.list.texts(Layer::Labels) {
             for (at, _) in heads(&figure, Layer::Arrowheads) {
                 let offset = Vec2::from_angle(-label.angle).rotate(at - label.at).abs();
@@ -262,9 +269,9 @@ fn in_an_orbit_view_the_nearer_charge_hides_the_farther() {
         document.camera =
             Some(Camera { orbit: Some(Orbit { yaw: 0.0, pitch: 0.0 }), ..Camera::default() });
         document.layers.lines = false;
-        let seen = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
+        let rendered = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
         assert_eq!(
-            seen,
+            rendered,
             if near > 0.0 {
                 Palette::of(document.style.theme).positive
             } else {
@@ -309,8 +316,9 @@ fn the_screen_and_an_export_show_the_same_equipotentials() {
         let (figure, field) =
             (figure(&document), Field::new(document.scene.clone().into()).unwrap());
         let volts = |figure: &Figure| -> BTreeSet<i64> {
-            let on =
-                |run: &Polyline| field.sample(figure.view.unproject(run.points[0], DVec3::ZERO));
+            let on = |run: &Polyline| {
+                field.sampler(Accuracy::Exact).at(figure.view.unproject(run.points[0], DVec3::ZERO))
+            };
             runs(figure, Layer::Equipotentials)
                 .iter()
                 .map(|run| on(run).unwrap().potential.round() as i64)
@@ -320,6 +328,7 @@ fn the_screen_and_an_export_show_the_same_equipotentials() {
         screen.list = compose::field_layers(&document, &screen.view, &field);
         // The innermost ring round a charge may fall either side of being too crowded.
         let inner = |volts: BTreeSet<i64>| volts.range(-10..=10).copied().collect::<Vec<_>>();
+        assert!(!exported.is_empty(), "{name}");
         assert_eq!(inner(volts(&screen)), inner(exported), "{name}");
     }
 }
