@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use compute::device::{self, Device, DeviceId};
+use compute::backend;
+use compute::device::{Device, DeviceId};
 use compute::memory::broker::{Accounts, Broker, Entry};
 use serde::Serialize;
 
@@ -25,7 +26,7 @@ struct Listing {
 
 pub fn run(args: Args) -> Result<()> {
     let (mut devices, mut trouble) = (Vec::new(), None);
-    for device in device::list() {
+    for device in backend::devices() {
         let accounts =
             Broker::common().accounts(&device.uuid).map_err(|error| trouble = Some(error));
         devices.push(Listing { device, accounts: accounts.unwrap_or_default() });
@@ -37,8 +38,8 @@ pub fn run(args: Args) -> Result<()> {
         return print::json(&devices);
     }
     let mut sections: Vec<_> = devices.iter().map(describe).collect();
-    if !devices.iter().any(|listing| listing.device.is_cuda()) {
-        let cause = device::describe(DeviceId::Cuda(0)).err();
+    if !devices.iter().any(|listing| listing.device.is_gpu()) {
+        let cause = backend::describe(DeviceId::FIRST_GPU).err();
         sections.extend(cause.map(|cause| format!("No CUDA device: {cause}.")));
     }
     print::text(&sections.join("\n"))
@@ -48,7 +49,7 @@ fn describe(Listing { device, accounts }: &Listing) -> String {
     let yes_or_no = |holds| if holds { "yes" } else { "no" }.to_owned();
     let memory =
         format!("{} free of {}", ByteSize(device.free_bytes), ByteSize(device.total_bytes));
-    let mut rows = if device.is_cuda() {
+    let mut rows = if device.is_gpu() {
         vec![
             ("  UUID", device.uuid.clone()),
             ("  Compute capability", device.capability.clone()),
@@ -66,15 +67,15 @@ fn describe(Listing { device, accounts }: &Listing) -> String {
         let threads = device.multiprocessors.to_string();
         vec![("  SIMD", device.capability.clone()), ("  Threads", threads), ("  Memory", memory)]
     };
-    rows.extend(accounts.holders.iter().map(|entry| ("  Held", claim(entry))));
-    rows.extend(accounts.waiters.iter().map(|entry| ("  Waiting", claim(entry))));
+    rows.extend(accounts.holders.iter().map(|entry| ("  Held", describe_entry(entry))));
+    rows.extend(accounts.waiters.iter().map(|entry| ("  Waiting", describe_entry(entry))));
     if accounts.holders.is_empty() {
         rows.push(("  Held", "nothing".into()));
     }
     format!("{}: {}\n{}", device.id, device.name, print::columns(&rows))
 }
 
-fn claim(Entry { pid, name, bytes, priority, seconds }: &Entry) -> String {
+fn describe_entry(Entry { pid, name, bytes, priority, seconds, .. }: &Entry) -> String {
     format!(
         "{} for {name} (process {pid}, priority {priority}, asked {seconds:.0} s ago)",
         ByteSize(*bytes)

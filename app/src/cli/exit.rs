@@ -16,7 +16,7 @@ pub struct BadUsage(pub String);
 pub fn status(error: &anyhow::Error) -> u8 {
     match (error.downcast_ref(), error.downcast_ref()) {
         (Some(Refusal::TimedOut(_)), _)
-        | (_, Some(RunError::Refused(Refusal::TimedOut(_)) | RunError::CardFull(_))) => NOT_GRANTED,
+        | (_, Some(RunError::Refused(Refusal::TimedOut(_)) | RunError::GpuFull(_))) => NOT_GRANTED,
         _ if error.is::<BadUsage>() => BAD_USAGE,
         _ => FAILED,
     }

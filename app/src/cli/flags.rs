@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::device::DeviceId;
 use compute::field::Field;
-use compute::memory::plan::{MOST_MULTIPLICITY, MOST_STAGING_DEPTH};
+use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::Model;
 use document::{Document, import};
@@ -89,9 +89,9 @@ pub struct JobArgs {
 impl JobArgs {
     pub fn open(&self) -> Result<(Document, Request)> {
         let (resources, document) = (self.scene.resources.resources()?, self.scene.open()?);
-        let Self { capture_radius, bounds, shard, .. } = *self;
-        let mut request =
-            Request { capture_radius, bounds, shard, resources, ..document.request() };
+        let mut request = document.request();
+        (request.capture_radius, request.bounds) = (self.capture_radius, self.bounds);
+        (request.shard, request.resources) = (self.shard, resources);
         if let Some(path) = &self.seeds {
             let points = import::open_points(path, document.scene.units.length)?;
             request.seeds = Seeds::given(points);
@@ -127,11 +127,11 @@ pub struct ResourceArgs {
     #[command(flatten)]
     queue: QueueArgs,
     /// Blocks for each multiprocessor in a grid
-    #[arg(long, help_heading = RESOURCES, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_MULTIPLICITY.into()))]
+    #[arg(long, help_heading = RESOURCES, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_MULTIPLICITY.into()))]
     multiplicity: Option<u32>,
     /// Staging buffers for each worker
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = Resources::default().staging_depth)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_STAGING_DEPTH.into()))]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_STAGING_DEPTH.into()))]
     staging_depth: u32,
     /// How lines reach host memory from a GPU [default: by the GPU's properties]
     #[arg(long, help_heading = RESOURCES, value_name = "MODE", value_parser = one_of(TRANSFERS))]
@@ -146,24 +146,17 @@ const TRANSFERS: &[(&str, Transfer)] = &[
 
 impl ResourceArgs {
     pub fn resources(&self) -> Result<Resources> {
-        let Self { backend, multiplicity, staging_depth, transfer, .. } = *self;
         let excluded = |&id: &DeviceId| {
-            backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu }
+            self.backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu }
         };
         let message = "--devices names a device that --backend rules out; leave out --backend";
         ensure!(!self.devices.iter().any(excluded), BadUsage(message.into()));
-        let (devices, budget) = (self.devices.clone(), self.memory.unwrap_or_default());
-        let QueueArgs { wait, priority } = self.queue;
-        Ok(Resources {
-            backend,
-            devices,
-            budget,
-            multiplicity,
-            staging_depth,
-            transfer,
-            wait,
-            priority,
-        })
+        let mut resources = Resources::default();
+        (resources.backend, resources.devices) = (self.backend, self.devices.clone());
+        (resources.budget, resources.transfer) = (self.memory.unwrap_or_default(), self.transfer);
+        (resources.multiplicity, resources.staging_depth) = (self.multiplicity, self.staging_depth);
+        (resources.wait, resources.priority) = (self.queue.wait, self.queue.priority);
+        Ok(resources)
     }
 }
 

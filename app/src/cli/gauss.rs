@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::analysis::{self, Enclosure};
-use compute::run::{Cancel, Event, Request, Runner};
+use compute::run::{Cancel, Event, Runner};
 use document::notation::signed;
 use figure::layers::instruments::gauss;
 use glam::DVec3;
@@ -33,7 +33,9 @@ pub fn run(args: Args) -> Result<()> {
     let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;
 
     let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
-    Runner::new().run(&Request { resources, ..document.request() }, &Cancel::new(), |event| {
+    let mut request = document.request();
+    request.resources = resources;
+    Runner::new().run(&request, &Cancel::new(), |event| {
         reporter.observe(&event);
         match event {
             Event::Started(started) => field = Some(started.field.clone()),

@@ -100,7 +100,7 @@ pub fn run(args: Args) -> Result<()> {
         ("selected", vec![driver.time_selection()?]),
     ];
     let run = driver.editor.tracing.shown().context("nothing was traced")?;
-    let tracer = run.workers.first().map_or("", |(device, _)| &device.name);
+    let tracer = run.workers.first().map_or("", |worker| &worker.device.name);
     let (lines, renderer) = (run.seeds.len(), driver.renderer.stats().drawn_by);
     let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
     let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });

@@ -37,27 +37,25 @@ pub fn run(args: Args) -> Result<()> {
         let plans = workers.iter().map(|worker| describe(worker, request.resources.budget));
         return print::text(&caution.into_iter().chain(plans).collect::<Vec<_>>().join("\n"));
     }
-    let mut report = json!(workers.first().context("the job has no workers")?.1);
+    let mut report = json!(workers.first().context("the job has no workers")?.plan);
     report["what_if"] = args.what_if.is_some().into();
-    report["workers"] =
-        workers.iter().map(|(device, plan)| json!({"device": device, "plan": plan})).collect();
+    report["workers"] = json!(workers);
     print::json(&report)
 }
 
 fn what_if(gpu: GpuModel, request: &Request) -> Result<WorkerPlan> {
     // Only the size of the job is wanted of this machine, so its own memory must not refuse it.
-    let resources = Resources {
-        backend: Backend::Cpu,
-        budget: Budget::Bytes(u64::MAX),
-        ..Resources::default()
-    };
-    let workload = Runner::new().plan(&Request { resources, ..request.clone() })?.workload;
+    let mut unlimited = request.clone();
+    unlimited.resources = Resources::default();
+    unlimited.resources.backend = Backend::Cpu;
+    unlimited.resources.budget = Budget::Bytes(u64::MAX);
+    let workload = Runner::new().plan(&unlimited)?.workload;
     let device = gpu.device();
     let plan = plan(&device, &workload, request.resources.tuning())?;
-    Ok((device, plan))
+    Ok(WorkerPlan { device, plan })
 }
 
-fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
+fn describe(WorkerPlan { device, plan }: &WorkerPlan, budget: Budget) -> String {
     let (properties, summary) = (derivation::device_line(device), derivation::summary(plan));
     let mut text = format!("{} ({properties})\n{summary}\n\n", device.name);
     for (number, step) in (1..).zip(derivation::steps(device, plan, budget)) {
@@ -68,7 +66,7 @@ fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
         |name, bytes, space| (name, format!("{:>10}  {space}", size(bytes)).trim_end().to_owned());
     let parts = plan.allocations.iter();
     let mut rows: Vec<_> =
-        parts.map(|part| row(part.name, part.bytes, derivation::place_name(part.place))).collect();
+        parts.map(|part| row(part.name, part.bytes, derivation::space_name(part.space))).collect();
     rows.push(row("planned in all", plan.planned_bytes, ""));
     text + "\n" + &print::columns(&rows)
 }

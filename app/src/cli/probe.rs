@@ -1,6 +1,7 @@
 //! `fluxline probe`
 
 use anyhow::Result;
+use compute::field::Accuracy;
 use document::estimates::{self, ProbeReading};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -20,14 +21,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (document, solved) = args.scene.open_field()?;
-    let samples: Vec<_> = args.at.par_iter().map(|&at| solved.sample(at)).collect();
+    let sampler = solved.sampler(Accuracy::Exact);
+    let samples: Vec<_> = args.at.par_iter().map(|&at| sampler.at(at)).collect();
     if args.scene.json {
         let entries = args.at.iter().zip(&samples).map(|(at, sample)| {
             let (field, potential) = sample.map(|sample| (sample.field, sample.potential)).unzip();
             let mut entry = json!({"at": at, "field": field, "potential": potential});
-            if let Some((in_field, in_potential)) = solved.uncertainty(*at) {
+            if let Some(error) = solved.uncertainty(*at) {
                 (entry["field_error"], entry["potential_error"]) =
-                    (json!(in_field), json!(in_potential));
+                    (json!(error.field), json!(error.potential));
             }
             entry
         });

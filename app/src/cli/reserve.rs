@@ -7,7 +7,8 @@ use std::process::{Command, ExitCode};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
-use compute::device::{self, Device, DeviceId};
+use compute::backend;
+use compute::device::{Device, DeviceId};
 use compute::memory::broker::{Amount, Broker, Client, Policy, Pool};
 use compute::run::Budget;
 
@@ -57,11 +58,11 @@ impl Choice {
     fn devices(&self) -> Result<Vec<Device>> {
         let ids = match self {
             Self::Among(ids) => ids.clone(),
-            Self::Any if device::cards().next().is_none() => vec![DeviceId::Cpu],
-            Self::Any => device::cards().collect(),
+            Self::Any if backend::gpus().next().is_none() => vec![DeviceId::Cpu],
+            Self::Any => backend::gpus().collect(),
         };
         let identify = |id| {
-            device::identify(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
+            backend::identify(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
         };
         ids.into_iter().map(identify).collect()
     }
@@ -69,13 +70,9 @@ impl Choice {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (program, devices) = (Path::new(&args.command[0]), args.device.devices()?);
-    let name = program.file_name().unwrap_or_default().to_string_lossy().into();
-    let client = Client {
-        name,
-        timeout: args.queue.wait,
-        priority: args.queue.priority,
-        policy: args.policy,
-    };
+    let mut client = Client::new(program.file_name().unwrap_or_default().to_string_lossy());
+    (client.timeout, client.priority) = (args.queue.wait, args.queue.priority);
+    client.policy = args.policy;
     let amount = match args.memory {
         Some(Budget::Bytes(bytes)) => Amount::Bytes(bytes),
         Some(Budget::ShareOfTotal(share)) => Amount::ShareOfTotal(share),
@@ -95,7 +92,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (device, mut command) = (&devices[lease.pool()], Command::new(program));
     command.args(&args.command[1..]).env("FLUXLINE_LEASE_DEVICE", device.id.to_string());
     command.env("FLUXLINE_LEASE_BYTES", lease.bytes().to_string());
-    if device.is_cuda() {
+    if device.is_gpu() {
         command.env("CUDA_VISIBLE_DEVICES", &device.uuid);
     }
     #[cfg(unix)]

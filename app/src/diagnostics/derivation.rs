@@ -1,7 +1,9 @@
 //! A memory plan's arithmetic, step by step, with the job's own numbers.
 
 use compute::device::Device;
-use compute::memory::plan::{Budget, Concession, MOST_PINNED_BYTES, Place, Plan, Reason, Transfer};
+use compute::memory::plan::{
+    Budget, Concession, MAX_PINNED_BYTES, MemorySpace, Plan, Reason, Transfer,
+};
 use compute::workload::Method;
 
 use super::size;
@@ -49,7 +51,7 @@ pub fn summary(plan: &Plan) -> String {
 /// The properties that a plan depends on.
 pub fn device_line(device: &Device) -> String {
     let (units, memory) = (units(device), size(device.total_bytes));
-    if device.is_cuda() {
+    if device.is_gpu() {
         let shared = if device.integrated { " shared with the host" } else { "" };
         format!("{units}, {memory}{shared}, compute capability {}", device.capability)
     } else {
@@ -57,11 +59,11 @@ pub fn device_line(device: &Device) -> String {
     }
 }
 
-pub fn place_name(place: Place) -> &'static str {
-    match place {
-        Place::Device => "GPU",
-        Place::Pinned => "pinned host",
-        Place::Host => "host",
+pub fn space_name(space: MemorySpace) -> &'static str {
+    match space {
+        MemorySpace::Device => "GPU",
+        MemorySpace::Pinned => "pinned host",
+        MemorySpace::Host => "host",
     }
 }
 
@@ -95,7 +97,7 @@ fn many(number: u64, noun: &str) -> String {
 }
 
 fn units(device: &Device) -> String {
-    many(device.multiprocessors.into(), if device.is_cuda() { "multiprocessor" } else { "thread" })
+    many(device.multiprocessors.into(), if device.is_gpu() { "multiprocessor" } else { "thread" })
 }
 
 fn left_for_lines(plan: &Plan) -> u64 {
@@ -144,12 +146,12 @@ fn resident(plan: &Plan) -> Step {
 
 fn grid(device: &Device, plan: &Plan) -> Step {
     let blocks = many(plan.multiplicity.into(), "block");
-    let lanes = if device.is_cuda() { "threads" } else { "lanes" };
+    let lanes = if device.is_gpu() { "threads" } else { "lanes" };
     let mut why =
         "The unit of work is the smallest grid that fills the device. The multiplicity is \
                    its blocks for each "
             .to_owned();
-    why += if device.is_cuda() { "multiprocessor." } else { "thread." };
+    why += if device.is_gpu() { "multiprocessor." } else { "thread." };
     if plan.concessions.contains(&Concession::LowerMultiplicity) {
         why += " It was lowered so that one grid would fit.";
     }
@@ -162,15 +164,15 @@ fn grid(device: &Device, plan: &Plan) -> Step {
 }
 
 fn grid_size(device: &Device, plan: &Plan) -> Step {
-    let staging = many(plan.room.staging_depth, "staging buffer");
-    let kind = if device.is_cuda() {
-        format!(" ({})", transfer_name(plan.room.transfer).to_lowercase())
+    let staging = many(plan.capacity.staging_depth, "staging buffer");
+    let kind = if device.is_gpu() {
+        format!(" ({})", transfer_name(plan.capacity.transfer).to_lowercase())
     } else {
         String::new()
     };
     let mut why = format!(
         "A line has its state, and space for {} knots in the step log and in {staging}{kind}.",
-        plan.room.knots_per_line
+        plan.capacity.knots_per_line
     );
     for concession in &plan.concessions {
         why += match concession {
@@ -235,7 +237,7 @@ fn segments(plan: &Plan) -> Step {
             .to_owned(),
         Reason::PinnedCap => format!(
             "Pinned memory is the limit. The host can't page it out, so a plan pins at most {}.",
-            size(MOST_PINNED_BYTES)
+            size(MAX_PINNED_BYTES)
         ),
     };
     let (needed, at_once) = (many(plan.grids_needed, "grid"), many(grids_at_once(plan), "grid"));
@@ -279,7 +281,8 @@ mod tests {
         for device in GPU_MODELS.map(|gpu| gpu.device()) {
             for (charges, lines) in [(2, 40), (8, 1 << 20), (20_000, 3_000_001)] {
                 for budget in [Budget::Free, Budget::Bytes(90 << 20), Budget::ShareOfTotal(0.02)] {
-                    let tuning = Tuning { budget, ..Tuning::default() };
+                    let mut tuning = Tuning::default();
+                    tuning.budget = budget;
                     let Ok(plan) = plan(&device, &Workload::new(charges, lines), tuning) else {
                         continue;
                     };

@@ -40,7 +40,7 @@ impl GpuModel {
     /// The GPU with nothing running on it.
     pub fn device(&self) -> Device {
         Device {
-            id: DeviceId::Cuda(0),
+            id: DeviceId::FIRST_GPU,
             name: self.name.to_owned(),
             uuid: self.key.to_owned(),
             capability: self.capability.to_owned(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use compute::run::WorkerPlan;
 use serde_json::{Value, json};
 
 use super::recording::{Activity, Recording};
@@ -12,7 +13,7 @@ const TRACKS: usize = 100;
 /// Each worker is a process, and each activity has one or more of its threads.
 pub fn trace(recording: &Recording) -> String {
     let mut events = Vec::new();
-    for (worker, (device, _)) in recording.workers.iter().enumerate() {
+    for (worker, WorkerPlan { device, .. }) in recording.workers.iter().enumerate() {
         let name = format!("Worker {}: {}", worker + 1, device.name);
         events.push(
             json!({"ph": "M", "name": "process_name", "pid": worker + 1, "args": {"name": name}}),

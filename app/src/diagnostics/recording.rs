@@ -95,7 +95,7 @@ impl Recording {
                 self.waiting = None;
             }
             Event::Finished(stats) => self.finished = Some(stats.clone()),
-            Event::Started(_) | Event::Batch(_) | Event::Notice(_) => {}
+            _ => {}
         }
     }
 
@@ -111,7 +111,7 @@ impl Recording {
 
     /// The fraction that is done of each of a worker's segments. A quick worker takes more than it planned.
     pub fn progress(&self, worker: usize) -> Vec<f32> {
-        let plan = &self.workers[worker].1;
+        let plan = &self.workers[worker].plan;
         let mut lines = vec![0; plan.segments as usize];
         for Pass { timing, .. } in self.passes_of(worker) {
             let segment = timing.segment as usize;
@@ -196,7 +196,7 @@ pub(super) mod tests {
     #[test]
     fn a_finished_run_has_every_segment_done_and_uploaded() {
         let mut recording = recorded();
-        let segments = recording.workers[0].1.segments as usize;
+        let segments = recording.workers[0].plan.segments as usize;
         assert_eq!(recording.progress(0), vec![1.0; segments]);
         assert!(recording.passes.iter().all(|pass| pass.upload.is_some()));
         recording.passes.pop();

@@ -40,7 +40,9 @@ pub fn measure(
             let mut recording = None;
             runner.run(&request, cancel, |event| Recording::follow(&mut recording, &event))?;
             // A run that fell back to another mode or device says nothing of this one.
-            let as_asked = |recording: &Recording| matches!(&recording.workers[..], [(_, plan)] if plan.room.transfer == transfer);
+            let as_asked = |run: &Recording| {
+                run.workers.len() == 1 && run.workers[0].plan.capacity.transfer == transfer
+            };
             let rate = recording.filter(as_asked).and_then(|recording| recording.throughput());
             rates.extend(rate.filter(|_| run > 0).map(|(_, bytes)| bytes));
             progress((mode * RUNS + run + 1) as f64 / (MODES.len() * RUNS) as f64);
@@ -54,7 +56,7 @@ pub fn measure(
 #[test]
 #[ignore = "needs a CUDA device"]
 fn every_mode_is_measured_on_cuda() {
-    let measurements = measure(DeviceId::Cuda(0), &Cancel::new(), |_| ()).unwrap();
+    let measurements = measure(DeviceId::FIRST_GPU, &Cancel::new(), |_| ()).unwrap();
     println!("{measurements:#?}");
     assert!(measurements.iter().all(|measurement| measurement.bytes_per_second.is_some()));
 }

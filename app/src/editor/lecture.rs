@@ -88,7 +88,7 @@ impl Lecture {
 fn framed(step: &Step, viewport: &Viewport) -> Document {
     let mut document = step.document.clone();
     document.camera = Some(document.camera_for(viewport.size()));
-    document.seeding.settle(&document.scene);
+    document.seeding.resolve_spacing(&document.scene);
     document
 }
 

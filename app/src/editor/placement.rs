@@ -1,7 +1,7 @@
 //! What a newly placed object is like.
 
 use compute::analysis::Particle;
-use compute::scene::{ChargeUnit, Conductor, Geometry, Held, Model, Scene, Solid};
+use compute::scene::{BoundaryCondition, ChargeUnit, Conductor, Geometry, Model, Scene, Solid};
 use document::Document;
 use document::instruments::TestParticle;
 use document::notation::round_step;
@@ -41,13 +41,13 @@ pub fn default_conductor(scene: &Scene, solid: Solid) -> Conductor {
     let is_first = scene.sources().next().is_none()
         && scene.bodies.conductors.is_empty()
         && scene.background_field == DVec3::ZERO;
-    let held = match scene.model {
-        _ if !is_first => Held::Potential(0.0),
+    let boundary = match scene.model {
+        _ if !is_first => BoundaryCondition::Fixed(0.0),
         // A lone conductor at a set potential has no charge in the plane.
-        Model::TwoD => Held::Charge(Charges::default_magnitude(scene)),
-        Model::Slice | Model::ThreeD => Held::Potential(10.0),
+        Model::TwoD => BoundaryCondition::Floating(Charges::default_magnitude(scene)),
+        Model::Slice | Model::ThreeD => BoundaryCondition::Fixed(10.0),
     };
-    Conductor { solid, held }
+    Conductor { solid, boundary }
 }
 
 /// The shape that [`Geometry::name`] calls `name`, of about this radius.

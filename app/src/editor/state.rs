@@ -57,7 +57,7 @@ impl Editor {
         wake: Wake,
     ) -> Self {
         // Line spacing is decided once, so that no edit makes the picture jump.
-        document.seeding.settle(&document.scene);
+        document.seeding.resolve_spacing(&document.scene);
         let mut file = SceneFile::default();
         file.set_saved(path, Some(&document));
         Self {
@@ -137,7 +137,7 @@ impl Editor {
     /// Replaces the document with what was read from `path`.
     pub fn open(&mut self, opened: Opened, path: Option<PathBuf>) {
         let Opened { mut document, is_scene_file, warnings } = opened;
-        document.seeding.settle(&document.scene);
+        document.seeding.resolve_spacing(&document.scene);
         self.replace_document(document.clone());
         self.mark_saved(path.filter(|_| is_scene_file), Some(&document));
         self.notices.warn(warnings);
@@ -198,7 +198,7 @@ impl Editor {
         renderer.set_charges(self.tracing.scene().filter(|_| has_impostors));
         let mut settings = render::RenderSettings::new(self.view(), scale, self.document().style);
         let sources = self.draft.selected_source().into_iter().chain(self.draft.followed_source());
-        settings.highlight_sources(self.tracing.line_count(), sources);
+        settings.highlight_sources(&self.document().scene, self.tracing.line_count(), sources);
         let drawn = renderer.draw(&settings);
         if drawn.retrace {
             self.tracing.replay();

@@ -1,7 +1,7 @@
 //! Conductors and dielectrics in the window.
 
 use compute::lines::End;
-use compute::scene::Geometry;
+use compute::scene::{Geometry, SourceId};
 use fluxline::editor::Progress;
 use glam::DVec3;
 
@@ -28,7 +28,9 @@ fn a_plate_is_placed_stretched_and_turned_and_its_lines_follow() {
     assert_eq!((solid.at, solid.rotation), (DVec3::Y, DVec3::Z * 90.0));
     let tracing = &user.editor().tracing;
     assert!(!tracing.field().unwrap().response().unwrap().is_preview());
-    assert!(tracing.lines()[0].lines().any(|line| line.sink == End::Body(0)));
+    assert!(
+        tracing.lines()[0].lines().any(|line| line.sink == End::Source(SourceId::Conductor(0)))
+    );
     assert!(user.sees("Charge on 1"));
 }
 

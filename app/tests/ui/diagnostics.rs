@@ -1,12 +1,12 @@
 //! The diagnostics panel.
 
-use compute::device::{self, DeviceId};
+use compute::device::DeviceId;
 use compute::memory::broker::{Amount, Broker, Client, Pool};
 use compute::run::{Budget, Resources};
 use document::Document;
 use egui::Key;
 
-use crate::user::{DIPOLE, User, builder, on_cpu};
+use crate::user::{DIPOLE, User, builder, on_cpu, on_cpu_with};
 
 fn with_panel(lines: usize, resources: Resources) -> User {
     let mut document = Document::from_toml(DIPOLE).unwrap();
@@ -17,7 +17,7 @@ fn with_panel(lines: usize, resources: Resources) -> User {
 }
 
 fn plan(user: &User) -> &compute::memory::plan::Plan {
-    &user.editor().tracing.shown().unwrap().workers[0].1
+    &user.editor().tracing.shown().unwrap().workers[0].plan
 }
 
 #[test]
@@ -35,21 +35,22 @@ fn the_controls_replan_the_job_and_the_panel_follows() {
     user.click("Grid and staging");
     user.fill("Multiplicity value", "2");
     user.fill("Staging value", "1");
-    assert_eq!((plan(&user).multiplicity, plan(&user).room.staging_depth), (2, 1));
+    assert_eq!((plan(&user).multiplicity, plan(&user).capacity.staging_depth), (2, 1));
     user.click("Reset to the defaults");
     assert_eq!((&user.editor().tracing.resources, plan(&user).segments), (&on_cpu(), unlimited));
 }
 
 #[test]
 fn a_budget_too_small_to_plan_in_can_be_put_right() {
-    let mut user = with_panel(100, Resources { budget: Budget::Bytes(1000), ..on_cpu() });
+    let mut user = with_panel(100, on_cpu_with(|resources| resources.budget = Budget::Bytes(1000)));
     user.click("Reset to the defaults");
     assert!(user.sees("One segment holds") && user.sees("Open the memory demo"));
 }
 
 #[test]
 fn every_tab_tells_of_a_job_with_two_workers() {
-    let mut user = with_panel(5000, Resources { devices: vec![DeviceId::Cpu; 2], ..on_cpu() });
+    let mut user =
+        with_panel(5000, on_cpu_with(|resources| resources.devices = vec![DeviceId::Cpu; 2]));
     assert!(user.sees("this worker's part"));
     for (tab, text) in
         [("Memory", "Peak of all workers"), ("Timeline", "Hidden"), ("What if", "A plan only")]
@@ -73,9 +74,9 @@ fn a_job_with_no_lines_has_a_panel_too() {
 
 #[test]
 fn the_queue_shows_a_lease() {
-    let cpu = device::describe(DeviceId::Cpu).unwrap();
-    let (client, pool) =
-        (Client { priority: -77, ..Client::new("test") }, Pool::new(&cpu.uuid, cpu.total_bytes));
+    let cpu = compute::backend::describe(DeviceId::Cpu).unwrap();
+    let (mut client, pool) = (Client::new("test"), Pool::new(&cpu.uuid, cpu.total_bytes));
+    client.priority = -77;
     let _lease = Broker::common().try_lease(&client, &[pool], Amount::Bytes(7 << 10)).unwrap();
     let mut user = with_panel(100, on_cpu());
     user.click("Queue");

@@ -71,8 +71,8 @@ fn a_drag_streams_from_cuda() {
     let input = std::env::var_os("FLUXLINE_TEST_INPUT").unwrap_or("salt-crystal".into());
     let mut document = import::open(input).unwrap().document;
     document.seeding.total = Some(1_000_000);
-    let resources =
-        Resources { backend: Backend::Cuda, budget: Budget::Bytes(192 << 20), ..on_cpu() };
+    let mut resources = Resources::default();
+    (resources.backend, resources.budget) = (Backend::Cuda, Budget::Bytes(192 << 20));
     let mut user = User::of(builder().with_size([1600.0, 1000.0]).wgpu(), document, resources);
     user.press(&[Key::D, Key::F3]);
 
@@ -102,7 +102,7 @@ fn a_drag_streams_from_cuda() {
     assert!(!thirds_seen.is_empty(), "the lines came all at once");
     assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 500_000.., .. }));
     let run = user.editor().tracing.shown().unwrap();
-    assert!(matches!(run.workers[0].0.id, DeviceId::Cuda(_)));
+    assert!(matches!(run.workers[0].device.id, DeviceId::Cuda(_)));
     assert!(**run.field.scene() == user.document().scene && user.document().scene != before);
 }
 

@@ -1,7 +1,7 @@
 //! Editing with the pointer and the forms.
 
 use compute::lines::End;
-use compute::scene::{Charge, Form, Model, Scene};
+use compute::scene::{Charge, Form, Model, Scene, SourceId};
 use document::Document;
 use document::view::Map;
 use egui::{Event, Key, Modifiers, vec2};
@@ -45,7 +45,7 @@ fn a_drag_moves_the_lines_too_and_is_one_step_of_the_history() {
     assert_eq!(user.editor().view().camera, camera);
 
     let batch = &user.editor().tracing.lines()[0];
-    let line = batch.lines().find(|line| line.source == End::Charge(0)).unwrap();
+    let line = batch.lines().find(|line| line.source == End::Source(SourceId::Charge(0))).unwrap();
     assert!(batch.frame.scene_from_local(line.knots[0].position).distance(DVec3::Y) < 0.1);
 
     user.chord(Modifiers::COMMAND, Key::Z);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::run::{Budget, Event, Resources};
+use compute::run::{Budget, Event};
 use compute::scene::{Charge, Form, Model, Shape};
 use compute::workload::Workload;
 use document::Document;
@@ -97,7 +97,7 @@ fn act(editor: &mut Editor, rng: &mut TestRng) {
         19 => viewport.snap ^= true,
         20 => {
             let budget = Budget::Bytes(1 << rng.random_range(21..28));
-            editor.tracing.resources = Resources { budget, ..on_cpu() };
+            editor.tracing.resources.budget = budget;
         }
         21 => editor.draft.edit(|document| {
             document.layers.map =

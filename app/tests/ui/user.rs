@@ -34,7 +34,14 @@ impl DerefMut for User {
 }
 
 pub fn on_cpu() -> Resources {
-    Resources { backend: Backend::Cpu, ..Resources::default() }
+    on_cpu_with(|_| ())
+}
+
+pub fn on_cpu_with(change: impl FnOnce(&mut Resources)) -> Resources {
+    let mut resources = Resources::default();
+    resources.backend = Backend::Cpu;
+    change(&mut resources);
+    resources
 }
 
 pub fn builder() -> HarnessBuilder<Window> {

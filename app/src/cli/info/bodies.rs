@@ -22,11 +22,11 @@ pub(super) fn add(
     with_matrix: bool,
 ) -> Result<()> {
     let (bodies, mut runner) = (&scene.bodies, Runner::new());
-    let (dielectrics, clouds) = (bodies.dielectrics.len(), bodies.clouds.len());
+    let (dielectrics, volumes) = (bodies.dielectrics.len(), bodies.space_charges.len());
     let medium = if bodies.medium == 1.0 { String::new() } else { number(bodies.medium, 6) };
     report.add("permittivity", json!(bodies.medium), medium);
     report.add("dielectrics", json!(dielectrics), unless_zero(dielectrics));
-    report.add("space_charges", json!(clouds), unless_zero(clouds));
+    report.add("space_charges", json!(volumes), unless_zero(volumes));
     report.add("conductors", json!([]), "");
     if !bodies.is_empty() {
         let field = runner.field(&Arc::new(scene.clone()), resources, &Cancel::new())?;
@@ -42,7 +42,7 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     let readings = response.conductors();
     let conductors = || scene.bodies.conductors.iter().zip(&readings);
     let entry =
-        |(body, ConductorReading { potential, charge }): (&Conductor, &ConductorReading)| {
+        |(body, ConductorReading { potential, charge, .. }): (&Conductor, &ConductorReading)| {
             json!({
                 "shape": body.solid.geometry.name(), "label": body.solid.label,
                 "potential": potential.value, "potential_error": potential.error,
@@ -76,8 +76,8 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
             format!("{} nodes, residual {residual:.0e} after {cycles} cycles", sides.join(" × "));
         report.add("grid", json!({"nodes": size, "cycles": cycles, "residual": residual}), text);
     }
-    if response.looseness() > WARNING_THRESHOLD {
-        print::warning(estimates::accuracy_warning(response.looseness()));
+    if response.relative_charge_error() > WARNING_THRESHOLD {
+        print::warning(estimates::accuracy_warning(response.relative_charge_error()));
     }
 }
 

@@ -4,7 +4,7 @@ mod bodies;
 mod report;
 
 use anyhow::Result;
-use compute::analysis::{self, MOST_SOURCES_SEARCHED};
+use compute::analysis::{self, MAX_SOURCES_SEARCHED};
 use compute::field::Field;
 use compute::scene::{Extent, Scene};
 use document::notation::{charge_unit, number, signed};
@@ -55,7 +55,7 @@ fn add_sources(report: &mut Report, scene: &Scene) {
 
     let sizes =
         scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
-    let total = net(sizes.chain(scene.bodies.clouds.iter().map(|cloud| cloud.charge)));
+    let total = net(sizes.chain(scene.bodies.space_charges.iter().map(|body| body.charge)));
     report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
     let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
     let centroid = (count > 0).then(|| DVec3::from_array([0, 1, 2].map(mean)));
@@ -85,9 +85,9 @@ fn net(terms: impl Iterator<Item = f64>) -> f64 {
 }
 
 fn add_nulls(report: &mut Report, field: &Field) {
-    if field.scene().sources().nth(MOST_SOURCES_SEARCHED).is_some() {
+    if field.scene().sources().nth(MAX_SOURCES_SEARCHED).is_some() {
         print::warning(format!(
-            "among more than {MOST_SOURCES_SEARCHED} charges only some of the nulls are found"
+            "among more than {MAX_SOURCES_SEARCHED} charges only some of the nulls are found"
         ));
     }
     // The search leaves rounding in a coordinate that is really zero.

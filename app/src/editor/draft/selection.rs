@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use compute::scene::Charge;
+use compute::scene::{Charge, SourceId};
 use document::Document;
 use document::instruments::Follow;
 use document::objects::{Charges, ObjectId, ObjectKind, Shapes};
@@ -43,14 +43,14 @@ impl Draft {
         self.selection.iter().map_while(|object| object.index_in::<Charges>())
     }
 
-    /// The index of the selection among the scene's charges and shapes, if it is one of them.
-    pub fn selected_source(&self) -> Option<usize> {
+    /// The selection, if it is one charge or one shape.
+    pub fn selected_source(&self) -> Option<SourceId> {
         let [only] = self.selection[..] else { return None };
-        let shape = || Some(self.document().scene.charges.len() + only.index_in::<Shapes>()?);
-        only.index_in::<Charges>().or_else(shape)
+        let charge = only.index_in::<Charges>().map(|index| SourceId::Charge(index as u32));
+        charge.or_else(|| only.index_in::<Shapes>().map(|index| SourceId::Shape(index as u32)))
     }
 
-    pub fn followed_source(&self) -> Option<usize> {
+    pub fn followed_source(&self) -> Option<SourceId> {
         self.document().instruments.follow.source(&self.document().scene)
     }
 
@@ -58,7 +58,7 @@ impl Draft {
     pub fn toggle_follow(&mut self) {
         let source =
             self.selected_source().filter(|&source| Some(source) != self.followed_source());
-        self.edit(|document| document.instruments.follow = Follow::of(&document.scene, source));
+        self.edit(|document| document.instruments.follow = Follow::of(source));
     }
 
     /// Gives each selected object a new position from its index in the selection and its old one.

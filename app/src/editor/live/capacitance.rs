@@ -34,7 +34,7 @@ impl Capacitance {
                 Ok(runner.capacitance(&scene, &resources, &cancel)?)
             })
         });
-        let grounded = compute::poisson::earthed(scene);
+        let grounded = compute::poisson::grounded(scene);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != grounded) {
             let cancel = Cancel::new();
             let stale = self.asked.replace((grounded.clone(), cancel.clone()));

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use compute::analysis::Effort;
+use compute::scene::SourceId;
 use document::Document;
 use document::instruments::Instruments;
 use figure::canvas::{DisplayList, View};
@@ -25,13 +26,13 @@ const SIDEBAR_PERIOD: Duration = Duration::from_millis(120);
 const STEPS: f64 = 100.0;
 
 pub struct InstrumentState {
-    /// The flag asks for a quick, rough reading, as during a drag.
+    /// The flag asks for a preview of the readings, as during a drag.
     readings: AsyncQuery<(Instruments, bool), Readings>,
-    selected: AsyncQuery<usize, Option<SourceReading>>,
+    selected: AsyncQuery<SourceId, Option<SourceReading>>,
     /// While the flight plays, the window's time at the last frame, once there has been one.
     playing: Option<Option<f64>>,
     /// The selected source and the flight's progress, as the picture has them.
-    showing: (Option<usize>, f64),
+    showing: (Option<SourceId>, f64),
     wake: Wake,
 }
 
@@ -41,8 +42,8 @@ impl InstrumentState {
         Self {
             readings: AsyncQuery::new(
                 Arc::clone(&wake),
-                |(instruments, is_rough), field, cancel| {
-                    let effort = if *is_rough { Effort::Sketch } else { Effort::Full(cancel) };
+                |(instruments, is_preview), field, cancel| {
+                    let effort = if *is_preview { Effort::Preview } else { Effort::Full(cancel) };
                     Readings::measure(instruments, field, effort)
                 },
             ),

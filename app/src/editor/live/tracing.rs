@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use compute::engine::Engine;
+use compute::engine::{Engine, Report};
 use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::{Event, Request, Resources, RunError, Started};
@@ -198,7 +198,9 @@ impl Tracing {
 
     /// The job that traces `document`.
     pub fn request(&self, document: &Document) -> Request {
-        Request { resources: self.resources.clone(), ..document.request() }
+        let mut request = document.request();
+        request.resources = self.resources.clone();
+        request
     }
 
     pub(in crate::editor) fn resources_changed(&self) -> bool {
@@ -283,9 +285,13 @@ impl Tracing {
             }
         } else {
             match self.engine.poll() {
-                Some((generation, _)) if generation < self.first_wanted => {}
-                Some((generation, Ok(event))) => self.take(generation, event, frame),
-                Some((generation, Err(error))) => self.fail(generation, &error, frame),
+                Some(Report { generation, .. }) if generation < self.first_wanted => {}
+                Some(Report { generation, event: Ok(event) }) => {
+                    self.take(generation, event, frame)
+                }
+                Some(Report { generation, event: Err(error) }) => {
+                    self.fail(generation, &error, frame)
+                }
                 None => {
                     return !self.is_current()
                         && self.has_event.recv_deadline(frame.deadline).is_ok();
@@ -305,7 +311,6 @@ impl Tracing {
             }
             Event::Waiting { ahead } => self.progress = Progress::Waiting { ahead },
             Event::Notice(text) => frame.notices.warn([text]),
-            Event::Segment(_) | Event::Replanned { .. } => {}
             Event::Batch(batch) if !after_preview => self.colour(batch, frame),
             // Of a request that is out of date, only the preview is worth settings.
             Event::Batch(batch) => self.deferred = (generation == self.submitted).then_some(batch),
@@ -317,6 +322,7 @@ impl Tracing {
                 self.last_done = Some(self.progress.clone());
                 self.busy_since = (generation != self.submitted).then(Instant::now);
             }
+            _ => {}
         }
     }
 

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use compute::device::Device;
-use compute::memory::plan::{Budget, MOST_MULTIPLICITY, MOST_STAGING_DEPTH, Plan, Tuning, plan};
+use compute::memory::plan::{Budget, MAX_MULTIPLICITY, MAX_STAGING_DEPTH, Plan, Tuning, plan};
 use compute::run::Resources;
 use egui::{Slider, SliderClamping, Ui};
 
@@ -17,12 +17,13 @@ const MIN_BUDGET: u64 = 1 << 20;
 
 /// A logarithmic slider from the least that the job can run in to all that the device has.
 pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut Resources) {
-    let device = &recording.workers[worker].0;
+    let device = &recording.workers[worker].device;
     let sharers =
-        recording.workers.iter().filter(|(other, _)| other.id == device.id).count() as u64;
-    let nothing = Tuning { budget: Budget::Bytes(0), ..resources.tuning() };
+        recording.workers.iter().filter(|other| other.device.id == device.id).count() as u64;
+    let mut nothing = resources.tuning();
+    nothing.budget = Budget::Bytes(0);
     let refusal = plan(device, &recording.started.workload, nothing).err();
-    let min_bytes = refusal.map_or(0, |refusal| refusal.least_bytes * sharers).max(MIN_BUDGET);
+    let min_bytes = refusal.map_or(0, |refusal| refusal.min_bytes * sharers).max(MIN_BUDGET);
     let range = min_bytes as f64..=device.total_bytes.max(min_bytes) as f64;
 
     widgets::section(ui, "Memory budget");
@@ -58,18 +59,18 @@ fn typed_size(text: &str) -> Option<f64> {
 
 pub fn tuning(ui: &mut Ui, device: &Device, plan: &Plan, resources: &mut Resources) {
     let mut multiplicity = resources.multiplicity.unwrap_or(plan.multiplicity);
-    if widgets::slider(ui, "Multiplicity", &mut multiplicity, 1..=MOST_MULTIPLICITY) {
+    if widgets::slider(ui, "Multiplicity", &mut multiplicity, 1..=MAX_MULTIPLICITY) {
         resources.multiplicity = Some(multiplicity);
     }
-    widgets::slider(ui, "Staging", &mut resources.staging_depth, 1..=MOST_STAGING_DEPTH);
-    let mut transfer = resources.transfer.unwrap_or(plan.room.transfer);
+    widgets::slider(ui, "Staging", &mut resources.staging_depth, 1..=MAX_STAGING_DEPTH);
+    let mut transfer = resources.transfer.unwrap_or(plan.capacity.transfer);
     let modes = MODES.map(|mode| (mode, transfer_name(mode), transfer_explanation(mode)));
-    ui.add_enabled_ui(device.is_cuda(), |ui| {
+    ui.add_enabled_ui(device.is_gpu(), |ui| {
         if widgets::property(ui, "Transfer", |ui| widgets::segmented(ui, &mut transfer, &modes)) {
             resources.transfer = Some(transfer);
         }
     });
-    let transfer = if device.is_cuda() {
+    let transfer = if device.is_gpu() {
         transfer_explanation(transfer)
     } else {
         "The CPU writes host memory itself, so it has no transfer to choose."
@@ -84,9 +85,9 @@ pub fn tuning(ui: &mut Ui, device: &Device, plan: &Plan, resources: &mut Resourc
 
 pub fn reset(ui: &mut Ui, resources: &mut Resources) {
     if resources.tuning() != Tuning::default() && ui.button("Reset to the defaults").clicked() {
-        let Tuning { budget, multiplicity, staging_depth, transfer } = Tuning::default();
-        *resources =
-            Resources { budget, multiplicity, staging_depth, transfer, ..resources.clone() };
+        let Tuning { budget, multiplicity, staging_depth, transfer, .. } = Tuning::default();
+        (resources.budget, resources.transfer) = (budget, transfer);
+        (resources.multiplicity, resources.staging_depth) = (multiplicity, staging_depth);
     }
 }
 

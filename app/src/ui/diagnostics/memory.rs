@@ -1,12 +1,11 @@
 //! Planned bytes beside measured ones, for the tracer and for the renderer.
 
-use compute::memory::plan::Buffer;
 use document::notation::si;
 use egui::Ui;
 use figure::render::RenderStats;
 
 use super::{bars, table};
-use crate::diagnostics::derivation::place_name;
+use crate::diagnostics::derivation::space_name;
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::size;
 use crate::numbers::count;
@@ -16,9 +15,9 @@ const UNKNOWN: &str = "–";
 
 pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, stats: &RenderStats) {
     table::header(ui, "Allocation", &["Where", "Planned"]);
-    for part in &recording.workers[worker].1.allocations {
+    for part in &recording.workers[worker].plan.allocations {
         let swatch = Some(bars::colour_of(part.name));
-        table::row(ui, swatch, part.name, &[place_name(part.place), &size(part.bytes)]);
+        table::row(ui, swatch, part.name, &[space_name(part.space), &size(part.bytes)]);
     }
     tracer(ui, recording, worker);
     renderer(ui, stats);
@@ -27,15 +26,14 @@ pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, stats: &RenderSta
 fn tracer(ui: &mut Ui, recording: &Recording, worker: usize) {
     let shown = |bytes: Option<u64>| bytes.map_or(UNKNOWN.into(), size);
     table::header(ui, "Tracer", &["Planned", "Measured"]);
-    let planned = recording.workers.iter().map(|(_, plan)| plan.planned_bytes).sum();
+    let planned = recording.workers.iter().map(|worker| worker.plan.planned_bytes).sum();
     let peak = recording.finished.as_ref().map(|stats| stats.peak_bytes);
     let name = if recording.workers.len() > 1 { "Peak of all workers" } else { "Peak" };
     table::total(ui, name, &[&size(planned), &shown(peak)]);
 
-    let buffers = &recording.workers[worker].1.buffers;
-    let staging = buffers.iter().find(|sizing| sizing.buffer == Buffer::Staging);
+    let staging = recording.workers[worker].plan.staging_bytes();
     let fullest = recording.passes_of(worker).map(|pass| pass.timing.bytes).max();
-    let capacity = shown(staging.map(|sizing| sizing.bytes));
+    let capacity = shown((staging > 0).then_some(staging));
     table::row(ui, None, "Fullest staging buffer", &[&capacity, &shown(fullest)]);
     let delivered = recording.passes.iter().map(|pass| pass.timing.bytes).sum();
     table::row(ui, None, "Lines that passed through", &["", &size(delivered)]);

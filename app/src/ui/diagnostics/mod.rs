@@ -11,6 +11,7 @@ mod timeline;
 mod transfers;
 mod what_if;
 
+use compute::run::WorkerPlan;
 use egui::{Frame, Panel, ScrollArea, Ui};
 use figure::render::RenderStats;
 
@@ -82,7 +83,7 @@ impl Diagnostics {
         };
         self.worker = self.worker.min(recording.workers.len().saturating_sub(1));
         overview::choose_worker(ui, recording, &mut self.worker);
-        let Some((device, plan)) = recording.workers.get(self.worker) else { return };
+        let Some(WorkerPlan { device, plan }) = recording.workers.get(self.worker) else { return };
 
         overview::heading(ui, device);
         overview::figures(ui, recording, plan);

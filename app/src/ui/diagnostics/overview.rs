@@ -2,6 +2,7 @@
 
 use compute::device::Device;
 use compute::memory::plan::Plan;
+use compute::run::WorkerPlan;
 use document::notation::si;
 use egui::{Frame, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
@@ -16,8 +17,7 @@ const MIN_CELL_WIDTH: f32 = 3.0;
 
 pub fn choose_worker(ui: &mut Ui, recording: &Recording, worker: &mut usize) {
     if recording.workers.len() > 1 {
-        let name =
-            |(number, (device, _)): (u32, &(Device, Plan))| format!("{number}: {}", device.name);
+        let name = |(number, it): (u32, &WorkerPlan)| format!("{number}: {}", it.device.name);
         let names: Vec<String> = (1..).zip(&recording.workers).map(name).collect();
         let options: Vec<_> = names.iter().map(String::as_str).enumerate().collect();
         widgets::choice(ui, "Worker", worker, &options);
@@ -79,7 +79,7 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
         Some(ahead) => {
             ui.label(format!("Waiting for memory, behind {}.", count(ahead, "other request")))
         }
-        None => ui.label(derivation::summary(&recording.workers[worker].1)),
+        None => ui.label(derivation::summary(&recording.workers[worker].plan)),
     };
 }
 

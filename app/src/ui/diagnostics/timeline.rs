@@ -192,7 +192,7 @@ fn totals(ui: &mut Ui, recording: &Recording) {
         let busy = time(recording.busy(activity));
         table::row(ui, Some(colour(activity)), activity.name(), &[&busy, &hidden]);
     }
-    let copy = if recording.workers.iter().any(|(device, _)| device.is_cuda()) {
+    let copy = if recording.workers.iter().any(|worker| worker.device.is_gpu()) {
         "A copy brings lines from the GPU to a staging buffer"
     } else {
         "On the CPU a copy packs lines into a staging buffer"

@@ -30,7 +30,7 @@ impl Transfers {
         widgets::section(ui, "Transfer modes");
         if let Some(task) = &self.task {
             ui.add(ProgressBar::new(task.progress().unwrap_or(0.0)).text("Measuring"));
-        } else if ui.add_enabled(device.is_cuda(), Button::new("Measure all three")).clicked() {
+        } else if ui.add_enabled(device.is_gpu(), Button::new("Measure all three")).clicked() {
             let (ctx, id) = (ui.ctx().clone(), device.id);
             self.task =
                 Some(Task::spawn(Arc::new(move || ctx.request_repaint()), move |context| {
@@ -40,7 +40,7 @@ impl Transfers {
         match &self.outcome {
             Some(Ok(measurements)) => results(ui, measurements),
             Some(Err(error)) => widgets::note(ui, Severity::Error, &format!("{error:#}")),
-            None if device.is_cuda() => widgets::small_print(ui, METHOD),
+            None if device.is_gpu() => widgets::small_print(ui, METHOD),
             None => widgets::small_print(ui, ON_CPU),
         }
     }

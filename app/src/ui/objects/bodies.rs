@@ -1,9 +1,12 @@
-//! Conductors, dielectrics and clouds of space charge.
+//! Conductors, dielectrics and space charge.
 
 use compute::scene::{
-    Cloud, Conductor, Dielectric, Geometry, Held, MOST_CORNERS, Model, Scene, Solid,
+    BoundaryCondition, Conductor, Dielectric, Geometry, MAX_CORNERS, Model, Scene, Solid,
+    SpaceCharge,
 };
-use document::objects::{BodiesOf, Body, Charges, Clouds, Conductors, Dielectrics, ObjectId, add};
+use document::objects::{
+    BodiesOf, Body, Charges, Conductors, Dielectrics, ObjectId, SpaceCharges, add,
+};
 use document::{Document, estimates, notation};
 use egui::Ui;
 use glam::{DVec2, DVec3};
@@ -33,7 +36,7 @@ const DIELECTRIC: Icon = &[
     Mark::Line(&[[7., 14.5], [11., 9.5]]),
     Mark::Line(&[[13., 14.5], [17., 9.5]]),
 ];
-const CLOUD: Icon = &[
+const SPACE_CHARGE: Icon = &[
     Mark::Ring([12., 12.], 9.),
     Mark::Dot([9., 9.5], 1.2),
     Mark::Dot([15., 10.], 1.2),
@@ -74,7 +77,10 @@ pub const CONDUCTORS: Entry = Entry {
                 return ObjectId::of::<Conductors>(index);
             }
             let solid = Solid::new(Geometry::Plane, new.at);
-            add::<Conductors>(document, Conductor { solid, held: Held::Potential(0.0) })
+            add::<Conductors>(
+                document,
+                Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) },
+            )
         }),
     ],
     icon: |document, index| (icon_of(&document.scene.bodies.conductors[index].solid), 0.0),
@@ -100,24 +106,24 @@ pub const DIELECTRICS: Entry = Entry {
     },
 };
 
-pub const CLOUDS: Entry = Entry {
-    index_of: ObjectId::index_in::<Clouds>,
+pub const SPACE_CHARGES: Entry = Entry {
+    index_of: ObjectId::index_in::<SpaceCharges>,
     tools: &[tool(
         "Space charge",
-        CLOUD,
+        SPACE_CHARGE,
         "Click to place charge that is spread through a volume.",
         |document, new| {
             let charge = Charges::default_magnitude(&document.scene);
-            add::<Clouds>(document, Cloud { solid: solid("sphere", new), charge })
+            add::<SpaceCharges>(document, SpaceCharge { solid: solid("sphere", new), charge })
         },
     )],
-    icon: |document, index| (CLOUD, document.scene.bodies.clouds[index].charge),
+    icon: |document, index| (SPACE_CHARGE, document.scene.bodies.space_charges[index].charge),
     form: |ui, editor, index| {
         let fields = Fields::of(editor);
-        editor.draft.edit_object::<Clouds>(index, |body| {
+        editor.draft.edit_object::<SpaceCharges>(index, |body| {
             fields.charge(ui, "Charge", &mut body.charge);
         });
-        solid_form::<Cloud>(ui, editor, index, &SOLIDS);
+        solid_form::<SpaceCharge>(ui, editor, index, &SOLIDS);
     },
 };
 
@@ -163,7 +169,7 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let response = editor.tracing.field().and_then(|field| field.response());
     let reading = response.and_then(|response| response.conductors().get(index).copied());
     editor.draft.edit_object::<Conductors>(index, |body| {
-        let mut is_isolated = matches!(body.held, Held::Charge(_));
+        let mut is_isolated = matches!(body.boundary, BoundaryCondition::Floating(_));
         let kinds = [
             (false, "Set potential", "It is wired to a battery, or at 0 V to the ground."),
             (true, "Isolated", "It keeps its charge, and its potential follows."),
@@ -172,21 +178,21 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         if !is_plane && widgets::segmented(ui, &mut is_isolated, &kinds) {
             let (volts, charge) =
                 reading.map_or((0.0, 0.0), |now| (now.potential.value, now.charge.value));
-            body.held = if is_isolated {
-                Held::Charge(notation::rounded(charge, 3))
+            body.boundary = if is_isolated {
+                BoundaryCondition::Floating(notation::rounded(charge, 3))
             } else {
-                Held::Potential(notation::rounded(volts, 3))
+                BoundaryCondition::Fixed(notation::rounded(volts, 3))
             };
         }
-        match &mut body.held {
-            Held::Potential(volts) => widgets::number(ui, "Potential", volts, "V", speed),
-            Held::Charge(q) => fields.charge(ui, "Charge", q),
+        match &mut body.boundary {
+            BoundaryCondition::Fixed(volts) => widgets::number(ui, "Potential", volts, "V", speed),
+            BoundaryCondition::Floating(q) => fields.charge(ui, "Charge", q),
         };
-        match (body.held, reading) {
-            (Held::Potential(_), Some(now)) => {
+        match (body.boundary, reading) {
+            (BoundaryCondition::Fixed(_), Some(now)) => {
                 widgets::readout(ui, "Its charge", &estimates::charge(&scene, now.charge))
             }
-            (Held::Charge(_), Some(now)) => {
+            (BoundaryCondition::Floating(_), Some(now)) => {
                 widgets::readout(ui, "Its potential", &estimates::si(now.potential, "V"))
             }
             (_, None) => {}
@@ -213,7 +219,7 @@ fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &
             widgets::vector(ui, "Rotation", &mut solid.rotation, 3, "°", 50.0);
         }
         widgets::text_field(ui, "Label", &mut solid.label, "None");
-        if solid.fault(fields.model).is_none() {
+        if solid.problem(fields.model).is_none() {
             *body.solid_mut() = solid;
         }
     });
@@ -245,19 +251,19 @@ fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
 }
 
 fn corner_count(ui: &mut Ui, corners: &mut Vec<DVec2>) -> bool {
-    let (mut wanted, max) = (corners.len(), corners.len().clamp(24, MOST_CORNERS));
+    let (mut wanted, max) = (corners.len(), corners.len().clamp(24, MAX_CORNERS));
     let is_changed = widgets::slider(ui, "Corners", &mut wanted, 3..=max);
     resample_polygon(corners, if is_changed { wanted } else { corners.len() });
     is_changed
 }
 
 fn wall(ui: &mut Ui, fields: &Fields, solid: &mut Solid) {
-    let Some(thickest) = solid.geometry.thickest_wall().filter(|thickest| *thickest > 0.0) else {
+    let Some(max_wall) = solid.geometry.max_wall().filter(|max_wall| *max_wall > 0.0) else {
         return;
     };
     let mut is_hollow = solid.wall.is_some();
     if widgets::switch(ui, "Hollow", &mut is_hollow).changed() {
-        solid.wall = is_hollow.then(|| notation::round_step(thickest / 5.0));
+        solid.wall = is_hollow.then(|| notation::round_step(max_wall / 5.0));
     }
     if let Some(wall) = solid.wall.as_mut().filter(|wall| **wall > 0.0) {
         fields.size(ui, "Wall", wall);

@@ -112,9 +112,10 @@ fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let Some(readings) = editor.instruments.readings() else { return };
     let (natural, instruments) = (readings.duration, &editor.document().instruments);
     let (clock, particle) = (instruments.flight, instruments.particles[index].particle);
-    if let Some((flown, field)) = readings.flights.get(index).zip(editor.tracing.field()) {
-        let now = flown.flight.at(clock.progress * natural);
-        let [kinetic, potential] = particle.energies(field, &now).unwrap_or([f64::NAN; 2]);
+    if let Some((reading, field)) = readings.trajectories.get(index).zip(editor.tracing.field()) {
+        let now = reading.trajectory.at(clock.progress * natural);
+        let energy = particle.energy(field, &now).map(|energy| (energy.kinetic, energy.potential));
+        let (kinetic, potential) = energy.unwrap_or((f64::NAN, f64::NAN));
         for (name, joules) in [
             ("Kinetic energy", kinetic),
             ("Potential energy", potential),
@@ -122,8 +123,8 @@ fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         ] {
             widgets::readout(ui, name, &si(joules, "J"));
         }
-        if flown.flight.stopped_by.is_some_and(|end| end != End::GaveUp) {
-            widgets::readout(ui, "Collides after", &si(flown.flight.last().seconds, "s"));
+        if reading.trajectory.stopped_by.is_some_and(|end| end != End::GaveUp) {
+            widgets::readout(ui, "Collides after", &si(reading.trajectory.last().seconds, "s"));
         }
     }
     let mut duration = clock.duration.unwrap_or(natural);

@@ -1,5 +1,6 @@
 //! Pinned lines and probes.
 
+use compute::field::Accuracy;
 use document::objects::{ObjectId, Pins, Probes, add};
 use document::{estimates, notation};
 use egui::{Key, Ui};
@@ -45,10 +46,11 @@ pub const PROBES: Entry = Entry {
 
 fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let Some(field) = editor.tracing.field() else { return };
-    let Some(sample) = field.sample(editor.document().probes[index]) else {
+    let at = editor.document().probes[index];
+    let Some(sample) = field.sampler(Accuracy::Exact).at(at) else {
         return widgets::readout(ui, "On a charge", "undefined");
     };
-    let reading = estimates::ProbeReading::new(field, editor.document().probes[index], sample);
+    let reading = estimates::ProbeReading::new(field, at, sample);
     widgets::readout(ui, "Potential", &estimates::si(reading.potential, "V"));
     widgets::readout(ui, "Field strength", &estimates::si(reading.strength, "V/m"));
     let components = ["x", "y", "z"].into_iter().zip(reading.field.to_array());

@@ -33,7 +33,7 @@ const ENTRIES: &[Entry] = &[
     shapes::ENTRY,
     bodies::CONDUCTORS,
     bodies::DIELECTRICS,
-    bodies::CLOUDS,
+    bodies::SPACE_CHARGES,
 ];
 
 pub fn tools() -> impl Iterator<Item = &'static Tool> {

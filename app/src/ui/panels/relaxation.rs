@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use compute::analysis::Plane;
+use compute::analysis::{Plane, ResidualRecord, SolverComparison, SolverProgress};
 use compute::field::Field;
-use compute::poisson::{Contestant, Race};
 use document::notation;
 use egui::{Color32, ColorImage, Context, Image, TextureHandle, TextureOptions, Ui, vec2};
 use egui_plot::{GridMark, Legend, Line, Plot, PlotPoints};
@@ -27,7 +26,7 @@ const BANDS: f32 = 10.0;
 pub struct Relaxation {
     field: Arc<Field>,
     plane: Plane,
-    solvers: Race,
+    solvers: SolverComparison,
     is_playing: bool,
     sweeps_per_frame: u32,
     frames: u32,
@@ -42,7 +41,7 @@ impl Relaxation {
         let origin = camera.target.with_z(0.0) + DVec3::new(-half, half, 0.0);
         let (step_u, step_v) = (DVec3::X * step, DVec3::NEG_Y * step);
         let plane = Plane { origin, step_u, step_v, columns: SIDE, rows: SIDE };
-        let solvers = Race::new(field, plane);
+        let solvers = SolverComparison::new(field, plane);
         Self {
             field: Arc::clone(field),
             plane,
@@ -102,10 +101,11 @@ impl Relaxation {
     }
 
     fn plot(&self, ui: &mut Ui) {
-        let line = |name: &str, solver: &Contestant, colour: Color32| {
-            let points = solver.history.iter().map(|&(steps, residual)| {
-                [f64::from(steps + 1).log10(), residual.max(1e-8).log10()]
-            });
+        let line = |name: &str, solver: &SolverProgress, colour: Color32| {
+            let points =
+                solver.history.iter().map(|&ResidualRecord { steps, residual, .. }| {
+                    [f64::from(steps + 1).log10(), residual.max(1e-8).log10()]
+                });
             Line::new(name, points.collect::<PlotPoints>()).color(colour).width(2.0)
         };
         let power = |value: f64| {
@@ -149,7 +149,7 @@ impl Relaxation {
                 self.solvers.cycle();
             }
             if ui.button("Start again").clicked() {
-                (self.solvers, self.frames) = (Race::new(&self.field, self.plane), 0);
+                (self.solvers, self.frames) = (SolverComparison::new(&self.field, self.plane), 0);
             }
         });
         widgets::slider(ui, "Pace", &mut self.sweeps_per_frame, 1..=200);
@@ -163,16 +163,16 @@ fn marks(powers: std::ops::RangeInclusive<i32>, step: usize) -> Vec<GridMark> {
 
 /// The potential in bands of colour, with the metal dark.
 fn picture(
-    solvers: &Race,
-    solver: &Contestant,
+    solvers: &SolverComparison,
+    solver: &SolverProgress,
     [negative, background, positive, foreground]: [Colour; 4],
 ) -> ColorImage {
-    let pixel = |(potential, is_metal): (&f32, &bool)| {
+    let pixel = |(potential, is_conductor): (&f32, &bool)| {
         let fraction = ((potential * BANDS).round() / BANDS).clamp(-1.0, 1.0);
         let colour =
             background.mix(if fraction < 0.0 { negative } else { positive }, fraction.abs());
-        colour32(if *is_metal { colour.mix(foreground, 0.6) } else { colour })
+        colour32(if *is_conductor { colour.mix(foreground, 0.6) } else { colour })
     };
-    let pixels = solver.potential.iter().zip(&solvers.is_metal).map(pixel);
+    let pixels = solver.potential.iter().zip(&solvers.is_conductor).map(pixel);
     ColorImage::new([SIDE, SIDE], pixels.collect())
 }

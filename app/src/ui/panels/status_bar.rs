@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use compute::field::Accuracy;
 use compute::scene::Model;
 use document::notation;
 use egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
@@ -69,7 +70,7 @@ fn reading(editor: &Editor, pointer: Option<Vec2>) -> Option<String> {
     let at = editor.viewport.position_under(&editor.draft, pointer.filter(|_| has_plane)?);
     let position = format!("{} {}", notation::point(at), scene.units.length.symbol());
     let field = editor.tracing.field().filter(|_| scene.charges.len() <= MAX_CHARGES_TO_READ);
-    Some(match field.and_then(|field| field.sample_quickly(at)) {
+    Some(match field.and_then(|field| field.sampler(Accuracy::Interpolated).at(at)) {
         Some(sample) => {
             let strength = notation::si(sample.field.length(), "V/m");
             format!("E = {strength}     V = {}     {position}", notation::si(sample.potential, "V"))

@@ -67,7 +67,11 @@ fn grid(ui: &mut Ui, response: &Response) {
         solve.residual
     );
     widgets::small_print(ui, &text);
-    if response.looseness() > estimates::WARNING_THRESHOLD {
-        widgets::note(ui, Severity::Warning, &estimates::accuracy_warning(response.looseness()));
+    if response.relative_charge_error() > estimates::WARNING_THRESHOLD {
+        widgets::note(
+            ui,
+            Severity::Warning,
+            &estimates::accuracy_warning(response.relative_charge_error()),
+        );
     }
 }

@@ -115,10 +115,10 @@ fn where_the_flux_goes(ui: &mut Ui, editor: &mut Editor) {
     for (name, value) in flux::rows(editor.document(), reading) {
         widgets::readout(ui, &name, &value);
     }
-    if editor.document().scene.model == Model::Slice && reading.shares.len() > 1 {
+    if editor.document().scene.model == Model::Slice && reading.fractions.len() > 1 {
         widgets::small_print(
             ui,
-            "These are shares of the flux in space. The lines of a slice may divide otherwise.",
+            "These are fractions of the flux in space. The lines of a slice may divide otherwise.",
         );
     }
 }
