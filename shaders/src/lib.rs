@@ -8,11 +8,11 @@
 //!
 //! | Look | Merge | A pixel's first word | More words, if lines have their own colours |
 //! |---|---|---|---|
-//! | Ink | maximum | opacity 8, colour 24 | none |
-//! | Solid | maximum | nearness 16, opacity 8, light 8 | nearness 16, colour 5-6-5 |
+//! | Stroke | maximum | opacity 8, colour 24 | none |
+//! | Solid | maximum | depth key 16, opacity 8, light 8 | depth key 16, colour 5-6-5 |
 //! | Density | sum | length of line, in [`layout::DENSITY_UNIT`]s | that length × red, green, blue |
 //!
-//! If charges are drawn, one more word follows: nearness 16, opacity 8, light 7, is negative 1.
+//! If charges are drawn, one more word follows: depth key 16, opacity 8, light 7, is negative 1.
 
 pub mod cpu;
 pub mod layout;
@@ -26,20 +26,20 @@ pub enum Stage {
     /// Binds the canvas and impostors. One thread takes each charge.
     Charges,
     /// Binds the canvas and the samples to fill. One thread takes each sample.
-    Meter,
+    SampleDensity,
     /// Binds the canvas and the image to fill. One thread takes each pixel.
     Resolve,
 }
 
 impl Stage {
-    pub const ALL: [Self; 4] = [Self::Lines, Self::Charges, Self::Meter, Self::Resolve];
+    pub const ALL: [Self; 4] = [Self::Lines, Self::Charges, Self::SampleDensity, Self::Resolve];
 
     /// The whole WGSL module. Binding 0 is the uniforms, and the stage's buffers follow in order.
     pub fn source(self) -> String {
         let body = match self {
             Self::Lines => include_str!("wgsl/lines.wgsl"),
             Self::Charges => include_str!("wgsl/charges.wgsl"),
-            Self::Meter => include_str!("wgsl/meter.wgsl"),
+            Self::SampleDensity => include_str!("wgsl/sample_density.wgsl"),
             Self::Resolve => include_str!("wgsl/resolve.wgsl"),
         };
         [&layout::wgsl(), include_str!("wgsl/common.wgsl"), body].concat()

@@ -9,14 +9,14 @@ use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::device::DeviceId;
 use compute::field::Field;
-use compute::memory::plan::{MOST_MULTIPLICITY, MOST_STAGING_DEPTH};
+use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::Model;
+use document::{Document, import};
 use glam::DVec3;
 
-use super::{BadUsage, print};
-use crate::document::Document;
-use crate::import;
+use super::exit::BadUsage;
+use super::print;
 
 /// A scene, and where to work on it.
 #[derive(clap::Args)]
@@ -42,11 +42,8 @@ impl SceneArgs {
 
     pub fn open_field(&self) -> Result<(Document, Arc<Field>)> {
         let document = self.open()?;
-        let field = Runner::new().field(
-            &Arc::new(document.scene.clone()),
-            &self.resources.resources()?,
-            &Cancel::new(),
-        )?;
+        let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
+        let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
         Ok((document, field))
     }
 }
@@ -92,11 +89,11 @@ pub struct JobArgs {
 impl JobArgs {
     pub fn open(&self) -> Result<(Document, Request)> {
         let (resources, document) = (self.scene.resources.resources()?, self.scene.open()?);
-        let Self { capture_radius, bounds, shard, .. } = *self;
-        let mut request =
-            Request { capture_radius, bounds, shard, resources, ..document.request() };
+        let mut request = document.request();
+        (request.capture_radius, request.bounds) = (self.capture_radius, self.bounds);
+        (request.shard, request.resources) = (self.shard, resources);
         if let Some(path) = &self.seeds {
-            let points = import::points(path, document.scene.units.length)?;
+            let points = import::open_points(path, document.scene.units.length)?;
             request.seeds = Seeds::given(points);
         }
         Ok((document, request))
@@ -130,13 +127,13 @@ pub struct ResourceArgs {
     #[command(flatten)]
     queue: QueueArgs,
     /// Blocks for each multiprocessor in a grid
-    #[arg(long, help_heading = RESOURCES, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MOST_MULTIPLICITY.into()))]
+    #[arg(long, help_heading = RESOURCES, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_MULTIPLICITY.into()))]
     multiplicity: Option<u32>,
     /// Staging buffers for each worker
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = Resources::default().staging_depth)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_STAGING_DEPTH.into()))]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_STAGING_DEPTH.into()))]
     staging_depth: u32,
-    /// How lines reach host memory from a card [default: by the card's properties]
+    /// How lines reach host memory from a GPU [default: by the GPU's properties]
     #[arg(long, help_heading = RESOURCES, value_name = "MODE", value_parser = one_of(TRANSFERS))]
     transfer: Option<Transfer>,
 }
@@ -149,24 +146,17 @@ const TRANSFERS: &[(&str, Transfer)] = &[
 
 impl ResourceArgs {
     pub fn resources(&self) -> Result<Resources> {
-        let Self { backend, multiplicity, staging_depth, transfer, .. } = *self;
         let excluded = |&id: &DeviceId| {
-            backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu }
+            self.backend == if id == DeviceId::Cpu { Backend::Cuda } else { Backend::Cpu }
         };
         let message = "--devices names a device that --backend rules out; leave out --backend";
         ensure!(!self.devices.iter().any(excluded), BadUsage(message.into()));
-        let (devices, budget) = (self.devices.clone(), self.memory.unwrap_or_default());
-        let QueueArgs { wait, priority } = self.queue;
-        Ok(Resources {
-            backend,
-            devices,
-            budget,
-            multiplicity,
-            staging_depth,
-            transfer,
-            wait,
-            priority,
-        })
+        let mut resources = Resources::default();
+        (resources.backend, resources.devices) = (self.backend, self.devices.clone());
+        (resources.budget, resources.transfer) = (self.memory.unwrap_or_default(), self.transfer);
+        (resources.multiplicity, resources.staging_depth) = (self.multiplicity, self.staging_depth);
+        (resources.wait, resources.priority) = (self.queue.wait, self.queue.priority);
+        Ok(resources)
     }
 }
 
@@ -175,7 +165,7 @@ pub struct QueueArgs {
     /// How long to queue for memory
     #[arg(long, help_heading = RESOURCES, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub wait: Duration,
-    /// The place in that queue: a lower number goes first
+    /// The position in that queue: a lower number goes first
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub priority: i32,
 }
@@ -199,7 +189,7 @@ pub fn budget(text: &str) -> Result<Budget> {
 
 /// Finite numbers with commas between them.
 pub fn numbers(text: &str) -> Result<Vec<f64>> {
-    text.split(',').map(|part| import::number::plain(part.trim())).collect()
+    text.split(',').map(|part| import::parse_number(part.trim())).collect()
 }
 
 pub fn point(text: &str) -> Result<DVec3> {
@@ -211,19 +201,19 @@ pub fn point(text: &str) -> Result<DVec3> {
 }
 
 pub fn positive(text: &str) -> Result<f64> {
-    Some(import::number::plain(text.trim())?)
+    Some(import::parse_number(text.trim())?)
         .filter(|&number| number > 0.0)
         .context("it must be above zero")
 }
 
 /// A whole number, also as `1e6` or `1_000_000`.
 fn count(text: &str) -> Result<usize> {
-    let number = import::number::plain(&text.replace('_', ""))?;
+    let number = import::parse_number(&text.replace('_', ""))?;
     ensure!(number >= 0.0 && number.fract() == 0.0, "it must be a whole number");
     Ok(number as usize)
 }
 
 fn seconds(text: &str) -> Result<Duration> {
-    Duration::try_from_secs_f64(import::number::plain(text)?)
+    Duration::try_from_secs_f64(import::parse_number(text)?)
         .context("it must be zero or more seconds")
 }

@@ -2,15 +2,16 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::analysis::{self, Enclosure};
-use compute::run::{Cancel, Event, Request, Runner};
+use compute::run::{Cancel, Event, Runner};
+use document::notation::signed;
+use figure::layers::instruments::gauss;
 use glam::DVec3;
 use serde_json::json;
 
+use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
+use super::print;
 use super::progress::Reporter;
-use super::{BadUsage, print};
-use crate::view::format::signed;
-use crate::view::instruments::gauss;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,8 +33,10 @@ pub fn run(args: Args) -> Result<()> {
     let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;
 
     let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
-    Runner::new().run(&Request { resources, ..document.request() }, &Cancel::new(), |event| {
-        reporter.see(&event);
+    let mut request = document.request();
+    request.resources = resources;
+    Runner::new().run(&request, &Cancel::new(), |event| {
+        reporter.observe(&event);
         match event {
             Event::Started(started) => field = Some(started.field.clone()),
             Event::Batch(batch) => {

@@ -4,32 +4,32 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::memory::plan::{Budget, plan};
 use compute::run::{Backend, Request, Resources, Runner, WorkerPlan};
+use document::notation;
 use serde_json::json;
 
 use super::flags::JobArgs;
 use super::print;
-use crate::diagnostics::cards::{CARDS, CAUTION, Card};
+use crate::diagnostics::gpu_models::{CAUTION, GPU_MODELS, GpuModel};
 use crate::diagnostics::{derivation, size};
-use crate::view::format;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
-    /// Plan for a well-known card, which need not be here
-    #[arg(long, value_name = "CARD", value_parser = card(), conflicts_with_all = ["devices", "backend"])]
-    what_if: Option<Card>,
+    /// Plan for a well-known GPU, which need not be here
+    #[arg(long, value_name = "GPU", value_parser = gpu(), conflicts_with_all = ["devices", "backend"])]
+    what_if: Option<GpuModel>,
 }
 
-fn card() -> impl TypedValueParser<Value = Card> {
-    PossibleValuesParser::new(CARDS.map(|card| card.key))
-        .try_map(|key| CARDS.into_iter().find(|card| card.key == key).ok_or("unknown"))
+fn gpu() -> impl TypedValueParser<Value = GpuModel> {
+    PossibleValuesParser::new(GPU_MODELS.map(|gpu| gpu.key))
+        .try_map(|key| GPU_MODELS.into_iter().find(|gpu| gpu.key == key).ok_or("unknown"))
 }
 
 pub fn run(args: Args) -> Result<()> {
     let request = args.job.open()?.1;
     let workers = match args.what_if {
-        Some(card) => vec![what_if(card, &request)?],
+        Some(gpu) => vec![what_if(gpu, &request)?],
         None => Runner::new().plan(&request)?.workers,
     };
     if !args.job.scene.json {
@@ -37,27 +37,25 @@ pub fn run(args: Args) -> Result<()> {
         let plans = workers.iter().map(|worker| describe(worker, request.resources.budget));
         return print::text(&caution.into_iter().chain(plans).collect::<Vec<_>>().join("\n"));
     }
-    let mut report = json!(workers.first().context("the job has no workers")?.1);
+    let mut report = json!(workers.first().context("the job has no workers")?.plan);
     report["what_if"] = args.what_if.is_some().into();
-    report["workers"] =
-        workers.iter().map(|(device, plan)| json!({"device": device, "plan": plan})).collect();
+    report["workers"] = json!(workers);
     print::json(&report)
 }
 
-fn what_if(card: Card, request: &Request) -> Result<WorkerPlan> {
+fn what_if(gpu: GpuModel, request: &Request) -> Result<WorkerPlan> {
     // Only the size of the job is wanted of this machine, so its own memory must not refuse it.
-    let resources = Resources {
-        backend: Backend::Cpu,
-        budget: Budget::Bytes(u64::MAX),
-        ..Resources::default()
-    };
-    let workload = Runner::new().plan(&Request { resources, ..request.clone() })?.workload;
-    let device = card.device();
+    let mut unlimited = request.clone();
+    unlimited.resources = Resources::default();
+    unlimited.resources.backend = Backend::Cpu;
+    unlimited.resources.budget = Budget::Bytes(u64::MAX);
+    let workload = Runner::new().plan(&unlimited)?.workload;
+    let device = gpu.device();
     let plan = plan(&device, &workload, request.resources.tuning())?;
-    Ok((device, plan))
+    Ok(WorkerPlan { device, plan })
 }
 
-fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
+fn describe(WorkerPlan { device, plan }: &WorkerPlan, budget: Budget) -> String {
     let (properties, summary) = (derivation::device_line(device), derivation::summary(plan));
     let mut text = format!("{} ({properties})\n{summary}\n\n", device.name);
     for (number, step) in (1..).zip(derivation::steps(device, plan, budget)) {
@@ -65,16 +63,16 @@ fn describe((device, plan): &WorkerPlan, budget: Budget) -> String {
         text += &indented(&step.why);
     }
     let row =
-        |name, bytes, place| (name, format!("{:>10}  {place}", size(bytes)).trim_end().to_owned());
+        |name, bytes, space| (name, format!("{:>10}  {space}", size(bytes)).trim_end().to_owned());
     let parts = plan.allocations.iter();
     let mut rows: Vec<_> =
-        parts.map(|part| row(part.name, part.bytes, derivation::place_name(part.place))).collect();
+        parts.map(|part| row(part.name, part.bytes, derivation::space_name(part.space))).collect();
     rows.push(row("planned in all", plan.planned_bytes, ""));
     text + "\n" + &print::columns(&rows)
 }
 
 /// A paragraph under its step, broken to fit a terminal.
 fn indented(paragraph: &str) -> String {
-    let lines = format::wrap(paragraph, 77.0, |part| part.chars().count() as f32);
+    let lines = notation::wrap(paragraph, 77.0, |part| part.chars().count() as f32);
     lines.iter().map(|line| format!("   {line}\n")).collect()
 }

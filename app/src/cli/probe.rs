@@ -1,13 +1,14 @@
 //! `fluxline probe`
 
 use anyhow::Result;
+use compute::field::Accuracy;
+use document::estimates::{self, ProbeReading};
 use glam::DVec3;
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::flags::{self, SceneArgs};
 use super::print;
-use crate::view::estimates::{self, Reading};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,14 +21,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (document, solved) = args.scene.open_field()?;
-    let samples: Vec<_> = args.at.par_iter().map(|&at| solved.sample(at)).collect();
+    let sampler = solved.sampler(Accuracy::Exact);
+    let samples: Vec<_> = args.at.par_iter().map(|&at| sampler.at(at)).collect();
     if args.scene.json {
         let entries = args.at.iter().zip(&samples).map(|(at, sample)| {
             let (field, potential) = sample.map(|sample| (sample.field, sample.potential)).unzip();
             let mut entry = json!({"at": at, "field": field, "potential": potential});
-            if let Some((in_field, in_potential)) = solved.uncertainty(*at) {
+            if let Some(error) = solved.uncertainty(*at) {
                 (entry["field_error"], entry["potential_error"]) =
-                    (json!(in_field), json!(in_potential));
+                    (json!(error.field), json!(error.potential));
             }
             entry
         });
@@ -35,7 +37,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
         let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
-            let Reading { strength, potential, field } = Reading::new(&solved, at, sample);
+            let ProbeReading { strength, potential, field } =
+                ProbeReading::new(&solved, at, sample);
             let (strength, potential) =
                 (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
             format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(field))

@@ -14,7 +14,7 @@ pub fn bar(length: u64, doing: &'static str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// Shows a run's progress, its notices and its place in the queue for memory.
+/// Shows a run's progress, its notices and its position in the queue for memory.
 pub struct Reporter(ProgressBar);
 
 impl Default for Reporter {
@@ -24,7 +24,7 @@ impl Default for Reporter {
 }
 
 impl Reporter {
-    pub fn see(&self, event: &Event) {
+    pub fn observe(&self, event: &Event) {
         match event {
             Event::Started(started) => self.0.update(|bar| {
                 bar.set_len(started.seeds.len() as u64);
@@ -37,15 +37,15 @@ impl Reporter {
         }
     }
 
-    /// Turns the bar over to work that follows the run, of which `share` is done.
-    pub fn show(&self, doing: &'static str, share: f64) {
+    /// Turns the bar over to work that follows the run, of which `fraction` is done.
+    pub fn show(&self, doing: &'static str, fraction: f64) {
         const STEPS: u64 = 1000;
         if self.0.message() != doing {
             self.0.reset();
             self.0.set_length(STEPS);
             self.0.set_message(doing);
         }
-        self.0.set_position((share * STEPS as f64) as u64);
+        self.0.set_position((fraction * STEPS as f64) as u64);
     }
 }
 

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner};
+use document::formats::{FigureFormat, FileFormat};
+use figure::export::{Exporter, Options, Progress, Size};
 
+use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
+use super::print;
 use super::progress::Reporter;
-use super::{BadUsage, print};
-use crate::export::{Exporter, Format, Options, Progress, Size};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write: .png, .svg or .pdf
+    #[arg(help = format!("The file to write: {}", FigureFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| FigureFormat::of(&path).map(|_| path)))]
     output: PathBuf,
     /// Width and height, in pixels or with a unit: 120x90mm (px, mm, cm, in, pt)
     #[arg(long, default_value = "1600x1200")]
@@ -34,15 +36,11 @@ pub fn run(args: Args) -> Result<()> {
     args.picture.apply(&mut document, &options);
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut show = |progress: Progress| match progress {
-        Progress::Tracing(event) => reporter.see(event),
-        Progress::Drawing(share) => reporter.show("Drawing", share),
+        Progress::Tracing(event) => reporter.observe(event),
+        Progress::Drawing(fraction) => reporter.show("Drawing", fraction),
     };
-    let warnings = Exporter::new(&mut runner, &cancel, &mut show).save(
-        &args.output,
-        &document,
-        &request,
-        &options,
-    )?;
+    let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
+    let warnings = exporter.save(&args.output, &document, &request, &options)?;
     drop(reporter);
     report(&args.job, &args.output, &options, &warnings)
 }

@@ -7,7 +7,8 @@ use std::process::{Command, ExitCode};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
-use compute::device::{self, Device, DeviceId};
+use compute::backend;
+use compute::device::{Device, DeviceId};
 use compute::memory::broker::{Amount, Broker, Client, Policy, Pool};
 use compute::run::Budget;
 
@@ -19,7 +20,7 @@ const POLICIES: &[(&str, Policy)] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A card's number, `cpu`, a set such as 0,1, or `any` card (the CPU if there is none)
+    /// A GPU's number, `cpu`, a set such as 0,1, or `any` GPU (the CPU if there is none)
     #[arg(long, value_name = "D", default_value = "any")]
     device: Choice,
     /// How much to lease: 64MiB, 2GB, or 50% of the device's total
@@ -57,11 +58,11 @@ impl Choice {
     fn devices(&self) -> Result<Vec<Device>> {
         let ids = match self {
             Self::Among(ids) => ids.clone(),
-            Self::Any if device::cards().next().is_none() => vec![DeviceId::Cpu],
-            Self::Any => device::cards().collect(),
+            Self::Any if backend::gpus().next().is_none() => vec![DeviceId::Cpu],
+            Self::Any => backend::gpus().collect(),
         };
         let identify = |id| {
-            device::identify(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
+            backend::identify(id).map_err(|cause| anyhow!("device {id} cannot be used: {cause}"))
         };
         ids.into_iter().map(identify).collect()
     }
@@ -69,13 +70,9 @@ impl Choice {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (program, devices) = (Path::new(&args.command[0]), args.device.devices()?);
-    let name = program.file_name().unwrap_or_default().to_string_lossy().into();
-    let client = Client {
-        name,
-        timeout: args.queue.wait,
-        priority: args.queue.priority,
-        policy: args.policy,
-    };
+    let mut client = Client::new(program.file_name().unwrap_or_default().to_string_lossy());
+    (client.timeout, client.priority) = (args.queue.wait, args.queue.priority);
+    client.policy = args.policy;
     let amount = match args.memory {
         Some(Budget::Bytes(bytes)) => Amount::Bytes(bytes),
         Some(Budget::ShareOfTotal(share)) => Amount::ShareOfTotal(share),
@@ -83,9 +80,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let pools: Vec<_> =
         devices.iter().map(|device| Pool::new(&device.uuid, device.total_bytes)).collect();
-    let mut place = None;
+    let mut position = None;
     let mut lease = Broker::common().lease(&client, &pools, amount, |ahead| {
-        if place.replace(ahead) != Some(ahead) {
+        if position.replace(ahead) != Some(ahead) {
             progress::waiting(ahead);
         }
         ControlFlow::Continue(())
@@ -95,7 +92,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (device, mut command) = (&devices[lease.pool()], Command::new(program));
     command.args(&args.command[1..]).env("FLUXLINE_LEASE_DEVICE", device.id.to_string());
     command.env("FLUXLINE_LEASE_BYTES", lease.bytes().to_string());
-    if device.is_cuda() {
+    if device.is_gpu() {
         command.env("CUDA_VISIBLE_DEVICES", &device.uuid);
     }
     #[cfg(unix)]
@@ -103,5 +100,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     #[cfg(not(unix))]
     let status = command.status().map(|status| status.code().unwrap_or(1));
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
-    Ok(ExitCode::from(u8::try_from(status).unwrap_or(super::FAILED)))
+    Ok(ExitCode::from(u8::try_from(status).unwrap_or(super::exit::FAILED)))
 }

@@ -1,16 +1,15 @@
-//! Ctrl-C and its kin.
+//! Ctrl-C and other signals.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
-use std::{io, process, thread};
+use std::process::{self, Command};
+use std::{io, thread};
 
+use document::output;
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Signals, SignalsInfo};
 use signal_hook::low_level::emulate_default_handler;
-
-use crate::output;
 
 /// Makes a signal to stop delete any half-written file, and then end the process as it would have.
 pub fn discard_unfinished_files_on_exit() -> io::Result<()> {
@@ -36,7 +35,7 @@ pub fn run_and_forward(command: &mut Command) -> io::Result<i32> {
     let caught = [SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(caught)?;
     let mut child = command.spawn()?;
-    // Only now, so that under `nohup` the child inherits its deafness to hang-ups.
+    // Only now, so that under `nohup` the child still ignores hang-ups.
     signals.add_signal(SIGHUP)?;
     loop {
         if let Some(status) = child.try_wait()? {

@@ -1,19 +1,19 @@
 //! `fluxline time-drawing`
 
 use anyhow::Result;
+use document::notation::si;
+use figure::render::{Gpu, benchmark};
 
 use super::flags::JobArgs;
 use super::print;
 use crate::diagnostics::size;
 use crate::editor::background;
-use crate::render::{Gpu, benchmark};
-use crate::view::format::si;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
-    /// Use the shaders even on a software adapter, where the window would use their CPU twins
+    /// Use the shaders even on a software adapter, where the window would use their CPU versions
     #[arg(long)]
     shaders: bool,
 }

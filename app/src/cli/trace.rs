@@ -6,19 +6,20 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner, Stats};
+use document::formats::{FileFormat, LineFormat};
+use document::line_data::{self, Progress};
+use document::output;
 use serde::Serialize;
 
 use super::flags::JobArgs;
 use super::print;
 use super::progress::Reporter;
-use crate::line_data::{self, Format, Progress};
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write: .npz, .vtp or .csv
+    #[arg(help = format!("The file to write: {}", LineFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| LineFormat::of(&path).map(|_| path)))]
     output: PathBuf,
     /// Write counts, memory and times to this file as JSON
     #[arg(long, value_name = "FILE")]
@@ -38,29 +39,21 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    [&args.output]
-        .into_iter()
-        .chain(&args.stats)
-        .try_for_each(|path| args.job.protect_inputs(path))?;
+    let mut outputs = [&args.output].into_iter().chain(&args.stats);
+    outputs.try_for_each(|path| args.job.protect_inputs(path))?;
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();
     for _ in 0..args.repeat {
         let start = Instant::now();
-        runner.run(&request, &cancel, |event| reporter.see(&event))?;
+        runner.run(&request, &cancel, |event| reporter.observe(&event))?;
         trace_seconds.push(start.elapsed().as_secs_f64());
     }
-    let stats =
-        line_data::export(
-            &args.output,
-            &mut runner,
-            &request,
-            &cancel,
-            |progress| match progress {
-                Progress::Tracing(event) => reporter.see(event),
-                Progress::Writing(share) => reporter.show("Writing", share),
-            },
-        )?;
+    let show = |progress: Progress| match progress {
+        Progress::Tracing(event) => reporter.observe(event),
+        Progress::Writing(fraction) => reporter.show("Writing", fraction),
+    };
+    let stats = line_data::export(&args.output, &mut runner, &request, &cancel, show)?;
     drop(reporter);
     if stats.lines == 0 && request.shard.is_none() {
         print::warning("there are no field lines, so the file holds none");

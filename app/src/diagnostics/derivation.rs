@@ -1,11 +1,13 @@
 //! A memory plan's arithmetic, step by step, with the job's own numbers.
 
 use compute::device::Device;
-use compute::memory::plan::{Budget, Concession, MOST_PINNED_BYTES, Place, Plan, Reason, Transfer};
+use compute::memory::plan::{
+    Budget, Concession, MAX_PINNED_BYTES, MemorySpace, Plan, Reason, Transfer,
+};
 use compute::workload::Method;
 
 use super::size;
-use crate::editor::numbers::count;
+use crate::numbers::count;
 
 /// One line of the arithmetic: `sum` gives `result`.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,10 +21,10 @@ pub struct Step {
 /// How `plan` follows from the device and the `budget` that was asked for.
 pub fn steps(device: &Device, plan: &Plan, budget: Budget) -> Vec<Step> {
     if plan.lines == 0 {
-        return vec![allowance(device, plan, budget)];
+        return vec![budget_step(device, plan, budget)];
     }
     vec![
-        allowance(device, plan, budget),
+        budget_step(device, plan, budget),
         resident(plan),
         grid(device, plan),
         grid_size(device, plan),
@@ -49,7 +51,7 @@ pub fn summary(plan: &Plan) -> String {
 /// The properties that a plan depends on.
 pub fn device_line(device: &Device) -> String {
     let (units, memory) = (units(device), size(device.total_bytes));
-    if device.is_cuda() {
+    if device.is_gpu() {
         let shared = if device.integrated { " shared with the host" } else { "" };
         format!("{units}, {memory}{shared}, compute capability {}", device.capability)
     } else {
@@ -57,11 +59,11 @@ pub fn device_line(device: &Device) -> String {
     }
 }
 
-pub fn place_name(place: Place) -> &'static str {
-    match place {
-        Place::Device => "card",
-        Place::Pinned => "pinned host",
-        Place::Host => "host",
+pub fn space_name(space: MemorySpace) -> &'static str {
+    match space {
+        MemorySpace::Device => "GPU",
+        MemorySpace::Pinned => "pinned host",
+        MemorySpace::Host => "host",
     }
 }
 
@@ -95,14 +97,14 @@ fn many(number: u64, noun: &str) -> String {
 }
 
 fn units(device: &Device) -> String {
-    many(device.multiprocessors.into(), if device.is_cuda() { "multiprocessor" } else { "thread" })
+    many(device.multiprocessors.into(), if device.is_gpu() { "multiprocessor" } else { "thread" })
 }
 
 fn left_for_lines(plan: &Plan) -> u64 {
     plan.budget_bytes.saturating_sub(plan.resident_bytes)
 }
 
-fn allowance(device: &Device, plan: &Plan, budget: Budget) -> Step {
+fn budget_step(device: &Device, plan: &Plan, budget: Budget) -> Step {
     let (free, total) = (size(device.free_bytes), size(device.total_bytes));
     let asked = budget.bytes(device);
     let (sum, why) = match budget {
@@ -143,42 +145,38 @@ fn resident(plan: &Plan) -> Step {
 }
 
 fn grid(device: &Device, plan: &Plan) -> Step {
-    let lanes = if device.is_cuda() { "threads" } else { "lanes" };
+    let blocks = many(plan.multiplicity.into(), "block");
+    let lanes = if device.is_gpu() { "threads" } else { "lanes" };
     let mut why =
         "The unit of work is the smallest grid that fills the device. The multiplicity is \
                    its blocks for each "
             .to_owned();
-    why += if device.is_cuda() { "multiprocessor." } else { "thread." };
+    why += if device.is_gpu() { "multiprocessor." } else { "thread." };
     if plan.concessions.contains(&Concession::LowerMultiplicity) {
         why += " It was lowered so that one grid would fit.";
     }
     Step {
         title: "One grid",
-        sum: format!(
-            "{} × {} × {} {lanes}",
-            many(plan.multiplicity.into(), "block"),
-            units(device),
-            plan.block_size
-        ),
+        sum: format!("{blocks} × {} × {} {lanes}", units(device), plan.block_size),
         result: many(plan.grid_lines, "line"),
         why,
     }
 }
 
 fn grid_size(device: &Device, plan: &Plan) -> Step {
-    let staging = many(plan.room.staging_depth, "staging buffer");
-    let kind = if device.is_cuda() {
-        format!(" ({})", transfer_name(plan.room.transfer).to_lowercase())
+    let staging = many(plan.capacity.staging_depth, "staging buffer");
+    let kind = if device.is_gpu() {
+        format!(" ({})", transfer_name(plan.capacity.transfer).to_lowercase())
     } else {
         String::new()
     };
     let mut why = format!(
-        "A line has its state, and room for {} knots in the step log and in {staging}{kind}.",
-        plan.room.knots_per_line
+        "A line has its state, and space for {} knots in the step log and in {staging}{kind}.",
+        plan.capacity.knots_per_line
     );
     for concession in &plan.concessions {
         why += match concession {
-            Concession::ShorterPasses => " That room was cut so that one grid would fit.",
+            Concession::ShorterPasses => " That space was cut so that one grid would fit.",
             Concession::FewerStagingBuffers => " Staging buffers were given up too.",
             Concession::LowerMultiplicity => "",
         };
@@ -198,7 +196,7 @@ fn grids_that_fit(plan: &Plan) -> Step {
     } else if quotient == 0 && plan.lines < plan.grid_lines {
         "A whole grid wouldn't fit, but this job is smaller than one and does."
     } else {
-        "The planner counts exact sizes, with each buffer's alignment and least size, so its answer \
+        "The planner counts exact sizes, with each buffer's alignment and minimum size, so its answer \
          is a little off this quotient."
     };
     Step {
@@ -239,7 +237,7 @@ fn segments(plan: &Plan) -> Step {
             .to_owned(),
         Reason::PinnedCap => format!(
             "Pinned memory is the limit. The host can't page it out, so a plan pins at most {}.",
-            size(MOST_PINNED_BYTES)
+            size(MAX_PINNED_BYTES)
         ),
     };
     let (needed, at_once) = (many(plan.grids_needed, "grid"), many(grids_at_once(plan), "grid"));
@@ -273,17 +271,18 @@ mod tests {
     use compute::memory::plan::{Tuning, plan};
     use compute::workload::Workload;
 
-    use super::super::cards::CARDS;
+    use super::super::gpu_models::GPU_MODELS;
     use super::*;
 
     /// A class will check the sums, so those that are shown as exact must be.
     #[test]
     fn the_sums_give_the_planners_answers() {
         let mut reasons = Vec::new();
-        for device in CARDS.map(|card| card.device()) {
+        for device in GPU_MODELS.map(|gpu| gpu.device()) {
             for (charges, lines) in [(2, 40), (8, 1 << 20), (20_000, 3_000_001)] {
                 for budget in [Budget::Free, Budget::Bytes(90 << 20), Budget::ShareOfTotal(0.02)] {
-                    let tuning = Tuning { budget, ..Tuning::default() };
+                    let mut tuning = Tuning::default();
+                    tuning.budget = budget;
                     let Ok(plan) = plan(&device, &Workload::new(charges, lines), tuning) else {
                         continue;
                     };

@@ -89,13 +89,13 @@ impl Recording {
                 None => self.workers.push((**plan).clone()),
             },
             Event::Segment(timing) => {
-                let place = self.uploads.iter().position(|(seed, _)| *seed == timing.seeds.start);
-                let upload = place.map(|place| self.uploads.swap_remove(place).1);
+                let index = self.uploads.iter().position(|(seed, _)| *seed == timing.seeds.start);
+                let upload = index.map(|index| self.uploads.swap_remove(index).1);
                 self.passes.push(Pass { timing: timing.clone(), upload });
                 self.waiting = None;
             }
             Event::Finished(stats) => self.finished = Some(stats.clone()),
-            Event::Started(_) | Event::Batch(_) | Event::Notice(_) => {}
+            _ => {}
         }
     }
 
@@ -109,20 +109,20 @@ impl Recording {
         self.passes.iter().filter(move |pass| pass.timing.worker == worker)
     }
 
-    /// The share that is done of each of a worker's segments. A quick worker takes more than it planned.
+    /// The fraction that is done of each of a worker's segments. A quick worker takes more than it planned.
     pub fn progress(&self, worker: usize) -> Vec<f32> {
-        let plan = &self.workers[worker].1;
+        let plan = &self.workers[worker].plan;
         let mut lines = vec![0; plan.segments as usize];
         for Pass { timing, .. } in self.passes_of(worker) {
             let segment = timing.segment as usize;
             lines.resize(lines.len().max(segment + 1), 0);
             lines[segment] += timing.seeds.len();
         }
-        let share = |(segment, done): (u64, usize)| {
+        let fraction = |(segment, done): (u64, usize)| {
             let planned = plan.segment(segment % plan.segments.max(1));
             (done as f32 / (planned.end - planned.start).max(1) as f32).min(1.0)
         };
-        (0..).zip(lines).map(share).collect()
+        (0..).zip(lines).map(fraction).collect()
     }
 
     /// When the last thing so far ended.
@@ -147,7 +147,7 @@ impl Recording {
         self.covered(&[activity])
     }
 
-    /// The share of an activity's time in which a kernel was running too, so that it cost nothing.
+    /// The fraction of an activity's time in which a kernel was running too, so that it cost nothing.
     pub fn hidden(&self, activity: Activity) -> Option<f64> {
         let busy = self.busy(activity);
         let added = self.covered(&[activity, Activity::Kernel]) - self.busy(Activity::Kernel);
@@ -196,7 +196,7 @@ pub(super) mod tests {
     #[test]
     fn a_finished_run_has_every_segment_done_and_uploaded() {
         let mut recording = recorded();
-        let segments = recording.workers[0].1.segments as usize;
+        let segments = recording.workers[0].plan.segments as usize;
         assert_eq!(recording.progress(0), vec![1.0; segments]);
         assert!(recording.passes.iter().all(|pass| pass.upload.is_some()));
         recording.passes.pop();

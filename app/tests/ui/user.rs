@@ -1,4 +1,4 @@
-//! A window with a hand and a keyboard.
+//! A window with a pointer and a keyboard.
 
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use compute::run::{Backend, Resources};
+use document::Document;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, HarnessBuilder};
-use fluxline::document::Document;
 use fluxline::editor::Editor;
 use fluxline::ui::{FileAnswer, Window};
 use glam::DVec3;
@@ -34,7 +34,14 @@ impl DerefMut for User {
 }
 
 pub fn on_cpu() -> Resources {
-    Resources { backend: Backend::Cpu, ..Resources::default() }
+    on_cpu_with(|_| ())
+}
+
+pub fn on_cpu_with(change: impl FnOnce(&mut Resources)) -> Resources {
+    let mut resources = Resources::default();
+    resources.backend = Backend::Cpu;
+    change(&mut resources);
+    resources
 }
 
 pub fn builder() -> HarnessBuilder<Window> {
@@ -59,7 +66,7 @@ impl User {
     }
 
     pub fn editor(&self) -> &Editor {
-        &self.state().editor
+        &self.state().app.editor
     }
 
     pub fn document(&self) -> &Document {
@@ -77,18 +84,18 @@ impl User {
     }
 
     pub fn selected(&self) -> Vec<String> {
-        self.editor().selection().iter().map(|object| object.name(self.document())).collect()
+        self.editor().draft.selection().iter().map(|object| object.name(self.document())).collect()
     }
 
     /// Runs frames until the picture is complete and no job runs.
     pub fn settle(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(120);
-        let mut calm_frames = 0;
-        while calm_frames < 3 {
+        let mut idle_frames = 0;
+        while idle_frames < 3 {
             self.step();
-            calm_frames = if self.state().is_at_rest() { calm_frames + 1 } else { 0 };
-            assert!(Instant::now() < deadline, "the window never came to rest");
-            if calm_frames == 0 {
+            idle_frames = if self.state().is_idle() { idle_frames + 1 } else { 0 };
+            assert!(Instant::now() < deadline, "the window never became idle");
+            if idle_frames == 0 {
                 std::thread::sleep(Duration::from_millis(1));
             }
         }
@@ -168,6 +175,6 @@ impl User {
     /// From now on, every file dialog is answered with `path`.
     pub fn will_choose(&mut self, path: Option<PathBuf>) {
         let answer = path.map_or(FileAnswer::Cancelled, FileAnswer::Chosen);
-        self.state_mut().choose_files_with(Arc::new(move |_| answer.clone()));
+        self.state_mut().app.file_dialog = Arc::new(move |_| answer.clone());
     }
 }

@@ -2,22 +2,22 @@
 
 use compute::device::Device;
 use compute::memory::plan::Plan;
+use compute::run::WorkerPlan;
+use document::notation::si;
 use egui::{Frame, Label, Rect, RichText, Role, Sense, Ui, WidgetInfo, vec2};
 
 use crate::diagnostics::recording::Recording;
 use crate::diagnostics::{derivation, size};
-use crate::editor::numbers::count;
+use crate::numbers::count;
 use crate::ui::theme::{self, Palette, RADIUS};
 use crate::ui::widgets;
-use crate::view::format::si;
 
 /// Segments that would be narrower than this share a cell.
-const NARROWEST_CELL: f32 = 3.0;
+const MIN_CELL_WIDTH: f32 = 3.0;
 
 pub fn choose_worker(ui: &mut Ui, recording: &Recording, worker: &mut usize) {
     if recording.workers.len() > 1 {
-        let name =
-            |(number, (device, _)): (u32, &(Device, Plan))| format!("{number}: {}", device.name);
+        let name = |(number, it): (u32, &WorkerPlan)| format!("{number}: {}", it.device.name);
         let names: Vec<String> = (1..).zip(&recording.workers).map(name).collect();
         let options: Vec<_> = names.iter().map(String::as_str).enumerate().collect();
         widgets::choice(ui, "Worker", worker, &options);
@@ -39,8 +39,8 @@ pub fn figures(ui: &mut Ui, recording: &Recording, plan: &Plan) {
     ];
     ui.columns(figures.len(), |columns| {
         for (ui, (value, name)) in columns.iter_mut().zip(figures) {
-            let card = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS);
-            card.inner_margin(vec2(9.0, 6.0)).show(ui, |ui| {
+            let tile = Frame::new().fill(Palette::of(ui).well).corner_radius(RADIUS);
+            tile.inner_margin(vec2(9.0, 6.0)).show(ui, |ui| {
                 ui.take_available_width();
                 ui.spacing_mut().item_spacing.y = 0.0;
                 ui.add(Label::new(RichText::new(value).font(theme::semibold(15.0))).truncate());
@@ -56,22 +56,22 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
     let (progress, palette) = (recording.progress(worker), Palette::of(ui));
     let (track, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), 14.0), Sense::hover());
-    let done = progress.iter().filter(|&&share| share == 1.0).count();
+    let done = progress.iter().filter(|&&fraction| fraction == 1.0).count();
     let state = format!("{done} of {} done", count(progress.len(), "segment"));
     response.widget_info(|| WidgetInfo::labeled(Role::ProgressIndicator, true, &state));
     response.on_hover_text(state);
 
-    let together = (progress.len() as f32 * NARROWEST_CELL / track.width()).ceil().max(1.0);
+    let together = (progress.len() as f32 * MIN_CELL_WIDTH / track.width()).ceil().max(1.0);
     let cells = progress.chunks(together as usize);
     let pitch = track.width() / cells.len().max(1) as f32;
     let gap = if pitch > 12.0 { 2.0 } else { 1.0 };
-    for (index, shares) in cells.enumerate() {
+    for (index, fractions) in cells.enumerate() {
         let corner = track.min + vec2(pitch * index as f32, 0.0);
         let cell = Rect::from_min_size(corner, vec2(pitch - gap, track.height()));
-        let share = shares.iter().sum::<f32>() / shares.len() as f32;
+        let fraction = fractions.iter().sum::<f32>() / fractions.len() as f32;
         ui.painter().rect_filled(cell, gap, palette.hover);
-        if share > 0.0 {
-            let filled = cell.with_max_x(cell.left() + cell.width() * share);
+        if fraction > 0.0 {
+            let filled = cell.with_max_x(cell.left() + cell.width() * fraction);
             ui.painter().rect_filled(filled, gap, palette.accent);
         }
     }
@@ -79,7 +79,7 @@ pub fn segments(ui: &mut Ui, recording: &Recording, worker: usize) {
         Some(ahead) => {
             ui.label(format!("Waiting for memory, behind {}.", count(ahead, "other request")))
         }
-        None => ui.label(derivation::summary(&recording.workers[worker].1)),
+        None => ui.label(derivation::summary(&recording.workers[worker].plan)),
     };
 }
 

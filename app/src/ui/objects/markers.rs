@@ -1,12 +1,14 @@
 //! Pinned lines and probes.
 
+use compute::field::Accuracy;
+use document::objects::{ObjectId, Pins, Probes, add};
+use document::{estimates, notation};
 use egui::{Key, Ui};
 
-use super::{Entry, Fields, Tool};
-use crate::editor::objects::{Pins, Probes};
-use crate::editor::{Editor, Item, ObjectId};
+use super::entry::{Entry, Tool};
+use super::fields::Fields;
+use crate::editor::Editor;
 use crate::ui::{icons, widgets};
-use crate::view::{estimates, format};
 
 pub const PINS: Entry = Entry {
     index_of: ObjectId::index_in::<Pins>,
@@ -17,7 +19,7 @@ pub const PINS: Entry = Entry {
         sign: 0.0,
         key: Some(Key::L),
         group: None,
-        place: |document, placement| Pins::add(document, placement.at),
+        place: |document, placement| add::<Pins>(document, placement.at),
     }],
     icon: |_, _| (icons::PIN, 0.0),
     form: |ui, _, _| {
@@ -36,22 +38,23 @@ pub const PROBES: Entry = Entry {
         sign: 0.0,
         key: Some(Key::E),
         group: None,
-        place: |document, placement| Probes::add(document, placement.at),
+        place: |document, placement| add::<Probes>(document, placement.at),
     }],
     icon: |_, _| (icons::PROBE, 0.0),
     form: readings,
 };
 
 fn readings(ui: &mut Ui, editor: &mut Editor, index: usize) {
-    let Some(field) = editor.tracing().field() else { return };
-    let Some(sample) = field.sample(editor.document().probes[index]) else {
+    let Some(field) = editor.tracing.field() else { return };
+    let at = editor.document().probes[index];
+    let Some(sample) = field.sampler(Accuracy::Exact).at(at) else {
         return widgets::readout(ui, "On a charge", "undefined");
     };
-    let reading = estimates::Reading::new(field, editor.document().probes[index], sample);
+    let reading = estimates::ProbeReading::new(field, at, sample);
     widgets::readout(ui, "Potential", &estimates::si(reading.potential, "V"));
     widgets::readout(ui, "Field strength", &estimates::si(reading.strength, "V/m"));
     let components = ["x", "y", "z"].into_iter().zip(reading.field.to_array());
     for (axis, value) in components.take(Fields::of(editor).axes) {
-        widgets::readout(ui, &format!("Field along {axis}"), &format::si_to(value, "V/m", 4));
+        widgets::readout(ui, &format!("Field along {axis}"), &notation::si_to(value, "V/m", 4));
     }
 }

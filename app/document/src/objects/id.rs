@@ -1,0 +1,183 @@
+//! Objects of every kind, addressed in one way.
+
+use std::any::TypeId;
+
+use compute::scene::Model;
+use glam::DVec3;
+
+use super::bodies::{Conductors, Dielectrics, SpaceCharges};
+use super::charges::Charges;
+use super::instruments::{GaussianSurfaces, Particles, Rulers};
+use super::kind::{ObjectKind, Outline};
+use super::markers::{Pins, Probes};
+use super::shapes::Shapes;
+use crate::document::Document;
+
+/// Every kind, in the order of the object list and the Tab key.
+const KINDS: &[Vtable] = &[
+    Vtable::of::<Charges>(),
+    Vtable::of::<Shapes>(),
+    Vtable::of::<Conductors>(),
+    Vtable::of::<Dielectrics>(),
+    Vtable::of::<SpaceCharges>(),
+    Vtable::of::<Pins>(),
+    Vtable::of::<Probes>(),
+    Vtable::of::<GaussianSurfaces>(),
+    Vtable::of::<Particles>(),
+    Vtable::of::<Rulers>(),
+];
+
+/// An [`ObjectKind`] with its value's type erased. Objects are given by their index.
+struct Vtable {
+    identity: TypeId,
+    count: fn(&Document) -> usize,
+    noun: fn(&Document, usize) -> &'static str,
+    detail: fn(&Document, usize) -> String,
+    position: fn(&Document, usize) -> DVec3,
+    set_position: fn(&mut Document, usize, DVec3),
+    outline: fn(&Document, usize) -> Outline,
+    handles: fn(&Document, usize) -> Vec<DVec3>,
+    drag_handle: fn(&mut Document, usize, usize, DVec3),
+    duplicate: fn(&mut Document, usize),
+    remove: fn(&mut Document, &[usize]),
+}
+
+impl Vtable {
+    const fn of<T: ObjectKind>() -> Self {
+        Self {
+            identity: TypeId::of::<T>(),
+            count: |document| T::list(document).len(),
+            noun: |document, index| T::noun(&T::list(document)[index]),
+            detail: |document, index| T::detail(&T::list(document)[index], document),
+            position: |document, k| document.scene.place(T::position(&T::list(document)[k])),
+            set_position: |document, index, to| {
+                let flat = document.scene.model == Model::TwoD;
+                let value = &mut T::list_mut(document)[index];
+                // The depth that `2d` ignores is kept for when the model changes back.
+                T::set_position(value, if flat { to.with_z(T::position(value).z) } else { to });
+            },
+            outline: |document, index| T::outline(&T::list(document)[index], document),
+            handles: |document, index| T::handles(&T::list(document)[index], document.scene.model),
+            drag_handle: |document, index, handle, to| {
+                let model = document.scene.model;
+                T::drag_handle(&mut T::list_mut(document)[index], handle, to, model);
+            },
+            duplicate: T::duplicate,
+            remove: T::remove,
+        }
+    }
+}
+
+/// One object of a document. Removing objects renumbers those of the same kind after them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    kind: usize,
+    pub index: usize,
+}
+
+impl ObjectId {
+    /// The object of kind `T` at `index`.
+    pub fn of<T: ObjectKind>(index: usize) -> Self {
+        let kind = KINDS.iter().position(|kind| kind.identity == TypeId::of::<T>());
+        Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
+    }
+
+    /// Its index, if it is of kind `T`.
+    pub fn index_in<T: ObjectKind>(self) -> Option<usize> {
+        (self.kind().identity == TypeId::of::<T>()).then_some(self.index)
+    }
+
+    /// Another of the same kind.
+    pub fn with_index(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn count_all(document: &Document) -> usize {
+        KINDS.iter().map(|kind| (kind.count)(document)).sum()
+    }
+
+    /// The objects in order, from the one at `ordinal` on. Skipping ahead takes no time.
+    pub fn all_from(document: &Document, mut ordinal: usize) -> impl Iterator<Item = Self> {
+        KINDS.iter().enumerate().flat_map(move |(kind, objects)| {
+            let count = (objects.count)(document);
+            let first = ordinal.min(count);
+            ordinal -= first;
+            (first..count).map(move |index| Self { kind, index })
+        })
+    }
+
+    /// Every object but the charges, of which there may be millions.
+    pub fn all_but_charges(document: &Document) -> impl Iterator<Item = Self> {
+        Self::all_from(document, document.scene.charges.len())
+    }
+
+    /// How many objects come before it.
+    pub fn ordinal(self, document: &Document) -> usize {
+        KINDS[..self.kind].iter().map(|kind| (kind.count)(document)).sum::<usize>() + self.index
+    }
+
+    pub fn exists_in(self, document: &Document) -> bool {
+        self.index < (self.kind().count)(document)
+    }
+
+    /// See [`ObjectKind::noun`].
+    pub fn noun(self, document: &Document) -> &'static str {
+        (self.kind().noun)(document, self.index)
+    }
+
+    /// Its noun and number, such as "Charge 3".
+    pub fn name(self, document: &Document) -> String {
+        format!("{} {}", self.noun(document), self.index + 1)
+    }
+
+    /// See [`ObjectKind::detail`].
+    pub fn detail(self, document: &Document) -> String {
+        (self.kind().detail)(document, self.index)
+    }
+
+    pub fn position(self, document: &Document) -> DVec3 {
+        (self.kind().position)(document, self.index)
+    }
+
+    pub fn set_position(self, document: &mut Document, to: DVec3) {
+        (self.kind().set_position)(document, self.index, to);
+    }
+
+    /// See [`ObjectKind::outline`].
+    pub fn outline(self, document: &Document) -> Outline {
+        (self.kind().outline)(document, self.index)
+    }
+
+    /// See [`ObjectKind::handles`].
+    pub fn handles(self, document: &Document) -> Vec<DVec3> {
+        (self.kind().handles)(document, self.index)
+    }
+
+    pub fn drag_handle(self, document: &mut Document, handle: usize, to: DVec3) {
+        (self.kind().drag_handle)(document, self.index, handle, to);
+    }
+
+    /// Adds a copy in the same place and returns that.
+    pub fn duplicate(self, document: &mut Document) -> Self {
+        (self.kind().duplicate)(document, self.index);
+        self.with_index((self.kind().count)(document) - 1)
+    }
+
+    /// Removes `objects`, which are sorted.
+    pub fn remove_all(document: &mut Document, objects: &[Self]) {
+        for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind) {
+            let indices: Vec<_> = of_one_kind.iter().map(|object| object.index).collect();
+            (of_one_kind[0].kind().remove)(document, &indices);
+        }
+    }
+
+    fn kind(self) -> &'static Vtable {
+        &KINDS[self.kind]
+    }
+}
+
+/// Appends an object of kind `T` to the document.
+pub fn add<T: ObjectKind>(document: &mut Document, value: T::Value) -> ObjectId {
+    T::list_mut(document).push(value);
+    ObjectId::of::<T>(T::list(document).len() - 1)
+}

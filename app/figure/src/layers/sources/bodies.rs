@@ -1,0 +1,224 @@
+//! Conductors, dielectrics and space charges: in section on a flat picture, and as shaded solids in space.
+
+use compute::scene::geometry::{Facet, PlacedSolid};
+use compute::scene::{Model, Solid, SourceId};
+use document::notation::number;
+use glam::{DVec3, Vec2};
+
+use crate::canvas::{Colour, DisplayList, Item, Layer, Path};
+use crate::layers::context::DrawContext;
+
+/// Facets across a solid.
+pub const FACETS_ACROSS: usize = 18;
+/// A body thinner than this many points is drawn as a stroke this wide.
+pub const MIN_THICKNESS: f32 = 4.0;
+const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
+
+/// One body in one view.
+pub struct BodyView<'a> {
+    pub ctx: &'a DrawContext<'a>,
+    pub id: SourceId,
+    pub solid: &'a Solid,
+    pub placed: PlacedSolid,
+}
+
+pub fn body_views<'a>(ctx: &'a DrawContext<'a>) -> impl Iterator<Item = BodyView<'a>> {
+    let screen = move |(id, solid)| BodyView {
+        ctx,
+        id,
+        solid,
+        placed: PlacedSolid::new(solid, ctx.scene.model),
+    };
+    ctx.scene.bodies.solids().map(screen)
+}
+
+/// Whether bodies are shown by their cross-sections at z = 0.
+pub fn in_section(ctx: &DrawContext) -> bool {
+    ctx.scene.model == Model::TwoD || (ctx.scene.model == Model::Slice && !ctx.view.is_orbit())
+}
+
+pub fn metal(ctx: &DrawContext) -> Colour {
+    ctx.palette().background.mix(ctx.palette().muted, 0.34)
+}
+
+pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
+    for body in body_views(ctx) {
+        if in_section(ctx) || (body.placed.is_plane() && !ctx.view.is_orbit()) {
+            body.draw_section(list)
+        } else {
+            body.draw_solid(list)
+        }
+        let label = match body.id {
+            _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
+            SourceId::Dielectric(k) if ctx.layers.values => {
+                format!("ε = {}", number(ctx.scene.bodies.dielectrics[k as usize].permittivity, 4))
+            }
+            _ => continue,
+        };
+        list.push(Layer::Labels, ctx.label(label, body.label_position(0.0)));
+    }
+}
+
+impl BodyView<'_> {
+    pub fn is_metal(&self) -> bool {
+        matches!(self.id, SourceId::Conductor(_))
+    }
+
+    /// How far round the middle of the view a ground plane is drawn.
+    fn plane_radius(&self) -> f64 {
+        let view = self.ctx.view;
+        if view.is_orbit() {
+            1.2 * view.camera.half_span
+        } else {
+            f64::from(view.size.length()) / view.points_per_length()
+        }
+    }
+
+    /// Its outlines, in pieces a few points long.
+    pub fn rims(&self) -> Vec<Vec<Facet>> {
+        let radius = self.plane_radius();
+        let mut rims =
+            self.placed.outline_facets(384, self.ctx.view.camera.target, radius / 2.0, radius);
+        // The ends of a body with no thickness have no length to show anything on.
+        let shortest =
+            if self.placed.is_plane() { 0.0 } else { 1e-6 * self.placed.extent().radius() };
+        rims.iter_mut().for_each(|rim| rim.retain(|piece| piece.size() > shortest));
+        rims
+    }
+
+    /// The facets that are turned towards the eye.
+    pub fn front_facets(&self) -> Vec<Facet> {
+        let (view, radius) = (self.ctx.view, self.plane_radius());
+        let across = if self.placed.is_plane() { 2 * FACETS_ACROSS } else { FACETS_ACROSS };
+        let facets =
+            self.placed.faces(across, view.camera.target, radius, radius).concat().concat();
+        let bodies = &self.ctx.scene.bodies;
+        let plane = bodies.plane().map(|k| &bodies.conductors[k].solid);
+        let faces_eye = |facet: &Facet| {
+            let centre = facet.centre();
+            let is_buried = |plane: &Solid| PlacedSolid::new(plane, Model::ThreeD).contains(centre);
+            view.project(centre).is_some_and(|screen| {
+                self.placed.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
+            }) && (self.placed.is_plane() || !plane.is_some_and(is_buried))
+        };
+        facets.into_iter().filter(faces_eye).collect()
+    }
+
+    /// Adds a facet, `depth_bias` nearer than it lies so that it covers a coincident one.
+    pub fn push_facet(
+        &self,
+        list: &mut DisplayList,
+        facet: &Facet,
+        colour: Colour,
+        depth_bias: f32,
+    ) {
+        let layer =
+            if self.is_metal() && !self.placed.is_plane() { Layer::Bodies } else { Layer::Media };
+        let depth = self.ctx.view.project(facet.centre()).map_or(0.0, |screen| screen.depth);
+        let item = Item::fill(self.ctx.polygon(facet.corners), colour);
+        list.push_at_depth(layer, depth - depth_bias, item);
+    }
+
+    /// Its fill, and the colour of its edge.
+    fn colours(&self) -> (Colour, Colour) {
+        let ctx = self.ctx;
+        match self.id {
+            SourceId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
+            SourceId::Dielectric(_) => {
+                (DIELECTRIC.mul_alpha(0.18), DIELECTRIC.mix(ctx.palette().foreground, 0.25))
+            }
+            SourceId::SpaceCharge(k) => {
+                let colour = ctx.sign_colour(ctx.scene.bodies.space_charges[k as usize].charge);
+                (colour.mul_alpha(0.16), colour)
+            }
+            SourceId::Charge(_) | SourceId::Shape(_) => unreachable!("only bodies have solids"),
+        }
+    }
+
+    fn draw_solid(&self, list: &mut DisplayList) {
+        let (ctx, (fill, edge)) = (self.ctx, self.colours());
+        if self.placed.is_plane() {
+            let radius = self.plane_radius();
+            let whole = self.placed.faces(1, ctx.view.camera.target, radius, radius);
+            let path = ctx.polygon(whole[0][0][0].corners);
+            let pen = ctx.pen(ctx.palette().muted, 1.0);
+            return list.push(Layer::Media, Item::outlined(path, fill.mul_alpha(0.55), pen));
+        }
+        let [right, up, back] = ctx.view.axes();
+        let light = (back + up * 0.7 - right * 0.45).normalize();
+        // The window draws lines under this layer, so even metal lets some of them through.
+        let metal_opacity = if self.solid.wall.is_some() { 0.4 } else { 0.82 };
+        let fill = if self.is_metal() { fill.mul_alpha(metal_opacity) } else { fill };
+        for facet in self.front_facets() {
+            let shade = 0.42 * (1.0 - facet.normal.dot(light).max(0.0)) as f32;
+            self.push_facet(list, &facet, fill.mix(edge.mul_alpha(fill.opacity()), shade), 0.0);
+        }
+    }
+
+    /// The least that it measures across in the picture, in points.
+    pub fn thickness(&self) -> f32 {
+        (self.placed.thickness() * self.ctx.view.points_per_length()) as f32
+    }
+
+    fn draw_section(&self, list: &mut DisplayList) {
+        let (ctx, (fill, edge)) = (self.ctx, self.colours());
+        let layer = if self.is_metal() { Layer::Bodies } else { Layer::Media };
+        if self.placed.is_plane() {
+            return self.draw_ground_plane(list, fill);
+        }
+        let joined = |placed: &PlacedSolid| {
+            let loops = placed.outlines().into_iter().map(|outline| ctx.polygon(outline));
+            loops.fold(Path::default(), Path::and)
+        };
+        let path = joined(&self.placed);
+        if path.is_empty() {
+            // It lies off the plane, so it is shown as a dashed outline.
+            let in_plane = Solid { at: self.solid.at.with_z(0.0), ..self.solid.clone() };
+            let level = PlacedSolid::new(&in_plane, ctx.scene.model);
+            return list.stroke(Layer::Media, joined(&level), ctx.pen(edge, 1.0).dashed(2.0, 4.0));
+        }
+        let pen = match self.id {
+            SourceId::Conductor(_) if self.thickness() < MIN_THICKNESS => {
+                ctx.pen(edge, MIN_THICKNESS - self.thickness().min(2.5))
+            }
+            SourceId::SpaceCharge(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
+            _ => ctx.pen(edge, 1.3),
+        };
+        list.push(layer, Item::outlined(path, fill, pen));
+    }
+
+    fn draw_ground_plane(&self, list: &mut DisplayList, fill: Colour) {
+        let (ctx, rims) = (self.ctx, self.rims());
+        let Some((first, last)) = rims.first().and_then(|rim| rim.first().zip(rim.last())) else {
+            return;
+        };
+        let (from, to, down) =
+            (first.corners[0], last.corners[1], -first.normal * self.plane_radius());
+        list.fill(Layer::Bodies, ctx.polygon([from, to, to + down, from + down]), fill);
+        let pen = ctx.pen(ctx.palette().foreground, 1.6);
+        list.stroke(Layer::Bodies, ctx.polyline([from, to]), pen);
+    }
+
+    /// Where a row of text about it goes: in its middle if it fits, and else on its far side
+    /// from the middle of the scene.
+    pub fn label_position(&self, row: f32) -> Vec2 {
+        let (view, pitch) = (self.ctx.view, 1.45 * self.ctx.style.text_size());
+        let at = |point: DVec3| view.project(point).map_or(Vec2::splat(-1e4), |screen| screen.at);
+        if self.placed.is_plane() {
+            let nearest = self.placed.nearest(view.camera.target);
+            let foot = view.camera.target - nearest.normal * nearest.distance;
+            return at(foot - nearest.normal * (42.0 / view.points_per_length()))
+                + Vec2::Y * pitch * row;
+        }
+        let extent = self.placed.extent();
+        if self.solid.wall.is_none()
+            && self.thickness() > if self.is_metal() { 110.0 } else { 30.0 }
+        {
+            return at(extent.centre()) + Vec2::Y * pitch * row;
+        }
+        let is_low =
+            extent.centre().y < self.ctx.scene.extent().centre().y - 1e-6 * extent.radius();
+        let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
+        at(extent.centre().with_y(edge)) + Vec2::Y * away * (12.0 + pitch * (row + 0.6))
+    }
+}
