@@ -86,6 +86,8 @@ impl Device {
     }
 }
 
+pub(crate) type Result<T = (), E = DeviceError> = std::result::Result<T, E>;
+
 /// Why a device can't be used, or why it stopped.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 use kernels::trace::Source;
 
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::far_field;
 use crate::far_field::cpu::lookup::Lookup;
 use crate::far_field::cpu::tree::{CancelCheck, Tree};
@@ -42,7 +42,7 @@ impl PointSum {
         all.into_iter().map(Sizing::on_host).collect()
     }
 
-    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self> {
         let has_tree = allocator.sizing(Buffer::Children).is_some();
         Ok(Self {
             sources: allocator.zeroed(Buffer::Charges)?,
@@ -52,7 +52,7 @@ impl PointSum {
     }
 
     /// Allocated and loaded, by the method that suits about so many evaluations.
-    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self, DeviceError> {
+    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self> {
         let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
         let buffers = Self::buffers(&workload);
         let mut sum = Self::allocate(&mut HostAllocator { buffers: &buffers, bytes: 0 })?;
@@ -65,7 +65,7 @@ impl PointSum {
         charges: &LocalCharges,
         workload: &Workload,
         abandon: CancelCheck,
-    ) -> Result<(), DeviceError> {
+    ) -> Result {
         let Some(tree) = &mut self.tree else {
             charges.write(&mut self.sources);
             charges.write_ids(&mut self.ids);

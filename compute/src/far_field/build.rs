@@ -2,7 +2,7 @@
 
 use kernels::far_field::*;
 
-use crate::device::DeviceError;
+use crate::device::{DeviceError, Result};
 
 /// A ball of two sides' radius holds 33.5 cell centres on average, and never this many.
 const MAX_NEAR_CELLS: u64 = 44;
@@ -78,22 +78,17 @@ pub(crate) struct Level {
 /// The stages that make a level, on either backend. The root's list is in place before the first.
 pub(crate) trait Builder {
     /// Counts the charges that are near each cell.
-    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError>;
+    fn count_near(&mut self, level: &Level) -> Result;
 
     /// Decides which cells split and allocates their lists and children, starting from `usage`. It
     /// may be retried with a larger `leaf_size`.
-    fn allocate_cells(
-        &mut self,
-        level: &Level,
-        usage: Usage,
-        leaf_size: u32,
-    ) -> Result<Usage, DeviceError>;
+    fn allocate_cells(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage>;
 
     /// Writes each cell's near list and local expansion (P2L, then L2L).
-    fn expand(&mut self, level: &Level) -> Result<(), DeviceError>;
+    fn expand(&mut self, level: &Level) -> Result;
 }
 
-pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result<(), DeviceError> {
+pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
     let (mut level, mut leaf_size) = (capacity.first_level(), capacity.leaf_size);
     while !level.cells.is_empty() {
         builder.count_near(&level)?;

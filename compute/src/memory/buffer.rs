@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use kernels::trace::{Source, TILE};
 use serde::Serialize;
 
-use crate::device::DeviceError;
+use crate::device::{DeviceError, Result};
 use crate::workload::Workload;
 
 /// Device allocations are aligned to this. The CPU rounds its sizes alike, so that one rule serves.
@@ -135,7 +135,7 @@ impl HostAllocator<'_> {
         self.buffers.iter().find(|sizing| sizing.buffer == buffer)
     }
 
-    pub fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>, DeviceError> {
+    pub fn zeroed<T: Zeroable>(&mut self, buffer: Buffer) -> Result<Vec<T>> {
         let count = self.sizing(buffer).map_or(0, |sizing| sizing.bytes as usize) / size_of::<T>();
         let memory: Vec<T> =
             bytemuck::try_zeroed_vec(count).map_err(|()| DeviceError::OutOfMemory)?;

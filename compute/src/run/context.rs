@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::error::RunError;
+use super::error::{Result, RunError};
 use super::event::Event;
 use crate::backend;
 use crate::cancel::Cancel;
@@ -29,7 +29,7 @@ impl RunContext<'_> {
         (self.on_event)(event);
     }
 
-    pub fn check_cancel(&self) -> Result<(), RunError> {
+    pub fn check_cancel(&self) -> Result {
         if self.cancel.is_cancelled() { Err(RunError::Cancelled) } else { Ok(()) }
     }
 
@@ -86,8 +86,8 @@ impl RunContext<'_> {
     /// Repeats `open` while a GPU is too full even for a context, for as long as the caller will wait.
     pub fn retry_while_gpu_is_full<T>(
         &mut self,
-        mut open: impl FnMut(&mut Self) -> Result<T, RunError>,
-    ) -> Result<T, RunError> {
+        mut open: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let (start, mut waiting) = (Instant::now(), Some(Event::Waiting { ahead: 0 }));
         loop {
             match open(self) {
@@ -105,7 +105,7 @@ impl RunContext<'_> {
 mod tests {
     use super::*;
 
-    fn start_after(failures: usize, wait: Duration) -> (Result<(), RunError>, usize) {
+    fn start_after(failures: usize, wait: Duration) -> (Result, usize) {
         let (resources, mut waits) = (&Resources { wait, ..Resources::default() }, 0);
         let (cancel, on_event) = (&Cancel::new(), &mut |_| waits += 1);
         let mut context = RunContext { resources, cancel, is_interactive: false, on_event };

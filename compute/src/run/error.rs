@@ -7,6 +7,8 @@ use crate::memory::plan::TooLittleMemory;
 use crate::poisson::SolveError;
 use crate::scene::SceneError;
 
+pub(super) type Result<T = (), E = RunError> = std::result::Result<T, E>;
+
 /// Why a run stopped before its last line.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]

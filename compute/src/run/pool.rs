@@ -1,12 +1,15 @@
-//! The workers that a runner keeps between jobs, and the selection of devices for each job.
+//! What a runner keeps between jobs, and the selection of devices for each job.
+
+use std::sync::Arc;
 
 use super::context::RunContext;
-use super::error::RunError;
+use super::error::Result;
 use super::event::Event;
 use super::warm_up::WarmUp;
 use super::worker::{Assignment, Worker};
 use crate::backend::{self, cpu};
 use crate::device::DeviceId;
+use crate::field::Field;
 use crate::memory::plan::{Budget, Tuning};
 use crate::workload::Workload;
 
@@ -19,6 +22,9 @@ const WORTH_USING_GPU: f64 = 1e8;
 pub(super) struct WorkerPool {
     pub idle: Vec<Worker>,
     warm_up: WarmUp,
+    /// An interactive runner's latest field with bodies, which its next preview starts from. Any
+    /// other run depends on its request alone.
+    pub latest_field: Option<Arc<Field>>,
 }
 
 /// The devices to try, of which there is at least one.
@@ -57,7 +63,7 @@ impl WorkerPool {
         &mut self,
         workload: Workload,
         context: &mut RunContext,
-    ) -> Result<Vec<Assignment>, RunError> {
+    ) -> Result<Vec<Assignment>> {
         let (ids, tuning) = (self.devices_for(&workload, context), context.resources.tuning());
         let was_our_choice = context.resources.requested_devices().is_empty();
         match self.assign_each(ids, workload, tuning) {
@@ -76,7 +82,7 @@ impl WorkerPool {
         ids: &[DeviceId],
         workload: Workload,
         tuning: Tuning,
-    ) -> Result<Vec<Assignment>, RunError> {
+    ) -> Result<Vec<Assignment>> {
         let workload = Workload { lines: workload.lines.div_ceil(ids.len() as u64), ..workload };
         let assign = |(index, &id)| {
             let mut own = self.assign_one(id, index, workload, tuning)?;
@@ -96,7 +102,7 @@ impl WorkerPool {
         index: usize,
         workload: Workload,
         tuning: Tuning,
-    ) -> Result<Assignment, RunError> {
+    ) -> Result<Assignment> {
         let position = self.open(id)?;
         let planned = self.idle[position].plan(&workload, tuning)?;
         let worker = self.idle.remove(position);
@@ -104,7 +110,7 @@ impl WorkerPool {
     }
 
     /// The position among the idle workers of one on this device, which is opened if there is none.
-    pub fn open(&mut self, id: DeviceId) -> Result<usize, RunError> {
+    pub fn open(&mut self, id: DeviceId) -> Result<usize> {
         if let Some(position) = self.idle.iter().position(|worker| worker.id == id) {
             return Ok(position);
         }

@@ -8,7 +8,7 @@ use super::context::RunContext;
 use super::error::RunError;
 use super::event::{Event, Started, Stats};
 use super::pool::WorkerPool;
-use super::solve::{self, Solver};
+use super::solve;
 use super::stages::{Run, started};
 use super::tracing::Execution;
 use crate::backend;
@@ -25,7 +25,6 @@ const PREVIEW_PAUSE: Duration = Duration::from_millis(60);
 #[derive(Default)]
 pub struct Runner {
     pub(super) pool: WorkerPool,
-    solver: Solver,
     is_interactive: bool,
 }
 
@@ -87,7 +86,7 @@ impl Runner {
     ) -> Result<Option<Stats>, RunError> {
         let (request, cancel) = (Arc::clone(&run.request), run.cancel.clone());
         let context = &mut self.context(&request.resources, &cancel, on_event);
-        run.advance(execution, &mut self.pool, &mut self.solver, context)
+        run.advance(execution, &mut self.pool, context)
     }
 
     /// Seeds and plans a request without tracing it.
@@ -111,7 +110,7 @@ impl Runner {
     ) -> Result<Arc<Field>, RunError> {
         let ignore = &mut drop;
         let context = &mut self.context(resources, cancel, ignore);
-        self.solver.field(scene, false, &mut self.pool, context)
+        solve::field(scene, false, &mut self.pool, context)
     }
 
     /// The Maxwell matrix of a scene's conductors, among its dielectrics: entry (i, j) is the charge

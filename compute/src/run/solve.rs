@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::RunContext;
-use super::error::RunError;
+use super::error::{Result, RunError};
 use super::event::Event;
 use super::pool::{WorkerPool, select_devices};
 use super::worker::Worker;
@@ -18,48 +18,39 @@ use crate::poisson::{
 };
 use crate::scene::{Model, Scene};
 
-#[derive(Default)]
-pub(super) struct Solver {
-    /// An interactive runner's latest field with bodies, which its next preview starts from. Any
-    /// other run depends on its request alone.
-    latest: Option<Arc<Field>>,
-}
-
-impl Solver {
-    /// The scene's field. If `wants_preview`, any bodies are solved on a coarse grid where that works.
-    pub fn field(
-        &mut self,
-        scene: &Arc<Scene>,
-        wants_preview: bool,
-        pool: &mut WorkerPool,
-        context: &mut RunContext,
-    ) -> Result<Arc<Field>, RunError> {
-        let bare = Field::without_bodies(Arc::clone(scene))?;
-        if scene.bodies.is_empty() {
-            self.latest = None;
-            return Ok(Arc::new(bare));
-        }
-        let latest = self.latest.as_ref().and_then(|field| field.response());
-        if let Some(field) = self.latest.as_ref().filter(|field| field.scene() == scene)
-            && !latest.is_some_and(Response::is_preview)
-        {
-            return Ok(Arc::clone(field));
-        }
-        let sources = |at| bare.sampler(Accuracy::Exact).at(at);
-        let problem = Problem::new(scene, &sources)?;
-        let preview = problem.preview_quality().filter(|_| wants_preview).map(|quality| {
-            let start = latest.map(Response::coarsest);
-            on_device(&problem, quality, pool, context, |on| problem.solve(quality, start, on))
-        });
-        let response = match preview {
-            // What so coarse a grid cannot do, a finer one still may.
-            None | Some(Err(RunError::Solve(_))) => solve_fully(&problem, pool, context)?,
-            Some(preview) => preview?,
-        };
-        let field = Arc::new(bare.with_response(Arc::new(response)));
-        self.latest = context.is_interactive.then(|| Arc::clone(&field));
-        Ok(field)
+/// The scene's field. If `is_preview`, any bodies are solved on a coarse grid where that works.
+pub(super) fn field(
+    scene: &Arc<Scene>,
+    is_preview: bool,
+    pool: &mut WorkerPool,
+    context: &mut RunContext,
+) -> Result<Arc<Field>> {
+    let bare = Field::without_bodies(Arc::clone(scene))?;
+    if scene.bodies.is_empty() {
+        pool.latest_field = None;
+        return Ok(Arc::new(bare));
     }
+    let earlier = pool.latest_field.clone();
+    let latest = earlier.as_ref().and_then(|field| field.response());
+    if let Some(field) = earlier.as_ref().filter(|field| field.scene() == scene)
+        && !latest.is_some_and(Response::is_preview)
+    {
+        return Ok(Arc::clone(field));
+    }
+    let sources = |at| bare.sampler(Accuracy::Exact).at(at);
+    let problem = Problem::new(scene, &sources)?;
+    let preview = problem.preview_quality().filter(|_| is_preview).map(|quality| {
+        let start = latest.map(Response::coarsest);
+        on_device(&problem, quality, pool, context, |on| problem.solve(quality, start, on))
+    });
+    let response = match preview {
+        // What so coarse a grid cannot do, a finer one still may.
+        None | Some(Err(RunError::Solve(_))) => solve_fully(&problem, pool, context)?,
+        Some(preview) => preview?,
+    };
+    let field = Arc::new(bare.with_response(Arc::new(response)));
+    pool.latest_field = context.is_interactive.then(|| Arc::clone(&field));
+    Ok(field)
 }
 
 /// It starts from nothing, so that the window's numbers are the command line's.
@@ -67,7 +58,7 @@ fn solve_fully(
     problem: &Problem,
     pool: &mut WorkerPool,
     context: &mut RunContext,
-) -> Result<Response, RunError> {
+) -> Result<Response> {
     let (coarse, fine) = (Quality::DEFAULT.coarser(), Quality::DEFAULT);
     let first = on_device(problem, coarse, pool, context, |on| problem.solve(coarse, None, on))?;
     on_device(problem, fine, pool, context, |on| problem.refine(fine, Arc::new(first), on))
@@ -77,7 +68,7 @@ pub(super) fn capacitance(
     scene: &Scene,
     pool: &mut WorkerPool,
     context: &mut RunContext,
-) -> Result<Vec<Vec<Estimate>>, RunError> {
+) -> Result<Vec<Vec<Estimate>>> {
     scene.validate()?;
     let (grounded, quality) = (poisson::grounded(scene), Quality::DEFAULT);
     let problem = Problem::new(&grounded, &|_| None)?;
@@ -93,7 +84,7 @@ fn on_device<T>(
     pool: &mut WorkerPool,
     context: &mut RunContext,
     solve: impl FnOnce(SolverContext) -> Result<T, SolveError>,
-) -> Result<T, RunError> {
+) -> Result<T> {
     // One solve on the CPU takes about as long as starting a GPU, and one in `2d` much less.
     let is_worth_a_gpu = problem.scene.model != Model::TwoD && pool.has_warm_gpu(context);
     let id = select_devices(context, is_worth_a_gpu)[0];
@@ -121,7 +112,7 @@ fn lease(
     device: &Device,
     worker: &mut Worker,
     context: &mut RunContext,
-) -> Result<Lease, RunError> {
+) -> Result<Lease> {
     let min_bytes = problem.footprint(Quality::DEFAULT).total(device.id.staging_bytes());
     let budget_bytes = match context.resources.budget {
         Budget::Free => device.total_bytes,

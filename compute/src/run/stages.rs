@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::context::RunContext;
-use super::error::RunError;
+use super::error::Result;
 use super::event::{Event, Stage, Started, Stats};
 use super::pool::WorkerPool;
-use super::solve::Solver;
+use super::solve;
 use super::tracing::{Execution, Tracing};
 use super::worker::Assignment;
 use crate::backend::{self, SharedJob, cpu};
@@ -28,7 +28,7 @@ pub struct Run {
     job: Option<Arc<Job>>,
     /// There from the start of the stage until its end.
     tracing: Option<Tracing>,
-    outcome: Option<Result<Stats, RunError>>,
+    outcome: Option<Result<Stats>>,
 }
 
 impl Run {
@@ -54,25 +54,19 @@ impl Run {
         &mut self,
         execution: Execution,
         pool: &mut WorkerPool,
-        solver: &mut Solver,
         context: &mut RunContext,
-    ) -> Result<Option<Stats>, RunError> {
+    ) -> Result<Option<Stats>> {
         self.outcome = match (self.outcome.take(), self.tracing.take()) {
             (Some(outcome), _) => Some(outcome),
-            (None, None) => self.start_stage(pool, solver, context).err().map(Err),
+            (None, None) => self.start_stage(pool, context).err().map(Err),
             (None, Some(tracing)) => self.trace(tracing, execution, pool, context).transpose(),
         };
         self.outcome.clone().transpose()
     }
 
     /// Starts the first of the remaining stages that is of use.
-    fn start_stage(
-        &mut self,
-        pool: &mut WorkerPool,
-        solver: &mut Solver,
-        context: &mut RunContext,
-    ) -> Result<(), RunError> {
-        let job = self.job(pool, solver, context)?;
+    fn start_stage(&mut self, pool: &mut WorkerPool, context: &mut RunContext) -> Result {
+        let job = self.job(pool, context)?;
         let whole = backend::workload(&job);
         let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
         let sketch = whole.sketch(&cpu::MODEL.costs, rayon::current_num_threads());
@@ -94,17 +88,12 @@ impl Run {
     }
 
     /// The previews' job is on the coarse field if there is one, and is otherwise the final job too.
-    fn job(
-        &mut self,
-        pool: &mut WorkerPool,
-        solver: &mut Solver,
-        context: &mut RunContext,
-    ) -> Result<Arc<Job>, RunError> {
+    fn job(&mut self, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Arc<Job>> {
         if let Some(job) = &self.job {
             return Ok(Arc::clone(job));
         }
         let wants_preview = context.is_interactive && self.stage != Stage::Final;
-        let field = solver.field(&self.request.scene, wants_preview, pool, context)?;
+        let field = solve::field(&self.request.scene, wants_preview, pool, context)?;
         Ok(Arc::clone(self.job.insert(Arc::new(Job::new(field, &self.request)?))))
     }
 
@@ -114,7 +103,7 @@ impl Run {
         execution: Execution,
         pool: &mut WorkerPool,
         context: &mut RunContext,
-    ) -> Result<Option<Stats>, RunError> {
+    ) -> Result<Option<Stats>> {
         let is_done = tracing.advance(execution, pool, context);
         if is_done == Ok(false) {
             self.tracing = Some(tracing);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 
 use super::context::RunContext;
-use super::error::RunError;
+use super::error::Result;
 use super::event::{Event, Stats};
 use super::pool::WorkerPool;
 use super::worker::{Assignment, WorkerError};
@@ -44,7 +44,7 @@ impl Tracing {
         workload: Workload,
         pool: &mut WorkerPool,
         context: &mut RunContext,
-    ) -> Result<Self, RunError> {
+    ) -> Result<Self> {
         let is_new_gpu = |id: &&DeviceId| **id != DeviceId::Cpu && !pool.has(**id);
         // In one order for every process, so that none waits for a lock while another waits for its own.
         let gpus: BTreeSet<_> =
@@ -67,7 +67,7 @@ impl Tracing {
         execution: Execution,
         pool: &mut WorkerPool,
         context: &mut RunContext,
-    ) -> Result<bool, RunError> {
+    ) -> Result<bool> {
         if self.workload.lines == 0 {
             self.workers.iter_mut().for_each(|own| own.worker.release());
             return Ok(true);
@@ -114,7 +114,7 @@ impl Tracing {
         position: usize,
         error: WorkerError,
         context: &mut RunContext,
-    ) -> Result<(), RunError> {
+    ) -> Result {
         let Assignment { worker, planned, .. } = self.workers.remove(position);
         let was_last = self.workers.is_empty();
         match error {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::context::RunContext;
-use super::error::RunError;
+use super::error::Result;
 use super::event::{Event, WorkerPlan};
 use crate::backend::{Backend, PassQueue, SharedJob};
 use crate::device::{DeviceError, DeviceId};
@@ -35,7 +35,7 @@ impl Worker {
     }
 
     /// Plans as if the memory that this worker holds were free, since it would give that up.
-    pub fn plan(&self, workload: &Workload, tuning: Tuning) -> Result<WorkerPlan, RunError> {
+    pub fn plan(&self, workload: &Workload, tuning: Tuning) -> Result<WorkerPlan> {
         let mut device = self.backend.describe()?;
         device.free_bytes = (device.free_bytes + self.allocated_bytes()).min(device.total_bytes);
         let plan = plan(&device, workload, tuning).or_else(|too_little| {

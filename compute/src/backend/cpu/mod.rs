@@ -21,7 +21,7 @@ use self::trace::{Chunk, LineRecord, LoggedKnot};
 use super::interface::Backend;
 use super::pass_queue::{BatchSink, PassQueue, PassResult, SharedJob};
 use crate::cancel::Cancel;
-use crate::device::{Device, DeviceError};
+use crate::device::{Device, Result};
 use crate::lines::Knot;
 use crate::memory::buffer::{Buffer, HostAllocator, take_front};
 use crate::memory::plan::Plan;
@@ -43,16 +43,16 @@ struct Memory {
 pub(crate) struct CpuBackend(Option<Memory>);
 
 impl Backend for CpuBackend {
-    fn describe(&self) -> Result<Device, DeviceError> {
+    fn describe(&self) -> Result<Device> {
         properties()
     }
 
-    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
+    fn allocate(&mut self, plan: &Plan) -> Result<u64> {
         let mut allocator = HostAllocator { buffers: &plan.buffers, bytes: 0 };
         let staging = (0..plan.capacity.staging_depth)
             .map(|_| Ok(Box::new(allocator.zeroed::<u32>(Buffer::Staging)?) as HostMemory));
         self.0 = Some(Memory {
-            ring: StagingRing::new(staging.collect::<Result<_, DeviceError>>()?, &plan.capacity),
+            ring: StagingRing::new(staging.collect::<Result<_>>()?, &plan.capacity),
             charges: PointSum::allocate(&mut allocator)?,
             records: allocator.zeroed(Buffer::Ends)?,
             log: allocator.zeroed(Buffer::Log)?,
@@ -64,7 +64,7 @@ impl Backend for CpuBackend {
         self.0 = None;
     }
 
-    fn load(&mut self, shared: &SharedJob) -> Result<bool, DeviceError> {
+    fn load(&mut self, shared: &SharedJob) -> Result<bool> {
         // Latched, since a failed worker's seeds may return after a part of the build was skipped.
         let abandoned = Cancel::new();
         let abandon = || {
@@ -77,7 +77,7 @@ impl Backend for CpuBackend {
         Ok(!abandoned.is_cancelled())
     }
 
-    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result<(), DeviceError> {
+    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result {
         while let Some(seeds) = passes.next_pass()
             && let Some(result) = self.memory().pass(&passes.shared, seeds)?
         {
@@ -95,11 +95,7 @@ impl CpuBackend {
 
 impl Memory {
     /// `None` if the run is cancelled.
-    fn pass(
-        &mut self,
-        shared: &SharedJob,
-        seeds: Range<usize>,
-    ) -> Result<Option<PassResult>, DeviceError> {
+    fn pass(&mut self, shared: &SharedJob, seeds: Range<usize>) -> Result<Option<PassResult>> {
         let (job, cancel, began) = (&*shared.job, &shared.cancel, shared.now());
         let chunk_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
         let chunk_lines = chunk_lines.clamp(LANES, MAX_CHUNK_LINES);

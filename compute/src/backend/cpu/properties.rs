@@ -3,10 +3,10 @@
 use fearless_simd::Level;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use crate::device::{Device, DeviceError, DeviceId};
+use crate::device::{Device, DeviceError, DeviceId, Result};
 
 /// Its name is left generic, since reading the real one takes longer than a small job.
-pub(crate) fn properties() -> Result<Device, DeviceError> {
+pub(crate) fn properties() -> Result<Device> {
     let system =
         system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
     let (total, free) = (system.total_memory(), system.available_memory());
@@ -31,7 +31,7 @@ pub(crate) fn properties() -> Result<Device, DeviceError> {
     })
 }
 
-pub(crate) fn properties_with_name() -> Result<Device, DeviceError> {
+pub(crate) fn properties_with_name() -> Result<Device> {
     let mut device = properties()?;
     let system =
         system(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_frequency()))?;
@@ -41,7 +41,7 @@ pub(crate) fn properties_with_name() -> Result<Device, DeviceError> {
     Ok(device)
 }
 
-fn system(wanted: RefreshKind) -> Result<System, DeviceError> {
+fn system(wanted: RefreshKind) -> Result<System> {
     System::new_with_specifics(wanted)
         .map_err(|error| DeviceError::Failed(format!("the system can't be queried: {error}")))
 }

@@ -9,7 +9,7 @@ use super::state::{Knots, LineStates};
 use super::step::StepResults;
 use super::stepper::{Stepper, Termination};
 use crate::cancel::Cancel;
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::lines::Knot;
 use crate::simd::{LANES, lanes_of};
 
@@ -55,12 +55,7 @@ impl Chunk<'_> {
     /// Traces until all lines end, the log is full or the run is cancelled. A lane whose line has
     /// ended is refilled from a batch that is initialised sixteen at a time.
     #[inline(always)]
-    pub fn trace<S: Simd>(
-        &mut self,
-        simd: S,
-        stepper: &mut Stepper,
-        cancel: &Cancel,
-    ) -> Result<(), DeviceError> {
+    pub fn trace<S: Simd>(&mut self, simd: S, stepper: &mut Stepper, cancel: &Cancel) -> Result {
         self.records.iter_mut().for_each(|record| record.end = END_UNFINISHED);
         let (mut state, mut batch) = (LineStates::idle(simd), LineStates::idle(simd));
         let mut active = [ActiveLine::default(); LANES];
@@ -126,7 +121,7 @@ impl Chunk<'_> {
         first: usize,
         state: &mut LineStates<S>,
         stepper: &mut Stepper,
-    ) -> Result<u64, DeviceError> {
+    ) -> Result<u64> {
         let count = LANES.min(self.records.len() - first);
         let records = &mut self.records[first..][..count];
         let mut seeds = [LocalSeed::zeroed(); LANES];

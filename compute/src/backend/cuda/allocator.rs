@@ -3,7 +3,7 @@
 use kernels::layout::Ptr;
 
 use super::driver::{CudaDevice, DeviceMemory};
-use crate::device::DeviceError;
+use crate::device::{DeviceError, Result};
 use crate::memory::buffer::{Buffer, MemorySpace, Sizing};
 use crate::memory::plan::Plan;
 use crate::memory::staging::HostMemory;
@@ -16,22 +16,22 @@ pub(super) struct Allocator<'a> {
 }
 
 impl Allocator<'_> {
-    fn sizing(&mut self, buffer: Buffer) -> Result<Sizing, DeviceError> {
+    fn sizing(&mut self, buffer: Buffer) -> Result<Sizing> {
         let unplanned = || DeviceError::Failed(format!("the plan has no {}", buffer.name()));
         let sizing = self.plan.sizing(buffer).ok_or_else(unplanned)?;
         self.bytes += sizing.bytes;
         Ok(sizing)
     }
 
-    pub fn on_device(&mut self, buffer: Buffer) -> Result<DeviceMemory, DeviceError> {
+    pub fn on_device(&mut self, buffer: Buffer) -> Result<DeviceMemory> {
         self.gpu.allocate(self.sizing(buffer)?.bytes as usize)
     }
 
-    pub fn if_planned(&mut self, buffer: Buffer) -> Result<Option<DeviceMemory>, DeviceError> {
+    pub fn if_planned(&mut self, buffer: Buffer) -> Result<Option<DeviceMemory>> {
         self.plan.sizing(buffer).map(|_| self.on_device(buffer)).transpose()
     }
 
-    pub fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory, DeviceError> {
+    pub fn on_host(&mut self, buffer: Buffer) -> Result<HostMemory> {
         let Sizing { space, bytes, .. } = self.sizing(buffer)?;
         if space == MemorySpace::Pinned {
             return Ok(Box::new(
@@ -46,8 +46,8 @@ impl Allocator<'_> {
     pub fn copies<T>(
         &mut self,
         buffer: Buffer,
-        make: impl Fn(&mut Self) -> Result<T, DeviceError>,
-    ) -> Result<Vec<T>, DeviceError> {
+        make: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         (0..self.plan.sizing(buffer).map_or(0, |sizing| sizing.copies))
             .map(|_| make(self))
             .collect()

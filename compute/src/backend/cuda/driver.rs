@@ -14,8 +14,8 @@ use cudarc::nvrtc::Ptx;
 use kernels::layout::Ptr;
 
 use super::properties::{check_capability, properties};
-use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
+use crate::device::{DeviceError, Result};
 
 impl From<DriverError> for DeviceError {
     fn from(error: DriverError) -> Self {
@@ -42,7 +42,7 @@ pub(crate) struct CudaDevice {
 }
 
 impl CudaDevice {
-    pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
+    pub fn open(ordinal: u32) -> Result<Arc<Self>> {
         static OPEN: Mutex<Vec<Arc<CudaDevice>>> = Mutex::new(Vec::new());
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(gpu) = open.iter().find(|gpu| gpu.device.id == DeviceId::Cuda(ordinal)) {
@@ -58,7 +58,7 @@ impl CudaDevice {
         Ok(gpu)
     }
 
-    fn new(ordinal: u32, device: Device) -> Result<Self, DeviceError> {
+    fn new(ordinal: u32, device: Device) -> Result<Self> {
         let context = CudaContext::new(ordinal as usize)?;
         // SAFETY: no `CudaSlice` is ever made, and those are all that the tracking serves.
         unsafe { context.disable_event_tracking() };
@@ -76,12 +76,12 @@ impl CudaDevice {
         self.device.multiprocessors
     }
 
-    pub fn describe(&self) -> Result<Device, DeviceError> {
+    pub fn describe(&self) -> Result<Device> {
         Ok(Device { free_bytes: self.context.mem_get_info()?.0 as u64, ..self.device.clone() })
     }
 
     /// One of `kernels::ptx`, which is loaded on first use.
-    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>, DeviceError> {
+    pub fn module(&self, ptx: &'static str) -> Result<Arc<CudaModule>> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         let key = ptx.as_ptr() as usize;
         let module = match modules.get(&key) {
@@ -91,18 +91,18 @@ impl CudaDevice {
         Ok(Arc::clone(modules.entry(key).or_insert(module)))
     }
 
-    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel, DeviceError> {
+    pub fn kernel(&self, ptx: &'static str, name: &str) -> Result<Kernel> {
         let module = self.module(ptx)?;
         self.context.bind_to_thread()?;
         Ok(Kernel(module.load_function(name)?))
     }
 
-    pub fn stream(&self) -> Result<Stream, DeviceError> {
+    pub fn stream(&self) -> Result<Stream> {
         Ok(Stream(self.context.new_stream()?))
     }
 
     /// Its contents are whatever was there before.
-    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory, DeviceError> {
+    pub fn allocate(&self, bytes: usize) -> Result<DeviceMemory> {
         self.context.bind_to_thread()?;
         // SAFETY: the context is current, and the memory is only ever read by kernels and copies.
         let address = unsafe { result::malloc_sync(bytes) }?;
@@ -111,11 +111,7 @@ impl CudaDevice {
 
     /// Page-locked host memory, which kernels may also address. Write-combined memory bypasses the
     /// host's caches, which speeds uploads and slows the host's reads.
-    pub fn allocate_pinned(
-        &self,
-        bytes: usize,
-        is_write_combined: bool,
-    ) -> Result<PinnedMemory, DeviceError> {
+    pub fn allocate_pinned(&self, bytes: usize, is_write_combined: bool) -> Result<PinnedMemory> {
         self.context.bind_to_thread()?;
         let flags = if self.device.maps_host_memory { sys::CU_MEMHOSTALLOC_DEVICEMAP } else { 0 };
         let flags = flags | if is_write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
@@ -126,7 +122,7 @@ impl CudaDevice {
     }
 
     /// The address at which kernels reach a place in pinned memory.
-    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>, DeviceError> {
+    pub fn mapped<T, U>(&self, pinned: &mut [T]) -> Result<Ptr<U>> {
         self.context.bind_to_thread()?;
         let mut address = 0;
         // SAFETY: the driver only looks the pointer up, and refuses one that isn't pinned.
@@ -223,7 +219,7 @@ impl LaunchConfig {
 }
 
 impl Stream {
-    fn raw(&self) -> Result<sys::CUstream, DeviceError> {
+    fn raw(&self) -> Result<sys::CUstream> {
         self.0.context().bind_to_thread()?;
         Ok(self.0.cu_stream())
     }
@@ -237,7 +233,7 @@ impl Stream {
         kernel: &Kernel,
         grid: LaunchConfig,
         mut arguments: A,
-    ) -> Result<(), DeviceError> {
+    ) -> Result {
         let launch = if grid.cooperative {
             result::launch_cooperative_kernel
         } else {
@@ -253,50 +249,46 @@ impl Stream {
 
     /// # Safety
     /// `from` stays alive and unchanged until the stream has passed this point.
-    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
+    pub unsafe fn start_upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result {
         // SAFETY: the caller keeps `from`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_htod_async(to.address(), from, self.raw()?) }?)
     }
 
     /// # Safety
     /// `to` stays alive and untouched until the stream has passed this point.
-    pub unsafe fn start_download<T: Pod>(
-        &self,
-        to: &mut [T],
-        from: Ptr<T>,
-    ) -> Result<(), DeviceError> {
+    pub unsafe fn start_download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result {
         // SAFETY: the caller keeps `to`, and the driver checks the device's range.
         Ok(unsafe { result::memcpy_dtoh_async(to, from.address(), self.raw()?) }?)
     }
 
     /// Copies, and waits for the stream.
-    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result<(), DeviceError> {
+    pub fn upload<T: Pod>(&self, to: Ptr<T>, from: &[T]) -> Result {
         // SAFETY: the borrow lasts until the wait is over.
         unsafe { self.start_upload(to, from) }.and(self.synchronize())
     }
 
     /// Copies, and waits for the stream.
-    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result<(), DeviceError> {
+    pub fn download<T: Pod>(&self, to: &mut [T], from: Ptr<T>) -> Result {
         // SAFETY: the borrow lasts until the wait is over.
         unsafe { self.start_download(to, from) }.and(self.synchronize())
     }
 
-    pub fn zero(&self, memory: &DeviceMemory) -> Result<(), DeviceError> {
+    pub fn zero(&self, memory: &DeviceMemory) -> Result {
         // SAFETY: the range is exactly one allocation, which isn't freed while work on it is queued.
         Ok(unsafe { result::memset_d8_async(memory.address, 0, memory.bytes, self.raw()?) }?)
     }
 
-    pub fn synchronize(&self) -> Result<(), DeviceError> {
+    pub fn synchronize(&self) -> Result {
         Ok(self.0.synchronize()?)
     }
 
     /// Holds later work back until another stream has reached a event.
-    pub fn wait_for(&self, event: &Event) -> Result<(), DeviceError> {
+    pub fn wait_for(&self, event: &Event) -> Result {
         Ok(self.0.wait(&event.0)?)
     }
 
     /// Records an event after the work queued so far.
-    pub fn record_event(&self) -> Result<Event, DeviceError> {
+    pub fn record_event(&self) -> Result<Event> {
         Ok(Event(self.0.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?))
     }
 }
@@ -304,12 +296,12 @@ impl Stream {
 pub(crate) struct Event(CudaEvent);
 
 impl Event {
-    pub fn is_complete(&self) -> Result<bool, DeviceError> {
+    pub fn is_complete(&self) -> Result<bool> {
         Ok(self.0.try_is_complete()?)
     }
 
     /// Waits for both events, and gives the GPU's own time between them.
-    pub fn elapsed_since(&self, earlier: &Self) -> Result<std::time::Duration, DeviceError> {
+    pub fn elapsed_since(&self, earlier: &Self) -> Result<std::time::Duration> {
         Ok(std::time::Duration::from_secs_f32(earlier.0.elapsed_ms(&self.0)?.max(0.0) / 1e3))
     }
 }

@@ -14,7 +14,7 @@ use super::model::{LogSlot, counters};
 use super::resident::Resident;
 use super::seeds::SeedBuffer;
 use super::sort::Sorter;
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
 use crate::memory::plan::{Plan, Transfer};
@@ -53,7 +53,7 @@ impl<'a> Kernels<'a> {
         job: &'a Job,
         plan: &'a Plan,
         resident: &Resident,
-    ) -> Result<Self, DeviceError> {
+    ) -> Result<Self> {
         let module = trace_module(gpu, job.workload.extended);
         let (launch, trace) = match plan.method {
             Method::Direct => (Some("init_direct"), "trace_direct"),
@@ -137,7 +137,7 @@ pub(super) struct PassOutput {
 }
 
 impl PassMemory {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self> {
         Ok(Self {
             stream: allocator.gpu.stream()?,
             seed_sort: allocator.if_planned(Buffer::SeedSort)?,
@@ -190,7 +190,7 @@ impl PassMemory {
         &mut self,
         kernels: &Kernels,
         seeds: &mut SeedBuffer,
-    ) -> Result<[Event; 2], DeviceError> {
+    ) -> Result<[Event; 2]> {
         let (stream, mut pass) = (&self.stream, self.arguments(kernels, seeds));
         let (lines, progress) = (pass.lines, seeds.progress());
         pass.report =
@@ -231,7 +231,7 @@ impl PassMemory {
         stream: &Stream,
         seeds: &mut SeedBuffer,
         staging: &mut StagingBuffer,
-    ) -> Result<(PassOutput, [Event; 2]), DeviceError> {
+    ) -> Result<(PassOutput, [Event; 2])> {
         let (pass, progress) = (self.arguments, seeds.progress());
         if !kernels.reports_to_host() {
             self.stream.download(progress, pass.progress)?;

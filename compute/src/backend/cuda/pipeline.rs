@@ -16,7 +16,7 @@ use super::driver::{Event, Stream};
 use super::pass::{Kernels, PassMemory, PassOutput};
 use super::seeds::SeedBuffer;
 use crate::backend::pass_queue::{BatchSink, PassQueue, PassResult};
-use crate::device::DeviceError;
+use crate::device::{DeviceError, Result};
 use crate::lines::Storage;
 use crate::memory::staging::{StagingBuffer, StagingRing};
 
@@ -25,7 +25,7 @@ const SPIN: Duration = Duration::from_millis(2);
 const SLEEP: Duration = Duration::from_micros(50);
 
 /// A buffer back from the thread that filled it.
-type Converted<'a> = (&'a mut SeedBuffer, Result<(), DeviceError>);
+type Converted<'a> = (&'a mut SeedBuffer, Result);
 
 struct Tracing<'a> {
     seeds: &'a mut SeedBuffer,
@@ -74,7 +74,7 @@ pub(super) fn run(
     buffers: &mut Buffers,
     queue: &mut PassQueue,
     sink: BatchSink,
-) -> Result<(), DeviceError> {
+) -> Result {
     let mut pipeline = Pipeline {
         kernels,
         uploads: &buffers.uploads,
@@ -95,7 +95,7 @@ pub(super) fn run(
 
 /// Each stage does one thing if it can, and says whether it did.
 impl<'a> Pipeline<'a, '_> {
-    fn run(&mut self, scope: &Scope<'a>) -> Result<(), DeviceError> {
+    fn run(&mut self, scope: &Scope<'a>) -> Result {
         let mut busy_at = self.queue.shared.now();
         while !self.queue.shared.cancel.is_cancelled() {
             // The bus is the bottleneck, so it is served first.
@@ -138,7 +138,7 @@ impl<'a> Pipeline<'a, '_> {
         true
     }
 
-    fn start_upload(&mut self) -> Result<bool, DeviceError> {
+    fn start_upload(&mut self) -> Result<bool> {
         let (seeds, result) = match self.converting.as_ref().map(Receiver::try_recv) {
             None | Some(Err(TryRecvError::Empty)) => return Ok(false),
             Some(received) => {
@@ -153,7 +153,7 @@ impl<'a> Pipeline<'a, '_> {
         Ok(true)
     }
 
-    fn start_trace(&mut self) -> Result<bool, DeviceError> {
+    fn start_trace(&mut self) -> Result<bool> {
         let (Some((seeds, uploaded)), Some(memory)) =
             (self.uploading.front_mut(), self.idle_passes.last_mut())
         else {
@@ -167,7 +167,7 @@ impl<'a> Pipeline<'a, '_> {
         Ok(true)
     }
 
-    fn start_download(&mut self) -> Result<bool, DeviceError> {
+    fn start_download(&mut self) -> Result<bool> {
         let Some(pass) = self.tracing.front_mut() else { return Ok(false) };
         if !pass.events[1].is_complete()? {
             return Ok(false);
@@ -184,7 +184,7 @@ impl<'a> Pipeline<'a, '_> {
         Ok(true)
     }
 
-    fn deliver(&mut self) -> Result<bool, DeviceError> {
+    fn deliver(&mut self) -> Result<bool> {
         let is_downloaded =
             self.downloading.front().map_or(Ok(false), |pass| pass.events[1].is_complete())?;
         let Some(pass) = self.downloading.pop_front_if(|_| is_downloaded) else { return Ok(false) };

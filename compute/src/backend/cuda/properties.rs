@@ -6,15 +6,15 @@ use cudarc::driver::CudaContext;
 use cudarc::driver::result::device;
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
 
-use crate::device::DeviceError;
 use crate::device::{Device, DeviceId};
+use crate::device::{DeviceError, Result};
 
 /// CUDA 12.0, whose PTX the kernels are. cudarc also panics at a call that a driver is too old for.
 const MIN_DRIVER_VERSION: i32 = 12_000;
 
 /// How many CUDA devices there are, which is at least one, or why there are none.
-pub(crate) fn device_count() -> Result<u32, DeviceError> {
-    static COUNT: LazyLock<Result<u32, DeviceError>> = LazyLock::new(|| {
+pub(crate) fn device_count() -> Result<u32> {
+    static COUNT: LazyLock<Result<u32>> = LazyLock::new(|| {
         let unavailable = |cause: &str| Err(DeviceError::Unavailable(cause.into()));
         // SAFETY: this only loads the driver's library. cudarc would panic if it were missing.
         if !unsafe { sys::is_culib_present() } {
@@ -36,7 +36,7 @@ pub(crate) fn device_count() -> Result<u32, DeviceError> {
 }
 
 /// Whether there is such a device, and the kernels run on it.
-pub(crate) fn check_capability(ordinal: u32) -> Result<(), DeviceError> {
+pub(crate) fn check_capability(ordinal: u32) -> Result {
     let (major, minor) = kernels::MIN_CAPABILITY;
     if capability(handle(ordinal)?)? < (major, minor) {
         let cause = format!("device {ordinal} is older than compute capability {major}.{minor}");
@@ -45,7 +45,7 @@ pub(crate) fn check_capability(ordinal: u32) -> Result<(), DeviceError> {
     Ok(())
 }
 
-fn handle(ordinal: u32) -> Result<CUdevice, DeviceError> {
+fn handle(ordinal: u32) -> Result<CUdevice> {
     let last = device_count()? - 1;
     if ordinal > last {
         return Err(DeviceError::Unavailable(format!(
@@ -55,18 +55,18 @@ fn handle(ordinal: u32) -> Result<CUdevice, DeviceError> {
     Ok(device::get(ordinal as i32)?)
 }
 
-fn attribute(handle: CUdevice, attribute: Attribute) -> Result<i32, DeviceError> {
+fn attribute(handle: CUdevice, attribute: Attribute) -> Result<i32> {
     // SAFETY: every handle here comes from the driver.
     Ok(unsafe { device::get_attribute(handle, attribute) }?)
 }
 
-fn capability(handle: CUdevice) -> Result<(i32, i32), DeviceError> {
+fn capability(handle: CUdevice) -> Result<(i32, i32)> {
     let major = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     Ok((major, attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?))
 }
 
 /// Everything but the free memory, which is left at zero.
-pub(crate) fn properties(ordinal: u32) -> Result<Device, DeviceError> {
+pub(crate) fn properties(ordinal: u32) -> Result<Device> {
     let handle = handle(ordinal)?;
     let number = |which| attribute(handle, which).map(|value| value as u32);
     // SAFETY: the driver has just given this handle.

@@ -7,7 +7,7 @@ use super::bodies::{self, Upload};
 use super::driver::{DeviceMemory, Stream};
 use super::shapes;
 use super::tree::Tree;
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
 use crate::memory::staging::HostMemory;
@@ -24,7 +24,7 @@ pub(super) struct Resident {
 }
 
 impl Resident {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self> {
         let has_tree = allocator.plan.sizing(Buffer::Children).is_some();
         Ok(Self {
             stream: allocator.gpu.stream()?,
@@ -37,7 +37,7 @@ impl Resident {
         })
     }
 
-    pub fn load(&mut self, job: &Job) -> Result<(), DeviceError> {
+    pub fn load(&mut self, job: &Job) -> Result {
         if let Some(memory) = &self.shapes {
             self.stream.upload(memory.ptr(), &shapes::pack(job))?;
         }

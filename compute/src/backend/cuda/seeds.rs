@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::allocator::Allocator;
 use super::driver::{DeviceMemory, Event, Stream};
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
 use crate::memory::staging::HostMemory;
@@ -24,12 +24,12 @@ pub(super) struct SeedBuffer {
 }
 
 impl SeedBuffer {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self> {
         let host = allocator.on_host(Buffer::SeedUpload)?;
         Ok(Self { host, device: allocator.on_device(Buffer::Seeds)?, lines: 0 })
     }
 
-    pub fn fill(&mut self, job: &Job, range: Range<usize>) -> Result<(), DeviceError> {
+    pub fn fill(&mut self, job: &Job, range: Range<usize>) -> Result {
         self.lines = range.len();
         let chunks = self.parts().1.par_chunks_mut(CHUNK).enumerate();
         chunks.try_for_each(|(chunk, seeds)| job.write_seeds(range.start + chunk * CHUNK, seeds))
@@ -39,7 +39,7 @@ impl SeedBuffer {
     ///
     /// # Safety
     /// This is left alone until then.
-    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Event, DeviceError> {
+    pub unsafe fn start_upload(&mut self, stream: &Stream) -> Result<Event> {
         // SAFETY: the caller keeps the buffer.
         unsafe { stream.start_upload(self.device.ptr(), self.parts().1) }?;
         stream.record_event()

@@ -5,7 +5,7 @@ use kernels::ptx;
 use kernels::sort::{MortonArgs, Pairs, SORT_BLOCK, SORT_TILE, SortPass};
 
 use super::driver::{CudaDevice, DeviceMemory, Kernel, LaunchConfig, Stream};
-use crate::device::DeviceError;
+use crate::device::Result;
 
 /// Two sets of a key and a value.
 const SCRATCH_BYTES_PER_ITEM: usize = 2 * (8 + 4);
@@ -17,7 +17,7 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    pub fn load(gpu: &CudaDevice) -> Result<Self, DeviceError> {
+    pub fn load(gpu: &CudaDevice) -> Result<Self> {
         Ok(Self {
             morton_keys: gpu.kernel(ptx::SORT, "morton_keys")?,
             sort_tiles: gpu.kernel(ptx::SORT, "sort_tiles")?,
@@ -32,7 +32,7 @@ impl Sorter {
         points: Ptr<[f32; 4]>,
         count: u32,
         scratch: &DeviceMemory,
-    ) -> Result<Ptr<u32>, DeviceError> {
+    ) -> Result<Ptr<u32>> {
         let sets = sets(scratch, count);
         let pass = MortonArgs { points, to: sets[0], count: count.into() };
         // SAFETY: the kernel takes a `MortonArgs`, which points to device memory alone.
@@ -43,12 +43,7 @@ impl Sorter {
     }
 
     /// Queues a sort of the first set, and returns the set that will hold the result.
-    fn sort(
-        &self,
-        stream: &Stream,
-        [mut from, mut to]: [Pairs; 2],
-        count: u32,
-    ) -> Result<Pairs, DeviceError> {
+    fn sort(&self, stream: &Stream, [mut from, mut to]: [Pairs; 2], count: u32) -> Result<Pairs> {
         let grid = LaunchConfig::new(count.div_ceil(SORT_TILE), SORT_BLOCK);
         let runs = std::iter::successors(Some(SORT_TILE), |run| run.checked_mul(2));
         let merges = runs.take_while(|&run| run < count).map(|run| (&self.merge_runs, run));
@@ -72,10 +67,7 @@ fn sets(scratch: &DeviceMemory, count: u32) -> [Pairs; 2] {
 /// Sorts keys stably on the first device, moving their values with them, for the test and the
 /// benchmark. Returns the time that the kernels took, without the copies.
 #[cfg(test)]
-pub fn sort_pairs(
-    keys: &mut [u64],
-    values: &mut [u32],
-) -> Result<std::time::Duration, DeviceError> {
+pub fn sort_pairs(keys: &mut [u64], values: &mut [u32]) -> Result<std::time::Duration> {
     assert!(keys.len() == values.len() && keys.len() <= 1 << 30);
     let (gpu, count) = (CudaDevice::open(0)?, keys.len() as u32);
     if count == 0 {

@@ -12,17 +12,17 @@ use super::resident::Resident;
 use super::seeds::SeedBuffer;
 use crate::backend::interface::Backend;
 use crate::backend::pass_queue::{BatchSink, PassQueue, SharedJob};
-use crate::device::{Device, DeviceError};
+use crate::device::{Device, Result};
 use crate::memory::buffer::Buffer;
 use crate::memory::plan::Plan;
 use crate::memory::staging::StagingRing;
 
-pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>, DeviceError> {
+pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>> {
     Ok(Box::new(CudaBackend { gpu: CudaDevice::open(ordinal)?, memory: None }))
 }
 
 /// The driver compiles each module once on a machine, which takes seconds.
-pub(crate) fn load_kernels(ordinal: u32) -> Result<(), DeviceError> {
+pub(crate) fn load_kernels(ordinal: u32) -> Result {
     let gpu = CudaDevice::open(ordinal)?;
     let tracers = [false, true].map(|extended| trace_module(&gpu, extended));
     let mut modules = tracers.into_iter().chain([ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON]);
@@ -35,11 +35,11 @@ struct CudaBackend {
 }
 
 impl Backend for CudaBackend {
-    fn describe(&self) -> Result<Device, DeviceError> {
+    fn describe(&self) -> Result<Device> {
         self.gpu.describe()
     }
 
-    fn allocate(&mut self, plan: &Plan) -> Result<u64, DeviceError> {
+    fn allocate(&mut self, plan: &Plan) -> Result<u64> {
         let mut allocator = Allocator { gpu: &self.gpu, plan, bytes: 0 };
         let resident = Resident::allocate(&mut allocator)?;
         let staging = allocator.copies(Buffer::Staging, |from| from.on_host(Buffer::Staging))?;
@@ -57,12 +57,12 @@ impl Backend for CudaBackend {
         self.memory = None;
     }
 
-    fn load(&mut self, shared: &SharedJob) -> Result<bool, DeviceError> {
+    fn load(&mut self, shared: &SharedJob) -> Result<bool> {
         let (resident, _) = self.memory.as_mut().expect("a worker allocates first");
         resident.load(&shared.job).map(|()| true)
     }
 
-    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result<(), DeviceError> {
+    fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result {
         let (resident, buffers) = self.memory.as_mut().expect("a worker allocates first");
         let (job, plan) = (Arc::clone(&passes.shared.job), Arc::clone(&passes.plan));
         let kernels = Kernels::load(&self.gpu, &job, &plan, resident)?;

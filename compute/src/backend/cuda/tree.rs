@@ -9,7 +9,7 @@ use kernels::trace::Source;
 use super::allocator::Allocator;
 use super::driver::{DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::sort::Sorter;
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::far_field::{self, Builder, Level, Tables};
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
@@ -41,7 +41,7 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub fn allocate(allocator: &mut Allocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut Allocator) -> Result<Self> {
         let gpu = allocator.gpu;
         let kernel = |name| gpu.kernel(ptx::TREE, name);
         let tree = Self {
@@ -89,7 +89,7 @@ impl Tree {
         unsorted: &[Source],
         sources: Ptr<Source>,
         ids: Ptr<u32>,
-    ) -> Result<(), DeviceError> {
+    ) -> Result {
         let count = job.charges.len();
         // The unsorted charges borrow the near lists' buffer, which is not in use yet.
         let mut gather = GatherArgs { sources, ids, count: count as u64, ..Zeroable::zeroed() };
@@ -151,24 +151,19 @@ impl CudaBuilder<'_> {
         }
     }
 
-    fn launch(&self, kernel: &Kernel, threads: u32, split: SplitArgs) -> Result<(), DeviceError> {
+    fn launch(&self, kernel: &Kernel, threads: u32, split: SplitArgs) -> Result {
         // SAFETY: every kernel that comes here takes a `SplitArgs`, which points to device memory alone.
         unsafe { self.stream.launch(kernel, LaunchConfig::covering(threads, BUILD_BLOCK), split) }
     }
 }
 
 impl Builder for CudaBuilder<'_> {
-    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError> {
+    fn count_near(&mut self, level: &Level) -> Result {
         let split = self.arguments(level);
         self.launch(&self.tree.count_near, split.task_count * 32, split)
     }
 
-    fn allocate_cells(
-        &mut self,
-        level: &Level,
-        usage: Usage,
-        leaf_size: u32,
-    ) -> Result<Usage, DeviceError> {
+    fn allocate_cells(&mut self, level: &Level, usage: Usage, leaf_size: u32) -> Result<Usage> {
         let (split, mut usage) = (SplitArgs { leaf_size, ..self.arguments(level) }, [usage]);
         self.stream.upload(split.usage, &usage)?;
         self.launch(&self.tree.allocate_cells, split.cell_count, split)?;
@@ -176,7 +171,7 @@ impl Builder for CudaBuilder<'_> {
         Ok(usage[0])
     }
 
-    fn expand(&mut self, level: &Level) -> Result<(), DeviceError> {
+    fn expand(&mut self, level: &Level) -> Result {
         let split = self.arguments(level);
         self.launch(&self.tree.p2l, split.task_count * 32, split)?;
         let blocks = split.cell_count.div_ceil(BUILD_BLOCK / TERMS as u32);

@@ -11,7 +11,7 @@ use kernels::trace::Source;
 use rayon::prelude::*;
 
 use super::expansion::accumulate;
-use crate::device::DeviceError;
+use crate::device::Result;
 use crate::far_field::build::{Builder, Capacity, FIRST_LEVEL, Level, ROOT, build};
 use crate::far_field::harmonics::Tables;
 use crate::local_charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
@@ -38,7 +38,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self, DeviceError> {
+    pub fn allocate(allocator: &mut HostAllocator) -> Result<Self> {
         Ok(Self {
             children: allocator.zeroed(Buffer::Children)?,
             lists: allocator.zeroed(Buffer::Lists)?,
@@ -68,7 +68,7 @@ impl Tree {
         sources: &[Source],
         capacity: &Capacity,
         cancelled: CancelCheck,
-    ) -> Result<(), DeviceError> {
+    ) -> Result {
         let all_charges = &mut self.pending[0][..sources.len()];
         all_charges.iter_mut().zip(0..).for_each(|(entry, index)| *entry = index);
         self.children[..2].copy_from_slice(&[FIRST_LEVEL.start, 0]);
@@ -108,7 +108,7 @@ fn span(list: NearList) -> Range<usize> {
 }
 
 impl Builder for CpuBuilder<'_> {
-    fn count_near(&mut self, level: &Level) -> Result<(), DeviceError> {
+    fn count_near(&mut self, level: &Level) -> Result {
         let cells = level.cells.start as usize..level.cells.end as usize;
         let (parents, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
@@ -121,12 +121,7 @@ impl Builder for CpuBuilder<'_> {
         Ok(())
     }
 
-    fn allocate_cells(
-        &mut self,
-        level: &Level,
-        mut usage: Usage,
-        leaf_size: u32,
-    ) -> Result<Usage, DeviceError> {
+    fn allocate_cells(&mut self, level: &Level, mut usage: Usage, leaf_size: u32) -> Result<Usage> {
         let (tree, wanted) = (&mut *self.tree, !(self.cancelled)());
         for cell in level.cells.start as usize..level.cells.end as usize {
             let list = &mut tree.lists[cell];
@@ -142,7 +137,7 @@ impl Builder for CpuBuilder<'_> {
         Ok(usage)
     }
 
-    fn expand(&mut self, level: &Level) -> Result<(), DeviceError> {
+    fn expand(&mut self, level: &Level) -> Result {
         let Tree { children, lists, expansions, near, info, pending: [even, odd], .. } = self.tree;
         let (pending, next) = if level.number % 2 == 1 { (&*even, odd) } else { (&*odd, even) };
         let (mut near, mut next) = (&mut near[level.before.near as usize..], &mut next[..]);
