@@ -136,3 +136,22 @@ fn an_unusable_folder_is_mentioned_once() {
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && said.matches("warning").count() == 1, "{said}");
 }
+
+#[test]
+fn a_login_and_a_cron_job_share_the_default_folder() {
+    let sandbox = Sandbox::new();
+    let mut login = sandbox.command("reserve --device cpu --memory 7KiB -- cat");
+    login.env_remove("FLUXLINE_BROKER_DIR").stdin(Stdio::piped());
+    for variable in ["XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "HOME", "TMPDIR"] {
+        login.env(variable, sandbox.path("login"));
+    }
+    let held = login.spawn().unwrap();
+    until(|| {
+        let listing = sandbox.command("devices --json").env_clear().output().unwrap().stdout;
+        String::from_utf8(listing)
+            .unwrap()
+            .replace(' ', "")
+            .contains(&format!("\"pid\":{}", held.id()))
+    });
+    finish([held]);
+}

@@ -31,7 +31,8 @@ impl Broker {
     pub fn common() -> &'static Self {
         static COMMON: LazyLock<Broker> = LazyLock::new(|| {
             let named = env::var_os("FLUXLINE_BROKER_DIR").filter(|folder| !folder.is_empty());
-            Broker::new(named.map_or_else(private_folder, PathBuf::from))
+            let folder = named.map_or_else(Folder::private, |path| Folder::new(path.into()));
+            Broker { folder, has_warned: AtomicBool::new(false) }
         });
         &COMMON
     }
@@ -96,11 +97,4 @@ impl Broker {
             }
         })
     }
-}
-
-/// Named for the machine, since a home folder may be shared by a whole cluster.
-fn private_folder() -> PathBuf {
-    let base = dirs::runtime_dir().or_else(dirs::cache_dir).unwrap_or_else(env::temp_dir);
-    let host = ticket::file_safe(&sysinfo::System::host_name().unwrap_or_default());
-    base.join(format!("fluxline-leases-{host}"))
 }

@@ -14,20 +14,41 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_NAME_BYTES: u64 = 80;
 
 #[derive(Clone, Debug)]
-pub(super) struct Folder(PathBuf);
+pub(super) struct Folder {
+    path: PathBuf,
+    /// Whether it lies where another user could have made it first.
+    must_be_own: bool,
+}
 
 impl Folder {
     pub fn new(path: PathBuf) -> Self {
-        Self(path)
+        Self { path, must_be_own: false }
+    }
+
+    /// This user's folder on this machine. It depends on no environment variable, since a login, a
+    /// cron job and a batch job each have other ones, and must all find it.
+    #[cfg(unix)]
+    pub fn private() -> Self {
+        let path = format!("/tmp/fluxline-leases-{}", rustix::process::geteuid().as_raw());
+        Self { path: path.into(), must_be_own: true }
+    }
+
+    /// This user's folder on this machine.
+    #[cfg(not(unix))]
+    pub fn private() -> Self {
+        Self::new(dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("fluxline-leases"))
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     /// Excludes every other client until the result is dropped.
     pub fn lock(&self) -> io::Result<Lock<'_>> {
         let (file, start) = (self.open_lock().or_else(|_| self.create())?, Instant::now());
+        if self.must_be_own && !is_own_folder(&fs::symlink_metadata(&self.path)?) {
+            return Err(io::Error::other("it belongs to another user"));
+        }
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock { folder: self, file }),
@@ -43,9 +64,9 @@ impl Folder {
     /// Where a folder can itself be locked, there is no lock file to lose or damage.
     fn open_lock(&self) -> io::Result<File> {
         if cfg!(unix) {
-            File::open(self.0.join("."))
+            File::open(self.path.join("."))
         } else {
-            File::options().create(true).append(true).read(true).open(self.0.join("lock"))
+            File::options().create(true).append(true).read(true).open(self.path.join("lock"))
         }
     }
 
@@ -53,26 +74,38 @@ impl Folder {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.0)?;
+        builder.recursive(true).create(&self.path)?;
         self.open_lock()
     }
 
     /// Every ticket, live or not. Anything else in the folder is ignored.
     pub fn tickets(&self) -> io::Result<Vec<Ticket>> {
-        let entries = fs::read_dir(&self.0)?.flatten();
+        let entries = fs::read_dir(&self.path)?.flatten();
         let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
         Ok(files.filter_map(|file| Ticket::from_file_name(file.file_name().to_str()?)).collect())
     }
 
-    /// Whether a process still keeps the ticket's file locked.
+    /// Whether a process still keeps the ticket's file locked. Ask only under the folder's lock, so
+    /// that no two clients mistake each other's test for the owner.
     pub fn is_owned(&self, ticket: &Ticket) -> bool {
-        let locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let locked = |file: File| matches!(file.try_lock(), Err(TryLockError::WouldBlock));
         File::open(self.path_of(ticket)).is_ok_and(locked)
     }
 
     fn path_of(&self, ticket: &Ticket) -> PathBuf {
-        self.0.join(ticket.file_name())
+        self.path.join(ticket.file_name())
     }
+}
+
+#[cfg(unix)]
+fn is_own_folder(metadata: &fs::Metadata) -> bool {
+    let owner = std::os::unix::fs::MetadataExt::uid(metadata);
+    metadata.is_dir() && owner == rustix::process::geteuid().as_raw()
+}
+
+#[cfg(not(unix))]
+fn is_own_folder(metadata: &fs::Metadata) -> bool {
+    metadata.is_dir()
 }
 
 pub(super) struct Lock<'a> {
@@ -106,11 +139,12 @@ impl Lock<'_> {
     pub fn issue(&self, ticket: Ticket, client_name: &str) -> io::Result<OwnTicket> {
         let file = File::create_new(self.folder.path_of(&ticket))?;
         let own = OwnTicket { folder: self.folder.clone(), ticket, file };
-        own.file.try_lock()?;
         // In a shared folder, other users must be able to test the lock whatever this one's umask.
         #[cfg(unix)]
         own.file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
         (&own.file).write_all(client_name.as_bytes())?;
+        // On Windows an exclusive lock would keep others from reading the name.
+        if cfg!(windows) { own.file.try_lock_shared() } else { own.file.try_lock() }?;
         Ok(own)
     }
 }
