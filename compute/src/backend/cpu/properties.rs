@@ -1,17 +1,20 @@
 //! What the operating system tells of the processor and its memory.
 
 use fearless_simd::Level;
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{
+    CGroupLimits, CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate,
+    RefreshKind, System,
+};
 
 use crate::device::{Device, DeviceError, DeviceId, Result};
 
 /// Its name is left generic, since reading the real one takes longer than a small job.
 pub(crate) fn properties() -> Result<Device> {
-    let system =
+    let mut system =
         system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
     let (total, free) = (system.total_memory(), system.available_memory());
     // A container's or a scheduler's limit binds before the machine's. Its file cache is reclaimable.
-    let (total, free) = system.cgroup_limits().map_or((total, free), |limits| {
+    let (total, free) = own_cgroup(&mut system).map_or((total, free), |limits| {
         (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
     });
     let level = format!("{:?}", Level::new());
@@ -39,6 +42,15 @@ pub(crate) fn properties_with_name() -> Result<Device> {
         (device.name, device.clock_mhz) = (cpu.brand().trim().into(), cpu.frequency() as u32);
     }
     Ok(device)
+}
+
+/// The tightest limit on this process's own cgroup and those above it. Slurm and systemd set theirs
+/// there, and not on the root.
+fn own_cgroup(system: &mut System) -> Option<CGroupLimits> {
+    let pid = sysinfo::get_current_pid().ok().filter(|_| cfg!(target_os = "linux"))?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+    system.process(pid)?.cgroup_limits()
 }
 
 fn system(wanted: RefreshKind) -> Result<System> {
