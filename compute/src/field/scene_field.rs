@@ -73,8 +73,9 @@ impl Field {
     /// The field of the charges, the shapes and the background alone.
     pub(crate) fn without_bodies(scene: Arc<Scene>) -> Result<Self, SceneError> {
         scene.validate()?;
-        let shapes = scene.shapes.iter().map(|it| PlacedShape::new(it, scene.model)).collect();
         let (extent, unit_field) = (scene.extent(), scene.unit_field());
+        scene.check_magnitudes(extent)?;
+        let shapes = scene.shapes.iter().map(|it| PlacedShape::new(it, scene.model)).collect();
         Ok(Self { scene, extent, unit_field, shapes, response: None })
     }
 

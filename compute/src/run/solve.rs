@@ -70,6 +70,7 @@ pub(super) fn capacitance(
     context: &mut RunContext,
 ) -> Result<Vec<Vec<Estimate>>> {
     scene.validate()?;
+    scene.check_magnitudes(scene.extent())?;
     let (grounded, quality) = (poisson::grounded(scene), Quality::DEFAULT);
     let problem = Problem::new(&grounded, &|_| None)?;
     on_device(&problem, quality, pool, context, |on| {

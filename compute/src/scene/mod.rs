@@ -3,6 +3,7 @@
 mod body;
 mod frame;
 pub mod geometry;
+mod magnitudes;
 mod model;
 pub(crate) mod neighbours;
 pub mod point;
@@ -70,6 +71,14 @@ pub enum SceneError {
     /// The background field is NaN or infinite.
     #[error("the background field is not a finite vector")]
     BackgroundNotFinite,
+    /// The largest quantity of some kind is so large or small that the field would overflow or vanish.
+    #[error("the largest {kind} is {size:e}, outside the limits of 1e-50 to 1e50; use other units")]
+    OutOfRange {
+        /// Such as "potential".
+        kind: &'static str,
+        /// Its absolute value, in the scene's unit.
+        size: f64,
+    },
     /// The bodies are invalid.
     #[error(transparent)]
     Body(#[from] BodyError),
