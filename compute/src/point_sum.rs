@@ -17,6 +17,7 @@ use crate::workload::{Costs, Method, Workload};
 
 pub const COSTS: Costs = Costs {
     lines_to_fill_device: 0.0,
+    max_direct_charges: u64::MAX,
     team_sum: |_| None,
     tree_setup: 2e6,
     tree_insertion: 9000.0,

@@ -8,6 +8,8 @@ use serde::Serialize;
 
 /// Field evaluations along an average line.
 const EVALUATIONS_PER_LINE: f64 = 70.0;
+/// The steps of such a line, at six evaluations each.
+pub(crate) const STEPS_PER_LINE: f64 = EVALUATIONS_PER_LINE / 6.0;
 /// What an evaluation costs besides its charges.
 const EVALUATION_OVERHEAD: f64 = 10.0;
 /// The same among shapes and bodies, which are evaluated lane by lane.
@@ -56,6 +58,8 @@ pub struct Workload {
 pub(crate) struct Costs {
     /// With a lane to each line, fewer lines than this take as long as this many.
     pub lines_to_fill_device: f64,
+    /// Among more charges than this, a lane to each line is ruled out.
+    pub max_direct_charges: u64,
     /// The cost of one sum over so many charges by a team, where the backend can do that.
     pub team_sum: fn(u64) -> Option<f64>,
     /// The far field's fixed cost.
@@ -129,6 +133,7 @@ impl Workload {
             per_evaluation,
         };
         let lanes = (self.job_lines as f64).max(costs.lines_to_fill_device);
+        let lanes = if self.charges > costs.max_direct_charges { f64::INFINITY } else { lanes };
         let direct =
             estimate(Method::Direct, 0.0, lanes * EVALUATIONS_PER_LINE, self.charges as f64);
         let (evaluations, build) = (self.evaluations(), costs.tree_build(self.charges));
@@ -163,6 +168,8 @@ mod tests {
         assert_eq!(Workload::new(8, 1 << 20).method(CUDA), Method::Direct);
         assert_eq!(Workload::new(1 << 20, 10).method(CUDA), Method::Teams);
         assert_eq!(Workload::new(1 << 20, 10).method(CPU), Method::Direct);
+        let vast = Workload { two_d: true, ..Workload::new(1 << 23, 1 << 20) };
+        assert_eq!((vast.method(CUDA), vast.method(CPU)), (Method::Teams, Method::Direct));
         let large = Workload::new(1 << 14, 1 << 18);
         assert_eq!(large.method(CUDA), Method::FarField);
         assert_eq!(Workload { lines: 1, ..large }.method(CPU), Method::FarField);

@@ -3,10 +3,14 @@
 // is the CPU version.
 #include "common.cuh"
 
+// There is nothing to pack while the tracer has to be launched again.
+DEVICE bool is_traced(const Pass& pass) { return pass.progress->next_launch <= pass.launch; }
+
 // An inclusive scan of the knot counts. It also finds the first line that is unfinished or does not
 // fit.
 extern "C" __global__ void __launch_bounds__(PACK_BLOCK) scan_knot_counts(const Pass pass) {
     __shared__ unsigned in_earlier_blocks[PACK_BLOCK / WARP], in_warps[PACK_BLOCK / WARP];
+    if (!is_traced(pass)) return;
     const unsigned line = thread_in_grid(), warp = threadIdx.x / WARP;
     const LineSummary summary = line < pass.lines ? pass.summaries[line] : LineSummary{0, 0};
     unsigned earlier = 0;
@@ -46,6 +50,7 @@ struct LineRange {
 };
 
 extern "C" __global__ void __launch_bounds__(PACK_BLOCK) pack_knots(const Pass pass) {
+    if (!is_traced(pass)) return;
     const unsigned lines = pass.lines - pass.progress->lines_left, threads = gridDim.x * PACK_BLOCK;
     for (unsigned line = thread_in_grid(); line < lines; line += threads) {
         const LineRange range(pass, line);

@@ -132,6 +132,9 @@ class TeamEvaluator {
   public:
     DEVICE explicit TeamEvaluator(const Pass& pass) : pass(pass) {}
 
+    // The barriers that the team has met in this pass.
+    unsigned rounds = 0;
+
     DEVICE unsigned team() const { return blockIdx.x / pass.team_size; }
     DEVICE unsigned rank() const { return blockIdx.x % pass.team_size; }
 
@@ -163,7 +166,6 @@ class TeamEvaluator {
 
   private:
     const Pass& pass;
-    unsigned rounds = 0;
 
     template <bool NEAREST, bool TWO_D> DEVICE FieldSum sum_slice(float3 at, unsigned first, unsigned end) const {
         FieldSum sum = FieldSum::empty_at(at);

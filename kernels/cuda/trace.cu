@@ -1,6 +1,10 @@
 // Traces a pass's lines into the step log, with persistent threads: a lane whose line ends takes
 // the next from a global counter. pack.cu then compacts the log into whole lines.
 // compute/src/backend/cpu/trace.rs is the CPU version.
+//
+// A display's watchdog resets the GPU if a launch takes 2 s, and one long line among many charges
+// can take far longer. So a launch watches the clock. When its time is up, threads save their state
+// and exit, and the host launches again. That changes no bit of any line.
 #include "lookup.cuh"
 #include "step.cuh"
 
@@ -9,20 +13,18 @@
 // a row's width: a warp, or the one thread that writes for a team.
 template <unsigned PITCH> class LogCursor {
   public:
-    DEVICE explicit LogCursor(const Pass& pass) : pass(pass) {}
+    bool full = false;
 
     // Marks the unused rows of the last chunk as empty.
-    DEVICE ~LogCursor() {
+    DEVICE void close(const Pass& pass) {
         for (; next < end; next += PITCH) pass.log_owner[next + lane()] = NO_OWNER;
     }
 
-    bool full = false;
-
     // Writes a row, unless no lane has a knot for it. A merge first erases the lane's last knot.
-    DEVICE void write(unsigned owner, PackedKnot knot, bool merged) {
+    DEVICE void write(const Pass& pass, unsigned owner, PackedKnot knot, bool merged) {
         if (merged) pass.log_owner[last_kept] = NO_OWNER;
         if (!(PITCH == WARP ? __any_sync(ALL_LANES, owner != NO_OWNER) : owner != NO_OWNER)) return;
-        if (next == end && !claim_chunk()) return;
+        if (next == end && !claim_chunk(pass)) return;
         const unsigned slot = next + lane();
         next += PITCH;
         pass.log_xy[slot] = {knot.at.x, knot.at.y};
@@ -33,10 +35,9 @@ template <unsigned PITCH> class LogCursor {
     }
 
   private:
-    const Pass& pass;
     unsigned next = 0, end = 0, last_kept = 0;
 
-    DEVICE bool claim_chunk() {
+    DEVICE bool claim_chunk(const Pass& pass) {
         unsigned first = lane() == 0 ? atomicAdd(&pass.progress->log_used, LOG_CHUNK_ROWS * PITCH) : 0;
         if (PITCH == WARP) first = __shfl_sync(ALL_LANES, first, 0);
         full = first >= pass.log_capacity;
@@ -111,22 +112,54 @@ DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state,
     return true;
 }
 
+// All that a thread carries from one step to the next.
+template <unsigned PITCH> struct Checkpoint {
+    LineState state = {};
+    ActiveLine active = {};
+    LogCursor<PITCH> log;
+    // A team's count of barriers.
+    unsigned rounds = 0;
+    bool live = false, more = false;
+
+    DEVICE static Checkpoint& saved(const Pass& pass, unsigned index) {
+        static_assert(sizeof(Checkpoint) <= 4 * CHECKPOINT_WORDS);
+        return reinterpret_cast<Checkpoint*>(pass.checkpoints)[index];
+    }
+};
+
+struct Deadline {
+    const unsigned start = clock();
+
+    DEVICE bool has_passed(const Pass& pass) const { return unsigned(clock()) - start > pass.max_cycles; }
+};
+
 // One line per lane. Once the log is full the rest stay unfinished, for a later pass.
 template <class Evaluator> DEVICE void trace_lines(const Pass& pass) {
     Evaluator evaluator(pass);
-    LogCursor<WARP> log(pass);
-    ActiveLine active = {};
-    LineState state = {};
-    bool live = false, more = true;
-    while (true) {
+    const Deadline deadline = {};
+    Checkpoint<WARP> own;
+    if (pass.launch == 0) own.more = true;
+    else if (pass.suspended[thread_in_grid() / WARP] == pass.launch) own = own.saved(pass, thread_in_grid());
+    auto& [state, active, log, rounds, live, more] = own;
+    unsigned warp_steps = 0, lane_steps = 0;
+    bool is_late = false;
+    while (!is_late) {
         more = more && refill_lanes(pass, active, state, live);
-        if (!evaluator.any(live)) return;
+        if (!evaluator.any(live)) break;
+        ++warp_steps, lane_steps += __popc(__ballot_sync(ALL_LANES, live));
         const StepResult result = try_step(pass, evaluator, state, live, active.is_on_last_step());
         const PackedKnot knot = state.knot();
-        log.write(live ? active.count_step(result) : NO_OWNER, knot, result.merged);
+        log.write(pass, live ? active.count_step(result) : NO_OWNER, knot, result.merged);
         if (log.full) live = more = false;
         if (live && result.end != END_UNFINISHED) active.finish(pass, knot, result), live = false;
+        is_late = evaluator.any(deadline.has_passed(pass));
     }
+    if (is_late) own.saved(pass, thread_in_grid()) = own;
+    else log.close(pass);
+    if (lane() != 0) return;
+    if (is_late) pass.suspended[thread_in_grid() / WARP] = pass.progress->next_launch = pass.launch + 1;
+    atomicAdd(&pass.progress->warp_steps, warp_steps);
+    atomicAdd(&pass.progress->lane_steps, lane_steps);
 }
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
@@ -139,19 +172,38 @@ KERNEL trace_far_field(const Pass pass) { trace_lines<FarFieldEvaluator>(pass); 
 // One line per team. Every thread takes the same steps, and one logs them.
 KERNEL trace_teams(const Pass pass) {
     TeamEvaluator evaluator(pass);
-    LogCursor<1> log(pass);
+    const Deadline deadline = {};
+    const unsigned team = evaluator.team();
     const bool writes = evaluator.rank() == 0 && threadIdx.x == 0;
-    for (unsigned line = evaluator.team(); line < pass.lines; line += gridDim.x / pass.team_size) {
-        const LocalSeed seed = pass.seeds[line];
-        ActiveLine active = {line, seed.flags};
-        LineState state;
-        StepResult result = init_line(pass, evaluator, seed, state, true);
-        if (writes) active.begin(pass, state, result);
-        while (result.end == END_UNFINISHED) {
+    Checkpoint<1> own;
+    if (pass.launch == 0) own.active.line = team;
+    else own = own.saved(pass, team);
+    auto& [state, active, log, rounds, live, more] = own;
+    if (active.line >= pass.lines) return;
+    evaluator.rounds = rounds;
+    for (bool is_late = false; active.line < pass.lines && !is_late;) {
+        // The writer's clock decides for the team. The step's barriers publish its word.
+        const unsigned round = evaluator.rounds + 1;
+        if (writes && deadline.has_passed(pass)) atomicExch(pass.suspended + team, round);
+        StepResult result;
+        if (live) {
             result = try_step(pass, evaluator, state, true, active.is_on_last_step());
             const unsigned owner = active.count_step(result);
-            if (writes && !log.full) log.write(owner, state.knot(), result.merged);
+            if (writes && !log.full) log.write(pass, owner, state.knot(), result.merged);
             if (writes && !log.full && result.end != END_UNFINISHED) active.finish(pass, state.knot(), result);
+        } else {
+            const LocalSeed seed = pass.seeds[active.line];
+            active = {active.line, seed.flags};
+            result = init_line(pass, evaluator, seed, state, true);
+            if (writes) active.begin(pass, state, result);
         }
+        live = result.end == END_UNFINISHED;
+        if (!live) active.line += gridDim.x / pass.team_size;
+        is_late = __ldcg(pass.suspended + team) == round;
     }
+    if (!writes) return;
+    if (active.line < pass.lines) pass.progress->next_launch = pass.launch + 1;
+    else log.close(pass);
+    rounds = evaluator.rounds;
+    own.saved(pass, team) = own;
 }

@@ -5,11 +5,30 @@ use crate::far_field::FarField;
 use crate::layout::{Ptr, shared};
 use crate::shapes::LocalShape;
 use crate::trace::{
-    InitialState, LineSummary, LocalSeed, PackedKnot, PartialSum, Progress, Source, TraceParams,
+    InitialState, LineSummary, LocalSeed, PackedKnot, PartialSum, Source, TraceParams,
 };
 
 shared! {
-    constants {}
+    constants {
+        /// The space in which a thread saves its line when a launch's time is up.
+        CHECKPOINT_WORDS: usize = 36;
+    }
+
+    /// What the kernels of one pass count. It starts as zeros.
+    struct Progress {
+        lines_taken: u32,
+        log_used: u32,
+        /// The lines from the first one that was unfinished or did not fit, to the pass's end.
+        lines_left: u32,
+        /// The knots of the lines before those.
+        knots: u32,
+        /// The steps that warps took, and the lanes that had a line, summed over those steps.
+        warp_steps: u32,
+        lane_steps: u32,
+        /// One more than the last `Pass::launch` that ran out of time.
+        next_launch: u32,
+        padding: u32,
+    }
 
     /// The arguments of every kernel in a pass.
     struct Pass {
@@ -45,6 +64,10 @@ shared! {
         /// Each team's barrier counter. It starts as zeros.
         barriers: Ptr<u32>,
         partial_sums: Ptr<PartialSum>,
+        /// A word for each warp or team, which tells when it ran out of time. It starts as zeros.
+        suspended: Ptr<u32>,
+        /// `CHECKPOINT_WORDS` for each thread, or for each team.
+        checkpoints: Ptr<u32>,
         source_count: u32,
         lines: u32,
         log_capacity: u32,
@@ -52,6 +75,10 @@ shared! {
         /// Blocks that share each line's sum.
         team_size: u32,
         params: TraceParams,
+        /// Counts the launches of the tracing kernel, from 0. Each resumes where the last stopped.
+        launch: u32,
+        /// The clock cycles after which a launch stops.
+        max_cycles: u32,
         padding: u32,
     }
 }

@@ -197,16 +197,6 @@ shared! {
         end: i32,
     }
 
-    /// What the kernels of one pass count. It starts as zeros.
-    struct Progress {
-        lines_taken: u32,
-        log_used: u32,
-        /// The lines from the first one that was unfinished or did not fit, to the pass's end.
-        lines_left: u32,
-        /// The knots of the lines before those.
-        knots: u32,
-    }
-
     /// One slice's part of a team's sum.
     struct PartialSum align(16) {
         field: [f32; 3],

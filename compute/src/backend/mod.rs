@@ -13,5 +13,5 @@ mod solver;
 pub use devices::{describe, devices, gpus, identify};
 pub(crate) use devices::{has_gpu, open, preload_gpu, workload};
 pub(crate) use interface::Backend;
-pub use pass_queue::SegmentTiming;
+pub use pass_queue::{LaneUse, SegmentTiming};
 pub(crate) use pass_queue::{PassQueue, SharedJob};

@@ -38,6 +38,42 @@ pub struct SegmentTiming {
     pub kernel: Range<Duration>,
     /// When they were copied to the host, or on the CPU packed.
     pub copy: Range<Duration>,
+    /// How many lanes had a line while they were traced.
+    pub lane_use: LaneUse,
+}
+
+/// How busy the lanes were. A GPU's warp, like a CPU's vector, steps all of its lanes together, so a
+/// lane whose line has ended is wasted until it gets another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LaneUse {
+    /// The lanes in a warp or a vector.
+    pub width: u32,
+    /// The steps that warps or vectors took. It is zero for teams, whose lanes all share one line.
+    pub steps: u64,
+    /// The lanes that had a line, summed over those steps.
+    pub active: u64,
+}
+
+impl LaneUse {
+    /// The lanes that had a line in an average step, if there was any step.
+    pub fn mean_active(self) -> Option<f64> {
+        (self.steps > 0).then(|| self.active as f64 / self.steps as f64)
+    }
+
+    /// The same, as a fraction of all lanes.
+    pub fn share(self) -> Option<f64> {
+        Some(self.mean_active()? / f64::from(self.width))
+    }
+}
+
+impl std::iter::Sum for LaneUse {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            width: part.width,
+            steps: sum.steps + part.steps,
+            active: sum.active + part.active,
+        })
+    }
 }
 
 /// A job that is being traced, as all of its workers share it.
@@ -93,6 +129,7 @@ pub(crate) struct PassResult {
     pub staging: StagingBuffer,
     /// The fraction that it used of its fullest buffer.
     pub fill: f32,
+    pub lane_use: LaneUse,
     pub kernel: Range<Duration>,
     pub copy: Range<Duration>,
 }
@@ -181,14 +218,14 @@ impl PassQueue {
             self.pass_lines = self.pass_lines.max(2 * pass.len()).min(planned);
         }
         if !seeds.is_empty() {
-            let PassResult { staging, kernel, copy, .. } = result;
+            let PassResult { staging, kernel, copy, lane_use, .. } = result;
             let batch = self.shared.job.batch(seeds.clone(), Box::new(staging));
             let bytes = (size_of_val(batch.knots()) + size_of_val(batch.summaries())) as u64;
             let (worker, segment) = (self.worker, self.segments_done);
             if self.segments.pop_front_if(|segment| segment.end == seeds.end).is_some() {
                 self.segments_done += 1;
             }
-            sink(batch, SegmentTiming { worker, segment, seeds, bytes, kernel, copy });
+            sink(batch, SegmentTiming { worker, segment, seeds, bytes, kernel, copy, lane_use });
         }
         is_whole
     }

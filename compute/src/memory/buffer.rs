@@ -38,6 +38,7 @@ pub(crate) enum Buffer {
     InitialStates,
     Ends,
     Counters,
+    Checkpoints,
     PartialSums,
     Log,
     Packed,
@@ -60,7 +61,7 @@ impl Buffer {
                 "tree scratch"
             }
             SeedUpload => "seed upload",
-            Seeds | InitialStates | Ends | Counters | PartialSums => "line state",
+            Seeds | InitialStates | Ends | Counters | Checkpoints | PartialSums => "line state",
             Log => "step log",
             Packed => "packed lines",
             Staging => "staging buffers",

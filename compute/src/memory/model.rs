@@ -18,6 +18,8 @@ pub(crate) struct BackendModel {
     pub multiplicity: u64,
     /// Larger segments stream no faster.
     pub max_grids: u64,
+    /// The longest that a grid may take over one step of its lines, which can't be interrupted.
+    pub max_step_seconds: f64,
     pub max_preview_lines: u64,
     /// The transfer mode to use, given the one that was asked for.
     pub transfer: fn(&Device, Option<Transfer>) -> Transfer,

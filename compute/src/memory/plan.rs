@@ -1,8 +1,8 @@
 //! The memory plan: a pure function from a device, a budget and a job to every allocation's size.
 //!
 //! What must stay resident comes off the budget first. The rest is counted in grids, a grid being
-//! the fewest lines that fill the device. The job takes as many segments as it needs grids over the
-//! grids that fit, and its lines are spread evenly over them.
+//! the fewest lines that fill the device. A segment takes as many grids as memory, latency and the
+//! cap on pinned memory all allow, and the lines are spread evenly over the segments.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ use super::buffer::{Buffer, Sizing};
 use super::model::{BackendModel, PlanTarget};
 pub use super::model::{PassCapacity, Transfer};
 use crate::device::Device;
-use crate::workload::{Method, Workload};
+use crate::workload::{Method, STEPS_PER_LINE, Workload};
 
 /// Pinned memory can't be paged out, so no plan takes more of it than this.
 pub const MAX_PINNED_BYTES: u64 = 256 << 20;
@@ -33,7 +33,8 @@ const USUAL_KNOTS: u64 = 24;
 const MIN_KNOTS: u64 = 8;
 const MAX_KNOTS: u64 = 128;
 const SMALL_JOB_KNOTS: u64 = 1 << 16;
-const SEGMENT_SECONDS: f64 = 0.05;
+/// A segment is planned to take no longer than this, unless one grid does.
+pub const SEGMENT_SECONDS: f64 = 0.05;
 const PREVIEW_SECONDS: f64 = 0.005;
 
 /// What a caller may set about a plan. None of it changes a line.
@@ -63,7 +64,7 @@ impl Default for Tuning {
 pub enum Reason {
     /// One segment holds it.
     Fits,
-    /// The budget holds no more grids.
+    /// A larger budget would give fewer.
     Memory,
     /// More would fit, but the first lines would be late.
     Latency,
@@ -112,7 +113,7 @@ pub struct Plan {
     pub lines: u64,
     /// Blocks for each multiprocessor in a grid.
     pub multiplicity: u32,
-    /// Lines in a block.
+    /// Lines in a block: one for each thread, or one in all for teams.
     pub block_size: u32,
     /// Multiplicity × multiprocessors × block size.
     pub grid_lines: u64,
@@ -122,6 +123,16 @@ pub struct Plan {
     pub grids_needed: u64,
     /// The grids that the budget holds at once.
     pub grids_that_fit: u64,
+    /// The segments that the budget alone would force.
+    pub memory_segments: u64,
+    /// The estimated time that one grid takes.
+    pub grid_seconds: f64,
+    /// The grids in a segment beyond which the backend gets no faster.
+    pub max_grids: u64,
+    /// The grids that take [`SEGMENT_SECONDS`], from one up to `max_grids`.
+    pub grids_in_time: u64,
+    /// The most grids that a segment may have, by every limit.
+    pub grids_per_segment: u64,
     /// The parts into which the lines are split.
     pub segments: u64,
     /// The lines in the largest of them.
@@ -186,17 +197,22 @@ pub fn plan(
     tuning: Tuning,
 ) -> Result<Plan, TooLittleMemory> {
     let mut draft = Draft::new(device.borrow(), device.model(), workload, tuning);
+    let unlimited = Draft { budget_bytes: u64::MAX, ..draft.clone() };
     let concessions = draft.fit_one_grid()?;
     let grids_needed = workload.lines.div_ceil(draft.grid_lines());
-    let grids_that_fit = draft.max_grids(|capacity| draft.bytes(capacity) <= draft.budget_bytes);
-    let limits = [
-        (grids_needed.max(1), Reason::Fits),
-        (grids_that_fit, Reason::Memory),
-        (draft.latency_limit(), Reason::Latency),
-        (draft.max_grids(|capacity| draft.is_within_pinned_cap(capacity)), Reason::PinnedCap),
-    ];
-    let (grids, reason) = limits.into_iter().min_by_key(|limit| limit.0).unwrap_or(limits[0]);
-    let segments = grids_needed.div_ceil(grids);
+    let grids_that_fit =
+        draft.grids_allowed(|capacity| draft.bytes(capacity) <= draft.budget_bytes);
+    let (grids_in_time, pinnable) = (draft.grids_in_time(), draft.pinnable_grids());
+    let grids_per_segment = grids_that_fit.min(grids_in_time).min(pinnable);
+    let segments = grids_needed.div_ceil(grids_per_segment);
+    let reason = match segments {
+        0 | 1 => Reason::Fits,
+        _ if segments > unlimited.segments_without_budget() => Reason::Memory,
+        _ if pinnable < grids_in_time || concessions.contains(&Concession::LowerMultiplicity) => {
+            Reason::PinnedCap
+        }
+        _ => Reason::Latency,
+    };
     let lines_per_segment = workload.lines.div_ceil(segments.max(1));
     let capacity = draft.capacity(lines_per_segment);
     let mut buffers = [draft.resident.clone(), draft.pass_buffers(&capacity)].concat();
@@ -208,11 +224,16 @@ pub fn plan(
         method: draft.method,
         lines: workload.lines,
         multiplicity: draft.multiplicity as u32,
-        block_size: draft.model.block_size as u32,
+        block_size: draft.block_lines() as u32,
         grid_lines: draft.grid_lines(),
         bytes_per_line: draft.bytes_per_line(capacity),
         grids_needed,
         grids_that_fit,
+        memory_segments: grids_needed.div_ceil(grids_that_fit),
+        grid_seconds: draft.grid_seconds(),
+        max_grids: draft.max_grids(),
+        grids_in_time,
+        grids_per_segment,
         segments,
         lines_per_segment,
         preview_lines: draft.preview_lines().min(lines_per_segment),
@@ -225,6 +246,7 @@ pub fn plan(
 }
 
 /// A plan while its grid is being chosen.
+#[derive(Clone)]
 struct Draft<'a> {
     device: &'a Device,
     workload: &'a Workload,
@@ -257,34 +279,57 @@ impl<'a> Draft<'a> {
             staging_depth: tuning.staging_depth.clamp(1, MAX_STAGING_DEPTH).into(),
             transfer: (model.transfer)(device, tuning.transfer),
         };
-        let timely = draft.lines_in(SEGMENT_SECONDS) / draft.grid_lines();
-        let timely = if workload.sketch { u64::MAX } else { timely };
-        let wanted = tuning.multiplicity.map_or(timely.min(draft.model.multiplicity), u64::from);
+        // The multiplicity is still 1 here.
+        let grids_in = |seconds: f64| (seconds / draft.grid_seconds()) as u64;
+        let timely = if workload.sketch { u64::MAX } else { grids_in(SEGMENT_SECONDS) };
+        let wanted = tuning.multiplicity.map_or(timely.min(model.multiplicity), u64::from);
         let limit = (MAX_SEGMENT_LINES / draft.grid_lines()).min(MAX_MULTIPLICITY.into());
-        draft.multiplicity = wanted.min(limit).max(1);
+        let interruptible = grids_in(model.max_step_seconds * STEPS_PER_LINE);
+        draft.multiplicity = wanted.min(limit).min(interruptible).max(1);
         draft
     }
 
-    fn grid_lines(&self) -> u64 {
-        self.multiplicity * u64::from(self.device.multiprocessors.max(1)) * self.model.block_size
+    fn block_lines(&self) -> u64 {
+        if self.method == Method::Teams { 1 } else { self.model.block_size }
     }
 
-    /// About how many lines the device traces in this time.
-    fn lines_in(&self, seconds: f64) -> u64 {
-        let rate = self.model.pairs_per_second * f64::from(self.device.multiprocessors);
-        (seconds * rate / self.workload.pairs_per_line(&self.model.costs)) as u64
+    fn grid_lines(&self) -> u64 {
+        self.multiplicity * u64::from(self.device.multiprocessors.max(1)) * self.block_lines()
+    }
+
+    fn lines_per_second(&self) -> f64 {
+        let rate = self.model.pairs_per_second * f64::from(self.device.multiprocessors.max(1));
+        rate / self.workload.pairs_per_line(&self.model.costs)
+    }
+
+    fn grid_seconds(&self) -> f64 {
+        self.grid_lines() as f64 / self.lines_per_second()
     }
 
     fn preview_lines(&self) -> u64 {
         if self.workload.sketch {
             return self.workload.lines;
         }
-        self.lines_in(PREVIEW_SECONDS).clamp(32, self.model.max_preview_lines)
+        ((PREVIEW_SECONDS * self.lines_per_second()) as u64).clamp(32, self.model.max_preview_lines)
     }
 
-    fn latency_limit(&self) -> u64 {
-        let lines = self.lines_in(SEGMENT_SECONDS).min(MAX_SEGMENT_LINES);
-        (lines / self.grid_lines()).clamp(1, self.model.max_grids)
+    fn max_grids(&self) -> u64 {
+        let grids = self.model.max_grids * self.model.block_size / self.block_lines();
+        grids.min(MAX_SEGMENT_LINES / self.grid_lines()).max(1)
+    }
+
+    fn grids_in_time(&self) -> u64 {
+        ((SEGMENT_SECONDS / self.grid_seconds()) as u64).clamp(1, self.max_grids())
+    }
+
+    fn pinnable_grids(&self) -> u64 {
+        self.grids_allowed(|capacity| self.is_within_pinned_cap(capacity))
+    }
+
+    fn segments_without_budget(mut self) -> u64 {
+        let grids =
+            self.fit_one_grid().map_or(1, |_| self.grids_in_time().min(self.pinnable_grids()));
+        self.workload.lines.div_ceil(self.grid_lines()).div_ceil(grids)
     }
 
     fn capacity(&self, lines: u64) -> PassCapacity {
@@ -351,7 +396,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The most whole grids whose capacity is `allowed`. A job under one grid counts as one.
-    fn max_grids(&self, allowed: impl Fn(&PassCapacity) -> bool) -> u64 {
+    fn grids_allowed(&self, allowed: impl Fn(&PassCapacity) -> bool) -> u64 {
         let (mut fitting, mut too_many) = (1, 1 << 32);
         while too_many - fitting > 1 {
             let grids = u64::midpoint(fitting, too_many);

@@ -65,7 +65,7 @@ proptest! {
         prop_assert!(made.bytes_in(MemorySpace::Pinned) <= MAX_PINNED_BYTES);
         prop_assert_eq!(made.allocations.iter().map(|part| part.bytes).sum::<u64>(), made.planned_bytes);
         prop_assert!(made.segments >= made.grids_needed.div_ceil(made.grids_that_fit));
-        prop_assert!(made.capacity.lines - made.lines_per_segment < made.block_size.into());
+        prop_assert!(made.capacity.lines - made.lines_per_segment < 128);
 
         prop_assert_eq!((made.segment(0).start, made.segment(made.segments - 1).end), (0, lines));
         for index in (0..made.segments).step_by(made.segments.div_ceil(50) as usize) {
@@ -95,6 +95,39 @@ fn a_plan_says_why_it_splits() {
     assert_eq!(reason(300, GIB), Reason::Fits);
     assert_eq!(reason(1 << 20, GIB), Reason::Latency);
     assert_eq!(reason(1 << 20, 20 << 20), Reason::Memory);
+}
+
+#[test]
+fn memory_is_the_reason_only_if_more_of_it_would_help() {
+    let plan =
+        |bytes| plan(&device(true, 28, GIB), &Workload::new(8, 1 << 20), within(bytes)).unwrap();
+    let ample = plan(16 * GIB);
+    assert_eq!((ample.memory_segments, ample.reason), (1, Reason::Latency));
+    let just = plan(ample.planned_bytes * 5 / 4);
+    assert_eq!(
+        (just.memory_segments, just.segments, just.reason),
+        (ample.segments, ample.segments, Reason::Latency)
+    );
+    let tight = plan(ample.planned_bytes / 5);
+    assert!(tight.segments > ample.segments && tight.reason == Reason::Memory);
+}
+
+#[test]
+fn a_few_lines_among_very_many_charges_come_in_short_passes() {
+    for (charges, lines) in [(1 << 20, 2000), (1 << 20, 15_000), (40_000_000, 1 << 20)] {
+        let workload = Workload { two_d: true, ..Workload::new(charges, lines) };
+        let made = plan(&device(true, 14, 4 * GIB), &workload, Tuning::default()).unwrap();
+        let seconds = made.grid_seconds * made.lines_per_segment as f64 / made.grid_lines as f64;
+        assert!(seconds < 1.0 && (charges > 1 << 20 || seconds <= SEGMENT_SECONDS), "{made:?}");
+    }
+}
+
+#[test]
+fn no_multiplicity_makes_one_step_long() {
+    let workload = Workload { two_d: true, ..Workload::new(1 << 20, 1 << 20) };
+    let tuning = Tuning { multiplicity: Some(64), ..Tuning::default() };
+    let made = plan(&device(true, 14, 4 * GIB), &workload, tuning).unwrap();
+    assert!(made.grid_seconds / crate::workload::STEPS_PER_LINE <= 0.25, "{made:?}");
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub use event::{Event, Stage, Started, Stats, WorkerPlan};
 pub use runner::Runner;
 pub use stages::Run;
 
-pub use crate::backend::SegmentTiming;
+pub use crate::backend::{LaneUse, SegmentTiming};
 pub use crate::cancel::Cancel;
 pub use crate::job::{
     Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard,

@@ -119,6 +119,12 @@ fn two_charges(model: Model) -> Scene {
     )
 }
 
+fn cloud(model: Model, charges: usize) -> Scene {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut point = || DVec3::from_array([(); 3].map(|()| random.f64()));
+    Scene::new(model, (0..charges).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect())
+}
+
 fn flaky_runner(good_passes: usize, spare_bytes: u64) -> Runner {
     let mut runner = Runner::new();
     let backend = Box::new(FlakyGpu { cpu: CpuBackend::default(), good_passes, spare_bytes });
@@ -149,6 +155,46 @@ fn a_stepped_run_gives_the_lines_of_a_whole_one() {
 }
 
 #[test]
+#[cfg(feature = "cuda")]
+#[ignore = "needs a CUDA device"]
+fn a_cuda_launch_that_runs_out_of_time_resumes_with_the_same_lines() {
+    use crate::workload::Method;
+
+    let mut among_bodies = two_charges(Model::ThreeD);
+    let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::Y * 2.0);
+    among_bodies
+        .bodies
+        .conductors
+        .push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
+    let cases = [
+        (two_charges(Model::ThreeD), 40_000, Method::Direct),
+        (among_bodies, 500, Method::Direct),
+        (cloud(Model::TwoD, 900), 3000, Method::Direct),
+        (cloud(Model::ThreeD, 8000), 40_000, Method::FarField),
+        (cloud(Model::TwoD, 50_000), 10, Method::Teams),
+        (cloud(Model::TwoD, 5000), 1500, Method::Teams),
+    ];
+    for (scene, lines, method) in cases {
+        let mut request = request(scene, lines, &[DeviceId::FIRST_GPU]);
+        assert_eq!(Runner::new().plan(&request).unwrap().workers[0].plan.method, method);
+        let whole = Seen::running(&mut Runner::new(), &request);
+        for (cycles, transfer) in
+            [(0, Transfer::Pinned), (50_000, Transfer::Pageable), (9000, Transfer::ZeroCopy)]
+        {
+            let (mut runner, backend) =
+                (Runner::new(), crate::backend::cuda::tracer::open_with(0, cycles));
+            runner.pool.idle.push(Worker::new(DeviceId::FIRST_GPU, backend.unwrap()));
+            request.resources.transfer = Some(transfer);
+            let sliced = Seen::running(&mut runner, &request);
+            assert!(
+                sliced.lines == whole.lines && sliced.notices.is_empty(),
+                "{method:?}, {cycles}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_step_is_one_pass_and_notices_a_cancel() {
     let (request, cancel) =
         (request(two_charges(Model::ThreeD), 20_000, &[DeviceId::Cpu]), Cancel::new());
@@ -170,13 +216,10 @@ fn only_an_interactive_run_has_previews_and_they_change_no_line() {
     let mut with_body = two_charges(Model::TwoD);
     let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::Y * 2.0);
     with_body.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut point = || DVec3::from_array([(); 3].map(|()| random.f64()));
-    let charges = (0..8000).map(|_| Charge { at: point(), q: point().x - 0.5 }).collect();
     let cases = [
         (two_charges(Model::Slice), 40, &[Stage::Final][..]),
         (with_body, 40, &[Stage::CoarseGrid, Stage::Final]),
-        (Scene::new(Model::ThreeD, charges), 4000, &[Stage::Sketch, Stage::Final]),
+        (cloud(Model::ThreeD, 8000), 4000, &[Stage::Sketch, Stage::Final]),
     ];
     // What a sketch can afford depends on the number of threads.
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use self::stepper::{Stepper, Termination};
 use self::trace::{Chunk, LineRecord, LoggedKnot};
 use super::interface::Backend;
-use super::pass_queue::{BatchSink, PassQueue, PassResult, SharedJob};
+use super::pass_queue::{BatchSink, LaneUse, PassQueue, PassResult, SharedJob};
 use crate::cancel::Cancel;
 use crate::device::{Device, Result};
 use crate::lines::Knot;
@@ -103,7 +103,8 @@ impl Memory {
         let chunk_of = |(records, first_seed): (_, usize)| {
             let records: &mut [LineRecord] = records;
             let log = take_front(&mut log, log_len * records.len() / seeds.len());
-            Chunk { first_seed, records, log, logged: 0 }
+            let lane_use = LaneUse { width: LANES as u32, ..LaneUse::default() };
+            Chunk { first_seed, records, log, logged: 0, lane_use }
         };
         let records = self.records[..seeds.len()].chunks_mut(chunk_lines);
         let mut chunks: Vec<_> =
@@ -121,7 +122,9 @@ impl Memory {
         let (lines, packed_fill) = pack(&chunks, knots, summaries);
         let fills = chunks.iter().map(|chunk| chunk.logged as f32 / chunk.log.len() as f32);
         let fill = fills.fold(packed_fill, f32::max);
-        Ok(Some(PassResult { lines, staging, fill, kernel, copy: copy_began..shared.now() }))
+        let (lane_use, copy) =
+            (chunks.iter().map(|chunk| chunk.lane_use).sum(), copy_began..shared.now());
+        Ok(Some(PassResult { lines, staging, fill, lane_use, kernel, copy }))
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
     block_size: LANES as u64,
     multiplicity: 64,
     max_grids: 8,
+    max_step_seconds: f64::INFINITY,
     max_preview_lines: 1 << 12,
     transfer: |_, _| Transfer::Pageable,
     resident_buffers: PointSum::buffers,

@@ -8,6 +8,7 @@ use kernels::trace::*;
 use super::state::{Knots, LineStates};
 use super::step::StepResults;
 use super::stepper::{Stepper, Termination};
+use crate::backend::pass_queue::LaneUse;
 use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::lines::Knot;
@@ -41,6 +42,7 @@ pub struct Chunk<'a> {
     pub records: &'a mut [LineRecord],
     pub log: &'a mut [LoggedKnot],
     pub logged: usize,
+    pub lane_use: LaneUse,
 }
 
 /// Which line a lane holds, and how far it has come.
@@ -77,6 +79,8 @@ impl Chunk<'_> {
             if live == 0 || full || cancel.is_cancelled() {
                 return Ok(());
             }
+            self.lane_use.steps += 1;
+            self.lane_use.active += u64::from(live.count_ones());
             let is_last = |lane: usize| u64::from(active[lane].steps + 1 == MAX_STEPS) << lane;
             let results = stepper.try_step(&mut state, live, (0..LANES).map(is_last).sum());
             self.record(&results, &state.knots(), &stepper.terminations, &mut active, live);

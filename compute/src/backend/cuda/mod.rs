@@ -28,7 +28,7 @@ mod seeds;
 #[cfg(feature = "cuda")]
 mod sort;
 #[cfg(feature = "cuda")]
-mod tracer;
+pub(crate) mod tracer;
 #[cfg(feature = "cuda")]
 mod tree;
 #[cfg(not(feature = "cuda"))]

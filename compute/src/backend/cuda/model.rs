@@ -3,6 +3,7 @@
 
 use kernels::far_field::{TERMS, Task, Usage};
 use kernels::layout::Ptr;
+use kernels::pass::{CHECKPOINT_WORDS, Progress};
 use kernels::trace::*;
 
 use super::bodies::{self, Upload};
@@ -28,6 +29,8 @@ pub(crate) const SOLVER_STAGING_BYTES: usize = 8 << 20;
 pub(crate) const MODEL: BackendModel = BackendModel {
     costs: Costs {
         lines_to_fill_device: 65_536.0,
+        // A launch can stop only between steps, and a block takes about 0.25 s for one among so many.
+        max_direct_charges: 1 << 22,
         // A team's charges come from global memory and not from a shared tile, and each sum ends at
         // a barrier.
         team_sum: |charges| {
@@ -41,6 +44,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
     block_size: BLOCK as u64,
     multiplicity: BLOCKS_PER_SM as u64,
     max_grids: 1,
+    max_step_seconds: 0.25,
     max_preview_lines: 1 << 15,
     transfer,
     resident_buffers,
@@ -53,9 +57,12 @@ pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
     Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
 }
 
-/// The `u32` counters that a pass clears: its progress, the packing blocks and the teams' barriers.
-pub(super) fn counters(capacity: &PassCapacity) -> [u64; 3] {
-    [size_of::<Progress>() as u64 / 4, capacity.lines.div_ceil(PACK_BLOCK.into()), capacity.teams]
+/// The `u32` counters that a pass clears: its progress, the packing blocks' knots, the teams'
+/// barriers, and the words that tell which warps or teams ran out of time.
+pub(super) fn counters(capacity: &PassCapacity) -> [u64; 4] {
+    let PassCapacity { lines, teams, .. } = *capacity;
+    let progress = size_of::<Progress>() as u64 / 4;
+    [progress, lines.div_ceil(PACK_BLOCK.into()), teams, teams.max(lines.div_ceil(32))]
 }
 
 fn transfer(device: &Device, wanted: Option<Transfer>) -> Transfer {
@@ -92,11 +99,12 @@ fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
 fn pass_buffers(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
     let in_flight = capacity.staging_depth.min(MAX_PASSES_IN_FLIGHT);
     let on_device = one_pass(capacity, method).into_iter().map(|sizing| sizing.times(in_flight));
-    // Seeds go up many passes ahead. One spare slot brings a pass's progress back.
+    // Seeds go up many passes ahead. Spare slots bring a pass's progress back.
+    let progress_slots = size_of::<Progress>().div_ceil(size_of::<LocalSeed>()) as u64;
     let seeds = |buffer: Buffer, lines| buffer.array::<LocalSeed>(lines).times(capacity.seed_depth);
     let is_pageable = capacity.transfer == Transfer::Pageable;
     let space = if is_pageable { MemorySpace::Host } else { MemorySpace::Pinned };
-    let on_host = [seeds(Buffer::SeedUpload, capacity.lines + 1), capacity.staging()];
+    let on_host = [seeds(Buffer::SeedUpload, capacity.lines + progress_slots), capacity.staging()];
     let on_host = on_host.map(|sizing| Sizing { space, ..sizing });
     on_device.chain([seeds(Buffer::Seeds, capacity.lines)]).chain(on_host).collect()
 }
@@ -107,6 +115,7 @@ fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
     let mut all = vec![
         Buffer::Ends.array::<[PackedKnot; 2]>(capacity.lines),
         Buffer::Counters.array::<u32>(counters(capacity).iter().sum()),
+        Buffer::Checkpoints.array::<[u32; CHECKPOINT_WORDS]>(capacity.lines),
         Buffer::Log.array::<LogSlot>(slots),
     ];
     all.push(match method {

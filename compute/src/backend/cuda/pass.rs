@@ -1,11 +1,10 @@
 //! One pass's buffers and launches: trace, pack into whole lines, and download.
 
 use bytemuck::Zeroable;
-use kernels::pass::Pass;
+use kernels::pass::{Pass, Progress};
 use kernels::ptx;
 use kernels::trace::{
     BLOCK, BLOCKS_PER_SM, LOG_CHUNK_ROWS, LineSummary, MAX_SLICES, MIN_SLICE_SIZE, PACK_BLOCK,
-    Progress,
 };
 
 use super::allocator::{Allocator, ptr_or_null};
@@ -14,6 +13,7 @@ use super::model::{LogSlot, counters};
 use super::resident::Resident;
 use super::seeds::SeedBuffer;
 use super::sort::Sorter;
+use crate::backend::pass_queue::LaneUse;
 use crate::device::Result;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
@@ -40,7 +40,7 @@ pub(super) struct Kernels<'a> {
     plan: &'a Plan,
     shared: Pass,
     sorter: Option<Sorter>,
-    launch: Option<Kernel>,
+    init: Option<Kernel>,
     trace: Kernel,
     scan_knot_counts: Kernel,
     pack_knots: Kernel,
@@ -53,9 +53,10 @@ impl<'a> Kernels<'a> {
         job: &'a Job,
         plan: &'a Plan,
         resident: &Resident,
+        launch_cycles: u32,
     ) -> Result<Self> {
         let module = trace_module(gpu, job.workload.extended);
-        let (launch, trace) = match plan.method {
+        let (init, trace) = match plan.method {
             Method::Direct => (Some("init_direct"), "trace_direct"),
             Method::FarField => (Some("init_far_field"), "trace_far_field"),
             Method::Teams => (None, "trace_teams"),
@@ -69,6 +70,8 @@ impl<'a> Kernels<'a> {
             extended: ptr_or_null(&resident.shapes),
             bodies: ptr_or_null(&resident.bodies),
             packed_capacity: plan.capacity.knots() as u32,
+            // Blocks that are not resident at once run in waves, each with its own clock.
+            max_cycles: launch_cycles / plan.multiplicity.div_ceil(BLOCKS_PER_SM),
             ..Zeroable::zeroed()
         };
         Ok(Self {
@@ -77,7 +80,7 @@ impl<'a> Kernels<'a> {
             plan,
             shared,
             sorter: (plan.method == Method::FarField).then(|| Sorter::load(gpu)).transpose()?,
-            launch: launch.map(|name| gpu.kernel(module, name)).transpose()?,
+            init: init.map(|name| gpu.kernel(module, name)).transpose()?,
             trace: gpu.kernel(module, trace)?,
             scan_knot_counts: gpu.kernel(ptx::PACK, "scan_knot_counts")?,
             pack_knots: gpu.kernel(ptx::PACK, "pack_knots")?,
@@ -123,6 +126,7 @@ pub(super) struct PassMemory {
     partial_sums: Option<DeviceMemory>,
     ends: DeviceMemory,
     counters: DeviceMemory,
+    checkpoints: DeviceMemory,
     log: DeviceMemory,
     /// The summaries, and then the knots unless those go straight to the host.
     packed: DeviceMemory,
@@ -132,8 +136,9 @@ pub(super) struct PassMemory {
 /// What a traced pass has to send.
 pub(super) struct PassOutput {
     pub lines: usize,
-    /// The fraction of the step log that was used.
-    pub log_fill: f32,
+    /// The fraction that was used of the step log or of the packed knots, whichever is fuller.
+    pub fill: f32,
+    pub lane_use: LaneUse,
 }
 
 impl PassMemory {
@@ -145,6 +150,7 @@ impl PassMemory {
             partial_sums: allocator.if_planned(Buffer::PartialSums)?,
             ends: allocator.on_device(Buffer::Ends)?,
             counters: allocator.on_device(Buffer::Counters)?,
+            checkpoints: allocator.on_device(Buffer::Checkpoints)?,
             log: allocator.on_device(Buffer::Log)?,
             packed: allocator.on_device(Buffer::Packed)?,
             arguments: Zeroable::zeroed(),
@@ -156,7 +162,8 @@ impl PassMemory {
         let chunk = (LOG_CHUNK_ROWS * 32) as usize;
         let slots = self.log.capacity::<LogSlot>() / chunk * chunk;
         let plane = |words_before: usize| self.log.ptr::<u32>().offset(words_before * slots);
-        let [progress, blocks, _] = counters(&kernels.plan.capacity).map(|words| words as usize);
+        let [progress, blocks, teams, _] =
+            counters(&kernels.plan.capacity).map(|words| words as usize);
         Pass {
             seeds: on_device,
             initial_states: ptr_or_null(&self.initial_states),
@@ -175,6 +182,8 @@ impl PassMemory {
             progress: self.counters.ptr(),
             block_knots: self.counters.ptr().offset(progress),
             barriers: self.counters.ptr().offset(progress + blocks),
+            suspended: self.counters.ptr().offset(progress + blocks + teams),
+            checkpoints: self.checkpoints.ptr(),
             partial_sums: ptr_or_null(&self.partial_sums),
             lines,
             team_size: kernels.trace_grid(lines).1,
@@ -201,30 +210,59 @@ impl PassMemory {
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
             pass.order = sorter.morton_order(stream, pass.seeds.cast(), lines, scratch)?;
         }
-        // SAFETY: each of these kernels takes a `Pass`, whose only host memory is in `seeds` again.
+        if let Some(init) = &kernels.init {
+            // SAFETY: the kernel takes a `Pass`, and touches no host memory.
+            unsafe { stream.launch(init, LaunchConfig::covering(lines, BLOCK), pass) }?;
+        }
+        self.arguments = pass;
+        // SAFETY: the caller keeps `seeds`.
+        Ok([began, unsafe { self.launch(kernels) }?])
+    }
+
+    /// Reads the progress of a launch that has ended. If its time ran out, this queues the next, and
+    /// returns the event at which that will have ended.
+    ///
+    /// # Safety
+    /// As for [`Self::start_trace`], with the same `seeds`.
+    pub unsafe fn resume(
+        &mut self,
+        kernels: &Kernels,
+        seeds: &mut SeedBuffer,
+    ) -> Result<Option<Event>> {
+        if !kernels.reports_to_host() {
+            self.stream.download(seeds.progress(), self.arguments.progress)?;
+        }
+        if seeds.progress()[0].next_launch <= self.arguments.launch {
+            return Ok(None);
+        }
+        self.arguments.launch += 1;
+        // SAFETY: the caller keeps `seeds`.
+        unsafe { self.launch(kernels) }.map(Some)
+    }
+
+    /// Queues one launch of the tracer, and the packing that follows if that finishes the pass.
+    ///
+    /// # Safety
+    /// The host memory that the pass reports to is left alone until the returned event.
+    unsafe fn launch(&self, kernels: &Kernels) -> Result<Event> {
+        let (stream, pass) = (&self.stream, self.arguments);
+        let scan_grid = LaunchConfig::covering(pass.lines, PACK_BLOCK);
+        // SAFETY: each of these kernels takes a `Pass`, whose only host memory the caller keeps.
         unsafe {
-            if let Some(launch) = &kernels.launch {
-                stream.launch(launch, LaunchConfig::covering(lines, BLOCK), pass)?;
-            }
-            stream.launch(&kernels.trace, kernels.trace_grid(lines).0, pass)?;
-            stream.launch(
-                &kernels.scan_knot_counts,
-                LaunchConfig::covering(lines, PACK_BLOCK),
-                pass,
-            )?;
+            stream.launch(&kernels.trace, kernels.trace_grid(pass.lines).0, pass)?;
+            stream.launch(&kernels.scan_knot_counts, scan_grid, pass)?;
             if !kernels.packs_to_host() {
-                stream.launch(&kernels.pack_knots, kernels.pack_grid(lines), pass)?;
+                stream.launch(&kernels.pack_knots, kernels.pack_grid(pass.lines), pass)?;
             }
             stream.launch(&kernels.report, LaunchConfig::new(1, 1), pass)?;
         }
-        self.arguments = pass;
-        Ok([began, stream.record_event()?])
+        stream.record_event()
     }
 
     /// Queues the download of a traced pass's whole lines, between the two events that it returns.
     ///
     /// # Safety
-    /// Tracing has ended, and `staging` is left alone until `stream` has passed those events.
+    /// [`Self::resume`] has found the pass traced, and `staging` is left alone until `stream` has passed those events.
     pub unsafe fn start_download(
         &mut self,
         kernels: &Kernels,
@@ -232,11 +270,9 @@ impl PassMemory {
         seeds: &mut SeedBuffer,
         staging: &mut StagingBuffer,
     ) -> Result<(PassOutput, [Event; 2])> {
-        let (pass, progress) = (self.arguments, seeds.progress());
-        if !kernels.reports_to_host() {
-            self.stream.download(progress, pass.progress)?;
-        }
-        let Progress { log_used, lines_left, knots, .. } = progress[0];
+        let pass = self.arguments;
+        let Progress { log_used, lines_left, knots, warp_steps, lane_steps, .. } =
+            seeds.progress()[0];
         let (lines, began) = ((pass.lines - lines_left) as usize, stream.record_event()?);
         // SAFETY: the caller keeps `staging`, and the kernel writes within `packed_capacity` of it.
         unsafe {
@@ -248,6 +284,8 @@ impl PassMemory {
             }
         }
         let log_fill = log_used as f32 / pass.log_capacity as f32;
-        Ok((PassOutput { lines, log_fill }, [began, stream.record_event()?]))
+        let fill = log_fill.max(knots as f32 / pass.packed_capacity as f32);
+        let lane_use = LaneUse { width: 32, steps: warp_steps.into(), active: lane_steps.into() };
+        Ok((PassOutput { lines, fill, lane_use }, [began, stream.record_event()?]))
     }
 }

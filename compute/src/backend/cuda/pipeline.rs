@@ -17,7 +17,6 @@ use super::pass::{Kernels, PassMemory, PassOutput};
 use super::seeds::SeedBuffer;
 use crate::backend::pass_queue::{BatchSink, PassQueue, PassResult};
 use crate::device::{DeviceError, Result};
-use crate::lines::Storage;
 use crate::memory::staging::{StagingBuffer, StagingRing};
 
 /// A wait spins this long before it starts to sleep. Waking takes longer than a short pass does.
@@ -31,6 +30,7 @@ struct Tracing<'a> {
     seeds: &'a mut SeedBuffer,
     memory: &'a mut PassMemory,
     events: [Event; 2],
+    is_traced: bool,
 }
 
 struct Downloading<'a> {
@@ -100,6 +100,7 @@ impl<'a> Pipeline<'a, '_> {
         while !self.queue.shared.cancel.is_cancelled() {
             // The bus is the bottleneck, so it is served first.
             if self.start_download()?
+                || self.check_traces()?
                 || self.start_upload()?
                 || self.start_conversion(scope)
                 || self.start_trace()?
@@ -163,22 +164,37 @@ impl<'a> Pipeline<'a, '_> {
         // SAFETY: as for the upload.
         let events = unsafe { memory.start_trace(self.kernels, seeds) }?;
         let both = self.uploading.pop_front().zip(self.idle_passes.pop());
-        self.tracing.extend(both.map(|((seeds, _), memory)| Tracing { seeds, memory, events }));
+        let tracing = |((seeds, _), memory)| Tracing { seeds, memory, events, is_traced: false };
+        self.tracing.extend(both.map(tracing));
         Ok(true)
     }
 
-    fn start_download(&mut self) -> Result<bool> {
-        let Some(pass) = self.tracing.front_mut() else { return Ok(false) };
-        if !pass.events[1].is_complete()? {
-            return Ok(false);
+    /// Finds a launch that has ended, and launches again if it only ran out of time.
+    fn check_traces(&mut self) -> Result<bool> {
+        for pass in self.tracing.iter_mut().filter(|pass| !pass.is_traced) {
+            if pass.events[1].is_complete()? {
+                // SAFETY: as for the upload.
+                match unsafe { pass.memory.resume(self.kernels, pass.seeds) }? {
+                    Some(end) => pass.events[1] = end,
+                    None => pass.is_traced = true,
+                }
+                return Ok(true);
+            }
         }
+        Ok(false)
+    }
+
+    fn start_download(&mut self) -> Result<bool> {
+        let Some(pass) = self.tracing.front_mut().filter(|pass| pass.is_traced) else {
+            return Ok(false);
+        };
         let Some(mut staging) = self.ring.try_take() else { return Ok(false) };
         // SAFETY: tracing has ended, and `staging` is kept until the download has, even if this fails.
         let (output, events) = unsafe {
             pass.memory.start_download(self.kernels, self.downloads, pass.seeds, &mut staging)
         }
         .inspect_err(|_| drop(self.downloads.synchronize()))?;
-        let Tracing { seeds, memory, events: kernel } =
+        let Tracing { seeds, memory, events: kernel, .. } =
             self.tracing.pop_front().expect("it was just seen");
         self.downloading.push_back(Downloading { seeds, memory, staging, output, kernel, events });
         Ok(true)
@@ -188,14 +204,7 @@ impl<'a> Pipeline<'a, '_> {
         let is_downloaded =
             self.downloading.front().map_or(Ok(false), |pass| pass.events[1].is_complete())?;
         let Some(pass) = self.downloading.pop_front_if(|_| is_downloaded) else { return Ok(false) };
-        let Downloading {
-            seeds,
-            memory,
-            staging,
-            output: PassOutput { lines, log_fill },
-            kernel,
-            events,
-        } = pass;
+        let Downloading { seeds, memory, staging, output, kernel, events } = pass;
         self.idle_seeds.push(seeds);
         self.idle_passes.push(memory);
         let span = |[start, end]: &[Event; 2]| {
@@ -204,11 +213,9 @@ impl<'a> Pipeline<'a, '_> {
                 *time + start.elapsed_since(event)?..*time + end.elapsed_since(event)?,
             )
         };
-        let knots =
-            staging.summaries()[..lines].last().map_or(0, |summary| summary.cumulative_knots);
-        let fill = log_fill.max(knots as f32 / staging.knots().len() as f32);
-        let result =
-            PassResult { lines, staging, fill, kernel: span(&kernel)?, copy: span(&events)? };
+        let (PassOutput { lines, fill, lane_use }, kernel, copy) =
+            (output, span(&kernel)?, span(&events)?);
+        let result = PassResult { lines, staging, fill, lane_use, kernel, copy };
         if !self.queue.deliver(result, self.sink) {
             self.drain();
         }

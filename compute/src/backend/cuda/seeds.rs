@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use kernels::layout::Ptr;
-use kernels::trace::{LocalSeed, Progress};
+use kernels::pass::Progress;
+use kernels::trace::LocalSeed;
 use rayon::prelude::*;
 
 use super::allocator::Allocator;

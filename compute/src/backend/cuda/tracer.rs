@@ -17,8 +17,15 @@ use crate::memory::buffer::Buffer;
 use crate::memory::plan::Plan;
 use crate::memory::staging::StagingRing;
 
+/// How long a launch of the tracer may run: about 60 ms, and under 0.2 s at the slowest clock.
+const LAUNCH_CYCLES: u32 = 100_000_000;
+
 pub(crate) fn open(ordinal: u32) -> Result<Box<dyn Backend>> {
-    Ok(Box::new(CudaBackend { gpu: CudaDevice::open(ordinal)?, memory: None }))
+    open_with(ordinal, LAUNCH_CYCLES)
+}
+
+pub(crate) fn open_with(ordinal: u32, launch_cycles: u32) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(CudaBackend { gpu: CudaDevice::open(ordinal)?, launch_cycles, memory: None }))
 }
 
 /// The driver compiles each module once on a machine, which takes seconds.
@@ -31,6 +38,7 @@ pub(crate) fn load_kernels(ordinal: u32) -> Result {
 
 struct CudaBackend {
     gpu: Arc<CudaDevice>,
+    launch_cycles: u32,
     memory: Option<(Resident, Buffers)>,
 }
 
@@ -65,7 +73,7 @@ impl Backend for CudaBackend {
     fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result {
         let (resident, buffers) = self.memory.as_mut().expect("a worker allocates first");
         let (job, plan) = (Arc::clone(&passes.shared.job), Arc::clone(&passes.plan));
-        let kernels = Kernels::load(&self.gpu, &job, &plan, resident)?;
+        let kernels = Kernels::load(&self.gpu, &job, &plan, resident, self.launch_cycles)?;
         pipeline::run(&kernels, &resident.stream, buffers, passes, sink)
     }
 }
