@@ -2,9 +2,14 @@
 
 /// A count with its noun, such as "1 line" or "16,090 charges".
 pub fn count(count: usize, noun: &str) -> String {
-    let digits = count.to_string();
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// A whole number with commas between its thousands.
+pub fn grouped(number: usize) -> String {
+    let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+    groups.join(",")
 }
 
 /// Reads a typed number, which may have a decimal comma, a typographic minus sign or be a

@@ -1,6 +1,6 @@
 //! `fluxline plan`
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::memory::plan::{Budget, plan};
 use compute::run::{Backend, Request, Resources, Runner, WorkerPlan};
@@ -50,8 +50,10 @@ fn what_if(gpu: GpuModel, request: &Request) -> Result<WorkerPlan> {
     unlimited.resources.backend = Backend::Cpu;
     unlimited.resources.budget = Budget::Bytes(u64::MAX);
     let workload = Runner::new().plan(&unlimited)?.workload;
-    let device = gpu.device();
-    let plan = plan(&device, &workload, request.resources.tuning())?;
+    let (device, tuning) = (gpu.device(), request.resources.tuning());
+    let explain = |refusal| derivation::refusal(&device, &workload, tuning, refusal);
+    let plan = plan(&device, &workload, tuning)
+        .map_err(|refusal| anyhow!("no plan for the {}. {}", gpu.name, explain(refusal)))?;
     Ok(WorkerPlan { device, plan })
 }
 

@@ -2,9 +2,11 @@
 
 use compute::device::Device;
 use compute::memory::plan::{
-    Budget, Concession, MAX_PINNED_BYTES, MemorySpace, Plan, Reason, Transfer,
+    Budget, Concession, MAX_PINNED_BYTES, MemorySpace, Plan, Reason, SEGMENT_SECONDS,
+    TooLittleMemory, Transfer, Tuning, plan,
 };
-use compute::workload::Method;
+use compute::workload::{Method, Workload};
+use document::notation::si;
 
 use super::size;
 use crate::numbers::count;
@@ -30,22 +32,70 @@ pub fn steps(device: &Device, plan: &Plan, budget: Budget) -> Vec<Step> {
         grid_size(device, plan),
         grids_that_fit(plan),
         grids_needed(plan),
+        split_by_memory(plan),
+        grids_in_time(plan),
         segments(plan),
         spread(plan),
     ]
 }
 
-/// The whole plan in a sentence.
+/// The whole plan in a sentence or two.
 pub fn summary(plan: &Plan) -> String {
     let lines = many(plan.lines, "line");
     let split = || format!("{lines} in {}", many(plan.segments, "segment"));
+    let memory = match plan.memory_segments {
+        0 | 1 => "The budget could hold them all in one.".to_owned(),
+        forced => format!("The budget alone would force {}.", many(forced, "segment")),
+    };
     match plan.reason {
         _ if plan.lines == 0 => "There are no lines to trace, so nothing is allocated.".to_owned(),
         Reason::Fits => format!("One segment holds the job's {lines}."),
         Reason::Memory => format!("{}, because the budget holds no more at once.", split()),
-        Reason::Latency => format!("{}, so that the first ones appear at once.", split()),
-        Reason::PinnedCap => format!("{}, to keep pinned memory under its cap.", split()),
+        Reason::Latency => format!("{}, so that the first ones appear at once. {memory}", split()),
+        Reason::PinnedCap => format!("{}, to keep pinned memory under its cap. {memory}", split()),
     }
+}
+
+/// Why there is no plan, and how much memory would do.
+pub fn refusal(
+    device: &Device,
+    workload: &Workload,
+    mut tuning: Tuning,
+    TooLittleMemory { budget_bytes, min_bytes }: TooLittleMemory,
+) -> String {
+    let needed = size(enough(min_bytes));
+    let mut text =
+        format!("This job needs at least {needed} here, and has {}.", size(budget_bytes));
+    tuning.budget = Budget::Bytes(min_bytes);
+    let Ok(least) = plan(device, workload, tuning) else { return text };
+    let (resident, for_lines) = (least.resident_bytes, min_bytes - least.resident_bytes);
+    text += &if resident > for_lines {
+        format!(" The charges alone take {}, and every segment reads them all.", size(resident))
+    } else if least.lines < least.grid_lines {
+        format!(
+            " Its {} take {}, however little is allowed for each.",
+            many(least.lines, "line"),
+            size(for_lines)
+        )
+    } else {
+        format!(
+            " A segment is never less than one grid, and the smallest here is {} = {}, which take \
+             {}. A device with more multiprocessors has a larger grid, so it needs more memory \
+             than a small one.",
+            grid(device, &least).sum,
+            many(least.grid_lines, "line"),
+            size(for_lines),
+        )
+    };
+    if min_bytes > device.total_bytes {
+        text += &format!(" The device has only {} in all.", size(device.total_bytes));
+    }
+    text
+}
+
+/// The smallest budget in whole mebibytes that holds `min_bytes`.
+pub fn enough(min_bytes: u64) -> u64 {
+    min_bytes.next_multiple_of(1 << 20)
 }
 
 /// The properties that a plan depends on.
@@ -146,12 +196,19 @@ fn resident(plan: &Plan) -> Step {
 
 fn grid(device: &Device, plan: &Plan) -> Step {
     let blocks = many(plan.multiplicity.into(), "block");
-    let lanes = if device.is_gpu() { "threads" } else { "lanes" };
+    let lanes = match plan.method {
+        Method::Teams => "line for each block",
+        _ if device.is_gpu() => "threads",
+        _ => "lanes",
+    };
     let mut why =
         "The unit of work is the smallest grid that fills the device. The multiplicity is \
                    its blocks for each "
             .to_owned();
     why += if device.is_gpu() { "multiprocessor." } else { "thread." };
+    if plan.method == Method::Teams {
+        why += " A block's threads work as a team here, and share out the charges for one line.";
+    }
     if plan.concessions.contains(&Concession::LowerMultiplicity) {
         why += " It was lowered so that one grid would fit.";
     }
@@ -171,7 +228,9 @@ fn grid_size(device: &Device, plan: &Plan) -> Step {
         String::new()
     };
     let mut why = format!(
-        "A line has its state, and space for {} knots in the step log and in {staging}{kind}.",
+        "A knot is a stored point of a line. The tracer writes knots into the step log as it goes, \
+         and they are then sorted by line into a staging buffer, to be drawn or saved. A line has \
+         its state, and space for {} knots in the step log and in {staging}{kind}.",
         plan.capacity.knots_per_line
     );
     for concession in &plan.concessions {
@@ -218,29 +277,57 @@ fn grids_needed(plan: &Plan) -> Step {
     }
 }
 
-/// The grids that a segment was allowed.
-fn grids_at_once(plan: &Plan) -> u64 {
-    match plan.reason {
-        Reason::Fits | Reason::Memory => plan.grids_that_fit,
-        Reason::Latency | Reason::PinnedCap => plan.lines_per_segment.div_ceil(plan.grid_lines),
+fn split_by_memory(plan: &Plan) -> Step {
+    let (needed, fit) = (many(plan.grids_needed, "grid"), many(plan.grids_that_fit, "grid"));
+    let why = if plan.memory_segments > 1 {
+        "The job doesn't fit at once, so memory forces at least this many segments."
+    } else {
+        "The whole job fits at once, so memory forces no split. A smaller budget would."
+    };
+    Step {
+        title: "Split by memory",
+        sum: format!("{needed} ÷ {fit} at once, rounded up"),
+        result: many(plan.memory_segments, "segment"),
+        why: why.to_owned(),
+    }
+}
+
+fn grids_in_time(plan: &Plan) -> Step {
+    let (allowed, each) = (si(SEGMENT_SECONDS, "s"), si(plan.grid_seconds, "s"));
+    let most = many(plan.max_grids, "grid");
+    Step {
+        title: "Grids in time",
+        sum: format!("{allowed} ÷ {each} a grid, rounded down, from 1 up to {most}"),
+        result: many(plan.grids_in_time, "grid"),
+        why: format!(
+            "This is the limit for latency. A segment's lines appear only when it ends, so it \
+             should take at most {allowed}. A grid's time is estimated from the field's sources. \
+             More than {most} at once would be no faster on this device."
+        ),
     }
 }
 
 fn segments(plan: &Plan) -> Step {
-    let why = match plan.reason {
-        Reason::Fits => "Everything fits at once.".to_owned(),
+    let (fit, in_time) = (many(plan.grids_that_fit, "grid"), many(plan.grids_in_time, "grid"));
+    let mut why =
+        format!("A segment has the lesser of the {fit} that fit and the {in_time} in time");
+    if plan.grids_per_segment < plan.grids_that_fit.min(plan.grids_in_time) {
+        why += ", and no more than can be pinned";
+    }
+    why += &match plan.reason {
+        Reason::Fits => ". That is enough for the whole job.".to_owned(),
         Reason::Memory => {
-            "Memory is the limit: a larger budget would give fewer segments.".to_owned()
+            ". Memory is the limit: a larger budget would give fewer segments.".to_owned()
         }
-        Reason::Latency => "Latency is the limit. More grids would fit, but lines would be slower \
-                            to appear and no faster to finish."
-            .to_owned(),
+        Reason::Latency => {
+            ". Latency is the limit: a larger budget would change nothing.".to_owned()
+        }
         Reason::PinnedCap => format!(
-            "Pinned memory is the limit. The host can't page it out, so a plan pins at most {}.",
+            ". Pinned memory is the limit. The host can't page it out, so a plan pins at most {}.",
             size(MAX_PINNED_BYTES)
         ),
     };
-    let (needed, at_once) = (many(plan.grids_needed, "grid"), many(grids_at_once(plan), "grid"));
+    let (needed, at_once) = (many(plan.grids_needed, "grid"), many(plan.grids_per_segment, "grid"));
     Step {
         title: "Segments",
         sum: format!("{needed} ÷ {at_once} at once, rounded up"),
@@ -268,9 +355,6 @@ fn spread(plan: &Plan) -> Step {
 
 #[cfg(test)]
 mod tests {
-    use compute::memory::plan::{Tuning, plan};
-    use compute::workload::Workload;
-
     use super::super::gpu_models::GPU_MODELS;
     use super::*;
 
@@ -289,7 +373,14 @@ mod tests {
                     let threads = plan.multiplicity * device.multiprocessors * plan.block_size;
                     assert_eq!(u64::from(threads), plan.grid_lines);
                     assert_eq!(lines.div_ceil(plan.grid_lines), plan.grids_needed);
-                    assert_eq!(plan.grids_needed.div_ceil(grids_at_once(&plan)), plan.segments);
+                    assert_eq!(
+                        plan.grids_needed.div_ceil(plan.grids_that_fit),
+                        plan.memory_segments
+                    );
+                    let in_time = (SEGMENT_SECONDS / plan.grid_seconds) as u64;
+                    assert_eq!(in_time.clamp(1, plan.max_grids), plan.grids_in_time);
+                    assert!(plan.grids_per_segment <= plan.grids_that_fit.min(plan.grids_in_time));
+                    assert_eq!(plan.grids_needed.div_ceil(plan.grids_per_segment), plan.segments);
                     assert_eq!(lines.div_ceil(plan.segments), plan.lines_per_segment);
                     assert_eq!(
                         steps(&device, &plan, budget)[0].result,
@@ -301,6 +392,27 @@ mod tests {
         }
         for reason in [Reason::Fits, Reason::Memory, Reason::Latency] {
             assert!(reasons.contains(&reason), "no case was split for {reason:?}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_names_its_cause_and_a_budget_that_works() {
+        let (device, mut tuning) = (GPU_MODELS[5].device(), Tuning::default());
+        for (charges, lines, cause) in [
+            (6, 1 << 20, "132 multiprocessors"),
+            (1 << 20, 1, "charges alone"),
+            (2, 9000, "Its 9,000"),
+        ] {
+            let workload = Workload::new(charges, lines);
+            tuning.budget = Budget::Bytes(1 << 20);
+            let refused = plan(&device, &workload, tuning).unwrap_err();
+            let text = refusal(&device, &workload, tuning, refused);
+            assert!(
+                text.contains(cause) && text.contains(&size(enough(refused.min_bytes))),
+                "{text}"
+            );
+            tuning.budget = Budget::Bytes(enough(refused.min_bytes));
+            assert!(plan(&device, &workload, tuning).is_ok());
         }
     }
 }

@@ -52,7 +52,12 @@ fn add_slices(events: &mut Vec<Value>, recording: &Recording, worker: usize, act
             "tid": tid,
             "ts": microseconds(interval.start),
             "dur": microseconds(interval.end.saturating_sub(interval.start)),
-            "args": {"first_seed": timing.seeds.start, "lines": timing.seeds.len(), "bytes": timing.bytes},
+            "args": {
+                "first_seed": timing.seeds.start,
+                "lines": timing.seeds.len(),
+                "bytes": timing.bytes,
+                "active_lanes": timing.lane_use.mean_active(),
+            },
         }));
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use compute::run::{Event, SegmentTiming, Started, Stats, WorkerPlan};
+use compute::run::{Event, LaneUse, SegmentTiming, Started, Stats, WorkerPlan};
 
 /// A stretch of time since the run began.
 pub type Interval = Range<Duration>;
@@ -127,8 +127,7 @@ impl Recording {
 
     /// When the last thing so far ended.
     pub fn length(&self) -> Duration {
-        let ends = |pass: &Pass| Activity::ALL.map(|activity| Some(pass.interval(activity)?.end));
-        self.passes.iter().flat_map(ends).flatten().max().unwrap_or_default()
+        end_of(&self.passes)
     }
 
     /// Lines and bytes a second, from the first kernel's start to the last copy's end.
@@ -140,6 +139,17 @@ impl Recording {
         let lines = timings().map(|timing| timing.seeds.len()).sum::<usize>() as f64;
         let bytes = timings().map(|timing| timing.bytes).sum::<u64>() as f64;
         (seconds > 0.0).then(|| (lines / seconds, bytes / seconds))
+    }
+
+    /// How busy a worker's lanes have been.
+    pub fn lane_use(&self, worker: usize) -> LaneUse {
+        self.passes_of(worker).map(|pass| pass.timing.lane_use).sum()
+    }
+
+    /// From the start of the first kernel to the end of the first `count` passes.
+    pub fn first_passes(&self, count: usize) -> Interval {
+        let passes = &self.passes[..count.min(self.passes.len())];
+        passes.iter().map(|pass| pass.timing.kernel.start).min().unwrap_or_default()..end_of(passes)
     }
 
     /// How long anything of this kind was under way.
@@ -165,6 +175,11 @@ impl Recording {
         }
         total
     }
+}
+
+fn end_of(passes: &[Pass]) -> Duration {
+    let ends = |pass: &Pass| Activity::ALL.map(|activity| Some(pass.interval(activity)?.end));
+    passes.iter().flat_map(ends).flatten().max().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -199,6 +214,8 @@ pub(super) mod tests {
         let segments = recording.workers[0].plan.segments as usize;
         assert_eq!(recording.progress(0), vec![1.0; segments]);
         assert!(recording.passes.iter().all(|pass| pass.upload.is_some()));
+        let share = recording.lane_use(0).share().unwrap();
+        assert!(0.5 < share && share <= 1.0, "{share}");
         recording.passes.pop();
         assert!(recording.progress(0)[segments - 1] < 1.0);
     }
@@ -217,5 +234,6 @@ pub(super) mod tests {
         assert_eq!(recording.hidden(Activity::Copy), Some(0.75));
         assert_eq!(recording.hidden(Activity::Upload), None);
         assert_eq!(recording.length(), Duration::from_millis(21));
+        assert_eq!(recording.first_passes(1), span(0, 13));
     }
 }

@@ -25,6 +25,7 @@ fn the_controls_replan_the_job_and_the_panel_follows() {
     let mut user = with_panel(20_000, on_cpu());
     assert!(user.sees("headroom"));
     let unlimited = plan(&user).segments;
+    assert!(unlimited > 1 && user.sees("Memory forces 1 segment"));
 
     user.fill("Memory budget", "1 MiB");
     let segments = plan(&user).segments;
@@ -53,13 +54,26 @@ fn every_tab_tells_of_a_job_with_two_workers() {
         with_panel(5000, on_cpu_with(|resources| resources.devices = vec![DeviceId::Cpu; 2]));
     assert!(user.sees("this worker's part"));
     for (tab, text) in
-        [("Memory", "Peak of all workers"), ("Timeline", "Hidden"), ("What if", "A plan only")]
+        [("Memory", "Peak of all workers"), ("Timeline", "Vector 2"), ("What if", "A plan only")]
     {
         user.click(tab);
         assert!(user.sees(text), "{tab} lacks {text:?}");
     }
     user.click("H100 SXM");
     assert!(user.sees("132 multiprocessors"));
+}
+
+#[test]
+fn a_gpu_that_needs_more_than_the_budget_says_why_and_offers_enough() {
+    let mut user = with_panel(20_000, on_cpu());
+    user.fill("Memory budget", "8");
+    user.click("What if");
+    user.click("H100 SXM");
+    assert!(user.sees("never less than one grid"));
+    let enough = (9..64).map(|mebibytes| format!("Set the budget to {mebibytes}.0 MiB"));
+    let offer = enough.into_iter().find(|offer| user.sees(offer)).unwrap();
+    user.click(&offer);
+    assert!(!user.sees("never less than one grid") && user.sees("× 132 multiprocessors"));
 }
 
 #[test]

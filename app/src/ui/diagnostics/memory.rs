@@ -19,6 +19,11 @@ pub fn show(ui: &mut Ui, recording: &Recording, worker: usize, stats: &RenderSta
         let swatch = Some(bars::colour_of(part.name));
         table::row(ui, swatch, part.name, &[space_name(part.space), &size(part.bytes)]);
     }
+    widgets::small_print(
+        ui,
+        "The step log is where the tracer writes knots, the stored points of lines, in the order that \
+         it finds them. A staging buffer holds them sorted by line.",
+    );
     tracer(ui, recording, worker);
     renderer(ui, stats);
 }
