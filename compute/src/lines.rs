@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use kernels::trace::{
     END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, LineSummary, TANGENT_SCALE,
+    TRANSMITTANCE_SHIFT,
 };
 
 use crate::scene::{Frame, Scene, SourceId};
@@ -149,6 +150,17 @@ impl SeedList {
 impl Seed {
     pub(crate) fn given(at: DVec3, heading: Heading) -> Self {
         Self { at, origin: End::Seed, heading }
+    }
+
+    /// The transmittance at which the line of seed number `index` ends in space charge, as the binary
+    /// fraction that a kernel's flags hold.
+    ///
+    /// A golden-ratio sequence spreads the ends of any run of lines evenly through space charge. A
+    /// line through a given point stands for no flux, and goes as far as it can.
+    #[inline]
+    pub(crate) fn transmittance(self, index: usize) -> u32 {
+        let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
+        if self.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT }
     }
 }
 

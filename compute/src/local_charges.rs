@@ -11,7 +11,7 @@ use crate::scene::{Charge, Extent, Frame, Model, Scene};
 
 /// Up to this many, coincident charges are merged and empty ones dropped. The tracer copes without
 /// that, at a few more steps a line, and in a large scene the search would cost more than it saves.
-const MAX_MERGED: usize = 4096;
+pub(crate) const MAX_MERGED: usize = 4096;
 pub(crate) const PADDING: Source = Source { at: [FAR_AWAY; 3], q: 0.0 };
 /// Fewer items than this aren't worth another thread.
 pub(crate) const PARALLEL_GRAIN: usize = 1 << 13;

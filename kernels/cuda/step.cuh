@@ -1,5 +1,5 @@
 // One step of one line. compute/src/backend/cpu/step.rs is the CPU version, with state.rs and
-// extended.rs beside it.
+// extended.rs beside it and the scalar rules in compute/src/field/line_rules.rs.
 //
 // Adaptive Dormand-Prince 5(4) on the field's unit direction, so the parameter is arc length. The
 // last stage is the next step's first (FSAL). Step-size control bounds both the embedded error
@@ -40,6 +40,9 @@ struct LineState {
     // The optical depth of space charge that the line may still cross, and the attenuation
     // coefficient here.
     float optical_depth = 0, attenuation = 0;
+    // The field's magnitude, or zero before the first step, and whether the last step led near a null.
+    float magnitude = 0;
+    bool near_null = false;
 
     // The f32 point that a step along `slope` reaches, and its rounding error.
     DEVICE float3 advance(float3 slope, float3& rounded_off) const {
@@ -175,6 +178,22 @@ DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& resu
     return fminf(distance, to_interface);
 }
 
+// Moves an end inside metal to its surface, and gives one at a null to any space charge that is
+// absorbing the line. A step that curves towards a conductor can end inside it.
+DEVICE void amend_end(const Pass& pass, LineState& state, StepResult& result) {
+    if (!pass.bodies) return;
+    const Bodies& bodies = *pass.bodies;
+    if (result.end <= END_FIRST_BODY) {
+        const Nearest found = nearest_of(bodies, bodies.solids[END_FIRST_BODY - result.end], to_grid(bodies, state.at));
+        if (!(found.distance < 0)) return;
+        state.direction = to_parent(bodies.rotation, found.normal) * -1;
+        state.at = mul_add(state.direction, found.distance / bodies.scale, state.at);
+    } else if (result.end == END_NULL) {
+        const Absorption absorbed = absorption(bodies, state.at, state.sign);
+        if (absorbed.sink > 0) result.end = END_FIRST_BODY - absorbed.body;
+    }
+}
+
 // Ends a stalled line on a conductor, if one is close enough.
 DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResult& result) {
     float3 offset;
@@ -186,18 +205,22 @@ DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResu
 // Subtracts the last step's optical depth, by the trapezoidal rule, and ends the line if none is
 // left. So lines end throughout space charge, in proportion to its density.
 DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult& result) {
-    if (!pass.bodies || pass.bodies->space_charges == 0 || result.end != END_UNFINISHED) return;
+    if (!pass.bodies || pass.bodies->space_charges == 0) return;
     LineState& state = eval.state;
     const Absorption absorbed = absorption(*pass.bodies, state.at, state.sign);
-    const float attenuation = absorbed.sink * eval.inv_magnitude;
-    state.optical_depth -= (state.attenuation + attenuation) * (step / 2), state.attenuation = attenuation;
+    const float attenuation = absorbed.sink * eval.inv_magnitude, before = state.attenuation;
+    state.optical_depth -= (before + attenuation) * (step / 2), state.attenuation = attenuation;
     if (!(attenuation > 0)) return;
     if (state.optical_depth <= MIN_OPTICAL_DEPTH) result.end = END_FIRST_BODY - absorbed.body;
-    const float depth_limit = fminf(state.optical_depth, MAX_DEPTH_STEP) / attenuation;
+    // Attenuation grows as the field fades, and a step that ignored that would overshoot.
+    const float growth = before > 0 ? fmaxf(attenuation - before, 0) / step : 0;
+    const float allowed = fminf(state.optical_depth, MAX_DEPTH_STEP);
+    const float depth_limit = allowed / (attenuation + growth * allowed / (2 * attenuation));
     state.step = fminf(state.step, fmaxf(fminf(depth_limit, absorbed.size * SPACE_CHARGE_STEP), SURFACE_TOLERANCE));
 }
 #else
 DEVICE float detect_surface(const Pass&, LineState&, StepResult&) { return FAR_AWAY; }
+DEVICE void amend_end(const Pass&, LineState&, StepResult&) {}
 DEVICE void snap_to_conductor(const Pass&, const LineState&, StepResult&) {}
 DEVICE void attenuate(const Pass&, Evaluation&, float, StepResult&) {}
 #endif
@@ -247,6 +270,26 @@ DEVICE void detect_events(const Pass& pass, Evaluation& eval, StepResult& result
             extrapolate_to_sink(params, eval, distance, result);
         }
     }
+}
+
+// Ends the line at a null after a step of this length from `from`, and moves it there.
+//
+// Round a null the field is linear. The null then lies step / |fall| away along `fall`, and a line
+// that sees it at an angle α from its own direction will miss it by about that distance × √sin α.
+// A jump in the field looks the same, but for one step only.
+DEVICE void detect_null(const LineState& from, float step, Evaluation& eval, StepResult& result) {
+    LineState& state = eval.state;
+    const float3 fall = from.direction * (from.magnitude * eval.inv_magnitude) - state.direction;
+    const float reach = state.clearance * NEAR_NULL, along = dot(fall, state.direction), fall_sq = dot(fall, fall);
+    state.magnitude = 1 / eval.inv_magnitude;
+    state.near_null = along > 0 && step * step < reach * reach * fall_sq;
+    if (!(state.near_null && from.near_null && step < reach) || result.end != END_UNFINISHED) return;
+    const float inv_fall = rsqrtf(fall_sq), cosine = along * inv_fall, sine = sqrtf(1 - cosine * cosine);
+    const float distance = step * inv_fall / state.clearance;
+    const bool turns_corner = sine > NULL_TURN_SINE && distance * distance * sine < NULL_MISS * NULL_MISS;
+    if (!(turns_corner || distance < NULL_ARRIVAL)) return;
+    state.at = mul_add(fall, step * inv_fall * inv_fall, state.at), state.direction = from.direction;
+    result.end = END_NULL;
 }
 
 // Evaluates the field at a line's seed, which gives its first stage and step size.
@@ -315,12 +358,15 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
             eval.state.anchor_direction = state.direction;
         }
         detect_events(pass, eval, result);
-        attenuate(pass, eval, step, result);
+        detect_null(state, step, eval, result);
+        if (result.end != END_UNFINISHED) amend_end(pass, eval.state, result);
+        else attenuate(pass, eval, step, result);
         state = eval.state;
     }
     if (result.end != END_UNFINISHED) return result;
     if (state.step < state.clearance * STALLED_STEP) result.end = END_NULL;
     else if (is_last || state.step < length(state.at) * MIN_STEP) result.end = END_GAVE_UP;
-    if (result.end != END_UNFINISHED) snap_to_conductor(pass, state, result);
+    const bool is_at_null = result.end == END_NULL && state.near_null;
+    if (result.end != END_UNFINISHED && !is_at_null) snap_to_conductor(pass, state, result);
     return result;
 }

@@ -62,9 +62,9 @@ shared! {
         SINK_FIELD_TOLERANCE: f32 = 0.25;
         /// A line this close to a surface that it heads into ends on it.
         SURFACE_TOLERANCE: f32 = 2e-4;
-        /// A line that stalls this close to a conductor ends on it. Within a cell of a sheet's
-        /// edge, the interpolated field may converge short of the conductor.
-        SNAP_DISTANCE: f32 = 5e-3;
+        /// A line that stalls this close to a conductor, and not at a null, ends on it. Within a
+        /// cell or two of a sheet's edge, the interpolated field may converge short of the conductor.
+        SNAP_DISTANCE: f32 = 3e-2;
         /// A line that heads for a surface at a smaller cosine than this is taken to graze it.
         GRAZING_COSINE: f32 = 0.25;
         /// The same for a dielectric's surface, along which lines often run.
@@ -81,8 +81,17 @@ shared! {
         /// The field among bodies is divided by the sources' weight in it, clamped to at least
         /// this.
         MIN_SOURCE_WEIGHT: f32 = 1e-6;
-        /// A line is at a null when its steps shrink below this fraction of the clearance, or below
-        /// `SLOW_STEP` of it in a field under `WEAK_FIELD` times the nearest charge's own.
+        /// A line is near a null if its field would fall to zero within this fraction of the clearance.
+        NEAR_NULL: f32 = 0.1;
+        /// It ends there if it would miss the null by less than this fraction. Near a null an error
+        /// grows to its square root, so the side on which such a line passes is down to chance.
+        NULL_MISS: f32 = 0.015;
+        /// The miss is judged once the line points away from the null by an angle with this sine.
+        NULL_TURN_SINE: f32 = 0.15;
+        /// A line that never does so ends within this fraction of the clearance.
+        NULL_ARRIVAL: f32 = 1e-3;
+        /// A line is also at a null when its steps shrink below this fraction of the clearance, or
+        /// below `SLOW_STEP` of it in a field under `WEAK_FIELD` times the nearest charge's own.
         STALLED_STEP: f32 = 2e-5;
         SLOW_STEP: f32 = 4e-3;
         WEAK_FIELD: f32 = 2e-4;

@@ -4,16 +4,14 @@ use glam::DVec3;
 
 use super::effort::Effort;
 use crate::field::Field;
-use crate::field::tracer::{MAX_STEPS, ScalarTracer, polyline};
+use crate::field::tracer::{MAX_STEPS, ScalarTracer};
 
 /// The whole field line through a point, as a smooth polyline that runs along the field.
+/// [`ScalarTracer::line_through`] also tells where it ends.
 pub fn line_through(field: &Field, at: DVec3, effort: Effort) -> Vec<DVec3> {
     let tracer = match effort {
         Effort::Preview => ScalarTracer::coarse(field, field.bounds_radius()),
         Effort::Full(_) => ScalarTracer::fine(field),
     };
-    let start = field.scene().place(at);
-    let half = |sign| tracer.trace_for(effort.steps(field, MAX_STEPS), start, sign).knots;
-    let [backwards, forwards] = [-1.0, 1.0].map(|sign| polyline(&half(sign)));
-    backwards.into_iter().rev().chain(forwards.into_iter().skip(1)).collect()
+    tracer.line_through_for(|| effort.steps(field, MAX_STEPS), at).polyline()
 }

@@ -19,7 +19,7 @@ const ERROR: [f64; 7] =
     [71. / 57600., 0., -71. / 16695., 71. / 1920., -17253. / 339_200., 22. / 525., -1. / 40.];
 
 /// A state and its rate of change.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct OdeState<const N: usize> {
     pub value: [DVec3; N],
     pub rate: [DVec3; N],

@@ -1,4 +1,5 @@
 //! The electric field of a scene: [`Field`] solves it, and [`Sampler`] evaluates it at points.
+//! [`ScalarTracer`] follows single lines through it.
 //!
 //! ```
 //! use fluxline_compute::field::{Accuracy, Field};
@@ -16,11 +17,15 @@
 pub(crate) mod batch_sampler;
 mod bounds;
 pub(crate) mod dormand_prince;
+mod field_line;
+pub(crate) mod line_rules;
 pub(crate) mod normal_field;
 mod sampler;
 mod scene_field;
 pub(crate) mod tracer;
 
 pub use crate::sample::{Accuracy, Sample};
+pub use field_line::FieldLine;
 pub use sampler::{Sampler, Uncertainty};
 pub use scene_field::{Field, FieldError};
+pub use tracer::ScalarTracer;

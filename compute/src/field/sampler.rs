@@ -64,6 +64,15 @@ impl Field {
         Some(self.sample_sources(at, None).field).filter(|field| field.is_finite())
     }
 
+    /// The field that lines follow: a positive multiple of [`Self::electric_field`], which carries
+    /// on a little way into metal.
+    pub(crate) fn tracer_field(&self, at: DVec3) -> Option<DVec3> {
+        let Some(response) = self.response() else { return self.electric_field(at) };
+        let sources = response.domain.with_images(at, |at| self.sample_sources(at, None).finite());
+        let total = response.tracer_field(at);
+        Some(sources?.field * total.weight + total.field)
+    }
+
     /// The likely error of an [`Accuracy::Exact`] sample, from its change on a coarser grid. It is
     /// `None` on a charge, and in a scene with no bodies.
     pub fn uncertainty(&self, at: DVec3) -> Option<Uncertainty> {

@@ -6,10 +6,11 @@ use glam::DVec3;
 use kernels::trace::GRAZING_COSINE;
 
 use crate::laws::{PlacedShape, direct_sum_f64, point_law};
-use crate::local_charges::LocalCharges;
+use crate::local_charges::{LocalCharges, MAX_MERGED};
 use crate::poisson::{self, Quality, Response, SolveError};
 use crate::sample::Sample;
-use crate::scene::{Extent, Frame, Model, Scene, SceneError, SourceId};
+use crate::scene::neighbours::NeighbourIndex;
+use crate::scene::{Charge, Extent, Frame, Model, Scene, SceneError, SourceId};
 
 /// Why a scene has no field.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -63,6 +64,21 @@ impl Field {
     pub(crate) fn with_response(&self, response: Arc<Response>) -> Self {
         let (scene, shapes) = (Arc::clone(&self.scene), self.shapes.clone());
         Self { scene, shapes, response: Some(response), ..*self }
+    }
+
+    /// The same field with coincident charges merged into the largest of them, as they are for the
+    /// kernels. The others keep their numbers, with no charge. `None` if there is nothing to merge.
+    pub(super) fn with_merged_charges(&self) -> Option<Self> {
+        let all = Some(&self.scene.charges).filter(|all| all.len() <= MAX_MERGED)?;
+        let sites = NeighbourIndex::new(&self.scene, self.extent).sites;
+        (sites.len() < all.len()).then(|| {
+            let mut charges: Vec<_> = all.iter().map(|&it| Charge { q: 0.0, ..it }).collect();
+            for site in sites {
+                charges[site.index as usize] = Charge { at: site.at, q: site.q };
+            }
+            let scene = Arc::new(Scene { charges: charges.into(), ..Scene::clone(&self.scene) });
+            Self { scene, shapes: self.shapes.clone(), response: self.response.clone(), ..*self }
+        })
     }
 
     /// What the scene's bodies add, if it has any.
@@ -169,6 +185,11 @@ impl Field {
 
     /// The nearest charge, shape or conductor, if there is any.
     pub(crate) fn nearest_source(&self, at: DVec3) -> Option<NearestSource> {
+        let both = self.nearest_charge(at).into_iter().chain(self.nearest_surface(at, DVec3::ZERO));
+        both.min_by(|a, b| a.offset.length().total_cmp(&b.offset.length()))
+    }
+
+    pub(super) fn nearest_charge(&self, at: DVec3) -> Option<NearestSource> {
         let charges = &self.scene.charges;
         let offset = |charge: DVec3| self.scene.place(charge - at);
         let nearest = if self.uses_simd() {
@@ -178,12 +199,10 @@ impl Field {
             let each = charged.map(|(charge, k)| (offset(charge.at).length_squared(), k));
             each.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, k)| k)
         };
-        let charge = nearest.map(|k| NearestSource {
+        nearest.map(|k| NearestSource {
             offset: offset(charges[k].at),
             source: SourceId::Charge(k as u32),
-        });
-        let both = charge.into_iter().chain(self.nearest_surface(at, DVec3::ZERO));
-        both.min_by(|a, b| a.offset.length().total_cmp(&b.offset.length()))
+        })
     }
 
     /// The distance to [`Self::nearest_source`].

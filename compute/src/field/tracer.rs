@@ -1,98 +1,307 @@
 //! Traces single field lines in f64 with adaptive Dormand–Prince steps, for when a few are wanted
 //! at once and a run would be too much.
 
-use glam::DVec3;
+use std::cell::Cell;
 
-use super::dormand_prince::{OdeState, Step, hermite, step_factor};
+use glam::DVec3;
+use kernels::trace::{MIN_ERROR_LENGTH, RADIAL_COSINE, STALLED_STEP, TRANSMITTANCE_SHIFT};
+
+use super::dormand_prince::{OdeState, step_factor};
+use super::field_line::FieldLine;
+pub(crate) use super::field_line::polyline;
+use super::line_rules::{FieldChange, Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
 use super::scene_field::Field;
-use crate::lines::End;
+use crate::lines::{End, Heading, Seed};
+use crate::scene::Frame;
 
 pub(crate) const MAX_STEPS: usize = 3000;
-/// A line that is closing on a source ends this many scene radii from it.
+/// In scene radii.
 const CAPTURE_RADIUS: f64 = 1e-4;
-/// A line is at a null when its steps shrink below this fraction of its clearance.
-const STALLED: f64 = 1e-6;
-/// The most that a polyline turns at one corner, in radians.
-const MAX_CORNER_ANGLE: f64 = 0.03;
+/// A step covers at most this fraction of the distance to the nearest charge.
+const MAX_STEP: f64 = 0.8;
+/// Among bodies the field is interpolated, and a tighter tolerance would only trace the grid's cells.
+const MIN_TOLERANCE_AMONG_BODIES: f64 = 2e-5;
 
-pub(crate) struct ScalarTracer<'a> {
+/// Follows single lines in f64 on the caller's thread, by the same rules as a
+/// [run](crate::run). For more than some hundreds, a run is much faster.
+///
+/// ```
+/// use fluxline_compute::field::{Field, ScalarTracer};
+/// use fluxline_compute::glam::DVec3;
+/// use fluxline_compute::lines::End;
+/// use fluxline_compute::scene::{Charge, Model, Scene, SourceId};
+///
+/// let charges = vec![Charge { at: -DVec3::X, q: 1.0 }, Charge { at: DVec3::X, q: -1.0 }];
+/// let field = Field::new(Scene::new(Model::ThreeD, charges).into())?;
+/// let line = ScalarTracer::fine(&field).line_through(DVec3::Y);
+/// assert_eq!([line.source, line.sink], [0, 1].map(|k| End::Source(SourceId::Charge(k))));
+/// # Ok::<(), fluxline_compute::field::FieldError>(())
+/// ```
+#[derive(Debug)]
+pub struct ScalarTracer<'a> {
     field: &'a Field,
+    /// What is traced instead, if some charges coincide.
+    merged: Option<Field>,
+    frame: Frame,
     /// The error allowed for each unit of length.
     tolerance: f64,
-    /// How far from the scene's centre a line ends.
-    bounds: f64,
+    bounds_centre: DVec3,
+    bounds_radius: f64,
+    capture_radius: f64,
 }
 
 /// A line in the order in which it was traced.
 pub(crate) struct Streamline {
-    /// Points, each with the direction of travel.
+    /// Points, each with the direction of travel. There is at least one.
     pub knots: Vec<OdeState<1>>,
     pub end: End,
 }
 
 impl<'a> ScalarTracer<'a> {
-    /// Accurate enough to tell where a line ends.
-    pub fn coarse(field: &'a Field, bounds: f64) -> Self {
-        Self { field, tolerance: 3e-4, bounds }
+    /// Accurate enough to draw at any zoom. Lines end at [`Field::bounds_radius`].
+    pub fn fine(field: &'a Field) -> Self {
+        let tolerance = if field.response().is_some() { MIN_TOLERANCE_AMONG_BODIES } else { 1e-6 };
+        Self { tolerance, ..Self::coarse(field, field.bounds_radius()) }
     }
 
-    /// Accurate enough to draw at any zoom.
-    pub fn fine(field: &'a Field) -> Self {
-        Self { field, tolerance: 1e-6, bounds: field.bounds_radius() }
+    /// Accurate enough to tell where a line ends. `bounds` is measured from the frame's centre.
+    pub(crate) fn coarse(field: &'a Field, bounds: f64) -> Self {
+        let frame = field.frame();
+        Self {
+            field,
+            merged: field.with_merged_charges(),
+            frame,
+            tolerance: 3e-4,
+            bounds_centre: frame.centre,
+            bounds_radius: bounds,
+            capture_radius: CAPTURE_RADIUS * field.extent().radius(),
+        }
+    }
+
+    /// Ends lines this far from the origin.
+    #[must_use]
+    pub fn with_bounds(self, radius: f64) -> Self {
+        Self { bounds_centre: DVec3::ZERO, bounds_radius: radius, ..self }
+    }
+
+    /// Ends lines this close to a charge.
+    #[must_use]
+    pub fn with_capture_radius(self, radius: f64) -> Self {
+        Self { capture_radius: radius, ..self }
+    }
+
+    /// The whole line through a point, with both of its ends.
+    pub fn line_through(&self, at: DVec3) -> FieldLine {
+        self.line_through_for(|| 0..MAX_STEPS, at)
+    }
+
+    /// The line that a run gives for the seed with this index, which sets how far it goes into space
+    /// charge. `None` if the seed's heading drops it.
+    pub fn line_from(&self, seed: Seed, index: usize) -> Option<FieldLine> {
+        let Streamline { mut knots, end } = self.trace_seed(seed, index);
+        if !matches!(seed.heading, Heading::Along | Heading::Against) && end != End::Infinity {
+            return None;
+        }
+        knots.resize(knots.len().max(2), knots[0]);
+        Some(if seed.heading.is_against() {
+            FieldLine { source: end, sink: seed.origin, knots: reversed(knots).collect() }
+        } else {
+            FieldLine { source: seed.origin, sink: end, knots }
+        })
+    }
+
+    /// [`Self::line_through`], with one attempted step each way for each item of `steps`.
+    pub(crate) fn line_through_for<I: Iterator>(
+        &self,
+        steps: impl Fn() -> I,
+        at: DVec3,
+    ) -> FieldLine {
+        let at = self.field.scene().place(at);
+        let [back, forth] = [-1.0, 1.0].map(|sign| self.follow(steps(), at, sign, 0));
+        let mut knots: Vec<_> = reversed(back.knots).collect();
+        knots.extend(&forth.knots[1..]);
+        knots.resize(knots.len().max(2), knots[0]);
+        FieldLine { source: back.end, sink: forth.end, knots }
     }
 
     /// Runs along the field if `sign` is 1, and against it if it is −1.
-    pub fn trace(&self, start: DVec3, sign: f64) -> Streamline {
-        self.trace_for(0..MAX_STEPS, start, sign)
+    pub(crate) fn trace(&self, start: DVec3, sign: f64) -> Streamline {
+        self.follow(0..MAX_STEPS, start, sign, 0)
     }
 
-    /// The same, with one attempted step for each item of `steps`.
-    pub fn trace_for(&self, steps: impl Iterator, start: DVec3, sign: f64) -> Streamline {
-        let mut knots = Vec::new();
-        let (field, extent) = (self.field, self.field.extent());
-        let heading = |[at]: [DVec3; 1]| Some([field.electric_field(at)?.try_normalize()? * sign]);
-        let Some(rate) = heading([start]) else { return Streamline { knots, end: End::Null } };
-        let (mut ode, capture) =
-            (OdeState { value: [start], rate }, CAPTURE_RADIUS * extent.radius());
-        let mut clearance = field.clearance(start).unwrap_or(self.bounds).max(capture / 16.0);
-        let mut step = clearance / 2.0;
-        knots.push(ode);
-        for _ in steps {
-            step = step.min(0.8 * clearance);
-            if step < STALLED * clearance {
-                return Streamline { knots, end: End::Null };
-            }
-            let attempt = ode.advance(step, heading);
-            let allowed = self.tolerance * step.max(clearance / 100.0);
-            let error = attempt.map_or(f64::NAN, |attempt| attempt.error[0] / allowed);
-            let onward = attempt.filter(|attempt| attempt.next.rate[0].dot(ode.rate[0]) > 0.5);
-            step *= if onward.is_some() { step_factor(error) } else { 0.25 };
-            let Some(Step { next, .. }) = onward.filter(|_| error <= 1.0) else { continue };
-            ode = next;
-            knots.push(next);
-            let nearest = field.nearest_source(next.value[0]);
-            let distance = nearest.map_or(self.bounds, |nearest| nearest.offset.length());
-            if distance < capture && distance < clearance {
-                let end = nearest.map_or(End::Infinity, |nearest| End::Source(nearest.source));
-                return Streamline { knots, end };
-            }
-            if next.value[0].distance(extent.centre()) > self.bounds {
-                return Streamline { knots, end: End::Infinity };
-            }
-            clearance = distance;
-        }
-        Streamline { knots, end: End::GaveUp }
+    pub(crate) fn trace_seed(&self, seed: Seed, index: usize) -> Streamline {
+        let sign = if seed.heading.is_against() { -1.0 } else { 1.0 };
+        self.follow(0..MAX_STEPS, seed.at, sign, seed.transmittance(index))
+    }
+
+    fn follow(
+        &self,
+        steps: impl Iterator,
+        start: DVec3,
+        sign: f64,
+        transmittance: u32,
+    ) -> Streamline {
+        let field = self.merged.as_ref().unwrap_or(self.field);
+        let fraction =
+            (f64::from(transmittance) + 0.5) / f64::from(1 << (32 - TRANSMITTANCE_SHIFT));
+        let direction = field.electric_field(start).and_then(DVec3::try_normalize);
+        let mut line = LineState {
+            tracer: self,
+            rules: LineRules { field, scale: self.frame.scale },
+            sign,
+            knots: Vec::new(),
+            head: Head { at: start, direction: direction.unwrap_or(DVec3::X) * sign },
+            magnitude: 0.0,
+            step: f64::MAX,
+            clearance: 0.0,
+            is_crossing: false,
+            near_null: false,
+            depth: OpticalDepth { left: -fraction.ln(), attenuation: 0.0 },
+        };
+        let end = line.detect_events().or(direction.is_none().then_some(End::Null));
+        line.step = line.step.min(line.clearance / 2.0);
+        let end = end.or_else(|| steps.into_iter().find_map(|_| line.try_step()));
+        let end = end.unwrap_or_else(|| line.snap_to_conductor().unwrap_or(End::GaveUp));
+        line.knots.push(knot(line.head));
+        Streamline { knots: line.knots, end }
     }
 }
 
-/// Points close enough to look smooth, on the Hermite curve through knots with unit tangents.
-pub(crate) fn polyline(knots: &[OdeState<1>]) -> Vec<DVec3> {
-    let mut points = Vec::from_iter(knots.first().map(|knot| knot.value[0]));
-    for pair in knots.windows(2) {
-        let (ends, tangents) = ([0, 1].map(|k| pair[k].value[0]), [0, 1].map(|k| pair[k].rate[0]));
-        let parts = (tangents[0].distance(tangents[1]) / MAX_CORNER_ANGLE).ceil().max(1.0);
-        let slopes = tangents.map(|tangent| tangent * ends[0].distance(ends[1]));
-        points.extend((1..=parts as usize).map(|part| hermite(ends, slopes, part as f64 / parts)));
+/// One line between steps.
+struct LineState<'a> {
+    tracer: &'a ScalarTracer<'a>,
+    rules: LineRules<'a>,
+    sign: f64,
+    /// Those before the head.
+    knots: Vec<OdeState<1>>,
+    head: Head,
+    /// The field's magnitude, or zero before the first step.
+    magnitude: f64,
+    step: f64,
+    /// The distance to the nearest charge or surface.
+    clearance: f64,
+    /// Whether the next step may cross an interface, whatever its error.
+    is_crossing: bool,
+    /// Whether the last step led near a null.
+    near_null: bool,
+    depth: OpticalDepth,
+}
+
+impl LineState<'_> {
+    /// Tries a step, and returns the line's end if it has one.
+    fn try_step(&mut self) -> Option<End> {
+        let (from, step, last_magnitude) = (self.head, self.step, Cell::new(0.0));
+        if step < f64::from(STALLED_STEP) * self.clearance {
+            let snapped = if self.near_null { None } else { self.snap_to_conductor() };
+            return snapped.or(Some(End::Null));
+        }
+        let attempt = knot(from).advance(step, |[at]| {
+            let (direction, magnitude) = self.rules.field.tracer_field(at)?.normalize_and_length();
+            last_magnitude.set(magnitude);
+            (magnitude > 0.0).then_some([direction * self.sign])
+        });
+        let tolerance = if self.is_crossing { 1.0 } else { self.tracer.tolerance };
+        let allowed = tolerance * step.max(self.clearance * f64::from(MIN_ERROR_LENGTH));
+        // A step that turns back has overshot a null.
+        let onward = attempt.filter(|attempt| attempt.next.rate[0].dot(from.direction) > 0.0);
+        let error = onward.map_or(f64::NAN, |attempt| attempt.error[0] / allowed);
+        self.step *= step_factor(error);
+        let next = onward.filter(|_| error <= 1.0)?.next;
+
+        self.advance_to(Head { at: next.value[0], direction: next.rate[0] });
+        let magnitude = last_magnitude.get();
+        let ratio = std::mem::replace(&mut self.magnitude, magnitude) / magnitude;
+        match self.detect_events().or_else(|| self.detect_null(from, ratio, step)) {
+            Some(end) => Some(self.amend_end(end)),
+            None => self.attenuate(step),
+        }
     }
-    points
+
+    /// Ends the line at the bounds, a charge or a surface, and limits its next step.
+    fn detect_events(&mut self) -> Option<End> {
+        let (Head { at, direction }, field) = (self.head, self.rules.field);
+        let ScalarTracer { bounds_centre, bounds_radius, capture_radius, .. } = *self.tracer;
+        let (from_centre, outward) = (at - bounds_centre, (at - bounds_centre).dot(direction));
+        let margin = bounds_radius * bounds_radius - from_centre.length_squared();
+        if margin <= 0.0 {
+            return Some(End::Infinity);
+        }
+        let to_bounds = (outward * outward + margin).sqrt() - outward + bounds_radius * 1e-3;
+        (self.step, self.clearance) = (self.step.min(to_bounds), bounds_radius);
+
+        if let Some(nearest) = field.nearest_charge(at) {
+            let distance = nearest.offset.length();
+            let absorbs =
+                field.scene().source(nearest.source).is_some_and(|it| it.q * self.sign < 0.0);
+            let is_closing = nearest.offset.dot(direction) > distance * f64::from(RADIAL_COSINE);
+            if absorbs || is_closing {
+                if distance <= capture_radius {
+                    return Some(End::Source(nearest.source));
+                }
+                self.step = self.step.min(distance - 0.999 * capture_radius);
+            }
+            (self.step, self.clearance) = (self.step.min(MAX_STEP * distance), distance);
+        }
+
+        let interface = self.rules.interface(self.head);
+        self.is_crossing = interface.is_some_and(|it| it.is_reached);
+        let (surface, landing) = self.rules.surface(self.head).unzip();
+        for SurfaceAhead { max_step, clearance, .. } in interface.into_iter().chain(surface) {
+            (self.step, self.clearance) = (self.step.min(max_step), self.clearance.min(clearance));
+        }
+        Some(self.land(landing??))
+    }
+
+    /// Ends the line at a null, after a step from a field `ratio` times as strong.
+    fn detect_null(&mut self, from: Head, ratio: f64, step: f64) -> Option<End> {
+        let Head { at, direction } = self.head;
+        let fall = from.direction * ratio - direction;
+        let change = FieldChange { fall, step, direction, clearance: self.clearance };
+        let was_near = std::mem::replace(&mut self.near_null, change.is_near_null());
+        let offset = (was_near && self.near_null).then(|| change.offset_to_null())??;
+        self.head = Head { at: at + offset, ..from };
+        Some(End::Null)
+    }
+
+    fn amend_end(&mut self, end: End) -> End {
+        match end {
+            End::Source(source) => {
+                self.head = self.rules.out_of_metal(source, self.head.at).unwrap_or(self.head);
+                end
+            }
+            End::Null => self.rules.absorber_at(self.head.at, self.sign).map_or(end, End::Source),
+            _ => end,
+        }
+    }
+
+    fn attenuate(&mut self, step: f64) -> Option<End> {
+        let Self { head, sign, magnitude, .. } = *self;
+        let absorber = self.rules.attenuate(&mut self.depth, head.at, sign, magnitude, step)?;
+        self.step = self.step.min(absorber.max_step);
+        absorber.ends_line.then_some(End::Source(absorber.body))
+    }
+
+    fn snap_to_conductor(&mut self) -> Option<End> {
+        Some(self.land(self.rules.snap_to_conductor(self.head)?))
+    }
+
+    fn land(&mut self, landing: Landing) -> End {
+        if let Some(last) = landing.last {
+            self.advance_to(last);
+        }
+        End::Source(landing.source)
+    }
+
+    fn advance_to(&mut self, head: Head) {
+        self.knots.push(knot(std::mem::replace(&mut self.head, head)));
+    }
+}
+
+fn knot(head: Head) -> OdeState<1> {
+    OdeState { value: [head.at], rate: [head.direction] }
+}
+
+/// The knots of a line that was traced against the field, in the field's direction.
+fn reversed(knots: Vec<OdeState<1>>) -> impl Iterator<Item = OdeState<1>> {
+    knots.into_iter().rev().map(|knot| OdeState { rate: [-knot.rate[0]], ..knot })
 }

@@ -71,6 +71,14 @@ impl Response {
         Some(self.first_ahead(solids, at, direction, INTERFACE_GRAZING_COSINE, f64::MIN)?.offset)
     }
 
+    /// The offset to a conductor's surface from a point inside its metal.
+    pub(crate) fn way_out(&self, conductor: usize, at: DVec3) -> Option<DVec3> {
+        let pose = &self.domain.pose;
+        let nearest = self.domain.conductors[conductor].nearest(self.domain.local(at));
+        let offset = pose.scene_from_local * nearest.normal * (-nearest.distance * pose.scale);
+        (nearest.distance < 0.0).then_some(offset)
+    }
+
     fn first_ahead<'a>(
         &self,
         solids: impl Iterator<Item = &'a PlacedSolid>,

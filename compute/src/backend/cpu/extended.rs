@@ -3,16 +3,16 @@
 
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
-use kernels::trace::*;
 
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
+use crate::field::line_rules::{Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
 use crate::laws::direct_sum_f32::FIELD_ONLY;
 use crate::lines::{End, Knot};
 use crate::scene::SourceId;
 use crate::simd::{Vectors, lanes_of};
 
-impl Stepper<'_> {
+impl<'a> Stepper<'a> {
     /// Adds the background, and any shapes and bodies.
     #[inline(always)]
     pub(super) fn total_field<S: Simd>(
@@ -50,26 +50,17 @@ impl Stepper<'_> {
         Some(field)
     }
 
-    /// Limits steps up to a dielectric's surface, and then lets one short step cross it whatever
-    /// the error, since the line has a true corner there. Returns the surface's distance.
+    /// Keeps a lane's next step short of a dielectric's surface, or lets it cross. Returns the
+    /// surface's distance.
     #[inline(always)]
     pub(super) fn detect_interface<S: Simd>(&self, state: &mut LineStates<S>, lane: usize) -> f32 {
-        let (at, direction) = (self.in_scene(state.at.lane(lane)), state.direction.lane(lane));
-        let response = self.job.field.response();
-        let Some(offset) = response.and_then(|it| it.interface_ahead(at, direction.as_dvec3()))
-        else {
+        let Some(ahead) = self.rules().interface(self.head(state, lane)) else {
             return f32::INFINITY;
         };
-        let offset = self.local_offset(offset);
-        let distance = offset.length();
-        let ahead =
-            distance / offset.normalize_or_zero().dot(direction).max(INTERFACE_GRAZING_COSINE);
-        if distance <= SURFACE_TOLERANCE {
+        if ahead.is_reached {
             state.noise[lane] = 1.0;
         }
-        state.step[lane] = state.step[lane].min(max_step_towards(ahead).max(SURFACE_TOLERANCE));
-        state.clearance[lane] = state.clearance[lane].min(distance.max(SURFACE_TOLERANCE));
-        distance
+        self.keep_short_of(ahead, state, lane)
     }
 
     /// Ends a lane on the nearest surface or keeps its next step short of it. Returns whether it
@@ -80,24 +71,34 @@ impl Stepper<'_> {
         state: &mut LineStates<S>,
         lane: usize,
     ) -> (bool, f32) {
-        let (at, direction, sign) =
-            (state.at.lane(lane), state.direction.lane(lane), state.sign[lane]);
-        let nearest = self.job.field.nearest_surface(self.in_scene(at), direction.as_dvec3());
-        let Some(nearest) = nearest else { return (false, f32::INFINITY) };
-        let offset = self.local_offset(nearest.offset);
-        let distance = offset.length();
-        let cosine = if distance > 0.0 { offset.dot(direction) / distance } else { 1.0 };
-        let ahead = distance / cosine.max(GRAZING_COSINE);
-        let reached = distance <= SURFACE_TOLERANCE && cosine > 0.0;
-        if reached {
-            let rest = if cosine > GRAZING_COSINE { direction * ahead } else { offset };
-            let final_knot = (distance > 0.0).then(|| Knot::new(at + rest, direction * sign));
-            self.terminations[lane] = self.end_on(nearest.source, final_knot);
+        let Some((ahead, landing)) = self.rules().surface(self.head(state, lane)) else {
+            return (false, f32::INFINITY);
+        };
+        if let Some(landing) = landing {
+            self.terminations[lane] = self.land(landing, state.sign[lane]);
         }
-        state.step[lane] =
-            state.step[lane].min(max_step_towards(ahead).max(SURFACE_TOLERANCE / 2.0));
-        state.clearance[lane] = state.clearance[lane].min(distance.max(SURFACE_TOLERANCE));
-        (reached, distance)
+        (landing.is_some(), self.keep_short_of(ahead, state, lane))
+    }
+
+    /// Moves an end inside metal to its surface, and gives one at a null to any space charge that
+    /// is absorbing the line.
+    #[inline(always)]
+    pub(super) fn amend_end<S: Simd>(&mut self, state: &mut LineStates<S>, lane: usize) {
+        let (at, rules) = (self.head(state, lane).at, self.rules());
+        match self.job.numbering.decode(self.terminations[lane].end) {
+            End::Source(source) => {
+                if let Some(head) = rules.out_of_metal(source, at) {
+                    state.at.set_lane(lane, self.job.charges.frame.local_from_scene(head.at));
+                    state.direction.set_lane(lane, head.direction.as_vec3());
+                }
+            }
+            End::Null => {
+                if let Some(body) = rules.absorber_at(at, state.sign[lane].into()) {
+                    self.terminations[lane] = self.end_on(body, None);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Ends a stalled lane on a conductor, if one is close enough.
@@ -107,16 +108,10 @@ impl Stepper<'_> {
         state: &LineStates<S>,
         lane: usize,
     ) -> Option<Termination> {
-        let (at, direction) = (state.at.lane(lane), state.direction.lane(lane).as_dvec3());
-        let nearest = self.job.field.nearest_surface(self.in_scene(at), direction)?;
-        let offset = self.local_offset(nearest.offset);
-        let final_knot = Knot::new(at + offset, offset.normalize_or(Vec3::X) * state.sign[lane]);
-        (nearest.source.is_body() && offset.length() < SNAP_DISTANCE)
-            .then(|| self.end_on(nearest.source, Some(final_knot)))
+        Some(self.land(self.rules().snap_to_conductor(self.head(state, lane))?, state.sign[lane]))
     }
 
-    /// Subtracts the last step's optical depth, by the trapezoidal rule, and returns whether none
-    /// is left. So lines end throughout space charge, in proportion to its density.
+    /// Subtracts the last step's optical depth, and returns whether that ends the lane.
     #[inline(always)]
     pub(super) fn attenuate<S: Simd>(
         &mut self,
@@ -125,20 +120,46 @@ impl Stepper<'_> {
         magnitude: f32,
         step: f32,
     ) -> bool {
-        let (at, charges) = (self.in_scene(state.at.lane(lane)), &self.job.charges);
-        let absorbed =
-            self.job.field.response().and_then(|it| it.absorption(at, state.sign[lane].into()));
-        let sink =
-            absorbed.as_ref().map_or(0.0, |it| it.sink * charges.frame.scale / charges.field_unit);
-        let attenuation = sink as f32 / magnitude;
-        state.optical_depth[lane] -= (state.attenuation[lane] + attenuation) * (step / 2.0);
-        state.attenuation[lane] = attenuation;
-        let Some(absorbed) = absorbed else { return false };
-        let depth_limit = state.optical_depth[lane].min(MAX_DEPTH_STEP) / attenuation;
-        let across = (absorbed.size / charges.frame.scale) as f32 * SPACE_CHARGE_STEP;
-        state.step[lane] = state.step[lane].min(depth_limit.min(across).max(SURFACE_TOLERANCE));
-        self.terminations[lane] = self.end_on(absorbed.body, None);
-        state.optical_depth[lane] <= MIN_OPTICAL_DEPTH
+        let (rules, at, sign) = (self.rules(), self.head(state, lane).at, state.sign[lane].into());
+        let mut depth = OpticalDepth {
+            left: state.optical_depth[lane].into(),
+            attenuation: f64::from(state.attenuation[lane]) / rules.scale,
+        };
+        let magnitude = f64::from(magnitude) * self.job.charges.field_unit;
+        let absorber =
+            rules.attenuate(&mut depth, at, sign, magnitude, f64::from(step) * rules.scale);
+        state.optical_depth[lane] = depth.left as f32;
+        state.attenuation[lane] = (depth.attenuation * rules.scale) as f32;
+        let Some(absorber) = absorber else { return false };
+        state.step[lane] = state.step[lane].min(self.local_length(absorber.max_step));
+        self.terminations[lane] = self.end_on(absorber.body, None);
+        absorber.ends_line
+    }
+
+    /// Returns the surface's distance.
+    #[inline(always)]
+    fn keep_short_of<S: Simd>(
+        &self,
+        surface: SurfaceAhead,
+        state: &mut LineStates<S>,
+        lane: usize,
+    ) -> f32 {
+        state.step[lane] = state.step[lane].min(self.local_length(surface.max_step));
+        state.clearance[lane] = state.clearance[lane].min(self.local_length(surface.clearance));
+        self.local_length(surface.distance)
+    }
+
+    #[inline(always)]
+    fn head<S: Simd>(&self, state: &LineStates<S>, lane: usize) -> Head {
+        let direction = state.direction.lane(lane).as_dvec3();
+        Head { at: self.in_scene(state.at.lane(lane)), direction }
+    }
+
+    fn land(&self, landing: Landing, sign: f32) -> Termination {
+        let knot = |Head { at, direction }| {
+            Knot::new(self.job.charges.frame.local_from_scene(at), direction.as_vec3() * sign)
+        };
+        self.end_on(landing.source, landing.last.map(knot))
     }
 
     fn end_on(&self, source: SourceId, final_knot: Option<Knot>) -> Termination {
@@ -163,12 +184,11 @@ impl Stepper<'_> {
         self.job.charges.frame.scene_from_local(at)
     }
 
-    fn local_offset(&self, offset: DVec3) -> Vec3 {
-        (offset / self.job.charges.frame.scale).as_vec3()
+    fn local_length(&self, length: f64) -> f32 {
+        (length / self.job.charges.frame.scale) as f32
     }
-}
 
-/// The longest step towards a surface that is this far ahead.
-fn max_step_towards(ahead: f32) -> f32 {
-    (ahead * MAX_APPROACH).min(MAX_FAR_APPROACH * ahead.max(1.0))
+    fn rules(&self) -> LineRules<'a> {
+        LineRules { field: &self.job.field, scale: self.job.charges.frame.scale }
+    }
 }

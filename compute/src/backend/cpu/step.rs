@@ -10,6 +10,7 @@ use kernels::trace::*;
 
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
+use crate::field::line_rules::FieldChange;
 use crate::laws::direct_sum_f32::{FIELD_ONLY, FieldSum, NO_SLOT, WITH_NEAREST};
 use crate::lines::Knot;
 use crate::simd::{Floats, Mask, Vectors, lanes_of, splat};
@@ -92,10 +93,16 @@ impl Stepper<'_> {
             Vectors::select(reanchor, state.direction, state.anchor[1]),
         ];
         let mut ended = self.detect_events(&mut eval, accepted);
-        if !self.job.field.scene().bodies.space_charges.is_empty() {
-            for lane in lanes_of(accepted & !ended) {
-                let (magnitude, step) = (eval.magnitude[lane], step[lane]);
-                ended |= u64::from(self.attenuate(&mut eval.state, lane, magnitude, step)) << lane;
+        ended |= self.detect_nulls(state, &mut eval, accepted & !ended);
+        if self.job.field.response().is_some() {
+            for lane in lanes_of(accepted) {
+                let (magnitude, has_ended) = (eval.magnitude[lane], ended >> lane & 1 == 1);
+                if has_ended {
+                    self.amend_end(&mut eval.state, lane);
+                } else if !self.job.field.scene().bodies.space_charges.is_empty() {
+                    let absorbed = self.attenuate(&mut eval.state, lane, magnitude, step[lane]);
+                    ended |= u64::from(absorbed) << lane;
+                }
             }
         }
         let next = eval.state;
@@ -107,13 +114,15 @@ impl Stepper<'_> {
             step: accept.select(next.step, next_step),
             clearance: accept.select(next.clearance, state.clearance),
             noise: accept.select(next.noise, state.noise),
+            magnitude: accept.select(eval.magnitude, state.magnitude),
             ..next
         };
         let stalled = state.step.simd_lt(state.clearance * STALLED_STEP).to_bitmask();
         let stuck = state.step.simd_lt(state.at.length() * MIN_STEP).to_bitmask();
         for lane in lanes_of((stalled | stuck | last) & live & !ended) {
             let end = if stalled >> lane & 1 == 1 { END_NULL } else { END_GAVE_UP };
-            let snapped = self.snap_to_conductor(state, lane);
+            let is_at_null = (stalled & state.near_null) >> lane & 1 == 1;
+            let snapped = if is_at_null { None } else { self.snap_to_conductor(state, lane) };
             self.terminations[lane] = snapped.unwrap_or(Termination { end, final_knot: None });
             ended |= 1 << lane;
         }
@@ -206,6 +215,40 @@ impl Stepper<'_> {
             self.extrapolate_to_sink(state, sum, to_sink);
         }
         stopped | to_sink | on_surface
+    }
+
+    /// Returns those of `lanes` that end at a null after the step from `from`, and moves them to it.
+    #[inline(always)]
+    fn detect_nulls<S: Simd>(
+        &mut self,
+        from: &LineStates<S>,
+        eval: &mut Evaluation<S>,
+        lanes: u64,
+    ) -> u64 {
+        // `FieldChange::is_near_null`, for all lanes at once.
+        let (state, step) = (&mut eval.state, from.step);
+        let fall = from.direction * (from.magnitude / eval.magnitude) - state.direction;
+        let reach = state.clearance * NEAR_NULL;
+        let near = fall.dot(state.direction).simd_gt(0.0)
+            & (step * step).simd_lt(reach * reach * fall.dot(fall));
+        state.near_null = from.near_null & !lanes | near.to_bitmask() & lanes;
+
+        let mut ended = 0;
+        for lane in lanes_of((near & step.simd_lt(reach)).to_bitmask() & from.near_null & lanes) {
+            let change = FieldChange {
+                fall: fall.lane(lane).as_dvec3(),
+                step: step[lane].into(),
+                direction: state.direction.lane(lane).as_dvec3(),
+                clearance: state.clearance[lane].into(),
+            };
+            if let Some(offset) = change.offset_to_null() {
+                state.at.set_lane(lane, state.at.lane(lane) + offset.as_vec3());
+                state.direction.set_lane(lane, from.direction.lane(lane));
+                self.terminations[lane] = Termination { end: END_NULL, final_knot: None };
+                ended |= 1 << lane;
+            }
+        }
+        ended
     }
 
     #[inline(always)]
