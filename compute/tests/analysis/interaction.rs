@@ -1,7 +1,7 @@
 use fluxline_compute::analysis::{energy, field_contributions, flux_fractions, force_on, profile};
 use fluxline_compute::lines::End;
 use fluxline_compute::run::Cancel;
-use fluxline_compute::scene::{Form, Shape};
+use fluxline_compute::scene::{Form, Geometry, Shape, Solid, SpaceCharge};
 
 use super::*;
 
@@ -22,6 +22,19 @@ fn flux_fractions_are_true_in_every_model() {
         assert_eq!(ends(&field, SourceId::Charge(1)), [(End::Source(SourceId::Charge(0)), 1.0)]);
         assert_eq!(ends(&field, SourceId::Charge(2)), []);
         assert_eq!(ends(&field, SourceId::Charge(3)), []);
+    }
+}
+
+#[test]
+fn space_charge_takes_its_share_of_the_flux() {
+    for (at, charge, share) in [(2.0, -2.0, 1.0), (0.0, -0.4, 0.4)] {
+        let mut scene = scene(Model::TwoD, &[(0.0, 0.0, 1.0)]);
+        let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::X * at);
+        scene.bodies.space_charges.push(SpaceCharge { solid, charge });
+        let fractions = ends(&field_of(scene), SourceId::Charge(0));
+        let to = |end| fractions.iter().find(|it| it.0 == end).map_or(0.0, |it| it.1);
+        assert_close(to(End::Source(SourceId::SpaceCharge(0))), share, 0.01);
+        assert_close(to(End::Infinity), 1.0 - share, 0.01);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::run::{Backend, Request, Seeds, Shard};
+use fluxline_compute::run::{Seeds, Shard};
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::Heading;
@@ -11,7 +11,9 @@ use fluxline_compute::workload::Method;
 use glam::{DVec2, DVec3};
 
 use crate::reference::assert_matches;
-use crate::support::{Layout, collinear, random_job, request, ring, trace, trace_exactly};
+use crate::support::{
+    Backend, Job, Layout, collinear, random_job, request, ring, trace, trace_exactly,
+};
 
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
 
@@ -81,22 +83,6 @@ pub fn a_line_arrives_at_the_angle_that_conserves_flux(backend: Backend) {
     assert!((arrival.angle_between(-DVec3::X).to_degrees() - 42.94).abs() < 0.3, "{arrival}");
 }
 
-pub fn a_line_stops_at_a_null(backend: Backend) {
-    for axis in [DVec3::X, DVec3::new(2.0, 3.0, -1.0).normalize()] {
-        let pair = [-axis, axis].map(|at| Charge { at, q: 1.0 });
-        let scene = Scene::new(Model::ThreeD, pair.into());
-        let line = &trace(&request(backend, scene, [axis * -0.9])).lines[0];
-        assert_eq!(line.sink, End::Null, "{line:?}");
-        assert!(line.last().length() < 1e-3, "{line:?}");
-    }
-    let scene = collinear(Model::Slice, &[(-1.0, 2.0), (1.0, -1.0)]);
-    let mut job = request(backend, scene, []);
-    job.seeds = Seeds::Given { points: [DVec3::X * 1.1].into(), heading: Heading::Against };
-    let line = &trace(&job).lines[0];
-    assert_eq!(line.source, End::Null);
-    assert!((line.points()[0].x - 3.0 - 8f64.sqrt()).abs() < 1e-2, "{line:?}");
-}
-
 pub fn a_line_traced_backwards_runs_along_the_field(backend: Backend) {
     let mut job = request(backend, collinear(Model::Slice, &[(-1.0, 1.0), (1.0, -2.0)]), []);
     let mut with = |heading| {
@@ -151,11 +137,11 @@ pub fn coincident_charges_act_as_one(backend: Backend) {
 }
 
 /// Traces `traced` lines of a job, and checks that the job's size chose the expected method.
-fn check(mut job: Request, method: Method, traced: usize) {
+fn check(mut job: Job, method: Method, traced: usize) {
     let Seeds::Given { points, .. } = &job.seeds else { unreachable!() };
     job.shard = Shard::new(1, (points.len() / traced) as u32);
     let result = trace(&job);
-    assert_eq!(result.started.workers[0].plan.method, method);
+    assert!(result.method.is_none_or(|used| used == method), "{:?}", result.method);
     assert_eq!(result.lines.len(), traced);
     assert_matches(&job, &result.lines);
 }
@@ -194,7 +180,7 @@ pub fn the_far_field_handles_many_coincident_charges(backend: Backend) {
     Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([coincident; 400]);
     job.shard = Shard::new(1, 100);
     let result = trace(&job);
-    assert_eq!(result.started.workers[0].plan.method, Method::FarField);
+    assert_eq!(result.method, Some(Method::FarField));
     assert_eq!(result.lines.len(), 500);
     assert!(result.lines.iter().any(|line| line.sink == Source(SourceId::Charge(4000))));
     assert_matches(&job, &result.lines);

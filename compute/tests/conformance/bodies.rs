@@ -1,7 +1,6 @@
 //! Lines among conductors and dielectrics.
 
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::run::Backend;
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
@@ -10,7 +9,7 @@ use fluxline_compute::seed::Seeding;
 use glam::{DVec2, DVec3};
 
 use crate::seeding::draw;
-use crate::support::{TracedLine, collinear, request, trace_exactly};
+use crate::support::{Backend, TracedLine, collinear, request, trace_exactly};
 
 fn conductor(geometry: Geometry, at: DVec3, boundary: BoundaryCondition) -> Conductor {
     Conductor { solid: Solid::new(geometry, at), boundary }
@@ -70,6 +69,37 @@ pub fn lines_above_a_plane_are_circles_through_the_image(backend: Backend) {
             line.points()[1..].iter().all(|&at| (angle(at) - angle(line.last())).abs() < 2e-3),
             "{line:?}"
         );
+    }
+}
+
+/// Long steps that curve down towards the plane reach it sooner than their direction says.
+pub fn no_line_ends_below_a_ground_plane(backend: Backend) {
+    let mut scene = Scene::new(Model::ThreeD, vec![Charge { at: DVec3::Y, q: 1.0 }]);
+    scene.bodies.conductors.push(conductor(
+        Geometry::Plane,
+        DVec3::ZERO,
+        BoundaryCondition::Fixed(0.0),
+    ));
+    for line in automatic(backend, scene, Seeding::with_total(500)) {
+        assert_eq!(line.sink, Source(SourceId::Conductor(0)));
+        assert!(line.points().iter().all(|at| at.y > -1e-4) && line.last().y < 1e-4, "{line:?}");
+        // The flux function of the charge and its image gives the place of the end.
+        let flux = |at: DVec3| (at - DVec3::Y).normalize().y - (at + DVec3::Y).normalize().y;
+        assert!((flux(line.last()) - flux(line.points()[0])).abs() < 3e-3, "{line:?}");
+    }
+}
+
+/// The gap is far narrower than the grid's cells beyond the rim.
+pub fn lines_round_the_rim_of_a_thin_capacitor(backend: Backend) {
+    let plate = |side: f64| {
+        let geometry = Geometry::Plate { width: 2.0, depth: 2.0 };
+        conductor(geometry, DVec3::Y * side * 1e-3, BoundaryCondition::Fixed(side))
+    };
+    let mut scene = Scene::new(Model::TwoD, Vec::new());
+    scene.bodies.conductors = vec![plate(1.0), plate(-1.0)];
+    let seeds = (0..40).map(|k| DVec3::new(0.9 + 0.0025 * f64::from(k), 2e-3, 0.0));
+    for line in trace_exactly(40, &request(backend, scene, seeds)) {
+        assert_eq!(line.sink, Source(SourceId::Conductor(1)), "at {}", line.last());
     }
 }
 

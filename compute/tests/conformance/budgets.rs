@@ -3,15 +3,15 @@
 use fluxline_compute::device::DeviceId;
 use fluxline_compute::memory::plan::Concession;
 use fluxline_compute::run::{
-    Backend, Budget, Cancel, Event, Request, Run, RunError, Runner, Shard, Transfer,
+    Budget, Cancel, Event, Request, Run, RunError, Runner, Shard, Transfer,
 };
 use fluxline_compute::scene::Model;
 use glam::DVec3;
 
-use crate::support::{Layout, collinear, random_job, request, trace, trace_exactly};
+use crate::support::{Backend, Job, Layout, collinear, random_job, request, run, trace_exactly};
 
 /// A job of several grids on any device, at one block for each multiprocessor.
-fn job_of_several_grids(backend: Backend, charges: usize) -> Request {
+fn job_of_several_grids(backend: Backend, charges: usize) -> Job {
     let job = |lines| {
         let mut job = random_job(backend, Model::ThreeD, Layout::Cube, charges, lines);
         job.resources.multiplicity = Some(1);
@@ -33,10 +33,10 @@ fn min_memory(job: &Request) -> u64 {
 pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
     for charges in [12, 3000] {
         let mut job = job_of_several_grids(backend, charges);
-        let (unconstrained, least) = (trace(&job), min_memory(&job));
+        let (unconstrained, least) = (run(&job), min_memory(&job));
         for budget in [least, least.midpoint(unconstrained.stats.planned_bytes)] {
             job.resources.budget = Budget::Bytes(budget);
-            let tight = trace(&job);
+            let tight = run(&job);
             let plan = &tight.started.workers[0].plan;
             assert!(tight.stats.peak_bytes <= budget);
             assert_eq!(tight.stats.segments, plan.segments);
@@ -49,27 +49,27 @@ pub fn lines_are_bit_identical_under_every_budget(backend: Backend) {
 pub fn a_stepped_run_gives_the_same_lines(backend: Backend) {
     for charges in [12, 3000] {
         let job = job_of_several_grids(backend, charges);
-        let (mut runner, mut run) = (Runner::new(), Run::new(&job, &Cancel::new()));
+        let (mut runner, mut stepping) = (Runner::new(), Run::new(&job, &Cancel::new()));
         let mut stepped = Vec::new();
         let mut keep = |event| {
             if let Event::Batch(batch) = event {
                 stepped.extend(batch.lines().map(|line| (line.sink, line.knots.to_vec())));
             }
         };
-        while runner.step(&mut run, &mut keep).unwrap().is_none() {}
-        assert!(trace(&job).lines.into_iter().map(|line| (line.sink, line.knots)).eq(stepped));
+        while runner.step(&mut stepping, &mut keep).unwrap().is_none() {}
+        assert!(run(&job).lines.into_iter().map(|line| (line.sink, line.knots)).eq(stepped));
     }
 }
 
 pub fn lines_are_bit_identical_for_every_transfer(backend: Backend) {
     let mut job = job_of_several_grids(backend, 6);
-    let usual = trace(&job).lines;
+    let usual = run(&job).lines;
     for (transfer, depth) in
         [(Transfer::Pinned, 1), (Transfer::Pageable, 2), (Transfer::ZeroCopy, 5)]
     {
         (job.resources.transfer, job.resources.staging_depth) = (Some(transfer), depth);
         job.resources.multiplicity = Some(depth);
-        assert!(trace(&job).lines == usual, "{transfer:?}");
+        assert!(run(&job).lines == usual, "{transfer:?}");
     }
 }
 
@@ -79,7 +79,7 @@ pub fn shards_add_up_to_the_whole(backend: Backend) {
         let shard = |number| {
             let mut part = job.clone();
             part.shard = Shard::new(number, 9);
-            trace(&part).lines
+            run(&part).lines
         };
         assert!((1..=9).flat_map(shard).collect::<Vec<_>>() == trace_exactly(lines, &job));
     }
@@ -87,11 +87,11 @@ pub fn shards_add_up_to_the_whole(backend: Backend) {
 
 pub fn several_workers_trace_each_line_once(backend: Backend) {
     let mut job = job_of_several_grids(backend, 6);
-    let alone = trace(&job).lines;
+    let alone = run(&job).lines;
     job.resources.devices =
         vec![if backend == Backend::Cuda { DeviceId::Cuda(0) } else { DeviceId::Cpu }; 3];
     job.resources.budget = Budget::Bytes(1 << 30);
-    let together = trace(&job);
+    let together = run(&job);
     assert_eq!(together.started.workers.len(), 3);
     assert!(together.started.workers.iter().all(|own| own.plan.budget_bytes == (1 << 30) / 3));
     assert!(together.lines == alone);

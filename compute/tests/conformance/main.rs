@@ -1,29 +1,38 @@
-//! One suite for every backend, against closed forms and an independent f64 reference.
+//! One suite for every tracer, against closed forms and an independent f64 reference.
 
 mod accuracy;
 mod bodies;
 mod budgets;
+mod nulls;
 mod reference;
 mod seeding;
 mod shapes;
 mod support;
 
-/// Runs each named `fn(Backend)` on the CPU, and on CUDA when ignored tests are asked for.
+macro_rules! tests {
+    (#[$attribute:meta] $backend:ident, $($module:ident: $($test:ident),+;)+) => {
+        $($(#[test]
+        #[$attribute]
+        fn $test() {
+            crate::$module::$test(crate::support::Backend::$backend);
+        })+)+
+    };
+}
+
+/// Runs each named `fn(Backend)` on the CPU, with the f64 tracer, and on CUDA when ignored tests are
+/// asked for. Those after `@runs_only` test what the f64 tracer doesn't have.
 macro_rules! on_every_backend {
-    ($($module:ident: $($test:ident),+;)+) => {
+    ($($module:ident: $($test:ident),+;)+ @runs_only $($of_runs:tt)+) => {
         mod cpu {
-            $($(#[test]
-            fn $test() {
-                crate::$module::$test(fluxline_compute::run::Backend::Cpu);
-            })+)+
+            tests!(#[cfg(test)] Cpu, $($module: $($test),+;)+ $($of_runs)+);
         }
 
         mod cuda {
-            $($(#[test]
-            #[ignore = "needs a CUDA device"]
-            fn $test() {
-                crate::$module::$test(fluxline_compute::run::Backend::Cuda);
-            })+)+
+            tests!(#[ignore = "needs a CUDA device"] Cuda, $($module: $($test),+;)+ $($of_runs)+);
+        }
+
+        mod scalar {
+            tests!(#[cfg(test)] Scalar, $($module: $($test),+;)+);
         }
     };
 }
@@ -35,34 +44,31 @@ on_every_backend! {
         collinear_charges_keep_their_flux_function,
         lines_between_two_line_charges_are_circles,
         a_line_arrives_at_the_angle_that_conserves_flux,
-        a_line_stops_at_a_null,
         a_line_traced_backwards_runs_along_the_field,
         a_uniform_field_has_parallel_lines,
         degenerate_seeds_end_at_once,
         coincident_charges_act_as_one,
         direct_sums_match_the_reference,
         streamed_tiles_match_the_reference,
-        few_lines_among_many_charges_match_the_reference,
-        the_far_field_matches_the_reference,
-        the_far_field_keeps_planar_lines_in_their_plane,
-        the_far_field_handles_many_coincident_charges;
+        few_lines_among_many_charges_match_the_reference;
     bodies:
         lines_meet_a_grounded_sphere_normally_and_keep_their_flux,
         lines_above_a_plane_are_circles_through_the_image,
+        no_line_ends_below_a_ground_plane,
+        lines_round_the_rim_of_a_thin_capacitor,
         lines_refract_into_a_dielectric,
         no_line_passes_through_a_thin_plate,
         lines_reach_the_edge_of_a_thin_conductor,
         lines_end_throughout_space_charge_in_proportion_to_it,
         a_thin_shell_of_space_charge_absorbs_its_lines,
         every_line_in_a_hollow_box_ends_on_its_wall;
-    budgets:
-        lines_are_bit_identical_under_every_budget,
-        lines_are_bit_identical_for_every_transfer,
-        a_stepped_run_gives_the_same_lines,
-        shards_add_up_to_the_whole,
-        several_workers_trace_each_line_once,
-        a_cancelled_run_stops_while_batches_are_held,
-        a_nan_seed_is_refused;
+    nulls:
+        a_line_stops_at_a_null,
+        a_line_along_a_separatrix_stops_at_any_angle,
+        a_line_along_a_curved_separatrix_stops,
+        a_line_that_passes_near_a_null_goes_on,
+        a_line_between_two_wires_stops,
+        a_null_in_space_charge_belongs_to_it;
     seeding:
         a_sink_takes_its_share_of_the_lines,
         equal_angles_miscount_in_a_slice,
@@ -84,4 +90,17 @@ on_every_backend! {
         a_slice_keeps_the_lines_of_a_shape_in_its_plane,
         a_line_that_leaves_along_the_axis_comes_back,
         a_capacitor_keeps_its_lines_between_its_plates;
+    @runs_only
+    accuracy:
+        the_far_field_matches_the_reference,
+        the_far_field_keeps_planar_lines_in_their_plane,
+        the_far_field_handles_many_coincident_charges;
+    budgets:
+        lines_are_bit_identical_under_every_budget,
+        lines_are_bit_identical_for_every_transfer,
+        a_stepped_run_gives_the_same_lines,
+        shards_add_up_to_the_whole,
+        several_workers_trace_each_line_once,
+        a_cancelled_run_stops_while_batches_are_held,
+        a_nan_seed_is_refused;
 }

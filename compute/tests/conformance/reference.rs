@@ -16,6 +16,8 @@ const SAMPLE: usize = 60;
 const MAX_KNOT_ERROR: f64 = 5e-4;
 const MAX_CURVE_ERROR: f64 = 2e-3;
 const MAX_OUTLIER_ERROR: f64 = 2e-2;
+/// A line may end at a null if it would pass this close, as a fraction of the nearest charge's distance.
+const MAX_NULL_MISS: f64 = 0.025;
 
 /// The field's direction, and the nearest charge with its distance.
 fn direction(scene: &Scene, at: DVec3) -> (DVec3, usize, f64) {
@@ -73,6 +75,15 @@ fn error(points: &[DVec3], curve: &[DVec3], bounds: f64) -> f64 {
     points.iter().filter(|point| point.length() < bounds).map(to_curve).fold(0.0, f64::max) / length
 }
 
+/// Whether the reference passes the line's end closely, and the field is opposite on its two sides.
+fn is_at_null(request: &Request, line: &TracedLine) -> bool {
+    let (end, points) = (line.last(), line.points());
+    let reach = MAX_NULL_MISS * direction(&request.scene, end).2;
+    let along = (end - points[points.len() - 2]).normalize() * reach;
+    let [before, after] = [end - along, end + along].map(|at| direction(&request.scene, at).0);
+    before.dot(after) < 0.0 && curve(request, points[0]).0.iter().any(|at| at.distance(end) < reach)
+}
+
 /// Checks that a line starts at its seed, and stops at the sink that it names.
 fn assert_end_points(request: &Request, line: &TracedLine) {
     let Seeds::Given { points: seeds, .. } = &request.seeds else { unreachable!() };
@@ -83,6 +94,7 @@ fn assert_end_points(request: &Request, line: &TracedLine) {
             distance <= 1.05 * request.capture_radius.unwrap()
         }
         End::Infinity => line.last().length() >= 0.999 * request.bounds.unwrap(),
+        End::Null => is_at_null(request, line),
         _ => false,
     };
     assert!(is_at_sink, "{line:?}");
@@ -96,6 +108,8 @@ fn assert_end_points(request: &Request, line: &TracedLine) {
 pub fn assert_matches(request: &Request, lines: &[TracedLine]) {
     assert!(!lines.is_empty());
     lines.iter().for_each(|line| assert_end_points(request, line));
+    let nulls = lines.iter().filter(|line| line.sink == End::Null).count();
+    assert!(nulls <= lines.len() / 200, "{nulls} of {} lines end at nulls", lines.len());
     let outlier = |line: &&TracedLine| {
         let (points, bounds, index) = (line.points(), request.bounds.unwrap(), line.index);
         let (curve, end) = curve(request, points[0]);
@@ -105,7 +119,8 @@ pub fn assert_matches(request: &Request, lines: &[TracedLine]) {
         let is_accurate = errors[0] < MAX_KNOT_ERROR && errors[1] < MAX_CURVE_ERROR;
         (!is_accurate).then_some((index, errors))
     };
-    let sample: Vec<_> = lines.iter().step_by(lines.len().div_ceil(SAMPLE)).collect();
+    let sample = lines.iter().step_by(lines.len().div_ceil(SAMPLE));
+    let sample: Vec<_> = sample.filter(|line| line.sink != End::Null).collect();
     let outliers: Vec<_> = sample.par_iter().filter_map(outlier).collect();
     assert!(outliers.len() <= sample.len() / 25, "of {}: {outliers:?}", sample.len());
 }

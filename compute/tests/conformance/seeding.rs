@@ -3,13 +3,13 @@
 use std::f64::consts::TAU;
 
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::run::{Backend, Seeds};
+use fluxline_compute::run::Seeds;
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::{Seeding, SliceSpacing};
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::support::{Traced, TracedLine, collinear, request, trace};
+use crate::support::{Backend, Traced, TracedLine, collinear, request, trace};
 
 const MODELS: [Model; 3] = [Model::ThreeD, Model::Slice, Model::TwoD];
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
@@ -81,7 +81,7 @@ pub fn lines_from_infinity_are_traced_once(backend: Backend) {
             "{model:?}"
         );
         assert_eq!(between(&traced, End::Infinity, Source(SourceId::Charge(1))), 16, "{model:?}");
-        assert_eq!(traced.started.seeds.len(), 32, "{model:?}");
+        assert_eq!(traced.seeds.len(), 32, "{model:?}");
         assert!(
             directions_at(&traced, 1).iter().any(|direction| direction.x > 0.9),
             "the far side is blank"
@@ -109,10 +109,7 @@ pub fn lines_that_the_bounds_cut_come_back(backend: Backend) {
         let out = between(&traced, Source(SourceId::Charge(0)), End::Infinity);
         let back = between(&traced, End::Infinity, Source(SourceId::Charge(1)));
         assert!(out > 0 && out.abs_diff(back) <= 2, "{model:?}: {out} left and {back} came back");
-        assert!(
-            traced.started.seeds.len() <= traced.lines.len() + 200,
-            "{model:?}: needless seeds"
-        );
+        assert!(traced.seeds.len() <= traced.lines.len() + 200, "{model:?}: needless seeds");
     }
 }
 

@@ -2,14 +2,13 @@
 
 use fluxline_compute::field::{Accuracy, Field};
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::run::Backend;
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Form, Model, Scene, Shape};
 use fluxline_compute::seed::Seeding;
 use glam::DVec3;
 
 use crate::seeding::{between, draw};
-use crate::support::{collinear, request, ring, trace_exactly};
+use crate::support::{Backend, collinear, request, ring, trace_exactly};
 
 const FORMS: [Form; 4] = [
     Form::Rod { length: 1.6 },

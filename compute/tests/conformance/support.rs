@@ -1,12 +1,45 @@
-//! Scenes, seeds, and a run that collects its lines.
+//! Scenes, seeds, and the lines that each tracer gives for them.
 
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
+use fluxline_compute::field::{Field, ScalarTracer};
 use fluxline_compute::lines::{End, Knot, Span};
-use fluxline_compute::run::{Backend, Cancel, Event, Request, Runner, Seeds, Started, Stats};
+use fluxline_compute::run::{self, Cancel, Event, Request, Runner, Seeds, Started, Stats};
 use fluxline_compute::scene::{Charge, Frame, Model, Scene};
-use fluxline_compute::seed::Heading;
+use fluxline_compute::seed::{self, Heading, Seed};
+use fluxline_compute::workload::Method;
 use glam::DVec3;
+use rayon::prelude::*;
+
+/// What follows the lines: a run on a device, or the f64 tracer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backend {
+    Cpu,
+    Cuda,
+    Scalar,
+}
+
+/// A request, and what is to trace it.
+#[derive(Clone)]
+pub struct Job {
+    backend: Backend,
+    request: Request,
+}
+
+impl Deref for Job {
+    type Target = Request;
+
+    fn deref(&self) -> &Request {
+        &self.request
+    }
+}
+
+impl DerefMut for Job {
+    fn deref_mut(&mut self) -> &mut Request {
+        &mut self.request
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TracedLine {
@@ -34,12 +67,59 @@ impl TracedLine {
 
 pub struct Traced {
     pub lines: Vec<TracedLine>,
+    pub seeds: Range<usize>,
+    /// How a run summed the field.
+    pub method: Option<Method>,
+}
+
+pub struct FinishedRun {
+    pub lines: Vec<TracedLine>,
     pub started: Arc<Started>,
     pub stats: Stats,
 }
 
-/// Traces a request and checks what holds for every run, such as one line for each given seed.
-pub fn trace(request: &Request) -> Traced {
+pub fn trace(job: &Job) -> Traced {
+    if job.backend == Backend::Scalar {
+        return trace_in_f64(job);
+    }
+    let FinishedRun { lines, started, .. } = run(job);
+    let method = started.workers.first().map(|worker| worker.plan.method);
+    Traced { lines, seeds: started.seeds.clone(), method }
+}
+
+fn trace_in_f64(request: &Request) -> Traced {
+    let field = Field::new(Arc::clone(&request.scene)).unwrap();
+    let (mut tracer, frame) = (ScalarTracer::fine(&field), field.frame());
+    if let Some(radius) = request.bounds {
+        tracer = tracer.with_bounds(radius);
+    }
+    if let Some(radius) = request.capture_radius {
+        tracer = tracer.with_capture_radius(radius);
+    }
+    let all: Vec<Seed> = match &request.seeds {
+        Seeds::Automatic(seeding) => seed::seeds(&field, seeding),
+        Seeds::Given { points, heading } => {
+            // Rounded as in a run, so that a line starts exactly at its first knot.
+            let rounded =
+                points.iter().map(|&at| frame.scene_from_local(frame.local_from_scene(at)));
+            rounded.map(|at| Seed { at, origin: End::Seed, heading: *heading }).collect()
+        }
+        other => unreachable!("{other:?}"),
+    };
+    let line = |index: usize| {
+        let line = tracer.line_from(all[index], index)?;
+        let knot =
+            |(at, tangent): (_, DVec3)| Knot::new(frame.local_from_scene(at), tangent.as_vec3());
+        let knots = line.knots().map(knot).collect();
+        Some(TracedLine { index, source: line.source, sink: line.sink, knots, frame })
+    };
+    let seeds = request.shard.map_or(0..all.len(), |shard| shard.of(all.len()));
+    let lines: Vec<_> = seeds.clone().into_par_iter().filter_map(line).collect();
+    assert_whole(request, &lines, seeds.clone());
+    Traced { lines, seeds, method: None }
+}
+
+pub fn run(request: &Request) -> FinishedRun {
     let (mut lines, mut started) = (Vec::new(), None);
     let keep = |event| match event {
         Event::Started(plan) => started = Some(plan),
@@ -55,34 +135,40 @@ pub fn trace(request: &Request) -> Traced {
     };
     let stats = Runner::new().run(request, &Cancel::new(), keep).unwrap();
     lines.sort_by_key(|line| line.index);
-    for line in &lines {
+    let started = started.unwrap();
+    assert_whole(request, &lines, started.seeds.clone());
+    assert_eq!(stats.lines, lines.len() as u64);
+    assert!(stats.peak_bytes <= stats.planned_bytes, "{stats:?}");
+    FinishedRun { lines, started, stats }
+}
+
+/// Checks what holds for every request, such as one line for each given seed.
+fn assert_whole(request: &Request, lines: &[TracedLine], seeds: Range<usize>) {
+    for line in lines {
         assert!(line.knots.len() >= 2, "{line:?}");
         assert!(line.knots.iter().all(|knot| knot.position.is_finite()), "{line:?}");
     }
-    let started = started.unwrap();
     if let Seeds::Given { points, heading: Heading::Along | Heading::Against } = &request.seeds {
-        assert!(request.shard.is_some() || started.seeds == (0..points.len()));
+        assert!(request.shard.is_some() || seeds == (0..points.len()));
         let indexes = lines.iter().map(|line| line.index);
-        assert!(indexes.eq(started.seeds.clone()), "{} lines for {:?}", lines.len(), started.seeds);
+        assert!(indexes.eq(seeds.clone()), "{} lines for {seeds:?}", lines.len());
     }
-    assert_eq!(stats.lines, lines.len() as u64);
-    assert!(stats.peak_bytes <= stats.planned_bytes, "{stats:?}");
-    Traced { lines, started, stats }
 }
 
-/// The lines of a request that must give `count` of them.
+/// The lines of a job that must give `count` of them.
 #[track_caller]
-pub fn trace_exactly(count: usize, request: &Request) -> Vec<TracedLine> {
-    let lines = trace(request).lines;
+pub fn trace_exactly(count: usize, job: &Job) -> Vec<TracedLine> {
+    let lines = trace(job).lines;
     assert_eq!(lines.len(), count);
     lines
 }
 
-pub fn request(backend: Backend, scene: Scene, seeds: impl IntoIterator<Item = DVec3>) -> Request {
+pub fn request(backend: Backend, scene: Scene, seeds: impl IntoIterator<Item = DVec3>) -> Job {
     let mut request = Request::new(scene);
     request.seeds = Seeds::given(seeds);
-    request.resources.backend = backend;
-    request
+    request.resources.backend =
+        if backend == Backend::Cuda { run::Backend::Cuda } else { run::Backend::Cpu };
+    Job { backend, request }
 }
 
 /// Charges on the x axis, each as its x and its q.
@@ -111,7 +197,7 @@ pub fn random_job(
     layout: Layout,
     charges: usize,
     lines: usize,
-) -> Request {
+) -> Job {
     let mut random = fastrand::Rng::with_seed(charges as u64);
     let mut in_cube = || DVec3::from_array([(); 3].map(|()| random.f64() - 0.5));
     let charge = |index: usize| {
