@@ -41,7 +41,7 @@ pub fn export(
     let format = LineFormat::of(path)?;
     output::write(path, |out| {
         // Beside the output, since the system's temporary folder is often held in memory.
-        let mut spool = Spool::new(output::folder_of(path), &request.seeds)?;
+        let mut spool = Spool::new(&output::scratch_folder(path)?, &request.seeds)?;
         let mut spooled = Ok(());
         let stats = runner.run(request, cancel, |event| {
             progress(Progress::Tracing(&event));
