@@ -2,17 +2,40 @@
 
 use std::io::{Cursor, Read};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use flate2::read::ZlibDecoder;
+use png::text_metadata::ITXtChunk;
+use quick_xml::escape::unescape;
+use quick_xml::events::Event;
+use quick_xml::name::ResolveResult;
 
-/// The keyword of the iTXt chunk that holds a PNG's scene.
-pub const PNG_KEYWORD: &str = "Fluxline scene";
+/// The keyword of the iTXt chunk that holds a PNG's scene, or the start of each part's.
+const PNG_KEYWORD: &str = "Fluxline scene";
 /// The namespace of the element that holds an SVG's scene.
 pub const SVG_NAMESPACE: &str = "urn:fluxline:scene";
 /// The name of the attachment that holds a PDF's scene.
 pub const PDF_ATTACHMENT: &str = "scene.toml";
 /// The largest scene that a figure holds.
 pub const MAX_BYTES: usize = 32 << 20;
+
+/// Pillow refuses a PNG with over 1 MiB of text in a chunk, and libxml2 an SVG with 10 MB in a node.
+const MAX_PART_BYTES: usize = 1_000_000;
+
+/// A scene in pieces that other programs accept. Most scenes are one piece.
+pub fn parts(mut scene: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while !scene.is_empty() {
+        let (part, rest) = scene.split_at(scene.floor_char_boundary(MAX_PART_BYTES));
+        parts.push(part);
+        scene = rest;
+    }
+    parts
+}
+
+/// The keyword of a part's chunk, counted from 1. Editors keep only one chunk with each keyword.
+pub fn png_keyword(number: usize, count: usize) -> String {
+    if count == 1 { PNG_KEYWORD.into() } else { format!("{PNG_KEYWORD} {number}/{count}") }
+}
 
 /// The scene file inside a PNG, SVG or PDF, if it has one.
 pub fn scene(bytes: &[u8]) -> Result<Option<String>> {
@@ -26,16 +49,34 @@ pub fn scene(bytes: &[u8]) -> Result<Option<String>> {
 
 fn in_png(bytes: &[u8]) -> Result<Option<String>> {
     let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info()?;
-    let find = |info: &png::Info| {
-        info.utf8_text.iter().find(|chunk| chunk.keyword == PNG_KEYWORD).cloned()
-    };
-    if find(reader.info()).is_none() {
+    if !matches!(png_parts(reader.info()), Ok(Some(_))) {
         // Some editors move text after the pixels.
         reader.finish()?;
     }
-    let Some(mut chunk) = find(reader.info()) else { return Ok(None) };
-    chunk.decompress_text_with_limit(MAX_BYTES)?;
-    Ok(Some(chunk.get_text()?))
+    let Some(chunks) = png_parts(reader.info())? else { return Ok(None) };
+    let mut scene = String::new();
+    for mut chunk in chunks {
+        chunk.decompress_text_with_limit(MAX_BYTES.saturating_sub(scene.len()))?;
+        scene += &chunk.get_text()?;
+    }
+    Ok(Some(scene))
+}
+
+/// The chunks that hold the scene, in order.
+fn png_parts(info: &png::Info) -> Result<Option<Vec<ITXtChunk>>> {
+    let count =
+        info.utf8_text.iter().find_map(|chunk| match chunk.keyword.strip_prefix(PNG_KEYWORD)? {
+            "" => Some(1),
+            numbers => numbers.split_once('/')?.1.parse().ok(),
+        });
+    let Some(count) = count else { return Ok(None) };
+    ensure!(count <= MAX_BYTES / MAX_PART_BYTES + 1, "its scene is larger than the limit");
+    let parts = (1..=count).map(|number| {
+        let keyword = png_keyword(number, count);
+        let chunk = info.utf8_text.iter().find(|chunk| chunk.keyword == keyword);
+        chunk.cloned().with_context(|| format!("part {number} of its scene is missing"))
+    });
+    parts.collect::<Result<_>>().map(Some)
 }
 
 fn in_pdf(bytes: &[u8]) -> Result<Option<String>> {
@@ -59,19 +100,33 @@ fn in_pdf(bytes: &[u8]) -> Result<Option<String>> {
 
 /// Editors keep the element, but may give its namespace a prefix.
 fn in_svg(bytes: &[u8]) -> Result<Option<String>> {
-    use quick_xml::events::Event;
-    use quick_xml::name::ResolveResult;
-
     let text = String::from_utf8_lossy(bytes);
     let mut reader = quick_xml::NsReader::from_str(&text);
     loop {
         match reader.read_resolved_event()? {
             (ResolveResult::Bound(space), Event::Start(tag)) if space.as_ref() == SVG_NAMESPACE => {
-                let content = reader.read_text(tag.name())?.xml10_content();
-                return Ok(Some(quick_xml::escape::unescape(&content)?.into_owned()));
+                return svg_text(&reader.read_text(tag.name())?.xml10_content()).map(Some);
             }
             (_, Event::Eof) => return Ok(None),
             _ => {}
+        }
+    }
+}
+
+/// The scene in an element's content, which is text or else an element for each part.
+fn svg_text(content: &str) -> Result<String> {
+    if !content.contains('<') {
+        return Ok(unescape(content)?.into_owned());
+    }
+    let (mut reader, mut scene) = (quick_xml::Reader::from_str(content), String::new());
+    loop {
+        match reader.read_event()? {
+            Event::Start(part) => {
+                scene += &unescape(&reader.read_text(part.name())?.xml10_content())?
+            }
+            Event::Text(blank) if blank.xml10_content().trim().is_empty() => {}
+            Event::Eof => return Ok(scene),
+            _ => bail!("another program has rewritten its scene"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The values along a ruler, as a table.
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -17,6 +18,10 @@ pub fn export_profile(path: &Path, field: &Field, ruler: &Ruler) -> Result<()> {
     let (scene, unit) = (field.scene(), field.scene().units.length.symbol());
     let along = scene.place(ruler.to - ruler.from).normalize_or_zero();
     output::write(path, |out| {
+        // Without a byte-order mark, Excel garbles µm and Å.
+        if !unit.is_ascii() {
+            out.write_all("\u{feff}".as_bytes())?;
+        }
         let mut table = csv::Writer::from_writer(out);
         let lengths = ["distance", "x", "y", "z"].map(|name| format!("{name} ({unit})"));
         let fields = ["E", "E along", "Ex", "Ey", "Ez"].map(|name| format!("{name} (V/m)"));

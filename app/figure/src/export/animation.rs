@@ -1,8 +1,9 @@
 //! Animations, made a few frames at a time so that memory does not grow with their length.
 
+use std::fs;
 use std::io::Write;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use compute::run::{Request, Seeds};
@@ -111,7 +112,7 @@ impl Exporter<'_> {
                 output::write(path, |out| self.write_gif(out, &job, animation.fps))?
             }
             AnimationFormat::Apng => {
-                let scene = self.scene_to_embed(document);
+                let scene = self.scene_to_embed(document, request);
                 output::write(path, |out| {
                     self.write_png(out, &job, animation.fps, scene.as_deref())
                 })?;
@@ -158,7 +159,7 @@ impl Exporter<'_> {
     }
 
     fn write_frames(&mut self, folder: &Path, job: &FrameJob) -> Result<()> {
-        std::fs::create_dir_all(folder)
+        (output::follow_links(folder).and_then(fs::create_dir_all))
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         self.encode_frames(
             job,
@@ -218,6 +219,17 @@ impl Exporter<'_> {
 
 fn frame_name(frame: usize) -> String {
     format!("frame-{:05}.png", frame + 1)
+}
+
+/// The frames that an earlier animation left in `folder`, which a new one may replace.
+pub fn frames_in(folder: &Path) -> Vec<PathBuf> {
+    let is_frame = |name: &str| {
+        let number: Option<usize> = name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok();
+        number.is_some_and(|number| number > 0 && frame_name(number - 1) == name)
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let frames = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_frame));
+    frames.map(|entry| entry.path()).collect()
 }
 
 /// The first figure's pixels, with each of the others mixed in by its opacity.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::run::{Cancel, Event, Request, RunError, Runner};
+use compute::run::{Cancel, Event, Request, RunError, Runner, Seeds};
 use compute::workload::Workload;
 use document::Document;
 use document::import::embedded::MAX_BYTES;
@@ -111,7 +111,11 @@ impl<'a> Exporter<'a> {
         Ok(traced)
     }
 
-    pub(super) fn scene_to_embed(&mut self, document: &Document) -> Option<String> {
+    pub(super) fn scene_to_embed(
+        &mut self,
+        document: &Document,
+        request: &Request,
+    ) -> Option<String> {
         let is_small = document.scene.charges.len() <= MAX_EMBEDDED_CHARGES;
         let text = is_small.then(|| document.to_toml()).filter(|text| text.len() <= MAX_BYTES);
         if text.is_none() {
@@ -119,6 +123,11 @@ impl<'a> Exporter<'a> {
                 "the figure will not reopen in Fluxline: it holds its scene only up to \
                  {MAX_EMBEDDED_CHARGES} charges and {} MiB, so keep the input",
                 MAX_BYTES >> 20
+            ));
+        } else if let Some(lost) = settings_outside_scene(request) {
+            self.warnings.push(format!(
+                "the figure will reopen in Fluxline with other lines, since its scene cannot hold \
+                 {lost}; keep the command to draw it again"
             ));
         }
         text
@@ -134,4 +143,16 @@ impl<'a> Exporter<'a> {
         (self.progress)(Progress::Drawing(fraction));
         Ok(())
     }
+}
+
+/// The flags in use that change the lines, and that a scene file has no key for.
+fn settings_outside_scene(request: &Request) -> Option<String> {
+    let flags = [
+        ("--seeds", matches!(request.seeds, Seeds::Given { .. })),
+        ("--bounds", request.bounds.is_some()),
+        ("--capture-radius", request.capture_radius.is_some()),
+        ("--shard", request.shard.is_some()),
+    ];
+    let used: Vec<_> = flags.into_iter().filter_map(|(flag, used)| used.then_some(flag)).collect();
+    (!used.is_empty()).then(|| used.join(" or "))
 }

@@ -52,7 +52,7 @@ impl Exporter<'_> {
     ) -> Result<Vec<String>> {
         let format = FigureFormat::of(path)?;
         options.validate()?;
-        let scene = self.scene_to_embed(document);
+        let scene = self.scene_to_embed(document, request);
         output::write(path, |out| {
             let mut figure = self.figure(document, request, options, format)?;
             self.warnings.extend(missing_glyph_warning(&figure.groups(), format));

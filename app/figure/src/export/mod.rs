@@ -14,7 +14,7 @@ mod tests;
 mod timeline;
 mod writers;
 
-pub use animation::Animation;
+pub use animation::{Animation, frames_in};
 pub use exporter::{Exporter, Progress};
 pub use figure::save;
 pub use options::{Options, Size, Unit};

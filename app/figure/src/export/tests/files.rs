@@ -50,6 +50,27 @@ fn every_format_reopens_as_the_same_document() {
 }
 
 #[test]
+fn a_scene_in_parts_reopens_whole_or_not_at_all() {
+    let mut document = preset("dipole");
+    // Parts of a million bytes end inside these characters, and inside what they are escaped as.
+    document.labels.set(0, &"電<& ".repeat(400_000));
+    assert_eq!(embedded::parts(&document.to_toml()).len(), 3);
+    for extension in ["png", "svg"] {
+        let (mut bytes, _) = exported(&document, extension, &sized(80, 60));
+        assert!(embedded::scene(&bytes).unwrap() == Some(document.to_toml()), "{extension}");
+        if let Some(keyword) = bytes.windows(9).position(|window| window == b"scene 2/3") {
+            let start = keyword - "....iTXtFluxline ".len();
+            let length = u32::from_be_bytes(*bytes[start..].first_chunk().unwrap());
+            bytes.drain(start..start + length as usize + 12);
+            let said = format!("{:#}", embedded::scene(&bytes).unwrap_err());
+            assert!(said.ends_with("part 2 of its scene is missing"), "{said}");
+        } else {
+            assert_eq!(extension, "svg");
+        }
+    }
+}
+
+#[test]
 fn labels_stay_text_in_layers_that_are_named() {
     let mut document = preset("dipole");
     document.labels.set(0, "<script>\u{ffff}&");
@@ -94,7 +115,7 @@ fn embedded_images_missing_glyphs_and_an_omitted_scene_give_warnings() {
     );
     let occupied = on_axis(&vec![(0.0, 1.0); MAX_EMBEDDED_CHARGES + 1]);
     with_exporter(|exporter| {
-        assert!(exporter.scene_to_embed(&occupied).is_none());
+        assert!(exporter.scene_to_embed(&occupied, &occupied.request()).is_none());
         assert!(exporter.warnings[0].contains("100000 charges"));
     });
 }

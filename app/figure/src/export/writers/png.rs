@@ -7,7 +7,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use document::import::embedded::PNG_KEYWORD;
+use document::import::embedded;
 use flate2::{Compress, FlushCompress};
 use glam::UVec2;
 use png::text_metadata::ITXtChunk;
@@ -15,7 +15,7 @@ use png::{ColorType, Encoder, PixelDimensions, Writer, chunk};
 use rayon::prelude::*;
 use simd_adler32::Adler32;
 
-use crate::canvas::Bitmap;
+use crate::canvas::Colour;
 use crate::export::options::{Options, Size};
 
 /// The rows in a band, which is whole strips here and in the rasteriser.
@@ -29,6 +29,20 @@ const LAST_BLOCK: [u8; 2] = [0x03, 0x00];
 const NO_FILTER: u8 = 0;
 const UP_FILTER: u8 = 2;
 
+/// Which channels of RGBA are written, and how rows are filtered. Grey is the first channel alone.
+#[derive(Clone, Copy)]
+struct Layout {
+    colour: ColorType,
+    filter: u8,
+}
+
+impl Layout {
+    fn of(options: &Options) -> Self {
+        let colour = if options.transparent { ColorType::Rgba } else { ColorType::Rgb };
+        Self { colour, filter: UP_FILTER }
+    }
+}
+
 /// Writes the straight RGBA that `rows` gives for each band.
 pub fn write(
     out: impl Write,
@@ -36,15 +50,27 @@ pub fn write(
     scene: Option<&str>,
     rows: impl FnMut(Range<u32>) -> Result<Vec<u8>>,
 ) -> Result<()> {
-    let mut writer = begin(encoder(out, options), scene)?;
-    compress(options, rows, |data| Ok(writer.write_chunk(chunk::IDAT, data)?))?;
+    write_as(out, options, scene, Layout::of(options), rows)
+}
+
+fn write_as(
+    out: impl Write,
+    options: &Options,
+    scene: Option<&str>,
+    layout: Layout,
+    rows: impl FnMut(Range<u32>) -> Result<Vec<u8>>,
+) -> Result<()> {
+    let mut writer = begin(encoder(out, options, layout), scene)?;
+    compress(options, layout, rows, |data| Ok(writer.write_chunk(chunk::IDAT, data)?))?;
     Ok(writer.finish()?)
 }
 
-/// A bitmap as a whole file, to go inside an SVG.
-pub fn encode(bitmap: &Bitmap) -> Result<Vec<u8>> {
-    let size = Size::pixels(bitmap.width, bitmap.height);
-    file(bytemuck::cast_slice(&bitmap.pixels), &Options { transparent: true, ..Options::new(size) })
+/// Rows of pixels as a whole file, to go inside an SVG. Lines and maps have few colours, which
+/// filtering would only scatter.
+pub fn encode(out: impl Write, pixels: &[Colour], width: u32, colour: ColorType) -> Result<()> {
+    let options = Options::new(Size::pixels(width, pixels.len() as u32 / width));
+    let rows = bands_of(bytemuck::cast_slice(pixels), &options);
+    write_as(out, &options, None, Layout { colour, filter: NO_FILTER }, rows)
 }
 
 pub fn file(rgba: &[u8], options: &Options) -> Result<Vec<u8>> {
@@ -77,7 +103,7 @@ impl<W: Write> ApngWriter<W> {
         fps: u16,
     ) -> Result<Self> {
         let (mut encoder, UVec2 { x: width, y: height }) =
-            (encoder(out, options), options.pixels());
+            (encoder(out, options, Layout::of(options)), options.pixels());
         encoder.set_animated(frames, 0)?;
         let control =
             png::FrameControl { width, height, delay_num: 1, delay_den: fps, ..Default::default() };
@@ -106,14 +132,16 @@ impl<W: Write> ApngWriter<W> {
 
 pub fn frame(rgba: &[u8], options: &Options) -> Result<Vec<u8>> {
     let mut all = Vec::new();
-    compress(options, bands_of(rgba, options), |data| Ok(all.write_all(data)?))?;
+    compress(options, Layout::of(options), bands_of(rgba, options), |data| {
+        Ok(all.write_all(data)?)
+    })?;
     Ok(all)
 }
 
-fn encoder<W: Write>(out: W, options: &Options) -> Encoder<'static, W> {
+fn encoder<W: Write>(out: W, options: &Options, layout: Layout) -> Encoder<'static, W> {
     let UVec2 { x: width, y: height } = options.pixels();
     let mut encoder = Encoder::new(out, width, height);
-    encoder.set_color(if options.transparent { ColorType::Rgba } else { ColorType::Rgb });
+    encoder.set_color(layout.colour);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     let per_metre = (options.dpi() / 0.0254).round() as u32;
     let unit = png::Unit::Meter;
@@ -123,8 +151,9 @@ fn encoder<W: Write>(out: W, options: &Options) -> Encoder<'static, W> {
 
 fn begin<W: Write>(encoder: Encoder<W>, scene: Option<&str>) -> Result<Writer<W>> {
     let mut writer = encoder.write_header()?;
-    if let Some(scene) = scene {
-        let mut chunk = ITXtChunk::new(PNG_KEYWORD, scene);
+    let parts = embedded::parts(scene.unwrap_or_default());
+    for (number, &part) in (1..).zip(&parts) {
+        let mut chunk = ITXtChunk::new(embedded::png_keyword(number, parts.len()), part);
         chunk.compressed = true;
         writer.write_text_chunk(&chunk)?;
     }
@@ -134,15 +163,20 @@ fn begin<W: Write>(encoder: Encoder<W>, scene: Option<&str>) -> Result<Writer<W>
 /// Gives `take` the picture's zlib stream, a band at a time.
 fn compress(
     options: &Options,
+    layout: Layout,
     mut rows: impl FnMut(Range<u32>) -> Result<Vec<u8>>,
     mut take: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let (size, mut sum, mut data) = (options.pixels(), Adler32::new(), ZLIB_HEADER.to_vec());
-    let filter = if options.transparent { filtered::<4> } else { filtered::<3> };
+    let apply = match layout.colour {
+        ColorType::Grayscale => filtered::<1>,
+        ColorType::Rgb => filtered::<3>,
+        _ => filtered::<4>,
+    };
     for top in (0..size.y).step_by(BAND as usize) {
         let band = rows(top..size.y.min(top + BAND))?;
         let strips = band.as_chunks().0.par_chunks(size.x as usize * STRIP).map(|strip| {
-            let filtered = filter(strip, size.x as usize);
+            let filtered = apply(strip, size.x as usize, layout.filter);
             deflated(&filtered).map(|deflated| (filtered, deflated))
         });
         for (filtered, deflated) in strips.collect::<Result<Vec<_>>>()? {
@@ -168,14 +202,18 @@ fn deflated(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-/// The first `CHANNELS` of each pixel, with every row but the first as its change from the last.
-fn filtered<const CHANNELS: usize>(strip: &[[u8; 4]], width: usize) -> Vec<u8> {
+/// The first `CHANNELS` of each pixel. With `UP_FILTER`, every row but the first is given as its
+/// change from the last.
+fn filtered<const CHANNELS: usize>(strip: &[[u8; 4]], width: usize, filter: u8) -> Vec<u8> {
     let (row_bytes, blank) = (1 + width * CHANNELS, vec![[0; 4]; width]);
     let mut bytes = vec![0; row_bytes * (strip.len() / width)];
-    let (mut above, mut filter) = (&blank[..], NO_FILTER);
+    let mut above = (NO_FILTER, &blank[..]);
     for (out, row) in bytes.chunks_mut(row_bytes).zip(strip.chunks(width)) {
-        out[0] = std::mem::replace(&mut filter, UP_FILTER);
-        let pairs = row.iter().zip(std::mem::replace(&mut above, row));
+        out[0] = above.0;
+        let pairs = row.iter().zip(above.1);
+        if filter == UP_FILTER {
+            above = (filter, row);
+        }
         for (out, (pixel, above)) in out[1..].as_chunks_mut::<CHANNELS>().0.iter_mut().zip(pairs) {
             *out = std::array::from_fn(|channel| pixel[channel].wrapping_sub(above[channel]));
         }

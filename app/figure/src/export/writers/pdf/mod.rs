@@ -18,11 +18,15 @@ use super::drawing::Drawing;
 use crate::canvas::{Bitmap, Colour, Item, Path, Segment, Stroke, Text, arrowhead_corners};
 
 const FONT: Name = Name(b"F");
+/// The longest side of a page that Acrobat shows. A larger page is measured in larger units.
+const MAX_PAGE_UNITS: f32 = 14_400.0;
 
 pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     let [catalog, pages, page, stream, info] = [1, 2, 3, 4, 5].map(Ref::new);
     let mut file = File { pdf: Pdf::new(), last: info };
-    let size = (drawing.options.inches() * 72.0).as_vec2();
+    let points = (drawing.options.inches() * 72.0).as_vec2();
+    let unit = (points.max_element() / MAX_PAGE_UNITS).ceil();
+    let size = points / unit;
     let Page { content, font, images, opacities, .. } = Page::of(drawing, size);
     file.pdf.stream(stream, &deflated(&content.finish())?).filter(Filter::FlateDecode);
     let layers: Vec<Ref> =
@@ -53,6 +57,9 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
 
     let mut page_object = pdf.page(page);
     page_object.parent(pages).media_box(Rect::new(0.0, 0.0, size.x, size.y)).contents(stream);
+    if unit > 1.0 {
+        page_object.user_unit(unit);
+    }
     let mut resources = page_object.resources();
     resources.fonts().pairs(font.map(|font| (FONT, font)));
     for (kind, prefix, objects) in

@@ -1,16 +1,18 @@
 //! SVG: one named group for each layer, Bézier paths and real text.
 
-use std::fmt::{self, Display, Write as _};
+mod image;
+mod numbers;
+mod padding;
+
 use std::io::Write;
 
 use anyhow::Result;
-use base64::Engine;
-use document::import::embedded::SVG_NAMESPACE;
-use glam::{I64Vec2, Vec2};
+use document::import::embedded::{self, SVG_NAMESPACE};
 
+use self::numbers::{PathData, Rounded};
+use self::padding::padded;
 use super::drawing::Drawing;
-use super::png;
-use crate::canvas::{Align, Colour, Item, Path, Segment, Stroke, Text, arrowhead_corners};
+use crate::canvas::{Align, Colour, Item, Path, Stroke, Text, arrowhead_corners};
 use crate::export::options::Unit;
 
 pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
@@ -38,8 +40,7 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
         }
     }
     if let Some(scene) = drawing.scene {
-        let scene = escaped(scene);
-        writeln!(out, r#"<metadata><scene xmlns="{SVG_NAMESPACE}">{scene}</scene></metadata>"#)?;
+        write_scene(&mut out, scene)?;
     }
     if drawing.background != Colour::TRANSPARENT {
         let fill = paint("fill", drawing.background);
@@ -52,6 +53,15 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
         writeln!(out, "</g>")?;
     }
     Ok(writeln!(out, "</svg>")?)
+}
+
+fn write_scene(out: &mut impl Write, scene: &str) -> Result<()> {
+    write!(out, r#"<metadata><scene xmlns="{SVG_NAMESPACE}">"#)?;
+    match &embedded::parts(scene)[..] {
+        [whole] => write!(out, "{}", escaped(whole)),
+        parts => parts.iter().try_for_each(|part| write!(out, "<part>{}</part>", escaped(part))),
+    }?;
+    Ok(writeln!(out, "</scene></metadata>")?)
 }
 
 /// Neighbours that are painted alike share a group, which holds their attributes once.
@@ -91,7 +101,7 @@ fn attributes(item: &Item) -> String {
 }
 
 fn element(item: &Item, style: &str) -> Result<String> {
-    let path = |path: &Path| format!(r#"<path{style} d="{}"/>"#, PathData(path));
+    let path = |path: &Path| padded(format!(r#"<path{style} d="{}"/>"#, PathData(path)));
     Ok(match item {
         Item::Path { path: outline, .. } => path(outline),
         &Item::Arrowhead { at, direction, length, .. } => {
@@ -102,13 +112,7 @@ fn element(item: &Item, style: &str) -> Result<String> {
             format!(r#"<circle{style} cx="{x}" cy="{y}" r="{radius}"/>"#)
         }
         Item::Text(text) => text_element(text, style),
-        Item::Image { bitmap, min, max } => {
-            let [x, y, width, height] = [min.x, min.y, max.x - min.x, max.y - min.y].map(Rounded);
-            let data = base64::engine::general_purpose::STANDARD.encode(png::encode(bitmap)?);
-            format!(
-                r#"<image x="{x}" y="{y}" width="{width}" height="{height}" preserveAspectRatio="none" xlink:href="data:image/png;base64,{data}"/>"#
-            )
-        }
+        Item::Image { bitmap, min, max } => image::elements(bitmap, *min, *max)?,
     })
 }
 
@@ -140,68 +144,4 @@ fn escaped(text: &str) -> String {
     let is_forbidden =
         |character| matches!(character, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
     quick_xml::escape::partial_escape(text.replace(is_forbidden, "")).into_owned()
-}
-
-/// A number to two decimals at most.
-#[derive(Clone, Copy)]
-struct Rounded(f32);
-
-impl Display for Rounded {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", (self.0 * 100.0).round() / 100.0 + 0.0)
-    }
-}
-
-/// Path data in relative steps between points rounded to a hundredth, so that errors do not add up.
-struct PathData<'a>(&'a Path);
-
-impl Display for PathData<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let snap =
-            |at: Vec2| (at.clamp(Vec2::splat(-1e9), Vec2::splat(1e9)) * 100.0).round().as_i64vec2();
-        let (mut here, mut start, mut last) = (I64Vec2::ZERO, I64Vec2::ZERO, ' ');
-        for segment in &self.0.0 {
-            let (command, points): (char, &[Vec2]) = match *segment {
-                Segment::Move(to) => ('m', &[to]),
-                Segment::Line(to) => ('l', &[to]),
-                Segment::Cubic(a, b, to) => ('c', &[a, b, to]),
-                Segment::Close => ('z', &[]),
-            };
-            let mut separated = command != std::mem::replace(&mut last, command) || command == 'm';
-            if separated {
-                out.write_char(command)?;
-            }
-            for step in points.iter().flat_map(|&at| (snap(at) - here).to_array()) {
-                write_hundredths(out, step, std::mem::take(&mut separated))?;
-            }
-            here = points.last().map_or(start, |&to| snap(to));
-            if command == 'm' {
-                start = here;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// `separated` says that a command letter precedes it, so that it needs no space.
-fn write_hundredths(out: &mut fmt::Formatter, value: i64, separated: bool) -> fmt::Result {
-    let gap = if separated { "" } else { " " };
-    let lead = if value < 0 { "-" } else { gap };
-    match (value.abs() / 100, value.abs() % 100) {
-        (whole, 0) => write!(out, "{lead}{whole}"),
-        (whole, rest) if rest % 10 == 0 => write!(out, "{lead}{whole}.{}", rest / 10),
-        (whole, rest) => write!(out, "{lead}{whole}.{rest:02}"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn path_data_is_relative_and_resumes_from_the_start_of_a_closed_run() {
-        let triangle = Path::polygon([(1.0, 2.0), (3.5, 2.0), (0.96, -1.0)].map(Vec2::from));
-        let path = triangle.and(Path::polyline([(2.0, 2.0), (2.0, 3.0)].map(Vec2::from)));
-        assert_eq!(PathData(&path).to_string(), "m1 2l2.5 0-2.54-3zm1 0l0 1");
-    }
 }
