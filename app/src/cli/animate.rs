@@ -45,7 +45,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    args.job.protect_inputs(&args.output)?;
     let options = args.picture.options(args.size);
     let (mut document, request) = args.job.open()?;
     let motions =

@@ -1,13 +1,15 @@
 //! The command line, with one file for each command.
 
 mod animate;
-
+#[cfg(windows)]
+mod console;
 mod devices;
 mod exit;
 mod flags;
 mod gauss;
 mod info;
 mod latency;
+mod outputs;
 mod picture;
 mod plan;
 mod presets;
@@ -25,7 +27,7 @@ mod window;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
@@ -53,7 +55,7 @@ enum Command {
     Plan(plan::Args),
     /// List devices, and who holds or waits for their memory
     Devices(devices::Args),
-    /// List the built-in scenes, or print one as a scene file
+    /// List the built-in scenes, or give one as a scene file
     Presets(presets::Args),
     /// Describe a scene
     Info(info::Args),
@@ -73,7 +75,7 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(|error| {
+    run(&Cli::command().get_matches()).unwrap_or_else(|error| {
         let status = exit::status(&error);
         print::error(&error);
         if status == exit::NOT_GRANTED {
@@ -84,13 +86,20 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run(arguments: &ArgMatches) -> Result<ExitCode> {
+    let cli = Cli::from_arg_matches(arguments).unwrap_or_else(|error| error.exit());
     // `reserve` passes signals on instead.
     #[cfg(unix)]
     if !matches!(cli.command, Some(Command::Reserve(_))) {
         signals::discard_unfinished_files_on_exit()?;
     }
+    if let Some((command, arguments)) = arguments.subcommand() {
+        outputs::check(command, arguments)?;
+    }
     match cli.command {
+        #[cfg(windows)]
+        None => console::without_own(|| window::run(cli.window)),
+        #[cfg(not(windows))]
         None => window::run(cli.window),
         Some(Command::Trace(args)) => trace::run(args),
         Some(Command::Render(args)) => render::run(args),

@@ -76,3 +76,32 @@ fn shards_under_gnu_parallel_add_up_to_the_whole() {
     assert!(!rows("whole.csv").is_empty());
     assert!(["part-1.csv", "part-2.csv", "part-3.csv"].map(rows).concat() == rows("whole.csv"));
 }
+
+#[test]
+fn flags_that_a_scene_cannot_hold_are_named_at_export() {
+    let sandbox = Sandbox::new();
+    sandbox.write("seeds.csv", "x,y\n0,1\n");
+    let warnings =
+        |arguments: &str| sandbox.json(&format!("{arguments} --size 80x60"))["warnings"].clone();
+    for flag in ["--seeds seeds.csv", "--bounds 3", "--capture-radius 0.3", "--shard 1/2"] {
+        let said = warnings(&format!("render dipole -o a.svg {flag}")).to_string();
+        assert!(said.contains("other lines") && said.contains(flag.split(' ').next().unwrap()));
+    }
+    assert!(warnings("animate dipole -o a.png --frames 1 --bounds 3")[0].is_string());
+    for holds_or_has_no_scene in [
+        "render dipole -o a.svg --lines 8 --model 2d",
+        "animate dipole -o a.gif --frames 1 --bounds 3",
+    ] {
+        assert!(warnings(holds_or_has_no_scene)[0].is_null());
+    }
+}
+
+#[test]
+fn surface_charge_can_be_hidden_and_shown() {
+    let sandbox = Sandbox::new();
+    let is_shown =
+        |name| document::import::open(sandbox.path(name)).unwrap().document.layers.surface_charge;
+    sandbox.run("render dipole -o a.svg --hide surface-charge");
+    sandbox.run("render a.svg -o b.svg --show surface-charge");
+    assert!(!is_shown("a.svg") && is_shown("b.svg"));
+}
