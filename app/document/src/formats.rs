@@ -3,7 +3,7 @@
 //! Every `match` on these enums is exhaustive, so a new row does not compile until it has a reader
 //! or a writer.
 
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -73,10 +73,14 @@ formats! {
     InputFormat {
         Scene ["toml"] "Scene" "A scene with its camera, style, layers and lecture steps.",
         Table ["csv", "tsv", "txt", "dat"] "Table" "Columns x, y, z and q, from a spreadsheet.",
+        Xlsx ["xlsx", "xlsm"] "Excel workbook" "A table on one of its sheets.",
+        Ods ["ods"] "OpenDocument workbook" "A table on one of its sheets.",
         Npy ["npy"] "NumPy array" "An n×4 array of x, y, z and q.",
         Pqr ["pqr"] "PQR" "A molecule with partial charges, as from pdb2pqr.",
         Mol2 ["mol2"] "Tripos mol2" "A molecule with partial charges.",
         Xyz ["xyz", "extxyz"] "XYZ" "Atoms with a column of charges.",
+        Pc ["pc"] "ORCA point charges" "A count, and then q, x, y and z on each line.",
+        Gzip ["gz"] "Gzip" "Another format, compressed, as in .pqr.gz. With no other extension, a table.",
         Figure ["png", "svg", "pdf"] "Figure" "The scene inside a figure that Fluxline exported.",
     }
     /// What a still picture can be written as.
@@ -105,17 +109,28 @@ impl InputFormat {
         match extension_of(path).as_str() {
             "" => Ok(Self::Table),
             known if let Some(format) = Self::from_extension(known) => Ok(format),
-            "xlsx" | "xls" | "ods" | "numbers" => {
-                bail!("a workbook cannot be read; save the sheet as CSV, or paste its cells")
+            other @ ("xls" | "xlsb" | "numbers" | "fods") => {
+                bail!("a .{other} workbook cannot be read; save it as .xlsx, or paste its cells")
             }
             pdb @ ("pdb" | "cif" | "ent") => {
                 bail!("a .{pdb} file holds no partial charges; make a PQR file with pdb2pqr")
             }
-            "gz" | "zip" | "bz2" | "xz" | "zst" => bail!("the file is compressed; unpack it first"),
+            "zip" | "tar" | "tgz" | "bz2" | "xz" | "zst" => {
+                bail!(
+                    "the file is an archive, or compressed by other means than gzip; unpack it first"
+                )
+            }
             ext => {
                 bail!("a .{ext} file cannot be read; use .{}", Self::all_extensions().join(", ."))
             }
         }
+    }
+
+    /// The format and name that the file at `path` has once any gzip is undone.
+    pub fn of_contents(path: &Path) -> Result<(Self, PathBuf)> {
+        let name =
+            if Self::of(path)? == Self::Gzip { path.with_extension("") } else { path.into() };
+        Ok((Self::of(&name)?, name))
     }
 }
 

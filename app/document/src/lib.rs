@@ -27,6 +27,7 @@ pub mod objects;
 pub mod output;
 mod point;
 mod scene_file;
+mod stated_units;
 pub mod view;
 
 pub use blend::blend;

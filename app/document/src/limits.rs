@@ -1,12 +1,22 @@
 //! The largest inputs that are accepted. Past one, the refusal comes before the work.
 
 use anyhow::{Result, ensure};
+use bytesize::ByteSize;
 use compute::scene::Scene;
 
 use crate::document::Document;
 
-/// The size of an input file.
+/// The size of an input file, and of what a gzipped one inflates to.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// What a workbook inflates to: a full sheet of a million rows, with room to spare.
+pub(crate) const MAX_WORKBOOK_BYTES: u64 = 1 << 30;
+/// In all sheets, with the blanks before and between those that are filled.
+const MAX_WORKBOOK_CELLS: u64 = 20_000_000;
+const MAX_SHEETS: usize = 1000;
+/// Compressed input may inflate to this size, plus `MAX_INFLATION` times its own.
+const FREE_INFLATED_BYTES: u64 = 64 << 20;
+/// Tables shrink to a tenth or a fiftieth, and the files made to exhaust memory to a thousandth.
+const MAX_INFLATION: u64 = 200;
 pub const MAX_CHARGES: usize = compute::run::MAX_CHARGES;
 /// Keys, values, punctuation and blanks in a scene file: about 300,000 `[[charge]]` entries.
 pub(crate) const MAX_SCENE_TOKENS: usize = 8_000_000;
@@ -24,6 +34,43 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 
 pub(crate) fn check_charge_count(count: usize) -> Result<()> {
     check(count, MAX_CHARGES, "charges")
+}
+
+/// The ratio stops a decompression bomb long before `limit` would.
+pub(crate) fn check_inflated(inflated: u64, compressed: u64, limit: u64) -> Result<()> {
+    ensure!(inflated <= limit, "it inflates to more than the limit of {}", ByteSize(limit));
+    ensure!(
+        inflated <= FREE_INFLATED_BYTES + MAX_INFLATION * compressed,
+        "it inflates to more than the limit of {MAX_INFLATION} times its size"
+    );
+    Ok(())
+}
+
+/// A running count of what a workbook's cells come to, once shared and repeated ones are copied.
+pub(crate) struct WorkbookSize {
+    file_bytes: u64,
+    cells: u64,
+    text_bytes: u64,
+}
+
+impl WorkbookSize {
+    pub fn of_file(bytes: &[u8]) -> Self {
+        Self { file_bytes: bytes.len() as u64, cells: 0, text_bytes: 0 }
+    }
+
+    pub fn add(&mut self, cells: u64, text_bytes: u64) -> Result<()> {
+        self.cells = self.cells.saturating_add(cells);
+        self.text_bytes = self.text_bytes.saturating_add(text_bytes);
+        ensure!(
+            self.cells <= MAX_WORKBOOK_CELLS,
+            "there are more than the limit of {MAX_WORKBOOK_CELLS} cells"
+        );
+        check_inflated(self.text_bytes, self.file_bytes, MAX_WORKBOOK_BYTES)
+    }
+}
+
+pub(crate) fn check_sheet_count(count: usize) -> Result<()> {
+    check(count, MAX_SHEETS, "sheets")
 }
 
 /// Every step is a whole document, so its charges count again even if it inherits them.

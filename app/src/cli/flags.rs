@@ -11,8 +11,9 @@ use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
-use compute::scene::Model;
-use document::{Document, import};
+use compute::scene::{ChargeUnit, LengthUnit, Model};
+use document::Document;
+use document::import::{self, Opened, StatedUnits};
 use glam::DVec3;
 
 use super::exit::BadUsage;
@@ -34,9 +35,8 @@ pub struct SceneArgs {
 
 impl SceneArgs {
     pub fn open(&self) -> Result<Document> {
-        let mut opened = import::open(&self.input)?;
+        let opened = self.overrides.open(&self.input)?;
         opened.warnings.iter().for_each(print::warning);
-        self.overrides.apply(&mut opened.document);
         Ok(opened.document)
     }
 
@@ -57,10 +57,24 @@ pub struct Overrides {
     /// About this many lines in all
     #[arg(long, value_name = "N", value_parser = count)]
     lines: Option<usize>,
+    /// The unit of length of an input that states none: km, m, cm, mm, um, nm, A or pm
+    #[arg(long, value_name = "U", value_parser = import::parse_length_unit)]
+    length_unit: Option<LengthUnit>,
+    /// The unit of charge of an input that states none: C, mC, uC, nC, pC or e
+    #[arg(long, value_name = "U", value_parser = import::parse_charge_unit)]
+    charge_unit: Option<ChargeUnit>,
 }
 
 impl Overrides {
-    pub fn apply(&self, document: &mut Document) {
+    /// Opens a file or a preset, with these changes.
+    pub fn open(&self, input: &Path) -> Result<Opened> {
+        let given = StatedUnits { length: self.length_unit, charge: self.charge_unit };
+        let mut opened = import::open_in_units(input, given)?;
+        self.apply(&mut opened.document);
+        Ok(opened)
+    }
+
+    fn apply(&self, document: &mut Document) {
         document.scene.model = self.model.unwrap_or(document.scene.model);
         document.seeding.total = self.lines.or(document.seeding.total);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
@@ -72,7 +86,7 @@ impl Overrides {
 pub struct JobArgs {
     #[command(flatten)]
     pub scene: SceneArgs,
-    /// Start one line at each point of this .npy (m×3) or .csv file
+    /// Start one line at each point of this table, workbook or .npy file (m×3)
     #[arg(long, value_name = "FILE", conflicts_with = "lines")]
     seeds: Option<PathBuf>,
     /// End a line this close to a charge
@@ -93,7 +107,10 @@ impl JobArgs {
         (request.capture_radius, request.bounds) = (self.capture_radius, self.bounds);
         (request.shard, request.resources) = (self.shard, resources);
         if let Some(path) = &self.seeds {
-            let points = import::open_points(path, document.scene.units.length)?;
+            let (points, warnings) = import::open_points(path, document.scene.units.length)?;
+            warnings
+                .iter()
+                .for_each(|warning| print::warning(format!("{}: {warning}", path.display())));
             request.seeds = Seeds::given(points);
         }
         Ok((document, request))

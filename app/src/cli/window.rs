@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use document::import;
 
 use super::flags::{Overrides, ResourceArgs};
 use crate::ui;
@@ -20,8 +19,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let resources = args.resources.resources()?;
-    let mut opened = import::open(args.input.clone().unwrap_or(assets::PRESETS[0].name.into()))?;
-    args.overrides.apply(&mut opened.document);
+    let opened =
+        args.overrides.open(args.input.as_deref().unwrap_or(assets::PRESETS[0].name.as_ref()))?;
     let path = args.input.filter(|_| opened.is_scene_file);
     ui::open(opened.document, path, opened.warnings, resources)
 }

@@ -7,6 +7,7 @@ mod describe;
 mod figures;
 mod fixtures;
 mod gauss;
+mod inputs;
 mod plan;
 mod sandbox;
 mod trace;

@@ -1,10 +1,16 @@
 //! What the molecule formats share: one atom to a line.
 
 use anyhow::{Context, Result};
-use compute::scene::Charge;
+use compute::scene::{Charge, ChargeUnit, LengthUnit};
 use rayon::prelude::*;
 
 use crate::limits::check_charge_count;
+use crate::stated_units::StatedUnits;
+
+pub const UNITS: StatedUnits =
+    StatedUnits { length: Some(LengthUnit::Angstrom), charge: Some(ChargeUnit::Elementary) };
+/// How many atoms are looked at to judge whether a column holds charges.
+pub const SAMPLE: usize = 1000;
 
 /// Reads numbered lines on every core. It takes a block at a time, so that a refusal comes early.
 pub fn read<'a>(

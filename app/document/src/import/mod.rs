@@ -2,17 +2,25 @@
 
 mod atoms;
 pub mod embedded;
+mod inflate;
+mod lookalikes;
 mod mol2;
 mod npy;
 mod number;
 mod opened;
+mod pc;
 mod pqr;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text;
+mod truncation;
+mod unit_names;
+mod unit_notes;
+mod workbook;
 mod xyz;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -22,67 +30,152 @@ use bytesize::ByteSize;
 use compute::scene::LengthUnit;
 use glam::DVec3;
 
+use self::table::{Contents, Table};
 use crate::document::Document;
 use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
 
 pub use self::number::parse_number;
 pub use self::opened::Opened;
+pub use self::unit_names::{parse_charge_unit, parse_length_unit};
+pub use crate::stated_units::StatedUnits;
 
 /// Opens the file at `input`, or else the preset of that name.
 pub fn open(input: impl AsRef<Path>) -> Result<Opened> {
-    let path = input.as_ref();
+    open_in_units(input.as_ref(), StatedUnits::default())
+}
+
+/// As [`open`], with the units of an input that states none. One that states others is refused.
+pub fn open_in_units(path: &Path, given: StatedUnits) -> Result<Opened> {
+    let cannot_open = || format!("cannot open {}", path.display());
     if let Some(preset) = path.to_str().and_then(assets::preset).filter(|_| !path.is_file()) {
-        return Ok(Opened::new(Document::from_toml(preset.toml)?));
+        let document = Document::from_toml_in_units(preset.toml, given);
+        return Ok(Opened::new(document.with_context(cannot_open)?));
     }
     if path.extension().is_none() && !path.exists() {
         bail!("there is no file or preset named {}; `fluxline presets` lists them", path.display());
     }
-    let mut opened = InputFormat::of(path)
-        .and_then(|format| read(&read_file(path)?, format))
-        .with_context(|| format!("cannot open {}", path.display()))?;
-    if !matches!(InputFormat::of(path)?, InputFormat::Scene | InputFormat::Figure) {
-        opened.document.title = path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let (format, name) = InputFormat::of_contents(path).with_context(cannot_open)?;
+    let read = || read_in_units(&read_file(path)?, format, given);
+    let mut opened = read().with_context(cannot_open)?;
+    opened.is_scene_file &= name == path;
+    if !matches!(format, InputFormat::Scene | InputFormat::Figure) {
+        // A name that is not Unicode gives no title, rather than a garbled one.
+        opened.document.title = name.file_stem().unwrap_or_default().to_str().unwrap_or("").into();
     }
     Ok(opened)
 }
 
-/// Reads a file's contents.
+/// Reads a file's contents, which may be gzipped.
 pub fn read(bytes: &[u8], format: InputFormat) -> Result<Opened> {
+    read_in_units(bytes, format, StatedUnits::default())
+}
+
+fn read_in_units(file: &[u8], format: InputFormat, given: StatedUnits) -> Result<Opened> {
+    let bytes = &*contents(file)?;
+    let molecule = |read: fn(&str, StatedUnits) -> Result<Opened>| {
+        let text = text::decode_numbers(bytes)?;
+        truncation::check_last_number(&text)?;
+        read(&text, given)
+    };
     match format {
         InputFormat::Scene => {
-            let document = Document::from_toml(&text::decode(bytes)?)?;
-            Ok(Opened { is_scene_file: true, ..Opened::new(document) })
+            let text = text::decode(bytes, "save the scene as UTF-8")?;
+            let document = Document::from_toml_in_units(&text, given)?;
+            Ok(Opened { is_scene_file: !inflate::is_gzip(file), ..Opened::new(document) })
         }
-        InputFormat::Table => table::charges(&text::decode(bytes)?),
-        InputFormat::Npy => npy::charges(bytes),
-        InputFormat::Pqr => pqr::read(&text::decode(bytes)?),
-        InputFormat::Mol2 => mol2::read(&text::decode(bytes)?),
-        InputFormat::Xyz => xyz::read(&text::decode(bytes)?),
+        InputFormat::Table | InputFormat::Gzip | InputFormat::Xlsx | InputFormat::Ods => {
+            let read = |table: &Table, warnings: &mut _| table::charges(table, given, warnings);
+            let (opened, mut warnings) = read_table(bytes, format, Contents::Charges, read)?;
+            warnings.extend(opened.warnings);
+            Ok(Opened { warnings, ..opened })
+        }
+        InputFormat::Npy => npy::charges(bytes, given),
+        InputFormat::Pqr => molecule(pqr::read),
+        InputFormat::Mol2 => molecule(mol2::read),
+        InputFormat::Xyz => molecule(xyz::read),
+        InputFormat::Pc => molecule(pc::read),
         InputFormat::Figure => {
             let scene = embedded::scene(bytes)?.context(
                 "it holds no scene: Fluxline did not export it, another program has rewritten it, \
                  or its scene was too large to go in",
             )?;
-            Ok(Opened::new(Document::from_toml(&scene)?))
+            Ok(Opened::new(Document::from_toml_in_units(&scene, given)?))
         }
     }
 }
 
 /// Reads cells copied from a spreadsheet, with or without their header.
 pub fn read_pasted(text: &str) -> Result<Opened> {
-    read(text.as_bytes(), InputFormat::Table).context("cannot read the pasted cells as charges")
+    // Some clipboards have already put this in the place of bytes that were not UTF-8.
+    let spoilt = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+    let opened = match spoilt {
+        Some(index) => Err(anyhow::anyhow!("line {} is not UTF-8", index + 1)),
+        // Copied cells have no last line end, and are whole without one.
+        None => read(format!("{text}\n").as_bytes(), InputFormat::Table),
+    };
+    opened.context("cannot read the pasted cells as charges")
 }
 
-/// Reads a list of points from a table or an m×3 array. They are in `unit` unless a header says
-/// otherwise, and come back in it.
-pub fn open_points(path: &Path, unit: LengthUnit) -> Result<Vec<DVec3>> {
-    let read = || match InputFormat::of(path) {
-        Ok(InputFormat::Npy) => npy::points(&read_file(path)?),
-        Ok(InputFormat::Table) => table::points(&text::decode(&read_file(path)?)?, unit),
-        _ => bail!("points must be in a .npy or .csv file"),
-    };
+/// Reads a list of points from a table, a workbook or an m×3 array, and gives them with any
+/// warnings. They are in `unit` unless the file says otherwise, and come back in it.
+pub fn open_points(path: &Path, unit: LengthUnit) -> Result<(Vec<DVec3>, Vec<String>)> {
+    let read = || read_points(&read_file(path)?, InputFormat::of_contents(path)?.0, unit);
     read().with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// As [`open_points`], from a file's contents.
+pub fn read_points(
+    file: &[u8],
+    format: InputFormat,
+    unit: LengthUnit,
+) -> Result<(Vec<DVec3>, Vec<String>)> {
+    let bytes = &*contents(file)?;
+    match format {
+        InputFormat::Npy => Ok((npy::points(bytes)?, Vec::new())),
+        InputFormat::Table | InputFormat::Gzip | InputFormat::Xlsx | InputFormat::Ods => {
+            let read = |table: &Table, warnings: &mut _| table::points(table, unit, warnings);
+            read_table(bytes, format, Contents::Points, read)
+        }
+        _ => bail!("points must be in a table, a workbook or a .npy file"),
+    }
+}
+
+/// Hands `read` the table of a text file or a workbook, and gives its result with any warnings.
+fn read_table<T>(
+    bytes: &[u8],
+    format: InputFormat,
+    contents: Contents,
+    read: impl Fn(&Table, &mut Vec<String>) -> Result<T>,
+) -> Result<(T, Vec<String>)> {
+    let mut warnings = Vec::new();
+    let sheets = match format {
+        InputFormat::Xlsx => workbook::xlsx::sheets(bytes)?,
+        InputFormat::Ods => workbook::ods::sheets(bytes)?,
+        _ => {
+            ensure!(
+                !bytes.starts_with(b"PK\x03\x04"),
+                "a workbook's name must end in .xlsx or .ods"
+            );
+            let advice = "save the table as \"CSV UTF-8\", or open the .xlsx or .ods file itself";
+            let text = text::decode(bytes, advice)?;
+            truncation::check_last_number(&text)?;
+            return Ok((read(&Table::of_text(&text), &mut warnings)?, warnings));
+        }
+    };
+    let sheet = workbook::choose(&sheets, contents, &mut warnings)?;
+    Ok((read(&sheet.table(), &mut warnings).with_context(|| sheet.place())?, warnings))
+}
+
+/// Gzip is known by its first bytes, since a pipe has no name and a browser may unpack a download
+/// without renaming it.
+fn contents(file: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if !inflate::is_gzip(file) {
+        return Ok(file.into());
+    }
+    let bytes = inflate::gunzip(file)?;
+    ensure!(!bytes.is_empty(), "the file is empty");
+    Ok(bytes.into())
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {

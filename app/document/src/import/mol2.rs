@@ -6,8 +6,9 @@ use compute::scene::Charge;
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::numbered_lines;
 use super::{atoms, number};
+use crate::stated_units::StatedUnits;
 
-pub fn read(text: &str) -> Result<Opened> {
+pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     let (mut warnings, mut molecules, mut declared) = (Vec::new(), 0, None);
     let (mut section, mut section_line) = (String::new(), 0);
     let atom_lines = numbered_lines(text).filter(|&(line_number, line)| {
@@ -35,7 +36,7 @@ pub fn read(text: &str) -> Result<Opened> {
     if molecules > 1 {
         warnings.push(format!("the file holds {molecules} molecules; only the first is read"));
     }
-    Opened::molecule(atoms, warnings)
+    Opened::molecule(atoms, atoms::UNITS.completed_by(given)?, warnings)
 }
 
 fn atom(line: &str) -> Result<Charge> {

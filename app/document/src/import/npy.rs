@@ -1,18 +1,22 @@
 //! NumPy's `.npy`: a two-dimensional array of numbers.
 
 use anyhow::{Context, Result, bail, ensure};
-use compute::scene::Charge;
+use compute::scene::{Charge, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::lookalikes;
 use super::opened::{Opened, scene_of};
 use super::text::quoted;
 use crate::limits::MAX_CHARGES;
+use crate::stated_units::StatedUnits;
 
-pub fn charges(bytes: &[u8]) -> Result<Opened> {
+pub fn charges(bytes: &[u8], given: StatedUnits) -> Result<Opened> {
     let charge = |[x, y, z, q]: [f64; 4]| Charge { at: DVec3::new(x, y, z), q };
     let charges = rows(bytes, "x, y, z, q", MAX_CHARGES, charge)?;
-    Opened::charges(scene_of(charges), Vec::new())
+    let index = "the fourth column counts the rows, yet is read as their charges";
+    let warnings = lookalikes::is_index(&charges).then(|| index.into()).into_iter().collect();
+    Opened::charges(Scene { units: given.into(), ..scene_of(charges) }, warnings)
 }
 
 pub fn points(bytes: &[u8]) -> Result<Vec<DVec3>> {

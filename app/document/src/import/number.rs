@@ -9,10 +9,12 @@ use super::text::quoted;
 /// Separators of thousands that can never be a decimal mark.
 const THOUSANDS_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
 
-/// A finite number with a decimal point. Typographic minus signs and Fortran's `1D-3` are read too.
+/// A finite number with a decimal point. Typographic minus signs, Fortran's `1D-3` and
+/// Mathematica's `1*^-3` are read too.
 #[inline]
 pub fn parse_number(text: &str) -> Result<f64> {
-    let respelt = || text.replace(['−', '–', '‑'], "-").replace(['D', 'd'], "e").parse();
+    let respelt =
+        || text.replace(['−', '–', '‑'], "-").replace(['D', 'd'], "e").replace("*^", "e").parse();
     let value: f64 = (text.parse().or_else(|_| respelt()).ok())
         .with_context(|| format!("{} is not a number", quoted(text)))?;
     ensure!(value.is_finite(), "{} is not a finite number", quoted(text));
@@ -42,7 +44,11 @@ pub enum DecimalMark {
 pub fn cell(text: &str) -> Result<(f64, DecimalMark)> {
     match text.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok((value, lone_mark(text, b'.'))),
-        _ => localised(text).map_or_else(|| Ok((parse_number(text)?, DecimalMark::None)), Ok),
+        _ => {
+            // A row's last cell may carry a comment, or the semicolon with which MATLAB ends a row.
+            let bare = text.split(" #").next().unwrap_or(text).trim_end_matches([';', ' ']);
+            localised(bare).map_or_else(|| Ok((parse_number(text)?, DecimalMark::None)), Ok)
+        }
     }
 }
 

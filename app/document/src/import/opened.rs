@@ -1,18 +1,19 @@
 //! What every reader returns.
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene, Units};
+use compute::scene::{Charge, Model, Scene};
 
 use crate::document::Document;
 use crate::limits;
 use crate::scene_file::inferred_model;
+use crate::stated_units::StatedUnits;
 
 /// A document, and warnings about how it was read.
 #[derive(Clone, Debug)]
 pub struct Opened {
     pub document: Document,
     pub warnings: Vec<String>,
-    /// Whether it came from a scene file, which saving may therefore overwrite.
+    /// Whether it came from a scene file in plain text, which saving may therefore overwrite.
     pub is_scene_file: bool,
 }
 
@@ -34,9 +35,12 @@ impl Opened {
         Ok(Self { warnings, ..Self::new(document) })
     }
 
-    pub(super) fn molecule(atoms: Vec<Charge>, warnings: Vec<String>) -> Result<Self> {
-        let units = Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary };
-        Self::charges(Scene { units, ..Scene::new(Model::ThreeD, atoms) }, warnings)
+    pub(super) fn molecule(
+        atoms: Vec<Charge>,
+        units: StatedUnits,
+        warnings: Vec<String>,
+    ) -> Result<Self> {
+        Self::charges(Scene { units: units.into(), ..Scene::new(Model::ThreeD, atoms) }, warnings)
     }
 }
 

@@ -1,3 +1,5 @@
+use std::io::Write;
+
 use compute::scene::{ChargeUnit, Model, Scene, Units};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -26,6 +28,7 @@ const PQR: &str = "ATOM      1  O   HOH A   1       1.000  -2.000   3.000 -0.834
 const MOL2: &str = "# water\n@<TRIPOS>MOLECULE\n12\n 2 1\nSMALL\nUSER_CHARGES\n\n@<TRIPOS>ATOM\n\
     1 O 0.0 0.5 1.0 O.3 1 HOH -0.5\n2 H 1.0 0.0 0.0 H 1 HOH 0.5 BACKBONE\n@<TRIPOS>BOND\n1 1 2 1\n";
 const XYZ: &str = "2\nwater\nO 0.0 0.5 1.0 -0.5\nH 1.0 0.0 0.0 0.5\n";
+const PC: &str = "2\n-0.5 0.0 0.5 1.0\n 0.5 1.0 0.0 0.0\n";
 const WATER: [[f64; 4]; 2] = [[0.0, 0.5, 1.0, -0.5], [1.0, 0.0, 0.0, 0.5]];
 
 #[test]
@@ -110,6 +113,200 @@ fn a_molecule_is_in_its_own_units_and_in_space() {
     assert_eq!((scene.model, scene.units), (Model::ThreeD, units));
 }
 
+#[test]
+fn pc_has_the_charge_first_and_as_many_as_it_declares() {
+    assert_eq!(opened(PC, InputFormat::Pc), (WATER.into(), String::new()));
+    assert_eq!(opened(PC.replace("2\n", "2\nwater\n# q x y z\n"), InputFormat::Pc).0, WATER);
+    assert!(refusal(PC.replacen('2', "3", 1), InputFormat::Pc).contains("2 of 3 charges"));
+    assert!(refusal(PC.replacen('2', "1", 1), InputFormat::Pc).starts_with("line 3"));
+    assert!(refusal("1 0 0 0\n1 2 0 0\n", InputFormat::Pc).contains("number of charges"));
+    assert!(refusal("1\n1 0 0 0 7\n", InputFormat::Pc).contains("four numbers"));
+    let as_table = refusal(PC, InputFormat::Table);
+    assert!(as_table.contains(".pc") && as_table.contains("header"), "{as_table}");
+}
+
+#[test]
+fn records_and_lines_that_are_no_atoms_are_skipped() {
+    let records =
+        "CONECT    1    2    3    4    5\nMASTER   0   0   0   0   0   0   1   0   1   0\n";
+    assert_eq!(opened(format!("{PQR}{records}"), InputFormat::Pqr), opened(PQR, InputFormat::Pqr));
+    let qm9 = XYZ.replace(" 0.5\n", " 5.*^-1\n") + "1.5 2.5 3.5 4.5 5.5\nO\tO\nInChI=1S/H2O\n";
+    let ase = "2\nProperties=species:S:1:site:S:1:pos:R:3:charges:R:1\n\
+        O \"top left\" 0 0.5 1 -0.5\nH \"\" 1 0 0 0.5\n";
+    for text in [&qm9, ase] {
+        assert_eq!(opened(text, InputFormat::Xyz), (WATER.into(), String::new()));
+    }
+}
+
+#[test]
+fn bad_bytes_are_refused_where_text_is_kept_and_harmless_elsewhere() {
+    let scene = refusal(b"title = 'a'\ndescription = '\xe9'\n", InputFormat::Scene);
+    assert!(scene.starts_with("line 2 is not UTF-8"), "{scene}");
+    let table = refusal(b"x,y,q,label\r\n0,0,1,\xc9\r\n", InputFormat::Table);
+    assert!(table.starts_with("line 2 is not UTF-8") && table.contains(".xlsx"), "{table}");
+    assert!(read_pasted("x,y,q,label\n0,0,1,\u{fffd}").is_err());
+    for (format, text) in [
+        (InputFormat::Pqr, format!("REMARK water\n{PQR}")),
+        (InputFormat::Mol2, MOL2.into()),
+        (InputFormat::Xyz, XYZ.into()),
+        (InputFormat::Pc, format!("# water\n{PC}")),
+    ] {
+        let spoilt =
+            |at: usize| [&text.as_bytes()[..at], b"\xc5\0", &text.as_bytes()[at..]].concat();
+        assert_eq!(opened(spoilt(text.find("ter").unwrap()), format), opened(&text, format));
+        assert!(refusal(spoilt(text.find("-0.").unwrap() + 2), format).starts_with("line"));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_unicode_gives_no_title() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9.xyz"));
+    std::fs::write(&path, XYZ).unwrap();
+    assert_eq!(open(path).unwrap().document.title, "");
+}
+
+fn xyz_of(comment: &str, atoms: &str) -> String {
+    let atom = |(x, atom): (usize, &str)| atom.replacen(' ', &format!(" {x}.5 0 0 "), 1) + "\n";
+    let lines: String = atoms.split(", ").enumerate().map(atom).collect();
+    format!("{}\n{comment}\n{lines}", lines.lines().count())
+}
+
+#[test]
+fn a_fifth_column_that_is_no_charge_is_refused() {
+    for (comment, atoms, cause) in [
+        ("", "C 6, O 8.0", "atomic numbers"),
+        ("", "O1 15.999, H1 1.008, H2 1.008", "masses"),
+        ("", "H 1.008, H 1.008", "masses"),
+        ("", "O 1, H 2, H 3", "serial numbers"),
+        ("", "O 1.52, H 1.2, H 1.2", "radii"),
+        ("element x y z spin", "Fe 2, Fe -2", "named \"spin\""),
+    ] {
+        let message = refusal(xyz_of(comment, atoms), InputFormat::Xyz);
+        assert!(message.contains(cause), "{atoms}: {message}");
+    }
+    assert!(refusal("2\n\nO 8.0 0 0 0\nH 1.0 0 0 -1\n", InputFormat::Xyz).contains("GAMESS"));
+    assert!(opened(xyz_of("", "O 1.0, H 1.0"), InputFormat::Xyz).1.contains("may be no charge"));
+}
+
+#[test]
+fn whole_and_equal_charges_open() {
+    for (comment, atoms) in [
+        ("", "Na 1, Cl -1"),
+        ("", "Na 1, Mg 2, Al 3"),
+        ("", "H 1, H 1, He 2"),
+        ("", "X 1, X 1"),
+        ("element x y z charge", "Au 79, He 2"),
+        ("Properties=species:S:1:pos:R:3:charge:R:1", "O 8, H 1"),
+    ] {
+        assert_eq!(opened(xyz_of(comment, atoms), InputFormat::Xyz).1, "", "{atoms}");
+    }
+    assert_eq!(opened(pdb_of(&[("NA", 1.0, 1.87), ("K", 1.0, 2.66)]), InputFormat::Pqr).1, "");
+    assert_eq!(opened(pdb_of(&[("I", 1.0, 20.0)]), InputFormat::Pqr).1, "");
+}
+
+/// Each atom's name and its last two numbers, in the PDB's columns.
+fn pdb_of(atoms: &[(&str, f64, f64)]) -> String {
+    let record = |(x, (name, first, second)): (usize, &(&str, f64, f64))| {
+        format!(
+            "ATOM      1  {name:<3} UNK A   1    {x:4}.000   0.000   0.000{first:6.2}{second:6.2}\n"
+        )
+    };
+    atoms.iter().enumerate().map(record).collect()
+}
+
+#[test]
+fn a_pdb_file_does_not_pass_for_a_pqr_file() {
+    for atoms in [
+        [("N", 1.0, 12.5), ("CA", 0.5, 104.25)],
+        [("C1", 1.0, 0.0), ("O1", 1.0, 0.0)],
+        [("CA", 1.0, 31.0), ("CA", 1.0, 33.5)],
+    ] {
+        assert!(refusal(pdb_of(&atoms), InputFormat::Pqr).contains("occupancies"), "{atoms:?}");
+    }
+    let either = pdb_of(&[("N", 1.0, 1.5), ("C", 1.0, 1.7)]);
+    assert!(opened(either, InputFormat::Pqr).1.contains("occupancies"));
+    assert!(
+        refusal(pdb_of(&[("O", 1.66, -0.83)]), InputFormat::Pqr).contains("radius is negative")
+    );
+}
+
+#[test]
+fn a_molecule_that_is_cut_short_is_noticed() {
+    let atoms = PQR.replace("1.6612", "1.6000").repeat(4);
+    for kept in atoms.len() - PQR.len() + 1..atoms.len() - 1 {
+        assert!(read(&atoms.as_bytes()[..kept], InputFormat::Pqr).is_err(), "{}", &atoms[..kept]);
+    }
+    assert!(refusal(format!("MODEL 1\n{PQR}"), InputFormat::Pqr).contains("cut short"));
+    let total = "REMARK   6 Total charge on this protein: -1.6680 e\n";
+    assert!(opened(format!("{total}{PQR}"), InputFormat::Pqr).1.contains("may be cut short"));
+    assert_eq!(opened(format!("{total}{PQR}{PQR}"), InputFormat::Pqr).1, "");
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_gzipped_file_opens_as_its_contents_do_and_is_not_saved_over() {
+    let folder = tempfile::tempdir().unwrap();
+    for (format, bytes) in samples() {
+        let plain = folder.path().join("a").with_extension(format.extension());
+        let (zipped, (head, tail)) = (plain.with_added_extension("GZ"), bytes.split_at(5));
+        let members = [gzip(head), gzip(tail)].concat();
+        std::fs::write(&plain, &bytes).unwrap();
+        std::fs::write(&zipped, &members).unwrap();
+        let opened = open(&zipped).unwrap();
+        assert_eq!(
+            (opened.document, opened.is_scene_file),
+            (open(&plain).unwrap().document, false)
+        );
+        assert!(!read(&members, format).unwrap().is_scene_file);
+        assert!(refusal(&members[..members.len() - 3], format).contains("cut short"));
+    }
+    let seeds = read_points(&gzip(b"1 2\n"), InputFormat::Table, LengthUnit::Metre).unwrap();
+    assert_eq!(seeds, (vec![DVec3::new(1.0, 2.0, 0.0)], vec![]));
+}
+
+#[test]
+fn a_decompression_bomb_is_refused() {
+    let bomb = gzip(&vec![b'\n'; 1 << 20]).repeat(4096);
+    assert!(refusal(bomb, InputFormat::Table).contains("200 times its size"));
+}
+
+#[test]
+fn given_units_fill_in_for_stated_ones_and_never_override_them() {
+    use InputFormat::{Npy, Pc, Pqr, Scene, Table, Xyz};
+    let units = Units { length: LengthUnit::Nanometre, charge: ChargeUnit::Elementary };
+    let read = |bytes: &[u8], format| read_in_units(bytes, format, units.into());
+    for (bytes, format) in [
+        (&b"x,y,q (e)\n1,2,3\n"[..], Table),
+        (b"[units]\ncharge = 'e'\n[[step]]\nunits.length = 'nm'\n", Scene),
+        (&water_npy(), Npy),
+        (XYZ.as_bytes(), Xyz),
+    ] {
+        let document = read(bytes, format).unwrap().document;
+        assert_eq!(document.scene.units, units, "{format:?}");
+        assert!(document.steps.iter().all(|step| step.document.scene.units == units));
+    }
+    for (text, format) in [
+        ("# units: m\n1 2 3\n", Table),
+        ("units.length = 'm'", Scene),
+        (&XYZ.replace("water", "coordinates in angstrom"), Xyz),
+        (PQR, Pqr),
+        (PC, Pc),
+    ] {
+        assert!(
+            read(text.as_bytes(), format).unwrap_err().to_string().contains(", not nm"),
+            "{text}"
+        );
+    }
+}
+
 fn npy(descr: &str, fortran: &str, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let header =
         format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
@@ -160,6 +357,7 @@ fn samples() -> Vec<(InputFormat, Vec<u8>)> {
         (InputFormat::Pqr, PQR.into()),
         (InputFormat::Mol2, MOL2.into()),
         (InputFormat::Xyz, XYZ.into()),
+        (InputFormat::Pc, PC.into()),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! The keys of a scene file, and how a lecture step inherits from the one before.
 
-use compute::scene::{Conductor, Dielectric, Model, Scene, SpaceCharge, Units};
+use compute::scene::{Conductor, Dielectric, Model, Scene, SpaceCharge};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use crate::document::{Document, SourceText, Step};
 use crate::instruments::{FlightClock, Follow, GaussianSurface, Ruler, TestParticle};
 use crate::limits;
 use crate::point::{Point, Points};
+use crate::stated_units::StatedUnits;
 use crate::view::{Layers, Style};
 
 /// Declares the file from one table of `key: Type => place.in.document`.
@@ -56,7 +57,7 @@ scene_file! {
     background_field: Point => scene.background_field,
     permittivity: f64 => scene.bodies.medium,
     probes: Points => probes,
-    units: Units => scene.units,
+    units: StatedUnits => scene.units,
     lines: Seeding => seeding,
     shape: ShapeEntries => scene.shapes,
     conductor: BodyTables<Conductor> => scene.bodies.conductors,
@@ -126,8 +127,21 @@ pub fn inferred_model(scene: &Scene) -> Model {
 
 impl Document {
     pub fn from_toml(text: &str) -> Result<Self, SceneFileError> {
+        Self::from_toml_in_units(text, StatedUnits::default())
+    }
+
+    /// With the units of a scene that states none. One that states others is refused.
+    pub(crate) fn from_toml_in_units(
+        text: &str,
+        given: StatedUnits,
+    ) -> Result<Self, SceneFileError> {
         let mut file: SceneFile = syntax::parse(text)?;
-        let step_files = file.step.take().unwrap_or_default();
+        let mut step_files = file.step.take().unwrap_or_default();
+        let of_steps = step_files.iter_mut().filter_map(|step| step.units.as_mut());
+        for units in [file.units.get_or_insert_default()].into_iter().chain(of_steps) {
+            let completed = units.completed_by(given);
+            *units = completed.map_err(|error| SceneFileError::Invalid(error.to_string()))?;
+        }
         let count = step_files.len();
         let document = file.applied_to(&Self::default(), inferred_model)?;
         let mut steps: Vec<Step> = Vec::new();

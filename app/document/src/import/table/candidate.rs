@@ -1,76 +1,135 @@
-//! Delimiter sniffing: a table's first lines, split by each delimiter in turn.
+//! One of a table's first lines, split by one delimiter: a possible header or first row.
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
-
 use super::cells::{Delimiter, split};
 use super::names::{Role, heading};
+use crate::import::lookalikes::names_other_quantity;
 use crate::import::number;
-use crate::import::text::quoted;
 
-/// One line split by one delimiter: a possible header or first row.
+const COMMENT_MARKS: [char; 4] = ['#', '%', '!', '/'];
+/// Words that make a line a sentence about the columns, rather than a list of them.
+const SENTENCE_WORDS: [&str; 7] = ["in", "and", "at", "are", "of", "the", "with"];
+
+#[derive(Clone)]
 pub struct Candidate {
-    pub line: usize,
     pub span: Range<usize>,
     pub delimiter: Delimiter,
     pub cells: Vec<String>,
+    pub is_comment: bool,
     /// How many cells are numbers.
     pub numbers: usize,
-    filled: usize,
-    roles: Vec<Role>,
+    /// The columns of the cells that are not empty.
+    pub filled: Vec<usize>,
+    /// Each with its column.
+    roles: Vec<(Role, usize)>,
 }
 
 impl Candidate {
-    pub fn new(text: &str, span: Range<usize>, line: usize, delimiter: Delimiter) -> Self {
-        let cells = split(&text[span.clone()], delimiter);
+    pub fn new(text: &str, span: Range<usize>, delimiter: Delimiter) -> Self {
+        let line = &text[span.clone()];
+        let comment = line.trim_start_matches(' ').strip_prefix(COMMENT_MARKS);
+        let line = comment.map_or(line, |rest| rest.trim_start_matches(COMMENT_MARKS));
+        Self::of_cells(span, delimiter, split(without_lead_in(line), delimiter), comment.is_some())
+    }
+
+    fn of_cells(
+        span: Range<usize>,
+        delimiter: Delimiter,
+        cells: Vec<String>,
+        is_comment: bool,
+    ) -> Self {
         let numbers = cells.iter().filter(|cell| number::cell(cell).is_ok()).count();
-        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        let roles = cells.iter().filter_map(|cell| Some(heading(cell)?.0)).collect();
-        Self { line, span, delimiter, cells, numbers, filled, roles }
+        let filled = (0..cells.len()).filter(|&column| !cells[column].is_empty()).collect();
+        let roles = cells.iter().zip(0..).filter_map(|(cell, at)| Some((heading(cell)?.0, at)));
+        Self { span, delimiter, is_comment, numbers, filled, roles: roles.collect(), cells }
     }
 
-    fn is_comment(&self, text: &str) -> bool {
-        text[self.span.clone()].trim_start().starts_with('#')
-    }
-
-    pub fn is_numeric(&self, text: &str) -> bool {
-        self.filled >= 2 && self.numbers == self.filled && !self.is_comment(text)
-    }
-
-    /// Whether it names columns, even if not the `needed` ones.
-    pub fn could_be_header(&self, text: &str, needed: &[Role]) -> bool {
-        let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment(text);
-        self.roles.len() >= 2 || (self.filled >= needed.len() && !is_prose)
-    }
-
-    fn missing(&self, needed: &[Role]) -> Option<Role> {
-        needed.iter().copied().find(|role| !self.roles.contains(role))
-    }
-
-    /// A title may mention x, y and q too, but among more words that name no column.
-    pub fn best_header<'a>(candidates: &'a [Self], needed: &[Role]) -> Option<&'a Self> {
-        let complete = candidates.iter().filter(|candidate| candidate.missing(needed).is_none());
-        complete.min_by_key(|candidate| candidate.filled - candidate.roles.len())
-    }
-
-    /// Under a header with other names, the columns must not be taken by their position.
-    pub fn reject_partial_header(candidates: &[Self], text: &str, needed: &[Role]) -> Result<()> {
-        let nearest = candidates.iter().max_by_key(|candidate| candidate.roles.len());
-        if let Some((candidate, role)) =
-            nearest.and_then(|near| Some((near, near.missing(needed)?)))
-        {
-            let (line, header) = (candidate.line, quoted(text[candidate.span.clone()].trim()));
-            bail!("line {line}: the header {header} has no column {}", role.name());
+    /// This line with the names that stand `above` its empty cells, as merged cells leave them.
+    pub fn merged_with(&self, above: &Self) -> Self {
+        let mut cells = self.cells.clone();
+        for &(role, column) in &above.roles {
+            cells.resize(cells.len().max(column + 1), String::new());
+            if cells[column].is_empty() && self.missing(&[role]).is_some() {
+                cells[column].clone_from(&above.cells[column]);
+            }
         }
-        Ok(())
+        Self::of_cells(self.span.clone(), self.delimiter, cells, self.is_comment)
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.numbers >= 2 && self.numbers == self.filled.len() && !self.is_comment
+    }
+
+    /// Whether it is a row like `row` but for one cell, which it would be wrong to skip as a title.
+    pub fn is_faulty_row_like(&self, row: &Self) -> bool {
+        let starts_as_number = |cell: &str| {
+            cell.starts_with(|c: char| c.is_ascii_digit() || "+-−.".contains(c))
+                || cell.parse::<f64>().is_ok()
+        };
+        (self.delimiter, self.is_comment) == (row.delimiter, false)
+            && self.numbers >= 2.max(row.numbers - 1)
+            && (self.numbers == row.numbers || starts_as_number(&self.cells[self.filled[0]]))
+    }
+
+    pub fn role_count(&self) -> usize {
+        self.roles.len()
+    }
+
+    pub fn missing(&self, needed: &[Role]) -> Option<Role> {
+        needed.iter().copied().find(|&role| self.roles.iter().all(|own| own.0 != role))
+    }
+
+    fn is_sentence(&self) -> bool {
+        let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment;
+        let mut words = self.cells.iter().flat_map(|cell| cell.split_whitespace());
+        is_prose && words.any(|word| SENTENCE_WORDS.contains(&word))
+    }
+
+    /// Lower is more like a header. A title may mention x, y and q too, but among other words.
+    pub fn header_rank(&self) -> (bool, bool, usize) {
+        (self.is_sentence(), self.is_comment, self.filled.len() - self.roles.len())
+    }
+
+    /// Whether it names the columns of `row`, even if not the needed ones.
+    pub fn names_columns_of(&self, row: Option<&Self>, needed: &[Role]) -> bool {
+        let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment;
+        let is_as_wide = row.is_some_and(|row| row.filled.len() == self.filled.len());
+        let names_other = self.cells.iter().any(|cell| names_other_quantity(cell));
+        (self.roles.len() >= 2 && (names_other || !self.is_sentence()))
+            || (names_other && is_as_wide && !self.is_sentence())
+            || (self.filled.len() >= needed.len() && !is_prose)
+    }
+
+    /// This header's cells over the columns of `row`, if the two belong together. A header that was
+    /// typed, as a comment often is, may have another delimiter than its rows.
+    pub fn cells_over(&self, row: &Self) -> Option<Vec<String>> {
+        let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment;
+        let reaches =
+            |&(role, column): &(Role, usize)| role == Role::Label || column < row.cells.len();
+        if self.delimiter == row.delimiter && (!is_prose || self.roles.iter().all(reaches)) {
+            return Some(self.cells.clone());
+        }
+        let is_row = row.is_numeric() || (self.is_comment && row.numbers + 1 == row.filled.len());
+        (is_row && self.filled.len() == row.filled.len()).then(|| {
+            let mut cells = vec![String::new(); row.cells.len()];
+            for (&own, &column) in self.filled.iter().zip(&row.filled) {
+                cells[column].clone_from(&self.cells[own]);
+            }
+            cells
+        })
     }
 }
 
-pub fn line_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    text.split_inclusive('\n').map(move |line| {
-        end += line.len();
-        end - line.len()..end
-    })
+/// The list in "columns: x y q" or "the columns are x y q".
+fn without_lead_in(line: &str) -> &str {
+    let is_lead_in = |(lead, _): &(&str, &str)| {
+        let is_word = |word: &str| word.chars().all(char::is_alphabetic) && heading(word).is_none();
+        lead.split(' ').all(is_word)
+    };
+    let marks = [": ", ":\t", " = ", " are "];
+    marks
+        .iter()
+        .find_map(|mark| line.split_once(mark).filter(is_lead_in))
+        .map_or(line, |parts| parts.1)
 }

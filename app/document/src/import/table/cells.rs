@@ -1,6 +1,7 @@
 //! Splits the lines of a table into cells.
 
-use super::names::Role;
+/// The longest line that is searched for a header.
+pub const MAX_HEADER_BYTES: usize = 1 << 16;
 
 /// What separates cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,16 +19,22 @@ pub fn csv_reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 pub fn split(line: &str, delimiter: Delimiter) -> Vec<String> {
     let Delimiter::Byte(byte) = delimiter else {
         let mut cells: Vec<String> = Vec::new();
-        for word in line.split_whitespace() {
+        let words = line.split_whitespace().filter(|&word| word != ";");
+        for word in words {
             match cells.last_mut() {
-                Some(name) if word.starts_with(['(', '[']) && Role::named(name).is_some() => {
+                Some(last)
+                    if word.starts_with('#') && (word == "#" || last.parse::<f64>().is_ok()) =>
+                {
+                    break;
+                }
+                Some(name)
+                    if word.starts_with(['(', '[']) && name.starts_with(char::is_alphabetic) =>
+                {
                     name.push_str(word);
                 }
                 _ => cells.push(word.to_owned()),
             }
         }
-        // NumPy writes its header as a comment.
-        cells.drain(..usize::from(cells.first().is_some_and(|first| first == "#")));
         return cells;
     };
     if !line.contains('"') {

@@ -1,24 +1,16 @@
-//! Finds a table's header among any titles above it, and what its columns and units are.
+//! What a table's columns are, and their units.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use compute::scene::{Charge, ChargeUnit, LengthUnit};
 use glam::DVec3;
 
-use super::candidate::{Candidate, line_spans};
-use super::cells::{Delimiter, split};
-use super::names::{Role, charge_unit, heading, length_unit};
+use super::cells::{Delimiter, MAX_HEADER_BYTES, split};
+use super::names::{Role, heading};
+use super::source::Table;
+use super::top::Top;
 use crate::import::text::quoted;
-
-/// Semicolons and tabs come first, since their tables may hold decimal commas.
-const DELIMITERS: [Delimiter; 5] = [
-    Delimiter::Byte(b'\t'),
-    Delimiter::Byte(b';'),
-    Delimiter::Byte(b','),
-    Delimiter::Byte(b'|'),
-    Delimiter::Whitespace,
-];
-const MAX_TITLE_LINES: usize = 1000;
-const MAX_HEADER_BYTES: usize = 1 << 16;
+use crate::import::unit_names::{charge_symbols, charge_unit, length_symbols, length_unit};
+use crate::stated_units::StatedUnits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contents {
@@ -26,80 +18,92 @@ pub enum Contents {
     Points,
 }
 
+impl Contents {
+    pub(super) fn needed(self) -> &'static [Role] {
+        match self {
+            Self::Charges => &[Role::X, Role::Y, Role::Q],
+            Self::Points => &[Role::X, Role::Y],
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Header {
     pub delimiter: Delimiter,
     /// The header's own cells, or none if the table has no header.
     pub cells: Vec<String>,
+    /// The byte at which the header's line begins.
+    pub line_start: Option<usize>,
     pub width: usize,
+    /// Whether cells may lie beyond `width`, as notes do beside a table in a sheet.
+    pub has_margin: bool,
     /// The byte at which the rows begin.
     pub body_start: usize,
     /// The column of each [`Role`].
     pub columns: [Option<usize>; 5],
     length_units: [Option<LengthUnit>; 3],
     /// With whether it is for each metre of a line charge.
-    pub charge_unit: Option<(ChargeUnit, bool)>,
+    charge_unit: Option<(ChargeUnit, bool)>,
 }
 
 impl Header {
-    pub fn find(text: &str, contents: Contents, warnings: &mut Vec<String>) -> Result<Self> {
-        let needed = match contents {
-            Contents::Charges => &[Role::X, Role::Y, Role::Q][..],
-            Contents::Points => &[Role::X, Role::Y],
-        };
-        let mut above: Vec<Candidate> = Vec::new();
-        for (number, span) in (1..=MAX_TITLE_LINES).zip(line_spans(text)) {
-            ensure!(span.len() <= MAX_HEADER_BYTES, "line {number} is too long for a table");
-            let candidates =
-                DELIMITERS.map(|delimiter| Candidate::new(text, span.clone(), number, delimiter));
-            if let Some(header) = Candidate::best_header(&above, needed) {
-                if candidates
-                    .iter()
-                    .any(|row| row.delimiter == header.delimiter && row.numbers >= 2)
-                {
-                    break;
-                }
-            } else if let Some(row) = candidates.iter().find(|row| row.is_numeric(text)) {
-                Candidate::reject_partial_header(&above, text, needed)?;
-                return Self::unnamed(span.start, row.delimiter, &row.cells, contents, warnings)
-                    .with_context(|| format!("line {number}"));
-            }
-            above.extend(
-                candidates.into_iter().filter(|candidate| candidate.could_be_header(text, needed)),
-            );
-        }
-        let Some(header) = Candidate::best_header(&above, needed) else {
-            Candidate::reject_partial_header(&above, text, needed)?;
-            let names: Vec<_> = needed.iter().map(|role| role.name()).collect();
-            bail!("no line names the columns {}", names.join(", "));
-        };
-        Self::named(text, header.span.end, header.delimiter, header.cells.clone(), warnings)
-            .with_context(|| format!("line {}", header.line))
-    }
-
-    fn blank(delimiter: Delimiter, width: usize, body_start: usize) -> Self {
-        let (columns, length_units, charge_unit) = Default::default();
-        Self { delimiter, cells: Vec::new(), width, body_start, columns, length_units, charge_unit }
-    }
-
-    fn named(
-        text: &str,
-        body_start: usize,
-        delimiter: Delimiter,
-        cells: Vec<String>,
+    pub fn new(
+        table: &Table,
+        top: Top,
+        contents: Contents,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let (mut header, mut ignored) =
-            (Self::blank(delimiter, cells.len(), body_start), Vec::new());
+        let Top { delimiter, header: line, cells, body_start } = top;
+        let line_start = line.map(|line| line.start);
+        let mut header = Self {
+            delimiter,
+            cells: Vec::new(),
+            line_start,
+            width: cells.len(),
+            has_margin: table.is_sheet && line_start.is_some(),
+            body_start,
+            columns: Default::default(),
+            length_units: Default::default(),
+            charge_unit: None,
+        };
+        let assigned = match line_start {
+            Some(_) => header.assign_by_name(table, cells, warnings),
+            None => header.assign_by_position(&cells, contents, warnings),
+        };
+        assigned.with_context(|| table.place(line_start.unwrap_or(body_start)))?;
+        Ok(header)
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.line_start.is_some()
+    }
+
+    /// The first unit of length that it names, and that of charge.
+    pub fn units(&self) -> StatedUnits {
+        let length = self.length_units.into_iter().flatten().next();
+        StatedUnits { length, charge: self.charge_unit.map(|(unit, _)| unit) }
+    }
+
+    pub fn is_per_metre(&self) -> bool {
+        self.charge_unit.is_some_and(|(_, per_metre)| per_metre)
+    }
+
+    fn assign_by_name(
+        &mut self,
+        table: &Table,
+        cells: Vec<String>,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let mut ignored = Vec::new();
         for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             match heading(cell) {
-                Some((Role::Label, _)) if header.columns[Role::Label as usize].is_some() => {}
+                Some((Role::Label, _)) if self.columns[Role::Label as usize].is_some() => {}
                 Some((role, unit)) => {
-                    if let Some(other) = header.columns[role as usize].replace(column) {
+                    if let Some(other) = self.columns[role as usize].replace(column) {
                         let (first, second) = (quoted(&cells[other]), quoted(cell));
                         bail!("both {first} and {second} name the column {}", role.name());
                     }
-                    header.set_unit(role, &unit)?;
+                    self.set_unit(role, &unit)?;
                 }
                 None => ignored.push(quoted(cell)),
             }
@@ -107,37 +111,36 @@ impl Header {
         if !ignored.is_empty() {
             warnings.push(format!("these columns are not used: {}", ignored.join(", ")));
         }
-        header.cells = cells;
-        header.take_units_row(text)?;
-        Ok(header)
+        self.cells = cells;
+        self.take_units_row(table)
     }
 
-    fn unnamed(
-        body_start: usize,
-        delimiter: Delimiter,
+    fn assign_by_position(
+        &mut self,
         cells: &[String],
         contents: Contents,
         warnings: &mut Vec<String>,
-    ) -> Result<Self> {
+    ) -> Result<()> {
         let filled: Vec<_> = (0..cells.len()).filter(|&column| !cells[column].is_empty()).collect();
         let roles = match (contents, filled.len()) {
             (Contents::Charges, 3) => &[Role::X, Role::Y, Role::Q],
             (Contents::Charges, 4) | (Contents::Points, 2 | 3) => &Role::NUMBERS[..filled.len()],
             (_, count) => bail!("{count} columns need a header to say which is which: x, y, z, q"),
         };
-        let mut header = Self::blank(delimiter, cells.len(), body_start);
         for (&role, column) in roles.iter().zip(filled) {
-            header.columns[role as usize] = Some(column);
+            self.columns[role as usize] = Some(column);
         }
-        let names: Vec<_> = roles.iter().map(|role| role.name()).collect();
-        warnings
-            .push(format!("there is no header, so the columns are read as {}", names.join(", ")));
-        Ok(header)
+        // Points come in no other order.
+        if contents == Contents::Charges {
+            let names = roles.iter().map(|role| role.name()).collect::<Vec<_>>().join(", ");
+            warnings.push(format!("there is no header, so the columns are read as {names}"));
+        }
+        Ok(())
     }
 
     /// Instruments and plotting programs put the units on a row of their own, under the names.
-    fn take_units_row(&mut self, text: &str) -> Result<()> {
-        let line = text[self.body_start..].split_inclusive('\n').next().unwrap_or_default();
+    fn take_units_row(&mut self, table: &Table) -> Result<()> {
+        let line = table.line_from(self.body_start);
         let cells =
             if line.len() <= MAX_HEADER_BYTES { split(line, self.delimiter) } else { vec![] };
         let columns = self.columns;
@@ -145,7 +148,8 @@ impl Header {
             let cell = columns[role as usize].and_then(|column| cells.get(column));
             cell.map_or("", |cell| cell.trim_matches(['(', ')', '[', ']']))
         };
-        if unit_of(Role::X) == "-" || length_unit(unit_of(Role::X)).is_some() {
+        let (x, q) = (unit_of(Role::X), unit_of(Role::Q));
+        if x == "-" || length_unit(x).is_some() || (x.is_empty() && charge_unit(q).is_some()) {
             self.body_start += line.len();
             Role::NUMBERS.into_iter().try_for_each(|role| self.set_unit(role, unit_of(role)))?;
         }
@@ -153,46 +157,43 @@ impl Header {
     }
 
     fn set_unit(&mut self, role: Role, unit: &str) -> Result<()> {
-        let unknown = |known: Vec<&str>| {
-            let (column, known) = (role.name(), known.join(", "));
-            let advice =
-                if unit.contains('\u{fffd}') { ", and save the table as UTF-8" } else { "" };
-            format!("the unit {} of {column} is unknown; use one of {known}{advice}", quoted(unit))
+        let unknown = |known: String| {
+            format!("the unit {} of {} is unknown; use one of {known}", quoted(unit), role.name())
         };
         match role {
             _ if unit.is_empty() || unit == "-" => {}
             Role::Label => {}
             Role::Q => {
-                let known = || unknown(ChargeUnit::ALL.iter().map(|unit| unit.symbol()).collect());
+                let known = || unknown(charge_symbols());
                 self.charge_unit = Some(charge_unit(unit).with_context(known)?);
             }
             Role::X | Role::Y | Role::Z => {
-                let known = || unknown(LengthUnit::ALL.iter().map(|unit| unit.symbol()).collect());
+                let known = || unknown(length_symbols());
                 self.length_units[role as usize] = Some(length_unit(unit).with_context(known)?);
             }
         }
         Ok(())
     }
 
-    /// Brings every coordinate to one unit: `wanted`, or else the first that the header names.
-    pub fn unify_lengths(
+    /// Brings every coordinate to `wanted`. A column that names no unit is in `unit`.
+    pub fn convert_lengths(
         &self,
         rows: &mut [Charge],
-        wanted: Option<LengthUnit>,
+        unit: LengthUnit,
+        wanted: LengthUnit,
         warnings: &mut Vec<String>,
-    ) -> LengthUnit {
-        let Some(stated) = self.length_units.into_iter().flatten().next() else {
-            return wanted.unwrap_or_default();
-        };
-        let unit = wanted.unwrap_or(stated);
-        for role in [Role::X, Role::Y, Role::Z] {
+    ) {
+        for role in
+            [Role::X, Role::Y, Role::Z].into_iter().filter(|_| self.units().length.is_some())
+        {
             if self.columns[role as usize].is_some() && self.length_units[role as usize].is_none() {
-                let (column, symbol) = (role.name(), stated.symbol());
+                let (column, symbol) = (role.name(), unit.symbol());
                 warnings.push(format!("{column} names no unit, so it is read in {symbol} too"));
             }
         }
-        let scale = self.length_units.map(|own| own.unwrap_or(stated).metres() / unit.metres());
-        rows.iter_mut().for_each(|row| row.at *= DVec3::from_array(scale));
-        unit
+        let scale = self.length_units.map(|own| own.unwrap_or(unit).metres() / wanted.metres());
+        if scale != [1.0; 3] {
+            rows.iter_mut().for_each(|row| row.at *= DVec3::from_array(scale));
+        }
     }
 }

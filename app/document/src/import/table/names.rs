@@ -1,9 +1,10 @@
 //! What a column's heading means: its role and its unit.
 
-use compute::scene::{ChargeUnit, LengthUnit};
+use crate::import::unit_names::{charge_unit, length_unit};
 
 /// Words that add nothing to a column's name, as in "x position" and "charge in nC".
-const FILLERS: [&str; 6] = ["pos", "position", "coord", "coordinate", "in", "value"];
+const FILLERS: [&str; 8] =
+    ["pos", "position", "coord", "coordinate", "in", "value", "partial", "electric"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -35,14 +36,15 @@ impl Role {
 
 /// A column's role and unit, from a heading such as `x (cm)`, `Charge [µC]`, `x/mm` or `pos_x_m`.
 pub fn heading(cell: &str) -> Option<(Role, String)> {
-    let (name, bracketed) = cell.split_once(['(', '[', '/']).unwrap_or((cell, ""));
+    let (name, bracketed) = cell.split_once(['(', '[', '/', '（']).unwrap_or((cell, ""));
     let mut words = name
-        .split(|c: char| c.is_whitespace() || "_-#\",.:".contains(c))
+        .split(|c: char| c.is_whitespace() || "_-#\",.:;".contains(c))
         .filter(|word| !word.is_empty() && !FILLERS.contains(&word.to_lowercase().as_str()))
         .peekable();
     let role = Role::named(words.next()?)?;
     words.next_if(|word| Role::named(word) == Some(role));
-    let bracketed = bracketed.trim_matches(|c: char| c.is_whitespace() || "()[]\"".contains(c));
+    let bracketed =
+        bracketed.trim_matches(|c: char| c.is_whitespace() || "()[]\";,（）".contains(c));
     let unit = match (words.next(), words.next()) {
         (None, _) => bracketed.to_owned(),
         // Any other word makes it another quantity, as in `x_error`.
@@ -56,36 +58,4 @@ pub fn heading(cell: &str) -> Option<(Role, String)> {
         _ => return None,
     };
     Some((role, unit))
-}
-
-/// A unit's name, in any letter case or spelt out, as its symbol in lower case.
-fn shortened(unit: &str) -> String {
-    const SPELLINGS: [(&str, &str); 11] = [
-        ("kilo", "k"),
-        ("centi", "c"),
-        ("milli", "m"),
-        ("micro", "u"),
-        ("nano", "n"),
-        ("pico", "p"),
-        ("metre", "m"),
-        ("meter", "m"),
-        ("coulomb", "c"),
-        ("ångström", "å"),
-        ("angstrom", "å"),
-    ];
-    let unit = unit.trim().to_lowercase().replace(['µ', 'μ'], "u");
-    let singular = unit.strip_suffix('s').filter(|word| word.len() > 3).unwrap_or(&unit);
-    SPELLINGS.iter().fold(singular.to_owned(), |unit, (long, short)| unit.replace(long, short))
-}
-
-pub fn length_unit(name: &str) -> Option<LengthUnit> {
-    let same = |unit: &&LengthUnit| shortened(unit.symbol()) == shortened(name);
-    LengthUnit::from_symbol(name).or_else(|| LengthUnit::ALL.iter().find(same).copied())
-}
-
-pub fn charge_unit(name: &str) -> Option<(ChargeUnit, bool)> {
-    let per_metre = name.strip_suffix("/m").or(name.strip_suffix("/M"));
-    let same =
-        |unit: &&ChargeUnit| shortened(unit.symbol()) == shortened(per_metre.unwrap_or(name));
-    Some((*ChargeUnit::ALL.iter().find(same)?, per_metre.is_some()))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use compute::scene::Charge;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::cells::{Delimiter, csv_reader};
 use super::header::Header;
 use super::names::Role;
+use super::source::{Table, UNCALCULATED};
 use crate::import::number::{self, DecimalMark};
 use crate::import::text::quoted;
 use crate::limits::MAX_CHARGES;
@@ -17,17 +18,22 @@ use crate::limits::MAX_CHARGES;
 const BYTES_PER_TASK: usize = 1 << 20;
 /// How far past the header's width a row is searched for stray cells.
 const SPARE_CELLS: usize = 64;
+/// How many comments among the rows are searched for units.
+const MAX_COMMENTS: usize = 100;
 
 #[derive(Default)]
 pub struct Rows {
     /// With zero for a column that the table lacks.
     pub charges: Vec<Charge>,
     pub labels: Vec<(usize, String)>,
+    /// The bytes at which the first comments begin.
+    pub comments: Vec<usize>,
     /// The first cell with each [`DecimalMark`], and the byte at which its row starts.
     marks: [Option<(usize, String)>; 5],
 }
 
-pub fn read(text: &str, header: &Header) -> Result<Rows> {
+pub fn read(table: &Table, header: &Header) -> Result<Rows> {
+    let text = table.text;
     // The shortest row, "0,0,0", takes six bytes, so a smaller file needs no counting.
     let is_too_long = text.len() > 6 * MAX_CHARGES && text.lines().count() > MAX_CHARGES + 1;
     ensure!(!is_too_long, "the table has more than the limit of {MAX_CHARGES} rows");
@@ -39,10 +45,10 @@ pub fn read(text: &str, header: &Header) -> Result<Rows> {
     for part in parts {
         match part {
             Ok(part) => rows.append(part),
-            Err((start, error)) => return Err(error.context(line_at(text, start))),
+            Err((start, error)) => return Err(error.context(table.place(start))),
         }
     }
-    rows.check_marks(text, header.delimiter)?;
+    rows.check_marks(table, header.delimiter)?;
     Ok(rows)
 }
 
@@ -60,11 +66,10 @@ fn chunks(text: &str, mut start: usize) -> Vec<Range<usize>> {
     chunks
 }
 
-/// Names the first line from byte `start` on that is not blank.
-fn line_at(text: &str, start: usize) -> String {
-    let (before, after) = text.as_bytes().split_at(start);
-    let blank = after.iter().take_while(|&&byte| byte == b'\n').count();
-    format!("line {}", 1 + before.iter().filter(|&&byte| byte == b'\n').count() + blank)
+/// Whether `record`, which ends the text, ends inside the quotes of its last cell.
+fn has_open_quote(record: &str, last_cell: &str) -> bool {
+    let before = record.strip_suffix(&last_cell.replace('"', "\"\""));
+    record.matches('"').count() % 2 == 1 && before.is_some_and(|before| before.ends_with('"'))
 }
 
 impl Rows {
@@ -78,8 +83,14 @@ impl Rows {
             Delimiter::Byte(delimiter) if chunk.contains('"') => {
                 let (mut reader, mut record) = (csv_reader(chunk, delimiter), Default::default());
                 while reader.read_record(&mut record).map_err(|error| (start, error.into()))? {
-                    let start = start + record.position().map_or(0, |at| at.byte() as usize);
+                    let offset = record.position().map_or(0, |at| at.byte() as usize);
+                    let start = start + offset;
                     let cells: Vec<_> = record.iter().take(header.width + SPARE_CELLS).collect();
+                    if reader.position().byte() as usize == chunk.len()
+                        && has_open_quote(&chunk[offset..], cells.last().unwrap_or(&""))
+                    {
+                        return Err((start, anyhow!("a quote opens here and is never closed")));
+                    }
                     rows.push(&cells, start, header).map_err(|error| (start, error))?;
                 }
             }
@@ -109,6 +120,9 @@ impl Rows {
             Some(cells.get(column).map_or("", |cell| cell.trim()))
         };
         if is_comment(cells, header) {
+            if self.comments.len() < MAX_COMMENTS {
+                self.comments.push(start);
+            }
             return Ok(());
         }
         let mut numbers = [0.0; 4];
@@ -121,6 +135,11 @@ impl Rows {
                 }
                 Err(_) if is_filler(cells, header) => return Ok(()),
                 Err(_) if text.is_empty() => bail!("there is no value for {}", role.name()),
+                Err(_) if text == UNCALCULATED => bail!(
+                    "the formula for {} has no stored result; open the workbook in a spreadsheet \
+                     and save it",
+                    role.name()
+                ),
                 Err(error)
                     if text.ends_with(char::is_alphabetic)
                         && text.contains(|c: char| c.is_ascii_digit()) =>
@@ -134,7 +153,8 @@ impl Rows {
             }
         }
         let mut surplus = cells.iter().skip(header.width).map(|cell| cell.trim());
-        if surplus.find(|cell| !cell.is_empty()).is_some_and(|cell| !cell.starts_with('#')) {
+        let is_stray = |cell: &str| !cell.starts_with('#') && cell != ";" && !header.has_margin;
+        if surplus.find(|cell| !cell.is_empty()).is_some_and(is_stray) {
             bail!(
                 "the row has more cells than the table's {} columns; if its numbers have decimal \
                  commas, separate the cells with semicolons",
@@ -153,21 +173,23 @@ impl Rows {
         let count = self.charges.len();
         self.labels.extend(later.labels.into_iter().map(|(row, label)| (count + row, label)));
         self.charges.extend(later.charges);
+        self.comments.extend(later.comments.iter().take(MAX_COMMENTS - self.comments.len()));
         for (first, later) in self.marks.iter_mut().zip(later.marks) {
             *first = first.take().or(later);
         }
     }
 
     /// Refuses a number such as 1,234 unless the rest of the table shows that its mark is decimal.
-    fn check_marks(&self, text: &str, delimiter: Delimiter) -> Result<()> {
+    fn check_marks(&self, table: &Table, delimiter: Delimiter) -> Result<()> {
         let seen = |mark: DecimalMark| self.marks[mark as usize].is_some();
         let has_points = seen(DecimalMark::Point) || seen(DecimalMark::AmbiguousPoint);
         let has_commas = seen(DecimalMark::Comma) || seen(DecimalMark::AmbiguousComma);
         // Spreadsheets use semicolons where the comma is the decimal mark.
         let semicolons = delimiter == Delimiter::Byte(b';');
+        let points_may_group = has_commas || (semicolons && !seen(DecimalMark::Point));
         let checks = [
             (DecimalMark::AmbiguousComma, has_points || !(seen(DecimalMark::Comma) || semicolons)),
-            (DecimalMark::AmbiguousPoint, has_commas || (semicolons && !seen(DecimalMark::Point))),
+            (DecimalMark::AmbiguousPoint, points_may_group && !table.points_are_decimal),
         ];
         let mut ambiguous = checks.into_iter().filter(|&(_, is_ambiguous)| is_ambiguous);
         if let Some((start, cell)) =
@@ -175,7 +197,7 @@ impl Rows {
         {
             bail!(
                 "{}: {} could have a decimal mark or a thousands separator; write {} or {cell}0",
-                line_at(text, *start),
+                table.place(*start),
                 quoted(cell),
                 cell.replace(['.', ','], "")
             );
@@ -196,8 +218,15 @@ fn is_comment(cells: &[&str], header: &Header) -> bool {
     is_prose || (should_be_number && is_disabled_row)
 }
 
-/// A blank row, or the header once more where two tables were joined.
+/// A row that is blank but for a note, the header once more where two tables were joined, or the
+/// fence under a table that was copied from Markdown.
 fn is_filler(cells: &[&str], header: &Header) -> bool {
     let trimmed = || cells.iter().map(|cell| cell.trim());
-    trimmed().all(str::is_empty) || trimmed().eq(&header.cells)
+    let is_note = |column| {
+        !header.columns.contains(&Some(column)) && (column < header.width || header.has_margin)
+    };
+    let is_aligned = header.delimiter != Delimiter::Whitespace && cells.len() >= header.width;
+    trimmed().zip(0..).all(|(cell, column)| cell.is_empty() || (is_aligned && is_note(column)))
+        || trimmed().eq(&header.cells)
+        || trimmed().eq(["```"])
 }

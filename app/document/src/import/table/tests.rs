@@ -1,9 +1,13 @@
-use compute::scene::ChargeUnit;
+use compute::scene::Units;
 use proptest::prelude::*;
 
 use super::*;
 use crate::import::tests::{numbers, refusal, seeded};
-use crate::import::{InputFormat, read, read_pasted};
+use crate::import::{InputFormat, read, read_pasted, read_points};
+
+fn charges(text: &str) -> Result<Opened> {
+    read(text.as_bytes(), InputFormat::Table)
+}
 
 const CLEAN: [[f64; 4]; 2] = [[-1.5, 0.25, 0.0, 2.0], [1.0, 0.0, 0.0, -1.0]];
 
@@ -24,6 +28,18 @@ fn a_table_reads_the_same_however_it_was_saved() {
         ",x,y,q\n0,-1.5,0.25,2\n1,1,0,-1\n",
         "x (m) y (m) q (nC)\n-1.5 0.25 2\n1 0 -1\n",
         "-1.5\t0.25\t2\n1\t0\t-1\n",
+        "# layout: x, y, charge\n-1.5 0.25 2\n1 0 -1\n",
+        "# the columns are q y x\n2,0.25,-1.5\n-1,0,1\n",
+        "% q, x, y\n2\t-1.5\t0.25\n-1\t1\t0\n",
+        "#\tx\ty\tq\n1\t-1.5\t0.25\t2\n2\t1\t0\t-1\n",
+        "# charges at x and y in m\n-1.5 0.25 2\n1 0 -1\n",
+        "-1.5,0.25,2;\n1,0,-1;\n",
+        "x y q;\n-1.5 0.25 2;\n1 0 -1 ;\n",
+        "-1.5 0.25 2 # the first\n1 0 -1\n",
+        "2\nq x y z\n2 -1.5 0.25 0\n-1 1 0 0\n",
+        "Position,,Charge\nx,y,\n-1.5,0.25,2\n1,0,-1\n",
+        "name,x,y,q\na,-1.5,0.25,2\nb,1,0,-1\nTotal,-0.5,0.25,1\n,,,\n",
+        "```csv\nx,y,q\n-1.5,0.25,2\n1,0,-1\n```\n",
         "My charges\n-1.5,0.25,0,2\n1,0,0,-1\n",
     ] {
         let scene =
@@ -50,13 +66,19 @@ fn units_come_from_the_header() {
         "x_cm,y_cm,charge_uC",
         "x in centimetres,y in centimeters,Charge q (microcoulombs)",
         "x,y,q\ncm,cm,µC",
+        "# units: cm, uC\nx,y,q",
+        "x,y,q\n# positions in cm\n# charges in µC",
+        "# converted from lengths in mm\nx (cm),y (cm),q [µC]",
+        "x,y,q,,Units: cm and uC",
+        "# x, y in cm and q in uC",
     ] {
         let scene = charges(&format!("{header}\n1,2,3\n")).unwrap().document.scene;
         assert_eq!((scene.units, numbers(&scene)), (units, vec![[1.0, 2.0, 0.0, 3.0]]), "{header}");
     }
     let mixed = charges("x (mm),y (cm),q (nC/m)\n1,2,3\n").unwrap().document.scene;
     assert_eq!((mixed.model, numbers(&mixed)), (Model::TwoD, vec![[1.0, 20.0, 0.0, 3.0]]));
-    let seeds = points("x (cm),y (cm)\n100,50\n", LengthUnit::Metre).unwrap();
+    let seeds =
+        read_points(b"x (cm),y (cm)\n100,50\n", InputFormat::Table, LengthUnit::Metre).unwrap().0;
     assert_eq!(seeds, [DVec3::new(1.0, 0.5, 0.0)]);
 }
 
@@ -75,7 +97,16 @@ fn a_doubtful_table_names_its_line_and_cause() {
         ("x;y;q\n1.234;0,5;1\n", "line 2: \"1.234\" could have a decimal mark"),
         ("x,y,q\n\n\n1,,3\n", "line 4: there is no value for y"),
         ("x,y,q\n\"1\",2,3\n\n1,NaN,3\n", "line 4: column y: \"NaN\" is not a finite number"),
-        ("x,y,q\n1,2,3\nTotal,,3\n", "line 3: column x: \"Total\" is not a number"),
+        ("x,y,q\n1,2,3\nOther,,3\n", "line 3: column x: \"Other\" is not a number"),
+        ("0 0 2x\n1 0 -1\n", "line 1: column q"),
+        ("# x y z mass in kg\n1 2 3 4\n", "has no column q"),
+        ("east north radius\n1 2 3\n", "has no column x"),
+        ("x,y,q\n1 2 3 4\n", "line 2: column x"),
+        ("# units: inches\n1 2 3\n", "line 1: the unit \"inches\" is unknown"),
+        ("3\nx y q\n1 2 3\n4 5 6\n", "it has 2 of the 3 rows that line 1 states"),
+        ("x,y,q,label\n0,0,1,\"a\n1,0,2,b\n", "line 2: a quote opens here"),
+        ("0.0 0.0 1.50\n1.0 0.0 1.25\n2.0 0.0 1.75\n3.0 0.0 1.2", "line 4: the file is cut short"),
+        ("0 0 0\n0 1 1\n0 2 2\n0 3 3\n1 0 4\n1 1 5\n1 2 6\n1 3 7\n", "counts the rows"),
         ("x,y,q\n1,2,3\n#DIV/0!,2,3\n", "line 3: column x: \"#DIV/0!\" is not a number"),
         ("name,x,y,q\n#1,oops,2,3\n", "line 2: column x"),
         ("x,y,q\n1 cm,2,3\n", "a unit belongs in the header"),
