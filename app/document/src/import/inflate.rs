@@ -27,22 +27,15 @@ pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
-/// Checks what the parts of a zip file really inflate to, since the sizes that it states may lie.
+/// Checks the sizes that a zip file states for its parts. The reader lets none exceed its own.
 pub fn check_zip(bytes: &[u8], limit: u64) -> Result<()> {
     let mut archive = zip::ZipArchive::new(io::Cursor::new(bytes)).context(DAMAGED_WORKBOOK)?;
-    let (mut inflated, mut compressed) = (0, 0u64);
+    let mut inflated = 0u64;
     for index in 0..archive.len() {
-        let mut part = archive.by_index(index).context(DAMAGED_WORKBOOK)?;
-        compressed = compressed.saturating_add(part.compressed_size()).min(bytes.len() as u64);
-        check_inflated(part.size().saturating_add(inflated), compressed, limit)?;
-        while let step @ 1.. = io::copy(&mut part.by_ref().take(STEP_BYTES), &mut io::sink())
-            .context(DAMAGED_WORKBOOK)?
-        {
-            inflated += step;
-            check_inflated(inflated, compressed, limit)?;
-        }
+        let part = archive.by_index_raw(index).context(DAMAGED_WORKBOOK)?;
+        inflated = inflated.saturating_add(part.size());
     }
-    Ok(())
+    check_inflated(inflated, bytes.len() as u64, limit)
 }
 
 pub const DAMAGED_WORKBOOK: &str =

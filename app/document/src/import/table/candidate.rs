@@ -29,6 +29,7 @@ impl Candidate {
     pub fn new(text: &str, span: Range<usize>, delimiter: Delimiter) -> Self {
         let line = &text[span.clone()];
         let comment = line.trim_start_matches(' ').strip_prefix(COMMENT_MARKS);
+        let comment = comment.filter(|rest| !starts_with_spreadsheet_error(rest));
         let line = comment.map_or(line, |rest| rest.trim_start_matches(COMMENT_MARKS));
         Self::of_cells(span, delimiter, split(without_lead_in(line), delimiter), comment.is_some())
     }
@@ -61,15 +62,18 @@ impl Candidate {
         self.numbers >= 2 && self.numbers == self.filled.len() && !self.is_comment
     }
 
-    /// Whether it is a row like `row` but for one cell, which it would be wrong to skip as a title.
+    /// Whether it is a row like `row` with a faulty cell, which it would be wrong to skip as a title.
     pub fn is_faulty_row_like(&self, row: &Self) -> bool {
         let starts_as_number = |cell: &str| {
-            cell.starts_with(|c: char| c.is_ascii_digit() || "+-−.".contains(c))
+            cell.starts_with(|c: char| c.is_ascii_digit() || "+-−.#".contains(c))
                 || cell.parse::<f64>().is_ok()
         };
-        (self.delimiter, self.is_comment) == (row.delimiter, false)
-            && self.numbers >= 2.max(row.numbers - 1)
-            && (self.numbers == row.numbers || starts_as_number(&self.cells[self.filled[0]]))
+        // Not the title "Run 3 2024".
+        let is_as_wide = self.filled.len() == row.filled.len();
+        let is_row = self.numbers >= row.numbers
+            || (is_as_wide && self.numbers >= 3)
+            || (is_as_wide && starts_as_number(&self.cells[self.filled[0]]));
+        (self.delimiter, self.is_comment) == (row.delimiter, false) && self.numbers >= 2 && is_row
     }
 
     pub fn role_count(&self) -> usize {
@@ -80,7 +84,7 @@ impl Candidate {
         needed.iter().copied().find(|&role| self.roles.iter().all(|own| own.0 != role))
     }
 
-    fn is_sentence(&self) -> bool {
+    pub fn is_sentence(&self) -> bool {
         let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment;
         let mut words = self.cells.iter().flat_map(|cell| cell.split_whitespace());
         is_prose && words.any(|word| SENTENCE_WORDS.contains(&word))
@@ -95,7 +99,9 @@ impl Candidate {
     pub fn names_columns_of(&self, row: Option<&Self>, needed: &[Role]) -> bool {
         let is_prose = self.delimiter == Delimiter::Whitespace || self.is_comment;
         let is_as_wide = row.is_some_and(|row| row.filled.len() == self.filled.len());
-        let names_other = self.cells.iter().any(|cell| names_other_quantity(cell));
+        // In "x and y in m", m is no mass.
+        let mut names = self.cells.iter().take_while(|cell| *cell != "in");
+        let names_other = names.any(|cell| names_other_quantity(cell));
         (self.roles.len() >= 2 && (names_other || !self.is_sentence()))
             || (names_other && is_as_wide && !self.is_sentence())
             || (self.filled.len() >= needed.len() && !is_prose)
@@ -119,6 +125,12 @@ impl Candidate {
             cells
         })
     }
+}
+
+/// As `DIV/0!`, `NAME?` and `N/A` do, after their `#`.
+fn starts_with_spreadsheet_error(text: &str) -> bool {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_uppercase() || "/0".contains(c));
+    text.starts_with("N/A") || (rest.len() < text.len() && rest.starts_with(['!', '?']))
 }
 
 /// The list in "columns: x y q" or "the columns are x y q".

@@ -37,6 +37,8 @@ pub struct Header {
     pub width: usize,
     /// Whether cells may lie beyond `width`, as notes do beside a table in a sheet.
     pub has_margin: bool,
+    /// With no header, the columns that the first row leaves empty, as every row then must.
+    pub gaps: Vec<usize>,
     /// The byte at which the rows begin.
     pub body_start: usize,
     /// The column of each [`Role`].
@@ -61,6 +63,7 @@ impl Header {
             line_start,
             width: cells.len(),
             has_margin: table.is_sheet && line_start.is_some(),
+            gaps: Vec::new(),
             body_start,
             columns: Default::default(),
             length_units: Default::default(),
@@ -121,7 +124,8 @@ impl Header {
         contents: Contents,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
-        let filled: Vec<_> = (0..cells.len()).filter(|&column| !cells[column].is_empty()).collect();
+        let filled: Vec<_>;
+        (self.gaps, filled) = (0..cells.len()).partition(|&column| cells[column].is_empty());
         let roles = match (contents, filled.len()) {
             (Contents::Charges, 3) => &[Role::X, Role::Y, Role::Q],
             (Contents::Charges, 4) | (Contents::Points, 2 | 3) => &Role::NUMBERS[..filled.len()],

@@ -125,6 +125,10 @@ impl Rows {
             }
             return Ok(());
         }
+        for &gap in &header.gaps {
+            let is_empty = cells.get(gap).is_none_or(|cell| cell.trim().is_empty());
+            ensure!(is_empty, "column {} has a value here, and none in the first row", gap + 1);
+        }
         let mut numbers = [0.0; 4];
         for role in Role::NUMBERS {
             let Some(text) = cell(role) else { continue };
@@ -225,7 +229,8 @@ fn is_filler(cells: &[&str], header: &Header) -> bool {
     let is_note = |column| {
         !header.columns.contains(&Some(column)) && (column < header.width || header.has_margin)
     };
-    let is_aligned = header.delimiter != Delimiter::Whitespace && cells.len() >= header.width;
+    let is_aligned = header.has_margin
+        || (header.delimiter != Delimiter::Whitespace && cells.len() >= header.width);
     trimmed().zip(0..).all(|(cell, column)| cell.is_empty() || (is_aligned && is_note(column)))
         || trimmed().eq(&header.cells)
         || trimmed().eq(["```"])

@@ -40,6 +40,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "Position,,Charge\nx,y,\n-1.5,0.25,2\n1,0,-1\n",
         "name,x,y,q\na,-1.5,0.25,2\nb,1,0,-1\nTotal,-0.5,0.25,1\n,,,\n",
         "```csv\nx,y,q\n-1.5,0.25,2\n1,0,-1\n```\n",
+        "# x and y in m\nRun 3 2024\n-1.5 0.25 2\n1 0 -1\n",
         "My charges\n-1.5,0.25,0,2\n1,0,0,-1\n",
     ] {
         let scene =
@@ -98,6 +99,10 @@ fn a_doubtful_table_names_its_line_and_cause() {
         ("x,y,q\n\n\n1,,3\n", "line 4: there is no value for y"),
         ("x,y,q\n\"1\",2,3\n\n1,NaN,3\n", "line 4: column y: \"NaN\" is not a finite number"),
         ("x,y,q\n1,2,3\nOther,,3\n", "line 3: column x: \"Other\" is not a number"),
+        ("1,2,,4\n1,2,3,4\n", "line 2: column 3 has a value here, and none in the first row"),
+        ("#DIV/0!,2,3\n1,2,3\n", "line 1: column x: \"#DIV/0!\" is not a number"),
+        ("n/a 2 3 4\n1 2 3 4\n", "line 1: column x"),
+        ("A,1,2,3\n", "line 1: \"A\" is not a number, and no header"),
         ("0 0 2x\n1 0 -1\n", "line 1: column q"),
         ("# x y z mass in kg\n1 2 3 4\n", "has no column q"),
         ("east north radius\n1 2 3\n", "has no column x"),

@@ -8,6 +8,7 @@ use super::candidate::Candidate;
 use super::cells::{Delimiter, MAX_HEADER_BYTES};
 use super::names::Role;
 use super::source::Table;
+use crate::import::number;
 use crate::import::text::quoted;
 
 /// Semicolons and tabs come first, since their tables may hold decimal commas.
@@ -57,8 +58,7 @@ impl Top {
                 return Ok(Self { delimiter: row.delimiter, cells, ..Self::under(header) });
             }
             if let Some(row) = line.iter().find(|row| row.is_numeric()) {
-                let names =
-                    headers.iter().filter(|header| header.names_columns_of(Some(row), needed));
+                let names = headers.iter().filter(|header| !header.is_sentence());
                 if let Some(header) = names.min_by_key(|header| header.header_rank()) {
                     return Ok(Self::under(header));
                 }
@@ -120,6 +120,12 @@ fn reject_partial_header(
     {
         let (place, text) =
             (table.place(header.span.start), table.text[header.span.clone()].trim());
+        let mut filled = header.filled.iter().map(|&column| &header.cells[column]);
+        if header.numbers >= 2
+            && let Some(cell) = filled.find(|cell| number::cell(cell).is_err())
+        {
+            bail!("{place}: {} is not a number, and no header names the columns", quoted(cell));
+        }
         bail!("{place}: the header {} has no column {}", quoted(text), role.name());
     }
     Ok(())

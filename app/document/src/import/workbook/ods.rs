@@ -61,7 +61,7 @@ fn check_repeats(bytes: &[u8]) -> Result<()> {
                 "table:table-cell" | "table:covered-table-cell" => {
                     let repeats = count(&tag, "table:number-columns-repeated");
                     (column, copies) = (column + repeats, 0);
-                    if tag.contains("value") || tag.contains("formula") {
+                    if [":value", "-value", ":formula"].iter().any(|name| tag.contains(name)) {
                         (width, copies) = (width.max(column), repeats * row_repeats);
                         let cells = row.saturating_mul(width);
                         size.add(cells - counted, copies.saturating_mul(tag.len() as u64))?;

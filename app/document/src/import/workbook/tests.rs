@@ -153,5 +153,7 @@ fn a_small_workbook_that_stands_for_a_huge_one_is_refused() {
     let mut bomb = workbook(Xlsx, &[("S", "x|y|q/0|0|1")]);
     let entry = bomb.windows(4).rposition(|mark| mark == b"PK\x01\x02").unwrap();
     bomb[entry + 24..][..4].copy_from_slice(&(2u32 << 30).to_le_bytes());
-    assert!(refusal(bomb, Xlsx).contains("limit of 1.0 GiB"));
+    assert!(refusal(&bomb, Xlsx).contains("limit of 1.0 GiB"));
+    bomb[entry + 24..][..4].copy_from_slice(&10u32.to_le_bytes());
+    assert!(refusal(&bomb, Xlsx).contains("damaged"));
 }
