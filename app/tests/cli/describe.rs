@@ -71,7 +71,7 @@ fn mistakes_get_their_cause_and_exit_status() {
     sandbox.fails("info a.csv", 1, "a.csv: line 3: column y: \"oops\" is not a number");
     sandbox.fails("info new.toml", 1, "format version 7");
     sandbox.fails("info dipol", 1, "`fluxline presets` lists them");
-    sandbox.fails("info a.xlsx", 1, "save the sheet as CSV");
+    sandbox.fails("info a.xls", 1, "save it as .xlsx");
     sandbox.fails("plan dipole --backend cpu --memory 1KiB", 1, "needs at least");
     sandbox.fails("plan dipole --lines 1e12", 1, "limit");
     sandbox.fails("plan dipole --memory lots", 2, "64MiB");

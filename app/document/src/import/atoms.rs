@@ -1,16 +1,20 @@
 //! What the molecule formats share: one atom to a line.
 
 use anyhow::{Context, Result};
-use compute::scene::{Charge, ChargeUnit, LengthUnit};
+use compute::scene::{Charge, ChargeUnit, LengthUnit, Units};
 use rayon::prelude::*;
 
 use crate::limits::check_charge_count;
 use crate::stated_units::StatedUnits;
 
-pub const UNITS: StatedUnits =
-    StatedUnits { length: Some(LengthUnit::Angstrom), charge: Some(ChargeUnit::Elementary) };
+pub const UNITS: Units = Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary };
 /// How many atoms are looked at to judge whether a column holds charges.
 pub const SAMPLE: usize = 1000;
+
+/// The units of a format that allows no others, unless those `given` disagree.
+pub fn fixed_units(given: StatedUnits) -> Result<Units> {
+    Ok(StatedUnits::from(UNITS).completed_by(given)?.into())
+}
 
 /// Reads numbered lines on every core. It takes a block at a time, so that a refusal comes early.
 pub fn read<'a>(

@@ -36,7 +36,7 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     if molecules > 1 {
         warnings.push(format!("the file holds {molecules} molecules; only the first is read"));
     }
-    Opened::molecule(atoms, atoms::UNITS.completed_by(given)?, warnings)
+    Opened::molecule(atoms, atoms::fixed_units(given)?, warnings)
 }
 
 fn atom(line: &str) -> Result<Charge> {

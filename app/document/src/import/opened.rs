@@ -1,12 +1,11 @@
 //! What every reader returns.
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, Model, Scene};
+use compute::scene::{Charge, Model, Scene, Units};
 
 use crate::document::Document;
 use crate::limits;
 use crate::scene_file::inferred_model;
-use crate::stated_units::StatedUnits;
 
 /// A document, and warnings about how it was read.
 #[derive(Clone, Debug)]
@@ -37,10 +36,10 @@ impl Opened {
 
     pub(super) fn molecule(
         atoms: Vec<Charge>,
-        units: StatedUnits,
+        units: Units,
         warnings: Vec<String>,
     ) -> Result<Self> {
-        Self::charges(Scene { units: units.into(), ..Scene::new(Model::ThreeD, atoms) }, warnings)
+        Self::charges(Scene { units, ..Scene::new(Model::ThreeD, atoms) }, warnings)
     }
 }
 

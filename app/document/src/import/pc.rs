@@ -27,7 +27,7 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     if let Some((line_number, _)) = lines.next() {
         bail!("line {line_number}: there is more than the {count} charges declared");
     }
-    Opened::molecule(charges, atoms::UNITS.completed_by(given)?, Vec::new())
+    Opened::molecule(charges, atoms::fixed_units(given)?, Vec::new())
 }
 
 /// The words before any comment.

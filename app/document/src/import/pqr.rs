@@ -44,7 +44,7 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     if models > 1 {
         warnings.push(format!("the file holds {models} models; only the first is read"));
     }
-    Opened::molecule(atoms, atoms::UNITS.completed_by(given)?, warnings)
+    Opened::molecule(atoms, atoms::fixed_units(given)?, warnings)
 }
 
 /// From pdb2pqr's "REMARK   6 Total charge on this protein: 2.0000 e".

@@ -1,7 +1,7 @@
 //! Units that a title or a comment states, as in `# units: cm, µC` or `Positions in mm`.
 
 use anyhow::{Result, bail};
-use compute::scene::{ChargeUnit, LengthUnit};
+use compute::scene::{ChargeUnit, LengthUnit, Units};
 
 use super::number::parse_number;
 use super::text::quoted;
@@ -92,14 +92,25 @@ impl UnitNotes {
                 let suits = |unit: &Unit| subject.is_none_or(|subject| unit.measures(subject));
                 si.into_iter().filter(suits).for_each(|unit| mention(unit, true));
             } else if let Some(unit) = Unit::named(word) {
-                // Not "5 cm apart", "Coulomb force" or "charges A, B and C".
-                let is_letter = word.len() == 1;
-                let is_unit = parse_number(before).is_err()
-                    && (after.is_empty() || is_vocabulary(after) || (is_linked && word.len() <= 3))
-                    && (!is_letter || (is_linked && !words.contains(&"B")));
-                let is_system = at <= 1 && is_among(after, "unit units");
-                if is_unit {
-                    mention(unit, is_system || subject.is_some_and(|own| unit.measures(own)));
+                let is_announced = subject.is_some() && (is_linked || !is_among(before, FILLERS));
+                let is_system = is_among(after, "unit units");
+                let is_unit = match word {
+                    // Not "charges A, B and C", "atomic charges" or "QM/MM".
+                    _ if word.len() == 1 => is_linked && !words.contains(&"B"),
+                    _ if is_among(word, "atomic gaussian") => {
+                        is_system || subject == Some(Quantity::Either)
+                    }
+                    _ if word.bytes().all(|letter| letter.is_ascii_uppercase()) => {
+                        is_announced && is_linked
+                    }
+                    _ => true,
+                };
+                // Not "5 cm apart" or "Coulomb force".
+                let stands_alone = parse_number(before).is_err()
+                    && (after.is_empty() || is_vocabulary(after) || (is_linked && word.len() <= 3));
+                if is_unit && stands_alone {
+                    let suits = subject.is_some_and(|subject| unit.measures(subject));
+                    mention(unit, (is_announced && suits) || (is_system && at <= 1));
                 } else {
                     subject = None;
                 }
@@ -129,52 +140,49 @@ impl UnitNotes {
         }
     }
 
-    /// A file's units: those of its `header`, or else of these notes, or else those `given`. With
-    /// them comes whether the notes give charges for each metre.
+    /// A file's units: those of its `header`, or else of these notes, those `given`, or the
+    /// `usual` ones. With them comes whether the notes give charges for each metre.
     pub fn resolve(
         &self,
         header: StatedUnits,
         given: StatedUnits,
+        usual: Units,
         warnings: &mut Vec<String>,
-    ) -> Result<(StatedUnits, bool)> {
-        let (mut units, mut per_metre) = (header, false);
-        if header.length.is_none() {
-            let noted = self.unit_of(Quantity::Length, given.length.is_some(), warnings)?;
-            if let Some(Unit::Length(unit)) = noted {
-                units.length = Some(unit);
-            }
+    ) -> Result<(Units, bool)> {
+        let (mut stated, mut per_metre) = (header, false);
+        if header.length.is_none()
+            && let Some(Unit::Length(unit)) = self.stated(Quantity::Length)?
+        {
+            stated.length = Some(unit);
         }
-        if header.charge.is_none() {
-            let noted = self.unit_of(Quantity::Charge, given.charge.is_some(), warnings)?;
-            if let Some(Unit::Charge(unit, per)) = noted {
-                (units.charge, per_metre) = (Some(unit), per);
-            }
+        if header.charge.is_none()
+            && let Some(Unit::Charge(unit, per)) = self.stated(Quantity::Charge)?
+        {
+            (stated.charge, per_metre) = (Some(unit), per);
         }
-        Ok((units.completed_by(given)?, per_metre))
+        let known = stated.completed_by(given)?;
+        // A unit that is only mentioned may yet be the one that was meant.
+        warnings.extend(self.0.iter().find_map(|Mention { place, word, unit, .. }| {
+            let (what, symbol) = match *unit {
+                Unit::Length(unit) if unit == usual.length => return None,
+                Unit::Charge(unit, _) if unit == usual.charge => return None,
+                Unit::Unknown(Quantity::Either) => return None,
+                _ if unit.measures(Quantity::Length) => known.length.is_none().then(|| ("lengths", usual.length.symbol()))?,
+                _ => known.charge.is_none().then(|| ("charges", usual.charge.symbol()))?,
+            };
+            Some(format!("{place} mentions {word} but not as the unit of the {what}, so they are read in {symbol}"))
+        }));
+        Ok((known.or(usual.into()).into(), per_metre))
     }
 
-    fn unit_of(
-        &self,
-        quantity: Quantity,
-        is_given: bool,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<Unit>> {
+    fn stated(&self, quantity: Quantity) -> Result<Option<Unit>> {
         let (what, known) = match quantity {
             Quantity::Length => ("length", length_symbols()),
             _ => ("charge", charge_symbols()),
         };
-        let mentions = || self.0.iter().filter(|mention| mention.unit.measures(quantity));
-        let mut stated = mentions().filter(|mention| mention.is_stated);
-        let Some(Mention { place, word, unit, .. }) = stated.next() else {
-            let doubtful = mentions().find(|mention| !matches!(mention.unit, Unit::Unknown(_)));
-            if let Some(Mention { place, word, .. }) = doubtful.filter(|_| !is_given) {
-                warnings.push(format!(
-                    "{place} mentions {word}, which is not taken as the unit of {what}; if it is, \
-                     write \"units: {word}\" there"
-                ));
-            }
-            return Ok(None);
-        };
+        let mut stated =
+            self.0.iter().filter(|mention| mention.is_stated && mention.unit.measures(quantity));
+        let Some(Mention { place, word, unit, .. }) = stated.next() else { return Ok(None) };
         if let Unit::Unknown(_) = unit {
             bail!("{place}: the unit {} is unknown; give {what}s in one of {known}", quoted(word));
         }
@@ -224,12 +232,13 @@ mod tests {
 
     fn outcome(line: &str) -> String {
         let (mut notes, mut warnings, none) = (UnitNotes::default(), vec![], Default::default());
+        let usual = Units { length: LengthUnit::Kilometre, charge: ChargeUnit::Millicoulomb };
         notes.read(line, || "line 1".into());
-        match notes.resolve(none, none, &mut warnings) {
-            Ok((StatedUnits { length, charge }, per_metre)) => format!(
+        match notes.resolve(none, none, usual, &mut warnings) {
+            Ok((Units { length, charge }, per_metre)) => format!(
                 "{} {}{}{}",
-                length.map_or("-", LengthUnit::symbol),
-                charge.map_or("-", ChargeUnit::symbol),
+                if length == usual.length { "-" } else { length.symbol() },
+                if charge == usual.charge { "-" } else { charge.symbol() },
                 if per_metre { "/m" } else { "" },
                 if warnings.is_empty() { "" } else { " warned" }
             ),
@@ -254,6 +263,12 @@ mod tests {
             ("Two charges of 2 uC, 5 cm apart, at 3 pm", "- -"),
             ("Point charges: Coulomb force", "- -"),
             ("Positions: A, B and C", "- -"),
+            ("water (bohr)", "- - warned"),
+            ("Positions and atomic charges", "- -"),
+            ("geometry: Gaussian", "- -"),
+            ("Positions of MM charges for QM/MM", "- -"),
+            ("UNITS: CM, UC", "cm µC"),
+            ("coordinates nm", "nm -"),
             ("Charge C", "- -"),
             ("Au on silica, energy units: au", "- -"),
             ("charge=0 Properties=species:S:1:pos:R:3", "- -"),

@@ -75,8 +75,8 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     // The format has no standard, and ångströms are only its custom.
     let mut notes = UnitNotes::default();
     notes.read(title, || format!("line {}", line_number + 1));
-    let (units, _) = notes.resolve(StatedUnits::default(), given, &mut Vec::new())?;
-    Opened::molecule(atoms, units.or(atoms::UNITS), warnings)
+    let (units, _) = notes.resolve(StatedUnits::default(), given, atoms::UNITS, &mut warnings)?;
+    Opened::molecule(atoms, units, warnings)
 }
 
 /// Programs put all sorts of things after the coordinates, and seldom say what.

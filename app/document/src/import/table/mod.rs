@@ -12,7 +12,7 @@ mod tests;
 mod top;
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene};
+use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene, Units};
 use glam::DVec3;
 
 use self::header::Header;
@@ -58,10 +58,10 @@ pub fn charges(table: &Table, given: StatedUnits, warnings: &mut Vec<String>) ->
         "the last column counts the rows, so it is not read as charges; if it is, add a header \
          such as x, y, z, q"
     );
-    let (units, is_noted_per_metre) = notes.resolve(header.units(), given, warnings)?;
-    let length = units.length.unwrap_or_default();
-    header.convert_lengths(&mut rows.charges, length, length, warnings);
-    let mut scene = Scene { units: units.into(), ..scene_of(rows.charges) };
+    let (units, is_noted_per_metre) =
+        notes.resolve(header.units(), given, Units::default(), warnings)?;
+    header.convert_lengths(&mut rows.charges, units.length, units.length, warnings);
+    let mut scene = Scene { units, ..scene_of(rows.charges) };
     if header.is_per_metre() || is_noted_per_metre {
         scene.model = Model::TwoD;
     }
@@ -76,8 +76,9 @@ pub fn points(table: &Table, unit: LengthUnit, warnings: &mut Vec<String>) -> Re
     ensure!(!rows.is_empty(), "the file holds no points");
     // What the notes say of charges does not matter.
     let named = StatedUnits { charge: Some(ChargeUnit::default()), ..header.units() };
-    let (own, _) = notes.resolve(named, StatedUnits::default(), warnings)?;
-    header.convert_lengths(&mut rows, own.length.unwrap_or(unit), unit, warnings);
+    let usual = Units { length: unit, ..Units::default() };
+    let (own, _) = notes.resolve(named, StatedUnits::default(), usual, warnings)?;
+    header.convert_lengths(&mut rows, own.length, unit, warnings);
     ensure!(
         rows.iter().all(|row| row.at.is_finite()),
         "a point is too far away for {}",

@@ -1,4 +1,3 @@
-use compute::scene::Units;
 use proptest::prelude::*;
 
 use super::*;

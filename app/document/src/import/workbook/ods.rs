@@ -24,7 +24,10 @@ pub fn sheets(bytes: &[u8]) -> Result<Vec<Sheet>> {
             [values.end(), formulas.end()].map(Option::unwrap_or_default);
         for row in 0..=last_value.0.max(last_formula.0) {
             for at in (0..=last_value.1.max(last_formula.1)).map(|column| (row, column)) {
-                let is_formula = formulas.get_value(at).is_some_and(|formula| !formula.is_empty());
+                // A result of "" is stored as none at all.
+                let is_formula = formulas
+                    .get_value(at)
+                    .is_some_and(|formula| !formula.is_empty() && !formula.contains("\"\""));
                 sheet.push(
                     at,
                     values.get_value(at).unwrap_or(&Data::Empty),
