@@ -8,6 +8,7 @@ mod figures;
 mod fixtures;
 mod gauss;
 mod outputs;
+mod inputs;
 mod plan;
 mod sandbox;
 mod trace;

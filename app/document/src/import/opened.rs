@@ -1,7 +1,7 @@
 //! What every reader returns.
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, ChargeUnit, LengthUnit, Model, Scene, Units};
+use compute::scene::{Charge, Model, Scene, Units};
 
 use crate::document::Document;
 use crate::limits;
@@ -12,7 +12,7 @@ use crate::scene_file::inferred_model;
 pub struct Opened {
     pub document: Document,
     pub warnings: Vec<String>,
-    /// Whether it came from a scene file, which saving may therefore overwrite.
+    /// Whether it came from a scene file in plain text, which saving may therefore overwrite.
     pub is_scene_file: bool,
 }
 
@@ -34,8 +34,11 @@ impl Opened {
         Ok(Self { warnings, ..Self::new(document) })
     }
 
-    pub(super) fn molecule(atoms: Vec<Charge>, warnings: Vec<String>) -> Result<Self> {
-        let units = Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary };
+    pub(super) fn molecule(
+        atoms: Vec<Charge>,
+        units: Units,
+        warnings: Vec<String>,
+    ) -> Result<Self> {
         Self::charges(Scene { units, ..Scene::new(Model::ThreeD, atoms) }, warnings)
     }
 }
