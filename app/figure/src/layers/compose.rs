@@ -7,6 +7,7 @@ use compute::field::Field;
 use compute::lines::Batch;
 use document::Document;
 use document::view::Map;
+use glam::Vec2;
 
 use super::annotations::{grid, notes};
 use super::context::DrawContext;
@@ -70,13 +71,12 @@ pub(crate) fn field_layers_with(
 ) -> DisplayList {
     let (ctx, layers) = (&DrawContext::new(document, view), &document.layers);
     let mut list = DisplayList::default();
+    let has_nulls = layers.nulls || layers.separatrices;
+    let null_marks = if has_nulls { nulls::draw(&mut list, ctx, field) } else { Vec::new() };
     if layers.uses_plane() {
-        draw_on_plane(&mut list, ctx, document, field, detail);
+        draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
     }
     surface_charge::draw(&mut list, ctx, field);
-    if layers.nulls || layers.separatrices {
-        nulls::draw(&mut list, ctx, field);
-    }
     document.probes.iter().for_each(|&at| probes::draw_reading(&mut list, ctx, field, at));
     list
 }
@@ -86,11 +86,13 @@ fn draw_on_plane(
     ctx: &DrawContext,
     document: &Document,
     field: &Field,
+    null_marks: &[Vec2],
     Detail { step, fitted }: Detail,
 ) {
     let (layers, plane, glyphs) = (ctx.layers, MapPlane::new(ctx), ChargeGlyphs::new(ctx));
     let mut occupied = glyphs.occupancy(ctx);
     charges::labels(ctx, &glyphs, &document.labels).iter().for_each(|text| occupied.add_text(text));
+    nulls::reserve(&mut occupied, list, ctx, null_marks);
     if layers.arrow_grid {
         arrow_grid::draw(list, ctx, &plane, field, &occupied);
     }
