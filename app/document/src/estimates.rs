@@ -2,7 +2,7 @@
 
 use compute::field::{Field, Sample};
 use compute::poisson::Estimate;
-use compute::scene::Scene;
+use compute::scene::{Model, Scene};
 use glam::DVec3;
 
 use crate::notation::{self, number, per_length};
@@ -73,6 +73,20 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
 /// In farads, which in `2d` are for each metre.
 pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
     si(farads, &per_length(scene, "F"))
+}
+
+/// Why a scene's only conductor has no capacitance, if that is so. Its matrix is then a zero.
+pub fn why_no_capacitance(scene: &Scene) -> Option<&'static str> {
+    match scene.bodies.conductors.len() {
+        1 if scene.bodies.plane().is_some() => {
+            Some("a ground plane is endless, and has a capacitance only to another conductor")
+        }
+        1 if scene.model == Model::TwoD => Some(
+            "in 2D the potential has no limit far away, so a conductor has a capacitance only to \
+             another one",
+        ),
+        _ => None,
+    }
 }
 
 /// A probe's reading with its errors, which are zero in a scene without bodies.

@@ -24,9 +24,24 @@ fn info_gives_potentials_charges_and_the_matrix_with_their_errors() {
     ] {
         assert!((found.as_f64().unwrap() / truth - 1.0).abs() < 1e-3, "{found} is not {truth}");
     }
+    assert_eq!(info["capacitance_defined"], true);
     let text = String::from_utf8(sandbox.run("info cable.toml --capacitance").stdout).unwrap();
     assert!(text.contains("C[1,1] = 80.26 ± 0.05 pF/m"), "{text}");
     assert_eq!(sandbox.json("probe cable.toml --at 3,0")[0]["field"][0], 0.0);
+}
+
+#[test]
+fn a_capacitance_that_is_undefined_is_not_given_as_zero_farads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plane.toml", "conductor = [{ shape = 'plane', potential = 0 }]");
+    sandbox.write("wire.toml", "model = '2d'\nconductor = [{ charge = 1 }]");
+    for file in ["plane.toml", "wire.toml"] {
+        let command = format!("info {file} --capacitance");
+        let text = String::from_utf8(sandbox.run(&command).stdout).unwrap();
+        assert!(text.contains("undefined") && !text.contains("C[1,1]"), "{text}");
+        let info = sandbox.json(&command);
+        assert!(info["capacitance_defined"] == false && info["capacitance"][0][0].is_number());
+    }
 }
 
 #[test]

@@ -44,3 +44,14 @@ fn metal_over_a_charge_is_a_message_and_undo_brings_the_lines_back() {
     user.click("Undo");
     assert!(matches!(user.editor().tracing.progress(), Progress::Done { lines: 1.., .. }));
 }
+
+#[test]
+fn a_lone_conductor_with_no_capacitance_says_so() {
+    for scene in
+        ["[[conductor]]\nshape = 'plane'\npotential = 0", "model = '2d'\n[[conductor]]\ncharge = 1"]
+    {
+        let mut user = User::with_scene(scene);
+        user.click("Capacitance");
+        assert!(user.sees("Undefined") && !user.sees("0 F"), "{scene}");
+    }
+}

@@ -92,11 +92,14 @@ fn add_matrix(report: &mut Report, scene: &Scene, matrix: &[Vec<Estimate>]) {
     let line = |(i, j, entry): (usize, usize, &Estimate)| {
         format!("C[{i},{j}] = {}\n", estimates::capacitance(scene, *entry))
     };
-    let text = if matrix.is_empty() {
-        "none, since there are no conductors".into()
-    } else {
-        entries.map(line).collect::<String>()
+    let undefined = estimates::why_no_capacitance(scene);
+    let text = match undefined {
+        Some(reason) => format!("undefined: {reason}"),
+        None if matrix.is_empty() => "none, since there are no conductors".into(),
+        None => entries.map(line).collect::<String>(),
     };
+    // The matrix stays one of numbers, which is what programs read it as.
+    report.add("capacitance_defined", json!(undefined.is_none()), "");
     report.add("capacitance", part(|entry| entry.value), text);
     report.add("capacitance_error", part(|entry| entry.error), "");
 }

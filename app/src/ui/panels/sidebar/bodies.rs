@@ -19,6 +19,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, relaxation: &mut Option<Relaxation
     }
     if !scene.bodies.conductors.is_empty() {
         widgets::fold(ui, "Capacitance", false, |ui| {
+            if let Some(reason) = estimates::why_no_capacitance(scene) {
+                return widgets::small_print(ui, &format!("Undefined: {reason}."));
+            }
             if response.is_preview() {
                 editor.capacitance.cancel_pending();
                 return widgets::small_print(ui, "Solving…");
