@@ -34,11 +34,12 @@ fn a_selected_charge_shows_where_its_flux_goes() {
     let highlighted = |user: &User| user.editor().picture.sharp.items(Layer::Highlights).count();
     user.press(&[Key::Tab, Key::Tab]);
     assert!(highlighted(&user) >= 16 && user.sees("100%") && user.sees("8.99 nN"));
+    assert!(user.sees("FORCE AND ENERGY"));
 
     user.chord(Modifiers::SHIFT, Key::Tab);
     user.press(&[Key::I, Key::Escape]);
     assert!(user.selected().is_empty() && highlighted(&user) >= 64);
-    assert!(prints(&user, "25%") && prints(&user, "−18 nJ"));
+    assert!(prints(&user, "25%") && prints(&user, "−18 nJ") && prints(&user, "Force and energy"));
     user.chord(Modifiers::COMMAND, Key::Z);
     assert_eq!(highlighted(&user), 0);
 }
@@ -91,4 +92,14 @@ fn brackets_resize_a_surface_even_in_a_lecture() {
     assert!(prints(&user, "−112.9 V·m"));
     user.press(&[Key::OpenBracket]);
     assert!(prints(&user, "0 V·m"));
+}
+
+#[test]
+fn a_null_is_not_round_and_is_labelled() {
+    let user =
+        User::with_scene(&format!("layers.nulls = true\n{}", DIPOLE.replace("q = -1", "q = 1")));
+    let (list, _) = user.editor().picture.sampled.as_ref().unwrap();
+    let marks: Vec<_> = list.items(Layer::Nulls).collect();
+    assert!(marks.len() == 1 && !matches!(marks[0], Item::Disc { .. }));
+    assert!(list.texts(Layer::Labels).any(|label| label.text == "E = 0"));
 }

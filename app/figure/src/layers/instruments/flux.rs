@@ -14,6 +14,7 @@ use crate::layers::context::DrawContext;
 use crate::layers::lines::streamline;
 use crate::layers::sources::charges::ChargeGlyphs;
 
+pub const FORCE_TITLE: &str = "Force and energy";
 /// Smaller fractions are listed together.
 const MAX_LISTED: usize = 6;
 const MAX_HIGHLIGHTED: usize = 500;
@@ -44,7 +45,7 @@ pub(super) fn draw(
     ctx: &DrawContext,
     document: &Document,
     reading: &SourceReading,
-) -> Readout {
+) -> [Option<Readout>; 2] {
     let (glyphs, q) = (ChargeGlyphs::new(ctx), charge_of(ctx.scene, reading.source));
     let colour = ctx.sign_colour(q).mix(ctx.palette().foreground, 0.15);
     // Where a source is on the canvas, and its glyph's radius.
@@ -78,12 +79,18 @@ pub(super) fn draw(
             list.push(Layer::Labels, label);
         }
     }
-    let rows = rows(document, reading).into_iter().map(|(name, value)| Row::new(name, value));
+    let readout = |title: String, rows: Vec<(String, String)>| {
+        let rows: Vec<_> = rows.into_iter().map(|(name, value)| Row::new(name, value)).collect();
+        (!rows.is_empty()).then(|| Readout { title, colour, rows, plots: Vec::new() })
+    };
     let title = format!("Flux of {}", name(document, End::Source(reading.source)));
-    Readout { title, colour, rows: rows.collect(), plots: Vec::new() }
+    [
+        readout(title, rows(document, reading)),
+        readout(FORCE_TITLE.into(), force_rows(document, reading)),
+    ]
 }
 
-/// The names and values of a reading: the flux fractions, then the force and the energy.
+/// The names and values of a reading's flux fractions.
 pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String)> {
     let scene = &document.scene;
     let direction = if charge_of(scene, reading.source) < 0.0 { "From" } else { "To" };
@@ -96,8 +103,14 @@ pub fn rows(document: &Document, reading: &SourceReading) -> Vec<(String, String
         let fraction = rest.iter().map(|part| part.fraction).sum();
         rows.push((format!("{direction} {} more", rest.len()), percent(fraction)));
     }
+    rows
+}
+
+/// The names and values of a reading's force and energy.
+pub fn force_rows(document: &Document, reading: &SourceReading) -> Vec<(String, String)> {
+    let (scene, source) = (&document.scene, name(document, End::Source(reading.source)));
     let force = reading.force.map_or(f64::NAN, |force| force.length());
-    rows.push(("Force on it".into(), si(force, &per_length(scene, "N"))));
+    let mut rows = vec![(format!("Force on {source}"), si(force, &per_length(scene, "N")))];
     let energy = reading.energy.map(|energy| si(energy, &per_length(scene, "J")));
     rows.extend(energy.map(|energy| ("Energy of the system".into(), energy)));
     rows

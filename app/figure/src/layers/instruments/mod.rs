@@ -41,8 +41,8 @@ pub fn draw(
     if let Some(source) = instruments.follow.source(&document.scene) {
         flux::highlight(&mut list, ctx, source, lines.map_or(&[], |lines| lines.batches));
         let reading = readings.followed.as_ref().filter(|reading| reading.source == source);
-        let readout = reading.map(|reading| flux::draw(&mut list, ctx, document, reading));
-        readouts.add(&mut list, readout);
+        let drawn = reading.map(|reading| flux::draw(&mut list, ctx, document, reading));
+        drawn.into_iter().flatten().for_each(|readout| readouts.add(&mut list, readout));
     }
     let readout = particles::draw(&mut list, ctx, instruments, readings);
     readouts.add(&mut list, readout);

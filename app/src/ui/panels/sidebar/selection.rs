@@ -38,6 +38,8 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
             }
             _ => several(ui, &mut app.editor),
         }
+        // A request that this form had no field for must not wait for a later one.
+        widgets::focus_number(ui, &[]);
     });
 }
 
@@ -96,7 +98,7 @@ fn several(ui: &mut Ui, editor: &mut Editor) {
 /// What follows the form of the selected object.
 fn below_form(app: &mut AppState, ui: &mut Ui) {
     if app.editor.draft.selected_source().is_some() {
-        where_the_flux_goes(ui, &mut app.editor);
+        source_readings(ui, &mut app.editor);
     }
     if app.editor.draft.selection().iter().any(|object| object.index_in::<Rulers>().is_some()) {
         let explanation = "The potential and the field at 1,001 points along the ruler.";
@@ -105,20 +107,27 @@ fn below_form(app: &mut AppState, ui: &mut Ui) {
     }
 }
 
-fn where_the_flux_goes(ui: &mut Ui, editor: &mut Editor) {
-    widgets::section(ui, "Where its flux goes");
+fn source_readings(ui: &mut Ui, editor: &mut Editor) {
     let mut is_followed = editor.draft.followed_source() == editor.draft.selected_source();
-    if widgets::switch(ui, "Show in the picture", &mut is_followed).changed() {
+    if widgets::switch(ui, "Show readings in the picture", &mut is_followed).changed() {
         editor.draft.toggle_follow();
     }
     let Some(reading) = editor.instruments.source_reading(&editor.draft) else { return };
-    for (name, value) in flux::rows(editor.document(), reading) {
+    let document = editor.document();
+    if !reading.fractions.is_empty() {
+        widgets::section(ui, "Where its flux goes");
+    }
+    for (name, value) in flux::rows(document, reading) {
         widgets::readout(ui, &name, &value);
     }
-    if editor.document().scene.model == Model::Slice && reading.fractions.len() > 1 {
+    if document.scene.model == Model::Slice && reading.fractions.len() > 1 {
         widgets::small_print(
             ui,
             "These are fractions of the flux in space. The lines of a slice may divide otherwise.",
         );
+    }
+    widgets::section(ui, flux::FORCE_TITLE);
+    for (name, value) in flux::force_rows(document, reading) {
+        widgets::readout(ui, &name, &value);
     }
 }
