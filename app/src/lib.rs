@@ -4,10 +4,12 @@
 //! - [`ui`]: the window, in egui.
 //! - [`editor`]: a document being edited, with no egui.
 //! - [`diagnostics`]: explains a run's memory plan and timeline.
+//! - [`quantity`]: typed numbers with their units.
 //! - [`numbers`]: counts, and numbers as people type them.
 
 pub mod cli;
 pub mod diagnostics;
 pub mod editor;
 pub mod numbers;
+pub mod quantity;
 pub mod ui;

@@ -7,11 +7,21 @@ pub fn count(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
 }
 
-/// Reads a typed number, which may have a decimal comma, a typographic minus sign or be a
-/// fraction. Anything that is not a finite number gives `None`.
+/// Reads a typed number, which may have a decimal comma, a typographic minus sign or a printed power
+/// of ten, or be a fraction. Anything that is not a finite number gives `None`.
 pub fn parse(text: &str) -> Option<f64> {
-    let plain: String = text.split_whitespace().collect();
-    let plain = plain.replace(['−', '–'], "-").replace(',', ".");
+    const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+    let respelt = |character| match character {
+        '−' | '–' | '⁻' => '-',
+        ',' => '.',
+        'x' | '*' | '·' => '×',
+        _ => (RAISED.chars().zip('0'..).find(|(raised, _)| *raised == character))
+            .map_or(character, |(_, digit)| digit),
+    };
+    let is_raised = |character| character == '⁻' || RAISED.contains(character);
+    let mut plain: String = text.split_whitespace().collect();
+    plain.find(is_raised).into_iter().for_each(|power| plain.insert(power, '^'));
+    let plain = plain.chars().map(respelt).collect::<String>().replace("×10^", "e");
     let (above, below) = plain.split_once('/').unwrap_or((&plain, "1"));
     let value = above.parse::<f64>().ok()? / below.parse::<f64>().ok()?;
     value.is_finite().then_some(value)
@@ -46,7 +56,8 @@ mod tests {
         {
             assert_eq!(parse(text), Some(value), "{text}");
         }
-        for text in ["", "nan", "inf", "1e999", "1/0", "two", "1,000.5"] {
+        assert_eq!([parse("1.5×10⁻³"), parse("2 x 10^3")], [Some(1.5e-3), Some(2e3)]);
+        for text in ["2²", "2×10", "", "nan", "inf", "1e999", "1/0", "two", "1,000.5"] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

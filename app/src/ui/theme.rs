@@ -100,6 +100,12 @@ pub fn floating(style: &Style) -> Frame {
 
 pub fn install(ctx: &Context) {
     ctx.set_fonts(fonts());
+    ctx.options_mut(|options| {
+        // The desktops' usual delay. egui's is shorter, and one slow frame can use it up.
+        options.input_options.max_double_click_delay = 0.5;
+        // A press on the canvas changes the selection, so what was typed must be taken before that.
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses;
+    });
     for theme in [Theme::Light, Theme::Dark] {
         ctx.style_mut_of(theme, |style| {
             set_type_and_spacing(style);

@@ -21,6 +21,7 @@ impl Toasts {
     }
 
     pub fn show(&mut self, ctx: &Context, canvas: Rect, arrivals: Vec<Notice>) {
+        widgets::show_refusal(ctx);
         let now = ctx.time();
         for notice in arrivals {
             let seconds = match notice.severity {

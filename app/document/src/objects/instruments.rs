@@ -4,10 +4,10 @@ use compute::analysis::Enclosure;
 use compute::scene::Model;
 use glam::DVec3;
 
-use super::charges::Charges;
 use super::kind::{ObjectKind, Outline, placed, stored_in};
 use crate::document::Document;
 use crate::instruments::{GaussianSurface, Ruler, TestParticle};
+use crate::notation;
 
 pub struct GaussianSurfaces;
 
@@ -78,7 +78,7 @@ impl ObjectKind for Particles {
     }
 
     fn detail(test: &TestParticle, document: &Document) -> String {
-        Charges::amount(&document.scene, test.particle.q)
+        format!("{} {}", notation::signed(test.particle.q, 4), document.scene.units.charge.symbol())
     }
 
     /// The tip of the launch arrow. At rest it would cover the particle itself.

@@ -84,6 +84,7 @@ pub const CONDUCTORS: Entry = Entry {
         }),
     ],
     icon: |document, index| (icon_of(&document.scene.bodies.conductors[index].solid), 0.0),
+    main_value: &["Potential", "Charge"],
     form: conductor_form,
 };
 
@@ -98,6 +99,7 @@ pub const DIELECTRICS: Entry = Entry {
         },
     )],
     icon: |_, _| (DIELECTRIC, 0.0),
+    main_value: &["Permittivity"],
     form: |ui, editor, index| {
         editor.draft.edit_object::<Dielectrics>(index, |body| {
             widgets::number_in(ui, "Permittivity", &mut body.permittivity, "ε₀", 5.0, 1.0..=1e6);
@@ -118,6 +120,7 @@ pub const SPACE_CHARGES: Entry = Entry {
         },
     )],
     icon: |document, index| (SPACE_CHARGE, document.scene.bodies.space_charges[index].charge),
+    main_value: &["Charge"],
     form: |ui, editor, index| {
         let fields = Fields::of(editor);
         editor.draft.edit_object::<SpaceCharges>(index, |body| {
@@ -219,8 +222,10 @@ fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &
             widgets::vector(ui, "Rotation", &mut solid.rotation, 3, "°", 50.0);
         }
         widgets::text_field(ui, "Label", &mut solid.label, "None");
-        if solid.problem(fields.model).is_none() {
-            *body.solid_mut() = solid;
+        let had_problem = body.solid().problem(fields.model);
+        match solid.problem(fields.model).filter(|&problem| Some(problem) != had_problem) {
+            Some(problem) => widgets::refuse(ui, format!("That would give a body that {problem}.")),
+            None => *body.solid_mut() = solid,
         }
     });
 }

@@ -38,6 +38,7 @@ pub const ENTRY: Entry = Entry {
         let signed = if q < 0.0 { icons::NEGATIVE } else { icons::POSITIVE };
         (if q == 0.0 { icons::NEUTRAL } else { signed }, q)
     },
+    main_value: &["Charge"],
     form,
 };
 

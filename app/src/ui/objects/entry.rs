@@ -15,11 +15,14 @@ pub struct Entry {
     pub tools: &'static [Tool],
     /// The icon of the object at an index, and the sign that colours it, or 0.
     pub icon: fn(&Document, usize) -> (Icon, f64),
+    /// The names that its main field may have. A double click goes to that field.
+    pub main_value: &'static [&'static str],
     /// The controls for the object at an index, below those for its position.
     pub form: fn(&mut Ui, &mut Editor, usize),
 }
 
-/// Something to pick from the toolbar, that places an object wherever the user then presses.
+/// Something to pick from the toolbar, that places an object wherever the user then presses. It
+/// can also be dragged to that place.
 pub struct Tool {
     pub name: &'static str,
     /// One sentence, for its tooltip and the status bar.

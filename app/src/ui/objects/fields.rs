@@ -51,18 +51,25 @@ impl Fields {
     /// A vector that is never zero.
     pub fn direction(&self, ui: &mut Ui, name: &str, direction: &mut DVec3) -> bool {
         let mut edited = *direction;
-        let changed =
-            self.vector(ui, name, &mut edited, "", 1.0) && edited.try_normalize().is_some();
-        if changed {
-            *direction = edited;
+        if !self.vector(ui, name, &mut edited, "", 1.0) {
+            return false;
         }
-        changed
+        if edited.try_normalize().is_none() {
+            widgets::refuse(ui, "A direction can't be zero. Set another component first.");
+            return false;
+        }
+        *direction = edited;
+        true
     }
 
     /// A length that is always positive.
     pub fn size(&self, ui: &mut Ui, name: &str, size: &mut f64) -> bool {
-        let (unit, scale) = (self.units.length.symbol(), self.length_scale);
-        widgets::number_in(ui, name, size, unit, scale, scale * 1e-3..=scale * 1e9)
+        widgets::size(ui, name, size, self.units.length.symbol(), self.length_scale)
+    }
+
+    /// A charge that is a point in every model, and so is never for each metre.
+    pub fn point_charge(&self, ui: &mut Ui, name: &str, q: &mut f64) -> bool {
+        widgets::number(ui, name, q, self.units.charge.symbol(), self.charge_scale)
     }
 
     pub fn charge(&self, ui: &mut Ui, name: &str, q: &mut f64) -> bool {

@@ -30,6 +30,7 @@ pub const SURFACES: Entry = Entry {
         },
     )],
     icon: |_, _| (icons::GAUSS, 0.0),
+    main_value: &["Radius", "Width"],
     form: surface_form,
 };
 
@@ -43,6 +44,7 @@ pub const PARTICLES: Entry = Entry {
         },
     )],
     icon: |_, _| (icons::PARTICLE, 0.0),
+    main_value: &["Charge"],
     form: particle_form,
 };
 
@@ -56,6 +58,7 @@ pub const RULERS: Entry = Entry {
         },
     )],
     icon: |_, _| (icons::RULER, 0.0),
+    main_value: &["End x"],
     form: ruler_form,
 };
 
@@ -105,7 +108,7 @@ fn particle_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let (fields, scale) = (Fields::of(editor), snap_step(&editor.view()) * 4.0);
     editor.draft.edit_object::<Particles>(index, |TestParticle { particle, arrow_scale }| {
         fields.vector(ui, "Launch velocity", &mut particle.velocity, "m/s", scale / *arrow_scale);
-        fields.charge(ui, "Charge", &mut particle.q);
+        fields.point_charge(ui, "Charge", &mut particle.q);
         let mass = particle.mass;
         widgets::number_in(ui, "Mass", &mut particle.mass, "kg", mass, 1e-40..=1e30);
     });

@@ -22,6 +22,7 @@ pub const PINS: Entry = Entry {
         place: |document, placement| add::<Pins>(document, placement.at),
     }],
     icon: |_, _| (icons::PIN, 0.0),
+    main_value: &["Position x"],
     form: |ui, _, _| {
         let text =
             "A line always runs through this point. It is an extra one, and stands for no flux.";
@@ -41,6 +42,7 @@ pub const PROBES: Entry = Entry {
         place: |document, placement| add::<Probes>(document, placement.at),
     }],
     icon: |_, _| (icons::PROBE, 0.0),
+    main_value: &["Position x"],
     form: readings,
 };
 

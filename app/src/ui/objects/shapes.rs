@@ -40,6 +40,7 @@ pub const ENTRY: Entry = Entry {
         };
         (icon, shape.q)
     },
+    main_value: &["Charge"],
     form,
 };
 

@@ -21,6 +21,7 @@ pub struct IconButton<'a> {
     selected: Option<bool>,
     captioned: bool,
     primary: bool,
+    draggable: bool,
 }
 
 impl<'a> IconButton<'a> {
@@ -54,6 +55,10 @@ impl<'a> IconButton<'a> {
         Self { captioned: true, ..self }
     }
 
+    pub fn draggable(self) -> Self {
+        Self { draggable: true, ..self }
+    }
+
     /// The one action that a bar or dialog leads to.
     pub fn primary(self) -> Self {
         Self { primary: true, captioned: true, ..self }
@@ -79,7 +84,8 @@ impl Widget for IconButton<'_> {
             .captioned
             .then(|| ui.painter().layout_no_wrap(self.name.into(), font, Color32::PLACEHOLDER));
         let width = self.height + caption.as_ref().map_or(0.0, |text| text.size().x + 12.0);
-        let (rect, response) = ui.allocate_exact_size(vec2(width, self.height), Sense::click());
+        let sense = if self.draggable { Sense::click_and_drag() } else { Sense::click() };
+        let (rect, response) = ui.allocate_exact_size(vec2(width, self.height), sense);
         response.widget_info(|| WidgetInfo {
             selected: self.selected,
             ..WidgetInfo::labeled(Role::Button, ui.is_enabled(), self.name)
@@ -187,13 +193,18 @@ pub fn list_row(
     }
     let centre = rect.left_center() + vec2(14.0, 0.0);
     icons::paint(painter, icon, centre, 16.0, tint.unwrap_or(palette.text));
-    let right = rect.right_center() - vec2(8.0, 0.0);
-    let taken =
-        painter.text(right, Align2::RIGHT_CENTER, detail, theme::regular(12.0), palette.muted);
-    let left = rect.left() + 29.0;
-    let (width, font) = (taken.left() - left - 6.0, theme::regular(13.0));
-    let text = WidgetText::from(name).into_galley(ui, Some(TextWrapMode::Truncate), width, font);
-    painter.galley(pos2(left, rect.center().y - text.size().y / 2.0), text, palette.text);
+    let (left, right) = (rect.left() + 29.0, rect.right() - 8.0);
+    let line = |text: &str, width: f32, size: f32| {
+        let font = theme::regular(size);
+        WidgetText::from(text).into_galley(ui, Some(TextWrapMode::Truncate), width, font)
+    };
+    let detail = line(detail, 0.65 * (right - left), 12.0);
+    let name = line(name, right - left - detail.size().x - 6.0, 13.0);
+    for (x, text, colour) in
+        [(right - detail.size().x, detail, palette.muted), (left, name, palette.text)]
+    {
+        painter.galley(pos2(x, rect.center().y - text.size().y / 2.0), text, colour);
+    }
     focus_ring(ui, &response, rect);
     response
 }

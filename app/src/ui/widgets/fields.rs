@@ -2,26 +2,28 @@
 
 use std::ops::RangeInclusive;
 
-use document::notation;
+use egui::emath::Numeric;
 use egui::{
-    Align, Align2, ComboBox, DragValue, Label, Layout, Margin, RichText, Slider, SliderClamping,
-    TextEdit, Ui, vec2,
+    Align, ComboBox, Label, Layout, Margin, RichText, Slider, SliderClamping, TextEdit, Ui, vec2,
 };
 use glam::DVec3;
 
-use crate::numbers;
-use crate::ui::theme::{self, Palette, ROW_HEIGHT};
+use super::number_box::NumberBox;
+use super::text::text_width;
+use crate::quantity::MAGNITUDES;
+use crate::ui::theme::{Palette, ROW_HEIGHT};
 
-const NAME_WIDTH: f32 = 80.0;
-/// Past this, the squares of distances and fields no longer fit in an f64.
-const MAX_VALUE: f64 = 1e100;
+/// Names share the least width, so that their fields line up.
+const NAME_WIDTH: RangeInclusive<f32> = 80.0..=120.0;
+const ANY_VALUE: RangeInclusive<f64> = -*MAGNITUDES.end()..=*MAGNITUDES.end();
 
 /// A row with a name at the left and `control` in the rest.
 pub fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
     let row = ui.horizontal(|ui| {
         let layout = Layout::left_to_right(Align::Center);
-        ui.allocate_ui_with_layout(vec2(NAME_WIDTH, ROW_HEIGHT), layout, |ui| {
-            ui.set_min_width(NAME_WIDTH);
+        let width = text_width(ui, name).ceil().clamp(*NAME_WIDTH.start(), *NAME_WIDTH.end());
+        ui.allocate_ui_with_layout(vec2(width, ROW_HEIGHT), layout, |ui| {
+            ui.set_min_width(width);
             ui.add(Label::new(RichText::new(name).weak()).truncate());
         });
         ui.name_inputs(name, control)
@@ -29,20 +31,40 @@ pub fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) 
     row.inner
 }
 
-/// A number to type or drag. Dragging across a hundred points changes it by `scale`.
+/// A number to drag, or to type in any unit of its kind. Dragging across a hundred points changes it
+/// by `scale`.
 pub fn number(ui: &mut Ui, name: &str, value: &mut f64, unit: &str, scale: f64) -> bool {
-    number_in(ui, name, value, unit, scale, -MAX_VALUE..=MAX_VALUE)
+    number_in(ui, name, value, unit, scale, ANY_VALUE)
 }
 
-pub fn number_in(
+/// As [`number`], within a range. An integer takes only whole numbers.
+pub fn number_in<N: Numeric>(
     ui: &mut Ui,
     name: &str,
-    value: &mut f64,
+    value: &mut N,
     unit: &str,
     scale: f64,
-    range: RangeInclusive<f64>,
+    range: RangeInclusive<N>,
 ) -> bool {
-    property(ui, name, |ui| number_box(ui, name, value, unit, scale, range, ui.available_width()))
+    let field = NumberBox::new(name, unit, scale, range.start().to_f64()..=range.end().to_f64());
+    property(ui, name, |ui| numeric(ui, field, value, ui.available_width()))
+}
+
+/// A positive length. Typing can make it far smaller than dragging does.
+pub fn size(ui: &mut Ui, name: &str, value: &mut f64, unit: &str, scale: f64) -> bool {
+    let mut field = NumberBox::new(name, unit, scale, scale * 1e-9..=scale * 1e9);
+    field.drag_range = value.min(scale * 1e-3)..=scale * 1e9;
+    property(ui, name, |ui| field.show(ui, value, ui.available_width()))
+}
+
+fn numeric<N: Numeric>(ui: &mut Ui, mut field: NumberBox, value: &mut N, width: f32) -> bool {
+    let mut exact = value.to_f64();
+    field.quantity.is_whole = N::INTEGRAL;
+    let changed = field.show(ui, &mut exact, width);
+    if changed {
+        *value = N::from_f64(exact);
+    }
+    changed
 }
 
 /// The first `axes` coordinates of a vector, side by side under its name.
@@ -60,58 +82,35 @@ pub fn vector(
         let width = ((ui.available_width() + gap) / axes as f32 - gap).floor();
         let mut changed = false;
         for (index, axis) in ["x", "y", "z"].into_iter().enumerate().take(axes) {
-            let corner = ui.cursor().min + vec2(7.0, ROW_HEIGHT / 2.0);
-            let field = ui.scope(|ui| {
-                ui.spacing_mut().button_padding.x = 17.0;
-                let (name, range) = (format!("{name} {axis}"), -MAX_VALUE..=MAX_VALUE);
-                number_box(ui, &name, &mut value[index], "", scale, range, width)
-            });
-            changed |= field.inner;
-            let (font, colour) = (theme::regular(11.5), Palette::of(ui).muted);
-            ui.painter().text(corner, Align2::LEFT_CENTER, axis, font, colour);
+            let name = format!("{name} {axis}");
+            let mut field = NumberBox::new(&name, unit, scale, ANY_VALUE);
+            (field.shows_unit, field.axis) = (false, Some(axis));
+            changed |= field.show(ui, &mut value[index], width);
         }
         changed
     });
     row.inner
 }
 
-fn number_box(
-    ui: &mut Ui,
-    name: &str,
-    value: &mut f64,
-    unit: &str,
-    scale: f64,
-    range: RangeInclusive<f64>,
-    width: f32,
-) -> bool {
-    let digits = if width < 100.0 { 4 } else { 6 };
-    let mut edited = *value;
-    let field = DragValue::new(&mut edited)
-        .speed(scale / 100.0)
-        .range(range)
-        .clamp_existing_to_range(false)
-        .update_while_editing(false)
-        .max_decimals(15)
-        .custom_formatter(|value, _| notation::short(value, digits))
-        .custom_parser(numbers::parse)
-        .suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") })
-        .clip_text(true);
-    ui.add_sized([width, ROW_HEIGHT], field).accessible_name(name);
-    // Passing through a field hands back the rounded text that it showed, which is no edit.
-    let shown = numbers::parse(&notation::short(*value, digits));
-    let changed = edited != *value && Some(edited) != shown;
-    if changed {
-        *value = edited;
-    }
-    changed
-}
-
 /// A slider with a box for the exact value. It is logarithmic if the range is positive and wide.
-pub fn slider<N: egui::emath::Numeric>(
+pub fn slider<N: Numeric>(
     ui: &mut Ui,
     name: &str,
     value: &mut N,
     range: RangeInclusive<N>,
+) -> bool {
+    slider_in(ui, name, value, "", range, |slid| slid)
+}
+
+/// As [`slider`], for a value in the `unit` that its name gives. `snap` rounds what is slid to, and
+/// leaves what is typed.
+pub fn slider_in<N: Numeric>(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut N,
+    unit: &str,
+    range: RangeInclusive<N>,
+    snap: impl FnOnce(N) -> N,
 ) -> bool {
     let (low, high) = (range.start().to_f64(), range.end().to_f64());
     property(ui, name, |ui| {
@@ -120,15 +119,14 @@ pub fn slider<N: egui::emath::Numeric>(
         ui.spacing_mut().slider_width = ui.available_width() - box_width - spacing;
         let wide = low > 0.0 && high >= 20.0 * low;
         let slid = ui.scope(|ui| rail(ui, Slider::new(value, range).logarithmic(wide))).inner;
-        let mut exact = value.to_f64();
-        ui.spacing_mut().button_padding.x = 2.0;
-        let scale = if wide { exact.max(low) } else { high - low };
-        let typed =
-            number_box(ui, &format!("{name} value"), &mut exact, "", scale, low..=high, box_width);
-        if typed {
-            *value = N::from_f64(if N::INTEGRAL { exact.round() } else { exact });
+        if slid {
+            *value = snap(*value);
         }
-        slid || typed
+        let scale = if wide { value.to_f64().max(low) } else { high - low };
+        let name = format!("{name} value");
+        let field =
+            NumberBox { shows_unit: false, ..NumberBox::new(&name, unit, scale, low..=high) };
+        numeric(ui, field, value, box_width) || slid
     })
 }
 

@@ -2,8 +2,14 @@
 
 mod buttons;
 mod fields;
+mod number_box;
+mod refusal;
 mod text;
 
 pub use buttons::{IconButton, focus_ring, fold, list_row, segmented, switch};
-pub use fields::{choice, number, number_in, property, slider, text_field, vector};
+pub use fields::{
+    choice, number, number_in, property, size, slider, slider_in, text_field, vector,
+};
+pub use number_box::focus_number;
+pub use refusal::{refuse, show_refusal};
 pub use text::{key_cap, note, readout, section, sentence, severity_icon, small_print, tooltip};

@@ -44,14 +44,25 @@ pub fn note(ui: &mut Ui, severity: Severity, text: &str) {
     });
 }
 
-/// A name, and at the right a value that can't be edited.
+/// The width of one line of a control's text.
+pub(super) fn text_width(ui: &Ui, text: &str) -> f32 {
+    ui.painter().layout_no_wrap(text.into(), theme::regular(13.0), Color32::PLACEHOLDER).size().x
+}
+
+/// A name, and at the right a value that can't be edited. A long value goes under its name.
 pub fn readout(ui: &mut Ui, name: &str, value: &str) {
     let size = vec2(ui.available_width(), 18.0);
+    let needed = text_width(ui, name) + ui.spacing().item_spacing.x + text_width(ui, value);
+    let (name, value) =
+        (Label::new(RichText::new(name).weak()), Label::new(value).selectable(true));
+    if needed > size.x {
+        ui.add(name.truncate());
+        ui.allocate_ui_with_layout(size, Layout::top_down(Align::Max), |ui| ui.add(value.wrap()));
+        return;
+    }
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-        ui.add(Label::new(value).selectable(true));
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.add(Label::new(RichText::new(name).weak()).truncate());
-        });
+        ui.add(value);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(name.truncate()));
     });
 }
 

@@ -55,7 +55,8 @@ fn field(ui: &mut Ui, layers: &mut Layers) {
     switch(ui, "Arrow grid", &mut layers.arrow_grid);
     switch(ui, "Sum at probes", &mut layers.probe_parts)
         .on_hover_text("Each charge's own arrow at a probe, among up to eight charges.");
-    switch(ui, "Null points", &mut layers.nulls).on_hover_text("Where the field is zero.");
+    switch(ui, "Null points", &mut layers.nulls)
+        .on_hover_text("Marks each point where the field is zero.");
     switch(ui, "Separatrices", &mut layers.separatrices).on_hover_text(
         "The lines through null points, which divide one family of lines from the next.",
     );
@@ -65,7 +66,8 @@ fn plane(ui: &mut Ui, plane: &mut Plane, max_offset: f64, unit: &str) {
     widgets::section(ui, "Plane of the maps");
     let normals = [(Axis::Z, "xy", ""), (Axis::Y, "xz", ""), (Axis::X, "yz", "")];
     widgets::segmented(ui, &mut plane.normal, &normals);
-    widgets::slider(ui, &format!("Offset ({unit})"), &mut plane.offset, -max_offset..=max_offset);
+    let (name, range) = (format!("Offset ({unit})"), -max_offset..=max_offset);
+    widgets::slider_in(ui, &name, &mut plane.offset, unit, range, |slid| slid);
 }
 
 fn annotations(ui: &mut Ui, layers: &mut Layers) {

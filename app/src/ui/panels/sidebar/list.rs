@@ -12,10 +12,11 @@ const VISIBLE_ROWS: usize = 6;
 /// Scroll positions are f32, so a longer list is squeezed into this height.
 const MAX_HEIGHT: f32 = 8e6;
 
-pub fn show(ui: &mut Ui, editor: &mut Editor) {
+/// Returns the object whose row was clicked.
+pub fn show(ui: &mut Ui, editor: &Editor) -> Option<ObjectId> {
     let count = ObjectId::count_all(editor.document());
     if count == 0 {
-        return;
+        return None;
     }
     widgets::section(ui, &numbers::count(count, "object"));
     let visible = count.min(VISIBLE_ROWS);
@@ -29,6 +30,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         let first = row.saturating_sub(visible / 2) as f64;
         area = area.vertical_scroll_offset((first.min(hidden) / rows_per_point.max(1e-9)) as f32);
     }
+    let mut clicked = None;
     area.auto_shrink([false, true]).show_viewport(ui, |ui, viewport| {
         ui.set_height(height + scroll_range);
         let first = (f64::from(viewport.top()) * rows_per_point).clamp(0.0, hidden);
@@ -39,9 +41,12 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
             let corner = egui::pos2(ui.max_rect().left(), top + ROW_HEIGHT * index as f32);
             let rect = Rect::from_min_size(corner, vec2(ui.available_width(), ROW_HEIGHT));
             let builder = UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Min));
-            row(&mut ui.new_child(builder.id_salt(object)), editor, object);
+            if row(&mut ui.new_child(builder.id_salt(object)), editor, object) {
+                clicked = Some(object);
+            }
         }
     });
+    clicked
 }
 
 /// The row to scroll to, if the selection has changed while the pointer was elsewhere.
@@ -55,18 +60,21 @@ fn newly_selected_row(ui: &Ui, editor: &Editor) -> Option<usize> {
         .map(|object| object.ordinal(editor.document()))
 }
 
-fn row(ui: &mut Ui, editor: &mut Editor, object: ObjectId) {
+fn row(ui: &mut Ui, editor: &Editor, object: ObjectId) -> bool {
     let document = editor.document();
     let detail = object.detail(document);
     let label = object.index_in::<Charges>().and_then(|index| document.labels.get(index));
     let name =
         label.filter(|&label| label != detail).map_or_else(|| object.name(document), Into::into);
     let icon = objects::icon_of(editor, object);
-    if widgets::list_row(ui, icon, &name, &detail, editor.draft.is_selected(object)).clicked() {
-        if ui.input(|input| input.modifiers.shift || input.modifiers.command) {
-            editor.draft.toggle_selected(object);
-        } else {
-            editor.select_and_reveal(object);
-        }
+    widgets::list_row(ui, icon, &name, &detail, editor.draft.is_selected(object)).clicked()
+}
+
+/// Acts on a click on an object's row.
+pub fn select(ui: &Ui, editor: &mut Editor, object: ObjectId) {
+    if ui.input(|input| input.modifiers.shift || input.modifiers.command) {
+        editor.draft.toggle_selected(object);
+    } else {
+        editor.select_and_reveal(object);
     }
 }

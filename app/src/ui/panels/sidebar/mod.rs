@@ -26,10 +26,12 @@ pub fn show(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation>
     Panel::right("sidebar").frame(frame).resizable(false).exact_size(304.0).show(ui, |ui| {
         let (tab, margin) =
             (&mut app.panels.sidebar_tab, Margin { left: 14, right: 14, top: 12, bottom: 0 });
+        // A click takes effect in the next frame, once a field has handed in what was typed.
+        let shown = *tab;
         Frame::new().inner_margin(margin).show(ui, |ui| widgets::segmented(ui, tab, &TABS));
-        let area = ScrollArea::vertical().id_salt(*tab).auto_shrink(false);
+        let area = ScrollArea::vertical().id_salt(shown).auto_shrink(false);
         let area = area.content_margin(Margin { top: 4, bottom: 14, ..margin });
-        area.show(ui, |ui| match app.panels.sidebar_tab {
+        area.show(ui, |ui| match shown {
             Tab::Scene => scene_tab(app, ui, relaxation),
             Tab::Layers => layers::show(ui, &mut app.editor),
             Tab::Steps => steps::show(ui, &mut app.editor),
@@ -40,8 +42,10 @@ pub fn show(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation>
 /// The list comes first, so that it holds still under the pointer as the selection changes.
 fn scene_tab(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation>) {
     ui.push_id("about", |ui| scene::about(ui, &app.editor));
-    ui.push_id("list", |ui| list::show(ui, &mut app.editor));
+    let clicked = ui.push_id("list", |ui| list::show(ui, &app.editor)).inner;
     ui.push_id("selection", |ui| selection::show(app, ui));
+    // The form goes only once it has handed in what was typed.
+    clicked.into_iter().for_each(|object| list::select(ui, &mut app.editor, object));
     ui.push_id("bodies", |ui| bodies::show(ui, &mut app.editor, relaxation));
     ui.push_id("settings", |ui| scene::settings(ui, &mut app.editor));
 }

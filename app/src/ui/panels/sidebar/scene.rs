@@ -2,6 +2,7 @@
 
 use compute::scene::{ChargeUnit, LengthUnit, Model};
 use compute::seed::{Seeding, SliceSpacing};
+use document::notation;
 use egui::{Label, RichText, Ui};
 
 use crate::editor::{Editor, Severity};
@@ -16,6 +17,10 @@ pub fn about(ui: &mut Ui, editor: &Editor) {
     ui.add(Label::new(RichText::new(title).font(theme::semibold(16.0))).wrap());
     if !document.description.is_empty() {
         widgets::small_print(ui, &document.description);
+    }
+    if editor.lecture.has_picture_outside_steps() {
+        let text = "This lesson was saved with a picture that is in no step. It is under Steps.";
+        widgets::small_print(ui, text);
     }
 }
 
@@ -65,7 +70,7 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
     let scene = &editor.document().scene;
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
     let no_sources = scene.sources().next().is_none();
-    let per_unit = format!("Lines per {}", scene.units.charge.symbol());
+    let per_unit = format!("Lines per {}", notation::charge_unit(scene));
     let traced = editor.tracing.line_count();
     let usual = document::objects::Charges::default_magnitude(scene);
     let form = |seeding: &mut Seeding| {
@@ -78,8 +83,10 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
             let automatic = || field.map_or(1.0 / usual, |field| seeding.density(&field));
             let mut density = seeding.per_unit_charge.unwrap_or_else(automatic);
             let max = if slice { 256.0 } else { 1e6 };
-            if widgets::slider(ui, &per_unit, &mut density, 1.0 / usual..=max / usual) {
-                seeding.per_unit_charge = Some((density * usual).round() / usual);
+            let whole_lines = |density: f64| (density * usual).round() / usual;
+            let range = 1.0 / usual..=max / usual;
+            if widgets::slider_in(ui, &per_unit, &mut density, "", range, whole_lines) {
+                seeding.per_unit_charge = Some(density);
             }
         }
         if slice {
