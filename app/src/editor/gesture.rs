@@ -65,6 +65,32 @@ impl DragKind {
     }
 }
 
+/// The middle of the charge or mark that is hit, or else the position under `at`.
+fn place_over(draft: &Draft, viewport: &Viewport, at: Vec2, hit: Option<Hit>) -> DVec3 {
+    match hit {
+        Some(Hit::Mark(object)) => object.position(draft.document()),
+        _ => viewport.position_under(draft, at),
+    }
+}
+
+impl Intent {
+    /// Where an object goes if its tool is dropped at `at`.
+    pub fn drop_position(self, draft: &Draft, viewport: &Viewport, at: Vec2) -> DVec3 {
+        let centres = matches!(self, Self::PlaceOver(_));
+        let hit = centres.then(|| Picker::new(draft, viewport).hit(at)).flatten();
+        place_over(draft, viewport, at, hit)
+    }
+
+    /// Adds the object of a tool that was dragged to `at`, as one step of the history.
+    pub fn drop_at(self, draft: &mut Draft, viewport: &Viewport, at: Vec2) {
+        if let Self::Place(place) | Self::PlaceOver(place) = self {
+            draft.finish_interaction();
+            viewport.place(draft, place, self.drop_position(draft, viewport, at));
+            draft.commit();
+        }
+    }
+}
+
 impl Gesture {
     pub fn press(&mut self, draft: &mut Draft, viewport: &Viewport, at: Vec2, intent: Intent) {
         draft.finish_interaction();
@@ -78,11 +104,7 @@ impl Gesture {
             },
             (Intent::Place(place), None | Some(Hit::Outline(_)))
             | (Intent::PlaceOver(place), _) => {
-                let position = match hit {
-                    Some(Hit::Mark(object)) => object.position(draft.document()),
-                    _ => viewport.position_under(draft, at),
-                };
-                let placed = viewport.place(draft, place, position);
+                let placed = viewport.place(draft, place, place_over(draft, viewport, at, hit));
                 // A ruler is drawn out from where it starts. Anything else moves whole.
                 match placed.index_in::<Rulers>() {
                     Some(_) => DragKind::Handle(placed, 0, placed.position(draft.document())),

@@ -5,6 +5,7 @@ use compute::scene::{Charge, Form, Model, Scene, SourceId};
 use document::Document;
 use document::view::Map;
 use egui::{Event, Key, Modifiers, vec2};
+use egui_kittest::kittest::Queryable;
 use figure::canvas::Layer;
 use fluxline::editor::{Grip, Progress};
 use glam::DVec3;
@@ -34,6 +35,42 @@ fn clicks_place_charges_of_either_sign_and_each_is_undone_alone() {
     assert!(!user.editor().has_unsaved_work());
     user.click("Redo");
     assert_eq!(user.charges().len(), 3);
+}
+
+fn drag_tool(user: &mut User, tool: &str, to: egui::Pos2) {
+    let from = user.get_by_label(tool).rect().center();
+    user.drag_with(Modifiers::NONE, from, to);
+}
+
+#[test]
+fn a_tool_dragged_onto_the_picture_places_its_object_as_one_step() {
+    let mut user = snapping_dipole();
+    for (tool, y) in [("Positive charge", 1.0), ("Negative charge", -1.0)] {
+        let to = user.spot(0.02, y);
+        drag_tool(&mut user, tool, to);
+    }
+    assert_eq!(user.charges()[2..], [(0.0, 1.0, 1.0), (0.0, -1.0, -1.0)]);
+    assert!(user.state().app.input.tool.is_none() && user.selected() == ["Charge 4"]);
+
+    user.click("More tools");
+    let on_charge = user.spot(1.0, 0.0) + vec2(4.0, 4.0);
+    drag_tool(&mut user, "Gaussian surface", on_charge);
+    assert_eq!(user.document().instruments.surfaces[0].0.centre(), DVec3::X);
+    (0..3).for_each(|_| user.click("Undo"));
+    assert!(user.charges() == DIPOLE_CHARGES && !user.editor().draft.can_undo());
+}
+
+#[test]
+fn a_tool_that_is_let_go_off_the_picture_or_escaped_places_nothing() {
+    let mut user = snapping_dipole();
+    drag_tool(&mut user, "Positive charge", egui::pos2(1200.0, 700.0));
+    let (from, to) = (user.get_by_label("Positive charge").rect().center(), user.spot(0.0, 1.0));
+    user.button(from, true, Modifiers::NONE);
+    user.hover_at(to);
+    user.step();
+    user.press(&[Key::Escape]);
+    user.button(to, false, Modifiers::NONE);
+    assert_eq!(user.charges(), DIPOLE_CHARGES);
 }
 
 #[test]

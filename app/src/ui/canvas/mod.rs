@@ -11,7 +11,8 @@ use figure::canvas::{Layer, Palette, View};
 use glam::Vec2;
 
 use super::paint::{self, colour32, on_screen};
-use super::state::AppState;
+use super::state::{AppState, SidebarTab};
+use super::{objects, widgets};
 use crate::editor::Editor;
 use focus::ObjectFocus;
 use lines::Lines;
@@ -38,6 +39,13 @@ impl Canvas {
         let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Field picture"));
         self.pointer.handle(&response, rect, editor, &mut app.input);
+        let opened = self.pointer.double_clicked(&response, editor);
+        if let Some(object) = opened.filter(|_| !editor.lecture.is_running()) {
+            editor.draft.select([object]);
+            (app.panels.hide_sidebar, app.panels.sidebar_tab) = (false, SidebarTab::Scene);
+            widgets::focus_number(ui, objects::entry_of(object).main_value);
+            ui.request_repaint();
+        }
         if editor.update(ui.time(), &mut self.lines) {
             ui.request_repaint();
         }

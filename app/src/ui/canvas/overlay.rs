@@ -38,7 +38,7 @@ pub fn paint(
         Overlay { canvas, hovered: pointer.hovered, painter, editor, palette, background };
     if editor.viewport.snap
         && !editor.view().is_orbit()
-        && (editor.draft.in_gesture() || tool.is_some())
+        && (editor.draft.in_gesture() || tool.is_some() || pointer.carried.is_some())
     {
         overlay.snap_dots();
     }
@@ -49,8 +49,12 @@ pub fn paint(
         let rect = Rect::from_two_pos(on_screen(canvas.min, a), on_screen(canvas.min, b));
         painter.rect(rect, 2, palette.accent_wash(), (1.0, palette.accent), StrokeKind::Middle);
     }
-    if let Some((tool, at)) = tool.zip(pointer.position).filter(|_| pointer.hovered.is_none()) {
-        overlay.ghost(tool, at);
+    if let Some((tool, position)) = pointer.carried {
+        overlay.ghost(tool, position);
+    } else if let Some((tool, at)) =
+        tool.zip(pointer.position).filter(|_| pointer.hovered.is_none())
+    {
+        overlay.ghost(tool, editor.viewport.position_under(&editor.draft, at));
     }
     if painter.ctx().input(|input| !input.raw.hovered_files.is_empty()) {
         overlay.message("Drop to open", palette.accent);
@@ -73,7 +77,7 @@ impl Overlay<'_> {
 
     fn pins(&self) {
         let document = self.editor.document();
-        let pins = document.seeding.pinned.iter().filter(|_| document.layers.lines);
+        let pins = document.seeding.pinned.iter().filter(|_| self.editor.draft.shows_lines());
         for at in pins.filter_map(|&pin| self.project(document.scene.place(pin))) {
             self.painter.circle(at, 4.0, self.palette.accent, (1.5, self.background));
         }
@@ -141,9 +145,8 @@ impl Overlay<'_> {
         }
     }
 
-    /// Shows where a press would place the tool's object.
-    fn ghost(&self, tool: &Tool, pointer: Vec2) {
-        let position = self.editor.viewport.position_under(&self.editor.draft, pointer);
+    /// Shows where the tool's object would be placed.
+    fn ghost(&self, tool: &Tool, position: DVec3) {
         let Some(at) = self.project(position) else { return };
         let tint = objects::sign_tint(self.editor, tool.sign).unwrap_or(self.palette.accent);
         if !self.editor.draft.in_gesture() {

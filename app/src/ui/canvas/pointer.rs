@@ -1,9 +1,10 @@
 //! Turns the pointer's events into the editor's gestures.
 
+use document::objects::ObjectId;
 use egui::{CursorIcon, Event, PointerButton, Pos2, Rect, Response};
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 
-use crate::editor::{Editor, Hit, Intent};
+use crate::editor::{Editor, Grip, Hit, Intent};
 use crate::ui::objects::Tool;
 use crate::ui::state::CanvasInput;
 
@@ -15,6 +16,8 @@ pub struct Pointer {
     /// Where it is on the canvas, if it is.
     pub position: Option<Vec2>,
     pub hovered: Option<Hit>,
+    /// The tool that is being dragged over the canvas, and where its object would go.
+    pub carried: Option<(&'static Tool, DVec3)>,
     /// Whether a key has been pressed since it last moved. It then hovers over nothing.
     is_parked: bool,
 }
@@ -70,6 +73,37 @@ impl Pointer {
             editor.viewport.zoom(&mut editor.draft, at, factor);
         }
         self.hover(ctx, editor, input.tool.is_some());
+        self.carry(response, editor, input);
+    }
+
+    /// Follows a tool that is dragged from the toolbar, and places its object where it is let go.
+    fn carry(&mut self, response: &Response, editor: &mut Editor, input: &mut CanvasInput) {
+        let Editor { draft, viewport, .. } = editor;
+        self.carried = None;
+        let tool = response.dnd_hover_payload::<&'static Tool>();
+        let Some((tool, pos)) = tool.zip(response.ctx.pointer_interact_pos()) else { return };
+        let (intent, at) = (placing(&tool), pos - response.rect.min);
+        let at = Vec2::new(at.x, at.y);
+        self.position = Some(at);
+        if response.dnd_release_payload::<&'static Tool>().is_some() {
+            intent.drop_at(draft, viewport, at);
+            (input.tool, input.touched, input.selected_by_keyboard) = (None, true, false);
+            input.wants_focus = true;
+            // The panels were laid out before the object was there.
+            response.ctx.request_repaint();
+        } else {
+            self.carried = Some((*tool, intent.drop_position(draft, viewport, at)));
+        }
+    }
+
+    /// The object that was just double-clicked.
+    pub fn double_clicked(&self, response: &Response, editor: &Editor) -> Option<ObjectId> {
+        let is_plain = response.ctx.input(|input| input.modifiers.is_none());
+        let is_double = response.double_clicked() || response.triple_clicked();
+        match editor.picker().hit(self.position.filter(|_| is_double && is_plain)?)? {
+            Hit::Grip(Grip::Handle(object, _)) => Some(object),
+            hit => hit.object(),
+        }
     }
 
     fn hover(&mut self, ctx: &egui::Context, editor: &Editor, placing: bool) {
@@ -91,8 +125,11 @@ fn intent(button: PointerButton, modifiers: egui::Modifiers, tool: Option<&Tool>
     match tool {
         _ if button != PointerButton::Primary => Intent::Pan,
         _ if modifiers.shift || modifiers.command => Intent::Extend,
-        Some(tool) if tool.group.is_some() => Intent::PlaceOver(tool.place),
-        Some(tool) => Intent::Place(tool.place),
+        Some(tool) => placing(tool),
         None => Intent::Select,
     }
+}
+
+fn placing(tool: &Tool) -> Intent {
+    if tool.group.is_some() { Intent::PlaceOver(tool.place) } else { Intent::Place(tool.place) }
 }

@@ -56,7 +56,7 @@ fn gestures(app: &AppState) -> &'static str {
             "Drag to turn  ·  Right-drag to pan  ·  Scroll to zoom  ·  ? for all keys"
         }
         (None, false, false) => {
-            "Arrows move  ·  Shift for fine steps  ·  Enter for exact values  ·  Delete removes"
+            "Arrows move  ·  Shift for fine steps  ·  Enter or double-click for values  ·  Delete removes"
         }
         (None, false, true) => {
             "Drag an axis handle to move along it  ·  Page Up and Page Down move in depth"

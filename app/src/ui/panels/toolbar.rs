@@ -1,6 +1,6 @@
 //! The tools, floating at the left of the picture, and the hint that goes with the active one.
 
-use egui::{Align2, Area, Id, Margin, Popup, Rect, RectAlign, Ui, vec2};
+use egui::{Align2, Area, Id, Margin, Popup, Rect, RectAlign, Response, Sense, Ui, vec2};
 
 use super::menus::command_button;
 use crate::ui::actions::commands;
@@ -36,7 +36,7 @@ fn hint(app: &AppState) -> Option<&'static str> {
         None if !document.steps.is_empty() => {
             Some("This scene is a lesson. Press F5 to walk through it.")
         }
-        None => Some("Drag a charge, or pick + or − at the left to add one."),
+        None => Some("Drag a charge to move it. Drag in + or − from the left to add one."),
     }
 }
 
@@ -50,9 +50,7 @@ fn tools(app: &mut AppState, ui: &mut Ui) {
             .explained(tool.explanation, keys_of(tool))
             .tint(objects::sign_tint(&app.editor, tool.sign))
             .selected(is_active(app, tool));
-        if ui.add(button.height(BUTTON)).clicked() {
-            activate(app, tool);
-        }
+        respond(app, &ui.add(button.height(BUTTON).draggable()), tool);
     }
     let chosen = app.input.tool.filter(|tool| tool.group.is_some());
     let more = IconButton::new(chosen.map_or(icons::MORE, |tool| tool.icon), "More tools")
@@ -77,8 +75,10 @@ fn more_tools(app: &mut AppState, ui: &mut Ui) {
                 for (ui, &tool) in columns.iter_mut().zip(pair) {
                     let (icon, keys) = ((tool.icon, None), keys_of(tool));
                     let row = widgets::list_row(ui, icon, tool.name, &keys, is_active(app, tool));
-                    if widgets::tooltip(row, tool.name, tool.explanation, "").clicked() {
-                        activate(app, tool);
+                    let row = row.interact(Sense::drag());
+                    let row = widgets::tooltip(row, tool.name, tool.explanation, "");
+                    // The menu gets out of the way of a tool that is dragged from it.
+                    if respond(app, &row, tool) || (row.dragged() && !row.contains_pointer()) {
                         ui.close();
                     }
                 }
@@ -87,10 +87,18 @@ fn more_tools(app: &mut AppState, ui: &mut Ui) {
     }
 }
 
-/// The focus goes back to the canvas, where Enter places the object.
-fn activate(app: &mut AppState, tool: &'static Tool) {
-    app.input.tool = Some(tool);
-    app.input.wants_focus = true;
+/// A click picks the tool, and a drag carries it to the canvas. Returns whether it was picked.
+fn respond(app: &mut AppState, button: &Response, tool: &'static Tool) -> bool {
+    if button.dragged_by(egui::PointerButton::Primary) {
+        button.dnd_set_drag_payload(tool);
+    }
+    // A slow or shaky click counts as a drag that ends where it began.
+    let is_picked = button.clicked() || (button.drag_stopped() && button.contains_pointer());
+    if is_picked {
+        // The focus goes back to the canvas, where Enter places the object.
+        (app.input.tool, app.input.wants_focus) = (Some(tool), true);
+    }
+    is_picked
 }
 
 fn is_active(app: &AppState, tool: &Tool) -> bool {
