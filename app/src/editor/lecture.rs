@@ -4,6 +4,7 @@ use document::view::Theme;
 use document::{Document, Step};
 
 use super::draft::{Draft, History, Transition, undoable_state};
+use super::saved_picture::{SavedPicture, with_picture};
 use super::viewport::Viewport;
 
 /// The presentation of a scene's steps. What is edited during a step is a demonstration: the main
@@ -16,6 +17,17 @@ pub struct Lecture {
     suspended: Option<(Document, History)>,
     /// The step on show, or the one on which the last lecture ended.
     step: usize,
+    /// What a lesson's file had on its canvas, which its first step has taken the place of.
+    saved_picture: Option<SavedPicture>,
+}
+
+/// What the key that hides does next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hiding {
+    HideAnswer,
+    ShowAnswer,
+    /// Outside a lecture, and on a picture that has no answer to hide.
+    ToggleLines,
 }
 
 impl Lecture {
@@ -24,13 +36,72 @@ impl Lecture {
     }
 
     pub(super) fn main_document<'a>(&'a self, draft: &'a Draft) -> &'a Document {
-        self.suspended.as_ref().map_or(draft.document(), |(document, _)| document)
+        let suspended = self.suspended.as_ref().map(|(document, _)| document);
+        let saved = self.saved_picture.as_ref().and_then(SavedPicture::to_save);
+        saved.or(suspended).unwrap_or(draft.document())
     }
 
-    /// The number of the step on show, counted from 0, and that step.
+    /// Puts a lesson that has just been opened on its first step. That is no edit.
+    pub(super) fn open_on_first_step(&mut self, draft: &mut Draft) {
+        let Some(first) = draft.document().steps.first() else { return };
+        let mut shown = with_picture(draft.document(), &first.document);
+        shown.seeding.resolve_spacing(&shown.scene);
+        self.saved_picture = SavedPicture::new(draft.document(), &shown);
+        draft.replace_history(History::new(undoable_state(&shown)));
+        draft.show(shown);
+    }
+
+    /// Brings the main document up to date with the draft's edits.
+    pub(super) fn follow(&mut self, draft: &Draft) {
+        if let Some(saved) = &mut self.saved_picture
+            && self.suspended.is_none()
+            && (draft.changed || draft.history_changed)
+        {
+            saved.follow(draft.document());
+        }
+    }
+
+    /// Whether the lesson was saved with a picture that no step has.
+    pub fn has_picture_outside_steps(&self) -> bool {
+        self.saved_picture.as_ref().is_some_and(SavedPicture::is_outside_steps)
+    }
+
+    /// Puts the picture that the lesson was saved with back on screen.
+    pub fn load_saved_picture(&mut self, draft: &mut Draft) {
+        if let Some(saved) = &self.saved_picture {
+            draft.select([]);
+            draft.edit(|document| *document = with_picture(document, saved.picture()));
+        }
+    }
+
+    /// The number of the step on show, counted from 0, and that step. A lecture that began with no
+    /// steps has none, even if undoing brings some back.
     pub fn current_step<'a>(&'a self, draft: &'a Draft) -> Option<(usize, &'a Step)> {
         let step = self.main_document(draft).steps.get(self.step)?;
-        self.is_running().then_some((self.step, step))
+        self.suspended.is_some().then_some((self.step, step))
+    }
+
+    /// The caption of the step on show. While the answer is hidden, only a question is left.
+    pub fn caption<'a>(&'a self, draft: &'a Draft) -> Option<&'a str> {
+        let caption = self.current_step(draft)?.1.caption.as_str();
+        let is_question = caption.trim_end().ends_with(['?', '？', '؟']);
+        Some(if is_question || !draft.hides_answer() { caption } else { "" })
+    }
+
+    pub fn hiding(&self, draft: &Draft) -> Hiding {
+        match self.is_running() {
+            true if draft.hides_answer() => Hiding::ShowAnswer,
+            true if has_answer(draft.document()) => Hiding::HideAnswer,
+            _ => Hiding::ToggleLines,
+        }
+    }
+
+    /// Does what [`Self::hiding`] says. The answer stays hidden from step to step.
+    pub fn toggle_hidden(&self, draft: &mut Draft) {
+        match self.hiding(draft) {
+            Hiding::ToggleLines => draft.edit(|document| document.layers.lines ^= true),
+            hiding => draft.hide_answer(hiding == Hiding::HideAnswer),
+        }
     }
 
     /// Switches to the projector theme, and to step `first` if there are steps. With `None` it
@@ -40,6 +111,7 @@ impl Lecture {
             return;
         }
         draft.finish_interaction();
+        self.follow(draft);
         self.suspended = (!draft.document().steps.is_empty())
             .then(|| (draft.document().clone(), draft.replace_history(History::default())));
         let last = std::mem::take(&mut self.step);
@@ -57,13 +129,15 @@ impl Lecture {
             draft.replace_history(history);
             draft.show(document);
         }
+        draft.hide_answer(false);
         draft.set_theme(theme);
     }
 
     /// Starts the transition to a step. A number past the end means the last.
     pub fn go_to(&mut self, draft: &mut Draft, viewport: &Viewport, number: usize) {
-        let steps = &self.main_document(draft).steps;
-        let Some(last) = steps.len().checked_sub(1).filter(|_| self.is_running()) else { return };
+        // Unless the main document has been set aside, a step would overwrite it.
+        let Some((Document { steps, .. }, _)) = &self.suspended else { return };
+        let last = steps.len() - 1;
         let step = framed(&steps[number.min(last)], viewport);
         self.step = number.min(last);
         draft.replace_history(History::new(undoable_state(&step)));
@@ -82,6 +156,13 @@ impl Lecture {
             self.go_to(draft, viewport, next);
         }
     }
+}
+
+/// Whether a picture shows anything that follows from its field.
+fn has_answer(Document { scene, layers, probes, instruments, .. }: &Document) -> bool {
+    let shows_field = layers.lines || layers.uses_plane() || layers.nulls || layers.separatrices;
+    let shows_solution = !scene.bodies.is_empty() && (layers.surface_charge || layers.values);
+    shows_field || shows_solution || !probes.is_empty() || instruments.reading_inputs().is_some()
 }
 
 /// A step's document, with its camera and its line spacing fixed.
@@ -113,13 +194,9 @@ pub fn retake_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
 /// Puts a step's picture on screen, where it can be changed and taken again.
 pub fn load_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
     let Some(step) = draft.document().steps.get(number) else { return };
-    let mut step = framed(step, viewport);
-    step.style.theme = draft.theme();
+    let step = framed(step, viewport);
     draft.select([]);
-    draft.edit(|document| {
-        let Document { title, description, steps, source_text, .. } = std::mem::take(document);
-        *document = Document { title, description, steps, source_text, ..step };
-    });
+    draft.edit(|document| *document = with_picture(document, &step));
 }
 
 /// Swaps a step with the one before it.

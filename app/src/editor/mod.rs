@@ -16,6 +16,7 @@ mod live;
 mod notices;
 mod picking;
 pub mod placement;
+mod saved_picture;
 mod state;
 mod viewport;
 

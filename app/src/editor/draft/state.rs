@@ -23,6 +23,8 @@ pub struct Draft {
     /// Whether a press on the canvas is being followed. Until it ends, nothing is committed.
     /// Replacing the selection ends it, since the gesture refers to what was selected.
     pub(in crate::editor) in_gesture: bool,
+    /// Whether only the scene is drawn, and nothing that follows from its field. It is not saved.
+    hides_answer: bool,
     /// Set when the lines and the picture go out of date. The editor clears it.
     pub(in crate::editor) changed: bool,
     /// Set by a commit, an undo or a redo. The editor clears it, and autosaves.
@@ -146,6 +148,19 @@ impl Draft {
     fn mark_changed(&mut self) {
         self.selection.retain(|object| object.exists_in(&self.document));
         self.changed = true;
+    }
+
+    pub fn hides_answer(&self) -> bool {
+        self.hides_answer
+    }
+
+    pub(in crate::editor) fn hide_answer(&mut self, hide: bool) {
+        self.hides_answer = hide;
+        self.mark_changed();
+    }
+
+    pub fn shows_lines(&self) -> bool {
+        self.document.layers.lines && !self.hides_answer
     }
 
     pub fn theme(&self) -> Theme {

@@ -63,13 +63,12 @@ impl InstrumentState {
     }
 
     /// The instruments, and the lines of the selected source.
-    pub(super) fn overlay(
-        &self,
-        document: &Document,
-        view: &View,
-        tracing: &Tracing,
-    ) -> DisplayList {
-        let batches = tracing.lines();
+    pub(super) fn overlay(&self, draft: &Draft, view: &View, tracing: &Tracing) -> DisplayList {
+        let (document, batches) = (draft.document(), tracing.lines());
+        if draft.hides_answer() {
+            let no_lines = DrawnLines { batches: &[], is_complete: false };
+            return instruments::draw(document, view, &Readings::default(), no_lines);
+        }
         let count = streamline::line_count(batches);
         let is_complete = tracing.shown().is_some_and(|run| run.seeds.len() == count);
         let (none, lines) = (Readings::default(), DrawnLines { batches, is_complete });

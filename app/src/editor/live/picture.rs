@@ -15,9 +15,10 @@ use figure::render::is_dense;
 use super::instruments::InstrumentState;
 use super::tracing::Tracing;
 use crate::editor::background::{Wake, Worker};
+use crate::editor::draft::Draft;
 
 pub struct Picture {
-    /// ChargeGlyphs, labels and arrowheads, always of the present view.
+    /// Charges, labels and arrowheads, always of the present view.
     pub sharp: DisplayList,
     /// Maps, contours and whatever else samples the field, with the view that they were made for.
     /// They are built on a thread of their own, and may be some frames behind.
@@ -91,13 +92,15 @@ impl Picture {
     /// Rebuilds what is stale, and waits until `deadline` for layers that it has just asked for.
     pub(in crate::editor) fn refresh(
         &mut self,
-        document: &Document,
+        draft: &Draft,
         view: View,
         tracing: &Tracing,
         instruments: &InstrumentState,
         deadline: Instant,
     ) -> Result<()> {
-        let field = tracing.field();
+        // With the answer hidden, the picture is what can be drawn without a field.
+        let (document, field) =
+            (draft.document(), tracing.field().filter(|_| !draft.hides_answer()));
         let moved = self.view.replace(view) != Some(view);
         let edited = std::mem::take(&mut self.changed.document);
         let new_field = field.map(Arc::as_ptr) != self.field.as_ref().map(Arc::as_ptr);
@@ -124,7 +127,7 @@ impl Picture {
         self.sampled = sampled.or(self.sampled.take()).filter(|_| field.is_some());
         if std::mem::take(&mut self.changed.overlay) || lines_changed || moved || edited {
             self.sharp = compose::scene_layers(document, &view);
-            self.sharp.append(instruments.overlay(document, &view, tracing));
+            self.sharp.append(instruments.overlay(draft, &view, tracing));
             if let Some(field) = field.filter(|_| !slow_lines) {
                 let sampled = self.sampled.iter().filter(|(_, made_for)| *made_for == view);
                 let among: Vec<_> = sampled.map(|(list, _)| list).chain([&self.sharp]).collect();

@@ -20,6 +20,7 @@ use figure::layers::LineColours;
 
 use super::sink::LineSink;
 use crate::editor::background::{Wake, Worker};
+use crate::editor::draft::Draft;
 use crate::editor::notices::Notices;
 
 /// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
@@ -208,12 +209,12 @@ impl Tracing {
     }
 
     /// Submits a request unless the lines on their way are the right ones. Returns whether it did.
-    pub(in crate::editor) fn follow(&mut self, document: &Document) -> bool {
+    pub(in crate::editor) fn follow(&mut self, draft: &Draft) -> bool {
+        let document = draft.document();
         let request = self.request(document);
         let colour = document.layers.line_colour;
         let theme = (colour != LineColour::Plain).then_some(document.style.theme);
-        let wanted =
-            Some((request, LineSettings { visible: document.layers.lines, colour, theme }));
+        let wanted = Some((request, LineSettings { visible: draft.shows_lines(), colour, theme }));
         let differs = wanted != self.wanted;
         if differs {
             self.wanted = wanted;

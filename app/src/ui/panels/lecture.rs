@@ -8,9 +8,8 @@ use egui::{
 };
 use figure::canvas;
 
-use super::menus::command_button;
 use crate::editor::Editor;
-use crate::ui::actions::commands;
+use crate::editor::lecture::Hiding;
 use crate::ui::icons;
 use crate::ui::paint::colour32;
 use crate::ui::state::AppState;
@@ -21,8 +20,7 @@ const CONTROLS_HEIGHT: f32 = 30.0;
 
 pub fn show(app: &mut AppState, ui: &mut Ui) {
     let colours = canvas::Palette::of(app.editor.draft.theme());
-    let caption =
-        app.editor.lecture.current_step(&app.editor.draft).map(|(_, step)| step.caption.clone());
+    let caption = app.editor.lecture.caption(&app.editor.draft).map(str::to_owned);
     // The type grows with the screen, and the strip keeps one height so that the picture holds still.
     let size = (ui.available_height() / 30.0).min(ui.available_width() / 48.0).clamp(14.0, 44.0);
     let caption_height = if caption.is_some() { size * 3.3 } else { 0.0 };
@@ -79,10 +77,19 @@ fn controls(app: &mut AppState, ui: &mut Ui) {
         if ui.add(leave).clicked() {
             app.editor.lecture.end(&mut app.editor.draft);
         }
-        let predicting = "Hide them, and let the class predict first.";
-        command_button(app, ui, (&commands::LINES, icons::EYE), predicting, IconButton::quiet);
-        let verb = if app.editor.document().layers.lines { "hides" } else { "shows" };
-        ui.weak(format!("H {verb} the lines  ·  Esc ends"));
+        let Editor { lecture, draft, .. } = &mut app.editor;
+        let (name, hint) = match lecture.hiding(draft) {
+            Hiding::HideAnswer => ("Hide the answer", "H hides the answer"),
+            Hiding::ShowAnswer => ("Show the answer", "The answer is hidden: H shows it"),
+            Hiding::ToggleLines => ("Show the lines", "H shows the lines"),
+        };
+        let explanation = "Let the class predict the lines and the readings first.";
+        let eye = IconButton::new(icons::EYE, name).explained(explanation, "H".into());
+        if ui.add(eye.selected(draft.hides_answer())).clicked() {
+            lecture.toggle_hidden(draft);
+        }
+        ui.add_space(6.0);
+        ui.weak(format!("{hint}  ·  Esc ends"));
     });
 }
 

@@ -55,6 +55,9 @@ impl Relaxation {
 
     /// Returns whether it is still open.
     pub fn show(&mut self, ctx: &Context, editor: &Editor) -> bool {
+        if editor.draft.hides_answer() {
+            return true;
+        }
         if self.is_playing {
             self.frames += 1;
             self.solvers.sweep(self.sweeps_per_frame);

@@ -51,6 +51,21 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     if ui.add_enabled(count < MAX_STEPS, add).clicked() {
         add_step(&mut editor.draft, &editor.viewport);
     }
+    if editor.lecture.has_picture_outside_steps() {
+        saved_picture(ui, editor);
+    }
+}
+
+fn saved_picture(ui: &mut Ui, editor: &mut Editor) {
+    widgets::section(ui, "Saved picture");
+    widgets::small_print(
+        ui,
+        "This lesson was saved with a picture that is in no step. The file keeps it until you \
+         save with another such picture on the canvas.",
+    );
+    if ui.add(IconButton::new(icons::EYE, "Show the saved picture").captioned()).clicked() {
+        editor.lecture.load_saved_picture(&mut editor.draft);
+    }
 }
 
 fn step(ui: &mut Ui, editor: &mut Editor, number: usize) -> Option<Action> {
