@@ -60,12 +60,14 @@ impl Editor {
         document.seeding.resolve_spacing(&document.scene);
         let mut file = SceneFile::default();
         file.set_saved(path, Some(&document));
+        let (mut draft, mut lecture) = (Draft::new(document), Lecture::default());
+        lecture.open_on_first_step(&mut draft);
         Self {
-            draft: Draft::new(document),
+            draft,
             file,
             viewport: Viewport::INITIAL,
             gesture: Gesture::default(),
-            lecture: Lecture::default(),
+            lecture,
             tracing: Tracing::new(resources, Arc::clone(&wake)),
             picture: Picture::new(Arc::clone(&wake)),
             instruments: InstrumentState::new(Arc::clone(&wake)),
@@ -116,6 +118,7 @@ impl Editor {
     }
 
     fn track_history(&mut self) {
+        self.lecture.follow(&self.draft);
         if std::mem::take(&mut self.draft.history_changed) {
             self.file.track(self.lecture.main_document(&self.draft));
         }
@@ -139,6 +142,7 @@ impl Editor {
         let Opened { mut document, is_scene_file, warnings } = opened;
         document.seeding.resolve_spacing(&document.scene);
         self.replace_document(document.clone());
+        self.lecture.open_on_first_step(&mut self.draft);
         self.mark_saved(path.filter(|_| is_scene_file), Some(&document));
         self.notices.warn(warnings);
     }
@@ -172,7 +176,7 @@ impl Editor {
         let (deadline, edited) =
             (Instant::now() + MAX_FRAME_WAIT, std::mem::take(&mut draft.changed));
         let (document, view) = (draft.document(), self.viewport.view(draft));
-        let submitted = (edited || tracing.resources_changed()) && tracing.follow(document);
+        let submitted = (edited || tracing.resources_changed()) && tracing.follow(draft);
         let mut frame = Frame {
             document,
             sink,
@@ -185,7 +189,7 @@ impl Editor {
         (picture.changed.document, picture.changed.lines) = (edited, frame.lines_changed);
         let outcomes = [
             instruments.refresh(draft, tracing, deadline).map(|new| picture.changed.overlay |= new),
-            picture.refresh(document, view, tracing, instruments, deadline),
+            picture.refresh(draft, view, tracing, instruments, deadline),
             self.file.autosave.as_mut().and_then(Autosave::outcome).unwrap_or(Ok(())),
         ];
         outcomes.into_iter().filter_map(Result::err).for_each(|error| notices.error(error));

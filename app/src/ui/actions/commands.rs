@@ -142,7 +142,7 @@ pub const ORBIT: Command = command("Orbit view", &[(PLAIN, Key::O)], |app| {
 /// A clicker's "blank" button sends B or a full stop.
 pub const LINES: Command =
     command("Show field lines", &[(PLAIN, Key::H), (PLAIN, Key::B), (PLAIN, Key::Period)], |app| {
-        app.editor.draft.edit(|document| document.layers.lines ^= true)
+        app.editor.lecture.toggle_hidden(&mut app.editor.draft)
     })
     .on_if(|app| app.editor.document().layers.lines);
 pub const DARK: Command = command("Dark theme", &[(PLAIN, Key::D)], |app| {
