@@ -5,6 +5,7 @@ mod diagnostics;
 mod drawing;
 mod editing;
 mod export;
+mod fields;
 mod files;
 mod instruments;
 mod keyboard;
