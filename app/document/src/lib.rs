@@ -14,6 +14,7 @@
 //! ```
 
 mod blend;
+pub mod clipboard;
 mod document;
 pub mod estimates;
 pub mod formats;

@@ -9,7 +9,7 @@ use compute::scene::{
 use glam::DVec3;
 
 use super::charges::Charges;
-use super::kind::{ObjectKind, Outline, placed};
+use super::kind::{ObjectKind, Outline, UnitRatios, placed};
 use crate::document::Document;
 use crate::notation::{number, si};
 
@@ -34,10 +34,12 @@ pub trait Body: Clone + PartialEq + Sync + 'static {
     fn solid(&self) -> &Solid;
     fn solid_mut(&mut self) -> &mut Solid;
     fn detail(&self, scene: &Scene) -> String;
+    /// Its total charge, if that is given.
+    fn charge_mut(&mut self) -> Option<&mut f64>;
 }
 
 macro_rules! body {
-    ($kind:ty, $list:ident, $noun:literal, $detail:expr) => {
+    ($kind:ty, $list:ident, $noun:literal, $detail:expr, $charge:expr) => {
         impl Body for $kind {
             const NOUN: &'static str = $noun;
 
@@ -61,22 +63,42 @@ macro_rules! body {
                 let detail: fn(&Self, &Scene) -> String = $detail;
                 detail(self, scene)
             }
+
+            fn charge_mut(&mut self) -> Option<&mut f64> {
+                let charge: fn(&mut Self) -> Option<&mut f64> = $charge;
+                charge(self)
+            }
         }
     };
 }
 
-body!(Conductor, conductors, "Conductor", |body, scene| match body.boundary {
-    BoundaryCondition::Fixed(volts) => si(volts, "V"),
-    BoundaryCondition::Floating(q) => Charges::amount(scene, q),
-});
-body!(Dielectric, dielectrics, "Dielectric", |body, _| format!(
-    "ε = {}",
-    number(body.permittivity, 4)
-));
-body!(SpaceCharge, space_charges, "Space charge", |body, scene| Charges::amount(
-    scene,
-    body.charge
-));
+body!(
+    Conductor,
+    conductors,
+    "Conductor",
+    |body, scene| match body.boundary {
+        BoundaryCondition::Fixed(volts) => si(volts, "V"),
+        BoundaryCondition::Floating(q) => Charges::amount(scene, q),
+    },
+    |body| match &mut body.boundary {
+        BoundaryCondition::Fixed(_) => None,
+        BoundaryCondition::Floating(q) => Some(q),
+    }
+);
+body!(
+    Dielectric,
+    dielectrics,
+    "Dielectric",
+    |body, _| format!("ε = {}", number(body.permittivity, 4)),
+    |_| None
+);
+body!(
+    SpaceCharge,
+    space_charges,
+    "Space charge",
+    |body, scene| Charges::amount(scene, body.charge),
+    |body| Some(&mut body.charge)
+);
 
 impl<T: Body> ObjectKind for BodiesOf<T> {
     type Value = T;
@@ -99,6 +121,25 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
 
     fn set_position(body: &mut T, to: DVec3) {
         body.solid_mut().at = to;
+    }
+
+    fn convert(body: &mut T, UnitRatios { length, charge }: UnitRatios) {
+        body.charge_mut().into_iter().for_each(|q| *q *= charge);
+        let Solid { geometry, at, wall, .. } = body.solid_mut();
+        (*at, *wall) = (*at * length, wall.map(|wall| wall * length));
+        match geometry {
+            Geometry::Sphere { radius } | Geometry::Disc { radius } => *radius *= length,
+            Geometry::Box { size } => *size *= length,
+            Geometry::Cylinder { radius: across, length: along }
+            | Geometry::Plate { width: across, depth: along } => {
+                (*across, *along) = (*across * length, *along * length);
+            }
+            Geometry::Plane => {}
+            Geometry::Polygon { corners, depth } => {
+                corners.iter_mut().for_each(|corner| *corner *= length);
+                *depth *= length;
+            }
+        }
     }
 
     fn detail(body: &T, document: &Document) -> String {

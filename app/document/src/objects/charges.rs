@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compute::scene::{Charge, Scene};
 use glam::DVec3;
 
-use super::kind::ObjectKind;
+use super::kind::{ObjectKind, UnitRatios};
 use crate::document::Document;
 use crate::notation;
 
@@ -51,13 +51,16 @@ impl ObjectKind for Charges {
         charge.at = to;
     }
 
+    fn convert(charge: &mut Charge, ratios: UnitRatios) {
+        *charge = Charge { at: charge.at * ratios.length, q: charge.q * ratios.charge };
+    }
+
     fn detail(charge: &Charge, document: &Document) -> String {
         Self::amount(&document.scene, charge.q)
     }
 
-    fn duplicate(document: &mut Document, index: usize) {
-        let label = document.labels.get(index).unwrap_or_default().to_owned();
-        document.add_charge(document.scene.charges[index], &label);
+    fn copy(from: &Document, index: usize, to: &mut Document) {
+        to.add_charge(from.scene.charges[index], from.labels.get(index).unwrap_or_default());
     }
 
     fn remove(document: &mut Document, indices: &[usize]) {

@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::bodies::{Conductors, Dielectrics, SpaceCharges};
 use super::charges::Charges;
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
-use super::kind::{ObjectKind, Outline};
+use super::kind::{ObjectKind, Outline, UnitRatios};
 use super::markers::{Pins, Probes};
 use super::shapes::Shapes;
 use crate::document::Document;
@@ -38,7 +38,7 @@ struct Vtable {
     outline: fn(&Document, usize) -> Outline,
     handles: fn(&Document, usize) -> Vec<DVec3>,
     drag_handle: fn(&mut Document, usize, usize, DVec3),
-    duplicate: fn(&mut Document, usize),
+    copy: fn(&Document, usize, &mut Document, UnitRatios),
     remove: fn(&mut Document, &[usize]),
 }
 
@@ -62,7 +62,10 @@ impl Vtable {
                 let model = document.scene.model;
                 T::drag_handle(&mut T::list_mut(document)[index], handle, to, model);
             },
-            duplicate: T::duplicate,
+            copy: |from, index, to, ratios| {
+                T::copy(from, index, to);
+                T::list_mut(to).last_mut().into_iter().for_each(|copy| T::convert(copy, ratios));
+            },
             remove: T::remove,
         }
     }
@@ -157,10 +160,10 @@ impl ObjectId {
         (self.kind().drag_handle)(document, self.index, handle, to);
     }
 
-    /// Adds a copy in the same place and returns that.
-    pub fn duplicate(self, document: &mut Document) -> Self {
-        (self.kind().duplicate)(document, self.index);
-        self.with_index((self.kind().count)(document) - 1)
+    /// Adds a copy in the same place to another document, and returns that.
+    pub(crate) fn copy(self, from: &Document, to: &mut Document, ratios: UnitRatios) -> Self {
+        (self.kind().copy)(from, self.index, to, ratios);
+        self.with_index((self.kind().count)(to) - 1)
     }
 
     /// Removes `objects`, which are sorted.

@@ -5,7 +5,7 @@ use compute::scene::Model;
 use glam::DVec3;
 
 use super::charges::Charges;
-use super::kind::{ObjectKind, Outline, placed, stored_in};
+use super::kind::{ObjectKind, Outline, UnitRatios, placed, stored_in};
 use crate::document::Document;
 use crate::instruments::{GaussianSurface, Ruler, TestParticle};
 
@@ -25,6 +25,13 @@ impl ObjectKind for GaussianSurfaces {
     fn set_position(surface: &mut GaussianSurface, to: DVec3) {
         let (Enclosure::Sphere { at, .. } | Enclosure::Box { at, .. }) = &mut surface.0;
         *at = to;
+    }
+
+    fn convert(surface: &mut GaussianSurface, UnitRatios { length, .. }: UnitRatios) {
+        match &mut surface.0 {
+            Enclosure::Sphere { at, radius } => (*at, *radius) = (*at * length, *radius * length),
+            Enclosure::Box { at, size } => (*at, *size) = (*at * length, *size * length),
+        }
     }
 
     fn outline(surface: &GaussianSurface, document: &Document) -> Outline {
@@ -77,6 +84,12 @@ impl ObjectKind for Particles {
         test.particle.at = to;
     }
 
+    fn convert(test: &mut TestParticle, ratios: UnitRatios) {
+        test.particle.at *= ratios.length;
+        test.particle.q *= ratios.charge;
+        test.arrow_scale *= ratios.length;
+    }
+
     fn detail(test: &TestParticle, document: &Document) -> String {
         Charges::amount(&document.scene, test.particle.q)
     }
@@ -107,6 +120,10 @@ impl ObjectKind for Rulers {
 
     fn set_position(ruler: &mut Ruler, to: DVec3) {
         *ruler = Ruler { from: to, to: to + (ruler.to - ruler.from) };
+    }
+
+    fn convert(ruler: &mut Ruler, UnitRatios { length, .. }: UnitRatios) {
+        *ruler = Ruler { from: ruler.from * length, to: ruler.to * length };
     }
 
     fn detail(ruler: &Ruler, document: &Document) -> String {

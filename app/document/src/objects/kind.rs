@@ -1,6 +1,6 @@
 //! What each kind of object implements.
 
-use compute::scene::Model;
+use compute::scene::{Model, Units};
 use glam::DVec3;
 
 use crate::document::Document;
@@ -15,6 +15,8 @@ pub trait ObjectKind: Sync + 'static {
     fn noun(value: &Self::Value) -> &'static str;
     fn position(value: &Self::Value) -> DVec3;
     fn set_position(value: &mut Self::Value, to: DVec3);
+    /// Restates its lengths and charges in other units.
+    fn convert(value: &mut Self::Value, ratios: UnitRatios);
 
     /// The value that best distinguishes it from others of its kind, such as "+2 nC".
     fn detail(_value: &Self::Value, _document: &Document) -> String {
@@ -34,10 +36,9 @@ pub trait ObjectKind: Sync + 'static {
     /// Moves the handle at this index of [`Self::handles`].
     fn drag_handle(_value: &mut Self::Value, _handle: usize, _to: DVec3, _model: Model) {}
 
-    /// Appends a copy of the object at `index`.
-    fn duplicate(document: &mut Document, index: usize) {
-        let copy = Self::list(document)[index].clone();
-        Self::list_mut(document).push(copy);
+    /// Appends a copy of the object at `index` to another document.
+    fn copy(from: &Document, index: usize, to: &mut Document) {
+        Self::list_mut(to).push(Self::list(from)[index].clone());
     }
 
     /// Removes the objects at `indices`, which are sorted.
@@ -50,6 +51,22 @@ pub(super) fn remove_from<T>(list: &mut Vec<T>, indices: &[usize]) {
     let mut counter = 0..;
     let kept = |index| indices.binary_search(&index).is_err();
     list.retain(|_| counter.next().is_some_and(kept));
+}
+
+/// What lengths and charges are multiplied by to restate them in other units.
+#[derive(Clone, Copy, Debug)]
+pub struct UnitRatios {
+    pub length: f64,
+    pub charge: f64,
+}
+
+impl UnitRatios {
+    pub fn between(from: Units, to: Units) -> Self {
+        Self {
+            length: from.length.metres() / to.length.metres(),
+            charge: from.charge.coulombs() / to.charge.coulombs(),
+        }
+    }
 }
 
 /// Polylines in the scene. A closed one repeats its first point.

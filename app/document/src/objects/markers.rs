@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::kind::{ObjectKind, stored_in};
+use super::kind::{ObjectKind, UnitRatios, stored_in};
 use crate::document::Document;
 use crate::notation;
 
@@ -12,8 +12,6 @@ macro_rules! marker {
 
         impl ObjectKind for $kind {
             stored_in!($($list).+: DVec3);
-
-
 
             fn noun(_: &DVec3) -> &'static str {
                 $noun
@@ -25,6 +23,10 @@ macro_rules! marker {
 
             fn set_position(at: &mut DVec3, to: DVec3) {
                 *at = to;
+            }
+
+            fn convert(at: &mut DVec3, ratios: UnitRatios) {
+                *at *= ratios.length;
             }
 
             fn detail(at: &DVec3, _: &Document) -> String {

@@ -1,4 +1,4 @@
-//! The things on the canvas that can be selected, moved, duplicated and deleted.
+//! The things on the canvas that can be selected, moved, copied and deleted.
 //!
 //! A new kind of object implements [`ObjectKind`] in a module of its own and joins `KINDS` in
 //! `id.rs`. Picking, dragging, snapping, the keyboard, undo and lecture transitions then work for
@@ -16,6 +16,6 @@ pub use bodies::{BodiesOf, Body, Conductors, Dielectrics, SpaceCharges};
 pub use charges::Charges;
 pub use id::{ObjectId, add};
 pub use instruments::{GaussianSurfaces, Particles, Rulers};
-pub use kind::{ObjectKind, Outline};
+pub use kind::{ObjectKind, Outline, UnitRatios};
 pub use markers::{Pins, Probes};
 pub use shapes::Shapes;

@@ -4,7 +4,7 @@ use compute::scene::{Form, Model, Shape};
 use glam::{DQuat, DVec3};
 
 use super::charges::Charges;
-use super::kind::{self, ObjectKind, Outline, stored_in};
+use super::kind::{self, ObjectKind, Outline, UnitRatios, stored_in};
 use crate::document::Document;
 use crate::instruments::Follow;
 
@@ -28,6 +28,15 @@ impl ObjectKind for Shapes {
 
     fn set_position(shape: &mut Shape, to: DVec3) {
         shape.at = to;
+    }
+
+    fn convert(shape: &mut Shape, UnitRatios { length, charge }: UnitRatios) {
+        (shape.at, shape.q) = (shape.at * length, shape.q * charge);
+        match &mut shape.form {
+            Form::Rod { length: size } => *size *= length,
+            Form::Ring { radius } | Form::Disc { radius } => *radius *= length,
+            Form::Plate { width, depth } => (*width, *depth) = (*width * length, *depth * length),
+        }
     }
 
     fn detail(shape: &Shape, document: &Document) -> String {
