@@ -1,11 +1,13 @@
 //! `fluxline` with no command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use document::import;
 
 use super::flags::{Overrides, ResourceArgs};
+use crate::editor::Source;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -20,8 +22,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let resources = args.resources.resources()?;
-    let mut opened = import::open(args.input.clone().unwrap_or(assets::PRESETS[0].name.into()))?;
-    args.overrides.apply(&mut opened.document);
-    let path = args.input.filter(|_| opened.is_scene_file);
-    ui::open(opened.document, path, opened.warnings, resources)
+    let reader = move |path: &Path| {
+        let mut opened = import::open(path)?;
+        args.overrides.apply(&mut opened.document);
+        Ok(opened)
+    };
+    let input = args.input.unwrap_or(assets::PRESETS[0].name.into());
+    let (opened, source) = Source::open(&input, Arc::new(reader))?;
+    ui::open(opened.document, source, opened.warnings, resources)
 }

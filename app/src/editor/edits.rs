@@ -1,9 +1,9 @@
 //! The edits that depend on the view, or that have something to tell the user.
 
-use anyhow::{Result, ensure};
-use compute::scene::{Charge, Model};
-use document::import;
-use document::objects::{Charges, ObjectId};
+use anyhow::{Context, Result};
+use compute::scene::Model;
+use document::objects::ObjectId;
+use document::{Document, clipboard};
 use glam::{DVec3, Vec2};
 
 use super::picking::Hit;
@@ -57,11 +57,23 @@ impl Editor {
             let limit = numbers::count(MAX_OBJECTS, "object");
             return self.notices.warn([format!("Duplicating stops at {limit}.")]);
         }
-        self.draft.in_gesture = false;
-        self.draft.edit_selection(|document, selection| {
-            selection.iter_mut().for_each(|object| *object = object.duplicate(document));
-        });
-        self.nudge(DVec3::new(1.0, -1.0, 0.0), false);
+        self.draft.finish_transition();
+        let (originals, selection) = (self.document().clone(), self.draft.selection().to_vec());
+        match self.add_copies(&originals, selection).context("cannot duplicate the selection") {
+            Ok(()) => self.nudge(DVec3::new(1.0, -1.0, 0.0), false),
+            Err(error) => self.notices.error(error),
+        }
+    }
+
+    /// Adds copies of another document's objects, and selects them.
+    fn add_copies(
+        &mut self,
+        from: &Document,
+        objects: impl IntoIterator<Item = ObjectId>,
+    ) -> Result<()> {
+        let copies = self.draft.edit(|document| clipboard::add_copies(from, objects, document))?;
+        self.draft.select(copies);
+        Ok(())
     }
 
     /// Places an object with no pointer: in the middle of the view, or the first free spot beside.
@@ -79,33 +91,28 @@ impl Editor {
         self.viewport.set_orbit(&mut self.draft, model == Model::ThreeD);
     }
 
-    /// Adds the charges of a pasted table, in the scene's units, and selects them.
+    /// The selection as text that [`Self::paste`] and spreadsheets read.
+    pub fn copied_text(&self) -> Result<String> {
+        clipboard::write(self.document(), self.draft.selection())
+    }
+
+    /// Adds copied objects or a table's charges, in the scene's units, and selects them.
     pub fn paste(&mut self, text: &str) -> Result<()> {
-        let opened = import::read_pasted(text)?;
-        let (table, units) = (opened.document, self.document().scene.units);
-        let length = table.scene.units.length.metres() / units.length.metres();
-        let size = table.scene.units.charge.coulombs() / units.charge.coulombs();
-        let converted = |charge: &Charge| Charge { at: charge.at * length, q: charge.q * size };
-        let charges: Vec<_> = table.scene.charges.iter().map(converted).collect();
-        ensure!(
-            charges.iter().all(|charge| charge.at.is_finite() && charge.q.is_finite()),
-            "the pasted numbers are too large for this scene's units"
-        );
-        let added = self.draft.edit(|document| {
-            let add = |(index, &charge)| {
-                let label = table.labels.get(index).unwrap_or_default();
-                ObjectId::of::<Charges>(document.add_charge(charge, label))
-            };
-            charges.iter().enumerate().map(add).collect::<Vec<_>>()
-        });
-        self.draft.select(added);
-        let view = self.view();
-        if !charges.iter().all(|charge| is_visible(&view, charge.at)) {
+        let opened = clipboard::read(text)?;
+        let pasted = &opened.document;
+        self.add_copies(pasted, ObjectId::all_from(pasted, 0)).context("cannot paste")?;
+        let (view, added) = (self.view(), self.draft.selection());
+        let message = if added.len() == pasted.scene.charges.len() {
+            let (count, units) = (numbers::count(added.len(), "charge"), pasted.scene.units);
+            let (length, size) = (units.length.symbol(), units.charge.symbol());
+            format!("Pasted {count}, read in {length} and {size}.")
+        } else {
+            format!("Pasted {}.", numbers::count(added.len(), "object"))
+        };
+        if !added.iter().all(|object| is_visible(&view, object.position(self.document()))) {
             self.viewport.fit(&mut self.draft);
         }
-        let (count, read_in) = (numbers::count(charges.len(), "charge"), table.scene.units);
-        let (length, size) = (read_in.length.symbol(), read_in.charge.symbol());
-        self.notices.info(format!("Pasted {count}, read in {length} and {size}."));
+        self.notices.info(message);
         self.notices.warn(opened.warnings);
         Ok(())
     }

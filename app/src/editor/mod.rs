@@ -16,11 +16,12 @@ mod live;
 mod notices;
 mod picking;
 pub mod placement;
+mod reload;
 mod state;
 mod viewport;
 
 pub use draft::Draft;
-pub use file::{SceneFile, recovery};
+pub use file::{SceneFile, Source, recovery};
 pub use gesture::{Gesture, Intent};
 
 pub use live::{Capacitance, InstrumentState, LineSink, Picture, Progress, Tracing};

@@ -1,6 +1,5 @@
 //! The editor's parts, and the operations that span them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,8 +12,8 @@ use figure::render::{self, DrawStatus, Renderer};
 
 use super::background::Wake;
 use super::draft::{Draft, History, undoable_state};
-use super::file::SceneFile;
-use super::file::recovery::{Autosave, Backup};
+use super::file::recovery::{Autosave, Backup, Unsaved};
+use super::file::{SceneFile, Source};
 use super::gesture::Gesture;
 use super::lecture::Lecture;
 use super::live::{Capacitance, Frame, InstrumentState, LineSink, Picture, Tracing};
@@ -49,17 +48,17 @@ pub struct Editor {
 }
 
 impl Editor {
-    /// `path` is the scene file that saving may overwrite.
+    /// `source` is the scene file that saving may overwrite.
     pub fn new(
         mut document: Document,
-        path: Option<PathBuf>,
+        source: Option<Source>,
         resources: Resources,
         wake: Wake,
     ) -> Self {
         // Line spacing is decided once, so that no edit makes the picture jump.
         document.seeding.resolve_spacing(&document.scene);
         let mut file = SceneFile::default();
-        file.set_saved(path, Some(&document));
+        file.set_saved(source, Some(&document), &wake);
         Self {
             draft: Draft::new(document),
             file,
@@ -103,8 +102,13 @@ impl Editor {
         self.file.name(self.main_document())
     }
 
-    /// Undo and redo count from the next [`Self::update`] or [`Self::commit`].
+    /// Whether closing the scene would lose anything.
     pub fn has_unsaved_work(&self) -> bool {
+        self.has_edits() || self.file.is_missing()
+    }
+
+    /// Undo and redo count from the next [`Self::update`] or [`Self::commit`].
+    pub fn has_edits(&self) -> bool {
         let is_demonstration = self.lecture.current_step(&self.draft).is_some();
         self.file.is_modified() || (self.draft.is_uncommitted() && !is_demonstration)
     }
@@ -121,9 +125,9 @@ impl Editor {
         }
     }
 
-    /// Records that `saved`, or nothing, is in the file at `path`.
-    pub fn mark_saved(&mut self, path: Option<PathBuf>, saved: Option<&Document>) {
-        self.file.set_saved(path, saved);
+    /// Records that `saved`, or nothing, is in the file of `source`.
+    pub fn mark_saved(&mut self, source: Option<Source>, saved: Option<&Document>) {
+        self.file.set_saved(source, saved, &self.wake);
         self.draft.history_changed = true;
         self.commit();
     }
@@ -131,24 +135,23 @@ impl Editor {
     /// Treats unsaved work as saved, so that it will not be offered back.
     pub fn discard_unsaved_work(&mut self) {
         self.draft.finish_interaction();
-        self.mark_saved(self.file.path().map(Into::into), Some(&self.main_document().clone()));
+        self.mark_saved(None, Some(&self.main_document().clone()));
     }
 
-    /// Replaces the document with what was read from `path`.
-    pub fn open(&mut self, opened: Opened, path: Option<PathBuf>) {
-        let Opened { mut document, is_scene_file, warnings } = opened;
+    /// Replaces the document with what was read from `source`.
+    pub fn open(&mut self, opened: Opened, source: Option<Source>) {
+        let Opened { mut document, warnings, .. } = opened;
         document.seeding.resolve_spacing(&document.scene);
         self.replace_document(document.clone());
-        self.mark_saved(path.filter(|_| is_scene_file), Some(&document));
+        self.mark_saved(source, Some(&document));
         self.notices.warn(warnings);
     }
 
     /// Replaces the document with what was read from `backup`, and autosaves in its folder.
-    pub fn recover(&mut self, document: Document, backup: Backup) {
-        let path = backup.file.clone();
+    pub fn recover(&mut self, (document, source): Unsaved, backup: Backup) {
         self.file.autosave = Some(Autosave::adopting(backup, Arc::clone(&self.wake)));
         self.replace_document(document);
-        self.mark_saved(path, None);
+        self.mark_saved(source, None);
     }
 
     fn replace_document(&mut self, document: Document) {

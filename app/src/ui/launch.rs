@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -17,22 +16,24 @@ use figure::render::Gpu;
 
 use super::state::preference;
 use super::window::Window;
-use crate::editor::{background, recovery};
+use super::{platform, screen};
+use crate::editor::{Source, background, recovery};
 
 /// A window that fails sooner than this would only fail again, and is not reopened.
 const MIN_UPTIME: Duration = Duration::from_secs(10);
 
-/// Runs the window until it is closed. `file` is the scene file that saving may overwrite.
+/// Runs the window until it is closed. `source` is the scene file that saving may overwrite.
 pub fn open(
     document: Document,
-    file: Option<PathBuf>,
+    source: Option<Source>,
     warnings: Vec<String>,
     resources: Resources,
 ) -> Result<()> {
     background::leave_common_pool()?;
     let (device_lost, began) = (Arc::new(AtomicBool::new(false)), Instant::now());
     let create = |context: &eframe::CreationContext| {
-        let mut window = Window::new(context, document, file, resources);
+        screen::fit(context);
+        let mut window = Window::new(context, document, source, resources);
         window.device_lost = Arc::clone(&device_lost);
         window.app.editor.notices.warn(warnings);
         recovery::default_folder().into_iter().for_each(|at| window.autosave_in(at));
@@ -105,8 +106,8 @@ fn options(on_device_request: impl Fn() + Send + Sync + 'static) -> eframe::Nati
         viewport: egui::ViewportBuilder::default()
             .with_app_id("fluxline")
             .with_icon(eframe::icon_data::from_png_bytes(assets::ICON_PNG).unwrap_or_default())
-            .with_inner_size([1280.0, 800.0])
-            .with_min_inner_size([640.0, 420.0])
+            .with_inner_size(screen::PREFERRED_SIZE)
+            .with_min_inner_size(screen::MIN_SIZE)
             .with_drag_and_drop(true),
         wgpu_options: WgpuConfiguration {
             wgpu_setup: WgpuSetup::CreateNew(setup),
@@ -114,6 +115,7 @@ fn options(on_device_request: impl Fn() + Send + Sync + 'static) -> eframe::Nati
             ..WgpuConfiguration::default()
         },
         dithering: false,
+        event_loop_builder: platform::event_loop_hook(),
         ..eframe::NativeOptions::default()
     }
 }

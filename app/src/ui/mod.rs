@@ -1,7 +1,7 @@
 //! The window, in egui, round an [`Editor`](crate::editor::Editor).
 //!
 //! From the top down: `launch` opens a `window`, whose frame draws the `canvas`, `panels`,
-//! `diagnostics` and `dialogs`. Those run `actions` on the shared `state`, and are built from
+//! `diagnostics`, `manual` and `dialogs`. Those run `actions` on the shared `state`, and are built from
 //! `objects` (tools and forms), `widgets`, `icons`, `paint` and `theme`.
 
 mod actions;
@@ -10,10 +10,13 @@ mod diagnostics;
 mod dialogs;
 mod icons;
 mod launch;
+mod manual;
 mod native;
 mod objects;
 mod paint;
 mod panels;
+mod platform;
+mod screen;
 mod state;
 mod theme;
 mod toasts;

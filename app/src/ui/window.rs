@@ -12,14 +12,15 @@ use super::actions::{commands, files, keys};
 use super::canvas::Canvas;
 use super::diagnostics::Diagnostics;
 use super::dialogs::{self, Dialogs};
+use super::manual::Manual;
 use super::native::NativeWindow;
 use super::panels::relaxation::Relaxation;
 use super::panels::{lecture, menus, sidebar, status_bar, toolbar, top_bar, transport};
 use super::state::preference::ThemePreference;
 use super::state::{AppState, Next};
 use super::theme;
-use crate::editor::Editor;
 use crate::editor::recovery::{Autosave, Backup};
+use crate::editor::{Editor, Source};
 
 /// The shared state, and the parts that draw it and keep state of their own.
 pub struct Window {
@@ -27,6 +28,7 @@ pub struct Window {
     canvas: Canvas,
     diagnostics: Diagnostics,
     relaxation: Option<Relaxation>,
+    manual: Manual,
     dialogs: Dialogs,
     native: NativeWindow,
     /// What had the keyboard focus when the last frame ended.
@@ -39,16 +41,17 @@ impl Window {
     pub fn new(
         context: &eframe::CreationContext,
         document: Document,
-        file: Option<PathBuf>,
+        source: Option<Source>,
         resources: Resources,
     ) -> Self {
         let (ctx, canvas) = (context.egui_ctx.clone(), Canvas::new(context));
         theme::install(&ctx);
         let editor =
-            Editor::new(document, file, resources, Arc::new(move || ctx.request_repaint()));
+            Editor::new(document, source, resources, Arc::new(move || ctx.request_repaint()));
         let app = AppState::new(editor, context.egui_ctx.clone());
         let (diagnostics, relaxation, dialogs, native, focus, device_lost) = Default::default();
-        Self { app, canvas, diagnostics, relaxation, dialogs, native, focus, device_lost }
+        let manual = Manual::default();
+        Self { app, canvas, diagnostics, relaxation, manual, dialogs, native, focus, device_lost }
     }
 
     /// Autosaves under `folder`, and offers back whatever a crashed window left there.
@@ -133,14 +136,17 @@ impl eframe::App for Window {
         picture.context_menu(|ui| menus::menu(app, ui, commands::context_menu(&app.editor)));
         if !app.editor.lecture.is_running() {
             toolbar::show(app, canvas.rect);
+            dialogs::changed::banner(app, canvas.rect);
         }
         self.relaxation.take_if(|panel| !panel.show(&app.ctx, &app.editor));
         transport::show(app, canvas.rect);
+        self.manual.show(&app.ctx, &mut app.panels.manual);
         self.dialogs.show(app);
         dialogs::progress::show(app);
         let toast_area = transport::clear_of(app, canvas.rect);
         app.toasts.show(&app.ctx, toast_area, app.editor.notices.take());
         self.commit_when_input_ends();
+        files::follow_file(&mut self.app);
         self.native.sync(&mut self.app);
         // A dialog may have edited after the canvas was drawn.
         if self.app.editor.needs_update() {

@@ -1,7 +1,9 @@
 //! Tests of the window, driven as a user would drive it.
 
 mod bodies;
+mod clipboard;
 mod diagnostics;
+mod dialogs;
 mod drawing;
 mod editing;
 mod export;
@@ -10,4 +12,5 @@ mod instruments;
 mod keyboard;
 mod lecture;
 mod random_edits;
+mod reload;
 mod user;

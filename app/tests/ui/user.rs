@@ -101,6 +101,17 @@ impl User {
         }
     }
 
+    /// Runs frames until something has happened in the background, and then settles.
+    pub fn wait_until(&mut self, has_happened: impl Fn(&Self) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !has_happened(self) {
+            assert!(Instant::now() < deadline, "it never happened");
+            std::thread::sleep(Duration::from_millis(10));
+            self.step();
+        }
+        self.settle();
+    }
+
     /// Where a point of the scene is in the window.
     pub fn spot_of(&self, at: DVec3) -> Pos2 {
         let seen = self.editor().view().project(at).unwrap().at;

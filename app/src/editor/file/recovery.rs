@@ -11,12 +11,15 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Context, Result};
 use document::{Document, import, output};
 
+use super::source::{Checksum, Source};
 use crate::editor::background::{Wake, Worker};
 
 const LOCK: &str = "lock";
 const SCENE: &str = "scene.toml";
 /// Holds the path of the file that the work belongs to.
 const ORIGIN: &str = "origin";
+/// Holds that file's checksum, by which a change made to it since is noticed.
+const CHECKSUM: &str = "checksum";
 
 /// The folder in which this user's windows keep their unsaved work.
 pub fn default_folder() -> Option<PathBuf> {
@@ -42,8 +45,10 @@ impl LockedFolder {
         Self::take(folder, lock)
     }
 
-    fn write(&self, document: &Document, file: Option<&Path>) -> Result<()> {
-        let origin = file.and_then(|file| std::path::absolute(file).ok());
+    fn write(&self, document: &Document, source: Option<&Source>) -> Result<()> {
+        let checksum = source.and_then(|source| source.checksum).map(|it| it.0.to_string());
+        output::write_bytes(&self.folder.join(CHECKSUM), checksum.unwrap_or_default().as_bytes())?;
+        let origin = source.and_then(|source| std::path::absolute(&source.path).ok());
         let origin = origin.as_deref().and_then(Path::to_str).unwrap_or_default();
         output::write_bytes(&self.folder.join(ORIGIN), origin.as_bytes())?;
         document.save(&self.folder.join(SCENE))
@@ -59,7 +64,7 @@ impl LockedFolder {
 }
 
 /// Unsaved work, with the file that it belongs to.
-pub type Unsaved = (Document, Option<PathBuf>);
+pub type Unsaved = (Document, Option<Source>);
 
 /// Keeps a copy of the unsaved work on disk, off the window's thread.
 pub struct Autosave(Option<Worker<Option<Unsaved>, ()>>);
@@ -77,7 +82,7 @@ impl Autosave {
 
     fn start(parent: PathBuf, mut locked: Option<LockedFolder>, wake: Wake) -> Self {
         Self(Some(Worker::new(wake, move |work: Option<Unsaved>| {
-            let Some((document, file)) = work else {
+            let Some((document, source)) = work else {
                 return locked.take().map_or(Ok(()), LockedFolder::delete);
             };
             let failed = || format!("unsaved work cannot be backed up in {}", parent.display());
@@ -85,7 +90,7 @@ impl Autosave {
                 Some(existing) => existing,
                 None => LockedFolder::create_in(&parent).with_context(failed)?,
             };
-            locked.insert(existing).write(&document, file.as_deref()).with_context(failed)
+            locked.insert(existing).write(&document, source.as_ref()).with_context(failed)
         })))
     }
 
@@ -138,8 +143,16 @@ impl Backup {
         Some(Self { locked, file: (!origin.is_empty()).then(|| origin.into()), saved_at })
     }
 
-    pub fn read(&self) -> Result<Document> {
-        Ok(import::open(self.locked.folder.join(SCENE))?.document)
+    pub fn read(&self) -> Result<Unsaved> {
+        let document = import::open(self.locked.folder.join(SCENE))?.document;
+        let checksum = fs::read_to_string(self.locked.folder.join(CHECKSUM)).unwrap_or_default();
+        let source = self.file.clone().map(|path| Source {
+            path,
+            checksum: checksum.parse().ok().map(Checksum),
+            document: document.clone(),
+            reader: Source::plain_reader(),
+        });
+        Ok((document, source))
     }
 
     pub fn delete(self) -> Result<()> {
@@ -156,7 +169,9 @@ mod tests {
     fn window_with_work(parent: &Path, title: &str) -> Autosave {
         let mut autosave = Autosave::new(parent.to_owned(), Arc::new(|| ()));
         let document = Document { title: title.into(), ..Document::default() };
-        autosave.keep(Some((document, Some(parent.join(title)))));
+        let (path, reader) = (parent.join(title), Source::plain_reader());
+        let source = Source { path, checksum: None, document: document.clone(), reader };
+        autosave.keep(Some((document, Some(source))));
         while autosave.is_busy() {
             autosave.outcome().transpose().unwrap();
             std::thread::yield_now();
@@ -173,7 +188,7 @@ mod tests {
 
         drop(crashed);
         let backup = Backup::newest_in(parent.path()).unwrap();
-        assert_eq!(backup.read().unwrap().title, "crashed");
+        assert_eq!(backup.read().unwrap().0.title, "crashed");
         assert_eq!(backup.file, Some(parent.path().join("crashed")));
         assert!(Backup::newest_in(parent.path()).is_none());
 

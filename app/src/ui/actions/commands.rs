@@ -90,11 +90,15 @@ pub const UNDO: Command = command("Undo", &[(COMMAND, Key::Z)], |app| app.editor
 pub const REDO: Command =
     command("Redo", &[(COMMAND_SHIFT, Key::Z), (COMMAND, Key::Y)], |app| app.editor.draft.redo())
         .when(|editor| editor.draft.can_redo());
-pub const COPY: Command = command("Copy charges", &[(COMMAND, Key::C)], |app| {
-    app.editor.draft.copied_charges().into_iter().for_each(|table| app.ctx.copy_text(table));
+pub const CUT: Command = command("Cut", &[(COMMAND, Key::X)], |app| {
+    if copy_selection(app) {
+        app.editor.draft.delete_selection();
+    }
 })
-.when(|editor| editor.draft.selected_charges().next().is_some());
-pub const PASTE: Command = command("Paste charges", &[(COMMAND, Key::V)], |app| {
+.when(has_selection);
+pub const COPY: Command =
+    command("Copy", &[(COMMAND, Key::C)], |app| _ = copy_selection(app)).when(has_selection);
+pub const PASTE: Command = command("Paste", &[(COMMAND, Key::V)], |app| {
     app.ctx.send_viewport_cmd(egui::ViewportCommand::RequestPaste);
 });
 pub const DUPLICATE: Command =
@@ -184,10 +188,18 @@ pub const STEP_BACK: Command = command("Step the flight back", &[(SHIFT, Key::J)
 .when(has_particles);
 pub const EXPORT_RULER: Command = command("Export ruler as CSV…", &[], export::ruler)
     .when(|editor| !editor.document().instruments.rulers.is_empty());
+pub const MANUAL: Command = command("Manual", &[(PLAIN, Key::F1)], |app| app.panels.manual ^= true)
+    .on_if(|app| app.panels.manual);
 pub const SHORTCUTS: Command =
-    command("Keyboard shortcuts", &[(PLAIN, Key::Questionmark), (PLAIN, Key::F1)], |app| {
+    command("Keyboard shortcuts", &[(PLAIN, Key::Questionmark)], |app| {
         app.dialog = Some(Dialog::Shortcuts)
     });
+
+/// Returns whether the selection is on the clipboard.
+fn copy_selection(app: &mut AppState) -> bool {
+    let copied = app.editor.copied_text().map(|text| app.ctx.copy_text(text));
+    copied.map_err(|error| app.editor.notices.error(error)).is_ok()
+}
 
 fn toggle_lecture(app: &mut AppState, first_step: Option<usize>) {
     let Editor { lecture, draft, viewport, .. } = &mut app.editor;
@@ -209,7 +221,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         "Edit",
         &[
             &[UNDO, REDO],
-            &[COPY, PASTE, DUPLICATE, DELETE],
+            &[CUT, COPY, PASTE, DUPLICATE, DELETE],
             &[SELECT_TOOL, SELECT_ALL],
             &[FLIP, ENLARGE, SHRINK, SNAP],
         ],
@@ -224,13 +236,13 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
             &[LECTURE, RESUME],
         ],
     ),
-    ("Help", &[&[SHORTCUTS]]),
+    ("Help", &[&[MANUAL, SHORTCUTS]]),
 ];
 
 /// The menu of a right click on the canvas.
 pub fn context_menu(editor: &Editor) -> &'static [&'static [Command]] {
     if has_selection(editor) {
-        &[&[FLIP, DUPLICATE, COPY], &[DELETE]]
+        &[&[FLIP, DUPLICATE, CUT, COPY], &[DELETE]]
     } else {
         &[&[PASTE, SELECT_ALL], &[FIT, COPY_PICTURE]]
     }

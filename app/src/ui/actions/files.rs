@@ -7,9 +7,10 @@ use document::Document;
 use document::formats::{FileFormat, InputFormat};
 use document::import::{self, Opened};
 
+use crate::editor::Source;
 use crate::numbers;
 use crate::ui::state::file_dialog::{FileAnswer, FileRequest};
-use crate::ui::state::{AppState, Dialog, Next};
+use crate::ui::state::{AppState, Dialog, Next, Saving};
 
 /// Moves on to `next`, after asking about any unsaved work.
 pub fn leave_for(app: &mut AppState, next: Next) {
@@ -40,37 +41,82 @@ pub fn proceed_to(app: &mut AppState, next: Next) {
 
 fn read(app: &mut AppState, path: PathBuf) {
     let title = format!("Opening {}", path.file_name().unwrap_or_default().display());
-    let work = move |_: &_| Ok((import::open(&path)?, path));
-    app.start_job(title, work, |app, (opened, path)| open(app, opened, Some(path)));
+    let work = move |_: &_| Source::open(&path, Source::plain_reader());
+    app.start_job(title, work, |app, (opened, source)| open(app, opened, source));
 }
 
-fn open(app: &mut AppState, opened: Opened, path: Option<PathBuf>) {
+fn open(app: &mut AppState, opened: Opened, source: Option<Source>) {
     // A lesson gets its hint even from a user who has been at work.
     app.input.touched &= opened.document.steps.is_empty();
     app.input.tool = None;
-    app.editor.open(opened, path);
+    app.editor.open(opened, source);
 }
 
 pub fn save(app: &mut AppState, next: Option<Next>) {
     match app.editor.file.path() {
-        Some(path) => write(app, path.to_owned(), next),
+        Some(path) => write(app, Saving { path: path.to_owned(), next }),
         None => save_as(app, next),
     }
 }
 
 pub fn save_as(app: &mut AppState, next: Option<Next>) {
-    choose_new(app, InputFormat::Scene.extension(), |app, path| write(app, path, next));
+    choose_new(app, InputFormat::Scene.extension(), |app, path| write(app, Saving { path, next }));
 }
 
-fn write(app: &mut AppState, path: PathBuf, next: Option<Next>) {
-    let document = app.editor.main_document().clone();
+/// Saves under another name, and leaves the changed file as it is.
+pub fn save_beside(app: &mut AppState, saving: Option<&Saving>) {
+    let (extension, next) = (InputFormat::Scene.extension(), saving.and_then(|it| it.next.clone()));
+    let mut suggestion = app.editor.file.suggest_path(app.editor.main_document(), extension);
+    let stem = suggestion.file_stem().unwrap_or_default().display();
+    suggestion.set_file_name(format!("{stem}-mine.{extension}"));
+    choose_new_from(app, suggestion, extension, |app, path| write(app, Saving { path, next }));
+}
+
+/// Overrules the change to the file, and goes on with any save.
+pub fn keep_own_scene(app: &mut AppState, saving: Option<&Saving>) {
+    app.editor.keep_own_scene();
+    saving.into_iter().for_each(|saving| write(app, saving.clone()));
+}
+
+/// Writes nothing over a change that the user has not decided about.
+fn write(app: &mut AppState, saving: Saving) {
+    let document = app.editor.file.to_save(app.editor.main_document());
     let title = format!("Saving {}", numbers::count(document.scene.charges.len(), "charge"));
-    let work = move |_: &_| document.save(&path).map(|()| (document, path));
-    app.start_job(title, work, |app, (document, path)| {
-        app.editor.notices.info(format!("Saved {}", path.display()));
-        app.editor.mark_saved(Some(path), Some(&document));
-        next.into_iter().for_each(|next| leave_for(app, next));
+    let (source, path, saved) =
+        (app.editor.file.source().cloned(), saving.path.clone(), document.clone());
+    let work = move |_: &_| match source.and_then(|source| source.change_at(&path)) {
+        Some(change) => Ok(Err(change)),
+        None => Source::save(path, document).map(Ok),
+    };
+    app.start_job(title, work, move |app, outcome| match outcome {
+        Ok(source) => {
+            app.editor.notices.info(format!("Saved {}", saving.path.display()));
+            app.editor.mark_saved(Some(source), Some(&saved));
+            saving.next.into_iter().for_each(|next| leave_for(app, next));
+        }
+        Err(change) => {
+            app.editor.file.note_change(change);
+            app.editor.reload_unless_edited();
+            if app.editor.file.has_changed() {
+                app.dialog = Some(Dialog::FileChanged(Some(saving)));
+            } else {
+                write(app, saving);
+            }
+        }
     });
+}
+
+/// Reloads the file if another program has changed it, or else asks once the user's hands are free.
+pub fn follow_file(app: &mut AppState) {
+    // A job may be writing the file, or replacing the document.
+    if app.job.is_some() || !app.editor.reload_unless_edited() {
+        return;
+    }
+    let is_pressing = app.ctx.input(|input| input.pointer.any_down());
+    if app.dialog.is_none() && !is_pressing && !egui::Popup::is_any_open(&app.ctx) {
+        app.dialog = Some(Dialog::FileChanged(None));
+        app.ctx.request_repaint();
+    }
 }
 
 pub fn open_dropped(app: &mut AppState) {
@@ -106,6 +152,15 @@ pub fn choose(app: &mut AppState, request: FileRequest, then: impl OnPath) {
 /// Asks where to write a file of one kind, which gets its extension if the user gave another.
 pub fn choose_new(app: &mut AppState, extension: &'static str, then: impl OnPath) {
     let suggestion = app.editor.file.suggest_path(app.editor.main_document(), extension);
+    choose_new_from(app, suggestion, extension, then);
+}
+
+fn choose_new_from(
+    app: &mut AppState,
+    suggestion: PathBuf,
+    extension: &'static str,
+    then: impl OnPath,
+) {
     choose(app, FileRequest::Save { suggestion, extension }, move |app, path| {
         if path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
             return then(app, path);

@@ -3,7 +3,7 @@
 use egui::{Event, FocusDirection, Key, Modifiers};
 use glam::{DVec3, Vec2};
 
-use super::commands::{COPY, MENUS};
+use super::commands::{COPY, CUT, MENUS};
 use crate::editor::Editor;
 use crate::ui::objects;
 use crate::ui::state::{AppState, SidebarTab};
@@ -20,6 +20,7 @@ pub fn handle(app: &mut AppState) {
     for event in app.ctx.input(|input| input.events.clone()) {
         match event {
             Event::Key { key, modifiers, pressed: true, .. } => on_key(app, modifiers, key, typing),
+            Event::Cut if !typing => CUT.run(app),
             Event::Copy if !typing => COPY.run(app),
             Event::Paste(text) if !typing => {
                 app.editor.paste(&text).unwrap_or_else(|error| app.editor.notices.error(error));

@@ -1,5 +1,6 @@
 //! The dialogs that cover the window, one at a time.
 
+pub mod changed;
 mod export;
 mod gallery;
 mod modal;
@@ -28,6 +29,7 @@ impl Dialogs {
             return self.backup = self.backup.take().and_then(|it| unsaved::offer_backup(app, it));
         };
         let stays_open = match &mut dialog {
+            Dialog::FileChanged(saving) => changed::ask(app, saving.as_ref()),
             Dialog::Gallery => self.gallery.get_or_insert_with(|| Gallery::new(app)).show(app),
             Dialog::Export { was_shown } => {
                 if !std::mem::replace(was_shown, true) {

@@ -1,20 +1,28 @@
 //! The frame and the buttons that every dialog is built from.
 
 use egui::{
-    Align, Button, Color32, Context, Id, Layout, Modal, Response, RichText, ScrollArea, Ui,
+    Align, Button, Color32, Context, Id, Layout, Modal, Order, Response, RichText, ScrollArea, Ui,
 };
 
 use crate::ui::icons;
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets::{self, IconButton};
 
+/// A dialog that is over every panel and under every popup, and dims the window by `shade`.
+///
+/// By default dialogs and popups share one order. egui raises both on a quick click that opens a
+/// popup, and then keeps whichever was on top before, which may be the dialog.
+pub fn above_panels(ctx: &Context, name: &str, shade: u8) -> Modal {
+    let id = Id::unique(name);
+    let area = Modal::default_area(id).order(Order::Middle);
+    ctx.move_to_top(area.layer());
+    let frame = egui::Frame::window(&ctx.global_style()).inner_margin(20);
+    Modal::new(id).area(area).frame(frame).backdrop_color(Color32::from_black_alpha(shade))
+}
+
 /// Shows a dialog at most `width` wide. Returns whether it stays open: `content` may close its ui.
 pub fn modal(ctx: &Context, title: &str, width: f32, content: impl FnOnce(&mut Ui)) -> bool {
-    let style = ctx.global_style();
-    let frame = egui::Frame::window(&style).inner_margin(20);
-    let dialog =
-        Modal::new(Id::unique(title)).frame(frame).backdrop_color(Color32::from_black_alpha(80));
-    let shown = dialog.show(ctx, |ui| {
+    let shown = above_panels(ctx, title, 80).show(ctx, |ui| {
         ui.set_width(width.min(ctx.content_rect().width() - 80.0).max(120.0));
         ui.horizontal(|ui| {
             ui.heading(title);

@@ -1,8 +1,8 @@
 //! The progress of a background job, and the way to cancel it.
 
-use egui::{Color32, Id, Modal, ProgressBar, RichText};
+use egui::{ProgressBar, RichText};
 
-use super::modal::buttons;
+use super::modal::{above_panels, buttons};
 use crate::ui::state::AppState;
 use crate::ui::theme::{self, Palette};
 
@@ -15,10 +15,7 @@ pub fn show(AppState { ctx, job: running, .. }: &mut AppState) {
     if remaining > 0.0 {
         return ctx.request_repaint_after_secs(remaining as f32);
     }
-    let frame = egui::Frame::window(&ctx.global_style()).inner_margin(20);
-    let dialog =
-        Modal::new(Id::unique("job")).frame(frame).backdrop_color(Color32::from_black_alpha(40));
-    let shown = dialog.show(ctx, |ui| {
+    let shown = above_panels(ctx, "job", 40).show(ctx, |ui| {
         ui.set_width(320.0);
         ui.label(RichText::new(format!("{}…", job.title)).font(theme::semibold(14.0)));
         if let Some(done) = job.task.progress() {

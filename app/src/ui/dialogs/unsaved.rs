@@ -8,7 +8,11 @@ use crate::ui::state::{AppState, Next};
 
 pub fn ask_to_save(app: &mut AppState, next: &Next) -> bool {
     modal(&app.ctx.clone(), "Save your changes?", 400.0, |ui| {
-        ui.label(format!("“{}” has changes that are not saved.", app.editor.name()));
+        let state = match app.editor.has_edits() {
+            true => "has changes that are not saved",
+            false => "has been moved or deleted, so this may be the only copy",
+        };
+        ui.label(format!("“{}” {state}.", app.editor.name()));
         buttons(ui, |ui| {
             if default_button(ui, "Save").clicked() {
                 files::save(app, Some(next.clone()));
@@ -36,9 +40,7 @@ pub fn offer_backup(app: &mut AppState, backup: Backup) -> Option<Backup> {
     });
     if restore {
         let read = |_: &_| Ok((backup.read()?, backup));
-        app.start_job("Restoring", read, |app, (document, backup)| {
-            app.editor.recover(document, backup);
-        });
+        app.start_job("Restoring", read, |app, (work, backup)| app.editor.recover(work, backup));
     } else if discard {
         backup.delete().unwrap_or_else(|error| app.editor.notices.error(error));
     } else if stays_open {

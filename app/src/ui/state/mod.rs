@@ -54,6 +54,7 @@ pub struct Panels {
     /// Whether the selection's first field should take the keyboard focus.
     pub focus_selection: bool,
     pub diagnostics: bool,
+    pub manual: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +66,8 @@ pub enum SidebarTab {
 }
 
 pub enum Dialog {
+    /// Another program has changed the file, and a save may be waiting on the answer.
+    FileChanged(Option<Saving>),
     Gallery,
     /// Until it has been shown once, its settings are those of the last export.
     Export {
@@ -74,6 +77,13 @@ pub enum Dialog {
     Path(FileRequest, String, Option<OnChosen>),
     Shortcuts,
     Unsaved(Next),
+}
+
+/// A save that is under way.
+#[derive(Clone)]
+pub struct Saving {
+    pub path: PathBuf,
+    pub next: Option<Next>,
 }
 
 /// A long job, such as a save or an export. Dropping it cancels it.
