@@ -32,7 +32,7 @@ fn tap(user: &mut User, labels: &[&str]) {
 
 fn pick(user: &mut User, shown: &str, option: &str) {
     tap_on(user, by().role(Role::ComboBox).value(shown));
-    tap(user, &[option]);
+    tap_on(user, by().label(option).predicate(|it| !matches!(it.role(), Role::Link | Role::Label)));
     let picked = user.query_all(by().role(Role::ComboBox).value(option)).next().is_some();
     assert!(picked, "{option} could not be picked");
 }
@@ -129,7 +129,7 @@ fn help_leads_to_every_page_of_the_manual() {
         tap(&mut user, &["Back"]);
         pick(&mut user, second, first);
         tap(&mut user, &["Close window"]);
-        assert!(!user.sees("Back"));
+        assert!(user.query_by_label("Back").is_none());
     }
     // The harness fails on a letter that the fonts lack.
     user.press(&[Key::F1]);

@@ -99,10 +99,17 @@ impl SceneFile {
 
     /// Collects what the watcher has found. Returns whether there was anything.
     pub(super) fn poll(&mut self) -> bool {
-        self.watcher.as_ref().and_then(Watcher::take).map(|it| self.note_change(it)).is_some()
+        self.watcher.as_ref().and_then(Watcher::take).map(|it| self.set_change(it)).is_some()
     }
 
-    pub fn note_change(&mut self, change: Change) {
+    /// Records a change that the watcher may not have seen, and watches for the next from there.
+    pub fn note_change(&mut self, change: Change, wake: &Wake) {
+        let changed = self.source.clone().map(|it| Source { checksum: change.checksum, ..it });
+        self.watcher = changed.map(|source| Watcher::new(source, Arc::clone(wake)));
+        self.set_change(change);
+    }
+
+    fn set_change(&mut self, change: Change) {
         let checksum = |it: &Change| it.checksum;
         self.is_postponed &= self.change.as_ref().map(checksum) == Some(change.checksum);
         let known = self.source().map(|source| source.checksum);

@@ -95,7 +95,7 @@ fn write(app: &mut AppState, saving: Saving) {
             saving.next.into_iter().for_each(|next| leave_for(app, next));
         }
         Err(change) => {
-            app.editor.file.note_change(change);
+            app.editor.file.note_change(change, &app.editor.wake);
             app.editor.reload_unless_edited();
             if app.editor.file.has_changed() {
                 app.dialog = Some(Dialog::FileChanged(Some(saving)));

@@ -68,7 +68,7 @@ pub fn banner(app: &mut AppState, canvas: Rect) {
             let (cause, excerpt) = problem.split_once('\n').unzip();
             let cause = widgets::sentence(cause.unwrap_or(&problem));
             (
-                format!("{cause}\nThis is the last scene that could be read."),
+                format!("The picture shows the last scene that could be read.\n{cause}"),
                 excerpt.map(String::from),
             )
         }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use egui::{
-    Align, ColorImage, FontFamily, Frame, Image, Label, Layout, RichText, ScrollArea,
-    TextureHandle, TextureOptions, Ui, vec2,
+    Align, ColorImage, Frame, Image, Label, Layout, RichText, ScrollArea, TextureHandle,
+    TextureOptions, Ui, vec2,
 };
 use pulldown_cmark::HeadingLevel;
 
@@ -119,7 +119,9 @@ fn styled(ui: &Ui, span: &Span) -> RichText {
     let font = if span.is_strong { theme::semibold } else { theme::regular };
     let text = RichText::new(&span.text).font(font(TEXT_SIZE)).line_height(Some(LINE_HEIGHT));
     match span {
-        _ if span.text.starts_with(markdown::is_circled_sign) => text.family(FontFamily::Monospace),
+        _ if span.text.starts_with(markdown::is_circled_sign) => {
+            text.font(egui::FontId::monospace(19.0))
+        }
         Span { is_code: true, .. } => text.background_color(Palette::of(ui).well),
         Span { is_emphasised: true, .. } => text.italics(),
         _ => text,

@@ -44,6 +44,8 @@ impl Manual {
         }
         let list = ComboBox::from_id_salt("page").selected_text(pages::title(self.page));
         let list = list.width(ui.available_width()).height(f32::INFINITY).show_ui(ui, |ui| {
+            // Close enough for every page to be in sight.
+            (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, 24.0);
             for (page, &(file, _)) in pages::PAGES.iter().enumerate() {
                 if ui.selectable_label(page == self.page, pages::title(page)).clicked() {
                     self.follow(file);
