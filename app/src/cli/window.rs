@@ -1,10 +1,12 @@
 //! `fluxline` with no command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::flags::{Overrides, ResourceArgs};
+use crate::editor::Source;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -19,8 +21,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let resources = args.resources.resources()?;
-    let opened =
-        args.overrides.open(args.input.as_deref().unwrap_or(assets::PRESETS[0].name.as_ref()))?;
-    let path = args.input.filter(|_| opened.is_scene_file);
-    ui::open(opened.document, path, opened.warnings, resources)
+    let reader = move |path: &Path| args.overrides.open(path);
+    let input = args.input.unwrap_or(assets::PRESETS[0].name.into());
+    let (opened, source) = Source::open(&input, Arc::new(reader))?;
+    ui::open(opened.document, source, opened.warnings, resources)
 }

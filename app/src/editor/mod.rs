@@ -17,11 +17,12 @@ mod notices;
 mod picking;
 pub mod placement;
 mod saved_picture;
+mod reload;
 mod state;
 mod viewport;
 
 pub use draft::Draft;
-pub use file::{SceneFile, recovery};
+pub use file::{SceneFile, Source, recovery};
 pub use gesture::{Gesture, Intent};
 
 pub use live::{Capacitance, InstrumentState, LineSink, Picture, Progress, Tracing};
