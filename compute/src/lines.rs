@@ -107,6 +107,9 @@ pub struct Seed {
     pub origin: End,
     /// The direction in which the line is traced from here.
     pub heading: Heading,
+    /// The part of its flux, out of 2³², that is left where the line ends in space charge. Seeds that
+    /// are images of each other have the same.
+    pub spread: u32,
 }
 
 /// The direction in which a line is traced. It is always stored running along the field.
@@ -147,8 +150,9 @@ impl SeedList {
 }
 
 impl Seed {
+    /// A line through a given point stands for no flux, and goes as far as it can in space charge.
     pub(crate) fn given(at: DVec3, heading: Heading) -> Self {
-        Self { at, origin: End::Seed, heading }
+        Self { at, origin: End::Seed, heading, spread: 0 }
     }
 }
 

@@ -5,6 +5,7 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec3;
 
 use crate::field::Field;
+use crate::lines::{End, Heading, Seed};
 use crate::scene::Model;
 
 /// How many of its own half widths upstream the window lies. The charges' field is negligible
@@ -29,7 +30,7 @@ pub(super) struct Window {
     pub centre: DVec3,
     left: DVec3,
     spacing: f64,
-    pub seeds: Vec<DVec3>,
+    pub points: Vec<DVec3>,
 }
 
 impl BackgroundFlux {
@@ -80,11 +81,18 @@ impl BackgroundFlux {
             let square = offsets.flat_map(|height| across.iter().map(move |&at| at + up * height));
             across = square.filter(|at| at.length() <= self.half_width).collect();
         }
-        Window { centre, left, spacing, seeds: across.into_iter().map(|at| centre + at).collect() }
+        Window { centre, left, spacing, points: across.into_iter().map(|at| centre + at).collect() }
     }
 }
 
 impl Window {
+    pub fn seeds(&self, heading: Heading) -> Vec<Seed> {
+        self.points
+            .iter()
+            .map(|&at| Seed { at, origin: End::Infinity, heading, spread: 0 })
+            .collect()
+    }
+
     pub fn lines_left_of_centre(&self, at: DVec3) -> f64 {
         (at - self.centre).dot(self.left) / self.spacing
     }

@@ -12,7 +12,7 @@ use crate::poisson::Response;
 use crate::scene::geometry::{Facet, Facets, PlacedSolid};
 use crate::scene::{Model, SourceId};
 
-const OUTLINE_FACETS: usize = 384;
+pub(super) const OUTLINE_FACETS: usize = 384;
 /// Facets across a surface, in a preview and otherwise.
 const FACETS_ACROSS: [usize; 2] = [24, 48];
 /// How far along a ground plane lines may start, in scene radii.
@@ -42,29 +42,35 @@ fn of_conductor(field: &Field, response: &Response, index: usize, model: Model) 
     let (scene, radius) = (field.scene(), field.extent().radius());
     let solid = PlacedSolid::new(&scene.bodies.conductors[index].solid, scene.model);
     let (focus, near, far) = (field.extent().centre(), radius / 2.0, PLANE_RADIUS * radius);
-    let faces: Vec<Facets> = if model == Model::ThreeD {
+    let in_space = || {
         let across = FACETS_ACROSS[usize::from(!response.is_preview())];
         solid.faces(if solid.is_plane() { 2 * across } else { across }, focus, near, far)
+    };
+    let faces: Vec<Facets> = if model == Model::ThreeD {
+        in_space()
     } else {
         let outlines = solid.outline_facets(OUTLINE_FACETS, focus, near, far);
         outlines.into_iter().map(|outline| vec![outline]).collect()
     };
-    let facets: Vec<Facet> = faces.iter().flatten().flatten().copied().collect();
-    let unit_flux = scene.unit_field() * scene.model.solid_angle();
-    let patch = |(facet, NormalField { at, outward }): (&Facet, _)| {
-        let charge = outward * response.permittivity_at(at) * facet.size() / unit_flux;
-        Patch { centre: at, along: facet.along(), across: facet.across(), charge }
-    };
-    let samples = normal_field(field, &solid, &facets, 1.0);
-    let mut patches: Vec<Patch> = facets.iter().zip(samples).map(patch).collect();
+    let (mut patches, is_inner) = measure(field, response, &solid, &faces);
     let parts = response.conductors[index].by_sign;
     if !solid.is_plane() {
-        for (sign, wanted) in [1.0, -1.0].into_iter().zip(parts) {
-            let found: f64 = patches.iter().map(|patch| (sign * patch.charge).max(0.0)).sum();
-            let of_sign = patches.iter_mut().filter(|patch| sign * patch.charge > 0.0);
-            of_sign.for_each(|patch| patch.charge *= wanted / found);
+        rescale(patches.iter_mut(), parts);
+        if model == Model::Slice && is_inner.contains(&true) {
+            // The plane cuts a different part of each wall's flux, so each takes its own from space.
+            let (mut whole, is_inner_in_space) = measure(field, response, &solid, &in_space());
+            rescale(whole.iter_mut(), parts);
+            for wall in [false, true] {
+                let on_wall = whole.iter().zip(&is_inner_in_space).filter(|it| *it.1 == wall);
+                let parts = by_sign(on_wall.map(|it| it.0));
+                rescale(
+                    patches.iter_mut().zip(&is_inner).filter(|it| *it.1 == wall).map(|it| it.0),
+                    parts,
+                );
+            }
         }
     } else if model == Model::Slice {
+        let unit_flux = scene.unit_field() * scene.model.solid_angle();
         let uniform = scene.background_field.dot(solid.rotation.y_axis) / unit_flux;
         let found: f64 =
             patches.iter().map(|patch| (patch.charge - uniform * patch.along.length()).abs()).sum();
@@ -83,15 +89,47 @@ fn of_conductor(field: &Field, response: &Response, index: usize, model: Model) 
     rows.map(|row| Surface { origin, rows: vec![row] }).collect()
 }
 
+/// The free charge on each facet, and whether the facet is on the inner wall of a hollow body.
+fn measure(
+    field: &Field,
+    response: &Response,
+    solid: &PlacedSolid,
+    faces: &[Facets],
+) -> (Vec<Patch>, Vec<bool>) {
+    let facets: Vec<Facet> = faces.iter().flatten().flatten().copied().collect();
+    let unit_flux = field.scene().unit_field() * field.scene().model.solid_angle();
+    let patch = |(facet, NormalField { at, outward }): (&Facet, _)| {
+        let charge = outward * response.permittivity_at(at) * facet.size() / unit_flux;
+        let is_inner = solid.inner.is_some() && facet.normal.dot(at - solid.centre) < 0.0;
+        (Patch { centre: at, along: facet.along(), across: facet.across(), charge }, is_inner)
+    };
+    facets.iter().zip(normal_field(field, solid, &facets, 1.0)).map(patch).unzip()
+}
+
+/// The sizes of the positive and the negative charge.
+fn by_sign<'a>(patches: impl Iterator<Item = &'a Patch>) -> [f64; 2] {
+    patches.fold([0.0; 2], |[positive, negative], patch| {
+        [positive + patch.charge.max(0.0), negative - patch.charge.min(0.0)]
+    })
+}
+
+/// Scales the charge of each sign to the size wanted.
+fn rescale<'a>(patches: impl Iterator<Item = &'a mut Patch>, wanted: [f64; 2]) {
+    let patches: Vec<&mut Patch> = patches.filter(|patch| patch.charge != 0.0).collect();
+    let found = by_sign(patches.iter().map(|patch| &**patch));
+    for patch in patches {
+        let side = usize::from(patch.charge < 0.0);
+        patch.charge *= wanted[side] / found[side];
+    }
+}
+
 /// Cuts an outline at its corners and where its charge changes sign. Each stretch then has its lines
-/// centred on it, which keeps a symmetric figure symmetric.
+/// centred on it.
 fn split_outline(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
     let joins = |a: &Patch, b: &Patch| {
         let is_straight =
             a.along.dot(b.along) > CORNER_COSINE * a.along.length() * b.along.length();
-        is_straight
-            && a.charge.signum() == b.charge.signum()
-            && a.centre.distance(b.centre) < 2.0 * (a.along + b.along).length()
+        is_straight && a.charge.signum() == b.charge.signum() && a.leads_to(b)
     };
     let count = outline.len();
     let before = |k: usize| &outline[(k + count - 1) % count];

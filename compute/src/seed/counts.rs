@@ -89,9 +89,9 @@ impl ChargeStatistics {
         }
     }
 
-    /// The most lines that still read as a picture.
-    pub fn max_lines(&self) -> f64 {
-        let lines = 90.0 * (self.sources() as f64).sqrt();
+    /// The most lines that still read as a picture, with this many bodies besides.
+    pub fn max_lines(&self, bodies: f64) -> f64 {
+        let lines = 90.0 * (self.sources() as f64 + bodies).sqrt();
         let (min, max) = if self.model == Model::ThreeD { (1e3, 5e4) } else { (400.0, 4e3) };
         lines.clamp(min, max)
     }
@@ -100,6 +100,11 @@ impl ChargeStatistics {
 /// Halves a density until `charge` gets at most `max` lines. Whole counts mostly stay whole.
 pub(super) fn halved_to_fit(density: f64, charge: f64, max: f64) -> f64 {
     density / (density * charge / max).log2().ceil().max(0.0).exp2()
+}
+
+/// Whether rounding has left a total of lines near enough to what it should be.
+pub(super) fn keeps_total(rounded: f64, total: f64) -> bool {
+    (rounded - total).abs() <= (0.1 * total).min(2.0).max(0.02 * total)
 }
 
 /// Rounds fractional quotas of lines to whole counts.
@@ -111,7 +116,7 @@ pub(super) fn apportion(quotas: impl ExactSizeIterator<Item = f64> + Clone) -> V
     if quotas.len() <= MAX_ALL_PAIRS {
         let total: f64 = quotas.clone().sum();
         let rounded: f64 = quotas.clone().map(f64::round).sum();
-        if (rounded - total).abs() <= (0.1 * total).min(2.0).max(0.02 * total) {
+        if keeps_total(rounded, total) {
             return quotas.map(|quota| quota.round() as usize).collect();
         }
     }

@@ -19,9 +19,9 @@ pub(super) struct Fan {
 
 impl Fan {
     #[inline]
-    pub fn seed(&self, k: usize, count: usize, heading: Heading) -> Seed {
+    pub fn seed(&self, k: usize, count: usize, heading: Heading, spread: u32) -> Seed {
         let at = self.site.at + self.pattern.direction(k, count) * self.radius;
-        Seed { at, origin: End::Source(SourceId::Charge(self.site.index)), heading }
+        Seed { at, origin: End::Source(SourceId::Charge(self.site.index)), heading, spread }
     }
 }
 
@@ -47,19 +47,34 @@ impl Pattern {
         if in_space { Self::Scattered { shift, twist } } else { Self::Angles { first } }
     }
 
+    /// The direction in the plane at which a flat pattern has gone `turns` of the way round its lines,
+    /// counted so that the two agree along and across its axis.
+    #[inline]
+    pub fn warp(self, turns: f64) -> DVec3 {
+        let Self::Flux { axis } = self else { return on_circle(turns) };
+        let round = (turns - axis).rem_euclid(1.0);
+        let cos = 1.0 - 4.0 * round.min(1.0 - round);
+        let sin = (1.0 - cos * cos).max(0.0).sqrt().copysign(0.5 - round);
+        let along = on_circle(axis);
+        along * cos + DVec3::Z.cross(along) * sin
+    }
+
+    /// The steps between lines from `turns` to the first of a flat pattern's `count`.
+    pub fn steps_from(self, turns: f64, count: usize) -> f64 {
+        match self {
+            Self::Angles { first } => (first - turns) * count as f64,
+            Self::Flux { axis } => (axis - turns) * count as f64 + 0.5,
+            Self::Spirals | Self::Scattered { .. } => 0.0,
+        }
+    }
+
     /// The direction of line `k` of `count`.
     #[inline]
     pub fn direction(self, k: usize, count: usize) -> DVec3 {
         let (index, lines) = (k as f64, count as f64);
         match self {
             Self::Angles { first } => on_circle(first + index / lines),
-            Self::Flux { axis } => {
-                let round = (index + 0.5) / lines;
-                let cos = 1.0 - 4.0 * round.min(1.0 - round);
-                let sin = (1.0 - cos * cos).max(0.0).sqrt().copysign(0.5 - round);
-                let along = on_circle(axis);
-                along * cos + DVec3::Z.cross(along) * sin
-            }
+            Self::Flux { axis } => self.warp(axis + (index + 0.5) / lines),
             Self::Spirals if count.is_multiple_of(2) => {
                 let (pair, pairs) = ((k / 2) as f64 + 0.5, lines / 2.0);
                 let turns = ((pair - pairs / 2.0) * GOLDEN_TURN + (k % 2) as f64) / 2.0;

@@ -12,14 +12,16 @@ use glam::DVec3;
 use super::fan::{Fan, Pattern};
 use super::layout::Layout;
 use super::offset_surface::inside_sphere;
+use super::order::spread;
 use super::surface::SurfaceSampler;
 use crate::field::Accuracy;
 use crate::field::tracer::ScalarTracer;
 use crate::lines::{End, Heading, Seed};
+use crate::scene::neighbours::MAX_ALL_PAIRS;
 use crate::scene::{Model, SourceId};
 
 /// Each probe sums every source some hundreds of times, and among many the bundle is not missed.
-const MAX_SOURCES: usize = 64;
+const MAX_SOURCES: usize = MAX_ALL_PAIRS;
 /// Flat patches on a sphere this much smaller lie wholly within the bounds.
 const WITHIN_BOUNDS: f64 = 0.985;
 const PROBES: usize = 24;
@@ -30,36 +32,45 @@ const AXIS_ENTRY: f64 = 50.0;
 
 pub(super) fn seeds(layout: &Layout) -> Vec<Seed> {
     let scene = layout.sources.field.scene();
-    if scene.sources().nth(MAX_SOURCES).is_some() || scene.background_field != DVec3::ZERO {
+    let is_done = layout.symmetric.as_ref().is_some_and(|(_, figure)| figure.has_incoming);
+    if is_done
+        || scene.sources().nth(MAX_SOURCES).is_some()
+        || scene.background_field != DVec3::ZERO
+    {
         return Vec::new();
     }
-    let mut seeds =
-        if scene.model == Model::Slice { on_charges(layout) } else { on_bounds(layout) };
-    if scene.model != Model::ThreeD {
-        seeds.extend(layout.middle_seeds().filter_map(|middle| along_axis(layout, middle)));
-    }
+    let seeds = if scene.model == Model::Slice { on_charges(layout) } else { on_bounds(layout) };
+    let Some((symmetry, figure)) = &layout.symmetric else { return seeds };
+    let mut seeds = symmetry.symmetrise(seeds);
+    // In a slice, point charges have had their seeds for such lines.
+    let is_fan = |seed: &Seed| matches!(seed.origin, End::Source(SourceId::Charge(_)));
+    let on_mirrors =
+        figure.on_mirrors.iter().filter(|it| scene.model == Model::TwoD || !is_fan(it));
+    seeds.extend(on_mirrors.filter_map(|seed| along_axis(layout, symmetry.centre, seed)));
     seeds
 }
 
-/// In a symmetric figure the middle line of a side may leave along the axis and never turn. If the
-/// scene is neutral, its other half comes in along the opposite one.
-fn along_axis(layout: &Layout, middle: DVec3) -> Option<Seed> {
+/// In a symmetric figure a line may leave along a mirror and never turn. If the scene is neutral,
+/// its other half comes in from the opposite side.
+fn along_axis(layout: &Layout, centre: DVec3, seed: &Seed) -> Option<Seed> {
     let (field, sign) = (layout.sources.field, layout.sources.sign);
-    let (centre, radius) = (field.extent().centre(), field.extent().radius());
-    let line = ScalarTracer::coarse(field, field.bounds_radius()).trace(middle, sign);
+    let line = ScalarTracer::coarse(field, field.bounds_radius()).trace(seed.at, sign);
     let exit = line.knots.last().filter(|_| line.end == End::Infinity)?.value[0];
     let onward = (exit - centre).normalize();
-    let at = centre - onward * (AXIS_ENTRY * radius);
+    let at = centre - onward * (AXIS_ENTRY * field.extent().radius());
     let comes_in = sign * field.electric_field(at)?.normalize().dot(onward) > 0.99;
-    comes_in.then_some(Seed { at, origin: End::Infinity, heading: layout.heading() })
+    comes_in.then_some(Seed { at, origin: End::Infinity, ..*seed })
 }
 
 fn on_bounds(layout: &Layout) -> Vec<Seed> {
     let (field, sign) = (layout.sources.field, layout.sources.sign);
     let surface = inside_sphere(field, field.frame().centre, WITHIN_BOUNDS * field.bounds_radius());
     let count = (surface.emitted(sign) * layout.density).round() as usize;
-    let (sampler, heading) = (SurfaceSampler::new(surface, sign, count, false), layout.heading());
-    (0..count).map(|k| Seed { at: sampler.point(k), origin: End::Infinity, heading }).collect()
+    let (sampler, heading) =
+        (SurfaceSampler::new(surface, sign, count, false), layout.sources.heading());
+    (0..count)
+        .map(|k| Seed { at: sampler.point(k), origin: End::Infinity, heading, spread: spread(k) })
+        .collect()
 }
 
 fn on_charges(layout: &Layout) -> Vec<Seed> {
@@ -75,13 +86,13 @@ fn on_charges(layout: &Layout) -> Vec<Seed> {
     for (slot, &site) in sites.iter().enumerate() {
         let here = landings.iter().filter(|(at, _)| *at == site.at).map(|landing| landing.1);
         let Some(middle) = here.clone().sum::<DVec3>().try_normalize() else { continue };
-        let spread = here.map(|direction| direction.angle_between(middle)).fold(0.0, f64::max);
-        let min_cosine = (WIDENING * spread).min(std::f64::consts::PI).cos();
+        let width = here.map(|direction| direction.angle_between(middle)).fold(0.0, f64::max);
+        let min_cosine = (WIDENING * width).min(std::f64::consts::PI).cos();
         let count = (site.q.abs() * layout.density).round() as usize;
         let pattern = layout.orientation.pattern(&site, count);
         let fan = Fan { site, radius: sources.seed_radius(slot), pattern };
         let in_bundle = |k: &usize| pattern.direction(*k, count).dot(middle) >= min_cosine;
-        seeds.extend((0..count).filter(in_bundle).map(|k| fan.seed(k, count, heading)));
+        seeds.extend((0..count).filter(in_bundle).map(|k| fan.seed(k, count, heading, spread(k))));
     }
     seeds
 }

@@ -1,19 +1,19 @@
 //! From a field's sources to its seeds.
 
-use glam::DVec3;
 use rayon::prelude::*;
 
-use super::background::Window;
 use super::counts::{ChargeStatistics, apportion};
 use super::fan::{Fan, Pattern};
 use super::offset_surface;
-use super::order::StratifiedOrder;
-use super::orientation::{FluxFunction, Orientation};
+use super::order::{self, StratifiedOrder};
+use super::orientation::Orientation;
 use super::settings::{Seeding, SliceSpacing};
 use super::sources::Sources;
+use super::space_charge;
 use super::surface::{Surface, SurfaceSampler};
+use super::symmetric::{self, Figure, Planner, Symmetry};
 use crate::field::Field;
-use crate::lines::{End, Heading, Seed};
+use crate::lines::Seed;
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
 use crate::scene::{Model, SourceId};
 
@@ -24,7 +24,7 @@ const LOOKUP_STRIDE: usize = 16;
 enum Emitter {
     Fan(Fan),
     Surface(Box<SurfaceSampler>),
-    Window(Vec<DVec3>),
+    Window(Vec<Seed>),
 }
 
 /// Emitters with their counts of lines.
@@ -35,6 +35,8 @@ pub(super) struct Layout<'a> {
     pub sources: Sources<'a>,
     pub density: f64,
     pub orientation: Orientation,
+    /// A symmetric scene has these in place of emitters.
+    pub symmetric: Option<(Symmetry, Figure)>,
     emitters: Emitters,
 }
 
@@ -42,23 +44,29 @@ impl<'a> Layout<'a> {
     pub fn new(field: &'a Field, seeding: &Seeding, spacing: SliceSpacing) -> Self {
         let mut sources = Sources::new(field);
         let (density, sign, model) = (sources.density(seeding), sources.sign, field.scene().model);
-        let sites = &sources.neighbours.sites;
-        let principal = (sites.len() <= MAX_ALL_PAIRS).then(|| sources.principal_axis());
-        let orientation = Orientation { model, spacing, principal };
-        let middle = principal.map_or(field.extent().centre(), |principal| principal.centre);
-        let window = sources.background.map(|background| background.window(middle, density));
+        let is_few = sources.neighbours.sites.len() <= MAX_ALL_PAIRS;
+        let orientation =
+            Orientation { model, spacing, principal: is_few.then(|| sources.principal_axis()) };
+        space_charge::use_exits(&mut sources, density);
+        if let Some(symmetry) = is_few.then(|| symmetry_in_plane(&sources, density)).flatten() {
+            let orientation = symmetry.orient(orientation);
+            let is_given = seeding.total.is_none() && seeding.per_unit_charge.is_some();
+            let figure = Planner::new(&sources, &symmetry, orientation).figure(density, is_given);
+            let (density, symmetric) = (figure.density, Some((symmetry, figure)));
+            return Self { sources, density, orientation, symmetric, emitters: Vec::new() };
+        }
+        let window = sources.window(&orientation, density);
+        let flux_function = (sources.has_flux_function())
+            .then(|| sources.flux_function(&orientation, window.as_ref(), density));
 
         let (slots, surfaces) = (sources.emitting_sites(), std::mem::take(&mut sources.surfaces));
+        let sites = &sources.neighbours.sites;
         let size = |&slot: &usize| sites[slot].q.abs();
         let mut charges: Vec<f64> = slots.par_iter().with_min_len(GRAIN).map(size).collect();
         charges.extend(surfaces.iter().map(|surface| surface.emitted(sign)));
         let counts = apportion(charges.iter().map(|charge| charge * density));
         let (on_sites, on_surfaces) = counts.split_at(slots.len());
 
-        let aligned_by = principal.filter(|_| model == Model::TwoD && surfaces.is_empty());
-        let lines = sites.iter().map(|site| (*site, (sign * site.q * density).round()));
-        let flux_function =
-            aligned_by.map(|axis| FluxFunction::new(lines.collect(), window.as_ref(), axis));
         let emitting = slots.iter().copied().zip(on_sites.iter().copied()).filter(|fan| fan.1 > 0);
         let emitting: Vec<(usize, usize)> = emitting.collect();
         let radii = sources.seed_radii(emitting.iter().map(|fan| fan.0));
@@ -70,11 +78,11 @@ impl<'a> Layout<'a> {
         };
         let mut emitters: Vec<_> = emitting.par_iter().with_min_len(GRAIN).map(fan).collect();
         emitters.extend(spread(field, surfaces, on_surfaces, sign));
-        if let Some(Window { seeds, .. }) = window {
+        if let Some(seeds) = window.map(|window| window.seeds(sources.heading())) {
             let count = seeds.len();
             emitters.push((Emitter::Window(seeds), count));
         }
-        Self { sources, density, orientation, emitters }
+        Self { sources, density, orientation, symmetric: None, emitters }
     }
 
     /// The lines of one charge or shape alone.
@@ -83,7 +91,16 @@ impl<'a> Layout<'a> {
         let model = scene.model.flux_conserving();
         let (neighbours, surfaces) = (NeighbourIndex::new(scene, field.extent()), Vec::new());
         let (stats, sign, emitted, background) = (ChargeStatistics::new(model), 1.0, 0.0, None);
-        let mut sources = Sources { field, neighbours, stats, surfaces, sign, emitted, background };
+        let mut sources = Sources {
+            field,
+            neighbours,
+            stats,
+            surfaces,
+            by_exits: Vec::new(),
+            sign,
+            emitted,
+            background,
+        };
         let orientation =
             Orientation { model, spacing: SliceSpacing::EqualAngles, principal: None };
         let emitters = if let SourceId::Shape(shape) = source {
@@ -105,23 +122,16 @@ impl<'a> Layout<'a> {
             });
             fan.into_iter().collect()
         };
-        Self { sources, density: 0.0, orientation, emitters }
-    }
-
-    pub fn heading(&self) -> Heading {
-        if self.sources.sign > 0.0 { Heading::Along } else { Heading::Against }
-    }
-
-    /// The middle seed of each surface that has an odd count.
-    pub fn middle_seeds(&self) -> impl Iterator<Item = DVec3> {
-        self.emitters.iter().filter_map(|(emitter, count)| match emitter {
-            Emitter::Surface(sampler) if count % 2 == 1 => Some(sampler.point(count / 2)),
-            _ => None,
-        })
+        Self { sources, density: 0.0, orientation, symmetric: None, emitters }
     }
 
     /// Appends the seeds in stratified order.
     pub fn extend(&self, seeds: &mut Vec<Seed>) {
+        if let Some((_, figure)) = &self.symmetric {
+            let order = StratifiedOrder::new(figure.seeds.len());
+            seeds.extend((0..figure.seeds.len()).map(|slot| figure.seeds[order.item(slot)]));
+            return;
+        }
         // Each emitter's first item, and the emitter of every so many items.
         let (mut starts, mut lookup) = (vec![0], Vec::new());
         for (number, (_, count)) in self.emitters.iter().enumerate() {
@@ -129,7 +139,7 @@ impl<'a> Layout<'a> {
             lookup.resize(starts[number + 1].div_ceil(LOOKUP_STRIDE), number as u32);
         }
         let total = starts[self.emitters.len()];
-        let (order, heading) = (StratifiedOrder::new(total), self.heading());
+        let (order, heading) = (StratifiedOrder::new(total), self.sources.heading());
         seeds.par_extend((0..total).into_par_iter().with_min_len(GRAIN).map(|slot| {
             let item = order.item(slot);
             let mut number = lookup[item / LOOKUP_STRIDE] as usize;
@@ -137,15 +147,29 @@ impl<'a> Layout<'a> {
                 number += 1;
             }
             let ((emitter, count), k) = (&self.emitters[number], item - starts[number]);
+            // Depths in a space charge are spread along its outline. Elsewhere that order would
+            // follow the golden angle of the spirals.
+            let spread = order::spread(if self.sources.by_exits.is_empty() { slot } else { item });
             match emitter {
-                Emitter::Fan(fan) => fan.seed(k, *count, heading),
+                Emitter::Fan(fan) => fan.seed(k, *count, heading, spread),
                 Emitter::Surface(sampler) => {
-                    Seed { at: sampler.point(k), origin: sampler.surface.origin, heading }
+                    let (at, origin) = (sampler.point(k), sampler.surface.origin);
+                    space_charge::start(&self.sources, Seed { at, origin, heading, spread })
                 }
-                Emitter::Window(points) => Seed { at: points[k], origin: End::Infinity, heading },
+                Emitter::Window(seeds) => Seed { spread, ..seeds[k] },
             }
         }));
     }
+}
+
+/// The scene's symmetry, if its lines start in a plane and are few enough to show it.
+fn symmetry_in_plane(sources: &Sources, density: f64) -> Option<Symmetry> {
+    let scene = sources.field.scene();
+    let is_flat = scene.model != Model::ThreeD
+        && scene.place(scene.background_field).z == 0.0
+        && sources.surfaces.iter().all(|surface| surface.rows.len() == 1);
+    let shows = is_flat && density * sources.total() <= symmetric::MAX_LINES;
+    shows.then(|| Symmetry::find(sources.field, &sources.neighbours.sites)).flatten()
 }
 
 fn spread(field: &Field, surfaces: Vec<Surface>, counts: &[usize], sign: f64) -> Emitters {

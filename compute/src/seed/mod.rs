@@ -17,8 +17,10 @@ mod order;
 mod orientation;
 mod settings;
 mod sources;
+mod space_charge;
 mod spacing;
 mod surface;
+mod symmetric;
 
 use glam::DVec3;
 
@@ -65,7 +67,8 @@ impl Seeding {
         self.slice_spacing = self.slice_spacing.or_else(|| Some(spacing::choose(scene, self)));
     }
 
-    /// The lines for each unit of charge that these settings give a field.
+    /// The lines for each unit of charge that these settings ask of a field. A symmetric scene may
+    /// get the nearest value that its symmetry allows.
     pub fn density(&self, field: &Field) -> f64 {
         sources::Sources::new(field).density(self)
     }

@@ -9,6 +9,7 @@ use super::surface::{Patch, Surface};
 use crate::field::{Accuracy, Field};
 use crate::laws::{PlacedShape, on_circle};
 use crate::lines::End;
+use crate::scene::neighbours::Site;
 use crate::scene::{Form, Model, SourceId};
 
 /// The offset from a shape, as a fraction of its size.
@@ -74,6 +75,13 @@ pub(super) fn inside_sphere(field: &Field, centre: DVec3, radius: f64) -> Surfac
     };
     let rows = mesh.iter().map(|row| row.iter().map(measure).collect()).collect();
     Surface { origin: End::Infinity, rows }
+}
+
+/// A circle round a point charge, through which its flux leaves evenly.
+pub(super) fn round_site(site: &Site, radius: f64) -> Vec<Patch> {
+    let charge = site.q / FINE as f64;
+    let patch = |[centre, along, across]: [DVec3; 3]| Patch { centre, along, across, charge };
+    circle(site.at, DVec3::X * radius, 1.0).into_iter().flatten().map(patch).collect()
 }
 
 /// A patch's area along its normal, or in an outline its length.

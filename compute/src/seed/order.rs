@@ -60,6 +60,12 @@ fn halve(count: usize, rank: usize, times: u32) -> Range<usize> {
     start..start + length
 }
 
+/// A golden-ratio sequence, which spreads the ends of any run of lines evenly through space charge.
+#[inline]
+pub(super) fn spread(rank: usize) -> u32 {
+    (rank as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31)
+}
+
 /// SplitMix64's finaliser. Pictures depend on it, so it must not change with a library's version.
 #[inline]
 pub(super) fn hash(value: u64) -> u64 {

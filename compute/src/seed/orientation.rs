@@ -99,12 +99,16 @@ pub(super) struct FluxFunction<'a> {
 }
 
 impl<'a> FluxFunction<'a> {
-    pub fn new(sites: Vec<(Site, f64)>, window: Option<&'a Window>, axis: PrincipalAxis) -> Self {
+    pub fn new(
+        sites: Vec<(Site, f64)>,
+        window: Option<&'a Window>,
+        axis: Option<PrincipalAxis>,
+    ) -> Self {
         let mut function = Self { sites, window, level: 0.5 };
         let net: f64 = function.sites.iter().map(|(_, lines)| lines).sum();
         if let Some(window) = window {
             function.level += function.at(window.centre, None);
-        } else if net != 0.0 {
+        } else if let Some(axis) = axis.filter(|_| net != 0.0) {
             // No level is special then. Take the mean of those that the fans would choose alone.
             let fans = function.sites.iter().filter(|(_, lines)| *lines > 0.0);
             let preferred = |(site, lines): &(Site, f64)| {
@@ -118,6 +122,31 @@ impl<'a> FluxFunction<'a> {
 
     pub fn pattern(&self, site: &Site, count: usize) -> Pattern {
         Pattern::Angles { first: (self.level - self.at(site.at, Some(site.index))) / count as f64 }
+    }
+
+    /// Takes the nearer of the two levels that are symmetric about a mirror through this point. A
+    /// background's window has fixed the level already.
+    pub fn snap_to_mirror(&mut self, on_mirror: DVec3) {
+        if self.window.is_none() {
+            let there = self.at(on_mirror, None);
+            self.level = there + (2.0 * (self.level - there)).round() / 2.0;
+        }
+    }
+
+    /// Takes the other of those two.
+    pub fn shift_half_a_line(&mut self) {
+        self.level += if self.window.is_none() { 0.5 } else { 0.0 };
+    }
+
+    /// Whether a line runs through a point on a mirror. If none does, they pass half a step away.
+    pub fn has_line_at(&self, on_mirror: DVec3) -> bool {
+        let lines = self.at(on_mirror, None) - self.level;
+        (lines - lines.round()).abs() < 0.25
+    }
+
+    /// If so, a mirror has a line along all of its length or along none of it.
+    pub fn has_even_counts(&self) -> bool {
+        self.sites.iter().all(|(_, lines)| lines % 2.0 == 0.0)
     }
 
     fn at(&self, at: DVec3, without: Option<u32>) -> f64 {

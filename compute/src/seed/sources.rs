@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::background::BackgroundFlux;
+use super::background::{BackgroundFlux, Window};
 use super::counts::{ChargeStatistics, SignTotals, halved_to_fit};
-use super::orientation::PrincipalAxis;
+use super::orientation::{FluxFunction, Orientation, PrincipalAxis};
 use super::settings::{MAX_LINES, Seeding};
 use super::surface::Surface;
 use super::{bodies, offset_surface};
 use crate::field::Field;
-use crate::lines::End;
+use crate::lines::{End, Heading};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourDistances, NeighbourIndex, Site};
 use crate::scene::{Charge, Model, SourceId};
 
@@ -25,6 +25,8 @@ pub(super) struct Sources<'a> {
     /// Of the sites and the shapes.
     pub stats: ChargeStatistics,
     pub surfaces: Vec<Surface>,
+    /// The space charges whose surfaces are where their flux leaves, and not their cells.
+    pub by_exits: Vec<End>,
     /// The sign of charge that lines are traced from.
     pub sign: f64,
     /// The flux that charges and surfaces of that sign emit, as charge.
@@ -46,14 +48,44 @@ impl<'a> Sources<'a> {
         let SignTotals { sum: emitted, squares, .. } = of_sites.with(of_surfaces).side(sign);
         let typical = if emitted > 0.0 { squares / emitted } else { 1.0 };
         let background = BackgroundFlux::new(field, sign, emitted, typical);
-        Self { field, neighbours, stats, surfaces, sign, emitted, background }
+        Self { field, neighbours, stats, surfaces, by_exits: Vec::new(), sign, emitted, background }
+    }
+
+    pub fn heading(&self) -> Heading {
+        if self.sign > 0.0 { Heading::Along } else { Heading::Against }
+    }
+
+    /// The flux of every line together, as charge.
+    pub fn total(&self) -> f64 {
+        self.emitted + self.background.map_or(0.0, |background| background.charge())
+    }
+
+    pub fn window(&self, orientation: &Orientation, density: f64) -> Option<Window> {
+        let middle = orientation.principal.map_or(self.field.extent().centre(), |it| it.centre);
+        self.background.map(|background| background.window(middle, density))
+    }
+
+    /// Whether the field is that of a few line charges and the background alone.
+    pub fn has_flux_function(&self) -> bool {
+        let is_few = self.neighbours.sites.len() <= MAX_ALL_PAIRS;
+        self.field.scene().model == Model::TwoD && self.surfaces.is_empty() && is_few
+    }
+
+    pub fn flux_function<'w>(
+        &self,
+        orientation: &Orientation,
+        window: Option<&'w Window>,
+        density: f64,
+    ) -> FluxFunction<'w> {
+        let lines = |site: &Site| (*site, (self.sign * site.q * density).round());
+        let sites = self.neighbours.sites.iter().map(lines).collect();
+        FluxFunction::new(sites, window, orientation.principal)
     }
 
     /// Lines for each unit of charge.
     pub fn density(&self, seeding: &Seeding) -> f64 {
         let from_background = self.background.map_or(0.0, |background| background.charge());
-        let charge = self.emitted + from_background;
-        let stats = &self.stats;
+        let (charge, stats) = (self.total(), &self.stats);
         let wanted = match (seeding.total, seeding.per_unit_charge, self.background) {
             _ if charge == 0.0 => return seeding.per_unit_charge.unwrap_or(stats.base_lines()),
             (Some(total), ..) => total as f64 / charge,
@@ -62,12 +94,14 @@ impl<'a> Sources<'a> {
                 halved_to_fit(density, from_background, max)
             }
             (None, _, background) => {
+                let bodies =
+                    charged_bodies(&self.surfaces, 1.0).max(charged_bodies(&self.surfaces, -1.0));
                 let density = match background {
                     _ if stats.sources() > 0 => stats.density(),
                     Some(background) => background.density(self.field.extent().radius()),
-                    None => (2.0 * stats.base_lines() / charge).log2().round().exp2(),
+                    None => (bodies.max(2.0) * stats.base_lines() / charge).log2().round().exp2(),
                 };
-                halved_to_fit(density, charge, stats.max_lines())
+                halved_to_fit(density, charge, stats.max_lines(bodies))
             }
         };
         wanted.max(0.0).min(MAX_LINES as f64 / charge)
@@ -122,7 +156,18 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// The sign with more flux. Between equals, the one with more charges, so that each has its fan.
+/// How many bodies share the flux of one sign, where those that have little of it count for less.
+fn charged_bodies(surfaces: &[Surface], sign: f64) -> f64 {
+    let is_body = |it: &&[Surface]| matches!(it[0].origin, End::Source(id) if id.is_body());
+    let bodies = surfaces.chunk_by(|a, b| a.origin == b.origin).filter(is_body);
+    let fluxes = bodies.map(|body| body.iter().map(|surface| surface.emitted(sign)).sum::<f64>());
+    let (sum, squares) =
+        fluxes.fold((0.0, 0.0), |(sum, squares), it| (sum + it, squares + it * it));
+    if squares > 0.0 { sum * sum / squares } else { 0.0 }
+}
+
+/// The sign with more flux. Between equals, the one with more charges, or else with clearly more
+/// bodies, so that each has its fan.
 fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) -> f64 {
     if let Some(sign) = bodies::sign_towards_plane(field) {
         return sign;
@@ -137,7 +182,12 @@ fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) ->
     let tolerance =
         1e-9 * (positive.sum + negative.sum) + 0.02 * induced.clone().map(f64::abs).sum::<f64>();
     let net = positive.sum - negative.sum + induced.sum::<f64>();
-    let excess =
-        if net.abs() > tolerance { net } else { positive.count as f64 - negative.count as f64 };
+    let excess = if net.abs() > tolerance {
+        net
+    } else if positive.count + negative.count > 0 {
+        positive.count as f64 - negative.count as f64
+    } else {
+        2.0 * charged_bodies(surfaces, 1.0) - 1.1 * charged_bodies(surfaces, -1.0)
+    };
     if excess < 0.0 { -1.0 } else { 1.0 }
 }

@@ -50,15 +50,18 @@ fn is_collinear(scene: &Scene) -> bool {
     (on(diagonal) || on(diagonal.with_y(-diagonal.y))) && *scene == bare
 }
 
-/// How many lines end on each charge.
+/// How many lines start or end on each charge.
 fn arrivals(field: &Field, seeding: &Seeding, spacing: SliceSpacing) -> BTreeMap<SourceId, usize> {
     let (layout, mut seeds) = (Layout::new(field, seeding, spacing), Vec::new());
     layout.extend(&mut seeds);
     let tracer = ScalarTracer::coarse(field, 1e7 * field.extent().radius());
     let mut arrivals = BTreeMap::new();
     for seed in seeds {
-        if let End::Source(source) = tracer.trace(seed.at, layout.sources.sign).end {
-            *arrivals.entry(source).or_default() += 1;
+        let end = tracer.trace(seed.at, if seed.heading.is_against() { -1.0 } else { 1.0 }).end;
+        for end in [seed.origin, end] {
+            if let End::Source(source) = end {
+                *arrivals.entry(source).or_default() += 1;
+            }
         }
     }
     arrivals

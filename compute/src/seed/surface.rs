@@ -20,6 +20,14 @@ pub(super) struct Patch {
     pub charge: f64,
 }
 
+impl Patch {
+    /// Whether `next` follows it along an outline, with no break.
+    pub fn leads_to(&self, next: &Self) -> bool {
+        let gap = (next.centre - next.along / 2.0).distance(self.centre + self.along / 2.0);
+        gap < 1.5 * (self.along.length() + next.along.length())
+    }
+}
+
 /// A sheet of patches. In a plane figure it is an outline: one row, in order.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Surface {
@@ -70,6 +78,11 @@ impl SurfaceSampler {
             None if self.surface.rows.len() == 1 => (golden, even(k, self.count)),
             None => (even(k, self.count), golden),
         };
+        self.at(across, along)
+    }
+
+    /// The point at these fractions of the flux: over the rows, and along the row.
+    pub fn at(&self, across: f64, along: f64) -> DVec3 {
         let (row, across) = locate(&self.over_rows, across);
         let (column, along) = locate(&self.within_rows[row], along);
         let patch = &self.surface.rows[row][column];

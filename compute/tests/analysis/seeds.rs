@@ -14,11 +14,43 @@ fn source(field: &Field, seed: &Seed) -> Charge {
 
 #[test]
 fn rounding_does_not_drift() {
-    let row: Vec<_> = (0..100).map(|k| (f64::from(k), 0.0, 0.1)).collect();
+    let row: Vec<_> = (0..100).map(|k| (f64::from(k).powf(1.1), 0.0, 0.1)).collect();
     for (density, lines) in [(16.0, 160), (3.0, 30), (0.5, 5)] {
         assert_eq!(seeds(&field(Model::Slice, &row), &Seeding::with_density(density)).len(), lines);
     }
     assert_eq!(seeds(&field(Model::Slice, &row[..3]), &Seeding::with_total(100)).len(), 99);
+}
+
+#[test]
+fn the_density_moves_only_where_counts_forbid_symmetry() {
+    let counts = |model, charges: &[(f64, f64, f64)], seeding: Seeding| {
+        let seeds = seeds(&field(model, charges), &seeding);
+        let on =
+            |k| seeds.iter().filter(|it| it.origin == End::Source(SourceId::Charge(k))).count();
+        (0..charges.len() as u32).map(on).collect::<Vec<_>>()
+    };
+    let row = [(-1.0, 0.0, 1.0), (0.0, 0.0, 1.0), (1.0, 0.0, 1.0)];
+    let wheel = [(0.0, 0.0, 2.0), (1.0, 0.0, 1.0), (-0.5, 0.866, 1.0), (-0.5, -0.866, 1.0)];
+    for model in [Model::Slice, Model::TwoD] {
+        assert_eq!(counts(model, &row[..2], Seeding::with_density(7.0)), [7, 7]);
+        assert_eq!(counts(model, &row, Seeding::with_density(7.2)), [8, 8, 8]);
+        assert_eq!(counts(model, &row, Seeding::with_density(6.7)), [6, 6, 6]);
+        assert_eq!(counts(model, &row, Seeding::with_total(100)), [34, 34, 34]);
+        assert_eq!(counts(model, &wheel, Seeding::with_density(9.0)), [18, 9, 9, 9]);
+        assert_eq!(counts(model, &wheel, Seeding::with_density(10.0)), [18, 9, 9, 9]);
+    }
+}
+
+#[test]
+fn a_symmetric_row_with_more_charges_than_lines_is_sampled() {
+    let row: Vec<_> = (0..100).map(|k| (f64::from(k) - 49.5, 0.0, 1.0)).collect();
+    let seeds = seeds(&field(Model::Slice, &row), &Seeding::with_total(40));
+    assert_eq!(seeds.len(), 40);
+    for flip in [DVec3::new(-1.0, 1.0, 1.0), DVec3::new(1.0, -1.0, 1.0)] {
+        let is_image =
+            |a: &Seed, b: &Seed| b.at.distance(a.at * flip) < 1e-9 && a.spread == b.spread;
+        assert!(seeds.iter().all(|a| a.at.y.abs() > 1e-6 && seeds.iter().any(|b| is_image(a, b))));
+    }
 }
 
 #[test]

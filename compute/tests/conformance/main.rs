@@ -7,6 +7,7 @@ mod reference;
 mod seeding;
 mod shapes;
 mod support;
+mod symmetry;
 
 /// Runs each named `fn(Backend)` on the CPU, and on CUDA when ignored tests are asked for.
 macro_rules! on_every_backend {
@@ -77,7 +78,17 @@ on_every_backend! {
         a_symmetric_scene_has_a_symmetric_figure,
         seed_directions_vary_smoothly_during_a_drag,
         a_pinned_line_runs_both_ways,
+        lines_from_a_space_charge_are_even_far_away,
+        lines_start_throughout_a_space_charge_in_proportion_to_it,
+        each_wall_of_a_shell_has_the_lines_of_its_charge,
+        a_row_of_wires_has_enough_lines_and_none_into_a_null,
+        a_slice_of_many_charges_has_its_lines_from_infinity,
         a_line_from_a_pair_tends_to_sixty_degrees;
+    symmetry:
+        symmetric_charges_have_symmetric_lines,
+        symmetric_shapes_have_symmetric_lines,
+        symmetric_bodies_have_symmetric_lines,
+        default_lines_of_symmetric_charges_miss_the_nulls;
     shapes:
         lines_follow_the_field_of_each_shape,
         a_shape_emits_the_flux_of_its_charge,

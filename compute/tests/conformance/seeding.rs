@@ -4,12 +4,14 @@ use std::f64::consts::TAU;
 
 use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::run::{Backend, Seeds};
-use fluxline_compute::scene::SourceId;
-use fluxline_compute::scene::{Charge, Model, Scene};
+use fluxline_compute::scene::{
+    BoundaryCondition, Charge, Conductor, Geometry, Model, Scene, Solid, SourceId, SpaceCharge,
+};
 use fluxline_compute::seed::{Seeding, SliceSpacing};
 use glam::{DQuat, DVec2, DVec3};
 
 use crate::support::{Traced, TracedLine, collinear, request, trace};
+use crate::symmetry::{assert_symmetric, mirror};
 
 const MODELS: [Model; 3] = [Model::ThreeD, Model::Slice, Model::TwoD];
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
@@ -276,4 +278,97 @@ pub fn a_line_from_a_pair_tends_to_sixty_degrees(backend: Backend) {
     let traced = trace(&request(backend, scene, [DVec3::new(1.0, 1e-3, 0.0)]));
     let heading = traced.lines[0].knots.last().unwrap().tangent();
     assert!((heading.truncate().to_angle().to_degrees() - 60.0).abs() < 0.05, "{heading}");
+}
+
+fn conductor(geometry: Geometry, x: f64, y: f64, boundary: BoundaryCondition) -> Conductor {
+    Conductor { solid: Solid::new(geometry, DVec3::new(x, y, 0.0)), boundary }
+}
+
+pub fn lines_from_a_space_charge_are_even_far_away(backend: Backend) {
+    let slab = Geometry::Box { size: DVec3::new(0.5, 2.0, 2.0) };
+    let corners =
+        [(0.0, 0.0), (2.0, 0.0), (2.0, 0.5), (0.6, 0.6), (0.4, 1.5)].map(DVec2::from).into();
+    let bent = Geometry::Polygon { corners, depth: 1.0 };
+    // The last has a sink within it, which takes a third of its lines.
+    for (geometry, charge, sink) in [(&slab, 2.0, 0.0), (&bent, -2.0, 0.0), (&slab, 3.0, -1.0)] {
+        let mut scene = flat(Model::TwoD, &[(0.1, 0.3, sink)]);
+        let solid = Solid::new(geometry.clone(), DVec3::ZERO);
+        scene.bodies.space_charges.push(SpaceCharge { solid, charge });
+        let traced = draw(backend, scene, sixteen(None));
+        assert_eq!(traced.lines.len() as f64, 16.0 * charge.abs());
+        let far = |line: &TracedLine| match (line.source, line.sink) {
+            (End::Infinity, _) => Some(line.points()[0]),
+            (_, End::Infinity) => Some(line.last()),
+            _ => None,
+        };
+        let degrees = |at: DVec3| at.truncate().to_angle().to_degrees();
+        let mut angles: Vec<f64> = traced.lines.iter().filter_map(far).map(degrees).collect();
+        angles.sort_by(f64::total_cmp);
+        angles.push(angles[0] + 360.0);
+        let gaps: Vec<f64> = angles.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        assert!(gaps.iter().all(|gap| (gap - 11.25).abs() < 0.25), "{charge}: {gaps:.2?}");
+    }
+}
+
+pub fn lines_start_throughout_a_space_charge_in_proportion_to_it(backend: Backend) {
+    for (model, dimensions) in [(Model::TwoD, 2), (Model::Slice, 3)] {
+        let mut scene = flat(model, &[]);
+        let solid = Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO);
+        scene.bodies.space_charges.push(SpaceCharge { solid, charge: 1.0 });
+        let traced = draw(backend, scene, Seeding::with_total(800));
+        for radius in [0.4, 0.7, 0.9, 1.0] {
+            let inside =
+                traced.lines.iter().filter(|line| line.points()[0].length() < radius).count();
+            let expected = 800.0 * f64::powi(radius, dimensions);
+            assert!((inside as f64 - expected).abs() < 12.0, "{model:?}: {inside} within {radius}");
+        }
+    }
+}
+
+pub fn each_wall_of_a_shell_has_the_lines_of_its_charge(backend: Backend) {
+    for (charge, outside) in [(-5.0, 32), (0.0, 48)] {
+        let mut scene = flat(Model::Slice, &[(0.3, 0.4, 3.0)]);
+        let ball = Geometry::Sphere { radius: 1.0 };
+        let mut shell = conductor(ball, 0.0, 0.0, BoundaryCondition::Floating(charge));
+        shell.solid.wall = Some(0.15);
+        scene.bodies.conductors.push(shell);
+        let traced = draw(backend, scene, sixteen(None));
+        let inside = between(&traced, Source(SourceId::Charge(0)), Source(SourceId::Conductor(0)));
+        assert_eq!((inside, traced.lines.len() - inside), (48, outside));
+    }
+}
+
+pub fn a_row_of_wires_has_enough_lines_and_none_into_a_null(backend: Backend) {
+    for volts in [100.0, -100.0] {
+        let (wire, plate) =
+            (Geometry::Sphere { radius: 0.02 }, Geometry::Plate { width: 12.0, depth: 1.0 });
+        let wires = (-2..=2)
+            .map(|k| conductor(wire.clone(), k.into(), 0.0, BoundaryCondition::Fixed(volts)));
+        let plates =
+            [-1.5, 1.5].map(|y| conductor(plate.clone(), 0.0, y, BoundaryCondition::Fixed(0.0)));
+        let mut scene = flat(Model::TwoD, &[]);
+        scene.bodies.conductors = wires.chain(plates).collect();
+        let traced = draw(backend, scene, Seeding::default());
+        let mut to_plates = 0;
+        for wire in (0..5).map(|k| Source(SourceId::Conductor(k))) {
+            let plates = [5, 6].map(|k| Source(SourceId::Conductor(k)));
+            let [down, up] =
+                plates.map(|it| between(&traced, wire, it) + between(&traced, it, wire));
+            assert!(down == up && up >= 5, "{wire:?} at {volts} V: {down} and {up}");
+            to_plates += down + up;
+        }
+        assert_eq!(to_plates, traced.lines.len());
+        for angle in [0.0, TAU / 4.0] {
+            assert_symmetric(&traced, mirror(angle), 4.0, "wires");
+        }
+    }
+}
+
+pub fn a_slice_of_many_charges_has_its_lines_from_infinity(backend: Backend) {
+    // A dipole whose positive end is a cluster. The far side of the negative one must not be blank.
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut charges = vec![(1.0, 0.0, -99.99)];
+    charges.extend((0..100).map(|_| (0.1 * random.f64() - 1.0, 0.1 * random.f64(), 1.0)));
+    let traced = draw(backend, flat(Model::Slice, &charges), Seeding::with_total(2000));
+    assert!(between(&traced, End::Infinity, Source(SourceId::Charge(0))) > 0);
 }
