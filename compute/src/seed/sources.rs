@@ -13,6 +13,7 @@ use super::surface::Surface;
 use super::{bodies, offset_surface};
 use crate::field::Field;
 use crate::lines::{End, Heading};
+use crate::scene::geometry::PlacedSolid;
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourDistances, NeighbourIndex, Site};
 use crate::scene::{Charge, Model, SourceId};
 
@@ -166,7 +167,18 @@ fn charged_bodies(surfaces: &[Surface], sign: f64) -> f64 {
     if squares > 0.0 { sum * sum / squares } else { 0.0 }
 }
 
-/// The sign with more flux. Between equals, the one with more charges, or else with clearly more
+/// The radius of the bodies that carry the flux of one sign, summed over that flux.
+fn body_size(field: &Field, surfaces: &[Surface], sign: f64) -> f64 {
+    let scene = field.scene();
+    let of_body = |(id, solid)| {
+        let own = surfaces.iter().filter(|surface| surface.origin == End::Source(id));
+        let flux: f64 = own.map(|surface| surface.emitted(sign)).sum();
+        flux * PlacedSolid::new(solid, scene.model).extent().radius()
+    };
+    scene.bodies.solids().map(of_body).sum()
+}
+
+/// The sign with more flux. Between equals, the one with more charges, or else on much smaller
 /// bodies, so that each has its fan.
 fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) -> f64 {
     if let Some(sign) = bodies::sign_towards_plane(field) {
@@ -187,7 +199,7 @@ fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) ->
     } else if positive.count + negative.count > 0 {
         positive.count as f64 - negative.count as f64
     } else {
-        2.0 * charged_bodies(surfaces, 1.0) - 1.1 * charged_bodies(surfaces, -1.0)
+        body_size(field, surfaces, -1.0) - 0.3 * body_size(field, surfaces, 1.0)
     };
     if excess < 0.0 { -1.0 } else { 1.0 }
 }

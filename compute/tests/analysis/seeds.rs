@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use fluxline_compute::lines::End;
-use fluxline_compute::seed::{Seed, Seeding, SeedingError, SliceSpacing, seeds};
+use fluxline_compute::seed::{Heading, Seed, Seeding, SeedingError, SliceSpacing, seeds};
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn source(field: &Field, seed: &Seed) -> Charge {
 
 #[test]
 fn rounding_does_not_drift() {
-    let row: Vec<_> = (0..100).map(|k| (f64::from(k).powf(1.1), 0.0, 0.1)).collect();
+    let row: Vec<_> = (0..100).map(|k| (f64::from(k), f64::from(k).sqrt(), 0.1)).collect();
     for (density, lines) in [(16.0, 160), (3.0, 30), (0.5, 5)] {
         assert_eq!(seeds(&field(Model::Slice, &row), &Seeding::with_density(density)).len(), lines);
     }
@@ -38,6 +38,45 @@ fn the_density_moves_only_where_counts_forbid_symmetry() {
         assert_eq!(counts(model, &row, Seeding::with_total(100)), [34, 34, 34]);
         assert_eq!(counts(model, &wheel, Seeding::with_density(9.0)), [18, 9, 9, 9]);
         assert_eq!(counts(model, &wheel, Seeding::with_density(10.0)), [18, 9, 9, 9]);
+    }
+}
+
+#[test]
+fn a_faint_charge_does_not_drag_the_density_far() {
+    let corner = |k: i32| (f64::from(k) * PI / 3.0).sin_cos();
+    let mut wheel: Vec<_> = (0..6).map(corner).map(|(y, x)| (x, y, 1.0)).collect();
+    wheel.push((0.0, 0.0, 0.06));
+    assert_eq!(seeds(&field(Model::Slice, &wheel), &Seeding::with_density(16.0)).len(), 96);
+    let swept =
+        Scene { background_field: DVec3::X * 1e4, ..scene(Model::TwoD, &[(0.0, 0.0, 1.0)]) };
+    assert_close(seeds(&field_of(swept), &Seeding::with_total(200)).len() as f64, 200.0, 2.0);
+}
+
+#[test]
+fn seeds_hold_still_as_a_drag_passes_through_symmetry() {
+    // The first is symmetric throughout, and the others only halfway.
+    let scenes: [&dyn Fn(f64) -> Vec<(f64, f64, f64)>; 4] = [
+        &|by| vec![(-1.0, 0.0, 1.3), (1.0, by, 1.3)],
+        &|by| vec![(-1.0, 0.0, 1.0), (by, 0.8, -1.0), (1.0, 0.0, 1.0)],
+        &|by| vec![(-1.0, 0.0, 2.0), (0.4, by, 1.0), (1.5, 0.0, -1.0)],
+        &|by| vec![(-1.0, 0.7, 1.0), (1.0, 0.7, -1.0), (1.0, -0.7, 1.0), (-1.0, by - 0.7, -1.0)],
+    ];
+    for (charges, model) in scenes.iter().flat_map(|it| [(it, Model::Slice), (it, Model::TwoD)]) {
+        let directions = |step: i32| {
+            let field = field(model, &charges(f64::from(step) * 0.005));
+            let mut seeding = Seeding::default();
+            seeding.slice_spacing = Some(SliceSpacing::EqualAngles);
+            let seeds =
+                seeds(&field, &seeding).into_iter().filter(|it| it.heading == Heading::Along);
+            seeds.map(|it| (it.origin, (it.at - source(&field, &it).at).normalize())).collect()
+        };
+        let frames: Vec<Vec<(End, DVec3)>> = (-3..=3).map(directions).collect();
+        for pair in frames.windows(2) {
+            assert_eq!(pair[0].len(), pair[1].len(), "{model:?} {:?}", charges(0.0));
+            let stays =
+                |a: &(End, DVec3)| pair[1].iter().any(|b| a.0 == b.0 && a.1.distance(b.1) < 0.02);
+            assert!(pair[0].iter().all(stays), "{model:?} {:?}", charges(0.0));
+        }
     }
 }
 

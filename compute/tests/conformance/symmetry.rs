@@ -128,9 +128,11 @@ fn add_background(scene: &mut Scene, angle: f64, group: &[Operation]) {
 
 fn check(backend: Backend, scene: Scene, seeding: Seeding, group: &[Operation], case: u64) {
     let what = format!("case {case}, {seeding:?}, {scene:?}");
-    let has_charge = scene.sources().next().is_some();
+    if scene.sources().next().is_none() {
+        return;
+    }
     let traced = draw(backend, scene, seeding);
-    assert!(!(has_charge && traced.lines.is_empty()), "{what}");
+    assert!(!traced.lines.is_empty(), "{what}");
     group[1..].iter().for_each(|(matrix, _)| assert_symmetric(&traced, *matrix, VIEW, &what));
 }
 
@@ -218,7 +220,9 @@ pub fn default_lines_of_symmetric_charges_miss_the_nulls(backend: Backend) {
             let charges = places.iter().map(|at| Charge { at: at.extend(0.0), q }).collect();
             let traced = draw(backend, Scene::new(model, charges), Seeding::default());
             let is_open = |line: &TracedLine| [line.source, line.sink].contains(&End::Infinity);
-            assert!(traced.lines.iter().all(is_open), "{model:?}, {q} at {places:?}");
+            // In a slice, a null among charges draws in a whole bundle, which leaves along z.
+            let has_sink = model == Model::Slice && places.iter().any(|at| at.y != 0.0);
+            assert!(has_sink || traced.lines.iter().all(is_open), "{model:?}, {q} at {places:?}");
             let each = traced.lines.len() as f64 / places.len() as f64;
             assert!(
                 each.fract() == 0.0 && (each / (16.0 * q.abs()) - 1.0).abs() < 0.3,

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::density::Share;
 use super::group::Symmetry;
-use super::nulls;
+use super::nulls::{self, Course};
 use super::wedge::{Wedge, turns_of};
 use crate::lines::End;
 use crate::scene::SourceId;
@@ -30,10 +30,10 @@ pub(super) struct Arc {
     pub charge: f64,
     /// Whether each end is on a mirror.
     on_mirror: [bool; 2],
-    /// Whether its images join up into a loop round the source.
+    /// Whether its images join up into the source's only loop.
     is_closed: bool,
-    /// Whether a line from each end would run into a null.
-    is_blocked: [OnceCell<bool>; 2],
+    /// Of a line from each end.
+    courses: [OnceCell<Course>; 2],
 }
 
 /// Where an arc's seeds lie.
@@ -66,7 +66,7 @@ impl Arc {
                 charge: site.q.abs() * wedge.span(),
                 on_mirror: [wedge.has_mirrors; 2],
                 is_closed: true,
-                is_blocked: Default::default(),
+                courses: Default::default(),
             }
         })
     }
@@ -82,6 +82,7 @@ impl Arc {
             // With no mirror any start will do, and this one cuts the fewest outlines.
             wedge.start = turns_of(first.centre - first.along / 2.0 - wedge.apex);
         }
+        let emitting = outlines.iter().filter(|it| it.emitted(sign) > 0.0).count();
         let arc = |Run { patches, is_cut, is_closed }| {
             let emits = [0, patches.len() - 1].map(|k| sign * patches[k].charge > 0.0);
             let surface = Surface { origin, rows: vec![patches] };
@@ -92,8 +93,8 @@ impl Arc {
                 wedge,
                 charge,
                 on_mirror: [0, 1].map(|end| wedge.has_mirrors && is_cut[end] && emits[end]),
-                is_closed: is_closed && emits == [true; 2],
-                is_blocked: Default::default(),
+                is_closed: is_closed && emits == [true; 2] && emitting == 1,
+                courses: Default::default(),
             })
         };
         outlines.iter().flat_map(|outline| clip(&outline.rows[0], wedge)).filter_map(arc).collect()
@@ -136,31 +137,36 @@ impl Arc {
         }
     }
 
-    /// The same spacing or else the one half a step on, unless both send a line into a null.
+    /// The same spacing or the one half a step on, whichever has the better lines along mirrors.
     pub fn missing_nulls(
         &self,
         spacing: Spacing,
         sources: &Sources,
         symmetry: &Symmetry,
-    ) -> Option<Spacing> {
+    ) -> (Spacing, Course) {
         if !self.on_mirror.contains(&true) {
-            return Some(spacing);
+            return (spacing, Course::Clear);
         }
-        let is_blocked = |end: usize| {
+        let course = |end: usize| {
             let (at, axis) = self.wedge.onto_edge(self.point(spacing, end as f64));
-            nulls::ends_at_null(sources.field, symmetry.whole_wedge(), at, axis, sources.sign)
+            nulls::course(sources.field, symmetry.whole_wedge(), at, axis, sources.sign)
         };
-        let is_open = |end: usize| {
-            self.on_mirror[end] && !self.is_blocked[end].get_or_init(|| is_blocked(end))
+        let rated = |spacing: Spacing| {
+            let ends = (0..2).filter(|&end| spacing.ends()[end]);
+            let courses = ends.map(|end| *self.courses[end].get_or_init(|| course(end)));
+            (spacing, courses.max().unwrap_or(Course::Clear))
         };
-        let shifted = Spacing { phase: 0.5 - spacing.phase, ..spacing };
-        [spacing, shifted].into_iter().find(|it| (0..2).all(|end| !it.ends()[end] || is_open(end)))
+        let (own, shifted) = (rated(spacing), Spacing { phase: 0.5 - spacing.phase, ..spacing });
+        let may_shift = (0..2).all(|end| self.on_mirror[end] || !shifted.ends()[end]);
+        let other = (may_shift && own.1 != Course::Clear).then(|| rated(shifted));
+        other.filter(|other| other.1 < own.1).unwrap_or(own)
     }
 
     /// Each seed's position, and whether it is on a mirror.
     pub fn points(&self, spacing: Spacing) -> impl Iterator<Item = (DVec3, bool)> {
-        let has_last = self.on_mirror[1] && spacing.ends()[1];
-        let count = (spacing.steps - spacing.phase).ceil() as usize + usize::from(has_last);
+        let is_shared = self.on_mirror.contains(&true) && spacing.steps > 0.0;
+        let count =
+            if is_shared { spacing.steps - spacing.phase + 1.0 } else { spacing.steps } as usize;
         (0..count).map(move |k| {
             let fraction = (k as f64 + spacing.phase) / spacing.steps;
             let at = self.point(spacing, fraction);

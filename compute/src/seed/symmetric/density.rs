@@ -6,7 +6,12 @@ use crate::seed::counts::keeps_total;
 const REACH: f64 = 8.0;
 /// To avoid nulls, the density moves to one of this many values and by at most this factor.
 const TRIES: usize = 24;
-const MAX_FACTOR: f64 = 1.5;
+const MAX_FACTOR: f64 = 1.35;
+/// It moves by more than this factor only if there would be no lines at all. Otherwise a faint charge
+/// at the centre gets a line or two too many or too few.
+const MAX_MOVE: f64 = 2.0;
+/// A new density leaves each source's quota this near a whole count, so that no tie decides it.
+const MAX_ROUNDING: f64 = 0.45;
 
 /// Flux that must be drawn as a whole number of symmetric sets of lines.
 #[derive(Clone, Copy)]
@@ -31,7 +36,7 @@ pub(super) fn nearest(
         shares.iter().map(|share| (share.charge * density).round() as usize).collect()
     };
     let is_preferred = |density: &f64| misses_nulls(*density, &counts(*density));
-    if allows(shares, wanted) && (is_given || is_preferred(&wanted)) {
+    if allows(shares, wanted, 0.5) && (is_given || is_preferred(&wanted)) {
         return (wanted, counts(wanted));
     }
     let exact_for = |share: &Share| {
@@ -42,19 +47,21 @@ pub(super) fn nearest(
     let mut candidates: Vec<f64> = shares.iter().flat_map(exact_for).chain([wanted]).collect();
     candidates.sort_by(|a, b| factor(*a).total_cmp(&factor(*b)));
     candidates.dedup();
-    let mut allowed = candidates.into_iter().filter(|&density| allows(shares, density)).peekable();
-    let nearest = allowed.peek().copied().unwrap_or(wanted);
+    let mut allowed =
+        candidates.into_iter().filter(|&density| allows(shares, density, MAX_ROUNDING)).peekable();
+    let is_empty = counts(wanted).iter().all(|count| *count == 0);
+    let nearest = allowed.peek().copied().filter(|&it| is_empty || factor(it) <= MAX_MOVE);
     let mut near = allowed.take(TRIES).take_while(|&density| factor(density) <= MAX_FACTOR);
-    let density = near.find(is_preferred).unwrap_or(nearest);
+    let density = near.find(is_preferred).or(nearest).unwrap_or(wanted);
     (density, counts(density))
 }
 
 /// Whether plain rounding keeps each source's own count, and the total.
-fn allows(shares: &[Share], density: f64) -> bool {
+fn allows(shares: &[Share], density: f64, max_rounding: f64) -> bool {
     let (mut rounded, mut total) = (0.0, 0.0);
     for share in shares {
         let quota = share.charge * density;
-        if (quota - quota.round()).abs() * share.period as f64 > 0.5 {
+        if (quota - quota.round()).abs() * share.period as f64 > max_rounding {
             return false;
         }
         rounded += quota.round() * share.lines as f64;

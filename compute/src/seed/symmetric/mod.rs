@@ -28,6 +28,7 @@ use crate::scene::neighbours::Site;
 use crate::scene::{Model, SourceId};
 use arcs::{Arc, Spacing};
 use density::Share;
+use nulls::Course;
 use wedge::turns_of;
 
 pub(super) use group::Symmetry;
@@ -146,7 +147,8 @@ impl<'a> Planner<'a> {
         (density == 0.0 || steps.iter().any(|steps| *steps > 0)).then(|| sets.collect())
     }
 
-    /// One for each arc, and in `2d` one for a central sink, whose count must fit as well.
+    /// One for each arc, then the background's, and in `2d` that of a central sink, whose count must
+    /// fit as well.
     fn shares(&self) -> Vec<Share> {
         let sinks =
             self.sources.neighbours.sites.iter().filter(|it| self.sources.sign * it.q < 0.0);
@@ -158,11 +160,13 @@ impl<'a> Planner<'a> {
                 period,
             })
         };
-        self.arcs
-            .iter()
-            .map(|arc| arc.share(self.symmetry))
-            .chain(sinks.filter_map(of_sink))
-            .collect()
+        let background = self.sources.background.map(|it| Share {
+            charge: it.charge() / 2.0,
+            lines: 2,
+            period: 0,
+        });
+        let arcs = self.arcs.iter().map(|arc| arc.share(self.symmetry));
+        arcs.chain(background).chain(sinks.filter_map(of_sink)).collect()
     }
 
     /// Each arc's spacing, and whether the lines then miss every null on the mirrors.
@@ -179,9 +183,9 @@ impl<'a> Planner<'a> {
         let mut misses_nulls = true;
         let spacing = |(arc, &sets): (&Arc, &usize)| {
             let spacing = arc.spacing(sets, |site, count| self.orientation.pattern(site, count));
-            let better = arc.missing_nulls(spacing, self.sources, self.symmetry);
-            misses_nulls &= better.is_some();
-            better.unwrap_or(spacing)
+            let (spacing, course) = arc.missing_nulls(spacing, self.sources, self.symmetry);
+            misses_nulls &= course == Course::Clear;
+            spacing
         };
         (arcs.map(spacing).collect(), misses_nulls)
     }
@@ -208,8 +212,7 @@ impl<'a> Planner<'a> {
 
     /// Makes the seeds symmetric under a swap of the signs too, and returns whether it did.
     fn pair(&self, seeds: &mut Vec<Representative>) -> bool {
-        let bare: Vec<Seed> = seeds.iter().map(|it| it.0).collect();
-        let Some(copies) = pairing::copies(self.sources.field, self.symmetry, &bare) else {
+        let Some(copies) = pairing::copies(self.sources.field, self.symmetry, seeds) else {
             return false;
         };
         let image = |seed| self.symmetry.image(&self.symmetry.swapping[0], &seed);

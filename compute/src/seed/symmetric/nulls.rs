@@ -14,10 +14,23 @@ enum Stop {
     Null(DVec3),
 }
 
-/// Whether the line from a point on a mirror that runs along `axis` ends at a null.
-pub(super) fn ends_at_null(field: &Field, whole: Wedge, at: DVec3, axis: DVec3, sign: f64) -> bool {
+/// Where a line along a mirror goes, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Course {
+    Clear,
+    /// To infinity among bodies, where the solver's error may turn it off the mirror.
+    Unsteady,
+    IntoNull,
+}
+
+/// The course of the line from a point on a mirror that runs along `axis`.
+pub(super) fn course(field: &Field, whole: Wedge, at: DVec3, axis: DVec3, sign: f64) -> Course {
     let along = field.electric_field(at).map_or(0.0, |field| sign * field.dot(axis));
-    matches!(stops(field, whole, at, axis * along.signum()).next(), Some(Stop::Null(_)))
+    match stops(field, whole, at, axis * along.signum()).next() {
+        Some(Stop::Null(_)) => Course::IntoNull,
+        None if field.response().is_some() => Course::Unsteady,
+        _ => Course::Clear,
+    }
 }
 
 /// A point near each null on the mirrors that bound the scene's wedge.

@@ -21,9 +21,15 @@ const STEP_WORK: usize = 16;
 /// A line passes through the centre if its mean distance to one side is below this many scene radii.
 const CENTRAL: f64 = 2e-3;
 
-/// How many of each seed and its image to draw: 0, 1 or 2. `None` if no operation swaps the signs,
-/// if tracing would take too long, or if lines may end at any depth in a space charge.
-pub(super) fn copies(field: &Field, symmetry: &Symmetry, seeds: &[Seed]) -> Option<Vec<usize>> {
+/// How many of each seed and its image to draw: 0, 1 or 2. Each comes with whether it is on a mirror.
+///
+/// `None` if there is nothing to pair, if tracing would take too long, or if lines may end at any
+/// depth in a space charge.
+pub(super) fn copies(
+    field: &Field,
+    symmetry: &Symmetry,
+    seeds: &[(Seed, bool)],
+) -> Option<Vec<usize>> {
     let (scene, swap) = (field.scene(), symmetry.swapping.first()?);
     let work =
         seeds.len() * (scene.sources().count() + STEP_WORK * (1 + scene.bodies.len().min(1)));
@@ -31,8 +37,14 @@ pub(super) fn copies(field: &Field, symmetry: &Symmetry, seeds: &[Seed]) -> Opti
         return None;
     }
     let pairing = Pairing { field, symmetry, swap };
+    // If they all start on one side, they all end on the other, unless one leaves along a mirror.
+    let side = pairing.side(seeds.first()?.0.at);
+    let crosses = |(seed, on_mirror): &(Seed, bool)| !on_mirror && pairing.side(seed.at) == side;
+    if side.is_some() && scene.background_field == DVec3::ZERO && seeds.iter().all(crosses) {
+        return None;
+    }
     let tracer = ScalarTracer::coarse(field, field.bounds_radius());
-    let copies = |seed: &Seed| {
+    let copies = |(seed, _): &(Seed, bool)| {
         let sign = if seed.heading.is_against() { -1.0 } else { 1.0 };
         pairing.copies(seed, &tracer.trace(seed.at, sign))
     };
