@@ -27,6 +27,8 @@ const WITHIN_BOUNDS: f64 = 0.985;
 const PROBES: usize = 24;
 /// The probes miss the bundle's very edge.
 const WIDENING: f64 = 1.25;
+/// Among so few lines one that is missed shows, and it costs little to try every direction.
+const FEW_LINES: f64 = 128.0;
 /// In scene radii: outside any view, but nearer than where a solved charge's error dominates.
 const AXIS_ENTRY: f64 = 50.0;
 
@@ -82,16 +84,22 @@ fn on_charges(layout: &Layout) -> Vec<Seed> {
     let landings = landings(layout);
     let heading =
         if sign > 0.0 { Heading::AgainstIfFromInfinity } else { Heading::AlongIfToInfinity };
+    let tries_all = !landings.is_empty() && sources.emitted * layout.density <= FEW_LINES;
     let mut seeds = Vec::new();
-    for (slot, &site) in sites.iter().enumerate() {
+    for (slot, &site) in sites.iter().enumerate().filter(|(_, site)| sign * site.q < 0.0) {
         let here = landings.iter().filter(|(at, _)| *at == site.at).map(|landing| landing.1);
-        let Some(middle) = here.clone().sum::<DVec3>().try_normalize() else { continue };
+        let middle = here.clone().sum::<DVec3>().try_normalize();
+        if middle.is_none() && !tries_all {
+            continue;
+        }
+        let middle = middle.unwrap_or(DVec3::X);
         let width = here.map(|direction| direction.angle_between(middle)).fold(0.0, f64::max);
         let min_cosine = (WIDENING * width).min(std::f64::consts::PI).cos();
         let count = (site.q.abs() * layout.density).round() as usize;
         let pattern = layout.orientation.pattern(&site, count);
         let fan = Fan { site, radius: sources.seed_radius(slot), pattern };
-        let in_bundle = |k: &usize| pattern.direction(*k, count).dot(middle) >= min_cosine;
+        let in_bundle =
+            |k: &usize| tries_all || pattern.direction(*k, count).dot(middle) >= min_cosine;
         seeds.extend((0..count).filter(in_bundle).map(|k| fan.seed(k, count, heading, spread(k))));
     }
     seeds

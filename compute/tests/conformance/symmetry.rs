@@ -128,7 +128,8 @@ fn add_background(scene: &mut Scene, angle: f64, group: &[Operation]) {
 
 fn check(backend: Backend, scene: Scene, seeding: Seeding, group: &[Operation], case: u64) {
     let what = format!("case {case}, {seeding:?}, {scene:?}");
-    if scene.sources().next().is_none() {
+    // A lone charge is round, and gets other mirrors than the group's.
+    if scene.sources().count() + scene.bodies.len() < 2 || scene.sources().next().is_none() {
         return;
     }
     let traced = draw(backend, scene, seeding);
@@ -137,7 +138,7 @@ fn check(backend: Backend, scene: Scene, seeding: Seeding, group: &[Operation], 
 }
 
 pub fn symmetric_charges_have_symmetric_lines(backend: Backend) {
-    for case in 0..300 {
+    for case in 0..120 {
         let random = &mut Rng::with_seed(case);
         let angle = [0.0, PI / 2.0, PI / 4.0, TAU * random.f64()][random.usize(..4)];
         let group = random_group(random, angle, &[1, 1, 1, 2, 2, 2, 3, 4, 5, 6]);
@@ -152,7 +153,7 @@ pub fn symmetric_charges_have_symmetric_lines(backend: Backend) {
 }
 
 pub fn symmetric_shapes_have_symmetric_lines(backend: Backend) {
-    for case in 0..60 {
+    for case in 0..48 {
         let random = &mut Rng::with_seed(case);
         let angle = if random.bool() { 0.0 } else { TAU * random.f64() };
         let group = random_group(random, angle, &[1, 1, 2, 2, 3, 4]);

@@ -212,7 +212,8 @@ impl<'a> Planner<'a> {
 
     /// Makes the seeds symmetric under a swap of the signs too, and returns whether it did.
     fn pair(&self, seeds: &mut Vec<Representative>) -> bool {
-        let Some(copies) = pairing::copies(self.sources.field, self.symmetry, seeds) else {
+        let bare: Vec<Seed> = seeds.iter().map(|it| it.0).collect();
+        let Some(copies) = pairing::copies(self.sources.field, self.symmetry, &bare) else {
             return false;
         };
         let image = |seed| self.symmetry.image(&self.symmetry.swapping[0], &seed);

@@ -18,18 +18,15 @@ use crate::scene::SourceId;
 const MAX_WORK: usize = 1 << 14;
 /// The cost of a step besides its sum, as a number of sources.
 const STEP_WORK: usize = 16;
+const FEW: usize = 64;
 /// A line passes through the centre if its mean distance to one side is below this many scene radii.
 const CENTRAL: f64 = 2e-3;
 
-/// How many of each seed and its image to draw: 0, 1 or 2. Each comes with whether it is on a mirror.
+/// How many of each seed and its image to draw: 0, 1 or 2.
 ///
-/// `None` if there is nothing to pair, if tracing would take too long, or if lines may end at any
+/// `None` if there is no need, if tracing would take too long, or if lines may end at any
 /// depth in a space charge.
-pub(super) fn copies(
-    field: &Field,
-    symmetry: &Symmetry,
-    seeds: &[(Seed, bool)],
-) -> Option<Vec<usize>> {
+pub(super) fn copies(field: &Field, symmetry: &Symmetry, seeds: &[Seed]) -> Option<Vec<usize>> {
     let (scene, swap) = (field.scene(), symmetry.swapping.first()?);
     let work =
         seeds.len() * (scene.sources().count() + STEP_WORK * (1 + scene.bodies.len().min(1)));
@@ -37,14 +34,15 @@ pub(super) fn copies(
         return None;
     }
     let pairing = Pairing { field, symmetry, swap };
-    // If they all start on one side, they all end on the other, unless one leaves along a mirror.
-    let side = pairing.side(seeds.first()?.0.at);
-    let crosses = |(seed, on_mirror): &(Seed, bool)| !on_mirror && pairing.side(seed.at) == side;
-    if side.is_some() && scene.background_field == DVec3::ZERO && seeds.iter().all(crosses) {
+    // If they all start on one side, all that come back cross a mirror. Among many, the few that
+    // leave the bounds are not worth the tracing.
+    let side = pairing.side(seeds.first()?.at);
+    let is_one_sided = side.is_some() && seeds.iter().all(|seed| pairing.side(seed.at) == side);
+    if is_one_sided && seeds.len() > FEW && scene.background_field == DVec3::ZERO {
         return None;
     }
     let tracer = ScalarTracer::coarse(field, field.bounds_radius());
-    let copies = |(seed, _): &(Seed, bool)| {
+    let copies = |seed: &Seed| {
         let sign = if seed.heading.is_against() { -1.0 } else { 1.0 };
         pairing.copies(seed, &tracer.trace(seed.at, sign))
     };
