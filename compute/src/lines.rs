@@ -107,8 +107,8 @@ pub struct Seed {
     pub origin: End,
     /// The direction in which the line is traced from here.
     pub heading: Heading,
-    /// The part of its flux, out of 2³², that is left where the line ends in space charge. Seeds that
-    /// are images of each other have the same.
+    /// The part of its flux, out of 2³², that is left where the line ends in space charge. Seeds
+    /// that are images of each other have the same.
     pub spread: u32,
 }
 

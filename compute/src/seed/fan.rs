@@ -47,8 +47,8 @@ impl Pattern {
         if in_space { Self::Scattered { shift, twist } } else { Self::Angles { first } }
     }
 
-    /// The direction in the plane at which a flat pattern has gone `turns` of the way round its lines,
-    /// counted so that the two agree along and across its axis.
+    /// The direction in the plane at which a flat pattern has gone `turns` of the way round its
+    /// lines, counted so that the two agree along and across its axis.
     #[inline]
     pub fn warp(self, turns: f64) -> DVec3 {
         let Self::Flux { axis } = self else { return on_circle(turns) };

@@ -61,8 +61,8 @@ fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {
 }
 
 impl Seeding {
-    /// Chooses [`Seeding::slice_spacing`] if it is unset, so that no later edit of the scene switches
-    /// it. Call it when a scene opens.
+    /// Chooses [`Seeding::slice_spacing`] if it is unset, so that no later edit of the scene
+    /// switches it. Call it when a scene opens.
     pub fn resolve_spacing(&mut self, scene: &Scene) {
         self.slice_spacing = self.slice_spacing.or_else(|| Some(spacing::choose(scene, self)));
     }

@@ -55,7 +55,7 @@ fn a_faint_charge_does_not_drag_the_density_far() {
 #[test]
 fn seeds_hold_still_as_a_drag_passes_through_symmetry() {
     // The first is symmetric throughout, and the others only halfway.
-    let scenes: [&dyn Fn(f64) -> Vec<(f64, f64, f64)>; 4] = [
+    let scenes: [&dyn Fn(f64) -> Vec<_>; 4] = [
         &|by| vec![(-1.0, 0.0, 1.3), (1.0, by, 1.3)],
         &|by| vec![(-1.0, 0.0, 1.0), (by, 0.8, -1.0), (1.0, 0.0, 1.0)],
         &|by| vec![(-1.0, 0.0, 2.0), (0.4, by, 1.0), (1.5, 0.0, -1.0)],

@@ -7,8 +7,8 @@ const REACH: f64 = 8.0;
 /// To avoid nulls, the density moves to one of this many values and by at most this factor.
 const TRIES: usize = 24;
 const MAX_FACTOR: f64 = 1.35;
-/// It moves by more than this factor only if there would be no lines at all. Otherwise a faint charge
-/// at the centre gets a line or two too many or too few.
+/// It moves by more than this factor only if there would be no lines at all. Otherwise a faint
+/// charge at the centre gets a line or two too many or too few.
 const MAX_MOVE: f64 = 2.0;
 /// A new density leaves each source's quota this near a whole count, so that no tie decides it.
 const MAX_ROUNDING: f64 = 0.45;

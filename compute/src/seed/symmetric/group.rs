@@ -1,4 +1,5 @@
-//! The rotations about z and the upright mirrors that leave a scene unchanged, or only swap its signs.
+//! The rotations about z and the upright mirrors that leave a scene unchanged, or only swap its
+//! signs.
 
 use std::f64::consts::TAU;
 
@@ -152,7 +153,8 @@ impl<'a> Search<'a> {
         if let Some((order, rotation)) = rotation {
             (1..order).for_each(|k| group.push(rotation.after(&group[k - 1])));
         }
-        // Exact directions come first. Any other mirror swaps the first outermost point with another.
+        // Exact directions come first. Any other mirror swaps the first outermost point with
+        // another.
         let given = [self.background, self.up, DVec3::X].map(turns_of);
         let bisectors = outermost.iter().map(|&at| turns_of(at).midpoint(turns_of(outermost[0])));
         let mut axes = given.into_iter().flat_map(|turns| [turns, turns + 0.25]).chain(bisectors);

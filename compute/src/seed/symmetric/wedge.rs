@@ -1,4 +1,5 @@
-//! The sector about a point from which its symmetries generate the whole plane: a fundamental domain.
+//! The sector about a point from which its symmetries generate the whole plane: a fundamental
+//! domain.
 
 use std::f64::consts::TAU;
 
