@@ -61,7 +61,7 @@ pub fn assert_symmetric(traced: &Traced, matrix: DMat2, view: f64, what: &str) {
 fn random_group(random: &mut Rng, angle: f64, orders: &[usize]) -> Vec<Operation> {
     let order = orders[random.usize(..orders.len())];
     let mut sign = |may_swap: bool| if may_swap && random.bool() { -1.0f64 } else { 1.0 };
-    let (of_turn, of_mirror) = (sign(order % 2 == 0), sign(true));
+    let (of_turn, of_mirror) = (sign(order.is_multiple_of(2)), sign(true));
     let turn =
         |k: usize| (DMat2::from_angle(TAU * k as f64 / order as f64), of_turn.powi(k as i32));
     let mut group: Vec<Operation> = (0..order).map(turn).collect();
