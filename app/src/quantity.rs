@@ -5,12 +5,10 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::{ChargeUnit, EPSILON_0, LengthUnit};
+use compute::scene::MAGNITUDES;
 use document::notation::{rounded, short};
 
 use crate::numbers;
-
-/// The sizes that a scene file may hold, besides zero.
-pub const MAGNITUDES: RangeInclusive<f64> = 1e-50..=1e50;
 
 /// The powers of metres, kilograms, seconds, coulombs, degrees and pixels.
 type Dimension = [i8; 6];

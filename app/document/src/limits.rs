@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
-use compute::scene::Scene;
+use compute::scene::{Bodies, Scene};
 
 use crate::document::Document;
 
@@ -96,21 +96,7 @@ pub(crate) fn check_document(document: &Document) -> Result<()> {
     ] {
         check(count, MAX_INSTRUMENTS, what)?;
     }
-    check_magnitudes(scene)
-}
-
-/// Refuses sizes at which the powers in Coulomb's law would overflow or vanish.
-fn check_magnitudes(scene: &Scene) -> Result<()> {
-    let (position, charge) = scene.sources().fold((0.0, 0.0), |(position, charge), source| {
-        (source.at.abs().max_element().max(position), source.q.abs().max(charge))
-    });
-    let field = scene.background_field.abs().max_element();
-    for (what, size) in [("coordinate", position), ("charge", charge), ("background field", field)]
-    {
-        ensure!(
-            size == 0.0 || (1e-50..=1e50).contains(&size),
-            "the largest {what} is {size:e}, outside the limits of 1e-50 to 1e50; use other units"
-        );
-    }
-    Ok(())
+    // Format 1 puts no bounds on bodies, so theirs are checked only when the field is computed.
+    let sources = Scene { bodies: Bodies::default(), ..scene.clone() };
+    Ok(sources.check_magnitudes(sources.extent())?)
 }

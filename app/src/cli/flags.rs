@@ -115,16 +115,6 @@ impl JobArgs {
         }
         Ok((document, request))
     }
-
-    /// Refuses to write over a file that this job reads.
-    pub fn protect_inputs(&self, output: &Path) -> Result<()> {
-        let Ok(output) = output.canonicalize() else { return Ok(()) };
-        for input in [&self.scene.input].into_iter().chain(&self.seeds) {
-            let message = format!("{} is an input; give the output another name", input.display());
-            ensure!(input.canonicalize().ok().as_ref() != Some(&output), BadUsage(message));
-        }
-        Ok(())
-    }
 }
 
 const RESOURCES: &str = "Devices and memory";

@@ -39,8 +39,6 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut outputs = [&args.output].into_iter().chain(&args.stats);
-    outputs.try_for_each(|path| args.job.protect_inputs(path))?;
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();

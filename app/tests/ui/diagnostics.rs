@@ -33,6 +33,11 @@ fn the_controls_replan_the_job_and_the_panel_follows() {
     assert!(user.sees("the budget holds no more"));
     assert!(user.sees(&format!("{segments} of {segments} segments done")));
 
+    for (typed, reason) in [("plenty", "Type a size"), ("9000 GiB", "This job can use from")] {
+        user.fill("Memory budget", typed);
+        assert!(user.sees(reason) && plan(&user).segments == segments, "{typed}");
+    }
+
     user.click("Grid and staging");
     user.fill("Multiplicity value", "2");
     user.fill("Staging value", "1");

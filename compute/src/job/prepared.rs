@@ -95,11 +95,7 @@ impl Job {
                 Heading::AlongIfToInfinity => FLAG_MUST_ESCAPE,
                 Heading::AgainstIfFromInfinity => FLAG_AGAINST | FLAG_MUST_ESCAPE,
             };
-            // A golden-ratio sequence spreads the ends of any run of lines evenly through space charge.
-            // A line through a given point stands for no flux, and goes as far as it can.
-            let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
-            let transmittance =
-                if seed.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT };
+            let transmittance = seed.transmittance(index);
             *slot =
                 LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
         }

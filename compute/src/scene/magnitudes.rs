@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::{BoundaryCondition, Extent, Scene, SceneError};
 
-/// The squares of fields and the cubes of distances stay far inside f64's range.
-const RANGE: std::ops::RangeInclusive<f64> = 1e-50..=1e50;
+/// The range for the largest quantity of each kind, unless it is zero. Within it, the squares of
+/// fields and the cubes of distances stay far inside f64's range.
+pub const MAGNITUDES: std::ops::RangeInclusive<f64> = 1e-50..=1e50;
 
 impl Scene {
-    /// Checks a valid scene, given its extent. This is no part of [`Scene::validate`], so that a scene
-    /// which is out of range can still be opened and put right.
-    pub(crate) fn check_magnitudes(&self, extent: Extent) -> Result<(), SceneError> {
+    /// Checks that a field can be computed for a valid scene with this extent. It is no part of
+    /// [`Scene::validate`], so that a scene which is out of range can still be opened and put right.
+    pub fn check_magnitudes(&self, extent: Extent) -> Result<(), SceneError> {
         let sizes = self.charges.par_iter().with_min_len(1 << 15).map(|charge| charge.q.abs());
         let (mut charge, mut potential) = (sizes.reduce(|| 0.0, f64::max), 0.0);
         for conductor in &self.bodies.conductors {
@@ -29,7 +30,7 @@ impl Scene {
             ("background field", self.background_field.abs().max_element()),
         ]
         .into_iter()
-        .find(|(_, size)| *size != 0.0 && !RANGE.contains(size))
+        .find(|(_, size)| *size != 0.0 && !MAGNITUDES.contains(size))
         .map_or(Ok(()), |(kind, size)| Err(SceneError::OutOfRange { kind, size }))
     }
 }

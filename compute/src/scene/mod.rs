@@ -24,6 +24,7 @@ pub use body::{
     MAX_PERMITTIVITY, Solid, SpaceCharge,
 };
 pub use frame::{Extent, Frame};
+pub use magnitudes::MAGNITUDES;
 pub use model::Model;
 pub use shape::{Form, MAX_SHAPES, Shape};
 pub use source_id::SourceId;

@@ -17,8 +17,10 @@ mod order;
 mod orientation;
 mod settings;
 mod sources;
+mod space_charge;
 mod spacing;
 mod surface;
+mod symmetric;
 
 use glam::DVec3;
 
@@ -59,13 +61,14 @@ fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {
 }
 
 impl Seeding {
-    /// Chooses [`Seeding::slice_spacing`] if it is unset, so that no later edit of the scene switches
-    /// it. Call it when a scene opens.
+    /// Chooses [`Seeding::slice_spacing`] if it is unset, so that no later edit of the scene
+    /// switches it. Call it when a scene opens.
     pub fn resolve_spacing(&mut self, scene: &Scene) {
         self.slice_spacing = self.slice_spacing.or_else(|| Some(spacing::choose(scene, self)));
     }
 
-    /// The lines for each unit of charge that these settings give a field.
+    /// The lines for each unit of charge that these settings ask of a field. A symmetric scene may
+    /// get the nearest value that its symmetry allows.
     pub fn density(&self, field: &Field) -> f64 {
         sources::Sources::new(field).density(self)
     }

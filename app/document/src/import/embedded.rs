@@ -100,8 +100,8 @@ fn in_pdf(bytes: &[u8]) -> Result<Option<String>> {
 
 /// Editors keep the element, but may give its namespace a prefix.
 fn in_svg(bytes: &[u8]) -> Result<Option<String>> {
-    let text = String::from_utf8_lossy(bytes);
-    let mut reader = quick_xml::NsReader::from_str(&text);
+    let text = str::from_utf8(bytes).context("it is not UTF-8")?;
+    let mut reader = quick_xml::NsReader::from_str(text);
     loop {
         match reader.read_resolved_event()? {
             (ResolveResult::Bound(space), Event::Start(tag)) if space.as_ref() == SVG_NAMESPACE => {

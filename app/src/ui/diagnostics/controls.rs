@@ -1,5 +1,8 @@
 //! The settings that replan the job as they change.
 
+use std::cell::Cell;
+use std::ops::RangeInclusive;
+
 use bytesize::ByteSize;
 use compute::device::Device;
 use compute::memory::plan::{Budget, MAX_MULTIPLICITY, MAX_STAGING_DEPTH, Plan, Tuning, plan};
@@ -33,15 +36,25 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
         spacing.interact_size.x = VALUE_WIDTH;
         let beside = VALUE_WIDTH + 2.0 * spacing.item_spacing.x + 56.0;
         ui.spacing_mut().slider_width = ui.available_width() - beside;
-        let slider = Slider::new(&mut bytes, range)
+        let refusal = Cell::new(None);
+        let parse = |text: &str| {
+            let typed = typed_budget(text, &range);
+            refusal.set(typed.clone().err());
+            typed.ok()
+        };
+        let slider = Slider::new(&mut bytes, range.clone())
             .logarithmic(true)
             .smart_aim(false)
             .clamping(SliderClamping::Edits)
             .update_while_editing(false)
             .custom_formatter(|bytes, _| size(bytes as u64))
-            .custom_parser(typed_size);
-        if ui.name_inputs("Memory budget", |ui| ui.add(slider)).changed() {
+            .custom_parser(parse);
+        let (response, refusal) = (ui.name_inputs("Memory budget", |ui| ui.add(slider)), refusal.take());
+        if response.changed() {
             resources.budget = Budget::Bytes(bytes.ceil() as u64);
+        }
+        if response.changed() || refusal.is_some() {
+            widgets::record_edit(&response, refusal);
         }
         let automatic = egui::Button::selectable(resources.budget == Budget::Free, "Auto");
         let explanation = "Whatever is free now, less headroom for the display";
@@ -49,6 +62,16 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
             resources.budget = Budget::Free;
         }
     });
+}
+
+fn typed_budget(text: &str, range: &RangeInclusive<f64>) -> Result<f64, String> {
+    let bytes = typed_size(text).ok_or("Type a size, such as 64 MiB or 2 GB.")?;
+    let [least, most] = [range.start(), range.end()].map(|bytes| size(*bytes as u64));
+    // A limit is shown rounded, and typing what is shown must work.
+    if range.contains(&bytes) || [&least, &most].contains(&&size(bytes as u64)) {
+        return Ok(bytes);
+    }
+    Err(format!("This job can use from {least} to {most} on this device."))
 }
 
 /// A bare number is taken as mebibytes, since nobody means so few bytes.

@@ -76,9 +76,9 @@ fn motion(ui: &mut Ui, export: &mut Export, document: &Document) {
         (Motion::Flight, "Flight", "The flight of the test particles."),
     ];
     widgets::segmented(ui, &mut export.animation.motion, &motions);
-    let mut frames = f64::from(export.animation.frame_count(document));
-    if widgets::number_in(ui, "Frame count", &mut frames, "", 100.0, 1.0..=99_999.0) {
-        export.animation.frames = Some(frames.round() as u32);
+    let mut frames = export.animation.frame_count(document);
+    if widgets::number_in(ui, "Frame count", &mut frames, "", 100.0, 1..=99_999) {
+        export.animation.frames = Some(frames);
     }
     widgets::slider(ui, "Per second", &mut export.animation.fps, 5..=50);
 }

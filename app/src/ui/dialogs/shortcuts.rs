@@ -21,7 +21,7 @@ const LECTURE: &[(&str, &str)] = &[
     ("Next step", "→  PgDn  Space"),
     ("Previous step", "←  PgUp"),
     ("First or last step", "Home  End"),
-    ("Hide or show the lines", "H  B"),
+    ("Hide or show the answer", "H  B"),
     ("End the lecture", "Esc"),
 ];
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use compute::scene::MAGNITUDES;
 use egui::emath::Numeric;
 use egui::{
     Align, ComboBox, Label, Layout, Margin, RichText, Slider, SliderClamping, TextEdit, Ui, vec2,
@@ -10,7 +11,6 @@ use glam::DVec3;
 
 use super::number_box::NumberBox;
 use super::text::text_width;
-use crate::quantity::MAGNITUDES;
 use crate::ui::theme::{Palette, ROW_HEIGHT};
 
 /// Names share the least width, so that their fields line up.

@@ -11,5 +11,5 @@ pub use fields::{
     choice, number, number_in, property, size, slider, slider_in, text_field, vector,
 };
 pub use number_box::focus_number;
-pub use refusal::{refuse, show_refusal};
+pub use refusal::{record_edit, refuse, show_refusal};
 pub use text::{key_cap, note, readout, section, sentence, severity_icon, small_print, tooltip};

@@ -99,7 +99,7 @@ impl<'a> NumberBox<'a> {
         if response.lost_focus()
             && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))
         {
-            refusal::record(&response, None);
+            refusal::record_edit(&response, None);
         }
         if let Some(axis) = self.axis.filter(|_| !is_editing()) {
             let (at, colour) = (rect.left_center() + vec2(6.0, 0.0), Palette::of(ui).muted);
@@ -112,7 +112,7 @@ impl<'a> NumberBox<'a> {
             None if dragged != *value / factor => Ok(self.nearest_allowed(dragged * factor)),
             None => return false,
         };
-        refusal::record(&response, edited.as_ref().err().map(ToString::to_string));
+        refusal::record_edit(&response, edited.as_ref().err().map(ToString::to_string));
         match edited {
             Ok(edited) => std::mem::replace(value, edited) != edited,
             Err(_) => {

@@ -23,7 +23,7 @@ fn key() -> Id {
 }
 
 /// Notes an edit of `field`, which replaces any earlier refusal.
-pub(super) fn record(field: &Response, refusal: Option<String>) {
+pub fn record_edit(field: &Response, refusal: Option<String>) {
     let pass = field.ctx.cumulative_pass_nr();
     let edit = LastEdit { field: field.id, rect: field.rect, pass, refusal };
     field.ctx.data_mut(|data| data.insert_temp(key(), edit));
