@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
-use compute::scene::{ChargeUnit, EPSILON_0, LengthUnit};
 use compute::scene::MAGNITUDES;
+use compute::scene::{ChargeUnit, EPSILON_0, LengthUnit};
 use document::notation::{rounded, short};
 
 use crate::numbers;

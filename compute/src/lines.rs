@@ -156,15 +156,11 @@ impl Seed {
         Self { at, origin: End::Seed, heading, spread: 0 }
     }
 
-    /// The transmittance at which the line of seed number `index` ends in space charge, as the binary
-    /// fraction that a kernel's flags hold.
-    ///
-    /// A golden-ratio sequence spreads the ends of any run of lines evenly through space charge. A
-    /// line through a given point stands for no flux, and goes as far as it can.
+    /// The transmittance at which its line ends in space charge, as the binary fraction that a
+    /// kernel's flags hold.
     #[inline]
-    pub(crate) fn transmittance(self, index: usize) -> u32 {
-        let spread = (index as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31);
-        if self.origin == End::Seed { 0 } else { spread >> TRANSMITTANCE_SHIFT }
+    pub(crate) fn transmittance(self) -> u32 {
+        self.spread >> TRANSMITTANCE_SHIFT
     }
 }
 

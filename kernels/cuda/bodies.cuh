@@ -180,12 +180,6 @@ __device__ __noinline__ Absorption absorption(const Bodies& bodies, float3 point
     return found;
 }
 
-// How far a line with this direction can run before it may meet the surface that `to_body` leads to.
-DEVICE float distance_ahead(float3 to_body, float3 direction, float grazing) {
-    const float distance = length(to_body);
-    return distance > 0 ? distance / fmaxf(dot(to_body, direction) / distance, grazing) : 0;
-}
-
 // Which of some solids a line may reach first, or -1, and the offset to it, which is zero in metal.
 __device__ __noinline__ int first_ahead(const Bodies& bodies, bool is_metal, float3 point, float3 direction, float3& to_body) {
     const PlacedSolid* solids = bodies.solids + (is_metal ? 0 : bodies.conductors);

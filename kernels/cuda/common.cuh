@@ -46,3 +46,9 @@ DEVICE unsigned warp_aggregated_add(unsigned* counter, unsigned amount) {
     const unsigned base = lane() == WARP - 1 && end > 0 ? atomicAdd(counter, end) : 0;
     return __shfl_sync(ALL_LANES, base, WARP - 1) + end - amount;
 }
+
+// How far a line with this direction can run before it may meet the surface that `to_surface` leads to.
+DEVICE float distance_ahead(float3 to_surface, float3 direction, float grazing) {
+    const float distance = length(to_surface);
+    return distance > 0 ? distance / fmaxf(dot(to_surface, direction) / distance, grazing) : 0;
+}

@@ -125,16 +125,15 @@ __device__ __noinline__ float3 field(const LocalShape* shape, float3 at) {
     return to_float3(sum);
 }
 
-// The offset to the nearest shape and its end code, or END_UNFINISHED if there is none. The CPU
-// version is `Field::nearest_surface`.
-__device__ __noinline__ int nearest_surface(const LocalShape* shape, float3 at, float3& offset) {
+// The offset to the shape that a line would reach first and its end code, or END_UNFINISHED if there
+// is none. The CPU version is `Field::nearest_surface`.
+__device__ __noinline__ int nearest_surface(const LocalShape* shape, float3 at, float3 direction, float3& offset) {
     int end = END_UNFINISHED;
-    double min_squared = 0;
+    float shortest = 0;
     for (; shape && shape->form != FORM_NONE; ++shape) {
-        const double3 to_shape = offset_to_surface(*shape, own_from_local(*shape, at));
-        if (end == END_UNFINISHED || dot(to_shape, to_shape) < min_squared) {
-            end = shape->end, min_squared = dot(to_shape, to_shape), offset = to_float3(local_from_own(*shape, to_shape));
-        }
+        const float3 to_shape = to_float3(local_from_own(*shape, offset_to_surface(*shape, own_from_local(*shape, at))));
+        const float ahead = distance_ahead(to_shape, direction, GRAZING_COSINE);
+        if (end == END_UNFINISHED || ahead < shortest) end = shape->end, shortest = ahead, offset = to_shape;
     }
     return end;
 }

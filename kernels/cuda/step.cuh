@@ -151,7 +151,7 @@ DEVICE float detect_interface(const Pass& pass, LineState& state) {
 
 // The shape or conductor on which a line would first end, and the offset to it.
 DEVICE int surface_ahead(const Pass& pass, const LineState& state, float3& offset) {
-    const int shape = shapes::nearest_surface(pass.extended, state.at, offset);
+    const int shape = shapes::nearest_surface(pass.extended, state.at, state.direction, offset);
     float3 to_conductor;
     const int conductor = pass.bodies ? first_ahead(*pass.bodies, true, state.at, state.direction, to_conductor) : -1;
     const auto run = [&](float3 to_surface) { return distance_ahead(to_surface, state.direction, GRAZING_COSINE); };

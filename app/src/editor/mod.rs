@@ -16,8 +16,8 @@ mod live;
 mod notices;
 mod picking;
 pub mod placement;
-mod saved_picture;
 mod reload;
+mod saved_picture;
 mod state;
 mod viewport;
 

@@ -216,7 +216,7 @@ fn pasted_cells_join_the_scene_in_its_units() {
     let (x, y, q) = user.charges()[2];
     assert!(DVec3::new(x, y, q).abs_diff_eq(DVec3::new(0.5, 0.25, 2.0), 1e-12));
 
-    user.event(Event::Paste(user.editor().draft.copied_charges().unwrap()));
+    user.event(Event::Paste(user.editor().copied_text().unwrap()));
     user.settle();
     assert_eq!(user.charges()[3], user.charges()[2]);
 

@@ -43,12 +43,10 @@ pub fn flux_fractions(field: &Field, source: SourceId, cancel: &Cancel) -> Vec<F
     // So far out that a neutral scene's last lines come back.
     let tracer = ScalarTracer::coarse(field, 1e5 * field.extent().radius());
     let seeds = seed::on_source(field, source, lines);
-    let end = |(index, &seed): (usize, &seed::Seed)| {
-        (!cancel.is_cancelled()).then(|| tracer.trace_seed(seed, index).end)
-    };
+    let end = |&seed: &seed::Seed| (!cancel.is_cancelled()).then(|| tracer.trace_seed(seed).end);
     // A small scene stays on one thread, and leaves the others to the lines of a drag.
     let ends: Option<Vec<End>> =
-        seeds.par_iter().enumerate().with_min_len(20_000 / charges + 1).map(end).collect();
+        seeds.par_iter().with_min_len(20_000 / charges + 1).map(end).collect();
     let ends = ends.unwrap_or_default();
     let mut counts = BTreeMap::<End, f64>::new();
     ends.iter().for_each(|&end| *counts.entry(end).or_default() += 1.0);

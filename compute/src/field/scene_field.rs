@@ -176,11 +176,10 @@ impl Field {
     /// that is the nearest one.
     pub(crate) fn nearest_surface(&self, at: DVec3, heading: DVec3) -> Option<NearestSource> {
         let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_to_surface(at), id));
-        let shape = shapes.min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared()));
         let metal = self.response().and_then(|response| response.conductor_ahead(at, heading));
         let conductor = metal.map(|it| (it.offset, SourceId::Conductor(it.index as u32)));
         let run = |offset| poisson::distance_ahead(offset, heading, GRAZING_COSINE);
-        let first = shape.into_iter().chain(conductor).min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
+        let first = shapes.chain(conductor).min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
         first.map(|(offset, source)| NearestSource { offset, source })
     }
 

@@ -95,10 +95,9 @@ impl<'a> ScalarTracer<'a> {
         self.line_through_for(|| 0..MAX_STEPS, at)
     }
 
-    /// The line that a run gives for the seed with this index, which sets how far it goes into space
-    /// charge. `None` if the seed's heading drops it.
-    pub fn line_from(&self, seed: Seed, index: usize) -> Option<FieldLine> {
-        let Streamline { mut knots, end } = self.trace_seed(seed, index);
+    /// The line that a run gives for this seed, or `None` if the seed's heading drops it.
+    pub fn line_from(&self, seed: Seed) -> Option<FieldLine> {
+        let Streamline { mut knots, end } = self.trace_seed(seed);
         if !matches!(seed.heading, Heading::Along | Heading::Against) && end != End::Infinity {
             return None;
         }
@@ -129,9 +128,9 @@ impl<'a> ScalarTracer<'a> {
         self.follow(0..MAX_STEPS, start, sign, 0)
     }
 
-    pub(crate) fn trace_seed(&self, seed: Seed, index: usize) -> Streamline {
+    pub(crate) fn trace_seed(&self, seed: Seed) -> Streamline {
         let sign = if seed.heading.is_against() { -1.0 } else { 1.0 };
-        self.follow(0..MAX_STEPS, seed.at, sign, seed.transmittance(index))
+        self.follow(0..MAX_STEPS, seed.at, sign, seed.transmittance())
     }
 
     fn follow(

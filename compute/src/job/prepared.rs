@@ -11,7 +11,7 @@ use kernels::trace::{
 use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
 use crate::device::DeviceError;
 use crate::field::Field;
-use crate::lines::{Batch, End, Heading, SeedList, SourceNumbering, Storage};
+use crate::lines::{Batch, Heading, SeedList, SourceNumbering, Storage};
 use crate::local_charges::LocalCharges;
 use crate::scene::Model;
 use crate::seed;
@@ -95,7 +95,7 @@ impl Job {
                 Heading::AlongIfToInfinity => FLAG_MUST_ESCAPE,
                 Heading::AgainstIfFromInfinity => FLAG_AGAINST | FLAG_MUST_ESCAPE,
             };
-            let transmittance = seed.transmittance(index);
+            let transmittance = seed.transmittance();
             *slot =
                 LocalSeed { at: at.into(), flags: flags | transmittance << TRANSMITTANCE_SHIFT };
         }

@@ -100,3 +100,15 @@ pub fn a_line_that_leaves_along_the_axis_comes_back(backend: Backend) {
     assert_eq!(between(&traced, Source(SourceId::Shape(0)), End::Infinity), 1);
     assert_eq!(between(&traced, End::Infinity, Source(SourceId::Shape(1))), 1);
 }
+
+pub fn a_line_beside_one_shape_ends_on_another_across_its_way(backend: Backend) {
+    let plate =
+        |width, at, axis| Shape { form: Form::Plate { width, depth: 9.0 }, q: -1e-6, at, axis };
+    let shapes =
+        vec![plate(20.0, DVec3::ZERO, DVec3::Y), plate(1.0, DVec3::new(3.0, 0.51, 0.0), DVec3::X)];
+    let scene = Scene { shapes, background_field: DVec3::X * 100.0, ..collinear(Model::TwoD, &[]) };
+    let seeds = (2..22).map(|k| DVec3::new(-9.0, 0.01 * f64::from(k), 0.0));
+    for line in trace_exactly(20, &request(backend, scene, seeds)) {
+        assert_eq!(line.sink, Source(SourceId::Shape(1)), "line {}", line.index);
+    }
+}

@@ -102,12 +102,12 @@ fn trace_in_f64(request: &Request) -> Traced {
             // Rounded as in a run, so that a line starts exactly at its first knot.
             let rounded =
                 points.iter().map(|&at| frame.scene_from_local(frame.local_from_scene(at)));
-            rounded.map(|at| Seed { at, origin: End::Seed, heading: *heading }).collect()
+            rounded.map(|at| Seed { at, origin: End::Seed, heading: *heading, spread: 0 }).collect()
         }
         other => unreachable!("{other:?}"),
     };
     let line = |index: usize| {
-        let line = tracer.line_from(all[index], index)?;
+        let line = tracer.line_from(all[index])?;
         let knot =
             |(at, tangent): (_, DVec3)| Knot::new(frame.local_from_scene(at), tangent.as_vec3());
         let knots = line.knots().map(knot).collect();

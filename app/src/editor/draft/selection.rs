@@ -1,8 +1,6 @@
 //! The selection, and the edits that act on it.
 
-use std::fmt::Write;
-
-use compute::scene::{Charge, SourceId};
+use compute::scene::SourceId;
 use document::Document;
 use document::instruments::Follow;
 use document::objects::{Charges, ObjectId, ObjectKind, Shapes};
@@ -138,18 +136,6 @@ impl Draft {
                 }
             }
         });
-    }
-
-    /// The selected charges as a table that spreadsheets and pasting read.
-    pub fn copied_charges(&self) -> Option<String> {
-        self.selected_charges().next()?;
-        let scene = &self.document().scene;
-        let (length, charge) = (scene.units.length.symbol(), scene.units.charge.symbol());
-        let mut table = format!("x ({length})\ty ({length})\tz ({length})\tq ({charge})\n");
-        for Charge { at, q } in self.selected_charges().map(|index| scene.charges[index]) {
-            writeln!(table, "{}\t{}\t{}\t{q}", at.x, at.y, at.z).ok()?;
-        }
-        Some(table)
     }
 }
 

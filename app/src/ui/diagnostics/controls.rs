@@ -49,7 +49,8 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
             .update_while_editing(false)
             .custom_formatter(|bytes, _| size(bytes as u64))
             .custom_parser(parse);
-        let (response, refusal) = (ui.name_inputs("Memory budget", |ui| ui.add(slider)), refusal.take());
+        let (response, refusal) =
+            (ui.name_inputs("Memory budget", |ui| ui.add(slider)), refusal.take());
         if response.changed() {
             resources.budget = Budget::Bytes(bytes.ceil() as u64);
         }
