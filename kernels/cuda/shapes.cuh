@@ -125,13 +125,24 @@ __device__ __noinline__ float3 field(const LocalShape* shape, float3 at) {
     return to_float3(sum);
 }
 
+// The CPU version is `PlacedShape::offset_ahead`.
+DEVICE float3 offset_ahead(const LocalShape& shape, float3 at, float3 direction) {
+    const double3 own = own_from_local(shape, at);
+    const double inside = shape.half.x * shape.half.x - dot(own, own);
+    if (shape.form >= FORM_TUBE && inside > 0) {
+        const double outwards = (at.x - shape.at.x) * direction.x + (at.y - shape.at.y) * direction.y;
+        return direction * float(sqrt(outwards * outwards + inside) - outwards);
+    }
+    return to_float3(local_from_own(shape, offset_to_surface(shape, own)));
+}
+
 // The offset to the shape that a line would reach first and its end code, or END_UNFINISHED if there
 // is none. The CPU version is `Field::nearest_surface`.
 __device__ __noinline__ int nearest_surface(const LocalShape* shape, float3 at, float3 direction, float3& offset) {
     int end = END_UNFINISHED;
     float shortest = 0;
     for (; shape && shape->form != FORM_NONE; ++shape) {
-        const float3 to_shape = to_float3(local_from_own(*shape, offset_to_surface(*shape, own_from_local(*shape, at))));
+        const float3 to_shape = offset_ahead(*shape, at, direction);
         const float ahead = distance_ahead(to_shape, direction, GRAZING_COSINE);
         if (end == END_UNFINISHED || ahead < shortest) end = shape->end, shortest = ahead, offset = to_shape;
     }

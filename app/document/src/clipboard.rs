@@ -73,7 +73,8 @@ pub fn read(text: &str) -> Result<Opened> {
 }
 
 fn split_off_scene(text: &str) -> Option<(&str, String)> {
-    let (cells, comments) = text.rsplit_once(SCENE_HEADING)?;
+    let starts_line = |(cells, _): &(&str, &str)| cells.is_empty() || cells.ends_with('\n');
+    let (cells, comments) = text.rsplit_once(SCENE_HEADING).filter(starts_line)?;
     let lines = comments.lines().map(|line| line.strip_prefix(SCENE_MARGIN));
     Some((cells, lines.collect::<Option<Vec<_>>>()?.join("\n")))
 }
@@ -116,7 +117,7 @@ mod tests {
             "units = {{ {units} }}\nprobes = [[{l}, 0]]\nlines = {{ pinned = [[0, {l}]] }}
              charge = [{{ q = {q}, {at}, label = 'A' }}]
              shape = [{{ kind = 'ring', radius = {size}, q = {q}, {at} }}]
-             conductor = [{{ radius = {size}, wall = {l}, charge = {q}, {at}, label = \"=a\\n\\tb\" }}]
+             conductor = [{{ radius = {size}, thickness = {l}, charge = {q}, {at}, label = \"=a\\n\\tb\" }}]
              dielectric = [{{ shape = 'box', size = [{l}, {l}, {size}], permittivity = 3, {at} }}]
              space_charge = [{{ radius = {l}, charge = {q}, {at} }}]
              gauss = [{{ shape = 'sphere', radius = {size}, {at} }}]

@@ -175,7 +175,7 @@ impl Field {
     /// The shape or conductor that would first end a line with this heading. With a heading of zero
     /// that is the nearest one.
     pub(crate) fn nearest_surface(&self, at: DVec3, heading: DVec3) -> Option<NearestSource> {
-        let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_to_surface(at), id));
+        let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_ahead(at, heading), id));
         let metal = self.response().and_then(|response| response.conductor_ahead(at, heading));
         let conductor = metal.map(|it| (it.offset, SourceId::Conductor(it.index as u32)));
         let run = |offset| poisson::distance_ahead(offset, heading, GRAZING_COSINE);

@@ -83,6 +83,22 @@ impl PlacedShape {
         self.scene_from_own * (nearest - own)
     }
 
+    /// As [`Self::offset_to_surface`], for a line with this heading. Inside a tube the wall curves round
+    /// to meet the line, so the nearest point says nothing of how far it can run.
+    pub fn offset_ahead(&self, at: DVec3, heading: DVec3) -> DVec3 {
+        let from_axis = (at - self.at).with_z(0.0);
+        let inside = self.size().powi(2) - from_axis.length_squared();
+        if self.model == Model::TwoD
+            && self.form.is_round()
+            && inside > 0.0
+            && heading != DVec3::ZERO
+        {
+            let outwards = from_axis.dot(heading);
+            return heading * ((outwards * outwards + inside).sqrt() - outwards);
+        }
+        self.offset_to_surface(at)
+    }
+
     /// Whether the charge lies on an area of three-dimensional space.
     pub fn is_sheet(&self) -> bool {
         self.form.is_filled() && self.model != Model::TwoD

@@ -69,10 +69,14 @@ mod tests {
             for size in [1e-60, 1e-40, 1e40, 1e60] {
                 let mut scene = Scene::new(Model::ThreeD, Vec::new());
                 edit(&mut scene, size);
-                let expected =
-                    (size.log10().abs() > 50.0).then_some(SceneError::OutOfRange { kind, size });
+                let expected = (size.log10().abs() > 50.0).then_some(kind);
                 assert_eq!(scene.validate(), Ok(()));
-                assert_eq!(scene.check_magnitudes(scene.extent()).err(), expected);
+                let refused =
+                    scene.check_magnitudes(scene.extent()).err().map(|error| match error {
+                        SceneError::OutOfRange { kind, .. } => kind,
+                        other => panic!("{other}"),
+                    });
+                assert_eq!(refused, expected, "{size:e}");
             }
         }
     }

@@ -17,7 +17,7 @@ fn job_of_several_grids(backend: Backend, charges: usize) -> Job {
         job.resources.multiplicity = Some(1);
         job
     };
-    let grid = Runner::new().plan(&job(1)).unwrap().workers[0].plan.grid_lines;
+    let grid = Runner::new().plan(&job(1 << 16)).unwrap().workers[0].plan.grid_lines;
     job((5 * grid as usize).max(2000) + 37)
 }
 

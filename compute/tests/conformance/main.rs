@@ -101,6 +101,7 @@ on_every_backend! {
         a_slice_keeps_the_lines_of_a_shape_in_its_plane,
         a_line_that_leaves_along_the_axis_comes_back,
         a_line_beside_one_shape_ends_on_another_across_its_way,
+        a_line_inside_a_tube_ends_on_its_far_wall,
         a_capacitor_keeps_its_lines_between_its_plates;
     @runs_only
     accuracy:

@@ -112,3 +112,13 @@ pub fn a_line_beside_one_shape_ends_on_another_across_its_way(backend: Backend) 
         assert_eq!(line.sink, Source(SourceId::Shape(1)), "line {}", line.index);
     }
 }
+
+pub fn a_line_inside_a_tube_ends_on_its_far_wall(backend: Backend) {
+    let scene = Scene { background_field: DVec3::X * 100.0, ..collinear(Model::TwoD, &[]) };
+    let scene = with_shape(scene, Form::Ring { radius: 0.7 }, 1.0, DVec3::Z);
+    let centre = scene.shapes[0].at.with_z(0.0);
+    for line in trace_exactly(24, &request(backend, scene, ring(centre, 0.6, 24))) {
+        assert_eq!(line.sink, Source(SourceId::Shape(0)), "line {}", line.index);
+        assert!((line.last().distance(centre) - 0.7).abs() < 1e-3, "line {}", line.index);
+    }
+}

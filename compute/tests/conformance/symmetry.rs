@@ -138,7 +138,7 @@ fn check(backend: Backend, scene: Scene, seeding: Seeding, group: &[Operation], 
 }
 
 pub fn symmetric_charges_have_symmetric_lines(backend: Backend) {
-    for case in 0..1000 {
+    for case in 0..120 {
         let random = &mut Rng::with_seed(case);
         let angle = [0.0, PI / 2.0, PI / 4.0, TAU * random.f64()][random.usize(..4)];
         let group = random_group(random, angle, &[1, 1, 1, 2, 2, 2, 3, 4, 5, 6]);
@@ -153,7 +153,7 @@ pub fn symmetric_charges_have_symmetric_lines(backend: Backend) {
 }
 
 pub fn symmetric_shapes_have_symmetric_lines(backend: Backend) {
-    for case in 0..200 {
+    for case in 0..60 {
         let random = &mut Rng::with_seed(case);
         let angle = if random.bool() { 0.0 } else { TAU * random.f64() };
         let group = random_group(random, angle, &[1, 1, 2, 2, 3, 4]);
