@@ -294,15 +294,15 @@ fn split_by_memory(plan: &Plan) -> Step {
 
 fn grids_in_time(plan: &Plan) -> Step {
     let (allowed, each) = (si(SEGMENT_SECONDS, "s"), si(plan.grid_seconds, "s"));
-    let most = many(plan.max_grids, "grid");
+    let (least, most) = (plan.min_grids, many(plan.max_grids, "grid"));
     Step {
         title: "Grids in time",
-        sum: format!("{allowed} ÷ {each} a grid, rounded down, from 1 up to {most}"),
+        sum: format!("{allowed} ÷ {each} a grid, rounded down, from {least} up to {most}"),
         result: many(plan.grids_in_time, "grid"),
         why: format!(
             "This is the limit for latency. A segment's lines appear only when it ends, so it \
              should take at most {allowed}. A grid's time is estimated from the field's sources. \
-             More than {most} at once would be no faster on this device."
+             Too few grids would leave the device idle, and more than {most} would be no faster."
         ),
     }
 }
@@ -378,7 +378,7 @@ mod tests {
                         plan.memory_segments
                     );
                     let in_time = (SEGMENT_SECONDS / plan.grid_seconds) as u64;
-                    assert_eq!(in_time.clamp(1, plan.max_grids), plan.grids_in_time);
+                    assert_eq!(in_time.clamp(plan.min_grids, plan.max_grids), plan.grids_in_time);
                     assert!(plan.grids_per_segment <= plan.grids_that_fit.min(plan.grids_in_time));
                     assert_eq!(plan.grids_needed.div_ceil(plan.grids_per_segment), plan.segments);
                     assert_eq!(lines.div_ceil(plan.segments), plan.lines_per_segment);

@@ -33,7 +33,7 @@ const USUAL_KNOTS: u64 = 24;
 const MIN_KNOTS: u64 = 8;
 const MAX_KNOTS: u64 = 128;
 const SMALL_JOB_KNOTS: u64 = 1 << 16;
-/// A segment is planned to take no longer than this, unless one grid does.
+/// A segment is planned to take no longer than this, unless its fewest grids do.
 pub const SEGMENT_SECONDS: f64 = 0.05;
 const PREVIEW_SECONDS: f64 = 0.005;
 
@@ -127,9 +127,11 @@ pub struct Plan {
     pub memory_segments: u64,
     /// The estimated time that one grid takes.
     pub grid_seconds: f64,
+    /// The grids in a segment below which some of the device would idle.
+    pub min_grids: u64,
     /// The grids in a segment beyond which the backend gets no faster.
     pub max_grids: u64,
-    /// The grids that take [`SEGMENT_SECONDS`], from one up to `max_grids`.
+    /// The grids that take [`SEGMENT_SECONDS`], from `min_grids` up to `max_grids`.
     pub grids_in_time: u64,
     /// The most grids that a segment may have, by every limit.
     pub grids_per_segment: u64,
@@ -231,6 +233,7 @@ pub fn plan(
         grids_that_fit,
         memory_segments: grids_needed.div_ceil(grids_that_fit),
         grid_seconds: draft.grid_seconds(),
+        min_grids: draft.min_grids(),
         max_grids: draft.max_grids(),
         grids_in_time,
         grids_per_segment,
@@ -313,13 +316,18 @@ impl<'a> Draft<'a> {
         ((PREVIEW_SECONDS * self.lines_per_second()) as u64).clamp(32, self.model.max_preview_lines)
     }
 
+    /// Teams take whole lines of very unequal length, and need many each to finish together.
+    fn min_grids(&self) -> u64 {
+        (self.model.block_size / self.block_lines()).min(self.max_grids())
+    }
+
     fn max_grids(&self) -> u64 {
         let grids = self.model.max_grids * self.model.block_size / self.block_lines();
         grids.min(MAX_SEGMENT_LINES / self.grid_lines()).max(1)
     }
 
     fn grids_in_time(&self) -> u64 {
-        ((SEGMENT_SECONDS / self.grid_seconds()) as u64).clamp(1, self.max_grids())
+        ((SEGMENT_SECONDS / self.grid_seconds()) as u64).clamp(self.min_grids(), self.max_grids())
     }
 
     fn pinnable_grids(&self) -> u64 {
