@@ -127,15 +127,15 @@ impl Recording {
 
     /// When the last thing so far ended.
     pub fn length(&self) -> Duration {
-        end_of(&self.passes)
+        let ends = |pass: &Pass| Activity::ALL.map(|activity| Some(pass.interval(activity)?.end));
+        self.passes.iter().flat_map(ends).flatten().max().unwrap_or_default()
     }
 
     /// Lines and bytes a second, from the first kernel's start to the last copy's end.
     pub fn throughput(&self) -> Option<(f64, f64)> {
         let timings = || self.passes.iter().map(|pass| &pass.timing);
-        let first = timings().map(|timing| timing.kernel.start).min()?;
-        let last = timings().map(|timing| timing.copy.end.max(timing.kernel.end)).max()?;
-        let seconds = last.saturating_sub(first).as_secs_f64();
+        let Range { start, end } = self.first_passes(usize::MAX);
+        let seconds = end.saturating_sub(start).as_secs_f64();
         let lines = timings().map(|timing| timing.seeds.len()).sum::<usize>() as f64;
         let bytes = timings().map(|timing| timing.bytes).sum::<u64>() as f64;
         (seconds > 0.0).then(|| (lines / seconds, bytes / seconds))
@@ -146,10 +146,12 @@ impl Recording {
         self.passes_of(worker).map(|pass| pass.timing.lane_use).sum()
     }
 
-    /// From the start of the first kernel to the end of the first `count` passes.
+    /// From the start of the first kernel to the end of the last copy, over the first `count` passes.
     pub fn first_passes(&self, count: usize) -> Interval {
-        let passes = &self.passes[..count.min(self.passes.len())];
-        passes.iter().map(|pass| pass.timing.kernel.start).min().unwrap_or_default()..end_of(passes)
+        let timings = || self.passes.iter().take(count).map(|pass| &pass.timing);
+        let start = timings().map(|timing| timing.kernel.start).min();
+        let end = timings().map(|timing| timing.copy.end.max(timing.kernel.end)).max();
+        start.unwrap_or_default()..end.unwrap_or_default()
     }
 
     /// How long anything of this kind was under way.
@@ -175,11 +177,6 @@ impl Recording {
         }
         total
     }
-}
-
-fn end_of(passes: &[Pass]) -> Duration {
-    let ends = |pass: &Pass| Activity::ALL.map(|activity| Some(pass.interval(activity)?.end));
-    passes.iter().flat_map(ends).flatten().max().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ pub fn budget(ui: &mut Ui, recording: &Recording, worker: usize, resources: &mut
 }
 
 fn typed_budget(text: &str, range: &RangeInclusive<f64>) -> Result<f64, String> {
-    let bytes = typed_size(text).ok_or("Type a size, such as 64 MiB or 2 GB.")?;
+    let bytes = typed_size(text).ok_or("Type a size, such as 64 MiB.")?;
     let [least, most] = [range.start(), range.end()].map(|bytes| size(*bytes as u64));
     // A limit is shown rounded, and typing what is shown must work.
     if range.contains(&bytes) || [&least, &most].contains(&&size(bytes as u64)) {

@@ -20,7 +20,7 @@ const TRACK_HEIGHT: f32 = 22.0;
 const AXIS_HEIGHT: f32 = 18.0;
 const MAX_ZOOM: f64 = 1000.0;
 /// How many passes are in view at first: few enough to tell apart.
-const OPENING_PASSES: usize = 8;
+const OPENING_PASSES: usize = 4;
 /// A worker has a track for each activity, and then one for lane use.
 const TRACKS: usize = Activity::ALL.len() + 1;
 
@@ -48,7 +48,7 @@ impl View {
         let first = recording.first_passes(OPENING_PASSES);
         let (start, end) = (first.start.as_secs_f64(), first.end.as_secs_f64());
         let start = (start - 0.03 * (end - start)).max(0.0);
-        Self { zoom: (length / (end - start)).clamp(1.0, MAX_ZOOM), start: start / length }
+        Self { zoom: (length / (end - start)).floor().clamp(1.0, MAX_ZOOM), start: start / length }
     }
 
     fn navigate(&mut self, ui: &Ui, response: &Response, across: Rangef) {
