@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
-use compute::scene::{Bodies, Scene};
+use compute::scene::{Bodies, Extent, Scene};
 
 use crate::document::Document;
 
@@ -96,7 +96,19 @@ pub(crate) fn check_document(document: &Document) -> Result<()> {
     ] {
         check(count, MAX_INSTRUMENTS, what)?;
     }
-    // Format 1 puts no bounds on bodies, so theirs are checked only when the field is computed.
+    // Format 1 puts no bounds on bodies or on the sizes of shapes, so those are checked only when the
+    // field is computed.
     let sources = Scene { bodies: Bodies::default(), ..scene.clone() };
-    Ok(sources.check_magnitudes(sources.extent())?)
+    Ok(sources.check_magnitudes(Extent::of(scene.sources().map(|source| source.at)))?)
+}
+
+#[test]
+fn whatever_format_1_allowed_still_opens() {
+    for text in [
+        "shape = [{ kind = 'rod', q = 1, length = 1e60, at = [0, 0] }]",
+        "conductor = [{ potential = 1e160 }]",
+    ] {
+        let scene = Document::from_toml(text).unwrap().scene;
+        assert!(scene.check_magnitudes(scene.extent()).is_err(), "{text}");
+    }
 }
