@@ -89,6 +89,13 @@ formats! {
         Svg ["svg"] "SVG" "Curves and real text, grouped by layer. It opens again in Fluxline.",
         Pdf ["pdf"] "PDF" "Curves and real text, for print and LaTeX. It opens again in Fluxline.",
     }
+    /// What a plot can be written as.
+    PlotFormat {
+        Csv ["csv"] "CSV" "Its numbers, for spreadsheets.",
+        Png ["png"] "PNG" "Pixels, for slides and the web.",
+        Svg ["svg"] "SVG" "Curves and real text.",
+        Pdf ["pdf"] "PDF" "Curves and real text, for print and LaTeX.",
+    }
     /// What an animation can be written as.
     AnimationFormat {
         Gif ["gif"] "GIF" "Plays everywhere, in 256 colours.",
@@ -139,6 +146,14 @@ impl FigureFormat {
     pub fn of(path: &Path) -> Result<Self> {
         let format = Self::from_extension(&extension_of(path));
         format.with_context(|| format!("a figure's name must end in {}", Self::listed()))
+    }
+}
+
+impl PlotFormat {
+    /// The format that `path`'s extension names.
+    pub fn of(path: &Path) -> Result<Self> {
+        let format = Self::from_extension(&extension_of(path));
+        format.with_context(|| format!("a plot's name must end in {}", Self::listed()))
     }
 }
 

@@ -26,6 +26,7 @@ pub mod line_data;
 pub mod notation;
 pub mod objects;
 pub mod output;
+pub mod plot;
 mod point;
 mod scene_file;
 mod stated_units;

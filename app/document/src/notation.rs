@@ -28,7 +28,7 @@ pub fn si_to(value: f64, unit: &str, figures: usize) -> String {
 }
 
 /// The prefix that suits a value, and the factor that it stands for.
-pub(crate) fn prefix(value: f64) -> Option<(&'static str, f64)> {
+pub fn prefix(value: f64) -> Option<(&'static str, f64)> {
     let thousands = scientific(value, 6).1.div_euclid(3);
     Some((PREFIXES.get(usize::try_from(thousands + 8).ok()?)?, 1000f64.powi(thousands)))
 }
@@ -110,7 +110,8 @@ fn scientific(value: f64, figures: usize) -> (f64, i32) {
     (mantissa.parse().unwrap_or(value), exponent.parse().unwrap_or(0))
 }
 
-fn superscript(power: i32) -> String {
+/// A power in raised digits.
+pub fn superscript(power: i32) -> String {
     const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let raised =
         |character: char| character.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);

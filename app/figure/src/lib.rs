@@ -15,6 +15,7 @@
 //! Each module imports only from those before it:
 //!
 //! - [`canvas`]: paths, text, colours, the display list, and projection from the scene.
+//! - [`plot`]: draws a plot with its axes.
 //! - [`layers`]: builds a document's display list.
 //! - [`render`]: rasterises lines and charges that are too many for a display list.
 //! - [`export`]: traces, draws and writes figures and animations.
@@ -22,6 +23,7 @@
 pub mod canvas;
 pub mod export;
 pub mod layers;
+pub mod plot;
 pub mod render;
 
 pub use document;

@@ -42,9 +42,13 @@ impl SceneArgs {
 
     pub fn open_field(&self) -> Result<(Document, Arc<Field>)> {
         let document = self.open()?;
-        let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
-        let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
+        let field = self.solve(&document)?;
         Ok((document, field))
+    }
+
+    pub fn solve(&self, document: &Document) -> Result<Arc<Field>> {
+        let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
+        Ok(Runner::new().field(&scene, &resources, &Cancel::new())?)
     }
 }
 

@@ -12,6 +12,7 @@ mod latency;
 mod outputs;
 mod picture;
 mod plan;
+mod plot;
 mod presets;
 mod print;
 mod probe;
@@ -28,7 +29,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, PlotFormat};
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -51,6 +52,8 @@ enum Command {
     Render(render::Args),
     #[command(about = format!("Write an animation as {}, or as numbered frames", AnimationFormat::listed()))]
     Animate(animate::Args),
+    #[command(about = format!("Plot the field along a ruler, or the charge round a body, as {}", PlotFormat::listed()))]
+    Plot(plot::Args),
     /// Print the memory plan without tracing
     Plan(plan::Args),
     /// List devices, and who holds or waits for their memory
@@ -104,6 +107,7 @@ fn run(arguments: &ArgMatches) -> Result<ExitCode> {
         Some(Command::Trace(args)) => trace::run(args),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Animate(args)) => animate::run(args),
+        Some(Command::Plot(args)) => plot::run(args),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Devices(args)) => devices::run(args),
         Some(Command::Presets(args)) => presets::run(args),

@@ -2,7 +2,7 @@
 //!
 //! From the top down: `launch` opens a `window`, whose frame draws the `canvas`, `panels`,
 //! `diagnostics`, `manual` and `dialogs`. Those run `actions` on the shared `state`, and are built from
-//! `objects` (tools and forms), `widgets`, `icons`, `paint` and `theme`.
+//! `objects` (tools and forms), `widgets`, `icons`, `plot`, `paint` and `theme`.
 
 mod actions;
 mod canvas;
@@ -16,6 +16,7 @@ mod objects;
 mod paint;
 mod panels;
 mod platform;
+mod plot;
 mod screen;
 mod state;
 mod theme;

@@ -15,7 +15,7 @@ use super::dialogs::{self, Dialogs};
 use super::manual::Manual;
 use super::native::NativeWindow;
 use super::panels::relaxation::Relaxation;
-use super::panels::{lecture, menus, sidebar, status_bar, toolbar, top_bar, transport};
+use super::panels::{lecture, menus, plot, sidebar, status_bar, toolbar, top_bar, transport};
 use super::state::preference::ThemePreference;
 use super::state::{AppState, Next};
 use super::theme;
@@ -132,6 +132,7 @@ impl eframe::App for Window {
         if app.panels.diagnostics {
             self.diagnostics.show(ui, app, canvas.lines.recording.as_ref(), canvas.lines.stats());
         }
+        plot::show(app, ui);
         let picture = CentralPanel::no_frame().show(ui, |ui| canvas.show(ui, app)).inner;
         picture.context_menu(|ui| menus::menu(app, ui, commands::context_menu(&app.editor)));
         if !app.editor.lecture.is_running() {

@@ -10,5 +10,6 @@ mod gauss;
 mod inputs;
 mod outputs;
 mod plan;
+mod results;
 mod sandbox;
 mod trace;

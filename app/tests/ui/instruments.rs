@@ -103,3 +103,23 @@ fn a_null_is_not_round_and_is_labelled() {
     assert!(marks.len() == 1 && !matches!(marks[0], Item::Disc { .. }));
     assert!(list.texts(Layer::Labels).any(|label| label.text == "E = 0"));
 }
+
+#[test]
+fn the_plot_follows_the_selection_and_exports() {
+    let scene = "background_field = [10, 0]\nmodel = '2d'\n[[conductor]]\nradius = 1\ncharge = 0\n\
+                 [[ruler]]\nfrom = [-3, 2]\nto = [3, 2]";
+    let (mut user, folder) = (User::with_scene(scene), tempfile::tempdir().unwrap());
+    user.press(&[Key::Tab]);
+    user.click("Plot its surface charge");
+    assert!(user.sees("Surface charge on conductor 1"));
+    user.click("Ruler 1");
+    assert!(user.sees("From (−3, 2) to (3, 2) m"));
+
+    let path = folder.path().join("plot.csv");
+    user.will_choose(Some(path.clone()));
+    user.click("Export plot");
+    user.click("CSV");
+    assert_eq!(std::fs::read_to_string(path).unwrap().lines().count(), 1002);
+    user.click("Close the plot");
+    assert!(!user.sees("Export plot"));
+}

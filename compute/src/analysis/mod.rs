@@ -8,6 +8,8 @@ mod gauss;
 mod grid;
 mod interaction;
 mod nulls;
+mod outline_charge;
+mod probe;
 mod profile;
 mod solver_comparison;
 mod surface_charge;
@@ -23,7 +25,9 @@ pub use interaction::{
     FluxFraction, MAX_CHARGES_FOR_ENERGY, energy, field_contributions, flux_fractions, force_on,
 };
 pub use nulls::{MAX_SOURCES_SEARCHED, Null, nulls, separatrices};
+pub use outline_charge::{ChargedFacet, outline_charge};
+pub use probe::{Contact, Probe, probe};
 pub use profile::{ProfileSample, profile};
 pub use solver_comparison::{ResidualRecord, SolverComparison, SolverProgress};
-pub use surface_charge::surface_charge;
+pub use surface_charge::{SurfaceCharge, surface_charge};
 pub use trajectory::{Energy, Particle, State, Trajectory};

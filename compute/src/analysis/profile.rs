@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::probe::{Contact, Probe, probe};
 use crate::field::{Accuracy, Field, Sample};
 
 /// One point of a profile.
@@ -14,16 +15,21 @@ pub struct ProfileSample {
     pub at: DVec3,
     /// None on a charge.
     pub sample: Option<Sample>,
+    /// None away from metal.
+    pub contact: Option<Contact>,
 }
 
 /// Samples at both ends of a segment and of each of its `steps` equal parts, at
-/// [`Accuracy::Approximate`].
+/// [`Accuracy::Approximate`]. Along a sheet of metal they are of the face to the left.
 pub fn profile(field: &Field, from: DVec3, to: DVec3, steps: usize) -> Vec<ProfileSample> {
     let [from, to] = [from, to].map(|end| field.scene().place(end));
     let fraction = |step: usize| step as f64 / steps.max(1) as f64;
     let points: Vec<DVec3> = (0..=steps).map(|step| from.lerp(to, fraction(step))).collect();
-    let samples = field.sampler(Accuracy::Approximate).at_many(&points);
+    let probes = probe(field, &points, Accuracy::Approximate, DVec3::Z.cross(to - from));
     let distance = |step| from.distance(to) * fraction(step);
-    let at_step = |k| ProfileSample { distance: distance(k), at: points[k], sample: samples[k] };
+    let at_step = |k: usize| {
+        let Probe { sample, contact } = probes[k];
+        ProfileSample { distance: distance(k), at: points[k], sample, contact }
+    };
     (0..=steps).map(at_step).collect()
 }

@@ -24,6 +24,11 @@ impl SourceId {
     pub fn is_body(self) -> bool {
         !matches!(self, Self::Charge(_) | Self::Shape(_))
     }
+
+    /// Whether it is a conductor or a dielectric.
+    pub fn has_surface_charge(self) -> bool {
+        matches!(self, Self::Conductor(_) | Self::Dielectric(_))
+    }
 }
 
 impl fmt::Display for SourceId {

@@ -7,7 +7,6 @@
 mod csv;
 mod npz;
 mod polyline;
-mod profile;
 mod spool;
 mod vtp;
 
@@ -19,8 +18,6 @@ use compute::run::{Cancel, Event, Request, Runner, Stats};
 use self::spool::{Reader, Spool};
 use crate::formats::LineFormat;
 use crate::output;
-
-pub use self::profile::export_profile;
 
 /// How far an export has come.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use compute::scene::Model;
+use compute::scene::{Model, SourceId};
 use glam::DVec3;
 
 use super::bodies::{Conductors, Dielectrics, SpaceCharges};
@@ -88,6 +88,14 @@ impl ObjectId {
     /// Its index, if it is of kind `T`.
     pub fn index_in<T: ObjectKind>(self) -> Option<usize> {
         (self.kind().identity == TypeId::of::<T>()).then_some(self.index)
+    }
+
+    /// The body that it is, if it is one.
+    pub fn body(self) -> Option<SourceId> {
+        let index = self.index as u32;
+        (self.index_in::<Conductors>().map(|_| SourceId::Conductor(index)))
+            .or(self.index_in::<Dielectrics>().map(|_| SourceId::Dielectric(index)))
+            .or(self.index_in::<SpaceCharges>().map(|_| SourceId::SpaceCharge(index)))
     }
 
     /// Another of the same kind.

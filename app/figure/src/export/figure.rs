@@ -50,11 +50,24 @@ impl Exporter<'_> {
         request: &Request,
         options: &Options,
     ) -> Result<Vec<String>> {
+        let figure = |this: &mut Self, format| this.figure(document, request, options, format);
+        self.write(path, document, request, options, figure)
+    }
+
+    /// As [`Self::save`], with any figure that is made from `document`.
+    pub(super) fn write(
+        &mut self,
+        path: &Path,
+        document: &Document,
+        request: &Request,
+        options: &Options,
+        figure: impl FnOnce(&mut Self, FigureFormat) -> Result<Figure>,
+    ) -> Result<Vec<String>> {
         let format = FigureFormat::of(path)?;
         options.validate()?;
         let scene = self.scene_to_embed(document, request);
         output::write(path, |out| {
-            let mut figure = self.figure(document, request, options, format)?;
+            let mut figure = figure(self, format)?;
             self.warnings.extend(missing_glyph_warning(&figure.groups(), format));
             let write_vectors = match format {
                 FigureFormat::Svg => svg::write,
@@ -133,9 +146,7 @@ impl Exporter<'_> {
         if dense.is_none() {
             list.append(compose::line_strokes(document, &view, field, batches));
         }
-        let opaque = Palette::of(document.style.theme).background;
-        let background = if options.transparent { Colour::TRANSPARENT } else { opaque };
-        Ok(Figure { view, list, background, size: settings.size(), dense })
+        Ok(Figure { dense, ..Figure::new(view, list, document, options, settings.size()) })
     }
 
     /// Draws the dense lines in these rows of a figure, if it has any.
@@ -162,6 +173,19 @@ impl Exporter<'_> {
 }
 
 impl Figure {
+    /// One of so many pixels, with no dense lines.
+    pub fn new(
+        view: View,
+        list: DisplayList,
+        document: &Document,
+        options: &Options,
+        size: UVec2,
+    ) -> Self {
+        let opaque = Palette::of(document.style.theme).background;
+        let background = if options.transparent { Colour::TRANSPARENT } else { opaque };
+        Self { view, list, background, size, dense: None }
+    }
+
     pub fn groups(&self) -> Vec<Group<'_>> {
         self.list.groups(self.view.is_orbit())
     }

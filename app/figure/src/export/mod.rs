@@ -8,6 +8,7 @@ mod dense;
 mod exporter;
 mod figure;
 mod options;
+mod plot;
 mod raster;
 #[cfg(test)]
 mod tests;
@@ -18,4 +19,5 @@ pub use animation::{Animation, frames_in};
 pub use exporter::{Exporter, Progress};
 pub use figure::save;
 pub use options::{Options, Size, Unit};
+pub use plot::save_plot;
 pub use timeline::Motion;

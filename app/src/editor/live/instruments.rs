@@ -13,6 +13,7 @@ use figure::canvas::{DisplayList, View};
 use figure::layers::instruments::{self, DrawnLines, Readings, SourceReading, flux};
 use figure::layers::{DrawContext, streamline};
 
+use super::plot::LivePlot;
 use super::query::{AsyncQuery, MAX_CHARGES_READ_LIVE};
 use super::tracing::Tracing;
 use crate::editor::background::Wake;
@@ -26,6 +27,7 @@ const SIDEBAR_PERIOD: Duration = Duration::from_millis(120);
 const STEPS: f64 = 100.0;
 
 pub struct InstrumentState {
+    pub plot: LivePlot,
     /// The flag asks for a preview of the readings, as during a drag.
     readings: AsyncQuery<(Instruments, bool), Readings>,
     selected: AsyncQuery<SourceId, Option<SourceReading>>,
@@ -40,6 +42,7 @@ impl InstrumentState {
     pub(in crate::editor) fn new(wake: Wake) -> Self {
         let mut next_due = Instant::now();
         Self {
+            plot: LivePlot::new(Arc::clone(&wake)),
             readings: AsyncQuery::new(
                 Arc::clone(&wake),
                 |(instruments, is_preview), field, cancel| {
@@ -59,7 +62,7 @@ impl InstrumentState {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.readings.is_busy() || self.selected.is_busy()
+        self.readings.is_busy() || self.selected.is_busy() || self.plot.is_busy()
     }
 
     /// The instruments, and the lines of the selected source.
@@ -144,7 +147,8 @@ impl InstrumentState {
         let query = instruments.reading_inputs().map(|query| (query, !affordable));
         let is_new = self.readings.update(query.zip(field), deadline)?;
         let source_query = source.filter(|_| affordable).zip(field);
-        if self.selected.update(source_query, Instant::now())? || is_new {
+        let has_plot = self.plot.refresh(draft, tracing)?;
+        if self.selected.update(source_query, Instant::now())? || is_new || has_plot {
             // The panels were laid out before these numbers came.
             (self.wake)();
         }

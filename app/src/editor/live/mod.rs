@@ -4,6 +4,7 @@
 mod capacitance;
 mod instruments;
 mod picture;
+mod plot;
 mod query;
 mod sink;
 mod tracing;
@@ -11,6 +12,7 @@ mod tracing;
 pub use capacitance::Capacitance;
 pub use instruments::InstrumentState;
 pub use picture::Picture;
+pub use plot::plot_subject;
 pub use sink::LineSink;
 pub(super) use tracing::Frame;
 pub use tracing::{Progress, Tracing};

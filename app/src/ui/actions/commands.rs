@@ -188,6 +188,8 @@ pub const STEP_BACK: Command = command("Step the flight back", &[(SHIFT, Key::J)
 .when(has_particles);
 pub const EXPORT_RULER: Command = command("Export ruler as CSV…", &[], export::ruler)
     .when(|editor| !editor.document().instruments.rulers.is_empty());
+pub const PLOT: Command = command("Plot", &[], |app| app.editor.instruments.plot.is_open ^= true)
+    .on_if(|app| app.editor.instruments.plot.is_open);
 pub const MANUAL: Command = command("Manual", &[(PLAIN, Key::F1)], |app| app.panels.manual ^= true)
     .on_if(|app| app.panels.manual);
 pub const SHORTCUTS: Command =
@@ -232,7 +234,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
             &[FIT, ZOOM_IN, ZOOM_OUT, ORBIT],
             &[LINES, DARK, PROJECTOR],
             &[FOLLOW, PLAY, STEP_ON, STEP_BACK],
-            &[SIDEBAR, DIAGNOSTICS],
+            &[SIDEBAR, PLOT, DIAGNOSTICS],
             &[LECTURE, RESUME],
         ],
     ),

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use compute::run::{Cancel, Request, Runner};
-use document::formats::{FileFormat, LineFormat};
+use document::Document;
+use document::formats::{FileFormat, PlotFormat};
 use document::objects::Rulers;
-use document::{Document, line_data};
+use document::plot::{Plot, Subject};
 use egui::ColorImage;
-use figure::export::{Exporter, Options};
+use figure::export::{Exporter, Options, Size, save_plot};
 
 use super::files;
 use crate::editor::background::TaskContext;
@@ -50,10 +51,21 @@ pub fn ruler(app: &mut AppState) {
     let selected = app.editor.draft.selection().iter().find_map(|id| id.index_in::<Rulers>());
     let rulers = &app.editor.document().instruments.rulers;
     let Some(&ruler) = rulers.get(selected.unwrap_or(0)) else { return };
-    files::choose_new(app, LineFormat::Csv.extension(), move |app, path| {
+    files::choose_new(app, PlotFormat::Csv.extension(), move |app, path| {
         let Some(field) = app.editor.tracing.field().map(Arc::clone) else { return };
-        let work = move |_: &_| line_data::export_profile(&path, &field, &ruler).map(|()| path);
+        let work =
+            move |_: &_| Subject::Ruler(ruler).measure(&field)?.save_csv(&path).map(|()| path);
         app.start_job("Exporting the ruler", work, |app, path| report(app, (Vec::new(), path)));
+    });
+}
+
+/// Asks for a path, and writes a plot to it in the theme on screen.
+pub fn plot(app: &mut AppState, plot: Plot, format: PlotFormat, size: Size) {
+    let document = app.editor.document().clone();
+    files::choose_new(app, format.extension(), move |app, path| {
+        let work =
+            move |_: &_| Ok((save_plot(&path, &plot, &document, &Options::new(size))?, path));
+        app.start_job("Exporting the plot", work, report);
     });
 }
 

@@ -2,6 +2,7 @@
 
 pub mod lecture;
 pub mod menus;
+pub mod plot;
 pub mod relaxation;
 pub mod sidebar;
 pub mod status_bar;

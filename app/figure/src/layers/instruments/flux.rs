@@ -81,7 +81,7 @@ pub(super) fn draw(
     }
     let readout = |title: String, rows: Vec<(String, String)>| {
         let rows: Vec<_> = rows.into_iter().map(|(name, value)| Row::new(name, value)).collect();
-        (!rows.is_empty()).then(|| Readout { title, colour, rows, plots: Vec::new() })
+        (!rows.is_empty()).then_some(Readout { title, colour, rows, plot: None })
     };
     let title = format!("Flux of {}", name(document, End::Source(reading.source)));
     [

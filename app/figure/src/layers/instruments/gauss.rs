@@ -45,7 +45,7 @@ pub(super) fn draw(
     }
     rows.extend(self::rows(ctx.scene, reading?).map(|(name, value)| Row::new(name, value)));
     let title = numbered(title(ctx.scene.model), number);
-    Some(Readout { title, colour, rows, plots: Vec::new() })
+    Some(Readout { title, colour, rows, plot: None })
 }
 
 pub fn title(model: Model) -> &'static str {

@@ -6,7 +6,6 @@
 pub mod flux;
 pub mod gauss;
 mod particles;
-mod plot;
 pub(super) mod probes;
 mod readings;
 mod readout;
@@ -47,9 +46,8 @@ pub fn draw(
     let readout = particles::draw(&mut list, ctx, instruments, readings);
     readouts.add(&mut list, readout);
     for (index, ruler) in instruments.rulers.iter().enumerate() {
-        let (number, profile) =
-            (number(index, instruments.rulers.len()), readings.profiles.get(index));
-        let readout = ruler::draw(&mut list, ctx, ruler, number, profile);
+        let (number, plot) = (number(index, instruments.rulers.len()), readings.rulers.get(index));
+        let readout = ruler::draw(&mut list, ctx, ruler, number, plot);
         readouts.add(&mut list, readout);
     }
     list

@@ -55,7 +55,7 @@ pub fn draw(
         readings.trajectories.iter().find(gave_up).map(|reading| reading.trajectory.last().seconds);
     rows.extend(stop.map(|seconds| Row::new("Followed only until", si(seconds, "s"))));
     let title = if instruments.particles.len() == 1 { "Test particle" } else { "Test particles" };
-    Some(Readout { title: title.into(), colour: ctx.palette().accent, rows, plots: Vec::new() })
+    Some(Readout { title: title.into(), colour: ctx.palette().accent, rows, plot: None })
 }
 
 fn path_pen(ctx: &DrawContext) -> Stroke {

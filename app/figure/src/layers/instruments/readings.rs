@@ -1,13 +1,12 @@
 //! What the instruments read in a field.
 
-use compute::analysis::{
-    self, Effort, FluxFraction, GaussReading, Particle, ProfileSample, Trajectory,
-};
+use compute::analysis::{self, Effort, FluxFraction, GaussReading, Particle, Trajectory};
 use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::Cancel;
 use compute::scene::SourceId;
 use document::instruments::{Instruments, Ruler};
+use document::plot::{self, Plot};
 use glam::DVec3;
 
 /// Of each kind of instrument, only so many are read.
@@ -25,7 +24,7 @@ pub struct Readings {
     pub trajectories: Vec<ParticleReading>,
     /// Of the whole flight, in seconds.
     pub duration: f64,
-    pub profiles: Vec<Vec<ProfileSample>>,
+    pub rulers: Vec<Plot>,
 }
 
 /// Where one test particle goes.
@@ -50,7 +49,7 @@ impl Readings {
     pub fn measure(instruments: &Instruments, field: &Field, effort: Effort) -> Self {
         let (trajectories, duration) = trajectories(instruments, field, effort);
         let surfaces = instruments.surfaces.iter().take(MAX_READ);
-        let along = |ruler: &Ruler| analysis::profile(field, ruler.from, ruler.to, PLOT_STEPS);
+        let along = |ruler: &Ruler| plot::along_ruler(field, ruler, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
             followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
@@ -59,7 +58,7 @@ impl Readings {
             }),
             trajectories,
             duration,
-            profiles: instruments.rulers.iter().take(MAX_READ).map(along).collect(),
+            rulers: instruments.rulers.iter().take(MAX_READ).map(along).collect(),
         }
     }
 }

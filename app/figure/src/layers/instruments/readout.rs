@@ -1,12 +1,13 @@
 //! Readouts: the boxes in which instruments show their values. They stand in columns at the top
 //! right, where they hold still while an instrument is dragged.
 
+use document::plot::Plot;
 use glam::Vec2;
 
-use super::plot::Plot;
 use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Stroke, Text, text};
 use crate::layers::annotations::colour_scale;
 use crate::layers::context::{DrawContext, MARGIN};
+use crate::plot::PlotLayout;
 
 const GAP: f32 = 8.0;
 /// Kept clear at the bottom, for the scale bar.
@@ -16,12 +17,17 @@ const ROW: f32 = 1.5;
 const PADDING: f32 = 0.8;
 const WIDTH: f32 = 16.5;
 const KEY: f32 = 2.0;
+/// A plot takes these fractions of the canvas, between the two sizes in ems.
+const PLOT_SHARE: Vec2 = Vec2::new(0.33, 0.45);
+const PLOT_SIZES: [Vec2; 2] = [Vec2::new(WIDTH, 14.0), Vec2::new(32.0, 26.0)];
+/// Cards cover no more than this fraction of the canvas's width, but for their first column.
+const MAX_COVER: f32 = 0.5;
 
 pub struct Readout {
     pub title: String,
     pub colour: Colour,
     pub rows: Vec<Row>,
-    pub plots: Vec<Plot>,
+    pub plot: Option<Plot>,
 }
 
 pub struct Row {
@@ -70,29 +76,53 @@ pub struct ReadoutLayout<'a> {
     corner: Vec2,
     /// The left edge of the present column.
     left: f32,
+    /// Whether a card has found no room, after which none is drawn.
+    is_full: bool,
 }
 
 impl<'a> ReadoutLayout<'a> {
     pub fn new(ctx: &'a DrawContext<'a>) -> Self {
         let corner = colour_scale::below_bars(ctx);
-        Self { ctx, corner, left: corner.x }
+        Self { ctx, corner, left: corner.x, is_full: false }
     }
 
+    /// A card that has no room drops its plot, and then gives way to a note that cards are hidden.
     pub fn add(&mut self, list: &mut DisplayList, readout: Option<Readout>) {
-        let Some(readout) = readout else { return };
+        let Some(mut readout) = readout.filter(|_| !self.is_full) else { return };
         let (ctx, size) = (self.ctx, self.ctx.style.text_size() * 0.9);
+        if self.corner_for(self.extent(&readout, size), size).is_none() {
+            readout.plot = None;
+        }
+        let extent = self.extent(&readout, size);
+        let Some(corner) = self.corner_for(extent, size) else {
+            let note = ctx.label("No room for more cards", self.corner + Vec2::Y * size / 2.0);
+            list.push(Layer::Legend, Text { size, ..note }.aligned(Align::Right));
+            return self.is_full = true;
+        };
+        let min = corner - Vec2::X * extent.x;
+        draw(list, ctx, readout, min, extent, size);
+        (self.corner, self.left) = (corner + Vec2::Y * (extent.y + GAP), self.left.min(min.x));
+    }
+
+    fn extent(&self, readout: &Readout, size: f32) -> Vec2 {
         let widths = readout.rows.iter().map(|row| row.width(size));
         let width = widths.fold(text::width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
-        let plots = readout.plots.len() as f32 * Plot::HEIGHT;
-        let height = ((readout.rows.len() + 1) as f32 * ROW + plots + PADDING) * size;
-        let extent = Vec2::new(width.max(WIDTH * size), height);
-        if self.corner.y + height > ctx.view.size.y - BOTTOM_MARGIN && self.corner.y > MARGIN {
-            let left = self.left.min(self.corner.x - WIDTH * size / 2.0);
-            self.corner = Vec2::new(left - GAP, MARGIN);
+        let plot = (self.ctx.view.size * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]);
+        let plot = if readout.plot.is_some() { plot } else { Vec2::new(WIDTH, 0.0) };
+        let height = (readout.rows.len() + 1) as f32 * ROW + plot.y + PADDING;
+        Vec2::new(width.max(plot.x * size), height * size)
+    }
+
+    /// The top right corner of a card of this size, in the present column or at the top of the next.
+    fn corner_for(&self, extent: Vec2, size: f32) -> Option<Vec2> {
+        let canvas = self.ctx.view.size;
+        if self.corner.y + extent.y <= canvas.y - BOTTOM_MARGIN || self.corner.y <= MARGIN {
+            return Some(self.corner);
         }
-        let min = self.corner - Vec2::X * extent.x;
-        draw(list, ctx, readout, min, extent, size);
-        (self.corner.y, self.left) = (self.corner.y + height + GAP, self.left.min(min.x));
+        let next = Vec2::new(self.left.min(self.corner.x - WIDTH * size / 2.0) - GAP, MARGIN);
+        let is_first = self.left == canvas.x - MARGIN;
+        (is_first || next.x - extent.x >= (1.0 - MAX_COVER) * canvas.x - 2.0 * MARGIN)
+            .then_some(next)
     }
 }
 
@@ -119,10 +149,9 @@ fn draw(
         add(Text::new(name, at + indent, size, palette.muted).aligned(Align::Left).into());
         add(Text::new(value, at + across, size, palette.foreground).aligned(Align::Right).into());
     }
-    at.y += ROW * size / 2.0;
-    for plot in readout.plots {
-        plot.items(ctx, at, across.x, size).into_iter().for_each(&mut add);
-        at.y += Plot::HEIGHT * size;
+    if let Some(plot) = &readout.plot {
+        let corners = [at + Vec2::Y * ROW * size / 2.0, min + extent - 0.3 * size];
+        PlotLayout::new(plot, ctx.style, corners, size).items().into_iter().for_each(add);
     }
 }
 

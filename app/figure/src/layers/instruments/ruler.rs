@@ -1,12 +1,10 @@
 //! A ruler: its length, and plots of the potential and the field along it.
 
-use compute::analysis::ProfileSample;
-use compute::field::Sample;
 use document::instruments::Ruler;
 use document::notation::{round_step, si};
+use document::plot::Plot;
 use glam::Vec2;
 
-use super::plot::{Curve, Plot};
 use super::readout::{Readout, Row, numbered};
 use crate::canvas::{DisplayList, Layer, Path, Text};
 use crate::layers::context::DrawContext;
@@ -16,42 +14,22 @@ pub(super) fn draw(
     ctx: &DrawContext,
     ruler: &Ruler,
     number: Option<usize>,
-    profile: Option<&Vec<ProfileSample>>,
+    plot: Option<&Plot>,
 ) -> Option<Readout> {
     draw_scale(list, ctx, ruler, number);
-    let (palette, profile) = (ctx.palette(), profile?);
-    let (first, last) = (profile.first()?, profile.last()?);
-    let along = (last.at - first.at).normalize_or_zero();
-    let strongest =
-        profile.iter().filter_map(|point| point.sample).map(|sample| sample.field.length());
-    // What is left of a potential that cancels is rounding, and must not fill the plot.
-    let noise =
-        1e-9 * strongest.fold(0.0, f64::max) * last.distance * ctx.scene.units.length.metres();
-    let denoise = |volts: f64| if volts.abs() < noise { 0.0 } else { volts };
-    let curve = |name, pen, of: &dyn Fn(Sample) -> f64| Curve {
-        name,
-        pen,
-        values: profile.iter().map(|point| point.sample.map_or(f64::NAN, of)).collect(),
-    };
-    let potential =
-        curve("V", ctx.pen(palette.equipotential, 1.8), &|sample| denoise(sample.potential));
-    let strength =
-        curve("|E|", ctx.pen(palette.muted, 1.2).dashed(3.0, 2.5), &|sample| sample.field.length());
-    let component =
-        curve("E along", ctx.pen(palette.accent, 1.8), &|sample| sample.field.dot(along));
-    let ends = last.sample.zip(first.sample);
-    let voltage = ends.map_or(f64::NAN, |(to, from)| denoise(to.potential - from.potential));
+    let plot = plot?;
+    let volts = &plot.columns[plot.graphs[0].curves[0]].values;
+    let (from, to) = (volts.first()?, volts.last()?);
+    // What is left of two equal potentials is rounding.
+    let voltage = if (to - from).abs() < 1e-9 * to.abs() { 0.0 } else { to - from };
     Some(Readout {
         title: numbered("Ruler", number) + ", from A to B",
-        colour: palette.accent,
+        colour: ctx.palette().accent,
         rows: vec![
             Row::new("Length", ruler.length_text(ctx.scene)),
             Row::new("V(B) − V(A)", si(voltage, "V")),
         ],
-        plots: vec![
-            Plot { unit: "V", curves: vec![potential] },
-            Plot { unit: "V/m", curves: vec![component, strength] },
-        ],
+        plot: Some(plot.clone()),
     })
 }
 

@@ -5,7 +5,7 @@ use document::objects::{Charges, ObjectId, Rulers};
 use egui::{Align, Layout, Margin, RichText, Ui};
 use figure::layers::instruments::flux;
 
-use crate::editor::Editor;
+use crate::editor::{Editor, plot_subject};
 use crate::numbers;
 use crate::ui::actions::commands;
 use crate::ui::objects::{self, Fields};
@@ -34,7 +34,7 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
             [] => {}
             [only] => {
                 ui.push_id(only, |ui| one(ui, &mut app.editor, only));
-                below_form(app, ui);
+                below_form(app, ui, only);
             }
             _ => several(ui, &mut app.editor),
         }
@@ -96,11 +96,16 @@ fn several(ui: &mut Ui, editor: &mut Editor) {
 }
 
 /// What follows the form of the selected object.
-fn below_form(app: &mut AppState, ui: &mut Ui) {
+fn below_form(app: &mut AppState, ui: &mut Ui, object: ObjectId) {
     if app.editor.draft.selected_source().is_some() {
         source_readings(ui, &mut app.editor);
     }
-    if app.editor.draft.selection().iter().any(|object| object.index_in::<Rulers>().is_some()) {
+    let is_ruler = object.index_in::<Rulers>().is_some();
+    if plot_subject(app.editor.document(), object).is_some() {
+        let name = if is_ruler { "Show a large plot" } else { "Plot its surface charge" };
+        widgets::switch(ui, name, &mut app.editor.instruments.plot.is_open);
+    }
+    if is_ruler {
         let explanation = "The potential and the field at 1,001 points along the ruler.";
         let button = (&commands::EXPORT_RULER, icons::EXPORT);
         command_button(app, ui, button, explanation, IconButton::captioned);
