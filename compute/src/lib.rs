@@ -31,6 +31,7 @@
 //! | Describe charges, shapes, conductors and dielectrics | [`scene`] |
 //! | Sample the field and the potential | [`Field::sampler`](field::Field::sampler) |
 //! | Trace lines, at once or a step at a time | [`run`], [`seed`], [`lines`] |
+//! | Keep lines from jumping in an animation | [`tween`] |
 //! | Trace in the background, for a window | [`engine`] |
 //! | Find equipotentials, nulls, fluxes, forces and trajectories | [`analysis`] |
 //! | Find capacitances | [`Runner::capacitance`](run::Runner::capacitance) |
@@ -69,6 +70,7 @@ mod sample;
 pub mod scene;
 pub mod seed;
 mod simd;
+pub mod tween;
 pub mod workload;
 
 pub use glam;

@@ -131,6 +131,7 @@ pub enum Heading {
 pub(crate) enum SeedList {
     Given(Arc<[DVec3]>, Heading),
     Made(Arc<Vec<Seed>>),
+    Weighted(Arc<[(Seed, f32)]>),
 }
 
 impl SeedList {
@@ -138,6 +139,7 @@ impl SeedList {
         match self {
             Self::Given(points, _) => points.len(),
             Self::Made(seeds) => seeds.len(),
+            Self::Weighted(seeds) => seeds.len(),
         }
     }
 
@@ -146,7 +148,13 @@ impl SeedList {
         match self {
             Self::Given(points, heading) => Seed::given(points[index], *heading),
             Self::Made(seeds) => seeds[index],
+            Self::Weighted(seeds) => seeds[index].0,
         }
+    }
+
+    #[inline]
+    fn weight(&self, index: usize) -> f32 {
+        if let Self::Weighted(seeds) = self { seeds[index].1 } else { 1.0 }
     }
 }
 
@@ -249,6 +257,8 @@ pub struct Line<'a> {
     pub source: End,
     /// What is at its last knot.
     pub sink: End,
+    /// The part of one line's flux that it stands for: less than 1 while it fades in or out.
+    pub weight: f32,
     /// In the direction of the field.
     pub knots: &'a [Knot],
 }
@@ -310,8 +320,14 @@ impl Batch {
             let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(summary.end));
             let (source, sink) =
                 if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
-            (first < start).then(|| Line { index, seed, source, sink, knots: &knots[first..start] })
+            let (weight, knots) = (self.all_seeds.weight(index), &knots[first..start]);
+            (first < start).then_some(Line { index, seed, source, sink, weight, knots })
         })
+    }
+
+    /// Whether any line may have a [`weight`](Line::weight) of less than 1.
+    pub fn is_weighted(&self) -> bool {
+        matches!(self.all_seeds, SeedList::Weighted(_))
     }
 
     /// How many lines `lines` gives.

@@ -61,6 +61,7 @@ impl Job {
                 SeedList::Made(seed::seeds(&field, seeding).into())
             }
             Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
+            Seeds::Weighted(seeds) => SeedList::Weighted(Arc::clone(seeds)),
         };
         if seeds.len() > MAX_LINES {
             return Err(RequestError::TooManyLines(seeds.len()));

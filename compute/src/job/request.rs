@@ -10,7 +10,7 @@ use glam::DVec3;
 use crate::device::DeviceId;
 use crate::memory::plan::{Budget, DEFAULT_STAGING_DEPTH, Transfer, Tuning};
 use crate::scene::Scene;
-use crate::seed::{Heading, Seeding, SeedingError};
+use crate::seed::{Heading, Seed, Seeding, SeedingError};
 
 /// The most point charges that a traced scene may hold.
 pub const MAX_CHARGES: usize = 40_000_000;
@@ -83,6 +83,8 @@ pub enum Seeds {
         /// Which way to trace from them.
         heading: Heading,
     },
+    /// A line from each seed, with its [`weight`](crate::lines::Line::weight).
+    Weighted(Arc<[(Seed, f32)]>),
 }
 
 impl Seeds {

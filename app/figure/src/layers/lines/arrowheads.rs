@@ -4,7 +4,7 @@
 //! flat view drops z. An orbit view keeps it, and uses a sphere in place of the canvas, so that
 //! arrowheads hold still on their lines while the camera turns.
 
-use compute::lines::{Batch, End};
+use compute::lines::{Batch, End, Line};
 use compute::scene::Scene;
 use glam::{DVec3, Vec2, Vec3};
 
@@ -26,6 +26,7 @@ struct Arrowhead {
     length: f32,
     /// Where its line comes from.
     source: End,
+    weight: f32,
 }
 
 /// A part of a line within view, as a polyline.
@@ -33,6 +34,7 @@ struct Track {
     /// Each point with the length up to it.
     points: Vec<(DVec3, f32)>,
     source: End,
+    weight: f32,
     /// Whether it comes in from beyond the view and ends within it.
     inbound: bool,
 }
@@ -61,7 +63,7 @@ pub fn draw(
                 at: screen.at,
                 direction: head.direction,
                 length: head.length * screen.magnification,
-                colour: ctx.faded(colour, screen.depth),
+                colour: ctx.faded(colour, screen.depth).mul_alpha(head.weight),
             };
             list.push_at_depth(Layer::Arrowheads, screen.depth, item);
         }
@@ -74,8 +76,8 @@ fn place(ctx: &DrawContext, scene: &Scene, batches: &[Batch], labels: &[&Text]) 
     let space = PlacementSpace { ctx, inset: length * 0.6 };
     let mut tracks = space.tracks(scene, batches);
     // Mirror images are equally long, so this order treats them alike. Short tracks have the
-    // fewest positions to choose from, and go first.
-    tracks.sort_by(|a, b| a.length().total_cmp(&b.length()));
+    // fewest positions to choose from, and go first, but for any that are fading.
+    tracks.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(a.length().total_cmp(&b.length())));
 
     let mut occupied = space.obstacles(labels, length);
     // In space, arrowheads that are well apart can still be seen one upon another.
@@ -121,6 +123,7 @@ impl Track {
             direction: chord.normalize(),
             length,
             source: self.source,
+            weight: self.weight,
         })
     }
 }
@@ -166,14 +169,15 @@ impl PlacementSpace<'_> {
         let mut tracks = Vec::new();
         for (frame, line) in streamline::in_order(batches).take(MAX_LINES) {
             for run in streamline::connected_runs(self.ctx.view, scene, frame, &line) {
-                self.cut(&run, line.source, &mut tracks);
+                self.cut(&run, &line, &mut tracks);
             }
         }
         tracks
     }
 
     /// Adds the parts of a run that are within view.
-    fn cut(&self, run: &[ProjectedSpan], source: End, tracks: &mut Vec<Track>) {
+    fn cut(&self, run: &[ProjectedSpan], line: &Line, tracks: &mut Vec<Track>) {
+        let Line { source, weight, .. } = *line;
         let samples = run.iter().flat_map(|piece| {
             let [from, .., to] = piece.curve.0;
             let steps = piece.curve.segment_count(0.1).max((from.distance(to) / 24.0) as usize);
@@ -181,7 +185,7 @@ impl PlacementSpace<'_> {
         });
         let measure = |at: DVec3| (at, self.outside(self.of(at)));
         let mut last = measure(run[0].span[0]);
-        let begin = |at, inbound| Track { points: vec![(at, 0.0)], source, inbound };
+        let begin = |at, inbound| Track { points: vec![(at, 0.0)], source, weight, inbound };
         let mut open = (last.1 < 0.0).then(|| begin(last.0, false));
         for next in samples.map(measure) {
             let edge = || last.0.lerp(next.0, f64::from(last.1 / (last.1 - next.1)));

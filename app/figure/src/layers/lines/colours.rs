@@ -56,7 +56,7 @@ impl LineColours {
 
     /// A colour for each of the batch's knots, or `None` if every line has the palette's own.
     pub fn of_knots(&self, batch: &Batch) -> Option<Vec<Colour>> {
-        let colours: Vec<Colour> = if self.scale.is_some() {
+        let mut colours: Vec<Colour> = if self.scale.is_some() {
             let position = |knot: &Knot| batch.frame.scene_from_local(knot.position);
             let points: Vec<_> = batch.knots().iter().map(position).collect();
             let mut colours = self.of_points(&points, ColourScale::colour);
@@ -68,12 +68,16 @@ impl LineColours {
                 (own[0], own[last]) = (own[0].or(own[1]), own[last].or(own[last - 1]));
             }
             colours.into_iter().map(|colour| colour.unwrap_or(self.palette.line)).collect()
-        } else if self.rule == LineColour::Source {
+        } else if self.rule == LineColour::Source || batch.is_weighted() {
             let of_line = |line: Line| repeat_n(self.of_source(line.source), line.knots.len());
             batch.lines().flat_map(of_line).collect()
         } else {
             return None;
         };
+        if batch.is_weighted() {
+            let weights = batch.lines().flat_map(|line| repeat_n(line.weight, line.knots.len()));
+            colours.iter_mut().zip(weights).for_each(|(own, weight)| *own = own.mul_alpha(weight));
+        }
         Some(colours)
     }
 
@@ -99,6 +103,9 @@ impl LineColours {
             End::Source(id) => SourceNumbering::new(self.field.scene()).index(id) as usize,
             _ => return self.palette.neutral,
         };
+        if self.theme == Theme::Print {
+            return self.palette.line.mix(Colour::WHITE, (index % 3) as f32 * 0.33);
+        }
         let lightening = if self.theme == Theme::Dark { 0.25 } else { 0.0 };
         Colour::hex(SOURCE_COLOURS[index % SOURCE_COLOURS.len()]).mix(Colour::WHITE, lightening)
     }

@@ -55,7 +55,7 @@ fn draw_each(
     let pen =
         &Stroker { ctx, colours, width: ctx.style.stroke_width(streamline::line_count(batches)) };
     let strokes = lines.par_iter().with_min_len(256).flat_map_iter(|(frame, line)| {
-        visible_runs(*frame, line).into_iter().flat_map(|run| pen.strokes(line.source, &run))
+        visible_runs(*frame, line).into_iter().flat_map(|run| pen.strokes(line, &run))
     });
     for (depth, item) in strokes.collect::<Vec<_>>() {
         list.push_at_depth(Layer::Lines, depth, item);
@@ -64,14 +64,20 @@ fn draw_each(
 
 impl Stroker<'_> {
     /// Strokes that share their ends, where round caps leave no gap between colours.
-    fn strokes(&self, source: End, pieces: &[ProjectedSpan]) -> Vec<(f32, Item)> {
-        let (parts, flat) = (self.coloured(source, pieces), !self.ctx.view.is_orbit());
+    fn strokes(&self, line: &Line, pieces: &[ProjectedSpan]) -> Vec<(f32, Item)> {
+        let (parts, flat) = (self.coloured(line.source, pieces), !self.ctx.view.is_orbit());
         // In an orbit view every piece has a depth of its own.
         let runs = parts.chunk_by(|a, b| a.1 == b.1 && (flat || std::ptr::eq(a.0, b.0)));
         let strokes = runs.map(|run| {
             let (&ProjectedSpan { depth, magnification, .. }, colour, _) = run[0];
             let width = self.width * magnification.min(MAX_MAGNIFICATION);
             let pen = Stroke::new(self.ctx.faded(colour, depth), width);
+            // Where the caps of translucent strokes overlap they show as beads, so a line in several
+            // strokes fades by thinning instead.
+            let pen = match run.len() == parts.len() {
+                true => Stroke { colour: pen.colour.mul_alpha(line.weight), ..pen },
+                false => Stroke { width: width * line.weight, ..pen },
+            };
             let curves = Cubic::merged(run.iter().map(|part| part.2));
             (depth, Item::stroke(streamline::joined(curves), pen))
         });
