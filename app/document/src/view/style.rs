@@ -11,6 +11,8 @@ pub enum Theme {
     Dark,
     /// Black on white, with heavier lines and larger text.
     Projector,
+    /// Pure black on white, with hatched metal and a serif face.
+    Print,
 }
 
 /// How field lines are rendered.

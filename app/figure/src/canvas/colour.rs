@@ -9,6 +9,7 @@ pub struct Colour(pub [u8; 4]);
 
 impl Colour {
     pub const TRANSPARENT: Self = Self([0; 4]);
+    pub const BLACK: Self = Self::hex(0);
     pub const WHITE: Self = Self::hex(0xffffff);
 
     /// An opaque colour from `0xRRGGBB`.
@@ -61,6 +62,7 @@ impl Palette {
             Theme::Light => &LIGHT,
             Theme::Dark => &DARK,
             Theme::Projector => &PROJECTOR,
+            Theme::Print => &PRINT,
         }
     }
 }
@@ -102,4 +104,19 @@ const PROJECTOR: Palette = Palette {
     negative: Colour::hex(0x0a389c),
     equipotential: Colour::hex(0x00755f),
     ..LIGHT
+};
+
+/// What colour would tell apart is told by fills, dashes and hatching.
+const PRINT: Palette = Palette {
+    background: Colour::WHITE,
+    foreground: Colour::BLACK,
+    muted: Colour::BLACK,
+    grid: Colour::hex(0xcccccc),
+    line: Colour::BLACK,
+    positive: Colour::BLACK,
+    negative: Colour::BLACK,
+    neutral: Colour::BLACK,
+    equipotential: Colour::BLACK,
+    null: Colour::BLACK,
+    accent: Colour::BLACK,
 };

@@ -42,9 +42,21 @@ static ON_DARK: LazyLock<Ramps> = LazyLock::new(|| Ramps {
     strength_lines: Ramp::through(&[0x474a8f, 0x2a788e, 0x22a884, 0x7ad151, 0xfde725]),
 });
 
+/// Lightness runs one way through zero, since two ends of one grey could not be told apart.
+static IN_GREY: LazyLock<Ramps> = LazyLock::new(|| Ramps {
+    potential_map: Ramp::through(&[0x787878, 0xffffff]),
+    strength_map: Ramp::through(&[0xffffff, 0x787878]),
+    potential_lines: Ramp::through(&[0x000000, 0xc0c0c0]),
+    strength_lines: Ramp::through(&[0xc0c0c0, 0x000000]),
+});
+
 impl Ramps {
     pub fn of(theme: Theme) -> &'static Self {
-        if theme == Theme::Dark { &ON_DARK } else { &ON_LIGHT }
+        match theme {
+            Theme::Light | Theme::Projector => &ON_LIGHT,
+            Theme::Dark => &ON_DARK,
+            Theme::Print => &IN_GREY,
+        }
     }
 }
 
@@ -112,7 +124,7 @@ mod tests {
 
     #[test]
     fn strength_ramps_take_even_steps_and_keep_their_order_in_grey() {
-        for ramps in [&*ON_LIGHT, &*ON_DARK] {
+        for ramps in [&*ON_LIGHT, &*ON_DARK, &*IN_GREY] {
             for ramp in [&ramps.strength_map, &ramps.strength_lines] {
                 let marks: Vec<Vec3> = (0..=10).map(|k| oklab(ramp.at(k as f32 / 10.0))).collect();
                 let steps: Vec<Vec3> = marks.windows(2).map(|pair| pair[1] - pair[0]).collect();

@@ -2,7 +2,7 @@
 
 use compute::scene::{Model, Scene};
 use document::Document;
-use document::view::{Layers, Map, Style};
+use document::view::{Layers, Map, Style, Theme};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Colour, Item, Palette, Path, Segment, Stroke, Text, View};
@@ -81,6 +81,19 @@ impl<'a> DrawContext<'a> {
             _ if q > 0.0 => self.palette().positive,
             _ if q < 0.0 => self.palette().negative,
             _ => self.palette().neutral,
+        }
+    }
+
+    /// Whether there is only black ink, so that patterns must do the work of colours.
+    pub(crate) fn is_print(&self) -> bool {
+        self.style.theme == Theme::Print
+    }
+
+    /// The fill of something that has charge `q`, and the colour of a sign on that.
+    pub(crate) fn charge_colours(&self, q: f64) -> [Colour; 2] {
+        match self.is_print() && q >= 0.0 {
+            true => [Colour::WHITE, Colour::BLACK],
+            false => [self.sign_colour(q), Colour::WHITE],
         }
     }
 

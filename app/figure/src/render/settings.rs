@@ -105,7 +105,12 @@ impl RenderSettings {
     pub(super) fn uniforms(&self, contents: Contents, size: UVec2) -> Uniforms {
         let Self { view, style, scale, .. } = self;
         let (look, palette) = (self.look(contents), Palette::of(style.theme));
-        let tones = if style.theme == Theme::Dark { &ON_DARK } else { &ON_LIGHT };
+        let tones = match style.theme {
+            Theme::Light | Theme::Projector => &ON_LIGHT,
+            Theme::Dark => &ON_DARK,
+            Theme::Print => &IN_GREY,
+        };
+        let positive = if style.theme == Theme::Print { palette.grid } else { palette.positive };
         let width = style.stroke_width(contents.workload.lines as usize) * scale;
         let half_span = view.size.min_element() * scale / 2.0;
         let half_width = match look {
@@ -123,7 +128,7 @@ impl RenderSettings {
             ramp: tones.ramp(),
             colour: to_vec4(if look == LOOK_SOLID { tones.solid } else { palette.line }),
             core: to_vec4(tones.core),
-            positive: to_vec4(palette.positive.mix(tones.impostor_tint, tint)),
+            positive: to_vec4(positive.mix(tones.impostor_tint, tint)),
             negative: to_vec4(palette.negative.mix(tones.impostor_tint, tint)),
             size,
             image_stride: size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4),
@@ -218,5 +223,22 @@ const ON_LIGHT: Tones = Tones {
     ],
     core: Colour([12, 8, 28, 170]),
     solid: Colour::hex(0x2f4a7c),
+    impostor_tint: Colour::WHITE,
+};
+
+const IN_GREY: Tones = Tones {
+    ramp: [
+        (0, 0.0),
+        (0, 0.1),
+        (0, 0.22),
+        (0, 0.35),
+        (0, 0.5),
+        (0, 0.64),
+        (0, 0.77),
+        (0, 0.9),
+        (0, 1.0),
+    ],
+    core: Colour([0, 0, 0, 170]),
+    solid: Colour::hex(0x484848),
     impostor_tint: Colour::WHITE,
 };

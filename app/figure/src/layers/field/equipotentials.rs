@@ -76,9 +76,11 @@ pub fn draw(
                 (curve, path)
             })
             .unzip();
-    for path in paths {
-        list.stroke(Layer::Equipotentials, path, ctx.pen(colour(ctx), 1.05));
-    }
+    let pen = match ctx.is_print() {
+        true => ctx.pen(colour(ctx), 0.8).dashed(4.0, 3.0),
+        false => ctx.pen(colour(ctx), 1.05),
+    };
+    paths.into_iter().for_each(|path| list.stroke(Layer::Equipotentials, path, pen));
     if ctx.layers.equipotential_labels {
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
         let longest = curves.iter().take(MAX_LABELS);

@@ -6,7 +6,7 @@ use document::{Labels, notation};
 use glam::Vec2;
 
 use crate::canvas::{
-    Colour, DisplayList, Item, Layer, Occupancy, Path, Projected, Stroke, Text, footprint,
+    DisplayList, Item, Layer, Occupancy, Path, Projected, Stroke, Text, footprint,
 };
 use crate::layers::context::{DrawContext, MAX_GLYPHS, has_glyphs};
 
@@ -115,14 +115,13 @@ pub fn glyph(
     screen: Projected,
     radius: f32,
 ) -> impl Iterator<Item = Item> {
-    let colour = ctx.sign_colour(q);
+    let (colour, [fill, ink]) = (ctx.sign_colour(q), ctx.charge_colours(q));
     let faded = |colour| ctx.faded(colour, screen.depth * 0.7 - 0.5);
     let rim =
         Stroke::new(faded(colour.mix(ctx.palette().foreground, 0.5)), (radius * 0.1).min(1.2));
-    let disc =
-        Item::Disc { centre: screen.at, radius, fill: Some(faded(colour)), stroke: Some(rim) };
+    let disc = Item::Disc { centre: screen.at, radius, fill: Some(faded(fill)), stroke: Some(rim) };
     let signed = q != 0.0 && radius >= MIN_SIGNED_RADIUS;
-    let pen = Stroke::new(Colour::WHITE, radius * 0.2 + 0.2);
+    let pen = Stroke::new(ink, radius * 0.2 + 0.2);
     [disc].into_iter().chain(signed.then(|| Item::stroke(sign(q, screen.at, radius * 0.48), pen)))
 }
 

@@ -75,7 +75,7 @@ impl ShapePainter<'_> {
         let pitch = SIGN_PITCH * if ctx.view.is_orbit() { 1.6 } else { 1.0 };
         let count = (length * ctx.view.points_per_length() / pitch).clamp(1.0, 2000.0) as usize;
         for at in resample(points, count, 0.5) {
-            self.sign(at, Colour::WHITE, 2.5 * depth_bias);
+            self.sign(at, ctx.charge_colours(self.q)[1], 2.5 * depth_bias);
         }
     }
 
@@ -84,7 +84,7 @@ impl ShapePainter<'_> {
         let (ctx, width) = (self.ctx, self.width() * magnification);
         let pen = |colour, width| Stroke::new(ctx.faded(colour, depth * 0.7 - 0.5), width);
         let rim = self.colour().mix(ctx.palette().foreground, 0.5);
-        [pen(rim, width * 1.2), pen(self.colour(), width)]
+        [pen(rim, width * 1.2), pen(ctx.charge_colours(self.q)[0], width)]
     }
 
     fn sign(&mut self, at: DVec3, colour: Colour, depth_bias: f32) {
@@ -113,7 +113,8 @@ impl ShapePainter<'_> {
     fn face(&mut self, shape: &Shape, outline: Vec<DVec3>) {
         let (ctx, colour) = (self.ctx, self.colour());
         let Some(middle) = ctx.view.project(shape.at) else { return };
-        let (fill, stroke) = (Some(colour.mul_alpha(0.3)), Some(ctx.pen(colour, 2.0)));
+        let (fill, stroke) =
+            (Some(ctx.charge_colours(self.q)[0].mul_alpha(0.3)), Some(ctx.pen(colour, 2.0)));
         let face = Item::Path { path: ctx.polygon(outline), fill, stroke };
         self.list.push_at_depth(Layer::Shapes, middle.depth, face);
         let (half, basis) = (shape.form.half_size(), shape.basis());
