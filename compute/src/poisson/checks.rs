@@ -15,6 +15,20 @@ const CONTACT: f64 = 1e-8;
 /// The smallest body, in local units, that f32 can still trace lines to.
 const MIN_RADIUS: f64 = 1e-5;
 
+pub(crate) fn check_supported(scene: &Scene) -> Result {
+    use crate::scene::Geometry::*;
+    let unsupported = scene.bodies.solids().enumerate().find(|(k, (id, solid))| {
+        *k >= 64
+            || !solid.cuts.is_empty()
+            || match &solid.geometry {
+                Revolved { .. } | Torus { .. } | Cone { .. } | Mesh { .. } => true,
+                Polygon { corners, .. } => corners.corners.iter().any(|corner| corner.arc != 0.0),
+                geometry => *geometry == Plane && !matches!(id, SourceId::Conductor(_)),
+            }
+    });
+    unsupported.map_or(Ok(()), |(_, (id, _))| Err(SolveError::Unsupported(id)))
+}
+
 pub(crate) fn check(scene: &Scene, domain: &Domain) -> Result {
     let bodies = || placed_bodies(scene, &domain.pose);
     if domain.has_plane() {

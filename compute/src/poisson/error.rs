@@ -71,6 +71,9 @@ pub enum SolveError {
         "the background field runs along the ground plane, which would short it; point it at right angles to the plane"
     )]
     FieldAlongPlane,
+    /// The grid cannot hold a body.
+    #[error("{0} has a shape that the grid cannot solve, or is past its limit of 64 bodies")]
+    Unsupported(SourceId),
     /// A body is too small or thin for the grid to resolve.
     #[error(
         "{0} is too small or thin beside the other bodies for the grid to find it; enlarge it or remove some bodies"

@@ -88,6 +88,7 @@ impl Discrete {
 
 impl<'a> Problem<'a> {
     pub fn new(scene: &'a Scene, sources: SourceField<'a>) -> Result<Self> {
+        checks::check_supported(scene)?;
         let domain = Arc::new(Domain::new(scene));
         checks::check(scene, &domain)?;
         let spacing = (!domain.extent.is_empty()).then(|| Spacing::new(scene, &domain));

@@ -198,7 +198,7 @@ fn facing_axis(solid: &PlacedSolid, axis: usize) -> Option<usize> {
     let candidates = match solid.outer {
         Primitive::Box { .. } => 0..3,
         Primitive::Cylinder { .. } | Primitive::Prism { .. } => 2..3,
-        Primitive::Sphere { .. } | Primitive::HalfSpace => 0..0,
+        _ => 0..0,
     };
     candidates.into_iter().find(|&own| solid.rotation.col(own)[axis].abs() > 1.0 - 1e-10)
 }

@@ -20,8 +20,9 @@ use rayon::prelude::*;
 use geometry::PlacedSolid;
 
 pub use body::{
-    Bodies, BodyError, BoundaryCondition, Conductor, Dielectric, Geometry, MAX_BODIES, MAX_CORNERS,
-    MAX_PERMITTIVITY, Solid, SpaceCharge,
+    Bodies, BodyError, BoundaryCondition, Conductor, Corner, Dielectric, Geometry, MAX_BODIES,
+    MAX_CORNERS, MAX_CUTS, MAX_PERMITTIVITY, Meridian, Mesh, Profile, Side, Solid, SpaceCharge,
+    TOLERANCES,
 };
 pub use frame::{Extent, Frame};
 pub use magnitudes::MAGNITUDES;

@@ -125,21 +125,7 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
 
     fn convert(body: &mut T, UnitRatios { length, charge }: UnitRatios) {
         body.charge_mut().into_iter().for_each(|q| *q *= charge);
-        let Solid { geometry, at, wall, .. } = body.solid_mut();
-        (*at, *wall) = (*at * length, wall.map(|wall| wall * length));
-        match geometry {
-            Geometry::Sphere { radius } | Geometry::Disc { radius } => *radius *= length,
-            Geometry::Box { size } => *size *= length,
-            Geometry::Cylinder { radius: across, length: along }
-            | Geometry::Plate { width: across, depth: along } => {
-                (*across, *along) = (*across * length, *along * length);
-            }
-            Geometry::Plane => {}
-            Geometry::Polygon { corners, depth } => {
-                corners.iter_mut().for_each(|corner| *corner *= length);
-                *depth *= length;
-            }
-        }
+        body.solid_mut().scale(length);
     }
 
     fn detail(body: &T, document: &Document) -> String {
@@ -183,7 +169,9 @@ impl<T: Body> ObjectKind for BodiesOf<T> {
                     solid.rotation.z + (drag.truncate().to_angle() - was.to_angle()).to_degrees(),
                 );
             }
-            (Role::Corner(k), Geometry::Polygon { corners, .. }) => corners[k] = local.truncate(),
+            (Role::Corner(k), Geometry::Polygon { corners, .. }) => {
+                corners.corners[k].at = local.truncate()
+            }
             (Role::Side(axis), geometry) => resize(geometry, axis, local[axis].abs()),
             (Role::Corner(_), _) => {}
         }
@@ -210,7 +198,6 @@ fn local_handles(solid: &Solid, model: Model) -> Vec<(Role, DVec3)> {
         Geometry::Cylinder { radius, length } => DVec3::new(radius, 0.0, length / 2.0),
         Geometry::Plate { width, depth } => DVec3::new(width, 0.0, depth) / 2.0,
         Geometry::Disc { radius } => DVec3::X * radius,
-        Geometry::Plane => return Vec::new(),
         Geometry::Polygon { ref corners, .. } => {
             let radii = corners.iter().map(|corner| (corner.length() / 2.0).max(-corner.x));
             let radius = radii.fold(0.0, f64::max);
@@ -218,6 +205,7 @@ fn local_handles(solid: &Solid, model: Model) -> Vec<(Role, DVec3)> {
                 corners.iter().enumerate().map(|(k, corner)| (Role::Corner(k), corner.extend(0.0)));
             return corners.chain([(Role::Rotate, DVec3::NEG_X * radius * ROTATION_ARM)]).collect();
         }
+        _ => return Vec::new(),
     };
     let is_in_view = |axis: usize| solid.scene_from_body().col(axis).z.abs() < 0.7;
     let sides =

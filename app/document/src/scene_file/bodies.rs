@@ -83,8 +83,9 @@ impl BodyEntry {
             Geometry::Plane => entry.shape = Shape::Plane,
             Geometry::Polygon { corners, depth } => {
                 (entry.shape, entry.points, entry.depth) =
-                    (Shape::Polygon, Some(corners), Some(depth));
+                    (Shape::Polygon, Some(corners.iter().collect()), Some(depth));
             }
+            _ => {}
         }
         entry
     }
@@ -117,7 +118,10 @@ impl BodyEntry {
                 let corners = self.points.take().ok_or(missing)?;
                 let diameter =
                     corners.iter().map(|corner| corner.distance(corners[0])).fold(0.0, f64::max);
-                Geometry::Polygon { corners, depth: self.depth.take().unwrap_or(diameter) }
+                Geometry::Polygon {
+                    corners: corners.into(),
+                    depth: self.depth.take().unwrap_or(diameter),
+                }
             }
         })
     }
@@ -146,7 +150,7 @@ impl BodyEntry {
         };
         let at = self.at.map_or(DVec3::ZERO, Into::into);
         let label = self.label.unwrap_or_default();
-        Ok(Solid { geometry, at, rotation, wall: self.thickness, label })
+        Ok(Solid { geometry, at, rotation, wall: self.thickness, cuts: Vec::new(), label })
     }
 }
 

@@ -56,6 +56,7 @@ scene_file! {
     description: String => description,
     background_field: Point => scene.background_field,
     permittivity: f64 => scene.bodies.medium,
+    tolerance: f64 => scene.bodies.tolerance,
     probes: Points => probes,
     units: StatedUnits => scene.units,
     lines: Seeding => seeding,

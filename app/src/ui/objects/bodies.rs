@@ -147,7 +147,7 @@ fn icon_of(solid: &Solid) -> Icon {
         Geometry::Box { .. } => BOX,
         Geometry::Plate { .. } | Geometry::Disc { .. } => SHEET,
         Geometry::Plane => GROUND,
-        Geometry::Polygon { .. } => POLYGON,
+        _ => POLYGON,
     }
 }
 
@@ -251,14 +251,16 @@ fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
         Geometry::Polygon { corners, depth } => {
             size("Depth", depth, has_depth) | corner_count(ui, corners)
         }
-        Geometry::Plane => false,
+        _ => false,
     };
 }
 
-fn corner_count(ui: &mut Ui, corners: &mut Vec<DVec2>) -> bool {
+fn corner_count(ui: &mut Ui, profile: &mut compute::scene::Profile) -> bool {
+    let corners: &mut Vec<DVec2> = &mut profile.iter().collect();
     let (mut wanted, max) = (corners.len(), corners.len().clamp(24, MAX_CORNERS));
     let is_changed = widgets::slider(ui, "Corners", &mut wanted, 3..=max);
     resample_polygon(corners, if is_changed { wanted } else { corners.len() });
+    *profile = corners.iter().copied().collect();
     is_changed
 }
 

@@ -109,11 +109,12 @@ fn pack_solid(
             Primitive::Sphere { .. } => gpu::KIND_SPHERE,
             Primitive::Box { .. } => gpu::KIND_BOX,
             Primitive::Cylinder { .. } => gpu::KIND_CYLINDER,
-            Primitive::HalfSpace => gpu::KIND_HALF_SPACE,
             Primitive::Prism { corners, .. } => {
                 all_corners.extend(corners.iter().map(|corner| corner.as_vec2().to_array()));
                 gpu::KIND_PRISM
             }
+            // The grid solver refuses every other shape.
+            _ => gpu::KIND_HALF_SPACE,
         };
         gpu::Primitive {
             kind,

@@ -217,15 +217,9 @@ fn primitive_of(geometry: &Geometry, scale: f64) -> Primitive {
         }
         Geometry::Plane => Primitive::HalfSpace,
         Geometry::Polygon { ref corners, depth } => {
-            let mut corners: Vec<_> = corners.iter().map(|corner| corner * scale).collect();
-            corners.dedup();
-            if corners.first() == corners.last() {
-                corners.pop();
-            }
-            if signed_area(&corners) < 0.0 {
-                corners.reverse();
-            }
+            let corners = corners.sides().iter().map(|side| side.from * scale).collect();
             Primitive::Prism { corners, half_depth: depth * scale / 2.0 }
         }
+        _ => Primitive::Sphere { radius: scale },
     }
 }

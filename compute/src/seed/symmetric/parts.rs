@@ -84,6 +84,7 @@ impl Part {
             Geometry::Polygon { ref corners, depth } => {
                 (0.0, corners.iter().map(|at| at.extend(depth / 2.0)).collect())
             }
+            _ => (f64::NAN, Vec::new()),
         };
         let is_upright = rotation.z_axis.z.abs() > 1.0 - 1e-12;
         let placed = |at| if is_upright { scene.place(rotation * at) } else { rotation * at };
