@@ -10,20 +10,24 @@
 
 pub(crate) use kernels::poisson::Patch;
 
+use rayon::prelude::*;
+
 use super::dirichlet::{DirichletTerm, DirichletTerms};
-use super::domain::Material;
-use super::grid::Grid;
 use super::size::Size;
 
 pub(crate) struct Hierarchy<'a> {
-    /// Neighbours in one region are coupled by its permittivity, times their face over their step.
-    pub material: &'a [Material],
+    /// Each node's index among the permittivities, or [`Self::NO_UNKNOWN`]. Neighbours of one
+    /// material are coupled by its permittivity, times their face over their step.
+    pub material: &'a [u16],
     pub permittivities: Vec<f32>,
     /// Along each axis, each cell's width and the inverse of the step to the next node.
     pub widths: [Vec<f32>; 3],
     pub inverse_steps: [Vec<f32>; 3],
     /// Along each axis, the couplings that a surface has changed.
     pub cuts: [Vec<Patch>; 3],
+    /// What each node adds to the diagonal, in a hierarchy that has no Dirichlet terms. A coarser
+    /// level has its sums.
+    pub diagonal: Option<&'a [f32]>,
     /// Finest first, and down to a single cell.
     pub levels: Vec<Level>,
 }
@@ -43,23 +47,64 @@ pub(crate) struct Level {
 }
 
 impl<'a> Hierarchy<'a> {
-    pub fn new(
-        grid: &Grid,
-        material: &'a [Material],
-        permittivities: Vec<f32>,
-        cuts: [Vec<Patch>; 3],
-        dirichlet: DirichletTerms,
+    /// The material of a node with no equation. Every node on the grid's edge must have it.
+    pub const NO_UNKNOWN: u16 = u16::MAX;
+
+    /// The Laplacian on a grid of unit steps, over the nodes of material 0. `terms` lists the
+    /// Dirichlet terms of a 2D grid's row or a 3D grid's layer, each as node, axis and conductance.
+    pub fn uniform(
+        size: Size,
+        material: &'a [u16],
+        terms: impl Fn(usize) -> Vec<(u32, u8, f32)> + Sync,
     ) -> Self {
-        let axes = grid.axes.each_ref();
+        let term = |(node, axis, conductance)| DirichletTerm {
+            node,
+            axis,
+            conductance,
+            radius: f32::INFINITY,
+        };
+        let slices = (0..size.sliced(size.dimensions())[2]).into_par_iter();
+        let dirichlet =
+            DirichletTerms::new(slices.map(|slice| terms(slice).into_iter().map(term).collect()));
+        Self::on_cells(size.0.map(Cells::uniform), material, dirichlet)
+    }
+
+    /// A screened equation in 3D, on nodes at any spacing. The end nodes' cells have no width.
+    pub fn screened(
+        nodes: [&[f64]; 3],
+        widths: [&[f64]; 3],
+        material: &'a [u16],
+        diagonal: &'a [f32],
+    ) -> Self {
+        let layers = (0..nodes[2].len()).into_par_iter();
+        let none = DirichletTerms::new(layers.map(|_| Vec::new()));
+        Self { diagonal: Some(diagonal), ..Self::on_cells(cells_of(nodes, widths), material, none) }
+    }
+
+    fn on_cells(cells: [Cells; 3], material: &'a [u16], dirichlet: DirichletTerms) -> Self {
+        let inverse_steps = |cells: &Cells| {
+            let steps = cells.centres.windows(2).map(|pair| (pair[1] - pair[0]).recip() as f32);
+            steps.chain([0.0]).collect()
+        };
         Self {
             material,
-            permittivities,
-            widths: axes.map(|axis| axis.widths.iter().map(|width| *width as f32).collect()),
-            inverse_steps: axes
-                .map(|axis| axis.inverse_steps().iter().map(|x| *x as f32).collect()),
-            cuts,
-            levels: levels(grid, dirichlet),
+            permittivities: vec![1.0],
+            widths: cells.each_ref().map(|it| it.widths.iter().map(|x| *x as f32).collect()),
+            inverse_steps: cells.each_ref().map(inverse_steps),
+            cuts: Default::default(),
+            diagonal: None,
+            levels: levels(cells, dirichlet),
         }
+    }
+
+    /// The memory that multigrid takes on its device for a 3D grid of such cells.
+    pub fn bytes(nodes: [&[f64]; 3], widths: [&[f64]; 3]) -> u64 {
+        /// The lists of parents and children, and the partial sums.
+        const SMALL_ARRAYS: usize = 1 << 18;
+        let levels = groupings(cells_of(nodes, widths));
+        let padded: Vec<_> = levels.iter().map(|it| size_of_cells(&it.0).padded_len(3)).collect();
+        // A level has three couplings, a diagonal and three vectors. The finest has two more.
+        (28 * padded.iter().sum::<usize>() + 12 * padded[0] + SMALL_ARRAYS) as u64
     }
 
     /// Every level is relaxed as the finest is, even one that has come down to a single layer.
@@ -76,6 +121,14 @@ struct Cells {
 }
 
 impl Cells {
+    fn uniform(count: usize) -> Self {
+        let width = |k| if count > 1 && (k == 0 || k + 1 == count) { 0.0 } else { 1.0 };
+        Self {
+            centres: (0..count).map(|k| k as f64).collect(),
+            widths: (0..count).map(width).collect(),
+        }
+    }
+
     /// Where each group begins, and then the end, when neighbours pair up to at most `widest`.
     fn groups(&self, widest: f64) -> Vec<u32> {
         let (mut starts, mut next) = (vec![0], 0);
@@ -107,15 +160,17 @@ impl Cells {
     }
 }
 
+fn cells_of(nodes: [&[f64]; 3], widths: [&[f64]; 3]) -> [Cells; 3] {
+    [0, 1, 2].map(|axis| Cells { centres: nodes[axis].to_vec(), widths: widths[axis].to_vec() })
+}
+
 fn size_of_cells(cells: &[Cells; 3]) -> Size {
     Size(cells.each_ref().map(|cells| cells.widths.len()))
 }
 
 /// The cells of every level, finest first, each with its grouping into the next.
-fn groupings(grid: &Grid) -> Vec<([Cells; 3], [Vec<u32>; 3])> {
-    let mut cells =
-        grid.axes.clone().map(|axis| Cells { centres: axis.nodes, widths: axis.widths });
-    let widths = cells[..grid.dimensions()].iter().flat_map(|cells| &cells.widths);
+fn groupings(mut cells: [Cells; 3]) -> Vec<([Cells; 3], [Vec<u32>; 3])> {
+    let widths = cells[..size_of_cells(&cells).dimensions()].iter().flat_map(|cells| &cells.widths);
     let mut widest =
         1.5 * widths.copied().filter(|width| *width > 0.0).fold(f64::INFINITY, f64::min);
     let mut levels = Vec::new();
@@ -139,13 +194,9 @@ fn groupings(grid: &Grid) -> Vec<([Cells; 3], [Vec<u32>; 3])> {
     }
 }
 
-/// The size of every level, finest first.
-pub(crate) fn level_sizes(grid: &Grid) -> Vec<Size> {
-    groupings(grid).iter().map(|(cells, _)| size_of_cells(cells)).collect()
-}
-
-fn levels(grid: &Grid, mut dirichlet: DirichletTerms) -> Vec<Level> {
-    let levels = groupings(grid);
+fn levels(cells: [Cells; 3], mut dirichlet: DirichletTerms) -> Vec<Level> {
+    let last_axis = size_of_cells(&cells).dimensions() - 1;
+    let levels = groupings(cells);
     let level = |(k, (fine, children)): (usize, &([Cells; 3], [Vec<u32>; 3]))| {
         let mut level =
             Level { size: size_of_cells(fine), dirichlet: dirichlet.sums(), ..Level::default() };
@@ -157,7 +208,7 @@ fn levels(grid: &Grid, mut dirichlet: DirichletTerms) -> Vec<Level> {
             groups.flat_map(|(group, parent)| (group[0]..group[1]).map(move |_| parent)).collect()
         });
         level.children.clone_from(children);
-        dirichlet = dirichlet.coarsened(&children[grid.dimensions() - 1], |term| {
+        dirichlet = dirichlet.coarsened(&children[last_axis], |term| {
             let (from, axis) = (level.size.coords(term.node as usize), usize::from(term.axis));
             let to = [0, 1, 2].map(|axis| level.parents[axis][from[axis]] as usize);
             let (before, after) = (fine[axis].widths[from[axis]], coarse[axis].widths[to[axis]]);
@@ -168,4 +219,31 @@ fn levels(grid: &Grid, mut dirichlet: DirichletTerms) -> Vec<Level> {
         level
     };
     levels.iter().enumerate().map(level).collect()
+}
+
+// The rest of this file serves only the graded grid round a scene's bodies.
+
+fn cells_of_grid(grid: &super::grid::Grid) -> [Cells; 3] {
+    grid.axes.clone().map(|axis| Cells { centres: axis.nodes, widths: axis.widths })
+}
+
+impl<'a> Hierarchy<'a> {
+    pub fn new(
+        grid: &super::grid::Grid,
+        material: &'a [super::domain::Material],
+        permittivities: Vec<f32>,
+        cuts: [Vec<Patch>; 3],
+        dirichlet: DirichletTerms,
+    ) -> Self {
+        let plain = Self::on_cells(cells_of_grid(grid), bytemuck::cast_slice(material), dirichlet);
+        let steps = |axis: &super::grid::Axis| {
+            axis.inverse_steps().iter().map(|step| *step as f32).collect()
+        };
+        Self { permittivities, cuts, inverse_steps: grid.axes.each_ref().map(steps), ..plain }
+    }
+}
+
+/// The size of every level, finest first.
+pub(crate) fn level_sizes(grid: &super::grid::Grid) -> Vec<Size> {
+    groupings(cells_of_grid(grid)).iter().map(|(cells, _)| size_of_cells(cells)).collect()
 }

@@ -4,7 +4,8 @@
 
 use super::device::{SolverDevice, Sweeper};
 use super::error::SolveError;
-use super::multigrid::{ConjugateGradients, Stages};
+use super::multigrid::{ConjugateGradients, RowWriter, Stages};
+use super::size::Size;
 use super::uniform::{Real, UniformGrid};
 
 /// Jacobi relaxation: every sweep solves each free node's equation with its neighbours' old values.
@@ -54,9 +55,10 @@ impl<T: Real> Jacobi<T> {
     }
 }
 
-/// Conjugate gradients preconditioned by a multigrid V-cycle, as scenes are solved.
+/// Conjugate gradients preconditioned by a multigrid V-cycle, as molecules are solved.
 pub struct Multigrid {
     stages: Box<dyn Stages>,
+    size: Size,
     /// With the energy that it began at.
     cg: Option<(ConjugateGradients, f64)>,
 }
@@ -69,11 +71,25 @@ impl Multigrid {
     /// # Errors
     /// [`SolveError::Device`] if the GPU can't be used or has too little memory. The CPU never fails.
     pub fn new(grid: &UniformGrid<f32>, device: impl SolverDevice) -> Result<Self, SolveError> {
-        let mut stages = grid.with_hierarchy(|hierarchy| device.multigrid(hierarchy))?;
-        stages.begin(&|first, out| {
+        let stages = grid.with_hierarchy(|hierarchy| device.multigrid(hierarchy))?;
+        Self::begin(stages, grid.size, &|first, out| {
             grid.map_residuals(grid.initial_potential(), first, out, |flux| flux as f32)
-        })?;
-        Ok(Self { stages, cg: None })
+        })
+    }
+
+    /// Starts from zero, on a hierarchy that a device has built for a grid of this size.
+    pub(crate) fn begin(
+        mut stages: Box<dyn Stages>,
+        size: Size,
+        rhs: RowWriter<'_>,
+    ) -> Result<Self, SolveError> {
+        stages.begin(rhs)?;
+        Ok(Self { stages, size, cg: None })
+    }
+
+    /// Adds the unknowns' present values to an array of every node.
+    pub(crate) fn add_solution(&mut self, to: &mut [f64]) -> Result<(), SolveError> {
+        self.stages.add_solution(to, 1.0)
     }
 
     /// Takes one step, and returns the norm of the preconditioned residual over its initial norm.
@@ -94,9 +110,13 @@ impl Multigrid {
 
     /// The potential at every node now, with x running fastest. `grid` must be the one given to
     /// [`Self::new`].
+    ///
+    /// # Panics
+    /// If `grid` has other sides than that one.
     pub fn potential(&mut self, grid: &UniformGrid<f32>) -> Result<Vec<f64>, SolveError> {
+        assert_eq!(grid.size.0, self.size.0, "this is not the grid that is being solved");
         let mut potential = vec![0.0; grid.size.len()];
-        self.stages.add_solution(&mut potential, 1.0)?;
+        self.add_solution(&mut potential)?;
         let nodes = potential.iter_mut().zip(grid.initial_potential()).zip(&*grid.sources);
         let fixed = nodes.filter(|(_, source)| source.is_nan());
         fixed.for_each(|((potential, given), _)| *potential = f64::from(*given));

@@ -5,15 +5,15 @@ use std::ops::{Add, Div, Mul, Sub};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::dirichlet::{DirichletTerm, DirichletTerms};
-use super::domain::Material;
-use super::grid::{Axis, Grid};
 use super::hierarchy::Hierarchy;
 use super::huge_vec::HugeVec;
 use super::size::{MIN_TASK, Size};
 
 /// The most nodes that a uniform grid may have.
 pub const MAX_NODES: usize = 1 << 30;
+
+/// The material of a free node.
+const FREE: u16 = 0;
 
 /// The precision of a grid: `f32` or `f64`.
 pub trait Real:
@@ -93,8 +93,9 @@ impl<T: Real> UniformGrid<T> {
     /// The 2-norm of a potential's residual over the free nodes, summed in f64.
     ///
     /// # Panics
-    /// It may if `potential` has fewer values than the grid has nodes.
+    /// Unless `potential` has one value for each node.
     pub fn residual<U: Real>(&self, potential: &[U]) -> f64 {
+        assert_eq!(potential.len(), self.size.len(), "the potential needs one value for each node");
         let columns = self.size.0[0];
         let of_row = |squares: &mut Vec<f64>, first: usize| {
             self.map_residuals(potential, first, squares, |flux| flux * flux);
@@ -143,29 +144,23 @@ impl<T: Real> UniformGrid<T> {
         let mut material = HugeVec::zeros(self.size.len());
         self.size.for_runs(&mut material, |first, out| {
             for (out, source) in out.iter_mut().zip(&self.sources[first..]) {
-                *out = if source.is_nan() { Material::BOUNDARY } else { Material::EXTERIOR };
+                *out = if source.is_nan() { Hierarchy::NO_UNKNOWN } else { FREE };
             }
         });
-        let axis = |count: usize| match count {
-            1 => Axis::single(),
-            _ => Axis::through((0..count).map(|k| k as f64).collect()),
-        };
-        let grid = Grid { axes: self.size.0.map(axis) };
-        let [_, rows, slices] = self.size.sliced(self.size.dimensions());
-        let dirichlet = DirichletTerms::new((0..slices).into_par_iter().map(|slice| {
+        let [_, rows, _] = self.size.sliced(self.size.dimensions());
+        take(&Hierarchy::uniform(self.size, &material, |slice| {
             let (rows, mut terms) = (slice * rows..(slice + 1) * rows, Vec::new());
             rows.for_each(|row| add_terms(self.size, &material, row, &mut terms));
             terms
-        }));
-        take(&Hierarchy::new(&grid, &material, vec![1.0], Default::default(), dirichlet))
+        }))
     }
 }
 
 /// Adds a Dirichlet term for each side on which a free node of the row has a fixed neighbour.
-fn add_terms(size: Size, material: &[Material], row: usize, terms: &mut Vec<DirichletTerm>) {
+fn add_terms(size: Size, material: &[u16], row: usize, terms: &mut Vec<(u32, u8, f32)>) {
     let first = row * size.0[0];
     let own = &material[first..][..size.0[0]];
-    if !own.contains(&Material::EXTERIOR) {
+    if !own.contains(&FREE) {
         return;
     }
     for (axis, stride) in (0..).zip(&size.strides()[..size.dimensions()]) {
@@ -176,9 +171,7 @@ fn add_terms(size: Size, material: &[Material], row: usize, terms: &mut Vec<Diri
             for (start, (own, beside)) in pieces.filter(|(_, (a, b))| bytes(a) != bytes(b)) {
                 let pairs = (start as u32..).zip(own.iter().zip(beside));
                 let on_boundary = pairs.filter(|(_, (own, beside))| own < beside);
-                let term =
-                    |node| DirichletTerm { node, axis, conductance: 1.0, radius: f32::INFINITY };
-                terms.extend(on_boundary.map(|(node, _)| term(node)));
+                terms.extend(on_boundary.map(|(node, _)| (node, axis, 1.0)));
             }
         }
     }

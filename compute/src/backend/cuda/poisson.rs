@@ -160,11 +160,17 @@ impl CudaStages {
     fn build_matrices(&self, hierarchy: &Hierarchy<'_>, layout: &Layout) -> Result {
         let along = |level: LevelArrays| [level.along_x, level.along_y, level.along_z];
         let (finest, material) = (self.levels[0], self.solution.ptr());
-        self.stream.upload(material, bytemuck::cast_slice(hierarchy.material))?;
+        self.stream.upload(material, hierarchy.material)?;
         let assembly = Assembly { level: finest, material, ..layout.assembly };
         self.launch(&self.kernels.assemble, finest.nodes, assembly)?;
         for (couplings, cuts) in along(finest).into_iter().zip(&hierarchy.cuts) {
             self.patch(couplings, cuts)?;
+        }
+        if let Some(diagonal) = hierarchy.diagonal {
+            self.stream.upload(finest.dirichlet, diagonal)?;
+            for &[level, coarser] in self.levels.array_windows() {
+                self.sum_cells(level, level.dirichlet, coarser, coarser.dirichlet)?;
+            }
         }
         for (level, host) in self.levels.iter().zip(&hierarchy.levels) {
             self.patch(level.dirichlet, &host.dirichlet)?;
@@ -177,6 +183,18 @@ impl CudaStages {
             }
         }
         Ok(())
+    }
+
+    /// Sums an array of one level over each cell of the next.
+    fn sum_cells(
+        &self,
+        level: LevelArrays,
+        from: Ptr<f32>,
+        coarser: LevelArrays,
+        to: Ptr<f32>,
+    ) -> Result {
+        let cells = Restriction { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
+        self.launch(&self.kernels.restrict, coarser.nodes, cells)
     }
 
     fn patch(&self, to: Ptr<f32>, values: &[Patch]) -> Result {
@@ -248,10 +266,7 @@ impl Stages for CudaStages {
         let sweeps = Sweeps { to: level.estimate.cast(), ..sweeps };
         self.kernels.presmooth.launch(&self.stream, sweeps)?;
         if coarser.nodes > 0 {
-            let (from, to) = (level.scratch, coarser.rhs);
-            let cells =
-                Restriction { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
-            self.launch(&self.kernels.restrict, coarser.nodes, cells)?;
+            self.sum_cells(level, level.scratch, coarser, coarser.rhs)?;
         }
         Ok(())
     }

@@ -19,18 +19,31 @@ pub(super) struct Matrix<const D: usize> {
 impl<const D: usize> Matrix<D> {
     /// Finest first.
     pub fn all(hierarchy: &Hierarchy<'_>) -> Vec<Self> {
-        let mut matrices =
-            vec![Self::new(&hierarchy.levels[0], |axis, out| assemble(hierarchy, axis, out))];
+        let couple = |axis, out: &mut [f32]| assemble(hierarchy, axis, out);
+        let copy = |out: &mut [f32]| {
+            hierarchy.diagonal.inspect(|all| out.copy_from_slice(all));
+        };
+        let mut matrices = vec![Self::new(&hierarchy.levels[0], couple, copy)];
         for (level, [fine, coarse]) in hierarchy.levels.array_windows().enumerate() {
-            let couplings = |axis: usize| &matrices[level].couplings[axis][fine.size.span(D)];
-            matrices.push(Self::new(coarse, |axis, out| {
-                restrict(fine, couplings(axis), Some(axis), coarse.size, out);
-            }));
+            let (finer, span) = (&matrices[level], || fine.size.span(D));
+            let couple = |axis: usize, out: &mut [f32]| {
+                restrict(fine, &finer.couplings[axis][span()], Some(axis), coarse.size, out);
+            };
+            let sum = |out: &mut [f32]| {
+                if hierarchy.diagonal.is_some() {
+                    restrict(fine, &finer.dirichlet[span()], None, coarse.size, out);
+                }
+            };
+            matrices.push(Self::new(coarse, couple, sum));
         }
         matrices
     }
 
-    fn new(level: &Level, couple: impl Fn(usize, &mut [f32])) -> Self {
+    fn new(
+        level: &Level,
+        couple: impl Fn(usize, &mut [f32]),
+        diagonal: impl Fn(&mut [f32]),
+    ) -> Self {
         let filled = |fill: &dyn Fn(&mut [f32])| {
             let mut array = HugeVec::zeros(level.size.padded_len(D));
             fill(&mut array[level.size.span(D)]);
@@ -39,7 +52,10 @@ impl<const D: usize> Matrix<D> {
         Self {
             size: level.size,
             couplings: std::array::from_fn(|axis| filled(&|out| couple(axis, out))),
-            dirichlet: filled(&|out| patch(out, &level.dirichlet)),
+            dirichlet: filled(&|out| {
+                diagonal(out);
+                patch(out, &level.dirichlet);
+            }),
         }
     }
 
@@ -128,8 +144,8 @@ fn assemble(hierarchy: &Hierarchy<'_>, axis: usize, couplings: &mut [f32]) {
         let ([_, y, z], own) = (size.coords(first), &hierarchy.material[first..][..out.len()]);
         let mut start = 0;
         for run in own.chunk_by(|a, b| a == b) {
-            if let Some(region) = run[0].region() {
-                let factor = hierarchy.permittivities[region] * ys[y] * zs[z];
+            if let Some(permittivity) = hierarchy.permittivities.get(usize::from(run[0])) {
+                let factor = permittivity * ys[y] * zs[z];
                 let nodes =
                     out[start..][..run.len()].iter_mut().zip(&xs[start..]).zip(&next[start..]);
                 dispatch!(simd, _ => nodes.for_each(|((out, x), next)| {
