@@ -70,6 +70,8 @@ mod sample;
 pub mod scene;
 pub mod seed;
 mod simd;
+pub mod solvent;
+mod spline;
 pub mod tween;
 pub mod workload;
 

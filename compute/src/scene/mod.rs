@@ -8,6 +8,7 @@ mod model;
 pub(crate) mod neighbours;
 pub mod point;
 mod shape;
+mod solvent;
 mod source_id;
 mod units;
 
@@ -28,6 +29,7 @@ pub use frame::{Extent, Frame};
 pub use magnitudes::MAGNITUDES;
 pub use model::Model;
 pub use shape::{Form, MAX_SHAPES, Shape};
+pub use solvent::{AVOGADRO, Medium, Solvent, SolventError};
 pub use source_id::SourceId;
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
@@ -55,6 +57,10 @@ pub struct Scene {
     pub bodies: Bodies,
     /// A uniform field in V/m.
     pub background_field: DVec3,
+    /// If the charges are atoms, the radius of each. Otherwise it is empty.
+    pub radii: Arc<Vec<f64>>,
+    /// What surrounds the atoms.
+    pub solvent: Solvent,
 }
 
 /// Why a scene is invalid. Charges and shapes are counted from 1.
@@ -84,6 +90,9 @@ pub enum SceneError {
     /// The bodies are invalid.
     #[error(transparent)]
     Body(#[from] BodyError),
+    /// The radii or the solvent are invalid.
+    #[error(transparent)]
+    Solvent(#[from] SolventError),
 }
 
 impl Scene {
@@ -107,6 +116,7 @@ impl Scene {
         if !self.background_field.is_finite() {
             return Err(SceneError::BackgroundNotFinite);
         }
+        self.validate_molecule()?;
         Ok(self.bodies.validate(self.model)?)
     }
 

@@ -193,7 +193,8 @@ impl CudaStages {
         coarser: LevelArrays,
         to: Ptr<f32>,
     ) -> Result {
-        let cells = Restriction { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
+        let cells =
+            Restriction { from, to, level, coarser, axis: WHOLE_CELL, ..Zeroable::zeroed() };
         self.launch(&self.kernels.restrict, coarser.nodes, cells)
     }
 
