@@ -1,7 +1,8 @@
 //! Objects as text on the clipboard, and adding them to a document.
 //!
 //! Charges are a table, which spreadsheets read too. Objects of other kinds follow it as a scene
-//! file, with each line made a comment.
+//! file, with each line made a comment. Labels in a table alone are plain text, and with a scene
+//! file they are markup, so one follows if a label has maths.
 
 use std::fmt::Write;
 
@@ -11,7 +12,7 @@ use compute::scene::Charge;
 use crate::document::Document;
 use crate::import::{self, Opened};
 use crate::objects::{Charges, ObjectId, UnitRatios};
-use crate::{limits, notation};
+use crate::{limits, markup, notation};
 
 const SCENE_HEADING: &str = "# Fluxline objects\n";
 const SCENE_MARGIN: &str = "#  ";
@@ -19,8 +20,13 @@ const SCENE_MARGIN: &str = "#  ";
 /// The text for `objects`, which are sorted. It is an error if they could not be pasted again.
 pub fn write(document: &Document, objects: &[ObjectId]) -> Result<String> {
     let charges: Vec<_> = objects.iter().map_while(|object| object.index_in::<Charges>()).collect();
-    let mut text = if charges.is_empty() { String::new() } else { table(document, &charges)? };
-    if let others @ [_, ..] = &objects[charges.len()..] {
+    let (others, mut labels) =
+        (&objects[charges.len()..], charges.iter().filter_map(|&index| document.labels.get(index)));
+    let has_scene = !others.is_empty() || !labels.all(markup::is_plain);
+    let cell = if has_scene { str::to_owned } else { markup::unescape };
+    let mut text =
+        if charges.is_empty() { String::new() } else { table(document, &charges, cell)? };
+    if has_scene {
         let mut part = Document::default();
         (part.scene.model, part.scene.units) = (document.scene.model, document.scene.units);
         add_copies(document, others.iter().copied(), &mut part)
@@ -31,7 +37,7 @@ pub fn write(document: &Document, objects: &[ObjectId]) -> Result<String> {
     Ok(text)
 }
 
-fn table(document: &Document, charges: &[usize]) -> Result<String> {
+fn table(document: &Document, charges: &[usize], cell: fn(&str) -> String) -> Result<String> {
     let Document { scene, labels, .. } = document;
     let (length, charge) = (scene.units.length.symbol(), notation::charge_unit(scene));
     let has_labels = charges.iter().any(|&index| labels.get(index).is_some());
@@ -41,7 +47,7 @@ fn table(document: &Document, charges: &[usize]) -> Result<String> {
         let Charge { at, q } = scene.charges[index];
         write!(table, "{}\t{}\t{}\t{q}", at.x, at.y, at.z)?;
         if has_labels {
-            write!(table, "\t{}", text_cell(labels.get(index).unwrap_or_default()))?;
+            write!(table, "\t{}", text_cell(&cell(labels.get(index).unwrap_or_default())))?;
         }
         table.push('\n');
     }
@@ -68,6 +74,7 @@ pub fn read(text: &str) -> Result<Opened> {
     }
     let mut opened = read_cells(cells)?;
     opened.document.scene.model = others.scene.model;
+    opened.document.labels = opened.document.labels.mapped(markup::unescape);
     add_copies(&others, ObjectId::all_from(&others, 0), &mut opened.document)?;
     Ok(opened)
 }
@@ -81,10 +88,9 @@ fn split_off_scene(text: &str) -> Option<(&str, String)> {
 
 fn read_cells(cells: &str) -> Result<Opened> {
     let mut opened = import::read_pasted(cells)?;
-    let labels = opened.document.labels.iter().map(|(index, cell)| {
-        (index, cell.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(cell))
+    opened.document.labels = opened.document.labels.mapped(|cell| {
+        cell.strip_prefix('\'').filter(|rest| needs_apostrophe(rest)).unwrap_or(cell).to_owned()
     });
-    opened.document.labels = labels.collect();
     Ok(opened)
 }
 

@@ -30,6 +30,10 @@ impl Labels {
         self.0.iter().map(|(&charge, label)| (charge, label.as_str()))
     }
 
+    pub(crate) fn mapped(&self, map: impl Fn(&str) -> String) -> Self {
+        self.iter().map(|(charge, label)| (charge, map(label))).collect()
+    }
+
     /// Follows the removal of the charges in `removed`, which is sorted.
     pub(crate) fn renumber(&mut self, removed: &[usize]) {
         let moved = |(charge, label)| Some((charge - removed.binary_search(&charge).err()?, label));

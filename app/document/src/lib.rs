@@ -23,6 +23,7 @@ pub mod instruments;
 mod labels;
 pub mod limits;
 pub mod line_data;
+pub mod markup;
 pub mod notation;
 pub mod objects;
 pub mod output;

@@ -80,7 +80,8 @@ pub(crate) fn check_steps(steps: usize, charges_in_each: usize) -> Result<()> {
 }
 
 pub(crate) fn check_text(text: &str) -> Result<()> {
-    check(text.chars().count(), MAX_CHARACTERS, "letters in a title, description or caption")
+    let letters = text.chars().count() - text.matches(r"\$").count();
+    check(letters, MAX_CHARACTERS, "letters in a title, description or caption")
 }
 
 /// Checks all but the document's steps.

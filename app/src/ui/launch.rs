@@ -115,6 +115,7 @@ fn options(on_device_request: impl Fn() + Send + Sync + 'static) -> eframe::Nati
             ..WgpuConfiguration::default()
         },
         dithering: false,
+        system_font_fallback: false,
         event_loop_builder: platform::event_loop_hook(),
         ..eframe::NativeOptions::default()
     }

@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use document::view::Typeface;
+use egui::epaint::text::{
+    FallbackRequest, FontInsert, FontPriority, FontProvider, InsertFontFamily,
+};
 use egui::style::WidgetVisuals;
 use egui::{
     Color32, Context, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, Shadow, Stroke,
     Style, TextStyle, Theme, Ui, vec2,
 };
+use figure::canvas::text;
 
 /// The height of a button, field or list row.
 pub const ROW_HEIGHT: f32 = 26.0;
@@ -100,6 +105,7 @@ pub fn floating(style: &Style) -> Frame {
 
 pub fn install(ctx: &Context) {
     ctx.set_fonts(fonts());
+    ctx.add_font_provider(Arc::new(PictureFonts));
     ctx.options_mut(|options| {
         // The desktops' usual delay. egui's is shorter, and one slow frame can use it up.
         options.input_options.max_double_click_delay = 0.5;
@@ -111,6 +117,18 @@ pub fn install(ctx: &Context) {
             set_type_and_spacing(style);
             set_colours(style, Palette::for_mode(theme == Theme::Dark));
         });
+    }
+}
+
+/// Gives the panels the same fonts for unusual characters as the picture has.
+struct PictureFonts;
+
+impl FontProvider for PictureFonts {
+    fn font_for(&self, request: &FallbackRequest) -> Option<FontInsert> {
+        let font = text::font_for(request.cluster.chars().next()?, Typeface::Sans)?;
+        let data = FontData { index: font.index, ..FontData::from_static(font.data) };
+        let (family, priority) = (request.family.clone(), FontPriority::Lowest);
+        Some(FontInsert::new(&font.name, data, vec![InsertFontFamily { family, priority }]))
     }
 }
 

@@ -25,17 +25,18 @@ impl Document {
         let after = self.to_toml();
         let Some(original) = self.source_text.0.as_deref() else { return after };
         let before = Self::from_toml(original).map(|opened| opened.to_toml()).unwrap_or_default();
-        // Text that stands can change its meaning, as when a step's key stops matching the step
-        // before. Taking the original as the base then overwrites every difference.
-        [&before, original]
+        // A file keeps its version until it needs a newer one. Text that stands can also change its
+        // meaning, as when a step's key stops matching the step before. Taking the original as the
+        // base then overwrites every difference.
+        [(&*before, false), (&*before, true), (original, true)]
             .into_iter()
-            .filter_map(|base| merged(original, base, &after))
+            .filter_map(|(base, upgrade)| merged(original, base, &after, upgrade))
             .find(|text| Self::from_toml(text).is_ok_and(|reread| reread == *self))
             .unwrap_or(after)
     }
 }
 
-fn merged(original: &str, before: &str, after: &str) -> Option<String> {
+fn merged(original: &str, before: &str, after: &str, upgrade: bool) -> Option<String> {
     // Comments at the top belong to the file, not to whichever key happens to follow them.
     let is_heading = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
     let heading: usize = original.split_inclusive('\n').take_while(is_heading).map(str::len).sum();
@@ -45,9 +46,11 @@ fn merged(original: &str, before: &str, after: &str) -> Option<String> {
         [body, before, after].map(|text| text.parse::<DocumentMut>().ok());
     let (file, before, after) = (file.as_mut()?, before?, after?);
     merge_tables(file.as_table_mut(), Some(before.as_table()), after.as_table(), false);
-    for key in ["version", "model"] {
-        file.entry(key).or_insert(after.get(key)?.clone());
+    let version = file.entry("version").or_insert(toml_edit::value(1));
+    if upgrade {
+        merge(version, None, after.get("version")?);
     }
+    file.entry("model").or_insert(after.get("model")?.clone());
     Some(format!("{heading}{file}"))
 }
 

@@ -4,6 +4,7 @@ mod bodies;
 mod camera;
 mod charges;
 mod comments;
+mod migration;
 mod schema;
 mod shapes;
 mod syntax;

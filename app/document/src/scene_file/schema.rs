@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::bodies::BodyTables;
 use super::camera::SavedCamera;
 use super::charges::{self, ChargeEntry, ChargeTable};
+use super::migration;
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
 use crate::document::{Document, SourceText, Step};
@@ -143,7 +144,7 @@ impl Document {
             let completed = units.completed_by(given);
             *units = completed.map_err(|error| SceneFileError::Invalid(error.to_string()))?;
         }
-        let count = step_files.len();
+        let (count, version) = (step_files.len(), file.version.unwrap_or(1));
         let document = file.applied_to(&Self::default(), inferred_model)?;
         let mut steps: Vec<Step> = Vec::new();
         for (number, mut step) in (1..).zip(step_files) {
@@ -156,7 +157,11 @@ impl Document {
             steps.push(Step { caption, document });
         }
         let source_text = SourceText(text.contains('#').then(|| text.into()));
-        Ok(Self { steps, source_text, ..document })
+        let mut document = Self { steps, source_text, ..document };
+        if version == 1 {
+            migration::from_version_1(&mut document);
+        }
+        Ok(document)
     }
 
     /// The scene file of this document, without the comments of the file that it came from.

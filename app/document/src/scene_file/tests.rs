@@ -81,7 +81,7 @@ fn a_mistake_is_pointed_at() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_whatever_it_holds() {
-    assert!(error_of("magnets = 3\nversion = 2\n").contains("format version 2"));
+    assert!(error_of("magnets = 3\nversion = 3\n").contains("format version 3"));
     assert!(error_of("version = 0").contains("expected a format version"));
 }
 

@@ -6,4 +6,4 @@ mod style;
 
 pub use camera::{Camera, Orbit};
 pub use layers::{Axis, Layers, LineColour, Map, Plane};
-pub use style::{Look, Style, Theme};
+pub use style::{Look, Style, Theme, Typeface};

@@ -29,12 +29,22 @@ pub enum Look {
     Density,
 }
 
+/// The letters of a picture's plain text. Maths is always in Computer Modern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Typeface {
+    Sans,
+    Serif,
+}
+
 /// A scene file's `[style]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Style {
     pub theme: Theme,
     pub look: Look,
+    /// Left out, it follows the theme.
+    pub typeface: Option<Typeface>,
     /// In points, before [`Self::emphasis`] and the thinning of [`Self::stroke_width`].
     #[serde(deserialize_with = "size_factor")]
     pub line_width: f32,
@@ -45,7 +55,13 @@ pub struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { theme: Theme::Light, look: Look::Auto, line_width: 1.6, charge_size: 1.0 }
+        Self {
+            theme: Theme::Light,
+            look: Look::Auto,
+            typeface: None,
+            line_width: 1.6,
+            charge_size: 1.0,
+        }
     }
 }
 
@@ -59,6 +75,11 @@ impl Style {
     pub fn stroke_width(&self, lines: usize) -> f32 {
         let thinning = (64.0 / lines.max(64) as f32).powf(0.3).max(0.4);
         self.line_width * self.emphasis() * thinning
+    }
+
+    pub fn typeface(&self) -> Typeface {
+        let of_theme = if self.theme == Theme::Print { Typeface::Serif } else { Typeface::Sans };
+        self.typeface.unwrap_or(of_theme)
     }
 
     /// In points.

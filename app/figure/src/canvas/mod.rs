@@ -6,7 +6,7 @@ mod display_list;
 mod occupancy;
 mod path;
 mod ramp;
-pub(crate) mod text;
+pub mod text;
 mod view;
 
 pub use colour::{Colour, Palette};

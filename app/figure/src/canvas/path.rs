@@ -137,6 +137,24 @@ impl Path {
             .flatten()
     }
 
+    /// The corners of a box round all its points.
+    pub fn bounds(&self) -> Option<[Vec2; 2]> {
+        self.points().map(|at| [at; 2]).reduce(|[min, max], [at, _]| [min.min(at), max.max(at)])
+    }
+
+    pub(crate) fn to_skia(&self) -> Option<tiny_skia::Path> {
+        let mut builder = tiny_skia::PathBuilder::new();
+        for segment in &self.0 {
+            match *segment {
+                Segment::Move(to) => builder.move_to(to.x, to.y),
+                Segment::Line(to) => builder.line_to(to.x, to.y),
+                Segment::Cubic(a, b, to) => builder.cubic_to(a.x, a.y, b.x, b.y, to.x, to.y),
+                Segment::Close => builder.close(),
+            }
+        }
+        builder.finish()
+    }
+
     /// Polylines that stray at most `tolerance` from the path.
     pub fn flattened(&self, tolerance: f32) -> Vec<Polyline> {
         let mut runs: Vec<Polyline> = Vec::new();

@@ -17,7 +17,7 @@ use super::options::Options;
 use super::raster::{Raster, unpremultiply};
 use super::writers::drawing::Drawing;
 use super::writers::{pdf, png, svg};
-use crate::canvas::{Bitmap, Colour, DisplayList, Group, Item, Layer, Palette, View, text};
+use crate::canvas::{Bitmap, Colour, DisplayList, Group, Item, Layer, Palette, View};
 use crate::layers::compose;
 use crate::layers::instruments::{self, DrawnLines, Readings};
 use crate::render::RenderSettings;
@@ -68,7 +68,7 @@ impl Exporter<'_> {
         let scene = self.scene_to_embed(document, request);
         output::write(path, |out| {
             let mut figure = figure(self, format)?;
-            self.warnings.extend(missing_glyph_warning(&figure.groups(), format));
+            self.warnings.extend(text_warnings(&figure.groups()));
             let write_vectors = match format {
                 FigureFormat::Svg => svg::write,
                 FigureFormat::Pdf => pdf::write,
@@ -204,15 +204,22 @@ impl Figure {
     }
 }
 
-/// An SVG's viewer finds fonts of its own for characters that ours lacks.
-fn missing_glyph_warning(groups: &[Group], format: FigureFormat) -> Option<String> {
-    let texts = groups.iter().flat_map(|group| &group.items).filter_map(|item| match item {
-        Item::Text(text) if format != FigureFormat::Svg => Some(&text.text),
-        _ => None,
-    });
-    let character =
-        texts.flat_map(|text| text.chars()).find(|&character| text::glyph(character).0 == 0)?;
-    Some(format!(
-        "the built-in font lacks “{character}”, which is drawn as a box; an SVG can show it"
-    ))
+/// Each bad formula, and a character that no font has.
+fn text_warnings(groups: &[Group]) -> Vec<String> {
+    const MAX_WARNINGS: usize = 10;
+    let (mut warnings, mut missing) = (Vec::new(), None);
+    for item in groups.iter().flat_map(|group| &group.items) {
+        let Item::Text(text) = item else { continue };
+        let (layout, source) = (text.layout(), &text.text);
+        warnings.extend(layout.errors.iter().map(|error| {
+            let (place, message) =
+                (source[..error.bytes.start].chars().count() + 1, &error.message);
+            format!("bad maths at character {place} of “{source}”: {message}")
+        }));
+        missing = missing.or(layout.missing);
+    }
+    warnings.truncate(MAX_WARNINGS);
+    warnings
+        .extend(missing.map(|it| format!("no installed font has “{it}”, so it is drawn as a box")));
+    warnings
 }

@@ -34,10 +34,11 @@ pub fn save_plot(
     let options = &Options { short_side: options.short_side.or(Some(short_side)), ..*options };
     let (canvas, size) = (options.canvas(), document.style.text_size());
     let (mut list, mut top) = (DisplayList::default(), 0.5 * size);
-    for line in text::wrap(&plot.title, size, canvas.x - size).into_iter().take(2) {
+    let colour = Palette::of(document.style.theme).foreground;
+    let model = Text::styled("", Vec2::ZERO, size, colour, &document.style);
+    for line in text::wrap(&plot.title, &model, canvas.x - size).into_iter().take(2) {
         let at = Vec2::new(canvas.x / 2.0, top + 0.6 * size);
-        let colour = Palette::of(document.style.theme).foreground;
-        list.push(Layer::Caption, Text::new(line, at, size, colour));
+        list.push(Layer::Caption, Text { text: line, at, ..model.clone() });
         top += 1.4 * size;
     }
     let corners = [Vec2::new(0.5 * size, top), canvas - 0.4 * size];

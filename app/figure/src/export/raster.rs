@@ -5,11 +5,11 @@ use std::ops::Range;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 use tiny_skia::{
-    ColorU8, FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pattern,
-    Pixmap, PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
+    ColorU8, FillRule, FilterQuality, IntSize, LineCap, LineJoin, Paint, Pattern, Pixmap,
+    PixmapMut, PremultipliedColorU8, Rect, SpreadMode, StrokeDash, Transform,
 };
 
-use crate::canvas::{Bitmap, Colour, Group, Item, Layer, Path, Segment, Stroke, arrowhead_corners};
+use crate::canvas::{Bitmap, Colour, Group, Item, Layer, Path, Stroke, arrowhead_corners};
 
 /// The rows that one thread paints at a time. It is fixed, so that pixels do not depend on cores.
 const STRIP: usize = 128;
@@ -88,12 +88,12 @@ fn image_paint<'a>(image: &'a Pixmap, rect: &Rect) -> Paint<'a> {
     Paint { shader, anti_alias: false, ..Paint::default() }
 }
 
-fn ops(item: &Item, scale: Vec2) -> [Option<PaintOp>; 2] {
+fn ops(item: &Item, scale: Vec2) -> Vec<Option<PaintOp>> {
     let filled =
         |path: &Path, colour, rule| Some(PaintOp::Fill(outline(path, scale)?, colour, rule));
     let painted = |path: &Path, fill: Option<Colour>, stroke: Option<Stroke>| {
         let stroked = stroke.and_then(|stroke| stroked(&outline(path, scale)?, stroke, scale.x));
-        [fill.and_then(|colour| filled(path, colour, FillRule::EvenOdd)), stroked]
+        vec![fill.and_then(|colour| filled(path, colour, FillRule::EvenOdd)), stroked]
     };
     match item {
         Item::Path { path, fill, stroke } => painted(path, *fill, *stroke),
@@ -103,22 +103,16 @@ fn ops(item: &Item, scale: Vec2) -> [Option<PaintOp>; 2] {
         &Item::Arrowhead { at, direction, length, colour } => {
             painted(&Path::polygon(arrowhead_corners(at, direction, length)), Some(colour), None)
         }
-        Item::Text(text) => [filled(&text.outline(), text.colour, FillRule::Winding), None],
-        Item::Image { bitmap, min, max } => [image(bitmap, *min * scale, *max * scale), None],
+        Item::Text(text) => {
+            let outlines = text.outlines().into_iter();
+            outlines.map(|(path, colour)| filled(&path, colour, FillRule::Winding)).collect()
+        }
+        Item::Image { bitmap, min, max } => vec![image(bitmap, *min * scale, *max * scale)],
     }
 }
 
 fn outline(path: &Path, scale: Vec2) -> Option<tiny_skia::Path> {
-    let mut builder = PathBuilder::new();
-    for segment in path.clone().mapped(|at| at * scale).0 {
-        match segment {
-            Segment::Move(to) => builder.move_to(to.x, to.y),
-            Segment::Line(to) => builder.line_to(to.x, to.y),
-            Segment::Cubic(a, b, to) => builder.cubic_to(a.x, a.y, b.x, b.y, to.x, to.y),
-            Segment::Close => builder.close(),
-        }
-    }
-    builder.finish()
+    path.clone().mapped(|at| at * scale).to_skia()
 }
 
 fn stroked(path: &tiny_skia::Path, stroke: Stroke, scale: f32) -> Option<PaintOp> {

@@ -1,8 +1,8 @@
 //! The context that every layer is drawn with.
 
 use compute::scene::{Model, Scene};
-use document::Document;
 use document::view::{Layers, Map, Style, Theme};
+use document::{Document, markup};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Colour, Item, Palette, Path, Segment, Stroke, Text, View};
@@ -49,14 +49,20 @@ impl<'a> DrawContext<'a> {
         Stroke::new(colour, width * self.style.emphasis())
     }
 
+    /// Centred text in the style's typeface.
+    pub fn text(&self, text: impl Into<String>, at: Vec2, size: f32, colour: Colour) -> Text {
+        Text::styled(text, at, size, colour, self.style)
+    }
+
+    pub fn text_width(&self, text: &str, size: f32) -> f32 {
+        self.text(text, Vec2::ZERO, size, Colour::TRANSPARENT).width()
+    }
+
     /// Centred text that can be read over lines. It is cut short at more than a picture's width.
     pub fn label(&self, text: impl Into<String>, at: Vec2) -> Text {
         const MAX_CHARACTERS: usize = 120;
-        let mut text = text.into();
-        if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
-            text.replace_range(end.., "…");
-        }
-        Text::new(text, at, self.style.text_size(), self.palette().foreground)
+        let text = markup::truncated(&text.into(), MAX_CHARACTERS);
+        self.text(text, at, self.style.text_size(), self.palette().foreground)
             .with_background(self.text_background())
     }
 

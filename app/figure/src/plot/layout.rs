@@ -138,7 +138,7 @@ impl<'a> PlotLayout<'a> {
     }
 
     fn small(&self, label: &str, at: Vec2) -> Text {
-        Text::new(label, at, SMALL * self.size, self.palette().foreground)
+        Text::styled(label, at, SMALL * self.size, self.palette().foreground, self.style)
     }
 
     fn add_background(&self, items: &mut Vec<Item>, frame: &Frame) {
@@ -183,11 +183,17 @@ impl<'a> PlotLayout<'a> {
             items.push(self.small(label, at - Vec2::X * 1.8 * tick).aligned(Align::Right).into());
         }
         items.push(Item::stroke(lines, self.pen(colour, 0.9)));
-        let title = Text::new(&frame.y.title, middle.with_x(frame.left + size / 2.0), size, colour);
+        let title = Text::styled(
+            &frame.y.title,
+            middle.with_x(frame.left + size / 2.0),
+            size,
+            colour,
+            self.style,
+        );
         items.push(Text { angle: -FRAC_PI_2, ..title }.into());
         if frame.is_bottom {
             let at = middle.with_y(frame.max.y + tick + 1.45 * ROW * size);
-            items.push(Text::new(&frame.x.title, at, size, colour).into());
+            items.push(Text::styled(&frame.x.title, at, size, colour, self.style).into());
         }
     }
 

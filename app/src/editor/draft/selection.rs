@@ -140,6 +140,9 @@ impl Draft {
 }
 
 fn with_opposite_sign(label: &str) -> Option<String> {
+    if let Some(formula) = label.strip_prefix('$') {
+        return Some(format!("${}", with_opposite_sign(formula)?.replacen('−', "-", 1)));
+    }
     let negative = label.strip_prefix('+').map(|rest| format!("−{rest}"));
     negative.or_else(|| label.strip_prefix(['−', '-']).map(|rest| format!("+{rest}")))
 }

@@ -53,7 +53,7 @@ fn form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         fields.charge(ui, "Charge", &mut charge.q);
     });
     let mut label = editor.document().labels.get(index).unwrap_or_default().to_owned();
-    if widgets::text_field(ui, "Label", &mut label, "None") {
+    if widgets::label_field(ui, "Label", &mut label, "None") {
         editor.draft.edit(|document| document.labels.set(index, &label));
     }
 }

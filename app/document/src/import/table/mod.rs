@@ -66,7 +66,8 @@ pub fn charges(table: &Table, given: StatedUnits, warnings: &mut Vec<String>) ->
         scene.model = Model::TwoD;
     }
     let mut opened = Opened::charges(scene, Vec::new())?;
-    opened.document.labels = rows.labels.into_iter().collect();
+    let labels = rows.labels.into_iter().map(|(row, label)| (row, crate::markup::escape(&label)));
+    opened.document.labels = labels.collect();
     Ok(opened)
 }
 

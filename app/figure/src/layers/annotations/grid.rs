@@ -5,7 +5,7 @@ use document::notation;
 use document::view::Map;
 use glam::{DVec3, Vec2};
 
-use crate::canvas::{Align, DisplayList, Layer, Path, Text, View};
+use crate::canvas::{Align, DisplayList, Layer, Path, View};
 use crate::layers::context::{DrawContext, MARGIN};
 
 /// The round scene length between grid lines, to which positions may snap.
@@ -54,7 +54,7 @@ fn draw_axes(list: &mut DisplayList, ctx: &DrawContext) {
             let tip = origin + along * 30.0;
             list.extend(Layer::Legend, ctx.arrow(origin, tip, ctx.pen(muted, 1.2)));
             let at = tip + along.normalize() * 8.0;
-            list.push(Layer::Legend, Text::new(name, at, ctx.style.text_size() * 0.9, muted));
+            list.push(Layer::Legend, ctx.text(name, at, ctx.style.text_size() * 0.9, muted));
         }
     }
 }
@@ -75,8 +75,7 @@ pub fn draw_scale_bar(list: &mut DisplayList, ctx: &DrawContext) {
     let (size, palette) = (ctx.style.text_size() * 0.92, ctx.palette());
     let right = view.size - Vec2::new(MARGIN + 6.0, MARGIN + size * 0.4);
     let left = right - Vec2::X * (length * view.points_per_length()) as f32;
-    let text =
-        Text::new(name, left - Vec2::X * 8.0, size, palette.foreground).aligned(Align::Right);
+    let text = ctx.text(name, left - Vec2::X * 8.0, size, palette.foreground).aligned(Align::Right);
     let pad = Vec2::new(6.0, size * 0.85);
     let background =
         Path::rounded_rectangle(text.at - Vec2::X * text.width() - pad, right + pad, 4.0);

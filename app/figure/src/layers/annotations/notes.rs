@@ -6,7 +6,8 @@ use document::Document;
 use document::view::{LineColour, Map};
 use glam::{DVec3, Vec2};
 
-use crate::canvas::{Align, DisplayList, Item, Layer, Path, Text, View, text};
+use crate::canvas::text::{self, Paragraph};
+use crate::canvas::{Align, DisplayList, Item, Layer, Path, Text, View};
 use crate::layers::context::{DrawContext, MARGIN, has_glyphs};
 
 /// Warnings against misreading the picture.
@@ -64,10 +65,11 @@ fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, notes: &[String]) {
     let (size, canvas) = (ctx.style.text_size() * 0.82, ctx.view.size);
     let max_width = canvas.x - 2.0 * MARGIN - if ctx.layers.scale_bar { 200.0 } else { 0.0 };
-    let lines = notes.iter().flat_map(|note| text::wrap(note, size, max_width.max(120.0)));
+    let model = ctx.text("", Vec2::ZERO, size, ctx.palette().muted).aligned(Align::Left);
+    let lines = notes.iter().flat_map(|note| text::wrap(note, &model, max_width.max(120.0)));
     for (row, line) in lines.rev().enumerate() {
         let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * row as f32));
-        let note = Text::new(line, at, size, ctx.palette().muted).aligned(Align::Left);
+        let note = Text { text: line, at, ..model.clone() };
         list.push(Layer::Notes, note.with_background(ctx.text_background()));
     }
 }
@@ -82,7 +84,7 @@ pub fn draw_hint(list: &mut DisplayList, ctx: &DrawContext) {
             _ => ("There is no field: these charges are zero, or cancel.", 0.15),
         };
         let at = ctx.view.size * Vec2::new(0.5, 0.5 + drop);
-        let hint = Text::new(hint, at, size, muted).with_background(ctx.text_background());
+        let hint = ctx.text(hint, at, size, muted).with_background(ctx.text_background());
         list.push(Layer::Caption, hint);
     }
 }
@@ -100,24 +102,16 @@ fn has_no_sources(scene: &Scene) -> bool {
 
 /// Draws a lecture step's caption at the foot of the picture, above the notes.
 pub fn draw_caption(list: &mut DisplayList, ctx: &DrawContext, caption: &str, opacity: f32) {
-    let (size, middle) = (ctx.style.text_size() * 1.25, ctx.view.centre().x);
-    let wrapped = |fraction: f32| text::wrap(caption, size, ctx.view.size.x * fraction);
-    // The narrowest width that needs no more lines balances their lengths.
-    let fewest = wrapped(0.9);
-    let mut narrower = (30..90).step_by(4).map(|percent| wrapped(percent as f32 / 100.0));
-    let lines = narrower.find(|lines| lines.len() == fewest.len()).unwrap_or(fewest);
-    let Some(width) = lines.iter().map(|line| text::width(line, size)).reduce(f32::max) else {
+    let (size, palette) = (ctx.style.text_size() * 1.25, ctx.palette());
+    let model = ctx.text("", Vec2::ZERO, size, palette.foreground.mul_alpha(opacity));
+    let paragraph = Paragraph::balanced(caption, &model, ctx.view.size.x * 0.9);
+    if paragraph.lines.is_empty() {
         return;
-    };
-    let (pitch, half, palette) = (size * 1.35, width / 2.0 + size * 0.8, ctx.palette());
-    let bottom = ctx.view.size.y - MARGIN - size * 1.6;
-    let top = bottom - pitch * (lines.len() as f32 + 0.6);
-    let (min, max) = (Vec2::new(middle - half, top), Vec2::new(middle + half, bottom));
-    let [fill, border] = [palette.background, palette.grid].map(|colour| colour.mul_alpha(opacity));
-    let panel = Item::outlined(Path::rounded_rectangle(min, max, 7.0), fill, ctx.pen(border, 1.0));
-    list.push(Layer::Caption, panel);
-    for (row, line) in lines.into_iter().enumerate() {
-        let at = Vec2::new(middle, top + pitch * (row as f32 + 0.8));
-        list.push(Layer::Caption, Text::new(line, at, size, palette.foreground.mul_alpha(opacity)));
     }
+    let half = paragraph.size / 2.0 + Vec2::new(0.8, 0.45) * size;
+    let middle = Vec2::new(ctx.view.centre().x, ctx.view.size.y - MARGIN - size * 1.6 - half.y);
+    let [fill, border] = [palette.background, palette.grid].map(|colour| colour.mul_alpha(opacity));
+    let panel = Path::rounded_rectangle(middle - half, middle + half, 7.0);
+    list.push(Layer::Caption, Item::outlined(panel, fill, ctx.pen(border, 1.0)));
+    list.extend(Layer::Caption, paragraph.moved(middle).lines);
 }

@@ -4,7 +4,7 @@ use compute::analysis;
 use compute::field::Field;
 use glam::Vec2;
 
-use crate::canvas::{DisplayList, Item, Layer, Occupancy, Path, Text, text};
+use crate::canvas::{DisplayList, Item, Layer, Occupancy, Path, Text};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
 
@@ -65,7 +65,7 @@ fn draw_marks(list: &mut DisplayList, ctx: &DrawContext, marks: &[Vec2]) {
 /// At the first free corner, which keeps it off the lines that run through a null along the axes.
 fn label_beside(ctx: &DrawContext, at: Vec2, radius: f32, occupied: &Occupancy) -> Option<Text> {
     let size = ctx.style.text_size();
-    let half = Vec2::new(text::width(LABEL, size) / 2.0, size * 0.6);
+    let half = Vec2::new(ctx.text_width(LABEL, size) / 2.0, size * 0.6);
     let corners = [(1.0, -1.0), (-1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
     let is_free = |middle: &Vec2| {
         let along = [-0.7, 0.0, 0.7].map(|part| *middle + Vec2::X * half.x * part);

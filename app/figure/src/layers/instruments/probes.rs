@@ -5,7 +5,7 @@ use compute::field::{Accuracy, Field, Sample};
 use document::notation;
 use glam::{DVec3, Vec2};
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Occupancy, Path, Text, text};
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Occupancy, Path};
 use crate::layers::context::DrawContext;
 
 const ARROW_LENGTH: f32 = 42.0;
@@ -112,7 +112,7 @@ fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
 /// Rows of text in a box beside `at`, on the side away from `arrow` if the canvas allows.
 fn draw_readout(list: &mut DisplayList, ctx: &DrawContext, rows: &[String], at: Vec2, arrow: Vec2) {
     let (size, palette) = (ctx.style.text_size() * 0.9, ctx.palette());
-    let width = rows.iter().map(|row| text::width(row, size)).fold(0.0, f32::max);
+    let width = rows.iter().map(|row| ctx.text_width(row, size)).fold(0.0, f32::max);
     let half = Vec2::new(width + size * 1.2, size * (1.3 * rows.len() as f32 + 0.6)) / 2.0;
     let away =
         Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
@@ -121,6 +121,6 @@ fn draw_readout(list: &mut DisplayList, ctx: &DrawContext, rows: &[String], at: 
     list.push(Layer::Probes, ctx.panel(middle - half, middle + half, ctx.pen(palette.accent, 1.0)));
     for (index, row) in rows.iter().enumerate() {
         let at = middle - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
-        list.push(Layer::Probes, Text::new(row, at, size, palette.foreground).aligned(Align::Left));
+        list.push(Layer::Probes, ctx.text(row, at, size, palette.foreground).aligned(Align::Left));
     }
 }

@@ -4,7 +4,7 @@
 use document::plot::Plot;
 use glam::Vec2;
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Stroke, Text, text};
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Stroke, Text};
 use crate::layers::annotations::colour_scale;
 use crate::layers::context::{DrawContext, MARGIN};
 use crate::plot::PlotLayout;
@@ -64,9 +64,9 @@ impl Row {
         Self { key: Some(key), ..self }
     }
 
-    fn width(&self, size: f32) -> f32 {
+    fn width(&self, ctx: &DrawContext, size: f32) -> f32 {
         let key = if self.key.is_some() { KEY * size } else { 0.0 };
-        key + text::width(&self.name, size) + size + text::width(&self.value, size)
+        key + ctx.text_width(&self.name, size) + size + ctx.text_width(&self.value, size)
     }
 }
 
@@ -105,8 +105,9 @@ impl<'a> ReadoutLayout<'a> {
     }
 
     fn extent(&self, readout: &Readout, size: f32) -> Vec2 {
-        let widths = readout.rows.iter().map(|row| row.width(size));
-        let width = widths.fold(text::width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
+        let widths = readout.rows.iter().map(|row| row.width(self.ctx, size));
+        let width =
+            widths.fold(self.ctx.text_width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
         let plot = (self.ctx.view.size * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]);
         let plot = if readout.plot.is_some() { plot } else { Vec2::new(WIDTH, 0.0) };
         let height = (readout.rows.len() + 1) as f32 * ROW + plot.y + PADDING;
@@ -139,15 +140,15 @@ fn draw(
     add(ctx.panel(min, min + extent, ctx.pen(readout.colour.mix(palette.background, 0.45), 1.0)));
     let mut at = min + Vec2::new(PADDING, (PADDING + ROW) / 2.0) * size;
     let across = Vec2::X * (extent.x - 2.0 * PADDING * size);
-    add(Text::new(readout.title, at, size, readout.colour).aligned(Align::Left).into());
+    add(ctx.text(readout.title, at, size, readout.colour).aligned(Align::Left).into());
     for Row { key, name, value } in readout.rows {
         at.y += ROW * size;
         let indent = Vec2::X * if key.is_some() { KEY * size } else { 0.0 };
         if let Some(key) = key {
             add(key.at(at + indent * 0.375, indent.x * 0.375));
         }
-        add(Text::new(name, at + indent, size, palette.muted).aligned(Align::Left).into());
-        add(Text::new(value, at + across, size, palette.foreground).aligned(Align::Right).into());
+        add(ctx.text(name, at + indent, size, palette.muted).aligned(Align::Left).into());
+        add(ctx.text(value, at + across, size, palette.foreground).aligned(Align::Right).into());
     }
     if let Some(plot) = &readout.plot {
         let corners = [at + Vec2::Y * ROW * size / 2.0, min + extent - 0.3 * size];

@@ -1,7 +1,7 @@
 //! What the picture shows, and how.
 
 use compute::scene::Model;
-use document::view::{Axis, Layers, LineColour, Look, Map, Plane, Style};
+use document::view::{Axis, Layers, LineColour, Look, Map, Plane, Style, Typeface};
 use egui::Ui;
 
 use crate::editor::Editor;
@@ -94,4 +94,10 @@ fn look(ui: &mut Ui, style: &mut Style) {
     widgets::segmented(ui, &mut style.look, &looks);
     widgets::slider(ui, "Line width", &mut style.line_width, 0.5..=6.0);
     widgets::slider(ui, "Charge size", &mut style.charge_size, 0.25..=3.0);
+    let typefaces = [
+        (None, "As the theme"),
+        (Some(Typeface::Sans), "Sans serif"),
+        (Some(Typeface::Serif), "Serif"),
+    ];
+    widgets::choice(ui, "Typeface", &mut style.typeface, &typefaces);
 }

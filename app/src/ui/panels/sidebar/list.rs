@@ -64,8 +64,9 @@ fn row(ui: &mut Ui, editor: &Editor, object: ObjectId) -> bool {
     let document = editor.document();
     let detail = object.detail(document);
     let label = object.index_in::<Charges>().and_then(|index| document.labels.get(index));
-    let name =
-        label.filter(|&label| label != detail).map_or_else(|| object.name(document), Into::into);
+    let name = label
+        .filter(|&label| label != detail)
+        .map_or_else(|| object.name(document), document::markup::readable);
     let icon = objects::icon_of(editor, object);
     widgets::list_row(ui, icon, &name, &detail, editor.draft.is_selected(object)).clicked()
 }

@@ -1,7 +1,7 @@
 //! Writing the steps of a lecture.
 
 use document::limits::MAX_STEPS;
-use egui::{Align, Layout, Margin, RichText, TextEdit, Ui};
+use egui::{Align, Layout, Margin, RichText, Ui};
 
 use crate::editor::Editor;
 use crate::editor::lecture::{add_step, load_step, move_step_up, retake_step};
@@ -82,9 +82,7 @@ fn step(ui: &mut Ui, editor: &mut Editor, number: usize) -> Option<Action> {
         });
     });
     let form = |caption: &mut String| {
-        let field = TextEdit::multiline(caption).hint_text("Caption").desired_rows(1);
-        let response = ui.add(field.desired_width(f32::INFINITY).margin(6));
-        response.accessible_name(format!("Caption of step {}", number + 1));
+        widgets::markup_area(ui, &format!("Caption of step {}", number + 1), caption, "Caption");
     };
     editor.draft.edit_part(|document| &mut document.steps[number].caption, form);
     chosen

@@ -13,11 +13,11 @@ use pdf_writer::types::{LineCapStyle, LineJoinStyle};
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
 
 use self::file::{File, deflated};
-use self::font::Font;
+use self::font::Subset;
 use super::drawing::Drawing;
+use crate::canvas::text::Run;
 use crate::canvas::{Bitmap, Colour, Item, Path, Segment, Stroke, Text, arrowhead_corners};
 
-const FONT: Name = Name(b"F");
 /// The longest side of a page that Acrobat shows. A larger page is measured in larger units.
 const MAX_PAGE_UNITS: f32 = 14_400.0;
 
@@ -27,13 +27,14 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     let points = (drawing.options.inches() * 72.0).as_vec2();
     let unit = (points.max_element() / MAX_PAGE_UNITS).ceil();
     let size = points / unit;
-    let Page { content, font, images, opacities, .. } = Page::of(drawing, size);
+    let Page { content, fonts, images, opacities, .. } = Page::of(drawing, size);
     file.pdf.stream(stream, &deflated(&content.finish())?).filter(Filter::FlateDecode);
     let layers: Vec<Ref> =
         drawing.groups.iter().map(|group| write_layer(&mut file, group.name)).collect();
     let images: Vec<Ref> =
         images.iter().map(|image| write_image(&mut file, image)).collect::<Result<_>>()?;
-    let font = font.write(&mut file)?;
+    let fonts: Vec<Ref> =
+        fonts.into_iter().map(|font| font.write(&mut file)).collect::<Result<_>>()?;
     let scene = drawing.scene.map(|scene| write_scene(&mut file, scene)).transpose()?;
 
     let mut pdf = file.pdf;
@@ -61,11 +62,10 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
         page_object.user_unit(unit);
     }
     let mut resources = page_object.resources();
-    resources.fonts().pairs(font.map(|font| (FONT, font)));
     for (kind, prefix, objects) in
-        [(Name(b"Properties"), 'L', &layers), (Name(b"XObject"), 'I', &images)]
+        [("Font", 'F', &fonts), ("Properties", 'L', &layers), ("XObject", 'I', &images)]
     {
-        let mut named = resources.insert(kind).dict();
+        let mut named = resources.insert(Name(kind.as_bytes())).dict();
         for (index, &object) in objects.iter().enumerate() {
             named.pair(Name(format!("{prefix}{index}").as_bytes()), object);
         }
@@ -122,7 +122,7 @@ fn opacity_name([fill, stroke]: [u8; 2]) -> String {
 /// A page's content, and the resources that it names.
 struct Page<'a> {
     content: Content,
-    font: Font,
+    fonts: Vec<Subset>,
     images: Vec<&'a Bitmap>,
     /// Each pair of fill and stroke opacities in use.
     opacities: BTreeSet<[u8; 2]>,
@@ -136,7 +136,7 @@ impl<'a> Page<'a> {
     fn of(drawing: &Drawing<'a>, size: Vec2) -> Self {
         let mut page = Self {
             content: Content::new(),
-            font: Font::default(),
+            fonts: Vec::new(),
             images: Vec::new(),
             opacities: BTreeSet::new(),
             opacity: [255; 2],
@@ -211,15 +211,7 @@ impl<'a> Page<'a> {
             return;
         }
         self.use_paint(fill, stroke);
-        let content = &mut self.content;
-        for segment in path.clone().mapped(|at| at.map(rounded)).0 {
-            match segment {
-                Segment::Move(to) => content.move_to(to.x, to.y),
-                Segment::Line(to) => content.line_to(to.x, to.y),
-                Segment::Cubic(a, b, to) => content.cubic_to(a.x, a.y, b.x, b.y, to.x, to.y),
-                Segment::Close => content.close_path(),
-            };
-        }
+        let content = self.outline(path.clone());
         match (fill, stroke) {
             (Some(_), Some(_)) => content.fill_even_odd_and_stroke(),
             (Some(_), None) => content.fill_even_odd(),
@@ -228,18 +220,81 @@ impl<'a> Page<'a> {
         };
     }
 
-    fn text(&mut self, text: &Text) {
-        self.use_paint(Some(text.colour), None);
-        let (start, along) = (text.start().map(rounded), Vec2::from_angle(text.angle));
-        let (codes, content) = (self.font.encode(&text.text), &mut self.content);
-        // The text itself goes in too, so that characters that the font lacks can still be copied.
+    fn outline(&mut self, path: Path) -> &mut Content {
+        let content = &mut self.content;
+        for segment in path.mapped(|at| at.map(rounded)).0 {
+            match segment {
+                Segment::Move(to) => content.move_to(to.x, to.y),
+                Segment::Line(to) => content.line_to(to.x, to.y),
+                Segment::Cubic(a, b, to) => content.cubic_to(a.x, a.y, b.x, b.y, to.x, to.y),
+                Segment::Close => content.close_path(),
+            };
+        }
         content
-            .begin_marked_content_with_properties(Name(b"Span"))
-            .properties()
-            .actual_text(TextStr(&text.text));
-        content.begin_text().set_font(FONT, text.size);
-        content.set_text_matrix([along.x, along.y, along.y, -along.x, start.x, start.y]);
-        content.show(Str(&codes)).end_text().end_marked_content();
+    }
+
+    fn text(&mut self, text: &Text) {
+        let (layout, place) = (text.layout(), text.canvas_from_layout());
+        // One glyph may stand for different characters, or for none, so the words go in too. Readers
+        // would reverse right-to-left words that were given in this way.
+        let mut span = self.content.begin_marked_content_with_properties(Name(b"Span"));
+        let mut properties = span.properties();
+        if !layout.has_right_to_left {
+            properties.actual_text(TextStr(&layout.characters));
+        }
+        properties.finish();
+        span.finish();
+        for (outline, colour) in &layout.rules {
+            self.glyph_shape(outline.path().clone().mapped(place), text.colour_of(*colour));
+        }
+        for run in &layout.runs {
+            if font::can_embed(run.font) {
+                self.run(text, run, &layout.characters);
+                continue;
+            }
+            for glyph in &run.glyphs {
+                let path =
+                    glyph.outline.path().clone().mapped(|at| place(glyph.at + at * run.size));
+                self.glyph_shape(path, text.colour_of(run.colour));
+            }
+        }
+        self.content.end_marked_content();
+    }
+
+    fn glyph_shape(&mut self, path: Path, colour: Colour) {
+        if !path.is_empty() {
+            self.use_paint(Some(colour), None);
+            self.outline(path).fill_nonzero();
+        }
+    }
+
+    fn run(&mut self, text: &Text, run: &Run, characters: &str) {
+        self.use_paint(Some(text.colour_of(run.colour)), None);
+        let index =
+            self.fonts.iter().position(|subset| subset.font == run.font).unwrap_or_else(|| {
+                self.fonts.push(Subset::new(run.font));
+                self.fonts.len() - 1
+            });
+        let (place, along) = (text.canvas_from_layout(), Vec2::from_angle(text.angle));
+        let name = format!("F{index}");
+        self.content.begin_text().set_font(Name(name.as_bytes()), text.size * run.size);
+        for level in run.glyphs.chunk_by(|a, b| a.at.y == b.at.y) {
+            let (start, mut pen) = (place(level[0].at).map(rounded), level[0].at.x);
+            self.content.set_text_matrix([along.x, along.y, along.y, -along.x, start.x, start.y]);
+            let mut shown = self.content.show_positioned();
+            let mut items = shown.items();
+            for glyph in level {
+                let kern = ((pen - glyph.at.x) / run.size * 1000.0).round();
+                if kern != 0.0 {
+                    items.adjust(kern);
+                }
+                items.show(Str(
+                    &self.fonts[index].encode(glyph.id, &characters[glyph.bytes.clone()])
+                ));
+                pen += (run.font.advance(glyph.id) - kern / 1000.0) * run.size;
+            }
+        }
+        self.content.end_text();
     }
 }
 

@@ -1,18 +1,22 @@
-//! SVG: one named group for each layer, Bézier paths and real text.
+//! SVG: one named group for each layer, Bézier paths and text that can be selected.
 
+mod attributes;
 mod image;
 mod numbers;
 mod padding;
+mod text;
 
 use std::io::Write;
 
 use anyhow::Result;
 use document::import::embedded::{self, SVG_NAMESPACE};
 
+use self::attributes::{escaped, paint, pen};
 use self::numbers::{PathData, Rounded};
 use self::padding::padded;
+use self::text::Glyphs;
 use super::drawing::Drawing;
-use crate::canvas::{Align, Colour, Item, Path, Stroke, Text, arrowhead_corners};
+use crate::canvas::{Colour, Item, Path, arrowhead_corners};
 use crate::export::options::Unit;
 
 pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
@@ -46,10 +50,11 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
         let fill = paint("fill", drawing.background);
         writeln!(out, r#"<rect id="paper" width="{width}" height="{height}"{fill}/>"#)?;
     }
+    let mut glyphs = Glyphs::default();
     for group in &drawing.groups {
         let name = group.name;
         writeln!(out, r#"<g id="{name}" inkscape:label="{name}" inkscape:groupmode="layer">"#)?;
-        write_items(&mut out, &group.items)?;
+        write_items(&mut out, &group.items, &mut glyphs)?;
         writeln!(out, "</g>")?;
     }
     Ok(writeln!(out, "</svg>")?)
@@ -65,16 +70,16 @@ fn write_scene(out: &mut impl Write, scene: &str) -> Result<()> {
 }
 
 /// Neighbours that are painted alike share a group, which holds their attributes once.
-fn write_items(out: &mut impl Write, items: &[&Item]) -> Result<()> {
+fn write_items(out: &mut impl Write, items: &[&Item], glyphs: &mut Glyphs) -> Result<()> {
     let styled: Vec<(String, &Item)> = items.iter().map(|&item| (attributes(item), item)).collect();
     for alike in styled.chunk_by(|a, b| a.0 == b.0) {
         if let [(style, item)] = alike {
-            writeln!(out, "{}", element(item, style)?)?;
+            writeln!(out, "{}", element(item, style, glyphs)?)?;
             continue;
         }
         writeln!(out, "<g{}>", alike[0].0)?;
         for (_, item) in alike {
-            writeln!(out, "{}", element(item, "")?)?;
+            writeln!(out, "{}", element(item, "", glyphs)?)?;
         }
         writeln!(out, "</g>")?;
     }
@@ -88,19 +93,12 @@ fn attributes(item: &Item) -> String {
             fill.into_iter().chain(stroke.map(pen)).collect()
         }
         Item::Arrowhead { colour, .. } => paint("fill", *colour),
-        Item::Text(text) => {
-            let anchor = match text.align {
-                Align::Left => "",
-                Align::Centre => r#" text-anchor="middle""#,
-                Align::Right => r#" text-anchor="end""#,
-            };
-            format!(r#"{} font-size="{}"{anchor}"#, paint("fill", text.colour), Rounded(text.size))
-        }
+        Item::Text(text) => paint("fill", text.colour),
         Item::Image { .. } => String::new(),
     }
 }
 
-fn element(item: &Item, style: &str) -> Result<String> {
+fn element(item: &Item, style: &str, glyphs: &mut Glyphs) -> Result<String> {
     let path = |path: &Path| padded(format!(r#"<path{style} d="{}"/>"#, PathData(path)));
     Ok(match item {
         Item::Path { path: outline, .. } => path(outline),
@@ -111,37 +109,7 @@ fn element(item: &Item, style: &str) -> Result<String> {
             let [x, y, radius] = [centre.x, centre.y, *radius].map(Rounded);
             format!(r#"<circle{style} cx="{x}" cy="{y}" r="{radius}"/>"#)
         }
-        Item::Text(text) => text_element(text, style),
+        Item::Text(text) => glyphs.element(text, style)?,
         Item::Image { bitmap, min, max } => image::elements(bitmap, *min, *max)?,
     })
-}
-
-fn text_element(text: &Text, style: &str) -> String {
-    let [x, y] = text.on_baseline(0.0).to_array().map(Rounded);
-    let turn = match text.angle {
-        0.0 => String::new(),
-        angle => format!(r#" transform="rotate({} {x} {y})""#, Rounded(angle.to_degrees())),
-    };
-    format!(r#"<text{style} x="{x}" y="{y}"{turn}>{}</text>"#, escaped(&text.text))
-}
-
-fn paint(name: &str, colour: Colour) -> String {
-    let Colour([r, g, b, a]) = colour;
-    let alpha = Rounded(colour.opacity());
-    let opacity = if a == 255 { String::new() } else { format!(r#" {name}-opacity="{alpha}""#) };
-    format!(r##" {name}="#{r:02x}{g:02x}{b:02x}"{opacity}"##)
-}
-
-fn pen(stroke: Stroke) -> String {
-    let dash = stroke.dash.map_or_else(String::new, |[dash, gap]| {
-        format!(r#" stroke-dasharray="{} {}" stroke-linecap="butt""#, Rounded(dash), Rounded(gap))
-    });
-    format!(r#"{} stroke-width="{}"{dash}"#, paint("stroke", stroke.colour), Rounded(stroke.width))
-}
-
-/// Text as XML content, less the characters that XML cannot hold at all.
-fn escaped(text: &str) -> String {
-    let is_forbidden =
-        |character| matches!(character, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
-    quick_xml::escape::partial_escape(text.replace(is_forbidden, "")).into_owned()
 }

@@ -1,13 +1,17 @@
 //! Paints a display list with egui.
 
+mod convert;
+mod glyphs;
+
 use std::sync::Arc;
 
-use egui::epaint::{CircleShape, TextShape};
-use egui::{Color32, ColorImage, FontId, Mesh, Pos2, Rect, Shape, TextureHandle, TextureOptions};
-use figure::canvas::{
-    Bitmap, Colour, Group, Item, Path, Polyline, Stroke, Text, arrowhead_corners,
-};
+use egui::epaint::CircleShape;
+use egui::{Color32, Mesh, Pos2, Rect, Shape, TextureHandle, TextureOptions};
+use figure::canvas::{Bitmap, Colour, Group, Item, Path, Polyline, Stroke, arrowhead_corners};
 use glam::Vec2;
+
+pub use convert::{colour_image, colour32, on_screen};
+pub use glyphs::text_shape;
 
 /// How far straight pieces may stray from a curve, in points.
 const TOLERANCE: f32 = 0.08;
@@ -16,20 +20,6 @@ const TOLERANCE: f32 = 0.08;
 #[derive(Default)]
 pub struct Painter {
     textures: Vec<(Arc<Bitmap>, TextureHandle)>,
-}
-
-pub fn colour32(Colour([r, g, b, a]): Colour) -> Color32 {
-    Color32::from_rgba_unmultiplied(r, g, b, a)
-}
-
-pub fn colour_image(bitmap: &Bitmap) -> ColorImage {
-    let size = [bitmap.width as usize, bitmap.height as usize];
-    ColorImage::from_rgba_unmultiplied(size, bytemuck::cast_slice(&bitmap.pixels))
-}
-
-/// Where a point of a canvas with this top left corner is in the window.
-pub fn on_screen(origin: Pos2, at: Vec2) -> Pos2 {
-    origin + egui::vec2(at.x, at.y)
 }
 
 impl Painter {
@@ -51,7 +41,7 @@ impl Painter {
                 &&Item::Arrowhead { at, direction, length, colour } => {
                     list.fan(&arrowhead_corners(at, direction, length), colour);
                 }
-                Item::Text(text) => list.text(painter, text),
+                Item::Text(text) => list.shapes.push(text_shape(painter.ctx(), origin, text)),
                 Item::Image { bitmap, min, max } => {
                     let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
                     let place = Rect::from_min_max(list.pos(*min), list.pos(*max));
@@ -175,17 +165,6 @@ impl ShapeList {
             fill: fill.map_or(Color32::TRANSPARENT, colour32),
             stroke,
         }));
-    }
-
-    fn text(&mut self, painter: &egui::Painter, text: &Text) {
-        let colour = colour32(text.colour);
-        let galley =
-            painter.layout_no_wrap(text.text.clone(), FontId::proportional(text.size), colour);
-        let first = galley.rows.first().and_then(|row| Some(row.pos.y + row.glyphs.first()?.pos.y));
-        let up = Vec2::from_angle(text.angle).rotate(Vec2::NEG_Y) * first.unwrap_or(0.0);
-        let corner = text.on_baseline(-galley.size().x * text.align.fraction()) + up;
-        self.shapes
-            .push(TextShape::new(self.pos(corner), galley, colour).with_angle(text.angle).into());
     }
 }
 
