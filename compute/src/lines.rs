@@ -15,7 +15,7 @@ use crate::scene::{Frame, Scene, SourceId};
 /// What a line touches at one of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum End {
-    /// A charge, a shape, a conductor or a space charge.
+    /// A charge, a shape, a conductor or a space charge, or for a line of E a dielectric's face.
     Source(SourceId),
     /// The line crosses the bounds.
     Infinity,
@@ -25,6 +25,20 @@ pub enum End {
     Seed,
     /// The tracer ran out of steps, or could make no progress.
     GaveUp,
+}
+
+/// Whose lines are drawn among dielectrics. Both fields have the same direction.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+pub enum LineField {
+    /// The displacement. Its lines carry free charge, and run unbroken through a dielectric.
+    #[default]
+    #[serde(alias = "d")]
+    D,
+    /// The electric field. Its lines carry all charge, so some start or end on a dielectric's faces.
+    #[serde(alias = "e")]
+    E,
 }
 
 /// The flat numbering of one scene's sources that kernels and files use.
@@ -87,9 +101,14 @@ impl SourceNumbering {
             0.. if (code as u32) < self.first_shape => SourceId::Charge(code as u32),
             0.. => SourceId::Shape(code as u32 - self.first_shape),
             ..=END_FIRST_BODY => {
-                let body = (END_FIRST_BODY - code) as u32;
-                let space_charge = body.checked_sub(self.first_space_charge - self.first_conductor);
-                space_charge.map_or(SourceId::Conductor(body), SourceId::SpaceCharge)
+                let index = self.first_conductor + (END_FIRST_BODY - code) as u32;
+                if index >= self.first_dielectric {
+                    SourceId::Dielectric(index - self.first_dielectric)
+                } else if index >= self.first_space_charge {
+                    SourceId::SpaceCharge(index - self.first_space_charge)
+                } else {
+                    SourceId::Conductor(index - self.first_conductor)
+                }
             }
             END_INFINITY => return End::Infinity,
             END_NULL => return End::Null,

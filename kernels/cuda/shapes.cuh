@@ -129,7 +129,7 @@ __device__ __noinline__ float3 field(const LocalShape* shape, float3 at) {
 DEVICE float3 offset_ahead(const LocalShape& shape, float3 at, float3 direction) {
     const double3 own = own_from_local(shape, at);
     const double inside = shape.half.x * shape.half.x - dot(own, own);
-    if (shape.form >= FORM_TUBE && inside > 0) {
+    if (shape.form == FORM_TUBE && inside > 0) {
         const double outwards = (at.x - shape.at.x) * direction.x + (at.y - shape.at.y) * direction.y;
         return direction * float(sqrt(outwards * outwards + inside) - outwards);
     }
@@ -137,16 +137,38 @@ DEVICE float3 offset_ahead(const LocalShape& shape, float3 at, float3 direction)
 }
 
 // The offset to the shape that a line would reach first and its end code, or END_UNFINISHED if there
-// is none. The CPU version is `Field::nearest_surface`.
-__device__ __noinline__ int nearest_surface(const LocalShape* shape, float3 at, float3 direction, float3& offset) {
+// is none: among the volumes, which lines enter, or else among the others, on which they end. The
+// CPU versions are `LineRules::interface` and `Field::nearest_surface`.
+__device__ __noinline__ int nearest_surface(const LocalShape* shape, bool volumes, float3 at, float3 direction, float3& offset) {
     int end = END_UNFINISHED;
     float shortest = 0;
     for (; shape && shape->form != FORM_NONE; ++shape) {
+        if ((shape->form == FORM_BAR) != volumes) continue;
         const float3 to_shape = offset_ahead(*shape, at, direction);
-        const float ahead = distance_ahead(to_shape, direction, GRAZING_COSINE);
+        const float ahead = distance_ahead(to_shape, direction, volumes ? INTERFACE_GRAZING_COSINE : GRAZING_COSINE);
         if (end == END_UNFINISHED || ahead < shortest) end = shape->end, shortest = ahead, offset = to_shape;
     }
     return end;
+}
+
+// How fast the field converges, and the size and end code of a volume that is the cause.
+struct Absorption {
+    float sink, size;
+    int end;
+};
+
+// The CPU version is `LineRules::absorption`.
+__device__ __noinline__ Absorption absorption(const LocalShape* shape, float3 at, float sign) {
+    Absorption found = {};
+    for (; shape && shape->form != FORM_NONE; ++shape) {
+        if (shape->form != FORM_BAR) continue;
+        const double3 own = own_from_local(*shape, at);
+        const double radius = shape->half.x, sink = -2 * sign * shape->q / (radius * radius);
+        if (dot(own, own) >= radius * radius) continue;
+        found.sink += float(sink);
+        if (sink > 0) found.size = float(radius), found.end = shape->end;
+    }
+    return found.sink > 0 ? found : Absorption{};
 }
 
 }  // namespace shapes

@@ -40,9 +40,8 @@ struct LineState {
     // The optical depth of space charge that the line may still cross, and the attenuation
     // coefficient here.
     float optical_depth = 0, attenuation = 0;
-    // The field's magnitude, or zero before the first step, and whether the last step led near a null.
-    float magnitude = 0;
-    bool near_null = false;
+    // The field's magnitude, and the order of the null that the last step led near, or zero.
+    float magnitude = 0, null_order = 0;
 
     // The f32 point that a step along `slope` reaches, and its rounding error.
     DEVICE float3 advance(float3 slope, float3& rounded_off) const {
@@ -127,7 +126,7 @@ DEVICE Evaluation evaluate(const Pass& pass, Evaluator& evaluator, LineState sta
     const Source nearest = sum.index == NO_SOURCE ? Source{point, 0} : load_source(pass.sources, sum.index);
     const float inv_magnitude = rsqrtf(dot(field, field)), inv_distance = rsqrtf(sum.nearest_sq);
     const float dominance = fabsf(nearest.q) * inv_distance * (pass.params.two_d ? 1 : inv_distance) * inv_magnitude;
-    state.direction = field * (state.sign * inv_magnitude);
+    state.direction = field * (state.sign * inv_magnitude), state.magnitude = 1 / inv_magnitude;
     state.clearance = sum.nearest_sq * inv_distance;
     state.noise = fmaf(dominance, SUM_NOISE, length(state.at) * POSITION_NOISE * inv_distance);
     return {state, sum, point - nearest.at, nearest.q, dominance, inv_magnitude};
@@ -137,12 +136,16 @@ DEVICE Evaluation evaluate(const Pass& pass, Evaluator& evaluator, LineState sta
 // The longest step towards a surface that is this far ahead.
 DEVICE float max_step_towards(float ahead) { return fminf(ahead * MAX_APPROACH, MAX_FAR_APPROACH * fmaxf(ahead, 1)); }
 
-// Limits steps up to a dielectric's surface, and then lets one short step cross it whatever the
-// error, since the line has a true corner there. Returns the surface's distance.
+// Limits steps up to the surface of a dielectric or a space charge, and then lets one short step
+// cross it whatever the error, since the line may have a true corner there. Returns its distance.
 DEVICE float detect_interface(const Pass& pass, LineState& state) {
-    float3 offset;
-    if (!pass.bodies || first_ahead(*pass.bodies, false, state.at, state.direction, offset) < 0) return FAR_AWAY;
-    const float distance = length(offset), ahead = distance_ahead(offset, state.direction, INTERFACE_GRAZING_COSINE);
+    const auto run = [&](float3 to_surface) { return distance_ahead(to_surface, state.direction, INTERFACE_GRAZING_COSINE); };
+    float3 offset, to_body;
+    const bool has_shape = shapes::nearest_surface(pass.extended, true, state.at, state.direction, offset) != END_UNFINISHED;
+    const bool has_body = pass.bodies && first_ahead(*pass.bodies, false, state.at, state.direction, to_body) >= 0;
+    if (!has_shape && !has_body) return FAR_AWAY;
+    if (has_body && !(has_shape && run(offset) <= run(to_body))) offset = to_body;
+    const float distance = length(offset), ahead = run(offset);
     if (distance <= SURFACE_TOLERANCE) state.noise = 1;
     state.step = fminf(state.step, fmaxf(max_step_towards(ahead), SURFACE_TOLERANCE));
     state.clearance = fminf(state.clearance, fmaxf(distance, SURFACE_TOLERANCE));
@@ -151,7 +154,7 @@ DEVICE float detect_interface(const Pass& pass, LineState& state) {
 
 // The shape or conductor on which a line would first end, and the offset to it.
 DEVICE int surface_ahead(const Pass& pass, const LineState& state, float3& offset) {
-    const int shape = shapes::nearest_surface(pass.extended, state.at, state.direction, offset);
+    const int shape = shapes::nearest_surface(pass.extended, false, state.at, state.direction, offset);
     float3 to_conductor;
     const int conductor = pass.bodies ? first_ahead(*pass.bodies, true, state.at, state.direction, to_conductor) : -1;
     const auto run = [&](float3 to_surface) { return distance_ahead(to_surface, state.direction, GRAZING_COSINE); };
@@ -178,19 +181,27 @@ DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& resu
     return fminf(distance, to_interface);
 }
 
+// What space charges and the shapes that fill a volume do to a line together.
+DEVICE shapes::Absorption absorption_at(const Pass& pass, const LineState& state) {
+    const shapes::Absorption of_shapes = shapes::absorption(pass.extended, state.at, state.sign);
+    if (!pass.bodies || pass.bodies->space_charges == 0) return of_shapes;
+    const Absorption of_bodies = absorption(*pass.bodies, state.at, state.sign);
+    if (!(of_bodies.sink > 0)) return of_shapes;
+    return {of_bodies.sink + of_shapes.sink, of_bodies.size, END_FIRST_BODY - of_bodies.body};
+}
+
 // Moves an end inside metal to its surface, and gives one at a null to any space charge that is
 // absorbing the line. A step that curves towards a conductor can end inside it.
 DEVICE void amend_end(const Pass& pass, LineState& state, StepResult& result) {
-    if (!pass.bodies) return;
-    const Bodies& bodies = *pass.bodies;
     if (result.end <= END_FIRST_BODY) {
+        const Bodies& bodies = *pass.bodies;
         const Nearest found = nearest_of(bodies, bodies.solids[END_FIRST_BODY - result.end], to_grid(bodies, state.at));
         if (!(found.distance < 0)) return;
         state.direction = to_parent(bodies.rotation, found.normal) * -1;
         state.at = mul_add(state.direction, found.distance / bodies.scale, state.at);
     } else if (result.end == END_NULL) {
-        const Absorption absorbed = absorption(bodies, state.at, state.sign);
-        if (absorbed.sink > 0) result.end = END_FIRST_BODY - absorbed.body;
+        const shapes::Absorption absorbed = absorption_at(pass, state);
+        if (absorbed.sink > 0) result.end = absorbed.end;
     }
 }
 
@@ -205,13 +216,12 @@ DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResu
 // Subtracts the last step's optical depth, by the trapezoidal rule, and ends the line if none is
 // left. So lines end throughout space charge, in proportion to its density.
 DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult& result) {
-    if (!pass.bodies || pass.bodies->space_charges == 0) return;
     LineState& state = eval.state;
-    const Absorption absorbed = absorption(*pass.bodies, state.at, state.sign);
+    const shapes::Absorption absorbed = absorption_at(pass, state);
     const float attenuation = absorbed.sink * eval.inv_magnitude, before = state.attenuation;
     state.optical_depth -= (before + attenuation) * (step / 2), state.attenuation = attenuation;
     if (!(attenuation > 0)) return;
-    if (state.optical_depth <= MIN_OPTICAL_DEPTH) result.end = END_FIRST_BODY - absorbed.body;
+    if (state.optical_depth <= MIN_OPTICAL_DEPTH) result.end = absorbed.end;
     // Attenuation grows as the field fades, and a step that ignored that would overshoot.
     const float growth = before > 0 ? fmaxf(attenuation - before, 0) / step : 0;
     const float allowed = fminf(state.optical_depth, MAX_DEPTH_STEP);
@@ -272,24 +282,55 @@ DEVICE void detect_events(const Pass& pass, Evaluation& eval, StepResult& result
     }
 }
 
-// Ends the line at a null after a step of this length from `from`, and moves it there.
-//
-// Round a null the field is linear. The null then lies step / |fall| away along `fall`, and a line
-// that sees it at an angle α from its own direction will miss it by about that distance × √sin α.
-// A jump in the field looks the same, but for one step only.
-DEVICE void detect_null(const LineState& from, float step, Evaluation& eval, StepResult& result) {
+// The field at one point of a step.
+struct Stage {
+    float3 direction;
+    float magnitude;
+};
+
+// The length over which the field changes by a factor of e between two stages, and the sine of the
+// angle between the line and the way to a null.
+DEVICE float2 decay(Stage from, Stage to, float run) {
+    const float loss = __logf(from.magnitude / to.magnitude), turn = length(from.direction - to.direction);
+    const float inv_change = rsqrtf(loss * loss + turn * turn);
+    return {run * inv_change, turn * inv_change};
+}
+
+// Ends the line at a null after a step of this length from `from`, and moves it there, or else
+// keeps its next step short of it. `FieldChange` in line_rules.rs explains the method.
+DEVICE void detect_null(const TraceParams& params, const LineState& from, Stage within, float step, Evaluation& eval, StepResult& result) {
     LineState& state = eval.state;
-    const float3 fall = from.direction * (from.magnitude * eval.inv_magnitude) - state.direction;
-    const float reach = state.clearance * NEAR_NULL, along = dot(fall, state.direction), fall_sq = dot(fall, fall);
-    state.magnitude = 1 / eval.inv_magnitude;
-    state.near_null = along > 0 && step * step < reach * reach * fall_sq;
-    if (!(state.near_null && from.near_null && step < reach) || result.end != END_UNFINISHED) return;
-    const float inv_fall = rsqrtf(fall_sq), cosine = along * inv_fall, sine = sqrtf(1 - cosine * cosine);
-    const float distance = step * inv_fall / state.clearance;
-    const bool turns_corner = sine > NULL_TURN_SINE && distance * distance * sine < NULL_MISS * NULL_MISS;
-    if (!(turns_corner || distance < NULL_ARRIVAL)) return;
-    state.at = mul_add(fall, step * inv_fall * inv_fall, state.at), state.direction = from.direction;
-    result.end = END_NULL;
+    const float ratio = from.magnitude * eval.inv_magnitude, reach = fminf(from.clearance, state.clearance) * NEAR_NULL;
+    const float3 fall = from.direction * ratio - state.direction;
+    const float fall_sq = dot(fall, fall);
+    const bool is_near = dot(fall, state.direction) > 0 && step * step < reach * reach * fall_sq && from.noise < 1;
+    state.null_order = is_near;
+    if (!is_near || result.end != END_UNFINISHED) return;
+    state.step = fminf(state.step, step * fmaxf(NULL_APPROACH * rsqrtf(fall_sq), NULL_MIN_GROWTH));
+    if (!(step < reach)) return;
+
+    const float2 early = decay({from.direction, from.magnitude}, within, step * STAGE_TIMES[2]);
+    const float2 late = decay(within, {state.direction, state.magnitude}, step * (1 - STAGE_TIMES[2]));
+    const float fitted = rintf(step / 2 * sqrtf(1 - early.y * late.y) / (early.x - late.x) - NULL_ORDER_BIAS);
+    const bool fits = early.y < NULL_FIT_SINE;
+    if (fits && fitted >= 2 && fitted <= MAX_NULL_ORDER) state.null_order = fitted;
+    const float order = state.null_order;
+    if (from.null_order == 0 || fabsf(order - from.null_order) > order * NULL_ORDER_TOLERANCE) return;
+    float power = order + 1;
+    if (fits && order == 1 && !params.two_d && late.x < early.x) {
+        power = fminf(fmaxf(__logf(late.y / early.y) / __logf(early.x / late.x), 2), MAX_FAN_POWER);
+    }
+
+    const float3 turned = mul_add(from.direction - state.direction, 1 / order, state.direction);
+    const float3 root = turned * (__powf(ratio, 1 / order) * rsqrtf(dot(turned, turned))) - state.direction;
+    const float inv_root = rsqrtf(dot(root, root)), cosine = dot(root, state.direction) * inv_root;
+    const float sine = sqrtf(1 - cosine * cosine), distance = step * inv_root;
+    const float nearness = distance / (distance + state.clearance);
+    const bool turns_corner = sine > NULL_TURN_SINE && sine * __powf(nearness, power) < NULL_AIM;
+    if (!(turns_corner || __powf(nearness, order) < NULL_ARRIVAL)) return;
+    const float3 ahead = state.direction * cosine;
+    state.at = mul_add(mul_add(root * inv_root - ahead, order / (power - 1), ahead), distance, state.at);
+    state.direction = from.direction, result.end = END_NULL;
 }
 
 // Evaluates the field at a line's seed, which gives its first stage and step size.
@@ -315,6 +356,8 @@ template <int COUNT> DEVICE float3 weighted_sum(const float* weights, const floa
 template <class Evaluator>
 DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& state, bool live, bool is_last) {
     float3 slopes[7] = {state.direction};
+    // The inverse magnitudes of the weakest stage's field, and of the third's.
+    float inv_weakest = 0, inv_within = 0;
     // One copy of the sum serves five stages, which keeps the loop inside the instruction cache.
 #pragma unroll 1
     for (int stage = 1; stage < 6; ++stage) {
@@ -322,7 +365,10 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
         const float3 at = state.advance(weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
         const float3 image_field = image_sum(pass, evaluator, at, live);
         const float3 field = total_field(pass, evaluator.template sum<false>(at, live).field, image_field, at, live);
-        const float3 direction = field * (state.sign * rsqrtf(dot(field, field)));
+        const float inv_magnitude = rsqrtf(dot(field, field));
+        const float3 direction = field * (state.sign * inv_magnitude);
+        inv_weakest = fmaxf(inv_weakest, inv_magnitude);
+        if (stage == 2) inv_within = inv_magnitude;
         const float3 slope = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
 #pragma unroll
         for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
@@ -342,8 +388,10 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
     const Accuracy& accuracy = pass.params.accuracy;
     const float error = fmaxf(step_error / (noise + accuracy.step_tolerance), curve_error / (noise + accuracy.curve_tolerance)) *
                         state.step / fmaxf(state.step, state.clearance * MIN_ERROR_LENGTH);
-    // A late stage that turns back has overshot a null.
-    const bool valid = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && step_error >= 0;
+    // A step that turns back, or across which the field all but vanishes, has overshot a null.
+    const float least = fmaxf(fminf(state.magnitude, eval.state.magnitude) * MAX_DIP, state.magnitude * MAX_FALL);
+    const bool dips = least * inv_weakest > 1 && state.step > state.clearance * MIN_ERROR_LENGTH && state.noise < 1;
+    const bool valid = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && step_error >= 0 && !dips;
     const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), MIN_GROWTH), MAX_GROWTH);
     const float step = state.step;
     state.step *= valid ? growth : MIN_GROWTH;
@@ -358,7 +406,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
             eval.state.anchor_direction = state.direction;
         }
         detect_events(pass, eval, result);
-        detect_null(state, step, eval, result);
+        detect_null(pass.params, state, {slopes[2], 1 / inv_within}, step, eval, result);
         if (result.end != END_UNFINISHED) amend_end(pass, eval.state, result);
         else attenuate(pass, eval, step, result);
         state = eval.state;
@@ -366,7 +414,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
     if (result.end != END_UNFINISHED) return result;
     if (state.step < state.clearance * STALLED_STEP) result.end = END_NULL;
     else if (is_last || state.step < length(state.at) * MIN_STEP) result.end = END_GAVE_UP;
-    const bool is_at_null = result.end == END_NULL && state.near_null;
+    const bool is_at_null = result.end == END_NULL && state.null_order > 0;
     if (result.end != END_UNFINISHED && !is_at_null) snap_to_conductor(pass, state, result);
     return result;
 }

@@ -81,14 +81,34 @@ shared! {
         /// The field among bodies is divided by the sources' weight in it, clamped to at least
         /// this.
         MIN_SOURCE_WEIGHT: f32 = 1e-6;
+        /// A line need not turn at a null of even order, so only the field's magnitude shows that a
+        /// step has passed one. A step is refused if the field within it dips below this fraction
+        /// of that at its weaker end,
+        MAX_DIP: f32 = 0.5;
+        /// or below this fraction of that at its start.
+        MAX_FALL: f32 = 0.01;
         /// A line is near a null if its field would fall to zero within this fraction of the clearance.
-        NEAR_NULL: f32 = 0.1;
-        /// It ends there if it would miss the null by less than this fraction. Near a null an error
-        /// grows to its square root, so the side on which such a line passes is down to chance.
-        NULL_MISS: f32 = 0.015;
-        /// The miss is judged once the line points away from the null by an angle with this sine.
+        NEAR_NULL: f32 = 0.15;
+        /// Its next step then covers at most this fraction of that length,
+        NULL_APPROACH: f32 = 0.7;
+        /// or this fraction of the last step, if that is more.
+        NULL_MIN_GROWTH: f32 = 0.33;
+        /// It ends there if, one clearance away, it was aimed at the null to within this angle.
+        /// Rounding a seed turns a line by almost as much, so its side would be down to chance.
+        NULL_AIM: f32 = 2.25e-4;
+        /// The aim is judged once the line points away from the null by an angle with this sine.
         NULL_TURN_SINE: f32 = 0.15;
-        /// A line that never does so ends within this fraction of the clearance.
+        /// Past this sine, the line's course no longer tells what kind of null it is.
+        NULL_FIT_SINE: f32 = 0.5;
+        /// The highest order of null that is recognised, and the highest power of the distance by
+        /// which a line is taken to diverge from the fan plane of a first-order one.
+        MAX_NULL_ORDER: f32 = 32.0;
+        MAX_FAN_POWER: f32 = 3.0;
+        /// Higher terms make a null's order look larger, by about this much.
+        NULL_ORDER_BIAS: f32 = 0.2;
+        /// Two steps agree on the order if they differ by at most this fraction of it.
+        NULL_ORDER_TOLERANCE: f32 = 0.125;
+        /// A line that never turns ends where the field is this fraction of that a clearance away.
         NULL_ARRIVAL: f32 = 1e-3;
         /// A line is also at a null when its steps shrink below this fraction of the clearance, or
         /// below `SLOW_STEP` of it in a field under `WEAK_FIELD` times the nearest charge's own.
@@ -197,7 +217,8 @@ shared! {
 
     /// The part of a line's state that its first field evaluation gives.
     struct InitialState align(16) {
-        direction: [f32; 3],
+        /// The field times the line's sign.
+        field: [f32; 3],
         step: f32,
         clearance: f32,
         noise: f32,

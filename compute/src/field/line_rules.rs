@@ -44,6 +44,15 @@ pub(crate) struct OpticalDepth {
     pub attenuation: f64,
 }
 
+/// What the charge at a point does to a line.
+struct Absorption {
+    /// How fast the field that lines follow converges, in V/m for each of the scene's lengths.
+    sink: f64,
+    /// A space charge or a shape that is the cause, and its size.
+    body: SourceId,
+    size: f64,
+}
+
 /// Space charge that is absorbing a line.
 pub(crate) struct Absorber {
     pub body: SourceId,
@@ -60,10 +69,15 @@ pub(crate) struct LineRules<'a> {
 
 impl LineRules<'_> {
     /// The surface of a dielectric or a space charge. Once it is reached, one short step crosses it
-    /// whatever its error, since the line has a true corner there.
+    /// whatever its error, since the line may have a true corner there.
     pub fn interface(self, head: Head) -> Option<SurfaceAhead> {
-        let offset = self.field.response()?.interface_ahead(head.at, head.direction)?;
-        let ahead = distance_ahead(offset, head.direction, INTERFACE_GRAZING_COSINE);
+        let of_bodies =
+            self.field.response().and_then(|it| it.interface_ahead(head.at, head.direction));
+        let volumes = self.field.charged_shapes().filter(|(_, shape)| shape.is_volume());
+        let offsets = volumes.map(|(_, shape)| shape.offset_to_surface(head.at)).chain(of_bodies);
+        let run =
+            |offset| (offset, distance_ahead(offset, head.direction, INTERFACE_GRAZING_COSINE));
+        let (offset, ahead) = offsets.map(run).min_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(self.approach(offset.length(), ahead, self.length(SURFACE_TOLERANCE)))
     }
 
@@ -110,7 +124,7 @@ impl LineRules<'_> {
         magnitude: f64,
         step: f64,
     ) -> Option<Absorber> {
-        let absorbed = self.field.response().and_then(|response| response.absorption(at, sign));
+        let absorbed = self.absorption(at, sign);
         let attenuation = absorbed.as_ref().map_or(0.0, |it| it.sink / magnitude);
         let before = std::mem::replace(&mut depth.attenuation, attenuation);
         depth.left -= (before + attenuation) * (step / 2.0);
@@ -129,7 +143,24 @@ impl LineRules<'_> {
 
     /// The space charge that is absorbing lines at a point. A line that ends at a null there is its.
     pub fn absorber_at(self, at: DVec3, sign: f64) -> Option<SourceId> {
-        Some(self.field.response()?.absorption(at, sign)?.body)
+        Some(self.absorption(at, sign)?.body)
+    }
+
+    /// That of the space charges and the shapes that fill a volume together.
+    fn absorption(self, at: DVec3, sign: f64) -> Option<Absorption> {
+        let (mut sink, mut cause) = (0.0, None);
+        for (id, shape) in self.field.charged_shapes() {
+            let own = -sign * shape.divergence(at);
+            sink += own;
+            cause = if own > 0.0 { Some((id, shape.size())) } else { cause };
+        }
+        let sink = if sink > 0.0 { sink * self.field.scene().unit_field() } else { 0.0 };
+        match self.field.response().and_then(|response| response.absorption(at, sign)) {
+            Some(it) => Some(Absorption { sink: it.sink + sink, body: it.body, size: it.size }),
+            None => {
+                cause.filter(|_| sink > 0.0).map(|(body, size)| Absorption { sink, body, size })
+            }
+        }
     }
 
     fn approach(self, distance: f64, ahead: f64, min_step: f64) -> SurfaceAhead {
@@ -148,37 +179,97 @@ impl LineRules<'_> {
     }
 }
 
+/// The field at one point of a step.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    /// With the line's sign.
+    pub direction: DVec3,
+    pub magnitude: f64,
+}
+
 /// How the field changed over one step, from which a null ahead is extrapolated.
 ///
-/// Round a null the field is linear. The null then lies `step / |fall|` away along `fall`, and a line
-/// that sees it at an angle α from its own direction will miss it by about that distance × √sin α.
+/// Round a null of order n the field varies as rⁿ, so its n-th root is linear and a secant finds the
+/// null. The field changes by a factor of e over r / n, so the rate at which that length shrinks
+/// gives n. The angle between a line and the way to the null grows as a power of 1 / r: n + 1 in a
+/// plane, and more in the fan plane of a null in space. That tells how well the line was aimed.
 #[derive(Clone, Copy)]
 pub(crate) struct FieldChange {
-    /// The field at the step's start minus that at its end, over the magnitude at its end, and with
-    /// the line's sign.
-    pub fall: DVec3,
+    /// At the step's start, at its third stage and at its end.
+    pub stages: [Stage; 3],
     pub step: f64,
-    /// At the step's end, as is the next.
-    pub direction: DVec3,
-    pub clearance: f64,
+    /// At the step's start and end.
+    pub clearances: [f64; 2],
+    pub is_two_d: bool,
+}
+
+/// A null that a line is near.
+pub(crate) struct NullAhead {
+    pub order: f64,
+    pub max_step: f64,
+    /// The way to it, if the line ends there: it has all but arrived, or is starting to turn a corner.
+    pub offset: Option<DVec3>,
 }
 
 impl FieldChange {
-    /// Whether the field is about to vanish. A jump in it looks the same, but for one step only.
-    pub fn is_near_null(self) -> bool {
-        let reach = f64::from(NEAR_NULL) * self.clearance;
-        self.fall.dot(self.direction) > 0.0 && self.step < reach * self.fall.length()
+    /// `None` unless the field is about to vanish. A jump or a dip in it looks the same, but for one
+    /// step only, so a line ends only if `last_order`, from the step before, agrees.
+    pub fn null_ahead(self, last_order: f64) -> Option<NullAhead> {
+        let (fall, [before, after]) = (self.fall(1.0), self.clearances);
+        let reach = f64::from(NEAR_NULL) * before.min(after);
+        if !(fall.dot(self.stages[2].direction) > 0.0 && self.step < reach * fall.length()) {
+            return None;
+        }
+        let growth = (f64::from(NULL_APPROACH) / fall.length()).max(NULL_MIN_GROWTH.into());
+        let is_short = self.step < reach;
+        let (order, power) = if is_short { self.fit() } else { (1.0, 2.0) };
+        let agrees = (order - last_order).abs() <= order * f64::from(NULL_ORDER_TOLERANCE);
+        let offset = (is_short && agrees).then(|| self.offset(order, power)).flatten();
+        Some(NullAhead { order, max_step: self.step * growth, offset })
     }
 
-    /// The offset to the null, if the line ends there: it has all but arrived, or is starting to
-    /// turn a corner. Both this step and the one before must be near a null.
-    pub fn offset_to_null(self) -> Option<DVec3> {
-        let offset = self.fall * (self.step / self.fall.length_squared());
-        let distance = offset.length() / self.clearance;
-        let sine = self.fall.normalize().cross(self.direction).length();
+    /// The `order`-th root of the field at the step's start minus that at its end, over the latter's
+    /// magnitude.
+    fn fall(self, order: f64) -> DVec3 {
+        let [from, _, to] = self.stages;
+        let ratio = from.magnitude / to.magnitude;
+        if order == 1.0 {
+            return from.direction * ratio - to.direction;
+        }
+        let turned = to.direction.lerp(from.direction, order.recip()).normalize();
+        turned * ratio.powf(order.recip()) - to.direction
+    }
+
+    /// The null's order, and the power of the distance by which the line turns from it.
+    fn fit(self) -> (f64, f64) {
+        let decay = |k: usize, part: f32| {
+            let (from, to) = (self.stages[k], self.stages[k + 1]);
+            let turn = from.direction.distance(to.direction);
+            let change = (from.magnitude / to.magnitude).ln().hypot(turn);
+            (self.step * f64::from(part) / change, turn / change)
+        };
+        let (early, early_sine) = decay(0, STAGE_TIMES[2]);
+        let (late, late_sine) = decay(1, 1.0 - STAGE_TIMES[2]);
+        if !(early_sine < NULL_FIT_SINE.into() && late < early) {
+            return (1.0, 2.0);
+        }
+        let closer = self.step / 2.0 * (1.0 - early_sine * late_sine).sqrt();
+        let order = (closer / (early - late) - f64::from(NULL_ORDER_BIAS)).round();
+        if (2.0..=MAX_NULL_ORDER.into()).contains(&order) {
+            return (order, order + 1.0);
+        }
+        let power = (late_sine / early_sine).ln() / (early / late).ln();
+        (1.0, if power > 2.0 && !self.is_two_d { power.min(MAX_FAN_POWER.into()) } else { 2.0 })
+    }
+
+    fn offset(self, order: f64, power: f64) -> Option<DVec3> {
+        let (towards, size) = self.fall(order).normalize_and_length();
+        let ahead = towards.project_onto_normalized(self.stages[2].direction);
+        let (sine, distance) = (towards.distance(ahead), self.step / size);
+        let nearness = distance / (distance + self.clearances[1]);
         let turns_corner =
-            sine > NULL_TURN_SINE.into() && distance * sine.sqrt() < NULL_MISS.into();
-        let is_linear = self.step < f64::from(NEAR_NULL) * self.clearance;
-        (is_linear && (turns_corner || distance < NULL_ARRIVAL.into())).then_some(offset)
+            sine > NULL_TURN_SINE.into() && sine * nearness.powf(power) < NULL_AIM.into();
+        (turns_corner || nearness.powf(order) < NULL_ARRIVAL.into())
+            .then(|| ahead.lerp(towards, order / (power - 1.0)) * distance)
     }
 }

@@ -4,15 +4,17 @@
 use std::cell::Cell;
 
 use glam::DVec3;
-use kernels::trace::{MIN_ERROR_LENGTH, RADIAL_COSINE, STALLED_STEP, TRANSMITTANCE_SHIFT};
+use kernels::trace::{
+    MAX_DIP, MAX_FALL, MIN_ERROR_LENGTH, RADIAL_COSINE, STALLED_STEP, TRANSMITTANCE_SHIFT,
+};
 
 use super::dormand_prince::{OdeState, step_factor};
 use super::field_line::FieldLine;
 pub(crate) use super::field_line::polyline;
-use super::line_rules::{FieldChange, Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
+use super::line_rules::{FieldChange, Head, Landing, LineRules, OpticalDepth, Stage, SurfaceAhead};
 use super::scene_field::Field;
 use crate::lines::{End, Heading, Seed};
-use crate::scene::Frame;
+use crate::scene::{Frame, Model};
 
 pub(crate) const MAX_STEPS: usize = 3000;
 /// In scene radii.
@@ -48,6 +50,8 @@ pub struct ScalarTracer<'a> {
     bounds_centre: DVec3,
     bounds_radius: f64,
     capture_radius: f64,
+    /// Multiplies the distance within which a line ends at a null.
+    null_reach: f64,
 }
 
 /// A line in the order in which it was traced.
@@ -75,7 +79,15 @@ impl<'a> ScalarTracer<'a> {
             bounds_centre: frame.centre,
             bounds_radius: bounds,
             capture_radius: CAPTURE_RADIUS * field.extent().radius(),
+            null_reach: 1.0,
         }
+    }
+
+    /// As accurate as a run in a plane, and ending lines at nulls from `null_reach` times as far.
+    pub(crate) fn rehearsal(field: &'a Field, null_reach: f64) -> Self {
+        let coarse = Self::coarse(field, field.bounds_radius());
+        let tolerance = if field.response().is_some() { coarse.tolerance } else { 1e-5 };
+        Self { tolerance, null_reach, ..coarse }
     }
 
     /// Ends lines this far from the origin.
@@ -150,11 +162,11 @@ impl<'a> ScalarTracer<'a> {
             sign,
             knots: Vec::new(),
             head: Head { at: start, direction: direction.unwrap_or(DVec3::X) * sign },
-            magnitude: 0.0,
+            magnitude: field.tracer_field(start).map_or(0.0, DVec3::length),
             step: f64::MAX,
             clearance: 0.0,
             is_crossing: false,
-            near_null: false,
+            null_order: 0.0,
             depth: OpticalDepth { left: -fraction.ln(), attenuation: 0.0 },
         };
         let end = line.detect_events().or(direction.is_none().then_some(End::Null));
@@ -174,43 +186,58 @@ struct LineState<'a> {
     /// Those before the head.
     knots: Vec<OdeState<1>>,
     head: Head,
-    /// The field's magnitude, or zero before the first step.
+    /// That of the field that lines follow.
     magnitude: f64,
     step: f64,
     /// The distance to the nearest charge or surface.
     clearance: f64,
     /// Whether the next step may cross an interface, whatever its error.
     is_crossing: bool,
-    /// Whether the last step led near a null.
-    near_null: bool,
+    /// The order of the null that the last step led near, or zero.
+    null_order: f64,
     depth: OpticalDepth,
 }
 
 impl LineState<'_> {
     /// Tries a step, and returns the line's end if it has one.
     fn try_step(&mut self) -> Option<End> {
-        let (from, step, last_magnitude) = (self.head, self.step, Cell::new(0.0));
+        let (from, step, clearance) = (self.head, self.step, self.clearance);
+        let first = Stage { direction: from.direction, magnitude: self.magnitude };
+        let (stages, count) = ([(); 7].map(|()| Cell::new(first)), Cell::new(1));
         if step < f64::from(STALLED_STEP) * self.clearance {
-            let snapped = if self.near_null { None } else { self.snap_to_conductor() };
+            let snapped = if self.null_order > 0.0 { None } else { self.snap_to_conductor() };
             return snapped.or(Some(End::Null));
         }
         let attempt = knot(from).advance(step, |[at]| {
             let (direction, magnitude) = self.rules.field.tracer_field(at)?.normalize_and_length();
-            last_magnitude.set(magnitude);
+            stages[count.replace(count.get() + 1)]
+                .set(Stage { direction: direction * self.sign, magnitude });
             (magnitude > 0.0).then_some([direction * self.sign])
         });
         let tolerance = if self.is_crossing { 1.0 } else { self.tracer.tolerance };
         let allowed = tolerance * step.max(self.clearance * f64::from(MIN_ERROR_LENGTH));
-        // A step that turns back has overshot a null.
-        let onward = attempt.filter(|attempt| attempt.next.rate[0].dot(from.direction) > 0.0);
+        // A step that turns back, or across which the field all but vanishes, has overshot a null.
+        let (stages, is_smooth) = (stages.map(Cell::into_inner), !self.is_crossing);
+        let least = (first.magnitude.min(stages[6].magnitude) * f64::from(MAX_DIP))
+            .max(first.magnitude * f64::from(MAX_FALL));
+        let dips = is_smooth
+            && step > clearance * f64::from(MIN_ERROR_LENGTH)
+            && stages.iter().any(|stage| stage.magnitude < least);
+        let onward = attempt.filter(|_| !dips && stages[6].direction.dot(from.direction) > 0.0);
         let error = onward.map_or(f64::NAN, |attempt| attempt.error[0] / allowed);
         self.step *= step_factor(error);
         let next = onward.filter(|_| error <= 1.0)?.next;
 
         self.advance_to(Head { at: next.value[0], direction: next.rate[0] });
-        let magnitude = last_magnitude.get();
-        let ratio = std::mem::replace(&mut self.magnitude, magnitude) / magnitude;
-        match self.detect_events().or_else(|| self.detect_null(from, ratio, step)) {
+        self.magnitude = stages[6].magnitude;
+        let (end, last_order) = (self.detect_events(), std::mem::take(&mut self.null_order));
+        let change = FieldChange {
+            stages: [first, stages[2], stages[6]],
+            step,
+            clearances: [clearance, self.clearance].map(|it| it * self.tracer.null_reach),
+            is_two_d: self.rules.field.scene().model == Model::TwoD,
+        };
+        match end.or_else(|| is_smooth.then(|| self.detect_null(change, last_order))?) {
             Some(end) => Some(self.amend_end(end)),
             None => self.attenuate(step),
         }
@@ -251,14 +278,11 @@ impl LineState<'_> {
         Some(self.land(landing??))
     }
 
-    /// Ends the line at a null, after a step from a field `ratio` times as strong.
-    fn detect_null(&mut self, from: Head, ratio: f64, step: f64) -> Option<End> {
-        let Head { at, direction } = self.head;
-        let fall = from.direction * ratio - direction;
-        let change = FieldChange { fall, step, direction, clearance: self.clearance };
-        let was_near = std::mem::replace(&mut self.near_null, change.is_near_null());
-        let offset = (was_near && self.near_null).then(|| change.offset_to_null())??;
-        self.head = Head { at: at + offset, ..from };
+    /// Ends the line at a null, or keeps its next step short of it.
+    fn detect_null(&mut self, change: FieldChange, last_order: f64) -> Option<End> {
+        let null = change.null_ahead(last_order)?;
+        (self.null_order, self.step) = (null.order, self.step.min(null.max_step));
+        self.head = Head { at: self.head.at + null.offset?, direction: change.stages[0].direction };
         Some(End::Null)
     }
 

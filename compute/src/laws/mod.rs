@@ -67,7 +67,7 @@ impl PlacedShape {
         Sample { field: self.scene_from_own * unit.field, ..unit } * self.q
     }
 
-    /// The vector from a point to the nearest place where a line would end on the shape.
+    /// The vector from a point to the nearest part of the shape, or of the wall of a volume.
     pub fn offset_to_surface(&self, at: DVec3) -> DVec3 {
         let own = self.own_from_scene(at);
         let half = self.form.half_size();
@@ -84,8 +84,12 @@ impl PlacedShape {
     }
 
     /// As [`Self::offset_to_surface`], for a line with this heading. Inside a tube the wall curves round
-    /// to meet the line, so the nearest point says nothing of how far it can run.
+    /// to meet the line, so the nearest point says nothing of how far it can run. A volume's wall stops no
+    /// line, so it is out of reach.
     pub fn offset_ahead(&self, at: DVec3, heading: DVec3) -> DVec3 {
+        if self.is_volume() && heading != DVec3::ZERO {
+            return heading * f64::from(f32::MAX);
+        }
         let from_axis = (at - self.at).with_z(0.0);
         let inside = self.size().powi(2) - from_axis.length_squared();
         if self.model == Model::TwoD
@@ -97,6 +101,17 @@ impl PlacedShape {
             return heading * ((outwards * outwards + inside).sqrt() - outwards);
         }
         self.offset_to_surface(at)
+    }
+
+    /// Whether the charge fills a volume, as a disc's does in `2d`. Lines start and end throughout it.
+    pub fn is_volume(&self) -> bool {
+        self.form.is_filled() && self.model == Model::TwoD
+    }
+
+    /// The divergence of its field at a point off any surface, in the units of [`point_law`].
+    pub fn divergence(&self, at: DVec3) -> f64 {
+        let is_inside = self.is_volume() && self.own_from_scene(at).length() < self.size();
+        if is_inside { 2.0 * self.q / self.size().powi(2) } else { 0.0 }
     }
 
     /// Whether the charge lies on an area of three-dimensional space.

@@ -93,6 +93,11 @@ impl Window {
             .collect()
     }
 
+    /// From one seed to the next in the plane.
+    pub fn step(&self) -> DVec3 {
+        self.left * self.spacing
+    }
+
     pub fn lines_left_of_centre(&self, at: DVec3) -> f64 {
         (at - self.centre).dot(self.left) / self.spacing
     }

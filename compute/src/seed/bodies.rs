@@ -1,8 +1,4 @@
-//! The patches of conductors and space charges, each with the flux that leaves it.
-
-use std::f64::consts::TAU;
-
-use glam::DVec2;
+//! The patches of conductors, each with the flux that leaves it.
 
 use super::surface::{Patch, Surface};
 use crate::field::Field;
@@ -23,11 +19,8 @@ const CORNER_COSINE: f64 = 0.87;
 /// Outlines in the plane, or surfaces in space, as `model` says.
 pub(super) fn surfaces(field: &Field, model: Model) -> Vec<Surface> {
     let Some(response) = field.response() else { return Vec::new() };
-    let bodies = &field.scene().bodies;
-    let conductors =
-        (0..bodies.conductors.len()).flat_map(|k| of_conductor(field, response, k, model));
-    let charges = (0..bodies.space_charges.len()).filter_map(|k| of_space_charge(field, k, model));
-    conductors.chain(charges).collect()
+    let conductors = 0..field.scene().bodies.conductors.len();
+    conductors.flat_map(|k| of_conductor(field, response, k, model)).collect()
 }
 
 /// The sign that a ground plane in a background field dictates: the one whose lines run towards it.
@@ -144,42 +137,4 @@ fn split_outline(mut outline: Vec<Patch>) -> Vec<Vec<Patch>> {
     });
     outline.rotate_left(start);
     outline.chunk_by(joins).map(<[Patch]>::to_vec).collect()
-}
-
-/// A space charge as cells along rays from its middle, so that its lines start throughout it and
-/// still leave in evenly spread directions.
-fn of_space_charge(field: &Field, index: usize, model: Model) -> Option<Surface> {
-    const STEPS: u32 = 24;
-    let (scene, response) = (field.scene(), field.response()?);
-    let body = &scene.bodies.space_charges[index];
-    let (solid, in_space) = (PlacedSolid::new(&body.solid, scene.model), model == Model::ThreeD);
-    let (bands, rays, power) = if in_space { (24, 47, 3) } else { (1, 211, 2) };
-    let centre =
-        if in_space { solid.extent().centre() } else { solid.extent().centre().with_z(0.0) };
-    let ray = |band: u32, ray: u32| {
-        let height = 2.0 * (f64::from(band) + 0.5) / f64::from(bands) - 1.0;
-        let round = DVec2::from_angle(TAU * (f64::from(ray) + 0.5) / f64::from(rays));
-        let width = (1.0 - height * height).sqrt();
-        let (out, mut cells) = ((round * width).extend(height), Vec::new());
-        solid.crossings(centre, out, |from, to| {
-            let radius =
-                |k: u32| from.max(0.0) + (to - from.max(0.0)) * f64::from(k) / f64::from(STEPS);
-            cells.extend((0..STEPS).filter(|_| to > 0.0).map(|k| {
-                let (inner, outer) = (radius(k), radius(k + 1));
-                let across = round.perp().extend(0.0) * (inner * width * TAU / f64::from(rays));
-                let (centre, along) = (centre + out * inner.midpoint(outer), out * (outer - inner));
-                Patch { centre, along, across, charge: outer.powi(power) - inner.powi(power) }
-            }));
-        });
-        cells
-    };
-    let rows = (0..bands).map(|band| (0..rays).flat_map(|k| ray(band, k)).collect::<Vec<_>>());
-    let mut rows: Vec<_> = rows.filter(|row| !row.is_empty()).collect();
-    let whole: f64 = rows.iter().flatten().map(|cell| cell.charge).sum();
-    for cell in rows.iter_mut().flatten() {
-        cell.charge *=
-            if response.metal_at(cell.centre).is_some() { 0.0 } else { body.charge / whole };
-    }
-    let origin = End::Source(SourceId::SpaceCharge(index as u32));
-    (whole > 0.0).then_some(Surface { origin, rows })
 }

@@ -12,8 +12,9 @@ use super::sources::Sources;
 use super::space_charge;
 use super::surface::{Surface, SurfaceSampler};
 use super::symmetric::{self, Figure, Planner, Symmetry};
+use super::volumes;
 use crate::field::Field;
-use crate::lines::Seed;
+use crate::lines::{End, Seed};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
 use crate::scene::{Model, SourceId};
 
@@ -96,6 +97,7 @@ impl<'a> Layout<'a> {
             neighbours,
             stats,
             surfaces,
+            volumes: volumes::of_scene(field),
             by_exits: Vec::new(),
             sign,
             emitted,
@@ -105,7 +107,9 @@ impl<'a> Layout<'a> {
             Orientation { model, spacing: SliceSpacing::EqualAngles, principal: None };
         let emitters = if let SourceId::Shape(shape) = source {
             sources.sign = field.shapes()[shape as usize].q.signum();
-            let surfaces = offset_surface::around(field, shape, model);
+            let mut surfaces = offset_surface::around(field, shape, model);
+            let own = sources.volumes.iter().filter(|it| it.origin == End::Source(source));
+            surfaces.extend(own.filter_map(|it| it.cells(field, &sources.volumes, model)));
             let charges: Vec<f64> = surfaces.iter().map(|s| s.emitted(sources.sign)).collect();
             let density = count as f64 / charges.iter().sum::<f64>();
             let counts = apportion(charges.iter().map(|charge| charge * density));

@@ -21,6 +21,7 @@ mod space_charge;
 mod spacing;
 mod surface;
 mod symmetric;
+mod volumes;
 
 use glam::DVec3;
 
@@ -29,7 +30,7 @@ use crate::field::Field;
 use crate::scene::{Model, Scene, SourceId};
 use layout::Layout;
 
-pub use crate::lines::{Heading, Seed};
+pub use crate::lines::{Heading, LineField, Seed};
 pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 
 /// Where the lines of a field start: two seeds for each pinned line, and then the rest in an order

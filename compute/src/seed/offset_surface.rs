@@ -26,9 +26,10 @@ const ACROSS_FACE: usize = 32;
 type Mesh = Vec<Vec<[DVec3; 3]>>;
 
 /// The surfaces round shape `index`, for a figure in the plane or in space as `model` says.
+/// A volume has none.
 pub(super) fn around(field: &Field, index: u32, model: Model) -> Vec<Surface> {
     let (scene, shape) = (field.scene(), &field.shapes()[index as usize]);
-    if shape.q == 0.0 {
+    if shape.q == 0.0 || shape.is_volume() {
         return Vec::new();
     }
     let gap = (GAP * shape.size()).max(4.0 * field.frame().min_gap());

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use crate::lines::LineField;
 use crate::scene::{Scene, point};
 
 /// The most lines that automatic seeding gives.
@@ -22,6 +23,9 @@ pub struct Seeding {
     /// An editor fills this in once, with [`Seeding::resolve_spacing`], so that no edit switches it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slice_spacing: Option<SliceSpacing>,
+    /// Whose lines are drawn, if there is a dielectric.
+    #[serde(skip)]
+    pub field: LineField,
     /// Points that each have a line of their own drawn through them.
     #[serde(with = "point::list", skip_serializing_if = "Vec::is_empty")]
     pub pinned: Vec<DVec3>,

@@ -10,6 +10,7 @@ use super::counts::{ChargeStatistics, SignTotals, halved_to_fit};
 use super::orientation::{FluxFunction, Orientation, PrincipalAxis};
 use super::settings::{MAX_LINES, Seeding};
 use super::surface::Surface;
+use super::volumes::{self, Volume};
 use super::{bodies, offset_surface};
 use crate::field::Field;
 use crate::lines::{End, Heading};
@@ -26,7 +27,8 @@ pub(super) struct Sources<'a> {
     /// Of the sites and the shapes.
     pub stats: ChargeStatistics,
     pub surfaces: Vec<Surface>,
-    /// The space charges whose surfaces are where their flux leaves, and not their cells.
+    pub volumes: Vec<Volume>,
+    /// The volumes whose surfaces are where their flux leaves, and not their cells.
     pub by_exits: Vec<End>,
     /// The sign of charge that lines are traced from.
     pub sign: f64,
@@ -41,7 +43,10 @@ impl<'a> Sources<'a> {
         let neighbours = NeighbourIndex::new(field.scene(), field.extent());
         let of_shapes =
             (0..shapes.len() as u32).flat_map(|k| offset_surface::around(field, k, model));
-        let surfaces: Vec<_> = of_shapes.chain(bodies::surfaces(field, model)).collect();
+        let volumes = volumes::of_scene(field);
+        let cells = volumes.iter().filter_map(|volume| volume.cells(field, &volumes, model));
+        let surfaces: Vec<_> =
+            of_shapes.chain(bodies::surfaces(field, model)).chain(cells).collect();
         let of_sites = ChargeStatistics::of_sites(model, &neighbours.sites);
         let stats = of_sites.with(shapes.iter().map(|shape| shape.q));
         let sign = leading_sign(field, &stats, &surfaces);
@@ -49,7 +54,17 @@ impl<'a> Sources<'a> {
         let SignTotals { sum: emitted, squares, .. } = of_sites.with(of_surfaces).side(sign);
         let typical = if emitted > 0.0 { squares / emitted } else { 1.0 };
         let background = BackgroundFlux::new(field, sign, emitted, typical);
-        Self { field, neighbours, stats, surfaces, by_exits: Vec::new(), sign, emitted, background }
+        Self {
+            field,
+            neighbours,
+            stats,
+            surfaces,
+            volumes,
+            by_exits: Vec::new(),
+            sign,
+            emitted,
+            background,
+        }
     }
 
     pub fn heading(&self) -> Heading {

@@ -1,4 +1,4 @@
-//! Lines that start within a space charge, in a plane.
+//! Lines that start within a volume of charge, in a plane.
 //!
 //! They are spaced by the flux where they leave it, which is what shows. Each is then followed back
 //! to its start, at a depth that is spread so that the starts follow the charge.
@@ -10,11 +10,12 @@ use super::bodies::OUTLINE_FACETS;
 use super::offset_surface;
 use super::sources::Sources;
 use super::surface::{Patch, Surface};
+use super::volumes::{self, Volume};
 use crate::field::Field;
 use crate::field::normal_field::{NormalField, normal_field};
-use crate::lines::{End, Seed};
-use crate::scene::geometry::{Facet, PlacedSolid};
-use crate::scene::{Model, SourceId};
+use crate::lines::Seed;
+use crate::scene::Model;
+use crate::scene::geometry::Facet;
 
 /// With more lines than this no gap between them shows, and they start at once in the body's cells.
 const MAX_LINES: f64 = 4096.0;
@@ -27,21 +28,21 @@ const DEPTH_STEP: f64 = 0.2;
 /// A line is followed back until this part of its flux is left.
 const LEAST_FLUX: f64 = 1e-3;
 
-/// Replaces the cells of each space charge that emits with the outlines where its flux leaves.
+/// Replaces the cells of each volume that emits with the outlines where its flux leaves.
 pub(super) fn use_exits(sources: &mut Sources, density: f64) {
     let (field, sign) = (sources.field, sources.sign);
     let scene = field.scene();
-    if scene.bodies.space_charges.is_empty() || scene.model == Model::ThreeD {
+    if sources.volumes.is_empty() || scene.model == Model::ThreeD {
         return;
     }
     let exits_of = |cells: &Surface| {
-        let End::Source(SourceId::SpaceCharge(index)) = cells.origin else { return None };
+        let own = sources.volumes.iter().find(|it| it.origin == cells.origin)?;
         let charge = cells.emitted(sign);
         let is_flat = scene.model == Model::TwoD || scene.is_mirrored();
         if !(is_flat && charge > 0.0 && charge * density <= MAX_LINES) {
             return None;
         }
-        Cloud::new(field, index as usize, sign).exits(sources, cells)
+        Cloud::new(sources, own).exits(sources, cells)
     };
     let mut followed = Vec::new();
     let replaced = |surface: &Surface| {
@@ -55,11 +56,11 @@ pub(super) fn use_exits(sources: &mut Sources, density: f64) {
 /// Moves a seed from an exit back to where its line starts. Any other seed stays.
 #[inline]
 pub(super) fn start(sources: &Sources, seed: Seed) -> Seed {
-    let End::Source(SourceId::SpaceCharge(index)) = seed.origin else { return seed };
     if !sources.by_exits.contains(&seed.origin) {
         return seed;
     }
-    let path = Cloud::new(sources.field, index as usize, sources.sign).upstream(seed.at);
+    let Some(own) = sources.volumes.iter().find(|it| it.origin == seed.origin) else { return seed };
+    let path = Cloud::new(sources, own).upstream(seed.at);
     // The same fraction ends a line in space charge, so one between opposite bodies is symmetric.
     let wanted = (1.0 - f64::from(seed.spread) / f64::from(u32::MAX)) * path[path.len() - 1].1;
     let span = path.windows(2).find(|span| span[1].1 >= wanted && span[1].1 > span[0].1);
@@ -69,32 +70,48 @@ pub(super) fn start(sources: &Sources, seed: Seed) -> Seed {
     Seed { at: span.map_or(seed.at, within), ..seed }
 }
 
+/// The optical depth of a path through every volume, whichever its sign.
+pub(super) fn optical_depth(sources: &Sources, path: &[DVec3]) -> f64 {
+    const PARTS: u32 = 8;
+    let attenuation = |at: DVec3| {
+        let divergence = volumes::divergences(&sources.volumes, at).sum::<f64>().abs();
+        (divergence > 0.0).then(|| Some(divergence / displacement(sources.field, at)?.length()))?
+    };
+    let of_span = |ends: &[DVec3]| {
+        let middles =
+            (0..PARTS).map(|k| ends[0].lerp(ends[1], (f64::from(k) + 0.5) / f64::from(PARTS)));
+        middles.filter_map(attenuation).sum::<f64>() * ends[0].distance(ends[1]) / f64::from(PARTS)
+    };
+    path.windows(2).map(of_span).sum()
+}
+
+/// D over ε₀.
+fn displacement(field: &Field, at: DVec3) -> Option<DVec3> {
+    Some(field.electric_field(at)? * permittivity(field, at))
+}
+
+fn permittivity(field: &Field, at: DVec3) -> f64 {
+    field.response().map_or(1.0, |response| response.permittivity_at(at))
+}
+
+/// One volume that emits lines, among all of them.
 struct Cloud<'a> {
     field: &'a Field,
     sign: f64,
-    index: usize,
-    /// Every space charge, with the divergence of D that it makes, in V/m for each unit of length.
-    /// That is positive where lines start.
-    bodies: Vec<(PlacedSolid, f64)>,
+    own: &'a Volume,
+    all: &'a [Volume],
 }
 
 impl<'a> Cloud<'a> {
-    fn new(field: &'a Field, index: usize, sign: f64) -> Self {
-        let scene = field.scene();
-        let unit = sign * scene.unit_field() * scene.model.solid_angle();
-        let bodies = scene.bodies.space_charges.iter().map(|body| {
-            let solid = PlacedSolid::new(&body.solid, scene.model);
-            let divergence = unit * body.charge / solid.volume();
-            (solid, divergence)
-        });
-        Self { field, sign, index, bodies: bodies.collect() }
+    fn new(sources: &'a Sources, own: &'a Volume) -> Self {
+        Self { field: sources.field, sign: sources.sign, own, all: &sources.volumes }
     }
 
     /// Its own outlines, and those of the sinks within it. `None` if lines also end throughout it.
     fn exits(&self, sources: &Sources, cells: &Surface) -> Option<Vec<Surface>> {
-        let (solid, sign) = (&self.bodies[self.index].0, self.sign);
-        let mut absorbing = self.bodies.iter().filter(|(_, divergence)| *divergence < 0.0);
-        if absorbing.any(|(other, _)| cells.patches().any(|cell| other.contains(cell.centre))) {
+        let (solid, sign) = (&self.own.solid, self.sign);
+        let mut absorbing = self.all.iter().filter(|it| sign * it.divergence < 0.0);
+        if absorbing.any(|other| cells.patches().any(|cell| other.solid.contains(cell.centre))) {
             return None;
         }
         let sites = &sources.neighbours.sites;
@@ -102,7 +119,7 @@ impl<'a> Cloud<'a> {
             (0..sites.len()).filter(|&k| sign * sites[k].q < 0.0 && solid.contains(sites[k].at));
         let round_sinks =
             sinks.map(|k| offset_surface::round_site(&sites[k], sources.seed_radius(k)));
-        let is_cloud = |it: &Surface| matches!(it.origin, End::Source(SourceId::SpaceCharge(_)));
+        let is_cloud = |it: &Surface| self.all.iter().any(|volume| volume.origin == it.origin);
         let surfaces = sources.surfaces.iter().filter(|it| !is_cloud(it));
         let inner = round_sinks.chain(surfaces.flat_map(|it| it.rows.iter().cloned()));
         let inwards = |patch: Patch| Patch { charge: -patch.charge, ..patch };
@@ -131,9 +148,9 @@ impl<'a> Cloud<'a> {
 
     /// Just inside its surface, with the whole flux of D that leaves there.
     fn outlines(&self) -> Vec<Vec<Patch>> {
-        let solid = &self.bodies[self.index].0;
+        let solid = &self.own.solid;
         let patch = |(facet, NormalField { at, outward }): (&Facet, _)| {
-            let charge = outward * self.permittivity(at) * facet.size();
+            let charge = outward * permittivity(self.field, at) * facet.size();
             Patch { centre: at, along: facet.along(), across: DVec3::ZERO, charge }
         };
         let measured = |facets: Vec<Facet>| {
@@ -146,7 +163,7 @@ impl<'a> Cloud<'a> {
     /// Points back along a line while it is within the body, by the midpoint rule. Each has the part
     /// of the flux at `exit` that this body adds between there and the exit.
     fn upstream(&self, exit: DVec3) -> Vec<(DVec3, f64)> {
-        let (solid, own) = &self.bodies[self.index];
+        let (solid, own) = (&self.own.solid, self.sign * self.own.divergence);
         let (gap, longest) = (self.field.frame().min_gap(), STEP * solid.thickness());
         let (mut path, mut at, mut added, mut left) = (vec![(exit, 0.0)], exit, 0.0, 1.0);
         let mut clearance = 0.0;
@@ -178,21 +195,14 @@ impl<'a> Cloud<'a> {
 
     /// The direction back along the line, and the reciprocal of the size of D.
     fn flow(&self, at: DVec3) -> Option<(DVec3, f64)> {
-        let field = self.field.electric_field(at)?;
-        Some((
-            field.try_normalize()? * -self.sign,
-            (field.length() * self.permittivity(at)).recip(),
-        ))
+        let displacement = displacement(self.field, at)?;
+        Some((displacement.try_normalize()? * -self.sign, displacement.length_recip()))
     }
 
-    /// Of this body and any that overlap it there.
+    /// Of this body and any that overlap it there, positive where lines start.
     fn divergence(&self, at: DVec3) -> f64 {
-        let bodies = self.bodies.iter().enumerate();
-        let here = bodies.filter(|(k, (solid, _))| *k == self.index || solid.contains(at));
-        here.map(|(_, (_, divergence))| divergence.max(0.0)).sum()
-    }
-
-    fn permittivity(&self, at: DVec3) -> f64 {
-        self.field.response().map_or(1.0, |response| response.permittivity_at(at))
+        let here =
+            self.all.iter().filter(|it| it.origin == self.own.origin || it.solid.contains(at));
+        here.map(|it| (self.sign * it.divergence).max(0.0)).sum()
     }
 }

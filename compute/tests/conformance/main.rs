@@ -67,6 +67,9 @@ on_every_backend! {
         a_line_stops_at_a_null,
         a_line_along_a_separatrix_stops_at_any_angle,
         a_line_along_a_curved_separatrix_stops,
+        a_line_stops_at_a_null_of_any_order,
+        a_line_in_a_fan_plane_stops,
+        a_line_between_two_close_nulls_goes_on,
         a_line_that_passes_near_a_null_goes_on,
         a_line_between_two_wires_stops,
         a_null_in_space_charge_belongs_to_it;
@@ -102,6 +105,8 @@ on_every_backend! {
         a_line_that_leaves_along_the_axis_comes_back,
         a_line_beside_one_shape_ends_on_another_across_its_way,
         a_line_inside_a_tube_ends_on_its_far_wall,
+        lines_start_and_end_throughout_a_solid_cylinder,
+        no_line_starts_or_ends_where_cylinders_cancel,
         a_capacitor_keeps_its_lines_between_its_plates;
     @runs_only
     accuracy:

@@ -1,5 +1,7 @@
 //! Lines that run into nulls, and lines that only pass them.
 
+use std::f64::consts::TAU;
+
 use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::run::Seeds;
 use fluxline_compute::scene::{
@@ -106,5 +108,56 @@ pub fn a_null_in_space_charge_belongs_to_it(backend: Backend) {
     scene.bodies.space_charges.push(SpaceCharge { solid, charge: -3.0 });
     for line in trace_exactly(40, &request(backend, scene, ring(DVec3::X * -2.0, 0.01, 40))) {
         assert_eq!(line.sink, Source(SourceId::SpaceCharge(0)), "{line:?}");
+    }
+}
+
+/// Equal charges round a circle make a null of one order fewer in `2d`. With alternating signs, the
+/// order is one fewer than half their number, in any model.
+pub fn a_line_stops_at_a_null_of_any_order(backend: Backend) {
+    let equal = [3, 4, 5, 7, 12].map(|count| (Model::TwoD, count, 1.0f64));
+    let alternating =
+        MODELS.into_iter().flat_map(|model| [6, 8, 10, 12].map(|it| (model, it, -1.0)));
+    for (model, count, sign) in equal.into_iter().chain(alternating) {
+        for (turn, start) in [(0.0, 0.998), (0.4, 0.998), (1.1, 0.9), (2.3, 0.7), (0.0, 0.61)] {
+            let place = |k: i32| at_angle(turn + TAU * f64::from(k) / f64::from(count));
+            let charges = (0..count).map(|k| Charge { at: place(k), q: sign.powi(k) }).collect();
+            let job = request(backend, Scene::new(model, charges), [place(0) * start]);
+            assert_runs_straight_into(&trace_exactly(1, &job)[0], DVec3::ZERO, 0.07);
+        }
+    }
+}
+
+/// Between two sinks and two sources, the null's spine or its fan leads to the sinks.
+pub fn a_line_in_a_fan_plane_stops(backend: Backend) {
+    for (model, turn) in
+        [Model::Slice, Model::ThreeD].into_iter().flat_map(|it| (0..12).map(move |k| (it, k)))
+    {
+        let lift = if model == Model::ThreeD { 0.1 * f64::from(turn) } else { 0.0 };
+        let across = at_angle(0.53 * f64::from(turn));
+        let (along, centre) =
+            (DVec3::Z.cross(across).with_z(lift).normalize(), DVec3::new(0.3, -0.2, 0.0));
+        for (far, q) in [(2.0, 1.0), (1.0, 0.5), (1.5, 3.0)] {
+            let pair = |arm: DVec3, q| [arm, -arm].map(|arm| Charge { at: centre + arm, q });
+            let charges = [pair(across, -1.0), pair(along * far, q)].concat();
+            let seeds = [centre + along * (far - 0.002)];
+            let job = request(backend, Scene::new(model, charges), seeds);
+            assert_runs_straight_into(&trace_exactly(1, &job)[0], centre, 0.02);
+        }
+    }
+}
+
+/// Strengthening one of three line charges splits their null in two, either side of the mirror.
+pub fn a_line_between_two_close_nulls_goes_on(backend: Backend) {
+    for q in [1.02, 1.05, 1.2] {
+        let charge = |k: u8| Charge {
+            at: at_angle(TAU * f64::from(k) / 3.0),
+            q: if k == 0 { q } else { 1.0 },
+        };
+        let job = request(
+            backend,
+            Scene::new(Model::TwoD, (0..3).map(charge).collect()),
+            [DVec3::X * 0.998],
+        );
+        assert_eq!(trace_exactly(1, &job)[0].sink, End::Infinity, "{q}");
     }
 }

@@ -17,7 +17,7 @@ const MAX_KNOT_ERROR: f64 = 5e-4;
 const MAX_CURVE_ERROR: f64 = 2e-3;
 const MAX_OUTLIER_ERROR: f64 = 2e-2;
 /// A line may end at a null if it would pass this close, as a fraction of the nearest charge's distance.
-const MAX_NULL_MISS: f64 = 0.025;
+const MAX_NULL_MISS: f64 = 0.05;
 
 /// The field's direction, and the nearest charge with its distance.
 fn direction(scene: &Scene, at: DVec3) -> (DVec3, usize, f64) {

@@ -122,3 +122,37 @@ pub fn a_line_inside_a_tube_ends_on_its_far_wall(backend: Backend) {
         assert!((line.last().distance(centre) - 0.7).abs() < 1e-3, "line {}", line.index);
     }
 }
+
+/// In `2d` a disc is a solid cylinder, and a quarter of its charge lies within half its radius.
+pub fn lines_start_and_end_throughout_a_solid_cylinder(backend: Backend) {
+    let disc =
+        |x: f64, q| Shape { form: Form::Disc { radius: 0.8 }, q, at: DVec3::X * x, axis: DVec3::Z };
+    let scene =
+        Scene { shapes: vec![disc(-4.0, 2.0), disc(4.0, -1.0)], ..collinear(Model::TwoD, &[]) };
+    let traced = draw(backend, scene, Seeding::with_density(400.0));
+    let [from, to] = [0, 1].map(|k| Source(SourceId::Shape(k)));
+    let counts = [to, End::Infinity].map(|sink| between(&traced, from, sink));
+    assert!(counts.iter().all(|count| count.abs_diff(400) <= 8), "{counts:?}");
+    for (radius, part) in [(0.4, 0.25), (0.6, 0.5625), (0.801, 1.0)] {
+        let within = |at: DVec3, x: f64| at.distance(DVec3::X * x) < radius;
+        let starts = traced.lines.iter().filter(|line| within(line.points()[0], -4.0)).count();
+        let ends = traced.lines.iter().filter(|line| within(line.last(), 4.0)).count();
+        assert!((starts as f64 - 800.0 * part).abs() < 16.0, "{starts} start within {radius}");
+        assert!((ends as f64 - 400.0 * part).abs() < 16.0, "{ends} end within {radius}");
+    }
+}
+
+/// Where two opposite cylinders overlap there is no charge, and the field is uniform.
+pub fn no_line_starts_or_ends_where_cylinders_cancel(backend: Backend) {
+    let disc = |q: f64| Shape {
+        form: Form::Disc { radius: 1.0 },
+        q,
+        at: DVec3::X * q * 0.2,
+        axis: DVec3::Z,
+    };
+    let scene = Scene { shapes: vec![disc(1.0), disc(-1.0)], ..collinear(Model::TwoD, &[]) };
+    let traced = draw(backend, scene, Seeding::with_density(200.0));
+    assert!(traced.lines.len().abs_diff(51) <= 3, "{}", traced.lines.len());
+    let is_cancelled = |at: DVec3| [-0.2, 0.2].iter().all(|&x| at.distance(DVec3::X * x) < 0.95);
+    assert!(!traced.lines.iter().any(|it| is_cancelled(it.points()[0]) || is_cancelled(it.last())));
+}

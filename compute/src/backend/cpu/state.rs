@@ -19,10 +19,10 @@ pub struct LineStates<S: Simd> {
     pub clearance: Floats<S>,
     /// The error that rounding alone puts into the direction here.
     pub noise: Floats<S>,
-    /// The field's magnitude, or zero before the first step.
+    /// The field's magnitude.
     pub magnitude: Floats<S>,
-    /// A bit for each lane whose last step led near a null.
-    pub near_null: u64,
+    /// The order of the null that the last step led near, or zero.
+    pub null_order: Floats<S>,
     /// The compensation term (Kahan) of `at`, and the distance from a charge that the line is
     /// leaving. Just outside a charge, rounding alone would turn a line by more than its tolerance.
     pub residual: Vectors<S>,
@@ -47,7 +47,7 @@ impl<S: Simd> LineStates<S> {
             clearance: one,
             noise: one,
             magnitude: splat(simd, 0.0),
-            near_null: 0,
+            null_order: splat(simd, 0.0),
             anchor: [at; 2],
             residual: Vectors::zero(simd),
             source_distance: one,
@@ -79,7 +79,7 @@ impl<S: Simd> LineStates<S> {
         self.direction.set_lane(to, other.direction.lane(from));
         (self.sign[to], self.step[to]) = (other.sign[from], other.step[from]);
         (self.clearance[to], self.noise[to]) = (other.clearance[from], other.noise[from]);
-        (self.magnitude[to], self.near_null) = (0.0, self.near_null & !(1 << to));
+        (self.magnitude[to], self.null_order[to]) = (other.magnitude[from], 0.0);
     }
 
     /// The f32 point that a step along `slope` reaches, and its rounding error.

@@ -10,7 +10,7 @@ use kernels::trace::*;
 
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
-use crate::field::line_rules::FieldChange;
+use crate::field::line_rules::{FieldChange, Stage};
 use crate::laws::direct_sum_f32::{FIELD_ONLY, FieldSum, NO_SLOT, WITH_NEAREST};
 use crate::lines::Knot;
 use crate::simd::{Floats, Mask, Vectors, lanes_of, splat};
@@ -27,7 +27,6 @@ pub struct StepResults {
 struct Evaluation<S: Simd> {
     state: LineStates<S>,
     sum: FieldSum<S>,
-    magnitude: Floats<S>,
 }
 
 impl Stepper<'_> {
@@ -50,13 +49,18 @@ impl Stepper<'_> {
     ) -> StepResults {
         let (simd, step) = (state.sign.simd, state.step);
         let mut slopes = [state.direction; 7];
+        // The magnitudes of the weakest stage's field, and of the third's.
+        let (mut weakest, mut within) = (state.magnitude, state.magnitude);
         for stage in 1..6 {
             let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
             let (at, residual) = state.advance(slope);
             let images = self.image_sum(&at, live);
             let field = self.evaluator.sum::<S, FIELD_ONLY>(&at).field;
             let field = self.total_field(field, images, &at, live);
-            let direction = field * (state.sign / field.length());
+            let magnitude = field.length();
+            (weakest, within) =
+                (weakest.min(magnitude), if stage == 2 { magnitude } else { within });
+            let direction = field * (state.sign / magnitude);
             slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
         }
         let chord = weighted_sum(&STAGE_WEIGHTS[30..], &slopes);
@@ -74,9 +78,15 @@ impl Stepper<'_> {
         let error = (step_error / (noise + accuracy.step_tolerance))
             .max(curve_error / (noise + accuracy.curve_tolerance));
         let error = error * step / step.max(state.clearance * MIN_ERROR_LENGTH);
-        // A late stage that turns back has overshot a null.
+        // A step that turns back, or across which the field all but vanishes, has overshot a null.
+        let least =
+            (state.magnitude.min(eval.state.magnitude) * MAX_DIP).max(state.magnitude * MAX_FALL);
+        let dips = weakest.simd_lt(least)
+            & step.simd_gt(state.clearance * MIN_ERROR_LENGTH)
+            & state.noise.simd_lt(1.0);
         let valid = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
-            & step_error.simd_ge(0.0);
+            & step_error.simd_ge(0.0)
+            & !dips;
         let accept = valid & error.simd_le(1.0);
         let growth = (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(MIN_GROWTH, MAX_GROWTH);
         let next_step = step * valid.select(growth, splat(simd, MIN_GROWTH));
@@ -93,13 +103,15 @@ impl Stepper<'_> {
             Vectors::select(reanchor, state.direction, state.anchor[1]),
         ];
         let mut ended = self.detect_events(&mut eval, accepted);
-        ended |= self.detect_nulls(state, &mut eval, accepted & !ended);
-        if self.job.field.response().is_some() {
+        ended |= self.detect_nulls(state, (slopes[2], within), &mut eval.state, accepted & !ended);
+        if self.job.workload.extended {
+            let scene = self.job.field.scene();
+            let may_absorb = !(scene.bodies.space_charges.is_empty() && scene.shapes.is_empty());
             for lane in lanes_of(accepted) {
-                let (magnitude, has_ended) = (eval.magnitude[lane], ended >> lane & 1 == 1);
+                let (magnitude, has_ended) = (eval.state.magnitude[lane], ended >> lane & 1 == 1);
                 if has_ended {
                     self.amend_end(&mut eval.state, lane);
-                } else if !self.job.field.scene().bodies.space_charges.is_empty() {
+                } else if may_absorb {
                     let absorbed = self.attenuate(&mut eval.state, lane, magnitude, step[lane]);
                     ended |= u64::from(absorbed) << lane;
                 }
@@ -114,14 +126,15 @@ impl Stepper<'_> {
             step: accept.select(next.step, next_step),
             clearance: accept.select(next.clearance, state.clearance),
             noise: accept.select(next.noise, state.noise),
-            magnitude: accept.select(eval.magnitude, state.magnitude),
+            magnitude: accept.select(next.magnitude, state.magnitude),
+            null_order: accept.select(next.null_order, state.null_order),
             ..next
         };
         let stalled = state.step.simd_lt(state.clearance * STALLED_STEP).to_bitmask();
         let stuck = state.step.simd_lt(state.at.length() * MIN_STEP).to_bitmask();
         for lane in lanes_of((stalled | stuck | last) & live & !ended) {
             let end = if stalled >> lane & 1 == 1 { END_NULL } else { END_GAVE_UP };
-            let is_at_null = (stalled & state.near_null) >> lane & 1 == 1;
+            let is_at_null = end == END_NULL && state.null_order[lane] > 0.0;
             let snapped = if is_at_null { None } else { self.snap_to_conductor(state, lane) };
             self.terminations[lane] = snapped.unwrap_or(Termination { end, final_knot: None });
             ended |= 1 << lane;
@@ -135,11 +148,11 @@ impl Stepper<'_> {
         let sum = self.evaluator.sum::<S, WITH_NEAREST>(&state.at);
         let field = self.total_field(sum.field, images, &state.at, live);
         let magnitude = field.length();
-        state.direction = field * (state.sign / magnitude);
+        (state.direction, state.magnitude) = (field * (state.sign / magnitude), magnitude);
         state.clearance = sum.nearest_sq.sqrt();
         let from_position = state.at.length() * POSITION_NOISE / state.clearance;
         state.noise = (self.nearest_field(&sum) / magnitude).mul_add(SUM_NOISE, from_position);
-        Evaluation { state, sum, magnitude }
+        Evaluation { state, sum }
     }
 
     /// The magnitude of the nearest charge's field.
@@ -153,10 +166,10 @@ impl Stepper<'_> {
     /// or a surface.
     #[inline(always)]
     fn detect_events<S: Simd>(&mut self, eval: &mut Evaluation<S>, lanes: u64) -> u64 {
-        let (Evaluation { state, sum, magnitude }, params) = (eval, &self.job.params);
-        let (simd, distance, second) = (magnitude.simd, state.clearance, sum.second_sq.sqrt());
+        let (Evaluation { state, sum }, params) = (eval, &self.job.params);
+        let (simd, distance, second) = (state.sign.simd, state.clearance, sum.second_sq.sqrt());
         let cosine = -sum.offset.dot(state.direction) / distance;
-        let dominance = self.nearest_field(sum) / *magnitude;
+        let dominance = self.nearest_field(sum) / state.magnitude;
 
         let from_centre = state.at - Vectors::splat(simd, params.bounds_centre);
         let bounds_margin =
@@ -218,30 +231,43 @@ impl Stepper<'_> {
     }
 
     /// Returns those of `lanes` that end at a null after the step from `from`, and moves them to it.
+    /// The others' next steps stop short of it. `within` is the field at the step's third stage.
     #[inline(always)]
     fn detect_nulls<S: Simd>(
         &mut self,
         from: &LineStates<S>,
-        eval: &mut Evaluation<S>,
+        within: (Vectors<S>, Floats<S>),
+        state: &mut LineStates<S>,
         lanes: u64,
     ) -> u64 {
-        // `FieldChange::is_near_null`, for all lanes at once.
-        let (state, step) = (&mut eval.state, from.step);
-        let fall = from.direction * (from.magnitude / eval.magnitude) - state.direction;
-        let reach = state.clearance * NEAR_NULL;
+        // The first test of `FieldChange::null_ahead`, for all lanes at once.
+        let fall = from.direction * (from.magnitude / state.magnitude) - state.direction;
+        let (step, reach) = (from.step, from.clearance.min(state.clearance) * NEAR_NULL);
         let near = fall.dot(state.direction).simd_gt(0.0)
-            & (step * step).simd_lt(reach * reach * fall.dot(fall));
-        state.near_null = from.near_null & !lanes | near.to_bitmask() & lanes;
+            & (step * step).simd_lt(reach * reach * fall.dot(fall))
+            & from.noise.simd_lt(1.0);
+        state.null_order = splat(step.simd, 0.0);
 
         let mut ended = 0;
-        for lane in lanes_of((near & step.simd_lt(reach)).to_bitmask() & from.near_null & lanes) {
-            let change = FieldChange {
-                fall: fall.lane(lane).as_dvec3(),
-                step: step[lane].into(),
-                direction: state.direction.lane(lane).as_dvec3(),
-                clearance: state.clearance[lane].into(),
+        for lane in lanes_of(near.to_bitmask() & lanes) {
+            let stage = |direction: &Vectors<S>, magnitude: &Floats<S>| Stage {
+                direction: direction.lane(lane).as_dvec3(),
+                magnitude: magnitude[lane].into(),
             };
-            if let Some(offset) = change.offset_to_null() {
+            let change = FieldChange {
+                stages: [
+                    stage(&from.direction, &from.magnitude),
+                    stage(&within.0, &within.1),
+                    stage(&state.direction, &state.magnitude),
+                ],
+                step: step[lane].into(),
+                clearances: [from.clearance[lane].into(), state.clearance[lane].into()],
+                is_two_d: self.job.params.two_d != 0,
+            };
+            let Some(null) = change.null_ahead(from.null_order[lane].into()) else { continue };
+            state.null_order[lane] = null.order as f32;
+            state.step[lane] = state.step[lane].min(null.max_step as f32);
+            if let Some(offset) = null.offset {
                 state.at.set_lane(lane, state.at.lane(lane) + offset.as_vec3());
                 state.direction.set_lane(lane, from.direction.lane(lane));
                 self.terminations[lane] = Termination { end: END_NULL, final_knot: None };

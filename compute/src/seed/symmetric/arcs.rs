@@ -162,17 +162,18 @@ impl Arc {
         other.filter(|other| other.1 < own.1).unwrap_or(own)
     }
 
-    /// Each seed's position, and whether it is on a mirror.
-    pub fn points(&self, spacing: Spacing) -> impl Iterator<Item = (DVec3, bool)> {
+    /// The number of seeds.
+    pub fn count(&self, spacing: Spacing) -> usize {
         let is_shared = self.on_mirror.contains(&true) && spacing.steps > 0.0;
-        let count =
-            if is_shared { spacing.steps - spacing.phase + 1.0 } else { spacing.steps } as usize;
-        (0..count).map(move |k| {
-            let fraction = (k as f64 + spacing.phase) / spacing.steps;
-            let at = self.point(spacing, fraction);
-            let on_mirror = self.wedge.has_mirrors && (fraction == 0.0 || fraction == 1.0);
-            (if on_mirror { self.wedge.onto_edge(at).0 } else { at }, on_mirror)
-        })
+        (if is_shared { spacing.steps - spacing.phase + 1.0 } else { spacing.steps }) as usize
+    }
+
+    /// The position so many steps on from the first seed, and whether it is on a mirror.
+    pub fn seed_at(&self, spacing: Spacing, steps: f64) -> (DVec3, bool) {
+        let fraction = (steps + spacing.phase) / spacing.steps;
+        let at = self.point(spacing, fraction);
+        let on_mirror = self.wedge.has_mirrors && (fraction == 0.0 || fraction == 1.0);
+        (if on_mirror { self.wedge.onto_edge(at).0 } else { at }, on_mirror)
     }
 
     fn point(&self, spacing: Spacing, fraction: f64) -> DVec3 {

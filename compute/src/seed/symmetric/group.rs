@@ -96,6 +96,10 @@ impl Symmetry {
         self.part(source).map_or(source, |k| End::Source(self.parts[operation.images[k]].id))
     }
 
+    pub(super) fn point_image(&self, operation: &Operation, at: DVec3) -> DVec3 {
+        self.centre + apply(operation.matrix, at - self.centre)
+    }
+
     /// A seed keeps its place relative to its source, which may be slightly out of position.
     pub(super) fn image(&self, operation: &Operation, seed: &Seed) -> Seed {
         let origin = self.source_image(operation, seed.origin);

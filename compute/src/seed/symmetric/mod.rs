@@ -9,12 +9,14 @@ mod group;
 mod nulls;
 mod pairing;
 mod parts;
+mod rehearsal;
 mod wedge;
 
 use std::cell::OnceCell;
 
 use glam::DVec3;
 
+use super::background::Window;
 use super::counts::apportion;
 use super::order::spread;
 use super::orientation::{FluxFunction, Orientation};
@@ -22,6 +24,7 @@ use super::settings::SliceSpacing;
 use super::sources::Sources;
 use super::space_charge;
 use super::surface::Surface;
+use crate::field::tracer::Streamline;
 use crate::laws::on_circle;
 use crate::lines::{End, Seed};
 use crate::scene::neighbours::Site;
@@ -118,17 +121,31 @@ impl<'a> Planner<'a> {
             density::nearest(&self.shares(), wanted, is_given, misses_nulls)
         };
         let (spacings, heading) = (self.spacings(density, &counts).0, sources.heading());
-        let mut seeds: Vec<Representative> = Vec::new();
-        for (arc, spacing) in self.arcs.iter().zip(spacings) {
-            let seed = |at| Seed { at, origin: arc.origin, heading, spread: 0 };
-            seeds.extend(arc.points(spacing).map(|(at, on_mirror)| (seed(at), on_mirror)));
-        }
-        let window = sources.window(&self.orientation, density).map(|window| window.seeds(heading));
-        seeds.extend(symmetry.representatives(window.unwrap_or_default()));
-        for (rank, (seed, _)) in seeds.iter_mut().enumerate() {
-            *seed = space_charge::start(sources, Seed { spread: spread(rank), ..*seed });
-        }
-        let has_incoming = self.pair(&mut seeds);
+        let each = self.arcs.iter().zip(spacings);
+        let on_arcs: Vec<_> = each
+            .flat_map(|(arc, it)| (0..arc.count(it)).map(move |k| (arc, it, k as f64)))
+            .collect();
+        let window = sources.window(&self.orientation, density);
+        let in_window =
+            symmetry.representatives(window.as_ref().map_or_else(Vec::new, |it| it.seeds(heading)));
+        let shifted = |rank: usize, shift: f64| {
+            let (seed, on_mirror) = if let Some(&(arc, spacing, steps)) = on_arcs.get(rank) {
+                let (at, on_mirror) = arc.seed_at(spacing, steps + shift);
+                (Seed { at, origin: arc.origin, heading, spread: 0 }, on_mirror)
+            } else {
+                let (seed, on_mirror) = in_window[rank - on_arcs.len()];
+                let step = window.as_ref().map_or(DVec3::ZERO, Window::step);
+                (Seed { at: seed.at + step * shift, ..seed }, on_mirror)
+            };
+            (space_charge::start(sources, Seed { spread: spread(rank), ..seed }), on_mirror)
+        };
+        let (mut bare, on_mirror): (Vec<Seed>, Vec<bool>) =
+            (0..on_arcs.len() + in_window.len()).map(|rank| shifted(rank, 0.0)).unzip();
+        let movable = |rank: usize, shift| (!on_mirror[rank]).then(|| shifted(rank, shift).0);
+        let lines = rehearsal::lines(sources.field, symmetry, &mut bare, movable);
+        let seeds: Vec<Representative> = bare.into_iter().zip(on_mirror).collect();
+        let paired = lines.and_then(|lines| self.paired(&seeds, &lines));
+        let (has_incoming, seeds) = (paired.is_some(), paired.unwrap_or(seeds));
         let all: Vec<Representative> = symmetry.images(&seeds).collect();
         let on_mirrors = all.iter().filter(|it| it.1).map(|it| it.0).collect();
         Figure { density, seeds: all.iter().map(|it| it.0).collect(), on_mirrors, has_incoming }
@@ -210,17 +227,17 @@ impl<'a> Planner<'a> {
         hits(function) == 0
     }
 
-    /// Makes the seeds symmetric under a swap of the signs too, and returns whether it did.
-    fn pair(&self, seeds: &mut Vec<Representative>) -> bool {
-        let bare: Vec<Seed> = seeds.iter().map(|it| it.0).collect();
-        let Some(copies) = pairing::copies(self.sources.field, self.symmetry, &bare) else {
-            return false;
-        };
-        let image = |seed| self.symmetry.image(&self.symmetry.swapping[0], &seed);
-        let kept = |(&(seed, on_mirror), copies): (&Representative, usize)| {
-            [(seed, on_mirror), (image(seed), on_mirror)].into_iter().take(copies)
-        };
-        *seeds = seeds.iter().zip(copies).flat_map(kept).collect();
-        true
+    /// The seeds made symmetric under a swap of the signs too, if the scene is.
+    fn paired(
+        &self,
+        seeds: &[Representative],
+        lines: &[Streamline],
+    ) -> Option<Vec<Representative>> {
+        let mut paired = Vec::new();
+        for (&(seed, on_mirror), line) in seeds.iter().zip(lines) {
+            let copies = pairing::copies(self.sources, self.symmetry, seed, line)?;
+            paired.extend(copies.into_iter().map(|seed| (seed, on_mirror)));
+        }
+        Some(paired).filter(|_| !seeds.is_empty())
     }
 }

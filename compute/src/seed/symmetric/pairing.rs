@@ -5,48 +5,77 @@
 //! takes precedence: those are kept and their images added, and the rest are dropped.
 
 use glam::DVec3;
-use rayon::prelude::*;
 
 use super::group::{Operation, Symmetry};
 use super::wedge::turns_of;
 use crate::field::Field;
-use crate::field::tracer::{ScalarTracer, Streamline, polyline};
+use crate::field::tracer::{Streamline, polyline};
+use crate::laws::PlacedShape;
 use crate::lines::{End, Seed};
 use crate::scene::SourceId;
+use crate::seed::sources::Sources;
+use crate::seed::space_charge;
 
-/// The most lines times sources that are traced: some milliseconds.
-const MAX_WORK: usize = 1 << 14;
-/// The cost of a step besides its sum, as a number of sources.
-const STEP_WORK: usize = 16;
 const FEW: usize = 64;
 /// A line passes through the centre if its mean distance to one side is below this many scene radii.
 const CENTRAL: f64 = 2e-3;
+/// A line is its own image if they are this close, as a fraction of the scene's radius plus the
+/// distance from its centre.
+const SAME_LINE: f64 = 1e-3;
+const POINTS_COMPARED: usize = 8;
 
-/// How many of each seed and its image to draw: 0, 1 or 2.
-///
-/// `None` if there is no need, if tracing would take too long, or if lines may end at any
-/// depth in a space charge.
-pub(super) fn copies(field: &Field, symmetry: &Symmetry, seeds: &[Seed]) -> Option<Vec<usize>> {
-    let (scene, swap) = (field.scene(), symmetry.swapping.first()?);
-    let work =
-        seeds.len() * (scene.sources().count() + STEP_WORK * (1 + scene.bodies.len().min(1)));
-    if work > MAX_WORK || !scene.bodies.space_charges.is_empty() {
-        return None;
-    }
-    let pairing = Pairing { field, symmetry, swap };
-    // If they all start on one side, all that come back cross a mirror. Among many, the few that
-    // leave the bounds are not worth the tracing.
-    let side = pairing.side(seeds.first()?.at);
-    let is_one_sided = side.is_some() && seeds.iter().all(|seed| pairing.side(seed.at) == side);
-    if is_one_sided && seeds.len() > FEW && scene.background_field == DVec3::ZERO {
-        return None;
-    }
-    let tracer = ScalarTracer::coarse(field, field.bounds_radius());
-    let copies = |seed: &Seed| {
-        let sign = if seed.heading.is_against() { -1.0 } else { 1.0 };
-        pairing.copies(seed, &tracer.trace(seed.at, sign))
+/// If all seeds lie on one side, all lines that come back cross a mirror. Among many, the few that
+/// leave the bounds are not worth the tracing.
+pub(super) fn is_needed(field: &Field, symmetry: &Symmetry, seeds: &[Seed]) -> bool {
+    let Some((pairing, first)) = Pairing::new(field, symmetry).zip(seeds.first()) else {
+        return false;
     };
-    Some(seeds.par_iter().map(copies).collect())
+    let side = pairing.side(first.at);
+    let is_one_sided = side.is_some() && seeds.iter().all(|seed| pairing.side(seed.at) == side);
+    !(is_one_sided && seeds.len() > FEW && field.scene().background_field == DVec3::ZERO)
+}
+
+/// False if a line crosses a swapping mirror, and errors keep it from retracing its image beyond.
+/// Among bodies and in space charge, whose own errors are larger, that is not judged.
+pub(super) fn returns_as_its_image(field: &Field, symmetry: &Symmetry, line: &Streamline) -> bool {
+    let is_judged =
+        field.response().is_none() && !field.shapes().iter().any(PlacedShape::is_volume);
+    let Some(pairing) = Pairing::new(field, symmetry).filter(|_| is_judged) else { return true };
+    let Some(crossing) = pairing.crossing(line) else { return true };
+    let (points, radius) = (polyline(&line.knots), field.extent().radius());
+    let is_on_line = |at: DVec3| {
+        let tolerance = SAME_LINE * (radius + at.distance(symmetry.centre));
+        points.windows(2).any(|ends| {
+            let (span, offset) = (ends[1] - ends[0], at - ends[0]);
+            let along = (offset.dot(span) / span.length_squared()).clamp(0.0, 1.0);
+            offset.distance(span * along) < tolerance
+        })
+    };
+    let before = line.knots[..crossing].iter().step_by(crossing.div_ceil(POINTS_COMPARED));
+    let mut mirrors = symmetry.swapping.iter().filter(|it| it.mirror().is_some());
+    mirrors.any(|it| before.clone().all(|knot| is_on_line(symmetry.point_image(it, knot.value[0]))))
+}
+
+/// A seed and its image, as far as each is to be drawn. `None` if no symmetry swaps the signs.
+pub(super) fn copies(
+    sources: &Sources,
+    symmetry: &Symmetry,
+    seed: Seed,
+    line: &Streamline,
+) -> Option<Vec<Seed>> {
+    let pairing = Pairing::new(sources.field, symmetry)?;
+    let Some(crossing) = pairing.crossing(line) else {
+        let both = [seed, symmetry.image(pairing.swap, &seed)];
+        return Some(both[..pairing.copies(&seed, line)].to_vec());
+    };
+    // It must pass through any charge in its way, and end at the image of its start.
+    let mut left = 0.0;
+    if sources.volumes.iter().any(|it| it.origin == seed.origin) {
+        let mut half = polyline(&line.knots[..=crossing]);
+        half.retain(|&at| pairing.side(at) == pairing.side(seed.at));
+        left = (-space_charge::optical_depth(sources, &half)).exp();
+    }
+    Some(vec![Seed { spread: (left * f64::from(u32::MAX)) as u32, ..seed }])
 }
 
 struct Pairing<'a> {
@@ -55,12 +84,20 @@ struct Pairing<'a> {
     swap: &'a Operation,
 }
 
-impl Pairing<'_> {
+impl<'a> Pairing<'a> {
+    fn new(field: &'a Field, symmetry: &'a Symmetry) -> Option<Self> {
+        Some(Self { field, symmetry, swap: symmetry.swapping.first()? })
+    }
+
+    /// The first knot beyond a swapping mirror. A null may lie on one, and is then not beyond it.
+    fn crossing(&self, line: &Streamline) -> Option<usize> {
+        let knots = &line.knots[..line.knots.len() - usize::from(line.end == End::Null)];
+        let side = self.side(knots.first()?.value[0]);
+        knots.iter().position(|knot| self.side(knot.value[0]) != side)
+    }
+
     fn copies(&self, seed: &Seed, line: &Streamline) -> usize {
         let side = self.side(seed.at);
-        if line.knots.iter().any(|knot| self.side(knot.value[0]) != side) {
-            return 1;
-        }
         let own = self.precedence(seed.origin);
         let other = self.precedence(self.symmetry.source_image(self.swap, line.end));
         let is_kept =
