@@ -19,6 +19,8 @@ pub struct Document {
     pub description: String,
     pub scene: Scene,
     pub labels: Labels,
+    /// One for each of the scene's radii, such as "CA LYS A 27", with single blanks between words.
+    pub atom_names: Arc<Vec<Box<str>>>,
     /// How many lines there are, and the points that one is pinned through.
     pub seeding: Seeding,
     /// Points at which the field and potential are shown.
@@ -76,18 +78,39 @@ impl Document {
         index
     }
 
-    /// Removes charges by index. Those after them move down, and keep their labels.
+    /// The name that a molecule's file gives a charge.
+    pub fn atom_name(&self, index: usize) -> Option<&str> {
+        self.atom_names.get(index).map(|name| &**name).filter(|name| !name.is_empty())
+    }
+
+    /// Makes a charge an atom. Any plain charges before it become atoms with no radius or name.
+    pub fn set_atom(&mut self, index: usize, radius: f64, name: &str) {
+        let (radii, names) =
+            (Arc::make_mut(&mut self.scene.radii), Arc::make_mut(&mut self.atom_names));
+        radii.resize(radii.len().max(index + 1), 0.0);
+        names.resize(radii.len(), Box::default());
+        radii[index] = radius;
+        names[index] = name.split_whitespace().collect::<Vec<_>>().join(" ").into();
+    }
+
+    /// Removes charges by index. Those after them move down, and keep their labels, radii and names.
     pub fn remove_charges(&mut self, indices: impl IntoIterator<Item = usize>) {
         let mut removed: Vec<usize> = indices.into_iter().collect();
         removed.sort_unstable();
         removed.dedup();
-        let (mut pending, mut indices) = (removed.iter().copied().peekable(), 0..);
-        Arc::make_mut(&mut self.scene.charges).retain(|_| {
-            let index = indices.next();
-            pending.next_if(|&next| Some(next) == index).is_none()
-        });
+        remove_sorted(&mut self.scene.charges, &removed);
+        remove_sorted(&mut self.scene.radii, &removed);
+        remove_sorted(&mut self.atom_names, &removed);
         self.labels.renumber(&removed);
         let followed = &mut self.instruments.follow.charge;
         *followed = Follow::renumbered(*followed, &removed);
     }
+}
+
+fn remove_sorted<T: Clone>(list: &mut Arc<Vec<T>>, removed: &[usize]) {
+    let (mut pending, mut indices) = (removed.iter().copied().peekable(), 0..);
+    Arc::make_mut(list).retain(|_| {
+        let index = indices.next();
+        pending.next_if(|&next| Some(next) == index).is_none()
+    });
 }

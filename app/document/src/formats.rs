@@ -102,6 +102,17 @@ formats! {
         Apng ["png", "apng"] "Animated PNG" "Plays in browsers, in full colour.",
         Frames [] "Frames" "Numbered PNG files in a folder, for a video editor.",
     }
+    /// What the field at a list of points can be written as.
+    SampleFormat {
+        Npz ["npz"] "NPZ" "The points, the field and the potential, as NumPy arrays.",
+        Csv ["csv"] "CSV" "A row for each point, for spreadsheets.",
+    }
+    /// What the potential on a grid can be written as.
+    GridFormat {
+        Dx ["dx"] "OpenDX" "In kT/e, as APBS writes it, for PyMOL, ChimeraX and VMD.",
+        Cube ["cube", "cub"] "Gaussian cube" "In atomic units, with the atoms.",
+        Vti ["vti"] "VTI" "In volts, for ParaView and VTK.",
+    }
     /// What traced lines can be written as.
     LineFormat {
         Csv ["csv"] "CSV" "A table of points along each line, for spreadsheets.",
@@ -119,9 +130,10 @@ impl InputFormat {
             other @ ("xls" | "xlsb" | "numbers" | "fods") => {
                 bail!("a .{other} workbook cannot be read; save it as .xlsx, or paste its cells")
             }
-            pdb @ ("pdb" | "cif" | "ent") => {
-                bail!("a .{pdb} file holds no partial charges; make a PQR file with pdb2pqr")
-            }
+            pdb @ ("pdb" | "cif" | "mmcif" | "ent") => bail!(
+                "a .{pdb} file holds no partial charges; make a PQR file with \
+                 `pdb2pqr --ff=AMBER --keep-chain protein.{pdb} protein.pqr`"
+            ),
             "zip" | "tar" | "tgz" | "bz2" | "xz" | "zst" => {
                 bail!(
                     "the file is an archive, or compressed by other means than gzip; unpack it first"
@@ -167,6 +179,22 @@ impl AnimationFormat {
             extension => Self::from_extension(&extension)
                 .with_context(|| format!("an animation is a {}, or {FOLDER}", Self::listed())),
         }
+    }
+}
+
+impl SampleFormat {
+    /// The format that `path`'s extension names.
+    pub fn of(path: &Path) -> Result<Self> {
+        let format = Self::from_extension(&extension_of(path));
+        format.with_context(|| format!("the field at points is written as {}", Self::listed()))
+    }
+}
+
+impl GridFormat {
+    /// The format that `path`'s extension names.
+    pub fn of(path: &Path) -> Result<Self> {
+        let format = Self::from_extension(&extension_of(path));
+        format.with_context(|| format!("a grid is written as {}", Self::listed()))
     }
 }
 

@@ -17,6 +17,7 @@ mod blend;
 pub mod clipboard;
 mod document;
 pub mod estimates;
+pub mod field_data;
 pub mod formats;
 pub mod import;
 pub mod instruments;

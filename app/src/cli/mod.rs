@@ -7,6 +7,7 @@ mod devices;
 mod exit;
 mod flags;
 mod gauss;
+mod grid;
 mod info;
 mod latency;
 mod outputs;
@@ -16,6 +17,7 @@ mod plot;
 mod presets;
 mod print;
 mod probe;
+mod probe_many;
 mod progress;
 mod render;
 mod reserve;
@@ -29,7 +31,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, PlotFormat};
+use document::formats::{
+    AnimationFormat, FigureFormat, FileFormat, GridFormat, LineFormat, PlotFormat,
+};
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -64,6 +68,8 @@ enum Command {
     Info(info::Args),
     /// Give the field and potential at points
     Probe(probe::Args),
+    #[command(about = format!("Write the potential on a grid as {}", GridFormat::listed()))]
+    Grid(grid::Args),
     /// Give the flux through a closed surface, the charge inside it and the lines that cross it
     Gauss(gauss::Args),
     /// Run any command under a memory lease
@@ -113,6 +119,7 @@ fn run(arguments: &ArgMatches) -> Result<ExitCode> {
         Some(Command::Presets(args)) => presets::run(args),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Probe(args)) => probe::run(args),
+        Some(Command::Grid(args)) => grid::run(args),
         Some(Command::Gauss(args)) => gauss::run(args),
         Some(Command::Latency(args)) => latency::run(args),
         Some(Command::Reserve(args)) => return reserve::run(args),

@@ -8,18 +8,24 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::flags::{self, SceneArgs};
-use super::print;
+use super::{print, probe_many};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A point in the scene's own unit of length. Repeat it for more
-    #[arg(long, value_name = "X,Y,Z", required = true, allow_hyphen_values = true, value_parser = flags::point)]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = flags::point)]
+    #[arg(required_unless_present_any = ["points", "atoms", "bond"])]
     at: Vec<DVec3>,
+    #[command(flatten)]
+    many: probe_many::Args,
     #[command(flatten)]
     scene: SceneArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if args.at.is_empty() {
+        return probe_many::run(&args.many, &args.scene);
+    }
     let (document, solved) = args.scene.open_field()?;
     let sampler = solved.sampler(Accuracy::Exact);
     let samples: Vec<_> = args.at.par_iter().map(|&at| sampler.at(at)).collect();

@@ -8,6 +8,7 @@ mod figures;
 mod fixtures;
 mod gauss;
 mod inputs;
+mod molecules;
 mod outputs;
 mod plan;
 mod results;

@@ -3,7 +3,8 @@
 use glam::{DVec2, DVec3, Vec3};
 
 use crate::field::batch_sampler::BatchSampler;
-use crate::field::{Field, Sample};
+use crate::field::{Accuracy, Field, Sample};
+use crate::scene::SourceId;
 
 /// A rectangle of evenly spaced nodes, whose two steps are at right angles.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +54,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Samples every node, at [`Accuracy::Approximate`](crate::field::Accuracy::Approximate).
+    /// Samples every node, at [`Accuracy::Approximate`].
     pub fn sample(field: &Field, plane: Plane) -> Self {
         let count = plane.columns * plane.rows;
         let samples = BatchSampler::new(field, count).sample(count, &|node| plane.node(node));
@@ -90,6 +91,15 @@ impl Grid {
         let first = (lowest.max(low - margin) / step).floor() as i64;
         let last = (highest.min(high + margin) / step).ceil() as i64;
         (first..=last).map(|k| k as f64 * step).collect()
+    }
+}
+
+impl Field {
+    /// The exact field and potential at one of the scene's point charges, without its own. It is
+    /// `None` if there is no such charge, or another is in the same place.
+    pub fn at_charge(&self, index: usize) -> Option<Sample> {
+        let (at, own) = (self.scene().charges.get(index)?.at, SourceId::Charge(index as u32));
+        self.sampler(Accuracy::Exact).at_without(at, Some(own))
     }
 }
 

@@ -25,7 +25,7 @@ pub enum Medium {
 
 /// A molecule's surroundings. The numbers have no effect in a vacuum.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default = "Solvent::saline", deny_unknown_fields)]
 pub struct Solvent {
     /// Whether there is any solvent.
     pub medium: Medium,
@@ -64,7 +64,7 @@ pub enum SolventError {
     /// The charge with this number, counted from 1, has a radius that is negative or not finite.
     #[error("charge {0} needs a radius of zero or more")]
     BadRadius(usize),
-    /// There are radii, but not one for each charge.
+    /// There are more radii than charges.
     #[error("there are {radii} radii for {charges} charges")]
     RadiusCount {
         /// How many radii there are.
@@ -76,7 +76,7 @@ pub enum SolventError {
     #[error("a molecule in water needs its atoms' radii, and this has none; use a PQR file")]
     NoRadii,
     /// The scene has something other than atoms, as named.
-    #[error("a molecule in water can't have {0}; set its medium to vacuum first")]
+    #[error("a molecule in water can't have {0}; make its medium a vacuum")]
     NotAtoms(&'static str),
 }
 
@@ -96,6 +96,11 @@ impl Solvent {
     pub const TEMPERATURES: RangeInclusive<f64> = 200.0..=500.0;
     /// The permittivities allowed. The solute's may not exceed the solvent's.
     pub const PERMITTIVITIES: RangeInclusive<f64> = 1.0..=200.0;
+
+    /// A file that describes a solvent means water, unless it says otherwise.
+    fn saline() -> Self {
+        Self::SALINE
+    }
 
     /// kT/e in volts.
     pub fn thermal_voltage(&self) -> f64 {
@@ -151,9 +156,14 @@ impl super::Scene {
         self.solvent.medium != Medium::Vacuum
     }
 
+    /// A charge's radius, which is zero unless it is an atom.
+    pub fn radius(&self, charge: usize) -> f64 {
+        self.radii.get(charge).copied().unwrap_or_default()
+    }
+
     pub(super) fn validate_molecule(&self) -> Result<(), SolventError> {
         let (radii, charges) = (self.radii.len(), self.charges.len());
-        if radii != 0 && radii != charges {
+        if radii > charges {
             return Err(SolventError::RadiusCount { radii, charges });
         }
         if let Some(k) = self.radii.iter().position(|radius| !(0.0..f64::INFINITY).contains(radius))
@@ -165,7 +175,7 @@ impl super::Scene {
             return Ok(());
         }
         let others = [
-            ("the 2d model", self.model == super::Model::TwoD),
+            ("any model but 3d", self.model != super::Model::ThreeD),
             ("charged shapes", !self.shapes.is_empty()),
             ("conductors, dielectrics or space charge", !self.bodies.is_empty()),
             ("a background field", self.background_field != glam::DVec3::ZERO),
@@ -173,7 +183,7 @@ impl super::Scene {
         ];
         match others.into_iter().find(|(_, is_there)| *is_there) {
             Some((other, _)) => Err(SolventError::NotAtoms(other)),
-            None if radii != charges => Err(SolventError::NoRadii),
+            None if radii == 0 && charges > 0 => Err(SolventError::NoRadii),
             None => Ok(()),
         }
     }

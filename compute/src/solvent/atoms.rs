@@ -38,9 +38,10 @@ impl Core {
     /// The box that ions can't enter, in ångströms from the scene's origin.
     pub fn excluded_box(scene: &Scene) -> Extent {
         let scale = angstroms(scene);
-        let atoms = scene.charges.par_iter().zip(&*scene.radii).with_min_len(1 << 14);
-        let boxes = atoms.map(|(atom, radius)| {
-            let reach = (radius * scale).max(MIN_RADIUS.into()) + f64::from(ION_RADIUS);
+        let atoms = scene.charges.par_iter().enumerate().with_min_len(1 << 14);
+        let boxes = atoms.map(|(index, atom)| {
+            let reach =
+                (scene.radius(index) * scale).max(MIN_RADIUS.into()) + f64::from(ION_RADIUS);
             Extent { min: atom.at * scale - reach, max: atom.at * scale + reach }
         });
         boxes.reduce(|| Extent::EMPTY, Extent::union)
@@ -76,9 +77,9 @@ impl Core {
     /// A scene's atoms, in order of z.
     pub(super) fn atoms(&self, scene: &Scene) -> Vec<Atom> {
         let charge_scale = elementary_charges(scene);
-        let atoms = scene.charges.par_iter().zip(&*scene.radii).map(|(atom, radius)| Atom {
+        let atoms = scene.charges.par_iter().enumerate().map(|(index, atom)| Atom {
             at: self.local_from_scene(atom.at).as_vec3(),
-            radius: ((radius * self.scale) as f32).max(MIN_RADIUS),
+            radius: ((scene.radius(index) * self.scale) as f32).max(MIN_RADIUS),
             q: (atom.q * charge_scale) as f32,
         });
         let mut atoms: Vec<_> = atoms.collect();

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::atoms::{Atom, Core};
 use super::crossings::{self, Crossing};
 use super::linear::{Result, solve};
-use super::surface::Surface;
+use super::surface;
 use crate::poisson::{Hierarchy, SolverContext};
 use crate::sample::Sample;
 use crate::spline::{Axis, Spline};
@@ -28,13 +28,15 @@ pub(super) type Coulomb<'a> = &'a (dyn Fn(&[DVec3]) -> Vec<Sample> + Sync);
 /// A molecule's shape on a grid, and the field in it.
 pub(crate) struct Cavity {
     pub core: Core,
-    pub(super) surface: Surface,
-    /// The surface's depth between the nodes.
+    /// The distance under the surface, at the nodes and between them.
+    pub(super) depths: Vec<f32>,
     pub depth: Spline,
     /// The harmonic part of the potential in a vacuum, in e/Å.
     pub(super) harmonic: Spline,
     /// The flux through the wall as charges in e, at points in steps. They add up to the molecule's.
     pub(super) sources: Vec<(glam::Vec3, f32)>,
+    /// How many of them are on the wall. They come first.
+    pub(super) on_surface: usize,
 }
 
 impl Cavity {
@@ -44,10 +46,10 @@ impl Cavity {
         coulomb: Coulomb,
         on: SolverContext,
     ) -> Result<Self> {
-        let (surface, cancel) = (Surface::new(atoms, &core, on.cancel), on.cancel);
+        let (depths, cancel) = (surface::depths(atoms, &core, on.cancel), on.cancel);
         on.check_cancelled()?;
         let of_layer = |layer| {
-            let mut found = crossings::find(&surface.depth, &core, layer);
+            let mut found = crossings::find(&depths, &core, layer);
             if !cancel.is_cancelled() {
                 crossings::add_coulomb(&mut found, atoms, &core, coulomb);
             }
@@ -56,7 +58,7 @@ impl Cavity {
         let layers: Vec<_> = (0..core.size.0[2]).into_par_iter().map(of_layer).collect();
         on.check_cancelled()?;
         let crossings = layers.concat();
-        let mut harmonic = solve_harmonic(&core, &surface.depth, &layers, &crossings, on)?;
+        let mut harmonic = solve_harmonic(&core, &depths, &layers, &crossings, on)?;
 
         let source = |it: &Crossing| {
             let slope = (harmonic[it.node as usize] + it.potential) / it.fraction;
@@ -67,7 +69,7 @@ impl Cavity {
         let strays = atoms.par_iter().filter_map(|atom| {
             let at = crossings::in_steps(atom, &core);
             let node = core.size.node(at.round().to_array().map(|index| index as usize));
-            (surface.depth[node] <= 0.0).then_some((at.as_vec3(), atom.q))
+            (depths[node] <= 0.0).then_some((at.as_vec3(), atom.q))
         });
         let mut sources: Vec<_> = crossings.par_iter().map(source).chain(strays).collect();
         // The far field has the net charge alone, so what the sums have lost of it is put back.
@@ -75,12 +77,12 @@ impl Cavity {
         let lost = net - sources.iter().map(|source| f64::from(source.1)).sum::<f64>();
         let share = (lost / sources.len() as f64) as f32;
         sources.iter_mut().for_each(|source| source.1 += share);
-        extrapolate(&mut harmonic, &core, &surface.depth, &crossings);
+        extrapolate(&mut harmonic, &core, &depths, &crossings);
         let axes = core.size.0.map(|count| Axis::uniform(count, core.step.into()));
         // A harmonic function is its own mean, so its values serve as a spline's coefficients.
         let harmonic = Spline { axes, coefficients: harmonic };
-        let depth = Spline::through(axes, surface.depth.clone());
-        Ok(Self { core, surface, depth, harmonic, sources })
+        let depth = Spline::through(axes, depths.clone());
+        Ok(Self { core, depths, depth, harmonic, sources, on_surface: crossings.len() })
     }
 }
 

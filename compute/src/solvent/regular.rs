@@ -11,6 +11,7 @@ use glam::UVec3;
 use kernels::poisson::Patch;
 use rayon::prelude::*;
 
+use super::atoms::ION_RADIUS;
 use super::cavity::Cavity;
 use super::domain::Domain;
 use super::linear::{Result, SolvationError, solve};
@@ -89,7 +90,7 @@ impl<'a> System<'a> {
         let (mut material, mut screening) =
             (HugeVec::zeros(size.len()), HugeVec::zeros(size.len()));
         size.for_rows(&mut material, |first, row| {
-            let depths = &cavity.surface.depth[in_core(first).unwrap_or_default()];
+            let depths = &cavity.depths[in_core(first).unwrap_or_default()];
             for (out, depth) in row[margins[0]..].iter_mut().zip(depths) {
                 *out = if *depth > 0.0 { SOLUTE } else { SOLVENT };
             }
@@ -98,9 +99,9 @@ impl<'a> System<'a> {
             let ([_, y, z], [xs, ys, zs]) = (size.coords(first), &domain.widths);
             let factor = solvent.permittivity * domain.kappa.powi(2) * ys[y] * zs[z];
             row.iter_mut().zip(xs).for_each(|(out, x)| *out = (factor * x) as f32);
-            let excluded = &cavity.surface.ion_exclusion[in_core(first).unwrap_or_default()];
-            for (out, excluded) in row[margins[0]..].iter_mut().zip(excluded) {
-                *out *= f32::from(!excluded) / 255.0;
+            let depths = &cavity.depths[in_core(first).unwrap_or_default()];
+            for (out, depth) in row[margins[0]..].iter_mut().zip(depths) {
+                *out *= (0.5 - (depth + ION_RADIUS) / core.step).clamp(0.0, 1.0);
             }
         });
         let mut outflow = Vec::new();
@@ -180,7 +181,7 @@ impl<'a> System<'a> {
 
 /// The couplings along one axis that are partly in the solvent and partly in the solute.
 fn cuts(cavity: &Cavity, domain: &Domain, [solvent, solute]: [f32; 2], axis: usize) -> Vec<Patch> {
-    let (core, depth) = (&cavity.core, &cavity.surface.depth);
+    let (core, depth) = (&cavity.core, &cavity.depths);
     let (stride, columns) = (core.size.strides()[axis], core.size.0[0]);
     let of_layer = |layer: usize| {
         let mut cuts = Vec::new();

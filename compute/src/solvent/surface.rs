@@ -19,63 +19,52 @@ const SLAB: usize = 8;
 /// The depth is exact to this many steps under the surface, and constant further in.
 const BAND: f32 = 2.5;
 
-/// Values at the nodes of a [`Core`].
-pub(super) struct Surface {
-    /// The distance under the solvent-excluded surface, which is negative in the solvent.
-    pub depth: Vec<f32>,
-    /// The part of each node's cell that ions can't reach, from 0 to 255.
-    pub ion_exclusion: Vec<u8>,
-}
-
-impl Surface {
-    /// It is incomplete if it was cancelled.
-    pub fn new(atoms: &[Atom], core: &Core, cancel: &Cancel) -> Self {
-        let AccessibleSurface { spheres, arcs } = AccessibleSurface::new(atoms, cancel);
-        let (step, reach) = (core.step, PROBE_RADIUS + BAND * core.step);
-        let (atoms, spheres, arcs) = (
-            in_slabs(atoms, core, |atom| (atom.at, atom.radius + ION_RADIUS + step / 2.0)),
-            in_slabs(&spheres, core, |sphere| (sphere.centre, sphere.radius)),
-            in_slabs(&arcs, core, |arc| {
-                (arc.centre + arc.middle * (arc.radius * arc.cos), arc.radius * arc.sin + reach)
-            }),
-        );
-        let (mut depth, mut ion_exclusion) = (vec![0.0; core.size.len()], vec![0; core.size.len()]);
-        let slab_len = SLAB * core.layer_len();
-        let slabs = depth.par_chunks_mut(slab_len).zip(ion_exclusion.par_chunks_mut(slab_len));
-        slabs.enumerate().filter(|_| !cancel.is_cancelled()).for_each(|(k, (depth, excluded))| {
-            let slab = Slab { core, first: k * SLAB };
-            dispatch!(Level::new(), simd => {
-                // First, the depth in the atoms themselves.
-                depth.fill(-ION_RADIUS - step / 2.0);
-                for &(atom, bounds) in &atoms[k] {
-                    slab.update(simd, depth, bounds, #[inline(always)] |at, depth| {
-                        let distance = (at - Vectors::splat(simd, atom.at.into())).length();
-                        depth.max(splat(simd, atom.radius) - distance)
-                    });
-                }
-                for (excluded, depth) in excluded.iter_mut().zip(&*depth) {
-                    *excluded = ((depth + ION_RADIUS) * (255.0 / step) + 128.0) as u8;
-                }
-                let is_inside = |depth: &f32| if *depth > -PROBE_RADIUS { reach * reach } else { 0.0 };
-                let mut squared: Vec<f32> = depth.iter().map(is_inside).collect();
-                for &(sphere, bounds) in &spheres[k] {
-                    slab.update(simd, &mut squared, bounds, #[inline(always)] |at, squared| {
-                        squared.min(squared_to_sphere(sphere, at))
-                    });
-                }
-                for &(arc, bounds) in &arcs[k] {
-                    slab.update(simd, &mut squared, bounds, #[inline(always)] |at, squared| {
-                        squared.min(squared_to_arc(arc, at))
-                    });
-                }
-                for (depth, squared) in depth.iter_mut().zip(squared) {
-                    let excluded = squared.max(0.0).sqrt() - PROBE_RADIUS;
-                    *depth = if *depth > -PROBE_RADIUS { excluded } else { *depth };
-                }
+/// Each node's distance under the solvent-excluded surface, which is negative in the solvent. Where
+/// the probe's centre can go it is measured from the atoms, until the nodes are wholly among ions.
+///
+/// It is incomplete if it was cancelled.
+pub(super) fn depths(atoms: &[Atom], core: &Core, cancel: &Cancel) -> Vec<f32> {
+    let AccessibleSurface { spheres, arcs } = AccessibleSurface::new(atoms, cancel);
+    let (step, reach) = (core.step, PROBE_RADIUS + BAND * core.step);
+    let (atoms, spheres, arcs) = (
+        in_slabs(atoms, core, |atom| (atom.at, atom.radius + ION_RADIUS + step / 2.0)),
+        in_slabs(&spheres, core, |sphere| (sphere.centre, sphere.radius)),
+        in_slabs(&arcs, core, |arc| {
+            (arc.centre + arc.middle * (arc.radius * arc.cos), arc.radius * arc.sin + reach)
+        }),
+    );
+    let mut depth = vec![0.0; core.size.len()];
+    let slabs = depth.par_chunks_mut(SLAB * core.layer_len());
+    slabs.enumerate().filter(|_| !cancel.is_cancelled()).for_each(|(k, depth)| {
+        let slab = Slab { core, first: k * SLAB };
+        dispatch!(Level::new(), simd => {
+        // First, the depth in the atoms themselves.
+        depth.fill(-ION_RADIUS - step / 2.0);
+        for &(atom, bounds) in &atoms[k] {
+            slab.update(simd, depth, bounds, #[inline(always)] |at, depth| {
+                let distance = (at - Vectors::splat(simd, atom.at.into())).length();
+                depth.max(splat(simd, atom.radius) - distance)
             });
+        }
+        let is_inside = |depth: &f32| if *depth > -PROBE_RADIUS { reach * reach } else { 0.0 };
+        let mut squared: Vec<f32> = depth.iter().map(is_inside).collect();
+        for &(sphere, bounds) in &spheres[k] {
+            slab.update(simd, &mut squared, bounds, #[inline(always)] |at, squared| {
+                squared.min(squared_to_sphere(sphere, at))
+            });
+        }
+        for &(arc, bounds) in &arcs[k] {
+            slab.update(simd, &mut squared, bounds, #[inline(always)] |at, squared| {
+                squared.min(squared_to_arc(arc, at))
+            });
+        }
+        for (depth, squared) in depth.iter_mut().zip(squared) {
+            let excluded = squared.max(0.0).sqrt() - PROBE_RADIUS;
+            *depth = if *depth > -PROBE_RADIUS { excluded } else { *depth };
+        }
         });
-        Self { depth, ion_exclusion }
-    }
+    });
+    depth
 }
 
 /// The squared distance along a radius to the sphere, or infinity if that part of it is hidden.

@@ -2,11 +2,6 @@
 
 use compute::scene::Charge;
 
-/// In order of atomic number.
-const ELEMENTS: &str = "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni \
-    Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd \
-    Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U \
-    Np Pu Am Cm Bk Cf Es Fm Md No Lr";
 /// The atomic numbers of C, N, O, F, P, S, Cl, Br and I, which are seldom all positive.
 const NON_METALS: [usize; 9] = [6, 7, 8, 9, 15, 16, 17, 35, 53];
 /// What headers call other quantities that are listed beside positions.
@@ -27,13 +22,6 @@ pub fn is_index(charges: &[Charge]) -> bool {
 
 fn counts_up(values: impl Iterator<Item = f64> + Clone) -> bool {
     [0u32, 1].into_iter().any(|first| values.clone().zip(first..).all(|(q, n)| q == f64::from(n)))
-}
-
-/// From a symbol such as `Cl`, a label such as `O2`, or the number itself.
-pub fn atomic_number(name: &str) -> Option<usize> {
-    let symbol = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let by_symbol = ELEMENTS.split(' ').position(|known| known.eq_ignore_ascii_case(symbol));
-    by_symbol.map(|index| index + 1).or_else(|| name.parse().ok())
 }
 
 /// An unnamed column of a molecule: each atom's atomic number, if it has one, and its value.

@@ -1,6 +1,7 @@
 //! Reads whatever a user names as input: a scene, a charge file, an exported figure or a preset.
 
 mod atoms;
+mod elements;
 pub mod embedded;
 mod inflate;
 mod lookalikes;
@@ -35,6 +36,7 @@ use crate::document::Document;
 use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
 
+pub use self::elements::atomic_number_of_atom;
 pub use self::number::parse_number;
 pub use self::opened::Opened;
 pub use self::unit_names::{parse_charge_unit, parse_length_unit};

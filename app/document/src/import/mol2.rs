@@ -1,11 +1,11 @@
 //! Tripos mol2.
 
 use anyhow::{Result, bail, ensure};
-use compute::scene::Charge;
 
+use super::atoms::Atom;
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::numbered_lines;
-use super::{atoms, number};
+use super::{atoms, elements, number};
 use crate::stated_units::StatedUnits;
 
 pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
@@ -29,9 +29,9 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
         false
     });
     let atoms = atoms::read(atom_lines, atom)?;
-    ensure!(!atoms.is_empty(), "there are no atoms under a line @<TRIPOS>ATOM");
-    if let Some(declared) = declared.filter(|&declared| declared != atoms.len()) {
-        bail!("the molecule declares {declared} atoms but lists {}", atoms.len());
+    ensure!(!atoms.charges.is_empty(), "there are no atoms under a line @<TRIPOS>ATOM");
+    if let Some(declared) = declared.filter(|&declared| declared != atoms.charges.len()) {
+        bail!("the molecule declares {declared} atoms but lists {}", atoms.charges.len());
     }
     if molecules > 1 {
         warnings.push(format!("the file holds {molecules} molecules; only the first is read"));
@@ -39,9 +39,19 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     Opened::molecule(atoms, atoms::fixed_units(given)?, warnings)
 }
 
-fn atom(line: &str) -> Result<Charge> {
+fn atom(line: &str) -> Result<Atom> {
     match line.split_whitespace().take(9).collect::<Vec<_>>()[..] {
-        [_id, _name, x, y, z, _kind, _group, _group_name, q] => number::charge([x, y, z, q]),
+        [_id, name, x, y, z, kind, _group, group, q] => {
+            let name = format!("{name} {group}");
+            // A Sybyl type such as C.ar or Cl gives the element. A force field's `ca` or `CA` doesn't.
+            let symbol = kind.split('.').next().unwrap_or_default();
+            let is_sybyl = symbol.char_indices().all(|(at, it)| it.is_uppercase() == (at == 0));
+            let element = elements::atomic_number(symbol).filter(|_| is_sybyl);
+            let is_site = ["LP", "Du"].contains(&symbol);
+            let element = element.or_else(|| elements::atomic_number_of_atom(&name));
+            let radius = elements::radius(element.filter(|_| !is_site));
+            Ok(Atom { charge: number::charge([x, y, z, q])?, radius, name: name.into() })
+        }
         _ => bail!("the atom has no ninth column, which should hold its partial charge"),
     }
 }

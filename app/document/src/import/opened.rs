@@ -1,8 +1,9 @@
 //! What every reader returns.
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, Model, Scene, Units};
+use compute::scene::{Charge, LengthUnit, Model, Scene, Units};
 
+use super::atoms::Atoms;
 use crate::document::Document;
 use crate::limits;
 use crate::scene_file::inferred_model;
@@ -34,12 +35,19 @@ impl Opened {
         Ok(Self { warnings, ..Self::new(document) })
     }
 
-    pub(super) fn molecule(
-        atoms: Vec<Charge>,
-        units: Units,
-        warnings: Vec<String>,
-    ) -> Result<Self> {
-        Self::charges(Scene { units, ..Scene::new(Model::ThreeD, atoms) }, warnings)
+    /// Atoms of which none has a radius are plain charges.
+    pub(super) fn molecule(atoms: Atoms, units: Units, warnings: Vec<String>) -> Result<Self> {
+        let Atoms { charges, mut radii, names } = atoms;
+        let scene = Scene { units, ..Scene::new(Model::ThreeD, charges) };
+        let mut opened = Self::charges(scene, warnings)?;
+        if radii.iter().any(|&radius| radius > 0.0) {
+            let angstrom = LengthUnit::Angstrom.metres() / units.length.metres();
+            radii.iter_mut().for_each(|radius| *radius *= angstrom);
+            (opened.document.scene.radii, opened.document.atom_names) =
+                (radii.into(), names.into());
+            opened.document.scene.validate()?;
+        }
+        Ok(opened)
     }
 }
 

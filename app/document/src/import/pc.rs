@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::Charge;
 
+use super::atoms::Atom;
 use super::opened::Opened;
 use super::text::{numbered_lines, quoted};
 use super::{atoms, number};
@@ -21,13 +22,15 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
         })?;
     // TeraChem's files have a title here, and are otherwise the same.
     lines.next_if(|(_, line)| line.starts_with(char::is_alphabetic));
-    let charges = atoms::read(lines.by_ref().take(count), charge)?;
-    let found = charges.len();
+    let sites = atoms::read(lines.by_ref().take(count), |line| {
+        Ok(Atom { charge: charge(line)?, radius: 0.0, name: Box::default() })
+    })?;
+    let found = sites.charges.len();
     ensure!(found == count, "the file is cut short: it has {found} of {count} charges");
     if let Some((line_number, _)) = lines.next() {
         bail!("line {line_number}: there is more than the {count} charges declared");
     }
-    Opened::molecule(charges, atoms::fixed_units(given)?, Vec::new())
+    Opened::molecule(sites, atoms::fixed_units(given)?, Vec::new())
 }
 
 /// The words before any comment.

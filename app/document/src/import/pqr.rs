@@ -5,6 +5,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::Charge;
 
+use super::atoms::Atom;
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::{numbered_lines, quoted};
 use super::{atoms, number};
@@ -39,8 +40,8 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
         atom(line)
     })?;
     ensure!(!(in_model && models == 1), "the file is cut short: its MODEL has no ENDMDL");
-    check_end(text, &atoms, stated_total, &mut warnings)?;
-    check_not_pdb(text, &atoms, &mut warnings)?;
+    check_end(text, &atoms.charges, stated_total, &mut warnings)?;
+    check_not_pdb(text, &atoms.charges, &mut warnings)?;
     if models > 1 {
         warnings.push(format!("the file holds {models} models; only the first is read"));
     }
@@ -138,7 +139,7 @@ fn looks_like_atom(line: &str) -> bool {
         && (line.as_bytes().windows(3).filter(is_decimal).count() >= 5 || atom(line).is_ok())
 }
 
-fn atom(line: &str) -> Result<Charge> {
+fn atom(line: &str) -> Result<Atom> {
     const LAYOUT: &str = "an atom must end in five numbers: x, y, z, charge and radius";
     let mut fields = Fields(line);
     let [radius, q] = fields.radius_and_charge();
@@ -153,7 +154,11 @@ fn atom(line: &str) -> Result<Charge> {
         radius >= 0.0,
         "the radius is negative, so the number before it may be no charge; {LAYOUT}"
     );
-    number::charge([x, y, z, q]).context(LAYOUT)
+    let charge = number::charge([x, y, z, q]).context(LAYOUT)?;
+    // The serial number may have run into the record's name.
+    let named = fields.0.trim_start_matches(char::is_alphabetic).trim_start();
+    let words: Vec<_> = named.split_whitespace().skip(1).collect();
+    Ok(Atom { charge, radius, name: words.join(" ").into() })
 }
 
 /// What is left of a record, as fields are taken off its right end.

@@ -378,3 +378,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn atoms_keep_their_radii_and_names_through_edits_and_saving() {
+    for count in [3, 1200] {
+        let atom =
+            |k| format!("HETATM{:5}  CA  LYS A{k:4}    {k}.000 0.000 0.000 -0.5 1.{k}\n", 9999 + k);
+        let text: String = (0..count).map(atom).collect();
+        let mut document = super::read(text.as_bytes(), InputFormat::Pqr).unwrap().document;
+        document.add_charge(document.scene.charges[0], "plain");
+        document.remove_charges([1]);
+        assert_eq!((document.atom_name(1), document.scene.radius(1)), (Some("CA LYS A 2"), 1.2));
+        assert_eq!((document.atom_name(count - 1), document.scene.radius(count - 1)), (None, 0.0));
+        assert_eq!(crate::Document::from_toml(&document.to_toml()).unwrap(), document);
+    }
+    let mol2 = "@<TRIPOS>ATOM\n1 CA 0 0 0 ca 1 LIG 0.1\n2 X1 1 0 0 Cl 1 LIG -0.1\n3 L 2 0 0 LP 1 LIG 0.0\n";
+    let document = super::read(mol2.as_bytes(), InputFormat::Mol2).unwrap().document;
+    assert_eq!(*document.scene.radii, [1.7, 1.75, 0.0]);
+}

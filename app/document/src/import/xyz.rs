@@ -5,7 +5,9 @@ use std::iter;
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::Charge;
 
-use super::lookalikes::{AtomColumn, atomic_number, names_other_quantity};
+use super::atoms::Atom;
+use super::elements::{self, atomic_number};
+use super::lookalikes::{AtomColumn, names_other_quantity};
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::{numbered_lines, quoted};
 use super::unit_notes::UnitNotes;
@@ -29,6 +31,7 @@ const NAME_THE_COLUMN: &str =
 /// Where an atom's line holds what.
 struct Layout {
     width: usize,
+    species: Option<usize>,
     position: usize,
     charge: usize,
 }
@@ -45,7 +48,7 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     let layout = match properties {
         Some(properties) => Layout::extended(properties, &mut warnings)
             .with_context(|| format!("line {}", line_number + 1))?,
-        None => Layout { width: 5, position: 1, charge: 4 },
+        None => Layout { width: 5, species: Some(0), position: 1, charge: 4 },
     };
     let is_periodic = value_of(&comment, "pbc").is_none_or(|flags| flags.contains(['t', '1']));
     if value_of(&comment, "lattice").is_some() && is_periodic {
@@ -54,7 +57,8 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
 
     let mut lines = lines.filter(|(_, line)| !line.is_empty());
     let atoms = atoms::read(lines.by_ref().take(count), |line| layout.atom(line))?;
-    ensure!(atoms.len() == count, "the file is cut short: it has {} of {count} atoms", atoms.len());
+    let found = atoms.charges.len();
+    ensure!(found == count, "the file is cut short: it has {found} of {count} atoms");
     // Data sets such as QM9 follow the atoms with other lines.
     for (number, line) in lines {
         if line.parse::<usize>().is_ok() {
@@ -65,11 +69,11 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
             && !fields(line).take(1).any(|name| layout.position > 0 && name.contains('.'));
         ensure!(!is_atom, "line {number}: there is more than the {count} atoms declared");
     }
-    if properties.is_none() && !atoms.is_empty() {
+    if properties.is_none() && found > 0 {
         let records =
             numbered_lines(text).skip(line_number + 1).filter(|(_, line)| !line.is_empty());
         let names = records.filter_map(|(_, line)| fields(line).next());
-        check_fifth_column(&comment, names, &atoms, &mut warnings)?;
+        check_fifth_column(&comment, names, &atoms.charges, &mut warnings)?;
     }
 
     // The format has no standard, and ångströms are only its custom.
@@ -160,10 +164,10 @@ impl Layout {
         if let Some((other, _)) = charges.next() {
             warnings.push(format!("the charges are taken from {name}, not from {other}"));
         }
-        Ok(Self { width, position, charge })
+        Ok(Self { width, species: find("species", 1).or(find("z", 1)), position, charge })
     }
 
-    fn atom(&self, line: &str) -> Result<Charge> {
+    fn atom(&self, line: &str) -> Result<Atom> {
         let words: Vec<_> = fields(line).take(self.width + 1).collect();
         if words.len() != self.width {
             let found = fields(line).count();
@@ -174,6 +178,9 @@ impl Layout {
             );
         }
         let at = &words[self.position..];
-        number::charge([at[0], at[1], at[2], words[self.charge]])
+        let charge = number::charge([at[0], at[1], at[2], words[self.charge]])?;
+        let name = self.species.and_then(|column| words[column].split_whitespace().next());
+        let name = name.unwrap_or_default();
+        Ok(Atom { charge, radius: elements::radius(atomic_number(name)), name: name.into() })
     }
 }

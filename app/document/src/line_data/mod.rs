@@ -19,6 +19,9 @@ use self::spool::{Reader, Spool};
 use crate::formats::LineFormat;
 use crate::output;
 
+pub(crate) use self::npz::begin_array;
+pub(crate) use self::spool::write_values;
+
 /// How far an export has come.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {

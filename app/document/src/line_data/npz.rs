@@ -35,7 +35,8 @@ pub fn write(lines: &mut Reader, out: &mut (impl Write + Seek)) -> Result<()> {
     Ok(())
 }
 
-fn begin_array(
+/// Starts an array of this NumPy kind and item size. Its values are to follow.
+pub fn begin_array(
     zip: &mut ZipWriter<impl Write + Seek>,
     name: &str,
     (kind, size): (char, usize),

@@ -60,7 +60,12 @@ impl ObjectKind for Charges {
     }
 
     fn copy(from: &Document, index: usize, to: &mut Document) {
-        to.add_charge(from.scene.charges[index], from.labels.get(index).unwrap_or_default());
+        let copy =
+            to.add_charge(from.scene.charges[index], from.labels.get(index).unwrap_or_default());
+        if let Some(radius) = from.scene.radii.get(index) {
+            let radius = radius * UnitRatios::between(from.scene.units, to.scene.units).length;
+            to.set_atom(copy, radius, from.atom_name(index).unwrap_or_default());
+        }
     }
 
     fn remove(document: &mut Document, indices: &[usize]) {

@@ -136,9 +136,12 @@ impl ObjectId {
         (self.kind().noun)(document, self.index)
     }
 
-    /// Its noun and number, such as "Charge 3".
+    /// Its noun and number, such as "Charge 3", or an atom's name, such as "CA LYS A 27" or "O 3".
     pub fn name(self, document: &Document) -> String {
-        format!("{} {}", self.noun(document), self.index + 1)
+        match self.index_in::<Charges>().and_then(|index| document.atom_name(index)) {
+            Some(in_residue) if in_residue.contains(' ') => in_residue.to_owned(),
+            element => format!("{} {}", element.unwrap_or(self.noun(document)), self.index + 1),
+        }
     }
 
     /// See [`ObjectKind::detail`].

@@ -81,8 +81,7 @@ fn changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
 
 impl SceneFile {
     fn changes(base: &Document, document: &Document) -> Self {
-        let same_charges =
-            base.scene.charges == document.scene.charges && base.labels == document.labels;
+        let same_charges = charges::are_same(base, document);
         let (charge, charge_table) =
             if same_charges { (None, None) } else { charges::to_tables(document) };
         Self {
