@@ -1,11 +1,13 @@
 //! What can be measured in a field besides its lines. Points are in scene coordinates, and fields,
 //! potentials and fluxes are SI.
 
+mod charge_of_runs;
 mod contours;
 mod effort;
 mod field_line;
 mod gauss;
 mod grid;
+mod images;
 mod interaction;
 mod nulls;
 mod outline_charge;
@@ -15,12 +17,14 @@ mod solver_comparison;
 mod surface_charge;
 mod trajectory;
 
+pub use charge_of_runs::charge_of_runs;
 pub use contours::{Contour, equipotential_through, equipotentials};
 pub use effort::Effort;
 pub use field_line::line_through;
 pub use gauss::enclosure::{Crossing, Enclosure};
 pub use gauss::{GaussReading, gauss};
 pub use grid::{Grid, Plane};
+pub use images::{Images, MAX_CHARGES_FOR_IMAGES, NoImages, Region, image_charges};
 pub use interaction::{
     FluxFraction, MAX_CHARGES_FOR_ENERGY, energy, field_contributions, flux_fractions, force_on,
 };

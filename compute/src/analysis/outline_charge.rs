@@ -33,11 +33,11 @@ impl ChargedFacet {
 
 /// The loops in which the plane z = 0 cuts a conductor or a dielectric, as pieces no longer than
 /// `max_length` allows each, and shorter where the charge varies fast. An endless surface is followed
-/// for `reach` each way from `focus`.
+/// out to `far` from `focus`, most closely within `near` of it.
 pub fn outline_charge(
     field: &Field,
     body: SourceId,
-    (focus, reach): (DVec3, f64),
+    (focus, near, far): (DVec3, f64, f64),
     max_length: &dyn Fn(&Facet) -> f64,
 ) -> Vec<Vec<ChargedFacet>> {
     let scene = field.scene();
@@ -68,7 +68,7 @@ pub fn outline_charge(
         }
         (0..MAX_HALVINGS).fold(charged(facets), |pieces, _| refined(pieces, &charged))
     };
-    let loops = placed.outline_facets(FIRST_PIECES, focus, reach / 2.0, reach);
+    let loops = placed.outline_facets(FIRST_PIECES, focus, near, far);
     loops.into_iter().map(sampled).filter(|pieces| !pieces.is_empty()).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod contours;
 mod gauss;
+mod images;
 mod interaction;
 mod nulls;
 mod seeds;

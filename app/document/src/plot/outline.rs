@@ -24,7 +24,7 @@ pub fn round_body(field: &Field, body: SourceId) -> Result<Plot> {
     let reach = REACH * extent.radius();
     let step =
         if placed.is_plane() { 2.0 * reach } else { 6.0 * placed.extent().radius() } / PIECES;
-    let loops = outline_charge(field, body, (extent.centre(), reach), &|_| step);
+    let loops = outline_charge(field, body, (extent.centre(), reach / 2.0, reach), &|_| step);
     ensure!(!loops.is_empty(), "{body} has no outline, since the plane z = 0 does not cut it");
 
     // Each loop ends in an empty row, so that no curve joins it to the next.

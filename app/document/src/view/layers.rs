@@ -21,6 +21,8 @@ pub struct Layers {
     pub charges: bool,
     /// The charge on conductors and dielectrics, as colour.
     pub surface_charge: bool,
+    /// Image charges, where the method of images applies.
+    pub images: bool,
     /// The labels that charges were given.
     pub labels: bool,
     /// Its value beside each charge that has no label.
@@ -48,6 +50,7 @@ impl Default for Layers {
             separatrices: false,
             charges: true,
             surface_charge: true,
+            images: false,
             labels: true,
             values: false,
             grid: false,

@@ -9,6 +9,7 @@ use document::Document;
 use document::view::Map;
 use glam::Vec2;
 
+use super::annotations::keys::Keys;
 use super::annotations::{grid, notes};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
@@ -17,7 +18,7 @@ use super::instruments::probes;
 use super::lines::colours::LineColours;
 use super::lines::{arrowheads, strokes};
 use super::sources::charges::{self, ChargeGlyphs};
-use super::sources::{bodies, shapes, surface_charge};
+use super::sources::{bodies, images, shapes, surface_charge};
 use crate::canvas::{DisplayList, Layer, View};
 
 /// The layers that need only the document, and are cheap enough for every frame.
@@ -76,7 +77,16 @@ pub(crate) fn field_layers_with(
     if layers.uses_plane() {
         draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
     }
-    surface_charge::draw(&mut list, ctx, field);
+    let mut keys = Keys::new(ctx);
+    if layers.values {
+        surface_charge::draw_values(&mut list, ctx, field);
+    }
+    if layers.surface_charge {
+        surface_charge::draw(&mut list, ctx, field, &mut keys);
+    }
+    if layers.images {
+        images::draw(&mut list, ctx, field, &mut keys);
+    }
     document.probes.iter().for_each(|&at| probes::draw_reading(&mut list, ctx, field, at));
     list
 }
@@ -98,7 +108,7 @@ fn draw_on_plane(
     }
     if layers.map != Map::None || layers.equipotentials {
         let grid = Grid::sample(field, plane.nodes(f64::from(step) / ctx.view.points_per_length()));
-        map::draw(list, ctx, &plane, &grid, step * 0.4);
+        map::draw(list, ctx, field, &plane, &grid, step * 0.4);
         if layers.equipotentials {
             document.probes.iter().for_each(|&at| probes::reserve(&mut occupied, ctx, at));
             equipotentials::draw(list, ctx, field, &grid, occupied, fitted);

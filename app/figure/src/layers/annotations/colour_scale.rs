@@ -4,7 +4,7 @@ use document::notation;
 use document::view::{LineColour, Map};
 use glam::Vec2;
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp, Text, text};
+use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp};
 use crate::layers::context::{DrawContext, MARGIN};
 
 /// Both quantities grow without bound at a charge, so the top of a scale clips this fraction of the
@@ -14,7 +14,9 @@ const CLIPPED_FRACTION: f32 = 0.006;
 /// Strengths this far below the top are noise, such as the solver's residual inside a shield.
 const NOISE: f32 = 3e-5;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+const UNKNOWN: Extremes = Extremes { range: [f32::NAN; 2], has_edges: false };
+
+#[derive(Clone, Copy, Debug)]
 pub struct ColourScale {
     ramp: &'static Ramp,
     /// For a potential, the value up to which the scale is about linear. A strength has none.
@@ -24,6 +26,16 @@ pub struct ColourScale {
     /// Where the ramp starts, and its length, in warped values.
     start: f32,
     span: f32,
+    extremes: Extremes,
+}
+
+/// The least and the greatest that there is to colour.
+#[derive(Clone, Copy, Debug)]
+pub struct Extremes {
+    /// Infinite where there is no bound, and NaN where it is not known.
+    pub range: [f32; 2],
+    /// Whether that leaves out sharp edges, where the field has no bound.
+    pub has_edges: bool,
 }
 
 impl ColourScale {
@@ -36,7 +48,15 @@ impl ColourScale {
         if high < low * 2.0 {
             (low, high) = (low / 1.5, high * 1.5);
         }
-        Some(Self { ramp, knee: None, low, high, start: low.ln(), span: (high / low).ln() })
+        Some(Self {
+            ramp,
+            knee: None,
+            low,
+            high,
+            start: low.ln(),
+            span: (high / low).ln(),
+            extremes: UNKNOWN,
+        })
     }
 
     /// A scale with zero volts in the middle of its ramp: linear there, and logarithmic far out.
@@ -48,9 +68,38 @@ impl ColourScale {
         let typical = quantile(&sorted(values.iter().map(|value| value.abs())), 0.7)?;
         let knee = typical.max(top * 1e-3);
         let half_span = (top / knee).asinh();
-        let scale =
-            Self { ramp, knee: Some(knee), low, high, start: -half_span, span: 2.0 * half_span };
+        let scale = Self {
+            ramp,
+            knee: Some(knee),
+            low,
+            high,
+            start: -half_span,
+            span: 2.0 * half_span,
+            extremes: UNKNOWN,
+        };
         (top > 0.0).then_some(Self { low: low.min(0.0), high: high.max(0.0), ..scale })
+    }
+
+    /// The bar then gives these wherever it stops short of them.
+    pub fn with_extremes(self, extremes: Extremes) -> Self {
+        Self { extremes, ..self }
+    }
+
+    /// For each end that the values go past, what to say of how far.
+    fn clipped_ends(&self, unit: &str) -> [Option<Vec<String>>; 2] {
+        let Extremes { range, has_edges } = self.extremes;
+        [(self.low, range[0], -1.0), (self.high, range[1], 1.0)].map(|(end, extreme, sign)| {
+            let is_within = sign * (extreme - end) <= 0.01 * end.abs().max(1e-3 * self.high);
+            let has_edges = has_edges && sign > 0.0 && !extreme.is_infinite();
+            let limit = match extreme {
+                f32::INFINITY => Some("to ∞".into()),
+                f32::NEG_INFINITY => Some("to −∞".into()),
+                _ if extreme.is_nan() || is_within => None,
+                _ => Some(format!("to {}", notation::si(f64::from(extreme), unit))),
+            };
+            let rows = limit.into_iter().chain(has_edges.then(|| "∞ at edges".into()));
+            (has_edges || !(is_within || (end == 0.0 && extreme.is_nan()))).then(|| rows.collect())
+        })
     }
 
     pub fn is_noise(&self, strength: f32) -> bool {
@@ -104,13 +153,18 @@ impl ColourScale {
             if self.knee.is_some() { ("Potential", "V") } else { ("Field strength", "V/m") };
         let (min, max) = bar_rect(ctx, slot);
         let (left, width) = (min.x + size * 0.8, size * 1.05);
-        let (top, bottom) = (min.y + size * 2.6, max.y - size);
+        let clipped = self.clipped_ends(unit);
+        let [below, above] = clipped.each_ref().map(|end| match end {
+            Some(words) => (1.2 * words.len() as f32).max(0.6),
+            None => 0.0,
+        });
+        let (top, bottom) = (min.y + size * (2.6 + above), max.y - size * (1.0 + below));
         let (from, to) = (self.normalise(self.low), self.normalise(self.high));
         let mut add = |item: Item| list.push(Layer::Legend, item);
 
         add(ctx.panel(min, max, ctx.pen(palette.grid.mix(palette.muted, 0.2), 0.8)));
         let heading =
-            Text::new(title, Vec2::new(left, min.y + size * 1.2), size, palette.foreground);
+            ctx.text(title, Vec2::new(left, min.y + size * 1.2), size, palette.foreground);
         add(heading.aligned(Align::Left).into());
         let rectangle = |y| Path::rectangle(Vec2::new(left, top), Vec2::new(left + width, y));
         for band in 0..BANDS {
@@ -125,11 +179,25 @@ impl ColourScale {
             let at = Vec2::new(left + width, y);
             frame = frame.and(Path::polyline([at, at + Vec2::X * 3.0]));
             let name = notation::si(f64::from(tick), unit);
-            add(Text::new(name, at + Vec2::X * 6.0, size, palette.foreground)
+            add(ctx
+                .text(name, at + Vec2::X * 6.0, size, palette.foreground)
                 .aligned(Align::Left)
                 .into());
         }
         add(Item::stroke(frame, ctx.pen(palette.muted, 0.7)));
+        // A pointed end says that the values go on past it.
+        for (words, (y, out, along)) in
+            clipped.into_iter().zip([(bottom, size, from), (top, -size, to)])
+        {
+            let Some(words) = words else { continue };
+            let corners = [(0.0, 0.0), (width, 0.0), (width / 2.0, out)].map(Vec2::from);
+            let point = Path::polygon(corners.map(|corner| Vec2::new(left, y) + corner));
+            add(Item::outlined(point, self.ramp.at(along), ctx.pen(palette.muted, 0.7)));
+            for (words, row) in words.into_iter().zip([1.2, 2.4]) {
+                let at = Vec2::new(left + width + 6.0, y + row * out);
+                add(ctx.text(words, at, size, palette.muted).aligned(Align::Left).into());
+            }
+        }
     }
 }
 
@@ -139,7 +207,7 @@ fn bar_text_size(ctx: &DrawContext) -> f32 {
 
 fn bar_rect(ctx: &DrawContext, slot: usize) -> (Vec2, Vec2) {
     let (size, canvas) = (bar_text_size(ctx), ctx.view.size);
-    let width = text::width("Field strength", size) + size * 1.7;
+    let width = ctx.text_width("to 8.88 MV/m", size) + size * 3.0;
     let height = (canvas.y * 0.36).clamp(size * 9.0, size * 20.0);
     let min = Vec2::new(canvas.x - MARGIN - width, MARGIN + (height + 8.0) * slot as f32);
     (min, min + Vec2::new(width, height))

@@ -2,4 +2,5 @@
 
 pub mod colour_scale;
 pub mod grid;
+pub mod keys;
 pub mod notes;

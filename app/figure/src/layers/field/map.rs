@@ -3,17 +3,26 @@
 use std::sync::Arc;
 
 use compute::analysis::Grid;
+use compute::field::Field;
 use document::view::Map;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 
+use super::extremes;
 use super::map_plane::MapPlane;
 use crate::canvas::{Bitmap, Colour, DisplayList, Item, Layer, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 use crate::layers::context::DrawContext;
 
 /// Draws the map and its colour bar. An orbit view is resampled into pixels `pixel` points wide.
-pub fn draw(list: &mut DisplayList, ctx: &DrawContext, plane: &MapPlane, grid: &Grid, pixel: f32) {
+pub fn draw(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    field: &Field,
+    plane: &MapPlane,
+    grid: &Grid,
+    pixel: f32,
+) {
     let ramps = Ramps::of(ctx.style.theme);
     let strengths: Vec<f32>;
     let (values, scale) = match ctx.layers.map {
@@ -37,7 +46,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, plane: &MapPlane, grid: &
         Some(Item::Image { bitmap: flat.into(), min: -overhang, max: ctx.view.size + overhang })
     };
     list.extend(Layer::Map, image);
-    scale.draw_bar(list, ctx, 0);
+    scale.with_extremes(extremes::on_map(ctx, field, plane, values)).draw_bar(list, ctx, 0);
 }
 
 /// A few thousand values in pairs that are opposite each other, so that symmetry survives.

@@ -154,12 +154,12 @@ pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<T
     placed.collect()
 }
 
-fn value(ctx: &DrawContext, q: f64) -> String {
+pub fn value(ctx: &DrawContext, q: f64) -> String {
     format!("{} {}", notation::signed(q, 3), notation::charge_unit(ctx.scene))
 }
 
 /// Moves `text` off the disc at its anchor, to the first free side, or else below.
-fn beside(ctx: &DrawContext, occupied: &mut Occupancy, text: Text, radius: f32) -> Text {
+pub fn beside(ctx: &DrawContext, occupied: &mut Occupancy, text: Text, radius: f32) -> Text {
     let clear = Vec2::new(text.width() / 2.0 + text.size * 0.3, text.size * 0.62) + radius + 0.7;
     let sides = [Vec2::Y, Vec2::NEG_Y, Vec2::X, Vec2::NEG_X];
     let candidates = sides.map(|side| Text { at: text.at + side * clear, ..text.clone() });

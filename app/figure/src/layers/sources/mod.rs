@@ -2,5 +2,6 @@
 
 pub mod bodies;
 pub mod charges;
+pub mod images;
 pub mod shapes;
 pub mod surface_charge;

@@ -75,6 +75,9 @@ fn annotations(ui: &mut Ui, layers: &mut Layers) {
     switch(ui, "Charges", &mut layers.charges);
     switch(ui, "Surface charge", &mut layers.surface_charge)
         .on_hover_text("The charge on conductors and dielectrics.");
+    switch(ui, "Image charges", &mut layers.images).on_hover_text(
+        "The charges that would give the same field in place of a plane or a sphere.",
+    );
     switch(ui, "Labels", &mut layers.labels);
     switch(ui, "Values", &mut layers.values)
         .on_hover_text("Each unlabelled charge's size, beside it.");

@@ -1,0 +1,43 @@
+//! Keys: rows in the top left corner that say what the picture's marks mean.
+
+use glam::Vec2;
+
+use crate::canvas::{Align, DisplayList, Layer, Path, Text, text};
+use crate::layers::context::{DrawContext, MARGIN};
+
+/// The fraction of the canvas's width that a key may take.
+const MAX_WIDTH: f32 = 0.6;
+
+pub struct Keys<'a> {
+    ctx: &'a DrawContext<'a>,
+    /// The left end of the next row.
+    start: Vec2,
+}
+
+impl<'a> Keys<'a> {
+    pub fn new(ctx: &'a DrawContext<'a>) -> Self {
+        let below_axes = if ctx.view.is_orbit() && ctx.layers.grid { 84.0 } else { 6.0 };
+        Self { ctx, start: Vec2::new(MARGIN, MARGIN + below_axes) }
+    }
+
+    /// Adds words after room for a symbol of this width. Returns the left end of that room.
+    pub fn add(&mut self, list: &mut DisplayList, symbol: f32, words: &str) -> Vec2 {
+        let (ctx, start) = (self.ctx, self.start);
+        let (size, indent) =
+            (ctx.style.text_size() * 0.82, if symbol > 0.0 { symbol + 8.0 } else { 0.0 });
+        let model = ctx.text("", start, size, ctx.palette().muted).aligned(Align::Left);
+        let lines = text::wrap(words, &model, (ctx.view.size.x * MAX_WIDTH - indent).max(200.0));
+        let row = |(line, k): (String, u16)| {
+            let at = start + Vec2::new(indent, 1.3 * size * f32::from(k));
+            Text { text: line, at, ..model.clone() }
+        };
+        let rows: Vec<Text> = lines.into_iter().zip(0..).map(row).collect();
+        let end = rows.iter().map(|row| row.at + Vec2::X * row.width()).fold(start, Vec2::max);
+        let pad = Vec2::new(5.0, size * 0.85);
+        let background = Path::rounded_rectangle(start - pad, end + pad, 4.0);
+        list.fill(Layer::Legend, background, ctx.text_background());
+        list.extend(Layer::Legend, rows);
+        self.start.y = end.y + 2.0 * pad.y - 1.0;
+        start
+    }
+}
