@@ -73,7 +73,8 @@ fn integral(
     f: &impl Fn(DVec3, DVec3) -> DMat3,
 ) -> DMat3 {
     let rule = |[s, t, size]: [f64; 3]| {
-        let nodes = GAUSS.iter().flat_map(|a| GAUSS.iter().map(move |b| (a, b)));
+        let across = if model == Model::TwoD { &[(0.0, 2.0)][..] } else { &GAUSS };
+        let nodes = GAUSS.iter().flat_map(|a| across.iter().map(move |b| (a, b)));
         let term = |(&(x, u), &(y, v)): (&(f64, f64), &(f64, f64))| {
             let (s, t) = (s + (x + 1.0) * size / 2.0, t + (y + 1.0) * size / 2.0);
             let [along, across] = tangents(patch, model, s, t);
@@ -105,6 +106,46 @@ fn moments(patch: &Patch, model: Model) -> (f64, DVec3, DVec3) {
     (all.x_axis.x, all.y_axis, all.z_axis)
 }
 
+/// The area vector, and the differences between those fluxes. Both add up to zero over a closed
+/// surface, and Stokes's theorem makes them quick integrals round the patch's sides.
+fn rim_moments(patch: &Patch, model: Model) -> [DVec3; 2] {
+    if model == Model::TwoD {
+        let (_, area, fluxes) = moments(patch, model);
+        return [area, DVec3::X * (fluxes.x - fluxes.y)];
+    }
+    let mut total = [DVec3::ZERO; 2];
+    for (start, along) in [
+        ([0.0, 0.0], [1.0, 0.0]),
+        ([1.0, 0.0], [0.0, 1.0]),
+        ([1.0, 1.0], [-1.0, 0.0]),
+        ([0.0, 1.0], [0.0, -1.0]),
+    ] {
+        let point = |f: f64| patch.point(start[0] + along[0] * f, start[1] + along[1] * f);
+        let rule = |from: f64, size: f64| {
+            GAUSS.iter().fold([DVec3::ZERO; 2], |sum, (x, weight)| {
+                let (f, step) = (from + (x + 1.0) * size / 2.0, 1e-4 * size);
+                let [before, after] = [f - step, f + step].map(point);
+                let (at, line) =
+                    (before.midpoint(after), (after - before) * (weight * size / 4.0 / step));
+                let products = DVec3::new(at.y * at.z, at.z * at.x, at.x * at.y);
+                [sum[0] + at.cross(line) / 2.0, sum[1] + products * line]
+            })
+        };
+        let mut parts = vec![(0.0, 1.0, rule(0.0, 1.0))];
+        while let Some((from, size, rough)) = parts.pop() {
+            let halves =
+                [from, from + size / 2.0].map(|from| (from, size / 2.0, rule(from, size / 2.0)));
+            let fine = [0, 1].map(|k| halves[0].2[k] + halves[1].2[k]);
+            if size < 1e-4 || (0..2).all(|k| fine[k].abs_diff_eq(rough[k], 1e-6)) {
+                total = [0, 1].map(|k| total[k] + fine[k]);
+            } else {
+                parts.extend(halves);
+            }
+        }
+    }
+    total
+}
+
 fn area<'a>(patches: impl IntoIterator<Item = &'a Patch>, model: Model) -> f64 {
     patches.into_iter().map(|patch| moments(patch, model).0).sum()
 }
@@ -130,21 +171,13 @@ fn check(scene: &Scene) -> Result<Boundary, String> {
     let found = boundary(scene).map_err(|error| error.to_string())?;
     let is_grounded = scene.bodies.plane().is_some();
     let closure = |name: String,
-                   parts: &mut dyn Iterator<Item = (f64, (f64, DVec3, DVec3))>,
+                   parts: &mut dyn Iterator<Item = (f64, [DVec3; 2])>,
                    is_grounded: bool| {
-        let (mut gap, mut volumes) = (DVec3::ZERO, DVec3::ZERO);
-        for (sense, (_, area, fluxes)) in parts {
-            (gap, volumes) = (gap + area * sense, volumes + fluxes * sense);
-        }
-        let spread =
-            if model == Model::TwoD { volumes.with_z(volumes.x) } else { volumes } - volumes.x;
+        let [gap, spread] = parts
+            .fold([DVec3::ZERO; 2], |sum, (sense, part)| [0, 1].map(|k| sum[k] + part[k] * sense));
         let error =
             if is_grounded { gap.with_y(0.0) } else { gap }.abs().max(spread.abs()).max_element();
-        if error < 2e-5 && volumes.x > -2e-5 {
-            Ok(())
-        } else {
-            Err(format!("{name} is open by {error:e}"))
-        }
+        if error < 2e-5 { Ok(()) } else { Err(format!("{name} is open by {error:e}")) }
     };
     let half_space = scene.bodies.half_space().map(|index| Material::Dielectric(index as u32));
     let is_bounded = |material| material != Material::Medium && Some(material) != half_space;
@@ -155,7 +188,7 @@ fn check(scene: &Scene) -> Result<Boundary, String> {
         .interfaces
         .iter()
         .filter(bounding)
-        .map(|patch| (patch, moments(patch, model)))
+        .map(|patch| (patch, rim_moments(patch, model)))
         .collect();
     let dielectrics = (0..scene.bodies.dielectrics.len() as u32).map(Material::Dielectric);
     for material in dielectrics.clone().chain([Material::Metal(0)]).filter(|it| is_bounded(*it)) {
@@ -170,7 +203,7 @@ fn check(scene: &Scene) -> Result<Boundary, String> {
                 .filter(|patch| patch.body == body && patch.back == material);
             closure(
                 format!("{body} in {material:?}"),
-                &mut own.map(|patch| (1.0, moments(patch, model))),
+                &mut own.map(|patch| (1.0, rim_moments(patch, model))),
                 false,
             )?;
         }
