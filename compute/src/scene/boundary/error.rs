@@ -33,6 +33,12 @@ pub enum BoundaryError {
          the two coincide exactly"
     )]
     Ambiguous(SourceId, DVec3),
+    /// The patches round a body leave a hole.
+    #[error(
+        "the surface of {0} nearly coincides with another or grazes it; move it slightly, or make \
+         the two coincide exactly"
+    )]
+    Open(SourceId),
 }
 
 impl BoundaryError {

@@ -13,7 +13,7 @@ use super::surface::{Axes, Generator, Surface};
 const MAX_TURN: f64 = 0.15;
 const MAX_STEPS: usize = 5000;
 /// Surfaces that cross at a smaller angle give no reliable direction.
-const MIN_SEED_ANGLE: f64 = 1e-5;
+const MIN_ANGLE: f64 = 1e-5;
 
 /// The curve could not be followed beyond this point.
 pub struct Stalled(pub DVec3);
@@ -41,20 +41,26 @@ pub fn tangent_points(face: &Face, other: &Face, tolerance: f64) -> (Vec<DVec3>,
                 (Curve::circle(axes, centre.x).part(GENERIC, GENERIC + TAU), 0.0)
             }
         };
-        let turns = spine.extrema(&other.surface, slope);
-        for centre in turns[1..turns.len() - 1].iter().map(|along| spine.at(*along)) {
+        for (centre, tangent) in
+            spine.extrema(&other.surface, slope).into_iter().map(|along| spine.heading(along))
+        {
             let radius = match generator {
                 Generator::Line { .. } => face.surface.distance(centre).abs(),
                 Generator::Circle { radius, .. } => radius,
             };
-            points.push(centre + other.surface.normal(centre) * (sign * radius));
+            // Where the spines cross, the other's normal is undefined, and both are across the two spines.
+            let across = tangent.cross(other.surface.normal(centre + tangent * (1e-6 * radius)));
+            let normals = [other.surface.normal(centre), across.normalize_or_zero()];
+            points.extend(normals.map(|normal| centre + normal * (sign * radius)));
         }
     }
-    let angles = points.iter().map(|at| face.chart.coordinates(*at).x).collect();
+
+    let angles = points.iter().step_by(2).map(|at| face.chart.coordinates(*at).x).collect();
     points.retain(|at| {
-        let is_parallel = face.surface.normal(*at).cross(other.surface.normal(*at)).length() < 1e-3;
+        let is_parallel = face.surface.normal(*at).cross(other.surface.normal(*at)).length() < 1e-5;
         is_parallel && face.holds(*at, tolerance) && other.holds(*at, tolerance)
     });
+    points.dedup_by(|a, b| a.distance(*b) <= tolerance);
     (points, angles)
 }
 
@@ -109,7 +115,7 @@ impl Marcher<'_> {
         let [m, n] = self.normals(near);
         let (tangent, sine) = m.cross(n).normalize_and_length();
         let is_stop = |stop: &DVec3| stop.distance(near) * sine < 64.0 * self.tolerance;
-        let is_clear = sine > MIN_SEED_ANGLE && !self.stops.iter().any(is_stop);
+        let is_clear = sine > MIN_ANGLE && !self.stops.iter().any(is_stop);
         settle(&self.surfaces, near, tangent, self.size()).filter(|_| is_clear)
     }
 
@@ -130,6 +136,9 @@ impl Marcher<'_> {
         for _ in 0..MAX_STEPS {
             let normals = self.normals(at);
             let (tangent, sine) = heading(normals);
+            if sine < MIN_ANGLE {
+                return Ok(nodes);
+            }
             let is_ahead = |end: &DVec3| {
                 let (direction, distance) = (end - at).normalize_and_length();
                 distance > 0.0

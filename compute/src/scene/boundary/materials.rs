@@ -8,7 +8,7 @@ use super::curve::GENERIC;
 use super::face::Face;
 use super::part::{PLANE_REACH, Part};
 use super::patch::Material;
-use super::surface::Axes;
+use super::surface::{Axes, Surface};
 use super::tree::Tree;
 use crate::scene::Scene;
 use crate::scene::body::{Geometry, Solid};
@@ -18,7 +18,8 @@ use crate::scene::model::Model;
 use crate::scene::source_id::SourceId;
 
 /// Surfaces coincide if they are closer than this fraction of the thinnest thing in the scene.
-const COINCIDENCE: f64 = 1e-7;
+/// The first is used unless it leaves the boundary inconsistent.
+pub(super) const COINCIDENCES: [f64; 4] = [1e-7, 1e-9, 1e-11, 4e-7];
 
 pub(super) struct Body {
     pub id: SourceId,
@@ -57,6 +58,10 @@ pub struct Materials {
 
 impl Materials {
     pub fn new(scene: &Scene) -> Self {
+        Self::within(scene, COINCIDENCES[0])
+    }
+
+    pub(super) fn within(scene: &Scene, coincidence: f64) -> Self {
         let (model, extent) = (scene.model, scene.extent());
         let rank = |(id, solid): &(SourceId, &Solid)| match id {
             SourceId::Conductor(_) => (u8::from(solid.geometry != Geometry::Plane), 0.0),
@@ -85,7 +90,7 @@ impl Materials {
             placed.iter().map(|(part, _)| part.thickness).fold(extent.radius(), f64::min);
         let reach = if scene.bodies.half_space().is_some() { PLANE_REACH } else { 4.0 };
         let rounding = 32.0 * f64::EPSILON * (extent.centre().length() + reach * extent.radius());
-        let tolerance = (COINCIDENCE * thinnest).max(rounding);
+        let tolerance = (coincidence * thinnest).max(rounding);
 
         let (mut parts, mut faces) = (Vec::new(), Vec::new());
         for (part, body) in placed {
@@ -112,6 +117,17 @@ impl Materials {
         }
         let tree = Tree::new(parts.iter().map(|member| member.extent));
         Self { bodies, parts, faces, tolerance, model, tree }
+    }
+
+    /// The ground plane's index among the conductors, and its surface.
+    pub(super) fn ground(&self) -> Option<(u32, &Surface)> {
+        let SourceId::Conductor(index) = self.bodies.first()?.id else { return None };
+        self.parts[0].part.is_endless().then(|| (index, &self.faces[0].0.surface))
+    }
+
+    pub(super) fn half_space(&self) -> Option<SourceId> {
+        let last = self.bodies.iter().rfind(|body| matches!(body.id, SourceId::Dielectric(_)))?;
+        self.parts[last.parts.start].part.is_endless().then_some(last.id)
     }
 
     /// The material at a point. A sheet fills no space, so it is never the answer.
@@ -174,7 +190,7 @@ impl Materials {
         }
         // Where a face lies in the plane, the cross-section is the one just above. A part that is
         // only tangent to the plane has none.
-        let lift = 1e-5 * self.tolerance;
+        let lift = self.tolerance * if member.has_level_face { 0.05 } else { 1e-5 };
         contains(at.with_z(lift)) && (member.has_level_face || contains(at.with_z(-lift)))
     }
 

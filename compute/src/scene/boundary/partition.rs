@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::face::Face;
 use super::materials::{Known, Materials};
-use super::patch::{Interface, Material, Side};
+use super::patch::{Interface, Material, Patch, Side};
 use super::tree::overlaps;
 use crate::scene::frame::Extent;
 use crate::scene::model::Model;
@@ -12,6 +12,16 @@ use crate::scene::source_id::SourceId;
 
 /// Stands for all that is not in the space charge that is being divided.
 pub const OUTSIDE: Material = Material::Metal(u32::MAX);
+
+/// The patches of some faces.
+#[derive(Default)]
+pub struct Division {
+    pub patches: Vec<Patch>,
+    /// They include one of each contact between bodies.
+    pub points: Vec<DVec3>,
+    /// Whether any face may have been trimmed.
+    pub is_trimmed: bool,
+}
 
 /// The division of space, or of one space charge, among materials.
 #[derive(Clone, Copy)]
@@ -144,10 +154,7 @@ impl<'a> Partition<'a> {
                 && !materials.is_cut_away(self.body_of(face), at, None)
         };
         let is_half_space = |face| self.is_endless(face) && !self.is_ground(face);
-        let is_ground = |index| {
-            materials.parts[0].part.is_endless()
-                && materials.bodies[0].id == SourceId::Conductor(index)
-        };
+        let is_ground = |index| materials.ground().is_some_and(|(ground, _)| ground == index);
 
         let (owner, body, is_reversed) = match (self.charge, front, back) {
             (Some(_), ..) if front == back => return None,

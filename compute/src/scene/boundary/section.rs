@@ -10,15 +10,14 @@ use super::curve::{Curve, GENERIC, Path};
 use super::error::BoundaryError;
 use super::face::Face;
 use super::intersect::intersect;
-use super::partition::{Partition, Wing};
+use super::partition::{Division, Partition, Wing};
 use super::patch::{Interface, Map, Patch, Side};
 use super::roots::spaced;
 use super::surface::{Axes, Segment};
 use super::tree::Tree;
 use crate::scene::frame::Extent;
 
-/// The patches, and points that include one of each contact between bodies.
-pub fn section(partition: &Partition) -> Result<(Vec<Patch>, Vec<DVec3>), BoundaryError> {
+pub fn section(partition: &Partition) -> Result<Division, BoundaryError> {
     let tolerance = partition.tolerance();
     let (mut curves, mut wings, mut points) = (Vec::new(), Vec::new(), Vec::new());
     for index in partition.faces() {
@@ -64,7 +63,7 @@ pub fn section(partition: &Partition) -> Result<(Vec<Patch>, Vec<DVec3>), Bounda
             patches.push(Patch::new(*interface, map, [start, end, Side::Smooth, Side::Smooth]));
         }
     }
-    Ok((patches, points))
+    Ok(Division { patches, points, is_trimmed: true })
 }
 
 /// Where a face crosses the plane z = 0.

@@ -1,18 +1,12 @@
 //! The patches of a face in `3d`.
 
-use glam::DVec3;
-
 use super::borders::{Arrangement, Border};
 use super::error::BoundaryError;
-use super::partition::Partition;
-use super::patch::{Interface, Patch};
+use super::partition::{Division, Partition};
+use super::patch::Interface;
 use super::region::{Limit, Region};
 
-/// Its patches, and points that include one of each of its contacts with other bodies.
-pub fn trim(
-    partition: &Partition,
-    index: usize,
-) -> Result<(Vec<Patch>, Vec<DVec3>), BoundaryError> {
+pub fn trim(partition: &Partition, index: usize) -> Result<Division, BoundaryError> {
     let (face, tolerance, neighbours) =
         (partition.face(index), partition.tolerance(), partition.neighbours(index));
     let ambiguous = |at| BoundaryError::Ambiguous(partition.id_of(index), at);
@@ -28,7 +22,7 @@ pub fn trim(
                 Region { face, interface, limits: limits.collect(), touches: &[], tolerance };
             patches = region.patches(|at| face.covers(at, 0.0)).map_err(ambiguous)?;
         }
-        return Ok((patches, vec![sample]));
+        return Ok(Division { patches, points: vec![sample], is_trimmed: false });
     }
 
     let arrangement = Arrangement::new(partition, index, &neighbours)?;
@@ -51,10 +45,9 @@ pub fn trim(
     }
     let on_curves =
         arrangement.pieces.iter().flat_map(|(curve, _)| [0.0, 0.5, 1.0].map(|it| curve.point(it)));
-    Ok((
-        patches,
-        on_curves.chain(touches.iter().copied()).chain(face.poles()).chain([sample]).collect(),
-    ))
+    let points =
+        on_curves.chain(touches.iter().copied()).chain(face.poles()).chain([sample]).collect();
+    Ok(Division { patches, points, is_trimmed: true })
 }
 
 fn limit(Border { curve, source, beside }: &Border, interface: Interface) -> Option<Limit> {
