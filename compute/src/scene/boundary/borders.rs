@@ -38,11 +38,16 @@ pub fn clip(curve: &Curve, face: &Face, tolerance: f64) -> Vec<Curve> {
     parts
 }
 
-/// A curve, split at some points and wherever it meets a face.
-pub fn divide(partition: &Partition, curve: &Curve, points: &[DVec3]) -> Vec<Curve> {
+/// A curve, split at some points and wherever it meets a face, other than those it is `clipped` to.
+pub fn divide(
+    partition: &Partition,
+    curve: &Curve,
+    clipped: [usize; 2],
+    points: &[DVec3],
+) -> Vec<Curve> {
     let tolerance = partition.tolerance();
-    let faces = partition.faces_near(curve.extent()).map(|face| partition.face(face));
-    let crossings = faces.flat_map(|face| face.cuts(curve, tolerance));
+    let faces = partition.faces_near(curve.extent()).filter(|face| !clipped.contains(face));
+    let crossings = faces.flat_map(|face| partition.face(face).cuts(curve, tolerance));
     let marks = points.iter().filter_map(|at| curve.passes(*at, 4.0 * tolerance));
     curve.split(crossings.chain(marks).collect(), tolerance)
 }
@@ -54,14 +59,16 @@ impl Arrangement {
         neighbours: &[usize],
     ) -> Result<Self, BoundaryError> {
         let (face, tolerance) = (partition.face(index), partition.tolerance());
-        let mut curves: Vec<_> = face.edges().into_iter().map(|edge| edge.curve).collect();
+        let mut curves: Vec<_> = face.edges().into_iter().map(|edge| (edge.curve, index)).collect();
         let mut touches: Vec<DVec3> = Vec::new();
         for &neighbour in neighbours {
             let other = partition.face(neighbour);
             for edge in
                 other.edges().iter().filter(|edge| edge.curve.lies_on(&face.surface, tolerance))
             {
-                curves.extend(clip(&edge.curve, face, tolerance));
+                curves.extend(
+                    clip(&edge.curve, face, tolerance).into_iter().map(|it| (it, neighbour)),
+                );
             }
             let [a, b] = [index.min(neighbour), index.max(neighbour)];
             let meeting =
@@ -69,15 +76,17 @@ impl Arrangement {
                     BoundaryError::grazing([a, b].map(|it| partition.id_of(it)), stalled.0)
                 })?;
             let shared = meeting.curves.iter().flat_map(|curve| clip(curve, other, tolerance));
-            curves.extend(shared.flat_map(|curve| clip(&curve, face, tolerance)));
+            curves.extend(
+                shared.flat_map(|curve| clip(&curve, face, tolerance)).map(|it| (it, neighbour)),
+            );
             let is_shared =
                 |at: &DVec3| [face, other].iter().all(|it| it.holds(*at, 2.0 * tolerance));
             touches.extend(meeting.touches.into_iter().filter(is_shared));
         }
         let (mut pieces, mut extents) = (Vec::<(Curve, usize)>::new(), Vec::new());
-        for (source, curve) in curves.iter().enumerate() {
+        for (source, (curve, neighbour)) in curves.iter().enumerate() {
             let earlier = pieces.len();
-            for piece in divide(partition, curve, &touches) {
+            for piece in divide(partition, curve, [index, *neighbour], &touches) {
                 let inner = [GENERIC, 0.8].map(|fraction| piece.point(fraction));
                 let repeats = |k: usize| {
                     overlaps(&extents[k], &Extent { min: inner[0], max: inner[0] }, 3.0 * tolerance)

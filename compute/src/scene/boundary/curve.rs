@@ -38,7 +38,7 @@ pub fn settle(
             return (f.abs().max(g.abs()) <= noise).then_some(at);
         }
         (at, last) = (at - step, length);
-        if length < 1e-10 * reach {
+        if length < 1e-8 * reach {
             return Some(at);
         }
     }
@@ -157,18 +157,30 @@ impl Curve {
         matches!(self.path, Path::Line { .. })
     }
 
-    /// How many equal steps of the parameter each turn through little.
-    pub fn steps(&self) -> usize {
-        let per_unit = match self.path {
-            Path::Line { .. } => return 1,
-            Path::Ellipse { .. } => 4.0,
-            Path::Marched(_) => 1.0,
+    /// Parameters from end to end, between which it turns little. A marched curve's are its nodes,
+    /// which cost nothing to find.
+    pub fn samples(&self) -> impl Iterator<Item = f64> + Clone + use<> {
+        let (from, to) = (self.from, self.to);
+        let (first, step) = match self.path {
+            Path::Line { .. } => (to, 1.0),
+            Path::Ellipse { .. } => {
+                let step = (to - from) / ((to - from) * 4.0 + 2.0).floor();
+                (from + step, step)
+            }
+            Path::Marched(_) => ((from + 1.01).floor(), 1.0),
         };
-        ((self.to - self.from).abs() * per_unit) as usize + 2
+        let inner = (0..)
+            .map(move |k| first + step * f64::from(k))
+            .take_while(move |it| *it < to - step / 100.0);
+        [from].into_iter().chain(inner).chain([to])
     }
 
-    pub fn samples(&self) -> impl Iterator<Item = f64> + Clone + use<> {
-        spaced(self.from, self.to, self.steps())
+    /// With one more just inside each end: a turn exactly at an end has no sign, so it would hide
+    /// one beside it.
+    pub fn with_insets(&self, mut samples: Vec<f64>) -> Vec<f64> {
+        samples.extend([1e-4, 1.0 - 1e-4].map(|fraction| self.parameter(fraction)));
+        samples.sort_by(f64::total_cmp);
+        samples
     }
 
     /// A box that holds it.
@@ -223,24 +235,26 @@ impl Curve {
     /// The parameters between which its distance from a surface is monotonic, with its ends.
     /// `slope` is added to the rate at which that distance changes.
     pub fn extrema(&self, surface: &Surface, slope: f64) -> Vec<f64> {
-        let steps = match surface.generator {
-            // Only the distance from a torus can turn more often than the curve does.
-            Some(Generator::Circle { centre, radius, .. }) if centre.x != 0.0 => {
-                let step = self.at(self.from).distance(self.point(1.0 / self.steps() as f64));
-                self.steps() * (2.0 * step / radius.max(centre.x / 8.0)).clamp(2.0, 200.0) as usize
-                    + 8
-            }
-            _ => self.steps(),
-        };
+        let mut samples: Vec<_> = self.samples().collect();
+        // Only the distance from a torus can turn more often than the curve does.
+        if let Some(Generator::Circle { centre, radius, .. }) = surface.generator
+            && centre.x != 0.0
+        {
+            let (spacing, least) =
+                (radius.max(centre.x / 8.0) / 2.0, if self.is_line() { 8.0 } else { 1.0 });
+            let finer = samples.windows(2).flat_map(|ends| {
+                let count = (self.at(ends[0]).distance(self.at(ends[1])) / spacing)
+                    .ceil()
+                    .clamp(least, 200.0);
+                spaced(ends[0], ends[1], count as usize).skip(1)
+            });
+            samples = [self.from].into_iter().chain(finer).collect();
+        }
         let rate = |along: f64| {
             let (at, tangent) = self.heading(along);
             surface.normal(at).dot(tangent) + slope
         };
-        // A turn exactly at an end has no sign, so it would hide one just before it.
-        let inset = [1e-4, 1.0 - 1e-4].map(|fraction| self.parameter(fraction));
-        let inner = spaced(inset[0], inset[1], steps);
-        let mut found =
-            sign_changes(rate, [self.from].into_iter().chain(inner).chain([self.to]), 1e-11);
+        let mut found = sign_changes(rate, self.with_insets(samples), 1e-11);
         found.insert(0, self.from);
         found.push(self.to);
         found

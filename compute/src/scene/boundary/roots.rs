@@ -15,12 +15,15 @@ pub fn root(
     if fa == 0.0 || fb == 0.0 || (fa > 0.0) == (fb > 0.0) {
         return if fa.abs() < fb.abs() { a } else { b };
     }
-    let (narrow, small) = (4e-16 * (a.abs() + b.abs()), 1e-15 * fa.abs().min(fb.abs()));
+    let (narrow, small) = (1e-15 * (a.abs() + b.abs()), 1e-14 * fa.abs().min(fb.abs()));
     for step in 0..200 {
         let is_slow = step > 10 && step % 2 == 0;
         let c = if is_slow { a.midpoint(b) } else { b + (a - b) * (fb / (fb - fa)) };
+        if (c - b).abs() <= narrow {
+            return c;
+        }
         let fc = f(c);
-        if fc.abs() <= small || (a - b).abs() <= narrow || c == b {
+        if fc.abs() <= small {
             return c;
         }
         if (fc > 0.0) == (fb > 0.0) {
@@ -34,13 +37,10 @@ pub fn root(
 }
 
 /// Where a function changes sign between samples. Values within `noise` of zero have no sign.
-pub fn sign_changes(
-    f: impl Fn(f64) -> f64,
-    samples: impl Iterator<Item = f64>,
-    noise: f64,
-) -> Vec<f64> {
+pub fn sign_changes(f: impl Fn(f64) -> f64, samples: Vec<f64>, noise: f64) -> Vec<f64> {
     let (mut found, mut last) = (Vec::new(), None::<(f64, f64)>);
-    for sample in samples.map(|at| (at, f(at))).filter(|(_, value)| value.abs() > noise) {
+    for sample in samples.into_iter().map(|at| (at, f(at))).filter(|(_, value)| value.abs() > noise)
+    {
         if let Some(last) = last.filter(|last| (last.1 > 0.0) != (sample.1 > 0.0)) {
             found.push(root(&f, last, sample));
         }

@@ -21,8 +21,9 @@ pub fn section(partition: &Partition) -> Result<Division, BoundaryError> {
     let tolerance = partition.tolerance();
     let (mut curves, mut wings, mut points) = (Vec::new(), Vec::new(), Vec::new());
     for index in partition.faces() {
-        for piece in
-            face_section(partition, index)?.iter().flat_map(|curve| divide(partition, curve, &[]))
+        for piece in face_section(partition, index)?
+            .iter()
+            .flat_map(|curve| divide(partition, curve, [index; 2], &[]))
         {
             points.extend([0.0, 0.5, 1.0].map(|fraction| piece.point(fraction)));
             let (at, tangent) = piece.heading(piece.parameter(GENERIC));

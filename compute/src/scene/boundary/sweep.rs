@@ -105,15 +105,11 @@ impl Sweep {
                 (last, heading) = (next, onward);
             }
         }
-        // A sample that is exactly on a turn has no sign, and an end would hide the turn next to it.
-        let inset = [1e-4, 1.0 - 1e-4].map(|fraction| curve.parameter(fraction));
-        samples.extend(inset);
-        samples.sort_by(f64::total_cmp);
         let quadruple_sine = |at| {
             let DVec2 { x, y } = direction(at);
             x * y * (x * x - y * y)
         };
-        let mut turns = sign_changes(quadruple_sine, samples.into_iter(), 1e-7);
+        let mut turns = sign_changes(quadruple_sine, curve.with_insets(samples), 1e-7);
         turns.push(curve.from);
         let stroke = |part: Curve| {
             let slopes =
