@@ -55,24 +55,26 @@ impl Chart {
         self.meridian.map_or(DVec2::ONE, |it| DVec2::new(it.point(at.y).x.abs(), it.length()))
     }
 
-    /// A parameter of a curve, moved off the axis if it is on it, since there it has no angle.
-    fn off_axis(&self, curve: &Curve, along: f64) -> Option<f64> {
-        let size = self.meridian?.length();
-        let radius = |along| self.axes.meridional(curve.at(along)).x;
-        let here = radius(along);
-        (here < 1e-6 * size && here < 1e-6 * radius(curve.parameter(0.5)))
+    /// A parameter beside that of a point of a curve, if the point is on the axis and so has no angle.
+    fn off_axis(&self, curve: &Curve, along: f64, at: DVec3) -> Option<f64> {
+        let (size, radius) =
+            (self.meridian?.from.distance(self.meridian?.to), self.axes.meridional(at).x);
+        (radius < 1e-6 * size && radius < 1e-6 * self.axes.meridional(curve.point(0.5)).x)
             .then(|| lerp(along, curve.parameter(0.5), 1e-6))
     }
 
     /// The coordinates of a point of a curve.
     pub fn place(&self, curve: &Curve, along: f64) -> DVec2 {
-        let at = self.coordinates(curve.at(along));
-        self.off_axis(curve, along).map_or(at, |near| at.with_x(self.coordinates(curve.at(near)).x))
+        let at = curve.at(along);
+        let (place, beside) = (self.coordinates(at), self.off_axis(curve, along, at));
+        beside.map_or(place, |beside| place.with_x(self.coordinates(curve.at(beside)).x))
     }
 
     /// The components of a curve's unit tangent along the two coordinate lines.
     pub fn direction(&self, curve: &Curve, along: f64) -> DVec2 {
-        let (at, tangent) = curve.heading(self.off_axis(curve, along).unwrap_or(along));
+        let heading = curve.heading(along);
+        let (at, tangent) =
+            self.off_axis(curve, along, heading.0).map_or(heading, |it| curve.heading(it));
         let tangent = self.axes.components(tangent);
         let Some(meridian) = &self.meridian else { return tangent.truncate() };
         let at = self.coordinates(at);

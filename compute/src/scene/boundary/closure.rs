@@ -91,7 +91,9 @@ fn line_integral(
     };
     let [one, two, four] = [trapezia(&[a, e]), trapezia(&[a, c, e]), trapezia(&[a, b, c, d, e])];
     let [rough, fine] = [two + (two - one) / 3.0, four + (four - two) / 3.0];
-    if fine.distance(rough) <= MAX_OPENING / 2.0 || size < 1e-3 {
+    // The two estimates may agree by chance while the path still bends far.
+    let bend = c.0.distance(a.0.midpoint(e.0));
+    if (fine.distance(rough) <= MAX_OPENING / 2.0 && bend < 0.05) || size < 1e-3 {
         return fine + (fine - rough) / 15.0;
     }
     line_integral(sample, [a, b, c], from, size / 2.0)

@@ -96,6 +96,7 @@ impl Generator {
     }
 
     /// The signed distance and its gradient.
+    #[inline]
     fn measure(&self, point: DVec2) -> (f64, DVec2) {
         match *self {
             Self::Line { at, normal } => ((point - at).dot(normal), normal),
@@ -200,6 +201,7 @@ impl Surface {
     }
 
     /// The signed distance and its gradient.
+    #[inline]
     pub fn measure(&self, at: DVec3) -> (f64, DVec3) {
         let Some(generator) = &self.generator else {
             return ((at - self.axes.origin).dot(self.axes.z), self.axes.z);

@@ -129,3 +129,37 @@ fn the_solid_angle_of_the_metal_tells_inside_from_outside() {
         assert!((angle / scene.model.solid_angle() - inside).abs() < 1e-3, "{seed}: {angle}");
     }
 }
+
+#[test]
+fn patches_are_nearly_square_and_flag_every_edge() {
+    let (mut skewed, mut count) = (0, 0);
+    for seed in 200..224 {
+        let scene = random_scene(seed, Model::ThreeD);
+        let materials = Materials::new(&scene);
+        for patch in boundary(&scene).unwrap().interfaces {
+            for (side, (s, t)) in
+                [(0.0, 0.43), (1.0, 0.43), (0.43, 0.0), (0.43, 1.0)].into_iter().enumerate()
+            {
+                let [along, across] =
+                    tangents(&patch, scene.model, 0.001 + 0.998 * s, 0.001 + 0.998 * t);
+                skewed += usize::from(along.normalize().dot(across.normalize()).abs() > 0.8);
+                count += 1;
+                if patch.sides[side] != Side::Smooth || patch.front == patch.back {
+                    continue;
+                }
+                // Beyond a smooth side, the same two materials lie on either side of its tangent.
+                let normal = along.cross(across).normalize();
+                let onward =
+                    if side < 2 { across.cross(normal) } else { normal.cross(along) }.normalize();
+                let beyond = patch.point(s, t) + onward * if side % 2 == 0 { -1e-7 } else { 1e-7 };
+                let beside = [2e-8, -2e-8].map(|by| region(materials.at(beyond + normal * by)));
+                let is_narrow = along.length().min(across.length()) < 1e-3;
+                assert!(
+                    is_narrow || beside == [patch.front, patch.back].map(region),
+                    "{seed}: {side} {beyond} {patch:?}"
+                );
+            }
+        }
+    }
+    assert!(skewed * 1000 < count, "{skewed} of {count}");
+}
