@@ -2,21 +2,12 @@
 //! which is the default.
 //!
 //! Each figure is the best of a few runs. The CPU gets smaller uniform grids.
-//!
-//! With `born` it solves one ion on the CPU and exits, for `benches/apbs.py` to time.
 
 use std::error::Error;
-use std::sync::Arc;
 use std::time::Instant;
 
 use fluxline_compute::device::DeviceId;
-use fluxline_compute::field::Field;
-use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Quality, Real, UniformGrid};
-use fluxline_compute::run::{Cancel, Resources, Runner};
-use fluxline_compute::scene::{
-    Charge, ChargeUnit, Dielectric, Geometry, LengthUnit, Model, Scene, Solid, Units,
-};
-use glam::DVec3;
+use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -25,13 +16,7 @@ fn main() -> Result {
     match std::env::args().skip(1).find(|argument| argument != "--bench").as_deref() {
         Some("cuda") => time_all(true),
         Some("cpu") | None => time_all(false),
-        Some("born") => {
-            let mut at_least_129_cubed = Quality::DEFAULT;
-            at_least_129_cubed.fineness = 1.22;
-            println!("{}", describe(&Field::with_quality(born_ion(), at_least_129_cubed)?)?);
-            Ok(())
-        }
-        _ => Err("give one of cuda, cpu and born".into()),
+        _ => Err("give cuda or cpu".into()),
     }
 }
 
@@ -42,8 +27,7 @@ fn time_all(on_gpu: bool) -> Result {
         jacobi::<f32>(device, size)?;
         jacobi::<f64>(device, size)?;
     }
-    multigrid(device, cube)?;
-    whole_scene(device)
+    multigrid(device, cube)
 }
 
 /// The shortest of three runs in milliseconds, and the last result.
@@ -98,34 +82,5 @@ fn multigrid(device: DeviceId, side: usize) -> Result {
             ready + solving
         );
     }
-    Ok(())
-}
-
-/// A unit charge in a sphere of 3 Å, in water.
-fn born_ion() -> Arc<Scene> {
-    let mut ion = Scene::new(Model::ThreeD, vec![Charge { at: DVec3::ZERO, q: 1.0 }]);
-    ion.units = Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary };
-    ion.bodies.medium = 78.54;
-    ion.bodies.dielectrics.push(Dielectric {
-        solid: Solid::new(Geometry::Sphere { radius: 3.0 }, DVec3::ZERO),
-        permittivity: 1.0,
-    });
-    Arc::new(ion)
-}
-
-fn describe(ion: &Field) -> Result<String> {
-    let response = ion.response().ok_or("nothing was solved")?;
-    let energy = response.reaction_energy(ion.scene()).ok_or("it has no solvation energy")?;
-    let [x, y, z] = response.grid_size().ok_or("it has no grid")?;
-    Ok(format!("{x} × {y} × {z} nodes, {:.2} kJ/mol", energy.value * 6.022_140_76e20))
-}
-
-/// The whole solve of a scene, with its coarse grid and its tables.
-fn whole_scene(device: DeviceId) -> Result {
-    let (ion, mut runner) = (born_ion(), Runner::new());
-    let mut resources = Resources::default();
-    resources.devices = vec![device];
-    let (ms, field) = best_of(|| Ok(runner.field(&ion, &resources, &Cancel::new())?))?;
-    println!("Born ion, {}: {ms:.0} ms", describe(&field)?);
     Ok(())
 }

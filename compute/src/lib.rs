@@ -52,6 +52,7 @@
 
 pub mod analysis;
 pub mod backend;
+pub mod bem;
 mod cancel;
 pub mod device;
 pub mod engine;
@@ -70,6 +71,7 @@ mod sample;
 pub mod scene;
 pub mod seed;
 mod simd;
+mod solve_error;
 pub mod solvent;
 mod spline;
 pub mod tween;

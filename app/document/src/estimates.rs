@@ -1,7 +1,7 @@
 //! Solved numbers, with their errors and no more digits than those support.
 
+use compute::bem::Estimate;
 use compute::field::{Field, Sample};
-use compute::poisson::Estimate;
 use compute::scene::{Model, Scene};
 use glam::DVec3;
 

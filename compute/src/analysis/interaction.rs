@@ -94,9 +94,10 @@ pub fn energy(field: &Field, cancel: &Cancel) -> Option<f64> {
         Some(sum.potential)
     };
     let parts: Option<Vec<f64>> = sources.map(part).collect();
-    let solved = field.response().into_iter().flat_map(|response| &response.conductors);
+    let solved = field.response().into_iter().flat_map(|response| response.conductors());
     let coulombs = scene.units.charge.coulombs();
-    let conductors: f64 = solved.map(|it| it.charge * coulombs * it.potential / 2.0).sum();
+    let conductors: f64 =
+        solved.map(|it| it.charge.value * coulombs * it.potential.value / 2.0).sum();
     Some(parts?.into_iter().sum::<f64>() + conductors)
 }
 

@@ -10,7 +10,6 @@ use super::scene_field::Field;
 use crate::laws::direct_sum_f32::WITH_POTENTIAL;
 use crate::local_charges::LocalCharges;
 use crate::point_sum::PointSum;
-use crate::poisson::GroundPlane;
 use crate::sample::{Accuracy, Sample};
 use crate::simd::{LANES, Vectors};
 
@@ -42,23 +41,25 @@ impl<'a> BatchSampler<'a> {
         let Some(response) = self.field.response() else { return self.sample_sources(count, at) };
         let mut samples = self.with_images(count, at);
         samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
-            *sample = response.total_of(at(k), Accuracy::Approximate, || *sample);
+            *sample = response.total(&response.layer, at(k), Accuracy::Approximate, |_| *sample);
         });
         samples
     }
 
     /// That of the charges, the shapes and the background, with their images in a ground plane.
-    pub fn with_images(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
+    fn with_images(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
         let own = self.sample_sources(count, at);
         let Some(response) = self.field.response() else { return own };
-        let Some(GroundPlane { point, normal }) = response.ground_plane() else { return own };
-        let images = self.sample_sources(count, &|k| point + (at(k) - point).reflect(normal));
-        (0..count).map(|k| response.with_images(at(k), own[k], images[k])).collect()
+        let images = response
+            .ground_plane()
+            .map(|plane| self.sample_sources(count, &|k| plane.mirrored(at(k))));
+        let image = |k: usize| images.as_ref()?[k];
+        (0..count).map(|k| response.domain.incident(at(k), own[k]?, |_| image(k))).collect()
     }
 
     /// The same without the images.
     pub fn sample_sources(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
-        let field = self.field;
+        let field = self.field.sources();
         let Some(sum) = &self.f32_sum else {
             let exact = |k| field.sample_sources(at(k), None).finite();
             return (0..count).into_par_iter().with_min_len(GRAIN).map(exact).collect();

@@ -7,7 +7,7 @@ use glam::DVec3;
 use kernels::trace::*;
 
 use super::scene_field::Field;
-use crate::poisson::distance_ahead;
+use crate::bem::distance_ahead;
 use crate::scene::SourceId;
 
 /// A point of a line, with the unit direction in which the line is being traced.

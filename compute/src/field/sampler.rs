@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::batch_sampler::BatchSampler;
 use super::scene_field::Field;
-use crate::poisson::Response;
+use crate::bem::Layer;
 use crate::sample::{Accuracy, Sample};
 use crate::scene::SourceId;
 
@@ -13,11 +13,12 @@ use crate::scene::SourceId;
 #[derive(Clone, Copy, Debug)]
 pub struct Sampler<'a> {
     field: &'a Field,
-    response: Option<&'a Response>,
+    /// The bodies' charge, if it is not that of the last pass.
+    layer: Option<&'a Layer>,
     accuracy: Accuracy,
 }
 
-/// The estimated error that the bodies' grid leaves in a [`Sample`].
+/// The estimated error that the solve for the bodies leaves in a [`Sample`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Uncertainty {
@@ -27,7 +28,12 @@ pub struct Uncertainty {
     pub potential: f64,
 }
 
-impl Sampler<'_> {
+impl<'a> Sampler<'a> {
+    /// The same with the bodies' charge from another pass of the solve.
+    pub(crate) fn on(self, layer: &'a Layer) -> Self {
+        Self { layer: Some(layer), ..self }
+    }
+
     /// The field and the potential at a point, or `None` on a charge.
     pub fn at(self, point: DVec3) -> Option<Sample> {
         self.at_without(point, None)
@@ -43,16 +49,18 @@ impl Sampler<'_> {
 
     /// Leaves out one charge or shape, to give what acts on it. Its image in a ground plane stays.
     pub(crate) fn at_without(self, point: DVec3, without: Option<SourceId>) -> Option<Sample> {
-        let sources = |at, without| self.field.sample_sources(at, without).finite();
-        let Some(response) = self.response else { return sources(point, without) };
-        response.total(point, self.accuracy, |at| sources(at, without.filter(|_| at == point)))
+        let sources = |at, without| self.field.sources().sample_sources(at, without).finite();
+        let Some(response) = self.field.response() else { return sources(point, without) };
+        let incident =
+            |at| response.domain.incident(at, sources(at, without)?, |at| sources(at, None));
+        response.total(self.layer.unwrap_or(&response.layer), point, self.accuracy, incident)
     }
 }
 
 impl Field {
     /// Gives the field and the potential at any points, with the error and the cost of `accuracy`.
     pub fn sampler(&self, accuracy: Accuracy) -> Sampler<'_> {
-        Sampler { field: self, response: self.response(), accuracy }
+        Sampler { field: self, layer: None, accuracy }
     }
 
     /// The field alone at [`Accuracy::Interpolated`], for integrators. Without bodies it skips the
@@ -68,20 +76,22 @@ impl Field {
     /// on a little way into metal.
     pub(crate) fn tracer_field(&self, at: DVec3) -> Option<DVec3> {
         let Some(response) = self.response() else { return self.electric_field(at) };
-        let sources = response.domain.with_images(at, |at| self.sample_sources(at, None).finite());
-        let total = response.tracer_field(at);
-        Some(sources?.field * total.weight + total.field)
+        let sources = |at| self.sources().sample_sources(at, None).finite();
+        Some(response.domain.incident(at, sources(at)?, sources)?.field + response.tracer_field(at))
     }
 
-    /// The likely error of an [`Accuracy::Exact`] sample, from its change on a coarser grid. It is
+    /// The likely error of an [`Accuracy::Exact`] sample, from its change since the pass before the last. It is
     /// `None` on a charge, and in a scene with no bodies.
     pub fn uncertainty(&self, at: DVec3) -> Option<Uncertainty> {
         let exact = self.sampler(Accuracy::Exact);
         let (response, here) = (self.response()?, exact.at(at)?);
-        let on = |it: &Response| Sampler { response: Some(it), ..exact }.at(at).unwrap_or_default();
-        let field =
-            response.estimate(here.field.length(), |it| (on(it).field - here.field).length());
-        let potential = response.estimate_potential(|it| on(it).potential);
-        Some(Uncertainty { field: field.error, potential: potential.error })
+        let coarse = response.coarser().and_then(|layer| exact.on(layer).at(at)).unwrap_or(here);
+        let volts = (here.potential - response.domain.datum()).abs().max(response.typical_volts());
+        let on_metal = response.metal_at(at).and_then(|it| response.domain.fixed_potential(it));
+        Some(Uncertainty {
+            field: response.error(2.0 * here.field.length(), |_| coarse.field.distance(here.field)),
+            potential: response
+                .error(on_metal.map_or(volts, |_| 0.0), |_| coarse.potential - here.potential),
+        })
     }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use glam::DVec3;
 use kernels::trace::GRAZING_COSINE;
 
+use crate::bem::{self, Domain, Response, SolveError, Solver, Sources};
+use crate::cancel::Cancel;
 use crate::laws::{PlacedShape, direct_sum_f64, point_law};
 use crate::local_charges::{LocalCharges, MAX_MERGED};
-use crate::poisson::{self, Quality, Response, SolveError};
 use crate::sample::Sample;
 use crate::scene::neighbours::NeighbourIndex;
 use crate::scene::{Charge, Extent, Frame, Model, Scene, SceneError, SourceId};
@@ -41,29 +42,42 @@ pub struct Field {
     extent: Extent,
     unit_field: f64,
     shapes: Vec<PlacedShape>,
+    /// Among bodies, the field of the sources with the bound charge that screens each.
+    screened: Option<Arc<Field>>,
     response: Option<Arc<Response>>,
 }
 
 impl Field {
-    /// Validates the scene and solves any bodies on the CPU, which takes up to a second or so.
+    /// Validates the scene and solves any bodies, which takes up to a second or so for a few.
     pub fn new(scene: Arc<Scene>) -> Result<Self, FieldError> {
-        Self::with_quality(scene, Quality::DEFAULT)
-    }
-
-    /// The same with the bodies on a finer or coarser grid.
-    pub fn with_quality(scene: Arc<Scene>, quality: Quality) -> Result<Self, FieldError> {
-        let bare = Self::without_bodies(scene)?;
+        let mut bare = Self::without_bodies(scene)?;
         if bare.scene.bodies.is_empty() {
             return Ok(bare);
         }
-        let sources = |at| bare.sample_sources(at, None).finite();
-        let response = poisson::solve(&bare.scene, &sources, quality)?;
-        Ok(bare.with_response(Arc::new(response)))
+        let mut solver = bare.solver(false)?;
+        while !solver.is_done() {
+            solver.step(&Cancel::new())?;
+        }
+        Ok(bare.with_response(&solver))
     }
 
-    pub(crate) fn with_response(&self, response: Arc<Response>) -> Self {
-        let (scene, shapes) = (Arc::clone(&self.scene), self.shapes.clone());
-        Self { scene, shapes, response: Some(response), ..*self }
+    /// Screens the sources, and sets up the solve for the bodies.
+    pub(crate) fn solver(&mut self, is_for_capacitance: bool) -> Result<Solver, SolveError> {
+        let domain = Domain::new(&self.scene, self.extent);
+        let screened = Arc::new(Self::of_sources(Arc::new(domain.screened_sources()), self.extent));
+        self.screened = Some(Arc::clone(&screened));
+        Solver::new(domain, screened, is_for_capacitance)
+    }
+
+    pub(crate) fn with_response(&self, solver: &Solver) -> Self {
+        let (scene, shapes, screened) =
+            (Arc::clone(&self.scene), self.shapes.clone(), self.screened.clone());
+        Self { scene, shapes, screened, response: solver.response().map(Arc::new), ..*self }
+    }
+
+    /// The field whose charges and shapes are the ones to sum: each divided by the permittivity round it.
+    pub(crate) fn sources(&self) -> &Self {
+        self.screened.as_deref().unwrap_or(self)
     }
 
     /// The same field with coincident charges merged into the largest of them, as they are for the
@@ -77,7 +91,15 @@ impl Field {
                 charges[site.index as usize] = Charge { at: site.at, q: site.q };
             }
             let scene = Arc::new(Scene { charges: charges.into(), ..Scene::clone(&self.scene) });
-            Self { scene, shapes: self.shapes.clone(), response: self.response.clone(), ..*self }
+            let screened =
+                self.screened.as_ref().and_then(|it| it.with_merged_charges()).map(Arc::new);
+            Self {
+                scene,
+                shapes: self.shapes.clone(),
+                screened,
+                response: self.response.clone(),
+                ..*self
+            }
         })
     }
 
@@ -89,10 +111,21 @@ impl Field {
     /// The field of the charges, the shapes and the background alone.
     pub(crate) fn without_bodies(scene: Arc<Scene>) -> Result<Self, SceneError> {
         scene.validate()?;
-        let (extent, unit_field) = (scene.extent(), scene.unit_field());
+        let extent = scene.extent();
         scene.check_magnitudes(extent)?;
+        Ok(Self::of_sources(scene, extent))
+    }
+
+    fn of_sources(scene: Arc<Scene>, extent: Extent) -> Self {
         let shapes = scene.shapes.iter().map(|it| PlacedShape::new(it, scene.model)).collect();
-        Ok(Self { scene, extent, unit_field, shapes, response: None })
+        Self {
+            unit_field: scene.unit_field(),
+            scene,
+            extent,
+            shapes,
+            screened: None,
+            response: None,
+        }
     }
 
     /// The scene that makes this field.
@@ -113,7 +146,7 @@ impl Field {
     /// The point charges as the kernels take them.
     pub(crate) fn local_charges(&self) -> LocalCharges {
         let induced = self.response().map_or(0.0, |response| response.largest_charge(&self.scene));
-        LocalCharges::new(Arc::clone(&self.scene), self.extent, induced)
+        LocalCharges::new(Arc::clone(&self.sources().scene), self.extent, induced)
     }
 
     /// The f64 sum over the charges, the shapes and the background, on which every sampler builds.
@@ -178,7 +211,7 @@ impl Field {
         let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_ahead(at, heading), id));
         let metal = self.response().and_then(|response| response.conductor_ahead(at, heading));
         let conductor = metal.map(|it| (it.offset, SourceId::Conductor(it.index as u32)));
-        let run = |offset| poisson::distance_ahead(offset, heading, GRAZING_COSINE);
+        let run = |offset| bem::distance_ahead(offset, heading, GRAZING_COSINE);
         let first = shapes.chain(conductor).min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
         first.map(|(offset, source)| NearestSource { offset, source })
     }
@@ -208,5 +241,19 @@ impl Field {
     /// The distance to [`Self::nearest_source`].
     pub(crate) fn clearance(&self, at: DVec3) -> Option<f64> {
         self.nearest_source(at).map(|nearest| nearest.offset.length())
+    }
+}
+
+impl Sources for Field {
+    fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    fn sample(&self, at: DVec3) -> Sample {
+        self.sample_sources(at, None)
+    }
+
+    fn distance_to_charge(&self, at: DVec3) -> f64 {
+        self.nearest_charge(at).map_or(f64::INFINITY, |nearest| nearest.offset.length())
     }
 }

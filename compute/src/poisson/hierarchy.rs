@@ -221,30 +221,3 @@ fn levels(cells: [Cells; 3], mut dirichlet: DirichletTerms) -> Vec<Level> {
     };
     levels.iter().enumerate().map(level).collect()
 }
-
-// The rest of this file serves only the graded grid round a scene's bodies.
-
-fn cells_of_grid(grid: &super::grid::Grid) -> [Cells; 3] {
-    grid.axes.clone().map(|axis| Cells { centres: axis.nodes, widths: axis.widths })
-}
-
-impl<'a> Hierarchy<'a> {
-    pub fn new(
-        grid: &super::grid::Grid,
-        material: &'a [super::domain::Material],
-        permittivities: Vec<f32>,
-        cuts: [Vec<Patch>; 3],
-        dirichlet: DirichletTerms,
-    ) -> Self {
-        let plain = Self::on_cells(cells_of_grid(grid), bytemuck::cast_slice(material), dirichlet);
-        let steps = |axis: &super::grid::Axis| {
-            axis.inverse_steps().iter().map(|step| *step as f32).collect()
-        };
-        Self { permittivities, cuts, inverse_steps: grid.axes.each_ref().map(steps), ..plain }
-    }
-}
-
-/// The size of every level, finest first.
-pub(crate) fn level_sizes(grid: &super::grid::Grid) -> Vec<Size> {
-    groupings(cells_of_grid(grid)).iter().map(|(cells, _)| size_of_cells(cells)).collect()
-}

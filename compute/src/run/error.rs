@@ -4,8 +4,8 @@ use crate::device::DeviceError;
 use crate::job::RequestError;
 use crate::memory::broker::Refusal;
 use crate::memory::plan::TooLittleMemory;
-use crate::poisson::SolveError;
 use crate::scene::SceneError;
+use crate::solve_error::SolveError;
 
 pub(super) type Result<T = (), E = RunError> = std::result::Result<T, E>;
 

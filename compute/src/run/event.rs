@@ -49,8 +49,8 @@ pub enum Event {
 pub enum Stage {
     /// The first few lines by direct sum, where the CPU is slow to build the far field.
     Sketch,
-    /// Every line, with the bodies solved on a coarse grid.
-    CoarseGrid,
+    /// Every line, with the bodies solved on coarse panels.
+    CoarsePanels,
     /// Every line at full accuracy.
     Final,
 }

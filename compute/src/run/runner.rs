@@ -12,10 +12,10 @@ use super::solve;
 use super::stages::{Run, started};
 use super::tracing::Execution;
 use crate::backend;
+use crate::bem::Estimate;
 use crate::cancel::Cancel;
 use crate::field::Field;
 use crate::job::{Job, Request, Resources};
-use crate::poisson::Estimate;
 use crate::scene::Scene;
 
 /// How long a preview stands before the slower stage starts, so that a drag never waits for that.
@@ -66,7 +66,7 @@ impl Runner {
 
     /// Does the next piece of a run on this thread, and gives its totals once it is done.
     ///
-    /// A piece is the start of a stage, with any solve, or one pass on each worker. The lines are
+    /// A piece is one pass of the solve for any bodies, the start of a stage, or one pass on each worker. The lines are
     /// those of [`Self::run`], but come more slowly: nothing overlaps, and each batch is copied so
     /// that it may be kept. A run that has ended gives the same result again.
     pub fn step(
@@ -101,7 +101,7 @@ impl Runner {
         Ok(started)
     }
 
-    /// As [`Field::new`], but any bodies are solved on the device and within the memory given.
+    /// As [`Field::new`], but any bodies are solved within the memory given.
     pub fn field(
         &mut self,
         scene: &Arc<Scene>,
@@ -110,7 +110,7 @@ impl Runner {
     ) -> Result<Arc<Field>, RunError> {
         let ignore = &mut drop;
         let context = &mut self.context(resources, cancel, ignore);
-        solve::field(scene, false, &mut self.pool, context)
+        solve::field(scene, &mut self.pool, context)
     }
 
     /// The Maxwell matrix of a scene's conductors, among its dielectrics: entry (i, j) is the charge

@@ -7,14 +7,14 @@ use super::context::RunContext;
 use super::error::Result;
 use super::event::{Event, Stage, Started, Stats};
 use super::pool::WorkerPool;
-use super::solve;
+use super::solve::Solve;
 use super::tracing::{Execution, Tracing};
 use super::worker::Assignment;
 use crate::backend::{self, SharedJob, cpu};
+use crate::bem::Response;
 use crate::cancel::Cancel;
 use crate::device::DeviceId;
 use crate::job::{Job, Request};
-use crate::poisson::Response;
 use crate::workload::Workload;
 
 /// A run that is under way, for [`Runner::step`](super::Runner::step) to advance. Dropping it frees
@@ -24,6 +24,9 @@ pub struct Run {
     pub(super) cancel: Cancel,
     began: Instant,
     stage: Stage,
+    solve: Option<Solve>,
+    /// Whether the last thing that it did was a pass of the solve.
+    is_solving: bool,
     /// Stages with the same field share one.
     job: Option<Arc<Job>>,
     /// There from the start of the stage until its end.
@@ -39,6 +42,8 @@ impl Run {
             cancel: cancel.clone(),
             began: Instant::now(),
             stage: Stage::Sketch,
+            solve: None,
+            is_solving: false,
             job: None,
             tracing: None,
             outcome: None,
@@ -46,10 +51,10 @@ impl Run {
     }
 
     pub(super) fn is_between_stages(&self) -> bool {
-        self.tracing.is_none()
+        self.tracing.is_none() && !self.is_solving
     }
 
-    /// Starts the next stage, or traces some of this one.
+    /// Runs a pass of the solve, starts the next stage, or traces some of this one.
     pub(super) fn advance(
         &mut self,
         execution: Execution,
@@ -67,6 +72,8 @@ impl Run {
     /// Starts the first of the remaining stages that is of use.
     fn start_stage(&mut self, pool: &mut WorkerPool, context: &mut RunContext) -> Result {
         let job = self.job(pool, context)?;
+        self.is_solving = job.is_none();
+        let Some(job) = job else { return Ok(()) };
         let whole = backend::workload(&job);
         let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
         let sketch = whole.sketch(&cpu::MODEL.costs, rayon::current_num_threads());
@@ -74,7 +81,7 @@ impl Run {
             sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
         self.stage = match sketch {
             Some(_) => Stage::Sketch,
-            None if job.field.response().is_some_and(Response::is_preview) => Stage::CoarseGrid,
+            None if job.field.response().is_some_and(Response::is_preview) => Stage::CoarsePanels,
             None => Stage::Final,
         };
         let workload = sketch.unwrap_or(whole);
@@ -88,13 +95,20 @@ impl Run {
     }
 
     /// The previews' job is on the coarse field if there is one, and is otherwise the final job too.
-    fn job(&mut self, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Arc<Job>> {
+    /// There is none until the solve has run enough passes.
+    fn job(&mut self, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Option<Arc<Job>>> {
         if let Some(job) = &self.job {
-            return Ok(Arc::clone(job));
+            return Ok(Some(Arc::clone(job)));
         }
         let wants_preview = context.is_interactive && self.stage != Stage::Final;
-        let field = solve::field(&self.request.scene, wants_preview, pool, context)?;
-        Ok(Arc::clone(self.job.insert(Arc::new(Job::new(field, &self.request)?))))
+        let solve = match &mut self.solve {
+            Some(solve) => solve,
+            none => none.insert(Solve::new(&self.request.scene, pool)?),
+        };
+        if let Some(field) = solve.advance(wants_preview, pool, context)? {
+            self.job = Some(Arc::new(Job::new(field, &self.request)?));
+        }
+        Ok(self.job.clone())
     }
 
     fn trace(
@@ -112,8 +126,8 @@ impl Run {
         let stats = tracing.finish(pool);
         is_done?;
         match self.stage {
-            Stage::Sketch => self.stage = Stage::CoarseGrid,
-            Stage::CoarseGrid => (self.stage, self.job) = (Stage::Final, None),
+            Stage::Sketch => self.stage = Stage::CoarsePanels,
+            Stage::CoarsePanels => (self.stage, self.job) = (Stage::Final, None),
             Stage::Final => {
                 context.emit(Event::Finished(stats.clone()));
                 return Ok(Some(stats));

@@ -218,7 +218,7 @@ fn only_an_interactive_run_has_previews_and_they_change_no_line() {
     with_body.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
     let cases = [
         (two_charges(Model::Slice), 40, &[Stage::Final][..]),
-        (with_body, 40, &[Stage::CoarseGrid, Stage::Final]),
+        (with_body, 40, &[Stage::CoarsePanels, Stage::Final]),
         (cloud(Model::ThreeD, 8000), 4000, &[Stage::Sketch, Stage::Final]),
     ];
     // What a sketch can afford depends on the number of threads.

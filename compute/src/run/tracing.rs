@@ -56,7 +56,8 @@ impl Tracing {
             startup_locks.clear();
         }
         pool.release_memory();
-        let peak_bytes = shared.job.field.response().map_or(0, |response| response.peak_bytes);
+        let peak_bytes =
+            shared.job.field.response().map_or(0, |response| response.convergence().bytes);
         let (shared, stats) = (Arc::new(shared), Stats { peak_bytes, ..Stats::default() });
         Ok(Self { workers_started: workers.len(), workers, shared, workload, startup_locks, stats })
     }

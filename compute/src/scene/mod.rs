@@ -1,7 +1,6 @@
 //! The physics of a scene, in f64 and in the input's own units.
 
 mod body;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod boundary;
 mod frame;
 pub mod geometry;

@@ -1,10 +1,10 @@
 //! The patches of conductors, each with the flux that leaves it.
 
 use super::surface::{Patch, Surface};
+use crate::bem::Response;
 use crate::field::Field;
 use crate::field::normal_field::{NormalField, normal_field};
 use crate::lines::End;
-use crate::poisson::Response;
 use crate::scene::geometry::{Facet, Facets, PlacedSolid};
 use crate::scene::{Model, SourceId};
 
@@ -46,7 +46,7 @@ fn of_conductor(field: &Field, response: &Response, index: usize, model: Model) 
         outlines.into_iter().map(|outline| vec![outline]).collect()
     };
     let (mut patches, is_inner) = measure(field, response, &solid, &faces);
-    let parts = response.conductors[index].by_sign;
+    let parts = response.by_sign[index];
     if !solid.is_plane() {
         rescale(patches.iter_mut(), parts);
         if model == Model::Slice && is_inner.contains(&true) {

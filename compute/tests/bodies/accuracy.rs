@@ -1,11 +1,8 @@
-//! In three dimensions: 0.5% for smooth bodies, and 1% for edges and dielectrics.
+//! In three dimensions: fields to 0.1%, and capacitances to 0.05%.
 
 use std::f64::consts::PI;
-use std::sync::Arc;
 
 use fluxline_compute::field::Accuracy;
-use fluxline_compute::field::Field;
-use fluxline_compute::poisson::Quality;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{
     ChargeUnit, EPSILON_0, Geometry, LengthUnit, Model, Scene, SpaceCharge, Units,
@@ -22,12 +19,12 @@ fn space() -> Scene {
 fn a_small_sphere_far_from_the_origin_has_its_capacitance_and_field() {
     let (radius, centre) = (0.003, DVec3::new(700.0, -20.0, 5.0));
     let field = space().metal(sphere(radius, centre.into()), COULOMB).solved();
-    assert_estimate(charge_on(&field, 0), radius, 1e-3);
+    assert_estimate(charge_on(&field, 0), radius, 5e-4);
     for (unit, radii) in
         directions(Model::ThreeD).zip([1.001, 1.05, 1.3, 2.0, 5.0, 1e3].into_iter().cycle())
     {
         let at = centre + unit * radius * radii;
-        assert_field(&field, at, point_field(radius, centre, at), 5e-3);
+        assert_field(&field, at, point_field(radius, centre, at), 1e-3);
     }
     let inside = field.sampler(Accuracy::Exact).at(centre).unwrap();
     assert_eq!((inside.field, inside.potential), (DVec3::ZERO, COULOMB));
@@ -43,7 +40,7 @@ fn bodies_with_edges_have_their_capacitances_however_they_are_rotated() {
         let field = space()
             .metal(rotated(solid(geometry, [0.3, 1.0, -2.0]), [10.0, 25.0, 70.0]), COULOMB)
             .solved();
-        assert_estimate(charge_on(&field, 0), truth, 5e-3);
+        assert_estimate(charge_on(&field, 0), truth, 5e-4);
     }
 }
 
@@ -53,7 +50,7 @@ fn two_close_discs_have_their_fringe() {
     let disc = |y| solid(Geometry::Disc { radius: 1.0 }, [0.0, y, 0.0]);
     let field =
         space().metal(disc(0.05), COULOMB / 2.0).metal(disc(-0.05), -COULOMB / 2.0).solved();
-    assert!((charge_on(&field, 0).value / (9.2331 / PI) - 1.0).abs() < 5e-3);
+    assert!((charge_on(&field, 0).value / (9.2331 / PI) - 1.0).abs() < 5e-4);
 }
 
 #[test]
@@ -63,7 +60,7 @@ fn two_spheres_have_their_capacitance_matrix() {
     let matrix = Runner::new().capacitance(&pair, &Resources::default(), &Cancel::new()).unwrap();
     let unit = 4.0 * PI * EPSILON_0 * 2.0;
     for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        assert_estimate(matrix[i][j], unit * if i == j { 1.146287 } else { -0.389083 }, 5e-3);
+        assert_estimate(matrix[i][j], unit * if i == j { 1.146287 } else { -0.389083 }, 5e-4);
     }
 }
 
@@ -71,14 +68,14 @@ fn two_spheres_have_their_capacitance_matrix() {
 fn a_grounded_sphere_acts_as_an_image_charge() {
     let from = DVec3::new(1.6, 1.2, 0.0);
     let field = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(3.0, from.into()).solved();
-    assert_estimate(charge_on(&field, 0), -1.5, 1e-3);
+    assert_estimate(charge_on(&field, 0), -1.5, 5e-4);
     for (unit, radius) in directions(Model::ThreeD).zip([1.01, 1.2, 1.7, 4.0].into_iter().cycle()) {
         let at = unit * radius;
         assert_field(
             &field,
             at,
             point_field(3.0, from, at) + point_field(-1.5, from / 4.0, at),
-            5e-3,
+            1e-3,
         );
     }
 }
@@ -109,16 +106,16 @@ fn a_hemisphere_on_a_plane_triples_the_field_at_its_top() {
         space().metal(solid(Geometry::Plane, [0.0; 3]), 0.0).metal(sphere(1.0, [0.0; 3]), 0.0);
     boss.background_field = DVec3::NEG_Y * 100.0;
     let field = boss.solved();
-    assert_field(&field, DVec3::Y * 1.0001, DVec3::NEG_Y * 300.0, 5e-3);
+    assert_field(&field, DVec3::Y, DVec3::NEG_Y * 300.0, 1e-3);
     assert_field(&field, DVec3::Y * 2.0, DVec3::NEG_Y * 125.0, 1e-3);
-    assert_estimate(charge_on(&field, 1), -75.0 / COULOMB, 5e-3);
+    assert_estimate(charge_on(&field, 1), -75.0 / COULOMB, 5e-4);
 }
 
 /// On the surface itself, errors are judged against the strongest field on that side of it.
 #[test]
 fn a_dielectric_sphere_has_a_uniform_field_inside_and_a_dipole_outside() {
     for (model, power) in [(Model::ThreeD, 3), (Model::TwoD, 2)] {
-        for (permittivity, fraction) in [(4.0, 3e-3), (80.0, 5e-3), (1.0 / 80.0, 1e-2)] {
+        for (permittivity, fraction) in [(4.0, 1e-3), (80.0, 1e-3), (1.0 / 80.0, 1e-3)] {
             let mut glass = scene(model).dielectric(sphere(0.5, [1.0, 2.0, 3.0]), permittivity);
             glass.background_field = glass.place(DVec3::new(8.0, 6.0, 3.0));
             let (centre, applied) =
@@ -173,7 +170,7 @@ fn a_sphere_of_space_charge_has_a_field_that_rises_and_then_falls() {
             &field,
             unit * radius,
             point_field(enclosed, DVec3::ZERO, unit * radius),
-            5e-3,
+            1e-3,
         );
     }
 }
@@ -181,39 +178,20 @@ fn a_sphere_of_space_charge_has_a_field_that_rises_and_then_falls() {
 #[test]
 fn a_floating_shell_hides_where_the_charge_in_it_is() {
     let field = space().floating(shell(1.0, 0.0), 0.5).charge(1.0, [0.3, 0.2, 0.1]).solved();
-    assert_estimate(field.response().unwrap().conductors()[0].potential, 1.5 * COULOMB, 2e-3);
+    assert_estimate(field.response().unwrap().conductors()[0].potential, 1.5 * COULOMB, 5e-4);
     for unit in directions(Model::ThreeD) {
-        assert_field(&field, unit * 1.2, point_field(1.5, DVec3::ZERO, unit * 1.2), 2e-3);
+        assert_field(&field, unit * 1.2, point_field(1.5, DVec3::ZERO, unit * 1.2), 1e-3);
     }
 }
 
-/// The error's root mean square over several points, which no lucky cancellation can flatter.
 #[test]
-fn halving_the_step_quarters_the_error() {
-    let from = DVec3::new(1.6, 1.2, 0.0);
-    let metal = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
-    let image = |at| point_field(1.0, from, at) + point_field(-0.5, from / 4.0, at);
-    let glass =
-        Scene { background_field: DVec3::X, ..space().dielectric(sphere(1.0, [0.0; 3]), 6.0) };
-    let dipole = |at: DVec3| {
-        DVec3::X + (at * 3.0 * at.x / at.length_squared() - DVec3::X) * 0.625 / at.length().powi(3)
-    };
-    for (scene, truth) in [(metal, &image as &dyn Fn(DVec3) -> DVec3), (glass, &dipole)] {
-        let error = |fineness| {
-            let mut quality = Quality::DEFAULT;
-            quality.fineness = fineness;
-            let field = Field::with_quality(Arc::new(scene.clone()), quality).unwrap();
-            let squared = |unit: DVec3| {
-                field
-                    .sampler(Accuracy::Interpolated)
-                    .at(unit * 1.4)
-                    .unwrap()
-                    .field
-                    .distance_squared(truth(unit * 1.4))
-            };
-            directions(Model::ThreeD).map(squared).sum::<f64>().sqrt()
-        };
-        let order = (error(0.25) / error(1.0)).log2() / 2.0;
-        assert!((1.7..2.5).contains(&order), "the order is {order}");
+fn a_smaller_tolerance_gives_a_smaller_error() {
+    let from = DVec3::new(0.88, 0.66, 0.0);
+    let image = |at| point_field(1.0, from, at) + point_field(-1.0 / 1.1, from / 1.21, at);
+    let mut metal = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
+    metal.bodies.tolerance = 2e-5;
+    let field = metal.solved();
+    for at in directions(Model::ThreeD).map(|unit| unit * 1.001) {
+        assert_field(&field, at, image(at), 2e-5);
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use fluxline_compute::field::Field;
-use fluxline_compute::poisson::Quality;
 use fluxline_compute::run::{Budget, Cancel, Resources, RunError, Runner};
 use fluxline_compute::scene::{Geometry, Model, Scene};
 use glam::{DVec2, DVec3};
@@ -55,23 +54,12 @@ fn each_error_is_named_in_every_model() {
                 ),
                 "sides cross",
             ),
-            (one().metal(sphere(1e-9, [5.0, 0.0, 0.0]), 1.0), "conductor 2 is too small"),
+            (one().metal(sphere(1e-9, [5.0, 0.0, 0.0]), 1.0), "conductor 2 is under 1e-5"),
         ] {
             let message = Field::new(Arc::new(scene)).map(drop).unwrap_err().to_string();
             assert!(message.contains(words), "{model:?}: {message}");
         }
     }
-}
-
-#[test]
-fn a_solve_that_cannot_reach_its_tolerance_says_so() {
-    let wires = scene(Model::TwoD)
-        .metal(sphere(1.0, [0.0; 3]), 0.0)
-        .metal(sphere(1.0, [3.0, 0.0, 0.0]), 1.0);
-    let mut quality = Quality::DEFAULT;
-    (quality.fineness, quality.tolerance) = (0.2, 1e-30);
-    let error = Field::with_quality(Arc::new(wires), quality).unwrap_err();
-    assert!(error.to_string().contains("did not converge"), "{error}");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use fluxline_compute::bem::Estimate;
 use fluxline_compute::field::Accuracy;
 use fluxline_compute::field::Field;
-use fluxline_compute::poisson::Estimate;
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, EPSILON_0, Geometry, Model, Scene, Solid,
 };
@@ -85,7 +85,7 @@ pub fn assert_estimate(found: Estimate, truth: f64, fraction: f64) {
     let error = (found.value - truth).abs();
     assert!(error <= fraction * truth.abs(), "{found:?} is not within {fraction} of {truth}");
     assert!(
-        error <= 3.0 * found.error && found.error <= 2.0 * fraction * truth.abs(),
+        error <= found.error && found.error <= 2.0 * fraction * truth.abs(),
         "{found:?} misjudges {truth}"
     );
 }
@@ -101,7 +101,7 @@ pub fn point_field(q: f64, from: DVec3, at: DVec3) -> DVec3 {
     (at - from) * COULOMB * q / at.distance(from).powi(3)
 }
 
-/// Directions that follow no axis of the grid.
+/// Directions that follow no axis.
 pub fn directions(model: Model) -> impl Iterator<Item = DVec3> + Clone {
     spiral(model, 12)
 }

@@ -1,13 +1,10 @@
 //! Jacobi and multigrid on uniform grids, on the CPU and against it on CUDA.
 
-use std::sync::Arc;
-
 use fluxline_compute::analysis::Plane;
 use fluxline_compute::analysis::SolverComparison;
 use fluxline_compute::device::DeviceId;
 use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
-use fluxline_compute::run::{Cancel, Resources, Runner};
-use fluxline_compute::scene::{Geometry, Model};
+use fluxline_compute::scene::Model;
 use glam::DVec3;
 
 use crate::scenes::*;
@@ -142,26 +139,5 @@ mod cuda {
     #[ignore = "needs a CUDA device"]
     fn multigrid_takes_few_cycles_at_any_size() {
         multigrid_takes_few_cycles(DeviceId::Cuda(0), &[[145, 30, 1], [31, 14, 11]]);
-    }
-
-    /// The GPU builds its own matrices, so a wrong one would show as more cycles.
-    #[test]
-    #[ignore = "needs a CUDA device"]
-    fn scenes_take_the_cycles_that_they_take_on_the_cpu() {
-        for model in [Model::TwoD, Model::ThreeD] {
-            let sheet = rotated(plate(2.0, [0.0, 1.0, 0.0]), [0.0, 0.0, 20.0]);
-            let scene = scene(model).metal(solid(Geometry::Plane, [0.0, -1.0, 0.0]), 0.0);
-            let scene =
-                Arc::new(scene.floating(sheet, 1.0).dielectric(sphere(0.6, [0.0; 3]), 30.0));
-            let [cpu, gpu] = [DeviceId::Cpu, DeviceId::Cuda(0)].map(|device| {
-                let mut resources = Resources::default();
-                resources.devices = vec![device];
-                let field = Runner::new().field(&scene, &resources, &Cancel::new()).unwrap();
-                let response = field.response().unwrap();
-                (response.convergence().cycles, response.conductors()[1].potential.value)
-            });
-            assert!(cpu.0.abs_diff(gpu.0) <= 2, "{cpu:?} and {gpu:?}");
-            assert!((cpu.1 / gpu.1 - 1.0).abs() < 1e-5, "{cpu:?} and {gpu:?}");
-        }
     }
 }

@@ -28,10 +28,10 @@ fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside
     cable.bodies.medium = 2.0;
     let truth = UNIT / (2.5f64.ln() / 6.0 + 2f64.ln() / 2.0);
     let matrix = Runner::new().capacitance(&cable, &Resources::default(), &Cancel::new()).unwrap();
-    assert_estimate(matrix[0][1], -truth * 1e-9, 1e-3);
-    assert_estimate(matrix[1][1], truth * 1e-9, 1e-3);
+    assert_estimate(matrix[0][1], -truth * 1e-9, 5e-4);
+    assert_estimate(matrix[1][1], truth * 1e-9, 5e-4);
     let field = cable.solved();
-    assert_estimate(charge_on(&field, 0), truth, 1e-3);
+    assert_estimate(charge_on(&field, 0), truth, 5e-4);
     let outside = field.sampler(Accuracy::Exact).at(DVec3::X * 3.0).unwrap();
     assert_eq!((outside.field, outside.potential), (DVec3::ZERO, 1000.0));
 }
@@ -40,8 +40,8 @@ fn a_coaxial_cable_with_two_dielectrics_has_its_capacitance_and_no_field_outside
 fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
     let field =
         flat().metal(sphere(1.0, [0.0; 3]), 3.0).metal(sphere(1.0, [6.0, 0.0, 0.0]), 1.0).solved();
-    assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 1e-3);
-    assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 1e-3);
+    assert_estimate(charge_on(&field, 0), UNIT / 3f64.acosh(), 5e-4);
+    assert_estimate(charge_on(&field, 1), -UNIT / 3f64.acosh(), 5e-4);
     assert!(
         (field.sampler(Accuracy::Exact).at(DVec3::new(3.0, 1e4, 0.0)).unwrap().potential - 2.0)
             .abs()
@@ -52,10 +52,10 @@ fn two_wires_are_neutral_together_and_infinity_floats_between_them() {
 #[test]
 fn a_grounded_wire_takes_all_of_a_line_charges_flux() {
     let field = flat().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, [2.0, 0.0, 0.0]).solved();
-    assert_estimate(charge_on(&field, 0), -1.0, 1e-3);
+    assert_estimate(charge_on(&field, 0), -1.0, 5e-4);
     let at = DVec3::new(-1.0, 3.0, 0.0);
     let truth = (2.0 * at.distance(DVec3::X * 0.5) / at.distance(DVec3::X * 2.0)).ln() / UNIT;
-    assert!((field.sampler(Accuracy::Exact).at(at).unwrap().potential / truth - 1.0).abs() < 2e-3);
+    assert!((field.sampler(Accuracy::Exact).at(at).unwrap().potential / truth - 1.0).abs() < 5e-4);
 }
 
 /// In open space a conductor's potential gives its logarithmic capacity, which is known for these.
@@ -71,12 +71,12 @@ fn strips_squares_and_triangles_have_their_equivalent_radii() {
             .floating(rotated(solid(geometry, [3.0, 1.0, 0.0]), [0.0, 0.0, 17.0]), UNIT)
             .solved();
         let found = (-field.response().unwrap().conductors()[0].potential.value).exp();
-        assert!((found / radius - 1.0).abs() < 3e-3, "{found} is not {radius}");
+        assert!((found / radius - 1.0).abs() < 5e-4, "{found} is not {radius}");
     }
 }
 
 #[test]
-fn plates_closer_than_a_step_still_make_a_capacitor() {
+fn very_close_plates_make_a_capacitor() {
     let gap = 1e-4;
     let field =
         flat().metal(plate(1.0, [0.0; 3]), 0.0).metal(plate(1.0, [0.0, gap, 0.0]), 1.0).solved();
@@ -90,7 +90,7 @@ fn a_slab_that_touches_both_plates_multiplies_their_charge() {
         flat().metal(plate(4.0, [0.0, 0.05, 0.0]), 1.0).metal(plate(4.0, [0.0, -0.05, 0.0]), 0.0);
     let gain = charge_on(&plates.clone().dielectric(slab, 5.0).solved(), 0).value
         - charge_on(&plates.solved(), 0).value;
-    assert!((gain / (4.0 * 20.0 * UNIT / TAU) - 1.0).abs() < 5e-3, "{gain}");
+    assert!((gain / (4.0 * 20.0 * UNIT / TAU) - 1.0).abs() < 5e-4, "{gain}");
 }
 
 #[test]
@@ -112,34 +112,13 @@ fn a_cage_has_no_field_at_all_inside_and_a_cosine_of_charge_outside() {
 }
 
 #[test]
-fn small_and_floating_conductors_take_few_cycles() {
-    let block = rotated(
-        solid(Geometry::Box { size: DVec3::new(0.4, 1.3, 1.0) }, [0.9, -2.8, 0.0]),
-        [0.0, 0.0, 45.0],
-    );
-    for (scene, max_cycles) in [
-        (
-            flat()
-                .metal(plate(0.1, [0.0; 3]), 5.0)
-                .dielectric(sphere(0.8, [-2.8, 3.0, 0.0]), 1.0)
-                .charge(1.0, [3.0, 0.0, 0.0]),
-            60,
-        ),
-        (flat().floating(sphere(1.4, [1.6, 2.816, 0.0]), 1.0).dielectric(block, 80.0), 100),
-    ] {
-        let cycles = scene.solved().response().unwrap().convergence().cycles;
-        assert!(cycles <= max_cycles, "{cycles} cycles");
-    }
-}
-
-#[test]
 fn a_floating_conductor_keeps_its_charge_where_it_runs_into_a_dielectric() {
     let tube = solid(Geometry::Cylinder { radius: 0.741, length: 1.482 }, [-1.3, -2.7, 0.0]);
     let tube = Solid { wall: Some(0.1), ..rotated(tube, [90.0, 0.0, 34.2]) };
     for permittivity in [4.0, 80.0, 1000.0] {
         let glass = flat().dielectric(sphere(1.314, [-0.4, -1.637, 0.0]), permittivity);
         let field = glass.floating(tube.clone(), UNIT).solved();
-        assert_field(&field, DVec3::X * 1e4, DVec3::X * 1e-4, 5e-3);
+        assert_field(&field, DVec3::X * 1e4, DVec3::X * 1e-4, 5e-4);
     }
 }
 
@@ -154,6 +133,6 @@ fn a_dielectric_tube_shields_as_theory_says() {
             Scene { background_field: DVec3::Y, ..flat().dielectric(tube, permittivity) }.solved();
         let fraction = 4.0 * permittivity
             / ((permittivity + 1.0).powi(2) - 0.64 * (permittivity - 1.0).powi(2));
-        assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * fraction, 5e-3);
+        assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * fraction, 5e-4);
     }
 }

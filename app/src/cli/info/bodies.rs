@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use compute::poisson::{ConductorReading, Estimate, Response};
+use compute::bem::{ConductorReading, Convergence, Estimate, Response};
 use compute::run::{Cancel, Resources, Runner};
 use compute::scene::{ChargeUnit, Conductor, Model, Scene};
 use document::estimates::{self, WARNING_THRESHOLD};
@@ -68,16 +68,15 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
         }
         report.add("reaction_energy", json!(energy.value), text);
     }
-    if let Some(size) = response.grid_size() {
-        let solve = response.convergence();
-        let (cycles, residual) = (solve.cycles, solve.residual);
-        let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
-        let text =
-            format!("{} nodes, residual {residual:.0e} after {cycles} cycles", sides.join(" × "));
-        report.add("grid", json!({"nodes": size, "cycles": cycles, "residual": residual}), text);
-    }
-    if response.relative_charge_error() > WARNING_THRESHOLD {
-        print::warning(estimates::accuracy_warning(response.relative_charge_error()));
+    let Convergence { panels, unknowns, iterations, residual, .. } = response.convergence();
+    let solver = json!({"panels": panels, "unknowns": unknowns, "iterations": iterations, "residual": residual});
+    report.add(
+        "solver",
+        solver,
+        format!("{panels} panels, {unknowns} unknowns, {iterations} iterations"),
+    );
+    if response.relative_error() > WARNING_THRESHOLD {
+        print::warning(estimates::accuracy_warning(response.relative_error()));
     }
 }
 

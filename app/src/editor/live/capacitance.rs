@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use compute::poisson::Estimate;
+use compute::bem::Estimate;
 use compute::run::{Cancel, Resources, Runner};
 use compute::scene::Scene;
 
@@ -34,7 +34,7 @@ impl Capacitance {
                 Ok(runner.capacitance(&scene, &resources, &cancel)?)
             })
         });
-        let grounded = compute::poisson::grounded(scene);
+        let grounded = compute::bem::grounded(scene);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != grounded) {
             let cancel = Cancel::new();
             let stale = self.asked.replace((grounded.clone(), cancel.clone()));

@@ -26,8 +26,6 @@ const MIN_BY_WIRE: f64 = 5e-4;
 const MIN_BY_RIM: f64 = 5e-3;
 /// Fewer charges than this are always integrated one by one.
 const MIN_CLUSTER: usize = 32;
-/// About the error in the flux of a solved field, as a fraction of the charges that make it.
-const GRID_ERROR: f64 = 3e-4;
 const SEGMENTS: usize = 4096;
 
 /// Both sides of Gauss's law for one closed surface.
@@ -50,10 +48,10 @@ pub fn gauss(field: &Field, enclosure: &Enclosure) -> GaussReading {
     let (points, shapes) = (of_points(scene, enclosure), of_shapes(field, enclosure));
     let (background, bodies) = (of_background(scene, enclosure), bodies::terms(field, enclosure));
     let Terms { flux, charge, gross } = Terms::sum(&[points, shapes, background, bodies]);
-    let of_grid = if field.response().is_some() { GRID_ERROR * gross } else { 0.0 };
-    let noise = 1e-13 * gross + if bodies.charge == 0.0 { 0.0 } else { of_grid };
+    let of_solve = field.response().map_or(0.0, |it| it.relative_error().min(0.1) * bodies.gross);
+    let noise = 1e-13 * gross + if bodies.charge == 0.0 { 0.0 } else { of_solve };
     let enclosed_charge = if charge.abs() > noise { charge } else { 0.0 };
-    let error = 1e-6 * (points.gross + background.gross) + 2e-4 * shapes.gross + of_grid;
+    let error = 1e-6 * (points.gross + background.gross) + 2e-4 * shapes.gross + of_solve;
     let [flux, flux_of_charge, resolution] =
         [flux, enclosed_charge, error].map(|charge| charge * scene.unit_flux());
     GaussReading { flux, enclosed_charge, flux_of_charge, resolution }

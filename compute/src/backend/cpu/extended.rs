@@ -167,16 +167,18 @@ impl<'a> Stepper<'a> {
     }
 
     fn shape_field(&self, at: Vec3) -> Vec3 {
-        let sample = self.job.field.sample_shapes(self.in_scene(at), None);
+        let sample = self.job.field.sources().sample_shapes(self.in_scene(at), None);
         (sample.field / self.job.charges.field_unit).as_vec3()
     }
 
     /// The total field at a point, from the sources' field and the response of any bodies.
     fn among_bodies(&self, at: Vec3, source_field: Vec3) -> Vec3 {
         self.job.field.response().map_or(source_field, |response| {
-            let total = response.tracer_field(self.in_scene(at));
-            source_field * total.weight as f32
-                + (total.field / self.job.charges.field_unit).as_vec3()
+            let (domain, at) = (&response.domain, self.in_scene(at));
+            let is_under = domain.half_space.is_some_and(|plane| plane.height(at) < 0.0);
+            let uniform = domain.field_of_half_space() * f64::from(is_under);
+            source_field
+                + ((response.tracer_field(at) + uniform) / self.job.charges.field_unit).as_vec3()
         })
     }
 

@@ -1,6 +1,6 @@
 //! What the solver found: each conductor's state, the capacitance matrix and the grid.
 
-use compute::poisson::{Estimate, Response};
+use compute::bem::{Estimate, Response};
 use compute::scene::Scene;
 use document::estimates;
 use egui::Ui;
@@ -56,25 +56,18 @@ fn matrix(ui: &mut Ui, scene: &Scene, answer: Option<&anyhow::Result<Vec<Vec<Est
 }
 
 fn grid(ui: &mut Ui, response: &Response) {
-    let Some(size) = response.grid_size() else {
-        return widgets::small_print(ui, "A lone ground plane is solved exactly, by images.");
-    };
-    let sides: Vec<_> = size.iter().filter(|side| **side > 1).map(usize::to_string).collect();
-    let (sides, solve) = (sides.join(" × "), response.convergence());
+    let panels = response.convergence().panels;
     if response.is_preview() {
-        let text = format!("A first answer on {sides} nodes. A finer grid follows.");
+        let text = format!("A first answer on {panels} panels. Finer ones follow.");
         return widgets::small_print(ui, &text);
     }
-    let text = format!(
-        "{sides} nodes, residual {:.0e}. Errors are judged from a grid half as fine.",
-        solve.residual
-    );
+    let text = format!("Solved on {panels} curved panels.");
     widgets::small_print(ui, &text);
-    if response.relative_charge_error() > estimates::WARNING_THRESHOLD {
+    if response.relative_error() > estimates::WARNING_THRESHOLD {
         widgets::note(
             ui,
             Severity::Warning,
-            &estimates::accuracy_warning(response.relative_charge_error()),
+            &estimates::accuracy_warning(response.relative_error()),
         );
     }
 }

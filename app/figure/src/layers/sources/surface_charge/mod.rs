@@ -5,8 +5,8 @@ mod scale;
 mod section;
 mod signs;
 
+use compute::bem::Estimate;
 use compute::field::Field;
-use compute::poisson::Estimate;
 use document::{estimates, notation};
 
 use self::scale::Scale;

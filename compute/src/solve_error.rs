@@ -74,25 +74,40 @@ pub enum SolveError {
     /// The grid cannot hold a body.
     #[error("{0} has a shape that the grid cannot solve, or is past its limit of 64 bodies")]
     Unsupported(SourceId),
-    /// A body is too small or thin for the grid to resolve.
+    /// A charged shape lies partly in one dielectric and partly in another.
+    #[error("shape {} crosses a dielectric's surface; make it two shapes that meet there", shape + 1)]
+    ShapeAcrossSurface {
+        /// Its index among the scene's shapes.
+        shape: usize,
+    },
+    /// A body is too small for single precision to trace lines to it.
+    #[error("{0} is under 1e-5 of the size of the scene; enlarge it, or bring far objects closer")]
+    TooSmall(SourceId),
+    /// The bodies' surfaces could not be cut into panels, for the reason given.
+    #[error("{0}")]
+    Surface(String),
+    /// The surfaces have too many faces.
     #[error(
-        "{0} is too small or thin beside the other bodies for the grid to find it; enlarge it or remove some bodies"
+        "the bodies have {panels} faces, and the limit is {limit}; use coarser meshes or fewer bodies"
     )]
-    Unresolved(SourceId),
+    TooManyPanels {
+        /// How many they have.
+        panels: usize,
+        /// The most that can be solved.
+        limit: usize,
+    },
     /// The residual did not reach the tolerance.
     #[error(
-        "the solve for the bodies did not converge: in {cycles} multigrid cycles the residual fell only to {residual:.1e}, and {tolerance:.0e} is needed; thicken very thin dielectrics or bring their permittivities closer"
+        "the solve for the bodies did not converge: in {iterations} iterations the residual fell only to {residual:.1e}; widen the narrowest gap, or bring the permittivities closer"
     )]
     NotConverged {
-        /// The multigrid cycles that were run.
-        cycles: usize,
+        /// The iterations that were run.
+        iterations: usize,
         /// The smallest relative residual that was reached.
         residual: f64,
-        /// The relative residual that was needed.
-        tolerance: f64,
     },
     /// The GPU could not be used, for the reason given.
-    #[error("the solve for the bodies failed on the GPU: {0}")]
+    #[error("the solve failed on the GPU: {0}")]
     Device(String),
     /// The caller cancelled the solve.
     #[error("the solve was cancelled")]

@@ -1,0 +1,213 @@
+//! Chooses where pieces are halved and where their order rises.
+//!
+//! A density that a piece resolves has Legendre coefficients that fall quickly, so the last of them
+//! measure the error along each parameter.
+
+use std::collections::BTreeMap;
+use std::f64::consts::FRAC_PI_2;
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::piece::Piece;
+use super::problem::Problem;
+use super::system::Solution;
+use crate::scene::boundary::{Material, Side};
+use crate::scene::{Extent, SourceId};
+
+/// The highest order while refining. The last pass adds one.
+const MAX_ORDER: usize = 7;
+/// Errors count against the density on a piece, or if that is less, against these fractions of the
+/// mean on its body and of the mean on all bodies.
+const OF_BODY: f64 = 0.03;
+const OF_SCENE: f64 = 1e-3;
+/// The smallest piece, as a fraction of its patch's parameter.
+const MIN_FRACTION: f64 = 1e-7;
+
+/// The last coefficients along one parameter, relative to the density.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tail {
+    error: f64,
+    /// The factor by which they fall with each degree.
+    decay: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Change {
+    is_halved: [bool; 2],
+    order: [usize; 2],
+}
+
+/// Halves pieces until none is wide beside its distance to a point charge or a small body, whose
+/// induced charge could otherwise fall between the nodes. It stops short of `max_pieces`.
+pub(super) fn towards_sources(
+    problem: &Problem,
+    mut pieces: Vec<Piece>,
+    max_pieces: usize,
+) -> Vec<Piece> {
+    let domain = &*problem.domain;
+    let mut extents = BTreeMap::<SourceId, Extent>::new();
+    for panel in pieces.iter().map(|piece| piece.panel()) {
+        let extent = extents.entry(panel.body).or_insert(panel.extent);
+        *extent = extent.union(panel.extent);
+    }
+    let mut bodies: Vec<(f64, DVec3)> =
+        extents.values().map(|it| (it.radius(), it.centre())).collect();
+    bodies.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let change = |piece: &Piece| {
+        let panel = piece.panel();
+        let to_charge =
+            |at| problem.sources.distance_to_charge(domain.in_scene(at)) / domain.frame.scale;
+        let small = || bodies.iter().take_while(|body| 8.0 * body.0 < panel.radius);
+        let clearance =
+            |at: DVec3| small().map(|body| at.distance(body.1)).fold(to_charge(at), f64::min);
+        let is_clear = clearance(panel.centre) > 1.7 * panel.radius;
+        let nearest = if is_clear {
+            f64::MAX
+        } else {
+            panel.nodes([3, 3]).map(|node| clearance(node.at)).fold(f64::MAX, f64::min)
+        };
+        let is_wide = |axis: usize| {
+            panel.length[axis] > 3.0 * nearest && piece.fraction()[axis] > MIN_FRACTION
+        };
+        Change { is_halved: [0, 1].map(is_wide), order: piece.order }
+    };
+    loop {
+        let changes: Vec<Change> = pieces.par_iter().with_min_len(16).map(change).collect();
+        let count: usize = changes.iter().map(|change| change.parts()).sum();
+        if count == pieces.len() || count > max_pieces {
+            return pieces;
+        }
+        pieces = apply(&pieces, &changes);
+    }
+}
+
+/// For each piece and parameter, the worst of all solutions.
+pub(super) fn tails(problem: &Problem, pieces: &[Piece], solutions: &[Solution]) -> Vec<[Tail; 2]> {
+    let mut tails = vec![[Tail::default(); 2]; pieces.len()];
+    let leniencies: Vec<[f64; 2]> = pieces.iter().map(|piece| importance(problem, piece)).collect();
+    for solution in solutions {
+        let mut rest = &solution.coefficients[..];
+        let own =
+            |piece: &Piece| spectra(piece, rest.split_off(..piece.unknowns()).unwrap_or_default());
+        let spectra: Vec<[[f64; 8]; 2]> = pieces.iter().map(own).collect();
+        let size =
+            |spectra: &[[f64; 8]; 2]| spectra[0].iter().map(|it| it * it).sum::<f64>().sqrt();
+        let (mut of_bodies, mut of_scene) = (BTreeMap::<SourceId, [f64; 2]>::new(), [0.0; 2]);
+        for (piece, spectra) in pieces.iter().zip(&spectra) {
+            // The far rings of a half-space would otherwise outweigh everything.
+            let area = piece.basis.charge() / (1.0 + piece.panel().centre.length_squared()).powi(3);
+            for sums in [of_bodies.entry(piece.panel().body).or_default(), &mut of_scene] {
+                *sums = [sums[0] + area * size(spectra), sums[1] + area];
+            }
+        }
+        for (k, (piece, spectra)) in pieces.iter().zip(&spectra).enumerate() {
+            let mean = |[sum, area]: [f64; 2]| sum / area;
+            let floor =
+                (OF_BODY * mean(of_bodies[&piece.panel().body])).max(OF_SCENE * mean(of_scene));
+            let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
+            for axis in piece.axes() {
+                let found = match spectra[axis][..piece.order[axis]] {
+                    [.., _, before, last] => {
+                        // Either may vanish by symmetry.
+                        Tail { error: last.hypot(before / 6.0) / scale, decay: before / last }
+                    }
+                    [_, last] => Tail { error: last / scale, decay: scale / last },
+                    _ => Tail { error: 0.05, decay: 3.0 },
+                };
+                let found = Tail { error: found.error * leniencies[k][axis], ..found };
+                if found.error > tails[k][axis].error {
+                    tails[k][axis] = found;
+                }
+            }
+        }
+    }
+    tails
+}
+
+/// The root mean square of the terms of each degree, along each parameter.
+fn spectra(piece: &Piece, coefficients: &[f64]) -> [[f64; 8]; 2] {
+    let mut squares = [[0.0; 8]; 2];
+    for (k, coefficient) in coefficients.iter().enumerate() {
+        let (a, b) = (k % piece.order[0], k / piece.order[0]);
+        let square = coefficient * coefficient / ((2 * a + 1) * (2 * b + 1)) as f64;
+        squares[0][a] += square;
+        squares[1][b] += square;
+    }
+    squares.map(|squares| squares.map(f64::sqrt))
+}
+
+/// The factor on a piece's errors along each parameter.
+///
+/// At a corner, or at an edge whose singularity the grading does not match, the density is never
+/// resolved, but the error is felt only within the piece's own width. Inside a strong dielectric, on
+/// the other hand, the field is a small difference of the charges' fields.
+fn importance(problem: &Problem, piece: &Piece) -> [f64; 2] {
+    let (panel, sides, fraction) = (piece.panel(), piece.sides(), piece.fraction());
+    let is_solid_metal = matches!(panel.back, Material::Metal(_));
+    let is_matched = |side| match side {
+        Side::Smooth | Side::Rim => true,
+        Side::Crease(turn) => is_solid_metal && (turn < 0.0 || (turn - FRAC_PI_2).abs() < 0.01),
+        Side::Junction | Side::Collapsed => false,
+    };
+    let is_graded = |axis: usize| piece.is_graded_at(2 * axis) || piece.is_graded_at(2 * axis + 1);
+    let [front, back] = [panel.front, panel.back].map(|it| problem.domain.permittivity(it));
+    let ratio = if panel.conductor().is_some() { 1.0 } else { (front / back).max(back / front) };
+    let of_contrast = (ratio / 8.0).clamp(1.0, 12.0);
+    let is_singular =
+        |axis: usize| !(is_matched(sides[2 * axis]) && is_matched(sides[2 * axis + 1]));
+    [0, 1].map(|axis| match (panel.is_curve, is_singular(axis)) {
+        (true, true) => (30.0 * fraction.x).min(1.0),
+        _ if is_graded(0) && is_graded(1) => 0.15 * (4.0 * fraction.max_element()).min(1.0),
+        (false, true) => (8.0 * fraction[axis]).min(1.0),
+        _ => of_contrast * (1000.0 * fraction.min_element()).min(1.0),
+    })
+}
+
+/// What would bring a piece's errors under a threshold, as far as one pass can tell.
+pub(super) fn change(piece: &Piece, tails: [Tail; 2], threshold: f64) -> Change {
+    let mut change = Change { is_halved: [false; 2], order: piece.order };
+    for axis in piece.axes().filter(|&axis| tails[axis].error > threshold) {
+        let (Tail { error, decay }, order) = (tails[axis], piece.order[axis]);
+        let more = ((error / threshold).ln() / decay.clamp(1.5, 6.0).ln()).ceil() as usize;
+        if order < 3 {
+            change.order[axis] += 1;
+        } else if order + more <= MAX_ORDER {
+            change.order[axis] += more;
+        } else if order < 5 && error < 0.1 {
+            change.order[axis] = 6;
+        } else if piece.fraction()[axis] > MIN_FRACTION {
+            (change.is_halved[axis], change.order[axis]) =
+                (true, if threshold < 1e-3 { 6 } else { 5 });
+        }
+    }
+    change
+}
+
+impl Change {
+    /// One order more along each parameter.
+    pub fn raising(piece: &Piece) -> Self {
+        let order =
+            [0, 1].map(|axis| piece.order[axis] + usize::from(piece.axes().contains(&axis)));
+        Self { is_halved: [false; 2], order }
+    }
+
+    fn parts(self) -> usize {
+        self.is_halved.iter().map(|&is_halved| 1 + usize::from(is_halved)).product()
+    }
+
+    pub fn alters(self, piece: &Piece) -> bool {
+        self.parts() > 1 || self.order != piece.order
+    }
+
+    /// Those of the piece's parts once their order is raised.
+    pub fn final_unknowns(self, piece: &Piece) -> usize {
+        self.parts() * piece.axes().map(|axis| self.order[axis] + 1).product::<usize>()
+    }
+}
+
+pub(super) fn apply(pieces: &[Piece], changes: &[Change]) -> Vec<Piece> {
+    let divided =
+        |(piece, change): (&Piece, &Change)| piece.divided(change.is_halved, change.order);
+    pieces.par_iter().zip(changes).with_min_len(8).flat_map_iter(divided).collect()
+}
