@@ -1,5 +1,6 @@
 //! Conductors, dielectrics and space charges.
 
+mod landmarks;
 mod meridian;
 mod mesh;
 mod profile;
@@ -11,8 +12,10 @@ use std::ops::RangeInclusive;
 use super::model::Model;
 use super::source_id::SourceId;
 
+pub use landmarks::Landmark;
 pub use meridian::Meridian;
-pub use mesh::Mesh;
+pub(crate) use mesh::SKEW;
+pub use mesh::{MAX_TRIANGLES, Mesh, MeshError};
 pub use profile::{Corner, MAX_CORNERS, Profile};
 pub(crate) use profile::{sides, signed_area};
 pub use side::Side;

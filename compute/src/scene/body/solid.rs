@@ -95,7 +95,7 @@ pub struct Solid {
     /// The thickness of the wall, inwards, that makes a sphere or a box a closed shell and a
     /// cylinder an open tube.
     pub wall: Option<f64>,
-    /// The parts that are cut out of it. Each is placed in the body's own axes, so it moves and
+    /// The parts that are cut out of it. Each is placed from its middle, in its own axes, and
     /// turns with the body. None is a sheet or has cuts of its own.
     pub cuts: Vec<Solid>,
     /// A name to show beside it. It may be empty.
@@ -173,7 +173,7 @@ impl Geometry {
             Self::Cone { radius, top_radius, height } => {
                 positive(radius) && positive(height) && (*top_radius == 0.0 || positive(top_radius))
             }
-            Self::Mesh { scale, .. } => positive(scale),
+            Self::Mesh { mesh, scale } => positive(&(scale * mesh.extent().radius())),
         }
     }
 }
@@ -200,13 +200,26 @@ impl Solid {
 
     /// Where its geometry's origin lies. `2d` moves its middle into the plane z = 0.
     pub fn origin(&self, model: Model) -> DVec3 {
-        if model == Model::TwoD { self.at.with_z(0.0) } else { self.at }
+        if model == Model::TwoD { self.at.with_z(0.0 - self.to_middle().z) } else { self.at }
+    }
+
+    /// From its origin to its middle. They differ for a mesh, whose middle is that of its box.
+    pub fn to_middle(&self) -> DVec3 {
+        match &self.geometry {
+            Geometry::Mesh { mesh, scale } => {
+                self.scene_from_body() * mesh.extent().centre() * *scale
+            }
+            _ => DVec3::ZERO,
+        }
     }
 
     /// The origin of one of its cuts in the scene, and the rotation from that cut's axes.
     pub fn scene_from_cut(&self, cut: &Solid, model: Model) -> (DVec3, DMat3) {
         let rotation = self.scene_from_body();
-        (self.origin(model) + rotation * cut.at, rotation * cut.scene_from_body())
+        (
+            self.origin(model) + self.to_middle() + rotation * cut.at,
+            rotation * cut.scene_from_body(),
+        )
     }
 
     /// The rotation from the geometry's axes to the scene's.
@@ -215,6 +228,13 @@ impl Solid {
         let m = DMat3::from_rotation_z(z) * DMat3::from_rotation_y(y) * DMat3::from_rotation_x(x);
         // Right angles come out exact, so that a body that should be square to the axes is.
         DMat3::from_cols_array(&m.to_cols_array().map(|v| if v.abs() < 1e-15 { 0.0 } else { v }))
+    }
+
+    /// One of its cuts as a solid in the scene's coordinates.
+    pub fn cut_in_scene(&self, cut: &Solid, model: Model) -> Solid {
+        let (at, rotation) = self.scene_from_cut(cut, model);
+        let (z, y, x) = rotation.to_euler(glam::EulerRot::ZYX);
+        Solid { at, rotation: DVec3::new(x, y, z).map(f64::to_degrees), ..cut.clone() }
     }
 
     /// Whether it has no thickness.

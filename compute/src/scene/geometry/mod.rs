@@ -4,11 +4,17 @@
 //! solid is a few parts in a billion oversize, so that a grid node or another body that lies exactly
 //! on its surface is inside it however the arithmetic rounds.
 
+mod cuts;
 mod placed_solid;
+mod planar;
 mod primitive;
+mod revolved;
 mod section;
 mod surface;
+#[cfg(test)]
+mod tests;
 
+pub use super::body::{Landmark, MAX_TRIANGLES, MeshError};
 pub use placed_solid::PlacedSolid;
 pub(crate) use placed_solid::Pose;
 pub use primitive::Nearest;

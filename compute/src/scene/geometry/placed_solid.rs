@@ -2,14 +2,18 @@
 
 use glam::{DMat3, DVec3};
 
+use super::planar;
 use super::primitive::{Nearest, Primitive};
-use crate::scene::body::{Geometry, Solid, sides, signed_area};
+use super::revolved::Revolved;
+use crate::scene::body::{Geometry, Side, Solid, signed_area};
 use crate::scene::frame::Extent;
 use crate::scene::model::Model;
 
 /// Half the thickness of a sheet, as a fraction of its radius.
 const SHEET_HALF_THICKNESS: f64 = 1e-7;
 const OVERSIZE: f64 = 1.0 + 3e-9;
+/// The sides of the polygon that stands for a circle when an area is measured.
+const AREA_CIRCLE_SIDES: u32 = 1536;
 /// Below this fraction of its width, a conductor's thickness may fall between two grid nodes.
 const THIN: f64 = 0.1;
 
@@ -45,6 +49,8 @@ pub struct PlacedSolid {
     /// Takes the primitives' own axes to those of the frame.
     pub(crate) rotation: DMat3,
     pub(super) is_flat: bool,
+    /// In the same frame. They have no cuts of their own.
+    pub(super) cuts: Vec<PlacedSolid>,
 }
 
 impl PlacedSolid {
@@ -54,23 +60,29 @@ impl PlacedSolid {
     }
 
     pub(crate) fn in_pose(solid: &Solid, model: Model, pose: &Pose) -> Self {
+        let cut = |cut| Self::uncut(cut, solid.scene_from_cut(cut, model), model, pose);
+        let whole = Self::uncut(solid, (solid.origin(model), solid.scene_from_body()), model, pose);
+        Self { cuts: solid.cuts.iter().map(cut).collect(), ..whole }
+    }
+
+    fn uncut(solid: &Solid, (origin, rotation): (DVec3, DMat3), model: Model, pose: &Pose) -> Self {
         let is_flat = model == Model::TwoD;
-        let mut rotation = pose.scene_from_local.transpose() * solid.scene_from_body();
+        let mut rotation = pose.scene_from_local.transpose() * rotation;
         if let Geometry::Disc { .. } = solid.geometry {
             rotation = DMat3::from_cols(rotation.x_axis, -rotation.z_axis, rotation.y_axis);
         }
         let is_upright = rotation.z_axis.z.abs() > 1.0 - 1e-12;
-        let mut outer = primitive_of(&solid.geometry, OVERSIZE / pose.scale);
-        if is_flat && is_upright {
+        let mut outer = primitive_of(solid, OVERSIZE / pose.scale);
+        if is_flat && is_upright && origin.z == 0.0 {
             outer = outer.infinite_along_z();
         }
         let thinnest = 2.0 * SHEET_HALF_THICKNESS * outer.half_size().truncate().max_element();
         let wall = solid.wall.map(|wall| (wall / pose.scale * OVERSIZE).max(thinnest));
-        let centre = pose.local(if is_flat { solid.at.with_z(0.0) } else { solid.at });
-        Self { inner: wall.map(|wall| outer.inset(wall)), outer, centre, rotation, is_flat }
+        let (inner, centre) = (wall.map(|wall| outer.inset(wall)), pose.local(origin));
+        Self { inner, outer, centre, rotation, is_flat, cuts: Vec::new() }
     }
 
-    /// Whether it is the ground plane.
+    /// Whether it is a ground plane or a half-space.
     pub fn is_plane(&self) -> bool {
         self.outer == Primitive::HalfSpace
     }
@@ -80,8 +92,20 @@ impl PlacedSolid {
         self.rotation.transpose_mul_vec3(at - self.centre)
     }
 
-    /// The signed distance from a point to the surface, and the normal there.
+    /// The signed distance from a point to the surface, and the normal there. Outside a body
+    /// with cuts, and in `2d` for one that is not the same at every z, its size is a lower bound.
     pub fn nearest(&self, at: DVec3) -> Nearest {
+        self.cuts.iter().fold(self.uncut_nearest(at), |found, cut| {
+            let Nearest { distance, normal } = cut.uncut_nearest(at);
+            // Only near the body's own surface can a cut be flush with it.
+            let margin =
+                if found.distance > -2.0 * self.cut_margin() { self.cut_margin() } else { 0.0 };
+            let wall = Nearest { distance: margin - distance, normal: -normal };
+            if wall.distance > found.distance { wall } else { found }
+        })
+    }
+
+    pub(super) fn uncut_nearest(&self, at: DVec3) -> Nearest {
         let own = self.own(at);
         let mut found = self.outer.nearest(own);
         if let Some(inner) = self.inner.as_ref().map(|inner| inner.nearest(own)) {
@@ -141,6 +165,19 @@ impl PlacedSolid {
         direction: DVec3,
         mut found: impl FnMut(f64, f64),
     ) {
+        if self.cuts.is_empty() {
+            return self.uncut_crossings(origin, direction, &mut found);
+        }
+        let ranges = self.ranges_after(self.cuts.len(), origin, direction);
+        ranges.into_iter().for_each(|(from, to)| found(from, to));
+    }
+
+    pub(super) fn uncut_crossings(
+        &self,
+        origin: DVec3,
+        direction: DVec3,
+        found: &mut impl FnMut(f64, f64),
+    ) {
         let (origin, direction) = (self.own(origin), self.rotation.transpose_mul_vec3(direction));
         let mut gap = None;
         if let Some(inner) = &self.inner {
@@ -155,12 +192,18 @@ impl PlacedSolid {
         });
     }
 
-    /// The bounding box of the body, or in `2d` of its cross-section. A plane gives its anchor.
+    /// How far it extends along a unit vector, before it is cut.
+    pub(super) fn support(&self, along: DVec3) -> f64 {
+        self.centre.dot(along) + self.outer.support(self.rotation.transpose_mul_vec3(along))
+    }
+
+    /// The bounding box of the body before it is cut, or in `2d` that of its cross-section. A plane
+    /// gives its anchor.
     pub fn extent(&self) -> Extent {
         if self.is_plane() {
             return Extent::of([self.centre]);
         }
-        if self.is_flat && !matches!(self.outer, Primitive::Sphere { .. }) {
+        if self.is_flat && !self.is_plain_sphere() {
             return Extent::of(self.outlines().concat());
         }
         let support = |sign: f64| {
@@ -170,25 +213,38 @@ impl PlacedSolid {
         Extent { min: support(-1.0), max: support(1.0) }
     }
 
-    /// In `2d`, the area of its cross-section.
-    pub(crate) fn volume(&self) -> f64 {
-        if self.is_flat {
-            let area = |outline: &Vec<DVec3>| {
-                signed_area(&outline.iter().map(|at| at.truncate()).collect::<Vec<_>>())
-            };
-            return self.outlines().iter().map(area).sum();
+    fn is_plain_sphere(&self) -> bool {
+        matches!(self.outer, Primitive::Sphere { .. }) && self.cuts.is_empty()
+    }
+
+    /// In `2d`, the area of its cross-section. What cuts remove is measured to a part in 10⁴.
+    pub fn volume(&self) -> f64 {
+        let hollow = |size: &dyn Fn(&Primitive) -> f64| {
+            size(&self.outer) - self.inner.as_ref().map_or(0.0, size)
+        };
+        if !self.is_flat {
+            let depth = self.outer.half_size().z;
+            return hollow(&|part| part.volume(depth)) - self.removed_volume();
         }
-        let depth = self.outer.half_size().z;
-        self.outer.volume(depth) - self.inner.as_ref().map_or(0.0, |inner| inner.volume(depth))
+        if self.is_plain_sphere() {
+            return hollow(&|part| std::f64::consts::PI * part.half_size().x.powi(2));
+        }
+        let area = |outline: &Vec<glam::DVec2>| {
+            signed_area(&outline.iter().map(|at| at - self.centre.truncate()).collect::<Vec<_>>())
+        };
+        self.loops(AREA_CIRCLE_SIDES).iter().map(area).sum()
     }
 
     /// Its smallest dimension, or the thickness of its wall.
     pub fn thickness(&self) -> f64 {
-        let of_polygon = |corners: &[glam::DVec2]| {
-            4.0 * signed_area(corners) / sides(corners).map(|(a, b)| a.distance(b)).sum::<f64>()
-        };
         match &self.outer {
-            Primitive::Prism { corners, half_depth } => of_polygon(corners).min(2.0 * half_depth),
+            Primitive::Prism { sides, half_depth, .. } => {
+                planar::thickness(sides).min(2.0 * half_depth)
+            }
+            Primitive::Revolved(round) => {
+                round.sheet.map_or_else(|| planar::thickness(&round.sides), |half| 2.0 * half)
+            }
+            Primitive::Mesh { mesh, scale } => 4.0 * scale * mesh.volume() / mesh.area(),
             outer => self.wall().unwrap_or(2.0 * outer.half_size().min_element()),
         }
     }
@@ -199,12 +255,13 @@ impl PlacedSolid {
     }
 }
 
-fn primitive_of(geometry: &Geometry, scale: f64) -> Primitive {
+fn primitive_of(solid: &Solid, scale: f64) -> Primitive {
+    let scaled = |side: Side| Side { from: side.from * scale, to: side.to * scale, ..side };
     let cuboid = |size: DVec3| {
         let half = size * (scale / 2.0);
         Primitive::Box { half: half.max(DVec3::splat(SHEET_HALF_THICKNESS * half.max_element())) }
     };
-    match *geometry {
+    match solid.geometry {
         Geometry::Sphere { radius } => Primitive::Sphere { radius: radius * scale },
         Geometry::Box { size } => cuboid(size),
         Geometry::Plate { width, depth } => cuboid(DVec3::new(width, 0.0, depth)),
@@ -217,9 +274,18 @@ fn primitive_of(geometry: &Geometry, scale: f64) -> Primitive {
         }
         Geometry::Plane => Primitive::HalfSpace,
         Geometry::Polygon { ref corners, depth } => {
-            let corners = corners.sides().iter().map(|side| side.from * scale).collect();
-            Primitive::Prism { corners, half_depth: depth * scale / 2.0 }
+            let sides: Vec<Side> = corners.sides().into_iter().map(scaled).collect();
+            let corners = sides.iter().map(|side| side.from).collect();
+            Primitive::Prism { sides, corners, half_depth: depth * scale / 2.0 }
         }
-        _ => Primitive::Sphere { radius: scale },
+        Geometry::Mesh { ref mesh, scale: own } => {
+            Primitive::Mesh { mesh: mesh.clone(), scale: own * scale }
+        }
+        Geometry::Revolved { .. } | Geometry::Torus { .. } | Geometry::Cone { .. } => {
+            let sides: Vec<Side> =
+                solid.meridian().into_iter().flat_map(|it| it.sides).map(scaled).collect();
+            let half = SHEET_HALF_THICKNESS * planar::half_size(&sides).max_element();
+            Primitive::Revolved(Revolved { sides, sheet: solid.is_sheet().then_some(half) })
+        }
     }
 }

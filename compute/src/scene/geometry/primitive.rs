@@ -1,9 +1,13 @@
 //! Signed distance functions and ray intersections of the solids that bodies are made of, each
 //! about its own origin.
 
-use glam::{DVec2, DVec3};
+use std::sync::Arc;
 
-use crate::scene::body::{sides, signed_area};
+use glam::{DVec2, DVec3, Vec2Swizzles};
+
+use super::planar;
+use super::revolved::Revolved;
+use crate::scene::body::{Mesh, Side};
 
 /// How many times its width a solid is extruded to count as infinite.
 const INFINITE_RATIO: f64 = 1e6;
@@ -20,13 +24,29 @@ pub struct Nearest {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Primitive {
     /// In `2d`, also the cross-section of an upright cylinder.
-    Sphere { radius: f64 },
+    Sphere {
+        radius: f64,
+    },
     /// Aligned with the axes.
-    Box { half: DVec3 },
+    Box {
+        half: DVec3,
+    },
     /// A cylinder along z.
-    Cylinder { radius: f64, half_length: f64 },
+    Cylinder {
+        radius: f64,
+        half_length: f64,
+    },
     /// An anticlockwise polygon extruded along z.
-    Prism { corners: Vec<DVec2>, half_depth: f64 },
+    Prism {
+        sides: Vec<Side>,
+        corners: Vec<DVec2>,
+        half_depth: f64,
+    },
+    Revolved(Revolved),
+    Mesh {
+        mesh: Arc<Mesh>,
+        scale: f64,
+    },
     /// Everything below y = 0.
     HalfSpace,
 }
@@ -42,10 +62,11 @@ impl Primitive {
             Self::Sphere { radius } => DVec3::splat(radius),
             Self::Box { half } => half,
             Self::Cylinder { radius, half_length } => DVec3::new(radius, radius, half_length),
-            Self::Prism { ref corners, half_depth } => {
-                let farthest = corners.iter().fold(DVec2::ZERO, |far, at| far.max(at.abs()));
-                farthest.extend(half_depth)
+            Self::Prism { ref sides, half_depth, .. } => {
+                planar::half_size(sides).extend(half_depth)
             }
+            Self::Revolved(ref round) => planar::half_size(&round.sides).xyx(),
+            Self::Mesh { ref mesh, scale } => mesh.extent().max.max(-mesh.extent().min) * scale,
             Self::HalfSpace => DVec3::INFINITY,
         }
     }
@@ -59,7 +80,11 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 2.0 * PI * radius * radius * half_length.min(half_depth)
             }
-            Self::Prism { corners, half_depth } => 2.0 * signed_area(corners) * half_depth,
+            Self::Prism { sides, half_depth, .. } => {
+                2.0 * sides.iter().map(Side::area).sum::<f64>() * half_depth
+            }
+            Self::Revolved(round) => round.volume(),
+            Self::Mesh { mesh, scale } => mesh.volume() * scale.powi(3),
             Self::HalfSpace => f64::INFINITY,
         }
     }
@@ -70,8 +95,8 @@ impl Primitive {
         match self {
             Self::Box { half } => Self::Box { half: half.with_z(far) },
             Self::Cylinder { radius, .. } => Self::Sphere { radius },
-            Self::Prism { corners, .. } => Self::Prism { corners, half_depth: far },
-            Self::Sphere { .. } | Self::HalfSpace => self,
+            Self::Prism { sides, corners, .. } => Self::Prism { sides, corners, half_depth: far },
+            _ => self,
         }
     }
 
@@ -84,7 +109,7 @@ impl Primitive {
                 radius: radius - wall,
                 half_length: half_length + INFINITE_RATIO * radius,
             },
-            Self::Prism { .. } | Self::HalfSpace => self.clone(),
+            _ => self.clone(),
         }
     }
 
@@ -96,10 +121,12 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 radius * along.truncate().length() + half_length * along.z.abs()
             }
-            Self::Prism { ref corners, half_depth } => {
-                let supports = corners.iter().map(|corner| corner.dot(along.truncate()));
-                supports.fold(f64::NEG_INFINITY, f64::max) + half_depth * along.z.abs()
+            Self::Prism { ref sides, half_depth, .. } => {
+                let (level, length) = along.truncate().normalize_and_length();
+                planar::support(sides, level) * length + half_depth * along.z.abs()
             }
+            Self::Revolved(ref round) => round.support(along),
+            Self::Mesh { ref mesh, scale } => mesh.support(along) * scale,
             Self::HalfSpace => f64::INFINITY,
         }
     }
@@ -122,8 +149,20 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 intersection(round(at.with_z(0.0), radius), between(DVec3::Z, half_length))
             }
-            Self::Prism { ref corners, half_depth } => {
-                intersection(nearest_side(corners, at.truncate()), between(DVec3::Z, half_depth))
+            Self::Prism { ref sides, half_depth, .. } => {
+                let (distance, normal) = planar::nearest(sides, at.truncate(), false);
+                intersection(
+                    Nearest { distance, normal: normal.extend(0.0) },
+                    between(DVec3::Z, half_depth),
+                )
+            }
+            Self::Revolved(ref round) => {
+                let (distance, normal) = round.nearest(at);
+                Nearest { distance, normal }
+            }
+            Self::Mesh { ref mesh, scale } => {
+                let (distance, normal) = mesh.nearest(at / scale);
+                Nearest { distance: distance * scale, normal }
             }
             Self::HalfSpace => Nearest { distance: at.y, normal: DVec3::Y },
         }
@@ -147,10 +186,21 @@ impl Primitive {
                 let side = chord(origin.with_z(0.0), direction.with_z(0.0), radius);
                 report(side, slab(2, half_length));
             }
-            Self::Prism { ref corners, half_depth } => {
-                let ends = polygon_crossings(corners, origin.truncate(), direction.truncate());
-                ends.chunks_exact(2)
-                    .for_each(|pair| report((pair[0], pair[1]), slab(2, half_depth)));
+            Self::Prism { ref sides, half_depth, .. } => {
+                let ranges = planar::crossings(sides, origin.truncate(), direction.truncate());
+                ranges.into_iter().for_each(|range| report(range, slab(2, half_depth)));
+            }
+            Self::Revolved(ref round) => {
+                round
+                    .crossings(origin, direction)
+                    .into_iter()
+                    .for_each(|range| report(range, EVERYWHERE));
+            }
+            Self::Mesh { ref mesh, scale } => {
+                let mut hits = Vec::new();
+                mesh.hits(origin / scale, direction / scale, |t, _| hits.push(t));
+                hits.sort_by(f64::total_cmp);
+                hits.chunks_exact(2).for_each(|pair| report((pair[0], pair[1]), EVERYWHERE));
             }
             Self::HalfSpace => {
                 report(within(origin.y, direction.y, f64::NEG_INFINITY, 0.0), EVERYWHERE)
@@ -170,23 +220,6 @@ fn intersection(a: Nearest, b: Nearest) -> Nearest {
     } else {
         b
     }
-}
-
-fn nearest_side(corners: &[DVec2], at: DVec2) -> Nearest {
-    let (mut offset, mut outward, mut is_inside) = (DVec2::INFINITY, DVec2::X, false);
-    for (a, b) in sides(corners) {
-        let (side, from_a) = (b - a, at - a);
-        let from_side = from_a - side * (from_a.dot(side) / side.length_squared()).clamp(0.0, 1.0);
-        if from_side.length_squared() < offset.length_squared() {
-            (offset, outward) = (from_side, -side.perp());
-        }
-        is_inside ^=
-            (a.y > at.y) != (b.y > at.y) && (side.perp_dot(from_a) > 0.0) == (side.y > 0.0);
-    }
-    let sign = if is_inside { -1.0 } else { 1.0 };
-    let is_on_side = offset.length_squared() < 1e-24 * outward.length_squared();
-    let normal = if is_on_side { outward } else { offset * sign };
-    Nearest { distance: offset.length() * sign, normal: normal.normalize().extend(0.0) }
 }
 
 fn overlap(a: Range, b: Range) -> Range {
@@ -209,22 +242,4 @@ fn chord(origin: DVec3, direction: DVec3, radius: f64) -> Range {
     let middle = -origin.dot(direction) / rate;
     let half = ((radius * radius - (origin + direction * middle).length_squared()) / rate).sqrt();
     if half.is_nan() { NOWHERE } else { (middle - half, middle + half) }
-}
-
-/// Where a line enters and leaves a polygon, in order.
-fn polygon_crossings(corners: &[DVec2], origin: DVec2, direction: DVec2) -> Vec<f64> {
-    if direction.length_squared() < 1e-28 {
-        let is_inside = nearest_side(corners, origin).distance <= 0.0;
-        return if is_inside { vec![EVERYWHERE.0, EVERYWHERE.1] } else { Vec::new() };
-    }
-    let crossing = |(a, b): (DVec2, DVec2)| {
-        let (left_a, left_b) = (direction.perp_dot(a - origin), direction.perp_dot(b - origin));
-        ((left_a > 0.0) != (left_b > 0.0)).then(|| {
-            let at = a.lerp(b, left_a / (left_a - left_b));
-            (at - origin).dot(direction) / direction.length_squared()
-        })
-    };
-    let mut ends: Vec<f64> = sides(corners).filter_map(crossing).collect();
-    ends.sort_by(f64::total_cmp);
-    ends
 }

@@ -1,14 +1,17 @@
 //! A body's surface cut into small facets, for seeding lines and for drawing.
 
+use std::collections::HashMap;
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DVec2, DVec3};
 
 use super::placed_solid::PlacedSolid;
 use super::primitive::Primitive;
-use crate::scene::body::sides;
+use super::revolved::Revolved;
+use crate::scene::body::{Mesh, Side, sides};
 
-/// A four-sided piece of a surface, or a piece of an outline, which has no width `across`.
+/// A four-sided piece of a surface, or a piece of an outline, which has no width `across`. A
+/// triangle repeats its last corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facet {
     /// In order round it. The first side runs along the row.
@@ -64,6 +67,17 @@ impl PlacedSolid {
     /// The whole surface, with about `resolution` facets across it. A ground plane is meshed out to
     /// `far` from `focus`, with most of its facets within `near` of it.
     pub fn faces(&self, resolution: usize, focus: DVec3, near: f64, far: f64) -> Vec<Facets> {
+        let faces = self.uncut_faces(resolution, focus, near, far);
+        if self.cuts.is_empty() { faces } else { self.cut_faces(faces, resolution) }
+    }
+
+    pub(super) fn uncut_faces(
+        &self,
+        resolution: usize,
+        focus: DVec3,
+        near: f64,
+        far: f64,
+    ) -> Vec<Facets> {
         let mut mesher = Mesher { solid: self, resolution, side: 1.0, faces: Vec::new() };
         match (&self.outer, &self.inner) {
             (Primitive::HalfSpace, _) => {
@@ -173,7 +187,9 @@ impl Mesher<'_> {
                 self.cylinder_side(radius, half_length);
                 self.cylinder_caps(0.0, radius, half_length);
             }
-            Primitive::Prism { ref corners, half_depth } => self.prism(corners, half_depth),
+            Primitive::Prism { ref sides, half_depth, .. } => self.prism(sides, half_depth),
+            Primitive::Revolved(ref round) => self.revolved(round),
+            Primitive::Mesh { ref mesh, scale } => self.mesh(mesh, scale),
             Primitive::HalfSpace => {}
         }
     }
@@ -194,7 +210,56 @@ impl Mesher<'_> {
         }
     }
 
-    fn prism(&mut self, corners: &[DVec2], half_depth: f64) {
+    fn revolved(&mut self, round: &Revolved) {
+        let length: f64 = round.sides.iter().map(Side::length).sum();
+        let faces: &[f64] = if round.sheet.is_some() { &[1.0, -1.0] } else { &[1.0] };
+        for (side, sign) in
+            round.sides.iter().flat_map(|side| faces.iter().map(move |sign| (side, sign)))
+        {
+            self.face(2.0, (side.length() / length).max(side.turn.abs() / TAU), |u, v| {
+                let (sin, cos) = (TAU * u).sin_cos();
+                let turned = |at: DVec2| DVec3::new(at.x * cos, at.y, at.x * sin);
+                let normal = -side.tangent(v).perp() * sign;
+                (turned(side.point(v) + normal * round.sheet.unwrap_or(0.0)), turned(normal))
+            });
+        }
+    }
+
+    /// Long triangles are halved, and a fine mesh is coarsened by merging the vertices in each cell
+    /// of a grid.
+    fn mesh(&mut self, mesh: &Mesh, scale: f64) {
+        let PlacedSolid { centre, rotation, .. } = *self.solid;
+        let longest = 4.0 * mesh.extent().radius() / self.resolution as f64;
+        let mut vertices = mesh.vertices().to_vec();
+        if mesh.triangles().len() > 24 * self.resolution.pow(2) {
+            let mut cells = HashMap::new();
+            for at in &mut vertices {
+                *at = *cells.entry((*at * (8.0 / longest)).floor().as_i64vec3()).or_insert(*at);
+            }
+        }
+        let mut pending: Vec<[DVec3; 3]> =
+            mesh.triangles().iter().map(|corners| corners.map(|k| vertices[k as usize])).collect();
+        let mut row = Vec::new();
+        while let Some(mut corners) = pending.pop() {
+            let length = |k: usize| corners[k].distance(corners[(k + 1) % 3]);
+            let first = DVec3::from([0, 1, 2].map(length)).max_position();
+            corners.rotate_left(first);
+            let [a, b, c] = corners;
+            let Some(normal) = (b - a).cross(c - a).try_normalize() else { continue };
+            if a.distance(b) > longest {
+                pending.extend([[a, a.midpoint(b), c], [a.midpoint(b), b, c]]);
+            } else {
+                let corners = [a, b, c, c].map(|at| centre + rotation * at * scale);
+                row.push(Facet { corners, normal: rotation * normal });
+            }
+        }
+        self.faces.push(vec![row]);
+    }
+
+    fn prism(&mut self, outline: &[Side], half_depth: f64) {
+        let per_circle = 2 * self.resolution.max(4) as u32;
+        let corners: &Vec<DVec2> =
+            &outline.iter().flat_map(|side| side.flattened(per_circle)).collect();
         let widest = self.solid.outer.half_size().max_element();
         for (a, b) in sides(corners) {
             let out = -(b - a).perp().normalize().extend(0.0);
