@@ -152,13 +152,8 @@ impl Scene {
     /// Whether it is its own mirror image in the plane z = 0, so that lines in that plane stay there.
     pub fn is_mirrored(&self) -> bool {
         let is_aligned = |matrix: glam::DMat3| matrix.row(2).abs().max_element() > 1.0 - 1e-12;
-        let solid_is = |(_, solid): (SourceId, &Solid)| match solid.geometry {
-            Geometry::Plane => solid.scene_from_body().y_axis.z == 0.0,
-            Geometry::Sphere { .. } => solid.at.z == 0.0,
-            _ => solid.at.z == 0.0 && is_aligned(solid.scene_from_body()),
-        };
         self.background_field.z == 0.0
-            && self.bodies.solids().all(solid_is)
+            && self.bodies.solids().all(|(_, solid)| solid.is_mirrored())
             && self.shapes.iter().all(|shape| shape.at.z == 0.0 && is_aligned(shape.basis()))
             && self.charges.par_iter().with_min_len(1 << 15).all(|charge| charge.at.z == 0.0)
     }

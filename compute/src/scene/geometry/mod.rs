@@ -11,8 +11,6 @@ mod primitive;
 mod revolved;
 mod section;
 mod surface;
-#[cfg(test)]
-mod tests;
 
 pub use super::body::{Landmark, MAX_TRIANGLES, MeshError};
 pub use placed_solid::PlacedSolid;

@@ -159,7 +159,7 @@ impl PlacedSolid {
     }
 
     /// Reports each interval of t over which `origin + t × direction` is inside.
-    pub(crate) fn crossings(
+    pub fn crossings(
         &self,
         origin: DVec3,
         direction: DVec3,

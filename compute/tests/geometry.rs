@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
-use super::{MeshError, PlacedSolid};
-use crate::scene::{Corner, Geometry, Mesh, Model, Profile, Solid};
+use fluxline_compute::scene::geometry::{MeshError, PlacedSolid};
+use fluxline_compute::scene::{Corner, Geometry, Mesh, Model, Profile, Solid};
 
 fn profile(points: &[(f64, f64, f64)], is_open: bool) -> Profile {
     let corners = points.iter().map(|&(x, y, arc)| Corner { at: DVec2::new(x, y), arc });
@@ -132,11 +132,11 @@ fn outlines_wind_once_round_what_is_inside() {
     let mut random = fastrand::Rng::with_seed(3);
     for (solid, model) in solids().iter().flat_map(|it| [(it, Model::Slice), (it, Model::TwoD)]) {
         let placed = PlacedSolid::new(solid, model);
-        let loops = placed.loops(192);
+        let loops = placed.outlines();
         for _ in 0..300 {
             let at = random_point(&mut random, 1.3).truncate();
-            let sides = loops.iter().flat_map(|outline| crate::scene::body::sides(outline));
-            let turns = sides.map(|(a, b)| (a - at).angle_to(b - at)).sum::<f64>() / (2.0 * PI);
+            let sides = loops.iter().flat_map(|outline| outline.iter().zip(outline.iter().cycle().skip(1)));
+            let turns = sides.map(|(a, b)| (a.truncate() - at).angle_to(b.truncate() - at)).sum::<f64>() / (2.0 * PI);
             let distance = placed.nearest(at.extend(0.0)).distance;
             let expected = f64::from(distance < 0.0);
             assert!(
