@@ -135,8 +135,11 @@ fn outlines_wind_once_round_what_is_inside() {
         let loops = placed.outlines();
         for _ in 0..300 {
             let at = random_point(&mut random, 1.3).truncate();
-            let sides = loops.iter().flat_map(|outline| outline.iter().zip(outline.iter().cycle().skip(1)));
-            let turns = sides.map(|(a, b)| (a.truncate() - at).angle_to(b.truncate() - at)).sum::<f64>() / (2.0 * PI);
+            let sides =
+                loops.iter().flat_map(|outline| outline.iter().zip(outline.iter().cycle().skip(1)));
+            let turns =
+                sides.map(|(a, b)| (a.truncate() - at).angle_to(b.truncate() - at)).sum::<f64>()
+                    / (2.0 * PI);
             let distance = placed.nearest(at.extend(0.0)).distance;
             let expected = f64::from(distance < 0.0);
             assert!(

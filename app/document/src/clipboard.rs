@@ -102,7 +102,7 @@ pub fn add_copies(
     to: &mut Document,
 ) -> Result<Vec<ObjectId>> {
     let (ratios, mut grown) = (UnitRatios::between(from.scene.units, to.scene.units), to.clone());
-    let copies = objects.into_iter().map(|object| object.copy(from, &mut grown, ratios)).collect();
+    let copies = ObjectId::copy_all(objects.into_iter().collect(), from, &mut grown, ratios)?;
     limits::check_charge_count(grown.scene.charges.len())?;
     grown.scene.validate()?;
     limits::check_document(&grown)?;

@@ -20,6 +20,8 @@ const MAX_INFLATION: u64 = 200;
 pub const MAX_CHARGES: usize = compute::run::MAX_CHARGES;
 /// Keys, values, punctuation and blanks in a scene file: about 300,000 `[[charge]]` entries.
 pub(crate) const MAX_SCENE_TOKENS: usize = 8_000_000;
+/// In all the different meshes of a scene, so that a figure can hold them.
+const MAX_SCENE_TRIANGLES: usize = 500_000;
 /// The steps of a lecture.
 pub const MAX_STEPS: usize = 1000;
 /// Of each kind: probes, pinned lines, Gaussian surfaces, particles and rulers.
@@ -34,6 +36,10 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 
 pub(crate) fn check_charge_count(count: usize) -> Result<()> {
     check(count, MAX_CHARGES, "charges")
+}
+
+pub(crate) fn check_triangle_count(count: usize) -> Result<()> {
+    check(count, MAX_SCENE_TRIANGLES, "triangles in all meshes")
 }
 
 /// The ratio stops a decompression bomb long before `limit` would.
@@ -88,6 +94,7 @@ pub(crate) fn check_text(text: &str) -> Result<()> {
 pub(crate) fn check_document(document: &Document) -> Result<()> {
     let Document { title, description, probes, seeding, instruments, scene, .. } = document;
     check_text(title).and(check_text(description))?;
+    check_triangle_count(document.meshes().iter().map(|mesh| mesh.triangles().len()).sum())?;
     for (count, what) in [
         (probes.len(), "probes"),
         (seeding.pinned.len(), "pinned lines"),

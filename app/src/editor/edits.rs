@@ -1,13 +1,13 @@
 //! The edits that depend on the view, or that have something to tell the user.
 
 use anyhow::{Context, Result};
-use compute::scene::Model;
-use document::objects::ObjectId;
+use compute::scene::{Geometry, LengthUnit, Mesh, Model, Solid};
+use document::objects::{Conductors, ObjectId, Role, add, profile_mut, remove_point, split_side};
 use document::{Document, clipboard};
 use glam::{DVec3, Vec2};
 
-use super::picking::Hit;
-use super::placement::PlaceFn;
+use super::picking::{Grip, Hit};
+use super::placement::{PlaceFn, default_conductor};
 use super::state::Editor;
 use super::viewport::{is_visible, rounded, snap_step};
 use crate::numbers;
@@ -83,6 +83,52 @@ impl Editor {
         let free = spots.find(|&spot| !matches!(self.picker().hit(spot), Some(Hit::Mark(_))));
         let at = self.viewport.position_under(&self.draft, free.unwrap_or(centre));
         self.viewport.place(&mut self.draft, place, at);
+    }
+
+    /// Removes the profile's point at this point of the canvas, or adds one in the middle of the
+    /// side there. Returns whether there was either.
+    pub fn add_or_remove_point(&mut self, at: Vec2) -> bool {
+        let Some(Hit::Grip(Grip::Handle(object, handle))) = self.picker().hit(at) else {
+            return false;
+        };
+        let (change, index): (fn(&mut _, _), _) = match object.roles(self.document()).get(handle) {
+            Some(Role::Point(index)) => (remove_point, *index),
+            Some(Role::Bend(index)) => (split_side, *index),
+            _ => return false,
+        };
+        let change =
+            |solid: &mut Solid| profile_mut(solid).into_iter().for_each(|it| change(it, index));
+        if let Err(problem) = self.draft.edit(|document| object.edit_solid(document, change)) {
+            self.notices.warn([format!("That would give a shape that {problem}.")]);
+        }
+        true
+    }
+
+    /// Adds a conductor where its file puts it. An empty scene takes the usual unit of such files.
+    pub fn import_mesh(&mut self, mesh: Mesh) -> Result<()> {
+        self.draft.finish_interaction();
+        let (mut grown, name) = (self.document().clone(), mesh.name().to_owned());
+        let is_first = ObjectId::count_all(&grown) == 0;
+        if is_first {
+            (grown.scene.model, grown.scene.units.length) = (Model::ThreeD, LengthUnit::Millimetre);
+        }
+        let solid = Solid::new(Geometry::Mesh { mesh: mesh.into(), scale: 1.0 }, DVec3::ZERO);
+        let mut part = Document::default();
+        part.scene.units = grown.scene.units;
+        let object = add::<Conductors>(&mut part, default_conductor(&grown.scene, solid));
+        let added = clipboard::add_copies(&part, [object], &mut grown)
+            .with_context(|| format!("cannot import {name}"))?;
+        self.draft.edit(|document| *document = grown);
+        self.draft.select(added);
+        if is_first {
+            self.viewport.set_orbit(&mut self.draft, true);
+            self.draft.finish_transition();
+        }
+        self.viewport.fit(&mut self.draft);
+        let unit = part.scene.units.length.symbol();
+        self.notices
+            .info(format!("Imported {name}, read in {unit}. Its Width or Scale changes that."));
+        Ok(())
     }
 
     /// Switches the model, and turns to the view that suits it.

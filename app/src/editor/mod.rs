@@ -18,6 +18,7 @@ mod picking;
 pub mod placement;
 mod reload;
 mod saved_picture;
+mod sketch;
 mod state;
 mod viewport;
 
@@ -29,5 +30,6 @@ pub use live::{Capacitance, InstrumentState, LineSink, Picture, Progress, Tracin
 pub use notices::{Notice, Notices, Severity};
 
 pub use picking::{Grip, Hit, Picker};
+pub use sketch::{Sketch, Subject};
 pub use state::Editor;
 pub use viewport::{Viewport, snap_step};

@@ -126,7 +126,9 @@ impl<'a> Picker<'a> {
             (first_charge.with_index(index), document.scene.place(charge.at))
         });
         let others = ObjectId::all_but_charges(document)
-            .filter(|object| object.outline(document).curves.is_empty())
+            .filter(|object| {
+                self.may_reach(*object, at) && object.outline(document).curves.is_empty()
+            })
             .map(|object| (object, object.position(document)));
         let hits = charges.chain(others).filter_map(|(object, position)| {
             let seen = self.view.project(position)?;
@@ -143,11 +145,20 @@ impl<'a> Picker<'a> {
         best.map(|(.., object)| object)
     }
 
+    /// A quick test that spares the outlines of most of a thousand bodies.
+    fn may_reach(&self, object: ObjectId, at: Vec2) -> bool {
+        let Some(reach) = object.reach(self.document) else { return true };
+        let (ray, middle) = (self.view.ray(at), object.position(self.document));
+        let miss = (middle - ray.origin).reject_from(ray.direction).length();
+        miss <= reach + 4.0 * f64::from(MARK_RADIUS) / self.view.points_per_length()
+    }
+
     /// The nearest edge within the tolerance, or else the smallest solid thing round the point.
     fn outline_at(&self, at: Vec2) -> Option<ObjectId> {
         let mut edges = Vec::new();
         let mut insides = Vec::new();
-        for object in ObjectId::all_but_charges(self.document) {
+        for object in ObjectId::all_but_charges(self.document).filter(|it| self.may_reach(*it, at))
+        {
             let outline = object.outline(self.document);
             for curve in &outline.curves {
                 let points: Vec<_> =

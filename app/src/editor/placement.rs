@@ -1,7 +1,9 @@
 //! What a newly placed object is like.
 
 use compute::analysis::Particle;
-use compute::scene::{BoundaryCondition, ChargeUnit, Conductor, Geometry, Model, Scene, Solid};
+use compute::scene::{
+    BoundaryCondition, ChargeUnit, Conductor, Corner, Geometry, Model, Profile, Scene, Solid,
+};
 use document::Document;
 use document::instruments::TestParticle;
 use document::notation::round_step;
@@ -62,25 +64,14 @@ pub fn default_geometry(name: &str, size: f64) -> Geometry {
             let corners = corners.map(|corner| DVec2::from(corner) * size).into();
             Geometry::Polygon { corners, depth: 2.0 * size }
         }
-        _ => Geometry::Sphere { radius: size },
-    }
-}
-
-/// Adds or removes corners until there are `wanted`. A new corner halves the longest side, and the
-/// corner that spans the least area is the one to go.
-pub fn resample_polygon(corners: &mut Vec<DVec2>, wanted: usize) {
-    while corners.len() != wanted {
-        let count = corners.len();
-        let (before, after) =
-            (|k: usize| corners[(k + count - 1) % count], |k: usize| corners[(k + 1) % count]);
-        if count < wanted {
-            let length = |k: &usize| corners[*k].distance(after(*k));
-            let k = (0..count).max_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or(0);
-            corners.insert(k + 1, corners[k].midpoint(after(k)));
-        } else {
-            let area =
-                |k: &usize| (corners[*k] - before(*k)).perp_dot(after(*k) - corners[*k]).abs();
-            corners.remove((0..count).min_by(|a, b| area(a).total_cmp(&area(b))).unwrap_or(0));
+        "cone" => Geometry::Cone { radius: size, top_radius: 0.0, height: 2.0 * size },
+        "torus" => Geometry::Torus { radius: size, tube_radius: size / 4.0 },
+        "revolved" => {
+            let corners = [(0.0, -1.0, 0.0), (0.5, -1.0, 0.0), (0.5, 0.5, 90.0), (0.0, 1.0, 0.0)];
+            let corners = corners.map(|(x, y, arc)| Corner { at: DVec2::new(x, y) * size, arc });
+            Geometry::Revolved { profile: Profile { corners: corners.into(), is_open: false } }
         }
+        "plane" => Geometry::Plane,
+        _ => Geometry::Sphere { radius: size },
     }
 }

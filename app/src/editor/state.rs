@@ -19,6 +19,7 @@ use super::lecture::Lecture;
 use super::live::{Capacitance, Frame, InstrumentState, LineSink, Picture, Tracing};
 use super::notices::Notices;
 use super::picking::Picker;
+use super::sketch::Sketch;
 use super::viewport::Viewport;
 
 /// How long a frame waits for the lines and layers of its own edit. Those of a small scene come
@@ -35,6 +36,8 @@ pub struct Editor {
     pub viewport: Viewport,
     /// The press or drag on the canvas.
     pub gesture: Gesture,
+    /// The outline that is being drawn by clicks.
+    pub sketch: Option<Sketch>,
     pub lecture: Lecture,
     /// The field lines.
     pub tracing: Tracing,
@@ -66,6 +69,7 @@ impl Editor {
             file,
             viewport: Viewport::INITIAL,
             gesture: Gesture::default(),
+            sketch: None,
             lecture,
             tracing: Tracing::new(resources, Arc::clone(&wake)),
             picture: Picture::new(Arc::clone(&wake)),
@@ -166,6 +170,7 @@ impl Editor {
             self.draft.set_theme(document.style.theme);
         }
         self.tracing.reset();
+        self.sketch = None;
         self.draft.show(document);
     }
 

@@ -14,4 +14,5 @@ mod keyboard;
 mod lecture;
 mod random_edits;
 mod reload;
+mod shapes;
 mod user;

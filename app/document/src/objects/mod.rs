@@ -6,16 +6,21 @@
 
 mod bodies;
 mod charges;
+mod cuts;
 mod id;
 mod instruments;
 mod kind;
 mod markers;
 mod shapes;
+mod solid_ids;
+mod solids;
 
 pub use bodies::{BodiesOf, Body, Conductors, Dielectrics, SpaceCharges};
 pub use charges::Charges;
+pub use cuts::{Cuts, default_cut};
 pub use id::{ObjectId, add};
 pub use instruments::{GaussianSurfaces, Particles, Rulers};
 pub use kind::{ObjectKind, Outline, UnitRatios};
 pub use markers::{Pins, Probes};
 pub use shapes::Shapes;
+pub use solids::{Role, about_middle, profile_mut, remove_point, split_side};

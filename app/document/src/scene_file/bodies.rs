@@ -1,13 +1,18 @@
 //! A scene file's `[[conductor]]`, `[[dielectric]]` and `[[space_charge]]` tables.
 
-use compute::scene::{BoundaryCondition, Conductor, Dielectric, Geometry, Solid, SpaceCharge};
+use compute::scene::{
+    BoundaryCondition, Conductor, Corner, Dielectric, Geometry, Profile, Solid, SpaceCharge,
+};
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
+use super::meshes;
 use crate::point::Point;
 
 /// A shell's wall when none is given, as a fraction of its radius.
 const DEFAULT_WALL: f64 = 0.05;
+/// A torus's tube when none is given, as a fraction of its radius.
+const DEFAULT_TUBE: f64 = 0.25;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,6 +28,10 @@ enum Shape {
     Disc,
     Plane,
     Polygon,
+    Revolved,
+    Torus,
+    Cone,
+    Mesh,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -39,16 +48,25 @@ pub(super) struct BodyEntry {
     shape: Shape,
     at: Option<Point>,
     radius: Option<f64>,
+    tube_radius: Option<f64>,
+    top_radius: Option<f64>,
     length: Option<f64>,
+    height: Option<f64>,
     size: Option<Vec<f64>>,
     points: Option<Vec<DVec2>>,
+    arcs: Option<Vec<f64>>,
+    open: Option<bool>,
     depth: Option<f64>,
+    file: Option<String>,
+    copy: Option<String>,
+    scale: Option<f64>,
     thickness: Option<f64>,
     rotation: Option<Rotation>,
     potential: Option<f64>,
     charge: Option<f64>,
     permittivity: Option<f64>,
     label: Option<String>,
+    cut: Option<BodyTables<Solid>>,
 }
 
 impl BodyEntry {
@@ -62,6 +80,7 @@ impl BodyEntry {
                 each => Some(Rotation::AboutEach(each)),
             },
             label: Some(solid.label).filter(|label| !label.is_empty()),
+            cut: (!solid.cuts.is_empty()).then(|| solid.cuts.into()),
             ..Self::default()
         };
         match solid.geometry {
@@ -82,12 +101,50 @@ impl BodyEntry {
             Geometry::Disc { radius } => (entry.shape, entry.radius) = (Shape::Disc, Some(radius)),
             Geometry::Plane => entry.shape = Shape::Plane,
             Geometry::Polygon { corners, depth } => {
-                (entry.shape, entry.points, entry.depth) =
-                    (Shape::Polygon, Some(corners.iter().collect()), Some(depth));
+                (entry.shape, entry.depth) = (Shape::Polygon, Some(depth));
+                entry.set_profile(&corners);
             }
-            _ => {}
+            Geometry::Revolved { profile } => {
+                (entry.shape, entry.open) = (Shape::Revolved, profile.is_open.then_some(true));
+                entry.set_profile(&profile);
+            }
+            Geometry::Torus { radius, tube_radius } => {
+                (entry.shape, entry.radius, entry.tube_radius) =
+                    (Shape::Torus, Some(radius), Some(tube_radius));
+            }
+            Geometry::Cone { radius, top_radius, height } => {
+                (entry.shape, entry.radius) = (Shape::Cone, Some(radius));
+                (entry.top_radius, entry.height) = (Some(top_radius), Some(height));
+            }
+            Geometry::Mesh { mesh, scale } => {
+                (entry.shape, entry.scale) = (Shape::Mesh, Some(scale));
+                (entry.file, entry.copy) =
+                    (Some(mesh.name().into()), Some(meshes::copy_name(&mesh)));
+            }
         }
         entry
+    }
+
+    fn set_profile(&mut self, profile: &Profile) {
+        let arcs: Vec<f64> = profile.corners.iter().map(|corner| corner.arc).collect();
+        self.points = Some(profile.iter().collect());
+        self.arcs = arcs.iter().any(|arc| *arc != 0.0).then_some(arcs);
+    }
+
+    fn take_profile(&mut self, missing: &str) -> Result<Profile, String> {
+        let points = self.points.take().ok_or(missing)?;
+        let arcs = self.arcs.take().unwrap_or(vec![0.0; points.len()]);
+        if !(arcs.len()..=arcs.len() + 1).contains(&points.len()) {
+            return Err(
+                "`arcs` must give the degrees of each side in turn, with 0 for a straight one"
+                    .into(),
+            );
+        }
+        let corners = points.into_iter().zip(arcs.into_iter().chain([0.0]));
+        Ok(Profile {
+            corners: corners.map(|(at, arc)| Corner { at, arc }).collect(),
+            is_open: false,
+        })
     }
 
     fn take_geometry(&mut self) -> Result<Geometry, String> {
@@ -115,13 +172,39 @@ impl BodyEntry {
             Shape::Plane => Geometry::Plane,
             Shape::Polygon => {
                 let missing = "a polygon needs `points`, such as [[0, 0], [1, 0], [0, 1]]";
-                let corners = self.points.take().ok_or(missing)?;
+                let corners = self.take_profile(missing)?;
                 let diameter =
-                    corners.iter().map(|corner| corner.distance(corners[0])).fold(0.0, f64::max);
-                Geometry::Polygon {
-                    corners: corners.into(),
-                    depth: self.depth.take().unwrap_or(diameter),
+                    corners.iter().map(|at| at.distance(corners.corners[0].at)).fold(0.0, f64::max);
+                Geometry::Polygon { corners, depth: self.depth.take().unwrap_or(diameter) }
+            }
+            Shape::Revolved => {
+                let missing = "a revolved body needs `points` as [radius, height] pairs, such as [[0, 0], [1, 0], [0, 2]]";
+                let profile = self.take_profile(missing)?;
+                let is_line = matches!(profile.corners[..], [a, b] if a.arc == 0.0 && b.arc == 0.0);
+                Geometry::Revolved {
+                    profile: Profile { is_open: self.open.take().unwrap_or(is_line), ..profile },
                 }
+            }
+            Shape::Torus => {
+                let radius = radius();
+                Geometry::Torus {
+                    radius,
+                    tube_radius: self.tube_radius.take().unwrap_or(DEFAULT_TUBE * radius),
+                }
+            }
+            Shape::Cone => {
+                let (radius, top_radius) = (radius(), self.top_radius.take().unwrap_or(0.0));
+                Geometry::Cone {
+                    radius,
+                    top_radius,
+                    height: self.height.take().unwrap_or(2.0 * radius),
+                }
+            }
+            Shape::Mesh => {
+                let file =
+                    self.file.take().ok_or("a mesh needs `file`, the name of an STL file")?;
+                let mesh = meshes::placeholder(&file, &self.copy.take().unwrap_or_default());
+                Geometry::Mesh { mesh, scale: self.scale.take().unwrap_or(1.0) }
             }
         })
     }
@@ -129,12 +212,21 @@ impl BodyEntry {
     /// `kind` is what the body is, as in "a dielectric". Its own keys must have been taken.
     fn into_solid(mut self, kind: &str) -> Result<Solid, String> {
         let geometry = self.take_geometry()?;
-        let shape = format!("a {}", geometry.name());
+        let noun = if self.shape == Shape::Revolved { " body" } else { "" };
+        let shape = format!("a {}{noun}", geometry.name());
         let unused = [
             ("radius", self.radius.is_some(), &*shape),
             ("length", self.length.is_some(), &shape),
             ("size", self.size.is_some(), &shape),
             ("points", self.points.is_some(), &shape),
+            ("tube_radius", self.tube_radius.is_some(), &shape),
+            ("top_radius", self.top_radius.is_some(), &shape),
+            ("height", self.height.is_some(), &shape),
+            ("arcs", self.arcs.is_some(), &shape),
+            ("open", self.open.is_some(), &shape),
+            ("file", self.file.is_some(), &shape),
+            ("copy", self.copy.is_some(), &shape),
+            ("scale", self.scale.is_some(), &shape),
             ("depth", self.depth.is_some(), &shape),
             ("potential", self.potential.is_some(), kind),
             ("charge", self.charge.is_some(), kind),
@@ -150,7 +242,8 @@ impl BodyEntry {
         };
         let at = self.at.map_or(DVec3::ZERO, Into::into);
         let label = self.label.unwrap_or_default();
-        Ok(Solid { geometry, at, rotation, wall: self.thickness, cuts: Vec::new(), label })
+        let cuts = self.cut.map(Vec::from).unwrap_or_default();
+        Ok(Solid { geometry, at, rotation, wall: self.thickness, cuts, label })
     }
 }
 
@@ -158,6 +251,17 @@ impl BodyEntry {
 pub(super) trait BodyKind: Clone {
     fn from_entry(entry: BodyEntry) -> Result<Self, String>;
     fn into_entry(self) -> BodyEntry;
+}
+
+/// A cut.
+impl BodyKind for Solid {
+    fn from_entry(entry: BodyEntry) -> Result<Self, String> {
+        entry.into_solid("a cut")
+    }
+
+    fn into_entry(self) -> BodyEntry {
+        BodyEntry::of(self)
+    }
 }
 
 impl BodyKind for Conductor {
@@ -224,7 +328,7 @@ impl<T: BodyKind> From<Table<T>> for BodyEntry {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent, bound = "T: BodyKind")]
 pub(super) struct BodyTables<T>(Vec<Table<T>>);
 

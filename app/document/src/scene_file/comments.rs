@@ -24,7 +24,8 @@ impl Document {
     pub fn to_commented_toml(&self) -> String {
         let after = self.to_toml();
         let Some(original) = self.source_text.0.as_deref() else { return after };
-        let before = Self::from_toml(original).map(|opened| opened.to_toml()).unwrap_or_default();
+        // One that names a mesh's file does not open without its folder.
+        let before = Self::from_toml(original).map_or(original.into(), |opened| opened.to_toml());
         // A file keeps its version until it needs a newer one. Text that stands can also change its
         // meaning, as when a step's key stops matching the step before. Taking the original as the
         // base then overwrites every difference.

@@ -4,6 +4,7 @@ mod bodies;
 mod camera;
 mod charges;
 mod comments;
+pub(crate) mod meshes;
 mod migration;
 mod schema;
 mod shapes;

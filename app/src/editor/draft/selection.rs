@@ -24,6 +24,7 @@ impl Draft {
         self.selection = present.collect();
         self.selection.sort();
         self.selection.dedup();
+        ObjectId::drop_cuts_within(&mut self.selection, &self.document);
     }
 
     pub fn select_all(&mut self) {
@@ -84,15 +85,10 @@ impl Draft {
         self.selection.last().is_some_and(|last| !last.handles(self.document()).is_empty())
     }
 
-    /// Scales each selected object about its position, by moving its handles.
+    /// Scales each selected object about its position.
     pub fn resize_selection(&mut self, factor: f64) {
         self.edit_selection(|document, selection| {
-            for object in selection {
-                let (centre, handles) = (object.position(document), object.handles(document));
-                for (number, handle) in handles.into_iter().enumerate() {
-                    object.drag_handle(document, number, centre.lerp(handle, factor));
-                }
-            }
+            selection.iter().for_each(|object| object.resize(document, factor));
         });
     }
 

@@ -11,7 +11,7 @@ use super::transition::Transition;
 /// objects that exist, and no edit lands on a frame from the middle of a transition.
 #[derive(Default)]
 pub struct Draft {
-    document: Document,
+    pub(super) document: Document,
     history: History,
     /// Whether the document may differ from the history's present.
     uncommitted: bool,

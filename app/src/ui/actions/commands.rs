@@ -4,7 +4,7 @@ use document::view::Theme;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::export;
-use super::files::{leave_for, save, save_as};
+use super::files::{choose_mesh, leave_for, save, save_as};
 use crate::editor::Editor;
 use crate::ui::state::{AppState, Dialog, Next};
 
@@ -73,6 +73,7 @@ fn not_lecturing(editor: &Editor) -> bool {
 pub const NEW: Command = command("New", &[(COMMAND, Key::N)], |app| leave_for(app, Next::Empty));
 pub const OPEN: Command =
     command("Open…", &[(COMMAND, Key::O)], |app| leave_for(app, Next::ChosenFile));
+pub const IMPORT_MESH: Command = command("Import STL…", &[(COMMAND, Key::I)], choose_mesh);
 pub const PRESETS: Command =
     command("Presets", &[(COMMAND, Key::P)], |app| app.dialog = Some(Dialog::Gallery));
 pub const SAVE: Command = command("Save", &[(COMMAND, Key::S)], |app| save(app, None));
@@ -217,7 +218,12 @@ fn toggle_lecture(app: &mut AppState, first_step: Option<usize>) {
 pub const MENUS: [(&str, &[&[Command]]); 4] = [
     (
         "File",
-        &[&[NEW, OPEN, PRESETS], &[SAVE, SAVE_AS], &[EXPORT, EXPORT_RULER, COPY_PICTURE], &[QUIT]],
+        &[
+            &[NEW, OPEN, IMPORT_MESH, PRESETS],
+            &[SAVE, SAVE_AS],
+            &[EXPORT, EXPORT_RULER, COPY_PICTURE],
+            &[QUIT],
+        ],
     ),
     (
         "Edit",

@@ -123,8 +123,29 @@ pub fn open_dropped(app: &mut AppState) {
     if let [first, others @ ..] = &app.ctx.input(|input| input.raw.dropped_files.clone())[..] {
         let warning = "A window holds one scene, so only the first file was opened.";
         app.editor.notices.warn((!others.is_empty()).then(|| warning.into()));
-        leave_for(app, Next::File(first.path().to_owned()));
+        let path = first.path().to_owned();
+        match InputFormat::of_contents(&path) {
+            Ok((InputFormat::Stl, _)) => import_mesh(app, path),
+            _ => leave_for(app, Next::File(path)),
+        }
     }
+}
+
+pub fn choose_mesh(app: &mut AppState) {
+    choose(app, FileRequest::Mesh, import_mesh);
+}
+
+/// Adds the mesh to the scene that is open.
+fn import_mesh(app: &mut AppState, path: PathBuf) {
+    let title = format!("Importing {}", path.file_name().unwrap_or_default().display());
+    app.start_job(
+        title,
+        move |_| import::open_mesh(&path),
+        |app, mesh| {
+            app.input.touched = true;
+            app.editor.import_mesh(mesh).unwrap_or_else(|error| app.editor.notices.error(error));
+        },
+    );
 }
 
 /// What to do with a path, unless the user cancels.

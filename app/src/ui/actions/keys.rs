@@ -56,6 +56,14 @@ fn canvas_key(app: &mut AppState, modifiers: Modifiers, key: Key) -> bool {
         return false;
     }
     match key {
+        Key::Escape if app.editor.is_sketching() => {
+            (app.editor.sketch, app.input.tool) = (None, None)
+        }
+        Key::Backspace | Key::Delete if app.editor.sketch.is_some() => app.editor.sketch_back(),
+        Key::Enter if app.editor.is_sketching() => {
+            app.editor.finish_sketch();
+            app.input.tool.take_if(|_| app.editor.sketch.is_none());
+        }
         Key::Escape => escape(app),
         Key::Enter => enter(app),
         _ => return lecture_key(app, key) || arrow_key(&mut app.editor, key, modifiers.shift),

@@ -1,6 +1,6 @@
 //! What is drawn over the picture to help editing, and is no part of any export.
 
-use document::objects::ObjectId;
+use document::objects::{ObjectId, Role};
 use document::view::Theme;
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
 use figure::canvas;
@@ -15,6 +15,8 @@ use crate::ui::{icons, widgets};
 
 /// A larger selection is shown by an even sample of its objects.
 const MAX_MARKED: usize = 1500;
+/// A profile with more handles than this shows no numbers on its points.
+const MAX_NUMBERED: usize = 80;
 
 struct Overlay<'a> {
     canvas: Rect,
@@ -44,7 +46,10 @@ pub fn paint(
     }
     overlay.pins();
     overlay.selection();
-    overlay.grips();
+    match editor.sketch {
+        Some(_) => overlay.sketch(pointer.position),
+        None => overlay.grips(),
+    }
     if let Some([a, b]) = editor.gesture.selection_rectangle(&editor.draft) {
         let rect = Rect::from_two_pos(on_screen(canvas.min, a), on_screen(canvas.min, b));
         painter.rect(rect, 2, palette.accent_wash(), (1.0, palette.accent), StrokeKind::Middle);
@@ -52,12 +57,12 @@ pub fn paint(
     if let Some((tool, position)) = pointer.carried {
         overlay.ghost(tool, position);
     } else if let Some((tool, at)) =
-        tool.zip(pointer.position).filter(|_| pointer.hovered.is_none())
+        tool.zip(pointer.position).filter(|_| pointer.hovered.is_none() && !editor.is_sketching())
     {
         overlay.ghost(tool, editor.viewport.position_under(&editor.draft, at));
     }
     if painter.ctx().input(|input| !input.raw.hovered_files.is_empty()) {
-        overlay.message("Drop to open", palette.accent);
+        overlay.message("Drop to open, or to add an STL mesh", palette.accent);
     } else if let Progress::Failed(cause) = editor.tracing.progress() {
         overlay.message(&widgets::sentence(cause), palette.error);
     } else if let Progress::Waiting { ahead } = editor.tracing.progress() {
@@ -114,7 +119,23 @@ impl Overlay<'_> {
         }
     }
 
+    fn sketch(&self, pointer: Option<Vec2>) {
+        let (lines, accent) = (self.editor.sketch_lines(pointer), self.palette.accent);
+        let projected =
+            |curve: &[DVec3]| Vec::from_iter(curve.iter().filter_map(|&at| self.project(at)));
+        for guide in &lines.guides {
+            self.painter.extend(Shape::dashed_line(&projected(guide), (1.0, accent), 6.0, 5.0));
+        }
+        let points = projected(&lines.points);
+        self.painter.line(points.clone(), Stroke::new(2.0, accent));
+        for at in points {
+            self.painter.circle(at, 3.5, self.background, (2.0, accent));
+        }
+    }
+
     fn grips(&self) {
+        let first = self.editor.draft.selection().first();
+        let roles = first.map_or(Vec::new(), |object| object.roles(self.editor.document()));
         let origin = self
             .editor
             .draft
@@ -126,8 +147,25 @@ impl Overlay<'_> {
             let grown = if self.hovered == Some(Hit::Grip(grip)) { 1.5 } else { 0.0 };
             let Palette { accent, on_accent, .. } = self.palette;
             match grip {
-                Grip::Handle(..) => {
+                Grip::Handle(_, handle) if matches!(roles.get(handle), Some(Role::Bend(_))) => {
+                    self.painter.circle(at, 3.5 + grown, accent, (1.0, self.background));
+                }
+                Grip::Handle(_, handle) => {
                     self.painter.circle(at, 3.5 + grown, self.background, (2.0, accent));
+                    if let Some(Role::Point(index)) =
+                        roles.get(handle).filter(|_| roles.len() <= MAX_NUMBERED)
+                    {
+                        let away = origin
+                            .and_then(|origin| self.project(origin))
+                            .map_or(vec2(0.0, -1.0), |middle| (at - middle).normalized());
+                        self.painter.text(
+                            at + away * 14.0,
+                            Align2::CENTER_CENTER,
+                            index + 1,
+                            theme::semibold(11.0),
+                            accent,
+                        );
+                    }
                 }
                 Grip::Axis(axis) => {
                     let from = origin.and_then(|origin| self.project(origin)).unwrap_or(at);

@@ -4,8 +4,8 @@ use document::objects::ObjectId;
 use egui::{CursorIcon, Event, PointerButton, Pos2, Rect, Response};
 use glam::{DVec3, Vec2};
 
-use crate::editor::{Editor, Grip, Hit, Intent};
-use crate::ui::objects::Tool;
+use crate::editor::{Editor, Grip, Hit, Intent, Sketch, Subject};
+use crate::ui::objects::{Tool, sketch_subject};
 use crate::ui::state::CanvasInput;
 
 /// With more charges than this there is one under every pixel, and only a press looks for it.
@@ -20,6 +20,8 @@ pub struct Pointer {
     pub carried: Option<(&'static Tool, DVec3)>,
     /// Whether a key has been pressed since it last moved. It then hovers over nothing.
     is_parked: bool,
+    /// How many more presses could be part of the double click that ended a sketch.
+    sketch_presses: u8,
 }
 
 impl Pointer {
@@ -31,16 +33,25 @@ impl Pointer {
         input: &mut CanvasInput,
     ) {
         let Response { ctx, layer_id, .. } = response;
-        let Editor { gesture, draft, viewport, .. } = editor;
+        follow_tool(editor, input.tool);
         let on_canvas = |at: Pos2| Vec2::new(at.x - rect.min.x, at.y - rect.min.y);
         // Events are taken one by one, so that a whole quick drag within a slow frame is not lost.
         for event in ctx.input(|input| input.events.clone()) {
+            let Editor { gesture, draft, viewport, sketch, .. } = editor;
             match event {
                 Event::PointerButton { pos, button, pressed: true, modifiers } => {
                     let on_top = ctx.layer_id_at(pos).is_none_or(|layer| layer == *layer_id);
                     let free = !egui::Popup::is_any_open(ctx)
                         && ctx.memory(|memory| memory.top_modal_layer().is_none());
                     if rect.shrink(3.0).contains(pos) && on_top && free && !draft.in_gesture() {
+                        self.sketch_presses = self.sketch_presses.saturating_sub(1);
+                        if sketch.is_some() && button == PointerButton::Primary {
+                            editor.sketch_click(on_canvas(pos));
+                            input.tool.take_if(|_| editor.sketch.is_none());
+                            (input.touched, input.wants_focus, self.sketch_presses) =
+                                (true, true, 2);
+                            continue;
+                        }
                         let intent = intent(button, modifiers, input.tool);
                         gesture.press(draft, viewport, on_canvas(pos), intent);
                         let is_primary = button == PointerButton::Primary;
@@ -61,7 +72,7 @@ impl Pointer {
             }
         }
         if !ctx.input(|input| input.pointer.any_down()) {
-            gesture.release(draft);
+            editor.gesture.release(&mut editor.draft);
         }
         self.position = response.hover_pos().map(on_canvas);
         if let Some(at) = self.position.filter(|_| response.secondary_clicked()) {
@@ -72,7 +83,7 @@ impl Pointer {
         if let Some(at) = self.position.filter(|_| factor != 1.0 && !editor.draft.in_gesture()) {
             editor.viewport.zoom(&mut editor.draft, at, factor);
         }
-        self.hover(ctx, editor, input.tool.is_some());
+        self.hover(ctx, editor, input.tool.is_some() || editor.sketch.is_some());
         self.carry(response, editor, input);
     }
 
@@ -96,11 +107,15 @@ impl Pointer {
         }
     }
 
-    /// The object that was just double-clicked.
-    pub fn double_clicked(&self, response: &Response, editor: &Editor) -> Option<ObjectId> {
+    /// The object that was just double-clicked, unless that added or removed one of its points.
+    pub fn double_clicked(&self, response: &Response, editor: &mut Editor) -> Option<ObjectId> {
         let is_plain = response.ctx.input(|input| input.modifiers.is_none());
         let is_double = response.double_clicked() || response.triple_clicked();
-        match editor.picker().hit(self.position.filter(|_| is_double && is_plain)?)? {
+        let at = self.position.filter(|_| is_double && is_plain && self.sketch_presses == 0)?;
+        if editor.add_or_remove_point(at) {
+            return None;
+        }
+        match editor.picker().hit(at)? {
             Hit::Grip(Grip::Handle(object, _)) => Some(object),
             hit => hit.object(),
         }
@@ -110,7 +125,8 @@ impl Pointer {
         let (draft, charges) = (&editor.draft, editor.document().scene.charges.len());
         let hovers = !draft.in_gesture() && !self.is_parked && charges <= MAX_CHARGES_TO_HOVER;
         self.hovered = self.position.filter(|_| hovers).and_then(|at| editor.picker().hit(at));
-        self.hovered.take_if(|hit| placing && matches!(hit, Hit::Outline(_)));
+        self.hovered
+            .take_if(|hit| editor.sketch.is_some() || placing && matches!(hit, Hit::Outline(_)));
         if draft.in_gesture() && editor.gesture.selection_rectangle(draft).is_none() {
             ctx.set_cursor_icon(CursorIcon::Grabbing);
         } else if self.hovered.is_some() {
@@ -118,6 +134,17 @@ impl Pointer {
         } else if placing && self.position.is_some() {
             ctx.set_cursor_icon(CursorIcon::Crosshair);
         }
+    }
+}
+
+/// A sketch lasts while its tool is chosen, or while the object that it redraws is selected.
+fn follow_tool(editor: &mut Editor, tool: Option<&Tool>) {
+    let (wanted, subject) =
+        (tool.and_then(sketch_subject), editor.sketch.as_ref().map(|it| it.subject));
+    let redraws =
+        matches!(subject, Some(Subject::Redrawn(object)) if editor.draft.selection() == [object]);
+    if subject != wanted && !(redraws && tool.is_none()) {
+        editor.sketch = wanted.map(|subject| Sketch::new(subject, editor.document()));
     }
 }
 

@@ -25,6 +25,7 @@ pub fn show(
 ) -> bool {
     let (title, verb) = match request {
         FileRequest::Open => ("Open a file", "Open"),
+        FileRequest::Mesh => ("Import an STL file", "Import"),
         FileRequest::Save { .. } => ("Save a file", "Save"),
         FileRequest::Folder => ("Choose a folder", "Choose"),
     };

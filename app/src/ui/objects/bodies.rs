@@ -1,22 +1,17 @@
 //! Conductors, dielectrics and space charge.
 
 use compute::scene::{
-    BoundaryCondition, Conductor, Dielectric, Geometry, MAX_CORNERS, Model, Scene, Solid,
-    SpaceCharge,
+    BoundaryCondition, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
 };
-use document::objects::{
-    BodiesOf, Body, Charges, Conductors, Dielectrics, ObjectId, SpaceCharges, add,
-};
+use document::objects::{Charges, Conductors, Cuts, Dielectrics, ObjectId, SpaceCharges, add};
 use document::{Document, estimates, notation};
 use egui::Ui;
-use glam::{DVec2, DVec3};
 
 use super::entry::{Entry, Tool};
 use super::fields::Fields;
-use crate::editor::Editor;
-use crate::editor::placement::{
-    PlaceFn, Placement, default_conductor, default_geometry, resample_polygon,
-};
+use super::solids::{self, HALF_SPACE, SHEETS, SOLIDS};
+use crate::editor::placement::{PlaceFn, Placement, default_conductor, default_geometry};
+use crate::editor::{Editor, Subject};
 use crate::ui::icons::{Icon, Mark};
 use crate::ui::widgets;
 
@@ -31,6 +26,19 @@ const GROUND: Icon = &[
     Mark::Line(&[[10., 20.], [14., 20.]]),
 ];
 const POLYGON: Icon = &[Mark::Loop(&[[12., 3.], [21., 10.], [17., 20.], [5., 19.], [3.5, 9.]])];
+const REVOLVED: Icon = &[
+    Mark::Arc([12., 9.], 6., [180., 360.]),
+    Mark::Line(&[[6., 9.], [6., 20.5], [18., 20.5], [18., 9.]]),
+    Mark::Line(&[[12., 8.], [12., 16.]]),
+];
+const TORUS: Icon = &[Mark::Oval([12., 12.], [10., 6.5]), Mark::Oval([12., 11.5], [4., 1.8])];
+const CONE: Icon = &[Mark::Loop(&[[12., 3.], [20., 20.], [4., 20.]])];
+const MESH: Icon = &[
+    Mark::Loop(&[[12., 3.], [21., 12.], [12., 21.], [3., 12.]]),
+    Mark::Line(&[[12., 3.], [9., 14.], [12., 21.]]),
+    Mark::Line(&[[3., 12.], [9., 14.], [21., 12.]]),
+];
+const CUT: Icon = &[Mark::Ring([12., 12.], 9.5), Mark::Ring([14.5, 12.], 3.5)];
 const DIELECTRIC: Icon = &[
     Mark::Loop(&[[3.5, 6.5], [20.5, 6.5], [20.5, 17.5], [3.5, 17.5]]),
     Mark::Line(&[[7., 14.5], [11., 9.5]]),
@@ -66,10 +74,16 @@ pub const CONDUCTORS: Entry = Entry {
             },
         ),
         tool(
-            "Metal polygon",
+            POLYGON_TOOL,
             POLYGON,
-            "Click to place a conducting polygon, then drag its corners.",
+            "Click each corner of a conducting polygon.",
             |document, new| metal(document, new, "polygon"),
+        ),
+        tool(
+            REVOLVED_TOOL,
+            REVOLVED,
+            "Click on its axis, and then along one side of a round conductor.",
+            |document, new| metal(document, new, "revolved"),
         ),
         tool("Ground plane", GROUND, "Click to lay an endless grounded plane.", |document, new| {
             if let Some(index) = document.scene.bodies.plane() {
@@ -93,7 +107,7 @@ pub const DIELECTRICS: Entry = Entry {
     tools: &[tool(
         "Dielectric",
         DIELECTRIC,
-        "Click to place a dielectric. Its form has other shapes.",
+        "Click to place a dielectric. Its form has other shapes, and a half-space.",
         |document, new| {
             add::<Dielectrics>(document, Dielectric { solid: solid("box", new), permittivity: 4.0 })
         },
@@ -104,7 +118,10 @@ pub const DIELECTRICS: Entry = Entry {
         editor.draft.edit_object::<Dielectrics>(index, |body| {
             widgets::number_in(ui, "Permittivity", &mut body.permittivity, "ε₀", 5.0, 1.0..=1e6);
         });
-        solid_form::<Dielectric>(ui, editor, index, &SOLIDS);
+        let half_space = editor.document().scene.bodies.half_space();
+        let endless = half_space.is_none_or(|taken| taken == index).then_some(HALF_SPACE);
+        let shapes = SOLIDS.into_iter().chain(endless).collect();
+        solids::form(ui, editor, ObjectId::of::<Dielectrics>(index), shapes);
     },
 };
 
@@ -126,14 +143,32 @@ pub const SPACE_CHARGES: Entry = Entry {
         editor.draft.edit_object::<SpaceCharges>(index, |body| {
             fields.charge(ui, "Charge", &mut body.charge);
         });
-        solid_form::<SpaceCharge>(ui, editor, index, &SOLIDS);
+        solids::form(ui, editor, ObjectId::of::<SpaceCharges>(index), SOLIDS.into());
     },
 };
 
-/// Each shape's name in [`Geometry::name`], and in the form.
-const SOLIDS: [(&str, &str); 4] =
-    [("sphere", "Sphere"), ("box", "Box"), ("cylinder", "Cylinder"), ("polygon", "Polygon")];
-const SHEETS: [(&str, &str); 2] = [("plate", "Thin plate"), ("disc", "Thin disc")];
+pub const CUTS: Entry = Entry {
+    index_of: ObjectId::index_in::<Cuts>,
+    tools: &[],
+    icon: |_, _| (CUT, 0.0),
+    main_value: &["Radius", "Width"],
+    form: |ui, editor, index| {
+        let shapes = SOLIDS.into_iter().chain([HALF_SPACE]).collect();
+        solids::form(ui, editor, ObjectId::of::<Cuts>(index), shapes);
+    },
+};
+
+const POLYGON_TOOL: &str = "Metal polygon";
+const REVOLVED_TOOL: &str = "Revolved metal";
+
+/// What a tool draws by clicks. Enter or a drag from the toolbar still places a ready shape.
+pub fn sketch_subject(tool: &Tool) -> Option<Subject> {
+    match tool.name {
+        POLYGON_TOOL => Some(Subject::Polygon),
+        REVOLVED_TOOL => Some(Subject::Revolved),
+        _ => None,
+    }
+}
 
 const fn tool(name: &'static str, icon: Icon, explanation: &'static str, place: PlaceFn) -> Tool {
     let group = Some("Conductors and dielectrics");
@@ -147,7 +182,11 @@ fn icon_of(solid: &Solid) -> Icon {
         Geometry::Box { .. } => BOX,
         Geometry::Plate { .. } | Geometry::Disc { .. } => SHEET,
         Geometry::Plane => GROUND,
-        _ => POLYGON,
+        Geometry::Polygon { .. } => POLYGON,
+        Geometry::Revolved { .. } => REVOLVED,
+        Geometry::Torus { .. } => TORUS,
+        Geometry::Cone { .. } => CONE,
+        Geometry::Mesh { .. } => MESH,
     }
 }
 
@@ -202,77 +241,5 @@ fn conductor_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
         }
     });
     let shapes: Vec<_> = SOLIDS.into_iter().chain(SHEETS).filter(|_| !is_plane).collect();
-    solid_form::<Conductor>(ui, editor, index, &shapes);
-}
-
-fn solid_form<T: Body>(ui: &mut Ui, editor: &mut Editor, index: usize, shapes: &[(&str, &str)]) {
-    let (fields, size) = (Fields::of(editor), editor.view().camera.half_span / 4.0);
-    editor.draft.edit_object::<BodiesOf<T>>(index, |body| {
-        let mut solid = body.solid().clone();
-        let mut name = solid.geometry.name();
-        if !shapes.is_empty() && widgets::choice(ui, "Shape", &mut name, shapes) {
-            let geometry = default_geometry(name, notation::round_step(size));
-            solid = Solid { label: solid.label, ..Solid::new(geometry, solid.at) };
-        }
-        sizes(ui, &fields, &mut solid.geometry);
-        wall(ui, &fields, &mut solid);
-        if fields.model == Model::TwoD || matches!(solid.geometry, Geometry::Polygon { .. }) {
-            widgets::number(ui, "Rotation", &mut solid.rotation.z, "°", 50.0);
-        } else if !matches!(solid.geometry, Geometry::Sphere { .. }) {
-            widgets::vector(ui, "Rotation", &mut solid.rotation, 3, "°", 50.0);
-        }
-        widgets::text_field(ui, "Label", &mut solid.label, "None");
-        let had_problem = body.solid().problem(fields.model);
-        match solid.problem(fields.model).filter(|&problem| Some(problem) != had_problem) {
-            Some(problem) => widgets::refuse(ui, format!("That would give a body that {problem}.")),
-            None => *body.solid_mut() = solid,
-        }
-    });
-}
-
-fn sizes(ui: &mut Ui, fields: &Fields, geometry: &mut Geometry) {
-    let has_depth = fields.model != Model::TwoD;
-    let mut size =
-        |name: &str, size: &mut f64, is_shown: bool| is_shown && fields.size(ui, name, size);
-    match geometry {
-        Geometry::Sphere { radius } | Geometry::Disc { radius } => size("Radius", radius, true),
-        Geometry::Box { size: DVec3 { x, y, z } } => {
-            let is_sheet = [*x, *y, *z].map(|side| side == 0.0);
-            size("Width", x, !is_sheet[0])
-                | size("Height", y, !is_sheet[1])
-                | size("Depth", z, has_depth && !is_sheet[2])
-        }
-        Geometry::Cylinder { radius, length } => {
-            size("Radius", radius, true) | size("Length", length, has_depth)
-        }
-        Geometry::Plate { width, depth } => {
-            size("Width", width, true) | size("Depth", depth, has_depth)
-        }
-        Geometry::Polygon { corners, depth } => {
-            size("Depth", depth, has_depth) | corner_count(ui, corners)
-        }
-        _ => false,
-    };
-}
-
-fn corner_count(ui: &mut Ui, profile: &mut compute::scene::Profile) -> bool {
-    let corners: &mut Vec<DVec2> = &mut profile.iter().collect();
-    let (mut wanted, max) = (corners.len(), corners.len().clamp(24, MAX_CORNERS));
-    let is_changed = widgets::slider(ui, "Corners", &mut wanted, 3..=max);
-    resample_polygon(corners, if is_changed { wanted } else { corners.len() });
-    *profile = corners.iter().copied().collect();
-    is_changed
-}
-
-fn wall(ui: &mut Ui, fields: &Fields, solid: &mut Solid) {
-    let Some(max_wall) = solid.geometry.max_wall().filter(|max_wall| *max_wall > 0.0) else {
-        return;
-    };
-    let mut is_hollow = solid.wall.is_some();
-    if widgets::switch(ui, "Hollow", &mut is_hollow).changed() {
-        solid.wall = is_hollow.then(|| notation::round_step(max_wall / 5.0));
-    }
-    if let Some(wall) = solid.wall.as_mut().filter(|wall| **wall > 0.0) {
-        fields.size(ui, "Wall", wall);
-    }
+    solids::form(ui, editor, ObjectId::of::<Conductors>(index), shapes);
 }

@@ -62,6 +62,11 @@ impl Fields {
         true
     }
 
+    /// A length of either sign.
+    pub fn length(&self, ui: &mut Ui, name: &str, length: &mut f64) -> bool {
+        widgets::number(ui, name, length, self.units.length.symbol(), self.length_scale)
+    }
+
     /// A length that is always positive.
     pub fn size(&self, ui: &mut Ui, name: &str, size: &mut f64) -> bool {
         widgets::size(ui, name, size, self.units.length.symbol(), self.length_scale)

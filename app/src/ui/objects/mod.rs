@@ -9,12 +9,14 @@ mod fields;
 mod instruments;
 mod markers;
 mod shapes;
+mod solids;
 
 use document::objects::ObjectId;
 use document::view::Theme;
 use egui::Color32;
 use figure::layers::DrawContext;
 
+pub use bodies::sketch_subject;
 pub use entry::Tool;
 pub use fields::Fields;
 
@@ -34,6 +36,7 @@ const ENTRIES: &[Entry] = &[
     bodies::CONDUCTORS,
     bodies::DIELECTRICS,
     bodies::SPACE_CHARGES,
+    bodies::CUTS,
 ];
 
 pub fn tools() -> impl Iterator<Item = &'static Tool> {

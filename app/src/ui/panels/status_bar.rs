@@ -43,6 +43,9 @@ pub fn show(app: &mut AppState, ui: &mut Ui, pointer: Option<Vec2>) {
 
 fn gestures(app: &AppState) -> &'static str {
     let editor = &app.editor;
+    if let Some(sketch) = &editor.sketch {
+        return sketch.hint();
+    }
     match (
         app.input.tool,
         editor.draft.selection().is_empty(),

@@ -15,6 +15,7 @@ const MIN_CANCEL_TIME: Duration = Duration::from_millis(400);
 #[derive(Clone, Debug)]
 pub enum FileRequest {
     Open,
+    Mesh,
     Save { suggestion: PathBuf, extension: &'static str },
     Folder,
 }
@@ -37,6 +38,9 @@ pub fn system_dialog(request: &FileRequest) -> FileAnswer {
             .fold(dialog, |dialog, (name, extensions)| dialog.add_filter(*name, extensions))
             .set_title("Open")
             .pick_file(),
+        FileRequest::Mesh => {
+            dialog.set_title("Import STL").add_filter("STL", &["stl", "STL"]).pick_file()
+        }
         FileRequest::Save { suggestion, extension } => dialog
             .set_title("Save")
             .add_filter(extension.to_uppercase(), &[extension])

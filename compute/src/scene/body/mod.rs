@@ -136,6 +136,13 @@ impl Bodies {
             .chain((0..).map(SourceId::Dielectric).zip(dielectrics))
     }
 
+    /// Every solid, in the order of [`Bodies::solids`].
+    pub fn solids_mut(&mut self) -> impl Iterator<Item = &mut Solid> {
+        (self.conductors.iter_mut().map(|body| &mut body.solid))
+            .chain(self.space_charges.iter_mut().map(|body| &mut body.solid))
+            .chain(self.dielectrics.iter_mut().map(|body| &mut body.solid))
+    }
+
     /// The ground plane's index among the conductors.
     pub fn plane(&self) -> Option<usize> {
         self.conductors.iter().position(|body| body.solid.geometry == Geometry::Plane)
@@ -157,7 +164,9 @@ impl Bodies {
             return Err(BodyError::Tolerance);
         }
         self.solids().try_for_each(|(id, solid)| {
-            if let Some((cut, problem)) = solid.cut_problem() {
+            let mut cuts = solid.cuts.iter().enumerate();
+            if let Some((cut, problem)) = cuts.find_map(|(k, cut)| Some((k, cut.problem_as_cut()?)))
+            {
                 return Err(BodyError::InvalidCut(id, cut, problem));
             }
             let problem = solid.problem(model).or_else(|| self.material_problem(id, solid));

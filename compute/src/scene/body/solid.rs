@@ -247,14 +247,13 @@ impl Solid {
         }
     }
 
-    /// The first of its cuts that is invalid, and the rest of a sentence that begins with its name.
-    pub fn cut_problem(&self) -> Option<(usize, &'static str)> {
-        let problem = |cut: &Solid| match cut.problem(Model::ThreeD) {
-            None if !cut.cuts.is_empty() => Some("has cuts of its own, which a cut cannot have"),
-            None if cut.is_sheet() => Some("has no thickness, so it would remove nothing"),
+    /// As [`Solid::problem`], for one that is cut out of another.
+    pub fn problem_as_cut(&self) -> Option<&'static str> {
+        match self.problem(Model::ThreeD) {
+            None if !self.cuts.is_empty() => Some("has cuts of its own, which a cut cannot have"),
+            None if self.is_sheet() => Some("has no thickness, so it would remove nothing"),
             problem => problem,
-        };
-        self.cuts.iter().enumerate().find_map(|(index, cut)| Some((index, problem(cut)?)))
+        }
     }
 
     /// What is wrong with it, apart from its cuts, as the rest of a sentence that begins with its

@@ -159,12 +159,7 @@ impl PlacedSolid {
     }
 
     /// Reports each interval of t over which `origin + t × direction` is inside.
-    pub fn crossings(
-        &self,
-        origin: DVec3,
-        direction: DVec3,
-        mut found: impl FnMut(f64, f64),
-    ) {
+    pub fn crossings(&self, origin: DVec3, direction: DVec3, mut found: impl FnMut(f64, f64)) {
         if self.cuts.is_empty() {
             return self.uncut_crossings(origin, direction, &mut found);
         }

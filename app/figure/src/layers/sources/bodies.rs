@@ -1,5 +1,8 @@
 //! Conductors, dielectrics and space charges: in section on a flat picture, and as shaded solids in space.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use compute::scene::geometry::{Facet, PlacedSolid};
 use compute::scene::{Model, Solid, SourceId};
 use document::notation::number;
@@ -8,8 +11,9 @@ use glam::{DVec3, Vec2};
 use crate::canvas::{Colour, DisplayList, Item, Layer, Path};
 use crate::layers::context::DrawContext;
 
-/// Facets across a solid.
+/// Facets across a solid, unless that would make them narrower than `MIN_FACET` points.
 pub const FACETS_ACROSS: usize = 18;
+const MIN_FACET: f64 = 5.0;
 /// A body thinner than this many points is drawn as a stroke this wide.
 pub const MIN_THICKNESS: f32 = 4.0;
 const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
@@ -20,14 +24,18 @@ pub struct BodyView<'a> {
     pub id: SourceId,
     pub solid: &'a Solid,
     pub placed: PlacedSolid,
+    /// The height of the scene's middle, found once for all bodies.
+    scene_level: Rc<OnceCell<f64>>,
 }
 
 pub fn body_views<'a>(ctx: &'a DrawContext<'a>) -> impl Iterator<Item = BodyView<'a>> {
+    let scene_level = Rc::default();
     let screen = move |(id, solid)| BodyView {
         ctx,
         id,
         solid,
         placed: PlacedSolid::new(solid, ctx.scene.model),
+        scene_level: Rc::clone(&scene_level),
     };
     ctx.scene.bodies.solids().map(screen)
 }
@@ -64,7 +72,12 @@ impl BodyView<'_> {
         matches!(self.id, SourceId::Conductor(_))
     }
 
-    /// How far round the middle of the view a ground plane is drawn.
+    /// Whether it may have surfaces within, which show only if it lets more light through.
+    pub fn is_hollow(&self) -> bool {
+        self.solid.wall.is_some() || !self.solid.cuts.is_empty()
+    }
+
+    /// How far round the middle of the view a plane is drawn.
     fn plane_radius(&self) -> f64 {
         let view = self.ctx.view;
         if view.is_orbit() {
@@ -89,17 +102,20 @@ impl BodyView<'_> {
     /// The facets that are turned towards the eye.
     pub fn front_facets(&self) -> Vec<Facet> {
         let (view, radius) = (self.ctx.view, self.plane_radius());
-        let across = if self.placed.is_plane() { 2 * FACETS_ACROSS } else { FACETS_ACROSS };
+        let width = 2.0 * self.placed.extent().radius() * view.points_per_length();
+        let across = ((width / MIN_FACET) as usize).clamp(4, FACETS_ACROSS);
+        let across = if self.placed.is_plane() { 2 * FACETS_ACROSS } else { across };
         let facets =
             self.placed.faces(across, view.camera.target, radius, radius).concat().concat();
         let bodies = &self.ctx.scene.bodies;
-        let plane = bodies.plane().map(|k| &bodies.conductors[k].solid);
+        let plane =
+            bodies.plane().map(|k| PlacedSolid::new(&bodies.conductors[k].solid, Model::ThreeD));
         let faces_eye = |facet: &Facet| {
             let centre = facet.centre();
-            let is_buried = |plane: &Solid| PlacedSolid::new(plane, Model::ThreeD).contains(centre);
+            let is_buried = |plane: &PlacedSolid| plane.contains(centre);
             view.project(centre).is_some_and(|screen| {
                 self.placed.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
-            }) && (self.placed.is_plane() || !plane.is_some_and(is_buried))
+            }) && (self.placed.is_plane() || !plane.as_ref().is_some_and(is_buried))
         };
         facets.into_iter().filter(faces_eye).collect()
     }
@@ -141,13 +157,17 @@ impl BodyView<'_> {
             let radius = self.plane_radius();
             let whole = self.placed.faces(1, ctx.view.camera.target, radius, radius);
             let path = ctx.polygon(whole[0][0][0].corners);
-            let pen = ctx.pen(ctx.palette().muted, 1.0);
-            return list.push(Layer::Media, Item::outlined(path, fill.mul_alpha(0.55), pen));
+            let (fill, edge) = if self.is_metal() {
+                (fill.mul_alpha(0.55), ctx.palette().muted)
+            } else {
+                (fill, edge)
+            };
+            return list.push(Layer::Media, Item::outlined(path, fill, ctx.pen(edge, 1.0)));
         }
         let [right, up, back] = ctx.view.axes();
         let light = (back + up * 0.7 - right * 0.45).normalize();
         // The window draws lines under this layer, so even metal lets some of them through.
-        let metal_opacity = if self.solid.wall.is_some() { 0.4 } else { 0.82 };
+        let metal_opacity = if self.is_hollow() { 0.4 } else { 0.82 };
         let fill = if self.is_metal() { fill.mul_alpha(metal_opacity) } else { fill };
         for facet in self.front_facets() {
             let shade = 0.42 * (1.0 - facet.normal.dot(light).max(0.0)) as f32;
@@ -164,7 +184,7 @@ impl BodyView<'_> {
         let (ctx, (fill, edge)) = (self.ctx, self.colours());
         let layer = if self.is_metal() { Layer::Bodies } else { Layer::Media };
         if self.placed.is_plane() {
-            return self.draw_ground_plane(list, fill);
+            return self.draw_plane(list, layer);
         }
         let joined = |placed: &PlacedSolid| {
             let loops = placed.outlines().into_iter().map(|outline| ctx.polygon(outline));
@@ -173,7 +193,7 @@ impl BodyView<'_> {
         let path = joined(&self.placed);
         if path.is_empty() {
             // It lies off the plane, so it is shown as a dashed outline.
-            let in_plane = Solid { at: self.solid.at.with_z(0.0), ..self.solid.clone() };
+            let in_plane = Solid { at: self.solid.origin(Model::TwoD), ..self.solid.clone() };
             let level = PlacedSolid::new(&in_plane, ctx.scene.model);
             return list.stroke(Layer::Media, joined(&level), ctx.pen(edge, 1.0).dashed(2.0, 4.0));
         }
@@ -187,16 +207,18 @@ impl BodyView<'_> {
         list.push(layer, Item::outlined(path, fill, pen));
     }
 
-    fn draw_ground_plane(&self, list: &mut DisplayList, fill: Colour) {
-        let (ctx, rims) = (self.ctx, self.rims());
+    fn draw_plane(&self, list: &mut DisplayList, layer: Layer) {
+        let (ctx, rims, (fill, edge)) = (self.ctx, self.rims(), self.colours());
         let Some((first, last)) = rims.first().and_then(|rim| rim.first().zip(rim.last())) else {
             return;
         };
-        let (from, to, down) =
-            (first.corners[0], last.corners[1], -first.normal * self.plane_radius());
-        list.fill(Layer::Bodies, ctx.polygon([from, to, to + down, from + down]), fill);
-        let pen = ctx.pen(ctx.palette().foreground, 1.6);
-        list.stroke(Layer::Bodies, ctx.polyline([from, to]), pen);
+        let (from, to) = (first.corners[0], last.corners[1]);
+        // It fills the view even from far above it.
+        let depth = first.normal.dot(from - ctx.view.camera.target).max(0.0);
+        let down = -first.normal * (depth + self.plane_radius());
+        list.fill(layer, ctx.polygon([from, to, to + down, from + down]), fill);
+        let pen = ctx.pen(edge, if self.is_metal() { 1.6 } else { 1.3 });
+        list.stroke(layer, ctx.polyline([from, to]), pen);
     }
 
     /// Where a row of text about it goes: in its middle if it fits, and else on its far side
@@ -211,13 +233,12 @@ impl BodyView<'_> {
                 + Vec2::Y * pitch * row;
         }
         let extent = self.placed.extent();
-        if self.solid.wall.is_none()
-            && self.thickness() > if self.is_metal() { 110.0 } else { 30.0 }
-        {
+        let clearance = -self.placed.nearest(extent.centre()).distance * view.points_per_length();
+        if clearance > 12.0 && self.thickness() > if self.is_metal() { 110.0 } else { 30.0 } {
             return at(extent.centre()) + Vec2::Y * pitch * row;
         }
-        let is_low =
-            extent.centre().y < self.ctx.scene.extent().centre().y - 1e-6 * extent.radius();
+        let level = self.scene_level.get_or_init(|| self.ctx.scene.extent().centre().y);
+        let is_low = extent.centre().y < level - 1e-6 * extent.radius();
         let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
         at(extent.centre().with_y(edge)) + Vec2::Y * away * (12.0 + pitch * (row + 0.6))
     }
