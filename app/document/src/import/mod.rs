@@ -11,6 +11,7 @@ mod number;
 mod opened;
 mod pc;
 mod pqr;
+mod stl;
 mod table;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -28,13 +29,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
-use compute::scene::LengthUnit;
+use compute::scene::{LengthUnit, Mesh};
 use glam::DVec3;
 
 use self::table::{Contents, Table};
 use crate::document::Document;
 use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
+use crate::scene_file::meshes::no_files;
 
 pub use self::elements::atomic_number_of_atom;
 pub use self::number::parse_number;
@@ -58,7 +60,7 @@ pub fn open_in_units(path: &Path, given: StatedUnits) -> Result<Opened> {
         bail!("there is no file or preset named {}; `fluxline presets` lists them", path.display());
     }
     let (format, name) = InputFormat::of_contents(path).with_context(cannot_open)?;
-    let read = || read_in_units(&read_file(path)?, format, given);
+    let read = || read_in_units(&read_file(path)?, format, given, Some(&name));
     let mut opened = read().with_context(cannot_open)?;
     opened.is_scene_file &= name == path;
     if !matches!(format, InputFormat::Scene | InputFormat::Figure) {
@@ -70,10 +72,51 @@ pub fn open_in_units(path: &Path, given: StatedUnits) -> Result<Opened> {
 
 /// Reads a file's contents, which may be gzipped.
 pub fn read(bytes: &[u8], format: InputFormat) -> Result<Opened> {
-    read_in_units(bytes, format, StatedUnits::default())
+    read_in_units(bytes, format, StatedUnits::default(), None)
 }
 
-fn read_in_units(file: &[u8], format: InputFormat, given: StatedUnits) -> Result<Opened> {
+/// Reads an STL file, which may be gzipped.
+pub fn open_mesh(path: &Path) -> Result<Mesh> {
+    read_mesh(path, &stl::file_name(path))
+        .with_context(|| format!("cannot open {}", path.display()))
+}
+
+fn read_mesh(path: &Path, name: &str) -> Result<Mesh> {
+    // A scene from elsewhere may name a device or a pipe, which would never end.
+    let file = std::fs::metadata(path)?;
+    ensure!(file.is_file(), "it is not a file");
+    ensure!(
+        file.len() <= stl::MAX_BYTES,
+        "it is larger than the limit of {}",
+        ByteSize(stl::MAX_BYTES)
+    );
+    stl::mesh(&contents(&read_file(path)?)?, name)
+}
+
+/// Reads a scene whose meshes' files are named from this folder.
+fn read_scene(text: &str, given: StatedUnits, folder: Option<&Path>) -> Result<Opened> {
+    let fresh = std::cell::RefCell::new(Vec::new());
+    let read =
+        |name: &str| folder.map_or_else(|| no_files(name), |it| read_mesh(&it.join(name), name));
+    let document = Document::from_scene_file(text, given, &|name| {
+        read(name).inspect(|mesh| fresh.borrow_mut().push(mesh.digest()))
+    })?;
+    let copies =
+        document.meshes().into_iter().filter(|mesh| !fresh.borrow().contains(&mesh.digest()));
+    let stale = copies.filter(|&copy| read(copy.name()).is_ok_and(|file| file != **copy));
+    let advice = "which is used; to use the file, delete the body's `copy` key or import it again";
+    let warnings = stale
+        .map(|it| format!("{} differs from the scene's copy of it, {advice}", it.name()))
+        .collect();
+    Ok(Opened { warnings, ..Opened::new(document) })
+}
+
+fn read_in_units(
+    file: &[u8],
+    format: InputFormat,
+    given: StatedUnits,
+    path: Option<&Path>,
+) -> Result<Opened> {
     let bytes = &*contents(file)?;
     let molecule = |read: fn(&str, StatedUnits) -> Result<Opened>| {
         let text = text::decode_numbers(bytes)?;
@@ -83,8 +126,8 @@ fn read_in_units(file: &[u8], format: InputFormat, given: StatedUnits) -> Result
     match format {
         InputFormat::Scene => {
             let text = text::decode(bytes, "save the scene as UTF-8")?;
-            let document = Document::from_toml_in_units(&text, given)?;
-            Ok(Opened { is_scene_file: !inflate::is_gzip(file), ..Opened::new(document) })
+            let opened = read_scene(&text, given, path.and_then(Path::parent))?;
+            Ok(Opened { is_scene_file: !inflate::is_gzip(file), ..opened })
         }
         InputFormat::Table | InputFormat::Gzip | InputFormat::Xlsx | InputFormat::Ods => {
             let read = |table: &Table, warnings: &mut _| table::charges(table, given, warnings);
@@ -97,6 +140,7 @@ fn read_in_units(file: &[u8], format: InputFormat, given: StatedUnits) -> Result
         InputFormat::Mol2 => molecule(mol2::read),
         InputFormat::Xyz => molecule(xyz::read),
         InputFormat::Pc => molecule(pc::read),
+        InputFormat::Stl => stl::read(bytes, path.unwrap_or("".as_ref()), given),
         InputFormat::Figure => {
             let scene = embedded::scene(bytes)?.context(
                 "it holds no scene: Fluxline did not export it, another program has rewritten it, \

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::geometry::{MAX_TRIANGLES, MeshError};
-use compute::scene::{BoundaryCondition, Conductor, Geometry, LengthUnit, Mesh, Model, Scene, Solid};
+use compute::scene::{
+    BoundaryCondition, Conductor, Geometry, LengthUnit, Mesh, Model, Scene, Solid,
+};
 use glam::DVec3;
 
 use super::opened::Opened;
@@ -22,11 +24,13 @@ const VOLTS: f64 = 1.0;
 pub fn read(bytes: &[u8], name: &Path, given: StatedUnits) -> Result<Opened> {
     let geometry = Geometry::Mesh { mesh: Arc::new(mesh(bytes, &file_name(name))?), scale: 1.0 };
     let millimetres = StatedUnits { length: Some(LengthUnit::Millimetre), charge: None };
-    let mut scene = Scene { units: given.or(millimetres).into(), ..Scene::new(Model::ThreeD, Vec::new()) };
+    let mut scene =
+        Scene { units: given.or(millimetres).into(), ..Scene::new(Model::ThreeD, Vec::new()) };
     let solid = Solid::new(geometry, DVec3::ZERO);
     scene.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(VOLTS) });
     scene.validate()?;
-    let guess = "an STL file states no unit, so it was read in millimetres; --length-unit gives another";
+    let guess =
+        "an STL file states no unit, so it was read in millimetres; --length-unit gives another";
     let warnings = given.length.is_none().then(|| guess.into()).into_iter().collect();
     Ok(Opened { warnings, ..Opened::new(Document::new(scene)) })
 }
@@ -44,16 +48,21 @@ pub fn mesh(bytes: &[u8], name: &str) -> Result<Mesh> {
 }
 
 fn binary(bytes: &[u8]) -> Result<Vec<[DVec3; 3]>> {
-    let (header, body) = bytes.split_at_checked(HEADER_BYTES).context("it is too short for an STL file")?;
+    let (header, body) =
+        bytes.split_at_checked(HEADER_BYTES).context("it is too short for an STL file")?;
     let stated = u32::from_le_bytes([80, 81, 82, 83].map(|k| header[k])) as usize;
     let (records, rest) = body.as_chunks::<RECORD_BYTES>();
     // Programs that write as they go leave the count at zero.
     let count = if stated == 0 && rest.is_empty() { records.len() } else { stated };
     let (records, padding) = records.split_at_checked(count).with_context(|| {
-        format!("it is cut short, or not an STL file: it holds {} of {count} triangles", records.len())
+        format!(
+            "it is cut short, or not an STL file: it holds {} of {count} triangles",
+            records.len()
+        )
     })?;
     ensure!(
-        padding.len() <= 1 && count > 0 || padding.as_flattened().iter().all(|byte| matches!(byte, 0 | b' ')),
+        padding.len() <= 1 && count > 0
+            || padding.as_flattened().iter().all(|byte| matches!(byte, 0 | b' ')),
         "it is damaged, or not an STL file: more follows its {count} triangles"
     );
     ensure!(count <= MAX_TRIANGLES, MeshError::TooLarge);
@@ -95,7 +104,9 @@ fn ascii(bytes: &[u8]) -> Result<Vec<[DVec3; 3]>> {
                     expect("a number", &mut |word| number(word).map(|it| *value = it).is_some())?;
                 }
             }
-            expect("`endloop` after three vertices", &mut |word| is(word, "endloop") || is(word, "end"))?;
+            expect("`endloop` after three vertices", &mut |word| {
+                is(word, "endloop") || is(word, "end")
+            })?;
             triangles.push(corners.map(DVec3::from));
             is_ended = false;
         } else if is(word, "solid") || is(word, "facet") && is(last, "endfacet") {
@@ -141,7 +152,10 @@ mod tests {
             let corners = corners.map(|[x, y, z]| format!("   vertex {x:.6e} {y} {z}\n")).concat();
             format!(" facet normal -nan 0 0\n  outer loop\n{corners}  endloop\n endfacet\n")
         };
-        format!("solid vertex facet é\n{}endsolid vertex facet é\n", TETRAHEDRON.map(facet).concat())
+        format!(
+            "solid vertex facet é\n{}endsolid vertex facet é\n",
+            TETRAHEDRON.map(facet).concat()
+        )
     }
 
     #[test]
@@ -192,11 +206,15 @@ mod tests {
         let copied = clipboard::write(&document, &Vec::from_iter(ObjectId::all_from(&document, 0)));
         assert_eq!(clipboard::read(&copied.unwrap()).unwrap().document.scene, document.scene);
 
-        std::fs::write(elsewhere.path().join("tip.stl"), as_text().replace(" 3\n", " 4\n")).unwrap();
+        std::fs::write(elsewhere.path().join("tip.stl"), as_text().replace(" 3\n", " 4\n"))
+            .unwrap();
         let reopened = import::open(&saved).unwrap();
         assert!(reopened.document == document && reopened.warnings[0].contains("differs"));
 
         let alone = import::open(&stl).unwrap().document;
-        assert_eq!((alone.meshes(), alone.scene.units.length), (document.meshes(), LengthUnit::Millimetre));
+        assert_eq!(
+            (alone.meshes(), alone.scene.units.length),
+            (document.meshes(), LengthUnit::Millimetre)
+        );
     }
 }

@@ -62,7 +62,7 @@ pub fn form(ui: &mut Ui, editor: &mut Editor, object: ObjectId, mut shapes: Vec<
         rotation(ui, &fields, solid);
     });
     if !is_cut {
-        widgets::text_field(ui, "Label", &mut solid.label, "None");
+        widgets::label_field(ui, "Label", &mut solid.label, "None");
     }
     if solid != before {
         let mut document = document.clone();

@@ -18,6 +18,11 @@ pub struct Landmark {
 }
 
 impl Landmark {
+    /// One that is like every other of its sort.
+    pub fn plain(at: DVec3) -> Self {
+        Self { at, kind: 0, lengths: DVec2::ZERO }
+    }
+
     /// Whether `image` takes each of `from` to within `tolerance` of a like one of `to`.
     pub fn all_map(
         from: &[Self],
