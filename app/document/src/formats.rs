@@ -80,6 +80,7 @@ formats! {
         Mol2 ["mol2"] "Tripos mol2" "A molecule with partial charges.",
         Xyz ["xyz", "extxyz"] "XYZ" "Atoms with a column of charges.",
         Pc ["pc"] "ORCA point charges" "A count, and then q, x, y and z on each line.",
+        Stl ["stl"] "STL" "A closed mesh from a CAD program, as one conductor.",
         Gzip ["gz"] "Gzip" "Another format, compressed, as in .pqr.gz. With no other extension, a table.",
         Figure ["png", "svg", "pdf"] "Figure" "The scene inside a figure that Fluxline exported.",
     }

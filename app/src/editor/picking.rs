@@ -148,9 +148,13 @@ impl<'a> Picker<'a> {
     /// A quick test that spares the outlines of most of a thousand bodies.
     fn may_reach(&self, object: ObjectId, at: Vec2) -> bool {
         let Some(reach) = object.reach(self.document) else { return true };
-        let (ray, middle) = (self.view.ray(at), object.position(self.document));
-        let miss = (middle - ray.origin).reject_from(ray.direction).length();
-        miss <= reach + 4.0 * f64::from(MARK_RADIUS) / self.view.points_per_length()
+        let (view, middle) = (self.view, object.position(self.document));
+        // Perspective can show a part of it further out than its reach.
+        let allowed = if view.is_orbit() { 2.0 * reach } else { reach };
+        view.intersect_plane(at, middle, view.axes()[2]).is_none_or(|level| {
+            level.distance(middle)
+                <= allowed + 4.0 * f64::from(MARK_RADIUS) / view.points_per_length()
+        })
     }
 
     /// The nearest edge within the tolerance, or else the smallest solid thing round the point.

@@ -95,11 +95,11 @@ impl Editor {
     /// The point of the sketch's plane under a point of the canvas.
     fn sketch_point(&self, sketch: &Sketch, at: Vec2) -> DVec2 {
         let (view, origin) = (self.view(), sketch.origin.unwrap_or_default());
-        let (ray, normal) = (view.ray(at), sketch.axes.z_axis);
-        let (under, slope) =
-            (self.viewport.position_under(&self.draft, at), ray.direction.dot(normal));
-        let lift = if slope.abs() > 0.1 { (origin - under).dot(normal) / slope } else { 0.0 };
-        let local = sketch.axes.transpose() * (under + ray.direction * lift - origin);
+        // Only a point under the flat view is snapped to the grid.
+        let in_plane =
+            view.intersect_plane(at, origin, sketch.axes.z_axis).filter(|_| view.is_orbit());
+        let under = in_plane.unwrap_or_else(|| self.viewport.position_under(&self.draft, at));
+        let local = sketch.axes.transpose() * (under - origin);
         let point = local.truncate().map(|x| rounded(x, snap_step(&view) / 1000.0));
         if sketch.is_round && self.is_near(sketch.in_scene(point.with_x(0.0)), at) {
             point.with_x(0.0)

@@ -15,7 +15,7 @@ use crate::document::Document;
 use crate::stated_units::StatedUnits;
 
 /// Several times what the largest mesh takes as text.
-pub const MAX_BYTES: u64 = 256 << 20;
+pub const MAX_BYTES: u64 = 32 << 20;
 const HEADER_BYTES: usize = 84;
 const RECORD_BYTES: usize = 50;
 const VOLTS: f64 = 1.0;

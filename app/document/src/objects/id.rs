@@ -7,10 +7,12 @@ use glam::DVec3;
 
 use super::bodies::{Conductors, Dielectrics, SpaceCharges};
 use super::charges::Charges;
+use super::cuts::{self, Cuts};
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
 use super::kind::{ObjectKind, Outline, UnitRatios};
 use super::markers::{Pins, Probes};
 use super::shapes::Shapes;
+use super::solids;
 use crate::document::Document;
 
 /// Every kind, in the order of the object list and the Tab key.
@@ -20,12 +22,32 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<Conductors>(),
     Vtable::of::<Dielectrics>(),
     Vtable::of::<SpaceCharges>(),
+    CUTS,
     Vtable::of::<Pins>(),
     Vtable::of::<Probes>(),
     Vtable::of::<GaussianSurfaces>(),
     Vtable::of::<Particles>(),
     Vtable::of::<Rulers>(),
 ];
+
+/// Cuts lie within their bodies, and so have no list of their own.
+const CUTS: Vtable = Vtable {
+    identity: TypeId::of::<Cuts>(),
+    count: cuts::count,
+    noun: |_, _| "Cut",
+    detail: |document, index| {
+        cuts::locate(document, index).map_or(String::new(), |(body, ..)| format!("in {body}"))
+    },
+    position: cuts::position,
+    set_position: cuts::set_position,
+    outline: cuts::outline,
+    handles: |document, index| {
+        solids::handles(&cuts::in_scene(document, index), document.scene.model)
+    },
+    drag_handle: cuts::drag_handle,
+    copy: |_, _, _, _| unreachable!("a cut is copied into its body"),
+    remove: cuts::remove,
+};
 
 /// An [`ObjectKind`] with its value's type erased. Objects are given by their index.
 struct Vtable {
@@ -80,13 +102,13 @@ pub struct ObjectId {
 
 impl ObjectId {
     /// The object of kind `T` at `index`.
-    pub fn of<T: ObjectKind>(index: usize) -> Self {
+    pub fn of<T: 'static>(index: usize) -> Self {
         let kind = KINDS.iter().position(|kind| kind.identity == TypeId::of::<T>());
         Self { kind: kind.expect("every kind of item is listed in KINDS"), index }
     }
 
     /// Its index, if it is of kind `T`.
-    pub fn index_in<T: ObjectKind>(self) -> Option<usize> {
+    pub fn index_in<T: 'static>(self) -> Option<usize> {
         (self.kind().identity == TypeId::of::<T>()).then_some(self.index)
     }
 
@@ -179,7 +201,8 @@ impl ObjectId {
 
     /// Removes `objects`, which are sorted.
     pub fn remove_all(document: &mut Document, objects: &[Self]) {
-        for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind) {
+        // Cuts go before bodies, whose removal would renumber them.
+        for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind).rev() {
             let indices: Vec<_> = of_one_kind.iter().map(|object| object.index).collect();
             (of_one_kind[0].kind().remove)(document, &indices);
         }

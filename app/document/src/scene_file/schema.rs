@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::bodies::BodyTables;
 use super::camera::SavedCamera;
 use super::charges::{self, ChargeEntry, ChargeTable};
+use super::meshes::{self, MeshTable, ReadMesh};
 use super::migration;
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
@@ -33,6 +34,7 @@ macro_rules! scene_file {
             charge_table: Option<ChargeTable>,
             charge: Option<Vec<ChargeEntry>>,
             step: Option<Vec<SceneFile>>,
+            mesh: Option<Vec<MeshTable>>,
         }
 
         impl SceneFile {
@@ -102,6 +104,9 @@ impl SceneFile {
             let message = "a `caption` belongs in a [[step]], and a step holds no steps";
             return Err(SceneFileError::Invalid(message.into()));
         }
+        if self.mesh.is_some() {
+            return Err(SceneFileError::Invalid("a [[mesh]] belongs to the whole scene".into()));
+        }
         let (mut document, named_model) = (base.clone(), self.model);
         let (table, entries) = (self.charge_table.take(), self.charge.take());
         if table.is_some() || entries.is_some() {
@@ -136,7 +141,17 @@ impl Document {
         text: &str,
         given: StatedUnits,
     ) -> Result<Self, SceneFileError> {
+        Self::from_scene_file(text, given, &meshes::no_files)
+    }
+
+    /// As [`Self::from_toml_in_units`], for a scene that may name the files of meshes.
+    pub(crate) fn from_scene_file(
+        text: &str,
+        given: StatedUnits,
+        read_mesh: ReadMesh,
+    ) -> Result<Self, SceneFileError> {
         let mut file: SceneFile = syntax::parse(text)?;
+        let mesh_tables = file.mesh.take().unwrap_or_default();
         let mut step_files = file.step.take().unwrap_or_default();
         let of_steps = step_files.iter_mut().filter_map(|step| step.units.as_mut());
         for units in [file.units.get_or_insert_default()].into_iter().chain(of_steps) {
@@ -157,6 +172,7 @@ impl Document {
         }
         let source_text = SourceText(text.contains('#').then(|| text.into()));
         let mut document = Self { steps, source_text, ..document };
+        meshes::load(&mut document, &mesh_tables, read_mesh)?;
         if version == 1 {
             migration::from_version_1(&mut document);
         }
@@ -173,6 +189,7 @@ impl Document {
         let file = SceneFile {
             version: Some(VERSION),
             model: Some(self.scene.model),
+            mesh: meshes::tables(self),
             step: (!self.steps.is_empty()).then(|| steps.collect()),
             ..SceneFile::changes(&Self::default(), self)
         };

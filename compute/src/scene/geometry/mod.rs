@@ -1,7 +1,7 @@
 //! The geometry of bodies: distances, crossings with lines, cross-sections and surfaces.
 //!
 //! A sheet is a solid a few parts in ten million thick, so everything has an inside, and every
-//! solid is a few parts in a billion oversize, so that a grid node or another body that lies exactly
+//! solid is a few parts in a billion oversize, so that a point that lies exactly
 //! on its surface is inside it however the arithmetic rounds.
 
 mod cuts;
@@ -14,7 +14,5 @@ mod surface;
 
 pub use super::body::{Landmark, MAX_TRIANGLES, MeshError};
 pub use placed_solid::PlacedSolid;
-pub(crate) use placed_solid::Pose;
 pub use primitive::Nearest;
-pub(crate) use primitive::Primitive;
 pub use surface::{Facet, Facets};

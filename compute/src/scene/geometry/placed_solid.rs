@@ -14,71 +14,42 @@ const SHEET_HALF_THICKNESS: f64 = 1e-7;
 const OVERSIZE: f64 = 1.0 + 3e-9;
 /// The sides of the polygon that stands for a circle when an area is measured.
 const AREA_CIRCLE_SIDES: u32 = 1536;
-/// Below this fraction of its width, a conductor's thickness may fall between two grid nodes.
-const THIN: f64 = 0.1;
-
-/// A frame that is translated, rotated and scaled relative to the scene's.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Pose {
-    pub centre: DVec3,
-    pub scene_from_local: DMat3,
-    /// Scene lengths in one local unit.
-    pub scale: f64,
-}
-
-impl Pose {
-    pub const SCENE: Self =
-        Self { centre: DVec3::ZERO, scene_from_local: DMat3::IDENTITY, scale: 1.0 };
-
-    pub fn local(&self, at: DVec3) -> DVec3 {
-        self.scene_from_local.transpose_mul_vec3(at - self.centre) / self.scale
-    }
-
-    pub fn scene(&self, at: DVec3) -> DVec3 {
-        self.centre + self.scene_from_local * at * self.scale
-    }
-}
 
 /// A [`Solid`] prepared for geometric queries.
 #[derive(Clone, Debug)]
 pub struct PlacedSolid {
-    pub(crate) outer: Primitive,
+    pub(super) outer: Primitive,
     /// The cavity or the bore, if it has a wall.
     pub(crate) inner: Option<Primitive>,
     pub(crate) centre: DVec3,
-    /// Takes the primitives' own axes to those of the frame.
+    /// Takes the primitives' own axes to the scene's.
     pub(crate) rotation: DMat3,
     pub(super) is_flat: bool,
-    /// In the same frame. They have no cuts of their own.
+    /// They have no cuts of their own.
     pub(super) cuts: Vec<PlacedSolid>,
 }
 
 impl PlacedSolid {
     /// In scene coordinates.
     pub fn new(solid: &Solid, model: Model) -> Self {
-        Self::in_pose(solid, model, &Pose::SCENE)
-    }
-
-    pub(crate) fn in_pose(solid: &Solid, model: Model, pose: &Pose) -> Self {
-        let cut = |cut| Self::uncut(cut, solid.scene_from_cut(cut, model), model, pose);
-        let whole = Self::uncut(solid, (solid.origin(model), solid.scene_from_body()), model, pose);
+        let cut = |cut| Self::uncut(cut, solid.scene_from_cut(cut, model), model);
+        let whole = Self::uncut(solid, (solid.origin(model), solid.scene_from_body()), model);
         Self { cuts: solid.cuts.iter().map(cut).collect(), ..whole }
     }
 
-    fn uncut(solid: &Solid, (origin, rotation): (DVec3, DMat3), model: Model, pose: &Pose) -> Self {
+    fn uncut(solid: &Solid, (centre, mut rotation): (DVec3, DMat3), model: Model) -> Self {
         let is_flat = model == Model::TwoD;
-        let mut rotation = pose.scene_from_local.transpose() * rotation;
         if let Geometry::Disc { .. } = solid.geometry {
             rotation = DMat3::from_cols(rotation.x_axis, -rotation.z_axis, rotation.y_axis);
         }
         let is_upright = rotation.z_axis.z.abs() > 1.0 - 1e-12;
-        let mut outer = primitive_of(solid, OVERSIZE / pose.scale);
-        if is_flat && is_upright && origin.z == 0.0 {
+        let mut outer = primitive_of(solid, OVERSIZE);
+        if is_flat && is_upright && centre.z == 0.0 {
             outer = outer.infinite_along_z();
         }
         let thinnest = 2.0 * SHEET_HALF_THICKNESS * outer.half_size().truncate().max_element();
-        let wall = solid.wall.map(|wall| (wall / pose.scale * OVERSIZE).max(thinnest));
-        let (inner, centre) = (wall.map(|wall| outer.inset(wall)), pose.local(origin));
+        let wall = solid.wall.map(|wall| (wall * OVERSIZE).max(thinnest));
+        let inner = wall.map(|wall| outer.inset(wall));
         Self { inner, outer, centre, rotation, is_flat, cuts: Vec::new() }
     }
 
@@ -126,36 +97,9 @@ impl PlacedSolid {
         self.nearest(at).distance <= 0.0
     }
 
-    /// The closed space inside a shell, with that fraction of the wall. A tube has none.
-    pub(crate) fn cavity(&self, wall_fraction: f64) -> Option<Self> {
-        let inner =
-            self.inner.as_ref().filter(|inner| !matches!(inner, Primitive::Cylinder { .. }))?;
-        let outer = inner.inset(-self.wall()? * wall_fraction);
-        Some(Self { outer, inner: None, ..self.clone() })
-    }
-
     /// The wall's thickness.
-    pub(crate) fn wall(&self) -> Option<f64> {
+    fn wall(&self) -> Option<f64> {
         self.inner.as_ref().map(|inner| self.outer.half_size().x - inner.half_size().x)
-    }
-
-    /// For a thin open body, a solid that holds one of its two sides and not the other.
-    pub(crate) fn one_side(&self) -> Option<Self> {
-        let half = self.outer.half_size();
-        let side = |outer, rotation| Some(Self { outer, rotation, inner: None, ..self.clone() });
-        match (&self.outer, &self.inner) {
-            (Primitive::Cylinder { .. }, Some(bore)) => {
-                side(bore.inset(-self.wall()? / 2.0), self.rotation)
-            }
-            (_, None) if self.has_edges() => {
-                let thinnest = half.min_position();
-                let column = |step: usize| self.rotation.col((thinnest + step) % 3);
-                let widest = if self.is_flat { self.extent().radius() } else { half.max_element() };
-                side(Primitive::HalfSpace, DMat3::from_cols(column(2), column(0), column(1)))
-                    .filter(|_| half[thinnest] < THIN * widest)
-            }
-            _ => None,
-        }
     }
 
     /// Reports each interval of t over which `origin + t × direction` is inside.
@@ -233,7 +177,7 @@ impl PlacedSolid {
     /// Its smallest dimension, or the thickness of its wall.
     pub fn thickness(&self) -> f64 {
         match &self.outer {
-            Primitive::Prism { sides, half_depth, .. } => {
+            Primitive::Prism { sides, half_depth } => {
                 planar::thickness(sides).min(2.0 * half_depth)
             }
             Primitive::Revolved(round) => {
@@ -242,11 +186,6 @@ impl PlacedSolid {
             Primitive::Mesh { mesh, scale } => 4.0 * scale * mesh.volume() / mesh.area(),
             outer => self.wall().unwrap_or(2.0 * outer.half_size().min_element()),
         }
-    }
-
-    /// Whether it has a sharp edge, where the surface charge density is singular.
-    pub(crate) fn has_edges(&self) -> bool {
-        !matches!(self.outer, Primitive::Sphere { .. } | Primitive::HalfSpace)
     }
 }
 
@@ -270,8 +209,7 @@ fn primitive_of(solid: &Solid, scale: f64) -> Primitive {
         Geometry::Plane => Primitive::HalfSpace,
         Geometry::Polygon { ref corners, depth } => {
             let sides: Vec<Side> = corners.sides().into_iter().map(scaled).collect();
-            let corners = sides.iter().map(|side| side.from).collect();
-            Primitive::Prism { sides, corners, half_depth: depth * scale / 2.0 }
+            Primitive::Prism { sides, half_depth: depth * scale / 2.0 }
         }
         Geometry::Mesh { ref mesh, scale: own } => {
             Primitive::Mesh { mesh: mesh.clone(), scale: own * scale }

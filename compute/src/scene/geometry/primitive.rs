@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, Vec2Swizzles};
+use glam::{DVec3, Vec2Swizzles};
 
 use super::planar;
 use super::revolved::Revolved;
@@ -39,7 +39,6 @@ pub(crate) enum Primitive {
     /// An anticlockwise polygon extruded along z.
     Prism {
         sides: Vec<Side>,
-        corners: Vec<DVec2>,
         half_depth: f64,
     },
     Revolved(Revolved),
@@ -62,9 +61,7 @@ impl Primitive {
             Self::Sphere { radius } => DVec3::splat(radius),
             Self::Box { half } => half,
             Self::Cylinder { radius, half_length } => DVec3::new(radius, radius, half_length),
-            Self::Prism { ref sides, half_depth, .. } => {
-                planar::half_size(sides).extend(half_depth)
-            }
+            Self::Prism { ref sides, half_depth } => planar::half_size(sides).extend(half_depth),
             Self::Revolved(ref round) => planar::half_size(&round.sides).xyx(),
             Self::Mesh { ref mesh, scale } => mesh.extent().max.max(-mesh.extent().min) * scale,
             Self::HalfSpace => DVec3::INFINITY,
@@ -80,7 +77,7 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 2.0 * PI * radius * radius * half_length.min(half_depth)
             }
-            Self::Prism { sides, half_depth, .. } => {
+            Self::Prism { sides, half_depth } => {
                 2.0 * sides.iter().map(Side::area).sum::<f64>() * half_depth
             }
             Self::Revolved(round) => round.volume(),
@@ -95,7 +92,7 @@ impl Primitive {
         match self {
             Self::Box { half } => Self::Box { half: half.with_z(far) },
             Self::Cylinder { radius, .. } => Self::Sphere { radius },
-            Self::Prism { sides, corners, .. } => Self::Prism { sides, corners, half_depth: far },
+            Self::Prism { sides, .. } => Self::Prism { sides, half_depth: far },
             _ => self,
         }
     }
@@ -121,7 +118,7 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 radius * along.truncate().length() + half_length * along.z.abs()
             }
-            Self::Prism { ref sides, half_depth, .. } => {
+            Self::Prism { ref sides, half_depth } => {
                 let (level, length) = along.truncate().normalize_and_length();
                 planar::support(sides, level) * length + half_depth * along.z.abs()
             }
@@ -149,7 +146,7 @@ impl Primitive {
             Self::Cylinder { radius, half_length } => {
                 intersection(round(at.with_z(0.0), radius), between(DVec3::Z, half_length))
             }
-            Self::Prism { ref sides, half_depth, .. } => {
+            Self::Prism { ref sides, half_depth } => {
                 let (distance, normal) = planar::nearest(sides, at.truncate(), false);
                 intersection(
                     Nearest { distance, normal: normal.extend(0.0) },
@@ -186,7 +183,7 @@ impl Primitive {
                 let side = chord(origin.with_z(0.0), direction.with_z(0.0), radius);
                 report(side, slab(2, half_length));
             }
-            Self::Prism { ref sides, half_depth, .. } => {
+            Self::Prism { ref sides, half_depth } => {
                 let ranges = planar::crossings(sides, origin.truncate(), direction.truncate());
                 ranges.into_iter().for_each(|range| report(range, slab(2, half_depth)));
             }

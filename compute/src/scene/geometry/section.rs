@@ -128,7 +128,7 @@ impl PlacedSolid {
                 let faces = faces.flat_map(|(out, far)| [(out, far), (-out, far)]);
                 vec![self.convex_section(primitive, faces)]
             }
-            Primitive::Prism { ref sides, half_depth, .. } => {
+            Primitive::Prism { ref sides, half_depth } => {
                 let loops = prism_section(sides, half_depth, (normal, level), per_circle);
                 loops.into_iter().map(|points| self.in_plane(points, true)).collect()
             }

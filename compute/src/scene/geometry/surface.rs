@@ -187,7 +187,7 @@ impl Mesher<'_> {
                 self.cylinder_side(radius, half_length);
                 self.cylinder_caps(0.0, radius, half_length);
             }
-            Primitive::Prism { ref sides, half_depth, .. } => self.prism(sides, half_depth),
+            Primitive::Prism { ref sides, half_depth } => self.prism(sides, half_depth),
             Primitive::Revolved(ref round) => self.revolved(round),
             Primitive::Mesh { ref mesh, scale } => self.mesh(mesh, scale),
             Primitive::HalfSpace => {}

@@ -15,8 +15,8 @@ use crate::scene::frame::Extent;
 
 pub(crate) use queries::SKEW;
 
-/// The most triangles that one mesh may have.
-pub const MAX_TRIANGLES: usize = 200_000;
+/// The most triangles that one mesh may have, which is about the most that can be solved.
+pub const MAX_TRIANGLES: usize = 32_000;
 /// Coordinates are trusted to this fraction of the largest, as files hold about seven digits.
 const PRECISION: f64 = 2e-6;
 
