@@ -1,6 +1,7 @@
 //! Exact areas and volumes, and the closure of every region.
 
 mod exact;
+mod meshes;
 mod random;
 
 use glam::{DMat3, DVec3};
