@@ -63,8 +63,10 @@ impl Arrangement {
         let mut touches: Vec<DVec3> = Vec::new();
         for &neighbour in neighbours {
             let other = partition.face(neighbour);
-            for edge in
-                other.edges().iter().filter(|edge| edge.curve.lies_on(&face.surface, tolerance))
+            for edge in other
+                .edges_near(&face.extent, tolerance)
+                .iter()
+                .filter(|edge| edge.curve.lies_on(&face.surface, tolerance))
             {
                 curves.extend(
                     clip(&edge.curve, face, tolerance).into_iter().map(|it| (it, neighbour)),

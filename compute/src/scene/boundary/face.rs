@@ -8,6 +8,7 @@ use super::chart::Chart;
 use super::curve::{Curve, GENERIC};
 use super::patch::Side;
 use super::surface::{Axes, Generator, Segment, Surface};
+use super::tree::overlaps;
 use crate::scene::frame::Extent;
 
 #[derive(Clone, Debug)]
@@ -115,17 +116,32 @@ impl Face {
     }
 
     pub fn edges(&self) -> Vec<Edge> {
+        self.edges_among(|_| true)
+    }
+
+    /// Leaving out some that are far from a box, as a mesh's face may have thousands.
+    pub fn edges_near(&self, extent: &Extent, margin: f64) -> Vec<Edge> {
+        self.edges_among(|other| overlaps(extent, other, margin))
+    }
+
+    fn edges_among(&self, is_wanted: impl Fn(&Extent) -> bool) -> Vec<Edge> {
         let axes = self.chart.axes;
         let (angle, meridian) = match (&self.outline, self.chart.meridian) {
             (Outline::Swept(angle), Some(meridian)) => (*angle, meridian),
             (Outline::Swept(_), None) => return Vec::new(),
             (Outline::Loops(loops), _) => {
+                let is_near = |(it, _): &(&Segment, &Side)| {
+                    it.turn != 0.0
+                        || is_wanted(&Extent::of(
+                            [it.from, it.to].map(|end| axes.point(end.extend(0.0))),
+                        ))
+                };
                 let edge = |(segment, &side): (&Segment, &Side)| Edge {
                     curve: Curve::segment(&axes, segment),
                     limit: extruded(axes, segment),
                     side,
                 };
-                return loops.iter().zip(&self.sides).map(edge).collect();
+                return loops.iter().zip(&self.sides).filter(is_near).map(edge).collect();
             }
         };
         let mut edges = Vec::new();
@@ -201,7 +217,11 @@ impl Face {
         let tips =
             self.poles().filter(|_| !self.surface.is_plane() && self.surface.sphere().is_none());
         let mut found: Vec<_> = tips.filter_map(|tip| curve.passes(tip, 4.0 * tolerance)).collect();
-        for edge in self.edges().iter().filter(|edge| !curve.lies_on(&edge.limit, tolerance)) {
+        for edge in self
+            .edges_near(&curve.extent(), 4.0 * tolerance)
+            .iter()
+            .filter(|edge| !curve.lies_on(&edge.limit, tolerance))
+        {
             let is_on_edge =
                 |along: &f64| edge.curve.passes(curve.at(*along), 4.0 * tolerance).is_some();
             found.extend(curve.crossings(&edge.limit, tolerance).into_iter().filter(is_on_edge));

@@ -54,7 +54,7 @@ pub fn mesh_faces(
 
     let face = |(group, (plane, members)): (usize, &(Axes, Vec<usize>))| {
         let border = members.iter().flat_map(|member| edges(*member)).filter_map(|edge| {
-            let other = group_of[across(edge)?];
+            let other = across(edge).map_or(usize::MAX, |other| group_of[other]);
             let [from, to] = [edge.0, edge.1].map(|vertex| vertices[vertex as usize]);
             let normal = groups.get(other).map_or(plane.z, |(beyond, _)| beyond.z);
             let turn =

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::curve::GENERIC;
 use super::face::Face;
 use super::part::{PLANE_REACH, Part};
 use super::patch::Material;
@@ -94,7 +93,7 @@ impl Materials {
 
         let (mut parts, mut faces) = (Vec::new(), Vec::new());
         for (part, body) in placed {
-            let (first, own) = (faces.len(), part.faces(extent, tolerance));
+            let (first, own) = (faces.len(), part.faces(extent, model, tolerance));
             let all = own.iter().fold(Extent::EMPTY, |all, face| all.union(face.extent));
             let reach =
                 if part.is_endless() { Extent { min: DVec3::MIN, max: DVec3::MAX } } else { all };
@@ -183,7 +182,7 @@ impl Materials {
         let contains = |at: DVec3| {
             at.cmpge(member.extent.min).all()
                 && at.cmple(member.extent.max).all()
-                && member.part.contains(at).unwrap_or_else(|| self.is_enclosed(member, at))
+                && member.part.contains(at)
         };
         if self.model != Model::TwoD {
             return contains(at);
@@ -192,21 +191,5 @@ impl Materials {
         // only tangent to the plane has none.
         let lift = self.tolerance * if member.has_level_face { 0.05 } else { 1e-5 };
         contains(at.with_z(lift)) && (member.has_level_face || contains(at.with_z(-lift)))
-    }
-
-    /// Whether a ray from a point crosses a part's flat faces an odd number of times.
-    fn is_enclosed(&self, member: &Member, at: DVec3) -> bool {
-        let ray = DVec3::new(GENERIC.sqrt(), GENERIC, 1.0);
-        let (inverse, margin) = (ray.recip(), self.tolerance);
-        let is_passed = |extent: &Extent| {
-            let enters = ((extent.min - margin - at) * inverse).max_element().max(0.0);
-            enters <= ((extent.max + margin - at) * inverse).min_element()
-        };
-        let is_crossed = |face: &usize| {
-            let face = &self.faces[member.faces.start + face].0;
-            let along = -face.surface.distance(at) / face.surface.axes.z.dot(ray);
-            along > 0.0 && face.covers(at + ray * along, 0.0)
-        };
-        member.tree.find(is_passed).filter(is_crossed).count() % 2 == 1
     }
 }

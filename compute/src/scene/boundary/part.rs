@@ -9,8 +9,9 @@ use super::face::{Face, encloses};
 use super::facets::mesh_faces;
 use super::patch::Side;
 use super::surface::{Axes, Segment};
-use crate::scene::body::{Geometry, Mesh, Profile, Solid};
+use crate::scene::body::{Geometry, Mesh, Profile, SKEW, Solid};
 use crate::scene::frame::Extent;
+use crate::scene::model::Model;
 
 /// The radii of the rings of an endless plane, in radii of the scene.
 const RINGS: [f64; 6] = [1.5, 7.0, 32.0, 145.0, 660.0, 3000.0];
@@ -92,8 +93,7 @@ impl Part {
                 (Form::Prism { outline, half_depth: depth / 2.0, cavity: None }, thickness)
             }
             (Geometry::Mesh { mesh, scale }, _) => {
-                let extent = Extent::of(mesh.vertices().iter().copied());
-                (Form::Mesh(mesh.clone(), *scale), (extent.max - extent.min).min_element() * scale)
+                (Form::Mesh(mesh.clone(), *scale), 2.0 * mesh.volume() / mesh.area() * scale)
             }
             _ => {
                 axes = axes.about_y();
@@ -108,10 +108,9 @@ impl Part {
         matches!(self.form, Form::HalfSpace)
     }
 
-    /// Whether a point is inside. A mesh gives `None`: its faces tell.
-    pub fn contains(&self, at: DVec3) -> Option<bool> {
+    pub fn contains(&self, at: DVec3) -> bool {
         let local = self.axes.local(at);
-        Some(match &self.form {
+        match &self.form {
             _ if self.is_sheet => false,
             Form::Round(meridian) => encloses(meridian, self.axes.meridional(at)),
             Form::Prism { outline, half_depth, cavity } => {
@@ -121,12 +120,17 @@ impl Part {
             }
             Form::Rectangle(_) => false,
             Form::HalfSpace => local.z < 0.0,
-            Form::Mesh(..) => return None,
-        })
+            Form::Mesh(mesh, scale) => {
+                let mut is_inside = false;
+                mesh.hits(local / *scale, SKEW, |along, _| is_inside ^= along > 0.0);
+                is_inside
+            }
+        }
     }
 
-    /// An endless plane's faces are centred under the scene.
-    pub fn faces(&self, scene: Extent, tolerance: f64) -> Vec<Face> {
+    /// An endless plane's faces are centred under the scene. In `2d` a mesh has only those that reach
+    /// the plane z = 0.
+    pub fn faces(&self, scene: Extent, model: Model, tolerance: f64) -> Vec<Face> {
         let round = |axes, segment, [start, end]: [Side; 2]| {
             Face::swept(axes, segment, TAU, [Side::Smooth, Side::Smooth, start, end])
         };
@@ -161,7 +165,13 @@ impl Part {
             Form::Mesh(mesh, scale) => {
                 let placed: Vec<_> =
                     mesh.vertices().iter().map(|at| self.axes.point(at * *scale)).collect();
-                mesh_faces(&placed, mesh.triangles(), self.axes.x, tolerance)
+                let is_needed = |corners: &&[u32; 3]| {
+                    let Extent { min, max } = Extent::of(corners.map(|k| placed[k as usize]));
+                    model != Model::TwoD || (min.z <= tolerance && max.z >= -tolerance)
+                };
+                let triangles: Vec<_> =
+                    mesh.triangles().iter().filter(is_needed).copied().collect();
+                mesh_faces(&placed, &triangles, self.axes.x, tolerance)
             }
         }
     }
