@@ -1,198 +1,171 @@
-// What the tracer asks of solved bodies. The twins are in compute/src/: scene/geometry/, and in
-// poisson/ tracing.rs, response.rs and table.rs.
+// The field of solved bodies. A lane reads a fitted cell by itself, and the whole warp does each
+// direct sum in turn. The CPU versions are cells.rs and sum.rs in compute/src/bem/fast.
 #pragma once
-#include "common.cuh"
+#include "near.cuh"
 
-DEVICE float3 to_parent(const Rotation& axes, float3 v) { return mul_add(axes.z, v.z, mul_add(axes.y, v.y, axes.x * v.x)); }
-DEVICE float3 to_local(const Rotation& axes, float3 v) { return {dot(axes.x, v), dot(axes.y, v), dot(axes.z, v)}; }
+namespace bodies {
 
-// The closest part of a surface: its distance, negative inside, and the unit vector out of the body.
-struct Nearest {
-    float distance;
-    float3 normal;
-};
-
-DEVICE Nearest nearest_on_sphere(float3 offset, float radius) {
-    const float distance = length(offset);
-    return {distance - radius, distance > 0 ? offset * (1 / distance) : float3{1, 0, 0}};
-}
-
-DEVICE Nearest nearest_on_slab(float3 at, float3 axis, float half) {
-    const float along = dot(at, axis);
-    return {fabsf(along) - half, axis * copysignf(1, along)};
-}
-
-// The surface of the intersection of two solids, when their surfaces meet at right angles.
-DEVICE Nearest intersect(Nearest a, Nearest b) {
-    if (a.distance > 0 && b.distance > 0) return nearest_on_sphere(mul_add(a.normal, a.distance, b.normal * b.distance), 0);
-    return a.distance > b.distance ? a : b;
-}
-
-DEVICE Nearest nearest_on_polygon(const float2* corners, unsigned count, float3 at) {
-    float3 offset = {FAR_AWAY, 0, 0};
-    bool is_inside = false;
-    for (unsigned k = 0; k < count; ++k) {
-        const float2 a = corners[k], b = corners[k + 1 < count ? k + 1 : 0];
-        const float3 side = {b.x - a.x, b.y - a.y, 0}, from_a = {at.x - a.x, at.y - a.y, 0};
-        const float3 from_side = mul_add(side, -fminf(fmaxf(dot(from_a, side) / dot(side, side), 0), 1), from_a);
-        if (dot(from_side, from_side) < dot(offset, offset)) offset = from_side;
-        is_inside ^= (a.y > at.y) != (b.y > at.y) && (side.x * from_a.y > side.y * from_a.x) == (side.y > 0);
-    }
-    const Nearest found = nearest_on_sphere(offset, 0);
-    return is_inside ? Nearest{-found.distance, found.normal * -1} : found;
-}
-
-DEVICE Nearest nearest_of(const Bodies& bodies, const Primitive& primitive, float3 at) {
-    const float3 half = primitive.half;
-    if (primitive.kind == KIND_SPHERE) return nearest_on_sphere(at, half.x);
-    if (primitive.kind == KIND_HALF_SPACE) return {at.y, {0, 1, 0}};
-    const Nearest sides =
-        primitive.kind == KIND_BOX ? intersect(nearest_on_slab(at, {1, 0, 0}, half.x), nearest_on_slab(at, {0, 1, 0}, half.y))
-        : primitive.kind == KIND_CYLINDER ? nearest_on_sphere({at.x, at.y, 0}, half.x)
-        : nearest_on_polygon(bodies.corners + primitive.first_corner, primitive.corners, at);
-    return intersect(sides, nearest_on_slab(at, {0, 0, 1}, half.z));
-}
-
-__device__ __noinline__ Nearest nearest_of(const Bodies& bodies, const PlacedSolid& solid, float3 at) {
-    const float3 own = to_local(solid.rotation, at - solid.centre);
-    Nearest found = nearest_of(bodies, solid.outer, own);
-    if (solid.inner.kind != KIND_NONE) {
-        const Nearest inner = nearest_of(bodies, solid.inner, own);
-        found = intersect(found, {-inner.distance, inner.normal * -1});
-    }
-    return {found.distance, to_parent(solid.rotation, found.normal)};
-}
-
-DEVICE float3 to_grid(const Bodies& bodies, float3 at) {
-    if (bodies.is_two_d) at.z = bodies.origin.z;
-    return to_local(bodies.rotation, at - bodies.origin) * bodies.scale;
-}
-
-// One more than the index of the last of these solids that holds a point, or 0.
-DEVICE unsigned last_containing(const Bodies& bodies, const PlacedSolid* solids, unsigned count, float3 at) {
-    while (count > 0 && nearest_of(bodies, solids[count - 1], at).distance > 0) --count;
-    return count;
-}
-
-DEVICE unsigned zone_at(const Bodies& bodies, float3 at) {
-    const PlacedSolid* dielectrics = bodies.solids + bodies.conductors;
-    const PlacedSolid* cavities = dielectrics + bodies.dielectrics + bodies.space_charges;
-    unsigned zone = last_containing(bodies, dielectrics, bodies.dielectrics, at) +
-                    (bodies.dielectrics + 1) * last_containing(bodies, cavities, bodies.cavities, at);
-    for (unsigned k = 0; k < bodies.sides; ++k) {
-        zone = 3 * zone + (nearest_of(bodies, cavities[bodies.cavities + k], at).distance <= 0);
-    }
-    return zone;
-}
-
-// The field is `weight` times the sources' own, plus the rest.
-struct ResponseSample {
-    float weight;
+// A field, and the size of the terms that made it.
+struct Reading {
     float3 field;
+    float terms;
 };
 
-// The node at or before a coordinate, and the fraction `t` of the way from it to the next.
-DEVICE unsigned locate(const float* nodes, unsigned count, float at, float& t) {
-    unsigned low = 0;
-    for (unsigned high = count - 1; high - low > 1;) {
-        const unsigned middle = (low + high) / 2;
-        if (__ldg(nodes + middle) <= at) low = middle;
-        else high = middle;
+// An expansion's gradient and value.
+__device__ __noinline__ float4 expand(bool is_two_d, const float* terms, float3 at) {
+    float value;
+    if (!is_two_d) {
+        const float3 gradient = l2p(terms, at, value);
+        return {gradient.x, gradient.y, gradient.z, value};
     }
-    t = count > 1 ? fminf(fmaxf((at - nodes[low]) / (nodes[low + 1] - nodes[low]), 0), 1) : 0;
-    return low;
-}
-
-DEVICE ResponseSample from_table(const Bodies& bodies, float3 at) {
-    float3 t;
-    const unsigned x = locate(bodies.nodes, bodies.columns, at.x, t.x);
-    const unsigned y = locate(bodies.nodes + bodies.columns, bodies.rows, at.y, t.y);
-    const unsigned z = locate(bodies.nodes + bodies.columns + bodies.rows, bodies.layers, at.z, t.z);
-    const unsigned zone = zone_at(bodies, at);
-    ResponseSample sum = {0, {0, 0, 0}};
-    float total = 1e-30f;
-    for (unsigned corner = 0; corner < (bodies.is_two_d ? 4 : 8); ++corner) {
-        const unsigned i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
-        const Entry* own = bodies.entries + (x + i + bodies.columns * (y + j + bodies.rows * (z + k)));
-        const Entry* entry = own;
-        while (entry->zone != zone && entry->next != 0) entry = bodies.entries + entry->next;
-        if (entry->zone != zone) entry = own;
-        if (entry->zone == NO_ZONE) continue;
-        const float weight = (i ? t.x : 1 - t.x) * (j ? t.y : 1 - t.y) * (k ? t.z : 1 - t.z);
-        sum = {fmaf(entry->weight, weight, sum.weight), mul_add(entry->field, weight, sum.field)};
-        total += weight;
+    float2 sum = {0, 0}, slope = sum;
+#pragma unroll 4
+    for (int k = PLANAR_TERMS - 1; k >= 0; --k) {
+        slope = mul_add(slope, float2{at.x, at.y}, sum);
+        sum = mul_add(sum, float2{at.x, at.y}, __ldg(reinterpret_cast<const float2*>(terms) + k));
     }
-    return {sum.weight / total, sum.field * (1 / total)};
+    return {slope.x, -slope.y, 0, sum.x};
 }
 
-// The proxy charges come with their images.
-DEVICE ResponseSample from_proxies(const Bodies& bodies, float3 at) {
-    float3 field = {0, 0, 0};
-    for (unsigned k = 0; k < bodies.proxy_count; ++k) {
-        const Source charge = load_source(bodies.proxies, k);
-        const float3 away = at - charge.at;
-        const float inverse = rsqrtf(dot(away, away));
-        field = mul_add(away, charge.q * inverse * inverse * (bodies.is_two_d ? 1 : inverse), field);
+// What a cluster gives at `away` from its centre. By the Kelvin transform, its multipole evaluates as
+// a local expansion.
+DEVICE Reading of_multipole(const Bodies& all, const PatchNode& node, unsigned child, float3 away) {
+    const float* terms = all.moments + (size_t(node.moments) * 16 + child) * TERMS;
+    const float inverse = rsqrtf(dot(away, away)), inversion = inverse * inverse, radius = node.radius[child];
+    const float3 inverted = away * (radius * inversion);
+    const float4 found = expand(all.is_two_d, terms, inverted);
+    const float3 gradient = {found.x, found.y, found.z};
+    const float radial = fmaf(dot(inverted, gradient), 2, all.is_two_d ? terms[0] : found.w);
+    const float falloff = all.is_two_d ? inverse : inversion;
+    return {mul_add(away, radial, gradient * -radius) * (falloff * inverse), 10 * node.gross[child] * radius * radius * inversion * falloff};
+}
+
+// This lane's part of a fixed rule, for a target at `at` from the patch's centre.
+DEVICE float3 of_rule(const Bodies& all, const LocalPatch& patch, unsigned rule, float3 at) {
+    const unsigned count = all.is_two_d ? 1 << rule : 1 << 2 * rule, first = all.is_two_d ? count - 1 : count / 3;
+    const unsigned stride = patch.kind == VOLUME ? 2 : 1;
+    float3 field = {};
+    for (unsigned block = lane() / 16; block < count; block += 2) {
+        const float* words = all.blocks + (size_t(patch.blocks) + (first + block) * stride) * 64 + lane() % 16;
+        const auto vector = [&](unsigned from) { return float3{__ldg(words + from), __ldg(words + from + 16), __ldg(words + from + 32)}; };
+        field = field + (stride == 2 ? of_area(all.is_two_d, vector(0) - at, vector(64)) : of_charge(all.is_two_d, vector(0) - at, __ldg(words + 48)));
     }
-    return {bodies.exterior_weight, field};
+    return field;
 }
 
-__device__ __noinline__ ResponseSample response_at(const Bodies& bodies, float3 at) {
-    const float3 under = bodies.low - at, over = at - bodies.high;
-    const float beyond = fmaxf(fmaxf(fmaxf(under.x, over.x), fmaxf(under.y, over.y)), fmaxf(under.z, over.z));
-    const float progress = fminf(fmaxf((beyond - PROXIES_FROM) / (TABLE_UNTIL - PROXIES_FROM), 0), 1);
-    const float far = bodies.columns == 0 ? 1 : progress * progress * (3 - 2 * progress);
-    const ResponseSample inner = far < 1 ? from_table(bodies, at) : ResponseSample{};
-    const ResponseSample outer = far > 0 ? from_proxies(bodies, at) : ResponseSample{};
-    return {inner.weight * (1 - far) + outer.weight * far, mul_add(inner.field, 1 - far, outer.field * far)};
-}
-
-// The field of the sources at a point, with what the bodies make of it.
-DEVICE float3 among_bodies(const Bodies& bodies, float3 point, float3 of_sources) {
-    const ResponseSample response = response_at(bodies, to_grid(bodies, point));
-    float3 rest = to_parent(bodies.rotation, response.field) * bodies.field_scale;
-    if (bodies.is_mirrored && point.z == 0) rest.z = 0;
-    return mul_add(of_sources, response.weight, rest) * (1 / fmaxf(response.weight, MIN_SOURCE_WEIGHT));
-}
-
-// How fast that field converges in space charge, for a line of this sign, and a body that causes it.
-struct Absorption {
-    float sink, size;
-    int body;
-};
-
-__device__ __noinline__ Absorption absorption(const Bodies& bodies, float3 point, float sign) {
-    const PlacedSolid* dielectrics = bodies.solids + bodies.conductors;
-    const PlacedSolid* space_charges = dielectrics + bodies.dielectrics;
-    const float3 at = to_grid(bodies, point);
-    Absorption found = {};
-    for (unsigned k = 0; k < bodies.space_charges; ++k) {
-        if (nearest_of(bodies, space_charges[k], at).distance > 0) continue;
-        found.sink -= sign * space_charges[k].coefficient;
-        if (sign * space_charges[k].coefficient >= 0) continue;
-        const float3 half = space_charges[k].outer.half;
-        found.size = fmaxf(half.x, half.y) / bodies.scale, found.body = bodies.conductors + k;
+// The whole warp sums every patch at one point. The first sixteen lanes each judge a child of a node.
+__device__ __noinline__ Reading sum_patches(const Bodies& all, float3 at, bool is_strict) {
+    unsigned indices[MAX_TREE_DEPTH], lefts[MAX_TREE_DEPTH], depth = 0, index = 0;
+    Reading sum = {};
+    while (true) {
+        const PatchNode& node = all.nodes[index];
+        const unsigned child = lane() % 16;
+        const bool is_patch = node.patches >> lane() & 1, is_cluster = node.clusters >> lane() & 1;
+        const float3 away = at - of_child(node.centre, child);
+        const bool is_far = is_cluster && length(away) > node.reach[is_strict][0][child];
+        if (is_far) {
+            const Reading found = of_multipole(all, node, child, away);
+            sum = {sum.field + found.field, sum.terms + found.terms};
+        }
+        unsigned own_rule = 0;
+        if (is_patch) {
+            const float distance = length(from_box(node, child, at)), spread = fmaf(node.radius[child], 0.5f, distance);
+            sum.terms += node.gross[child] / (all.is_two_d ? spread : spread * spread);
+            while (own_rule < RULES && !(distance > node.reach[is_strict][own_rule][child])) ++own_rule;
+        }
+        for (unsigned rest = node.patches; rest != 0; rest &= rest - 1) {
+            const unsigned next = __ffs(rest) - 1, rule = __shfl_sync(ALL_LANES, own_rule, next);
+            const LocalPatch& patch = all.patches[node.child[next]];
+            sum.field = sum.field + (rule < RULES ? of_rule(all, patch, rule, at - patch.centre) : near_field(all, patch, at - patch.centre, is_strict));
+        }
+        unsigned left = __ballot_sync(ALL_LANES, is_cluster && !is_far);
+        while (left == 0 && depth > 0) index = indices[--depth], left = lefts[depth];
+        if (left == 0) break;
+        indices[depth] = index, lefts[depth++] = left & (left - 1);
+        index = all.nodes[index].child[__ffs(left) - 1];
     }
-    if (found.sink <= 0) return {};
-    const unsigned dielectric = last_containing(bodies, dielectrics, bodies.dielectrics, at);
-    const float permittivity = dielectric > 0 ? dielectrics[dielectric - 1].coefficient : 1;
-    found.sink *= bodies.field_scale * bodies.scale / (permittivity * fmaxf(response_at(bodies, at).weight, MIN_SOURCE_WEIGHT));
-    return found;
+    for (unsigned delta = WARP / 2; delta > 0; delta /= 2) {
+        const auto add = [delta](float& value) { value += __shfl_xor_sync(ALL_LANES, value, delta); };
+        add(sum.field.x), add(sum.field.y), add(sum.field.z), add(sum.terms);
+    }
+    return sum;
 }
 
-// Which of some solids a line may reach first, or -1, and the offset to it, which is zero in metal.
-__device__ __noinline__ int first_ahead(const Bodies& bodies, bool is_metal, float3 point, float3 direction, float3& to_body) {
-    const PlacedSolid* solids = bodies.solids + (is_metal ? 0 : bodies.conductors);
-    const int count = is_metal ? bodies.conductors : bodies.dielectrics + bodies.space_charges;
-    const float3 at = to_grid(bodies, point);
-    int first = -1;
-    float shortest = FAR_AWAY;
-    for (int k = 0; k < count; ++k) {
-        const Nearest found = nearest_of(bodies, solids[k], at);
-        const float distance = is_metal ? fmaxf(found.distance, 0) : found.distance;
-        const float3 offset = to_parent(bodies.rotation, found.normal) * (-distance / bodies.scale);
-        const float ahead = distance_ahead(offset, direction, is_metal ? GRAZING_COSINE : INTERFACE_GRAZING_COSINE);
-        if (ahead < shortest) shortest = ahead, to_body = offset, first = k;
+DEVICE float3 mirrored(const Mirror& mirror, float3 at) { return mul_add(mirror.normal, -2 * (dot(at, mirror.normal) - mirror.height), at); }
+
+// The field of the images of some sources, from what they give at the mirrored point.
+DEVICE float3 of_images(const Mirror& mirror, float3 field) { return mirror.normal * (2 * dot(field, mirror.normal)) - field; }
+
+// What `sum` gives at a point, with the images in any ground plane.
+template <class Sum> DEVICE Reading with_images(const Bodies& all, float3 at, Sum sum) {
+    Reading total = {};
+#pragma unroll 1
+    for (int is_image = 0; is_image <= (all.mirror.end != 0); ++is_image) {
+        const Reading part = sum(is_image ? mirrored(all.mirror, at) : at);
+        total = {total.field + (is_image ? of_images(all.mirror, part.field) : part.field), total.terms + part.terms};
     }
-    return first;
+    return total;
 }
+
+// The word of the cell that holds a point, and the point in its coordinates.
+DEVICE unsigned find_cell(const Bodies& all, float3 at, float3& within) {
+    constexpr unsigned GRID = 1u << MAX_CELL_LEVEL, INDEX = (1u << CELL_INDEX_BITS) - 1;
+    const float3 low = {CELLS_LOW, CELLS_LOW, all.is_two_d ? 0 : CELLS_LOW}, on_grid = (at - low) * (GRID / CELLS_SIDE);
+    const auto is_on_grid = [](float value) { return value >= 0 && value < GRID; };
+    if (!(is_on_grid(on_grid.x) && is_on_grid(on_grid.y) && is_on_grid(on_grid.z))) return CELL_DIRECT;
+    const uint3 key = {unsigned(on_grid.x), unsigned(on_grid.y), unsigned(on_grid.z)};
+    unsigned shift = MAX_CELL_LEVEL, word = __ldg(all.cells);
+    while (word >> CELL_INDEX_BITS == CELL_SPLIT) {
+        --shift;
+        word = __ldg(all.cells + (word & INDEX) + (key.x >> shift & 1) + 2 * (key.y >> shift & 1) + 4 * (key.z >> shift & 1));
+    }
+    const float half = (1u << shift) * (CELLS_SIDE / 2 / GRID);
+    const auto middle = [shift](unsigned key) { return float(2 * (key >> shift) + 1); };
+    within = (at - mul_add({middle(key.x), middle(key.y), all.is_two_d ? 0 : middle(key.z)}, half, low)) * (1 / half);
+    if (word >> CELL_INDEX_BITS != CELL_CUT) return word;
+    const Cut& cut = all.cuts[word & INDEX];
+    const auto [x, y, z] = within;
+    const float height = dot(cut.linear, within, dot(cut.squares, {x * x, y * y, z * z}, dot(cut.products, {y * z, z * x, x * y}, cut.constant)));
+    return fabsf(height) > cut.margin ? cut.sides[height < 0] : CELL_DIRECT;
+}
+
+// Adds the bodies' field to that of the sources. Every lane of the warp must call it.
+__device__ __noinline__ Reading total_field(const Bodies& all, float3 point, float3 others, bool live) {
+    const float3 at = in_model(all, point);
+    if (dot(at, all.half_space.normal) < all.half_space.height) others = others + all.half_space.field;
+    const PatchNode& root = all.nodes[0];
+    Reading own = {};
+    bool is_waiting = live && root.clusters != 0;
+    if (is_waiting) {
+        float3 within;
+        const unsigned word = find_cell(all, at, within);
+        const auto is_far = [&](float3 from) { return length(from - of_child(root.centre, 0)) > root.reach[1][0][0]; };
+        if (word >> CELL_INDEX_BITS == CELL_FIT) {
+            const float* terms = all.fits + size_t(word & ((1u << CELL_INDEX_BITS) - 1)) * TERMS;
+            const float4 found = expand(all.is_two_d, terms, within);
+            own.field = mul_add(within, __ldg(terms), {found.x, found.y, found.z}), is_waiting = false;
+        } else if (is_far(at) && (all.mirror.end == 0 || is_far(mirrored(all.mirror, at)))) {
+            own = with_images(all, at, [&](float3 from) { return of_multipole(all, root, 0, from - of_child(root.centre, 0)); });
+            is_waiting = false;
+        }
+    }
+    // A sum whose terms cancel is done again, strictly. A team's lanes all ask for the same point.
+    bool is_strict = false;
+    while (const unsigned waiting = __ballot_sync(ALL_LANES, is_waiting)) {
+        const unsigned first = __ffs(waiting) - 1;
+        const auto of_first = [first](auto value) { return __shfl_sync(ALL_LANES, value, first); };
+        const float3 target = {of_first(at.x), of_first(at.y), of_first(at.z)};
+        const bool strictly = of_first(unsigned(is_strict));
+        const Reading found = with_images(all, target, [&](float3 from) { return sum_patches(all, from, strictly); });
+        const bool is_same = at.x == target.x && at.y == target.y && at.z == target.z && is_strict == strictly;
+        if (!is_waiting || !(is_same || lane() == first)) continue;
+        own = found;
+        is_waiting = !is_strict && found.terms * all.field_scale > MAX_CANCELLATION * length(mul_add(found.field, all.field_scale, others));
+        is_strict = true;
+    }
+    float3 field = mul_add(own.field, all.field_scale, others);
+    if (all.is_mirrored && at.z == 0) field.z = 0;
+    return {field, own.terms * all.field_scale};
+}
+
+}  // namespace bodies

@@ -168,7 +168,7 @@ __device__ __noinline__ Absorption absorption(const LocalShape* shape, float3 at
         found.sink += float(sink);
         if (sink > 0) found.size = float(radius), found.end = shape->end;
     }
-    return found.sink > 0 ? found : Absorption{};
+    return found;
 }
 
 }  // namespace shapes

@@ -11,6 +11,7 @@
 #ifdef EXTENDED
 #include "bodies.cuh"
 #include "shapes.cuh"
+#include "surfaces.cuh"
 #endif
 
 // As `Knot::new`. A NaN direction, as at a null, becomes the x axis.
@@ -42,6 +43,9 @@ struct LineState {
     float optical_depth = 0, attenuation = 0;
     // The field's magnitude, and the order of the null that the last step led near, or zero.
     float magnitude = 0, null_order = 0;
+#ifdef EXTENDED
+    bodies::Passage passage;
+#endif
 
     // The f32 point that a step along `slope` reaches, and its rounding error.
     DEVICE float3 advance(float3 slope, float3& rounded_off) const {
@@ -98,22 +102,26 @@ struct Evaluation {
 template <class Evaluator>
 DEVICE float3 image_sum(const Pass& pass, Evaluator& evaluator, float3 at, bool live) {
 #ifdef EXTENDED
-    if (pass.bodies && pass.bodies->has_plane) {
-        const float3 up = pass.bodies->rotation.y, mirrored = mul_add(up, -2 * dot(at - pass.bodies->origin, up), at);
+    if (pass.bodies && pass.bodies->mirror.end != 0) {
+        const float3 mirrored = bodies::mirrored(pass.bodies->mirror, at);
         float3 field = evaluator.template sum<false>(mirrored, live).field;
         if (live) field = field + shapes::field(pass.extended, mirrored);
-        return up * (2 * dot(field, up)) - field;
+        return bodies::of_images(pass.bodies->mirror, field);
     }
 #endif
     return {0, 0, 0};
 }
 
-// Adds the background, and any shapes and bodies.
-DEVICE float3 total_field(const Pass& pass, float3 point_field, float3 image_field, float3 at, bool live) {
+// Adds the background, and any shapes and bodies, which also give the noise in their part. The whole
+// warp must call it.
+DEVICE float3 total_field(const Pass& pass, float3 point_field, float3 image_field, float3 at, bool live, float& noise) {
     float3 field = point_field + pass.params.background;
 #ifdef EXTENDED
     if (live) field = field + image_field + shapes::field(pass.extended, at);
-    if (live && pass.bodies) field = among_bodies(*pass.bodies, at, field);
+    if (pass.bodies) {
+        const bodies::Reading total = bodies::total_field(*pass.bodies, at, field, live);
+        field = total.field, noise = total.terms * PATCH_NOISE;
+    }
 #endif
     return field;
 }
@@ -122,13 +130,17 @@ template <class Evaluator>
 DEVICE Evaluation evaluate(const Pass& pass, Evaluator& evaluator, LineState state, bool live) {
     const float3 image_field = image_sum(pass, evaluator, state.at, live);
     const FieldSum sum = evaluator.template sum<true>(state.at, live);
-    const float3 field = total_field(pass, sum.field, image_field, state.at, live), point = project_2d(pass.params, state.at);
+    float noise = 0;
+    const float3 field = total_field(pass, sum.field, image_field, state.at, live, noise), point = project_2d(pass.params, state.at);
     const Source nearest = sum.index == NO_SOURCE ? Source{point, 0} : load_source(pass.sources, sum.index);
     const float inv_magnitude = rsqrtf(dot(field, field)), inv_distance = rsqrtf(sum.nearest_sq);
     const float dominance = fabsf(nearest.q) * inv_distance * (pass.params.two_d ? 1 : inv_distance) * inv_magnitude;
     state.direction = field * (state.sign * inv_magnitude), state.magnitude = 1 / inv_magnitude;
     state.clearance = sum.nearest_sq * inv_distance;
     state.noise = fmaf(dominance, SUM_NOISE, length(state.at) * POSITION_NOISE * inv_distance);
+#ifdef EXTENDED
+    if (noise > 0) state.noise += fminf(noise * inv_magnitude, MAX_BODY_NOISE);
+#endif
     return {state, sum, point - nearest.at, nearest.q, dominance, inv_magnitude};
 }
 
@@ -136,38 +148,23 @@ DEVICE Evaluation evaluate(const Pass& pass, Evaluator& evaluator, LineState sta
 // The longest step towards a surface that is this far ahead.
 DEVICE float max_step_towards(float ahead) { return fminf(ahead * MAX_APPROACH, MAX_FAR_APPROACH * fmaxf(ahead, 1)); }
 
-// Limits steps up to the surface of a dielectric or a space charge, and then lets one short step
-// cross it whatever the error, since the line may have a true corner there. Returns its distance.
+// Limits steps up to the surface of a shape that fills a volume, and then lets one short step cross
+// it whatever the error. Returns its distance.
 DEVICE float detect_interface(const Pass& pass, LineState& state) {
-    const auto run = [&](float3 to_surface) { return distance_ahead(to_surface, state.direction, INTERFACE_GRAZING_COSINE); };
-    float3 offset, to_body;
-    const bool has_shape = shapes::nearest_surface(pass.extended, true, state.at, state.direction, offset) != END_UNFINISHED;
-    const bool has_body = pass.bodies && first_ahead(*pass.bodies, false, state.at, state.direction, to_body) >= 0;
-    if (!has_shape && !has_body) return FAR_AWAY;
-    if (has_body && !(has_shape && run(offset) <= run(to_body))) offset = to_body;
-    const float distance = length(offset), ahead = run(offset);
+    float3 offset;
+    if (shapes::nearest_surface(pass.extended, true, state.at, state.direction, offset) == END_UNFINISHED) return FAR_AWAY;
+    const float distance = length(offset), ahead = distance_ahead(offset, state.direction, INTERFACE_GRAZING_COSINE);
     if (distance <= SURFACE_TOLERANCE) state.noise = 1;
     state.step = fminf(state.step, fmaxf(max_step_towards(ahead), SURFACE_TOLERANCE));
     state.clearance = fminf(state.clearance, fmaxf(distance, SURFACE_TOLERANCE));
     return distance;
 }
 
-// The shape or conductor on which a line would first end, and the offset to it.
-DEVICE int surface_ahead(const Pass& pass, const LineState& state, float3& offset) {
-    const int shape = shapes::nearest_surface(pass.extended, false, state.at, state.direction, offset);
-    float3 to_conductor;
-    const int conductor = pass.bodies ? first_ahead(*pass.bodies, true, state.at, state.direction, to_conductor) : -1;
-    const auto run = [&](float3 to_surface) { return distance_ahead(to_surface, state.direction, GRAZING_COSINE); };
-    if (conductor < 0 || (shape != END_UNFINISHED && run(offset) <= run(to_conductor))) return shape;
-    offset = to_conductor;
-    return END_FIRST_BODY - conductor;
-}
-
-// Ends a line on the nearest surface or keeps its next step short of it. Returns the surface's distance.
-DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& result) {
+// Ends a line on the nearest shape or keeps its next step short of it. Returns the shape's distance.
+DEVICE float detect_shape(const Pass& pass, LineState& state, StepResult& result) {
     float3 offset;
     const float to_interface = detect_interface(pass, state);
-    const int end = surface_ahead(pass, state, offset);
+    const int end = shapes::nearest_surface(pass.extended, false, state.at, state.direction, offset);
     if (end == END_UNFINISHED) return to_interface;
     const float distance = length(offset), cosine = distance > 0 ? dot(offset, state.direction) / distance : 1;
     const float ahead = distance / fmaxf(cosine, GRAZING_COSINE);
@@ -181,36 +178,61 @@ DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& resu
     return fminf(distance, to_interface);
 }
 
+// Ends the line if this move does.
+DEVICE void arrive(const LineState& state, const bodies::Move& move, StepResult& result) {
+    if (move.kind != bodies::Move::END) return;
+    result.end = move.end, result.has_final_knot = length(move.offset) > 0;
+    result.final_knot = make_knot(state.at + move.offset, move.direction * state.sign);
+}
+
+// Ends a line on a shape or a body, or keeps its next move short of them. Returns the distance to the
+// nearest surface.
+DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& result) {
+    const float to_shape = detect_shape(pass, state, result);
+    if (!pass.bodies || result.end != END_UNFINISHED) return to_shape;
+    arrive(state, state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params), result);
+    state.clearance = fminf(state.clearance, state.passage.clearance);
+    return fminf(to_shape, state.passage.clearance);
+}
+
+// Whether a step is short only because a body's surface is near.
+DEVICE bool is_by_surface(const Pass& pass, const LineState& state) { return pass.bodies && state.step >= state.passage.clearance * SLOW_STEP; }
+
+// The direction of the line's hop, whose length becomes its step. It is zero if it takes a step.
+DEVICE float3 start_hop(LineState& state, bool& crosses) {
+    if (!state.passage.hops(state.step)) return {0, 0, 0};
+    state.step = length(state.passage.hop), crosses = state.passage.crosses;
+    return state.passage.hop * (1 / state.step);
+}
+
+// Overrules the integrator on a hop, or on a step that goes through a surface.
+DEVICE void review(const Pass& pass, LineState& from, LineState& to, float step, bool is_hop, bool& accepted) {
+    if (!pass.bodies) return;
+    const float tolerance = pass.params.accuracy.step_tolerance + from.noise;
+    from.passage.review(*pass.bodies, is_hop, {from.at, to.at}, {from.direction, to.direction}, step, tolerance, accepted, from.step);
+    to.passage = from.passage;
+}
+
 // What space charges and the shapes that fill a volume do to a line together.
 DEVICE shapes::Absorption absorption_at(const Pass& pass, const LineState& state) {
     const shapes::Absorption of_shapes = shapes::absorption(pass.extended, state.at, state.sign);
-    if (!pass.bodies || pass.bodies->space_charges == 0) return of_shapes;
-    const Absorption of_bodies = absorption(*pass.bodies, state.at, state.sign);
-    if (!(of_bodies.sink > 0)) return of_shapes;
-    return {of_bodies.sink + of_shapes.sink, of_bodies.size, END_FIRST_BODY - of_bodies.body};
+    if (!pass.bodies || pass.bodies->volume_count == 0) return of_shapes;
+    const bodies::Absorption of_bodies = bodies::absorption(*pass.bodies, state.at, state.sign);
+    const float sink = of_bodies.sink + of_shapes.sink;
+    if (of_bodies.size > 0) return {sink, of_bodies.size, of_bodies.end};
+    return {sink, of_shapes.size, of_shapes.end};
 }
 
-// Moves an end inside metal to its surface, and gives one at a null to any space charge that is
-// absorbing the line. A step that curves towards a conductor can end inside it.
-DEVICE void amend_end(const Pass& pass, LineState& state, StepResult& result) {
-    if (result.end <= END_FIRST_BODY) {
-        const Bodies& bodies = *pass.bodies;
-        const Nearest found = nearest_of(bodies, bodies.solids[END_FIRST_BODY - result.end], to_grid(bodies, state.at));
-        if (!(found.distance < 0)) return;
-        state.direction = to_parent(bodies.rotation, found.normal) * -1;
-        state.at = mul_add(state.direction, found.distance / bodies.scale, state.at);
-    } else if (result.end == END_NULL) {
-        const shapes::Absorption absorbed = absorption_at(pass, state);
-        if (absorbed.sink > 0) result.end = absorbed.end;
-    }
+// Gives an end at a null to any space charge that is absorbing the line.
+DEVICE void amend_end(const Pass& pass, const LineState& state, StepResult& result) {
+    if (result.end != END_NULL) return;
+    const shapes::Absorption absorbed = absorption_at(pass, state);
+    if (absorbed.sink > 0) result.end = absorbed.end;
 }
 
 // Ends a stalled line on a conductor, if one is close enough.
 DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResult& result) {
-    float3 offset;
-    const int end = surface_ahead(pass, state, offset);
-    if (end > END_FIRST_BODY || !(length(offset) < SNAP_DISTANCE)) return;
-    result.end = end, result.has_final_knot = true, result.final_knot = make_knot(state.at + offset, offset * state.sign);
+    if (pass.bodies) arrive(state, bodies::stalled_on(*pass.bodies, state.at), result);
 }
 
 // Subtracts the last step's optical depth, by the trapezoidal rule, and ends the line if none is
@@ -218,7 +240,7 @@ DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResu
 DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult& result) {
     LineState& state = eval.state;
     const shapes::Absorption absorbed = absorption_at(pass, state);
-    const float attenuation = absorbed.sink * eval.inv_magnitude, before = state.attenuation;
+    const float attenuation = fmaxf(absorbed.sink, 0) * eval.inv_magnitude, before = state.attenuation;
     state.optical_depth -= (before + attenuation) * (step / 2), state.attenuation = attenuation;
     if (!(attenuation > 0)) return;
     if (state.optical_depth <= MIN_OPTICAL_DEPTH) result.end = absorbed.end;
@@ -230,7 +252,10 @@ DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult
 }
 #else
 DEVICE float detect_surface(const Pass&, LineState&, StepResult&) { return FAR_AWAY; }
-DEVICE void amend_end(const Pass&, LineState&, StepResult&) {}
+DEVICE bool is_by_surface(const Pass&, const LineState&) { return false; }
+DEVICE float3 start_hop(LineState&, bool&) { return {0, 0, 0}; }
+DEVICE void review(const Pass&, LineState&, LineState&, float, bool, bool&) {}
+DEVICE void amend_end(const Pass&, const LineState&, StepResult&) {}
 DEVICE void snap_to_conductor(const Pass&, const LineState&, StepResult&) {}
 DEVICE void attenuate(const Pass&, Evaluation&, float, StepResult&) {}
 #endif
@@ -261,7 +286,7 @@ DEVICE void detect_events(const Pass& pass, Evaluation& eval, StepResult& result
     const float limit = cosine < -RADIAL_COSINE ? fminf(distance * params.accuracy.max_outward_step, second * MAX_APPROACH)
                                                 : distance * MAX_APPROACH;
     state.source_distance = cosine < -RADIAL_COSINE ? distance : FAR_AWAY;
-    const bool slow = state.step < distance * SLOW_STEP && eval.dominance > 1 / WEAK_FIELD;
+    const bool slow = state.step < distance * SLOW_STEP && eval.dominance > 1 / WEAK_FIELD && !is_by_surface(pass, state);
     state.step = fminf(fminf(state.step, leaving_scene ? radius * params.accuracy.max_outward_step : limit), to_bounds);
 
     const bool absorbs = eval.q * state.sign < 0, below_noise = !(eval.dominance < 1 / NOISE_FLOOR);
@@ -355,6 +380,9 @@ template <int COUNT> DEVICE float3 weighted_sum(const float* weights, const floa
 // Tries a Dormand-Prince step. Lanes that aren't live take part in the evaluator's barriers alone.
 template <class Evaluator>
 DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& state, bool live, bool is_last) {
+    bool crosses = false;
+    const float3 aim = start_hop(state, crosses);
+    const bool is_hop = dot(aim, aim) > 0, is_stepping = live && !is_hop;
     float3 slopes[7] = {state.direction};
     // The inverse magnitudes of the weakest stage's field, and of the third's.
     float inv_weakest = 0, inv_within = 0;
@@ -363,8 +391,9 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
     for (int stage = 1; stage < 6; ++stage) {
         float3 residual;
         const float3 at = state.advance(weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
-        const float3 image_field = image_sum(pass, evaluator, at, live);
-        const float3 field = total_field(pass, evaluator.template sum<false>(at, live).field, image_field, at, live);
+        const float3 image_field = image_sum(pass, evaluator, at, is_stepping);
+        float noise;
+        const float3 field = total_field(pass, evaluator.template sum<false>(at, is_stepping).field, image_field, at, is_stepping, noise);
         const float inv_magnitude = rsqrtf(dot(field, field));
         const float3 direction = field * (state.sign * inv_magnitude);
         inv_weakest = fmaxf(inv_weakest, inv_magnitude);
@@ -373,7 +402,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
 #pragma unroll
         for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
     }
-    const float3 chord = weighted_sum<6>(STAGE_WEIGHTS + 30, slopes);
+    const float3 chord = is_hop ? aim : weighted_sum<6>(STAGE_WEIGHTS + 30, slopes);
     LineState next = state;
     next.at = state.advance(chord, next.residual);
     Evaluation eval = evaluate(pass, evaluator, next, live);
@@ -395,9 +424,10 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
     const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), MIN_GROWTH), MAX_GROWTH);
     const float step = state.step;
     state.step *= valid ? growth : MIN_GROWTH;
+    result.accepted = valid && error <= 1;
+    review(pass, state, eval.state, step, is_hop, result.accepted);
     // Near a charge, the field's length scale shrinks with the distance.
     eval.state.step = state.step * fminf(eval.state.clearance / state.clearance, 1);
-    result.accepted = valid && error <= 1;
     if (result.accepted) {
         const float merge_error = state.merge_error(eval.state.at, eval.state.direction);
         result.merged = merge_error < accuracy.merge_tolerance;
@@ -405,8 +435,11 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
             eval.state.anchor = result.merged ? eval.state.at : state.at;
             eval.state.anchor_direction = state.direction;
         }
+        // The knots on the two sides of a face both stay.
+        if (crosses) result.merged = false, eval.state.anchor = eval.state.at;
         detect_events(pass, eval, result);
-        detect_null(pass.params, state, {slopes[2], 1 / inv_within}, step, eval, result);
+        if (is_hop) eval.state.null_order = 0;
+        else detect_null(pass.params, state, {slopes[2], 1 / inv_within}, step, eval, result);
         if (result.end != END_UNFINISHED) amend_end(pass, eval.state, result);
         else attenuate(pass, eval, step, result);
         state = eval.state;

@@ -107,6 +107,13 @@ DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state,
             state = {seed.at, from.field * inv_magnitude, sign, from.step, from.clearance, from.noise, from.source_distance};
             state.optical_depth = initial_optical_depth(seed), state.magnitude = 1 / inv_magnitude;
             live = from.end == END_UNFINISHED;
+#ifdef EXTENDED
+            // A seed on a face starts with a hop, which is too rare to be worth a place in its record.
+            state.passage.clearance = from.clearance;
+            if (live && pass.bodies && from.clearance <= 2 * fmaxf(MAX_SKIN, MIN_SKIN * length(seed.at))) {
+                state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params);
+            }
+#endif
         }
         if (first + __popc(idle) >= pass.lines) return false;
     }

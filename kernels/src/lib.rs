@@ -31,7 +31,7 @@ pub const MIN_CAPABILITY: (i32, i32) = (6, 0);
 pub fn cuda_header() -> String {
     // A struct follows those that it names.
     let parts = [
-        "#pragma once\n".into(),
+        "#pragma once\ntemplate <class T, int N> using Array = T[N];\n".into(),
         trace::header(),
         bodies::header(),
         far_field::header(),

@@ -11,7 +11,7 @@ use crate::trace::{
 shared! {
     constants {
         /// The space in which a thread saves its line when a launch's time is up.
-        CHECKPOINT_WORDS: usize = 36;
+        CHECKPOINT_WORDS: usize = 48;
     }
 
     /// What the kernels of one pass count. It starts as zeros.
@@ -79,6 +79,5 @@ shared! {
         launch: u32,
         /// The clock cycles after which a launch stops.
         max_cycles: u32,
-        padding: u32,
     }
 }

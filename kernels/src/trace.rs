@@ -62,12 +62,9 @@ shared! {
         SINK_FIELD_TOLERANCE: f32 = 0.25;
         /// A line this close to a surface that it heads into ends on it.
         SURFACE_TOLERANCE: f32 = 2e-4;
-        /// A line that stalls this close to a conductor, and not at a null, ends on it. Within a
-        /// cell or two of a sheet's edge, the interpolated field may converge short of the conductor.
-        SNAP_DISTANCE: f32 = 3e-2;
         /// A line that heads for a surface at a smaller cosine than this is taken to graze it.
         GRAZING_COSINE: f32 = 0.25;
-        /// The same for a dielectric's surface, along which lines often run.
+        /// The same for the surface of a charged volume, which lines cross.
         INTERFACE_GRAZING_COSINE: f32 = 0.05;
         /// Step-size control can't detect a distant body, so a step covers at most this fraction of
         /// the distance to it, or this length if that is more.
@@ -78,9 +75,6 @@ shared! {
         SPACE_CHARGE_STEP: f32 = 0.1;
         /// A line ends when it has this little optical depth left.
         MIN_OPTICAL_DEPTH: f32 = 1e-3;
-        /// The field among bodies is divided by the sources' weight in it, clamped to at least
-        /// this.
-        MIN_SOURCE_WEIGHT: f32 = 1e-6;
         /// A line need not turn at a null of even order, so only the field's magnitude shows that a
         /// step has passed one. A step is refused if the field within it dips below this fraction
         /// of that at its weaker end,
@@ -213,6 +207,8 @@ shared! {
         two_d: u32,
         /// Whether every charge has z = 0, so that a line in that plane must stay in it.
         flat: u32,
+        /// Whether these are lines of E, which may end on a dielectric's faces.
+        ends_on_dielectrics: u32,
     }
 
     /// The part of a line's state that its first field evaluation gives.

@@ -1,7 +1,5 @@
 //! Jacobi iteration against multigrid on one plane of a scene, a step at a time, for teaching.
 
-use glam::DVec3;
-
 use super::grid::{Grid, Plane};
 use crate::device::DeviceId;
 use crate::field::Field;
@@ -94,8 +92,7 @@ impl SolverComparison {
         });
         // A node within half a step of metal stands for it, so that a thin plate is not missed.
         let is_conductor = |node: usize| {
-            let near =
-                field.response().and_then(|it| it.conductor_ahead(plane.node(node), DVec3::ZERO));
+            let near = field.nearest_conductor(plane.node(node));
             near.is_some_and(|near| near.offset.length() <= 0.501 * plane.step_u.length())
         };
         let is_conductor: Vec<bool> = (0..target.len()).map(is_conductor).collect();

@@ -48,8 +48,6 @@ pub(crate) struct Domain {
     /// Whether the scene is its own mirror image in the plane z = 0.
     pub is_mirrored: bool,
     pub conductors: Vec<(PlacedSolid, Extent)>,
-    /// Dielectrics, then space charges.
-    pub interfaces: Vec<PlacedSolid>,
     materials: Materials,
 }
 
@@ -75,10 +73,6 @@ impl Domain {
             volts_per_metre: volts / (frame.scale * metres),
             is_mirrored: is_two_d || scene.is_mirrored(),
             conductors: placed.map(|solid| (solid.extent(), solid)).map(|(a, b)| (b, a)).collect(),
-            interfaces: (bodies.dielectrics.iter().map(|it| &it.solid))
-                .chain(bodies.space_charges.iter().map(|it| &it.solid))
-                .map(|solid| PlacedSolid::new(solid, scene.model))
-                .collect(),
             materials: Materials::new(scene),
             scene: Arc::clone(scene),
         }

@@ -19,7 +19,7 @@
 //! | Their compression and solution | `cluster`, `matrix`, `schwarz`, `gmres`, `dense` |
 //! | The adaptive loop | `solver`, `refinement` |
 //! | The answer | `layer`, `response`, `surface`, `capacitance` |
-//! | What tracers ask of it | `tracing` |
+//! | What lines and maps ask of it | `local_bodies`, `fast`, `tracing` |
 
 mod capacitance;
 mod checks;
@@ -30,10 +30,12 @@ mod dense;
 mod domain;
 mod element;
 mod estimate;
+mod fast;
 mod gmres;
 mod grading;
 mod layer;
 mod legendre;
+mod local_bodies;
 mod matrix;
 mod panel;
 mod piece;
@@ -54,6 +56,7 @@ pub use capacitance::grounded;
 pub(crate) use domain::{Domain, Plane, Sources};
 pub(crate) use element::Element;
 pub use estimate::Estimate;
+pub(crate) use fast::{CellReader, Cells, Demand, GAUSS, LocalSample, PatchTree};
 pub(crate) use layer::Layer;
 pub(crate) use panel::Panel;
 pub use response::{ConductorReading, Location, Response};
@@ -61,4 +64,4 @@ pub use solver::MAX_UNKNOWNS;
 pub(crate) use solver::Solver;
 pub use surface::SurfacePoint;
 pub use system::Convergence;
-pub(crate) use tracing::distance_ahead;
+pub(crate) use tracing::{Arrival, Heading, Passage};

@@ -8,6 +8,7 @@ use super::domain::{Domain, Plane};
 use super::element::Element;
 use super::estimate::Estimate;
 use super::layer::Layer;
+use super::local_bodies::LocalBodies;
 use super::problem::EXACT_DIGITS;
 use super::solver::{Pass, Solver};
 use super::system::Convergence;
@@ -50,6 +51,7 @@ pub enum Location {
 pub struct Response {
     pub(crate) domain: Arc<Domain>,
     pub(crate) layer: Layer,
+    local: OnceLock<LocalBodies>,
     /// The pass that errors are estimated from, and its layer once that is needed.
     coarser: Option<(Arc<Pass>, OnceLock<Layer>)>,
     /// The positive free charge on each conductor, and the size of the negative.
@@ -76,6 +78,7 @@ impl Solver {
         let mut response = Response {
             domain: Arc::clone(domain),
             layer,
+            local: OnceLock::new(),
             coarser: self.coarser.clone().map(|pass| (pass, OnceLock::new())),
             by_sign,
             planned_bytes: self.planned_bytes,
@@ -103,6 +106,15 @@ impl Response {
     pub(crate) fn coarser(&self) -> Option<&Layer> {
         let (pass, layer) = self.coarser.as_ref()?;
         Some(layer.get_or_init(|| Layer::new(&self.layer.problem, pass)))
+    }
+
+    /// The last pass as lines and maps read it.
+    pub(crate) fn local(&self) -> &LocalBodies {
+        // It is made on several threads, and one that waited for it could be given a part of that.
+        self.local.get().unwrap_or_else(|| {
+            let made = LocalBodies::new(&self.layer);
+            self.local.get_or_init(|| made)
+        })
     }
 
     pub(crate) fn ground_plane(&self) -> Option<Plane> {
@@ -285,9 +297,16 @@ impl Response {
                 potential: self.potential_on(layer, conductor),
             });
         }
-        let digits = if accuracy == Accuracy::Exact { EXACT_DIGITS } else { 6.0 };
-        let Sample { field, potential } =
-            incident(beside)? + domain.in_si(layer.sample(domain.local(beside), digits));
+        let (incident, local) = (incident(beside)?, domain.local(beside));
+        let own = if accuracy == Accuracy::Exact {
+            domain.in_si(layer.sample(local, EXACT_DIGITS))
+        } else {
+            let bodies = self.local();
+            bodies.in_si(
+                bodies.tree.sample(local.as_vec3a(), bodies.in_own_unit(incident.field), true).0,
+            )
+        };
+        let Sample { field, potential } = incident + own;
         Some(Sample {
             field: if domain.is_mirrored && at.z == 0.0 { field.with_z(0.0) } else { field },
             potential: match location {

@@ -1,99 +1,348 @@
-//! What a tracer asks of the bodies. `kernels/cuda/bodies.cuh` is its twin.
+//! How a line approaches, ends on and crosses the bodies' surfaces, in local units. Both tracers on
+//! the CPU follow these rules, and `kernels/cuda/surfaces.cuh` is the CUDA version.
+//!
+//! The field jumps at a surface, so no step may span one. A ray along the line finds the surface,
+//! and one step goes most of the way. On metal the rest is a single span that ends along the normal.
+//! At any other face it is two *hops*, straight moves that each cost one evaluation: up to a skin's
+//! depth from the face, and then as far beyond it.
 
-use glam::DVec3;
-use kernels::trace::{GRAZING_COSINE, INTERFACE_GRAZING_COSINE};
+use glam::Vec3A;
+use kernels::bodies::*;
+use kernels::trace::{
+    END_UNFINISHED, GRAZING_COSINE, MAX_APPROACH, MAX_FAR_APPROACH, MIN_GROWTH, RADIAL_COSINE,
+};
 
-use super::response::Response;
-use crate::scene::SourceId;
-use crate::scene::geometry::PlacedSolid;
+use super::fast::PatchTree;
 
-/// What space charges do to a line at one point.
-pub(crate) struct Absorption {
-    /// How fast the field that lines follow converges, in V/m for each of the scene's lengths.
-    pub sink: f64,
-    /// A space charge that is the cause, as lines number it, and its size.
-    pub body: SourceId,
-    pub size: f64,
+/// A line's head.
+#[derive(Clone, Copy)]
+pub(crate) struct Heading {
+    pub at: Vec3A,
+    pub direction: Vec3A,
 }
 
-/// The nearest point of the body that a line may reach first.
-pub(crate) struct BodyAhead {
-    /// From the line's head to that point, in scene coordinates.
-    pub offset: DVec3,
-    /// Which of the bodies that were searched it is.
-    pub index: usize,
+/// What a line remembers of its way among the surfaces.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Passage {
+    /// The length over which the field has proved smooth, or zero at a seed.
+    stride: f32,
+    /// The change of the direction for each unit of length.
+    bend: Vec3A,
+    /// The next move, unless that is a step.
+    hop: Option<Hop>,
+    /// The distance from any surface.
+    pub clearance: f32,
 }
 
-impl Response {
-    /// What the bodies add to the field that lines follow, in V/m at a point in scene coordinates.
-    pub(crate) fn tracer_field(&self, at: DVec3) -> DVec3 {
-        let field =
-            self.layer.sample(self.domain.local(at), 6.0).field * self.domain.volts_per_metre;
-        if self.domain.is_mirrored && at.z == 0.0 { field.with_z(0.0) } else { field }
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct Hop {
+    pub offset: Vec3A,
+    /// Whether it crosses a face, and doesn't stop short of it.
+    pub crosses: bool,
+}
 
-    /// `sign` is 1 for a line that is traced along the field, and −1 against it.
-    pub(crate) fn absorption(&self, at: DVec3, sign: f64) -> Option<Absorption> {
-        let (domain, volumes) = (&*self.domain, &self.layer.problem.space_charges);
-        let solids = &domain.interfaces[domain.scene.bodies.dielectrics.len()..];
-        let (mut density, mut cause) = (0.0, None);
-        for k in (0..volumes.len()).filter(|&k| solids[k].contains(at)) {
-            density -= sign * volumes[k].density;
-            cause = if sign * volumes[k].density < 0.0 { Some(k) } else { cause };
+/// The way to a line's last knot, its direction there, and the code of what it ends on.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    pub end: i32,
+    pub offset: Vec3A,
+    pub direction: Vec3A,
+}
+
+/// What the surfaces make of a move that was tried.
+pub(crate) struct Verdict {
+    pub is_accepted: bool,
+    pub next_step: f32,
+}
+
+/// A line's head with all that decides its next move.
+#[derive(Clone, Copy)]
+struct Course {
+    at: Vec3A,
+    direction: Vec3A,
+    bend: Vec3A,
+    stride: f32,
+    step: f32,
+    depth: f32,
+}
+
+#[derive(Clone, Copy)]
+enum Move {
+    /// A step, of at most this length.
+    Step(f32),
+    /// A hop by this vector, up to a face.
+    Approach(Vec3A),
+    /// A hop across a face, which takes this much optical depth.
+    Cross(Vec3A, f32),
+    End(Arrival),
+}
+
+/// A patch or the ground plane, as a line sees it.
+#[derive(Clone, Copy)]
+struct Face {
+    offset: Vec3A,
+    distance: f32,
+    /// It points through the face, away from the line.
+    inward: Vec3A,
+    is_metal: bool,
+    is_seen_from_metal: bool,
+    end: i32,
+    /// The logarithm of the permittivity beyond it over that before it.
+    contrast: f32,
+    width: f32,
+    skin: f32,
+}
+
+impl Passage {
+    /// Ends the line, or plans a hop, or keeps `step` short of a surface. `depth` is the optical depth
+    /// that is left, for a line of E. `tolerance` is the error that a drawn curve may have for each
+    /// unit of its length.
+    pub fn look_ahead(
+        &mut self,
+        tree: &PatchTree,
+        Heading { at, direction }: Heading,
+        (step, depth): (&mut f32, Option<&mut f32>),
+        tolerance: f32,
+    ) -> Option<Arrival> {
+        let (Self { stride, bend, .. }, left) =
+            (*self, depth.as_deref().map_or(f32::INFINITY, |it| *it));
+        let course =
+            Course { at: at * tree.axes(), direction, bend, stride, step: *step, depth: left };
+        let next;
+        (next, self.clearance) = tree.next_move(&course, tolerance);
+        match next {
+            Move::Step(longest) => *step = step.min(longest),
+            Move::Approach(offset) => self.hop = Some(Hop { offset, crosses: false }),
+            Move::Cross(offset, taken) => {
+                self.hop = Some(Hop { offset, crosses: true });
+                depth.into_iter().for_each(|depth| *depth -= taken);
+            }
+            Move::End(arrival) => return Some(arrival),
         }
-        let body = cause.filter(|_| density > 0.0)?;
-        let divergence =
-            density * domain.solid_angle() * domain.volts_per_metre / domain.frame.scale;
-        Some(Absorption {
-            sink: divergence / self.permittivity_at(at),
-            body: SourceId::SpaceCharge(body as u32),
-            size: solids[body].extent().radius() / 1.5,
-        })
+        None
     }
 
-    /// The conductor that a line with this direction may reach first. In metal the offset is zero.
-    pub(crate) fn conductor_ahead(&self, at: DVec3, direction: DVec3) -> Option<BodyAhead> {
-        self.first_ahead(
-            self.domain.conductors.iter().map(|it| &it.0),
-            at,
-            direction,
-            GRAZING_COSINE,
-            0.0,
+    /// The planned hop, unless a null or space charge has since asked for a shorter step.
+    pub fn hop(&mut self, step: f32) -> Option<Hop> {
+        self.hop = self.hop.filter(|hop| hop.crosses || hop.offset.length() <= step);
+        self.hop
+    }
+
+    /// Judges a hop, or refuses a step that goes through a surface. `None` leaves a step to the
+    /// integrator, whose own verdict `is_accurate` gives. `tolerance` is that of a step's end.
+    pub fn review(
+        &mut self,
+        tree: &PatchTree,
+        [from, to]: [Heading; 2],
+        (step, is_accurate): (f32, bool),
+        tolerance: f32,
+    ) -> Option<Verdict> {
+        let resumed = if self.stride > 0.0 { self.stride } else { f32::MAX };
+        match self.hop.take() {
+            Some(Hop { crosses: true, .. }) => {
+                self.bend = Vec3A::ZERO;
+                Some(Verdict { is_accepted: true, next_step: resumed })
+            }
+            Some(Hop { offset, .. }) => {
+                // A parabola ends with the mirror image of its first direction in its chord.
+                let miss = to.direction.distance(offset * (2.0 / step) - from.direction);
+                let is_accepted =
+                    miss <= MAX_HOP_MISS.min(HOP_TOLERANCE * tolerance * self.stride / step);
+                Some(Verdict {
+                    is_accepted,
+                    next_step: if is_accepted { resumed } else { SURFACE_APPROACH * step },
+                })
+            }
+            None => {
+                let (aim, length) = (to.at - from.at).normalize_and_length();
+                if length > 0.7 * self.clearance
+                    && let Some(face) = tree.first(ANY_KIND, from.at * tree.axes(), aim, length)
+                {
+                    let share = (MAX_APPROACH * face.distance / length).max(MIN_GROWTH);
+                    return Some(Verdict { is_accepted: false, next_step: share * step });
+                }
+                if is_accurate {
+                    self.stride = step.max(STRIDE_MEMORY * self.stride);
+                    self.bend = (to.direction - from.direction) / step;
+                }
+                None
+            }
+        }
+    }
+}
+
+impl PatchTree {
+    /// With the line's distance from any surface.
+    fn next_move(&self, course: &Course, tolerance: f32) -> (Move, f32) {
+        let Course { at, direction, stride, .. } = *course;
+        let nearest = self.nearest(0, ANY_KIND, at, true);
+        let patch = nearest.map(|it| self.face(it.patch, it.offset, it.normal, it.side(), at));
+        let Some(near) = nearer(patch, self.plane(at)) else {
+            return (Move::Step(f32::INFINITY), f32::INFINITY);
+        };
+        let (clearance, toward) = (near.distance.max(near.skin), near.offset.dot(direction));
+        if stride == 0.0
+            && let Some(end) = self.void_end(at)
+        {
+            return (Move::End(Arrival { end, offset: Vec3A::ZERO, direction }), clearance);
+        }
+        if near.distance <= 2.0 * near.skin && (toward > 0.0 || near.distance == 0.0) {
+            return (self.reach(course, near), clearance);
+        }
+        // Step-size control can't detect a distant body, nor at a seed how near an edge is.
+        let mut step = course.step;
+        if let Some(patch) = patch {
+            let cosine = patch.offset.dot(direction) / patch.distance;
+            let ahead = patch.distance / cosine.max(GRAZING_COSINE);
+            step = step.min((MAX_FAR_APPROACH * ahead.max(1.0)).max(patch.width));
+            step = step.min(if stride == 0.0 { ahead.max(patch.width) } else { step });
+        }
+        let range = (step / SURFACE_APPROACH).max(MAX_SPAN * stride);
+        let hit = (range > 0.7 * near.distance).then(|| self.first(ANY_KIND, at, direction, range));
+        let head_on = near.distance * near.distance / toward;
+        if toward > RADIAL_COSINE * near.distance
+            && hit.flatten().is_none_or(|it| it.distance > 2.0 * head_on)
+        {
+            step = step.min((MAX_APPROACH * head_on).max(near.skin));
+        }
+        let Some(face) = hit.flatten() else { return (Move::Step(step), clearance) };
+        if face.distance <= 2.0 * face.skin {
+            return (self.reach(course, face), clearance);
+        }
+        let span = (face.distance <= MAX_SPAN * stride).then(|| match face.is_metal {
+            true => self.land(course, face, tolerance),
+            false => self.approach(course, face),
+        });
+        // A line turns to meet metal squarely, and may be turning towards any other face.
+        let cosine = face.inward.dot(direction);
+        let turning = face.distance * course.bend.dot(face.inward).max(0.0) / (2.0 * cosine + 1e-9);
+        let share = if face.is_metal { cosine } else { (1.0 + turning).recip() }.max(0.5);
+        let step = step.min(SURFACE_APPROACH * share * face.distance);
+        (span.flatten().unwrap_or(Move::Step(step)), clearance)
+    }
+
+    /// The end on metal of a line that can make no progress beside it.
+    pub fn stalled_on(&self, at: Vec3A) -> Option<Arrival> {
+        let face = self
+            .nearest_metal(at * self.axes())
+            .filter(|it| it.distance < STALL_SKINS * it.skin)?;
+        Some(Arrival { end: face.end, offset: face.offset, direction: face.inward })
+    }
+
+    /// The code of the nearest conductor and the offset to it, which is zero in its metal.
+    pub fn nearest_conductor(&self, at: Vec3A) -> Option<(i32, Vec3A)> {
+        let face = self.nearest_metal(at * self.axes())?;
+        Some((face.end, if face.is_seen_from_metal { Vec3A::ZERO } else { face.offset }))
+    }
+
+    fn nearest_metal(&self, at: Vec3A) -> Option<Face> {
+        let nearest = self.nearest(0, METAL, at, false);
+        nearer(
+            nearest.map(|it| self.face(it.patch, it.offset, it.normal, it.side(), at)),
+            self.plane(at),
         )
     }
 
-    /// The same for the surfaces that a line crosses: those of dielectrics and space charges.
-    pub(crate) fn interface_ahead(&self, at: DVec3, direction: DVec3) -> Option<DVec3> {
-        let solids = self.domain.interfaces.iter();
-        Some(self.first_ahead(solids, at, direction, INTERFACE_GRAZING_COSINE, f64::MIN)?.offset)
+    /// The end of a line whose seed is in metal or wholly shielded.
+    fn void_end(&self, at: Vec3A) -> Option<i32> {
+        let nearest = self.nearest(0, METAL | INTERFACE, at, false)?;
+        Some(self.patches[nearest.patch].void_ends[nearest.side()])
+            .filter(|&end| end != END_UNFINISHED)
     }
 
-    /// The offset to a conductor's surface from a point inside its metal.
-    pub(crate) fn way_out(&self, conductor: usize, at: DVec3) -> Option<DVec3> {
-        let nearest = self.domain.conductors[conductor].0.nearest(at);
-        let offset = nearest.normal * -nearest.distance;
-        (nearest.distance < 0.0).then_some(offset)
+    /// Ends on a face that is within two skins, or crosses it. A line that grazes it also moves on
+    /// along it, or rounding could send it to and fro for ever.
+    fn reach(&self, &Course { at, direction, stride, depth, .. }: &Course, face: Face) -> Move {
+        if face.is_metal {
+            return Move::End(Arrival { end: face.end, offset: face.offset, direction });
+        }
+        let (through, cosine) =
+            (face.offset.dot(face.inward) + face.skin, face.inward.dot(direction));
+        let run = (through / cosine.max(1e-6)).min((MAX_GLANCE * stride).max(through));
+        let hop = direction * run + face.inward * (through - run * cosine).max(0.0);
+        let (aim, length) = hop.normalize_and_length();
+        let met =
+            self.first(METAL, at, aim, length).or_else(|| self.first(INTERFACE, at, aim, length));
+        match met {
+            Some(met) if met.is_metal || met.contrast >= depth => {
+                Move::End(Arrival { end: met.end, offset: met.offset, direction })
+            }
+            _ => Move::Cross(hop, met.map_or(0.0, |met| met.contrast.max(0.0))),
+        }
     }
 
-    fn first_ahead<'a>(
-        &self,
-        solids: impl Iterator<Item = &'a PlacedSolid>,
-        at: DVec3,
-        direction: DVec3,
-        grazing: f32,
-        min_distance: f64,
-    ) -> Option<BodyAhead> {
-        let ahead = |(index, solid): (usize, &PlacedSolid)| {
-            let nearest = solid.nearest(at);
-            let offset = nearest.normal * -nearest.distance.max(min_distance);
-            (distance_ahead(offset, direction, grazing), BodyAhead { offset, index })
-        };
-        solids.enumerate().map(ahead).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, body)| body)
+    /// Ends on metal by a parabola, whose chord lies half way between its two directions.
+    fn land(&self, course: &Course, face: Face, tolerance: f32) -> Option<Move> {
+        let sine = face.inward.distance(course.direction);
+        if sine > MAX_LANDING_SINE || sine * face.distance > tolerance * course.stride {
+            return None;
+        }
+        let aim = (course.direction + face.inward).normalize();
+        let face = self.first(ANY_KIND, course.at, aim, 1.1 * face.distance)?;
+        let arrival = Arrival { end: face.end, offset: face.offset, direction: face.inward };
+        (face.is_metal && face.inward.distance(aim) < MAX_LANDING_SINE)
+            .then_some(Move::End(arrival))
+    }
+
+    fn approach(&self, course: &Course, face: Face) -> Option<Move> {
+        let aim = (course.direction + course.bend * (face.distance / 2.0)).normalize();
+        let face = self.first(ANY_KIND, course.at, aim, 1.5 * face.distance)?;
+        let run = face.distance - face.skin / face.inward.dot(aim);
+        (!face.is_metal && run > 0.0).then_some(Move::Approach(aim * run))
+    }
+
+    /// The first face that a ray meets within `range`.
+    fn first(&self, kinds: u32, at: Vec3A, direction: Vec3A, range: f32) -> Option<Face> {
+        let patch = self.cast(kinds, at, direction, range).map(|hit| {
+            let side = usize::from(hit.normal.dot(direction) > 0.0);
+            self.face(hit.patch, direction * hit.run, hit.normal, side, at)
+        });
+        let plane = self.plane(at).filter(|_| kinds & METAL != 0).and_then(|plane| {
+            let cosine = plane.inward.dot(direction);
+            let distance = plane.distance / cosine;
+            (cosine > 0.0 && distance <= range).then_some(Face {
+                offset: direction * distance,
+                distance,
+                ..plane
+            })
+        });
+        nearer(patch, plane)
+    }
+
+    fn face(&self, patch: usize, offset: Vec3A, normal: Vec3A, side: usize, at: Vec3A) -> Face {
+        let (patch, sign) = (&self.patches[patch], if side == 0 { 1.0 } else { -1.0 });
+        Face {
+            offset,
+            distance: offset.length(),
+            inward: normal * -sign,
+            is_metal: patch.kind == METAL,
+            is_seen_from_metal: patch.void_ends[side] == patch.ends[side],
+            end: patch.ends[side],
+            contrast: patch.contrast * sign,
+            width: patch.width,
+            skin: patch.skin.max(MIN_SKIN * at.length()),
+        }
+    }
+
+    fn plane(&self, at: Vec3A) -> Option<Face> {
+        let (Mirror { normal, height, end }, skin) =
+            (self.mirror, MAX_SKIN.max(MIN_SKIN * at.length()));
+        let (inward, distance) = (-Vec3A::from(normal), (at.dot(normal.into()) - height).max(0.0));
+        let offset = inward * distance;
+        (end != 0).then_some(Face {
+            offset,
+            distance,
+            inward,
+            is_metal: true,
+            is_seen_from_metal: false,
+            end,
+            contrast: 0.0,
+            width: 0.0,
+            skin,
+        })
     }
 }
 
-/// How far a line with this direction can run before it may meet the surface that `offset` leads
-/// to.
-pub(crate) fn distance_ahead(offset: DVec3, direction: DVec3, grazing: f32) -> f64 {
-    offset.length() / offset.normalize_or_zero().dot(direction).max(grazing.into())
+fn nearer(one: Option<Face>, other: Option<Face>) -> Option<Face> {
+    one.into_iter().chain(other).min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

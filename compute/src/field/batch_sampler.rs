@@ -1,4 +1,6 @@
-//! Sampling many points at [`Accuracy::Approximate`].
+//! Sampling many points at [`Accuracy::Approximate`](super::Accuracy::Approximate).
+
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
@@ -6,11 +8,13 @@ use glam::DVec3;
 use kernels::trace::SOFTENING;
 use rayon::prelude::*;
 
+use super::body_sampler::{self, Points};
 use super::scene_field::Field;
+use crate::bem::Cells;
 use crate::laws::direct_sum_f32::WITH_POTENTIAL;
 use crate::local_charges::LocalCharges;
 use crate::point_sum::PointSum;
-use crate::sample::{Accuracy, Sample};
+use crate::sample::Sample;
 use crate::simd::{LANES, Vectors};
 
 /// Up to this many point-charge pairs, the f64 sum takes no time worth saving.
@@ -19,30 +23,30 @@ const MAX_EXACT_PAIRS: usize = 20_000;
 const GRAIN: usize = 256;
 const CHUNK: usize = 1024;
 
-/// The position of each point of a batch, by its index.
-type Points<'a> = &'a (dyn Fn(usize) -> DVec3 + Sync);
-
 /// What [`Sampler::at_many`](super::Sampler::at_many) builds for one batch. Keeping it spreads the
 /// cost of the far field over several.
 pub(crate) struct BatchSampler<'a> {
     pub field: &'a Field,
     f32_sum: Option<F32Sum>,
+    points: usize,
+    /// For the bodies' part. The first batch chooses them.
+    cells: OnceLock<Cells>,
 }
 
 impl<'a> BatchSampler<'a> {
     /// `points` is about how many will be asked for in all.
     pub fn new(field: &'a Field, points: usize) -> Self {
         let is_large = points * field.scene().charges.len() > MAX_EXACT_PAIRS;
-        Self { field, f32_sum: is_large.then(|| F32Sum::new(field, points)).flatten() }
+        let f32_sum = is_large.then(|| F32Sum::new(field, points)).flatten();
+        Self { field, f32_sum, points, cells: OnceLock::new() }
     }
 
     /// The total field and potential at each point, or `None` on a charge.
     pub fn sample(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
         let Some(response) = self.field.response() else { return self.sample_sources(count, at) };
         let mut samples = self.with_images(count, at);
-        samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {
-            *sample = response.total(&response.layer, at(k), Accuracy::Approximate, |_| *sample);
-        });
+        let cells = || body_sampler::cells(self.field, response, count, at, self.points);
+        body_sampler::add_bodies(response, self.cells.get_or_init(cells), at, &mut samples);
         samples
     }
 

@@ -1,4 +1,4 @@
-//! Where a line ends and how far it may step, among surfaces, in space charge and beside a null.
+//! Where a line ends and how far it may step, among shapes, in space charge and beside a null.
 //!
 //! The f64 tracer and the CPU backend share these rules, in scene coordinates.
 //! `kernels/cuda/step.cuh` has the CUDA versions.
@@ -6,8 +6,7 @@
 use glam::DVec3;
 use kernels::trace::*;
 
-use super::scene_field::Field;
-use crate::bem::distance_ahead;
+use super::scene_field::{Field, distance_ahead};
 use crate::scene::SourceId;
 
 /// A point of a line, with the unit direction in which the line is being traced.
@@ -27,7 +26,7 @@ pub(crate) struct SurfaceAhead {
     pub is_reached: bool,
 }
 
-/// A line's end on a shape or a conductor.
+/// A line's end on a shape.
 #[derive(Clone, Copy)]
 pub(crate) struct Landing {
     pub source: SourceId,
@@ -68,22 +67,20 @@ pub(crate) struct LineRules<'a> {
 }
 
 impl LineRules<'_> {
-    /// The surface of a dielectric or a space charge. Once it is reached, one short step crosses it
-    /// whatever its error, since the line may have a true corner there.
+    /// The surface of a shape that fills a volume. Once it is reached, one short step crosses it
+    /// whatever its error.
     pub fn interface(self, head: Head) -> Option<SurfaceAhead> {
-        let of_bodies =
-            self.field.response().and_then(|it| it.interface_ahead(head.at, head.direction));
         let volumes = self.field.charged_shapes().filter(|(_, shape)| shape.is_volume());
-        let offsets = volumes.map(|(_, shape)| shape.offset_to_surface(head.at)).chain(of_bodies);
+        let offsets = volumes.map(|(_, shape)| shape.offset_to_surface(head.at));
         let run =
             |offset| (offset, distance_ahead(offset, head.direction, INTERFACE_GRAZING_COSINE));
         let (offset, ahead) = offsets.map(run).min_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(self.approach(offset.length(), ahead, self.length(SURFACE_TOLERANCE)))
     }
 
-    /// A shape or a conductor, and the line's end on it if it has arrived.
+    /// A shape, and the line's end on it if it has arrived.
     pub fn surface(self, head: Head) -> Option<(SurfaceAhead, Option<Landing>)> {
-        let nearest = self.field.nearest_surface(head.at, head.direction)?;
+        let nearest = self.field.shape_ahead(head.at, head.direction)?;
         let (offset, distance) = (nearest.offset, nearest.offset.length());
         let cosine = if distance > 0.0 { offset.dot(head.direction) / distance } else { 1.0 };
         let ahead = distance / cosine.max(GRAZING_COSINE.into());
@@ -94,23 +91,6 @@ impl LineRules<'_> {
             Landing { source: nearest.source, last }
         });
         Some((surface, landing))
-    }
-
-    /// A step that curves towards a conductor can end inside it. This is the point of the surface
-    /// that replaces such an end.
-    pub fn out_of_metal(self, source: SourceId, at: DVec3) -> Option<Head> {
-        let SourceId::Conductor(index) = source else { return None };
-        let offset = self.field.response()?.way_out(index as usize, at)?;
-        Some(Head { at: at + offset, direction: -offset.normalize() })
-    }
-
-    /// Ends a line that can make no progress on a conductor, if one is close enough.
-    pub fn snap_to_conductor(self, head: Head) -> Option<Landing> {
-        let nearest = self.field.nearest_surface(head.at, head.direction)?;
-        let (source, offset) = (nearest.source, nearest.offset);
-        let last = Some(Head { at: head.at + offset, direction: offset.normalize_or(DVec3::X) });
-        (source.is_body() && offset.length() < self.length(SNAP_DISTANCE))
-            .then_some(Landing { source, last })
     }
 
     /// Subtracts the optical depth of a step to `at`, by the trapezoidal rule. So lines end
@@ -149,18 +129,21 @@ impl LineRules<'_> {
     /// That of the space charges and the shapes that fill a volume together.
     fn absorption(self, at: DVec3, sign: f64) -> Option<Absorption> {
         let (mut sink, mut cause) = (0.0, None);
-        for (id, shape) in self.field.charged_shapes() {
+        for (id, shape) in self.field.sources().charged_shapes() {
             let own = -sign * shape.divergence(at);
             sink += own;
             cause = if own > 0.0 { Some((id, shape.size())) } else { cause };
         }
-        let sink = if sink > 0.0 { sink * self.field.scene().unit_field() } else { 0.0 };
-        match self.field.response().and_then(|response| response.absorption(at, sign)) {
-            Some(it) => Some(Absorption { sink: it.sink + sink, body: it.body, size: it.size }),
-            None => {
-                cause.filter(|_| sink > 0.0).map(|(body, size)| Absorption { sink, body, size })
+        sink *= self.field.scene().unit_field();
+        if let Some(response) = self.field.response() {
+            let bodies = response.local();
+            for volume in bodies.tree.volumes_at(response.domain.local(at).as_vec3a()) {
+                let own = -sign * f64::from(volume.divergence) * bodies.field_unit / self.scale;
+                let body = bodies.source(volume.end).map(|id| (id, self.length(volume.size)));
+                (sink, cause) = (sink + own, if own > 0.0 { body } else { cause });
             }
         }
+        cause.filter(|_| sink > 0.0).map(|(body, size)| Absorption { sink, body, size })
     }
 
     fn approach(self, distance: f64, ahead: f64, min_step: f64) -> SurfaceAhead {

@@ -15,6 +15,7 @@
 //! ```
 
 pub(crate) mod batch_sampler;
+mod body_sampler;
 mod bounds;
 pub(crate) mod dormand_prince;
 mod field_line;

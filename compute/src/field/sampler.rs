@@ -1,6 +1,7 @@
 //! Evaluating a field at points, with a stated accuracy.
 
 use glam::DVec3;
+use kernels::bodies::PATCH_NOISE;
 use rayon::prelude::*;
 
 use super::batch_sampler::BatchSampler;
@@ -72,12 +73,24 @@ impl Field {
         Some(self.sample_sources(at, None).field).filter(|field| field.is_finite())
     }
 
-    /// The field that lines follow: a positive multiple of [`Self::electric_field`], which carries
-    /// on a little way into metal.
-    pub(crate) fn tracer_field(&self, at: DVec3) -> Option<DVec3> {
+    /// What acts on the bodies' surfaces: the sources' field, with that of their images.
+    pub(crate) fn incident_field(&self, at: DVec3) -> Option<DVec3> {
         let Some(response) = self.response() else { return self.electric_field(at) };
         let sources = |at| self.sources().sample_sources(at, None).finite();
-        Some(response.domain.incident(at, sources(at)?, sources)?.field + response.tracer_field(at))
+        Some(response.domain.incident(at, sources(at)?, sources)?.field)
+    }
+
+    /// The field that lines follow, and the rounding noise in it. It is [`Self::electric_field`], but
+    /// with no test for metal.
+    pub(crate) fn tracer_field(&self, at: DVec3) -> Option<(DVec3, f64)> {
+        let incident = self.incident_field(at)?;
+        let Some(response) = self.response() else { return Some((incident, 0.0)) };
+        let (domain, bodies) = (&*response.domain, response.local());
+        let (own, terms) =
+            bodies.tree.sample(domain.local(at).as_vec3a(), bodies.in_own_unit(incident), false);
+        let field = incident + bodies.in_si(own).field;
+        let noise = f64::from(terms * PATCH_NOISE) * bodies.field_unit;
+        Some((if domain.is_mirrored && at.z == 0.0 { field.with_z(0.0) } else { field }, noise))
     }
 
     /// The likely error of an [`Accuracy::Exact`] sample, from its change since the pass before the last. It is

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use kernels::trace::GRAZING_COSINE;
 
-use crate::bem::{self, Domain, Response, SolveError, Solver, Sources};
+use crate::bem::{Domain, Response, SolveError, Solver, Sources};
 use crate::cancel::Cancel;
 use crate::laws::{PlacedShape, direct_sum_f64, point_law};
 use crate::local_charges::{LocalCharges, MAX_MERGED};
@@ -205,20 +205,34 @@ impl Field {
         !self.shapes.is_empty() || self.response.is_some()
     }
 
-    /// The shape or conductor that would first end a line with this heading. With a heading of zero
-    /// that is the nearest one.
-    pub(crate) fn nearest_surface(&self, at: DVec3, heading: DVec3) -> Option<NearestSource> {
+    /// The shape that would first end a line with this heading. With a heading of zero that is the
+    /// nearest one.
+    pub(super) fn shape_ahead(&self, at: DVec3, heading: DVec3) -> Option<NearestSource> {
         let shapes = self.charged_shapes().map(|(id, shape)| (shape.offset_ahead(at, heading), id));
-        let metal = self.response().and_then(|response| response.conductor_ahead(at, heading));
-        let conductor = metal.map(|it| (it.offset, SourceId::Conductor(it.index as u32)));
-        let run = |offset| bem::distance_ahead(offset, heading, GRAZING_COSINE);
-        let first = shapes.chain(conductor).min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
+        let run = |offset| distance_ahead(offset, heading, GRAZING_COSINE);
+        let first = shapes.min_by(|a, b| run(a.0).total_cmp(&run(b.0)));
         first.map(|(offset, source)| NearestSource { offset, source })
+    }
+
+    /// In metal the offset is zero.
+    pub(crate) fn nearest_conductor(&self, at: DVec3) -> Option<NearestSource> {
+        let (bodies, domain) = (self.response()?.local(), &*self.response()?.domain);
+        let (end, offset) = bodies.tree.nearest_conductor(domain.local(at).as_vec3a())?;
+        Some(NearestSource {
+            offset: offset.as_dvec3() * domain.frame.scale,
+            source: bodies.source(end)?,
+        })
+    }
+
+    /// The nearest shape or conductor.
+    pub(crate) fn nearest_surface(&self, at: DVec3) -> Option<NearestSource> {
+        let both = self.shape_ahead(at, DVec3::ZERO).into_iter().chain(self.nearest_conductor(at));
+        both.min_by(|a, b| a.offset.length().total_cmp(&b.offset.length()))
     }
 
     /// The nearest charge, shape or conductor, if there is any.
     pub(crate) fn nearest_source(&self, at: DVec3) -> Option<NearestSource> {
-        let both = self.nearest_charge(at).into_iter().chain(self.nearest_surface(at, DVec3::ZERO));
+        let both = self.nearest_charge(at).into_iter().chain(self.nearest_surface(at));
         both.min_by(|a, b| a.offset.length().total_cmp(&b.offset.length()))
     }
 
@@ -242,6 +256,11 @@ impl Field {
     pub(crate) fn clearance(&self, at: DVec3) -> Option<f64> {
         self.nearest_source(at).map(|nearest| nearest.offset.length())
     }
+}
+
+/// How far a line with this direction can run before it may meet the surface that `offset` leads to.
+pub(super) fn distance_ahead(offset: DVec3, direction: DVec3, grazing: f32) -> f64 {
+    offset.length() / offset.normalize_or_zero().dot(direction).max(grazing.into())
 }
 
 impl Sources for Field {

@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 use kernels::trace::{
     MAX_DIP, MAX_FALL, MIN_ERROR_LENGTH, RADIAL_COSINE, STALLED_STEP, TRANSMITTANCE_SHIFT,
 };
@@ -13,7 +13,8 @@ use super::field_line::FieldLine;
 pub(crate) use super::field_line::polyline;
 use super::line_rules::{FieldChange, Head, Landing, LineRules, OpticalDepth, Stage, SurfaceAhead};
 use super::scene_field::Field;
-use crate::lines::{End, Heading, Seed};
+use crate::bem::{self, Arrival, Passage, PatchTree};
+use crate::lines::{End, Heading, LineField, Seed};
 use crate::scene::{Frame, Model};
 
 pub(crate) const MAX_STEPS: usize = 3000;
@@ -21,8 +22,10 @@ pub(crate) const MAX_STEPS: usize = 3000;
 const CAPTURE_RADIUS: f64 = 1e-4;
 /// A step covers at most this fraction of the distance to the nearest charge.
 const MAX_STEP: f64 = 0.8;
-/// Among bodies the field is interpolated, and a tighter tolerance would only trace the grid's cells.
+/// The bodies' field is summed in f32, and a tighter tolerance would only trace its errors.
 const MIN_TOLERANCE_AMONG_BODIES: f64 = 2e-5;
+/// The error of the span that ends a line on metal, over that of a step.
+const LANDING_TOLERANCE: f64 = 10.0;
 
 /// Follows single lines in f64 on the caller's thread, by the same rules as a
 /// [run](crate::run). For more than some hundreds, a run is much faster.
@@ -52,6 +55,7 @@ pub struct ScalarTracer<'a> {
     capture_radius: f64,
     /// Multiplies the distance within which a line ends at a null.
     null_reach: f64,
+    line_field: LineField,
 }
 
 /// A line in the order in which it was traced.
@@ -80,6 +84,7 @@ impl<'a> ScalarTracer<'a> {
             bounds_radius: bounds,
             capture_radius: CAPTURE_RADIUS * field.extent().radius(),
             null_reach: 1.0,
+            line_field: LineField::D,
         }
     }
 
@@ -100,6 +105,12 @@ impl<'a> ScalarTracer<'a> {
     #[must_use]
     pub fn with_capture_radius(self, radius: f64) -> Self {
         Self { capture_radius: radius, ..self }
+    }
+
+    /// Ends some seeds' lines on dielectrics, as a run does, if they are lines of E.
+    #[must_use]
+    pub fn with_field(self, line_field: LineField) -> Self {
+        Self { line_field, ..self }
     }
 
     /// The whole line through a point, with both of its ends.
@@ -162,15 +173,18 @@ impl<'a> ScalarTracer<'a> {
             sign,
             knots: Vec::new(),
             head: Head { at: start, direction: direction.unwrap_or(DVec3::X) * sign },
-            magnitude: field.tracer_field(start).map_or(0.0, DVec3::length),
+            magnitude: field.tracer_field(start).map_or(0.0, |it| it.0.length()),
             step: f64::MAX,
             clearance: 0.0,
             is_crossing: false,
+            passage: Passage::default(),
             null_order: 0.0,
             depth: OpticalDepth { left: -fraction.ln(), attenuation: 0.0 },
         };
         let end = line.detect_events().or(direction.is_none().then_some(End::Null));
-        line.step = line.step.min(line.clearance / 2.0);
+        let to_charge = field.nearest_charge(start).map(|it| it.offset.length());
+        let first_step = if field.response().is_some() { to_charge } else { Some(line.clearance) };
+        line.step = line.step.min(first_step.unwrap_or(f64::MAX) / 2.0);
         let end = end.or_else(|| steps.into_iter().find_map(|_| line.try_step()));
         let end = end.unwrap_or_else(|| line.snap_to_conductor().unwrap_or(End::GaveUp));
         line.knots.push(knot(line.head));
@@ -193,12 +207,13 @@ struct LineState<'a> {
     clearance: f64,
     /// Whether the next step may cross an interface, whatever its error.
     is_crossing: bool,
+    passage: Passage,
     /// The order of the null that the last step led near, or zero.
     null_order: f64,
     depth: OpticalDepth,
 }
 
-impl LineState<'_> {
+impl<'a> LineState<'a> {
     /// Tries a step, and returns the line's end if it has one.
     fn try_step(&mut self) -> Option<End> {
         let (from, step, clearance) = (self.head, self.step, self.clearance);
@@ -208,13 +223,19 @@ impl LineState<'_> {
             let snapped = if self.null_order > 0.0 { None } else { self.snap_to_conductor() };
             return snapped.or(Some(End::Null));
         }
+        if let Some(hop) = self.passage.hop((step / self.rules.scale) as f32) {
+            return self.hop(hop.offset);
+        }
+        let noise = Cell::new(0.0f64);
         let attempt = knot(from).advance(step, |[at]| {
-            let (direction, magnitude) = self.rules.field.tracer_field(at)?.normalize_and_length();
+            let (field, rounding) = self.rules.field.tracer_field(at)?;
+            let (direction, magnitude) = field.normalize_and_length();
+            noise.set(rounding / magnitude);
             stages[count.replace(count.get() + 1)]
                 .set(Stage { direction: direction * self.sign, magnitude });
             (magnitude > 0.0).then_some([direction * self.sign])
         });
-        let tolerance = if self.is_crossing { 1.0 } else { self.tracer.tolerance };
+        let tolerance = if self.is_crossing { 1.0 } else { self.tracer.tolerance + noise.get() };
         let allowed = tolerance * step.max(self.clearance * f64::from(MIN_ERROR_LENGTH));
         // A step that turns back, or across which the field all but vanishes, has overshot a null.
         let (stages, is_smooth) = (stages.map(Cell::into_inner), !self.is_crossing);
@@ -226,9 +247,12 @@ impl LineState<'_> {
         let onward = attempt.filter(|_| !dips && stages[6].direction.dot(from.direction) > 0.0);
         let error = onward.map_or(f64::NAN, |attempt| attempt.error[0] / allowed);
         self.step *= step_factor(error);
-        let next = onward.filter(|_| error <= 1.0)?.next;
+        let tried = attempt.map(|it| Head { at: it.next.value[0], direction: it.next.rate[0] })?;
+        if !self.review(tried, step, error <= 1.0) {
+            return None;
+        }
 
-        self.advance_to(Head { at: next.value[0], direction: next.rate[0] });
+        self.advance_to(tried);
         self.magnitude = stages[6].magnitude;
         let (end, last_order) = (self.detect_events(), std::mem::take(&mut self.null_order));
         let change = FieldChange {
@@ -241,6 +265,45 @@ impl LineState<'_> {
             Some(end) => Some(self.amend_end(end)),
             None => self.attenuate(step),
         }
+    }
+
+    /// Moves straight up to a body's face or across it.
+    fn hop(&mut self, offset: Vec3A) -> Option<End> {
+        let offset = offset.as_dvec3() * self.rules.scale;
+        let at = self.head.at + offset;
+        let Some((field, _)) = self.rules.field.tracer_field(at) else { return Some(End::GaveUp) };
+        let tried = Head { at, direction: (field * self.sign).normalize_or(self.head.direction) };
+        if !self.review(tried, offset.length(), true) {
+            return None;
+        }
+        self.advance_to(tried);
+        (self.magnitude, self.null_order) = (field.length(), 0.0);
+        self.detect_events().or_else(|| self.attenuate(offset.length()))
+    }
+
+    /// Whether a move stands, once any bodies' surfaces have had their say.
+    fn review(&mut self, to: Head, step: f64, is_accurate: bool) -> bool {
+        let Some(tree) = self.tree() else { return is_accurate };
+        let (ends, scale) = ([self.head, to].map(|head| self.local(head)), self.rules.scale);
+        let tried = ((step / scale) as f32, is_accurate);
+        let Some(verdict) = self.passage.review(tree, ends, tried, self.tracer.tolerance as f32)
+        else {
+            return is_accurate;
+        };
+        self.step = f64::from(verdict.next_step) * scale;
+        verdict.is_accepted
+    }
+
+    /// Ends the line on a body, or plans its next move among them.
+    fn detect_bodies(&mut self) -> Option<End> {
+        let (tree, head, scale) = (self.tree()?, self.local(self.head), self.rules.scale);
+        let (mut step, mut left) = ((self.step / scale) as f32, self.depth.left as f32);
+        let depth = (self.tracer.line_field == LineField::E).then_some(&mut left);
+        let tolerance = (LANDING_TOLERANCE * self.tracer.tolerance) as f32;
+        let arrival = self.passage.look_ahead(tree, head, (&mut step, depth), tolerance);
+        (self.step, self.depth.left) = (f64::from(step) * scale, left.into());
+        self.clearance = self.clearance.min(f64::from(self.passage.clearance) * scale);
+        self.arrive(arrival?)
     }
 
     /// Ends the line at the bounds, a charge or a surface, and limits its next step.
@@ -275,7 +338,7 @@ impl LineState<'_> {
         for SurfaceAhead { max_step, clearance, .. } in interface.into_iter().chain(surface) {
             (self.step, self.clearance) = (self.step.min(max_step), self.clearance.min(clearance));
         }
-        Some(self.land(landing??))
+        landing.flatten().map(|landing| self.land(landing)).or_else(|| self.detect_bodies())
     }
 
     /// Ends the line at a null, or keeps its next step short of it.
@@ -286,12 +349,8 @@ impl LineState<'_> {
         Some(End::Null)
     }
 
-    fn amend_end(&mut self, end: End) -> End {
+    fn amend_end(&self, end: End) -> End {
         match end {
-            End::Source(source) => {
-                self.head = self.rules.out_of_metal(source, self.head.at).unwrap_or(self.head);
-                end
-            }
             End::Null => self.rules.absorber_at(self.head.at, self.sign).map_or(end, End::Source),
             _ => end,
         }
@@ -305,7 +364,26 @@ impl LineState<'_> {
     }
 
     fn snap_to_conductor(&mut self) -> Option<End> {
-        Some(self.land(self.rules.snap_to_conductor(self.head)?))
+        self.arrive(self.tree()?.stalled_on(self.local(self.head).at)?)
+    }
+
+    fn arrive(&mut self, Arrival { end, offset, direction }: Arrival) -> Option<End> {
+        if offset != Vec3A::ZERO {
+            let at = self.head.at + offset.as_dvec3() * self.rules.scale;
+            self.advance_to(Head { at, direction: direction.as_dvec3().normalize() });
+        }
+        Some(self.rules.field.response()?.local().numbering.decode(end))
+    }
+
+    fn tree(&self) -> Option<&'a PatchTree> {
+        Some(&self.rules.field.response()?.local().tree)
+    }
+
+    fn local(&self, Head { at, direction }: Head) -> bem::Heading {
+        bem::Heading {
+            at: self.tracer.frame.local_from_scene(at).into(),
+            direction: direction.as_vec3a(),
+        }
     }
 
     fn land(&mut self, landing: Landing) -> End {

@@ -1,5 +1,6 @@
 //! What a caller asks for, and the seeded, checked form of it that backends trace.
 
+mod cells;
 mod prepared;
 mod request;
 

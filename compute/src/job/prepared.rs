@@ -11,7 +11,7 @@ use kernels::trace::{
 use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
 use crate::device::DeviceError;
 use crate::field::Field;
-use crate::lines::{Batch, Heading, SeedList, SourceNumbering, Storage};
+use crate::lines::{Batch, Heading, LineField, SeedList, SourceNumbering, Storage};
 use crate::local_charges::LocalCharges;
 use crate::scene::Model;
 use crate::seed;
@@ -44,7 +44,8 @@ pub(crate) struct Job {
     pub charges: LocalCharges,
     pub params: TraceParams,
     pub numbering: SourceNumbering,
-    seeds: SeedList,
+    pub(super) seeds: SeedList,
+    pub(super) line_field: LineField,
     /// The seeds of this shard.
     pub range: Range<usize>,
     pub workload: Workload,
@@ -77,7 +78,14 @@ impl Job {
         };
         let (params, numbering) =
             (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
-        Ok(Self { field, params, numbering, charges, seeds, range, workload })
+        let line_field = line_field(request);
+        Ok(Self { field, params, numbering, charges, seeds, line_field, range, workload })
+    }
+
+    /// Whether there are bodies, and all is its own mirror image in the local plane z = 0.
+    pub fn is_mirrored(&self) -> bool {
+        self.field.response().is_some_and(|it| it.domain.is_mirrored)
+            && self.charges.frame.centre.z == 0.0
     }
 
     /// Writes seeds from `first` on, as the kernels take them.
@@ -110,6 +118,14 @@ impl Job {
     }
 }
 
+/// Lines through given points run on through dielectrics.
+fn line_field(request: &Request) -> LineField {
+    match &request.seeds {
+        Seeds::Automatic(seeding) => seeding.field,
+        Seeds::Given { .. } | Seeds::Weighted(_) => LineField::D,
+    }
+}
+
 fn params(
     field: &Field,
     charges: &LocalCharges,
@@ -138,5 +154,6 @@ fn params(
         capture_radius: capture.map_or(DEFAULT_CAPTURE, |radius| radius as f32),
         two_d: charges.is_two_d().into(),
         flat: charges.is_flat().into(),
+        ends_on_dielectrics: (line_field(request) == LineField::E).into(),
     })
 }

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use glam::DVec3;
 use rayon::prelude::*;
 
 use super::background::{BackgroundFlux, Window};
@@ -157,7 +156,7 @@ impl<'a> Sources<'a> {
     pub fn seed_radius(&self, slot: usize) -> f64 {
         let (field, scene, site) = (self.field, self.field.scene(), &self.neighbours.sites[slot]);
         let NeighbourDistances { dominant, nearest } = self.neighbours.distances(slot);
-        let surface = field.nearest_surface(site.at, DVec3::ZERO);
+        let surface = field.nearest_surface(site.at);
         let to_surface = surface.map_or(f64::INFINITY, |surface| surface.offset.length());
         let to_balance = site.q.abs() * scene.unit_field() / scene.background_field.length();
         let is_two_d = scene.model == Model::TwoD;

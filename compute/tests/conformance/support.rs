@@ -90,6 +90,9 @@ pub fn trace(job: &Job) -> Traced {
 fn trace_in_f64(request: &Request) -> Traced {
     let field = Field::new(Arc::clone(&request.scene)).unwrap();
     let (mut tracer, frame) = (ScalarTracer::fine(&field), field.frame());
+    if let Seeds::Automatic(seeding) = &request.seeds {
+        tracer = tracer.with_field(seeding.field);
+    }
     if let Some(radius) = request.bounds {
         tracer = tracer.with_bounds(radius);
     }

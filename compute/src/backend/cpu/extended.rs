@@ -3,57 +3,80 @@
 
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
+use kernels::trace::END_NULL;
 
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
+use crate::bem::Arrival;
 use crate::field::line_rules::{Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
 use crate::laws::direct_sum_f32::FIELD_ONLY;
 use crate::lines::{End, Knot};
 use crate::scene::SourceId;
-use crate::simd::{Vectors, lanes_of};
+use crate::simd::{Floats, Vectors, lanes_of};
 
 impl<'a> Stepper<'a> {
-    /// Adds the background, and any shapes and bodies.
+    /// Adds the background, and any shapes and bodies. Bodies also give the noise in their part.
     #[inline(always)]
     pub(super) fn total_field<S: Simd>(
-        &self,
+        &mut self,
         point_field: Vectors<S>,
         images: Option<Vectors<S>>,
         at: &Vectors<S>,
         live: u64,
-    ) -> Vectors<S> {
+    ) -> (Vectors<S>, Option<Floats<S>>) {
         let mut field = point_field + Vectors::splat(at.x.simd, self.job.params.background);
-        if self.job.workload.extended {
-            for lane in lanes_of(live) {
-                let (at, image) = (at.lane(lane), images.map_or(Vec3::ZERO, |all| all.lane(lane)));
-                let source_field = field.lane(lane) + image + self.shape_field(at);
-                field.set_lane(lane, self.among_bodies(at, source_field));
-            }
+        if !self.job.workload.extended {
+            return (field, None);
         }
-        field
+        if let Some(images) = images {
+            field = field + images;
+        }
+        self.add_shapes(&mut field, at, live);
+        let noise = self.bodies.as_mut().map(|bodies| bodies.add_field(&mut field, at, live));
+        (field, noise)
     }
 
     /// The field of the sources' images in a ground plane. It comes before the sum at the points
     /// themselves, whose nearest charges the evaluator remembers.
     #[inline(always)]
     pub(super) fn image_sum<S: Simd>(&mut self, at: &Vectors<S>, live: u64) -> Option<Vectors<S>> {
-        let (plane, frame) = (self.job.field.response()?.ground_plane()?, self.job.charges.frame);
-        let (height, up) = ((plane.point - frame.centre).dot(plane.normal), plane.normal.as_vec3());
-        let (height, normal) =
-            ((height / frame.scale) as f32, Vectors::splat(at.x.simd, up.into()));
-        let mirrored = normal.mul_add((at.dot(normal) - height) * -2.0, *at);
+        let mirror = Some(self.bodies.as_ref()?.tree.mirror).filter(|mirror| mirror.end != 0)?;
+        let normal = Vectors::splat(at.x.simd, mirror.normal);
+        let mirrored = normal.mul_add((at.dot(normal) - mirror.height) * -2.0, *at);
         let mut field = self.evaluator.sum::<S, FIELD_ONLY>(&mirrored).field;
-        for lane in lanes_of(live) {
-            let total = field.lane(lane) + self.shape_field(mirrored.lane(lane));
-            field.set_lane(lane, -total.reflect(up));
-        }
-        Some(field)
+        self.add_shapes(&mut field, &mirrored, live);
+        Some(normal * (field.dot(normal) * 2.0) - field)
     }
 
-    /// Keeps a lane's next step short of a dielectric's surface, or lets it cross. Returns the
+    /// Ends a lane on a shape or a body, or keeps its next move short of them. Returns whether it
+    /// ended, and the distance to the nearest surface.
+    #[inline(always)]
+    pub(super) fn detect_surfaces<S: Simd>(
+        &mut self,
+        state: &mut LineStates<S>,
+        lane: usize,
+    ) -> (bool, f32) {
+        let (mut has_ended, mut distance) = (false, f32::INFINITY);
+        if !self.job.field.shapes().is_empty() {
+            let to_interface = self.detect_interface(state, lane);
+            (has_ended, distance) = self.detect_shape(state, lane);
+            distance = distance.min(to_interface);
+        }
+        if let Some(bodies) = self.bodies.as_mut().filter(|_| !has_ended) {
+            let arrival = bodies.look_ahead(state, lane);
+            (has_ended, distance) =
+                (arrival.is_some(), distance.min(bodies.passages[lane].clearance));
+            if let Some(arrival) = arrival {
+                self.terminations[lane] = arrive(arrival, state, lane);
+            }
+        }
+        (has_ended, distance)
+    }
+
+    /// Keeps a lane's next step short of a charged volume's surface, or lets it cross. Returns the
     /// surface's distance.
     #[inline(always)]
-    pub(super) fn detect_interface<S: Simd>(&self, state: &mut LineStates<S>, lane: usize) -> f32 {
+    fn detect_interface<S: Simd>(&self, state: &mut LineStates<S>, lane: usize) -> f32 {
         let Some(ahead) = self.rules().interface(self.head(state, lane)) else {
             return f32::INFINITY;
         };
@@ -63,14 +86,10 @@ impl<'a> Stepper<'a> {
         self.keep_short_of(ahead, state, lane)
     }
 
-    /// Ends a lane on the nearest surface or keeps its next step short of it. Returns whether it
+    /// Ends a lane on the nearest shape or keeps its next step short of it. Returns whether it
     /// ended, and the surface's distance.
     #[inline(always)]
-    pub(super) fn detect_surface<S: Simd>(
-        &mut self,
-        state: &mut LineStates<S>,
-        lane: usize,
-    ) -> (bool, f32) {
+    fn detect_shape<S: Simd>(&mut self, state: &mut LineStates<S>, lane: usize) -> (bool, f32) {
         let Some((ahead, landing)) = self.rules().surface(self.head(state, lane)) else {
             return (false, f32::INFINITY);
         };
@@ -80,24 +99,14 @@ impl<'a> Stepper<'a> {
         (landing.is_some(), self.keep_short_of(ahead, state, lane))
     }
 
-    /// Moves an end inside metal to its surface, and gives one at a null to any space charge that
-    /// is absorbing the line.
+    /// Gives an end at a null to any space charge that is absorbing the line.
     #[inline(always)]
-    pub(super) fn amend_end<S: Simd>(&mut self, state: &mut LineStates<S>, lane: usize) {
-        let (at, rules) = (self.head(state, lane).at, self.rules());
-        match self.job.numbering.decode(self.terminations[lane].end) {
-            End::Source(source) => {
-                if let Some(head) = rules.out_of_metal(source, at) {
-                    state.at.set_lane(lane, self.job.charges.frame.local_from_scene(head.at));
-                    state.direction.set_lane(lane, head.direction.as_vec3());
-                }
-            }
-            End::Null => {
-                if let Some(body) = rules.absorber_at(at, state.sign[lane].into()) {
-                    self.terminations[lane] = self.end_on(body, None);
-                }
-            }
-            _ => {}
+    pub(super) fn amend_end<S: Simd>(&mut self, state: &LineStates<S>, lane: usize) {
+        if self.terminations[lane].end == END_NULL
+            && let Some(body) =
+                self.rules().absorber_at(self.head(state, lane).at, state.sign[lane].into())
+        {
+            self.terminations[lane] = self.end_on(body, None);
         }
     }
 
@@ -108,7 +117,11 @@ impl<'a> Stepper<'a> {
         state: &LineStates<S>,
         lane: usize,
     ) -> Option<Termination> {
-        Some(self.land(self.rules().snap_to_conductor(self.head(state, lane))?, state.sign[lane]))
+        Some(arrive(
+            self.bodies.as_ref()?.tree.stalled_on(state.at.lane(lane).into())?,
+            state,
+            lane,
+        ))
     }
 
     /// Subtracts the last step's optical depth, and returns whether that ends the lane.
@@ -166,20 +179,16 @@ impl<'a> Stepper<'a> {
         Termination { end: self.job.numbering.encode(End::Source(source)), final_knot }
     }
 
+    #[inline(always)]
+    fn add_shapes<S: Simd>(&self, field: &mut Vectors<S>, at: &Vectors<S>, live: u64) {
+        for lane in lanes_of(if self.job.field.shapes().is_empty() { 0 } else { live }) {
+            field.set_lane(lane, field.lane(lane) + self.shape_field(at.lane(lane)));
+        }
+    }
+
     fn shape_field(&self, at: Vec3) -> Vec3 {
         let sample = self.job.field.sources().sample_shapes(self.in_scene(at), None);
         (sample.field / self.job.charges.field_unit).as_vec3()
-    }
-
-    /// The total field at a point, from the sources' field and the response of any bodies.
-    fn among_bodies(&self, at: Vec3, source_field: Vec3) -> Vec3 {
-        self.job.field.response().map_or(source_field, |response| {
-            let (domain, at) = (&response.domain, self.in_scene(at));
-            let is_under = domain.half_space.is_some_and(|plane| plane.height(at) < 0.0);
-            let uniform = domain.field_of_half_space() * f64::from(is_under);
-            source_field
-                + ((response.tracer_field(at) + uniform) / self.job.charges.field_unit).as_vec3()
-        })
     }
 
     fn in_scene(&self, at: Vec3) -> DVec3 {
@@ -193,4 +202,11 @@ impl<'a> Stepper<'a> {
     fn rules(&self) -> LineRules<'a> {
         LineRules { field: &self.job.field, scale: self.job.charges.frame.scale }
     }
+}
+
+#[inline(always)]
+fn arrive<S: Simd>(arrival: Arrival, state: &LineStates<S>, lane: usize) -> Termination {
+    let (offset, direction) = (Vec3::from(arrival.offset), Vec3::from(arrival.direction));
+    let last = Knot::new(state.at.lane(lane) + offset, direction * state.sign[lane]);
+    Termination { end: arrival.end, final_knot: (offset != Vec3::ZERO).then_some(last) }
 }

@@ -1,5 +1,6 @@
 //! The CPU backend: every core, with sixteen lines in the SIMD lanes of each.
 
+mod bodies;
 mod extended;
 mod model;
 mod properties;
@@ -16,10 +17,12 @@ pub(crate) use model::MODEL;
 pub(super) use properties::{properties, properties_with_name};
 use rayon::prelude::*;
 
+use self::bodies::BodyLanes;
 use self::stepper::{Stepper, Termination};
 use self::trace::{Chunk, LineRecord, LoggedKnot};
 use super::interface::Backend;
 use super::pass_queue::{BatchSink, LaneUse, PassQueue, PassResult, SharedJob};
+use crate::bem::Cells;
 use crate::cancel::Cancel;
 use crate::device::{Device, Result};
 use crate::lines::Knot;
@@ -31,9 +34,12 @@ use crate::simd::LANES;
 
 /// Lanes idle while a chunk's last lines finish, which costs little at this many lines.
 const MAX_CHUNK_LINES: usize = 1024;
+/// How many direct sums over the bodies take as long as one fit.
+const SUMS_PER_FIT: f64 = 60.0;
 
 struct Memory {
     charges: PointSum,
+    cells: Cells,
     records: Vec<LineRecord>,
     log: Vec<LoggedKnot>,
     ring: StagingRing,
@@ -54,6 +60,7 @@ impl Backend for CpuBackend {
         self.0 = Some(Memory {
             ring: StagingRing::new(staging.collect::<Result<_>>()?, &plan.capacity),
             charges: PointSum::allocate(&mut allocator)?,
+            cells: Cells::default(),
             records: allocator.zeroed(Buffer::Ends)?,
             log: allocator.zeroed(Buffer::Log)?,
         });
@@ -74,6 +81,7 @@ impl Backend for CpuBackend {
             abandoned.is_cancelled()
         };
         self.memory().charges.load(&shared.job.charges, &shared.job.workload, &abandon)?;
+        self.memory().cells = shared.job.cells(SUMS_PER_FIT, &abandon);
         Ok(!abandoned.is_cancelled())
     }
 
@@ -112,7 +120,8 @@ impl Memory {
         chunks.par_iter_mut().with_max_len(1).try_for_each(|chunk| {
             let evaluator = self.charges.evaluator(&job.charges);
             let terminations = [Termination { end: END_UNFINISHED, final_knot: None }; LANES];
-            let mut stepper = Stepper { job, ids: &self.charges.ids, evaluator, terminations };
+            let (ids, bodies) = (&self.charges.ids, BodyLanes::new(job, &self.cells));
+            let mut stepper = Stepper { job, ids, evaluator, bodies, terminations };
             dispatch!(Level::new(), simd => chunk.trace(simd, &mut stepper, cancel))
         })?;
         let kernel = began..shared.now();

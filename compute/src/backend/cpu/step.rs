@@ -6,8 +6,10 @@
 //! field, so `detect_events` keeps each step short of charges and surfaces.
 
 use fearless_simd::prelude::*;
+use kernels::bodies::MAX_BODY_NOISE;
 use kernels::trace::*;
 
+use super::bodies::Hops;
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
 use crate::field::line_rules::{FieldChange, Stage};
@@ -33,9 +35,15 @@ impl Stepper<'_> {
     /// Evaluates the field at the seeds of the `live` lanes, and returns those that end at once.
     #[inline(always)]
     pub fn init_lines<S: Simd>(&mut self, state: &mut LineStates<S>, live: u64) -> u64 {
+        if let Some(bodies) = &mut self.bodies {
+            bodies.waiting = std::mem::take(&mut bodies.passages);
+        }
         let mut eval = self.evaluate(*state, live);
         let ended = self.detect_events(&mut eval, live);
         *state = eval.state;
+        if let Some(bodies) = &mut self.bodies {
+            std::mem::swap(&mut bodies.waiting, &mut bodies.passages);
+        }
         ended
     }
 
@@ -47,23 +55,31 @@ impl Stepper<'_> {
         live: u64,
         last: u64,
     ) -> StepResults {
-        let (simd, step) = (state.sign.simd, state.step);
+        let simd = state.sign.simd;
+        let hops = match &mut self.bodies {
+            Some(bodies) => bodies.start_hops(state, live),
+            None => Hops::none(simd),
+        };
+        let (step, stepping) = (state.step, live & !hops.lanes);
         let mut slopes = [state.direction; 7];
         // The magnitudes of the weakest stage's field, and of the third's.
         let (mut weakest, mut within) = (state.magnitude, state.magnitude);
         for stage in 1..6 {
             let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
             let (at, residual) = state.advance(slope);
-            let images = self.image_sum(&at, live);
+            let images = self.image_sum(&at, stepping);
             let field = self.evaluator.sum::<S, FIELD_ONLY>(&at).field;
-            let field = self.total_field(field, images, &at, live);
+            let field = self.total_field(field, images, &at, stepping).0;
             let magnitude = field.length();
             (weakest, within) =
                 (weakest.min(magnitude), if stage == 2 { magnitude } else { within });
             let direction = field * (state.sign / magnitude);
             slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
         }
-        let chord = weighted_sum(&STAGE_WEIGHTS[30..], &slopes);
+        let mut chord = weighted_sum(&STAGE_WEIGHTS[30..], &slopes);
+        if hops.lanes != 0 {
+            chord = Vectors::select(Mask::from_bitmask(simd, hops.lanes), hops.aims, chord);
+        }
         let (at, residual) = state.advance(chord);
         let mut eval = self.evaluate(LineStates { at, residual, ..*state }, live);
         eval.state.direction = state.correct_direction(eval.state.direction, residual, 1.0);
@@ -87,30 +103,46 @@ impl Stepper<'_> {
         let valid = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
             & step_error.simd_ge(0.0)
             & !dips;
-        let accept = valid & error.simd_le(1.0);
+        let mut accept = valid & error.simd_le(1.0);
         let growth = (splat(simd, STEP_SAFETY) / error.sqrt().sqrt()).clamp(MIN_GROWTH, MAX_GROWTH);
-        let next_step = step * valid.select(growth, splat(simd, MIN_GROWTH));
+        let mut next_step = step * valid.select(growth, splat(simd, MIN_GROWTH));
+        if let Some(bodies) = &mut self.bodies {
+            let mut accepted = accept.to_bitmask();
+            bodies.review([state, &eval.state], live, &mut accepted, &mut next_step);
+            accept = Mask::from_bitmask(simd, accepted);
+        }
         // Near a charge, the field's length scale shrinks with the distance.
         eval.state.step = next_step * (eval.state.clearance / state.clearance).min(1.0);
 
         let accepted = accept.to_bitmask() & live;
         let merge_error = state.merge_error(eval.state.at, eval.state.direction);
-        let merged = accept & merge_error.simd_lt(accuracy.merge_tolerance);
+        let mut merged = accept & merge_error.simd_lt(accuracy.merge_tolerance);
         let reanchor = accept & !merge_error.simd_lt(accuracy.merge_tolerance * REMERGE_FRACTION);
         let anchor = Vectors::select(merged, eval.state.at, state.at);
         eval.state.anchor = [
             Vectors::select(reanchor, anchor, state.anchor[0]),
             Vectors::select(reanchor, state.direction, state.anchor[1]),
         ];
+        if hops.crossing != 0 {
+            // The knots on the two sides of a face both stay.
+            let crosses = Mask::from_bitmask(simd, hops.crossing);
+            eval.state.anchor[0] = Vectors::select(crosses, eval.state.at, eval.state.anchor[0]);
+            merged &= !crosses;
+        }
         let mut ended = self.detect_events(&mut eval, accepted);
-        ended |= self.detect_nulls(state, (slopes[2], within), &mut eval.state, accepted & !ended);
+        ended |= self.detect_nulls(
+            state,
+            (slopes[2], within),
+            &mut eval.state,
+            accepted & stepping & !ended,
+        );
         if self.job.workload.extended {
             let scene = self.job.field.scene();
             let may_absorb = !(scene.bodies.space_charges.is_empty() && scene.shapes.is_empty());
             for lane in lanes_of(accepted) {
                 let (magnitude, has_ended) = (eval.state.magnitude[lane], ended >> lane & 1 == 1);
                 if has_ended {
-                    self.amend_end(&mut eval.state, lane);
+                    self.amend_end(&eval.state, lane);
                 } else if may_absorb {
                     let absorbed = self.attenuate(&mut eval.state, lane, magnitude, step[lane]);
                     ended |= u64::from(absorbed) << lane;
@@ -146,12 +178,15 @@ impl Stepper<'_> {
     fn evaluate<S: Simd>(&mut self, mut state: LineStates<S>, live: u64) -> Evaluation<S> {
         let images = self.image_sum(&state.at, live);
         let sum = self.evaluator.sum::<S, WITH_NEAREST>(&state.at);
-        let field = self.total_field(sum.field, images, &state.at, live);
+        let (field, noise) = self.total_field(sum.field, images, &state.at, live);
         let magnitude = field.length();
         (state.direction, state.magnitude) = (field * (state.sign / magnitude), magnitude);
         state.clearance = sum.nearest_sq.sqrt();
         let from_position = state.at.length() * POSITION_NOISE / state.clearance;
         state.noise = (self.nearest_field(&sum) / magnitude).mul_add(SUM_NOISE, from_position);
+        if let Some(noise) = noise {
+            state.noise += (noise / magnitude).min(MAX_BODY_NOISE);
+        }
         Evaluation { state, sum }
     }
 
@@ -201,14 +236,19 @@ impl Stepper<'_> {
         let below_noise: Mask<S> = !dominance.simd_lt(NOISE_FLOOR.recip());
         let slow = last_step.simd_lt(distance * SLOW_STEP) & dominance.simd_gt(WEAK_FIELD.recip());
         let escaped = !bounds_margin.simd_gt(0.0);
-        let stopped = (escaped | captured | below_noise | slow).to_bitmask() & lanes;
+        let mut slow = slow.to_bitmask() & lanes;
+        if let Some(bodies) = &self.bodies {
+            let is_by_surface =
+                |&lane: &usize| last_step[lane] >= bodies.passages[lane].clearance * SLOW_STEP;
+            slow =
+                lanes_of(slow).filter(is_by_surface).fold(slow, |slow, lane| slow & !(1 << lane));
+        }
+        let stopped = (escaped | captured | below_noise).to_bitmask() & lanes | slow;
 
         let mut on_surface = 0;
         if self.job.workload.extended {
             for lane in lanes_of(lanes & !stopped) {
-                let to_interface = self.detect_interface(state, lane);
-                let (reached, clearance) = self.detect_surface(state, lane);
-                let clearance = clearance.min(to_interface);
+                let (reached, clearance) = self.detect_surfaces(state, lane);
                 on_surface |= u64::from(reached) << lane;
                 let too_close = clearance < distance[lane] * params.accuracy.sink_isolation;
                 to_sink &= !(u64::from(too_close) << lane);

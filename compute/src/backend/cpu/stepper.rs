@@ -1,5 +1,6 @@
 //! One thread's context for stepping lines. `step` and `extended` hold its methods.
 
+use super::bodies::BodyLanes;
 use crate::job::Job;
 use crate::lines::Knot;
 use crate::point_sum::Evaluator;
@@ -18,6 +19,7 @@ pub struct Stepper<'a> {
     /// The scene's index of each source.
     pub ids: &'a [u32],
     pub evaluator: Evaluator<'a>,
+    pub bodies: Option<BodyLanes<'a>>,
     /// Valid for the lanes that the last call ended.
     pub terminations: [Termination; LANES],
 }

@@ -70,6 +70,9 @@ impl Chunk<'_> {
                 }
                 for (lane, from) in lanes_of(!live & ALL_LANES).zip(lanes_of(ready)) {
                     state.copy_lane(lane, &batch, from);
+                    if let Some(bodies) = &mut stepper.bodies {
+                        bodies.passages[lane] = bodies.waiting[from];
+                    }
                     active[lane] =
                         ActiveLine { index: (first_ready + from) as u16, knots: 1, steps: 0 };
                     (live, ready) = (live | 1 << lane, ready & !(1 << from));

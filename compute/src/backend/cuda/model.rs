@@ -2,11 +2,10 @@
 //! that is not there.
 
 use kernels::far_field::{TERMS, Task, Usage};
-use kernels::layout::Ptr;
 use kernels::pass::{CHECKPOINT_WORDS, Progress};
 use kernels::trace::*;
 
-use super::bodies::{self, Upload};
+use super::bodies;
 use super::shapes;
 use crate::device::Device;
 use crate::far_field::{self, Tables};
@@ -52,8 +51,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 };
 
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
-    let size = |upload: Upload| (upload.head.len() + size_of_val(upload.entries)) as u64;
-    let body_bytes = bodies::pack(job, Ptr::NULL).map_or(0, size);
+    let body_bytes = bodies::planned_bytes(job);
     Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
 }
 

@@ -3,10 +3,11 @@
 use kernels::trace::Source;
 
 use super::allocator::{Allocator, ptr_or_null};
-use super::bodies::{self, Upload};
+use super::bodies::{self, SUMS_PER_FIT};
 use super::driver::{DeviceMemory, Stream};
 use super::shapes;
 use super::tree::Tree;
+use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::job::Job;
 use crate::memory::buffer::Buffer;
@@ -37,14 +38,14 @@ impl Resident {
         })
     }
 
-    pub fn load(&mut self, job: &Job) -> Result {
+    pub fn load(&mut self, job: &Job, cancel: &Cancel) -> Result {
         if let Some(memory) = &self.shapes {
             self.stream.upload(memory.ptr(), &shapes::pack(job))?;
         }
-        let base = ptr_or_null(&self.bodies);
-        if let Some(Upload { head, entries }) = bodies::pack(job, base) {
-            self.stream.upload(base, &head)?;
-            self.stream.upload(base.offset(head.len()).cast(), entries)?;
+        let (base, cells) =
+            (ptr_or_null(&self.bodies), job.cells(SUMS_PER_FIT, &|| cancel.is_cancelled()));
+        for (offset, bytes) in bodies::pack(job, &cells, base).into_iter().flat_map(|it| it.parts) {
+            self.stream.upload(base.offset(offset), &bytes)?;
         }
         let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
         job.charges.write(sources);

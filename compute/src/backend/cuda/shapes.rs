@@ -9,7 +9,7 @@ use crate::scene::{Form, Model};
 
 /// The charged shapes in the field's frame and then a sentinel, or nothing if there are none.
 pub(super) fn pack(job: &Job) -> Vec<LocalShape> {
-    let (field, field_unit) = (&job.field, job.charges.field_unit);
+    let (field, field_unit) = (job.field.sources(), job.charges.field_unit);
     let (scene, frame) = (field.scene(), field.frame());
     let is_two_d = scene.model == Model::TwoD;
     let falloff = if is_two_d { frame.scale } else { frame.scale * frame.scale };

@@ -67,7 +67,7 @@ impl Backend for CudaBackend {
 
     fn load(&mut self, shared: &SharedJob) -> Result<bool> {
         let (resident, _) = self.memory.as_mut().expect("a worker allocates first");
-        resident.load(&shared.job).map(|()| true)
+        resident.load(&shared.job, &shared.cancel).map(|()| !shared.cancel.is_cancelled())
     }
 
     fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result {

@@ -1,5 +1,5 @@
 //! Builds and reads the far field on the CPU.
 
-mod expansion;
+pub(crate) mod expansion;
 pub(crate) mod lookup;
 pub(crate) mod tree;
