@@ -12,6 +12,7 @@ use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::{ChargeUnit, LengthUnit, Model};
+use compute::seed::LineField;
 use document::Document;
 use document::import::{self, Opened, StatedUnits};
 use glam::DVec3;
@@ -61,6 +62,9 @@ pub struct Overrides {
     /// About this many lines in all
     #[arg(long, value_name = "N", value_parser = count)]
     lines: Option<usize>,
+    /// Among dielectrics, draw the lines of E (all charge) or of D (free charge)
+    #[arg(long, value_parser = one_of(&[("E", LineField::E), ("D", LineField::D)]))]
+    field: Option<LineField>,
     /// The unit of length of an input that states none: km, m, cm, mm, um, nm, A or pm
     #[arg(long, value_name = "U", value_parser = import::parse_length_unit)]
     length_unit: Option<LengthUnit>,
@@ -81,6 +85,7 @@ impl Overrides {
     fn apply(&self, document: &mut Document) {
         document.scene.model = self.model.unwrap_or(document.scene.model);
         document.seeding.total = self.lines.or(document.seeding.total);
+        document.seeding.field = self.field.unwrap_or(document.seeding.field);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
     }
 }

@@ -28,7 +28,7 @@ pub use images::{Images, MAX_CHARGES_FOR_IMAGES, NoImages, Region, image_charges
 pub use interaction::{
     FluxFraction, MAX_CHARGES_FOR_ENERGY, energy, field_contributions, flux_fractions, force_on,
 };
-pub use nulls::{MAX_SOURCES_SEARCHED, Null, nulls, separatrices};
+pub use nulls::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES, Null, nulls, separatrices};
 pub use outline_charge::{ChargedFacet, outline_charge};
 pub use probe::{Contact, Probe, probe};
 pub use profile::{ProfileSample, profile};

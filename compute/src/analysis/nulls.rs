@@ -1,21 +1,32 @@
 //! Points where the field vanishes, and the separatrices that meet there.
 //!
 //! Nulls are found by damped Newton iteration from many starting points, with a finite-difference
-//! Jacobian. Nothing guarantees that all of them are found.
+//! Jacobian. Among many charges most of the iteration is done on the f32 far field.
+
+use std::collections::HashSet;
 
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
+use crate::field::batch_sampler::BatchSampler;
 use crate::field::tracer::{ScalarTracer, polyline};
 use crate::field::{Accuracy, Field};
 use crate::laws::on_circle;
 use crate::scene::{Charge, Model, SourceId};
 
-/// Up to this many sources the search starts beside every one. Beyond it, some nulls are missed.
-pub const MAX_SOURCES_SEARCHED: usize = 500;
+/// Among more sources than this, [`nulls`] gives none: there are about as many nulls as sources, and
+/// each needs a sum over them all.
+pub const MAX_SOURCES_SEARCHED: usize = 10_000;
+/// The same for [`separatrices`].
+pub const MAX_SOURCES_WITH_SEPARATRICES: usize = 2000;
+/// Up to this many sources, every search is in f64 from its start.
+const MAX_SOURCES_EXACT: usize = 100;
 const MAX_ITERATIONS: usize = 60;
-/// Starting points times sources, which keeps any search to seconds.
-const MAX_WORK: usize = 10_000_000;
+const MAX_ROUGH_ITERATIONS: usize = 30;
+/// A rough search ends, and two are the same, within this fraction of the spacing of the sources.
+const ROUGH_TOLERANCE: f64 = 0.01;
+/// Among many sources, searches also start halfway to this many neighbours of each.
+const NEIGHBOURS: usize = 8;
 /// A null's field is below this fraction of the field round about it.
 const NULL_THRESHOLD: f64 = 1e-5;
 
@@ -33,8 +44,10 @@ pub struct Null {
 /// The nulls of a field, nearest to its centre first: in space for `3d`, and otherwise in the plane.
 /// Of a whole line or region with no field, one point is given.
 pub fn nulls(field: &Field) -> Vec<Null> {
-    let (centre, mut starts) = (field.extent().centre(), starts(field));
-    starts.truncate(MAX_WORK / (field.scene().charges.len() + 1));
+    if field.scene().sources().nth(MAX_SOURCES_SEARCHED).is_some() {
+        return Vec::new();
+    }
+    let (centre, starts) = (field.extent().centre(), starts(field));
     let starts = starts.into_par_iter().with_min_len(16);
     let mut found: Vec<Null> = starts.filter_map(|start| newton_search(field, start)).collect();
     found.sort_by(|a, b| a.at.distance(centre).total_cmp(&b.at.distance(centre)));
@@ -84,26 +97,84 @@ fn starts(field: &Field) -> Vec<DVec3> {
     for radii in [0.3, 0.7, 1.2, 2.0, 4.0, 10.0, 40.0] {
         starts.extend(directions.clone().map(|unit| centre + unit * radii * radius));
     }
-    let mut sources: Vec<(SourceId, Charge)> = scene.source_ids().zip(scene.sources()).collect();
-    if sources.len() > MAX_SOURCES_SEARCHED {
-        sources.select_nth_unstable_by(MAX_SOURCES_SEARCHED, |a, b| {
-            b.1.q.abs().total_cmp(&a.1.q.abs())
-        });
-        sources.truncate(MAX_SOURCES_SEARCHED);
-    }
-    for &(id, source) in &sources {
+    let sources: Vec<(SourceId, Charge)> = scene.source_ids().zip(scene.sources()).collect();
+    let is_many = sources.len() > MAX_SOURCES_EXACT;
+    let beside = |&(id, source): &(SourceId, Charge)| {
+        let mut starts = Vec::new();
         // Where the source alone would cancel the field that the others make at its place.
         if let Some(others) = field.sampler(Accuracy::Exact).at_without(source.at, Some(id)) {
             let ratio = source.q.abs() * scene.unit_field() / others.field.length();
             let distance = if scene.model == Model::TwoD { ratio } else { ratio.sqrt() };
-            starts.push(source.at - others.field.normalize() * distance * source.q.signum());
+            starts.push((
+                source.at - others.field.normalize() * distance * source.q.signum(),
+                distance,
+            ));
         }
-        let distances = sources.iter().map(|(_, other)| other.at.distance(source.at));
-        let nearest = distances.filter(|&d| d > 0.0).fold(2.0 * radius, f64::min);
-        starts.extend(directions.clone().map(|unit| source.at + unit * 0.55 * nearest));
+        let offsets = sources.iter().map(|(_, other)| scene.place(other.at - source.at));
+        let mut nearest = [DVec3::X * 2.0 * radius; NEIGHBOURS];
+        for offset in offsets.filter(|it| *it != DVec3::ZERO) {
+            if offset.length_squared() < nearest[NEIGHBOURS - 1].length_squared() {
+                nearest[NEIGHBOURS - 1] = offset;
+                nearest.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+            }
+        }
+        let round = directions.clone().map(|unit| unit * (0.55 * nearest[0].length()));
+        let between = nearest.map(|offset| offset * 0.47 + offset.cross(DVec3::Z) * 0.1);
+        let offsets = round.chain(between.into_iter().filter(|_| is_many));
+        starts.extend(offsets.map(|offset| (source.at + offset, offset.length())));
+        starts
+    };
+    let in_plane = |at: DVec3| if in_space(field) { at } else { at.with_z(0.0) };
+    let beside =
+        sources.par_iter().with_min_len(16).flat_map_iter(beside).filter(|it| it.0.is_finite());
+    let beside: Vec<(DVec3, f64)> =
+        beside.map(|(at, scale)| (in_plane(at), scale.min(radius))).collect();
+    let beside = if is_many { rough_search(field, beside) } else { beside };
+    starts.into_iter().map(in_plane).chain(beside.into_iter().map(|it| it.0)).collect()
+}
+
+/// Newton's method from all starts at once. Each has the length over which the field varies there.
+/// It returns those that converge, once each.
+fn rough_search(field: &Field, mut searches: Vec<(DVec3, f64)>) -> Vec<(DVec3, f64)> {
+    let points = if in_space(field) { 4 } else { 3 };
+    let sampler = BatchSampler::new(field, searches.len() * points * MAX_ROUGH_ITERATIONS / 3);
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let min_scale = 4.0 * field.frame().min_gap();
+    // f32 can't resolve a null so close to a source, so those searches go on as they are.
+    found.extend(searches.extract_if(.., |it| it.1 < min_scale));
+    for _ in 0..MAX_ROUGH_ITERATIONS {
+        let axes =
+            [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|axis| axis * 2.0 * ROUGH_TOLERANCE);
+        let point = |k: usize| searches[k / points].0 + axes[k % points] * searches[k / points].1;
+        let samples = sampler.sample(searches.len() * points, &point);
+        let mut samples = samples.chunks_exact(points);
+        searches.retain_mut(|(at, scale)| {
+            let mut newton = || {
+                let own = samples.next()?;
+                let here = own[0]?.field;
+                let change =
+                    |k: usize| Some(own.get(k).map_or(Some(here), |it| Some((*it)?.field))? - here);
+                let gradient =
+                    DMat3::from_cols(change(1)?, change(2)?, change(3)?) / (axes[1].x * *scale);
+                newton_step(gradient, here)
+            };
+            let Some(step) = newton() else { return false };
+            let is_done = step.length() < ROUGH_TOLERANCE * *scale;
+            *at += step.clamp_length_max(0.6 * *scale);
+            if is_done {
+                let side = (2.0 * ROUGH_TOLERANCE * *scale).log2().floor();
+                let cell = ((*at - field.extent().centre()) / side.exp2()).floor().as_i64vec3();
+                if seen.insert((side as i32, cell)) {
+                    found.push((*at, *scale));
+                }
+            } else if step.length() > *scale {
+                // A null in open space is further from any source than the start was.
+                *scale *= 1.1;
+            }
+            !is_done
+        });
     }
-    let depth = if in_space(field) { 1.0 } else { 0.0 };
-    starts.into_iter().filter(|at| at.is_finite()).map(|at| at.with_z(at.z * depth)).collect()
+    found
 }
 
 /// The field's rate of change along each axis in which a null is sought.
@@ -162,6 +233,9 @@ fn magnitude(matrix: DMat3) -> f64 {
 /// The lines that begin or end at each null, as smooth polylines that run along the field. They
 /// divide the flux among the charges. In space, eight lines stand for each null's fan surface.
 pub fn separatrices(field: &Field, nulls: &[Null]) -> Vec<Vec<DVec3>> {
+    if field.scene().sources().nth(MAX_SOURCES_WITH_SEPARATRICES).is_some() {
+        return Vec::new();
+    }
     let tracer = ScalarTracer::fine(field);
     let of_null = |null: &Null| {
         let radius = 5e-3 * null.clearance;

@@ -1,7 +1,9 @@
 //! From a field's sources to its seeds.
 
+use glam::DVec3;
 use rayon::prelude::*;
 
+use super::bisection::BisectionSampler;
 use super::counts::{ChargeStatistics, apportion};
 use super::fan::{Fan, Pattern};
 use super::offset_surface;
@@ -14,7 +16,7 @@ use super::surface::{Surface, SurfaceSampler};
 use super::symmetric::{self, Figure, Planner, Symmetry};
 use super::volumes;
 use crate::field::Field;
-use crate::lines::{End, Seed};
+use crate::lines::{End, LineField, Seed};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
 use crate::scene::{Model, SourceId};
 
@@ -25,6 +27,7 @@ const LOOKUP_STRIDE: usize = 16;
 enum Emitter {
     Fan(Fan),
     Surface(Box<SurfaceSampler>),
+    Body(Box<BisectionSampler>),
     Window(Vec<Seed>),
 }
 
@@ -43,7 +46,7 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(field: &'a Field, seeding: &Seeding, spacing: SliceSpacing) -> Self {
-        let mut sources = Sources::new(field);
+        let mut sources = Sources::new(field, seeding.field);
         let (density, sign, model) = (sources.density(seeding), sources.sign, field.scene().model);
         let is_few = sources.neighbours.sites.len() <= MAX_ALL_PAIRS;
         let orientation =
@@ -60,7 +63,13 @@ impl<'a> Layout<'a> {
         let flux_function = (sources.has_flux_function())
             .then(|| sources.flux_function(&orientation, window.as_ref(), density));
 
-        let (slots, surfaces) = (sources.emitting_sites(), std::mem::take(&mut sources.surfaces));
+        // A slice's lines from infinity are seeded on the surfaces too.
+        let surfaces = if model == Model::Slice {
+            sources.surfaces.clone()
+        } else {
+            std::mem::take(&mut sources.surfaces)
+        };
+        let slots = sources.emitting_sites();
         let sites = &sources.neighbours.sites;
         let size = |&slot: &usize| sites[slot].q.abs();
         let mut charges: Vec<f64> = slots.par_iter().with_min_len(GRAIN).map(size).collect();
@@ -94,6 +103,7 @@ impl<'a> Layout<'a> {
         let (stats, sign, emitted, background) = (ChargeStatistics::new(model), 1.0, 0.0, None);
         let mut sources = Sources {
             field,
+            lines: LineField::D,
             neighbours,
             stats,
             surfaces,
@@ -144,6 +154,7 @@ impl<'a> Layout<'a> {
         }
         let total = starts[self.emitters.len()];
         let (order, heading) = (StratifiedOrder::new(total), self.sources.heading());
+        let (passing, response) = (self.sources.passing(), self.sources.field.response());
         seeds.par_extend((0..total).into_par_iter().with_min_len(GRAIN).map(|slot| {
             let item = order.item(slot);
             let mut number = lookup[item / LOOKUP_STRIDE] as usize;
@@ -154,11 +165,16 @@ impl<'a> Layout<'a> {
             // Depths in a space charge are spread along its outline. Elsewhere that order would
             // follow the golden angle of the spirals.
             let spread = order::spread(if self.sources.by_exits.is_empty() { slot } else { item });
+            let spread = passing.map_or(spread, |it| order::spread_through(item as f64 + 0.5, it));
             match emitter {
                 Emitter::Fan(fan) => fan.seed(k, *count, heading, spread),
                 Emitter::Surface(sampler) => {
                     let (at, origin) = (sampler.point(k), sampler.surface.origin);
                     space_charge::start(&self.sources, Seed { at, origin, heading, spread })
+                }
+                Emitter::Body(sampler) => {
+                    let at = response.map_or(DVec3::ZERO, |it| sampler.point(it, k));
+                    Seed { at, origin: sampler.surface.origin, heading, spread }
                 }
                 Emitter::Window(seeds) => Seed { spread, ..seeds[k] },
             }
@@ -178,6 +194,11 @@ fn symmetry_in_plane(sources: &Sources, density: f64) -> Option<Symmetry> {
 
 fn spread(field: &Field, surfaces: Vec<Surface>, counts: &[usize], sign: f64) -> Emitters {
     let emitter = move |(surface, &count): (Surface, &usize)| {
+        let is_solved =
+            matches!(surface.origin, End::Source(SourceId::Conductor(_) | SourceId::Dielectric(_)));
+        if is_solved && field.scene().model == Model::ThreeD {
+            return (Emitter::Body(Box::new(BisectionSampler::new(surface, sign, count))), count);
+        }
         let is_wire = offset_surface::is_wire(field, &surface);
         (Emitter::Surface(Box::new(SurfaceSampler::new(surface, sign, count, is_wire))), count)
     };

@@ -7,6 +7,7 @@
 //! from every seed, and those get seeds of their own.
 
 mod background;
+mod bisection;
 mod bodies;
 mod counts;
 mod fan;
@@ -71,6 +72,6 @@ impl Seeding {
     /// The lines for each unit of charge that these settings ask of a field. A symmetric scene may
     /// get the nearest value that its symmetry allows.
     pub fn density(&self, field: &Field) -> f64 {
-        sources::Sources::new(field).density(self)
+        sources::Sources::new(field, self.field).density(self)
     }
 }

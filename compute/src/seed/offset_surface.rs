@@ -50,16 +50,18 @@ pub(super) fn around(field: &Field, index: u32, model: Model) -> Vec<Surface> {
         Patch { centre: shape.at + centre, along, across, charge: charge.unwrap_or(0.0) }
     };
     let origin = End::Source(SourceId::Shape(index));
-    let surface = |mesh: &Mesh| Surface {
-        origin,
-        rows: mesh.iter().map(|row| row.iter().map(&mut measure).collect()).collect(),
+    let surface = |mesh: &Mesh| {
+        Surface::new(
+            origin,
+            mesh.iter().map(|row| row.iter().map(&mut measure).collect()).collect(),
+        )
     };
     meshes.iter().map(surface).collect()
 }
 
-/// The inner side of a sphere, or in `2d` of a circle, on which flux from outside starts.
-pub(super) fn inside_sphere(field: &Field, centre: DVec3, radius: f64) -> Surface {
-    let mesh = if field.scene().model == Model::TwoD {
+/// The inner side of a sphere or a circle, on which the flux of E from outside starts.
+pub(super) fn inside_sphere(field: &Field, centre: DVec3, radius: f64, is_circle: bool) -> Surface {
+    let mesh = if is_circle {
         circle(DVec3::ZERO, DVec3::X * radius, -1.0)
     } else {
         let on_sphere = |down: f64, turns: f64| {
@@ -75,7 +77,7 @@ pub(super) fn inside_sphere(field: &Field, centre: DVec3, radius: f64) -> Surfac
         Patch { centre: centre + at, along, across, charge: flux / unit }
     };
     let rows = mesh.iter().map(|row| row.iter().map(measure).collect()).collect();
-    Surface { origin: End::Infinity, rows }
+    Surface::new(End::Infinity, rows)
 }
 
 /// A circle round a point charge, through which its flux leaves evenly.

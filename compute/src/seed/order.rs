@@ -66,6 +66,16 @@ pub(super) fn spread(rank: usize) -> u32 {
     (rank as u32).wrapping_mul(0x9e37_79b9).wrapping_add(1 << 31)
 }
 
+/// The same for lines of E, by their position in steps along an outline. Those that keep less than
+/// `passing` of their flux are then evenly spaced, as in Bresenham's algorithm.
+#[inline]
+pub(super) fn spread_through(position: f64, passing: f64) -> u32 {
+    let [before, after] = [-0.5, 0.5].map(|side| ((position + side) * passing + 0.5).floor());
+    let even = |rank: f64| (0.5 + rank * std::f64::consts::SQRT_2).rem_euclid(1.0);
+    let stopped = || passing + (1.0 - passing) * even(position.floor() - after);
+    ((if after > before { passing * even(before) } else { stopped() }) * f64::from(u32::MAX)) as u32
+}
+
 /// SplitMix64's finaliser. Pictures depend on it, so it must not change with a library's version.
 #[inline]
 pub(super) fn hash(value: u64) -> u64 {

@@ -24,11 +24,15 @@ pub struct Seeding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slice_spacing: Option<SliceSpacing>,
     /// Whose lines are drawn, if there is a dielectric.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "is_default")]
     pub field: LineField,
     /// Points that each have a line of their own drawn through them.
     #[serde(with = "point::list", skip_serializing_if = "Vec::is_empty")]
     pub pinned: Vec<DVec3>,
+}
+
+fn is_default(field: &LineField) -> bool {
+    *field == LineField::default()
 }
 
 /// How the `slice` model spreads lines round a charge.

@@ -12,16 +12,18 @@ use super::surface::Surface;
 use super::volumes::{self, Volume};
 use super::{bodies, offset_surface};
 use crate::field::Field;
-use crate::lines::{End, Heading};
-use crate::scene::geometry::PlacedSolid;
+use crate::lines::{End, Heading, LineField};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourDistances, NeighbourIndex, Site};
-use crate::scene::{Charge, Model, SourceId};
+use crate::scene::{Charge, Extent, Model};
 
 /// Unless a total is asked for, the density drops to keep a strong background to this many lines.
 const MAX_FROM_BACKGROUND: f64 = 20_000.0;
 
 pub(super) struct Sources<'a> {
     pub field: &'a Field,
+    /// D, unless there is a dielectric.
+    pub lines: LineField,
+    /// For lines of E, each site's charge includes the bound charge that screens it.
     pub neighbours: NeighbourIndex,
     /// Of the sites and the shapes.
     pub stats: ChargeStatistics,
@@ -37,24 +39,33 @@ pub(super) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(field: &'a Field) -> Self {
-        let (model, shapes) = (field.scene().model, field.shapes());
-        let neighbours = NeighbourIndex::new(field.scene(), field.extent());
+    pub fn new(field: &'a Field, lines: LineField) -> Self {
+        let model = field.scene().model;
+        let lines = if field.scene().bodies.dielectrics.is_empty() { LineField::D } else { lines };
+        let charged = if lines == LineField::E { field.sources() } else { field };
+        let neighbours = NeighbourIndex::new(charged.scene(), field.extent());
         let of_shapes =
-            (0..shapes.len() as u32).flat_map(|k| offset_surface::around(field, k, model));
-        let volumes = volumes::of_scene(field);
-        let cells = volumes.iter().filter_map(|volume| volume.cells(field, &volumes, model));
-        let surfaces: Vec<_> =
-            of_shapes.chain(bodies::surfaces(field, model)).chain(cells).collect();
+            (0..field.shapes().len() as u32).flat_map(|k| offset_surface::around(field, k, model));
+        let (mut surfaces, volumes): (Vec<_>, _) = (of_shapes.collect(), volumes::of_scene(field));
+        let mut cells: Vec<_> =
+            volumes.iter().filter_map(|it| it.cells(field, &volumes, model)).collect();
+        // Round shapes the flux of E was measured, and volumes hold free charge.
+        match lines {
+            LineField::D => weigh_by_permittivity(field, &mut surfaces, 1),
+            LineField::E => weigh_by_permittivity(field, &mut cells, -1),
+        }
+        surfaces.extend(bodies::surfaces(field, lines).into_iter().chain(cells));
         let of_sites = ChargeStatistics::of_sites(model, &neighbours.sites);
-        let stats = of_sites.with(shapes.iter().map(|shape| shape.q));
+        let stats = of_sites.with(charged.shapes().iter().map(|shape| shape.q));
         let sign = leading_sign(field, &stats, &surfaces);
+        surfaces.extend(bodies::of_ground_plane(field, lines, sign));
         let of_surfaces = surfaces.iter().map(|surface| sign * surface.emitted(sign));
         let SignTotals { sum: emitted, squares, .. } = of_sites.with(of_surfaces).side(sign);
         let typical = if emitted > 0.0 { squares / emitted } else { 1.0 };
         let background = BackgroundFlux::new(field, sign, emitted, typical);
         Self {
             field,
+            lines,
             neighbours,
             stats,
             surfaces,
@@ -68,6 +79,14 @@ impl<'a> Sources<'a> {
 
     pub fn heading(&self) -> Heading {
         if self.sign > 0.0 { Heading::Along } else { Heading::Against }
+    }
+
+    /// For lines of E, the part of them that enters the strongest dielectric head on.
+    pub fn passing(&self) -> Option<f64> {
+        let bodies = &self.field.scene().bodies;
+        let ratios = bodies.dielectrics.iter().map(|it| it.permittivity / bodies.medium);
+        (self.lines == LineField::E)
+            .then(|| ratios.map(|it| it.min(it.recip())).fold(1.0, f64::min))
     }
 
     /// The flux of every line together, as charge.
@@ -171,6 +190,17 @@ impl<'a> Sources<'a> {
     }
 }
 
+/// Multiplies each patch's charge by a power of the permittivity there.
+pub(super) fn weigh_by_permittivity(field: &Field, surfaces: &mut [Surface], power: i32) {
+    let Some(response) = field.response().filter(|_| !field.scene().bodies.dielectrics.is_empty())
+    else {
+        return;
+    };
+    for patch in surfaces.iter_mut().flat_map(|it| &mut it.rows).flatten() {
+        patch.charge *= response.permittivity_at(patch.centre).powi(power);
+    }
+}
+
 /// How many bodies share the flux of one sign, where those that have little of it count for less.
 fn charged_bodies(surfaces: &[Surface], sign: f64) -> f64 {
     let is_body = |it: &&[Surface]| matches!(it[0].origin, End::Source(id) if id.is_body());
@@ -182,14 +212,12 @@ fn charged_bodies(surfaces: &[Surface], sign: f64) -> f64 {
 }
 
 /// The radius of the bodies that carry the flux of one sign, summed over that flux.
-fn body_size(field: &Field, surfaces: &[Surface], sign: f64) -> f64 {
-    let scene = field.scene();
-    let of_body = |(id, solid)| {
-        let own = surfaces.iter().filter(|surface| surface.origin == End::Source(id));
-        let flux: f64 = own.map(|surface| surface.emitted(sign)).sum();
-        flux * PlacedSolid::new(solid, scene.model).extent().radius()
+fn body_size(surfaces: &[Surface], sign: f64) -> f64 {
+    let of_body = |own: &[Surface]| {
+        let flux: f64 = own.iter().map(|surface| surface.emitted(sign)).sum();
+        flux * Extent::of(own.iter().flat_map(Surface::patches).map(|it| it.centre)).radius()
     };
-    scene.bodies.solids().map(of_body).sum()
+    surfaces.chunk_by(|a, b| a.origin == b.origin).map(of_body).sum()
 }
 
 /// The sign with more flux. Between equals, the one with more charges, or else on much smaller
@@ -198,9 +226,8 @@ fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) ->
     if let Some(sign) = bodies::sign_towards_plane(field) {
         return sign;
     }
-    // A ground plane balances everything else, and takes the part of infinity.
-    let plane = field.scene().bodies.plane().map(|k| SourceId::Conductor(k as u32));
-    let is_finite_body = |end| matches!(end, End::Source(id) if id.is_body() && Some(id) != plane);
+    // A ground plane is not among them: it balances everything else, and takes the part of infinity.
+    let is_finite_body = |end| matches!(end, End::Source(id) if id.is_body());
     let on_bodies = surfaces.iter().filter(|surface| is_finite_body(surface.origin));
     let induced = on_bodies.flat_map(Surface::patches).map(|patch| patch.charge);
     let [positive, negative] = [1.0, -1.0].map(|sign| free.side(sign));
@@ -213,7 +240,7 @@ fn leading_sign(field: &Field, free: &ChargeStatistics, surfaces: &[Surface]) ->
     } else if positive.count + negative.count > 0 {
         positive.count as f64 - negative.count as f64
     } else {
-        body_size(field, surfaces, -1.0) - 0.3 * body_size(field, surfaces, 1.0)
+        body_size(surfaces, -1.0) - 0.3 * body_size(surfaces, 1.0)
     };
     if excess < 0.0 { -1.0 } else { 1.0 }
 }

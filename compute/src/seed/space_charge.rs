@@ -6,7 +6,6 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::bodies::OUTLINE_FACETS;
 use super::offset_surface;
 use super::sources::Sources;
 use super::surface::{Patch, Surface};
@@ -21,6 +20,7 @@ use crate::scene::geometry::Facet;
 const MAX_LINES: f64 = 4096.0;
 /// The same goes for a body with more sinks than this within it.
 const MAX_SINKS: usize = 16;
+const OUTLINE_FACETS: usize = 384;
 const MAX_STEPS: usize = 400;
 /// A step is at most this part of the body's thickness, and at most this optical depth.
 const STEP: f64 = 0.125;
@@ -142,7 +142,7 @@ impl<'a> Cloud<'a> {
         let (rest, found) = ((cells.emitted(sign) - flux(&inner)).max(0.0), flux(&outer));
         let scale = if found > 0.0 { rest / found } else { 0.0 };
         outer.iter_mut().flatten().for_each(|patch| patch.charge *= scale);
-        let surface = |row| Surface { origin: cells.origin, rows: vec![row] };
+        let surface = |row| Surface::new(cells.origin, vec![row]);
         Some(outer.into_iter().chain(inner).map(surface).collect())
     }
 

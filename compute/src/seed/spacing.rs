@@ -30,8 +30,11 @@ pub(super) fn choose(scene: &Scene, seeding: &Seeding) -> SliceSpacing {
     let slice = Field::new(Arc::new(Scene { model: Model::Slice, ..Scene::clone(scene) }));
     let Ok(slice) = slice else { return SliceSpacing::EqualAngles };
     let charge: f64 = scene.charges.iter().map(|charge| charge.q.abs()).sum();
-    let density =
-        halved_to_fit(Sources::new(&slice).density(seeding), charge, 2.0 * MAX_LINES_TRIED);
+    let density = halved_to_fit(
+        Sources::new(&slice, seeding.field).density(seeding),
+        charge,
+        2.0 * MAX_LINES_TRIED,
+    );
     let arrivals = |spacing| arrivals(&slice, &Seeding::with_density(density), spacing);
     let agree = arrivals(SliceSpacing::EqualAngles) == arrivals(SliceSpacing::EqualFlux);
     if agree { SliceSpacing::EqualAngles } else { SliceSpacing::EqualFlux }

@@ -1,6 +1,6 @@
 //! Lines that start on a surface, wherever flux leaves it.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::fan::GOLDEN_TURN;
 use crate::lines::End;
@@ -20,7 +20,24 @@ pub(super) struct Patch {
     pub charge: f64,
 }
 
+/// A square of a solved panel's parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct PanelCell {
+    pub element: usize,
+    /// Its middle, and half its side.
+    pub uv: DVec2,
+    pub half: f64,
+    /// How far along the panel's normal its seeds lie, in local units.
+    pub height: f64,
+}
+
 impl Patch {
+    /// The part between these fractions of the way along it.
+    pub fn part(&self, from: f64, to: f64) -> Self {
+        let centre = self.centre + self.along * (from.midpoint(to) - 0.5);
+        Self { centre, along: self.along * (to - from), charge: self.charge * (to - from), ..*self }
+    }
+
     /// Whether `next` follows it along an outline, with no break.
     pub fn leads_to(&self, next: &Self) -> bool {
         let gap = (next.centre - next.along / 2.0).distance(self.centre + self.along / 2.0);
@@ -28,14 +45,21 @@ impl Patch {
     }
 }
 
-/// A sheet of patches. In a plane figure it is an outline: one row, in order.
+/// A sheet of patches. In a plane figure it is an outline: one row, in order. A body in space has
+/// one row, in no order.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Surface {
     pub origin: End,
     pub rows: Vec<Vec<Patch>>,
+    /// On a body in space, the curved piece that each patch stands for.
+    pub cells: Vec<PanelCell>,
 }
 
 impl Surface {
+    pub fn new(origin: End, rows: Vec<Vec<Patch>>) -> Self {
+        Self { origin, rows, cells: Vec::new() }
+    }
+
     pub fn patches(&self) -> impl Iterator<Item = &Patch> + Clone {
         self.rows.iter().flatten()
     }

@@ -77,6 +77,6 @@ impl Volume {
             cell.charge *=
                 if is_metal || net <= 0.0 { 0.0 } else { net / gross * self.charge / whole };
         }
-        (whole > 0.0).then_some(Surface { origin: self.origin, rows })
+        (whole > 0.0).then_some(Surface::new(self.origin, rows))
     }
 }

@@ -36,7 +36,7 @@ fn two_charges_have_the_null_that_their_law_gives() {
 
 #[test]
 fn line_charges_have_one_null_fewer_than_charges() {
-    for (count, seed) in [(5, 1), (12, 2), (20, 3), (20, 4), (60, 5)] {
+    for (count, seed) in [(5, 1), (12, 2), (20, 3), (20, 4), (60, 5), (150, 6), (700, 7)] {
         assert_eq!(nulls(&field_of(random_scene(Model::TwoD, count, seed))).len(), count - 1);
     }
 }

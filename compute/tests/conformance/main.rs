@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bodies;
+mod body_seeding;
 mod budgets;
 mod nulls;
 mod reference;
@@ -63,6 +64,9 @@ on_every_backend! {
         lines_end_throughout_space_charge_in_proportion_to_it,
         a_thin_shell_of_space_charge_absorbs_its_lines,
         every_line_in_a_hollow_box_ends_on_its_wall;
+    body_seeding:
+        one_line_of_e_in_three_goes_through_a_slab,
+        a_slice_has_the_lines_that_return_to_a_shape;
     nulls:
         a_line_stops_at_a_null,
         a_line_along_a_separatrix_stops_at_any_angle,
@@ -113,6 +117,8 @@ on_every_backend! {
         the_far_field_matches_the_reference,
         the_far_field_keeps_planar_lines_in_their_plane,
         the_far_field_handles_many_coincident_charges;
+    body_seeding:
+        lines_return_from_the_bounds_among_many_charges;
     budgets:
         lines_are_bit_identical_under_every_budget,
         lines_are_bit_identical_for_every_transfer,

@@ -3,7 +3,7 @@
 mod bodies;
 mod report;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use compute::analysis::{self, MAX_SOURCES_SEARCHED};
 use compute::field::Field;
 use compute::scene::{Extent, Scene};
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
     let resources = args.scene.resources.resources()?;
     bodies::add(&mut report, &document.scene, &resources, args.capacitance)?;
     if args.nulls {
-        add_nulls(&mut report, &Field::new(document.scene.into())?);
+        add_nulls(&mut report, &Field::new(document.scene.into())?)?;
     }
     if args.scene.json {
         print::json(&report.json)
@@ -84,12 +84,11 @@ fn net(terms: impl Iterator<Item = f64>) -> f64 {
     if f64::abs(sum) <= 2.0 * f64::EPSILON * size { 0.0 } else { sum }
 }
 
-fn add_nulls(report: &mut Report, field: &Field) {
-    if field.scene().sources().nth(MAX_SOURCES_SEARCHED).is_some() {
-        print::warning(format!(
-            "among more than {MAX_SOURCES_SEARCHED} charges only some of the nulls are found"
-        ));
-    }
+fn add_nulls(report: &mut Report, field: &Field) -> Result<()> {
+    ensure!(
+        field.scene().sources().nth(MAX_SOURCES_SEARCHED).is_none(),
+        "nulls can be found among at most {MAX_SOURCES_SEARCHED} charges and shapes"
+    );
     // The search leaves rounding in a coordinate that is really zero.
     let noise = DVec3::splat(1e-10 * field.extent().radius());
     let tidy = |at: DVec3| DVec3::select(at.abs().cmplt(noise), DVec3::ZERO, at);
@@ -98,4 +97,5 @@ fn add_nulls(report: &mut Report, field: &Field) {
     let text: String =
         nulls.iter().map(|&at| format!("{} {length}\n", print::vector(at))).collect();
     report.add("nulls", json!(nulls), if text.is_empty() { "none".into() } else { text });
+    Ok(())
 }

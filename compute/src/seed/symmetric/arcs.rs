@@ -85,7 +85,7 @@ impl Arc {
         let emitting = outlines.iter().filter(|it| it.emitted(sign) > 0.0).count();
         let arc = |Run { patches, is_cut, is_closed }| {
             let emits = [0, patches.len() - 1].map(|k| sign * patches[k].charge > 0.0);
-            let surface = Surface { origin, rows: vec![patches] };
+            let surface = Surface::new(origin, vec![patches]);
             let charge = surface.emitted(sign);
             (charge > 0.0).then(|| Self {
                 path: Path::Outline(SurfaceSampler::new(surface, sign, 0, false)),
@@ -168,6 +168,12 @@ impl Arc {
         (if is_shared { spacing.steps - spacing.phase + 1.0 } else { spacing.steps }) as usize
     }
 
+    /// The steps to that position from its start, or from its end if only that is on a mirror.
+    pub fn steps_from_mirror(&self, spacing: Spacing, steps: f64) -> f64 {
+        let from_start = steps + spacing.phase;
+        if self.on_mirror == [false, true] { spacing.steps - from_start } else { from_start }
+    }
+
     /// The position so many steps on from the first seed, and whether it is on a mirror.
     pub fn seed_at(&self, spacing: Spacing, steps: f64) -> (DVec3, bool) {
         let fraction = (steps + spacing.phase) / spacing.steps;
@@ -225,7 +231,5 @@ fn clip_patch(patch: &Patch, wedge: Wedge) -> Option<Patch> {
             (true, true) => {}
         }
     }
-    let (centre, part) = (patch.centre + patch.along * (from.midpoint(to) - 0.5), to - from);
-    let (along, charge) = (patch.along * part, patch.charge * part);
-    (part > 1e-6).then_some(Patch { centre, along, charge, ..*patch })
+    (to - from > 1e-6).then(|| patch.part(from, to))
 }

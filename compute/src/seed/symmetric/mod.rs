@@ -18,7 +18,7 @@ use glam::DVec3;
 
 use super::background::Window;
 use super::counts::apportion;
-use super::order::spread;
+use super::order::{spread, spread_through};
 use super::orientation::{FluxFunction, Orientation};
 use super::settings::SliceSpacing;
 use super::sources::Sources;
@@ -129,20 +129,28 @@ impl<'a> Planner<'a> {
         let in_window =
             symmetry.representatives(window.as_ref().map_or_else(Vec::new, |it| it.seeds(heading)));
         let shifted = |rank: usize, shift: f64| {
-            let (seed, on_mirror) = if let Some(&(arc, spacing, steps)) = on_arcs.get(rank) {
-                let (at, on_mirror) = arc.seed_at(spacing, steps + shift);
-                (Seed { at, origin: arc.origin, heading, spread: 0 }, on_mirror)
-            } else {
-                let (seed, on_mirror) = in_window[rank - on_arcs.len()];
-                let step = window.as_ref().map_or(DVec3::ZERO, Window::step);
-                (Seed { at: seed.at + step * shift, ..seed }, on_mirror)
-            };
-            (space_charge::start(sources, Seed { spread: spread(rank), ..seed }), on_mirror)
+            let (seed, on_mirror, position) =
+                if let Some(&(arc, spacing, steps)) = on_arcs.get(rank) {
+                    let (at, on_mirror) = arc.seed_at(spacing, steps + shift);
+                    (
+                        Seed { at, origin: arc.origin, heading, spread: 0 },
+                        on_mirror,
+                        arc.steps_from_mirror(spacing, steps),
+                    )
+                } else {
+                    let (seed, on_mirror) = in_window[rank - on_arcs.len()];
+                    let step = window.as_ref().map_or(DVec3::ZERO, Window::step);
+                    let position =
+                        window.as_ref().map_or(0.0, |it| it.lines_left_of_centre(seed.at).abs());
+                    (Seed { at: seed.at + step * shift, ..seed }, on_mirror, position)
+                };
+            let spread = sources.passing().map_or(spread(rank), |it| spread_through(position, it));
+            (space_charge::start(sources, Seed { spread, ..seed }), on_mirror)
         };
         let (mut bare, on_mirror): (Vec<Seed>, Vec<bool>) =
             (0..on_arcs.len() + in_window.len()).map(|rank| shifted(rank, 0.0)).unzip();
         let movable = |rank: usize, shift| (!on_mirror[rank]).then(|| shifted(rank, shift).0);
-        let lines = rehearsal::lines(sources.field, symmetry, &mut bare, movable);
+        let lines = rehearsal::lines(sources, symmetry, &mut bare, movable);
         let seeds: Vec<Representative> = bare.into_iter().zip(on_mirror).collect();
         let paired = lines.and_then(|lines| self.paired(&seeds, &lines));
         let (has_incoming, seeds) = (paired.is_some(), paired.unwrap_or(seeds));

@@ -12,7 +12,7 @@ use crate::field::Field;
 use crate::field::tracer::{Streamline, polyline};
 use crate::laws::PlacedShape;
 use crate::lines::{End, Seed};
-use crate::scene::SourceId;
+use crate::scene::{Model, SourceId};
 use crate::seed::sources::Sources;
 use crate::seed::space_charge;
 
@@ -68,8 +68,24 @@ pub(super) fn copies(
         let both = [seed, symmetry.image(pairing.swap, &seed)];
         return Some(both[..pairing.copies(&seed, line)].to_vec());
     };
+    // A slice can squeeze lines so tightly onto a mirror that they come out anywhere.
+    let (scene, end) = (sources.field.scene(), symmetry.source_image(pairing.swap, line.end));
+    if scene.model == Model::Slice
+        && scene.bodies.is_empty()
+        && symmetry.representative(end) != seed.origin
+    {
+        return Some(Vec::new());
+    }
     // It must pass through any charge in its way, and end at the image of its start.
     let mut left = 0.0;
+    if let (End::Source(SourceId::Dielectric(_)), Some(response)) =
+        (seed.origin, sources.field.response())
+    {
+        let medium = response.permittivity_at(seed.at);
+        let is_clear =
+            line.knots[..crossing].iter().all(|it| response.permittivity_at(it.value[0]) == medium);
+        left = if is_clear { 1.0 } else { f64::from(seed.spread) / f64::from(u32::MAX) };
+    }
     if sources.volumes.iter().any(|it| it.origin == seed.origin) {
         let mut half = polyline(&line.knots[..=crossing]);
         half.retain(|&at| pairing.side(at) == pairing.side(seed.at));

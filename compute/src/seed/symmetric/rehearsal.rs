@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use super::group::Symmetry;
 use super::pairing;
-use crate::field::Field;
 use crate::field::tracer::{ScalarTracer, Streamline};
 use crate::lines::{End, Seed};
+use crate::seed::sources::Sources;
 
 /// The most lines times sources that are traced, which takes some milliseconds, and the most where
 /// pairing does not need the lines.
@@ -20,29 +20,31 @@ const MAX_WORK_UNPAIRED: usize = 1 << 12;
 /// The cost of a step besides its sum, as a number of sources.
 const STEP_WORK: usize = 16;
 /// A line must have the same end if nulls reach this many times further, or this many times less.
-const MARGIN: f64 = 1.7;
+/// The second margin serves if no move gives the first.
+const MARGINS: [f64; 2] = [1.7, 1.2];
 /// Two ends are the same null within this fraction of its distance to the nearest source.
 const SAME_NULL: f64 = 0.1;
 /// The moves that are tried, in steps between seeds.
-const SHIFTS: [f64; 8] = [0.02, -0.02, 0.06, -0.06, 0.15, -0.15, 0.3, -0.3];
+const SHIFTS: [f64; 9] = [0.0, 0.02, -0.02, 0.06, -0.06, 0.15, -0.15, 0.3, -0.3];
 
 /// Each seed's line, or `None` if there is no need or it would take too long. `shifted` gives a
 /// seed moved by some steps, unless it is fixed.
 pub(super) fn lines(
-    field: &Field,
+    sources: &Sources,
     symmetry: &Symmetry,
     seeds: &mut [Seed],
     shifted: impl Fn(usize, f64) -> Option<Seed>,
 ) -> Option<Vec<Streamline>> {
-    let scene = field.scene();
+    let (field, scene) = (sources.field, sources.field.scene());
     let work =
         seeds.len() * (scene.sources().count() + STEP_WORK * (1 + scene.bodies.len().min(1)));
     let is_wanted = pairing::is_needed(field, symmetry, seeds) && work <= MAX_WORK;
     if !(is_wanted || scene.bodies.is_empty() && work <= MAX_WORK_UNPAIRED) {
         return None;
     }
-    let [wide, narrow] = [MARGIN, MARGIN.recip()].map(|it| ScalarTracer::rehearsal(field, it));
-    let rehearse = |seed: &Seed| {
+    let tracer = |reach| ScalarTracer::rehearsal(field, reach).with_field(sources.lines);
+    let tracers = MARGINS.map(|margin| [tracer(margin), tracer(margin.recip())]);
+    let rehearse = &|seed: &Seed, [wide, narrow]: &[ScalarTracer; 2]| {
         let line = wide.trace_seed(*seed);
         if line.end != End::Null {
             let is_sure = pairing::returns_as_its_image(field, symmetry, &line);
@@ -53,10 +55,12 @@ pub(super) fn lines(
         let is_sure = line.end == End::Null && last_point(&line).distance(null) < reach;
         (line, is_sure)
     };
-    let mut lines: Vec<_> = seeds.par_iter().map(rehearse).collect();
+    let mut lines: Vec<_> = seeds.par_iter().map(|seed| rehearse(seed, &tracers[0])).collect();
     for (rank, (line, _)) in lines.iter_mut().enumerate().filter(|(_, it)| !it.1) {
         let moved = SHIFTS.into_iter().filter_map(|shift| shifted(rank, shift));
-        if let Some((seed, (sure, _))) = moved.map(|it| (it, rehearse(&it))).find(|it| it.1.1) {
+        let mut tries =
+            tracers.iter().flat_map(|pair| moved.clone().map(move |it| (it, rehearse(&it, pair))));
+        if let Some((seed, (sure, _))) = tries.find(|it| it.1.1) {
             (seeds[rank], *line) = (seed, sure);
         }
     }

@@ -1,6 +1,6 @@
 //! Text on the picture: caveats, the hint on an empty scene, and a lecture's caption.
 
-use compute::analysis::MAX_SOURCES_SEARCHED;
+use compute::analysis::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES};
 use compute::scene::{Charge, Model, Scene};
 use document::Document;
 use document::view::{LineColour, Map};
@@ -23,10 +23,13 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
         let unit = scene.units.length.symbol();
         caveats.push(format!("In 2D each charge's potential is taken as zero 1 {unit} from it."));
     }
-    if (layers.nulls || layers.separatrices) && sources > MAX_SOURCES_SEARCHED {
-        caveats.push(format!(
-            "Among more than {MAX_SOURCES_SEARCHED} charges, some nulls are missed."
-        ));
+    for (is_on, name, max) in [
+        (layers.nulls, "Nulls", MAX_SOURCES_SEARCHED),
+        (layers.separatrices, "Separatrices", MAX_SOURCES_WITH_SEPARATRICES),
+    ] {
+        if is_on && sources > max {
+            caveats.push(format!("{name} are not drawn among more than {max} charges."));
+        }
     }
     caveats
 }

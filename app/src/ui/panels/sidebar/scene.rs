@@ -1,7 +1,7 @@
 //! What holds for the scene as a whole.
 
 use compute::scene::{ChargeUnit, LengthUnit, Model};
-use compute::seed::{Seeding, SliceSpacing};
+use compute::seed::{LineField, Seeding, SliceSpacing};
 use document::notation;
 use egui::{Label, RichText, Ui};
 
@@ -71,6 +71,7 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
     let no_sources = scene.sources().next().is_none();
     let per_unit = format!("Lines per {}", notation::charge_unit(scene));
+    let has_dielectric = !scene.bodies.dielectrics.is_empty();
     let traced = editor.tracing.line_count();
     let usual = document::objects::Charges::default_magnitude(scene);
     let form = |seeding: &mut Seeding| {
@@ -88,6 +89,21 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
             if widgets::slider_in(ui, &per_unit, &mut density, "", range, whole_lines) {
                 seeding.per_unit_charge = Some(density);
             }
+        }
+        if has_dielectric {
+            let fields = [
+                (
+                    LineField::D,
+                    "Lines of D",
+                    "They carry free charge, and run unbroken through a dielectric.",
+                ),
+                (
+                    LineField::E,
+                    "Lines of E",
+                    "They carry all charge, so some end on a dielectric's faces.",
+                ),
+            ];
+            widgets::segmented(ui, &mut seeding.field, &fields);
         }
         if slice {
             let mut spacing = seeding.slice_spacing.unwrap_or(SliceSpacing::EqualAngles);
