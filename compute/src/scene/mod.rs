@@ -2,6 +2,7 @@
 
 mod body;
 pub(crate) mod boundary;
+mod bvh;
 mod frame;
 pub mod geometry;
 mod magnitudes;

@@ -9,11 +9,13 @@ use glam::DVec3;
 use super::fields::Fields;
 use crate::editor::placement::default_geometry;
 use crate::editor::{Editor, Sketch, Subject};
-use crate::ui::icons::{self, Icon};
+use crate::ui::icons::{self, Icon, Mark};
 use crate::ui::widgets::{self, IconButton};
 
 /// Each shape's name in [`Geometry::name`], and in the form.
 type Shape = (&'static str, &'static str);
+
+const DRAW: Icon = &[Mark::Loop(&[[4., 20.], [5., 15.], [16., 4.], [20., 8.], [9., 19.]])];
 
 pub const SOLIDS: [Shape; 7] = [
     ("sphere", "Sphere"),
@@ -160,12 +162,7 @@ fn points(ui: &mut Ui, fields: &Fields, profile: &mut Profile, names: [&str; 2])
         if icon(ui, icons::CLOSE, "Remove the point", "Or double-click it.") {
             remove_point(profile, number - 1);
         }
-        button(
-            ui,
-            icons::RETAKE,
-            "Draw again",
-            "Click its points on the canvas, one after another.",
-        )
+        button(ui, DRAW, "Draw again", "Click its points on the canvas, one after another.")
     });
     ui.data_mut(|data| data.insert_temp(id, number));
     row.inner

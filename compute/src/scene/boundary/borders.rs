@@ -8,7 +8,7 @@ use super::face::Face;
 use super::intersect::intersect;
 use super::partition::{Partition, Wing};
 use super::patch::{Interface, Side};
-use super::tree::overlaps;
+use crate::scene::bvh::overlaps;
 use crate::scene::frame::Extent;
 
 /// A curve that no other crosses.

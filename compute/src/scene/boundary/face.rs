@@ -8,8 +8,9 @@ use super::chart::Chart;
 use super::curve::{Curve, GENERIC};
 use super::patch::Side;
 use super::surface::{Axes, Generator, Segment, Surface};
-use super::tree::overlaps;
+use crate::scene::bvh::overlaps;
 use crate::scene::frame::Extent;
+use crate::scene::geometry::encloses;
 
 #[derive(Clone, Debug)]
 pub enum Outline {
@@ -36,25 +37,6 @@ pub struct Edge {
     /// A surface through the edge, perpendicular to the face.
     pub limit: Surface,
     pub side: Side,
-}
-
-/// Whether a point is inside some loops. They may be left open along x = 0.
-pub fn encloses(loops: &[Segment], at: DVec2) -> bool {
-    let ray = DVec2::new(1.0, GENERIC).normalize();
-    let crossings = |segment: &Segment| {
-        let (from, to) = (segment.from - at, segment.to - at);
-        if segment.turn == 0.0 {
-            let is_rising = ray.perp_dot(to) > 0.0;
-            let straddles = (ray.perp_dot(from) > 0.0) != is_rising;
-            return usize::from(straddles && (from.perp_dot(to) > 0.0) == is_rising);
-        }
-        let line = Generator::Line { at, normal: ray.perp() };
-        let is_hit = |hit: &&DVec2| {
-            (**hit - at).dot(ray) > 0.0 && (0.0..1.0).contains(&segment.fraction_of(**hit))
-        };
-        line.meet(Generator::of(segment), 1.0, 0.0).iter().filter(is_hit).count()
-    };
-    loops.iter().map(crossings).sum::<usize>() % 2 == 1
 }
 
 /// The box whose reach along each unit vector is given, from an origin.

@@ -8,9 +8,9 @@ use super::face::Face;
 use super::part::{PLANE_REACH, Part};
 use super::patch::Material;
 use super::surface::{Axes, Surface};
-use super::tree::Tree;
 use crate::scene::Scene;
 use crate::scene::body::{Geometry, Solid};
+use crate::scene::bvh::Bvh;
 use crate::scene::frame::Extent;
 use crate::scene::geometry::PlacedSolid;
 use crate::scene::model::Model;
@@ -36,7 +36,7 @@ pub(super) struct Member {
     /// Whether a face lies in the plane z = 0.
     has_level_face: bool,
     /// Over its own faces.
-    tree: Tree,
+    tree: Bvh,
 }
 
 /// A part whose answer is known, and whether the point is inside it.
@@ -52,7 +52,7 @@ pub struct Materials {
     pub(super) tolerance: f64,
     pub(super) model: Model,
     /// Over the parts.
-    tree: Tree,
+    tree: Bvh,
 }
 
 impl Materials {
@@ -97,7 +97,7 @@ impl Materials {
             let all = own.iter().fold(Extent::EMPTY, |all, face| all.union(face.extent));
             let reach =
                 if part.is_endless() { Extent { min: DVec3::MIN, max: DVec3::MAX } } else { all };
-            let tree = Tree::new(own.iter().map(|face| face.extent));
+            let tree = Bvh::new(own.iter().map(|face| face.extent));
             let has_level_face = own
                 .iter()
                 .any(|face| face.extent.min.z.abs().max(face.extent.max.z.abs()) <= tolerance);
@@ -114,7 +114,7 @@ impl Materials {
                 tree,
             });
         }
-        let tree = Tree::new(parts.iter().map(|member| member.extent));
+        let tree = Bvh::new(parts.iter().map(|member| member.extent));
         Self { bodies, parts, faces, tolerance, model, tree }
     }
 

@@ -26,7 +26,6 @@ mod surface;
 mod sweep;
 #[cfg(test)]
 mod tests;
-mod tree;
 mod trim;
 
 use std::collections::HashMap;

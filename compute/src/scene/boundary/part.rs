@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 
-use super::face::{Face, encloses};
+use super::face::Face;
 use super::facets::mesh_faces;
 use super::patch::Side;
 use super::surface::{Axes, Segment};
 use crate::scene::body::{Geometry, Mesh, Profile, SKEW, Solid};
 use crate::scene::frame::Extent;
+use crate::scene::geometry::encloses;
 use crate::scene::model::Model;
 
 /// The radii of the rings of an endless plane, in radii of the scene.

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::face::Face;
 use super::materials::{Known, Materials};
 use super::patch::{Interface, Material, Patch, Side};
-use super::tree::overlaps;
+use crate::scene::bvh::overlaps;
 use crate::scene::frame::Extent;
 use crate::scene::model::Model;
 use crate::scene::source_id::SourceId;

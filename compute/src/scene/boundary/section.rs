@@ -14,7 +14,7 @@ use super::partition::{Division, Partition, Wing};
 use super::patch::{Interface, Map, Patch, Side};
 use super::roots::spaced;
 use super::surface::{Axes, Segment};
-use super::tree::Tree;
+use crate::scene::bvh::Bvh;
 use crate::scene::frame::Extent;
 
 pub fn section(partition: &Partition) -> Result<Division, BoundaryError> {
@@ -46,7 +46,7 @@ pub fn section(partition: &Partition) -> Result<Division, BoundaryError> {
         }
     }
 
-    let tree = Tree::new(wings.iter().map(|(at, _)| Extent::of([*at])));
+    let tree = Bvh::new(wings.iter().map(|(at, _)| Extent::of([*at])));
     let side = |(at, wing): &(DVec3, Wing)| {
         let meeting: Vec<_> =
             tree.near(Extent::of([*at]), 8.0 * tolerance).map(|k| &wings[k].1).collect();

@@ -14,5 +14,6 @@ mod surface;
 
 pub use super::body::{Landmark, MAX_TRIANGLES, MeshError};
 pub use placed_solid::PlacedSolid;
+pub(crate) use planar::contains as encloses;
 pub use primitive::Nearest;
 pub use surface::{Facet, Facets};

@@ -5,7 +5,7 @@ use glam::DVec2;
 use crate::scene::body::Side;
 
 /// By the parity of a ray towards +x, so sides that lie at the least x may be left out.
-pub(super) fn contains(sides: &[Side], at: DVec2) -> bool {
+pub(crate) fn contains(sides: &[Side], at: DVec2) -> bool {
     let toggles = |side: &&Side| {
         let chord = side.to - side.from;
         // A point on a chord counts as lying a little towards +x, and less towards +y.

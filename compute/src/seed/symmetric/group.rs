@@ -9,6 +9,8 @@ use super::parts::{self, Part};
 use super::wedge::{Wedge, turns_of};
 use crate::field::Field;
 use crate::lines::{End, Heading, Seed};
+use crate::scene::Geometry;
+use crate::scene::geometry::Landmark;
 use crate::scene::neighbours::Site;
 
 /// In scene radii. It admits a polygon whose corners were typed to three decimals.
@@ -127,22 +129,24 @@ struct Search<'a> {
     parts: &'a [Part],
     centre: DVec3,
     tolerance: f64,
-    /// The directions of the background field and of the ground plane's normal, or zero.
+    /// The directions of the background field and of the planes' normals, or zero.
     background: DVec3,
-    up: DVec3,
+    ups: [DVec3; 2],
 }
 
 impl<'a> Search<'a> {
     fn new(field: &Field, parts: &'a [Part]) -> Self {
         let (scene, radius) = (field.scene(), field.extent().radius());
         let tolerance = if field.is_extended() { SURFACE_TOLERANCE } else { POINT_TOLERANCE };
-        let plane = scene.bodies.plane().map(|k| &scene.bodies.conductors[k].solid);
+        let mut planes =
+            scene.bodies.solids().filter(|(_, solid)| solid.geometry == Geometry::Plane);
         Self {
             parts,
             centre: parts::centre(parts),
             tolerance: tolerance * radius,
             background: scene.place(scene.background_field).normalize_or_zero(),
-            up: plane.map_or(DVec3::ZERO, |plane| plane.scene_from_body().y_axis),
+            ups: [(); 2]
+                .map(|()| planes.next().map_or(DVec3::ZERO, |it| it.1.scene_from_body().y_axis)),
         }
     }
 
@@ -159,7 +163,7 @@ impl<'a> Search<'a> {
         }
         // Exact directions come first. Any other mirror swaps the first outermost point with
         // another.
-        let given = [self.background, self.up, DVec3::X].map(turns_of);
+        let given = [self.background, self.ups[0], DVec3::X].map(turns_of);
         let bisectors = outermost.iter().map(|&at| turns_of(at).midpoint(turns_of(outermost[0])));
         let mut axes = given.into_iter().flat_map(|turns| [turns, turns + 0.25]).chain(bisectors);
         let mirror = axes.find_map(|turns| {
@@ -175,7 +179,7 @@ impl<'a> Search<'a> {
     /// The centres and corners that lie furthest from the centre. Every operation permutes them.
     fn outermost(&self) -> Vec<DVec3> {
         let points = self.parts.iter().flat_map(|part| {
-            let offsets = part.corners.iter().chain([&DVec3::ZERO]);
+            let offsets = part.landmarks.iter().map(|mark| mark.at).chain([DVec3::ZERO]);
             offsets.map(move |offset| (part.centre - self.centre + offset).with_z(0.0))
         });
         let furthest = points.clone().map(DVec3::length).fold(0.0, f64::max);
@@ -186,7 +190,9 @@ impl<'a> Search<'a> {
     fn operation(&self, matrix: DMat2) -> Option<Operation> {
         let keeps = |from: DVec3, to: DVec3| apply(matrix, from).distance(to) < SURFACE_TOLERANCE;
         let with_sign = |sign: f64| {
-            if !(keeps(self.up, self.up) && keeps(self.background, self.background * sign)) {
+            if !(self.ups.iter().all(|&up| keeps(up, up))
+                && keeps(self.background, self.background * sign))
+            {
                 return None;
             }
             Some(Operation { matrix, sign, images: self.images(matrix, sign)? })
@@ -200,10 +206,14 @@ impl<'a> Search<'a> {
         let image = |part: &Part| {
             let centre = self.centre + apply(matrix, part.centre - self.centre);
             let is_image = |other: &Part| {
-                let is_corner = |at| other.corners.iter().any(|&corner| is_near(at, corner));
                 is_near(centre, other.centre)
                     && part.is_like(other, sign)
-                    && part.corners.iter().all(|&corner| is_corner(apply(matrix, corner)))
+                    && Landmark::all_map(
+                        &part.landmarks,
+                        &other.landmarks,
+                        |at| apply(matrix, at),
+                        self.tolerance,
+                    )
             };
             let found = self.parts.iter().position(is_image)?;
             // Parts too close to tell apart would not be permuted.

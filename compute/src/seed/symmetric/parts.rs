@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use crate::field::Field;
 use crate::laws::PlacedShape;
+use crate::scene::geometry::Landmark;
 use crate::scene::neighbours::Site;
 use crate::scene::{BoundaryCondition, Form, Geometry, Model, Solid, SourceId};
 
@@ -16,7 +17,7 @@ const SAME_VALUE: f64 = 1e-4;
 enum Kind {
     Charge,
     Shape(Discriminant<Form>),
-    Body(Material, Discriminant<Geometry>),
+    Body(Material),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,13 +31,13 @@ enum Material {
 pub(super) struct Part {
     pub id: SourceId,
     pub centre: DVec3,
-    /// Its corners or the ends of its axis, from its centre and in no order.
-    pub corners: Vec<DVec3>,
+    /// Its corners, the ends of its axis and the like, from its centre and in no order.
+    pub landmarks: Vec<Landmark>,
     kind: Kind,
     /// Its charge or potential, which a symmetry may negate.
     value: f64,
-    /// Its radius, wall and permittivity, where it has them.
-    measures: [f64; 3],
+    /// A shape's size, or a dielectric's permittivity.
+    measure: f64,
 }
 
 impl Part {
@@ -45,13 +46,12 @@ impl Part {
         let same = |a: f64, b: f64| (a - b).abs() <= SAME_VALUE * a.abs().max(b.abs());
         self.kind == other.kind
             && same(sign * self.value, other.value)
-            && self.corners.len() == other.corners.len()
-            && self.measures.iter().zip(other.measures).all(|(a, b)| same(*a, b))
+            && same(self.measure, other.measure)
     }
 
     fn of_site(site: &Site) -> Self {
         let (id, centre, value) = (SourceId::Charge(site.index), site.at, site.q);
-        Self { id, centre, corners: Vec::new(), kind: Kind::Charge, value, measures: [0.0; 3] }
+        Self { id, centre, landmarks: Vec::new(), kind: Kind::Charge, value, measure: 0.0 }
     }
 
     fn of_shape((id, shape): (SourceId, &PlacedShape)) -> Self {
@@ -62,35 +62,23 @@ impl Part {
         Self {
             id,
             centre: shape.at,
-            corners: corners.into_iter().map(|corner| shape.scene_from_own * corner).collect(),
+            landmarks: corners
+                .into_iter()
+                .map(|at| Landmark::plain(shape.scene_from_own * at))
+                .collect(),
             kind: Kind::Shape(discriminant(&shape.form)),
             value: shape.q,
-            measures: [shape.size(), 0.0, 0.0],
+            measure: shape.size(),
         }
     }
 
-    /// The ground plane has no centre, and is not a part.
+    /// A plane has no centre, and is not a part.
     fn of_body(field: &Field, id: SourceId, solid: &Solid) -> Option<Self> {
-        let (scene, rotation) = (field.scene(), solid.scene_from_body());
-        let (radius, corners) = match solid.geometry {
-            Geometry::Plane => return None,
-            Geometry::Sphere { radius } => (radius, Vec::new()),
-            Geometry::Box { size } => (0.0, box_corners(size / 2.0)),
-            Geometry::Plate { width, depth } => {
-                (0.0, box_corners(DVec3::new(width, 0.0, depth) / 2.0))
-            }
-            Geometry::Cylinder { radius, length } => (radius, axis_ends(DVec3::Z * length / 2.0)),
-            Geometry::Disc { radius } => (radius, axis_ends(DVec3::Y * radius)),
-            Geometry::Polygon { ref corners, depth } => {
-                (0.0, corners.iter().map(|at| at.extend(depth / 2.0)).collect())
-            }
-            _ => (f64::NAN, Vec::new()),
-        };
-        let is_upright = rotation.z_axis.z.abs() > 1.0 - 1e-12;
-        let placed = |at| if is_upright { scene.place(rotation * at) } else { rotation * at };
-        let corners: Vec<DVec3> = corners.into_iter().map(placed).collect();
-        let middle = corners.iter().sum::<DVec3>().with_z(0.0) / corners.len().max(1) as f64;
-        let bodies = &scene.bodies;
+        if solid.geometry == Geometry::Plane {
+            return None;
+        }
+        let (bodies, (centre, landmarks)) =
+            (&field.scene().bodies, solid.landmarks(field.scene().model));
         let (material, value, permittivity) = match id {
             SourceId::Conductor(k) => match bodies.conductors[k as usize].boundary {
                 BoundaryCondition::Fixed(volts) => (Material::HeldMetal, volts, 0.0),
@@ -106,11 +94,11 @@ impl Part {
         };
         Some(Self {
             id,
-            centre: scene.place(solid.at) + middle,
-            corners: corners.into_iter().map(|corner| corner - middle).collect(),
-            kind: Kind::Body(material, discriminant(&solid.geometry)),
+            centre,
+            landmarks,
+            kind: Kind::Body(material),
             value,
-            measures: [radius, solid.wall.unwrap_or(-1.0), permittivity],
+            measure: permittivity,
         })
     }
 }
@@ -138,7 +126,7 @@ pub(super) fn centre(parts: &[Part]) -> DVec3 {
 /// `2d` that floats, and lies midway between the conductors' if the scene is symmetric.
 fn measure_potentials_from_datum(field: &Field, parts: &mut [Part]) {
     let (scene, centre) = (field.scene(), centre(parts));
-    let is_held = |part: &&mut Part| matches!(part.kind, Kind::Body(Material::HeldMetal, _));
+    let is_held = |part: &&mut Part| matches!(part.kind, Kind::Body(Material::HeldMetal));
     let held: Vec<&mut Part> = parts.iter_mut().filter(is_held).collect();
     let datum = match scene.bodies.plane().map(|k| scene.bodies.conductors[k].boundary) {
         Some(BoundaryCondition::Fixed(volts)) => volts,

@@ -103,7 +103,7 @@ impl Mesh {
                 && offset.cross(half).abs().cmple(across).all()
         };
         let mut found = None;
-        self.bvh.visit(is_near, |triangle| {
+        self.bvh.find(is_near).map(|k| k as u32).for_each(|triangle| {
             if found.is_some()
                 || self.triangles[triangle as usize].iter().any(|k| edge.ends.contains(k))
             {

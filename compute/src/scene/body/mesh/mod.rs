@@ -1,6 +1,5 @@
 //! A closed surface of triangles, checked once and then shared.
 
-mod bvh;
 mod checks;
 mod queries;
 mod weld;
@@ -10,7 +9,7 @@ use std::sync::OnceLock;
 
 use glam::DVec3;
 
-use self::bvh::Bvh;
+use crate::scene::bvh::Bvh;
 use crate::scene::frame::Extent;
 
 pub(crate) use queries::SKEW;
@@ -93,7 +92,7 @@ impl Mesh {
         }
         let mut mesh = Self {
             name: name.into(),
-            bvh: Bvh::new(&vertices, &triangles),
+            bvh: Bvh::new(triangles.iter().map(|it| Extent::of(it.map(|k| vertices[k as usize])))),
             vertices,
             triangles,
             volume: 0.0,

@@ -27,7 +27,7 @@ impl Mesh {
             let b = (bounds.max + margin - origin) * inverse;
             a.min(b).max_element() <= a.max(b).min_element()
         };
-        self.bvh.visit(is_met, |triangle| {
+        self.bvh.find(is_met).map(|k| k as u32).for_each(|triangle| {
             let corners = self.corners_of(triangle).map(|corner| corner - origin);
             let [a, b, c] = corners.map(|at| DVec2::new(at.dot(u), at.dot(v)));
             let sides = [(b, c), (c, a), (a, b)];
@@ -58,14 +58,14 @@ impl Mesh {
     fn offset(&self, at: DVec3) -> (DVec3, u32) {
         let offset = |triangle| from_triangle(self.corners_of(triangle), at);
         let bound = |bounds: &Extent| at.clamp(bounds.min, bounds.max).distance_squared(at);
-        let (_, triangle) = self.bvh.minimum(bound, |triangle| offset(triangle).length_squared());
-        (offset(triangle), triangle)
+        let (_, triangle) = self.bvh.minimum(bound, |k| offset(k as u32).length_squared());
+        (offset(triangle as u32), triangle as u32)
     }
 
     /// How far it extends along a unit vector.
     pub(crate) fn support(&self, along: DVec3) -> f64 {
         let least = |k| DVec3::from(self.corners_of(k).map(|at| -along.dot(at))).min_element();
-        -self.bvh.minimum(|bounds| span(bounds, -along).0, least).0
+        -self.bvh.minimum(|bounds| span(bounds, -along).0, |k| least(k as u32)).0
     }
 
     /// The loops in which the plane `normal · point = level` cuts it, with the solid on their left
@@ -79,7 +79,7 @@ impl Mesh {
         };
         // Each edge is named by its upper end and then its lower.
         let mut following = BTreeMap::new();
-        self.bvh.visit(is_cut, |triangle| {
+        self.bvh.find(is_cut).map(|k| k as u32).for_each(|triangle| {
             let [a, b, c] = self.triangles[triangle as usize];
             let falls = |&(from, to): &(u32, u32)| height(from) > 0.0 && height(to) <= 0.0;
             let falling = [(a, b), (b, c), (c, a)].into_iter().find(falls);

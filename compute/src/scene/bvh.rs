@@ -1,12 +1,12 @@
-//! A bounding volume hierarchy over boxes.
+//! A bounding volume hierarchy over boxes, split at the median of the longest axis.
 
-use crate::scene::frame::Extent;
+use super::frame::Extent;
 
 pub fn overlaps(a: &Extent, b: &Extent, margin: f64) -> bool {
     (a.min - b.max).max(b.min - a.max).max_element() <= margin
 }
 
-pub struct Tree {
+pub struct Bvh {
     /// Depth first. Each is its box, and its item or the index that follows its descendants.
     nodes: Vec<(Extent, Node)>,
 }
@@ -16,7 +16,7 @@ enum Node {
     Branch(usize),
 }
 
-impl Tree {
+impl Bvh {
     pub fn new(extents: impl Iterator<Item = Extent>) -> Self {
         let mut tree = Self { nodes: Vec::new() };
         tree.add(&mut extents.enumerate().collect::<Vec<_>>());
@@ -61,5 +61,39 @@ impl Tree {
 
     pub fn near(&self, extent: Extent, margin: f64) -> impl Iterator<Item = usize> {
         self.find(move |other| overlaps(&extent, other, margin))
+    }
+
+    /// The box round every item.
+    pub fn extent(&self) -> Extent {
+        self.nodes.first().map_or(Extent::EMPTY, |root| root.0)
+    }
+
+    /// The least value of any item, and that item. No value within a box is below its bound.
+    pub fn minimum(
+        &self,
+        bound: impl Fn(&Extent) -> f64,
+        value: impl Fn(usize) -> f64,
+    ) -> (f64, usize) {
+        let (mut best, mut pending) = ((f64::INFINITY, 0), Vec::with_capacity(32));
+        pending.extend(self.nodes.first().map(|_| (f64::NEG_INFINITY, 0)));
+        while let Some((least, index)) = pending.pop() {
+            match self.nodes[index].1 {
+                _ if least >= best.0 => {}
+                Node::Leaf(item) => {
+                    let found = (value(item), item);
+                    best = if found.0 < best.0 { found } else { best };
+                }
+                Node::Branch(_) => {
+                    let second = match self.nodes[index + 1].1 {
+                        Node::Leaf(_) => index + 2,
+                        Node::Branch(after) => after,
+                    };
+                    let [a, b] =
+                        [index + 1, second].map(|child| (bound(&self.nodes[child].0), child));
+                    pending.extend(if a.0 < b.0 { [b, a] } else { [a, b] });
+                }
+            }
+        }
+        best
     }
 }
