@@ -282,7 +282,7 @@ fn a_decompression_bomb_is_refused() {
 fn given_units_fill_in_for_stated_ones_and_never_override_them() {
     use InputFormat::{Npy, Pc, Pqr, Scene, Table, Xyz};
     let units = Units { length: LengthUnit::Nanometre, charge: ChargeUnit::Elementary };
-    let read = |bytes: &[u8], format| read_in_units(bytes, format, units.into());
+    let read = |bytes: &[u8], format| read_in_units(bytes, format, units.into(), None);
     for (bytes, format) in [
         (&b"x,y,q (e)\n1,2,3\n"[..], Table),
         (b"[units]\ncharge = 'e'\n[[step]]\nunits.length = 'nm'\n", Scene),
