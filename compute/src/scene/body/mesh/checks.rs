@@ -4,7 +4,8 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::queries::SKEW;
-use super::{Mesh, MeshError, tolerance, weld};
+use super::weld::{self, tolerance};
+use super::{Mesh, MeshError};
 use crate::scene::frame::Extent;
 
 /// The triangle across an edge, and whether the two disagree on which side is outside.

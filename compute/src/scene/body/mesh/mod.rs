@@ -16,8 +16,6 @@ pub(crate) use queries::SKEW;
 
 /// The most triangles that one mesh may have, which is about the most that can be solved.
 pub const MAX_TRIANGLES: usize = 32_000;
-/// Coordinates are trusted to this fraction of the largest, as files hold about seven digits.
-const PRECISION: f64 = 2e-6;
 
 /// The surface of a solid: closed, manifold and nowhere crossing itself. It may have several
 /// shells, and one within another is a cavity.
@@ -165,11 +163,6 @@ impl Mesh {
         };
         triangles.map(cone).sum()
     }
-}
-
-/// The distance within which points of this extent cannot be told apart.
-fn tolerance(extent: Extent) -> f64 {
-    PRECISION * extent.min.abs().max(extent.max.abs()).max_element()
 }
 
 /// Scenes are compared in every frame, so this takes no time for any size of mesh.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3};
 
-use super::{Mesh, tolerance};
+use super::Mesh;
+use super::weld::tolerance;
 use crate::scene::frame::Extent;
 
 /// A unit vector along which no drawn edge or face is likely to lie.

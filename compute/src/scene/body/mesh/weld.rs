@@ -6,6 +6,14 @@ use glam::{DVec3, I64Vec3};
 
 use crate::scene::frame::Extent;
 
+/// Coordinates are trusted to this fraction of the largest, as files hold about seven digits.
+const PRECISION: f64 = 2e-6;
+
+/// The distance within which points of this extent cannot be told apart.
+pub(super) fn tolerance(extent: Extent) -> f64 {
+    PRECISION * extent.min.abs().max(extent.max.abs()).max_element()
+}
+
 /// Equal corners are joined, and then those of open edges that differ only by rounding. Triangles
 /// that collapse or repeat are dropped.
 pub(super) fn welded(loose: &[[DVec3; 3]]) -> (Vec<DVec3>, Vec<[u32; 3]>) {
@@ -41,7 +49,7 @@ fn drop_needless(triangles: &mut Vec<[u32; 3]>) {
 
 /// For each vertex, itself or an earlier one of `candidates` that lies within rounding of it.
 fn merged(vertices: &[DVec3], candidates: &[u32]) -> Vec<u32> {
-    let tolerance = super::tolerance(Extent::of(vertices.iter().copied()));
+    let tolerance = tolerance(Extent::of(vertices.iter().copied()));
     let mut merged: Vec<u32> = (0..vertices.len() as u32).collect();
     let mut cells: HashMap<I64Vec3, u32> = HashMap::new();
     for &vertex in candidates {
