@@ -42,11 +42,10 @@ DEVICE Reading of_multipole(const Bodies& all, const PatchNode& node, unsigned c
 
 // This lane's part of a fixed rule, for a target at `at` from the patch's centre.
 DEVICE float3 of_rule(const Bodies& all, const LocalPatch& patch, unsigned rule, float3 at) {
-    const unsigned count = all.is_two_d ? 1 << rule : 1 << 2 * rule, first = all.is_two_d ? count - 1 : count / 3;
     const unsigned stride = patch.kind == VOLUME ? 2 : 1;
     float3 field = {};
-    for (unsigned block = lane() / 16; block < count; block += 2) {
-        const float* words = all.blocks + (size_t(patch.blocks) + (first + block) * stride) * 64 + lane() % 16;
+    for (unsigned block = patch.blocks[rule] + lane() / 16 * stride; block < patch.blocks[rule + 1]; block += 2 * stride) {
+        const float* words = all.blocks + size_t(block) * 64 + lane() % 16;
         const auto vector = [&](unsigned from) { return float3{__ldg(words + from), __ldg(words + from + 16), __ldg(words + from + 32)}; };
         field = field + (stride == 2 ? of_area(all.is_two_d, vector(0) - at, vector(64)) : of_charge(all.is_two_d, vector(0) - at, __ldg(words + 48)));
     }

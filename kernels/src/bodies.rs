@@ -13,8 +13,8 @@ shared! {
         /// The most terms of a patch's polynomials in one parameter, and of its gradings.
         MAX_PATCH_TERMS: usize = 12;
         GRADING_TERMS: usize = 6;
-        /// The fixed rules of a patch. In 3D they have 4², 8² and 16² nodes, and in 2D 16, 32 and 64.
-        RULES: usize = 3;
+        /// The most fixed rules of a patch. Each has twice the nodes of the last along its length.
+        RULES: usize = 4;
         /// The most nodes in a Gauss rule. That of n nodes starts at n(n − 1)/2 in the table.
         MAX_GAUSS_NODES: u32 = 32;
         /// The complex coefficients of an expansion in 2D.
@@ -22,7 +22,7 @@ shared! {
         /// The most levels in the tree, with those of a space charge's surface.
         MAX_TREE_DEPTH: usize = 12;
         /// A sum is done again with strict rules if its terms are this many times the total field.
-        MAX_CANCELLATION: f32 = 40.0;
+        MAX_CANCELLATION: f32 = 20.0;
         /// The rounding noise in a sum, as a fraction of its terms and as step-size control sees it.
         PATCH_NOISE: f32 = 3e-8;
         /// The most that this adds to the error that a step is allowed.
@@ -101,8 +101,8 @@ shared! {
         /// The coefficients of u(s) and of v(t), and a bit for each that isn't the identity.
         gradings: [[f32; GRADING_TERMS]; 2],
         graded: u32,
-        /// The first block of its fixed rules.
-        blocks: u32,
+        /// The first block of each fixed rule, and the end of the last.
+        blocks: [u32; RULES + 1],
         /// The end of a line that stops on it, as it comes from the front and from the back.
         ends: [i32; 2],
         /// The end of a line that starts on each side, if there is no field there.

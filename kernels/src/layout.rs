@@ -24,7 +24,7 @@ cuda_names!(u16 => "unsigned short", u64 => "unsigned long long");
 cuda_names!(f64 => "double", [f64; 3] => "double3");
 cuda_names!([f32; 2] => "float2", [f32; 3] => "float3", [f32; 4] => "float4");
 cuda_names!([f32; 6] => "Array<float, 6>", [f32; 16] => "Array<float, 16>");
-cuda_names!([i32; 2] => "Array<int, 2>", [u32; 2] => "Array<unsigned, 2>");
+cuda_names!([i32; 2] => "Array<int, 2>", [u32; 2] => "Array<unsigned, 2>", [u32; 5] => "Array<unsigned, 5>");
 cuda_names!([u32; 13] => "Array<unsigned, 13>", [u32; 16] => "Array<unsigned, 16>");
 
 impl<T, const INNER: usize, const OUTER: usize> CudaType for [[T; INNER]; OUTER]

@@ -15,8 +15,8 @@ pub(super) type Points<'a> = &'a (dyn Fn(usize) -> DVec3 + Sync);
 
 /// The points that a thread takes at a time.
 const CHUNK: usize = 256;
-/// A fit's error, as a fraction of the field.
-const TOLERANCE: f32 = 5e-4;
+/// A fit's largest error, as a fraction of the field.
+const TOLERANCE: f32 = 1e-3;
 /// The direct sums that take as long as one fit, in 3D and in 2D.
 const SUMS_PER_FIT: [f32; 2] = [60.0, 20.0];
 /// The most points that cells are chosen from, and the most cells.

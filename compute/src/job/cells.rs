@@ -17,8 +17,8 @@ const CHARGES_PER_SUM: usize = 4000;
 /// The most cells are those that would pay for themselves on this many evaluations for each line.
 const EVALUATIONS_PER_LINE: f64 = 12.0;
 const MAX_CELLS: f64 = 65_536.0;
-/// A fit's error, over that of a step.
-const TOLERANCE: f32 = 3.0;
+/// A fit's largest error, over that of a step. Its usual error is a tenth of that.
+const TOLERANCE: f32 = 12.0;
 /// A span shorter than this, in local units, is a hop across a face.
 const MAX_HOP: f32 = 1e-4;
 

@@ -1,6 +1,7 @@
 //! Lines among conductors and dielectrics.
 
 use fluxline_compute::lines::End::{self, Source};
+use fluxline_compute::lines::LineField;
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
@@ -89,7 +90,6 @@ pub fn no_line_ends_below_a_ground_plane(backend: Backend) {
     }
 }
 
-/// The gap is far narrower than the grid's cells beyond the rim.
 pub fn lines_round_the_rim_of_a_thin_capacitor(backend: Backend) {
     let plate = |side: f64| {
         let geometry = Geometry::Plate { width: 2.0, depth: 2.0 };
@@ -104,11 +104,7 @@ pub fn lines_round_the_rim_of_a_thin_capacitor(backend: Backend) {
 }
 
 pub fn lines_refract_into_a_dielectric(backend: Backend) {
-    let mut scene = Scene { background_field: DVec3::X, ..Scene::new(Model::TwoD, Vec::new()) };
-    scene.bodies.dielectrics.push(Dielectric {
-        solid: Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO),
-        permittivity: 4.0,
-    });
+    let scene = dielectric_ball(Model::TwoD, 4.0);
     let seeds = (0..12).map(|k| DVec3::new(-30.0, 0.28 * f64::from(k) - 1.54, 0.0));
     for line in trace_exactly(12, &request(backend, scene, seeds)) {
         // The flux function of D, which is constant along a line on both sides of the surface.
@@ -118,6 +114,103 @@ pub fn lines_refract_into_a_dielectric(backend: Backend) {
             "{line:?}"
         );
         assert!(line.sink == End::Infinity && line.knots.len() < 90, "{line:?}");
+    }
+}
+
+fn dielectric_ball(model: Model, permittivity: f64) -> Scene {
+    let mut scene = Scene { background_field: DVec3::X, ..Scene::new(model, Vec::new()) };
+    let solid = Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO);
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity });
+    scene
+}
+
+pub fn lines_of_e_end_on_a_dielectric_by_its_bound_charge(backend: Backend) {
+    let mut scene = collinear(Model::ThreeD, &[(0.2, 1.0)]);
+    let solid =
+        Solid { wall: Some(0.3), ..Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO) };
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 4.0 });
+    let seeding = Seeding { field: LineField::E, ..Seeding::with_density(400.0) };
+    let mut lines = automatic(backend, scene, seeding);
+    lines.retain(|line| line.source == Source(SourceId::Charge(0)));
+    let (ended, escaped): (Vec<_>, Vec<_>) =
+        lines.iter().partition(|line| line.sink != End::Infinity);
+    assert!(
+        ended.len().abs_diff(3 * escaped.len()) <= 24 && escaped.len() > 50,
+        "{} end",
+        ended.len()
+    );
+    for line in ended {
+        assert_eq!(line.sink, Source(SourceId::Dielectric(0)));
+        assert!((line.last().length() - 0.7).abs() < 1e-5, "{line:?}");
+    }
+}
+
+/// The field inside is what is left of terms 30 times its size.
+pub fn lines_are_straight_in_a_strong_dielectric(backend: Backend) {
+    let seeds = (0..20).map(|k| DVec3::new(-3.0, 0.07 * f64::from(k), 0.3));
+    let scene = dielectric_ball(Model::ThreeD, 80.0);
+    for line in trace_exactly(20, &request(backend, scene, seeds)) {
+        let each = line.points().into_iter().zip(&line.knots);
+        let inside: Vec<_> = each.filter(|(at, _)| at.length() < 1.0).collect();
+        assert!((2..12).contains(&inside.len()) && line.sink == End::Infinity, "{line:?}");
+        assert!(inside.iter().all(|(_, knot)| knot.tangent().x > 0.999_97), "{line:?}");
+    }
+}
+
+pub fn lines_cross_a_thin_tilted_gap_in_a_few_spans(backend: Backend) {
+    let mut solid = Solid::new(Geometry::Plate { width: 2.0, depth: 2.0 }, DVec3::ZERO);
+    solid.rotation = DVec3::new(20.0, 50.0, 35.0);
+    let turn = solid.scene_from_body();
+    let plate = |side: f64| Conductor {
+        solid: Solid { at: turn.y_axis * side * 1e-3, ..solid.clone() },
+        boundary: BoundaryCondition::Fixed(side),
+    };
+    let mut scene = Scene::new(Model::ThreeD, Vec::new());
+    scene.bodies.conductors = vec![plate(1.0), plate(-1.0)];
+    let seeds = (0..20).map(|k| turn * DVec3::new(0.04 * f64::from(k), 9e-4, -0.3));
+    for line in trace_exactly(20, &request(backend, scene, seeds)) {
+        let run = line.last() - line.points()[0];
+        assert_eq!(line.sink, Source(SourceId::Conductor(1)));
+        assert!(run.distance(turn.y_axis * -1.9e-3) < 5e-6 && line.knots.len() <= 5, "{line:?}");
+    }
+}
+
+pub fn a_line_that_starts_on_a_face_goes_on(backend: Backend) {
+    let seeds =
+        (0..32).map(|k| DVec2::from_angle(std::f64::consts::TAU * f64::from(k) / 32.0).extend(0.0));
+    for model in [Model::TwoD, Model::ThreeD] {
+        for line in trace_exactly(32, &request(backend, dielectric_ball(model, 4.0), seeds.clone()))
+        {
+            assert!(line.sink == End::Infinity && line.knots.len() < 150, "{line:?}");
+        }
+    }
+}
+
+/// A large job reads fitted cells, and a small one sums the panels.
+pub fn a_large_job_has_the_lines_of_a_small_one(backend: Backend) {
+    for model in [Model::TwoD, Model::ThreeD] {
+        let mut scene = dielectric_ball(model, 5.0);
+        let plate = Geometry::Plate { width: 2.0, depth: 2.0 };
+        scene.bodies.conductors.push(conductor(
+            plate,
+            DVec3::Y * 1.5,
+            BoundaryCondition::Floating(-0.02),
+        ));
+        let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::new(2.0, -0.5, 0.0));
+        scene.bodies.space_charges.push(SpaceCharge { solid, charge: 0.02 });
+        let depth = if model == Model::TwoD { 0.0 } else { 0.02 };
+        let seed = |k: u32| {
+            DVec3::new(-3.0, 6e-4 * f64::from(k) - 1.5, depth * f64::from(k % 97) - 40.0 * depth)
+        };
+        let many = trace_exactly(6000, &request(backend, scene.clone(), (0..6000).map(seed)));
+        let few = trace_exactly(60, &request(backend, scene, (0..6000).step_by(100).map(seed)));
+        assert!(many.iter().all(|line| line.sink != End::GaveUp));
+        let misses = many.iter().step_by(100).zip(&few).map(|(one, other)| {
+            assert_eq!(one.sink, other.sink);
+            one.last().distance(other.last()) / one.last().length()
+        });
+        let worst = misses.fold(0.0, f64::max);
+        assert!(worst > 0.0 && worst < 2e-3, "{worst}");
     }
 }
 

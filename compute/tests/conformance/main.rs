@@ -4,6 +4,7 @@ mod accuracy;
 mod bodies;
 mod body_seeding;
 mod budgets;
+mod maps;
 mod nulls;
 mod reference;
 mod seeding;
@@ -59,6 +60,10 @@ on_every_backend! {
         no_line_ends_below_a_ground_plane,
         lines_round_the_rim_of_a_thin_capacitor,
         lines_refract_into_a_dielectric,
+        lines_of_e_end_on_a_dielectric_by_its_bound_charge,
+        lines_are_straight_in_a_strong_dielectric,
+        lines_cross_a_thin_tilted_gap_in_a_few_spans,
+        a_line_that_starts_on_a_face_goes_on,
         no_line_passes_through_a_thin_plate,
         lines_reach_the_edge_of_a_thin_conductor,
         lines_end_throughout_space_charge_in_proportion_to_it,
@@ -113,6 +118,8 @@ on_every_backend! {
         no_line_starts_or_ends_where_cylinders_cancel,
         a_capacitor_keeps_its_lines_between_its_plates;
     @runs_only
+    bodies:
+        a_large_job_has_the_lines_of_a_small_one;
     accuracy:
         the_far_field_matches_the_reference,
         the_far_field_keeps_planar_lines_in_their_plane,

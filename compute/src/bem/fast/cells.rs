@@ -71,7 +71,10 @@ impl Cells {
         let Demand { mut points, worth, capacity, tolerance, is_for_lines, others } = demand;
         let (fitter, axes) = (Fitter { tree, tolerance, others }, tree.axes());
         let centre = axes * (CELLS_LOW + half);
-        points.retain(|at| (*at - centre).abs().max_element() < half);
+        let (middle, reach) = (tree.nodes[0].centre.map(|it| it[0]), tree.nodes[0].reach[1][0][0]);
+        points.retain(|at| {
+            (*at - centre).abs().max_element() < half && at.distance(middle.into()) <= reach
+        });
         let mut tasks = vec![Task { word: 0, centre, worth: points.len() as f32 * worth, points }];
         for level in 0..=MAX_CELL_LEVEL {
             let is_above =
@@ -192,7 +195,9 @@ impl<'a> CellReader<'a> {
         let (zero, mut own, mut fitted) = (splat(simd, 0.0), Vectors::zero(simd), 0);
         let (mut direct, mut terms, mut halves, mut voids) =
             (Sums::zero(simd), zero, zero, [None; LANES]);
-        for lane in lanes_of(live) {
+        let distant = tree.distant(*at, live);
+        let far = distant.as_ref().map_or(0, |distant| distant.0);
+        for lane in lanes_of(live & !far) {
             let point = Vec3A::from(at.lane(lane)) * axes;
             let (word, within, half) = self.find(lane, point, axes);
             let index = (word & INDEX) as usize;
@@ -220,6 +225,11 @@ impl<'a> CellReader<'a> {
             }
         }
         let Sums { mut field, mut potential } = direct;
+        if let Some((_, sums)) = distant {
+            let is_far = Mask::from_bitmask(simd, far);
+            field = Vectors::select(is_far, sums.field, field);
+            potential = is_far.select(sums.potential, potential);
+        }
         if fitted != 0 {
             let (value, gradient) = evaluate(tree.is_two_d, &self.terms, &own);
             let (spread, is_fitted) =

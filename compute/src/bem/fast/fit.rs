@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use glam::{Mat3A, Vec2, Vec3A};
-use kernels::bodies::{Cut, MAX_CANCELLATION};
+use kernels::bodies::Cut;
 use kernels::far_field::TERMS;
 
 use super::expansion::{Expansions, degrees, evaluate};
@@ -17,7 +17,7 @@ use crate::simd::{Floats, LANES, Vectors, splat};
 const BATCHES: usize = 3;
 const PLANAR_DEGREE: usize = 10;
 /// No fit is tried this near a sharp edge, in half sides.
-const EDGE_CLEARANCE: f32 = 2.4;
+const EDGE_CLEARANCE: f32 = 1.9;
 /// Nor among more patches than this.
 const MAX_PATCHES: usize = 48;
 /// In half sides: how far a face may be from its quadric, and samples from the face.
@@ -25,6 +25,8 @@ const MAX_MARGIN: f32 = 2e-3;
 const STANDOFF: f32 = 0.06;
 /// The most that a face may curve, in radians for each half side.
 const MAX_BEND: f32 = 0.5;
+/// The error of a sum that isn't strict, as a fraction of its terms, with room to spare.
+const SUM_ERROR: f32 = 6e-5;
 /// Keeps terms small that the samples on one side of a face say little about.
 const DAMPING: f32 = 1e-8;
 
@@ -131,7 +133,7 @@ impl Fitter<'_> {
             if k % 5 == 0 {
                 strengths.push((sample.field + (self.others)(place(k))).length());
             }
-            if k == 0 && terms * 4e-4 > MAX_CANCELLATION * self.tolerance * strengths[0] {
+            if k == 0 && terms * SUM_ERROR > self.tolerance * strengths[0] {
                 (sample, is_strict) = (self.tree.with_images(place(k), true, true).0, true);
             }
             samples.push(sample);

@@ -1,7 +1,5 @@
 //! A patch's box and its fixed quadrature rules, with the distance from which each one holds.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 use glam::{Mat3A, Vec2, Vec3, Vec3A};
 use kernels::bodies::{RULES, VOLUME};
@@ -12,7 +10,9 @@ use super::patch::Shape;
 use crate::simd::{Floats, LANES, Vectors, splat};
 
 /// The error that a rule may have as a fraction of its patch's field: usually, and when strict.
-const TOLERANCES: [f32; 2] = [3e-5, 1.5e-6];
+const TOLERANCES: [f32; 2] = [1.5e-4, 1.5e-6];
+/// A patch this many times longer than it is wide needs only half the nodes across it.
+const SLENDER: f32 = 2.6;
 /// The directions in which rules are tried, along a box's axes. The last axis is the normal.
 const PROBES: [[f32; 3]; 7] = [
     [0.0, 0.0, 1.0],
@@ -29,13 +29,6 @@ pub(super) struct OrientedBox {
     pub centre: Vec3A,
     pub axes: Mat3A,
     pub half: Vec3A,
-}
-
-/// Where each rule starts among a patch's blocks, and where the last ends.
-#[inline(always)]
-pub(super) fn blocks_of(rules: Range<usize>, is_two_d: bool, is_volume: bool) -> Range<usize> {
-    let starts = if is_two_d { [0, 1, 3, 7] } else { [0, 1, 5, 21] };
-    starts[rules.start] << u8::from(is_volume)..starts[rules.end] << u8::from(is_volume)
 }
 
 /// Its sides follow the patch's longer direction and its normal.
@@ -59,52 +52,66 @@ pub(super) fn bounding_box(shape: Shape) -> OrientedBox {
     OrientedBox { centre: axes * (low + half), axes, half: half + 2e-6 * half.max_element() }
 }
 
-/// The blocks of all of a patch's rules.
+/// The blocks of one rule. Along a patch it has 4 × 2ʳᵘˡᵉ nodes, and along a curve four times that.
 #[inline(always)]
-pub(super) fn fixed_rules<S: Simd>(simd: S, shape: Shape, density: &[f32]) -> Vec<Block> {
-    let (patch, mut blocks) = (shape.patch, Vec::with_capacity(21));
+pub(super) fn fixed_rule<S: Simd>(
+    simd: S,
+    shape: Shape,
+    density: &[f32],
+    rule: usize,
+) -> Vec<Block> {
+    let (patch, mut blocks) = (shape.patch, Vec::new());
     let (terms_u, terms_s) = (patch.terms_u as usize, patch.terms_s as usize);
     let node = |count: usize, k: usize| GAUSS[count * (count - 1) / 2 + k];
-    for rule in 0..RULES {
-        let count = blocks_of(rule..rule + 1, terms_u == 1, false).len();
-        for block in 0..count {
-            let mut nodes = [Vec3::ZERO; LANES];
-            for (lane, own) in nodes.iter_mut().enumerate() {
-                let (side, index) = (4 << rule, block * LANES + lane);
-                let ([s, of_s], [t, of_t]) = if terms_u == 1 {
-                    let [t, weight] = node(LANES, lane);
-                    ([0.5, 0.5], [(block as f32 + t) / count as f32, weight / count as f32])
-                } else {
-                    (node(side, index % side), node(side, index / side))
-                };
-                *own = Vec3::new(2.0 * s - 1.0, 2.0 * t - 1.0, 4.0 * of_s * of_t);
+    let [along_s, along_t] = node_counts(shape, rule);
+    let count = if terms_u == 1 { 1 << rule } else { along_s * along_t / LANES };
+    for block in 0..count {
+        let mut nodes = [Vec3::ZERO; LANES];
+        for (lane, own) in nodes.iter_mut().enumerate() {
+            let index = block * LANES + lane;
+            let ([s, of_s], [t, of_t]) = if terms_u == 1 {
+                let [t, weight] = node(LANES, lane);
+                ([0.5, 0.5], [(block as f32 + t) / count as f32, weight / count as f32])
+            } else {
+                (node(along_s, index & (along_s - 1)), node(along_t, index >> along_s.ilog2()))
+            };
+            *own = Vec3::new(2.0 * s - 1.0, 2.0 * t - 1.0, 4.0 * of_s * of_t);
+        }
+        let lanes = [0, 1, 2].map(|axis| nodes.map(|node| node[axis]));
+        let Vectors { x: s, y: t, z: weight } = Vectors::load(simd, lanes.each_ref());
+        let (u, v) = (horner(&patch.gradings[0], s), horner(&patch.gradings[1], t));
+        let [mut at, mut along_u, mut along_v] = [Vectors::zero(simd); 3];
+        for row in shape.position.chunks_exact(terms_u).rev() {
+            let [mut value, mut slope] = [Vectors::zero(simd); 2];
+            for &[x, y, z, _] in row.iter().rev() {
+                slope = slope.mul_add(u, value);
+                value = value.mul_add(u, Vectors::splat(simd, [x, y, z]));
             }
-            let lanes = [0, 1, 2].map(|axis| nodes.map(|node| node[axis]));
-            let Vectors { x: s, y: t, z: weight } = Vectors::load(simd, lanes.each_ref());
-            let (u, v) = (horner(&patch.gradings[0], s), horner(&patch.gradings[1], t));
-            let [mut at, mut along_u, mut along_v] = [Vectors::zero(simd); 3];
-            for row in shape.position.chunks_exact(terms_u).rev() {
-                let [mut value, mut slope] = [Vectors::zero(simd); 2];
-                for &[x, y, z, _] in row.iter().rev() {
-                    slope = slope.mul_add(u, value);
-                    value = value.mul_add(u, Vectors::splat(simd, [x, y, z]));
-                }
-                (along_v, along_u) = (along_v.mul_add(v, at), along_u.mul_add(v, slope));
-                at = at.mul_add(v, value);
-            }
-            let mut charge = splat(simd, 0.0);
-            for row in density.chunks_exact(terms_s).rev() {
-                charge = charge.mul_add(t, horner(row, s));
-            }
-            blocks.push(Block::new(at, charge * weight));
-            if patch.kind == VOLUME {
-                let along_u =
-                    if terms_u == 1 { Vectors::splat(simd, [0.0, 0.0, -1.0]) } else { along_u };
-                blocks.push(Block::new(cross(along_u, along_v) * (charge * weight), weight));
-            }
+            (along_v, along_u) = (along_v.mul_add(v, at), along_u.mul_add(v, slope));
+            at = at.mul_add(v, value);
+        }
+        let mut charge = splat(simd, 0.0);
+        for row in density.chunks_exact(terms_s).rev() {
+            charge = charge.mul_add(t, horner(row, s));
+        }
+        blocks.push(Block::new(at, charge * weight));
+        if patch.kind == VOLUME {
+            let along_u =
+                if terms_u == 1 { Vectors::splat(simd, [0.0, 0.0, -1.0]) } else { along_u };
+            blocks.push(Block::new(cross(along_u, along_v) * (charge * weight), weight));
         }
     }
     blocks
+}
+
+/// Along s and t. A slender patch has fewer across it, but eight in any rule after the first.
+fn node_counts(shape: Shape, rule: usize) -> [usize; 2] {
+    let (jet, along) = (shape.jet(Vec2::ZERO), 4 << rule);
+    let count = |own: Vec3A, other: Vec3A| {
+        let halvings = [SLENDER, 2.0 * SLENDER].map(|ratio| other.length() > ratio * own.length());
+        (along >> halvings.into_iter().filter(|&it| it).count()).max(along.min(8))
+    };
+    [count(jet.u, jet.v), count(jet.v, jet.u)]
 }
 
 /// The charge of both signs on a rule's nodes. For space charge it is the density times the area.
@@ -125,16 +132,16 @@ pub(super) fn gross<S: Simd>(simd: S, blocks: &[Block], is_volume: bool) -> f32 
 pub(super) fn reaches<S: Simd>(
     simd: S,
     bounds: &OrientedBox,
-    blocks: &[Block],
+    rules: &[Vec<Block>],
     (is_two_d, is_volume): (bool, bool),
     gross: f32,
 ) -> [[f32; RULES]; 2] {
     let (law, size) = (Law { is_two_d, with_potential: false }, bounds.half.max_element());
-    let (mut reaches, mut distance) = ([[f32::INFINITY; RULES]; 2], size / 8.0);
-    distance *= if is_two_d { 1.0 } else { 4.0 };
-    for rule in (0..RULES - 1).rev() {
+    let (mut reaches, last) = ([[f32::INFINITY; RULES]; 2], rules.len() - 1);
+    let mut distance = size / (1 << last) as f32 * if is_two_d { 0.5 } else { 2.0 };
+    for rule in (0..last).rev() {
         let mut before = None::<f32>;
-        while reaches[1][rule].is_infinite() && distance < 1e4 * size {
+        while reaches[1][rule].is_infinite() && distance < 100.0 * size {
             let mut worst = 1e-9f32;
             for probe in PROBES.map(Vec3A::from) {
                 if is_two_d && probe.y.abs() == 1.0 {
@@ -143,9 +150,8 @@ pub(super) fn reaches<S: Simd>(
                 let probe = if is_two_d { probe.with_y(0.0) } else { probe };
                 let at = bounds.axes * (probe * bounds.half + probe.trunc() * distance);
                 let mut sums = [Sums::zero(simd); 2];
-                for (sums, rule) in sums.iter_mut().zip(rule..) {
-                    let range = blocks_of(rule..rule + 1, is_two_d, is_volume);
-                    sums.add_blocks(law, is_volume, &blocks[range], at);
+                for (sums, blocks) in sums.iter_mut().zip(&rules[rule..]) {
+                    sums.add_blocks(law, is_volume, blocks, at);
                 }
                 worst = worst.max(sums[0].total().field.distance(sums[1].total().field) / gross);
             }
@@ -167,11 +173,11 @@ pub(super) fn reaches<S: Simd>(
         distance = (distance / 2.0).min(2.0 * reaches[0][rule]);
     }
     for reach in &mut reaches {
-        reach[1] = reach[1].min(100.0 * size);
-        let height = reach[1] / size;
+        reach[last - 1] = reach[last - 1].min(100.0 * size);
+        let height = reach[last - 1] / size;
         let parameter = (height + (height * height + 1.0).sqrt()).sqrt();
-        (reach[0], reach[2]) =
-            (reach[0].max(reach[1]), 0.55 * size * (parameter - 1.0 / parameter));
+        reach[last] = 0.55 * size * (parameter - 1.0 / parameter);
+        (0..last).rev().for_each(|rule| reach[rule] = reach[rule].max(reach[rule + 1]));
     }
     reaches
 }

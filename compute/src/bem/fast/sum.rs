@@ -42,6 +42,34 @@ impl PatchTree {
         (LocalSample { field, potential: own.potential - image.potential }, terms + more)
     }
 
+    /// The lanes that the whole tree's multipole serves, with their images, and what it gives there.
+    #[inline(always)]
+    pub(super) fn distant<S: Simd>(&self, at: Vectors<S>, live: u64) -> Option<(u64, Sums<S>)> {
+        let (simd, root, has_images) = (at.x.simd, &self.nodes[0], self.mirror.end != 0);
+        let (centre, normal) = (
+            Vectors::splat(simd, root.centre.map(|it| it[0])),
+            Vectors::splat(simd, self.mirror.normal),
+        );
+        let at = if self.is_two_d { Vectors { z: splat(simd, 0.0), ..at } } else { at };
+        let (away, mirrored) = (
+            at - centre,
+            normal.mul_add((at.dot(normal) - self.mirror.height) * -2.0, at) - centre,
+        );
+        let lanes =
+            away.length().min(mirrored.length()).simd_gt(root.reach[1][0][0]).to_bitmask() & live;
+        if lanes == 0 || root.clusters == 0 {
+            return None;
+        }
+        let (terms, radius) = (&self.moments[root.moments as usize], splat(simd, root.radius[0]));
+        let mut sums = multipoles(self.is_two_d, terms, radius, away);
+        if has_images {
+            let Sums { field, potential } = multipoles(self.is_two_d, terms, radius, mirrored);
+            sums.field = normal.mul_add(field.dot(normal) * 2.0, sums.field - field);
+            sums.potential -= potential;
+        }
+        Some((lanes, sums))
+    }
+
     #[inline(always)]
     fn sum<S: Simd>(&self, simd: S, law: Law, at: Vec3A, is_strict: bool) -> (LocalSample, f32) {
         let (mut sums, zero) = (Sums::zero(simd), splat(simd, 0.0));

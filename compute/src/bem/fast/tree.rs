@@ -13,12 +13,12 @@ use rayon::prelude::*;
 use super::expansion::{Expansions, Moments};
 use super::kernel::Block;
 use super::patch::Shape;
-use super::rules::{self, OrientedBox, blocks_of};
+use super::rules::{self, OrientedBox};
 use crate::bem::polynomial::Polynomial;
 use crate::simd::{LANES, Vectors};
 
-/// Among more patches than this, none keeps its finest rule.
-const MAX_FINELY_RULED: usize = 4096;
+/// Among more patches than each of these, all do without one more of their finest rules.
+const MAX_FINELY_RULED: [usize; 2] = [768, 4096];
 /// The distances in radii at which a multipole starts to hold, usually and when strict: in 3D and 2D.
 const MULTIPOLE_REACH: [[f32; 2]; 2] = [[3.3, 5.0], [1.9, 2.3]];
 
@@ -76,7 +76,7 @@ impl PatchTree {
         is_two_d: bool,
         mirror: Mirror,
     ) -> Self {
-        let rules = if sources.len() > MAX_FINELY_RULED && !is_two_d { RULES - 1 } else { RULES };
+        let rules = RULES - MAX_FINELY_RULED.iter().filter(|&&most| sources.len() > most).count();
         let mut tree = Self {
             is_two_d,
             mirror,
@@ -117,7 +117,9 @@ impl PatchTree {
         let multipoles: Vec<_> = pending.par_iter().map(sum).collect();
         for ((_, node, lane), terms) in pending.into_iter().zip(multipoles) {
             let all = &mut tree.moments[tree.nodes[node].moments as usize];
-            all.iter_mut().zip(terms).for_each(|(lanes, term)| lanes[lane] = term);
+            // The whole tree's fills every lane, for sixteen distant points at a time.
+            let lanes = if node == 0 { 0..LANES } else { lane..lane + 1 };
+            all.iter_mut().zip(terms).for_each(|(all, term)| all[lanes.clone()].fill(term));
         }
         tree
     }
@@ -142,15 +144,14 @@ impl PatchTree {
 
     #[inline(always)]
     pub(super) fn rule(&self, patch: &LocalPatch, rule: usize) -> &[Block] {
-        let range = blocks_of(rule..rule + 1, self.is_two_d, patch.kind == VOLUME);
-        &self.blocks[patch.blocks as usize..][range]
+        &self.blocks[patch.blocks[rule] as usize..patch.blocks[rule + 1] as usize]
     }
 
     fn push(&mut self, Prepared { patch, position, density, blocks, child }: Prepared) -> Child {
         self.patches.push(LocalPatch {
             position: self.positions.len() as u32,
             density: self.densities.len() as u32,
-            blocks: self.blocks.len() as u32,
+            blocks: patch.blocks.map(|start| start + self.blocks.len() as u32),
             ..patch
         });
         self.positions.extend(position);
@@ -232,7 +233,7 @@ impl PatchTree {
             let shift =
                 Vectors::splat(simd, (Vec3A::from(patch.centre) - cluster.bounds.centre).into());
             let (is_volume, rule) =
-                (patch.kind == VOLUME, if self.is_two_d { 1 } else { self.rules - 1 });
+                (patch.kind == VOLUME, if self.is_two_d { 1 } else { self.rules.min(3) - 1 });
             for blocks in self.rule(patch, rule).chunks_exact(1 + usize::from(is_volume)) {
                 let (at, charge) = blocks[0].load(simd);
                 let weight =
@@ -301,12 +302,18 @@ fn prepare<S: Simd>(simd: S, source: &PatchSource, rules: usize) -> Prepared {
     patch.skin =
         (patch.width / 50.0).min(MAX_SKIN).max(MIN_SKIN * bounds.centre.length().max(half.x));
     let density: Vec<_> = source.density.coefficients.iter().map(|&it| it as f32).collect();
-    let mut blocks =
-        rules::fixed_rules(simd, Shape { patch: &patch, position: &position }, &density);
-    let gross = rules::gross(simd, &blocks[blocks_of(1..2, is_two_d, is_volume)], is_volume);
-    let mut reach = rules::reaches(simd, &bounds, &blocks, (is_two_d, is_volume), gross + 1e-30);
-    reach.iter_mut().for_each(|reach| reach[RULES - 1] = reach[rules - 1]);
-    blocks.truncate(blocks_of(0..rules, is_two_d, is_volume).end);
+    // One more rule than is kept shows how far the others hold.
+    let (shape, mut all) = (Shape { patch: &patch, position: &position }, Vec::new());
+    for rule in 0..RULES.min(rules + 1) {
+        all.push(rules::fixed_rule(simd, shape, &density, rule));
+    }
+    let gross = rules::gross(simd, &all[1], is_volume);
+    let mut reach = rules::reaches(simd, &bounds, &all, (is_two_d, is_volume), gross + 1e-30);
+    reach.iter_mut().for_each(|reach| reach[rules..].fill(f32::INFINITY));
+    for (rule, blocks) in all[..rules].iter().enumerate() {
+        patch.blocks[rule + 1] = patch.blocks[rule] + blocks.len() as u32;
+    }
+    let blocks = all[..rules].concat();
     let (radius, kinds) = (half.length(), source.kind);
     let gross = if is_volume { gross * radius } else { gross };
     let child = Child { bounds, radius, reach, gross, kinds, index: 0, members: None };

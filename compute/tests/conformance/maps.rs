@@ -1,0 +1,64 @@
+//! The f32 field of bodies, against the f64 one.
+
+use fluxline_compute::field::{Accuracy, Field};
+use fluxline_compute::scene::{
+    BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
+};
+use glam::DVec3;
+
+/// A shielded cavity, a tilted dielectric and a thin shell of space charge.
+fn scene(model: Model, has_plane: bool) -> Scene {
+    let ball = |radius, x, wall| Solid {
+        wall,
+        ..Solid::new(Geometry::Sphere { radius }, DVec3::new(x, 1.5, 0.0))
+    };
+    let mut scene = Scene::new(model, vec![Charge { at: DVec3::new(0.1, 2.8, 0.0), q: 1.0 }]);
+    let cage = Conductor {
+        solid: ball(0.8, -2.0, Some(0.1)),
+        boundary: BoundaryCondition::Floating(-0.4),
+    };
+    let plane = Conductor {
+        solid: Solid::new(Geometry::Plane, DVec3::ZERO),
+        boundary: BoundaryCondition::Fixed(2.0),
+    };
+    scene.bodies.conductors = [cage].into_iter().chain(has_plane.then_some(plane)).collect();
+    let mut solid = Solid::new(Geometry::Box { size: DVec3::ONE }, DVec3::Y * 1.2);
+    solid.rotation.z = 25.0;
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 6.0 });
+    scene.bodies.space_charges.push(SpaceCharge { solid: ball(0.7, 2.0, Some(0.05)), charge: 0.5 });
+    scene
+}
+
+#[test]
+fn a_map_among_bodies_agrees_with_exact_samples() {
+    for (model, has_plane) in [(Model::TwoD, false), (Model::TwoD, true), (Model::ThreeD, true)] {
+        let field = Field::new(scene(model, has_plane).into()).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut point = |k: usize| {
+            let spread = if k.is_multiple_of(10) { 40.0 } else { 1.0 };
+            DVec3::new(7.0 * random.f64() - 3.5, 4.0 * random.f64() - 0.5, 0.0) * spread
+        };
+        let points: Vec<DVec3> = (0..30_000).map(&mut point).collect();
+        let map = field.sampler(Accuracy::Approximate).at_many(&points);
+        let mut shielded = 0;
+        for (&at, mapped) in points.iter().zip(map).step_by(41) {
+            let [exact, single] = [Accuracy::Exact, Accuracy::Interpolated]
+                .map(|it| field.sampler(it).at(at).unwrap());
+            for (sample, tolerance) in [(single, 5e-4), (mapped.unwrap(), 3e-3)] {
+                let miss = sample.field.distance(exact.field);
+                assert!(
+                    miss <= tolerance * exact.field.length(),
+                    "{model:?} at {at}: {sample:?}, not {exact:?}"
+                );
+                assert!(
+                    (sample.potential - exact.potential).abs() < 10.0 * tolerance,
+                    "{model:?} at {at}: {sample:?}, not {exact:?}"
+                );
+            }
+            shielded += usize::from(
+                exact.field == DVec3::ZERO && at.distance(DVec3::new(-2.0, 1.5, 0.0)) < 0.7,
+            );
+        }
+        assert!(shielded > 10);
+    }
+}
