@@ -62,16 +62,21 @@ __device__ __noinline__ Face first(const Bodies& all, unsigned kinds, float3 at,
     return kinds & METAL && cosine > 0 && ground.distance <= range ? nearer(patch, ground) : patch;
 }
 
+// Hops through any faces, unless the line ends on one.
+DEVICE Move cross_faces(const Bodies& all, const Course& course, float3 hop) {
+    Face met = first(all, METAL, course.at, normalize(hop), length(hop));
+    if (!met.exists()) met = first(all, INTERFACE, course.at, normalize(hop), length(hop));
+    if (met.exists() && (met.is_metal || met.contrast >= course.depth)) return met.arrival(course.direction);
+    return {Move::CROSS, fmaxf(met.contrast, 0), hop};
+}
+
 // Ends on a face that is within two skins, or crosses it.
 DEVICE Move reach(const Bodies& all, const Course& course, const Face& face) {
     if (face.is_metal) return face.arrival(course.direction);
     const float through = dot(face.offset, face.inward) + face.skin, cosine = dot(face.inward, course.direction);
     const float run = fminf(through / fmaxf(cosine, 1e-6f), fmaxf(MAX_GLANCE * course.stride, through));
     const float3 hop = mul_add(course.direction, run, face.inward * fmaxf(through - run * cosine, 0));
-    Face met = first(all, METAL, course.at, normalize(hop), length(hop));
-    if (!met.exists()) met = first(all, INTERFACE, course.at, normalize(hop), length(hop));
-    if (met.exists() && (met.is_metal || met.contrast >= course.depth)) return met.arrival(course.direction);
-    return {Move::CROSS, fmaxf(met.contrast, 0), hop};
+    return cross_faces(all, course, hop);
 }
 
 // Ends on metal by a parabola, or hops up to any other face. It gives a step if it can't.
@@ -100,6 +105,8 @@ __device__ __noinline__ Move next_move(const Bodies& all, const Course course, f
     }
     const float toward = dot(near.offset, direction);
     if (near.distance <= 2 * near.skin && (toward > 0 || near.distance == 0)) return reach(all, course, near);
+    const float corner = CORNER_SKINS * near.skin;
+    if (!near.is_metal && near.distance < corner && course.step < near.skin) return cross_faces(all, course, direction * (2 * corner));
     // Step-size control can't detect a distant body, nor at a seed how near an edge is.
     float step = course.step;
     if (patch.exists()) {

@@ -80,6 +80,9 @@ shared! {
         MAX_SKIN: f32 = 2e-5;
         /// The least, as a fraction of the distance from the origin.
         MIN_SKIN: f32 = 6e-7;
+        /// Lines crowd into a dielectric's corner, closer than f32 can follow. One whose steps shrink
+        /// to a skin within this many of it hops on by twice as many.
+        CORNER_SKINS: f32 = 8.0;
         /// A line that stalls within this many skins of metal ends on it. Where the surface charge
         /// changes sign, a null lies on the surface.
         STALL_SKINS: f32 = 25.0;

@@ -189,6 +189,10 @@ impl PatchTree {
         if near.distance <= 2.0 * near.skin && (toward > 0.0 || near.distance == 0.0) {
             return (self.reach(course, near), clearance);
         }
+        let corner = CORNER_SKINS * near.skin;
+        if !near.is_metal && near.distance < corner && course.step < near.skin {
+            return (self.cross(course, direction * (2.0 * corner)), clearance);
+        }
         // Step-size control can't detect a distant body, nor at a seed how near an edge is.
         let mut step = course.step;
         if let Some(patch) = patch {
@@ -252,14 +256,19 @@ impl PatchTree {
 
     /// Ends on a face that is within two skins, or crosses it. A line that grazes it also moves on
     /// along it, or rounding could send it to and fro for ever.
-    fn reach(&self, &Course { at, direction, stride, depth, .. }: &Course, face: Face) -> Move {
+    fn reach(&self, course: &Course, face: Face) -> Move {
+        let Course { direction, stride, .. } = *course;
         if face.is_metal {
             return Move::End(Arrival { end: face.end, offset: face.offset, direction });
         }
         let (through, cosine) =
             (face.offset.dot(face.inward) + face.skin, face.inward.dot(direction));
         let run = (through / cosine.max(1e-6)).min((MAX_GLANCE * stride).max(through));
-        let hop = direction * run + face.inward * (through - run * cosine).max(0.0);
+        self.cross(course, direction * run + face.inward * (through - run * cosine).max(0.0))
+    }
+
+    /// Hops through any faces, unless the line ends on one.
+    fn cross(&self, &Course { at, direction, depth, .. }: &Course, hop: Vec3A) -> Move {
         let (aim, length) = hop.normalize_and_length();
         let met =
             self.first(METAL, at, aim, length).or_else(|| self.first(INTERFACE, at, aim, length));

@@ -129,7 +129,8 @@ pub fn lines_of_e_end_on_a_dielectric_by_its_bound_charge(backend: Backend) {
     let solid =
         Solid { wall: Some(0.3), ..Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO) };
     scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 4.0 });
-    let seeding = Seeding { field: LineField::E, ..Seeding::with_density(400.0) };
+    let mut seeding = Seeding::with_density(400.0);
+    seeding.field = LineField::E;
     let mut lines = automatic(backend, scene, seeding);
     lines.retain(|line| line.source == Source(SourceId::Charge(0)));
     let (ended, escaped): (Vec<_>, Vec<_>) =

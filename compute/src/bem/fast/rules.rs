@@ -11,6 +11,8 @@ use crate::simd::{Floats, LANES, Vectors, splat};
 
 /// The error that a rule may have as a fraction of its patch's field: usually, and when strict.
 const TOLERANCES: [f32; 2] = [1.5e-4, 1.5e-6];
+/// The same for the faces of space charge, whose terms always cancel.
+const VOLUME_TOLERANCES: [f32; 2] = [1e-5, 1.5e-6];
 /// A patch this many times longer than it is wide needs only half the nodes across it.
 const SLENDER: f32 = 2.6;
 /// The directions in which rules are tried, along a box's axes. The last axis is the normal.
@@ -160,7 +162,9 @@ pub(super) fn reaches<S: Simd>(
                 worst * (0..powers).fold(1.0, |product, _| product * (distance + size / 2.0));
             // Logarithms round worse than powers do.
             let error = if powers == 0 { error / 4.0 } else { error };
-            for (reach, tolerance) in reaches.iter_mut().zip(TOLERANCES) {
+            for (reach, tolerance) in
+                reaches.iter_mut().zip(if is_volume { VOLUME_TOLERANCES } else { TOLERANCES })
+            {
                 if error <= tolerance && reach[rule].is_infinite() {
                     // The bits of a float stand in for its logarithm, on any platform.
                     let below = |value: f32| (value.to_bits() - error.to_bits()) as f32;
