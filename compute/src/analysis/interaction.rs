@@ -1,4 +1,4 @@
-//! What one source does among the others: where its flux goes, the force on it, and the energy.
+//! What one source does among the others: where its flux goes, and the force on it.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::cancel::Cancel;
 use crate::field::tracer::ScalarTracer;
-use crate::field::{Accuracy, Field, Sample};
+use crate::field::{Accuracy, Field, Sample, Sampler};
 use crate::laws::point_law;
 use crate::lines::End;
 use crate::scene::{Charge, SourceId};
@@ -69,57 +69,37 @@ pub fn field_contributions(field: &Field, at: DVec3) -> impl Iterator<Item = DVe
 /// The force on a charge or a shape in newtons, or in `2d` in N/m. None for a body, or if another
 /// source lies on top of it.
 pub fn force_on(field: &Field, source: SourceId) -> Option<DVec3> {
-    let (sum, gross) = weighted(field, source, &|_, sample| sample)?;
+    let (sum, gross) =
+        weighted(field, field.sampler(Accuracy::Exact), source, &|_, sample| sample)?;
     // Forces that balance leave only rounding.
     Some(DVec3::select(sum.field.abs().cmpgt(DVec3::splat(1e-12 * gross)), sum.field, DVec3::ZERO))
 }
 
-/// The work that it takes to bring the sources together, each already whole, and to charge any
-/// conductors: in joules, or in `2d` in J/m.
-///
-/// None if two sources coincide, past [`MAX_CHARGES_FOR_ENERGY`], with space charges, with bodies
-/// in a background field, or once cancelled.
-pub fn energy(field: &Field, cancel: &Cancel) -> Option<f64> {
-    let scene = field.scene();
-    let is_polarised = field.response().is_some() && scene.background_field != DVec3::ZERO;
-    let has_space_charge = !scene.bodies.space_charges.is_empty();
-    if scene.charges.len() > MAX_CHARGES_FOR_ENERGY || is_polarised || has_space_charge {
-        return None;
-    }
-    // Each pair is counted twice, but the background only once.
-    let halved = |at, sample| (sample + field.sample_background(at)) * 0.5;
-    let sources = Vec::from_iter(scene.source_ids()).into_par_iter().with_min_len(64);
-    let part = |source| {
-        let (sum, _) = (!cancel.is_cancelled()).then(|| weighted(field, source, &halved))??;
-        Some(sum.potential)
-    };
-    let parts: Option<Vec<f64>> = sources.map(part).collect();
-    let solved = field.response().into_iter().flat_map(|response| response.conductors());
-    let coulombs = scene.units.charge.coulombs();
-    let conductors: f64 =
-        solved.map(|it| it.charge.value * coulombs * it.potential.value / 2.0).sum();
-    Some(parts?.into_iter().sum::<f64>() + conductors)
-}
-
 /// What the rest of the scene gives over a source, weighted by its charge in coulombs, and the size
 /// that a force on it would have if nothing cancelled.
-fn weighted(
+pub(super) fn weighted(
     field: &Field,
+    sampler: Sampler,
     source: SourceId,
     adjust: &dyn Fn(DVec3, Sample) -> Sample,
 ) -> Option<(Sample, f64)> {
     let scene = field.scene();
     let whole = scene.source(source)?;
-    let elements = match source {
-        _ if whole.q == 0.0 => Vec::new(),
-        SourceId::Shape(k) => field.shapes()[k as usize].elements(),
-        _ => vec![Charge { q: 1.0, ..whole }],
-    };
-    let (coulombs, mut sum) = (whole.q * scene.units.charge.coulombs(), Sample::default());
-    for Charge { at, q } in elements {
-        let others = field.sampler(Accuracy::Exact).at_without(at, Some(source))?;
-        sum += adjust(at, others) * (q * coulombs);
+    let (coulombs, mut sum) = (scene.units.charge.coulombs(), Sample::default());
+    for Charge { at, q } in elements_of(field, source) {
+        sum += adjust(at, sampler.at_without(at, Some(source))?) * (q * coulombs);
     }
     let own = point_law(scene.model, DVec3::X * field.extent().radius()).field.x;
-    Some((sum, (coulombs * whole.q * own * scene.unit_field()).abs()))
+    Some((sum, (coulombs * whole.q * whole.q * own * scene.unit_field()).abs()))
+}
+
+/// A charge, or a shape as quadrature points. A source with no charge has none.
+pub(super) fn elements_of(field: &Field, source: SourceId) -> Vec<Charge> {
+    match (source, field.scene().source(source).filter(|whole| whole.q != 0.0)) {
+        (SourceId::Shape(k), Some(whole)) => {
+            let parts = field.shapes()[k as usize].elements().into_iter();
+            parts.map(|part| Charge { q: part.q * whole.q, ..part }).collect()
+        }
+        (_, whole) => whole.into_iter().collect(),
+    }
 }

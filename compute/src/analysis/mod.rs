@@ -4,13 +4,16 @@
 mod charge_of_runs;
 mod contours;
 mod effort;
+mod energy;
 mod field_line;
+mod forces;
 mod gauss;
 mod grid;
 mod images;
 mod interaction;
 mod nulls;
 mod outline_charge;
+mod peak;
 mod probe;
 mod profile;
 mod solver_comparison;
@@ -20,16 +23,19 @@ mod trajectory;
 pub use charge_of_runs::charge_of_runs;
 pub use contours::{Contour, equipotential_through, equipotentials};
 pub use effort::Effort;
+pub use energy::{energy, energy_estimate};
 pub use field_line::line_through;
+pub use forces::{Load, forces};
 pub use gauss::enclosure::{Crossing, Enclosure};
 pub use gauss::{GaussReading, gauss};
 pub use grid::{Grid, Plane};
 pub use images::{Images, MAX_CHARGES_FOR_IMAGES, NoImages, Region, image_charges};
 pub use interaction::{
-    FluxFraction, MAX_CHARGES_FOR_ENERGY, energy, field_contributions, flux_fractions, force_on,
+    FluxFraction, MAX_CHARGES_FOR_ENERGY, field_contributions, flux_fractions, force_on,
 };
 pub use nulls::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES, Null, nulls, separatrices};
 pub use outline_charge::{ChargedFacet, outline_charge};
+pub use peak::Peak;
 pub use probe::{Contact, Probe, probe};
 pub use profile::{ProfileSample, profile};
 pub use solver_comparison::{ResidualRecord, SolverComparison, SolverProgress};

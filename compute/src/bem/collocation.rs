@@ -18,6 +18,8 @@ pub(super) struct Collocation<'a> {
     pub pieces: &'a [Piece],
     /// Each row's node and piece. A piece has as many rows as columns, and they have the same numbers.
     pub nodes: Vec<(SurfaceNode, usize)>,
+    /// About each piece's area.
+    pub areas: Vec<f64>,
     /// To which entries are integrated.
     pub digits: f64,
     /// Each piece's first unknown, and then the number of them all.
@@ -32,7 +34,8 @@ impl<'a> Collocation<'a> {
             nodes.extend(piece.collocation_nodes().map(|node| (node, index)));
             firsts.push(nodes.len());
         }
-        Self { domain, pieces, nodes, digits, firsts, ground: domain.local_ground() }
+        let areas = pieces.iter().map(|piece| piece.basis.charge()).collect();
+        Self { domain, pieces, nodes, areas, digits, firsts, ground: domain.local_ground() }
     }
 
     pub fn unknowns_of(&self, pieces: Range<usize>) -> Range<usize> {

@@ -265,8 +265,8 @@ impl Element {
         let (speed, is_field) = (along_s.length(), target.along.is_some());
         match self.panel.is_curve {
             true if is_field => speed / 2.0,
-            true => speed * 0.1f64.powf(digits - 3.0),
-            false => speed.min(along_t.length()) * 0.1f64.powf(digits / 2.0),
+            true => speed * 0.1f64.powf(digits - 2.0),
+            false => speed.min(along_t.length()) * 0.1f64.powf(digits / 2.0 + 0.5),
         }
     }
 }

@@ -10,6 +10,16 @@ const MILD_TURN: f64 = 0.7;
 /// Past this turn, an edge is more like a rim than a right angle.
 const SHARP_TURN: f64 = 2.2;
 
+/// How a patch's edges are treated.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edges {
+    Plain,
+    Graded,
+    /// Graded, with a right-angled metal edge's singularity built into the basis too. That helps low
+    /// orders, and hinders high ones wherever the true singularity differs.
+    Weighted,
+}
+
 /// The map from a patch's graded parameter to its own, both on [0, 1].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Grading {
@@ -20,15 +30,16 @@ pub(crate) struct Grading {
 }
 
 impl Grading {
-    pub fn between(sides: [Side; 2], is_solid_metal: bool) -> Self {
+    pub fn between(sides: [Side; 2], is_solid_metal: bool, edges: Edges) -> Self {
         let of_side = |side| match side {
+            _ if edges == Edges::Plain => (1, false),
             Side::Smooth | Side::Collapsed => (1, false),
             Side::Rim => (2, false),
             Side::Junction => (3, false),
             // The field vanishes in a groove, but the other side of it may be in the field too.
             Side::Crease(turn) => match if is_solid_metal { turn } else { turn.abs() } {
                 ..MILD_TURN => (1, false),
-                MILD_TURN..SHARP_TURN => (3, true),
+                MILD_TURN..SHARP_TURN => (3, edges == Edges::Weighted),
                 _ => (2, false),
             },
         };

@@ -13,6 +13,7 @@ use super::piece::Piece;
 use super::polynomial::Polynomial;
 use super::problem::Problem;
 use super::solver::Pass;
+use super::spectrum::{Tail, spectra};
 use crate::sample::Sample;
 use crate::scene::Extent;
 
@@ -80,11 +81,39 @@ impl Layer {
 
     /// The field of the panels, the space charges and their images, at a point that is on no panel.
     pub fn sample(&self, at: DVec3, digits: f64) -> Sample {
-        let direct = |at| {
-            let in_space = self.problem.of_space_charges(at, digits);
-            self.elements.iter().fold(in_space, |sum, element| sum + element.sample(at, digits))
-        };
+        let direct = |at| self.problem.of_space_charges(at, digits) + self.of_panels(at, digits);
         self.problem.with_image(at, direct) + Sample { field: DVec3::ZERO, potential: self.offset }
+    }
+
+    /// The same with that of the sources, and with the potential above the datum.
+    pub fn total(&self, at: DVec3, digits: f64) -> Sample {
+        self.problem.of_sources(at) + self.sample(at, digits)
+    }
+
+    fn of_panels(&self, at: DVec3, digits: f64) -> Sample {
+        self.elements
+            .iter()
+            .fold(Sample::default(), |sum, element| sum + element.sample(at, digits))
+    }
+
+    /// How far the field at a point may differ from a coarser layer's, going by the charge on the
+    /// nearest piece. The difference at the point itself may vanish by chance.
+    pub fn change_near(&self, coarser: &Self, at: DVec3) -> f64 {
+        let Some((piece, foot)) = self.nearest(at, f64::INFINITY, |_| true) else { return 0.0 };
+        let (fine, coarse) = (&self.elements[piece], &coarser.elements[piece]);
+        let change: f64 = fine.nodes().zip(coarse.nodes()).map(|(a, b)| (a.2 - b.2).abs()).sum();
+        let area: f64 = fine.panel.nodes([3, 3]).map(|node| node.jacobian * node.weight).sum();
+        let (own, first) = (&self.pieces()[piece], self.pieces()[..piece].iter().map(Piece::unknowns).sum::<usize>());
+        let spectra = spectra(own, &self.pass.solutions[0].coefficients[first..][..own.unknowns()]);
+        let tails = own.axes().map(|axis| Tail::of(&spectra[axis][..own.order[axis]]).error);
+        let density = (change / area).max(super::refinement::knob("KE", 0.5) * tails.fold(0.0, f64::max));
+        // An error of the last degree dies away within the spacing of the nodes.
+        let spacing = own
+            .axes()
+            .map(|axis| fine.panel.length[axis] / own.order[axis] as f64)
+            .fold(0.0, f64::max);
+        self.problem.domain.solid_angle() / 2.0 * change / area
+            * (-2.0 * foot.distance / spacing).exp()
     }
 
     /// The nearest piece within `reach` of those that are wanted, and its nearest point.

@@ -128,7 +128,7 @@ impl Matrix {
     }
 
     /// Its product with each vector.
-    pub fn apply(&self, vectors: &[&[f64]]) -> Vec<Vec<f64>> {
+    pub fn apply(&self, vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let project = |block: &LowRank| {
             let of_factor =
                 |right| vectors.iter().map(move |x| dot(right, &x[block.columns.clone()]));
@@ -136,7 +136,7 @@ impl Matrix {
         };
         let amounts: Vec<Vec<f64>> = self.far.par_iter().with_min_len(4).map(project).collect();
         let of_strip = |strip: &Strip| {
-            let gather = |x: &&[f64]| {
+            let gather = |x: &Vec<f64>| {
                 strip.runs.iter().map(|run| &x[run.0.clone()]).collect::<Vec<_>>().concat()
             };
             let gathered: Vec<Vec<f64>> = vectors.iter().map(gather).collect();
@@ -201,6 +201,9 @@ impl LowRank {
     ) -> Self {
         let (rows, columns) =
             (collocation.unknowns_of(rows), collocation.unknowns_of(pieces.clone()));
+        // A small piece may carry a great density, so each column counts for a unit of charge.
+        let area = |column| collocation.areas[collocation.piece_of(column)];
+        let areas: Vec<f64> = columns.clone().map(area).collect();
         let (mut left, mut right) = (Vec::<Vec<f64>>::new(), Vec::<Vec<f64>>::new());
         // One integral gives a row's entries for all of a piece's basis functions.
         let mut of_pieces = BTreeMap::<usize, Vec<f64>>::new();
@@ -214,6 +217,7 @@ impl LowRank {
             is_used[i] = true;
             let mut row = vec![0.0; columns.len()];
             collocation.write_all(rows.start + i, pieces.clone(), &mut row);
+            row.iter_mut().zip(&areas).for_each(|(entry, area)| *entry /= area);
             left.iter().zip(&right).for_each(|(u, v)| add_scaled(&mut row, -u[i], v));
             if dot(&row, &row) * rows.len() as f64 <= tolerance * tolerance * norm_squared {
                 checks += 1;
@@ -229,7 +233,8 @@ impl LowRank {
                 entries
             });
             let column = entries.iter().skip(columns.start + j - own.start).step_by(own.len());
-            let (mut column, pivot): (Vec<f64>, f64) = (column.copied().collect(), row[j]);
+            let (mut column, pivot): (Vec<f64>, f64) =
+                (column.map(|entry| entry / areas[j]).collect(), row[j]);
             left.iter().zip(&right).for_each(|(u, v)| add_scaled(&mut column, -v[j], u));
             row.iter_mut().for_each(|entry| *entry /= pivot);
             norm_squared = f64::max(norm_squared, dot(&column, &column) * dot(&row, &row));
@@ -237,6 +242,10 @@ impl LowRank {
             left.push(column);
             right.push(row);
         }
+        right
+            .iter_mut()
+            .flat_map(|row| row.iter_mut().zip(&areas))
+            .for_each(|(it, area)| *it *= area);
         Self { rows, columns, left, right }
     }
 }

@@ -17,7 +17,7 @@
 //! | Singular and nearly singular integrals | `element`, `legendre` |
 //! | The equations | `collocation`, `constraint`, `system` |
 //! | Their compression and solution | `cluster`, `matrix`, `schwarz`, `gmres`, `dense` |
-//! | The adaptive loop | `solver`, `refinement` |
+//! | The adaptive loop | `solver`, `refinement`, `spectrum` |
 //! | The answer | `layer`, `response`, `surface`, `capacitance` |
 //! | What lines and maps ask of it | `local_bodies`, `fast`, `tracing` |
 
@@ -47,6 +47,7 @@ mod schwarz;
 mod shielding;
 mod solver;
 mod space_charge;
+mod spectrum;
 mod surface;
 mod system;
 mod tracing;
@@ -54,11 +55,11 @@ mod tracing;
 pub use crate::solve_error::SolveError;
 pub use capacitance::grounded;
 pub(crate) use domain::{Domain, Plane, Sources};
-pub(crate) use element::Element;
+pub(crate) use element::{Element, LOG_RADIUS};
 pub use estimate::Estimate;
 pub(crate) use fast::{CellReader, Cells, Demand, GAUSS, LocalSample, PatchTree};
 pub(crate) use layer::Layer;
-pub(crate) use panel::Panel;
+pub(crate) use panel::{Panel, SurfaceNode};
 pub use response::{ConductorReading, Location, Response};
 pub use solver::MAX_UNKNOWNS;
 pub(crate) use solver::Solver;

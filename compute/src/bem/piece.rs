@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, DVec3};
 
 use super::element::Element;
-use super::grading::Grading;
+use super::grading::{Edges, Grading};
 use super::legendre;
 use super::panel::{Panel, SurfaceNode, area_vector};
 use super::polynomial::{Chebyshev, MAX_TERMS, Polynomial};
@@ -44,17 +44,11 @@ pub(crate) struct Piece {
 
 impl GradedPatch {
     /// The fewest pieces of a patch that follow its shape, each of order 1.
-    pub fn pieces(patch: Patch, scene: &Scene, frame: Frame, is_graded: bool) -> Vec<Piece> {
+    pub fn pieces(patch: Patch, scene: &Scene, frame: Frame, edges: Edges) -> Vec<Piece> {
         let is_solid_metal = matches!(patch.back, Material::Metal(_));
-        let sides = if is_graded { patch.sides } else { [Side::Smooth; 4] };
-        let gradings = [0, 2].map(|k| Grading::between([sides[k], sides[k + 1]], is_solid_metal));
-        let (is_curve, accuracy) =
-            (scene.model == Model::TwoD, 1e-3 * scene.bodies.tolerance.min(1e-3));
-        let gradings = if is_curve {
-            [gradings[0], Grading::between([Side::Smooth; 2], false)]
-        } else {
-            gradings
-        };
+        let (is_curve, accuracy) = (scene.model == Model::TwoD, 1e-3 * scene.bodies.tolerance.min(1e-3));
+        let sides = [[patch.sides[0], patch.sides[1]], if is_curve { [Side::Smooth; 2] } else { [patch.sides[2], patch.sides[3]] }];
+        let gradings = sides.map(|sides| Grading::between(sides, is_solid_metal, edges));
         let patch = Arc::new(Self {
             patch,
             frame,

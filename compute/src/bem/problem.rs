@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::checks;
 use super::domain::{Domain, Sources};
+use super::grading::Edges;
 use super::panel::{Panel, SurfaceNode};
 use super::piece::{GradedPatch, Piece};
 use super::space_charge::{self, ChargedVolume, Face};
@@ -17,6 +18,9 @@ use crate::solve_error::{Result, SolveError};
 
 /// To which fields are integrated for numbers that people read.
 pub(crate) const EXACT_DIGITS: f64 = 9.0;
+
+/// From this many panels on, a solve can afford only low orders.
+pub(super) const MANY_PANELS: usize = 1500;
 
 /// One set of potentials for the conductors: above the datum, and zero for an isolated one.
 #[derive(Debug)]
@@ -70,7 +74,8 @@ impl Problem {
         };
         let patches: Vec<Patch> =
             surfaces.interfaces.into_iter().filter(|it| is_charged(it)).collect();
-        let pieces = |patch| GradedPatch::pieces(patch, &scene, domain.frame, true);
+        let edges = if patches.len() < MANY_PANELS { Edges::Graded } else { Edges::Weighted };
+        let pieces = |patch| GradedPatch::pieces(patch, &scene, domain.frame, edges);
         let pieces = patches.into_par_iter().with_min_len(4).flat_map_iter(pieces).collect();
 
         let mut problem = Self {
@@ -126,19 +131,20 @@ impl Problem {
         self.faces().fold(Sample::default(), |sum, face| sum + face.sample(at, digits))
     }
 
-    /// The field of everything but the panels at a local point, in the solver's units. It is zero on
-    /// a charge.
-    pub fn incident(&self, at: DVec3) -> Sample {
-        let (domain, in_scene) = (&*self.domain, self.domain.in_scene(at));
-        let own = self.sources.sample(in_scene);
-        let of_sources = domain.incident(in_scene, own, |image| Some(self.sources.sample(image)));
-        domain.in_solver_units(of_sources.and_then(Sample::finite).unwrap_or_default())
-            + self.with_image(at, |at| self.of_space_charges(at, EXACT_DIGITS))
+    /// [`Domain::incident`] at a local point, in the solver's units. It is zero on a charge.
+    pub fn of_sources(&self, at: DVec3) -> Sample {
+        let (domain, at) = (&*self.domain, self.domain.in_scene(at));
+        let whole =
+            domain.incident(at, self.sources.sample(at), |image| Some(self.sources.sample(image)));
+        domain.in_solver_units(whole.and_then(Sample::finite).unwrap_or_default())
     }
 
-    /// The same at a node, as the mean of its two sides, and with [`Self::uniform_density`] there.
+    /// The field of everything but the panels at a node, as the mean of its two sides, and
+    /// [`Self::uniform_density`] there.
     pub fn incident_on(&self, panel: &Panel, node: &SurfaceNode) -> (Sample, f64) {
-        let (mut sample, density) = (self.incident(node.at), self.uniform_density(panel));
+        let in_space = self.with_image(node.at, |at| self.of_space_charges(at, EXACT_DIGITS));
+        let (mut sample, density) =
+            (self.of_sources(node.at) + in_space, self.uniform_density(panel));
         if let Some(plane) = self.domain.half_space.filter(|_| density != 0.0) {
             let half = self.domain.field_of_half_space() / self.domain.volts_per_metre / 2.0;
             sample.field +=

@@ -1,7 +1,4 @@
 //! Chooses where pieces are halved and where their order rises.
-//!
-//! A density that a piece resolves has Legendre coefficients that fall quickly, so the last of them
-//! measure the error along each parameter.
 
 use std::collections::BTreeMap;
 use std::f64::consts::FRAC_PI_2;
@@ -9,8 +6,10 @@ use std::f64::consts::FRAC_PI_2;
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::cluster::Cluster;
 use super::piece::Piece;
 use super::problem::Problem;
+use super::spectrum::{Tail, spectra};
 use super::system::Solution;
 use crate::scene::boundary::{Material, Side};
 use crate::scene::{Extent, SourceId};
@@ -23,14 +22,6 @@ const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
 /// The smallest piece, as a fraction of its patch's parameter.
 const MIN_FRACTION: f64 = 1e-7;
-
-/// The last coefficients along one parameter, relative to the density.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tail {
-    error: f64,
-    /// The factor by which they fall with each degree.
-    decay: f64,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Change {
@@ -83,7 +74,12 @@ pub(super) fn towards_sources(
 }
 
 /// For each piece and parameter, the worst of all solutions.
-pub(super) fn tails(problem: &Problem, pieces: &[Piece], solutions: &[Solution]) -> Vec<[Tail; 2]> {
+pub(super) fn tails(
+    problem: &Problem,
+    pieces: &[Piece],
+    tree: &Cluster,
+    solutions: &[Solution],
+) -> Vec<[Tail; 2]> {
     let mut tails = vec![[Tail::default(); 2]; pieces.len()];
     let leniencies: Vec<[f64; 2]> = pieces.iter().map(|piece| importance(problem, piece)).collect();
     for solution in solutions {
@@ -93,6 +89,7 @@ pub(super) fn tails(problem: &Problem, pieces: &[Piece], solutions: &[Solution])
         let spectra: Vec<[[f64; 8]; 2]> = pieces.iter().map(own).collect();
         let size =
             |spectra: &[[f64; 8]; 2]| spectra[0].iter().map(|it| it * it).sum::<f64>().sqrt();
+        let sizes: Vec<f64> = spectra.iter().map(size).collect();
         let (mut of_bodies, mut of_scene) = (BTreeMap::<SourceId, [f64; 2]>::new(), [0.0; 2]);
         for (piece, spectra) in pieces.iter().zip(&spectra) {
             // The far rings of a half-space would otherwise outweigh everything.
@@ -105,17 +102,12 @@ pub(super) fn tails(problem: &Problem, pieces: &[Piece], solutions: &[Solution])
             let mean = |[sum, area]: [f64; 2]| sum / area;
             let floor =
                 (OF_BODY * mean(of_bodies[&piece.panel().body])).max(OF_SCENE * mean(of_scene));
+            let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
+            let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
             for axis in piece.axes() {
-                let found = match spectra[axis][..piece.order[axis]] {
-                    [.., _, before, last] => {
-                        // Either may vanish by symmetry.
-                        Tail { error: last.hypot(before / 6.0) / scale, decay: before / last }
-                    }
-                    [_, last] => Tail { error: last / scale, decay: scale / last },
-                    _ => Tail { error: 0.05, decay: 3.0 },
-                };
-                let found = Tail { error: found.error * leniencies[k][axis], ..found };
+                let Tail { error, decay } = Tail::of(&spectra[axis][..piece.order[axis]]);
+                let found = Tail { error: error / scale * leniencies[k][axis], decay };
                 if found.error > tails[k][axis].error {
                     tails[k][axis] = found;
                 }
@@ -125,16 +117,27 @@ pub(super) fn tails(problem: &Problem, pieces: &[Piece], solutions: &[Solution])
     tails
 }
 
-/// The root mean square of the terms of each degree, along each parameter.
-fn spectra(piece: &Piece, coefficients: &[f64]) -> [[f64; 8]; 2] {
-    let mut squares = [[0.0; 8]; 2];
-    for (k, coefficient) in coefficients.iter().enumerate() {
-        let (a, b) = (k % piece.order[0], k / piece.order[0]);
-        let square = coefficient * coefficient / ((2 * a + 1) * (2 * b + 1)) as f64;
-        squares[0][a] += square;
-        squares[1][b] += square;
+/// A dielectric's face has no charge where the field runs along it, so its errors count against the
+/// density that would give the field of the metal beside it.
+fn density_of_field(
+    problem: &Problem,
+    pieces: &[Piece],
+    tree: &Cluster,
+    piece: usize,
+    charge: impl Fn(usize) -> f64,
+) -> f64 {
+    let (own, mut field) = (pieces[piece].panel(), 0.0);
+    if own.conductor().is_none() {
+        tree.search(own.extent, own.radius, &mut |index| {
+            let other = pieces[index].panel();
+            let distance = own.centre.distance(other.centre) + own.radius.max(other.radius);
+            if other.conductor().is_some() {
+                field += charge(index) / if own.is_curve { distance } else { distance * distance };
+            }
+            own.radius
+        });
     }
-    squares.map(|squares| squares.map(f64::sqrt))
+    field / problem.domain.solid_angle()
 }
 
 /// The factor on a piece's errors along each parameter.
@@ -158,8 +161,9 @@ fn importance(problem: &Problem, piece: &Piece) -> [f64; 2] {
         |axis: usize| !(is_matched(sides[2 * axis]) && is_matched(sides[2 * axis + 1]));
     [0, 1].map(|axis| match (panel.is_curve, is_singular(axis)) {
         (true, true) => (30.0 * fraction.x).min(1.0),
-        _ if is_graded(0) && is_graded(1) => 0.15 * (4.0 * fraction.max_element()).min(1.0),
-        (false, true) => (8.0 * fraction[axis]).min(1.0),
+        _ if is_graded(0) && is_graded(1) && panel.is_sheet() => (knob("KR", 2.0) * fraction.max_element()).min(1.0),
+        _ if is_graded(0) && is_graded(1) => knob("KC", 0.5) * fraction.max_element().powf(1.5),
+        (false, true) => (knob("KS", 8.0) * fraction[axis]).min(1.0),
         _ => of_contrast * (1000.0 * fraction.min_element()).min(1.0),
     })
 }
@@ -185,14 +189,14 @@ pub(super) fn change(piece: &Piece, tails: [Tail; 2], threshold: f64) -> Change 
 }
 
 impl Change {
-    /// One order more along each parameter.
-    pub fn raising(piece: &Piece) -> Self {
-        let order =
-            [0, 1].map(|axis| piece.order[axis] + usize::from(piece.axes().contains(&axis)));
+    /// With one order more along each parameter, and no halving.
+    pub fn raised(self, piece: &Piece) -> Self {
+        let own = if self.parts() > 1 { piece.order } else { self.order };
+        let order = [0, 1].map(|axis| own[axis] + usize::from(piece.axes().contains(&axis)));
         Self { is_halved: [false; 2], order }
     }
 
-    fn parts(self) -> usize {
+    pub fn parts(self) -> usize {
         self.is_halved.iter().map(|&is_halved| 1 + usize::from(is_halved)).product()
     }
 
@@ -211,3 +215,4 @@ pub(super) fn apply(pieces: &[Piece], changes: &[Change]) -> Vec<Piece> {
         |(piece, change): (&Piece, &Change)| piece.divided(change.is_halved, change.order);
     pieces.par_iter().zip(changes).with_min_len(8).flat_map_iter(divided).collect()
 }
+#[rustfmt::skip] pub(super) fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }

@@ -14,12 +14,12 @@ use super::dense::Lu;
 use super::matrix::{Matrix, joined};
 
 /// Up to this many unknowns, the whole matrix is factorised.
-pub(super) const MAX_DIRECT: usize = 700;
+pub(super) const MAX_DIRECT: usize = 600;
 /// The most unknowns and pieces in a cluster.
-const MAX_CORE: usize = 256;
+const MAX_CORE: usize = 220;
 const MAX_CORE_PIECES: usize = 32;
 /// The most unknowns that are added round a cluster, for each that it may have.
-const OVERLAP: f64 = 1.5;
+const OVERLAP: f64 = 1.3;
 
 struct Subdomain {
     /// Those of the overlap, and then the cluster's own.

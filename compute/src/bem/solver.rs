@@ -9,7 +9,7 @@ use super::cluster::Cluster;
 use super::collocation::Collocation;
 use super::domain::{Domain, Sources};
 use super::piece::Piece;
-use super::problem::Problem;
+use super::problem::{MANY_PANELS, Problem};
 use super::refinement::{self, Change};
 use super::system::{BATCH, Convergence, Solution, System};
 use super::{gmres, schwarz, shielding};
@@ -19,7 +19,7 @@ use crate::solve_error::{Result, SolveError};
 /// The largest linear system.
 pub const MAX_UNKNOWNS: usize = 130_000;
 /// The last coefficients that are allowed on a piece, for each unit of tolerance.
-const THRESHOLD: f64 = 3.0;
+const THRESHOLD: f64 = 3.5;
 const MAX_PASSES: usize = 24;
 /// How often the threshold is lowered because the conductors' charges have not settled.
 const MAX_RETRIES: usize = 2;
@@ -42,8 +42,11 @@ pub(crate) struct Solver {
     /// Once the solve is done, the pass before the last.
     pub(super) coarser: Option<Arc<Pass>>,
     threshold: f64,
-    /// Past this many unknowns the threshold rises as their square, which bounds the work.
+    /// Past this many unknowns the threshold rises as their square, which bounds the work. Well short
+    /// of it, accuracy is cheap and the threshold falls.
     usual_unknowns: f64,
+    /// The factor by which a thin gap or a strong dielectric multiplies the matrix's errors.
+    cancellation: f64,
     passes: usize,
     retries: usize,
     /// The most that any pass has been planned to take.
@@ -68,28 +71,40 @@ impl Solver {
         }
         let (tolerance, is_two_d) =
             (problem.domain.scene.bodies.tolerance, problem.domain.is_two_d());
-        let usual =
-            (3000.0 + 100.0 * pieces.len() as f64).min(20e3) * (1e-3 / tolerance).sqrt().max(1.0);
+        let usual = (refinement::knob("KU", 3500.0) + 60.0 * pieces.len() as f64).min(20e3)
+            * (1e-3 / tolerance).sqrt().max(1.0);
         let max_pieces = (usual as usize / 16).max(pieces.len()).min(MAX_UNKNOWNS / 4);
         let mut pieces = refinement::towards_sources(&problem, pieces, max_pieces);
         let order = match pieces.len() {
             _ if is_two_d => [if pieces.len() < 1000 { 5 } else { 3 }, 1],
-            ..1500 => [3, 3],
-            1500..8000 => [2, 2],
+            ..MANY_PANELS => [3, 3],
+            MANY_PANELS..8000 => [2, 2],
             _ => [1, 1],
         };
-        pieces.iter_mut().for_each(|piece| piece.order = order);
+        for piece in &mut pieces {
+            let is_graded =
+                |axis: usize| piece.is_graded_at(2 * axis) || piece.is_graded_at(2 * axis + 1);
+            piece.order = [0, 1].map(|axis| {
+                order[axis]
+                    + if order[axis] == 3 && is_graded(axis) {
+                        refinement::knob("KO", 1.0) as usize
+                    } else {
+                        0
+                    }
+            });
+        }
         // Charges converge much faster than the field beside a surface, and curves cost little.
         let leniency =
-            if problem.is_for_capacitance { 8.0 } else { 1.0 } * if is_two_d { 0.1 } else { 1.0 };
+            if problem.is_for_capacitance { 8.0 } else { 1.0 } * if is_two_d { 0.5 } else { 1.0 };
         Ok(Self {
             problem: Arc::new(problem),
             next: pieces,
             is_raised: false,
             latest: None,
             coarser: None,
-            threshold: THRESHOLD * tolerance * leniency,
+            threshold: refinement::knob("KT", THRESHOLD) * tolerance * leniency,
             usual_unknowns: usual,
+            cancellation: 10.0,
             passes: 0,
             retries: 0,
             planned_bytes: 0,
@@ -107,13 +122,36 @@ impl Solver {
 
     /// The threshold for a system of this size.
     fn threshold_at(&self, unknowns: usize) -> f64 {
-        self.threshold * (unknowns as f64 / self.usual_unknowns).powi(2).max(1.0)
+        let fraction = unknowns as f64 / self.usual_unknowns;
+        self.threshold
+            * fraction.powi(2).max((refinement::knob("KL", 1.0) * fraction).clamp(refinement::knob("KF", 0.2), 1.0))
     }
 
-    /// A thin gap or a strong dielectric multiplies the matrix's errors, so it has digits to spare.
+    /// To which the matrix is found and solved.
     fn digits(&self, unknowns: usize) -> f64 {
-        let threshold = self.threshold_at(unknowns).min(0.3);
-        (4.5 - threshold.log10()).max(if unknowns < 8000 { 7.0 } else { 0.0 })
+        let accuracy =
+            self.threshold_at(unknowns).min(0.1).min(30.0 * self.threshold) / self.cancellation;
+        (refinement::knob("KG", 3.4) + 1.5 * f64::from(self.problem.domain.is_two_d())
+            - accuracy.log10())
+        .min(11.0)
+    }
+
+    /// How much larger the potentials of single pieces are than their sum, or the fields of a
+    /// dielectric's charges than what is left inside it.
+    fn cancellation_in(&self, pass: &Pass) -> f64 {
+        let (domain, mut first, mut worst) = (&*self.problem.domain, 0, 1.0f64);
+        for piece in &pass.pieces {
+            let panel = piece.panel();
+            let ratio = domain.permittivity(panel.front) / domain.permittivity(panel.back);
+            let of_solution =
+                |it: &Solution| it.coefficients[first].abs() * panel.radius / it.largest_potential;
+            worst = worst.max(match panel.conductor() {
+                Some(_) => pass.solutions.iter().map(of_solution).fold(0.0, f64::max),
+                None => ratio.max(ratio.recip()) / 3.0,
+            });
+            first += piece.unknowns();
+        }
+        worst
     }
 
     /// A bound on the memory that the next pass takes.
@@ -138,6 +176,7 @@ impl Solver {
 
     /// Runs one pass.
     pub fn step(&mut self, cancel: &Cancel) -> Result {
+        let t0 = std::time::Instant::now(); //dbg_pass
         self.planned_bytes = self.planned_bytes.max(self.bytes());
         let (digits, mut pieces) = (self.digits(self.unknowns()), std::mem::take(&mut self.next));
         let tree = match self.latest.as_ref().filter(|_| self.is_raised) {
@@ -150,9 +189,11 @@ impl Solver {
             0.1f64.powf(digits - 1.0),
             cancel,
         )?;
+        dbg_pass(&convergence, t0);
         let pass = Arc::new(Pass { pieces, tree, solutions, convergence });
         let before = self.latest.replace(Arc::clone(&pass));
         self.passes += 1;
+        self.cancellation = self.cancellation_in(&pass);
         match before.filter(|_| self.is_raised) {
             None if pass.pieces.is_empty() => self.coarser = Some(pass),
             None => self.refine(&pass),
@@ -172,32 +213,33 @@ impl Solver {
 
     /// Sets the pieces of the next pass.
     fn refine(&mut self, pass: &Pass) {
-        let tails = refinement::tails(&self.problem, &pass.pieces, &pass.solutions);
-        let each = || pass.pieces.iter().zip(&tails);
-        let affordable =
-            (0..60).map(|step| self.threshold * 1.3f64.powi(step)).find_map(|threshold| {
-                let changes: Vec<_> = each()
-                    .map(|(piece, &tails)| refinement::change(piece, tails, threshold))
-                    .collect();
-                let unknowns = changes
-                    .iter()
-                    .zip(&pass.pieces)
-                    .map(|(change, piece)| change.final_unknowns(piece))
-                    .sum();
-                (unknowns <= MAX_UNKNOWNS && threshold >= self.threshold_at(unknowns))
-                    .then_some(changes)
-            });
-        // The last pass raises every order anyway, so a pass is spent only on a clear need.
-        let threshold = self.threshold_at(pass.convergence.unknowns * 3 / 2);
-        let is_needed = each()
-            .any(|(piece, &tails)| refinement::change(piece, tails, 2.0 * threshold).alters(piece));
-        let alters = |changes: &Vec<Change>| {
-            changes.iter().zip(&pass.pieces).any(|(change, piece)| change.alters(piece))
+        let tails = refinement::tails(&self.problem, &pass.pieces, &pass.tree, &pass.solutions);
+        let changes_for = |threshold: f64| -> Vec<(Change, &Piece)> {
+            let each = pass.pieces.iter().zip(&tails);
+            each.map(|(piece, &tails)| (refinement::change(piece, tails, threshold), piece))
+                .collect()
         };
-        let changes =
-            affordable.filter(|changes| is_needed && self.passes < MAX_PASSES && alters(changes));
-        self.is_raised = changes.is_none();
-        let changes = changes.unwrap_or_else(|| pass.pieces.iter().map(Change::raising).collect());
+        let is_affordable = |&threshold: &f64| {
+            let unknowns =
+                changes_for(threshold).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
+            unknowns <= MAX_UNKNOWNS && threshold >= self.threshold_at(unknowns)
+        };
+        let threshold = (0..60).map(|step| self.threshold * 1.3f64.powi(step)).find(is_affordable);
+        let threshold = threshold.unwrap_or(f64::MAX);
+        // The last pass can raise orders as well as any other, so a pass is spent only on a clear need.
+        let is_needed = changes_for(2.0 * threshold).iter().any(|(it, _)| it.parts() > 1)
+            || changes_for(4.0 * threshold).iter().any(|(it, piece)| it.alters(piece));
+        let next: usize =
+            changes_for(threshold).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
+        let now: usize =
+            changes_for(f64::MAX).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
+        // At the bound on the work, each pass would only trade a few pieces.
+        let is_at_bound = now as f64 > self.usual_unknowns
+            && (next as f64) < refinement::knob("KB", 1.1) * now as f64
+            && changes_for(6.0 * threshold).iter().all(|(it, _)| it.parts() == 1);
+        self.is_raised = !is_needed || is_at_bound || self.passes >= MAX_PASSES;
+        let chosen = |(it, piece): (Change, _)| if self.is_raised { it.raised(piece) } else { it };
+        let changes: Vec<Change> = changes_for(threshold).into_iter().map(chosen).collect();
         self.next = refinement::apply(&pass.pieces, &changes);
     }
 
@@ -214,3 +256,4 @@ impl Solver {
             || before.solutions.iter().zip(&after.solutions).all(agree)
     }
 }
+#[rustfmt::skip] fn dbg_pass(c: &Convergence, t: std::time::Instant) { if std::env::var("BEM").is_ok() { eprintln!("{c:?} {:?}", t.elapsed()); } }

@@ -9,6 +9,7 @@ use glam::DVec3;
 
 use super::domain::Domain;
 use super::element::Element;
+use super::grading::Edges;
 use super::panel::area_vector;
 use super::piece::{GradedPatch, Piece};
 use super::polynomial::Polynomial;
@@ -93,7 +94,7 @@ pub(super) fn volumes(domain: &Domain, patches: Vec<Patch>) -> Result<Vec<Charge
     let scene = &*domain.scene;
     let faces = |patches: Vec<Patch>| -> Vec<Face> {
         let pieces =
-            patches.into_iter().flat_map(|it| GradedPatch::pieces(it, scene, domain.frame, false));
+            patches.into_iter().flat_map(|it| GradedPatch::pieces(it, scene, domain.frame, Edges::Plain));
         pieces.map(|piece| Face::new(piece, 0.0)).collect()
     };
     let mut own = vec![Vec::new(); scene.bodies.space_charges.len()];

@@ -30,6 +30,8 @@ pub(super) struct Solution {
     /// The potential that must be added to that of all charges, which is zero unless the scene is
     /// neutral.
     pub offset: f64,
+    /// The most that the panels had to give at any node on metal.
+    pub largest_potential: f64,
 }
 
 /// How the linear solves on one set of pieces went.
@@ -263,6 +265,7 @@ impl<'a> System<'a> {
                 charges: vec![0.0; potentials.len()],
                 potentials: potentials.clone(),
                 offset: 0.0,
+                largest_potential: 0.0,
             };
             return Ok((self.problem.loads.iter().map(of_load).collect(), Convergence::default()));
         }
@@ -270,15 +273,32 @@ impl<'a> System<'a> {
         let schwarz = Schwarz::new(self.collocation, tree, &matrix, &self.constraints);
         let bytes = (matrix.bytes() + schwarz.bytes()) as u64;
         let mut convergence = Convergence { panels: pieces, unknowns, bytes, ..Default::default() };
+        // GMRES works on each coefficient times its piece's size, which is about the potential that it
+        // makes. The great density on a thin wire would otherwise hide the error on everything else.
+        let size = |unknown| {
+            self.collocation.pieces[self.collocation.piece_of(unknown)].panel().radius.min(1.0)
+        };
+        let sizes: Vec<f64> = (0..unknowns).map(size).collect();
+        let unweighted =
+            |x: &[f64]| -> Vec<f64> { x.iter().zip(&sizes).map(|(x, size)| x / size).collect() };
+        let precondition = |residuals: &[Vec<f64>]| {
+            let mut vectors = schwarz.apply(residuals);
+            vectors
+                .iter_mut()
+                .flat_map(|x| x.iter_mut().zip(&sizes))
+                .for_each(|(x, size)| *x *= size);
+            vectors
+        };
         let apply = |vectors: &[&[f64]]| {
             if cancel.is_cancelled() {
                 return Err(SolveError::Cancelled);
             }
-            let mut products = matrix.apply(vectors);
-            for (product, x) in products.iter_mut().zip(vectors) {
+            let vectors: Vec<Vec<f64>> = vectors.iter().map(|it| unweighted(it)).collect();
+            let mut products = matrix.apply(&vectors);
+            for (product, x) in products.iter_mut().zip(&vectors) {
                 self.constraints.iter().for_each(|it| it.replace_mean(product, it.charge.of(x)));
             }
-            Ok(schwarz.apply(&products))
+            Ok(precondition(&products))
         };
         let mut solutions = Vec::new();
         for loads in self.problem.loads.chunks(BATCH) {
@@ -287,15 +307,16 @@ impl<'a> System<'a> {
             for values in &mut given {
                 self.constraints.iter().for_each(|it| it.replace_mean(values, it.value));
             }
-            let solved = gmres::solve(&apply, &schwarz.apply(&given), tolerance)?;
+            let solved = gmres::solve(&apply, &precondition(&given), tolerance)?;
             convergence.iterations = convergence.iterations.max(solved.iterations);
             convergence.residual = convergence.residual.max(solved.residual);
             if solved.residual > 100.0 * tolerance || solved.residual.is_nan() {
                 let (iterations, residual) = (solved.iterations, solved.residual);
                 return Err(SolveError::NotConverged { iterations, residual });
             }
-            let reached = matrix.apply(&Vec::from_iter(solved.solutions.iter().map(Vec::as_slice)));
-            for (k, coefficients) in solved.solutions.into_iter().enumerate() {
+            let solved: Vec<Vec<f64>> = solved.solutions.iter().map(|it| unweighted(it)).collect();
+            let reached = matrix.apply(&solved);
+            for (k, coefficients) in solved.into_iter().enumerate() {
                 let excess = |index: usize| {
                     self.constraints[index].mean(&reached[k])
                         - self.constraints[index].mean(&demanded[k])
@@ -304,6 +325,13 @@ impl<'a> System<'a> {
                 let potential = |(floating, given): (&Option<usize>, &f64)| {
                     floating.map_or(*given, |index| excess(index) + offset)
                 };
+                let is_metal = |row: usize| {
+                    self.collocation.pieces[self.collocation.piece_of(row)]
+                        .panel()
+                        .conductor()
+                        .is_some()
+                };
+                let on_metal = reached[k].iter().zip(0..).filter(|it| is_metal(it.1));
                 solutions.push(Solution {
                     potentials: self
                         .of_conductors
@@ -318,6 +346,9 @@ impl<'a> System<'a> {
                         .collect(),
                     coefficients,
                     offset,
+                    largest_potential: on_metal
+                        .map(|(it, _)| it.abs())
+                        .fold(f64::MIN_POSITIVE, f64::max),
                 });
             }
         }

@@ -102,7 +102,15 @@ impl Field {
         let volts = (here.potential - response.domain.datum()).abs().max(response.typical_volts());
         let on_metal = response.metal_at(at).and_then(|it| response.domain.fixed_potential(it));
         Some(Uncertainty {
-            field: response.error(2.0 * here.field.length(), |_| coarse.field.distance(here.field)),
+            field: response.error(2.0 * here.field.length(), |coarser| {
+                let nearby = response.layer.change_near(coarser, response.domain.local(at));
+                let nearby = if here.field == DVec3::ZERO {
+                    0.0
+                } else {
+                    nearby * response.domain.volts_per_metre
+                };
+                coarse.field.distance(here.field).max(nearby)
+            }),
             potential: response
                 .error(on_metal.map_or(volts, |_| 0.0), |_| coarse.potential - here.potential),
         })

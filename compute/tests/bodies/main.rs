@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod errors;
+mod forces;
 mod gauss;
 mod scenes;
 mod solvers;
