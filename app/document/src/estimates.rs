@@ -1,6 +1,6 @@
 //! Solved numbers, with their errors and no more digits than those support.
 
-use compute::bem::Estimate;
+use compute::bem::{Estimate, Location};
 use compute::field::{Field, Sample};
 use compute::scene::{Model, Scene};
 use glam::DVec3;
@@ -8,7 +8,7 @@ use glam::DVec3;
 use crate::notation::{self, number, per_length};
 
 /// The relative error past which a solve comes with a warning.
-pub const WARNING_THRESHOLD: f64 = 0.02;
+const WARNING_THRESHOLD: f64 = 0.01;
 /// The significant figures of an exact value, and of a coarse one that has no error estimate yet.
 const FIGURES: [usize; 2] = [6, 2];
 
@@ -70,6 +70,11 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
     text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
 }
 
+/// The unit of a dipole moment, which in `2d` is for each metre.
+pub fn dipole_unit(scene: &Scene) -> String {
+    per_length(scene, &format!("{}·{}", scene.units.charge.symbol(), scene.units.length.symbol()))
+}
+
 /// In farads, which in `2d` are for each metre.
 pub fn capacitance(scene: &Scene, farads: Estimate) -> String {
     si(farads, &per_length(scene, "F"))
@@ -110,12 +115,51 @@ impl ProbeReading {
     }
 }
 
-/// The warning for a solve whose relative error is past [`WARNING_THRESHOLD`].
-pub fn accuracy_warning(relative_error: f64) -> String {
-    format!(
-        "The bodies' results may be out by {}%: the scene has detail that is too fine for the grid.",
-        (100.0 * relative_error).ceil()
-    )
+/// What to add to the reading of a probe that is on or in metal.
+pub fn location_note(location: Location) -> Option<String> {
+    match location {
+        Location::Outside => None,
+        Location::On(k) => Some(format!("on conductor {}: the field just outside", k + 1)),
+        Location::Inside(k) => Some(format!("inside conductor {}", k + 1)),
+    }
+}
+
+/// The warning for a field whose estimated error is past 1%. A preview has none.
+pub fn accuracy_warning(field: &Field) -> Option<String> {
+    let response = field.response().filter(|response| !response.is_preview())?;
+    warning_for(field.scene(), response.relative_error())
+}
+
+/// The same for a capacitance matrix, by the errors on its diagonal.
+pub fn matrix_warning(scene: &Scene, matrix: &[Vec<Estimate>]) -> Option<String> {
+    let diagonal = matrix.iter().enumerate().map(|(k, row)| row[k].error / row[k].value.abs());
+    warning_for(scene, diagonal.filter(|error| error.is_finite()).fold(0.0, f64::max))
+}
+
+fn warning_for(scene: &Scene, error: f64) -> Option<String> {
+    let cause = match scene.bodies.tolerance > error / 2.0 {
+        true => "a smaller tolerance would improve them",
+        false => "the solver could not resolve all of the scene's detail",
+    };
+    let percent = (100.0 * error).ceil();
+    (error > WARNING_THRESHOLD)
+        .then(|| format!("the bodies' results may be out by {percent}%: {cause}"))
+}
+
+/// The capacitance between a scene's two conductors when they have equal and opposite charges.
+pub fn capacitance_between(scene: &Scene, matrix: &[Vec<Estimate>]) -> Option<Estimate> {
+    let [first, second] = matrix else { return None };
+    // With a ground plane, or in 2D, they have no other charges and the matrix is singular.
+    if scene.model == Model::TwoD || scene.bodies.plane().is_some() {
+        return Some(first[1].scaled(-1.0));
+    }
+    // Their mutual capacitance, in parallel with their two capacitances to infinity in series.
+    let [a, b] = [first, second].map(|row| (row[0].value + row[1].value).max(0.0));
+    let share = if a + b > 0.0 { a / (a + b) } else { 0.0 };
+    let error = first[0].error * (1.0 - share).powi(2)
+        + second[1].error * share.powi(2)
+        + first[1].error * 2.0 * share * (1.0 - share);
+    Some(Estimate { value: share * b - first[1].value, error })
 }
 
 #[cfg(test)]

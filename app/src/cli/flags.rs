@@ -13,8 +13,8 @@ use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
 use compute::scene::{ChargeUnit, LengthUnit, Model};
 use compute::seed::LineField;
-use document::Document;
 use document::import::{self, Opened, StatedUnits};
+use document::{Document, estimates};
 use glam::DVec3;
 
 use super::exit::BadUsage;
@@ -49,7 +49,9 @@ impl SceneArgs {
 
     pub fn solve(&self, document: &Document) -> Result<Arc<Field>> {
         let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
-        Ok(Runner::new().field(&scene, &resources, &Cancel::new())?)
+        let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
+        estimates::accuracy_warning(&field).into_iter().for_each(print::warning);
+        Ok(field)
     }
 }
 
@@ -65,6 +67,9 @@ pub struct Overrides {
     /// Among dielectrics, draw the lines of E (all charge) or of D (free charge)
     #[arg(long, value_parser = one_of(&[("E", LineField::E), ("D", LineField::D)]))]
     field: Option<LineField>,
+    /// The relative accuracy to solve conductors and dielectrics to, from 1e-6 to 0.1 [default: the scene's, or 1e-3]
+    #[arg(long, value_name = "T", value_parser = tolerance)]
+    tolerance: Option<f64>,
     /// The unit of length of an input that states none: km, m, cm, mm, um, nm, A or pm
     #[arg(long, value_name = "U", value_parser = import::parse_length_unit)]
     length_unit: Option<LengthUnit>,
@@ -84,6 +89,7 @@ impl Overrides {
 
     fn apply(&self, document: &mut Document) {
         document.scene.model = self.model.unwrap_or(document.scene.model);
+        document.scene.bodies.tolerance = self.tolerance.unwrap_or(document.scene.bodies.tolerance);
         document.seeding.total = self.lines.or(document.seeding.total);
         document.seeding.field = self.field.unwrap_or(document.seeding.field);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
@@ -220,6 +226,12 @@ pub fn positive(text: &str) -> Result<f64> {
     Some(import::parse_number(text.trim())?)
         .filter(|&number| number > 0.0)
         .context("it must be above zero")
+}
+
+fn tolerance(text: &str) -> Result<f64> {
+    let number = import::parse_number(text.trim())?;
+    ensure!(compute::scene::TOLERANCES.contains(&number), "it must lie between 1e-6 and 0.1");
+    Ok(number)
 }
 
 /// A whole number, also as `1e6` or `1_000_000`.

@@ -1,6 +1,8 @@
 //! `fluxline probe`
 
 use anyhow::Result;
+use compute::analysis;
+use compute::bem::Location;
 use compute::field::Accuracy;
 use document::estimates::{self, ProbeReading};
 use glam::DVec3;
@@ -27,28 +29,38 @@ pub fn run(args: Args) -> Result<()> {
         return probe_many::run(&args.many, &args.scene);
     }
     let (document, solved) = args.scene.open_field()?;
-    let sampler = solved.sampler(Accuracy::Exact);
-    let samples: Vec<_> = args.at.par_iter().map(|&at| sampler.at(at)).collect();
+    let probes = analysis::probe(&solved, &args.at, Accuracy::Exact, DVec3::ZERO);
     if args.scene.json {
-        let entries = args.at.iter().zip(&samples).map(|(at, sample)| {
-            let (field, potential) = sample.map(|sample| (sample.field, sample.potential)).unzip();
+        let entries = args.at.par_iter().zip(&probes).map(|(at, probe)| {
+            let (field, potential) = probe.sample.map(|it| (it.field, it.potential)).unzip();
             let mut entry = json!({"at": at, "field": field, "potential": potential});
             if let Some(error) = solved.uncertainty(*at) {
                 (entry["field_error"], entry["potential_error"]) =
                     (json!(error.field), json!(error.potential));
             }
+            match probe.location {
+                Location::Outside => {}
+                Location::On(k) => entry["on_conductor"] = json!(k + 1),
+                Location::Inside(k) => entry["in_conductor"] = json!(k + 1),
+            }
+            estimates::location_note(probe.location)
+                .into_iter()
+                .for_each(|it| entry["note"] = json!(it));
             entry
         });
         return print::json(&entries.collect::<Vec<_>>());
     }
-    let rows = args.at.iter().zip(samples).map(|(&at, sample)| {
-        let reading = sample.map_or("undefined, since it lies on a charge".into(), |sample| {
-            let ProbeReading { strength, potential, field } =
-                ProbeReading::new(&solved, at, sample);
-            let (strength, potential) =
-                (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
-            format!("E = {} V/m   |E| = {strength}   V = {potential}", print::vector(field))
-        });
+    let rows = args.at.iter().zip(probes).map(|(&at, probe)| {
+        let reading =
+            probe.sample.map_or("undefined, since it lies on a charge".into(), |sample| {
+                let ProbeReading { strength, potential, field } =
+                    ProbeReading::new(&solved, at, sample);
+                let (strength, potential) =
+                    (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
+                let note = estimates::location_note(probe.location).map(|it| format!("   ({it})"));
+                let (field, note) = (print::vector(field), note.unwrap_or_default());
+                format!("E = {field} V/m   |E| = {strength}   V = {potential}{note}")
+            });
         (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)
     });
     print::text(&print::columns(&rows.collect::<Vec<_>>()))

@@ -1,6 +1,9 @@
 //! Progress bars, which show only on a terminal.
 
+use std::cell::Cell;
+
 use compute::run::Event;
+use document::estimates;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::print;
@@ -15,24 +18,35 @@ pub fn bar(length: u64, doing: &'static str) -> ProgressBar {
 }
 
 /// Shows a run's progress, its notices and its position in the queue for memory.
-pub struct Reporter(ProgressBar);
+pub struct Reporter {
+    bar: ProgressBar,
+    /// An animation solves many scenes, and one warning of their error is enough.
+    has_warned: Cell<bool>,
+}
 
 impl Default for Reporter {
     fn default() -> Self {
-        Self(bar(1, "Tracing"))
+        Self { bar: bar(1, "Tracing"), has_warned: Cell::new(false) }
     }
 }
 
 impl Reporter {
     pub fn observe(&self, event: &Event) {
         match event {
-            Event::Started(started) => self.0.update(|bar| {
-                bar.set_len(started.seeds.len() as u64);
-                bar.set_pos(0);
-            }),
-            Event::Batch(batch) => self.0.inc(batch.range().len() as u64),
-            Event::Waiting { ahead } => self.0.suspend(|| waiting(*ahead)),
-            Event::Notice(notice) => self.0.suspend(|| print::warning(notice)),
+            Event::Started(started) => {
+                self.bar.update(|bar| {
+                    bar.set_len(started.seeds.len() as u64);
+                    bar.set_pos(0);
+                });
+                if let Some(warning) = estimates::accuracy_warning(&started.field)
+                    && !self.has_warned.replace(true)
+                {
+                    self.bar.suspend(|| print::warning(warning));
+                }
+            }
+            Event::Batch(batch) => self.bar.inc(batch.range().len() as u64),
+            Event::Waiting { ahead } => self.bar.suspend(|| waiting(*ahead)),
+            Event::Notice(notice) => self.bar.suspend(|| print::warning(notice)),
             _ => {}
         }
     }
@@ -40,12 +54,12 @@ impl Reporter {
     /// Turns the bar over to work that follows the run, of which `fraction` is done.
     pub fn show(&self, doing: &'static str, fraction: f64) {
         const STEPS: u64 = 1000;
-        if self.0.message() != doing {
-            self.0.reset();
-            self.0.set_length(STEPS);
-            self.0.set_message(doing);
+        if self.bar.message() != doing {
+            self.bar.reset();
+            self.bar.set_length(STEPS);
+            self.bar.set_message(doing);
         }
-        self.0.set_position((fraction * STEPS as f64) as u64);
+        self.bar.set_position((fraction * STEPS as f64) as u64);
     }
 }
 

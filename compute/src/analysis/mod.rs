@@ -3,6 +3,7 @@
 
 mod charge_of_runs;
 mod contours;
+mod dipole;
 mod effort;
 mod energy;
 mod field_line;
@@ -20,8 +21,9 @@ mod solver_comparison;
 mod surface_charge;
 mod trajectory;
 
-pub use charge_of_runs::charge_of_runs;
+pub use charge_of_runs::WholeSurfaces;
 pub use contours::{Contour, equipotential_through, equipotentials};
+pub use dipole::dipole_moment;
 pub use effort::Effort;
 pub use energy::{energy, energy_estimate};
 pub use field_line::line_through;
@@ -36,7 +38,7 @@ pub use interaction::{
 pub use nulls::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES, Null, nulls, separatrices};
 pub use outline_charge::{ChargedFacet, outline_charge};
 pub use peak::Peak;
-pub use probe::{Contact, Probe, probe};
+pub use probe::{Probe, probe};
 pub use profile::{ProfileSample, profile};
 pub use solver_comparison::{ResidualRecord, SolverComparison, SolverProgress};
 pub use surface_charge::{SurfaceCharge, surface_charge};

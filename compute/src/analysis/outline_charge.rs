@@ -44,20 +44,20 @@ pub fn outline_charge(
     let Some((_, solid)) = scene.bodies.solids().find(|(id, _)| *id == body) else {
         return Vec::new();
     };
-    let placed = PlacedSolid::new(solid, scene.model);
-    // The ends of a sheet have no length to hold charge.
-    let shortest = if placed.is_plane() { 0.0 } else { 1e-6 * placed.extent().radius() };
-    let charged = |facets: Vec<Facet>| -> Vec<ChargedFacet> {
-        let charges = facet_charges(field, body, &facets);
-        facets
-            .into_iter()
-            .zip(charges)
-            .map(|(facet, charge)| ChargedFacet { facet, charge })
-            .collect()
-    };
-    let sampled = |mut pending: Vec<Facet>| {
-        pending.retain(|piece| piece.size() > shortest);
-        pending.reverse();
+    let own = PlacedSolid::new(solid, scene.model);
+    let sampled = |surface: &PlacedSolid, pieces: &[Facet]| {
+        let charged = |facets: Vec<Facet>| -> Vec<ChargedFacet> {
+            let charges = facet_charges(field, body, surface, &facets);
+            facets
+                .into_iter()
+                .zip(charges)
+                .map(|(facet, charge)| ChargedFacet { facet, charge })
+                .collect()
+        };
+        // The ends of a sheet have no length to hold charge.
+        let shortest = if surface.is_plane() { 0.0 } else { 1e-6 * surface.extent().radius() };
+        let mut pending: Vec<Facet> =
+            pieces.iter().rev().filter(|it| it.size() > shortest).copied().collect();
         let mut facets = Vec::new();
         while let Some(piece) = pending.pop() {
             if piece.size() > max_length(&piece) && facets.len() < MAX_PIECES {
@@ -68,8 +68,32 @@ pub fn outline_charge(
         }
         (0..MAX_HALVINGS).fold(charged(facets), |pieces, _| refined(pieces, &charged))
     };
-    let loops = placed.outline_facets(FIRST_PIECES, focus, near, far);
-    loops.into_iter().map(sampled).filter(|pieces| !pieces.is_empty()).collect()
+    let outlines = |surface: &PlacedSolid| surface.outline_facets(FIRST_PIECES, focus, near, far);
+    let mut loops: Vec<_> = outlines(&own).iter().map(|pieces| sampled(&own, pieces)).collect();
+    // A dielectric also has a face against each body that is embedded in it.
+    let others = scene.bodies.solids().filter(|(id, _)| *id != body && id.has_surface_charge());
+    for (_, other) in others.filter(|_| matches!(body, SourceId::Dielectric(_))) {
+        let other = PlacedSolid::new(other, scene.model);
+        let (centre, radius) = (other.extent().centre(), other.extent().radius());
+        if !other.is_plane() && own.nearest(centre).distance > radius {
+            continue;
+        }
+        let is_embedded =
+            |piece: &Facet| own.nearest(piece.centre()).distance < -0.05 * piece.size();
+        for pieces in outlines(&other) {
+            let pieces: Vec<Facet> = pieces.iter().rev().map(reversed).collect();
+            let runs = pieces.chunk_by(|a, b| is_embedded(a) == is_embedded(b));
+            let runs = runs.filter(|run| is_embedded(&run[0])).map(|run| sampled(&other, run));
+            loops.extend(runs.filter(|run| run.iter().any(|piece| piece.charge.bound != 0.0)));
+        }
+    }
+    loops.retain(|pieces| !pieces.is_empty());
+    loops
+}
+
+fn reversed(piece: &Facet) -> Facet {
+    let [from, to, ..] = piece.corners;
+    Facet { corners: [to, from, from, to], normal: -piece.normal }
 }
 
 fn refined(

@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 
-use super::probe::{Contact, Probe, probe};
+use super::probe::{Probe, probe};
+use crate::bem::Location;
 use crate::field::{Accuracy, Field, Sample};
 
 /// One point of a profile.
@@ -15,8 +16,8 @@ pub struct ProfileSample {
     pub at: DVec3,
     /// None on a charge.
     pub sample: Option<Sample>,
-    /// None away from metal.
-    pub contact: Option<Contact>,
+    /// Whether it is on or in a conductor.
+    pub location: Location,
 }
 
 /// Samples at both ends of a segment and of each of its `steps` equal parts, at
@@ -28,8 +29,8 @@ pub fn profile(field: &Field, from: DVec3, to: DVec3, steps: usize) -> Vec<Profi
     let probes = probe(field, &points, Accuracy::Approximate, DVec3::Z.cross(to - from));
     let distance = |step| from.distance(to) * fraction(step);
     let at_step = |k: usize| {
-        let Probe { sample, contact } = probes[k];
-        ProfileSample { distance: distance(k), at: points[k], sample, contact }
+        let Probe { sample, location } = probes[k];
+        ProfileSample { distance: distance(k), at: points[k], sample, location }
     };
     (0..=steps).map(at_step).collect()
 }

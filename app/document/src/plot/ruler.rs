@@ -1,6 +1,7 @@
 //! The potential and the field along a ruler.
 
-use compute::analysis::{Contact, ProfileSample, profile};
+use compute::analysis::{ProfileSample, profile};
+use compute::bem::Location;
 use compute::field::{Field, Sample};
 use glam::DVec3;
 
@@ -43,7 +44,7 @@ pub fn along_ruler(field: &Field, ruler: &Ruler, steps: usize) -> Plot {
         component("Ez", DVec3::Z),
     ];
     let graph = |name: &str, curves| Graph { name: name.into(), curves, has_poles: true };
-    let is_inside = |point: &ProfileSample| matches!(point.contact, Some(Contact::Inside(_)));
+    let is_inside = |point: &ProfileSample| matches!(point.location, Location::Inside(_));
     let runs = points.chunk_by(|a, b| is_inside(a) == is_inside(b));
     let [from, to] = [ruler.from, ruler.to].map(|end| notation::point(scene.place(end)));
     Plot {

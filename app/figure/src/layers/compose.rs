@@ -78,6 +78,7 @@ pub(crate) fn field_layers_with(
         draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
     }
     let mut keys = Keys::new(ctx);
+    keys.add_cautions(&mut list, document, field);
     if layers.values {
         surface_charge::draw_values(&mut list, ctx, field);
     }

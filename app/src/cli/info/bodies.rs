@@ -1,13 +1,12 @@
 //! What `fluxline info` says of conductors and dielectrics.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use compute::bem::{ConductorReading, Convergence, Estimate, Response};
+use compute::field::Field;
 use compute::run::{Cancel, Resources, Runner};
 use compute::scene::{ChargeUnit, Conductor, Model, Scene};
-use document::estimates::{self, WARNING_THRESHOLD};
 use document::notation::{number, per_length};
+use document::{estimates, markup};
 use serde_json::{Value, json};
 
 use super::report::{Report, unless_zero};
@@ -15,27 +14,18 @@ use crate::cli::print;
 
 const AVOGADRO: f64 = 6.022_140_76e23;
 
-pub(super) fn add(
-    report: &mut Report,
-    scene: &Scene,
-    resources: &Resources,
-    with_matrix: bool,
-) -> Result<()> {
-    let (bodies, mut runner) = (&scene.bodies, Runner::new());
+/// `field` is the solved scene, if it has bodies.
+pub(super) fn add(report: &mut Report, scene: &Scene, field: Option<&Field>) {
+    let bodies = &scene.bodies;
     let (dielectrics, volumes) = (bodies.dielectrics.len(), bodies.space_charges.len());
     let medium = if bodies.medium == 1.0 { String::new() } else { number(bodies.medium, 6) };
     report.add("permittivity", json!(bodies.medium), medium);
     report.add("dielectrics", json!(dielectrics), unless_zero(dielectrics));
     report.add("space_charges", json!(volumes), unless_zero(volumes));
     report.add("conductors", json!([]), "");
-    if !bodies.is_empty() {
-        let field = runner.field(&Arc::new(scene.clone()), resources, &Cancel::new())?;
-        field.response().into_iter().for_each(|response| add_solved(report, scene, response));
+    if let Some(response) = field.and_then(Field::response) {
+        add_solved(report, scene, response);
     }
-    if with_matrix {
-        add_matrix(report, scene, &runner.capacitance(scene, resources, &Cancel::new())?);
-    }
-    Ok(())
 }
 
 fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
@@ -44,7 +34,7 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     let entry =
         |(body, ConductorReading { potential, charge, .. }): (&Conductor, &ConductorReading)| {
             json!({
-                "shape": body.solid.geometry.name(), "label": body.solid.label,
+                "shape": body.solid.geometry.name(), "label": markup::readable(&body.solid.label),
                 "potential": potential.value, "potential_error": potential.error,
                 "charge": charge.value, "charge_error": charge.error,
             })
@@ -53,7 +43,7 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
         let name = match (body.solid.label.as_str(), body.solid.wall) {
             ("", None) => body.solid.geometry.name().into(),
             ("", Some(_)) => format!("hollow {}", body.solid.geometry.name()),
-            (label, _) => label.into(),
+            (label, _) => markup::readable(label),
         };
         let (volts, charge) =
             (estimates::si(reading.potential, "V"), estimates::charge(scene, reading.charge));
@@ -69,18 +59,31 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
         report.add("reaction_energy", json!(energy.value), text);
     }
     let Convergence { panels, unknowns, iterations, residual, .. } = response.convergence();
-    let solver = json!({"panels": panels, "unknowns": unknowns, "iterations": iterations, "residual": residual});
-    report.add(
-        "solver",
-        solver,
-        format!("{panels} panels, {unknowns} unknowns, {iterations} iterations"),
-    );
-    if response.relative_error() > WARNING_THRESHOLD {
-        print::warning(estimates::accuracy_warning(response.relative_error()));
-    }
+    let error = response.relative_error();
+    let solver = json!({
+        "panels": panels, "unknowns": unknowns, "iterations": iterations, "residual": residual,
+        "tolerance": scene.bodies.tolerance, "relative_error": error,
+    });
+    let text = match panels {
+        0 => "exact, by images".into(),
+        _ => format!(
+            "{panels} panels, {unknowns} unknowns, error about {}%",
+            number(100.0 * error, 1)
+        ),
+    };
+    report.add("solver", solver, text);
 }
 
-fn add_matrix(report: &mut Report, scene: &Scene, matrix: &[Vec<Estimate>]) {
+pub(super) fn add_matrix(report: &mut Report, scene: &Scene, resources: &Resources) -> Result<()> {
+    let matrix = &Runner::new().capacitance(scene, resources, &Cancel::new())?;
+    estimates::matrix_warning(scene, matrix).into_iter().for_each(print::warning);
+    let between = estimates::capacitance_between(scene, matrix);
+    if let Some(Estimate { value, error }) = between {
+        report.add("capacitance_between", json!(value), "");
+        report.add("capacitance_between_error", json!(error), "");
+    }
+    let between =
+        between.map(|it| format!("C = {} between the two\n", estimates::capacitance(scene, it)));
     let part = |of: fn(&Estimate) -> f64| -> Value {
         matrix.iter().map(|row| row.iter().map(of).collect::<Value>()).collect()
     };
@@ -95,10 +98,11 @@ fn add_matrix(report: &mut Report, scene: &Scene, matrix: &[Vec<Estimate>]) {
     let text = match undefined {
         Some(reason) => format!("undefined: {reason}"),
         None if matrix.is_empty() => "none, since there are no conductors".into(),
-        None => entries.map(line).collect::<String>(),
+        None => between.into_iter().chain(entries.map(line)).collect::<String>(),
     };
     // The matrix stays one of numbers, which is what programs read it as.
     report.add("capacitance_defined", json!(undefined.is_none()), "");
     report.add("capacitance", part(|entry| entry.value), text);
     report.add("capacitance_error", part(|entry| entry.error), "");
+    Ok(())
 }

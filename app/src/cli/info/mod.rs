@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use compute::analysis::{self, MAX_SOURCES_SEARCHED};
 use compute::field::Field;
 use compute::scene::{Extent, Scene};
+use document::estimates::dipole_unit;
 use document::notation::{charge_unit, number, signed};
 use glam::DVec3;
 use serde_json::json;
@@ -32,10 +33,17 @@ pub fn run(args: Args) -> Result<()> {
     report.add("title", json!(document.title), &document.title);
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
-    let resources = args.scene.resources.resources()?;
-    bodies::add(&mut report, &document.scene, &resources, args.capacitance)?;
+    let (scene, resources) = (&document.scene, args.scene.resources.resources()?);
+    let solved = (!scene.bodies.is_empty()).then(|| args.scene.solve(&document)).transpose()?;
+    let moment = analysis::dipole_moment(scene, solved.as_deref().and_then(Field::response));
+    let text = format!("{} {}", print::vector(moment), dipole_unit(scene));
+    report.add("dipole_moment", json!(moment), text);
+    bodies::add(&mut report, scene, solved.as_deref());
+    if args.capacitance {
+        bodies::add_matrix(&mut report, scene, &resources)?;
+    }
     if args.nulls {
-        add_nulls(&mut report, &Field::new(document.scene.into())?)?;
+        add_nulls(&mut report, &*solved.map_or_else(|| args.scene.solve(&document), Ok)?)?;
     }
     if args.scene.json {
         print::json(&report.json)

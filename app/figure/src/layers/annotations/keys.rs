@@ -1,5 +1,8 @@
 //! Keys: rows in the top left corner that say what the picture's marks mean.
 
+use compute::field::Field;
+use compute::seed::LineField;
+use document::{Document, estimates};
 use glam::Vec2;
 
 use crate::canvas::{Align, DisplayList, Layer, Path, Text, text};
@@ -18,6 +21,25 @@ impl<'a> Keys<'a> {
     pub fn new(ctx: &'a DrawContext<'a>) -> Self {
         let below_axes = if ctx.view.is_orbit() && ctx.layers.grid { 84.0 } else { 6.0 };
         Self { ctx, start: Vec2::new(MARGIN, MARGIN + below_axes) }
+    }
+
+    /// Says whose lines are drawn, where E and D differ, and warns of a large error.
+    pub fn add_cautions(&mut self, list: &mut DisplayList, document: &Document, field: &Field) {
+        let Document { scene, layers, seeding, .. } = document;
+        if layers.lines && !scene.bodies.dielectrics.is_empty() {
+            let (name, meaning) = match seeding.field {
+                LineField::D => ("D", ": they begin and end only on free charge"),
+                LineField::E => ("E", ": they also begin and end on bound charge"),
+            };
+            self.add(
+                list,
+                0.0,
+                &format!("Lines of {name}{}", if layers.notes { meaning } else { "" }),
+            );
+        }
+        if let Some(warning) = estimates::accuracy_warning(field).filter(|_| layers.notes) {
+            self.add(list, 0.0, &format!("Caution: {warning}."));
+        }
     }
 
     /// Adds words after room for a symbol of this width. Returns the left end of that room.

@@ -50,9 +50,6 @@ fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
             "Slice of a 3D field: line density does not show strength."
         });
     }
-    if scene.model != Model::Slice && !scene.bodies.dielectrics.is_empty() {
-        caveats.push("Lines of D: in a dielectric their density shows εE, not E.");
-    }
     match scene.model {
         _ if ctx.view.is_orbit() => {}
         Model::Slice if !flat => caveats.push("Lines leave the plane, and are shown projected."),

@@ -1,6 +1,7 @@
 //! Points at which the field and the potential are read.
 
-use compute::analysis::field_contributions;
+use compute::analysis::{field_contributions, probe};
+use compute::bem::Location;
 use compute::field::{Accuracy, Field, Sample};
 use document::notation;
 use glam::{DVec3, Vec2};
@@ -40,7 +41,8 @@ pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at
     else {
         return;
     };
-    let sample = without_noise(field, at);
+    let read = probe(field, &[at], Accuracy::Exact, DVec3::ZERO)[0];
+    let sample = read.sample.map(|sample| without_noise(field, sample));
     let total = sample.map_or(DVec3::ZERO, |sample| sample.field);
     let shows_parts = ctx.layers.probe_parts && sample.is_some();
     let parts = if shows_parts { parts(ctx, field, at, total) } else { Vec::new() };
@@ -66,6 +68,12 @@ pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at
     let rows = [("E", strength, "V/m"), ("V", potential, "V")].map(|(name, value, unit)| {
         format!("{name} {}{}", if value.is_nan() { "" } else { "= " }, notation::si(value, unit))
     });
+    let note = match read.location {
+        Location::Outside => None,
+        Location::On(_) => Some("On metal: E just outside".into()),
+        Location::Inside(_) => Some("Inside metal".into()),
+    };
+    let rows: Vec<String> = rows.into_iter().chain(note).collect();
     draw_readout(list, ctx, &rows, screen.at, towards);
 }
 
@@ -92,8 +100,8 @@ fn parts(ctx: &DrawContext, field: &Field, at: DVec3, total: DVec3) -> Vec<(DVec
 }
 
 /// The reading, with zero for what is lost in rounding, or among bodies in the solver's residual.
-fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
-    let (sample, extent) = (field.sampler(Accuracy::Exact).at(at)?, field.extent());
+fn without_noise(field: &Field, sample: Sample) -> Sample {
+    let extent = field.extent();
     let nearby = [1.0, -1.0]
         .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
     let nearby = nearby.into_iter().chain([extent.centre().lerp(extent.max, 0.37)]);
@@ -103,10 +111,10 @@ fn without_noise(field: &Field, at: DVec3) -> Option<Sample> {
     });
     let tolerance = if field.response().is_some() { 2e-5 } else { 1e-13 };
     let (field_noise, potential_noise) = (strength * tolerance, potential * tolerance);
-    Some(Sample {
+    Sample {
         field: if sample.field.length() < field_noise { DVec3::ZERO } else { sample.field },
         potential: if sample.potential.abs() < potential_noise { 0.0 } else { sample.potential },
-    })
+    }
 }
 
 /// Rows of text in a box beside `at`, on the side away from `arrow` if the canvas allows.

@@ -2,7 +2,7 @@
 
 use compute::analysis::{Images, Region, image_charges};
 use compute::field::Field;
-use compute::scene::{Charge, Model, SourceId};
+use compute::scene::{Charge, SourceId};
 use document::notation;
 use glam::Vec2;
 
@@ -105,9 +105,8 @@ impl<'a> Painter<'a> {
             [1.0, -1.0]
                 .into_iter()
                 .for_each(|q| self.ring(at + arm * q as f32, 0.7 * RADIUS, q, true));
-            let (size, units) = (notation::number(moment.length(), 3), ctx.scene.units);
-            let per_metre = if ctx.scene.model == Model::TwoD { "/m" } else { "" };
-            let unit = format!("{}·{}{per_metre}", units.charge.symbol(), units.length.symbol());
+            let (size, unit) =
+                (notation::number(moment.length(), 3), document::estimates::dipole_unit(ctx.scene));
             labels.push((format!("image dipole {size} {unit}"), at, 1.4 * RADIUS));
         }
         for (words, at, radius) in labels {

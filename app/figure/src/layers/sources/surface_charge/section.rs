@@ -99,7 +99,13 @@ impl<'a> Section<'a> {
         let is_blocked = |piece: &&ChargedFacet| {
             let at = self.offset(piece.facet.centre(), piece.facet.normal * side, out);
             let limit = 0.4 * f64::from(points) * point;
-            self.neighbours.iter().any(|other| other.placed.nearest(at).distance < limit)
+            self.neighbours.iter().any(|other| {
+                // A thin neighbour may lie between the surface and the mark.
+                let near = other.placed.nearest(piece.facet.centre());
+                let is_ahead = near.normal.dot(piece.facet.normal) * side < -0.5;
+                let is_between = is_ahead && (0.0..f64::from(out) * point).contains(&near.distance);
+                is_between || other.placed.nearest(at).distance < limit
+            })
         };
         let seen = || pieces.iter().filter(|piece| is_seen(self.body.ctx, &piece.facet));
         let length = |piece: &ChargedFacet| piece.facet.size();

@@ -1,6 +1,6 @@
 //! Signs on a cross-section. Like lines, each stands for the same charge throughout the picture.
 
-use compute::analysis::{ChargedFacet, charge_of_runs};
+use compute::analysis::{ChargedFacet, WholeSurfaces};
 use compute::field::Field;
 use compute::scene::geometry::Facet;
 use glam::{DVec3, Vec2};
@@ -56,7 +56,9 @@ pub fn draw(
     sections: &[Section],
     scale: Scale,
 ) {
-    let runs: Vec<Vec<Run>> = sections.iter().map(|section| runs(section, field, scale)).collect();
+    let surfaces = WholeSurfaces::new(field);
+    let runs: Vec<Vec<Run>> =
+        sections.iter().map(|section| runs(section, &surfaces, scale)).collect();
     let is_seen = |piece: &&(Facet, f64)| is_seen(ctx, &piece.0);
     let seen = || runs.iter().flatten().filter(|run| run.pieces.iter().any(|it| is_seen(&it)));
     let density = |(facet, charge): &(Facet, f64)| Density {
@@ -82,7 +84,7 @@ pub fn draw(
     }
 }
 
-fn runs(section: &Section, field: &Field, scale: Scale) -> Vec<Run> {
+fn runs(section: &Section, surfaces: &WholeSurfaces, scale: Scale) -> Vec<Run> {
     let sign = |piece: &ChargedFacet| match section.density(piece) {
         density if scale.is_noise(density) => 0.0,
         density => density.signum(),
@@ -105,7 +107,7 @@ fn runs(section: &Section, field: &Field, scale: Scale) -> Vec<Run> {
             parts.into_iter().filter(|run| sign(&run[0]) != 0.0 && length(run) > MIN_PITCH),
         );
     }
-    let charges = charge_of_runs(field, section.body.id, section.window, &stretches);
+    let charges = surfaces.charge_of_runs(section.body.id, section.window, &stretches);
     let run = |(pieces, charge): (Vec<ChargedFacet>, f64)| {
         let (weight, out) =
             (|it: &ChargedFacet| section.density(it) * it.facet.size(), section.overhang() + inset);
