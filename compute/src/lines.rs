@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use kernels::trace::{
-    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, LineSummary, TANGENT_SCALE,
-    TRANSMITTANCE_SHIFT,
+    END_FIRST_BODY, END_GAVE_UP, END_INFINITY, END_NULL, END_SEED, END_SOLVENT, END_SURFACE,
+    LineSummary, TANGENT_SCALE, TRANSMITTANCE_SHIFT,
 };
 
 use crate::scene::{Frame, Scene, SourceId};
@@ -19,6 +19,10 @@ pub enum End {
     Source(SourceId),
     /// The line crosses the bounds.
     Infinity,
+    /// The surface of a molecule in a solvent.
+    Surface,
+    /// The ions that screen a molecule.
+    Solvent,
     /// A point where the field vanishes.
     Null,
     /// A seed that was given or pinned, and so lies on no source.
@@ -75,7 +79,8 @@ impl SourceNumbering {
     }
 
     /// The number that files give an end: the [index](Self::index) of a charge or a shape, or
-    /// −1 for infinity, −2 for a null, −3 for a given seed, −4 for any body and −5 for gave up.
+    /// −1 for infinity, −2 for a null, −3 for a given seed, −4 for any body, −5 for gave up,
+    /// −7 for a molecule's surface and −8 for the ions round it.
     pub fn file_code(self, end: End) -> i32 {
         if matches!(end, End::Source(source) if source.is_body()) { -4 } else { self.encode(end) }
     }
@@ -88,6 +93,8 @@ impl SourceNumbering {
             End::Source(source) if !source.is_body() => self.index(source) as i32,
             End::Source(body) => END_FIRST_BODY - (self.index(body) - self.first_conductor) as i32,
             End::Infinity => END_INFINITY,
+            End::Surface => END_SURFACE,
+            End::Solvent => END_SOLVENT,
             End::Null => END_NULL,
             End::Seed => END_SEED,
             End::GaveUp => END_GAVE_UP,
@@ -111,6 +118,8 @@ impl SourceNumbering {
                 }
             }
             END_INFINITY => return End::Infinity,
+            END_SURFACE => return End::Surface,
+            END_SOLVENT => return End::Solvent,
             END_NULL => return End::Null,
             END_SEED => return End::Seed,
             _ => return End::GaveUp,
@@ -139,7 +148,8 @@ pub enum Heading {
     Along,
     /// Against the field.
     Against,
-    /// Against the field, and dropped unless it comes from infinity: its source draws it otherwise.
+    /// Against the field, and dropped unless it comes from infinity or a solvent: its source draws it
+    /// otherwise.
     AgainstIfFromInfinity,
     /// Along the field, and dropped unless it goes to infinity: its sink draws it otherwise.
     AlongIfToInfinity,

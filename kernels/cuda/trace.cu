@@ -67,7 +67,7 @@ struct ActiveLine {
     }
 
     DEVICE void finish(const Pass& pass, PackedKnot knot, const StepResult& result) const {
-        const bool dropped = (flags & FLAG_MUST_ESCAPE) && result.end != END_INFINITY;
+        const bool dropped = (flags & FLAG_MUST_ESCAPE) && result.end != END_INFINITY && result.end != END_SOLVENT;
         const unsigned total = dropped ? 0 : max(knots + (result.accepted || result.has_final_knot), 2u);
         pass.ends[2 * line + 1] = result.has_final_knot ? result.final_knot : knot;
         pass.summaries[line] = {total, result.end};

@@ -8,6 +8,7 @@ pub mod layout;
 pub mod pass;
 pub mod poisson;
 pub mod shapes;
+pub mod solvent;
 pub mod sort;
 pub mod trace;
 
@@ -37,6 +38,7 @@ pub fn cuda_header() -> String {
         far_field::header(),
         poisson::header(),
         shapes::header(),
+        solvent::header(),
         sort::header(),
         pass::header(),
     ];

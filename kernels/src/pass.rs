@@ -4,6 +4,7 @@ use crate::bodies::Bodies;
 use crate::far_field::FarField;
 use crate::layout::{Ptr, shared};
 use crate::shapes::LocalShape;
+use crate::solvent::Solvent;
 use crate::trace::{
     InitialState, LineSummary, LocalSeed, PackedKnot, PartialSum, Source, TraceParams,
 };
@@ -41,6 +42,8 @@ shared! {
         extended: Ptr<LocalShape>,
         /// The solved bodies, or null.
         bodies: Ptr<Bodies>,
+        /// A molecule's solvent, or null.
+        solvent: Ptr<Solvent>,
         seeds: Ptr<LocalSeed>,
         /// The order in which lanes take lines, or null for index order.
         order: Ptr<u32>,

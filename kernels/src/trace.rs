@@ -14,6 +14,9 @@ shared! {
         END_GAVE_UP: i32 = -5;
         /// The line has not ended yet, or its pass's step log filled up.
         END_UNFINISHED: i32 = -6;
+        /// On a molecule's surface, and among the ions round it.
+        END_SURFACE: i32 = -7;
+        END_SOLVENT: i32 = -8;
         /// Body `k` is `END_FIRST_BODY - k`.
         END_FIRST_BODY: i32 = -16;
         /// The scale of a packed tangent's two 16-bit octahedral coordinates.

@@ -11,7 +11,7 @@ use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
-use compute::scene::{ChargeUnit, LengthUnit, Model};
+use compute::scene::{ChargeUnit, LengthUnit, Medium, Model, Solvent};
 use compute::seed::LineField;
 use document::import::{self, Opened, StatedUnits};
 use document::{Document, estimates};
@@ -51,6 +51,11 @@ impl SceneArgs {
         let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
         let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
         estimates::accuracy_warning(&field).into_iter().for_each(print::warning);
+        if field.solvation().is_some_and(|it| it.needs_nonlinear()) {
+            print::warning(
+                "the potential among the ions is well above kT/e, where the linear equation overstates it; --nonlinear solves the full one",
+            );
+        }
         Ok(field)
     }
 }
@@ -76,6 +81,8 @@ pub struct Overrides {
     /// The unit of charge of an input that states none: C, mC, uC, nC, pC or e
     #[arg(long, value_name = "U", value_parser = import::parse_charge_unit)]
     charge_unit: Option<ChargeUnit>,
+    #[command(flatten)]
+    solvent: SolventArgs,
 }
 
 impl Overrides {
@@ -84,15 +91,69 @@ impl Overrides {
         let given = StatedUnits { length: self.length_unit, charge: self.charge_unit };
         let mut opened = import::open_in_units(input, given)?;
         self.apply(&mut opened.document);
+        if self.solvent.is_given() {
+            opened.document.scene.validate()?;
+        }
         Ok(opened)
     }
 
     fn apply(&self, document: &mut Document) {
         document.scene.model = self.model.unwrap_or(document.scene.model);
         document.scene.bodies.tolerance = self.tolerance.unwrap_or(document.scene.bodies.tolerance);
+        self.solvent.apply(&mut document.scene.solvent);
         document.seeding.total = self.lines.or(document.seeding.total);
         document.seeding.field = self.field.unwrap_or(document.seeding.field);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
+    }
+}
+
+const MOLECULES: &str = "Molecules";
+
+/// A molecule's surroundings.
+#[derive(clap::Args)]
+struct SolventArgs {
+    /// What surrounds a molecule. --salt and the flags after it imply water
+    #[arg(long, help_heading = MOLECULES)]
+    #[arg(value_parser = one_of(&[("water", Medium::Water), ("vacuum", Medium::Vacuum)]))]
+    medium: Option<Medium>,
+    /// The concentration of a 1:1 salt, in mol/L [default: 0.15]
+    #[arg(long, help_heading = MOLECULES, value_name = "MOLAR", value_parser = import::parse_number)]
+    salt: Option<f64>,
+    /// In kelvins [default: 298.15]
+    #[arg(long, help_heading = MOLECULES, value_name = "K", value_parser = positive)]
+    temperature: Option<f64>,
+    /// Relative [default: 78.54]
+    #[arg(long, help_heading = MOLECULES, value_name = "EPS", value_parser = positive)]
+    solvent_permittivity: Option<f64>,
+    /// Relative [default: 2]
+    #[arg(long, help_heading = MOLECULES, value_name = "EPS", value_parser = positive)]
+    solute_permittivity: Option<f64>,
+    /// Solve the nonlinear Poisson–Boltzmann equation, for highly charged molecules such as DNA
+    #[arg(long, help_heading = MOLECULES)]
+    nonlinear: bool,
+}
+
+impl SolventArgs {
+    fn numbers(&self) -> [Option<f64>; 4] {
+        [self.salt, self.temperature, self.solvent_permittivity, self.solute_permittivity]
+    }
+
+    fn is_given(&self) -> bool {
+        self.medium.is_some() || self.nonlinear || self.numbers().iter().any(Option::is_some)
+    }
+
+    fn apply(&self, solvent: &mut Solvent) {
+        if !self.is_given() {
+            return;
+        }
+        let Solvent { medium, salt, temperature, permittivity, solute_permittivity, nonlinear } =
+            solvent;
+        let values = [salt, temperature, permittivity, solute_permittivity];
+        for (value, given) in values.into_iter().zip(self.numbers()) {
+            *value = given.unwrap_or(*value);
+        }
+        *medium = self.medium.unwrap_or(Medium::Water);
+        *nonlinear |= self.nonlinear;
     }
 }
 

@@ -28,6 +28,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (resources, document) = (args.scene.resources.resources()?, args.scene.open()?);
+    anyhow::ensure!(
+        !document.scene.is_solvated(),
+        "the flux is not found in water; add --medium vacuum"
+    );
     let saved = document.instruments.surfaces.first().map(|surface| surface.0);
     let missing = "the scene has no Gaussian surface; give one with --sphere X,Y,Z,R or --box";
     let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;

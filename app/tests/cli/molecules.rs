@@ -2,6 +2,7 @@
 
 use crate::sandbox::Sandbox;
 
+const ION: &str = "ATOM      1  NA   NA A   7       0.000   0.000   0.000  1.0000 3.0000\n";
 const PAIR: &str = "ATOM 1 C CO 1 0.0 0.0 0.0 0.5 1.7\nATOM 2 O CO 1 1.2 0.0 0.0 -0.5 1.5\n";
 /// At one ångström from one e.
 const VOLTS: f64 = 14.399_645;
@@ -16,18 +17,53 @@ fn rows(table: &str) -> Vec<Vec<f64>> {
 }
 
 #[test]
+fn a_pqr_file_opens_in_salt_water_and_a_figure_keeps_that() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ion.pqr", ION);
+    let info = sandbox.json("info ion.pqr --energy");
+    assert_eq!((&info["medium"], number(&info["solvent"]["salt"])), (&"water".into(), 0.15));
+    // Born's energy in kJ/mol, as the textbooks give it.
+    let born = sandbox.json("info ion.pqr --energy --salt 0 --solute-permittivity 1");
+    assert!((number(&born["reaction_energy"]) * 6.022_140_76e20 + 228.61).abs() < 0.2);
+    let vacuum = sandbox.json("probe ion.pqr --medium vacuum --at 10,0,0");
+    assert!((number(&vacuum[0]["potential"]) - VOLTS / 10.0).abs() < 1e-6);
+
+    sandbox.run("render ion.pqr --salt 0.5 -o ion.svg");
+    assert!(sandbox.text("ion.svg").contains("In water with 0.5 M salt"));
+    let [saved, given] = ["ion.svg", "ion.pqr --salt 0.5"]
+        .map(|input| sandbox.json(&format!("probe {input} --at 6,0,0")));
+    assert_eq!(saved, given);
+}
+
+#[test]
+fn other_files_take_radii_from_their_elements_or_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ion.xyz", "1\n\nCl 0 0 0 -1\n");
+    assert_eq!(sandbox.json("info ion.xyz")["medium"], "vacuum");
+    let energy = number(&sandbox.json("info ion.xyz --salt 0 --energy")["reaction_energy"]);
+    let born = VOLTS * 1.602_176_634e-19 * (1.0 / 78.54 - 0.5) / (2.0 * 1.75);
+    assert!((energy / born - 1.0).abs() < 3e-3);
+    sandbox.fails("info dipole-3d --medium water", 1, "radii");
+    sandbox.fails("info ion.xyz --salt 9", 1, "from 0 to 5");
+    sandbox.fails("gauss ion.xyz --medium water --sphere 0,0,0,5", 1, "vacuum");
+}
+
+#[test]
 fn points_atoms_and_bonds_are_probed() {
     let sandbox = Sandbox::new();
     sandbox.write("pair.pqr", PAIR);
     sandbox.write("points.csv", "x,y,z\n0,0,0\n0,3,4\n");
-    sandbox.run("probe pair.pqr --points points.csv -o field.csv");
+    sandbox.run("probe pair.pqr --medium vacuum --points points.csv -o field.csv");
     let at_points = rows(&sandbox.text("field.csv"));
     assert!(at_points[0][3..].iter().all(|value| value.is_nan()));
-    assert_eq!(at_points[1][6], sandbox.json("probe pair.pqr --at 0,3,4")[0]["potential"]);
-    sandbox.run("probe pair.pqr --atoms -o atoms.csv");
+    assert_eq!(
+        at_points[1][6],
+        sandbox.json("probe pair.pqr --medium vacuum --at 0,3,4")[0]["potential"]
+    );
+    sandbox.run("probe pair.pqr --medium vacuum --atoms -o atoms.csv");
     let (at_atoms, field) = (rows(&sandbox.text("atoms.csv")), VOLTS * 0.5e10 / 1.44);
     assert!((at_atoms[0][3] / field - 1.0).abs() < 1e-6);
-    let bond = sandbox.json("probe pair.pqr --bond 2,1");
+    let bond = sandbox.json("probe pair.pqr --medium vacuum --bond 2,1");
     assert!((number(&bond[0]["projection"]) / field + 1.0).abs() < 1e-6);
     sandbox.fails("probe pair.pqr --bond 1,3", 1, "no atom 3");
     sandbox.fails("probe pair.pqr --points points.csv", 2, "--output");
@@ -38,7 +74,7 @@ fn a_grid_has_each_formats_units_and_order() {
     let sandbox = Sandbox::new();
     sandbox.write("pair.pqr", PAIR);
     for (name, header_lines, unit) in [("v.dx", 8, 0.025_692_58), ("v.cube", 8, 27.211_386)] {
-        let grid = sandbox.json(&format!("grid pair.pqr --step 2 -o {name}"));
+        let grid = sandbox.json(&format!("grid pair.pqr --medium vacuum --step 2 -o {name}"));
         let [rows, layers] = [1, 2].map(|axis| number(&grid["counts"][axis]) as usize);
         let text = sandbox.text(name);
         let words = text.lines().skip(header_lines).flat_map(str::split_whitespace);
@@ -47,7 +83,7 @@ fn a_grid_has_each_formats_units_and_order() {
         assert!(values.iter().all(|value| value.is_finite()));
         let at = [0, 1, 2]
             .map(|axis| (number(&grid["origin"][axis]) + 2.0 * (axis + 1) as f64).to_string());
-        let probed = sandbox.json(&format!("probe pair.pqr --at {}", at.join(",")));
+        let probed = sandbox.json(&format!("probe pair.pqr --medium vacuum --at {}", at.join(",")));
         let value = values[(rows + 2) * layers + 3] * unit;
         assert!((value / number(&probed[0]["potential"]) - 1.0).abs() < 1e-5, "{name}");
     }

@@ -20,8 +20,4 @@ impl SolverDevice for DeviceId {
             Self::Cuda(ordinal) => cuda::multigrid(ordinal, hierarchy),
         }
     }
-
-    fn staging_bytes(&self) -> u64 {
-        if *self == Self::Cpu { 0 } else { cuda::SOLVER_STAGING_BYTES as u64 }
-    }
 }

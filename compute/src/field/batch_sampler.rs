@@ -16,6 +16,7 @@ use crate::local_charges::LocalCharges;
 use crate::point_sum::PointSum;
 use crate::sample::Sample;
 use crate::simd::{LANES, Vectors};
+use crate::solvent::Solvation;
 
 /// Up to this many point-charge pairs, the f64 sum takes no time worth saving.
 const MAX_EXACT_PAIRS: usize = 20_000;
@@ -36,6 +37,11 @@ pub(crate) struct BatchSampler<'a> {
 impl<'a> BatchSampler<'a> {
     /// `points` is about how many will be asked for in all.
     pub fn new(field: &'a Field, points: usize) -> Self {
+        // In a solvent the atoms are summed only at points inside them, which each batch finds.
+        Self::of_sources(field, if field.solvation().is_some() { 0 } else { points })
+    }
+
+    fn of_sources(field: &'a Field, points: usize) -> Self {
         let is_large = points * field.scene().charges.len() > MAX_EXACT_PAIRS;
         let f32_sum = is_large.then(|| F32Sum::new(field, points)).flatten();
         Self { field, f32_sum, points, cells: OnceLock::new() }
@@ -43,11 +49,29 @@ impl<'a> BatchSampler<'a> {
 
     /// The total field and potential at each point, or `None` on a charge.
     pub fn sample(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
+        if let Some(solvation) = self.field.solvation() {
+            return self.sample_solvated(solvation, count, at);
+        }
         let Some(response) = self.field.response() else { return self.sample_sources(count, at) };
         let mut samples = self.with_images(count, at);
         let cells = || body_sampler::cells(self.field, response, count, at, self.points);
         body_sampler::add_bodies(response, self.cells.get_or_init(cells), at, &mut samples);
         samples
+    }
+
+    fn sample_solvated(
+        &self,
+        solvation: &Solvation,
+        count: usize,
+        at: Points,
+    ) -> Vec<Option<Sample>> {
+        let all = || (0..count).into_par_iter().with_min_len(GRAIN);
+        let inside: Vec<usize> = all().filter(|&k| solvation.is_inside(at(k))).collect();
+        let coulomb = Self::of_sources(self.field, inside.len())
+            .sample_sources(inside.len(), &|k| at(inside[k]));
+        all()
+            .map(|k| solvation.total(at(k), false, || coulomb[inside.binary_search(&k).ok()?]))
+            .collect()
     }
 
     /// That of the charges, the shapes and the background, with their images in a ground plane.

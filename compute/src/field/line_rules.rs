@@ -7,6 +7,7 @@ use glam::DVec3;
 use kernels::trace::*;
 
 use super::scene_field::{Field, distance_ahead};
+use crate::lines::End;
 use crate::scene::SourceId;
 
 /// A point of a line, with the unit direction in which the line is being traced.
@@ -47,14 +48,14 @@ pub(crate) struct OpticalDepth {
 struct Absorption {
     /// How fast the field that lines follow converges, in V/m for each of the scene's lengths.
     sink: f64,
-    /// A space charge or a shape that is the cause, and its size.
-    body: SourceId,
+    /// The space charge, shape or solvent that is the cause, and its size.
+    end: End,
     size: f64,
 }
 
 /// Space charge that is absorbing a line.
 pub(crate) struct Absorber {
-    pub body: SourceId,
+    pub end: End,
     pub max_step: f64,
     pub ends_line: bool,
 }
@@ -115,19 +116,23 @@ impl LineRules<'_> {
         let by_depth = allowed / (attenuation + growth * allowed / (2.0 * attenuation));
         let by_size = absorbed.size * f64::from(SPACE_CHARGE_STEP);
         Some(Absorber {
-            body: absorbed.body,
+            end: absorbed.end,
             max_step: by_depth.min(by_size).max(self.length(SURFACE_TOLERANCE)),
             ends_line: depth.left <= MIN_OPTICAL_DEPTH.into(),
         })
     }
 
     /// The space charge that is absorbing lines at a point. A line that ends at a null there is its.
-    pub fn absorber_at(self, at: DVec3, sign: f64) -> Option<SourceId> {
-        Some(self.absorption(at, sign)?.body)
+    pub fn absorber_at(self, at: DVec3, sign: f64) -> Option<End> {
+        Some(self.absorption(at, sign)?.end)
     }
 
     /// That of the space charges and the shapes that fill a volume together.
     fn absorption(self, at: DVec3, sign: f64) -> Option<Absorption> {
+        if let Some(solvation) = self.field.solvation() {
+            let (sink, size) = (sign * solvation.convergence(at), solvation.salt_size());
+            return (sink > 0.0).then_some(Absorption { sink, end: End::Solvent, size });
+        }
         let (mut sink, mut cause) = (0.0, None);
         for (id, shape) in self.field.sources().charged_shapes() {
             let own = -sign * shape.divergence(at);
@@ -143,7 +148,11 @@ impl LineRules<'_> {
                 (sink, cause) = (sink + own, if own > 0.0 { body } else { cause });
             }
         }
-        cause.filter(|_| sink > 0.0).map(|(body, size)| Absorption { sink, body, size })
+        cause.filter(|_| sink > 0.0).map(|(body, size)| Absorption {
+            sink,
+            end: End::Source(body),
+            size,
+        })
     }
 
     fn approach(self, distance: f64, ahead: f64, min_step: f64) -> SurfaceAhead {

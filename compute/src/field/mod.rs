@@ -23,6 +23,7 @@ pub(crate) mod line_rules;
 pub(crate) mod normal_field;
 mod sampler;
 mod scene_field;
+mod solvated;
 pub(crate) mod tracer;
 
 pub use crate::sample::{Accuracy, Sample};

@@ -12,6 +12,7 @@ use crate::local_charges::{LocalCharges, MAX_MERGED};
 use crate::sample::Sample;
 use crate::scene::neighbours::NeighbourIndex;
 use crate::scene::{Charge, Extent, Frame, Model, Scene, SceneError, SourceId};
+use crate::solvent::{Solvation, SolvationError};
 
 /// Why a scene has no field.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -23,6 +24,9 @@ pub enum FieldError {
     /// Its bodies could not be solved.
     #[error(transparent)]
     Solve(#[from] SolveError),
+    /// Its molecule could not be solved in its solvent.
+    #[error(transparent)]
+    Solvation(#[from] SolvationError),
 }
 
 /// A source on which a line can end, as seen from a point.
@@ -45,12 +49,17 @@ pub struct Field {
     /// Among bodies, the field of the sources with the bound charge that screens each.
     screened: Option<Arc<Field>>,
     response: Option<Arc<Response>>,
+    solvation: Option<Arc<Solvation>>,
 }
 
 impl Field {
-    /// Validates the scene and solves any bodies, which takes up to a second or so for a few.
+    /// Validates the scene and solves any bodies or solvent on the CPU, which takes up to a second or
+    /// so for a few bodies or a protein.
     pub fn new(scene: Arc<Scene>) -> Result<Self, FieldError> {
         let mut bare = Self::without_bodies(scene)?;
+        if bare.needs_solvation() {
+            return Ok(bare.solvated_on_cpu()?);
+        }
         if bare.scene.bodies.is_empty() {
             return Ok(bare);
         }
@@ -72,7 +81,14 @@ impl Field {
     pub(crate) fn with_response(&self, solver: &Solver) -> Self {
         let (scene, shapes, screened) =
             (Arc::clone(&self.scene), self.shapes.clone(), self.screened.clone());
-        Self { scene, shapes, screened, response: solver.response().map(Arc::new), ..*self }
+        Self {
+            scene,
+            shapes,
+            screened,
+            response: solver.response().map(Arc::new),
+            solvation: None,
+            ..*self
+        }
     }
 
     /// The field whose charges and shapes are the ones to sum: each divided by the permittivity round it.
@@ -98,9 +114,30 @@ impl Field {
                 shapes: self.shapes.clone(),
                 screened,
                 response: self.response.clone(),
+                solvation: self.solvation.clone(),
                 ..*self
             }
         })
+    }
+
+    pub(crate) fn needs_solvation(&self) -> bool {
+        self.scene.is_solvated() && !self.scene.charges.is_empty()
+    }
+
+    pub(crate) fn with_solvation(&self, solvation: Arc<Solvation>) -> Self {
+        let bare = Self::of_sources(Arc::clone(&self.scene), self.scene.outer_extent());
+        Self { solvation: Some(solvation), ..bare }
+    }
+
+    /// The solution of the Poisson–Boltzmann equation, if the scene is a molecule in a solvent.
+    pub fn solvation(&self) -> Option<&Solvation> {
+        self.solvation.as_deref()
+    }
+
+    /// Whether it is a coarse first answer.
+    pub(crate) fn is_preview(&self) -> bool {
+        self.response().is_some_and(Response::is_preview)
+            || self.solvation().is_some_and(Solvation::is_preview)
     }
 
     /// What the scene's bodies add, if it has any.
@@ -125,6 +162,7 @@ impl Field {
             shapes,
             screened: None,
             response: None,
+            solvation: None,
         }
     }
 
@@ -141,6 +179,16 @@ impl Field {
     /// The local coordinates in which its lines are traced.
     pub fn frame(&self) -> Frame {
         Frame::around(self.extent)
+    }
+
+    /// The point charges that a tracer sums. In a solvent there are none, as the grid has their field.
+    pub(crate) fn traced_charges(&self) -> LocalCharges {
+        if self.solvation.is_none() {
+            return self.local_charges();
+        }
+        let largest = self.scene.charges.iter().fold(0.0, |largest, it| it.q.abs().max(largest));
+        let empty = Scene { charges: Arc::default(), ..Scene::clone(&self.scene) };
+        LocalCharges::new(empty.into(), self.extent, largest)
     }
 
     /// The point charges as the kernels take them.
@@ -202,7 +250,7 @@ impl Field {
 
     /// Whether there are sources other than point charges and the background.
     pub fn is_extended(&self) -> bool {
-        !self.shapes.is_empty() || self.response.is_some()
+        !self.shapes.is_empty() || self.response.is_some() || self.solvation.is_some()
     }
 
     /// The shape that would first end a line with this heading. With a heading of zero that is the

@@ -68,7 +68,8 @@ pub(crate) struct Streamline {
 impl<'a> ScalarTracer<'a> {
     /// Accurate enough to draw at any zoom. Lines end at [`Field::bounds_radius`].
     pub fn fine(field: &'a Field) -> Self {
-        let tolerance = if field.response().is_some() { MIN_TOLERANCE_AMONG_BODIES } else { 1e-6 };
+        let is_solved = field.response().is_some() || field.solvation().is_some();
+        let tolerance = if is_solved { MIN_TOLERANCE_AMONG_BODIES } else { 1e-6 };
         Self { tolerance, ..Self::coarse(field, field.bounds_radius()) }
     }
 
@@ -121,7 +122,9 @@ impl<'a> ScalarTracer<'a> {
     /// The line that a run gives for this seed, or `None` if the seed's heading drops it.
     pub fn line_from(&self, seed: Seed) -> Option<FieldLine> {
         let Streamline { mut knots, end } = self.trace_seed(seed);
-        if !matches!(seed.heading, Heading::Along | Heading::Against) && end != End::Infinity {
+        if !matches!(seed.heading, Heading::Along | Heading::Against)
+            && !matches!(end, End::Infinity | End::Solvent)
+        {
             return None;
         }
         knots.resize(knots.len().max(2), knots[0]);
@@ -318,6 +321,12 @@ impl<'a> LineState<'a> {
         let to_bounds = (outward * outward + margin).sqrt() - outward + bounds_radius * 1e-3;
         (self.step, self.clearance) = (self.step.min(to_bounds), bounds_radius);
 
+        if let Some(solvation) = field.solvation() {
+            let ahead = solvation.approach(at, direction);
+            (self.step, self.clearance) = (self.step.min(ahead.max_step), ahead.clearance);
+            self.head.at = ahead.landing?;
+            return Some(End::Surface);
+        }
         if let Some(nearest) = field.nearest_charge(at) {
             let distance = nearest.offset.length();
             let absorbs =
@@ -351,7 +360,7 @@ impl<'a> LineState<'a> {
 
     fn amend_end(&self, end: End) -> End {
         match end {
-            End::Null => self.rules.absorber_at(self.head.at, self.sign).map_or(end, End::Source),
+            End::Null => self.rules.absorber_at(self.head.at, self.sign).unwrap_or(end),
             _ => end,
         }
     }
@@ -360,7 +369,7 @@ impl<'a> LineState<'a> {
         let Self { head, sign, magnitude, .. } = *self;
         let absorber = self.rules.attenuate(&mut self.depth, head.at, sign, magnitude, step)?;
         self.step = self.step.min(absorber.max_step);
-        absorber.ends_line.then_some(End::Source(absorber.body))
+        absorber.ends_line.then_some(absorber.end)
     }
 
     fn snap_to_conductor(&mut self) -> Option<End> {

@@ -67,13 +67,14 @@ impl Job {
         if seeds.len() > MAX_LINES {
             return Err(RequestError::TooManyLines(seeds.len()));
         }
-        let charges = field.local_charges();
+        let charges = field.traced_charges();
         let range = request.shard.map_or(0..seeds.len(), |shard| shard.of(seeds.len()));
         let workload = Workload {
             lines: range.len() as u64,
             two_d: charges.is_two_d(),
             extended: field.is_extended(),
-            solver_bytes: field.response().map_or(0, |response| response.planned_bytes),
+            solver_bytes: field.response().map_or(0, |response| response.planned_bytes)
+                + field.solvation().map_or(0, |solvation| solvation.kept_bytes()),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
         let (params, numbering) =

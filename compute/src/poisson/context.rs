@@ -9,8 +9,7 @@ use crate::cancel::Cancel;
 pub(crate) struct SolverContext<'a> {
     /// Builds a hierarchy's matrices on the device that will solve with them.
     pub load: &'a dyn Fn(&Hierarchy<'_>) -> Result<Box<dyn Stages>>,
-    /// The most host memory through which that device stages transfers.
-    pub staging_bytes: u64,
+
     pub cancel: &'a Cancel,
 }
 

@@ -10,8 +10,6 @@ pub(crate) trait SolverDevice {
     fn sweeper<T: Real>(&self, grid: &UniformGrid<T>) -> Result<Box<dyn Sweeper<T>>>;
     /// Builds a hierarchy's matrices on the device.
     fn multigrid(&self, hierarchy: &Hierarchy<'_>) -> Result<Box<dyn Stages>>;
-    /// The most host memory through which multigrid's vectors pass to and from the device.
-    fn staging_bytes(&self) -> u64;
 }
 
 /// Jacobi sweeps of a grid that stays on its device between them.

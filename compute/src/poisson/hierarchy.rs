@@ -98,7 +98,6 @@ impl<'a> Hierarchy<'a> {
     }
 
     /// The memory that multigrid takes on its device for a 3D grid of such cells.
-    #[allow(dead_code)]
     pub fn bytes(nodes: [&[f64]; 3], widths: [&[f64]; 3]) -> u64 {
         /// The lists of parents and children, and the partial sums.
         const SMALL_ARRAYS: usize = 1 << 18;

@@ -29,13 +29,6 @@ impl<T: Pod> HugeVec<T> {
         copy.copy_from_slice(values);
         copy
     }
-
-    pub fn truncate(&mut self, len: usize) {
-        match self {
-            Self::Small(values) => values.truncate(len),
-            Self::Huge(_, bytes) => *bytes = (len * size_of::<T>()).min(*bytes),
-        }
-    }
 }
 
 /// Linux aligns a map to its huge pages only if it is a whole number of them. The last part is left

@@ -20,8 +20,7 @@ pub(crate) type RowWriter<'a> = &'a (dyn Fn(usize, &mut [f32]) + Sync);
 /// direction and the solution.
 pub(crate) trait Stages {
     fn levels(&self) -> usize;
-    /// The memory that the matrices and vectors take.
-    fn bytes(&self) -> usize;
+
     /// Sets the residual, and clears the solution.
     fn begin(&mut self, residual: RowWriter<'_>) -> Result;
     /// Two Jacobi sweeps from zero. Their residual is summed into the right-hand side of

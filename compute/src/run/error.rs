@@ -6,6 +6,7 @@ use crate::memory::broker::Refusal;
 use crate::memory::plan::TooLittleMemory;
 use crate::scene::SceneError;
 use crate::solve_error::SolveError;
+use crate::solvent::SolvationError;
 
 pub(super) type Result<T = (), E = RunError> = std::result::Result<T, E>;
 
@@ -19,6 +20,9 @@ pub enum RunError {
     /// Its bodies could not be solved.
     #[error(transparent)]
     Solve(SolveError),
+    /// Its molecule could not be solved in its solvent.
+    #[error(transparent)]
+    Solvation(SolvationError),
     /// The seeds or the bounds are not valid.
     #[error(transparent)]
     Request(#[from] RequestError),
@@ -47,6 +51,15 @@ pub enum RunError {
 impl From<SolveError> for RunError {
     fn from(error: SolveError) -> Self {
         if error == SolveError::Cancelled { Self::Cancelled } else { Self::Solve(error) }
+    }
+}
+
+impl From<SolvationError> for RunError {
+    fn from(error: SolvationError) -> Self {
+        match error {
+            SolvationError::Solver(error) => error.into(),
+            other => Self::Solvation(other),
+        }
     }
 }
 

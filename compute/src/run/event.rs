@@ -49,7 +49,7 @@ pub enum Event {
 pub enum Stage {
     /// The first few lines by direct sum, where the CPU is slow to build the far field.
     Sketch,
-    /// Every line, with the bodies solved on coarse panels.
+    /// Every line, with the bodies solved on coarse panels, or a molecule on a coarse grid.
     CoarsePanels,
     /// Every line at full accuracy.
     Final,

@@ -13,6 +13,7 @@ mod event;
 mod pool;
 mod runner;
 mod solve;
+mod solvent;
 mod stages;
 #[cfg(test)]
 mod tests;

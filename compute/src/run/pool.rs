@@ -1,6 +1,7 @@
 //! What a runner keeps between jobs, and the selection of devices for each job.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::context::RunContext;
 use super::error::Result;
@@ -10,7 +11,10 @@ use super::worker::{Assignment, Worker};
 use crate::backend::{self, cpu};
 use crate::device::DeviceId;
 use crate::field::Field;
+use crate::memory::broker::{Amount, Lease, Pool};
+use crate::memory::plan::TooLittleMemory;
 use crate::memory::plan::{Budget, Tuning};
+use crate::solvent::Solvation;
 use crate::workload::Workload;
 
 /// The work, in pairs on the CPU, that repays starting a GPU for a single job.
@@ -25,6 +29,9 @@ pub(super) struct WorkerPool {
     /// An interactive runner's latest field with bodies, which its next preview starts from. Any
     /// other run depends on its request alone.
     pub latest_field: Option<Arc<Field>>,
+    /// An interactive runner's latest molecule, in full and as a preview. A change of its solvent
+    /// keeps its surface.
+    pub solvations: [Option<Arc<Solvation>>; 2],
 }
 
 /// The devices to try, of which there is at least one.
@@ -39,6 +46,31 @@ pub(super) fn select_devices<'a>(context: &RunContext<'a>, is_worth_a_gpu: bool)
 impl WorkerPool {
     pub fn release_memory(&mut self) {
         self.idle.iter_mut().for_each(Worker::release);
+    }
+
+    /// Leases memory on an idle worker's device. No solve depends on the budget, so one that does
+    /// not fit is refused, with the most that it will need.
+    pub fn lease_for_solve(
+        &mut self,
+        position: usize,
+        bytes: u64,
+        most_bytes: u64,
+        context: &mut RunContext,
+    ) -> Result<Lease> {
+        let device = self.idle[position].backend.describe()?;
+        let budget_bytes = match context.resources.budget {
+            Budget::Free => device.total_bytes,
+            budget => budget.bytes(&device),
+        };
+        if bytes > budget_bytes {
+            return Err(TooLittleMemory { budget_bytes, min_bytes: most_bytes }.into());
+        }
+        if let Some(lease) = context.try_lease(&device, bytes) {
+            return Ok(lease);
+        }
+        self.idle[position].release();
+        let pool = Pool::new(&device.uuid, device.total_bytes);
+        Ok(context.lease(pool, Amount::Bytes(bytes), Duration::ZERO, || true)?)
     }
 
     pub fn has(&self, id: DeviceId) -> bool {

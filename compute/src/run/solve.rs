@@ -1,16 +1,15 @@
 //! Solves a scene's bodies a pass at a time, each within its memory.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::context::RunContext;
 use super::error::Result;
 use super::pool::WorkerPool;
+use super::solvent;
 use crate::bem::{self, Estimate, Solver};
 use crate::device::DeviceId;
 use crate::field::Field;
-use crate::memory::broker::{Amount, Lease, Pool};
-use crate::memory::plan::{Budget, TooLittleMemory};
+
 use crate::scene::{Model, Scene};
 
 /// The unknowns of all the passes that a preview waits for, in space and in `2d`. It has at least one.
@@ -18,7 +17,13 @@ const PREVIEW_UNKNOWNS: [usize; 2] = [700, 900];
 
 /// A scene on its way to a field.
 pub(super) enum Solve {
-    Unfinished { bare: Field, solver: Box<Solver>, unknowns_so_far: usize },
+    Unfinished {
+        bare: Field,
+        solver: Box<Solver>,
+        unknowns_so_far: usize,
+    },
+    /// The field of its atoms alone.
+    Molecule(Field),
     Finished(Arc<Field>),
 }
 
@@ -26,8 +31,12 @@ impl Solve {
     pub fn new(scene: &Arc<Scene>, pool: &mut WorkerPool) -> Result<Self> {
         let mut bare = Field::without_bodies(Arc::clone(scene))?;
         pool.latest_field.take_if(|field| field.scene() != scene);
+        if !bare.needs_solvation() {
+            pool.solvations = Default::default();
+        }
         Ok(match &pool.latest_field {
             Some(field) => Self::Finished(Arc::clone(field)),
+            None if bare.needs_solvation() => Self::Molecule(bare),
             None if scene.bodies.is_empty() => Self::Finished(Arc::new(bare)),
             None => {
                 Self::Unfinished { solver: Box::new(bare.solver(false)?), bare, unknowns_so_far: 0 }
@@ -45,6 +54,12 @@ impl Solve {
     ) -> Result<Option<Arc<Field>>> {
         let (bare, solver, so_far) = match self {
             Self::Finished(field) => return Ok(Some(Arc::clone(field))),
+            Self::Molecule(bare) => {
+                let field = solvent::field(bare, wants_preview, pool, context)?;
+                pool.latest_field =
+                    (context.is_interactive && !wants_preview).then(|| Arc::clone(&field));
+                return Ok(Some(field));
+            }
             Self::Unfinished { bare, solver, unknowns_so_far } => (bare, solver, unknowns_so_far),
         };
         *so_far += solver.unknowns();
@@ -93,25 +108,7 @@ pub(super) fn capacitance(
 }
 
 fn step(solver: &mut Solver, pool: &mut WorkerPool, context: &mut RunContext) -> Result {
-    let _lease = lease(solver, pool, context)?;
-    Ok(solver.step(context.cancel)?)
-}
-
-/// The panels never depend on the budget, so a pass that does not fit is refused.
-fn lease(solver: &Solver, pool: &mut WorkerPool, context: &mut RunContext) -> Result<Lease> {
     let position = pool.open(DeviceId::Cpu)?;
-    let (device, bytes) = (pool.idle[position].backend.describe()?, solver.bytes());
-    let budget_bytes = match context.resources.budget {
-        Budget::Free => device.total_bytes,
-        budget => budget.bytes(&device),
-    };
-    if bytes > budget_bytes {
-        return Err(TooLittleMemory { budget_bytes, min_bytes: solver.most_bytes() }.into());
-    }
-    if let Some(lease) = context.try_lease(&device, bytes) {
-        return Ok(lease);
-    }
-    pool.idle[position].release();
-    let pool = Pool::new(&device.uuid, device.total_bytes);
-    Ok(context.lease(pool, Amount::Bytes(bytes), Duration::ZERO, || true)?)
+    let _lease = pool.lease_for_solve(position, solver.bytes(), solver.most_bytes(), context)?;
+    Ok(solver.step(context.cancel)?)
 }

@@ -11,7 +11,7 @@ use super::solve::Solve;
 use super::tracing::{Execution, Tracing};
 use super::worker::Assignment;
 use crate::backend::{self, SharedJob, cpu};
-use crate::bem::Response;
+
 use crate::cancel::Cancel;
 use crate::device::DeviceId;
 use crate::job::{Job, Request};
@@ -81,7 +81,7 @@ impl Run {
             sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
         self.stage = match sketch {
             Some(_) => Stage::Sketch,
-            None if job.field.response().is_some_and(Response::is_preview) => Stage::CoarsePanels,
+            None if job.field.is_preview() => Stage::CoarsePanels,
             None => Stage::Final,
         };
         let workload = sketch.unwrap_or(whole);

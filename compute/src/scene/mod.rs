@@ -7,6 +7,7 @@ mod frame;
 pub mod geometry;
 mod magnitudes;
 mod model;
+mod molecule;
 pub(crate) mod neighbours;
 pub mod point;
 mod shape;

@@ -13,6 +13,7 @@ mod counts;
 mod fan;
 mod incoming;
 mod layout;
+mod molecule;
 mod offset_surface;
 mod order;
 mod orientation;
@@ -38,6 +39,10 @@ pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 /// of which every prefix is a fair sample.
 pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
     let mut seeds = pinned(field, &seeding.pinned);
+    if let Some(solvation) = field.solvation() {
+        seeds.extend(molecule::SurfaceFlux::new(field, solvation).seeds(seeding));
+        return seeds;
+    }
     let spacing = match (field.scene().model, seeding.slice_spacing) {
         (Model::Slice, None) => spacing::choose(field.scene(), seeding),
         (Model::Slice, Some(spacing)) => spacing,
@@ -72,6 +77,9 @@ impl Seeding {
     /// The lines for each unit of charge that these settings ask of a field. A symmetric scene may
     /// get the nearest value that its symmetry allows.
     pub fn density(&self, field: &Field) -> f64 {
-        sources::Sources::new(field, self.field).density(self)
+        match field.solvation() {
+            Some(solvation) => molecule::SurfaceFlux::new(field, solvation).density(self),
+            None => sources::Sources::new(field, self.field).density(self),
+        }
     }
 }

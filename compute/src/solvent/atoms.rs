@@ -2,6 +2,7 @@
 //! grid's first node, and charges in e.
 
 use glam::{DVec3, Vec3};
+pub(super) use kernels::solvent::ION_RADIUS;
 use rayon::prelude::*;
 
 use crate::poisson::Size;
@@ -10,8 +11,7 @@ use crate::simd::LANES;
 
 /// Of a water molecule, which rolls over the atoms to give their solvent-excluded surface.
 pub const PROBE_RADIUS: f32 = 1.4;
-/// Ions stay this far outside the atoms.
-pub const ION_RADIUS: f32 = 2.0;
+
 /// A smaller atom is given this radius, so that no charge lies on the surface. Force fields' smaller
 /// hydrogens lie deeper than this inside their neighbours.
 pub const MIN_RADIUS: f32 = 0.4;

@@ -16,7 +16,7 @@
 //! | The harmonic part, and the flux through the surface | `crossings`, `cavity` |
 //! | The regular part, with Newton's method for the nonlinear equation | `regular` |
 //! | The field at a point, and the solvation energy | `solution` |
-#![allow(dead_code, unused_imports)]
+//! | Where lines end | `tracing` |
 
 mod accessible;
 mod atoms;
@@ -28,7 +28,10 @@ mod problem;
 mod regular;
 mod solution;
 mod surface;
+mod tracing;
 
+pub(crate) use cavity::Cavity;
 pub use linear::SolvationError;
 pub(crate) use problem::Problem;
 pub use solution::Solvation;
+pub(crate) use solution::{ANGSTROM, VOLTS};

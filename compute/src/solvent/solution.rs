@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::atoms::elementary_charges;
+use super::atoms::{ION_RADIUS, elementary_charges};
 use super::cavity::Cavity;
 use super::domain::Domain;
 use crate::sample::Sample;
@@ -14,9 +14,9 @@ use crate::scene::{ChargeUnit, EPSILON_0, Scene};
 use crate::spline::Spline;
 
 /// The metres in an ångström.
-pub(super) const ANGSTROM: f64 = 1e-10;
+pub(crate) const ANGSTROM: f64 = 1e-10;
 /// The volts in one e/Å.
-pub(super) const VOLTS: f64 = 1.602_176_634e-19 / (4.0 * PI * EPSILON_0 * ANGSTROM);
+pub(crate) const VOLTS: f64 = 1.602_176_634e-19 / (4.0 * PI * EPSILON_0 * ANGSTROM);
 
 /// The solution of the Poisson–Boltzmann equation for a scene. Points are in scene coordinates.
 pub struct Solvation {
@@ -76,13 +76,28 @@ impl Solvation {
         in_si((potential, -outwards * potential * (domain.kappa + distance.recip())))
     }
 
+    /// Whether the potential among the nearest ions is widely above kT/e, where the linear equation
+    /// overstates it.
+    pub fn needs_nonlinear(&self) -> bool {
+        let (Cavity { core, sources, .. }, solvent) = (&*self.cavity, self.scene.solvent);
+        let points = sources.iter().step_by(sources.len() / 1000 + 1).filter_map(|(at, _)| {
+            let at = core.scene_from_local((at * core.step).as_dvec3());
+            let at = at - self.depth(at).1.try_normalize()? * (f64::from(ION_RADIUS) / core.scale);
+            (self.depth(at).0 * core.scale < -0.8 * f64::from(ION_RADIUS)).then_some(at)
+        });
+        let sizes: Vec<_> = points.map(|at| self.in_solvent(at).potential.abs()).collect();
+        let high = sizes.iter().filter(|volts| **volts > 1.5 * solvent.thermal_voltage()).count();
+        !solvent.nonlinear && solvent.salt > 0.0 && 4 * high > sizes.len()
+    }
+
     /// The whole field. `coulomb` gives the atoms' own in a vacuum, and is called only inside.
     pub(crate) fn total(
         &self,
         at: DVec3,
+        is_at_atom: bool,
         coulomb: impl FnOnce() -> Option<Sample>,
     ) -> Option<Sample> {
-        if !self.is_inside(at) {
+        if !(is_at_atom || self.is_inside(at)) {
             return Some(self.in_solvent(at));
         }
         Some(coulomb()? * self.scene.solvent.solute_permittivity.recip() + self.reaction(at))

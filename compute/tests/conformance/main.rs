@@ -9,6 +9,7 @@ mod nulls;
 mod reference;
 mod seeding;
 mod shapes;
+mod solvent;
 mod support;
 mod symmetry;
 
@@ -117,9 +118,17 @@ on_every_backend! {
         lines_start_and_end_throughout_a_solid_cylinder,
         no_line_starts_or_ends_where_cylinders_cancel,
         a_capacitor_keeps_its_lines_between_its_plates;
+    solvent:
+        an_ions_lines_end_in_the_salt_as_its_charge_is_screened,
+        lines_between_ions_stay_outside_them_and_are_drawn_once;
     @runs_only
     bodies:
         a_large_job_has_the_lines_of_a_small_one;
+    solvent:
+        an_ion_has_the_debye_huckel_field_and_borns_energy,
+        a_shallow_charge_follows_kirkwoods_series,
+        the_nonlinear_equation_screens_a_strong_charge_more,
+        a_solve_shows_a_preview_first_and_keeps_to_its_budget;
     accuracy:
         the_far_field_matches_the_reference,
         the_far_field_keeps_planar_lines_in_their_plane,

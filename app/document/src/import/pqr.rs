@@ -3,7 +3,7 @@
 //! Dialects differ in everything before those five numbers, so a record is read from its right end.
 
 use anyhow::{Context, Result, bail, ensure};
-use compute::scene::Charge;
+use compute::scene::{Charge, Solvent};
 
 use super::atoms::Atom;
 use super::opened::{CELL_IGNORED, Opened};
@@ -45,7 +45,11 @@ pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {
     if models > 1 {
         warnings.push(format!("the file holds {models} models; only the first is read"));
     }
-    Opened::molecule(atoms, atoms::fixed_units(given)?, warnings)
+    let mut opened = Opened::molecule(atoms, atoms::fixed_units(given)?, warnings)?;
+    if !opened.document.scene.radii.is_empty() {
+        opened.document.scene.solvent = Solvent::SALINE;
+    }
+    Ok(opened)
 }
 
 /// From pdb2pqr's "REMARK   6 Total charge on this protein: 2.0000 e".

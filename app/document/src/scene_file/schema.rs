@@ -1,6 +1,6 @@
 //! The keys of a scene file, and how a lecture step inherits from the one before.
 
-use compute::scene::{Conductor, Dielectric, Model, Scene, SpaceCharge};
+use compute::scene::{Conductor, Dielectric, Model, Scene, Solvent, SpaceCharge};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,7 @@ scene_file! {
     description: String => description,
     background_field: Point => scene.background_field,
     permittivity: f64 => scene.bodies.medium,
+    solvent: Solvent => scene.solvent,
     tolerance: f64 => scene.bodies.tolerance,
     probes: Points => probes,
     units: StatedUnits => scene.units,

@@ -81,8 +81,9 @@ impl<'a> DrawContext<'a> {
         colour.mix(self.palette().background.mul_alpha(colour.opacity()), self.view.fade(depth))
     }
 
-    /// The colour of charge `q`.
+    /// The colour of charge `q`. For a molecule in water, red is negative.
     pub fn sign_colour(&self, q: f64) -> Colour {
+        let q = if self.scene.is_solvated() && !self.is_print() { -q } else { q };
         match q {
             _ if q > 0.0 => self.palette().positive,
             _ if q < 0.0 => self.palette().negative,

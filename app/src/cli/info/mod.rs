@@ -1,6 +1,7 @@
 //! `fluxline info`
 
 mod bodies;
+mod medium;
 mod report;
 
 use anyhow::{Result, ensure};
@@ -21,6 +22,9 @@ pub struct Args {
     /// Solve for the conductors' capacitance matrix too
     #[arg(long)]
     capacitance: bool,
+    /// Also give the solvation energy of a molecule in water
+    #[arg(long)]
+    energy: bool,
     /// Also find the points where the field vanishes
     #[arg(long)]
     nulls: bool,
@@ -41,6 +45,10 @@ pub fn run(args: Args) -> Result<()> {
     bodies::add(&mut report, scene, solved.as_deref());
     if args.capacitance {
         bodies::add_matrix(&mut report, scene, &resources)?;
+    }
+    medium::add(&mut report, &document.scene);
+    if args.energy && document.scene.is_solvated() {
+        medium::add_energy(&mut report, &document, &args.scene)?;
     }
     if args.nulls {
         add_nulls(&mut report, &*solved.map_or_else(|| args.scene.solve(&document), Ok)?)?;

@@ -14,6 +14,7 @@ pub const PAGES: &[(&str, &str)] = files![include_str:
     "figures.md",
     "physics.md",
     "bodies.md",
+    "molecules.md",
     "shapes.md",
     "commands.md",
     "formats.md",

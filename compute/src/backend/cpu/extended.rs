@@ -11,7 +11,7 @@ use crate::bem::Arrival;
 use crate::field::line_rules::{Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
 use crate::laws::direct_sum_f32::FIELD_ONLY;
 use crate::lines::{End, Knot};
-use crate::scene::SourceId;
+
 use crate::simd::{Floats, Vectors, lanes_of};
 
 impl<'a> Stepper<'a> {
@@ -26,6 +26,13 @@ impl<'a> Stepper<'a> {
     ) -> (Vectors<S>, Option<Floats<S>>) {
         let mut field = point_field + Vectors::splat(at.x.simd, self.job.params.background);
         if !self.job.workload.extended {
+            return (field, None);
+        }
+        if let Some(solvation) = self.job.field.solvation() {
+            for lane in lanes_of(live) {
+                let own = solvation.in_solvent(self.in_scene(at.lane(lane))).field;
+                field.set_lane(lane, (own / self.job.charges.field_unit).as_vec3());
+            }
             return (field, None);
         }
         if let Some(images) = images {
@@ -56,6 +63,17 @@ impl<'a> Stepper<'a> {
         state: &mut LineStates<S>,
         lane: usize,
     ) -> (bool, f32) {
+        if let Some(solvation) = self.job.field.solvation() {
+            let Head { at, direction } = self.head(state, lane);
+            let ahead = solvation.approach(at, direction);
+            state.step[lane] = state.step[lane].min(self.local_length(ahead.max_step));
+            state.clearance[lane] = state.clearance[lane].min(self.local_length(ahead.clearance));
+            if let Some(end) = ahead.landing {
+                state.at.set_lane(lane, self.job.charges.frame.local_from_scene(end));
+                self.terminations[lane] = self.end_on(End::Surface, None);
+            }
+            return (ahead.landing.is_some(), state.clearance[lane]);
+        }
         let (mut has_ended, mut distance) = (false, f32::INFINITY);
         if !self.job.field.shapes().is_empty() {
             let to_interface = self.detect_interface(state, lane);
@@ -145,7 +163,7 @@ impl<'a> Stepper<'a> {
         state.attenuation[lane] = (depth.attenuation * rules.scale) as f32;
         let Some(absorber) = absorber else { return false };
         state.step[lane] = state.step[lane].min(self.local_length(absorber.max_step));
-        self.terminations[lane] = self.end_on(absorber.body, None);
+        self.terminations[lane] = self.end_on(absorber.end, None);
         absorber.ends_line
     }
 
@@ -172,11 +190,11 @@ impl<'a> Stepper<'a> {
         let knot = |Head { at, direction }| {
             Knot::new(self.job.charges.frame.local_from_scene(at), direction.as_vec3() * sign)
         };
-        self.end_on(landing.source, landing.last.map(knot))
+        self.end_on(End::Source(landing.source), landing.last.map(knot))
     }
 
-    fn end_on(&self, source: SourceId, final_knot: Option<Knot>) -> Termination {
-        Termination { end: self.job.numbering.encode(End::Source(source)), final_knot }
+    fn end_on(&self, end: End, final_knot: Option<Knot>) -> Termination {
+        Termination { end: self.job.numbering.encode(end), final_knot }
     }
 
     #[inline(always)]

@@ -175,7 +175,8 @@ impl Chunk<'_> {
 impl LineRecord {
     #[inline(always)]
     fn finish(&mut self, last: Knot, knots: u32, end: i32) {
-        let dropped = self.flags & FLAG_MUST_ESCAPE != 0 && end != END_INFINITY;
+        let dropped =
+            self.flags & FLAG_MUST_ESCAPE != 0 && !matches!(end, END_INFINITY | END_SOLVENT);
         (self.last, self.knots, self.end) = (last, if dropped { 0 } else { knots }, end);
     }
 }

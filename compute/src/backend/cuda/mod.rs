@@ -26,6 +26,8 @@ mod resident;
 #[cfg(feature = "cuda")]
 mod seeds;
 #[cfg(feature = "cuda")]
+mod solvent;
+#[cfg(feature = "cuda")]
 mod sort;
 #[cfg(feature = "cuda")]
 pub(crate) mod tracer;
@@ -34,7 +36,7 @@ mod tree;
 #[cfg(not(feature = "cuda"))]
 mod unavailable;
 
-pub(crate) use model::{MODEL, SOLVER_STAGING_BYTES, with_upload_sizes};
+pub(crate) use model::{MODEL, with_upload_sizes};
 #[cfg(not(feature = "cuda"))]
 pub(crate) use unavailable::*;
 #[cfg(feature = "cuda")]

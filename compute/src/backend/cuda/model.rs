@@ -23,7 +23,7 @@ const LOG_SLOTS_PER_KNOT: u64 = 2;
 /// More passes than this in flight overlap no better.
 const MAX_PASSES_IN_FLIGHT: u64 = 4;
 /// The most of a solver's vector that is on its way to or from the device.
-pub(crate) const SOLVER_STAGING_BYTES: usize = 8 << 20;
+pub(super) const SOLVER_STAGING_BYTES: usize = 8 << 20;
 
 pub(crate) const MODEL: BackendModel = BackendModel {
     costs: Costs {
@@ -51,7 +51,8 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 };
 
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
-    let body_bytes = bodies::planned_bytes(job);
+    let body_bytes =
+        bodies::planned_bytes(job) + job.field.solvation().map_or(0, |it| it.tracer_bytes());
     Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
 }
 

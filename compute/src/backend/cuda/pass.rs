@@ -1,6 +1,7 @@
 //! One pass's buffers and launches: trace, pack into whole lines, and download.
 
 use bytemuck::Zeroable;
+use kernels::layout::Ptr;
 use kernels::pass::{Pass, Progress};
 use kernels::ptx;
 use kernels::trace::{
@@ -61,6 +62,7 @@ impl<'a> Kernels<'a> {
             Method::FarField => (Some("init_far_field"), "trace_far_field"),
             Method::Teams => (None, "trace_teams"),
         };
+        let is_solvated = job.field.solvation().is_some();
         let shared = Pass {
             params: job.params,
             sources: resident.sources.ptr(),
@@ -68,7 +70,9 @@ impl<'a> Kernels<'a> {
             source_count: job.charges.len() as u32,
             far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
             extended: ptr_or_null(&resident.shapes),
-            bodies: ptr_or_null(&resident.bodies),
+            // One buffer holds either.
+            bodies: if is_solvated { Ptr::NULL } else { ptr_or_null(&resident.bodies) },
+            solvent: if is_solvated { ptr_or_null(&resident.bodies) } else { Ptr::NULL },
             packed_capacity: plan.capacity.knots() as u32,
             // Blocks that are not resident at once run in waves, each with its own clock.
             max_cycles: launch_cycles / plan.multiplicity.div_ceil(BLOCKS_PER_SM),

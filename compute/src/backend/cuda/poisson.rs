@@ -126,7 +126,7 @@ struct CudaStages {
     cg: CgStep,
     /// The solution is apart from the rest, so that it can be cleared alone.
     solution: DeviceMemory,
-    rest: DeviceMemory,
+    _rest: DeviceMemory,
     size: Size,
     /// Vectors pass through this a piece at a time, so the host holds no copy of them.
     staging: HugeVec<f64>,
@@ -149,7 +149,7 @@ impl CudaStages {
             ),
             stream,
             solution,
-            rest,
+            _rest: rest,
             size,
         };
         stages.build_matrices(hierarchy, &layout)?;
@@ -238,10 +238,6 @@ impl CudaStages {
 impl Stages for CudaStages {
     fn levels(&self) -> usize {
         self.levels.len()
-    }
-
-    fn bytes(&self) -> usize {
-        self.rest.capacity::<u8>() + self.solution.capacity::<u8>() + size_of_val(&*self.staging)
     }
 
     fn begin(&mut self, residual: RowWriter<'_>) -> Result {

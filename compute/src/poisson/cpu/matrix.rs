@@ -59,10 +59,6 @@ impl<const D: usize> Matrix<D> {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        (D + 1) * size_of_val(&*self.dirichlet)
-    }
-
     /// The equations that have a right-hand side, which is padded too.
     pub fn with<'a>(&'a self, rhs: &'a [f32]) -> LevelEquations<'a, D> {
         LevelEquations { matrix: self, rhs }

@@ -111,12 +111,6 @@ impl<const D: usize> Stages for CpuStages<D> {
         self.levels.len()
     }
 
-    fn bytes(&self) -> usize {
-        let of_level = |level: &LevelArrays<D>| level.matrix.bytes() + 3 * size_of_val(&*level.rhs);
-        let of_levels: usize = self.levels.iter().map(of_level).sum();
-        of_levels + size_of_val(&*self.direction) + size_of_val(&*self.solution)
-    }
-
     fn begin(&mut self, residual: RowWriter<'_>) -> Result {
         let LevelArrays { layout: Level { size, .. }, rhs, .. } = &mut self.levels[0];
         size.for_runs(&mut rhs[size.span(D)], residual);

@@ -1,7 +1,8 @@
 //! From potentials and field strengths to colours, and the bar that explains them.
 
+use compute::scene::Scene;
 use document::notation;
-use document::view::{LineColour, Map};
+use document::view::{LineColour, Map, Theme};
 use glam::Vec2;
 
 use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp};
@@ -27,6 +28,8 @@ pub struct ColourScale {
     start: f32,
     span: f32,
     extremes: Extremes,
+    /// The volts in kT/e, if that is the bar's unit.
+    thermal: Option<f32>,
 }
 
 /// The least and the greatest that there is to colour.
@@ -55,6 +58,7 @@ impl ColourScale {
             high,
             start: low.ln(),
             span: (high / low).ln(),
+            thermal: None,
             extremes: UNKNOWN,
         })
     }
@@ -75,9 +79,35 @@ impl ColourScale {
             high,
             start: -half_span,
             span: 2.0 * half_span,
+            thermal: None,
             extremes: UNKNOWN,
         };
         (top > 0.0).then_some(Self { low: low.min(0.0), high: high.max(0.0), ..scale })
+    }
+
+    /// The usual scale for a molecule in water, if the scene is one: ±5 kT/e, with red negative.
+    pub fn of_molecule(ramp: &'static Ramp, scene: &Scene, theme: Theme) -> Option<Self> {
+        let thermal = scene.is_solvated().then(|| scene.solvent.thermal_voltage() as f32)?;
+        let high = 5.0 * thermal;
+        let half_span = 5f32.asinh() * if theme == Theme::Print { 1.0 } else { -1.0 };
+        let (start, span) = (-half_span, 2.0 * half_span);
+        Some(Self {
+            ramp,
+            knee: Some(thermal),
+            low: -high,
+            high,
+            start,
+            span,
+            extremes: UNKNOWN,
+            thermal: Some(thermal),
+        })
+    }
+
+    fn name(&self, value: f32, unit: &str) -> String {
+        match self.thermal {
+            Some(thermal) => format!("{} kT/e", notation::number(f64::from(value / thermal), 3)),
+            None => notation::si(f64::from(value), unit),
+        }
     }
 
     /// The bar then gives these wherever it stops short of them.
@@ -95,7 +125,7 @@ impl ColourScale {
                 f32::INFINITY => Some("to ∞".into()),
                 f32::NEG_INFINITY => Some("to −∞".into()),
                 _ if extreme.is_nan() || is_within => None,
-                _ => Some(format!("to {}", notation::si(f64::from(extreme), unit))),
+                _ => Some(format!("to {}", self.name(extreme, unit))),
             };
             let rows = limit.into_iter().chain(has_edges.then(|| "∞ at edges".into()));
             (has_edges || !(is_within || (end == 0.0 && extreme.is_nan()))).then(|| rows.collect())
@@ -129,6 +159,9 @@ impl ColourScale {
 
     /// Round values, roundest first, whose positions on the ramp are at least `gap` apart.
     fn ticks(&self, gap: f32) -> Vec<f32> {
+        if let Some(thermal) = self.thermal {
+            return [-5.0, -1.0, 0.0, 1.0, 5.0].map(|count| count * thermal).into();
+        }
         let top = self.high.max(-self.low).log10().floor() as i32;
         let min = self.knee.map_or(self.low, |knee| knee * 0.3);
         let round = [1.0, 2.0, 5.0, 3.0, 1.5, 7.0].into_iter().flat_map(|lead| {
@@ -178,7 +211,7 @@ impl ColourScale {
             let y = bottom + (top - bottom) * (self.normalise(tick) - from) / (to - from);
             let at = Vec2::new(left + width, y);
             frame = frame.and(Path::polyline([at, at + Vec2::X * 3.0]));
-            let name = notation::si(f64::from(tick), unit);
+            let name = self.name(tick, unit);
             add(ctx
                 .text(name, at + Vec2::X * 6.0, size, palette.foreground)
                 .aligned(Align::Left)

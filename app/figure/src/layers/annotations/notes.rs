@@ -15,6 +15,9 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
     let (scene, layers) = (&document.scene, &document.layers);
     let mut caveats: Vec<String> =
         line_caveats(&DrawContext::new(document, view)).into_iter().map(Into::into).collect();
+    if !scene.radii.is_empty() {
+        caveats.insert(0, format!("In {}.", scene.solvent));
+    }
     let coloured =
         layers.map == Map::Potential || layers.lines && layers.line_colour == LineColour::Potential;
     let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();

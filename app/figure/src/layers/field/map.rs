@@ -29,7 +29,9 @@ pub fn draw(
         Map::None => return,
         Map::Potential => (
             &grid.potential,
-            ColourScale::of_potential(&ramps.potential_map, subsample(&grid.potential)),
+            ColourScale::of_molecule(&ramps.potential_map, ctx.scene, ctx.style.theme).or_else(
+                || ColourScale::of_potential(&ramps.potential_map, subsample(&grid.potential)),
+            ),
         ),
         Map::Strength => {
             strengths = grid.field.iter().map(|field| field.as_dvec3().length() as f32).collect();

@@ -137,6 +137,8 @@ fn name(document: &Document, end: End) -> String {
         }
         End::Source(source) => source.to_string(),
         End::Infinity => "infinity".into(),
+        End::Surface => "the molecule".into(),
+        End::Solvent => "the salt".into(),
         End::Null => "a null".into(),
         End::Seed | End::GaveUp => "an unknown end".into(),
     }

@@ -48,12 +48,14 @@ impl Readings {
     /// A preview leaves out the followed source, which is slow to read among many.
     pub fn measure(instruments: &Instruments, field: &Field, effort: Effort) -> Self {
         let (trajectories, duration) = trajectories(instruments, field, effort);
-        let surfaces = instruments.surfaces.iter().take(MAX_READ);
+        let surfaces =
+            instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
         let along = |ruler: &Ruler| plot::along_ruler(field, ruler, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
             followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
                 Effort::Preview => None,
+                Effort::Full(_) if field.solvation().is_some() => None,
                 Effort::Full(cancel) => SourceReading::measure(field, source, cancel),
             }),
             trajectories,

@@ -42,7 +42,9 @@ impl LineColours {
                 ColourScale::of_strength(&Ramps::of(theme).strength_lines, values())
             }
             LineColour::Potential => {
-                ColourScale::of_potential(&Ramps::of(theme).potential_lines, values())
+                let ramp = &Ramps::of(theme).potential_lines;
+                ColourScale::of_molecule(ramp, field.scene(), theme)
+                    .or_else(|| ColourScale::of_potential(ramp, values()))
             }
             LineColour::Plain | LineColour::Source => None,
         };

@@ -5,6 +5,7 @@ mod layers;
 mod list;
 mod scene;
 mod selection;
+mod solvent;
 mod steps;
 
 use egui::{Frame, Margin, Panel, ScrollArea, Ui};
@@ -47,5 +48,6 @@ fn scene_tab(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation
     // The form goes only once it has handed in what was typed.
     clicked.into_iter().for_each(|object| list::select(ui, &mut app.editor, object));
     ui.push_id("bodies", |ui| bodies::show(ui, &mut app.editor, relaxation));
+    ui.push_id("solvent", |ui| solvent::settings(ui, &mut app.editor));
     ui.push_id("settings", |ui| scene::settings(ui, &mut app.editor));
 }
