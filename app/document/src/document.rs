@@ -7,6 +7,7 @@ use compute::scene::{Charge, Scene};
 use compute::seed::Seeding;
 use glam::{DVec3, Vec2};
 
+use crate::annotations::Annotations;
 use crate::instruments::{Follow, Instruments};
 use crate::labels::Labels;
 use crate::view::{Camera, Layers, Style};
@@ -26,6 +27,7 @@ pub struct Document {
     /// Points at which the field and potential are shown.
     pub probes: Vec<DVec3>,
     pub instruments: Instruments,
+    pub annotations: Annotations,
     /// Left out, the view frames the scene.
     pub camera: Option<Camera>,
     pub style: Style,
@@ -102,6 +104,7 @@ impl Document {
         remove_sorted(&mut self.scene.radii, &removed);
         remove_sorted(&mut self.atom_names, &removed);
         self.labels.renumber(&removed);
+        self.annotations.moved.renumber("charge", &removed);
         let followed = &mut self.instruments.follow.charge;
         *followed = Follow::renumbered(*followed, &removed);
     }

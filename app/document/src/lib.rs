@@ -13,6 +13,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+pub mod annotations;
 mod blend;
 pub mod clipboard;
 mod document;
@@ -25,6 +26,7 @@ mod labels;
 pub mod limits;
 pub mod line_data;
 pub mod markup;
+pub mod moved;
 pub mod notation;
 pub mod objects;
 pub mod output;

@@ -24,9 +24,9 @@ pub(crate) const MAX_SCENE_TOKENS: usize = 8_000_000;
 const MAX_SCENE_TRIANGLES: usize = 500_000;
 /// The steps of a lecture.
 pub const MAX_STEPS: usize = 1000;
-/// Of each kind: probes, pinned lines, Gaussian surfaces, particles and rulers.
+/// Of each kind: probes, pinned lines, Gaussian surfaces, particles, rulers and annotations.
 const MAX_INSTRUMENTS: usize = 1000;
-/// In a title, a description or a caption.
+/// In a title, a description, a caption or an annotation.
 const MAX_CHARACTERS: usize = 10_000;
 
 fn check(count: usize, limit: usize, what: &str) -> Result<()> {
@@ -87,7 +87,7 @@ pub(crate) fn check_steps(steps: usize, charges_in_each: usize) -> Result<()> {
 
 pub(crate) fn check_text(text: &str) -> Result<()> {
     let letters = text.chars().count() - text.matches(r"\$").count();
-    check(letters, MAX_CHARACTERS, "letters in a title, description or caption")
+    check(letters, MAX_CHARACTERS, "letters in a title, description, caption or annotation")
 }
 
 /// Checks all but the document's steps.
@@ -95,7 +95,13 @@ pub(crate) fn check_document(document: &Document) -> Result<()> {
     let Document { title, description, probes, seeding, instruments, scene, .. } = document;
     check_text(title).and(check_text(description))?;
     check_triangle_count(document.meshes().iter().map(|mesh| mesh.triangles().len()).sum())?;
+    let annotations = &document.annotations;
+    annotations.texts().try_for_each(|text| check_text(text))?;
     for (count, what) in [
+        (annotations.notes.len(), "notes"),
+        (annotations.dimensions.len(), "dimensions"),
+        (annotations.axes.len(), "sets of axes"),
+        (annotations.line_styles.len(), "line styles"),
         (probes.len(), "probes"),
         (seeding.pinned.len(), "pinned lines"),
         (instruments.surfaces.len(), "Gaussian surfaces"),

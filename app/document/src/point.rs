@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use compute::scene::point::{deserialize, serialize};
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Point(#[serde(with = "self")] pub DVec3);
 

@@ -1,8 +1,10 @@
 //! What a press, a drag and a release on the canvas do.
 
-use document::objects::{ObjectId, Rulers};
+use document::objects::ObjectId;
+use figure::layers::placement::Placed;
 use glam::{DVec3, Vec2};
 
+use super::annotating::{is_drawn_out, snap_point, snapped_handle};
 use super::draft::Draft;
 use super::picking::{Grip, Hit, Picker};
 use super::placement::PlaceFn;
@@ -42,6 +44,8 @@ enum DragKind {
     Handle(ObjectId, usize, DVec3),
     /// Slides the plane of the maps, from its grip's origin and its offset at the press.
     Plane(DVec3, f64),
+    /// Moves a label, a card or a legend from where it was at the press.
+    Float(Placed),
     /// Selects by a rectangle, in addition to these.
     Rectangle(Vec<ObjectId>),
     OrbitOrPan,
@@ -65,20 +69,16 @@ impl DragKind {
     }
 }
 
-/// The middle of the charge or mark that is hit, or else the position under `at`.
-fn place_over(draft: &Draft, viewport: &Viewport, at: Vec2, hit: Option<Hit>) -> DVec3 {
-    match hit {
-        Some(Hit::Mark(object)) => object.position(draft.document()),
-        _ => viewport.position_under(draft, at),
-    }
-}
-
 impl Intent {
     /// Where an object goes if its tool is dropped at `at`.
     pub fn drop_position(self, draft: &Draft, viewport: &Viewport, at: Vec2) -> DVec3 {
-        let centres = matches!(self, Self::PlaceOver(_));
-        let hit = centres.then(|| Picker::new(draft, viewport).hit(at)).flatten();
-        place_over(draft, viewport, at, hit)
+        let over = || {
+            let mark = Picker::new(draft, viewport).mark_at(at);
+            mark.map(|mark| mark.position(draft.document()))
+                .or_else(|| snap_point(draft, viewport, at, None))
+        };
+        let centred = matches!(self, Self::PlaceOver(_)).then(over).flatten();
+        centred.unwrap_or_else(|| viewport.position_under(draft, at))
     }
 
     /// Adds the object of a tool that was dragged to `at`, as one step of the history.
@@ -98,18 +98,21 @@ impl Gesture {
         let hit = if let Intent::Pan = intent { None } else { picker.hit(at) };
         let kind = match (intent, hit) {
             (Intent::Pan, _) => DragKind::Pan,
+            (Intent::Place(place), None | Some(Hit::Outline(_) | Hit::Float(..)))
+            | (Intent::PlaceOver(place), _) => {
+                let placed =
+                    viewport.place(draft, place, intent.drop_position(draft, viewport, at));
+                match is_drawn_out(draft.document(), placed) {
+                    true => DragKind::Handle(placed, 0, placed.position(draft.document())),
+                    false => DragKind::of_selection(draft, placed, None),
+                }
+            }
             (_, Some(Hit::Grip(grip))) => match DragKind::of_grip(draft, &picker, grip) {
                 Some(kind) => kind,
                 None => return,
             },
-            (Intent::Place(place), None | Some(Hit::Outline(_)))
-            | (Intent::PlaceOver(place), _) => {
-                let placed = viewport.place(draft, place, place_over(draft, viewport, at, hit));
-                // A ruler is drawn out from where it starts. Anything else moves whole.
-                match placed.index_in::<Rulers>() {
-                    Some(_) => DragKind::Handle(placed, 0, placed.position(draft.document())),
-                    None => DragKind::of_selection(draft, placed, None),
-                }
+            (Intent::Select, Some(Hit::Float(index, _))) => {
+                DragKind::Float(viewport.placed[index].clone())
             }
             (Intent::Extend, Some(Hit::Mark(object) | Hit::Outline(object))) => {
                 return draft.toggle_selected(object);
@@ -120,7 +123,9 @@ impl Gesture {
                 }
                 DragKind::of_selection(draft, object, None)
             }
-            (Intent::Extend, None) => DragKind::Rectangle(draft.selection().to_vec()),
+            (Intent::Extend, None | Some(Hit::Float(..))) => {
+                DragKind::Rectangle(draft.selection().to_vec())
+            }
             (Intent::Select, None) => DragKind::OrbitOrPan,
         };
         *self = Self { pressed_at: at, latest: at, dragging: false, kind };
@@ -150,7 +155,12 @@ impl Gesture {
             }
             DragKind::Handle(object, handle, origin) => {
                 let goal = viewport.dragged(draft, origin, offset);
+                let goal = snapped_handle(draft, viewport, (object, handle), goal);
                 draft.edit(|document| object.drag_handle(document, handle, goal));
+            }
+            DragKind::Float(ref placed) => {
+                let (name, place) = (placed.name.clone(), placed.place_after(offset));
+                draft.edit(|document| document.annotations.moved.0.insert(name, place));
             }
             DragKind::Plane(origin, plane_offset) => {
                 let normal = draft.document().layers.plane.normal.basis()[2];
@@ -171,6 +181,9 @@ impl Gesture {
             match std::mem::take(&mut self.kind) {
                 DragKind::OrbitOrPan if !self.dragging => draft.select([]),
                 DragKind::Move(grabbed, _, None) if !self.dragging => draft.select([grabbed]),
+                DragKind::Float(placed) if !self.dragging => {
+                    draft.select(ObjectId::owning(&placed.name))
+                }
                 _ => {}
             }
             draft.commit();

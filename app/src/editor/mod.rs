@@ -4,6 +4,7 @@
 //! window is: edits and gestures, [`Editor::update`], painting what [`Editor::picture`] holds, and
 //! [`Editor::commit`] if no button or key is down.
 
+pub mod annotating;
 pub mod background;
 
 mod draft;

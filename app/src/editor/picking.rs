@@ -3,7 +3,8 @@
 use compute::scene::Model;
 use document::Document;
 use document::objects::{Charges, ObjectId};
-use figure::canvas::View;
+use figure::canvas::{Placing, View};
+use figure::layers::placement::Placed;
 use figure::layers::{ChargeGlyphs, DrawContext, MapPlane};
 use glam::{DVec3, Vec2};
 
@@ -23,11 +24,17 @@ pub enum Hit {
     Mark(ObjectId),
     /// The edge or the inside of something larger.
     Outline(ObjectId),
+    /// The label, card or legend at this index of [`Viewport::placed`], and its object.
+    Float(usize, Option<ObjectId>),
 }
 
 impl Hit {
     pub fn object(self) -> Option<ObjectId> {
-        if let Self::Mark(object) | Self::Outline(object) = self { Some(object) } else { None }
+        match self {
+            Self::Mark(object) | Self::Outline(object) => Some(object),
+            Self::Float(_, owner) => owner,
+            Self::Grip(_) => None,
+        }
     }
 }
 
@@ -48,14 +55,16 @@ pub struct Picker<'a> {
     document: &'a Document,
     selection: &'a [ObjectId],
     view: View,
+    placed: &'a [Placed],
 }
 
 impl<'a> Picker<'a> {
-    pub(super) fn new(draft: &'a Draft, viewport: &Viewport) -> Self {
+    pub(super) fn new(draft: &'a Draft, viewport: &'a Viewport) -> Self {
         Self {
             document: draft.document(),
             selection: draft.selection(),
             view: viewport.view(draft),
+            placed: &viewport.placed,
         }
     }
 
@@ -103,7 +112,20 @@ impl<'a> Picker<'a> {
         let grip = self.grips().into_iter().find(|&(_, point)| near(point));
         grip.map(|(grip, _)| Hit::Grip(grip))
             .or_else(|| self.mark_at(at).map(Hit::Mark))
+            .or_else(|| self.float_at(at))
             .or_else(|| self.outline_at(at).map(Hit::Outline))
+    }
+
+    fn float_at(&self, at: Vec2) -> Option<Hit> {
+        let index = self.placed.iter().rposition(|placed| placed.contains(at))?;
+        let Placed { name, placing, .. } = &self.placed[index];
+        let owner = ObjectId::owning(name).filter(|owner| owner.exists_in(self.document));
+        // A note's text is the note itself.
+        if *placing == Placing::Pinned {
+            owner.map(Hit::Outline)
+        } else {
+            Some(Hit::Float(index, owner))
+        }
     }
 
     /// The radius in points of each charge or mark, before perspective.
@@ -117,7 +139,7 @@ impl<'a> Picker<'a> {
 
     /// One plain pass over the charges, which takes a few milliseconds for a million. It avoids
     /// rayon, whose threads may all be tracing.
-    fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
+    pub(super) fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
         const MAX_RADIUS: f32 = 400.0;
         let (document, radius_of) = (self.document, self.mark_radii());
         let first_charge = ObjectId::of::<Charges>(0);

@@ -197,7 +197,7 @@ impl Editor {
         (picture.changed.document, picture.changed.lines) = (edited, frame.lines_changed);
         let outcomes = [
             instruments.refresh(draft, tracing, deadline).map(|new| picture.changed.overlay |= new),
-            picture.refresh(draft, view, tracing, instruments, deadline),
+            picture.refresh(draft, view, tracing, instruments, &mut self.viewport.placed, deadline),
             self.file.autosave.as_mut().and_then(Autosave::outcome).unwrap_or(Ok(())),
         ];
         outcomes.into_iter().filter_map(Result::err).for_each(|error| notices.error(error));

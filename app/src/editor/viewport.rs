@@ -6,6 +6,7 @@ use document::objects::ObjectId;
 use document::view::{Camera, Orbit};
 use figure::canvas::View;
 use figure::layers::grid_step;
+use figure::layers::placement::Placed;
 use glam::{DVec3, Vec2};
 
 use super::draft::{Draft, Transition};
@@ -18,10 +19,13 @@ pub struct Viewport {
     size: Vec2,
     /// Whether moved objects land on the grid.
     pub snap: bool,
+    /// The labels, cards and legends on the canvas, from the bottom up.
+    pub placed: Vec<Placed>,
 }
 
 impl Viewport {
-    pub(super) const INITIAL: Self = Self { size: Vec2::new(800.0, 600.0), snap: false };
+    pub(super) const INITIAL: Self =
+        Self { size: Vec2::new(800.0, 600.0), snap: false, placed: Vec::new() };
 
     pub fn size(&self) -> Vec2 {
         self.size

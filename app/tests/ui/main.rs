@@ -1,5 +1,6 @@
 //! Tests of the window, driven as a user would drive it.
 
+mod annotations;
 mod bodies;
 mod clipboard;
 mod diagnostics;

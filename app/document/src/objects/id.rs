@@ -5,6 +5,7 @@ use std::any::TypeId;
 use compute::scene::{Model, SourceId};
 use glam::DVec3;
 
+use super::annotations::{AxisSets, Dimensions, LineStyles, Notes};
 use super::bodies::{Conductors, Dielectrics, SpaceCharges};
 use super::charges::Charges;
 use super::cuts::{self, Cuts};
@@ -14,6 +15,7 @@ use super::markers::{Pins, Probes};
 use super::shapes::Shapes;
 use super::solids;
 use crate::document::Document;
+use crate::moved::Owner;
 
 /// Every kind, in the order of the object list and the Tab key.
 const KINDS: &[Vtable] = &[
@@ -28,6 +30,24 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<GaussianSurfaces>(),
     Vtable::of::<Particles>(),
     Vtable::of::<Rulers>(),
+    Vtable::of::<Notes>(),
+    Vtable::of::<Dimensions>(),
+    Vtable::of::<AxisSets>(),
+    Vtable::of::<LineStyles>(),
+];
+
+/// The kinds that have labels or cards, by their names in [`crate::moved::Moved`].
+const OWNERS: [(&str, TypeId); 10] = [
+    ("charge", TypeId::of::<Charges>()),
+    ("conductor", TypeId::of::<Conductors>()),
+    ("dielectric", TypeId::of::<Dielectrics>()),
+    ("space_charge", TypeId::of::<SpaceCharges>()),
+    ("probe", TypeId::of::<Probes>()),
+    ("gauss", TypeId::of::<GaussianSurfaces>()),
+    ("ruler", TypeId::of::<Rulers>()),
+    ("note", TypeId::of::<Notes>()),
+    ("dimension", TypeId::of::<Dimensions>()),
+    ("axes", TypeId::of::<AxisSets>()),
 ];
 
 /// Cuts lie within their bodies, and so have no list of their own.
@@ -120,6 +140,18 @@ impl ObjectId {
             .or(self.index_in::<SpaceCharges>().map(|_| SourceId::SpaceCharge(index)))
     }
 
+    /// The object that the label or card of this name belongs to.
+    pub fn owning(name: &str) -> Option<Self> {
+        let (Owner(key, index), _) = Owner::of(name)?;
+        let (_, identity) = OWNERS.iter().find(|owner| owner.0 == key)?;
+        Some(Self { kind: KINDS.iter().position(|kind| kind.identity == *identity)?, index })
+    }
+
+    fn as_owner(self) -> Option<Owner<'static>> {
+        let (key, _) = OWNERS.iter().find(|owner| owner.1 == self.kind().identity)?;
+        Some(Owner(key, self.index))
+    }
+
     /// Another of the same kind.
     pub fn with_index(self, index: usize) -> Self {
         Self { index, ..self }
@@ -196,7 +228,11 @@ impl ObjectId {
     /// Adds a copy in the same place to another document, and returns that.
     pub(crate) fn copy(self, from: &Document, to: &mut Document, ratios: UnitRatios) -> Self {
         (self.kind().copy)(from, self.index, to, ratios);
-        self.with_index((self.kind().count)(to) - 1)
+        let copy = self.with_index((self.kind().count)(to) - 1);
+        if let Some((original, copy)) = self.as_owner().zip(copy.as_owner()) {
+            to.annotations.moved.copy(&from.annotations.moved, original, copy);
+        }
+        copy
     }
 
     /// Removes `objects`, which are sorted.
@@ -205,6 +241,10 @@ impl ObjectId {
         for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind).rev() {
             let indices: Vec<_> = of_one_kind.iter().map(|object| object.index).collect();
             (of_one_kind[0].kind().remove)(document, &indices);
+            // `Document::remove_charges` sees to the charges' own.
+            if let Some(Owner(kind, _)) = of_one_kind[0].as_owner().filter(|it| it.0 != "charge") {
+                document.annotations.moved.renumber(kind, &indices);
+            }
         }
     }
 

@@ -4,6 +4,8 @@
 //! `id.rs`. Picking, dragging, snapping, the keyboard, undo and lecture transitions then work for
 //! it. Its tools and its form are in the program's `ui::objects`, and `fluxline-figure` draws it.
 
+mod annotations;
+pub mod attachments;
 mod bodies;
 mod charges;
 mod cuts;
@@ -15,6 +17,7 @@ mod shapes;
 mod solid_ids;
 mod solids;
 
+pub use annotations::{AxisSets, Dimensions, LineStyles, Notes};
 pub use bodies::{BodiesOf, Body, Conductors, Dielectrics, SpaceCharges};
 pub use charges::Charges;
 pub use cuts::{Cuts, default_cut};

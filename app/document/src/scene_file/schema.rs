@@ -11,9 +11,11 @@ use super::meshes::{self, MeshTable, ReadMesh};
 use super::migration;
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
+use crate::annotations::{Axes, Dimension, LineStyle, Note};
 use crate::document::{Document, SourceText, Step};
 use crate::instruments::{FlightClock, Follow, GaussianSurface, Ruler, TestParticle};
 use crate::limits;
+use crate::moved::Moved;
 use crate::point::{Point, Points};
 use crate::stated_units::StatedUnits;
 use crate::view::{Layers, Style};
@@ -71,6 +73,11 @@ scene_file! {
     gauss: Vec<GaussianSurface> => instruments.surfaces,
     particle: Vec<TestParticle> => instruments.particles,
     ruler: Vec<Ruler> => instruments.rulers,
+    note: Vec<Note> => annotations.notes,
+    dimension: Vec<Dimension> => annotations.dimensions,
+    axes: Vec<Axes> => annotations.axes,
+    line_style: Vec<LineStyle> => annotations.line_styles,
+    moved: Moved => annotations.moved,
     flight: FlightClock => instruments.flight,
     follow: Follow => instruments.follow,
     camera: SavedCamera => camera,

@@ -1,11 +1,11 @@
 //! The display list: everything in a picture, in canvas points, for the screen and every export.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use glam::{UVec2, Vec2};
+use glam::Vec2;
 
 use super::colour::Colour;
+use super::item::{Item, Stroke};
 use super::path::Path;
 use super::text::Text;
 
@@ -29,6 +29,7 @@ pub enum Layer {
     GaussianSurfaces,
     Particles,
     Rulers,
+    Annotations,
     Labels,
     Probes,
     Legend,
@@ -56,6 +57,7 @@ impl Layer {
             Self::GaussianSurfaces => "gaussian-surfaces",
             Self::Particles => "particles",
             Self::Rulers => "rulers",
+            Self::Annotations => "annotations",
             Self::Labels => "labels",
             Self::Probes => "probes",
             Self::Legend => "legend",
@@ -70,94 +72,101 @@ impl Layer {
     }
 }
 
-/// A line's pen. Joins and solid lines' ends are round.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stroke {
-    pub colour: Colour,
-    pub width: f32,
-    /// The lengths of a dash and of a gap.
-    pub dash: Option<[f32; 2]>,
-}
-
-impl Stroke {
-    pub fn new(colour: Colour, width: f32) -> Self {
-        Self { colour, width, dash: None }
-    }
-
-    pub(crate) fn dashed(self, dash: f32, gap: f32) -> Self {
-        Self { dash: Some([dash, gap]), ..self }
-    }
-}
-
-/// Pixels in rows from the top.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Bitmap {
-    pub width: u32,
-    pub height: u32,
-    pub pixels: Vec<Colour>,
-}
-
-impl Bitmap {
-    pub fn size(&self) -> UVec2 {
-        UVec2::new(self.width, self.height)
-    }
-}
-
-/// One thing to paint.
-///
-/// An `Arrowhead` is notched, centred on `at`, and points along a unit vector. An `Image` is
-/// stretched over its rectangle with bilinear filtering.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Item {
-    Path { path: Path, fill: Option<Colour>, stroke: Option<Stroke> },
-    Disc { centre: Vec2, radius: f32, fill: Option<Colour>, stroke: Option<Stroke> },
-    Arrowhead { at: Vec2, direction: Vec2, length: f32, colour: Colour },
-    Text(Text),
-    Image { bitmap: Arc<Bitmap>, min: Vec2, max: Vec2 },
-}
-
-impl Item {
-    pub fn stroke(path: Path, stroke: Stroke) -> Self {
-        Self::Path { path, fill: None, stroke: Some(stroke) }
-    }
-
-    pub fn fill(path: Path, colour: Colour) -> Self {
-        Self::Path { path, fill: Some(colour), stroke: None }
-    }
-
-    /// A path that is both filled and stroked.
-    pub(crate) fn outlined(path: Path, fill: Colour, stroke: Stroke) -> Self {
-        Self::Path { path, fill: Some(fill), stroke: Some(stroke) }
-    }
-
-    /// A disc that is both filled and stroked.
-    pub(crate) fn disc(centre: Vec2, radius: f32, fill: Colour, stroke: Stroke) -> Self {
-        Self::Disc { centre, radius, fill: Some(fill), stroke: Some(stroke) }
-    }
-
-    /// A disc with no outline.
-    pub fn dot(centre: Vec2, radius: f32, colour: Colour) -> Self {
-        Self::Disc { centre, radius, fill: Some(colour), stroke: None }
-    }
-}
-
-impl From<Text> for Item {
-    fn from(text: Text) -> Self {
-        Self::Text(text)
-    }
-}
-
-/// The corners of an [`Item::Arrowhead`]: tip, barb, notch, barb.
-pub fn arrowhead_corners(at: Vec2, direction: Vec2, length: f32) -> [Vec2; 4] {
-    [(0.55, 0.0), (-0.45, 0.35), (-0.22, 0.0), (-0.45, -0.35)]
-        .map(|(x, y)| at + direction.rotate(Vec2::new(x, y)) * length)
-}
-
 /// A picture as items in layers, which the window and every writer paint alike.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DisplayList {
     /// Each item with its [`super::Projected::depth`].
     layers: BTreeMap<Layer, Vec<(f32, Item)>>,
+    /// These are not painted until [`crate::layers::placement::arrange`] has put them in place.
+    floats: Vec<Float>,
+}
+
+/// A label, a card or a legend, which the author may move and which otherwise finds a free place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Float {
+    /// Its name in [`document::moved::Moved`].
+    pub name: String,
+    /// What it looks like, and then any smaller forms that it may fold to.
+    pub forms: Vec<Form>,
+    /// The point that a label belongs to.
+    pub anchor: Vec2,
+    pub placing: Placing,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Form {
+    pub content: DisplayList,
+    bounds: [Vec2; 2],
+}
+
+/// Where a float may go by itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Placing {
+    /// Only where it was drawn.
+    Pinned,
+    /// Where it was drawn, or else against any edge of the canvas.
+    Legend,
+    /// Against an edge, in the largest form that there is room for.
+    Card,
+    /// Round a disc at its anchor, and if possible in this direction.
+    Beside { radius: f32, towards: Vec2 },
+    /// As near as it can be to its anchor, and in about this direction.
+    Beyond(Vec2),
+    /// Next to a line through its anchor, up to `reach` along it, and if possible on this side.
+    Along { towards: Vec2, reach: f32 },
+    /// Where it was drawn, or a little way off along this direction.
+    Sliding(Vec2),
+    /// Where it was drawn, or a little way off in any direction.
+    Near,
+}
+
+impl Placing {
+    /// Whether it belongs to the canvas, and not to a point of the scene.
+    pub fn is_panel(self) -> bool {
+        matches!(self, Self::Legend | Self::Card)
+    }
+
+    /// Those with the fewest places to choose from go first.
+    pub(crate) fn rank(self) -> u8 {
+        match self {
+            Self::Pinned => 0,
+            Self::Legend => 1,
+            Self::Card => 2,
+            Self::Sliding(_) => 3,
+            Self::Beyond(_) => 4,
+            Self::Along { .. } | Self::Near => 5,
+            Self::Beside { .. } => 6,
+        }
+    }
+}
+
+impl Form {
+    pub fn new(content: DisplayList) -> Self {
+        let boxes = content.fixed_items().filter_map(|(_, item)| item.bounds());
+        let bounds = boxes.reduce(|[min, max], [low, high]| [min.min(low), max.max(high)]);
+        Self { bounds: bounds.unwrap_or_default(), content }
+    }
+
+    pub fn middle(&self) -> Vec2 {
+        self.bounds[0].midpoint(self.bounds[1])
+    }
+
+    pub fn half_size(&self) -> Vec2 {
+        (self.bounds[1] - self.bounds[0]) / 2.0
+    }
+}
+
+impl Float {
+    pub fn new(name: String, content: DisplayList, anchor: Vec2, placing: Placing) -> Self {
+        Self { name, forms: vec![Form::new(content)], anchor, placing }
+    }
+
+    /// A text that is anchored where it stands.
+    pub fn label(name: String, text: Text, placing: Placing) -> Self {
+        let (mut content, anchor) = (DisplayList::default(), text.at);
+        content.push(Layer::Labels, text);
+        Self::new(name, content, anchor, placing)
+    }
 }
 
 /// Items that are painted one after another, under one name.
@@ -197,14 +206,75 @@ impl DisplayList {
         items.push((depth, item));
     }
 
+    /// Adds a float, unless it is empty.
+    pub fn float(&mut self, float: Float) {
+        self.floats.extend((!float.forms[0].content.layers.is_empty()).then_some(float));
+    }
+
+    /// Makes all that is in a layer one legend.
+    pub(crate) fn float_layer(&mut self, layer: Layer, name: &str) {
+        let layers = self.layers.remove_entry(&layer).into_iter().collect();
+        let content = Self { layers, floats: Vec::new() };
+        self.float(Float::new(name.into(), content, Vec2::ZERO, Placing::Legend));
+    }
+
+    /// Makes each text among the labels a float that is named by its words. It may slide along its
+    /// baseline, which keeps a contour's value on its contour.
+    pub(crate) fn float_labels(&mut self) {
+        let mut counts = BTreeMap::<String, usize>::new();
+        let Some(items) = self.layers.get_mut(&Layer::Labels) else { return };
+        for (depth, item) in std::mem::take(items) {
+            let items = self.layers.entry(Layer::Labels).or_default();
+            let Item::Text(text) = item else {
+                items.push((depth, item));
+                continue;
+            };
+            items.pop_if(|_| text.background.is_some());
+            let count =
+                counts.entry(text.text.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let repeat = if *count > 1 { format!(" ({count})") } else { String::new() };
+            let (name, along) =
+                (format!("label: {}{repeat}", text.text), Vec2::from_angle(text.angle));
+            self.float(Float::label(name, text, Placing::Sliding(along)));
+        }
+    }
+
+    pub(crate) fn floats(&self) -> &[Float] {
+        &self.floats
+    }
+
+    pub(crate) fn take_floats(&mut self) -> Vec<Float> {
+        std::mem::take(&mut self.floats)
+    }
+
+    pub(crate) fn moved(mut self, by: Vec2) -> Self {
+        self.layers.values_mut().flatten().for_each(|(_, item)| item.shift(by));
+        self
+    }
+
+    pub(crate) fn retain(&mut self, layer: Layer, keep: impl Fn(&Item) -> bool) {
+        self.layers.entry(layer).and_modify(|items| items.retain(|(_, item)| keep(item)));
+    }
+
+    /// All but the floats.
+    pub(crate) fn fixed_items(&self) -> impl Iterator<Item = (Layer, &Item)> {
+        self.layers
+            .iter()
+            .flat_map(|(&layer, items)| items.iter().map(move |(_, item)| (layer, item)))
+    }
+
     pub fn append(&mut self, other: Self) {
+        self.floats.extend(other.floats);
         for (layer, mut items) in other.layers {
             self.layers.entry(layer).or_default().append(&mut items);
         }
     }
 
+    /// With those of any floats, where they were drawn.
     pub fn items(&self, layer: Layer) -> impl Iterator<Item = &Item> {
-        self.layers.get(&layer).into_iter().flatten().map(|(_, item)| item)
+        let lists =
+            [self].into_iter().chain(self.floats.iter().map(|float| &float.forms[0].content));
+        lists.flat_map(move |list| list.layers.get(&layer)).flatten().map(|(_, item)| item)
     }
 
     pub fn texts(&self, layer: Layer) -> impl Iterator<Item = &Text> {
@@ -215,7 +285,7 @@ impl DisplayList {
     /// Everything in painting order. With `by_depth`, solid things form one group, farthest first.
     pub fn groups(&self, by_depth: bool) -> Vec<Group<'_>> {
         let mut groups: Vec<(Layer, Vec<&(f32, Item)>)> = Vec::new();
-        for (&layer, items) in &self.layers {
+        for (&layer, items) in self.layers.iter().filter(|(_, items)| !items.is_empty()) {
             match groups.last_mut() {
                 Some((below, all)) if by_depth && below.has_depth() && layer.has_depth() => {
                     all.extend(items);

@@ -3,6 +3,7 @@
 mod colour;
 mod curve;
 mod display_list;
+mod item;
 mod occupancy;
 mod path;
 mod ramp;
@@ -11,7 +12,8 @@ mod view;
 
 pub use colour::{Colour, Palette};
 pub(crate) use curve::Cubic;
-pub use display_list::{Bitmap, DisplayList, Group, Item, Layer, Stroke, arrowhead_corners};
+pub use display_list::{DisplayList, Float, Form, Group, Layer, Placing};
+pub use item::{Bitmap, Item, Stroke, arrowhead_corners};
 pub(crate) use occupancy::{Occupancy, footprint};
 pub use path::{Path, Polyline, Segment};
 pub(crate) use ramp::{Ramp, Ramps};

@@ -20,6 +20,7 @@ use super::writers::{pdf, png, svg};
 use crate::canvas::{Bitmap, Colour, DisplayList, Group, Item, Layer, Palette, View};
 use crate::layers::compose;
 use crate::layers::instruments::{self, DrawnLines, Readings};
+use crate::layers::placement::{self, Surroundings};
 use crate::render::RenderSettings;
 
 /// The longest side of an image of dense lines inside a vector figure, in pixels.
@@ -146,6 +147,12 @@ impl Exporter<'_> {
         if dense.is_none() {
             list.append(compose::line_strokes(document, &view, field, batches));
         }
+        placement::arrange(
+            &mut list,
+            document,
+            &view,
+            Surroundings { lines: batches, ..Surroundings::default() },
+        );
         Ok(Figure { dense, ..Figure::new(view, list, document, options, settings.size()) })
     }
 

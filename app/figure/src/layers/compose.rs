@@ -10,12 +10,13 @@ use document::view::Map;
 use glam::Vec2;
 
 use super::annotations::keys::Keys;
-use super::annotations::{grid, notes};
+use super::annotations::{grid, marks, notes};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
 use super::field::{arrow_grid, equipotentials, map, nulls};
 use super::instruments::probes;
 use super::lines::colours::LineColours;
+use super::lines::styles::StyledLines;
 use super::lines::{arrowheads, strokes};
 use super::sources::charges::{self, ChargeGlyphs};
 use super::sources::{bodies, images, shapes, surface_charge};
@@ -27,19 +28,23 @@ pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
     let (mut list, glyphs) = (DisplayList::default(), ChargeGlyphs::new(ctx));
     if layers.grid {
         grid::draw(&mut list, ctx);
+        list.float_layer(Layer::Legend, "compass");
     }
     bodies::draw(&mut list, ctx);
     if layers.charges {
         charges::draw(&mut list, ctx, &glyphs);
         document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, ctx, shape));
     }
-    list.extend(Layer::Labels, charges::labels(ctx, &glyphs, &document.labels));
+    charges::labels(ctx, &glyphs, &document.labels).into_iter().for_each(|label| list.float(label));
+    marks::draw(&mut list, ctx, &glyphs, &document.annotations);
     document.probes.iter().for_each(|&at| probes::draw_marker(&mut list, ctx, at));
     if layers.scale_bar {
         grid::draw_scale_bar(&mut list, ctx);
+        list.float_layer(Layer::Legend, "scale bar");
     }
     if layers.notes {
         notes::draw(&mut list, ctx, &notes::caveats(document, view));
+        list.float_layer(Layer::Notes, "cautions");
     }
     notes::draw_hint(&mut list, ctx);
     list
@@ -76,6 +81,7 @@ pub(crate) fn field_layers_with(
     let null_marks = if has_nulls { nulls::draw(&mut list, ctx, field) } else { Vec::new() };
     if layers.uses_plane() {
         draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
+        list.float_layer(Layer::Legend, "map legend");
     }
     let mut keys = Keys::new(ctx);
     keys.add_cautions(&mut list, document, field);
@@ -88,7 +94,11 @@ pub(crate) fn field_layers_with(
     if layers.images {
         images::draw(&mut list, ctx, field, &mut keys);
     }
-    document.probes.iter().for_each(|&at| probes::draw_reading(&mut list, ctx, field, at));
+    list.float_layer(Layer::Legend, "key");
+    for (index, &at) in document.probes.iter().enumerate() {
+        probes::draw_reading(&mut list, ctx, field, index, at);
+    }
+    list.float_labels();
     list
 }
 
@@ -102,7 +112,13 @@ fn draw_on_plane(
 ) {
     let (layers, plane, glyphs) = (ctx.layers, MapPlane::new(ctx), ChargeGlyphs::new(ctx));
     let mut occupied = glyphs.occupancy(ctx);
-    charges::labels(ctx, &glyphs, &document.labels).iter().for_each(|text| occupied.add_text(text));
+    // Notes can't give way, and a charge's label needs some room round its charge.
+    let mut texts = DisplayList::default();
+    charges::labels(ctx, &glyphs, &document.labels)
+        .into_iter()
+        .for_each(|label| texts.float(label));
+    marks::draw(&mut texts, ctx, &glyphs, &document.annotations);
+    texts.texts(Layer::Labels).for_each(|text| occupied.add_text(text));
     nulls::reserve(&mut occupied, list, ctx, null_marks);
     if layers.arrow_grid {
         arrow_grid::draw(list, ctx, &plane, field, &occupied);
@@ -135,16 +151,18 @@ pub fn line_decorations(
     if !layers.lines {
         return list;
     }
-    let colours = LineColours::new(document, field);
+    let (colours, styled) =
+        (LineColours::new(document, field), StyledLines::new(document, batches));
     if !ctx.has_3d_impostors() {
-        strokes::draw_connectors(&mut list, ctx, &colours, batches);
+        strokes::draw_connectors(&mut list, ctx, &colours, &styled, batches);
     }
     if layers.arrowheads {
         let labels: Vec<_> = among.iter().flat_map(|list| list.texts(Layer::Labels)).collect();
-        arrowheads::draw(&mut list, ctx, &colours, batches, &labels);
+        arrowheads::draw(&mut list, ctx, &colours, &styled, batches, &labels);
     }
     if let Some(scale) = colours.scale {
         scale.draw_bar(&mut list, ctx, usize::from(layers.map != Map::None));
+        list.float_layer(Layer::Legend, "line legend");
     }
     list
 }
@@ -158,6 +176,6 @@ pub fn line_strokes(
 ) -> DisplayList {
     let mut list = DisplayList::default();
     let (ctx, colours) = (DrawContext::new(document, view), LineColours::new(document, field));
-    strokes::draw(&mut list, &ctx, &colours, batches);
+    strokes::draw(&mut list, &ctx, &colours, &StyledLines::new(document, batches), batches);
     list
 }

@@ -6,6 +6,7 @@ mod context;
 mod field;
 pub mod instruments;
 mod lines;
+pub mod placement;
 mod sources;
 
 pub use annotations::grid::grid_step;
@@ -15,4 +16,5 @@ pub(crate) use context::has_glyphs;
 pub use field::map_plane::MapPlane;
 pub use lines::colours::LineColours;
 pub use lines::streamline;
+pub use lines::styles::line_point_near;
 pub use sources::charges::ChargeGlyphs;

@@ -24,4 +24,4 @@ pub(crate) use exposure::Exposure;
 pub use gpu::{Gpu, RenderError};
 pub(crate) use offscreen::{Offscreen, OffscreenInput};
 pub use renderer::{DrawStatus, RenderStats, Renderer};
-pub use settings::{RenderSettings, has_impostors, is_dense};
+pub use settings::{RenderSettings, has_impostors, is_dense, is_stroked};

@@ -62,6 +62,11 @@ pub fn is_dense(style: &Style, lines: usize) -> bool {
     style.look != Look::Auto || lines > MAX_STROKED_LINES
 }
 
+/// Whether a document's lines are plain strokes, which a display list can hold.
+pub fn is_stroked(document: &document::Document, lines: usize) -> bool {
+    !is_dense(&document.style, lines) && !has_impostors(document)
+}
+
 impl RenderSettings {
     pub fn new(view: View, scale: f32, style: Style) -> Self {
         Self { view, scale, style, highlight: Vec::new() }

@@ -3,6 +3,7 @@
 use compute::scene::SourceId;
 use document::Document;
 use document::instruments::Follow;
+use document::objects::attachments::Attachment;
 use document::objects::{Charges, ObjectId, ObjectKind, Shapes};
 use glam::DVec3;
 
@@ -62,11 +63,16 @@ impl Draft {
 
     /// Gives each selected object a new position from its index in the selection and its old one.
     pub fn move_selection(&mut self, destination: impl Fn(usize, DVec3) -> DVec3) {
+        let mut attachments = self.attachments.take().filter(|_| self.in_gesture);
         self.edit_selection(|document, selection| {
+            let attachments =
+                attachments.get_or_insert_with(|| Attachment::all(document, selection));
             for (index, object) in selection.iter().enumerate() {
                 object.set_position(document, destination(index, object.position(document)));
             }
+            attachments.iter().for_each(|attachment| attachment.follow(document));
         });
+        self.attachments = attachments;
     }
 
     pub(in crate::editor) fn edit_selection(

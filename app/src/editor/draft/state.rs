@@ -1,5 +1,6 @@
 //! Edits, undo and redo, and transitions.
 
+use document::objects::attachments::Attachment;
 use document::objects::{ObjectId, ObjectKind};
 use document::view::{Camera, Theme};
 use document::{Document, blend};
@@ -17,6 +18,8 @@ pub struct Draft {
     uncommitted: bool,
     /// Sorted, with no repeats.
     pub(super) selection: Vec<ObjectId>,
+    /// The ends of annotations that go with the selection. A drag picks up no more on its way.
+    pub(super) attachments: Option<Vec<Attachment>>,
     transition: Option<Transition>,
     /// Set by the first frame that shows the transition, since an idle window's clock is stale.
     transition_start: Option<f64>,
@@ -87,7 +90,7 @@ impl Draft {
 
     /// Ends any gesture or transition, and commits.
     pub(in crate::editor) fn finish_interaction(&mut self) {
-        self.in_gesture = false;
+        (self.in_gesture, self.attachments) = (false, None);
         self.finish_transition();
         self.commit();
     }

@@ -8,9 +8,10 @@ use compute::field::Field;
 use compute::lines::Batch;
 use document::Document;
 use document::view::{LineColour, Style};
-use figure::canvas::{DisplayList, Layer, View};
+use figure::canvas::{DisplayList, View};
 use figure::layers::compose;
-use figure::render::is_dense;
+use figure::layers::placement::{self, Placed, Surroundings};
+use figure::render::{is_dense, is_stroked};
 
 use super::instruments::InstrumentState;
 use super::tracing::Tracing;
@@ -23,6 +24,10 @@ pub struct Picture {
     /// Maps, contours and whatever else samples the field, with the view that they were made for.
     /// They are built on a thread of their own, and may be some frames behind.
     pub sampled: Option<(DisplayList, View)>,
+    /// Whether `sharp` holds the field lines, in place of the renderer, which can't style one alone.
+    pub has_lines: bool,
+    /// Whether labels and cards were kept still for a drag, and so have to be placed again.
+    is_held: bool,
     sampler: Worker<Job, (DisplayList, View)>,
     /// What the lists were last asked for.
     view: Option<View>,
@@ -77,6 +82,8 @@ impl Picture {
         Self {
             sharp: DisplayList::default(),
             sampled: None,
+            has_lines: false,
+            is_held: false,
             sampler: Worker::new(wake, |job: Job| Ok(job.sampled())),
             view: None,
             field: None,
@@ -90,12 +97,14 @@ impl Picture {
     }
 
     /// Rebuilds what is stale, and waits until `deadline` for layers that it has just asked for.
+    /// `placed` is where the labels and cards were, and becomes where they are.
     pub(in crate::editor) fn refresh(
         &mut self,
         draft: &Draft,
         view: View,
         tracing: &Tracing,
         instruments: &InstrumentState,
+        placed: &mut Vec<Placed>,
         deadline: Instant,
     ) -> Result<()> {
         // With the answer hidden, the picture is what can be drawn without a field.
@@ -121,9 +130,8 @@ impl Picture {
         }
         let sampled =
             self.sampler.take(if idle { deadline } else { Instant::now() }).transpose()?;
-        let has_labels = |(list, _): &(DisplayList, _)| list.texts(Layer::Labels).next().is_some();
-        self.changed.overlay |=
-            sampled.iter().any(|new| has_labels(new) || self.sampled.iter().any(has_labels));
+        let is_moving = draft.in_gesture() || draft.transition().is_some();
+        self.changed.overlay |= sampled.is_some() || (self.is_held && !is_moving);
         self.sampled = sampled.or(self.sampled.take()).filter(|_| field.is_some());
         if std::mem::take(&mut self.changed.overlay) || lines_changed || moved || edited {
             self.sharp = compose::scene_layers(document, &view);
@@ -140,6 +148,21 @@ impl Picture {
                 );
                 self.sharp.append(marks);
             }
+            let lines = if draft.shows_lines() { marked_lines(tracing) } else { &[] };
+            let has_styles = !document.annotations.line_styles.is_empty();
+            self.has_lines = has_styles && is_stroked(document, tracing.line_count());
+            if let Some(field) = field.filter(|_| self.has_lines) {
+                self.sharp.append(compose::line_strokes(document, &view, field, lines));
+            }
+            self.is_held = is_moving;
+            let other = self.sampled.as_ref().map(|(list, made_for)| (list, made_for));
+            let held = if is_moving { &placed[..] } else { &[] };
+            *placed = placement::arrange(
+                &mut self.sharp,
+                document,
+                &view,
+                Surroundings { other, lines, held },
+            );
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod lines;
 mod overlay;
 mod pointer;
 
+use document::objects::{Notes, ObjectId};
 use egui::emath::TSTransform;
 use egui::{Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo};
 use figure::canvas::{Layer, Palette, View};
@@ -13,7 +14,7 @@ use glam::Vec2;
 use super::paint::{self, colour32, on_screen};
 use super::state::{AppState, SidebarTab};
 use super::{objects, widgets};
-use crate::editor::Editor;
+use crate::editor::{Editor, Hit};
 use focus::ObjectFocus;
 use lines::Lines;
 use pointer::Pointer;
@@ -24,12 +25,14 @@ pub struct Canvas {
     pub pointer: Pointer,
     pub focus: ObjectFocus,
     painter: paint::Painter,
+    /// How many notes there were when the last gesture ended.
+    notes: usize,
 }
 
 impl Canvas {
     pub fn new(context: &eframe::CreationContext) -> Self {
-        let (pointer, focus, painter) = Default::default();
-        Self { rect: Rect::ZERO, lines: Lines::new(context), pointer, focus, painter }
+        let (pointer, focus, painter, notes) = Default::default();
+        Self { rect: Rect::ZERO, lines: Lines::new(context), pointer, focus, painter, notes }
     }
 
     pub fn show(&mut self, ui: &mut Ui, app: &mut AppState) -> Response {
@@ -39,11 +42,17 @@ impl Canvas {
         let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Field picture"));
         self.pointer.handle(&response, rect, editor, &mut app.input);
-        let opened = self.pointer.double_clicked(&response, editor);
+        let opened =
+            self.pointer.double_clicked(&response, editor).or_else(|| self.new_note(editor));
         if let Some(object) = opened.filter(|_| !editor.lecture.is_running()) {
             editor.draft.select([object]);
             (app.panels.hide_sidebar, app.panels.sidebar_tab) = (false, SidebarTab::Scene);
-            widgets::focus_number(ui, objects::entry_of(object).main_value);
+            let is_label = matches!(self.pointer.hovered, Some(Hit::Float(..)));
+            let entry = objects::entry_of(object);
+            widgets::focus_number(
+                ui,
+                if is_label { &["Label", "Label of x"] } else { entry.main_value },
+            );
             ui.request_repaint();
         }
         if editor.update(ui.time(), &mut self.lines) {
@@ -57,8 +66,18 @@ impl Canvas {
         response
     }
 
+    /// The note that has just been placed, and waits for its text.
+    fn new_note(&mut self, editor: &Editor) -> Option<ObjectId> {
+        let notes =
+            Some(&editor.document().annotations.notes).filter(|_| !editor.draft.in_gesture())?;
+        let next = ObjectId::of::<Notes>(std::mem::replace(&mut self.notes, notes.len()));
+        (editor.draft.selection() == [next] && notes[next.index].text == objects::NEW_NOTE)
+            .then_some(next)
+    }
+
     fn paint_picture(&mut self, painter: &egui::Painter, editor: &mut Editor) {
         let mut lines = self.lines.draw(painter.ctx(), self.rect, editor);
+        lines.take_if(|_| editor.picture.has_lines);
         let (picture, view) = (&editor.picture, editor.view());
         painter.rect_filled(
             self.rect,

@@ -3,7 +3,8 @@
 use document::objects::{ObjectId, Role};
 use document::view::Theme;
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
-use figure::canvas;
+use figure::canvas::{self, Placing};
+use figure::layers::placement::Placed;
 use glam::{DVec3, Vec2};
 
 use super::pointer::Pointer;
@@ -45,6 +46,7 @@ pub fn paint(
         overlay.snap_dots();
     }
     overlay.pins();
+    overlay.annotations();
     overlay.selection();
     match editor.sketch {
         Some(_) => overlay.sketch(pointer.position),
@@ -88,6 +90,30 @@ impl Overlay<'_> {
         }
     }
 
+    /// The points of line styles, and a frame round a float that the pointer is on.
+    fn annotations(&self) {
+        let (document, accent) = (self.editor.document(), self.palette.accent);
+        let styles =
+            document.annotations.line_styles.iter().filter(|_| !self.editor.lecture.is_running());
+        for at in styles.filter_map(|style| self.project(document.scene.place(style.near))) {
+            self.painter.circle(at, 3.0, self.background, (1.5, accent));
+        }
+        if let Some(Hit::Float(index, _)) = self.hovered {
+            let stroke = Stroke::new(1.5, accent.gamma_multiply(0.6));
+            self.editor
+                .viewport
+                .placed
+                .get(index)
+                .into_iter()
+                .for_each(|it| self.frame(it, stroke));
+        }
+    }
+
+    fn frame(&self, placed: &Placed, stroke: Stroke) {
+        let [min, max] = placed.bounds.map(|at| on_screen(self.canvas.min, at));
+        self.painter.rect_stroke(Rect { min, max }.expand(1.0), 4, stroke, StrokeKind::Outside);
+    }
+
     fn selection(&self) {
         let (editor, radius_of) = (self.editor, self.editor.picker().mark_radii());
         let selection = editor.draft.selection();
@@ -105,7 +131,11 @@ impl Overlay<'_> {
     fn mark(&self, object: ObjectId, radius: f32, stroke: Stroke) {
         let document = self.editor.document();
         let curves = object.outline(document).curves;
-        if curves.is_empty()
+        let mut texts =
+            self.editor.viewport.placed.iter().take_while(|it| it.placing == Placing::Pinned);
+        if let Some(text) = texts.find(|text| ObjectId::owning(&text.name) == Some(object)) {
+            self.frame(text, stroke);
+        } else if curves.is_empty()
             && let Some(seen) = self.editor.view().project(object.position(document))
         {
             let (centre, radius) =

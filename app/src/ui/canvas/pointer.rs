@@ -4,6 +4,7 @@ use document::objects::ObjectId;
 use egui::{CursorIcon, Event, PointerButton, Pos2, Rect, Response};
 use glam::{DVec3, Vec2};
 
+use crate::editor::annotating::keep_style_on_line;
 use crate::editor::{Editor, Grip, Hit, Intent, Sketch, Subject};
 use crate::ui::objects::{Tool, sketch_subject};
 use crate::ui::state::CanvasInput;
@@ -54,6 +55,7 @@ impl Pointer {
                         }
                         let intent = intent(button, modifiers, input.tool);
                         gesture.press(draft, viewport, on_canvas(pos), intent);
+                        keep_style_on_line(draft, viewport, editor.tracing.lines());
                         let is_primary = button == PointerButton::Primary;
                         input.tool.take_if(|tool| tool.sign == 0.0 && is_primary);
                         (input.touched, input.selected_by_keyboard) = (true, false);
@@ -66,6 +68,7 @@ impl Pointer {
                 Event::Key { pressed: true, .. } => self.is_parked = true,
                 Event::PointerButton { pos, pressed: false, .. } => {
                     gesture.drag(draft, viewport, on_canvas(pos));
+                    keep_style_on_line(draft, viewport, editor.tracing.lines());
                     gesture.release(draft);
                 }
                 _ => {}
@@ -125,8 +128,9 @@ impl Pointer {
         let (draft, charges) = (&editor.draft, editor.document().scene.charges.len());
         let hovers = !draft.in_gesture() && !self.is_parked && charges <= MAX_CHARGES_TO_HOVER;
         self.hovered = self.position.filter(|_| hovers).and_then(|at| editor.picker().hit(at));
-        self.hovered
-            .take_if(|hit| editor.sketch.is_some() || placing && matches!(hit, Hit::Outline(_)));
+        self.hovered.take_if(|hit| {
+            editor.sketch.is_some() || placing && matches!(hit, Hit::Outline(_) | Hit::Float(..))
+        });
         if draft.in_gesture() && editor.gesture.selection_rectangle(draft).is_none() {
             ctx.set_cursor_icon(CursorIcon::Grabbing);
         } else if self.hovered.is_some() {

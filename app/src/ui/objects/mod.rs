@@ -2,6 +2,7 @@
 //!
 //! A new kind adds a module here with an [`Entry`], and a line to [`ENTRIES`].
 
+mod annotations;
 mod bodies;
 mod charges;
 mod entry;
@@ -16,6 +17,7 @@ use document::view::Theme;
 use egui::Color32;
 use figure::layers::DrawContext;
 
+pub use annotations::NEW_NOTE;
 pub use bodies::sketch_subject;
 pub use entry::Tool;
 pub use fields::Fields;
@@ -32,6 +34,10 @@ const ENTRIES: &[Entry] = &[
     instruments::SURFACES,
     instruments::PARTICLES,
     instruments::RULERS,
+    annotations::NOTES,
+    annotations::DIMENSIONS,
+    annotations::AXIS_SETS,
+    annotations::LINE_STYLES,
     shapes::ENTRY,
     bodies::CONDUCTORS,
     bodies::DIELECTRICS,

@@ -1,19 +1,15 @@
 //! The strip under a lecture's picture: its caption, and the controls that move between steps.
 
-use std::sync::Arc;
-
-use egui::text::LayoutJob;
-use egui::{
-    Align, Color32, Frame, Galley, Layout, Margin, Panel, Role, Sense, Ui, Vec2, WidgetInfo, vec2,
-};
-use figure::canvas;
+use egui::{Align, Frame, Layout, Margin, Panel, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+use figure::canvas::text::Paragraph;
+use figure::canvas::{self, Text};
 
 use crate::editor::Editor;
 use crate::editor::lecture::Hiding;
 use crate::ui::icons;
-use crate::ui::paint::colour32;
+use crate::ui::paint::{colour32, text_shape};
 use crate::ui::state::AppState;
-use crate::ui::theme::{self, Palette};
+use crate::ui::theme::Palette;
 use crate::ui::widgets::IconButton;
 
 const CONTROLS_HEIGHT: f32 = 30.0;
@@ -31,27 +27,27 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
         if let Some(caption) = caption {
             let (rect, response) =
                 ui.allocate_exact_size(vec2(ui.available_width(), caption_height), Sense::hover());
-            response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &caption));
-            let text = balanced(ui, &caption, size, rect.shrink2(vec2(size, 0.0)).size());
-            let top = rect.center() - vec2(0.0, text.size().y / 2.0);
-            ui.painter().galley(top, text, colour32(colours.foreground));
+            response.widget_info(|| {
+                WidgetInfo::labeled(Role::Label, true, document::markup::readable(&caption))
+            });
+            let (style, space) =
+                (&app.editor.document().style, rect.shrink2(vec2(size, 0.0)).size());
+            let model = Text::styled("", glam::Vec2::ZERO, size, colours.foreground, style);
+            for line in fitted(&caption, model, space).lines {
+                ui.painter().add(text_shape(ui.ctx(), rect.center(), &line));
+            }
         }
         ui.horizontal(|ui| controls(app, ui));
     });
 }
 
 /// Centred rows of about equal length, in smaller type if they would not fit `space` otherwise.
-fn balanced(ui: &Ui, text: &str, size: f32, space: Vec2) -> Arc<Galley> {
-    let set = |width| {
-        let job = LayoutJob::simple(text.into(), theme::regular(size), Color32::PLACEHOLDER, width);
-        ui.painter().layout_job(LayoutJob { halign: Align::Center, ..job })
-    };
-    let widest = set(space.x);
-    if widest.size().y > space.y && size > 9.0 {
-        return balanced(ui, text, size * 0.85, space);
+fn fitted(text: &str, model: Text, space: Vec2) -> Paragraph {
+    let paragraph = Paragraph::balanced(text, &model, space.x);
+    if paragraph.size.y > space.y && model.size > 9.0 {
+        return fitted(text, Text { size: model.size * 0.85, ..model }, space);
     }
-    let mut narrower = (10..20u8).map(|twentieths| set(space.x * f32::from(twentieths) / 20.0));
-    narrower.find(|galley| galley.rows.len() == widest.rows.len()).unwrap_or(widest)
+    paragraph
 }
 
 fn controls(app: &mut AppState, ui: &mut Ui) {

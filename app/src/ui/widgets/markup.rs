@@ -6,6 +6,7 @@ use egui::{Margin, Response, Stroke, TextBuffer, TextEdit, Ui};
 use figure::canvas::text::maths_errors;
 
 use super::fields::property;
+use super::number_box::{select_all, take_focus_request};
 use super::text::note;
 use crate::editor::Severity;
 use crate::ui::theme::{self, Palette};
@@ -34,6 +35,10 @@ fn field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, is_multiline: b
     let edit = if is_multiline { TextEdit::multiline(text) } else { TextEdit::singleline(text) };
     let edit = edit.hint_text(hint).desired_rows(1).desired_width(f32::INFINITY);
     let response = ui.add(edit.margin(Margin::symmetric(8, 5)).layouter(&mut layouter));
+    if take_focus_request(ui, name) {
+        response.request_focus();
+        select_all(ui, response.id, text);
+    }
     response.accessible_name(name)
 }
 

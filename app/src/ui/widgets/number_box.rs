@@ -51,7 +51,7 @@ impl<'a> NumberBox<'a> {
             if self.shows_unit && !unit.is_empty() { format!(" {unit}") } else { String::new() };
         let to_edit = |value| short(value, EDITED_DIGITS) + &suffix;
         let (id, in_full) = (ui.next_auto_id(), to_edit(*value));
-        if self.take_focus_request(ui) {
+        if take_focus_request(ui, self.name) {
             ui.memory_mut(|memory| memory.request_focus(id));
             ui.scroll_to_rect(rect, None);
         }
@@ -129,27 +129,27 @@ impl<'a> NumberBox<'a> {
         let value = value.max(*self.drag_range.start()).min(*self.drag_range.end());
         if self.quantity.is_whole { value.round() } else { value }
     }
-
-    fn take_focus_request(&self, ui: &Ui) -> bool {
-        let names = ui.data(|data| data.get_temp::<&[&str]>(focus_key()));
-        let is_wanted = names.is_some_and(|names| names.contains(&self.name));
-        if is_wanted {
-            focus_number(ui, &[]);
-        }
-        is_wanted
-    }
 }
 
-/// Gives the keyboard to the next number field that is shown with one of these names.
+/// Gives the keyboard to the next number or label field that is shown with one of these names.
 pub fn focus_number(ctx: &Context, names: &'static [&'static str]) {
     ctx.data_mut(|data| data.insert_temp(focus_key(), names));
+}
+
+pub(super) fn take_focus_request(ui: &Ui, name: &str) -> bool {
+    let names = ui.data(|data| data.get_temp::<&[&str]>(focus_key()));
+    let is_wanted = names.is_some_and(|names| names.contains(&name));
+    if is_wanted {
+        focus_number(ui, &[]);
+    }
+    is_wanted
 }
 
 fn focus_key() -> Id {
     Id::unique("number to focus")
 }
 
-fn select_all(ctx: &Context, field: Id, text: &str) {
+pub(super) fn select_all(ctx: &Context, field: Id, text: &str) {
     let mut state = TextEdit::load_state(ctx, field).unwrap_or_default();
     state.cursor.set_char_range(Some(CCursorRange::select_all_str(text)));
     state.store(ctx, field);

@@ -259,11 +259,6 @@ pub fn is_under_bar(ctx: &DrawContext, at: Vec2, radius: f32) -> bool {
     last_bar(ctx).is_some_and(|(min, max)| at.x + radius > min.x && at.y - radius < max.y)
 }
 
-/// The top right corner of the space that the colour bars leave.
-pub fn below_bars(ctx: &DrawContext) -> Vec2 {
-    Vec2::new(ctx.view.size.x - MARGIN, last_bar(ctx).map_or(MARGIN, |(_, max)| max.y + 8.0))
-}
-
 fn sorted(values: impl Iterator<Item = f32>) -> Vec<f32> {
     let mut values: Vec<f32> = values.filter(|value| value.is_finite()).collect();
     values.sort_unstable_by(f32::total_cmp);

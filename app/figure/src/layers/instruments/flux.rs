@@ -128,7 +128,7 @@ fn name(document: &Document, end: End) -> String {
     const MAX_LABEL_CHARACTERS: usize = 20;
     match end {
         End::Source(SourceId::Charge(k)) if let Some(label) = document.labels.get(k as usize) => {
-            label.chars().take(MAX_LABEL_CHARACTERS).collect()
+            document::markup::truncated(label, MAX_LABEL_CHARACTERS)
         }
         End::Source(SourceId::Shape(k))
             if let Some(shape) = document.scene.shapes.get(k as usize) =>

@@ -12,8 +12,9 @@ mod readout;
 mod ruler;
 
 use document::Document;
+use document::moved::Owner;
 
-use self::readout::ReadoutLayout;
+use self::readout::add_card;
 use super::context::DrawContext;
 use crate::canvas::{DisplayList, View};
 
@@ -27,7 +28,7 @@ pub fn draw(
     lines: DrawnLines,
 ) -> DisplayList {
     let (ctx, instruments) = (&DrawContext::new(document, view), &document.instruments);
-    let (mut list, mut readouts) = (DisplayList::default(), ReadoutLayout::new(ctx));
+    let mut list = DisplayList::default();
     let lines = Some(lines).filter(|_| document.layers.lines);
     let number = |index: usize, count: usize| (count > 1).then_some(index + 1);
 
@@ -35,20 +36,25 @@ pub fn draw(
         let (number, reading) =
             (number(index, instruments.surfaces.len()), readings.surfaces.get(index));
         let readout = gauss::draw(&mut list, ctx, &surface.0, number, reading, lines);
-        readouts.add(&mut list, readout);
+        add_card(&mut list, ctx, Owner("gauss", index).name("card"), readout);
     }
     if let Some(source) = instruments.follow.source(&document.scene) {
         flux::highlight(&mut list, ctx, source, lines.map_or(&[], |lines| lines.batches));
         let reading = readings.followed.as_ref().filter(|reading| reading.source == source);
         let drawn = reading.map(|reading| flux::draw(&mut list, ctx, document, reading));
-        drawn.into_iter().flatten().for_each(|readout| readouts.add(&mut list, readout));
+        for (name, readout) in
+            ["flux card", "force card"].into_iter().zip(drawn.into_iter().flatten())
+        {
+            add_card(&mut list, ctx, name.into(), readout);
+        }
     }
     let readout = particles::draw(&mut list, ctx, instruments, readings);
-    readouts.add(&mut list, readout);
+    add_card(&mut list, ctx, "particle card".into(), readout);
     for (index, ruler) in instruments.rulers.iter().enumerate() {
         let (number, plot) = (number(index, instruments.rulers.len()), readings.rulers.get(index));
         let readout = ruler::draw(&mut list, ctx, ruler, number, plot);
-        readouts.add(&mut list, readout);
+        add_card(&mut list, ctx, Owner("ruler", index).name("card"), readout);
     }
+    list.float_labels();
     list
 }

@@ -3,10 +3,11 @@
 use compute::analysis::{field_contributions, probe};
 use compute::bem::Location;
 use compute::field::{Accuracy, Field, Sample};
+use document::moved::Owner;
 use document::notation;
 use glam::{DVec3, Vec2};
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Occupancy, Path};
+use crate::canvas::{Align, Colour, DisplayList, Float, Item, Layer, Occupancy, Path, Placing};
 use crate::layers::context::DrawContext;
 
 const ARROW_LENGTH: f32 = 42.0;
@@ -35,7 +36,13 @@ pub fn reserve(occupied: &mut Occupancy, ctx: &DrawContext, at: DVec3) {
     }
 }
 
-pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at: DVec3) {
+pub fn draw_reading(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    field: &Field,
+    index: usize,
+    at: DVec3,
+) {
     let at = ctx.scene.place(at);
     let Some(screen) = ctx.view.project(at).filter(|screen| ctx.view.contains(screen.at, 0.0))
     else {
@@ -74,7 +81,12 @@ pub fn draw_reading(list: &mut DisplayList, ctx: &DrawContext, field: &Field, at
         Location::Inside(_) => Some("Inside metal".into()),
     };
     let rows: Vec<String> = rows.into_iter().chain(note).collect();
-    draw_readout(list, ctx, &rows, screen.at, towards);
+    let away = Vec2::select(towards.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE).normalize();
+    let (name, placing) = (
+        Owner("probe", index).name("reading"),
+        Placing::Beside { radius: 1.6 * PROBE_RADIUS, towards: away },
+    );
+    list.float(Float::new(name, readout(ctx, &rows, screen.at), screen.at, placing));
 }
 
 fn draw_arrow(list: &mut DisplayList, ctx: &DrawContext, from: Vec2, arrow: Vec2, colour: Colour) {
@@ -117,18 +129,16 @@ fn without_noise(field: &Field, sample: Sample) -> Sample {
     }
 }
 
-/// Rows of text in a box beside `at`, on the side away from `arrow` if the canvas allows.
-fn draw_readout(list: &mut DisplayList, ctx: &DrawContext, rows: &[String], at: Vec2, arrow: Vec2) {
-    let (size, palette) = (ctx.style.text_size() * 0.9, ctx.palette());
+/// Rows of text in a box about `at`.
+fn readout(ctx: &DrawContext, rows: &[String], at: Vec2) -> DisplayList {
+    let (size, palette, mut list) =
+        (ctx.style.text_size() * 0.9, ctx.palette(), DisplayList::default());
     let width = rows.iter().map(|row| ctx.text_width(row, size)).fold(0.0, f32::max);
     let half = Vec2::new(width + size * 1.2, size * (1.3 * rows.len() as f32 + 0.6)) / 2.0;
-    let away =
-        Vec2::select(arrow.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE) * (half + 7.0);
-    let fits = (at + away - half).cmpge(Vec2::ZERO) & (at + away + half).cmple(ctx.view.size);
-    let middle = at + Vec2::select(fits, away, -away);
-    list.push(Layer::Probes, ctx.panel(middle - half, middle + half, ctx.pen(palette.accent, 1.0)));
+    list.push(Layer::Probes, ctx.panel(at - half, at + half, ctx.pen(palette.accent, 1.0)));
     for (index, row) in rows.iter().enumerate() {
-        let at = middle - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
+        let at = at - half + Vec2::new(0.6, 0.95 + 1.3 * index as f32) * size;
         list.push(Layer::Probes, ctx.text(row, at, size, palette.foreground).aligned(Align::Left));
     }
+    list
 }

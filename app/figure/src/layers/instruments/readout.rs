@@ -1,17 +1,12 @@
-//! Readouts: the boxes in which instruments show their values. They stand in columns at the top
-//! right, where they hold still while an instrument is dragged.
+//! Readouts: the cards in which instruments show their values.
 
 use document::plot::Plot;
 use glam::Vec2;
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Stroke, Text};
-use crate::layers::annotations::colour_scale;
-use crate::layers::context::{DrawContext, MARGIN};
+use crate::canvas::{Align, Colour, DisplayList, Float, Form, Item, Layer, Path, Placing, Stroke};
+use crate::layers::context::DrawContext;
 use crate::plot::PlotLayout;
 
-const GAP: f32 = 8.0;
-/// Kept clear at the bottom, for the scale bar.
-const BOTTOM_MARGIN: f32 = 44.0;
 /// In ems: a row's height, a readout's padding and minimum width, and a legend key's width.
 const ROW: f32 = 1.5;
 const PADDING: f32 = 0.8;
@@ -20,8 +15,6 @@ const KEY: f32 = 2.0;
 /// A plot takes these fractions of the canvas, between the two sizes in ems.
 const PLOT_SHARE: Vec2 = Vec2::new(0.33, 0.45);
 const PLOT_SIZES: [Vec2; 2] = [Vec2::new(WIDTH, 14.0), Vec2::new(32.0, 26.0)];
-/// Cards cover no more than this fraction of the canvas's width, but for their first column.
-const MAX_COVER: f32 = 0.5;
 
 pub struct Readout {
     pub title: String,
@@ -70,78 +63,39 @@ impl Row {
     }
 }
 
-pub struct ReadoutLayout<'a> {
-    ctx: &'a DrawContext<'a>,
-    /// The top right corner of the next readout.
-    corner: Vec2,
-    /// The left edge of the present column.
-    left: f32,
-    /// Whether a card has found no room, after which none is drawn.
-    is_full: bool,
+/// Adds a readout as a card. Where room is short it drops its plot, and then all but its title.
+pub fn add_card(list: &mut DisplayList, ctx: &DrawContext, name: String, readout: Option<Readout>) {
+    let Some(mut readout) = readout else { return };
+    let mut forms = vec![form(ctx, &readout)];
+    if readout.plot.take().is_some() {
+        forms.push(form(ctx, &readout));
+    }
+    forms.push(form(ctx, &Readout { title: readout.title + " …", rows: Vec::new(), ..readout }));
+    list.float(Float { name, forms, anchor: Vec2::ZERO, placing: Placing::Card });
 }
 
-impl<'a> ReadoutLayout<'a> {
-    pub fn new(ctx: &'a DrawContext<'a>) -> Self {
-        let corner = colour_scale::below_bars(ctx);
-        Self { ctx, corner, left: corner.x, is_full: false }
-    }
-
-    /// A card that has no room drops its plot, and then gives way to a note that cards are hidden.
-    pub fn add(&mut self, list: &mut DisplayList, readout: Option<Readout>) {
-        let Some(mut readout) = readout.filter(|_| !self.is_full) else { return };
-        let (ctx, size) = (self.ctx, self.ctx.style.text_size() * 0.9);
-        if self.corner_for(self.extent(&readout, size), size).is_none() {
-            readout.plot = None;
-        }
-        let extent = self.extent(&readout, size);
-        let Some(corner) = self.corner_for(extent, size) else {
-            let note = ctx.label("No room for more cards", self.corner + Vec2::Y * size / 2.0);
-            list.push(Layer::Legend, Text { size, ..note }.aligned(Align::Right));
-            return self.is_full = true;
-        };
-        let min = corner - Vec2::X * extent.x;
-        draw(list, ctx, readout, min, extent, size);
-        (self.corner, self.left) = (corner + Vec2::Y * (extent.y + GAP), self.left.min(min.x));
-    }
-
-    fn extent(&self, readout: &Readout, size: f32) -> Vec2 {
-        let widths = readout.rows.iter().map(|row| row.width(self.ctx, size));
-        let width =
-            widths.fold(self.ctx.text_width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
-        let plot = (self.ctx.view.size * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]);
-        let plot = if readout.plot.is_some() { plot } else { Vec2::new(WIDTH, 0.0) };
-        let height = (readout.rows.len() + 1) as f32 * ROW + plot.y + PADDING;
-        Vec2::new(width.max(plot.x * size), height * size)
-    }
-
-    /// The top right corner of a card of this size, in the present column or at the top of the next.
-    fn corner_for(&self, extent: Vec2, size: f32) -> Option<Vec2> {
-        let canvas = self.ctx.view.size;
-        if self.corner.y + extent.y <= canvas.y - BOTTOM_MARGIN || self.corner.y <= MARGIN {
-            return Some(self.corner);
-        }
-        let next = Vec2::new(self.left.min(self.corner.x - WIDTH * size / 2.0) - GAP, MARGIN);
-        let is_first = self.left == canvas.x - MARGIN;
-        (is_first || next.x - extent.x >= (1.0 - MAX_COVER) * canvas.x - 2.0 * MARGIN)
-            .then_some(next)
-    }
+fn extent(ctx: &DrawContext, readout: &Readout, size: f32) -> Vec2 {
+    let widths = readout.rows.iter().map(|row| row.width(ctx, size));
+    let width = widths.fold(ctx.text_width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
+    let plot = match (&readout.plot, readout.rows.len()) {
+        (Some(_), _) => (ctx.view.size * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]),
+        (None, 0) => Vec2::ZERO,
+        (None, _) => Vec2::new(WIDTH, 0.0),
+    };
+    let height = (readout.rows.len() + 1) as f32 * ROW + plot.y + PADDING;
+    Vec2::new(width.max(plot.x * size), height * size)
 }
 
-fn draw(
-    list: &mut DisplayList,
-    ctx: &DrawContext,
-    readout: Readout,
-    min: Vec2,
-    extent: Vec2,
-    size: f32,
-) {
+fn form(ctx: &DrawContext, readout: &Readout) -> Form {
+    let (mut list, size) = (DisplayList::default(), ctx.style.text_size() * 0.9);
+    let (min, extent) = (Vec2::ZERO, extent(ctx, readout, size));
     let palette = ctx.palette();
     let mut add = |item: Item| list.push(Layer::Legend, item);
     add(ctx.panel(min, min + extent, ctx.pen(readout.colour.mix(palette.background, 0.45), 1.0)));
     let mut at = min + Vec2::new(PADDING, (PADDING + ROW) / 2.0) * size;
     let across = Vec2::X * (extent.x - 2.0 * PADDING * size);
-    add(ctx.text(readout.title, at, size, readout.colour).aligned(Align::Left).into());
-    for Row { key, name, value } in readout.rows {
+    add(ctx.text(&readout.title, at, size, readout.colour).aligned(Align::Left).into());
+    for Row { key, name, value } in &readout.rows {
         at.y += ROW * size;
         let indent = Vec2::X * if key.is_some() { KEY * size } else { 0.0 };
         if let Some(key) = key {
@@ -154,6 +108,7 @@ fn draw(
         let corners = [at + Vec2::Y * ROW * size / 2.0, min + extent - 0.3 * size];
         PlotLayout::new(plot, ctx.style, corners, size).items().into_iter().for_each(add);
     }
+    Form::new(list)
 }
 
 /// A title, with a number if there are several of its kind.

@@ -1,12 +1,13 @@
 //! A ruler: its length, and plots of the potential and the field along it.
 
 use document::instruments::Ruler;
+use document::moved::Owner;
 use document::notation::{round_step, si};
 use document::plot::Plot;
 use glam::Vec2;
 
 use super::readout::{Readout, Row, numbered};
-use crate::canvas::{DisplayList, Layer, Path, Text};
+use crate::canvas::{DisplayList, Float, Layer, Path, Placing, Text};
 use crate::layers::context::DrawContext;
 
 pub(super) fn draw(
@@ -57,5 +58,8 @@ fn draw_scale(list: &mut DisplayList, ctx: &DrawContext, ruler: &Ruler, number: 
     label(ctx.label(format!("A{suffix}"), start - along * 1.1 * size));
     label(ctx.label(format!("B{suffix}"), end + along * 1.1 * size));
     let angle = up.perp().to_angle();
-    label(Text { angle, ..ctx.label(ruler.length_text(ctx.scene), middle + up * size) });
+    let length =
+        Text { angle, colour, ..ctx.label(ruler.length_text(ctx.scene), middle + up * size) };
+    let name = Owner("ruler", number.map_or(0, |number| number - 1)).name("length");
+    list.float(Float::label(name, length, Placing::Sliding(along)));
 }

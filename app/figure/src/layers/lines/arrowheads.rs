@@ -6,10 +6,12 @@
 
 use compute::lines::{Batch, End, Line};
 use compute::scene::Scene;
+use document::annotations::LineLook;
 use glam::{DVec3, Vec2, Vec3};
 
 use super::colours::LineColours;
 use super::streamline::{self, ProjectedSpan};
+use super::styles::StyledLines;
 use crate::canvas::{DisplayList, Item, Layer, Occupancy, Text, footprint};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
@@ -27,6 +29,7 @@ struct Arrowhead {
     /// Where its line comes from.
     source: End,
     weight: f32,
+    is_emphasised: bool,
 }
 
 /// A part of a line within view, as a polyline.
@@ -35,6 +38,7 @@ struct Track {
     points: Vec<(DVec3, f32)>,
     source: End,
     weight: f32,
+    is_emphasised: bool,
     /// Whether it comes in from beyond the view and ends within it.
     inbound: bool,
 }
@@ -43,6 +47,7 @@ pub fn draw(
     list: &mut DisplayList,
     ctx: &DrawContext,
     colours: &LineColours,
+    styled: &StyledLines,
     batches: &[Batch],
     labels: &[&Text],
 ) {
@@ -50,7 +55,7 @@ pub fn draw(
     let (extent, view) = (colours.field.extent(), ctx.view);
     let cluster = view.project(extent.centre()).filter(|_| ctx.has_3d_impostors());
     let cluster_radius = (0.9 * extent.radius() * view.points_per_length()) as f32;
-    for heads in place(ctx, colours.field.scene(), batches, labels)
+    for heads in place(ctx, colours.field.scene(), styled, batches, labels)
         .chunk_by(|a, b| colours.scale.is_some() || a.source == b.source)
     {
         let points: Vec<DVec3> = heads.iter().map(|head| head.at).collect();
@@ -59,10 +64,12 @@ pub fn draw(
             if cluster.is_some_and(|middle| middle.at.distance(screen.at) < cluster_radius) {
                 continue;
             }
+            let (colour, growth) =
+                if head.is_emphasised { (ctx.palette().accent, 1.45) } else { (colour, 1.0) };
             let item = Item::Arrowhead {
                 at: screen.at,
                 direction: head.direction,
-                length: head.length * screen.magnification,
+                length: head.length * growth * screen.magnification,
                 colour: ctx.faded(colour, screen.depth).mul_alpha(head.weight),
             };
             list.push_at_depth(Layer::Arrowheads, screen.depth, item);
@@ -70,10 +77,16 @@ pub fn draw(
     }
 }
 
-fn place(ctx: &DrawContext, scene: &Scene, batches: &[Batch], labels: &[&Text]) -> Vec<Arrowhead> {
+fn place(
+    ctx: &DrawContext,
+    scene: &Scene,
+    styled: &StyledLines,
+    batches: &[Batch],
+    labels: &[&Text],
+) -> Vec<Arrowhead> {
     let count = streamline::line_count(batches);
     let length = 4.6 + 4.0 * ctx.style.stroke_width(count);
-    let space = PlacementSpace { ctx, inset: length * 0.6 };
+    let space = PlacementSpace { ctx, styled, inset: length * 0.6 };
     let mut tracks = space.tracks(scene, batches);
     // Mirror images are equally long, so this order treats them alike. Short tracks have the
     // fewest positions to choose from, and go first, but for any that are fading.
@@ -124,12 +137,14 @@ impl Track {
             length,
             source: self.source,
             weight: self.weight,
+            is_emphasised: self.is_emphasised,
         })
     }
 }
 
 struct PlacementSpace<'a> {
     ctx: &'a DrawContext<'a>,
+    styled: &'a StyledLines,
     /// How far arrowheads keep from the edge.
     inset: f32,
 }
@@ -167,7 +182,10 @@ impl PlacementSpace<'_> {
 
     fn tracks(&self, scene: &Scene, batches: &[Batch]) -> Vec<Track> {
         let mut tracks = Vec::new();
-        for (frame, line) in streamline::in_order(batches).take(MAX_LINES) {
+        for (frame, line) in streamline::in_order(batches)
+            .take(MAX_LINES)
+            .filter(|(_, line)| !self.styled.is_hidden(line))
+        {
             for run in streamline::connected_runs(self.ctx.view, scene, frame, &line) {
                 self.cut(&run, &line, &mut tracks);
             }
@@ -185,7 +203,9 @@ impl PlacementSpace<'_> {
         });
         let measure = |at: DVec3| (at, self.outside(self.of(at)));
         let mut last = measure(run[0].span[0]);
-        let begin = |at, inbound| Track { points: vec![(at, 0.0)], source, weight, inbound };
+        let is_emphasised = self.styled.look(line) == Some(LineLook::Emphasised);
+        let begin =
+            |at, inbound| Track { points: vec![(at, 0.0)], source, weight, is_emphasised, inbound };
         let mut open = (last.1 < 0.0).then(|| begin(last.0, false));
         for next in samples.map(measure) {
             let edge = || last.0.lerp(next.0, f64::from(last.1 / (last.1 - next.1)));

@@ -4,3 +4,4 @@ pub mod arrowheads;
 pub mod colours;
 pub mod streamline;
 pub mod strokes;
+pub mod styles;

@@ -25,10 +25,13 @@ pub(crate) struct ProjectedSpan {
 
 impl ProjectedSpan {
     pub(crate) fn scene_point(&self, t: f64) -> DVec3 {
-        let [a, b, c, d] = self.span;
-        let (ab, bc, cd) = (a.lerp(b, t), b.lerp(c, t), c.lerp(d, t));
-        ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
+        point_on(self.span, t)
     }
+}
+
+pub(crate) fn point_on([a, b, c, d]: [DVec3; 4], t: f64) -> DVec3 {
+    let (ab, bc, cd) = (a.lerp(b, t), b.lerp(c, t), c.lerp(d, t));
+    ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
 }
 
 /// The lines in seed order, however their batches arrived.
@@ -68,7 +71,7 @@ pub(crate) fn connector(scene: &Scene, line: &Line) -> Option<[DVec3; 4]> {
     Some([0.0, 1.0, 2.0, 3.0].map(|thirds| from.lerp(to, thirds / 3.0)))
 }
 
-fn spans(frame: Frame, line: &Line) -> impl Iterator<Item = [DVec3; 4]> {
+pub(crate) fn spans(frame: Frame, line: &Line) -> impl Iterator<Item = [DVec3; 4]> {
     line.spans().map(move |span| span.0.map(|at| frame.scene_from_local(at)))
 }
 

@@ -2,11 +2,13 @@
 
 use compute::lines::{Batch, End, Line};
 use compute::scene::Frame;
+use document::annotations::LineLook;
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::colours::LineColours;
 use super::streamline::{self, ProjectedSpan};
+use super::styles::StyledLines;
 use crate::canvas::{Colour, Cubic, DisplayList, Item, Layer, Stroke};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
@@ -20,11 +22,18 @@ const MAX_MAGNIFICATION: f32 = 1.35;
 struct Stroker<'a> {
     ctx: &'a DrawContext<'a>,
     colours: &'a LineColours,
+    styled: &'a StyledLines,
     width: f32,
 }
 
-pub fn draw(list: &mut DisplayList, ctx: &DrawContext, colours: &LineColours, batches: &[Batch]) {
-    draw_each(list, ctx, colours, batches, |frame, line| {
+pub fn draw(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    colours: &LineColours,
+    styled: &StyledLines,
+    batches: &[Batch],
+) {
+    draw_each(list, ctx, colours, styled, batches, |frame, line| {
         streamline::visible_runs(ctx.view, frame, line)
     });
 }
@@ -34,10 +43,11 @@ pub fn draw_connectors(
     list: &mut DisplayList,
     ctx: &DrawContext,
     colours: &LineColours,
+    styled: &StyledLines,
     batches: &[Batch],
 ) {
     let hidden = f64::from(ChargeGlyphs::new(ctx).radius(0.0)) / ctx.view.points_per_length();
-    draw_each(list, ctx, colours, batches, |_, line| {
+    draw_each(list, ctx, colours, styled, batches, |_, line| {
         let connector = streamline::connector(colours.field.scene(), line)
             .filter(|span| span[0].distance(span[3]) > hidden);
         connector.map_or_else(Vec::new, |connector| streamline::visible(ctx.view, [connector]))
@@ -48,12 +58,17 @@ fn draw_each(
     list: &mut DisplayList,
     ctx: &DrawContext,
     colours: &LineColours,
+    styled: &StyledLines,
     batches: &[Batch],
     visible_runs: impl Fn(Frame, &Line) -> Vec<Vec<ProjectedSpan>> + Sync,
 ) {
     let lines: Vec<_> = streamline::in_order(batches).collect();
-    let pen =
-        &Stroker { ctx, colours, width: ctx.style.stroke_width(streamline::line_count(batches)) };
+    let pen = &Stroker {
+        ctx,
+        colours,
+        styled,
+        width: ctx.style.stroke_width(streamline::line_count(batches)),
+    };
     let strokes = lines.par_iter().with_min_len(256).flat_map_iter(|(frame, line)| {
         visible_runs(*frame, line).into_iter().flat_map(|run| pen.strokes(line, &run))
     });
@@ -65,6 +80,9 @@ fn draw_each(
 impl Stroker<'_> {
     /// Strokes that share their ends, where round caps leave no gap between colours.
     fn strokes(&self, line: &Line, pieces: &[ProjectedSpan]) -> Vec<(f32, Item)> {
+        if let Some(look) = self.styled.look(line) {
+            return self.styled_stroke(line, pieces, look).into_iter().collect();
+        }
         let (parts, flat) = (self.coloured(line.source, pieces), !self.ctx.view.is_orbit());
         // In an orbit view every piece has a depth of its own.
         let runs = parts.chunk_by(|a, b| a.1 == b.1 && (flat || std::ptr::eq(a.0, b.0)));
@@ -82,6 +100,30 @@ impl Stroker<'_> {
             (depth, Item::stroke(streamline::joined(curves), pen))
         });
         strokes.collect()
+    }
+
+    /// One stroke in one colour, so that its dashes are even.
+    fn styled_stroke(
+        &self,
+        line: &Line,
+        pieces: &[ProjectedSpan],
+        look: LineLook,
+    ) -> Option<(f32, Item)> {
+        let (middle, width) = (pieces.get(pieces.len() / 2)?, self.width);
+        let (depth, pen) = match look {
+            LineLook::Hidden => return None,
+            LineLook::Emphasised => {
+                (middle.depth, Stroke::new(self.ctx.palette().accent, width * 2.2))
+            }
+            LineLook::Dashed => {
+                let colour = self.colours.along(line.source, &[middle.scene_point(0.5)])[0];
+                let pen = Stroke::new(self.ctx.faded(colour, middle.depth), width);
+                (middle.depth, pen.dashed(2.0 + 3.0 * width, 2.0 + 1.5 * width))
+            }
+        };
+        let path = streamline::joined(Cubic::merged(pieces.iter().map(|piece| piece.curve)));
+        let pen = Stroke { colour: pen.colour.mul_alpha(line.weight), ..pen };
+        Some((depth, Item::stroke(path, pen)))
     }
 
     /// The pieces, cut wherever the colour changes.

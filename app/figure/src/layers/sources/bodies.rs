@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use compute::scene::geometry::{Facet, PlacedSolid};
 use compute::scene::{Model, Solid, SourceId};
+use document::moved::Owner;
 use document::notation::number;
 use glam::{DVec3, Vec2};
 
-use crate::canvas::{Colour, DisplayList, Item, Layer, Path};
+use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing};
 use crate::layers::context::DrawContext;
 
 /// Facets across a solid, unless that would make them narrower than `MIN_FACET` points.
@@ -63,11 +64,26 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
             }
             _ => continue,
         };
-        list.push(Layer::Labels, ctx.label(label, body.label_position(0.0)));
+        list.float(body.label("label", label, 0.0));
     }
 }
 
 impl BodyView<'_> {
+    /// One of its labels, so many rows down.
+    pub fn label(&self, part: &str, text: String, row: f32) -> Float {
+        let owner = match self.id {
+            SourceId::Conductor(k) => Owner("conductor", k as usize),
+            SourceId::Dielectric(k) => Owner("dielectric", k as usize),
+            SourceId::SpaceCharge(k) => Owner("space_charge", k as usize),
+            SourceId::Charge(k) | SourceId::Shape(k) => Owner("source", k as usize),
+        };
+        Float::label(
+            owner.name(part),
+            self.ctx.label(text, self.label_position(row)),
+            Placing::Near,
+        )
+    }
+
     pub fn is_metal(&self) -> bool {
         matches!(self.id, SourceId::Conductor(_))
     }

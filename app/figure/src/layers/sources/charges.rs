@@ -1,12 +1,13 @@
 //! Point charges as discs whose area shows their size, and their labels.
 
 use compute::scene::Charge;
+use document::moved::Owner;
 use document::view::Map;
 use document::{Labels, notation};
 use glam::Vec2;
 
 use crate::canvas::{
-    DisplayList, Item, Layer, Occupancy, Path, Projected, Stroke, Text, footprint,
+    DisplayList, Float, Item, Layer, Occupancy, Path, Placing, Projected, Stroke, Text, footprint,
 };
 use crate::layers::context::{DrawContext, MAX_GLYPHS, has_glyphs};
 
@@ -131,8 +132,8 @@ pub fn sign(q: f64, at: Vec2, arm: f32) -> Path {
     if q > 0.0 { bar(Vec2::X).and(bar(Vec2::Y)) } else { bar(Vec2::X) }
 }
 
-/// The labels to be shown, each beside its charge on a free side.
-pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<Text> {
+/// The labels to be shown.
+pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<Float> {
     let charges = &ctx.scene.charges;
     let named = given.iter().filter(|_| ctx.layers.labels);
     let mut wanted: Vec<(usize, String)> =
@@ -142,14 +143,14 @@ pub fn labels(ctx: &DrawContext, glyphs: &ChargeGlyphs, given: &Labels) -> Vec<T
         let bare = visible.iter().filter(|(k, ..)| !ctx.layers.labels || given.get(*k).is_none());
         wanted.extend(bare.map(|&(index, ..)| (index, value(ctx, charges[index].q))));
     }
-    if wanted.is_empty() {
-        return Vec::new();
-    }
-    let mut occupied = glyphs.occupancy(ctx);
     let placed = wanted.into_iter().filter_map(|(index, label)| {
         let (screen, radius) = glyphs.project(ctx, charges.get(index)?)?;
-        let size = ctx.style.text_size() * (radius / 11.0).clamp(0.85, 1.15);
-        Some(beside(ctx, &mut occupied, Text { size, ..ctx.label(label, screen.at) }, radius))
+        let placing = Placing::Beside { radius, towards: Vec2::Y };
+        Some(Float::label(
+            Owner("charge", index).name("label"),
+            ctx.label(label, screen.at),
+            placing,
+        ))
     });
     placed.collect()
 }

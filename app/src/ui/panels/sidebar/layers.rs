@@ -22,6 +22,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     };
     editor.draft.edit_part(|document| &mut document.layers, form);
     editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style));
+    super::places::of_picture(ui, editor);
 }
 
 fn lines(ui: &mut Ui, layers: &mut Layers) {

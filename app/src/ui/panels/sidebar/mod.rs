@@ -3,6 +3,7 @@
 mod bodies;
 mod layers;
 mod list;
+mod places;
 mod scene;
 mod selection;
 mod solvent;

@@ -67,6 +67,7 @@ fn one(ui: &mut Ui, editor: &mut Editor, object: ObjectId) {
     }
     if object.exists_in(editor.document()) {
         (objects::entry_of(object).form)(ui, editor, object.index);
+        super::places::of_object(ui, editor, object);
     }
 }
 

@@ -12,7 +12,7 @@ use document::{estimates, notation};
 use self::scale::Scale;
 use self::section::Section;
 use super::bodies::{BodyView, body_views, in_section};
-use crate::canvas::{DisplayList, Layer};
+use crate::canvas::DisplayList;
 use crate::layers::annotations::keys::Keys;
 use crate::layers::context::DrawContext;
 
@@ -25,7 +25,7 @@ pub fn draw_values(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
         let volts = estimates::si(shown(reading.potential), "V");
         let text = format!("{volts}, {}", estimates::charge(ctx.scene, shown(reading.charge)));
         let row = f32::from(ctx.layers.labels && !body.solid.label.is_empty());
-        list.push(Layer::Labels, ctx.label(text, body.label_position(row)));
+        list.float(body.label("values", text, row));
     }
 }
 
