@@ -27,6 +27,30 @@ pub fn si_to(value: f64, unit: &str, figures: usize) -> String {
     }
 }
 
+/// One prefixed unit for a set of labels, so that they can be compared at a glance.
+pub struct SharedPrefix {
+    unit: String,
+    factor: f64,
+}
+
+impl SharedPrefix {
+    /// That of the largest value, or the next below if the smallest would be under a hundredth.
+    pub fn of(values: impl IntoIterator<Item = f64>, unit: &str) -> Self {
+        let sizes = values.into_iter().map(f64::abs).filter(|size| size.is_normal());
+        let (least, most) = sizes.fold((f64::MAX, 0.0), |(a, b), size| (size.min(a), size.max(b)));
+        let is_wide =
+            |&(_, factor): &(&str, f64)| least < 0.00999 * factor && most < 100.0 * factor;
+        let smaller = prefix(most).filter(is_wide).and_then(|_| prefix(most / 1000.0));
+        let (prefix, factor) = smaller.or(prefix(most)).unwrap_or(("", 1.0));
+        Self { unit: format!("{prefix}{unit}"), factor }
+    }
+
+    /// To as many as four figures.
+    pub fn text(&self, value: f64) -> String {
+        format!("{} {}", number(value / self.factor, 4), self.unit)
+    }
+}
+
 /// The prefix that suits a value, and the factor that it stands for.
 pub fn prefix(value: f64) -> Option<(&'static str, f64)> {
     let thousands = scientific(value, 6).1.div_euclid(3);
@@ -159,6 +183,16 @@ mod tests {
             (f64::INFINITY, "undefined"),
         ] {
             assert_eq!(si(value, "V"), text);
+        }
+    }
+
+    #[test]
+    fn a_set_of_labels_has_one_prefix() {
+        for (values, texts) in [
+            ([0.0, -500.0, 1500.0], ["0 kV", "−0.5 kV", "1.5 kV"]),
+            ([2.0, 100.0, 5000.0], ["2 V", "100 V", "5000 V"]),
+        ] {
+            assert_eq!(values.map(|value| SharedPrefix::of(values, "V").text(value)), texts);
         }
     }
 

@@ -1,23 +1,24 @@
 //! Lines of equal potential, and their labels.
 
+mod levels;
+
 use compute::analysis::{self, Contour, Grid, Plane};
 use compute::field::Field;
-use document::notation;
+use document::notation::SharedPrefix;
 use document::view::Map;
 use glam::{DVec3, Vec2};
 use rayon::prelude::*;
 
-use super::map_plane::MapPlane;
+use self::levels::{Levels, Metal, points_per_metre};
 use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Text, footprint};
 use crate::layers::annotations::colour_scale::is_under_bar;
 use crate::layers::context::DrawContext;
 
-const LEVELS: usize = 14;
 const MAX_LABELS: usize = 40;
-/// A curve that is nowhere this many points from the next would merge with it, and is left out.
-const MIN_GAP: f32 = 5.5;
-/// One that is everywhere this far from the next is only noise, where there is no field.
+/// A curve that is everywhere this many points from the next is only noise, where there is no field.
 const MAX_GAP: f32 = 20_000.0;
+/// The same for any part of one at a conductor's potential.
+const SHIELDED_GAP: f32 = 4000.0;
 
 struct Curve {
     potential: f64,
@@ -28,20 +29,41 @@ struct Curve {
 }
 
 impl Curve {
-    /// `step` is the volts between levels.
-    fn new(ctx: &DrawContext, grid: &Grid, contour: &Contour, step: f64) -> Self {
+    /// `step` is the volts between levels. At a conductor's own potential, what only follows its
+    /// surface is left out, and so is what wanders through the space that it shields.
+    fn parts(
+        ctx: &DrawContext,
+        grid: &Grid,
+        contour: &Contour,
+        step: f64,
+        metals: &[Metal],
+    ) -> Vec<Self> {
         let Plane { origin, step_u, step_v, columns, rows } = grid.plane;
-        let points_per_metre = ctx.view.points_per_length() / ctx.scene.units.length.metres();
-        let screen = contour.points.iter().filter_map(|&at| {
+        let is_level = |metal: &&Metal| (metal.potential - contour.potential).abs() < 0.01 * step;
+        let level_with: Vec<&Metal> = metals.iter().filter(is_level).collect();
+        let screen = contour.points.iter().map(|&at| {
             let nearest =
                 |axis: DVec3| ((at - origin).dot(axis) / axis.length_squared()).round() as usize;
             let field = grid.field
                 [nearest(step_v).min(rows - 1) * columns + nearest(step_u).min(columns - 1)];
             let in_plane = field.as_dvec3().reject_from(step_u.cross(step_v).normalize());
-            Some((ctx.view.project(at)?.at, (step * points_per_metre / in_plane.length()) as f32))
+            let gap = (step * points_per_metre(ctx) / in_plane.length()) as f32;
+            let is_stray = |metal: &&Metal| {
+                gap > SHIELDED_GAP || metal.solid.nearest(at).distance < 1.5 * step_u.length()
+            };
+            Some((ctx.view.project(at)?.at, gap)).filter(|_| !level_with.iter().any(is_stray))
         });
-        let (points, gaps) = screen.unzip();
-        Self { potential: contour.potential, points, gaps, closed: contour.closed }
+        let mut screen: Vec<Option<(Vec2, f32)>> = screen.collect();
+        let first_break = screen.iter().position(Option::is_none).filter(|_| contour.closed);
+        screen.rotate_left(first_break.unwrap_or(0));
+        let closed = contour.closed && first_break.is_none();
+        let runs =
+            screen.split(Option::is_none).filter(|run| run.len() > 3 || run.len() == screen.len());
+        let curve = |run: &[Option<(Vec2, f32)>]| {
+            let (points, gaps) = run.iter().flatten().copied().unzip();
+            Self { potential: contour.potential, points, gaps, closed }
+        };
+        runs.map(curve).collect()
     }
 
     fn path(&self, fitted: bool) -> Path {
@@ -62,15 +84,15 @@ pub fn draw(
     mut occupied: Occupancy,
     fitted: bool,
 ) {
-    // Levels come from a grid of their own, so that they do not change with the detail.
-    let plane = MapPlane::new(ctx);
-    let levels =
-        Grid::sample(field, plane.nodes(plane.half_size.max_element() / 40.0)).levels(LEVELS);
-    let step = levels.get(1).map_or(0.0, |second| second - levels[0]);
+    let metals = Metal::all(ctx, field);
+    let levels = Levels::new(ctx, field, &metals);
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
-        (analysis::equipotentials(field, grid, &levels).par_iter())
-            .map(|contour| Curve::new(ctx, grid, contour, step))
-            .filter(|curve| curve.gaps.iter().any(|gap| (MIN_GAP..MAX_GAP).contains(gap)))
+        (analysis::equipotentials(field, grid, &levels.potentials).par_iter())
+            .flat_map_iter(|contour| Curve::parts(ctx, grid, contour, levels.step, &metals))
+            .filter(|curve| {
+                let gaps = levels.min_gap(curve.potential)..MAX_GAP;
+                curve.gaps.iter().any(|gap| gaps.contains(gap))
+            })
             .map(|curve| {
                 let path = curve.path(fitted);
                 (curve, path)
@@ -84,7 +106,10 @@ pub fn draw(
     if ctx.layers.equipotential_labels {
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
         let longest = curves.iter().take(MAX_LABELS);
-        list.extend(Layer::Labels, longest.filter_map(|curve| label(ctx, curve, &mut occupied)));
+        let volts = SharedPrefix::of(longest.clone().map(|curve| curve.potential), "V");
+        let labels =
+            longest.filter_map(|it| label(ctx, it, volts.text(it.potential), &mut occupied));
+        list.extend(Layer::Labels, labels);
     }
 }
 
@@ -121,11 +146,11 @@ fn colour(ctx: &DrawContext) -> Colour {
 }
 
 /// A label along a straight and level part of the curve, if one is free.
-fn label(ctx: &DrawContext, curve: &Curve, occupied: &mut Occupancy) -> Option<Text> {
+fn label(ctx: &DrawContext, curve: &Curve, text: String, occupied: &mut Occupancy) -> Option<Text> {
     let plain = Text {
         size: ctx.style.text_size() * 0.82,
         colour: colour(ctx).mix(ctx.palette().foreground, 0.25),
-        ..ctx.label(notation::si(curve.potential, "V"), Vec2::ZERO)
+        ..ctx.label(text, Vec2::ZERO)
     };
     let (points, half_width) = (&curve.points, plain.width() / 2.0 + 2.0);
     let mut candidates: Vec<(f32, Vec2, f32)> = (0..points.len())
