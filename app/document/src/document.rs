@@ -10,6 +10,8 @@ use glam::{DVec3, Vec2};
 use crate::annotations::Annotations;
 use crate::instruments::{Follow, Instruments};
 use crate::labels::Labels;
+use crate::motion::{Sweep, Timing};
+use crate::page::{Crop, Page, Size};
 use crate::view::{Camera, Layers, Style};
 
 /// A scene with its seeding, instruments, camera, style, layers and lecture steps.
@@ -32,6 +34,11 @@ pub struct Document {
     pub camera: Option<Camera>,
     pub style: Style,
     pub layers: Layers,
+    pub sweep: Sweep,
+    /// As a step of a lecture.
+    pub timing: Timing,
+    /// A step has none of its own.
+    pub export: Page,
     pub steps: Vec<Step>,
     pub source_text: SourceText,
 }
@@ -63,6 +70,33 @@ impl Document {
     /// The saved camera, or else one that frames the scene on a canvas of this size.
     pub fn camera_for(&self, canvas: Vec2) -> Camera {
         self.camera.unwrap_or_else(|| Camera::framing(&self.scene, canvas))
+    }
+
+    /// What its page shows: the page's theme and crop take the place of its own theme and camera.
+    pub fn for_export(&self) -> Self {
+        let mut document = self.clone();
+        if let Some(theme) = document.export.theme.take() {
+            document.style.theme = theme;
+            document.steps.iter_mut().for_each(|step| step.document.style.theme = theme);
+        }
+        if let Some(Crop { target, half_span }) = document.export.crop.take() {
+            document.camera = Some(Camera { target, half_span, ..self.camera_for_page() });
+        }
+        document
+    }
+
+    /// The saved camera, or else one that frames the scene on a figure's page.
+    pub fn camera_for_page(&self) -> Camera {
+        self.camera_for(self.export.size.unwrap_or(Size::FIGURE).shape())
+    }
+
+    /// Gives every step these times, where they are given.
+    pub fn time_steps(&mut self, hold: Option<f64>, glide: Option<f64>) {
+        let steps = self.steps.iter_mut().map(|step| &mut step.document.timing);
+        for timing in steps.chain([&mut self.timing]) {
+            *timing =
+                Timing { hold: hold.unwrap_or(timing.hold), glide: glide.unwrap_or(timing.glide) };
+        }
     }
 
     /// The run that gives this document's lines, with default resources.

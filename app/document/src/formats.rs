@@ -101,6 +101,7 @@ formats! {
     AnimationFormat {
         Gif ["gif"] "GIF" "Plays everywhere, in 256 colours.",
         Apng ["png", "apng"] "Animated PNG" "Plays in browsers, in full colour.",
+        Mp4 ["mp4"] "MP4" "A video for slides and the web. It needs ffmpeg on the path.",
         Frames [] "Frames" "Numbered PNG files in a folder, for a video editor.",
     }
     /// What the field at a list of points can be written as.
@@ -171,6 +172,13 @@ impl PlotFormat {
 }
 
 impl AnimationFormat {
+    pub fn has_transparency(self) -> bool {
+        match self {
+            Self::Gif | Self::Mp4 => false,
+            Self::Apng | Self::Frames => true,
+        }
+    }
+
     /// The format that `path`'s extension names, or frames if `path` is a folder.
     pub fn of(path: &Path) -> Result<Self> {
         const FOLDER: &str = "a folder (a name with no extension, or ending in /)";

@@ -1,12 +1,18 @@
 //! The teaching instruments that a scene holds, and their tables in a scene file.
 
-use compute::analysis::{Enclosure, Particle};
+use compute::analysis::{Effort, Enclosure, Particle, Trajectory};
+use compute::field::Field;
 use compute::scene::{Model, Scene, SourceId};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::notation;
 use crate::point::Point;
+
+/// A flight with no set length lasts up to so many of its slowest particle's crossings.
+const CROSSINGS: f64 = 8.0;
+/// Only so many particles are drawn, and decide how long a flight lasts.
+const MAX_FLOWN: usize = 100;
 
 /// Everything that measures a scene without changing its field.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,6 +74,18 @@ impl Instruments {
     pub fn reading_inputs(&self) -> Option<Self> {
         let flight = FlightClock { progress: 1.0, ..self.flight };
         Some(Self { flight, ..self.clone() }).filter(|inputs| *inputs != Self::default())
+    }
+
+    /// The first particles' paths, and the flight's length in seconds. Unless that is set, it ends
+    /// when nothing is left to see.
+    pub fn flights(&self, field: &Field, effort: Effort) -> (Vec<Trajectory>, f64) {
+        let particles = || self.particles.iter().take(MAX_FLOWN).map(|test| &test.particle);
+        let crossing = particles().filter_map(|it| it.crossing_time(field)).reduce(f64::max);
+        let longest = self.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
+        let fly = |particle: &Particle| particle.trajectory(field, longest.unwrap_or(1.0), effort);
+        let paths: Vec<Trajectory> = particles().map(fly).collect();
+        let in_sight = paths.iter().map(|path| path.time_near_scene(field)).fold(0.0, f64::max);
+        (paths, self.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }))
     }
 
     /// What is wrong with values that no single table can judge.

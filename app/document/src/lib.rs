@@ -14,12 +14,13 @@
 //! ```
 
 pub mod annotations;
-mod blend;
+pub mod blend;
 pub mod clipboard;
 mod document;
 pub mod estimates;
 pub mod field_data;
 pub mod formats;
+pub mod glide;
 pub mod import;
 pub mod instruments;
 mod labels;
@@ -27,16 +28,18 @@ pub mod limits;
 pub mod line_data;
 pub mod markup;
 pub mod moved;
+pub mod motion;
 pub mod notation;
 pub mod objects;
 pub mod output;
+pub mod page;
+pub mod parameter;
 pub mod plot;
 mod point;
 mod scene_file;
 mod stated_units;
 pub mod view;
 
-pub use blend::blend;
 pub use document::{Document, SourceText, Step};
 pub use labels::Labels;
 pub use scene_file::SceneFileError;

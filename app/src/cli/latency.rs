@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crossbeam_channel::{Receiver, bounded};
+use document::Document;
 use document::objects::ObjectId;
-use figure::export::Size;
+use figure::export::{Options, Size};
 use figure::render::{Gpu, Renderer};
 use glam::{DVec3, Vec2};
 use serde_json::json;
@@ -24,6 +25,8 @@ use crate::ui::{self, Tool};
 const WARM_UP: usize = 3;
 /// How many moves are also followed until their last line is drawn.
 const FINISHED_MOVES: usize = 5;
+/// Unless `--size` gives another.
+const CANVAS: Size = Size::pixels(1920, 1080);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +44,6 @@ pub struct Args {
     /// How many moves to time
     #[arg(long, default_value_t = 100, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     moves: u32,
-    /// The size of the canvas
-    #[arg(long, default_value = "1920x1080")]
-    size: Size,
     #[command(flatten)]
     picture: PictureArgs,
 }
@@ -110,9 +110,10 @@ pub fn run(args: Args) -> Result<()> {
 impl Driver {
     /// Also gives the time from having a graphics device until the first lines are drawn.
     fn new(args: &Args) -> Result<(Self, Duration)> {
-        let (mut document, options) = (args.scene.open()?, args.picture.options(args.size));
+        let document = Document { export: Default::default(), ..args.scene.open()? };
+        let document = args.picture.applied_to(&document, CANVAS)?;
+        let options = Options::of(&document, CANVAS);
         options.validate()?;
-        args.picture.apply(&mut document, &options);
         let (gpu, (signal, woken), began) = (Gpu::headless()?, bounded(1), Instant::now());
         let wake = Arc::new(move || signal.try_send(()).unwrap_or(()));
         let mut editor = Editor::new(document, None, args.scene.resources.resources()?, wake);

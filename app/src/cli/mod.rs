@@ -23,6 +23,7 @@ mod render;
 mod reserve;
 #[cfg(unix)]
 mod signals;
+mod sweep;
 mod time_drawing;
 mod trace;
 mod window;

@@ -1,22 +1,33 @@
 //! The flags that say how a figure or an animation looks.
 
 use document::Document;
+use document::page::{Page, Preset, Size};
 use document::view::{Camera, Layers, LineColour, Look, Map, Orbit, Theme};
 use figure::canvas::View;
-use figure::export::{Options, Size};
 
+use super::exit::BadUsage;
 use super::flags::{numbers, positive};
 
 /// What is left out is as the scene says.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
 pub struct PictureArgs {
+    /// Width and height in pixels, or with a unit, as in 120x90mm (px, mm, cm, in, pt); or `column`,
+    /// `page` or `slide`, with text and lines to suit [default: 1600x1200; animate 800x600; latency 1920x1080]
+    #[arg(long, value_parser = page_size)]
+    size: Option<PageSize>,
+    /// The size of labels, in points on paper
+    #[arg(long, value_name = "PT", value_parser = points)]
+    text_size: Option<f64>,
+    /// The width of field lines, in points on paper
+    #[arg(long, value_name = "PT", value_parser = points)]
+    line_width: Option<f64>,
     /// Dots per inch [default: 96 for a size in pixels, else 300]
     #[arg(long, value_parser = positive)]
     dpi: Option<f64>,
     /// Make the background transparent
     #[arg(long)]
-    transparent: bool,
+    pub transparent: bool,
     /// The colours and weights of everything
     #[arg(long)]
     theme: Option<Theme>,
@@ -41,6 +52,12 @@ pub struct PictureArgs {
     /// Magnify the view by this factor
     #[arg(long, value_name = "FACTOR", value_parser = positive)]
     zoom: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+enum PageSize {
+    Preset(Preset),
+    Given(Size),
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -87,12 +104,30 @@ impl Switch {
 }
 
 impl PictureArgs {
-    pub fn options(&self, size: Size) -> Options {
-        Options { dpi: self.dpi, transparent: self.transparent, ..Options::new(size) }
+    /// The document as it is to be exported, at `size` unless it or the flags give another. The
+    /// flags change the document itself, so that the scene in the figure reopens looking the same.
+    pub fn applied_to(&self, document: &Document, size: Size) -> anyhow::Result<Document> {
+        let mut document = document.for_export();
+        let page = match self.size {
+            Some(PageSize::Preset(preset)) => preset.applied_to(document.export),
+            Some(PageSize::Given(size)) => Page { size: Some(size), ..document.export },
+            None => document.export,
+        };
+        document.export = Page {
+            dpi: self.dpi.or(page.dpi),
+            text_size: self.text_size.or(page.text_size),
+            line_width: self.line_width.or(page.line_width),
+            transparent: self.transparent || page.transparent,
+            ..page
+        };
+        if let Some(message) = document.export.validation_error() {
+            anyhow::bail!(BadUsage(message.into()));
+        }
+        self.apply_to_picture(&mut document, page.size.unwrap_or(size).shape());
+        Ok(document)
     }
 
-    /// Changes the document itself, so that the scene in the figure reopens looking the same.
-    pub fn apply(&self, document: &mut Document, options: &Options) {
+    fn apply_to_picture(&self, document: &mut Document, canvas: glam::Vec2) {
         let Document { style, layers, scene, camera, .. } = document;
         style.theme = self.theme.unwrap_or(style.theme);
         style.look = self.look.unwrap_or(style.look);
@@ -101,16 +136,30 @@ impl PictureArgs {
         self.show.iter().for_each(|switch| *switch.of(layers) = true);
         self.hide.iter().for_each(|switch| *switch.of(layers) = false);
         if self.from.is_some() || self.zoom.is_some() {
-            let canvas = options.canvas();
             let camera = camera.get_or_insert_with(|| Camera::framing(scene, canvas));
             camera.orbit = self.from.or(camera.orbit);
             *camera = View::new(*camera, canvas).zoomed(canvas / 2.0, self.zoom.unwrap_or(1.0));
         }
-        document.steps.iter_mut().for_each(|step| self.apply(&mut step.document, options));
+        document
+            .steps
+            .iter_mut()
+            .for_each(|step| self.apply_to_picture(&mut step.document, canvas));
     }
 }
 
 fn angles(text: &str) -> anyhow::Result<Orbit> {
     let [yaw, pitch] = numbers(text)?[..] else { anyhow::bail!("give two angles, such as 30,20") };
     Ok(Orbit { yaw, pitch })
+}
+
+fn page_size(text: &str) -> Result<PageSize, String> {
+    let preset = Preset::ALL.into_iter().find(|preset| preset.name() == text);
+    let given = || {
+        text.parse().map(PageSize::Given).map_err(|it| format!("{it}, or column, page or slide"))
+    };
+    preset.map_or_else(given, |preset| Ok(PageSize::Preset(preset)))
+}
+
+fn points(text: &str) -> anyhow::Result<f64> {
+    positive(text.strip_suffix("pt").unwrap_or(text))
 }

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::value_parser;
+use compute::run::{Cancel, Runner};
 use compute::scene::SourceId;
 use document::Document;
 use document::formats::{FileFormat, PlotFormat};
+use document::glide::Solver;
 use document::instruments::Ruler;
-use document::plot::Subject;
+use document::plot::{self, Subject};
 use document::view::Theme;
 use figure::export::{self, Options, Size};
 use glam::DVec3;
@@ -18,6 +20,8 @@ use serde_json::json;
 use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
 use super::print;
+use super::progress::Reporter;
+use super::sweep::SweepArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +41,9 @@ pub struct Args {
     /// The bound charge round the Nth dielectric's outline
     #[arg(long, value_name = "N", group = "subject", value_parser = value_parser!(u32).range(1..))]
     dielectric: Option<u32>,
+    /// The sweep's reading against the swept number. This is the default for a scene that has one
+    #[arg(long, group = "subject")]
+    sweep: bool,
     /// Width and height, in pixels or with a unit: 80x60mm (px, mm, cm, in, pt)
     #[arg(long, default_value = "1600x1200")]
     size: Size,
@@ -51,6 +58,8 @@ pub struct Args {
     theme: Option<Theme>,
     #[command(flatten)]
     scene: SceneArgs,
+    #[command(flatten)]
+    swept: SweepArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -59,9 +68,22 @@ pub fn run(args: Args) -> Result<()> {
     options.validate().map_err(|error| BadUsage(error.to_string()))?;
     let mut document = args.scene.open()?;
     document.style.theme = args.theme.unwrap_or(document.style.theme);
-    let subject = args.subject(&document).map_err(BadUsage)?;
-    let plot = subject.measure(&*args.scene.solve(&document)?)?;
-    let warnings = export::save_plot(&args.output, &plot, &document, &options)?;
+    args.swept.apply(&mut document)?;
+    let is_named =
+        args.along.is_some() || args.ruler.or(args.conductor).or(args.dielectric).is_some();
+    let (plot, gaps) = if args.sweep
+        || (!is_named && (args.swept.is_given() || document.sweep.reading.is_some()))
+    {
+        let (runner, resources) = (&mut Runner::new(), &args.scene.resources.resources()?);
+        let (solver, reporter) =
+            (&mut Solver { runner, resources, cancel: &Cancel::new() }, Reporter::default());
+        plot::of_sweep(&document, solver, |fraction| reporter.show("Sweeping", fraction))?
+    } else {
+        let subject = args.subject(&document).map_err(BadUsage)?;
+        (subject.measure(&*args.scene.solve(&document)?)?, None)
+    };
+    let mut warnings = export::save_plot(&args.output, &plot, &document, &options)?;
+    warnings.extend(gaps);
     warnings.iter().for_each(print::warning);
     let report = json!({ "output": args.output.to_string_lossy(), "warnings": warnings });
     if args.scene.json { print::json(&report) } else { Ok(()) }

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner};
 use document::formats::{FigureFormat, FileFormat};
-use figure::export::{Exporter, Options, Progress, Size};
+use figure::export::{Exporter, Options, Progress, Size, handout_options};
 
 use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
 use super::print;
 use super::progress::Reporter;
+use super::sweep::SweepArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,29 +21,53 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT")]
     #[arg(value_parser = PathBufValueParser::new().try_map(|path| FigureFormat::of(&path).map(|_| path)))]
     output: PathBuf,
-    /// Width and height, in pixels or with a unit: 120x90mm (px, mm, cm, in, pt)
-    #[arg(long, default_value = "1600x1200")]
-    size: Size,
+    /// Write the lecture as a PDF, with a step and its caption on each page
+    #[arg(long, conflicts_with_all = ["size", "dpi", "text_size", "line_width", "transparent"])]
+    handout: bool,
+    /// The size of a handout's pages: a4, letter, or as in 210x148mm [default: a4]
+    #[arg(long, value_name = "SIZE", requires = "handout", value_parser = paper)]
+    paper: Option<Size>,
     #[command(flatten)]
     job: JobArgs,
     #[command(flatten)]
     picture: PictureArgs,
+    #[command(flatten)]
+    swept: SweepArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let options = args.picture.options(args.size);
-    options.validate().map_err(|error| BadUsage(error.to_string()))?;
+    let is_pdf = FigureFormat::of(&args.output)? == FigureFormat::Pdf;
+    ensure!(is_pdf || !args.handout, BadUsage("a handout is a .pdf".into()));
     let (mut document, request) = args.job.open()?;
-    args.picture.apply(&mut document, &options);
+    args.swept.apply(&mut document)?;
+    let mut document = args.picture.applied_to(&document, Size::FIGURE)?;
+    document.export.paper = args.paper.or(document.export.paper);
+    let options = if args.handout {
+        handout_options(&document)
+    } else {
+        Options::of(&document, Size::FIGURE)
+    };
+    options.validate().map_err(|error| BadUsage(error.to_string()))?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(event) => reporter.observe(event),
         Progress::Drawing(fraction) => reporter.show("Drawing", fraction),
     };
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
-    let warnings = exporter.save(&args.output, &document, &request, &options)?;
+    let warnings = match args.handout {
+        true => exporter.handout(&args.output, &document, &request)?,
+        false => exporter.save(&args.output, &document, &request, &options)?,
+    };
     drop(reporter);
     report(&args.job, &args.output, &options, &warnings)
+}
+
+fn paper(text: &str) -> Result<Size, &'static str> {
+    match text.to_lowercase().as_str() {
+        "a4" => Ok(Size::A4),
+        "letter" => Ok(Size::LETTER),
+        size => size.parse(),
+    }
 }
 
 pub fn report(job: &JobArgs, output: &Path, options: &Options, warnings: &[String]) -> Result<()> {

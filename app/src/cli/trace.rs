@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner, Stats};
 use document::formats::{FileFormat, LineFormat};
@@ -11,6 +11,7 @@ use document::line_data::{self, Progress};
 use document::output;
 use serde::Serialize;
 
+use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::print;
 use super::progress::Reporter;
@@ -27,6 +28,9 @@ pub struct Args {
     /// Trace N times into memory first, and report those times
     #[arg(long, value_name = "N", default_value_t = 0)]
     repeat: u32,
+    /// Write the paths of the test particles instead, as .csv
+    #[arg(long, conflicts_with_all = ["stats", "repeat", "seeds", "shard"])]
+    particles: bool,
     #[command(flatten)]
     job: JobArgs,
 }
@@ -39,6 +43,9 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if args.particles {
+        return particles(&args);
+    }
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();
@@ -63,5 +70,17 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.stats {
         output::write_bytes(path, (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
     }
+    if args.job.scene.json { print::json(&report) } else { Ok(()) }
+}
+
+fn particles(args: &Args) -> Result<()> {
+    let is_table = LineFormat::of(&args.output)? == LineFormat::Csv;
+    ensure!(is_table, BadUsage("particle paths are written as .csv".into()));
+    let ((document, field), cancel) = (args.job.scene.open_field()?, Cancel::new());
+    let warnings =
+        line_data::export_particles(&args.output, &field, &document.instruments, &cancel)?;
+    warnings.iter().for_each(print::warning);
+    let report =
+        serde_json::json!({ "output": args.output.to_string_lossy(), "warnings": warnings });
     if args.job.scene.json { print::json(&report) } else { Ok(()) }
 }

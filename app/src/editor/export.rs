@@ -5,10 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use compute::run::{Event, Request, Runner};
 use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
-use document::view::Theme;
+use document::page::{Page, Size};
 use document::{Document, line_data};
-use figure::export::{Animation, Exporter, Motion, Options, Progress};
-use glam::Vec2;
+use figure::export::{Animation, Exporter, Motion, Options, Progress, check_handout};
 
 use super::background::TaskContext;
 use super::state::Editor;
@@ -17,6 +16,7 @@ use super::state::Editor;
 pub enum Format {
     Figure(FigureFormat),
     Animation(AnimationFormat),
+    Handout,
     Lines(LineFormat),
 }
 
@@ -26,6 +26,7 @@ impl Format {
         match self {
             Self::Figure(format) => format.extension(),
             Self::Animation(format) => format.extension(),
+            Self::Handout => FigureFormat::Pdf.extension(),
             Self::Lines(format) => format.extension(),
         }
     }
@@ -34,54 +35,82 @@ impl Format {
         matches!(self, Self::Animation(_))
     }
 
-    /// The page that shows a canvas of this size.
-    pub fn default_options(self, canvas: Vec2) -> Options {
-        Options::of_canvas(canvas, if self.is_animation() { 1.0 } else { 2.0 })
+    pub fn has_transparency(self) -> bool {
+        match self {
+            Self::Figure(_) => true,
+            Self::Animation(format) => format.has_transparency(),
+            Self::Handout | Self::Lines(_) => false,
+        }
     }
 }
 
+/// What to export. How it looks is in the document.
 #[derive(Clone)]
 pub struct Export {
     pub format: Format,
-    pub options: Options,
-    pub theme: Theme,
-    pub animation: Animation,
+    pub motion: Motion,
+    /// Left out, the motion runs at its natural pace.
+    pub frames: Option<u32>,
 }
 
 impl Export {
-    /// The page and the theme start as those on screen, and the format as it was last time.
+    /// The format starts as it was last time.
     pub fn new(editor: &Editor, last: Option<&Self>) -> Self {
         let format = last.map_or(Format::Figure(FigureFormat::Png), |last| last.format);
-        let options = format.default_options(editor.view().size);
-        let animation = Animation::new(Motion::default_for(editor.main_document()));
-        Self { format, options, theme: editor.draft.theme(), animation }
+        Self { format, motion: Motion::default_for(editor.main_document()), frames: None }
+    }
+
+    /// Whether it is of the lecture's steps, which have views of their own.
+    pub fn shows_steps(&self) -> bool {
+        self.format == Format::Handout
+            || (self.format.is_animation() && self.motion == Motion::Steps)
+    }
+
+    pub fn is_cropped(&self) -> bool {
+        !self.shows_steps() && !matches!(self.format, Format::Lines(_))
+    }
+
+    pub fn animation(&self, document: &Document) -> Animation {
+        let fps = document.export.fps.unwrap_or(Animation::DEFAULT_FPS);
+        Animation { motion: self.motion, frames: self.frames, fps }
     }
 
     pub fn validate(&self, editor: &Editor) -> Result<()> {
+        let (document, options) = self.picture(editor);
         match self.format {
-            Format::Figure(_) => self.options.validate(),
+            Format::Figure(_) => options.validate(),
             Format::Animation(format) => {
-                let (document, request) = (self.document(editor), editor.request());
-                self.animation.validate(format, &document, &request, &self.options)
+                self.motion.check(&document)?;
+                self.animation(&document).validate(format, &document, &editor.request(), &options)
             }
+            Format::Handout => check_handout(&document),
             Format::Lines(_) => Ok(()),
         }
     }
 
-    /// What is exported, in the chosen theme.
-    pub fn document(&self, editor: &Editor) -> Document {
-        let steps = self.format.is_animation() && self.animation.motion == Motion::Steps;
-        let mut document = if steps { editor.main_document() } else { editor.document() }.clone();
-        document.style.theme = self.theme;
-        document.steps.iter_mut().for_each(|step| step.document.style.theme = self.theme);
-        document
+    /// What is exported, and on what page.
+    pub fn picture(&self, editor: &Editor) -> (Document, Options) {
+        let mut document = editor.document().clone();
+        if self.shows_steps() {
+            let theme = document.export.theme.or(Some(editor.draft.theme()));
+            document = Document {
+                export: Page { theme, ..document.export },
+                ..editor.main_document().clone()
+            };
+        }
+        let document = document.for_export();
+        let options = match self.format {
+            Format::Animation(format) => Animation::options(&document, format),
+            _ => Options::of(&document, Size::FIGURE),
+        };
+        (document, options)
     }
 
     /// Returns any warnings. Tracing counts as the first half of a figure's or a table's progress.
     pub fn write(
         &self,
         path: &Path,
-        document: &Document,
+        (document, options): &(Document, Options),
         request: &Request,
         task: &TaskContext,
     ) -> Result<Vec<String>> {
@@ -103,15 +132,18 @@ impl Export {
             return Ok(Vec::new());
         }
         let mut report = |progress: Progress| match (progress, self.format) {
-            (Progress::Tracing(_), Format::Animation(_)) => {}
-            (Progress::Drawing(fraction), Format::Animation(_)) => task.report(fraction),
+            (Progress::Tracing(_), Format::Animation(_) | Format::Handout) => {}
+            (Progress::Drawing(fraction), Format::Animation(_) | Format::Handout) => {
+                task.report(fraction)
+            }
             (Progress::Tracing(event), _) => report_tracing(event),
             (Progress::Drawing(fraction), _) => task.report(0.5 + fraction / 2.0),
         };
         let mut exporter = Exporter::new(&mut runner, &task.cancel, &mut report);
-        let Self { options, animation, .. } = self;
+        let animation = &self.animation(document);
         match self.format {
             Format::Animation(_) => exporter.animate(path, document, request, options, animation),
+            Format::Handout => exporter.handout(path, document, request),
             _ => exporter.save(path, document, request, options),
         }
     }

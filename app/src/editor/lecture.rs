@@ -1,8 +1,13 @@
 //! Writing a scene's steps, and presenting them.
 
+use std::sync::Arc;
+
+use compute::run::{Resources, Runner};
+use document::glide::{Glide, Solver};
 use document::view::Theme;
 use document::{Document, Step};
 
+use super::background::{Task, Wake};
 use super::draft::{Draft, History, Transition, undoable_state};
 use super::saved_picture::{SavedPicture, with_picture};
 use super::viewport::Viewport;
@@ -19,6 +24,8 @@ pub struct Lecture {
     step: usize,
     /// What a lesson's file had on its canvas, which its first step has taken the place of.
     saved_picture: Option<SavedPicture>,
+    /// The glide under way, and the task that seeds it.
+    seeding: Option<(Arc<Glide>, Task<()>)>,
 }
 
 /// What the key that hides does next.
@@ -136,12 +143,26 @@ impl Lecture {
     /// Starts the transition to a step. A number past the end means the last.
     pub fn go_to(&mut self, draft: &mut Draft, viewport: &Viewport, number: usize) {
         // Unless the main document has been set aside, a step would overwrite it.
-        let Some((Document { steps, .. }, _)) = &self.suspended else { return };
+        let Some((Document { steps, export, .. }, _)) = &self.suspended else { return };
         let last = steps.len() - 1;
-        let step = framed(&steps[number.min(last)], viewport);
+        let step = Document { export: *export, ..framed(&steps[number.min(last)], viewport) };
         self.step = number.min(last);
         draft.replace_history(History::new(undoable_state(&step)));
-        draft.start_transition(Transition::Step(Box::new([draft.document().clone(), step])));
+        let glide = Glide::between(draft.document(), &step, step.timing.glide);
+        draft.start_transition(Transition::Step(glide.into()));
+    }
+
+    /// Has a new glide seeded in the background, and stops that when it ends.
+    pub(super) fn seed_glide(&mut self, draft: &Draft, resources: &Resources, wake: &Wake) {
+        let Some(Transition::Step(glide)) = draft.transition() else { return self.seeding = None };
+        if self.seeding.as_ref().is_none_or(|(seeded, _)| !Arc::ptr_eq(seeded, glide)) {
+            let (shared, resources) = (Arc::clone(glide), resources.clone());
+            let task = Task::spawn(Arc::clone(wake), move |task| {
+                let (runner, cancel) = (&mut Runner::new(), &task.cancel);
+                shared.prepare_all(&mut Solver { runner, resources: &resources, cancel })
+            });
+            self.seeding = Some((Arc::clone(glide), task));
+        }
     }
 
     /// The step so many forwards or backwards, if there is one.
@@ -159,10 +180,14 @@ impl Lecture {
 }
 
 /// Whether a picture shows anything that follows from its field.
-fn has_answer(Document { scene, layers, probes, instruments, .. }: &Document) -> bool {
+fn has_answer(Document { scene, layers, probes, instruments, sweep, .. }: &Document) -> bool {
     let shows_field = layers.lines || layers.uses_plane() || layers.nulls || layers.separatrices;
     let shows_solution = !scene.bodies.is_empty() && (layers.surface_charge || layers.values);
-    shows_field || shows_solution || !probes.is_empty() || instruments.reading_inputs().is_some()
+    shows_field
+        || shows_solution
+        || sweep.reading.is_some()
+        || !probes.is_empty()
+        || instruments.reading_inputs().is_some()
 }
 
 /// A step's document, with its camera and its line spacing fixed.
@@ -176,19 +201,28 @@ fn framed(step: &Step, viewport: &Viewport) -> Document {
 /// What is on screen, as a step would hold it.
 fn snapshot(draft: &Draft, viewport: &Viewport) -> Document {
     let camera = Some(draft.document().camera_for(viewport.size()));
-    Document { camera, steps: Vec::new(), ..undoable_state(draft.document()) }
+    Document {
+        camera,
+        steps: Vec::new(),
+        export: Default::default(),
+        ..undoable_state(draft.document())
+    }
 }
 
 /// Adds what is on screen as the last step.
 pub fn add_step(draft: &mut Draft, viewport: &Viewport) {
-    let step = Step { caption: String::new(), document: snapshot(draft, viewport) };
+    let mut step = Step { caption: String::new(), document: snapshot(draft, viewport) };
+    let last = draft.document().steps.last().map_or(draft.document(), |last| &last.document);
+    step.document.timing = last.timing;
     draft.edit(|document| document.steps.push(step));
 }
 
 /// Replaces a step's picture with what is on screen.
 pub fn retake_step(draft: &mut Draft, viewport: &Viewport, number: usize) {
     let snapshot = snapshot(draft, viewport);
-    draft.edit(|document| document.steps.get_mut(number).map(|step| step.document = snapshot));
+    let retake =
+        |step: &mut Step| step.document = Document { timing: step.document.timing, ..snapshot };
+    draft.edit(|document| document.steps.get_mut(number).map(retake));
 }
 
 /// Puts a step's picture on screen, where it can be changed and taken again.

@@ -17,6 +17,7 @@ mod live;
 mod notices;
 mod picking;
 pub mod placement;
+pub mod preview;
 mod reload;
 mod saved_picture;
 mod sketch;

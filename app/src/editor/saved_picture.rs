@@ -58,8 +58,10 @@ impl SavedPicture {
 
 /// `lesson` with another picture on its canvas.
 pub(super) fn with_picture(lesson: &Document, picture: &Document) -> Document {
-    let Document { title, description, steps, source_text, style, .. } = lesson.clone();
-    let mut document = Document { title, description, steps, source_text, ..picture.clone() };
+    let Document { title, description, timing, export, steps, source_text, style, .. } =
+        lesson.clone();
+    let mut document =
+        Document { title, description, timing, export, steps, source_text, ..picture.clone() };
     document.style.theme = style.theme;
     document
 }

@@ -179,6 +179,7 @@ impl Editor {
     pub fn update(&mut self, seconds: f64, sink: &mut dyn LineSink) -> bool {
         self.track_history();
         let Self { draft, tracing, picture, instruments, notices, .. } = self;
+        self.lecture.seed_glide(draft, &tracing.resources, &self.wake);
         draft.advance_transition(seconds);
         instruments.advance_flight(draft, seconds);
         let (deadline, edited) =
@@ -195,6 +196,10 @@ impl Editor {
         };
         let more_waiting = tracing.receive(&mut frame);
         (picture.changed.document, picture.changed.lines) = (edited, frame.lines_changed);
+        if instruments.sweep.refresh(draft, edited, &tracing.resources, deadline) {
+            picture.changed.overlay = true;
+            (self.wake)();
+        }
         let outcomes = [
             instruments.refresh(draft, tracing, deadline).map(|new| picture.changed.overlay |= new),
             picture.refresh(draft, view, tracing, instruments, &mut self.viewport.placed, deadline),

@@ -44,7 +44,9 @@ impl Viewport {
     pub fn resize(&mut self, draft: &mut Draft, size: Vec2) {
         if size.min_element() >= 16.0 {
             self.size = size;
-            draft.set_camera(self.camera(draft));
+            // An untouched view is exported as `render` would frame it, unless that would hide some.
+            let (own, of_page) = (self.camera(draft), draft.document().camera_for_page());
+            draft.set_camera(if of_page.half_span >= own.half_span * 0.97 { of_page } else { own });
         }
     }
 

@@ -14,6 +14,7 @@ use super::diagnostics::Diagnostics;
 use super::dialogs::{self, Dialogs};
 use super::manual::Manual;
 use super::native::NativeWindow;
+use super::panels::export::ExportPanel;
 use super::panels::relaxation::Relaxation;
 use super::panels::{lecture, menus, plot, sidebar, status_bar, toolbar, top_bar, transport};
 use super::state::preference::ThemePreference;
@@ -28,6 +29,7 @@ pub struct Window {
     canvas: Canvas,
     diagnostics: Diagnostics,
     relaxation: Option<Relaxation>,
+    export: ExportPanel,
     manual: Manual,
     dialogs: Dialogs,
     native: NativeWindow,
@@ -50,8 +52,19 @@ impl Window {
             Editor::new(document, source, resources, Arc::new(move || ctx.request_repaint()));
         let app = AppState::new(editor, context.egui_ctx.clone());
         let (diagnostics, relaxation, dialogs, native, focus, device_lost) = Default::default();
-        let manual = Manual::default();
-        Self { app, canvas, diagnostics, relaxation, manual, dialogs, native, focus, device_lost }
+        let (manual, export) = Default::default();
+        Self {
+            app,
+            canvas,
+            diagnostics,
+            relaxation,
+            export,
+            manual,
+            dialogs,
+            native,
+            focus,
+            device_lost,
+        }
     }
 
     /// Autosaves under `folder`, and offers back whatever a crashed window left there.
@@ -73,7 +86,10 @@ impl Window {
 
     /// Whether the picture is complete and no job runs.
     pub fn is_idle(&self) -> bool {
-        self.app.editor.is_idle() && self.app.job.is_none() && !self.canvas.lines.unfinished
+        self.app.editor.is_idle()
+            && self.app.job.is_none()
+            && !self.export.is_busy()
+            && !self.canvas.lines.unfinished
     }
 
     /// Edits join into one undo step for as long as a button or key is held, or a text is typed.
@@ -129,11 +145,13 @@ impl eframe::App for Window {
             status_bar::show(app, ui, canvas.pointer.position);
             sidebar::show(app, ui, &mut self.relaxation);
         }
+        self.export.show(app, ui);
         if app.panels.diagnostics {
             self.diagnostics.show(ui, app, canvas.lines.recording.as_ref(), canvas.lines.stats());
         }
         plot::show(app, ui);
         let picture = CentralPanel::no_frame().show(ui, |ui| canvas.show(ui, app)).inner;
+        self.export.show_crop(app, ui, canvas.rect);
         picture.context_menu(|ui| menus::menu(app, ui, commands::context_menu(&app.editor)));
         if !app.editor.lecture.is_running() {
             toolbar::show(app, canvas.rect);

@@ -24,7 +24,9 @@ fn bad_usage_is_named_and_writes_nothing() {
         ("render dipole -o a.png --size 800", "1600x1200"),
         ("render dipole -o a.png --size 50000x40000", "32768"),
         ("render dipole -o a.png --show sparkles", "equipotentials"),
-        ("animate dipole -o a.mp4", ".gif"),
+        ("animate dipole -o a.avi", ".gif"),
+        ("render dipole -o a.png --size column --text-size 90", "too large"),
+        ("render lesson-gauss -o a.svg --handout", ".pdf"),
         ("animate dipole -o a.gif --frames 0", "frames"),
         ("animate dipole -o a.gif --shard 1/2", "folder"),
         ("animate dipole -o a.gif --transparent", "transparency"),
@@ -104,4 +106,15 @@ fn surface_charge_can_be_hidden_and_shown() {
     sandbox.run("render dipole -o a.svg --hide surface-charge");
     sandbox.run("render a.svg -o b.svg --show surface-charge");
     assert!(!is_shown("a.svg") && is_shown("b.svg"));
+}
+
+#[test]
+fn a_handout_has_a_page_for_each_step_and_reopens_as_the_lesson() {
+    let (sandbox, lesson) =
+        (Sandbox::new(), document::import::open("lesson-gauss").unwrap().document);
+    sandbox.run("render lesson-gauss -o a.pdf --handout --paper letter");
+    let pdf = String::from_utf8_lossy(&sandbox.read("a.pdf")).into_owned();
+    assert_eq!(pdf.matches("/MediaBox [0 0 792 612]").count(), lesson.steps.len());
+    assert_eq!(document::import::open(sandbox.path("a.pdf")).unwrap().document.steps, lesson.steps);
+    sandbox.fails("render dipole -o b.pdf --handout", 1, "no lecture steps");
 }

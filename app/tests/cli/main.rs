@@ -9,6 +9,7 @@ mod fixtures;
 mod gauss;
 mod inputs;
 mod molecules;
+mod motion;
 mod outputs;
 mod plan;
 mod results;

@@ -38,14 +38,16 @@ fn pick(user: &mut User, shown: &str, option: &str) {
 }
 
 #[test]
-fn the_export_dialog_and_its_lists_work_every_time() {
+fn the_export_panel_and_its_lists_work_every_time() {
     let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_scene(DIPOLE));
     let path = folder.path().join("figure.svg");
     user.will_choose(Some(path.clone()));
-    for (name, theme) in [("Dark", Theme::Dark), ("Projector", Theme::Projector)] {
+    for (name, theme, [unit, next_unit]) in
+        [("Dark", Theme::Dark, ["px", "mm"]), ("Print", Theme::Print, ["mm", "in"])]
+    {
         tap(&mut user, &["Export", "SVG"]);
-        pick(&mut user, "px", "mm");
-        pick(&mut user, "Light", name);
+        pick(&mut user, unit, next_unit);
+        user.get_by_label(name).click_accesskit();
         tap(&mut user, &["Export…"]);
         assert_eq!(import::open(&path).unwrap().document.style.theme, theme);
     }

@@ -1,4 +1,4 @@
-//! The export dialog.
+//! The export panel.
 
 use std::fs::{self, File};
 use std::io::BufReader;
@@ -6,12 +6,12 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use document::import;
-use egui::Key;
+use egui::{Key, Modifiers, vec2};
 use egui_kittest::kittest::Queryable;
 
 use crate::user::{DIPOLE, User};
 
-/// A dipole's window with the dialog set up for a small animation.
+/// A dipole's window with the panel set up for a small animation.
 fn about_to_animate(path: &Path, format: &str, frames: &str) -> User {
     let mut user = User::with_scene(DIPOLE);
     user.will_choose(Some(path.to_owned()));
@@ -95,4 +95,48 @@ fn a_cancelled_export_leaves_the_old_file_and_nothing_else() {
     user.click("Cancel");
     wait_for(&mut user, 1);
     assert!(fs::read(path).unwrap() == b"old" && !user.sees("Exported"));
+}
+
+/// Exports from the window in each format, and compares with what `render` makes of `scene`.
+#[track_caller]
+fn assert_same_files(user: &mut User, scene: &Path) {
+    for format in ["SVG", "PDF", "PNG"] {
+        let [ours, theirs] = ["window", "render"]
+            .map(|name| scene.with_file_name(name).with_extension(format.to_lowercase()));
+        user.will_choose(Some(ours.clone()));
+        for label in ["Export", format, "Export…"] {
+            user.click(label);
+        }
+        let mut render = std::process::Command::new(env!("CARGO_BIN_EXE_fluxline"));
+        assert!(render.arg("render").arg(scene).arg("-o").arg(&theirs).status().unwrap().success());
+        assert!(fs::read(ours).unwrap() == fs::read(theirs).unwrap(), "{format}");
+    }
+}
+
+#[test]
+fn the_window_and_render_give_the_same_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (scene, text) =
+        (folder.path().join("a.toml"), format!("export.size = '200x150'\n{DIPOLE}"));
+    fs::write(&scene, &text).unwrap();
+    let mut user = User::with_scene(&text);
+    assert_same_files(&mut user, &scene);
+    assert!(!user.editor().has_unsaved_work());
+
+    user.click("Export");
+    user.click("Column");
+    user.get_by_label("Print").click_accesskit();
+    user.fill("Resolution", "100");
+    let handle = user.get_by_label("Crop: top").rect().center();
+    user.drag_with(Modifiers::NONE, handle, handle + vec2(0.0, 200.0));
+    let page = user.document().export;
+    assert!(page.size.unwrap().height < 50.0 && page.crop.unwrap().target.y < -0.3, "{page:?}");
+    // A cropped page stays where it is when the view moves.
+    user.click("Close");
+    user.press(&[Key::Minus]);
+    assert_eq!(user.document().export, page);
+    user.editor().main_document().save(&scene).unwrap();
+    assert_same_files(&mut user, &scene);
+    user.chord(Modifiers::COMMAND, Key::Z);
+    assert_eq!(user.document().export.crop, None);
 }

@@ -31,7 +31,7 @@ fn a_step_blends_into_the_next_with_lines_in_every_frame() {
     );
     user.key_press(Key::PageDown);
     let mut heights = Vec::new();
-    for _ in 0..12 {
+    for _ in 0..22 {
         user.step();
         assert!(!user.editor().tracing.lines().is_empty());
         heights.push(user.charges()[0].1);

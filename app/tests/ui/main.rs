@@ -16,4 +16,5 @@ mod lecture;
 mod random_edits;
 mod reload;
 mod shapes;
+mod sweep;
 mod user;

@@ -6,6 +6,7 @@
 
 mod csv;
 mod npz;
+mod particles;
 mod polyline;
 mod spool;
 mod vtp;
@@ -21,6 +22,8 @@ use crate::output;
 
 pub(crate) use self::npz::begin_array;
 pub(crate) use self::spool::write_values;
+
+pub use self::particles::export_particles;
 
 /// How far an export has come.
 #[derive(Clone, Copy, Debug)]

@@ -36,13 +36,15 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<LineStyles>(),
 ];
 
-/// The kinds that have labels or cards, by their names in [`crate::moved::Moved`].
-const OWNERS: [(&str, TypeId); 10] = [
+/// The scene file's lists, by which moved labels and sweeps name their objects.
+const LISTS: [(&str, TypeId); 12] = [
     ("charge", TypeId::of::<Charges>()),
+    ("shape", TypeId::of::<Shapes>()),
     ("conductor", TypeId::of::<Conductors>()),
     ("dielectric", TypeId::of::<Dielectrics>()),
     ("space_charge", TypeId::of::<SpaceCharges>()),
-    ("probe", TypeId::of::<Probes>()),
+    ("probes", TypeId::of::<Probes>()),
+    ("particle", TypeId::of::<Particles>()),
     ("gauss", TypeId::of::<GaussianSurfaces>()),
     ("ruler", TypeId::of::<Rulers>()),
     ("note", TypeId::of::<Notes>()),
@@ -143,13 +145,13 @@ impl ObjectId {
     /// The object that the label or card of this name belongs to.
     pub fn owning(name: &str) -> Option<Self> {
         let (Owner(key, index), _) = Owner::of(name)?;
-        let (_, identity) = OWNERS.iter().find(|owner| owner.0 == key)?;
+        let (_, identity) = LISTS.iter().find(|list| list.0 == key)?;
         Some(Self { kind: KINDS.iter().position(|kind| kind.identity == *identity)?, index })
     }
 
-    fn as_owner(self) -> Option<Owner<'static>> {
-        let (key, _) = OWNERS.iter().find(|owner| owner.1 == self.kind().identity)?;
-        Some(Owner(key, self.index))
+    /// The key of the scene file's list that holds it, or nothing if no label or sweep can name it.
+    pub fn list(self) -> &'static str {
+        LISTS.iter().find(|list| list.1 == self.kind().identity).map_or("", |list| list.0)
     }
 
     /// Another of the same kind.
@@ -241,10 +243,12 @@ impl ObjectId {
         for of_one_kind in objects.chunk_by(|a, b| a.kind == b.kind).rev() {
             let indices: Vec<_> = of_one_kind.iter().map(|object| object.index).collect();
             (of_one_kind[0].kind().remove)(document, &indices);
-            // `Document::remove_charges` sees to the charges' own.
-            if let Some(Owner(kind, _)) = of_one_kind[0].as_owner().filter(|it| it.0 != "charge") {
-                document.annotations.moved.renumber(kind, &indices);
+            let list = of_one_kind[0].list();
+            // `Document::remove_charges` sees to the charges' own labels.
+            if list != "charge" {
+                document.annotations.moved.renumber(list, &indices);
             }
+            document.sweep.renumber(list, &indices);
         }
     }
 

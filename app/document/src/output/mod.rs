@@ -56,6 +56,16 @@ pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T
     write_unchecked(path, fill)
 }
 
+/// As [`write()`], for another program, which `fill` has overwrite the file at the path it is given.
+pub fn write_by_path(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    check_writable(&[path.to_owned()])?;
+    let failed = || cannot_write(path);
+    let target = Target::of(path).with_context(failed)?.context("it is not a plain file");
+    let (_, pending) = PendingFile::create(target.with_context(failed)?).with_context(failed)?;
+    fill(&pending.temporary)?;
+    pending.commit().with_context(failed)
+}
+
 /// As [`write()`], for contents that are finished, and so are kept even if the target is locked.
 pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     write_unchecked(path, |out| Ok(out.write_all(bytes)?))

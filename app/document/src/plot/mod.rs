@@ -1,7 +1,8 @@
-//! Plots as data: what is measured along a ruler or round a body, with its names and units.
+//! Plots as data: what is measured along a ruler, round a body or over a sweep, with its names and units.
 
 mod outline;
 mod ruler;
+mod sweep;
 mod table;
 
 use anyhow::Result;
@@ -12,6 +13,7 @@ use crate::document::Document;
 use crate::instruments::Ruler;
 
 pub use ruler::along_ruler;
+pub use sweep::{SweepInputs, of_sweep};
 pub use table::{Column, Graph, Plot, heading};
 
 /// The steps along a ruler in a plot of its own.

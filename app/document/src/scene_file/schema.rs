@@ -3,6 +3,7 @@
 use compute::scene::{Conductor, Dielectric, Model, Scene, Solvent, SpaceCharge};
 use compute::seed::Seeding;
 use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
 
 use super::bodies::BodyTables;
 use super::camera::SavedCamera;
@@ -16,6 +17,8 @@ use crate::document::{Document, SourceText, Step};
 use crate::instruments::{FlightClock, Follow, GaussianSurface, Ruler, TestParticle};
 use crate::limits;
 use crate::moved::Moved;
+use crate::motion::{Sweep, Timing};
+use crate::page::Page;
 use crate::point::{Point, Points};
 use crate::stated_units::StatedUnits;
 use crate::view::{Layers, Style};
@@ -35,6 +38,7 @@ macro_rules! scene_file {
             $($key: Option<$kind>,)+
             charge_table: Option<ChargeTable>,
             charge: Option<Vec<ChargeEntry>>,
+            export: Option<Page>,
             step: Option<Vec<SceneFile>>,
             mesh: Option<Vec<MeshTable>>,
         }
@@ -45,6 +49,10 @@ macro_rules! scene_file {
                     $($key: changed(&base.$($field).+, &document.$($field).+).map(Into::into),)+
                     ..Self::default()
                 }
+            }
+
+            fn plain_keys(document: &Document) -> Self {
+                Self { $($key: Some(document.$($field).+.clone().into()),)+ ..Self::default() }
             }
 
             fn apply_plain_keys(self, document: &mut Document) {
@@ -83,6 +91,8 @@ scene_file! {
     camera: SavedCamera => camera,
     style: Style => style,
     layers: Layers => layers,
+    sweep: Sweep => sweep,
+    timing: Timing => timing,
 }
 
 fn changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
@@ -108,8 +118,9 @@ impl SceneFile {
         base: &Document,
         model: fn(&Scene) -> Model,
     ) -> Result<Document, SceneFileError> {
-        if self.caption.is_some() || self.step.is_some() {
-            let message = "a `caption` belongs in a [[step]], and a step holds no steps";
+        if self.caption.is_some() || self.step.is_some() || self.export.is_some() {
+            let message =
+                "a `caption` belongs in a [[step]], and a step holds no steps and no [export]";
             return Err(SceneFileError::Invalid(message.into()));
         }
         if self.mesh.is_some() {
@@ -167,6 +178,10 @@ impl Document {
             *units = completed.map_err(|error| SceneFileError::Invalid(error.to_string()))?;
         }
         let (count, version) = (step_files.len(), file.version.unwrap_or(1));
+        let export = file.export.take().unwrap_or_default();
+        if let Some(message) = export.validation_error() {
+            return Err(SceneFileError::Invalid(message.into()));
+        }
         let document = file.applied_to(&Self::default(), inferred_model)?;
         let mut steps: Vec<Step> = Vec::new();
         for (number, mut step) in (1..).zip(step_files) {
@@ -179,7 +194,7 @@ impl Document {
             steps.push(Step { caption, document });
         }
         let source_text = SourceText(text.contains('#').then(|| text.into()));
-        let mut document = Self { steps, source_text, ..document };
+        let mut document = Self { export, steps, source_text, ..document };
         meshes::load(&mut document, &mesh_tables, read_mesh)?;
         if version == 1 {
             migration::from_version_1(&mut document);
@@ -198,9 +213,53 @@ impl Document {
             version: Some(VERSION),
             model: Some(self.scene.model),
             mesh: meshes::tables(self),
+            export: changed(&Page::default(), &self.export),
             step: (!self.steps.is_empty()).then(|| steps.collect()),
             ..SceneFile::changes(&Self::default(), self)
         };
         toml::to_string(&file).expect("every saved type has a TOML form")
+    }
+}
+
+/// A document as the values of its scene file, for code that treats every number alike.
+impl Document {
+    /// Every key but the point charges and the steps, even where it has its default value. Each
+    /// body has a `rotation` of three angles.
+    pub(crate) fn values(&self) -> Table {
+        let file = SceneFile::plain_keys(self);
+        let mut values = Table::try_from(file).expect("every saved type has a TOML form");
+        for list in ["conductor", "dielectric", "space_charge"] {
+            values.get_mut(list).into_iter().for_each(complete_rotations);
+        }
+        values
+    }
+
+    /// With these keys replaced, as a lecture step would replace them. Their meshes are this
+    /// document's or the `other`'s.
+    pub(crate) fn with_values(
+        &self,
+        mut values: Table,
+        other: &Self,
+    ) -> Result<Self, SceneFileError> {
+        values.insert("version".into(), (VERSION as i64).into());
+        let invalid = |error: toml::de::Error| SceneFileError::Invalid(error.message().into());
+        let file: SceneFile = values.try_into().map_err(invalid)?;
+        let mut document = file.applied_to(self, |scene| scene.model)?;
+        meshes::attach(&mut document, |file, copy| {
+            let mut known = self.meshes().into_iter().chain(other.meshes());
+            let mesh = known.find(|mesh| mesh.name() == file && meshes::copy_name(mesh) == copy);
+            mesh.cloned().ok_or_else(|| anyhow::anyhow!("the scene has no mesh {file}"))
+        })?;
+        Ok(document)
+    }
+}
+
+fn complete_rotations(bodies: &mut Value) {
+    for body in bodies.as_array_mut().into_iter().flatten().filter_map(Value::as_table_mut) {
+        let rotation = body.entry("rotation").or_insert(0.0.into());
+        if let Value::Float(about_z) = *rotation {
+            *rotation = vec![0.0, 0.0, about_z].into();
+        }
+        body.get_mut("cut").into_iter().for_each(complete_rotations);
     }
 }

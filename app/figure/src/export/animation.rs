@@ -6,16 +6,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use compute::run::{Request, Seeds};
+use compute::run::Request;
 use document::formats::{AnimationFormat, FigureFormat};
+use document::page::Size;
 use document::{Document, output};
 use rayon::prelude::*;
 
-use super::exporter::Exporter;
+use super::exporter::{Exporter, request_for};
 use super::figure::Figure;
 use super::options::Options;
-use super::timeline::{FrameLayer, Motion, Timeline};
-use super::writers::{gif, png};
+use super::timeline::{Moment, Motion, Timeline};
+use super::writers::{gif, mp4, png};
 use crate::canvas::Colour;
 use crate::layers::{DrawContext, draw_caption};
 
@@ -36,13 +37,20 @@ pub struct Animation {
 
 impl Animation {
     pub const DEFAULT_FPS: u16 = 25;
+    pub const DEFAULT_SIZE: Size = Size::pixels(800, 600);
 
     pub fn new(motion: Motion) -> Self {
         Self { motion, frames: None, fps: Self::DEFAULT_FPS }
     }
 
+    /// What a document's page asks for, less a transparency that the format can't hold.
+    pub fn options(document: &Document, format: AnimationFormat) -> Options {
+        let options = Options::of(document, Self::DEFAULT_SIZE);
+        Options { transparent: options.transparent && format.has_transparency(), ..options }
+    }
+
     pub fn frame_count(&self, document: &Document) -> u32 {
-        self.frames.unwrap_or((self.motion.seconds(document) * f64::from(self.fps)).max(1.0) as u32)
+        self.frames.unwrap_or((self.motion.seconds(document) * f64::from(self.fps)).round().max(1.0) as u32)
     }
 
     /// Checks what can be known before any work.
@@ -60,7 +68,7 @@ impl Animation {
         );
         let max_fps = match format {
             AnimationFormat::Gif => 50,
-            AnimationFormat::Apng | AnimationFormat::Frames => 240,
+            AnimationFormat::Apng | AnimationFormat::Mp4 | AnimationFormat::Frames => 240,
         };
         ensure!(
             (1..=max_fps).contains(&self.fps),
@@ -71,8 +79,8 @@ impl Animation {
             "a frame has at most {MAX_FRAME_SIDE} pixels on each side"
         );
         ensure!(
-            format != AnimationFormat::Gif || !options.transparent,
-            "a GIF has no soft transparency; write a .png or a folder of frames"
+            format.has_transparency() || !options.transparent,
+            "a GIF or an MP4 has no soft transparency; write a .png or a folder of frames"
         );
         ensure!(
             format == AnimationFormat::Frames || request.shard.is_none(),
@@ -103,22 +111,28 @@ impl Exporter<'_> {
         let format = AnimationFormat::of(path)?;
         animation.validate(format, document, request, options)?;
         let count = animation.frame_count(document) as usize;
-        let timeline = Timeline::new(document, animation.motion, count, options.canvas())?;
+        let length = (count, count as f64 / f64::from(animation.fps));
+        let timeline = Timeline::new(document, animation.motion, length, options.canvas())?;
         let frames = request.shard.map_or(0..count, |shard| shard.of(count));
-        let job = FrameJob { timeline, frames, request, options };
+        let job = &mut FrameJob { timeline, frames, request, options };
         self.will_reuse = true;
         match format {
             AnimationFormat::Gif => {
-                output::write(path, |out| self.write_gif(out, &job, animation.fps))?
+                output::write(path, |out| self.write_gif(out, job, animation.fps))?
             }
             AnimationFormat::Apng => {
                 let scene = self.scene_to_embed(document, request);
                 output::write(path, |out| {
-                    self.write_png(out, &job, animation.fps, scene.as_deref())
+                    self.write_png(out, job, animation.fps, scene.as_deref())
                 })?;
             }
+            AnimationFormat::Mp4 => output::write_by_path(path, |file| {
+                let mut video = mp4::Encoder::new(file, options.pixels(), animation.fps)?;
+                self.encode_frames(job, |rgba| Ok(rgba.to_vec()), |_, rgba| video.push(rgba))?;
+                video.finish()
+            })?,
             AnimationFormat::Frames => {
-                self.write_frames(path, &job)?;
+                self.write_frames(path, job)?;
                 let stale = path.join(frame_name(count));
                 let rest = "and any later frames are left from an earlier, longer animation";
                 self.warnings.extend(stale.exists().then(|| format!("{} {rest}", stale.display())));
@@ -127,7 +141,7 @@ impl Exporter<'_> {
         Ok(std::mem::take(&mut self.warnings))
     }
 
-    fn write_gif(&mut self, out: impl Write, job: &FrameJob, fps: u16) -> Result<()> {
+    fn write_gif(&mut self, out: impl Write, job: &mut FrameJob, fps: u16) -> Result<()> {
         let size = job.options.pixels();
         let mut encoder = ::gif::Encoder::new(out, size.x as u16, size.y as u16, &[])?;
         encoder.set_repeat(::gif::Repeat::Infinite)?;
@@ -148,7 +162,7 @@ impl Exporter<'_> {
     fn write_png(
         &mut self,
         out: impl Write,
-        job: &FrameJob,
+        job: &mut FrameJob,
         fps: u16,
         scene: Option<&str>,
     ) -> Result<()> {
@@ -158,12 +172,13 @@ impl Exporter<'_> {
         apng.finish()
     }
 
-    fn write_frames(&mut self, folder: &Path, job: &FrameJob) -> Result<()> {
+    fn write_frames(&mut self, folder: &Path, job: &mut FrameJob) -> Result<()> {
         (output::follow_links(folder).and_then(fs::create_dir_all))
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        let options = job.options;
         self.encode_frames(
             job,
-            |rgba| png::file(rgba, job.options),
+            |rgba| png::file(rgba, options),
             |number, file| output::write_bytes(&folder.join(frame_name(number)), file),
         )
     }
@@ -172,7 +187,7 @@ impl Exporter<'_> {
     /// that holds still, as most of a lecture's do, is drawn once.
     fn encode_frames<T: Send>(
         &mut self,
-        job: &FrameJob,
+        job: &mut FrameJob,
         encode: impl Fn(&[u8]) -> Result<T> + Sync,
         mut emit: impl FnMut(usize, &mut T) -> Result<()>,
     ) -> Result<()> {
@@ -181,10 +196,11 @@ impl Exporter<'_> {
         let (mut waiting, mut first) = (Vec::new(), job.frames.start);
         while first < job.frames.end {
             self.report((first - job.frames.start) as f64 / job.frames.len() as f64)?;
-            let layers = job.timeline.layers_at(first);
+            let moment = job.timeline.moment(first);
             let change =
-                (first + 1..job.frames.end).find(|&next| job.timeline.layers_at(next) != layers);
-            let (end, figures) = (change.unwrap_or(job.frames.end), self.figures(job, layers)?);
+                (first + 1..job.frames.end).find(|&next| job.timeline.moment(next) != moment);
+            let (end, figures) =
+                (change.unwrap_or(job.frames.end), self.solvable_figures(job, moment)?);
             let is_dense = figures.iter().any(|(figure, _)| figure.dense.is_some());
             waiting.push((std::mem::replace(&mut first, end)..end, figures));
             if is_dense || waiting.len() >= at_once || end == job.frames.end {
@@ -199,18 +215,34 @@ impl Exporter<'_> {
         Ok(())
     }
 
-    fn figures(&mut self, job: &FrameJob, layers: Vec<FrameLayer>) -> Result<Vec<(Figure, f32)>> {
-        let layers = layers.into_iter().map(|layer| {
-            let (own, mut request) = (layer.document.request(), job.request.clone());
-            (request.scene, request.shard) = (own.scene, None);
-            if !matches!(request.seeds, Seeds::Given { .. }) {
-                request.seeds = own.seeds;
+    /// A glide may pass through scenes that have no field, as when two conductors cross.
+    fn solvable_figures(
+        &mut self,
+        job: &mut FrameJob,
+        moment: Moment,
+    ) -> Result<Vec<(Figure, f32)>> {
+        self.figures(job, moment).or_else(|error| {
+            self.check_cancel()?;
+            let Some(hold) = moment.nearer_hold() else { return Err(error) };
+            const SKIPPED: &str = "part of a glide shows the nearer step instead";
+            if !self.warnings.iter().any(|warning| warning.starts_with(SKIPPED)) {
+                self.warnings.push(format!("{SKIPPED}, since {error:#}"));
             }
+            self.figures(job, hold)
+        })
+    }
+
+    fn figures(&mut self, job: &mut FrameJob, moment: Moment) -> Result<Vec<(Figure, f32)>> {
+        let layers = job.timeline.layers(moment, &mut self.solver(&job.request.resources))?;
+        let layers = layers.into_iter().map(|layer| {
+            let request = request_for(&layer.document, layer.seeds, job.request);
+            let plot = self.sweep_plot(&job.timeline.steps[layer.step].document, &request)?;
+            let (document, options) = (&layer.document, job.options);
             let mut figure =
-                self.figure(&layer.document, &request, job.options, FigureFormat::Png)?;
+                self.figure_with(document, plot.as_deref(), &request, options, FigureFormat::Png)?;
             self.prepare_rows(&mut figure, 0..job.options.pixels().y)?;
             let ctx = DrawContext::new(&layer.document, &figure.view);
-            draw_caption(&mut figure.list, &ctx, layer.caption, layer.caption_opacity);
+            draw_caption(&mut figure.list, &ctx, &layer.caption, layer.caption_opacity);
             Ok((figure, layer.opacity))
         });
         layers.collect()

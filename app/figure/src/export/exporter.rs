@@ -5,10 +5,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::run::{Cancel, Event, Request, RunError, Runner, Seeds};
+use compute::run::{Cancel, Event, Request, Resources, RunError, Runner, Seeds};
 use compute::workload::Workload;
 use document::Document;
+use document::glide::Solver;
 use document::import::embedded::MAX_BYTES;
+use document::plot::{self, Plot, SweepInputs};
 use document::view::Style;
 
 use crate::render::{Gpu, is_dense};
@@ -46,13 +48,21 @@ pub enum Progress<'a> {
     Drawing(f64),
 }
 
+/// What an exporter has worked out. Handed to the next, it spares that the same work.
+#[derive(Default)]
+pub struct Cache {
+    /// The last lines that were few enough to keep, for frames that differ only in their view.
+    lines: Option<(Request, Traced)>,
+    /// The last two, since a glide between steps shows both of theirs.
+    sweep_plots: Vec<(SweepInputs, Option<Arc<Plot>>)>,
+}
+
 /// Traces, draws and writes. Its methods return warnings for the user.
 pub struct Exporter<'a> {
     runner: &'a mut Runner,
     pub(super) cancel: &'a Cancel,
     progress: &'a mut dyn FnMut(Progress),
-    /// The last lines that were few enough to keep, for frames that differ only in their view.
-    cached: Option<(Request, Traced)>,
+    pub cache: Cache,
     /// Whether dense lines will be wanted again, and so are worth keeping too.
     pub(super) will_reuse: bool,
     /// Opened by the first figure with enough lines to need it. The inner `None` means that there
@@ -67,8 +77,36 @@ impl<'a> Exporter<'a> {
         cancel: &'a Cancel,
         progress: &'a mut dyn FnMut(Progress),
     ) -> Self {
-        let (cached, will_reuse, gpu, warnings) = Default::default();
-        Self { runner, cancel, progress, cached, will_reuse, gpu, warnings }
+        let (cache, will_reuse, gpu, warnings) = Default::default();
+        Self { runner, cancel, progress, cache, will_reuse, gpu, warnings }
+    }
+
+    pub(super) fn solver<'b>(&'b mut self, resources: &'b Resources) -> Solver<'b> {
+        Solver { runner: self.runner, resources, cancel: self.cancel }
+    }
+
+    /// The plot of the document's sweep, if it has a reading. One that can't be made is a warning.
+    pub(super) fn sweep_plot(
+        &mut self,
+        document: &Document,
+        request: &Request,
+    ) -> Result<Option<Arc<Plot>>> {
+        let Some(inputs) = document.sweep.reading.and_then(|_| SweepInputs::of(document)) else {
+            return Ok(None);
+        };
+        if let Some((_, plot)) = self.cache.sweep_plots.iter().find(|(known, _)| *known == inputs) {
+            return Ok(plot.clone());
+        }
+        let (plot, warning) =
+            match plot::of_sweep(document, &mut self.solver(&request.resources), drop) {
+                Ok((plot, warning)) => (Some(Arc::new(plot)), warning),
+                Err(error) => (None, Some(format!("the sweep is not plotted: {error:#}"))),
+            };
+        self.check_cancel()?;
+        self.warnings.extend(warning);
+        self.cache.sweep_plots.truncate(1);
+        self.cache.sweep_plots.insert(0, (inputs, plot.clone()));
+        Ok(plot)
     }
 
     /// Calls `visit` with no batch as the lines begin, and then with each batch.
@@ -77,7 +115,8 @@ impl<'a> Exporter<'a> {
         request: &Request,
         mut visit: impl FnMut(&Traced, Option<&Batch>),
     ) -> Result<Traced> {
-        if let Some((_, traced)) = self.cached.as_ref().filter(|(cached, _)| cached == request) {
+        if let Some((_, traced)) = self.cache.lines.as_ref().filter(|(cached, _)| cached == request)
+        {
             visit(traced, None);
             for batch in traced.batches.as_deref().unwrap_or_default() {
                 self.check_cancel()?;
@@ -85,7 +124,7 @@ impl<'a> Exporter<'a> {
             }
             return Ok(traced.clone());
         }
-        self.cached = None;
+        self.cache.lines = None;
         let (mut traced, mut cached, mut bytes) = (None, None, 0);
         self.runner.run(request, self.cancel, |event| {
             (self.progress)(Progress::Tracing(&event));
@@ -107,7 +146,7 @@ impl<'a> Exporter<'a> {
         })?;
         let traced = traced.context("tracing never started")?;
         let traced = Traced { batches: cached.map(Into::into), ..traced };
-        self.cached = traced.batches.is_some().then(|| (request.clone(), traced.clone()));
+        self.cache.lines = traced.batches.is_some().then(|| (request.clone(), traced.clone()));
         Ok(traced)
     }
 
@@ -143,6 +182,17 @@ impl<'a> Exporter<'a> {
         (self.progress)(Progress::Drawing(fraction));
         Ok(())
     }
+}
+
+/// The job that traces one frame or page, with the flags of the `whole`. `seeds` take the place of
+/// the document's own.
+pub(super) fn request_for(document: &Document, seeds: Option<Seeds>, whole: &Request) -> Request {
+    let (own, mut request) = (document.request(), whole.clone());
+    (request.scene, request.shard) = (own.scene, None);
+    if !matches!(request.seeds, Seeds::Given { .. }) {
+        request.seeds = seeds.unwrap_or(own.seeds);
+    }
+    request
 }
 
 /// The flags in use that change the lines, and that a scene file has no key for.

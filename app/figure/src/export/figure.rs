@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use compute::analysis::Effort;
-use compute::run::{Cancel, Request, Runner};
+use compute::run::{Cancel, Request, Runner, Seeds};
 use document::formats::FigureFormat;
+use document::plot::Plot;
 use document::{Document, output};
 use glam::{UVec2, Vec2};
 
@@ -51,6 +52,13 @@ impl Exporter<'_> {
         request: &Request,
         options: &Options,
     ) -> Result<Vec<String>> {
+        // The window fixes these when it opens a scene, and must give the same file.
+        let (document, request) = (&mut document.clone(), &mut request.clone());
+        document.camera = Some(document.camera_for(options.size.shape()));
+        document.seeding.resolve_spacing(&document.scene);
+        if let Seeds::Automatic(seeding) = &mut request.seeds {
+            seeding.slice_spacing = seeding.slice_spacing.or(document.seeding.slice_spacing);
+        }
         let figure = |this: &mut Self, format| this.figure(document, request, options, format);
         self.write(path, document, request, options, figure)
     }
@@ -88,6 +96,7 @@ impl Exporter<'_> {
             }
             let drawing = Drawing {
                 groups: figure.groups(),
+                inset: None,
                 options,
                 background: figure.background,
                 title: &document.title,
@@ -120,6 +129,19 @@ impl Exporter<'_> {
         options: &Options,
         format: FigureFormat,
     ) -> Result<Figure> {
+        let sweep = self.sweep_plot(document, request)?;
+        self.figure_with(document, sweep.as_deref(), request, options, format)
+    }
+
+    /// With this plot of a sweep.
+    pub(super) fn figure_with(
+        &mut self,
+        document: &Document,
+        sweep: Option<&Plot>,
+        request: &Request,
+        options: &Options,
+        format: FigureFormat,
+    ) -> Result<Figure> {
         let (mut canvas, pixels) = (options.canvas(), options.pixels().as_vec2());
         let mut scale = pixels.x / canvas.x;
         match format {
@@ -129,8 +151,10 @@ impl Exporter<'_> {
             }
         }
         let view = View::new(document.camera_for(canvas), canvas);
-        let settings = RenderSettings::new(view, scale, document.style);
+        let settings = RenderSettings::new(view, scale, options.styled(document.style, 0));
         let (traced, dense) = self.trace(document, request, &settings)?;
+        let style = options.styled(document.style, traced.seeds);
+        let document = &Document { style, steps: Vec::new(), ..document.clone() };
         let (field, batches) = (&traced.field, traced.few_lines().unwrap_or_default());
 
         // Maps are smooth, and need far fewer samples than a large figure has pixels.
@@ -143,7 +167,7 @@ impl Exporter<'_> {
         let readings = Readings::measure(&document.instruments, field, Effort::Full(self.cancel));
         // Readings that were cut short must not reach a file.
         self.check_cancel()?;
-        list.append(instruments::draw(document, &view, &readings, lines));
+        list.append(instruments::draw(document, &view, &readings, sweep, lines));
         if dense.is_none() {
             list.append(compose::line_strokes(document, &view, field, batches));
         }
@@ -162,7 +186,7 @@ impl Exporter<'_> {
     }
 
     /// Puts dense lines into the figure's list as an image.
-    fn flatten(&mut self, figure: &mut Figure) -> Result<()> {
+    pub(super) fn flatten(&mut self, figure: &mut Figure) -> Result<()> {
         let UVec2 { x: width, y: height } = figure.size;
         self.prepare_rows(figure, 0..height)?;
         let Some(dense) = figure.dense.take() else { return Ok(()) };
@@ -212,7 +236,7 @@ impl Figure {
 }
 
 /// Each bad formula, and a character that no font has.
-fn text_warnings(groups: &[Group]) -> Vec<String> {
+pub(super) fn text_warnings(groups: &[Group]) -> Vec<String> {
     const MAX_WARNINGS: usize = 10;
     let (mut warnings, mut missing) = (Vec::new(), None);
     for item in groups.iter().flat_map(|group| &group.items) {

@@ -7,6 +7,7 @@ mod animation;
 mod dense;
 mod exporter;
 mod figure;
+mod handout;
 mod options;
 mod plot;
 mod raster;
@@ -16,8 +17,9 @@ mod timeline;
 mod writers;
 
 pub use animation::{Animation, frames_in};
-pub use exporter::{Exporter, Progress};
+pub use exporter::{Cache, Exporter, Progress};
 pub use figure::save;
+pub use handout::{check_handout, handout_options};
 pub use options::{Options, Size, Unit};
 pub use plot::save_plot;
 pub use timeline::Motion;

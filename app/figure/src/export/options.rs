@@ -1,85 +1,17 @@
 //! How large a figure is.
 
-use std::str::FromStr;
-
 use anyhow::{Result, ensure};
+use document::Document;
+use document::page::{Page, SCREEN_DPI};
+pub use document::page::{Size, Unit};
+use document::view::Style;
 use glam::{DVec2, UVec2, Vec2};
 
 /// The longest side of a PNG, in pixels.
 const MAX_SIDE: u32 = 32_768;
-/// The resolution at which a length in pixels is a length on paper, as in CSS.
-const SCREEN_DPI: f64 = 96.0;
 const PRINT_DPI: f64 = 300.0;
-
-/// The unit of a [`Size`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Pixel,
-    Millimetre,
-    Centimetre,
-    Inch,
-    Point,
-}
-
-impl Unit {
-    pub const ALL: [Self; 5] =
-        [Self::Pixel, Self::Millimetre, Self::Centimetre, Self::Inch, Self::Point];
-
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Pixel => "px",
-            Self::Millimetre => "mm",
-            Self::Centimetre => "cm",
-            Self::Inch => "in",
-            Self::Point => "pt",
-        }
-    }
-
-    pub fn per_inch(self) -> f64 {
-        match self {
-            Self::Pixel => SCREEN_DPI,
-            Self::Millimetre => 25.4,
-            Self::Centimetre => 2.54,
-            Self::Inch => 1.0,
-            Self::Point => 72.0,
-        }
-    }
-}
-
-/// Written as `1600x1200` or `120x90mm`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Size {
-    pub width: f64,
-    pub height: f64,
-    pub unit: Unit,
-}
-
-impl Size {
-    pub fn pixels(width: u32, height: u32) -> Self {
-        Self { width: width.into(), height: height.into(), unit: Unit::Pixel }
-    }
-
-    fn sides(self) -> DVec2 {
-        DVec2::new(self.width, self.height)
-    }
-}
-
-impl FromStr for Size {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected a width and a height above zero, such as 1600x1200 or 120x90mm \
-                                (units: px, mm, cm, in, pt)";
-        let text = text.trim().to_lowercase();
-        let unit =
-            Unit::ALL.into_iter().find(|unit| text.ends_with(unit.symbol())).unwrap_or(Unit::Pixel);
-        let bare = text.replace(unit.symbol(), "");
-        let (width, height) = bare.split_once(['x', '×']).ok_or(EXPECTED)?;
-        let is_valid = |side: &f64| side.is_finite() && *side > 0.0;
-        let side = |text: &str| text.trim().parse().ok().filter(is_valid).ok_or(EXPECTED);
-        Ok(Self { width: side(width)?, height: side(height)?, unit })
-    }
-}
+/// The shorter side of a canvas, which is from about 4 to 600 lines of text.
+const SHORT_SIDES: std::ops::RangeInclusive<f32> = 50.0..=8000.0;
 
 /// A figure's size, resolution and background.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,11 +23,56 @@ pub struct Options {
     /// The shorter side of the canvas in points, which sets how large glyphs and text look. The
     /// window gives its own; left out, it follows from the size.
     pub short_side: Option<f32>,
+    /// Of every field line on paper, in points. Left out, it follows from the style.
+    pub line_width: Option<f64>,
 }
 
 impl Options {
     pub fn new(size: Size) -> Self {
-        Self { size, dpi: None, transparent: false, short_side: None }
+        Self { size, dpi: None, transparent: false, short_side: None, line_width: None }
+    }
+
+    /// What a document's page asks for, at `size` unless it has its own.
+    pub fn of(document: &Document, size: Size) -> Self {
+        let Page { dpi, transparent, line_width, text_size, .. } = document.export;
+        let options = Self {
+            dpi,
+            transparent,
+            line_width,
+            ..Self::new(document.export.size.unwrap_or(size))
+        };
+        text_size.map_or(options, |points| options.with_text_size(&document.style, points))
+    }
+
+    /// With the canvas at the scale that makes the style's text so many points on paper.
+    pub(super) fn with_text_size(self, style: &Style, points: f64) -> Self {
+        let short_side = (72.0 * self.inches().min_element() / points) as f32 * style.text_size();
+        Self { short_side: Some(short_side), ..self }
+    }
+
+    /// The same figure, with so many pixels along its longer side.
+    pub fn resampled(self, pixels: f64) -> Self {
+        let [width, height] = self.inches().into();
+        Self {
+            size: Size { width, height, unit: Unit::Inch },
+            dpi: Some(pixels.round() / width.max(height)),
+            short_side: Some(self.canvas().min_element()),
+            ..self
+        }
+    }
+
+    /// The points on paper in one point of the canvas.
+    pub fn points_per_unit(&self) -> f64 {
+        72.0 * self.inches().x / f64::from(self.canvas().x)
+    }
+
+    /// `style`, with the width that each of so many lines is to have.
+    pub(super) fn styled(&self, mut style: Style, lines: usize) -> Style {
+        if let Some(points) = self.line_width {
+            style.line_width *=
+                (points / self.points_per_unit()) as f32 / style.stroke_width(lines);
+        }
+        style
     }
 
     /// What the window shows on a canvas of this size, with `scale` pixels to each point.
@@ -110,9 +87,16 @@ impl Options {
 
     /// Rejects a size or a resolution that is past the limits.
     pub fn validate(&self) -> Result<()> {
+        let page = Page { dpi: self.dpi, line_width: self.line_width, ..Page::default() };
+        page.validation_error().map_or(Ok(()), |message| Err(anyhow::anyhow!(message)))?;
+        let short_side = self.canvas().min_element();
         ensure!(
-            (1.0..=100_000.0).contains(&self.dpi()),
-            "the resolution must be from 1 to 100000 dpi"
+            short_side >= *SHORT_SIDES.start(),
+            "the text is too large for a figure of this size"
+        );
+        ensure!(
+            short_side <= *SHORT_SIDES.end(),
+            "the text is too small for a figure of this size"
         );
         let UVec2 { x, y } = self.pixels();
         ensure!(x.min(y) > 0, "a figure of {x}×{y} pixels is empty; ask for a larger size");
@@ -154,20 +138,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sizes_are_read_as_people_type_them() {
-        for text in ["800x600", "800X600", " 800 × 600 px", "800px x 600px"] {
-            assert_eq!(text.parse(), Ok(Size::pixels(800, 600)), "{text}");
-        }
-        for text in ["800", "0x5", "-3x4", "nanx4", "infx1", "3x4km", "3mmx4in", "1x2x3", ""] {
-            assert!(text.parse::<Size>().is_err(), "{text}");
-        }
-        let printed = Options::new("101.6x76.2mm".parse().unwrap());
-        assert_eq!(printed.pixels(), UVec2::new(1200, 900));
-    }
-
-    #[test]
     fn sizes_past_the_limits_are_refused() {
         let check = |text: &str| Options::new(text.parse().unwrap()).validate().is_ok();
+        let printed = Options::new("101.6x76.2mm".parse().unwrap());
+        assert_eq!(printed.pixels(), UVec2::new(1200, 900));
         assert!(check("20000x15000") && check("1x1"));
         assert!(
             !check("40000x30000") && !check("1e30x1e30") && !check("0.1x0.1") && !check("9000x2")

@@ -3,14 +3,15 @@
 use std::f64::consts::TAU;
 
 use anyhow::{Result, ensure};
-use compute::scene::Model;
+use compute::run::Seeds;
+use compute::scene::{Extent, Model};
+use document::blend::Blend;
+use document::glide::{Glide, Solver, eased};
+use document::instruments::Follow;
 use document::view::{Camera, Orbit};
-use document::{Document, Step, blend};
+use document::{Document, Step, parameter};
 use glam::Vec2;
 
-const SECONDS_PER_STEP: f64 = 4.0;
-/// The fraction of a step's time that goes to the transition to the next.
-const TRANSITION_FRACTION: f64 = 0.25;
 /// How far the camera tilts from a flat scene's normal as it circles, in degrees.
 const TILT: f64 = 35.0;
 
@@ -19,6 +20,8 @@ const TILT: f64 = 35.0;
 pub enum Motion {
     /// The steps of a lecture, with their captions.
     Steps,
+    /// The swept number, from one end of its range to the other.
+    Sweep,
     /// The flight of the test particles.
     Flight,
     /// One turn of the camera.
@@ -26,48 +29,89 @@ pub enum Motion {
 }
 
 impl Motion {
-    /// A lecture's steps, or else the particles' flight, or else an orbit.
+    /// A lecture's steps, or else the sweep, or else the particles' flight, or else an orbit.
     pub fn default_for(document: &Document) -> Self {
-        match (document.steps.is_empty(), document.instruments.particles.is_empty()) {
-            (false, _) => Self::Steps,
-            (true, false) => Self::Flight,
-            (true, true) => Self::Orbit,
-        }
+        let motions = [Self::Steps, Self::Sweep, Self::Flight];
+        motions.into_iter().find(|motion| motion.check(document).is_ok()).unwrap_or(Self::Orbit)
     }
 
-    pub(super) fn seconds(self, document: &Document) -> f64 {
+    /// Checks that the document has what moves.
+    pub fn check(self, document: &Document) -> Result<()> {
+        let (is_missing, what) = match self {
+            Self::Steps => (document.steps.is_empty(), "lecture steps"),
+            Self::Sweep => (!document.sweep.is_set(), "sweep"),
+            Self::Flight => (document.instruments.particles.is_empty(), "test particles"),
+            Self::Orbit => (false, ""),
+        };
+        ensure!(!is_missing, "this scene has no {what} to animate");
+        Ok(())
+    }
+
+    pub fn seconds(self, document: &Document) -> f64 {
         match self {
-            Self::Steps => SECONDS_PER_STEP * document.steps.len() as f64,
-            Self::Flight | Self::Orbit => 6.0,
+            Self::Steps => phases(&document.steps).map(|(_, seconds)| seconds).sum(),
+            Self::Sweep | Self::Flight | Self::Orbit => 6.0,
         }
     }
 }
 
+/// Each step's glide and then its hold, with their seconds. The first is not glided to.
+fn phases(steps: &[Step]) -> impl Iterator<Item = (Moment, f64)> {
+    let both = steps.iter().enumerate().flat_map(|(k, Step { document, .. })| {
+        [(Moment::Glide(k, 0.0), document.timing.glide), (Moment::Hold(k), document.timing.hold)]
+    });
+    both.skip(1)
+}
+
+/// What a frame shows. Frames of the same moment are the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Moment {
+    Hold(usize),
+    /// A fraction of the way to a step from the one before.
+    Glide(usize, f64),
+    /// A fraction of the way through any other motion.
+    Fraction(f64),
+}
+
+impl Moment {
+    /// The step that stands in for a glide's scene that can't be solved.
+    pub fn nearer_hold(self) -> Option<Self> {
+        let Self::Glide(to, t) = self else { return None };
+        Some(Self::Hold(to - usize::from(t < 0.5)))
+    }
+}
+
 /// A picture that goes into a frame.
-#[derive(PartialEq)]
-pub(super) struct FrameLayer<'a> {
+pub(super) struct FrameLayer {
     pub document: Document,
-    pub caption: &'a str,
+    /// Left out, they are the document's own.
+    pub seeds: Option<Seeds>,
+    /// The index of the step whose sweep is plotted.
+    pub step: usize,
+    pub caption: String,
     pub caption_opacity: f32,
     /// Its weight in a cross-fade over the layers before it.
     pub opacity: f32,
 }
 
-impl FrameLayer<'_> {
-    fn of(document: Document) -> Self {
-        Self { document, caption: "", caption_opacity: 1.0, opacity: 1.0 }
-    }
-}
-
 pub(super) struct Timeline {
     motion: Motion,
     frames: usize,
+    seconds: f64,
     /// The lecture, or else the document as its one step. Each has its camera and seeding fixed.
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
+    /// The last one in use, with the step that it leads to.
+    glide: Option<(usize, Glide)>,
 }
 
 impl Timeline {
-    pub fn new(document: &Document, motion: Motion, frames: usize, canvas: Vec2) -> Result<Self> {
+    pub fn new(
+        document: &Document,
+        motion: Motion,
+        (frames, seconds): (usize, f64),
+        canvas: Vec2,
+    ) -> Result<Self> {
+        motion.check(document)?;
         let mut steps = match motion {
             Motion::Steps => document.steps.clone(),
             _ => vec![Step {
@@ -75,71 +119,126 @@ impl Timeline {
                 document: Document { steps: Vec::new(), ..document.clone() },
             }],
         };
-        ensure!(!steps.is_empty(), "this scene has no lecture steps to animate");
-        let can_fly = motion != Motion::Flight || !document.instruments.particles.is_empty();
-        ensure!(can_fly, "this scene has no test particles to animate");
         for Step { document, .. } in &mut steps {
             let spins = motion == Motion::Orbit;
             let mut framed = Camera::framing(&document.scene, canvas);
             framed.orbit = framed.orbit.or(spins.then(Orbit::default));
+            if motion == Motion::Sweep {
+                framed = framed.fitted(swept_extent(document)?, canvas);
+            }
             document.camera.get_or_insert(framed);
-            if motion == Motion::Steps {
+            if matches!(motion, Motion::Steps | Motion::Sweep) {
                 document.seeding.resolve_spacing(&document.scene);
             }
         }
-        Ok(Self { motion, frames, steps })
+        let sweep = (motion == Motion::Sweep).then(|| Glide::of_sweep(&steps[0].document, seconds));
+        let glide = sweep.transpose()?.map(|glide| (0, glide));
+        Ok(Self { motion, frames, seconds, steps, glide })
     }
 
-    pub fn layers_at(&self, frame: usize) -> Vec<FrameLayer<'_>> {
-        let fraction = frame as f64 / self.frames as f64;
+    pub fn moment(&self, frame: usize) -> Moment {
+        let (frame, frames) = (frame as f64, self.frames as f64);
         match self.motion {
-            Motion::Steps => self.lecture((frame as f64 + 0.5) / self.frames as f64),
-            Motion::Flight => {
-                let mut document = self.steps[0].document.clone();
-                document.instruments.flight.progress =
-                    frame as f64 / (self.frames - 1).max(1) as f64;
-                vec![FrameLayer::of(document)]
+            Motion::Sweep | Motion::Flight => Moment::Fraction(frame / (frames - 1.0).max(1.0)),
+            Motion::Orbit => Moment::Fraction(frame / frames),
+            Motion::Steps => {
+                let mut left = frame / (frames - 1.0).max(1.0) * self.lecture_seconds();
+                for (moment, seconds) in phases(&self.steps) {
+                    match moment {
+                        _ if left >= seconds => left -= seconds,
+                        Moment::Glide(to, _) => return Moment::Glide(to, eased(left / seconds)),
+                        _ => return moment,
+                    }
+                }
+                Moment::Hold(self.steps.len() - 1)
             }
-            Motion::Orbit => vec![FrameLayer::of(orbited(&self.steps[0].document, fraction))],
         }
     }
 
-    fn lecture(&self, fraction: f64) -> Vec<FrameLayer<'_>> {
-        let time = fraction * self.steps.len() as f64;
-        let here = &self.steps[time as usize];
-        let still = |step: &'_ Step| FrameLayer::of(step.document.clone());
-        let change = (time.fract() - 1.0 + TRANSITION_FRACTION) / TRANSITION_FRACTION;
-        let Some(next) = self.steps.get(time as usize + 1).filter(|_| change > 0.0) else {
-            return vec![FrameLayer { caption: &here.caption, ..still(here) }];
+    /// What the steps ask for. A given number of frames stretches all of them alike.
+    fn lecture_seconds(&self) -> f64 {
+        phases(&self.steps).map(|(_, seconds)| seconds).sum()
+    }
+
+    pub fn layers(&mut self, moment: Moment, solver: &mut Solver) -> Result<Vec<FrameLayer>> {
+        let fraction = match moment {
+            Moment::Hold(step) => return Ok(vec![self.still(step)]),
+            Moment::Glide(to, t) => return self.gliding(to, t, solver),
+            Moment::Fraction(fraction) => fraction,
         };
-        let t = change * change * (3.0 - 2.0 * change);
-        let between = blend(&here.document, &next.document, t);
-        if keeps_its_lines(&here.document, &next.document) {
-            let caption = if t < 0.5 { &here.caption } else { &next.caption };
-            let caption_opacity = (2.0 * t - 1.0).abs() as f32;
-            return vec![FrameLayer { caption, caption_opacity, ..FrameLayer::of(between) }];
+        let mut layer = self.still(0);
+        if let Some((_, sweep)) = &self.glide {
+            sweep.prepare(fraction, solver)?;
+            (layer.document, layer.seeds) = sweep.at(fraction)?;
+            let (document, sweep) = (&layer.document, &layer.document.sweep);
+            if sweep.reading.is_none() {
+                let value = document.swept_text(sweep.value(fraction));
+                layer.caption = format!("{}: {value}", parameter::name(&sweep.vary));
+            }
+        } else if self.motion == Motion::Flight {
+            layer.document.instruments.flight.progress = fraction;
+        } else {
+            layer.document = orbited(&layer.document, fraction);
         }
-        // Lines come in whole numbers, and would jump as their count changed: cross-fade instead.
-        let cross_fade = [(here, 1.0), (next, t as f32)].map(|(step, opacity)| FrameLayer {
-            caption: &step.caption,
+        Ok(vec![layer])
+    }
+
+    fn still(&self, step: usize) -> FrameLayer {
+        let Step { caption, document } = self.steps[step].clone();
+        FrameLayer { document, seeds: None, step, caption, caption_opacity: 1.0, opacity: 1.0 }
+    }
+
+    /// One field, drawn twice if the steps show it in different ways, so that layers and
+    /// instruments fade in and out.
+    fn gliding(&mut self, step: usize, t: f64, solver: &mut Solver) -> Result<Vec<FrameLayer>> {
+        let [from, to] = [step - 1, step].map(|k| &self.steps[k].document);
+        let seconds = to.timing.glide * self.seconds / self.lecture_seconds();
+        self.glide.take_if(|(leads_to, _)| *leads_to != step);
+        let (_, glide) =
+            self.glide.get_or_insert_with(|| (step, Glide::between(from, to, seconds)));
+        glide.prepare(t, solver)?;
+        let (document, seeds) = glide.at(t)?;
+        let earlier = glide.blend().and_then(|blend| as_earlier_step(blend, &document, t));
+        let nearer = step - usize::from(t < 0.5);
+        let is_same = self.steps[step - 1].caption == self.steps[step].caption;
+        let caption_opacity = if is_same { 1.0 } else { (2.0 * t - 1.0).abs() as f32 };
+        let layer = |document, step, opacity| FrameLayer {
+            document,
+            seeds: seeds.clone(),
+            step,
+            caption: self.steps[nearer].caption.clone(),
+            caption_opacity,
             opacity,
-            ..FrameLayer::of(Document { camera: between.camera, ..step.document.clone() })
-        });
-        cross_fade.into()
+        };
+        Ok(match earlier {
+            Some(earlier) => vec![layer(earlier, step - 1, 1.0), layer(document, step, t as f32)],
+            None => vec![layer(document, nearer, 1.0)],
+        })
     }
 }
 
-/// Whether things only move between two steps.
-fn keeps_its_lines(from: &Document, to: &Document) -> bool {
-    let sizes = |document: &Document| -> Vec<f64> {
-        let charges = document.scene.charges.iter().map(|charge| charge.q);
-        charges.chain(document.scene.shapes.iter().map(|shape| shape.q)).collect()
-    };
-    let (old, new) = (&from.scene, &to.scene);
-    (old.model, old.units, old.background_field) == (new.model, new.units, new.background_field)
-        && (from.layers, from.style, &from.seeding) == (to.layers, to.style, &to.seeding)
-        && old.bodies == new.bodies
-        && sizes(from) == sizes(to)
+/// The scene `between` two steps with all else as the earlier has it, if that looks any different.
+fn as_earlier_step(blend: &Blend, between: &Document, t: f64) -> Option<Document> {
+    let [from, to] = blend.ends();
+    let Document { scene, seeding, camera, timing, .. } = between.clone();
+    let mut earlier =
+        Document { scene, seeding, camera, timing, ..Blend::new(to, from, None).at(1.0 - t)? };
+    let renamed = |source| *blend.renamed().get(&source).unwrap_or(&source);
+    earlier.instruments.follow =
+        Follow::of(from.instruments.follow.source(&from.scene).map(renamed));
+    earlier.labels = blend.earlier_labels();
+    (earlier != *between || earlier.sweep.reading.is_some()).then_some(earlier)
+}
+
+/// What a view must hold to show the whole of a sweep.
+fn swept_extent(document: &Document) -> Result<Extent> {
+    document.check_sweep()?;
+    let (sweep, mut extent) = (&document.sweep, Camera::framed_extent(&document.scene));
+    for end in [sweep.from, sweep.to] {
+        extent =
+            extent.union(Camera::framed_extent(&parameter::set(document, &sweep.vary, end)?.scene));
+    }
+    Ok(extent)
 }
 
 /// The document a fraction of the way through one turn. A flat scene would vanish edge on, so the

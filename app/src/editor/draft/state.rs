@@ -1,12 +1,17 @@
 //! Edits, undo and redo, and transitions.
 
 use document::objects::attachments::Attachment;
+use compute::run::Seeds;
+use document::Document;
+use document::glide::eased;
 use document::objects::{ObjectId, ObjectKind};
 use document::view::{Camera, Theme};
-use document::{Document, blend};
 
 use super::history::{History, undoable_state};
 use super::transition::Transition;
+
+/// How long a glide waits for its first seeds, in seconds. It then starts with the usual ones.
+const MAX_WAIT: f64 = 0.3;
 
 /// The document on screen. Every change to it goes through here, so that the selection only names
 /// objects that exist, and no edit lands on a frame from the middle of a transition.
@@ -23,6 +28,10 @@ pub struct Draft {
     transition: Option<Transition>,
     /// Set by the first frame that shows the transition, since an idle window's clock is stale.
     transition_start: Option<f64>,
+    /// Whether it has yet to move.
+    is_waiting: bool,
+    /// Those of a glide's present frame.
+    seeds: Option<Seeds>,
     /// Whether a press on the canvas is being followed. Until it ends, nothing is committed.
     /// Replacing the selection ends it, since the gesture refers to what was selected.
     pub(in crate::editor) in_gesture: bool,
@@ -144,7 +153,7 @@ impl Draft {
     /// Puts another document on screen in the present theme, and leaves the history alone.
     pub(in crate::editor) fn show(&mut self, mut document: Document) {
         document.style.theme = self.theme();
-        (self.document, self.uncommitted) = (document, false);
+        (self.document, self.uncommitted, self.seeds) = (document, false, None);
         self.mark_changed();
     }
 
@@ -188,14 +197,24 @@ impl Draft {
         self.transition.as_ref()
     }
 
+    /// The seeds that take the place of the document's own during a glide.
+    pub(in crate::editor) fn seeds(&self) -> Option<&Seeds> {
+        self.seeds.as_ref()
+    }
+
     pub(in crate::editor) fn start_transition(&mut self, transition: Transition) {
-        (self.transition, self.transition_start) = (Some(transition), None);
+        (self.transition, self.transition_start, self.is_waiting) = (Some(transition), None, true);
+        self.changed |= self.seeds.take().is_some();
     }
 
     pub(in crate::editor) fn advance_transition(&mut self, seconds: f64) {
         if let Some(transition) = &self.transition {
             let elapsed = seconds - *self.transition_start.get_or_insert(seconds);
-            self.show_transition_at((elapsed / transition.seconds()).clamp(0.0, 1.0));
+            if !self.is_waiting || transition.seconds() == 0.0 {
+                self.show_transition_at((elapsed / transition.seconds()).min(1.0));
+            } else if transition.is_ready() || elapsed >= MAX_WAIT {
+                (self.transition_start, self.is_waiting) = (Some(seconds), false);
+            }
         }
     }
 
@@ -205,10 +224,14 @@ impl Draft {
 
     fn show_transition_at(&mut self, fraction: f64) {
         let Some(transition) = self.transition.take() else { return };
-        let eased = fraction * fraction * (3.0 - 2.0 * fraction);
         match &transition {
-            Transition::Camera([from, to]) => self.set_camera(from.lerp(*to, eased)),
-            Transition::Step(ends) => self.show(blend(&ends[0], &ends[1], eased)),
+            Transition::Camera([from, to]) => self.set_camera(from.lerp(*to, eased(fraction))),
+            Transition::Step(glide) => {
+                if let Ok((document, seeds)) = glide.at(eased(fraction)) {
+                    self.show(document);
+                    self.seeds = seeds;
+                }
+            }
         }
         self.transition = (fraction < 1.0).then_some(transition);
     }

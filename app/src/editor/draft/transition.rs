@@ -1,23 +1,36 @@
 //! Animated changes of view, and of lecture step.
 
+use std::sync::Arc;
+
 use document::Document;
+use document::glide::Glide;
 use document::view::Camera;
 
-/// Each holds where it starts and where it ends.
 pub enum Transition {
+    /// From one to the other.
     Camera([Camera; 2]),
-    Step(Box<[Document; 2]>),
+    Step(Arc<Glide>),
 }
 
 impl Transition {
+    pub fn final_step(&self) -> Option<&Document> {
+        let Self::Step(glide) = self else { return None };
+        Some(&glide.blend()?.ends()[1])
+    }
+
     pub fn final_camera(&self) -> Option<Camera> {
         match self {
             Self::Camera([_, to]) => Some(*to),
-            Self::Step(ends) => ends[1].camera,
+            Self::Step(_) => self.final_step()?.camera,
         }
     }
 
     pub fn seconds(&self) -> f64 {
-        if matches!(self, Self::Camera(_)) { 0.3 } else { 0.8 }
+        self.final_step().map_or(0.3, |step| step.timing.glide)
+    }
+
+    /// Whether the lines that it starts with are known.
+    pub fn is_ready(&self) -> bool {
+        !matches!(self, Self::Step(glide) if !glide.is_prepared(0.0))
     }
 }

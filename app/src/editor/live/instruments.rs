@@ -15,6 +15,7 @@ use figure::layers::{DrawContext, streamline};
 
 use super::plot::LivePlot;
 use super::query::{AsyncQuery, MAX_CHARGES_READ_LIVE};
+use super::sweep::LiveSweep;
 use super::tracing::Tracing;
 use crate::editor::background::Wake;
 use crate::editor::draft::Draft;
@@ -28,6 +29,7 @@ const STEPS: f64 = 100.0;
 
 pub struct InstrumentState {
     pub plot: LivePlot,
+    pub sweep: LiveSweep,
     /// The flag asks for a preview of the readings, as during a drag.
     readings: AsyncQuery<(Instruments, bool), Readings>,
     selected: AsyncQuery<SourceId, Option<SourceReading>>,
@@ -43,6 +45,7 @@ impl InstrumentState {
         let mut next_due = Instant::now();
         Self {
             plot: LivePlot::new(Arc::clone(&wake)),
+            sweep: LiveSweep::new(Arc::clone(&wake)),
             readings: AsyncQuery::new(
                 Arc::clone(&wake),
                 |(instruments, is_preview), field, cancel| {
@@ -62,7 +65,10 @@ impl InstrumentState {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.readings.is_busy() || self.selected.is_busy() || self.plot.is_busy()
+        self.readings.is_busy()
+            || self.selected.is_busy()
+            || self.plot.is_busy()
+            || self.sweep.is_busy()
     }
 
     /// The instruments, and the lines of the selected source.
@@ -70,13 +76,18 @@ impl InstrumentState {
         let (document, batches) = (draft.document(), tracing.lines());
         if draft.hides_answer() {
             let no_lines = DrawnLines { batches: &[], is_complete: false };
-            return instruments::draw(document, view, &Readings::default(), no_lines);
+            return instruments::draw(document, view, &Readings::default(), None, no_lines);
         }
         let count = streamline::line_count(batches);
         let is_complete = tracing.shown().is_some_and(|run| run.seeds.len() == count);
         let (none, lines) = (Readings::default(), DrawnLines { batches, is_complete });
-        let mut list =
-            instruments::draw(document, view, self.readings.answer().unwrap_or(&none), lines);
+        let mut list = instruments::draw(
+            document,
+            view,
+            self.readings.answer().unwrap_or(&none),
+            self.sweep.plot(),
+            lines,
+        );
         let followed = document.instruments.follow.source(&document.scene);
         if let Some(source) =
             self.showing.0.filter(|&source| document.layers.lines && Some(source) != followed)

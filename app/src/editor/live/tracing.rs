@@ -211,7 +211,8 @@ impl Tracing {
     /// Submits a request unless the lines on their way are the right ones. Returns whether it did.
     pub(in crate::editor) fn follow(&mut self, draft: &Draft) -> bool {
         let document = draft.document();
-        let request = self.request(document);
+        let mut request = self.request(document);
+        request.seeds = draft.seeds().cloned().unwrap_or(request.seeds);
         let colour = document.layers.line_colour;
         let theme = (colour != LineColour::Plain).then_some(document.style.theme);
         let wanted = Some((request, LineSettings { visible: draft.shows_lines(), colour, theme }));
@@ -332,6 +333,10 @@ impl Tracing {
             Some(run) if frame.document.layers.line_colour != LineColour::Plain => {
                 let field = Arc::clone(&run.started.field);
                 self.colour_worker.submit((batch, field, frame.document.clone()));
+            }
+            Some(run) if batch.is_weighted() => {
+                let colours = LineColours::new(frame.document, &run.started.field).of_knots(&batch);
+                self.deliver(&batch, colours.as_deref(), frame);
             }
             _ => self.deliver(&batch, None, frame),
         }

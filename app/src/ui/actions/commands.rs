@@ -79,9 +79,7 @@ pub const PRESETS: Command =
 pub const SAVE: Command = command("Save", &[(COMMAND, Key::S)], |app| save(app, None));
 pub const SAVE_AS: Command =
     command("Save as…", &[(COMMAND_SHIFT, Key::S)], |app| save_as(app, None));
-pub const EXPORT: Command = command("Export", &[(COMMAND, Key::E)], |app| {
-    app.dialog = Some(Dialog::Export { was_shown: false })
-});
+pub const EXPORT: Command = command("Export", &[(COMMAND, Key::E)], |app| app.panels.export = true);
 pub const COPY_PICTURE: Command =
     command("Copy picture", &[(COMMAND_SHIFT, Key::C)], export::copy_picture);
 pub const QUIT: Command = command("Quit", &[(COMMAND, Key::Q)], |app| leave_for(app, Next::Quit));
@@ -187,6 +185,16 @@ pub const STEP_BACK: Command = command("Step the flight back", &[(SHIFT, Key::J)
     app.editor.instruments.step_flight(&mut app.editor.draft, -1.0)
 })
 .when(has_particles);
+pub const SWEEP_ON: Command = command("Step the sweep on", &[(PLAIN, Key::U)], |app| {
+    app.editor.instruments.sweep.step(&mut app.editor.draft, 1.0)
+})
+.when(|editor| editor.document().sweep.is_set());
+pub const SWEEP_BACK: Command = command("Step the sweep back", &[(SHIFT, Key::U)], |app| {
+    app.editor.instruments.sweep.step(&mut app.editor.draft, -1.0)
+})
+.when(|editor| editor.document().sweep.is_set());
+pub const EXPORT_PARTICLES: Command =
+    command("Export particle paths as CSV…", &[], export::particles).when(has_particles);
 pub const EXPORT_RULER: Command = command("Export ruler as CSV…", &[], export::ruler)
     .when(|editor| !editor.document().instruments.rulers.is_empty());
 pub const PLOT: Command = command("Plot", &[], |app| app.editor.instruments.plot.is_open ^= true)
@@ -221,7 +229,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         &[
             &[NEW, OPEN, IMPORT_MESH, PRESETS],
             &[SAVE, SAVE_AS],
-            &[EXPORT, EXPORT_RULER, COPY_PICTURE],
+            &[EXPORT, EXPORT_RULER, EXPORT_PARTICLES, COPY_PICTURE],
             &[QUIT],
         ],
     ),
@@ -239,7 +247,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         &[
             &[FIT, ZOOM_IN, ZOOM_OUT, ORBIT],
             &[LINES, DARK, PROJECTOR],
-            &[FOLLOW, PLAY, STEP_ON, STEP_BACK],
+            &[FOLLOW, PLAY, STEP_ON, STEP_BACK, SWEEP_ON, SWEEP_BACK],
             &[SIDEBAR, PLOT, DIAGNOSTICS],
             &[LECTURE, RESUME],
         ],

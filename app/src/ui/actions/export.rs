@@ -7,6 +7,7 @@ use anyhow::Result;
 use compute::run::{Cancel, Request, Runner};
 use document::Document;
 use document::formats::{FileFormat, PlotFormat};
+use document::line_data::export_particles;
 use document::objects::Rulers;
 use document::plot::{Plot, Subject};
 use egui::ColorImage;
@@ -33,11 +34,11 @@ pub fn image(
 
 /// Asks for a path, and exports to it.
 pub fn start(app: &mut AppState, export: Export) {
-    let (document, request) = (export.document(&app.editor), app.editor.request());
+    let (picture, request) = (export.picture(&app.editor), app.editor.request());
     let extension = export.format.extension();
     let start = |app: &mut AppState, path: PathBuf| {
         let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
-        let work = move |task: &_| Ok((export.write(&path, &document, &request, task)?, path));
+        let work = move |task: &_| Ok((export.write(&path, &picture, &request, task)?, path));
         app.start_job(title, work, report);
     };
     match extension {
@@ -56,6 +57,17 @@ pub fn ruler(app: &mut AppState) {
         let work =
             move |_: &_| Subject::Ruler(ruler).measure(&field)?.save_csv(&path).map(|()| path);
         app.start_job("Exporting the ruler", work, |app, path| report(app, (Vec::new(), path)));
+    });
+}
+
+pub fn particles(app: &mut AppState) {
+    let (document, resources) = (app.editor.document().clone(), app.editor.request().resources);
+    files::choose_new(app, PlotFormat::Csv.extension(), move |app, path| {
+        let work = move |task: &TaskContext| {
+            let field = Runner::new().field(&document.scene.into(), &resources, &task.cancel)?;
+            Ok((export_particles(&path, &field, &document.instruments, &task.cancel)?, path))
+        };
+        app.start_job("Exporting the particles", work, report);
     });
 }
 

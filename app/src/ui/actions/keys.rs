@@ -115,7 +115,7 @@ fn enter(AppState { editor, input, panels, ctx, .. }: &mut AppState) {
         editor.place_in_view(tool.place);
         (input.selected_by_keyboard, input.touched) = (true, true);
     } else if !editor.draft.selection().is_empty() && !editor.lecture.is_running() {
-        (panels.hide_sidebar, panels.focus_selection) = (false, true);
+        (panels.hide_sidebar, panels.export, panels.focus_selection) = (false, false, true);
         panels.sidebar_tab = SidebarTab::Scene;
         // The field that gets the focus would take this Enter as the end of its editing.
         ctx.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
@@ -123,11 +123,11 @@ fn enter(AppState { editor, input, panels, ctx, .. }: &mut AppState) {
 }
 
 /// Cancels the innermost thing that is going on.
-fn escape(AppState { editor, input, toasts, .. }: &mut AppState) {
+fn escape(AppState { editor, input, toasts, panels, .. }: &mut AppState) {
     if editor.draft.cancel_gesture() || input.tool.take().is_some() || toasts.dismiss() {
         return;
     }
-    if editor.draft.selection().is_empty() {
+    if editor.draft.selection().is_empty() && !std::mem::take(&mut panels.export) {
         editor.lecture.end(&mut editor.draft);
     }
     editor.draft.select([]);

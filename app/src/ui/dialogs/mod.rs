@@ -1,7 +1,6 @@
 //! The dialogs that cover the window, one at a time.
 
 pub mod changed;
-mod export;
 mod gallery;
 mod modal;
 mod path;
@@ -10,7 +9,6 @@ mod shortcuts;
 mod unsaved;
 
 use super::state::{AppState, Dialog};
-use crate::editor::export::Export;
 use crate::editor::recovery::Backup;
 use gallery::Gallery;
 
@@ -20,7 +18,6 @@ pub struct Dialogs {
     /// Work from a crashed window, which is offered until the user has decided about it.
     pub backup: Option<Backup>,
     gallery: Option<Gallery>,
-    export: Option<Export>,
 }
 
 impl Dialogs {
@@ -31,12 +28,6 @@ impl Dialogs {
         let stays_open = match &mut dialog {
             Dialog::FileChanged(saving) => changed::ask(app, saving.as_ref()),
             Dialog::Gallery => self.gallery.get_or_insert_with(|| Gallery::new(app)).show(app),
-            Dialog::Export { was_shown } => {
-                if !std::mem::replace(was_shown, true) {
-                    self.export = Some(Export::new(&app.editor, self.export.as_ref()));
-                }
-                self.export.as_mut().is_some_and(|settings| export::show(app, settings))
-            }
             Dialog::Path(request, text, then) => path::show(app, request, text, then),
             Dialog::Shortcuts => shortcuts::show(&app.ctx),
             Dialog::Unsaved(next) => unsaved::ask_to_save(app, next),

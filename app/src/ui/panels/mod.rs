@@ -1,5 +1,6 @@
 //! The bars and panels round the picture, and those that float over it.
 
+pub mod export;
 pub mod lecture;
 pub mod menus;
 pub mod plot;

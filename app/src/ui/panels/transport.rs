@@ -1,26 +1,58 @@
-//! Play, pause and step, floating at the foot of a picture that has particles.
+//! The controls that float at the foot of a picture: a sweep's slider, and the particles' playback.
 
+use document::parameter;
 use egui::{Align2, Area, Id, Rect, Slider, Ui, vec2};
 
 use super::menus::command_button;
+use crate::editor::Editor;
 use crate::ui::actions::commands::{PLAY, STEP_BACK, STEP_ON, has_particles};
 use crate::ui::state::AppState;
-use crate::ui::{icons, theme};
+use crate::ui::{icons, theme, widgets};
 
 pub fn show(app: &mut AppState, canvas: Rect) {
-    if !has_particles(&app.editor) {
+    if rows(&app.editor) == 0.0 {
         return;
     }
     let (ctx, foot) = (app.ctx.clone(), canvas.center_bottom());
     let area = Area::new(Id::unique("transport")).pivot(Align2::CENTER_BOTTOM).fade_in(false);
     area.fixed_pos(foot - vec2(0.0, 40.0)).show(&ctx, |ui| {
-        theme::floating(&ctx.global_style()).show(ui, |ui| ui.horizontal(|ui| controls(app, ui)));
+        theme::floating(&ctx.global_style()).show(ui, |ui| {
+            if let Some(value) = swept_value(&app.editor) {
+                ui.horizontal(|ui| sweep(ui, &mut app.editor, value, canvas.width()));
+            }
+            if has_particles(&app.editor) {
+                ui.horizontal(|ui| controls(app, ui));
+            }
+        });
     });
+}
+
+fn rows(editor: &Editor) -> f32 {
+    f32::from(u8::from(has_particles(editor)) + u8::from(swept_value(editor).is_some()))
+}
+
+fn swept_value(editor: &Editor) -> Option<f64> {
+    let sweep = Some(&editor.document().sweep).filter(|it| it.is_set() && it.from != it.to)?;
+    parameter::get(editor.document(), &sweep.vary).ok()
 }
 
 /// The part of the picture in which a message won't cover those controls.
 pub fn clear_of(app: &AppState, rect: Rect) -> Rect {
-    rect.with_max_y(rect.max.y - if has_particles(&app.editor) { 48.0 } else { 0.0 })
+    rect.with_max_y(rect.max.y - 48.0 * rows(&app.editor))
+}
+
+fn sweep(ui: &mut Ui, editor: &mut Editor, mut value: f64, canvas_width: f32) {
+    let (document, sweep) = (editor.document(), &editor.document().sweep);
+    let name = parameter::name(&sweep.vary);
+    ui.add_space(6.0);
+    ui.label(&name);
+    ui.spacing_mut().slider_width = (0.3 * canvas_width).clamp(100.0, 420.0);
+    let slider = widgets::rail(ui, Slider::new(&mut value, sweep.from..=sweep.to));
+    slider.widget_info(|| egui::WidgetInfo::slider(true, value, format!("Swept {name}")));
+    ui.add_sized([76.0, 24.0], egui::Label::new(document.swept_text(value)).truncate());
+    if slider.changed() {
+        editor.instruments.sweep.set(&mut editor.draft, value);
+    }
 }
 
 fn controls(app: &mut AppState, ui: &mut Ui) {

@@ -53,6 +53,7 @@ pub struct Panels {
     pub sidebar_tab: SidebarTab,
     /// Whether the selection's first field should take the keyboard focus.
     pub focus_selection: bool,
+    pub export: bool,
     pub diagnostics: bool,
     pub manual: bool,
 }
@@ -69,10 +70,6 @@ pub enum Dialog {
     /// Another program has changed the file, and a save may be waiting on the answer.
     FileChanged(Option<Saving>),
     Gallery,
-    /// Until it has been shown once, its settings are those of the last export.
-    Export {
-        was_shown: bool,
-    },
     /// A path to type, with the text so far.
     Path(FileRequest, String, Option<OnChosen>),
     Shortcuts,

@@ -118,7 +118,7 @@ pub fn slider_in<N: Numeric>(
         let spacing = ui.spacing().item_spacing.x;
         ui.spacing_mut().slider_width = ui.available_width() - box_width - spacing;
         let wide = low > 0.0 && high >= 20.0 * low;
-        let slid = ui.scope(|ui| rail(ui, Slider::new(value, range).logarithmic(wide))).inner;
+        let slid = rail(ui, Slider::new(value, range).logarithmic(wide)).changed();
         if slid {
             *value = snap(*value);
         }
@@ -130,7 +130,12 @@ pub fn slider_in<N: Numeric>(
     })
 }
 
-fn rail(ui: &mut Ui, slider: Slider) -> bool {
+/// A slider with no name or value beside it.
+pub fn rail(ui: &mut Ui, slider: Slider) -> egui::Response {
+    ui.scope(|ui| styled_rail(ui, slider)).inner
+}
+
+fn styled_rail(ui: &mut Ui, slider: Slider) -> egui::Response {
     let palette = Palette::of(ui);
     ui.spacing_mut().interact_size.y = 16.0;
     let visuals = ui.visuals_mut();
@@ -143,7 +148,7 @@ fn rail(ui: &mut Ui, slider: Slider) -> bool {
     }
     visuals.widgets.active.bg_fill = palette.accent;
     let slider = slider.handle_shape(egui::style::HandleShape::Circle).show_value(false);
-    ui.add(slider.clamping(SliderClamping::Edits)).changed()
+    ui.add(slider.clamping(SliderClamping::Edits))
 }
 
 /// A drop-down list of named values.

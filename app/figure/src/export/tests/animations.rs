@@ -1,11 +1,13 @@
 use std::fs::{self, File};
 use std::io::BufReader;
 
-use compute::run::Shard;
+use compute::run::{Event, Shard};
 use document::Step;
+use document::glide::Solver;
 
 use super::*;
 
+use crate::export::timeline::Timeline;
 use crate::export::{Animation, Motion, Progress};
 
 fn animate(document: &Document, path: &Path, motion: Motion, frames: u32, shard: Option<Shard>) {
@@ -60,23 +62,40 @@ fn a_gif_and_a_png_hold_every_frame_at_the_right_pace() {
 }
 
 #[test]
-fn lines_dissolve_when_their_number_changes() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut document = lecture(&[&[(-1.0, 1.0), (1.0, -1.0)], &[(-1.0, 3.0), (1.0, -1.0)]]);
-    document.steps.iter_mut().for_each(|step| step.document.camera = Some(Default::default()));
-    animate(&document, folder.path(), Motion::Steps, 64, None);
-    let decoded = frames(folder.path())
-        .into_iter()
-        .map(|bytes| tiny_skia::Pixmap::decode_png(&bytes).unwrap());
-    let images: Vec<_> = decoded
-        .map(|image| Bitmap {
-            width: 120,
-            height: 90,
-            pixels: bytemuck::pod_collect_to_vec(image.data()),
-        })
-        .collect();
-    assert!(clear_differences(&images[0], &images[63]) > 200);
-    assert!(images.windows(2).all(|pair| clear_differences(&pair[0], &pair[1]) == 0));
+fn every_frame_of_a_glide_is_one_true_field_whose_lines_come_singly() {
+    let mut document = lecture(&[&[(-1.0, 1.0), (1.0, -1.0)], &[(-1.0, 4.0), (1.0, -1.0)]]);
+    document.time_steps(Some(0.0), Some(2.0));
+    let mut timeline =
+        Timeline::new(&document, Motion::Steps, (50, 2.0), [8.0, 6.0].into()).unwrap();
+    let (runner, cancel, mut totals) = (&mut Runner::new(), &Cancel::new(), Vec::new());
+    for frame in 0..50 {
+        let solver = &mut Solver { runner, resources: &Default::default(), cancel };
+        let [layer] = &timeline.layers(timeline.moment(frame), solver).unwrap()[..] else {
+            panic!("two pictures")
+        };
+        let (charges, mut request) = (&layer.document.scene.charges, layer.document.request());
+        request.seeds = layer.seeds.clone().unwrap_or(request.seeds);
+        // Among charges in a row, Σ q cos θ is constant along a line.
+        let flux =
+            |at: DVec3| charges.iter().map(|it| it.q * (at - it.at).normalize().x).sum::<f64>();
+        let mut total = 0.0;
+        let check = |event| {
+            let Event::Batch(batch) = event else { return };
+            for line in batch.lines() {
+                let inner = &line.knots[..line.knots.len() - 1];
+                let at = |k: usize| flux(batch.frame.scene_from_local(inner[k].position));
+                assert!((at(0) - at(inner.len() / 2)).abs() < 0.02, "frame {frame}");
+                total += line.weight;
+            }
+        };
+        runner.run(&request, cancel, check).unwrap();
+        assert!(
+            (f64::from(total) / charges[0].q - 16.0).abs() < 2.5,
+            "{total} lines in frame {frame}"
+        );
+        totals.push(total);
+    }
+    assert!(totals.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 3.5), "{totals:?}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod animations;
 mod contours;
 mod files;
+mod pages;
 mod pictures;
 
 use std::path::Path;

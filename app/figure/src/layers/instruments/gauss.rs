@@ -96,7 +96,7 @@ fn draw_surface(
     let path = ctx.polygon(rim);
     let top = path.points().min_by(|a, b| (a.y + 0.2 * a.x).total_cmp(&(b.y + 0.2 * b.x)));
     add(Item::stroke(path.clone(), ctx.pen(colour, 2.0).dashed(7.0, 4.0)));
-    list.fill(Layer::Media, path, colour.mul_alpha(0.07));
+    list.fill(Layer::Media, path, colour.mul_alpha(if ctx.is_print() { 0.0 } else { 0.07 }));
     if let Some((number, top)) = number.zip(top) {
         let label = ctx.label(number.to_string(), top - Vec2::Y * ctx.style.text_size());
         list.push(Layer::Labels, Text { colour, ..label });

@@ -10,9 +10,11 @@ pub(super) mod probes;
 mod readings;
 mod readout;
 mod ruler;
+mod sweep;
 
 use document::Document;
 use document::moved::Owner;
+use document::plot::Plot;
 
 use self::readout::add_card;
 use super::context::DrawContext;
@@ -25,6 +27,7 @@ pub fn draw(
     document: &Document,
     view: &View,
     readings: &Readings,
+    sweep: Option<&Plot>,
     lines: DrawnLines,
 ) -> DisplayList {
     let (ctx, instruments) = (&DrawContext::new(document, view), &document.instruments);
@@ -32,6 +35,7 @@ pub fn draw(
     let lines = Some(lines).filter(|_| document.layers.lines);
     let number = |index: usize, count: usize| (count > 1).then_some(index + 1);
 
+    readouts.add(&mut list, sweep.map(|plot| sweep::card(ctx, document, plot)));
     for (index, surface) in instruments.surfaces.iter().enumerate() {
         let (number, reading) =
             (number(index, instruments.surfaces.len()), readings.surfaces.get(index));

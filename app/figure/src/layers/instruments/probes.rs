@@ -83,7 +83,7 @@ pub fn draw_reading(
     let rows: Vec<String> = rows.into_iter().chain(note).collect();
     let away = Vec2::select(towards.cmpgt(Vec2::splat(0.01)), Vec2::NEG_ONE, Vec2::ONE).normalize();
     let (name, placing) = (
-        Owner("probe", index).name("reading"),
+        Owner("probes", index).name("reading"),
         Placing::Beside { radius: 1.6 * PROBE_RADIUS, towards: away },
     );
     list.float(Float::new(name, readout(ctx, &rows, screen.at), screen.at, placing));

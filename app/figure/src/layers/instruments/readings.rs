@@ -1,11 +1,11 @@
 //! What the instruments read in a field.
 
-use compute::analysis::{self, Effort, FluxFraction, GaussReading, Particle, Trajectory};
+use compute::analysis::{self, Effort, FluxFraction, GaussReading, Trajectory};
 use compute::field::Field;
 use compute::lines::Batch;
 use compute::run::Cancel;
 use compute::scene::SourceId;
-use document::instruments::{Instruments, Ruler};
+use document::instruments::{Instruments, Ruler, TestParticle};
 use document::plot::{self, Plot};
 use glam::DVec3;
 
@@ -13,8 +13,6 @@ use glam::DVec3;
 const MAX_READ: usize = 100;
 /// Steps along a ruler in its plot.
 const PLOT_STEPS: usize = 240;
-/// A flight with no set length lasts up to so many of its slowest particle's crossings.
-const CROSSINGS: f64 = 8.0;
 
 /// In the order of the document's instruments.
 #[derive(Clone, Debug, Default)]
@@ -47,9 +45,13 @@ pub struct SourceReading {
 impl Readings {
     /// A preview leaves out the followed source, which is slow to read among many.
     pub fn measure(instruments: &Instruments, field: &Field, effort: Effort) -> Self {
-        let (trajectories, duration) = trajectories(instruments, field, effort);
-        let surfaces =
-            instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
+        let (paths, duration) = instruments.flights(field, effort);
+        let with_line = |(trajectory, test): (_, &TestParticle)| ParticleReading {
+            trajectory,
+            field_line: analysis::line_through(field, test.particle.at, effort),
+        };
+        let trajectories = paths.into_iter().zip(&instruments.particles).map(with_line).collect();
+        let surfaces = instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
         let along = |ruler: &Ruler| plot::along_ruler(field, ruler, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
@@ -63,32 +65,6 @@ impl Readings {
             rulers: instruments.rulers.iter().take(MAX_READ).map(along).collect(),
         }
     }
-}
-
-/// The flights and their length in seconds. Unless that is set, it ends when nothing is left to
-/// see.
-fn trajectories(
-    instruments: &Instruments,
-    field: &Field,
-    effort: Effort,
-) -> (Vec<ParticleReading>, f64) {
-    let particles = || instruments.particles.iter().take(MAX_READ).map(|test| &test.particle);
-    let crossing =
-        particles().filter_map(|particle| particle.crossing_time(field)).reduce(f64::max);
-    let longest = instruments.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
-    let fly = |particle: &Particle| ParticleReading {
-        trajectory: particle.trajectory(field, longest.unwrap_or(1.0), effort),
-        field_line: analysis::line_through(field, particle.at, effort),
-    };
-    let trajectories: Vec<ParticleReading> = particles().map(fly).collect();
-    let in_sight = trajectories
-        .iter()
-        .map(|reading| reading.trajectory.time_near_scene(field))
-        .fold(0.0, f64::max);
-    (
-        trajectories,
-        instruments.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }),
-    )
 }
 
 impl SourceReading {

@@ -8,6 +8,7 @@ mod scene;
 mod selection;
 mod solvent;
 mod steps;
+mod sweep;
 
 use egui::{Frame, Margin, Panel, ScrollArea, Ui};
 
@@ -21,7 +22,7 @@ const TABS: [(Tab, &str, &str); 3] =
 
 /// `relaxation` is the floating panel that one of its buttons opens.
 pub fn show(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation>) {
-    if app.panels.hide_sidebar {
+    if app.panels.hide_sidebar || app.panels.export {
         return;
     }
     let frame = Frame::new().fill(Palette::of(ui).panel);
@@ -51,4 +52,5 @@ fn scene_tab(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation
     ui.push_id("bodies", |ui| bodies::show(ui, &mut app.editor, relaxation));
     ui.push_id("solvent", |ui| solvent::settings(ui, &mut app.editor));
     ui.push_id("settings", |ui| scene::settings(ui, &mut app.editor));
+    sweep::show(app, ui);
 }

@@ -1,6 +1,7 @@
 //! Writing the steps of a lecture.
 
 use document::limits::MAX_STEPS;
+use document::motion::Timing;
 use egui::{Align, Layout, Margin, RichText, Ui};
 
 use crate::editor::Editor;
@@ -85,5 +86,14 @@ fn step(ui: &mut Ui, editor: &mut Editor, number: usize) -> Option<Action> {
         widgets::markup_area(ui, &format!("Caption of step {}", number + 1), caption, "Caption");
     };
     editor.draft.edit_part(|document| &mut document.steps[number].caption, form);
+    let form = |timing: &mut Timing| {
+        widgets::fold(ui, "Timing", false, |ui| {
+            if number > 0 {
+                widgets::number_in(ui, "Glide here", &mut timing.glide, "s", 2.0, Timing::SECONDS);
+            }
+            widgets::number_in(ui, "Hold in a video", &mut timing.hold, "s", 2.0, Timing::SECONDS);
+        });
+    };
+    editor.draft.edit_part(|document| &mut document.steps[number].document.timing, form);
     chosen
 }

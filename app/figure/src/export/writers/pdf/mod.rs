@@ -1,4 +1,4 @@
-//! PDF: one page, with a layer that a viewer can switch for each of the picture's.
+//! PDF: a page for each picture, with a layer that a viewer can switch for each of theirs.
 
 mod file;
 mod font;
@@ -6,31 +6,49 @@ mod font;
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use document::import::embedded::PDF_ATTACHMENT;
 use glam::Vec2;
 use pdf_writer::types::{LineCapStyle, LineJoinStyle};
+use pdf_writer::writers::Resources;
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
 
 use self::file::{File, deflated};
 use self::font::Subset;
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Inset};
 use crate::canvas::text::Run;
-use crate::canvas::{Bitmap, Colour, Item, Path, Segment, Stroke, Text, arrowhead_corners};
+use crate::canvas::{Bitmap, Colour, Group, Item, Path, Segment, Stroke, Text, arrowhead_corners};
 
 /// The longest side of a page that Acrobat shows. A larger page is measured in larger units.
 const MAX_PAGE_UNITS: f32 = 14_400.0;
 
-pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
-    let [catalog, pages, page, stream, info] = [1, 2, 3, 4, 5].map(Ref::new);
+pub fn write(out: impl Write, drawing: &Drawing) -> Result<()> {
+    write_pages(out, std::slice::from_ref(drawing))
+}
+
+/// The first drawing gives the size, the title and the scene. Pages share fonts and layers.
+pub fn write_pages(mut out: impl Write, drawings: &[Drawing]) -> Result<()> {
+    let drawing = drawings.first().context("there are no pages")?;
+    let [catalog, pages, shared, info] = [1, 2, 3, 4].map(Ref::new);
     let mut file = File { pdf: Pdf::new(), last: info };
     let points = (drawing.options.inches() * 72.0).as_vec2();
     let unit = (points.max_element() / MAX_PAGE_UNITS).ceil();
     let size = points / unit;
-    let Page { content, fonts, images, opacities, .. } = Page::of(drawing, size);
-    file.pdf.stream(stream, &deflated(&content.finish())?).filter(Filter::FlateDecode);
-    let layers: Vec<Ref> =
-        drawing.groups.iter().map(|group| write_layer(&mut file, group.name)).collect();
+    let (mut painter, mut kids) = (Page::new(), Vec::new());
+    for drawing in drawings {
+        let (page, stream) = (file.reserve(), file.reserve());
+        let content = deflated(&painter.content_of(drawing, size).finish())?;
+        file.pdf.stream(stream, &content).filter(Filter::FlateDecode);
+        let mut object = file.pdf.page(page);
+        object.parent(pages).media_box(Rect::new(0.0, 0.0, size.x, size.y)).contents(stream);
+        object.pair(Name(b"Resources"), shared);
+        if unit > 1.0 {
+            object.user_unit(unit);
+        }
+        kids.push(page);
+    }
+    let Page { fonts, images, opacities, layers, .. } = painter;
+    let layers: Vec<Ref> = layers.iter().map(|name| write_layer(&mut file, name)).collect();
     let images: Vec<Ref> =
         images.iter().map(|image| write_image(&mut file, image)).collect::<Result<_>>()?;
     let fonts: Vec<Ref> =
@@ -54,14 +72,9 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
         .title(TextStr(drawing.title))
         .subject(TextStr(drawing.description))
         .creator(TextStr("Fluxline"));
-    pdf.pages(pages).kids([page]).count(1);
+    pdf.pages(pages).count(kids.len() as i32).kids(kids);
 
-    let mut page_object = pdf.page(page);
-    page_object.parent(pages).media_box(Rect::new(0.0, 0.0, size.x, size.y)).contents(stream);
-    if unit > 1.0 {
-        page_object.user_unit(unit);
-    }
-    let mut resources = page_object.resources();
+    let mut resources = pdf.indirect(shared).start::<Resources>();
     for (kind, prefix, objects) in
         [("Font", 'F', &fonts), ("Properties", 'L', &layers), ("XObject", 'I', &images)]
     {
@@ -78,7 +91,6 @@ pub fn write(mut out: impl Write, drawing: &Drawing) -> Result<()> {
     }
     states.finish();
     resources.finish();
-    page_object.finish();
     Ok(out.write_all(&pdf.finish())?)
 }
 
@@ -119,11 +131,12 @@ fn opacity_name([fill, stroke]: [u8; 2]) -> String {
     format!("A{fill}_{stroke}")
 }
 
-/// A page's content, and the resources that it names.
+/// A page's content, and the resources that all pages so far have named.
 struct Page<'a> {
     content: Content,
     fonts: Vec<Subset>,
     images: Vec<&'a Bitmap>,
+    layers: Vec<&'static str>,
     /// Each pair of fill and stroke opacities in use.
     opacities: BTreeSet<[u8; 2]>,
     /// What the graphics state holds now.
@@ -133,33 +146,42 @@ struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    fn of(drawing: &Drawing<'a>, size: Vec2) -> Self {
-        let mut page = Self {
-            content: Content::new(),
-            fonts: Vec::new(),
-            images: Vec::new(),
-            opacities: BTreeSet::new(),
-            opacity: [255; 2],
-            fill: None,
-            stroke: None,
-        };
+    fn new() -> Self {
+        let (fonts, images, layers, opacities, fill, stroke) = Default::default();
+        let content = Content::new();
+        Self { content, fonts, images, layers, opacities, opacity: [255; 2], fill, stroke }
+    }
+
+    fn content_of(&mut self, drawing: &Drawing<'a>, size: Vec2) -> Content {
         let canvas = drawing.options.canvas();
         let scale = size / canvas;
-        page.content
+        self.content
             .transform([scale.x, 0.0, 0.0, -scale.y, 0.0, size.y])
             .set_line_join(LineJoinStyle::RoundJoin);
         if drawing.background != Colour::TRANSPARENT {
-            page.path(&Path::rectangle(Vec2::ZERO, canvas), Some(drawing.background), None);
+            self.path(&Path::rectangle(Vec2::ZERO, canvas), Some(drawing.background), None);
         }
-        for (index, group) in drawing.groups.iter().enumerate() {
-            let name = format!("L{index}");
-            page.content
-                .begin_marked_content_with_properties(Name(b"OC"))
-                .properties_named(Name(name.as_bytes()));
-            group.items.iter().for_each(|item| page.item(item));
-            page.content.end_marked_content();
+        if let Some(Inset { corners: [min, max], around }) = &drawing.inset {
+            self.group(around);
+            self.outline(Path::rectangle(*min + 0.3, *max - 0.3)).clip_nonzero().end_path();
+            self.content.transform([1.0, 0.0, 0.0, 1.0, min.x, min.y]);
         }
-        page
+        drawing.groups.iter().for_each(|group| self.group(group));
+        // Each page starts from the default graphics state.
+        (self.opacity, self.fill, self.stroke) = ([255; 2], None, None);
+        std::mem::replace(&mut self.content, Content::new())
+    }
+
+    fn group(&mut self, group: &Group<'a>) {
+        let index = self.layers.iter().position(|name| *name == group.name).unwrap_or_else(|| {
+            self.layers.push(group.name);
+            self.layers.len() - 1
+        });
+        self.content
+            .begin_marked_content_with_properties(Name(b"OC"))
+            .properties_named(Name(format!("L{index}").as_bytes()));
+        group.items.iter().for_each(|item| self.item(item));
+        self.content.end_marked_content();
     }
 
     fn item(&mut self, item: &'a Item) {

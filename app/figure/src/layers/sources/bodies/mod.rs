@@ -1,5 +1,7 @@
 //! Conductors, dielectrics and space charges: in section on a flat picture, and as shaded solids in space.
 
+mod hatching;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -52,7 +54,7 @@ pub fn metal(ctx: &DrawContext) -> Colour {
 
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
     for body in body_views(ctx) {
-        if in_section(ctx) || (body.placed.is_plane() && !ctx.view.is_orbit()) {
+        if body.is_cut() {
             body.draw_section(list)
         } else {
             body.draw_solid(list)
@@ -155,6 +157,13 @@ impl BodyView<'_> {
     fn colours(&self) -> (Colour, Colour) {
         let ctx = self.ctx;
         match self.id {
+            // Shading still needs a grey, but a section has its pattern.
+            SourceId::Conductor(_) if ctx.is_print() && self.is_cut() => {
+                (Colour::WHITE, Colour::BLACK)
+            }
+            SourceId::Dielectric(_) | SourceId::SpaceCharge(_) if ctx.is_print() => {
+                (Colour::BLACK.mul_alpha(if self.is_cut() { 0.0 } else { 0.1 }), Colour::BLACK)
+            }
             SourceId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
             SourceId::Dielectric(_) => {
                 (DIELECTRIC.mul_alpha(0.18), DIELECTRIC.mix(ctx.palette().foreground, 0.25))
@@ -220,7 +229,25 @@ impl BodyView<'_> {
             SourceId::SpaceCharge(_) => ctx.pen(edge, 1.2).dashed(5.0, 4.0),
             _ => ctx.pen(edge, 1.3),
         };
-        list.push(layer, Item::outlined(path, fill, pen));
+        let pattern = self.pattern(&path);
+        list.extend(layer, [Item::outlined(path, fill, pen)].into_iter().chain(pattern));
+    }
+
+    /// Whether it is drawn in section.
+    fn is_cut(&self) -> bool {
+        in_section(self.ctx) || (self.placed.is_plane() && !self.ctx.view.is_orbit())
+    }
+
+    /// What fills a section in the print theme.
+    fn pattern(&self, outline: &Path) -> Option<Item> {
+        let ctx = self.ctx;
+        ctx.is_print().then(|| match self.id {
+            SourceId::Conductor(_) => hatching::hatch(ctx, outline),
+            SourceId::SpaceCharge(k) => {
+                hatching::signs(ctx, outline, ctx.scene.bodies.space_charges[k as usize].charge)
+            }
+            _ => hatching::stipple(ctx, outline),
+        })
     }
 
     fn draw_plane(&self, list: &mut DisplayList, layer: Layer) {
@@ -232,7 +259,9 @@ impl BodyView<'_> {
         // It fills the view even from far above it.
         let depth = first.normal.dot(from - ctx.view.camera.target).max(0.0);
         let down = -first.normal * (depth + self.plane_radius());
-        list.fill(layer, ctx.polygon([from, to, to + down, from + down]), fill);
+        let below = ctx.polygon([from, to, to + down, from + down]);
+        let pattern = self.pattern(&below);
+        list.extend(layer, [Item::fill(below, fill)].into_iter().chain(pattern));
         let pen = ctx.pen(edge, if self.is_metal() { 1.6 } else { 1.3 });
         list.stroke(layer, ctx.polyline([from, to]), pen);
     }
