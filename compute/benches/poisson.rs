@@ -7,6 +7,7 @@ use std::error::Error;
 use std::time::Instant;
 
 use fluxline_compute::device::DeviceId;
+use fluxline_compute::glam::DVec3;
 use fluxline_compute::poisson::{Jacobi, Multigrid, Node, Real, UniformGrid};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;

@@ -103,17 +103,20 @@ impl Layer {
         let (fine, coarse) = (&self.elements[piece], &coarser.elements[piece]);
         let change: f64 = fine.nodes().zip(coarse.nodes()).map(|(a, b)| (a.2 - b.2).abs()).sum();
         let area: f64 = fine.panel.nodes([3, 3]).map(|node| node.jacobian * node.weight).sum();
-        let (own, first) = (&self.pieces()[piece], self.pieces()[..piece].iter().map(Piece::unknowns).sum::<usize>());
+        let (own, first) = (
+            &self.pieces()[piece],
+            self.pieces()[..piece].iter().map(Piece::unknowns).sum::<usize>(),
+        );
         let spectra = spectra(own, &self.pass.solutions[0].coefficients[first..][..own.unknowns()]);
         let tails = own.axes().map(|axis| Tail::of(&spectra[axis][..own.order[axis]]).error);
-        let density = (change / area).max(super::refinement::knob("KE", 0.5) * tails.fold(0.0, f64::max));
+        let density =
+            (change / area).max(super::refinement::knob("KE", 0.5) * tails.fold(0.0, f64::max));
         // An error of the last degree dies away within the spacing of the nodes.
         let spacing = own
             .axes()
             .map(|axis| fine.panel.length[axis] / own.order[axis] as f64)
             .fold(0.0, f64::max);
-        self.problem.domain.solid_angle() / 2.0 * change / area
-            * (-2.0 * foot.distance / spacing).exp()
+        self.problem.domain.solid_angle() / 2.0 * density * (-2.0 * foot.distance / spacing).exp()
     }
 
     /// The nearest piece within `reach` of those that are wanted, and its nearest point.

@@ -46,8 +46,12 @@ impl GradedPatch {
     /// The fewest pieces of a patch that follow its shape, each of order 1.
     pub fn pieces(patch: Patch, scene: &Scene, frame: Frame, edges: Edges) -> Vec<Piece> {
         let is_solid_metal = matches!(patch.back, Material::Metal(_));
-        let (is_curve, accuracy) = (scene.model == Model::TwoD, 1e-3 * scene.bodies.tolerance.min(1e-3));
-        let sides = [[patch.sides[0], patch.sides[1]], if is_curve { [Side::Smooth; 2] } else { [patch.sides[2], patch.sides[3]] }];
+        let (is_curve, accuracy) =
+            (scene.model == Model::TwoD, 1e-3 * scene.bodies.tolerance.min(1e-3));
+        let sides = [
+            [patch.sides[0], patch.sides[1]],
+            if is_curve { [Side::Smooth; 2] } else { [patch.sides[2], patch.sides[3]] },
+        ];
         let gradings = sides.map(|sides| Grading::between(sides, is_solid_metal, edges));
         let patch = Arc::new(Self {
             patch,

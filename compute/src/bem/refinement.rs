@@ -161,7 +161,9 @@ fn importance(problem: &Problem, piece: &Piece) -> [f64; 2] {
         |axis: usize| !(is_matched(sides[2 * axis]) && is_matched(sides[2 * axis + 1]));
     [0, 1].map(|axis| match (panel.is_curve, is_singular(axis)) {
         (true, true) => (30.0 * fraction.x).min(1.0),
-        _ if is_graded(0) && is_graded(1) && panel.is_sheet() => (knob("KR", 2.0) * fraction.max_element()).min(1.0),
+        _ if is_graded(0) && is_graded(1) && panel.is_sheet() => {
+            (knob("KR", 2.0) * fraction.max_element()).min(1.0)
+        }
         _ if is_graded(0) && is_graded(1) => knob("KC", 0.5) * fraction.max_element().powf(1.5),
         (false, true) => (knob("KS", 8.0) * fraction[axis]).min(1.0),
         _ => of_contrast * (1000.0 * fraction.min_element()).min(1.0),

@@ -124,7 +124,9 @@ impl Solver {
     fn threshold_at(&self, unknowns: usize) -> f64 {
         let fraction = unknowns as f64 / self.usual_unknowns;
         self.threshold
-            * fraction.powi(2).max((refinement::knob("KL", 1.0) * fraction).clamp(refinement::knob("KF", 0.2), 1.0))
+            * fraction.powi(2).max(
+                (refinement::knob("KL", 1.0) * fraction).clamp(refinement::knob("KF", 0.2), 1.0),
+            )
     }
 
     /// To which the matrix is found and solved.

@@ -93,8 +93,9 @@ impl Face {
 pub(super) fn volumes(domain: &Domain, patches: Vec<Patch>) -> Result<Vec<ChargedVolume>> {
     let scene = &*domain.scene;
     let faces = |patches: Vec<Patch>| -> Vec<Face> {
-        let pieces =
-            patches.into_iter().flat_map(|it| GradedPatch::pieces(it, scene, domain.frame, Edges::Plain));
+        let pieces = patches
+            .into_iter()
+            .flat_map(|it| GradedPatch::pieces(it, scene, domain.frame, Edges::Plain));
         pieces.map(|piece| Face::new(piece, 0.0)).collect()
     };
     let mut own = vec![Vec::new(); scene.bodies.space_charges.len()];

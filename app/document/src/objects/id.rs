@@ -231,9 +231,8 @@ impl ObjectId {
     pub(crate) fn copy(self, from: &Document, to: &mut Document, ratios: UnitRatios) -> Self {
         (self.kind().copy)(from, self.index, to, ratios);
         let copy = self.with_index((self.kind().count)(to) - 1);
-        if let Some((original, copy)) = self.as_owner().zip(copy.as_owner()) {
-            to.annotations.moved.copy(&from.annotations.moved, original, copy);
-        }
+        let [original, duplicate] = [self, copy].map(|it| Owner(it.list(), it.index));
+        to.annotations.moved.copy(&from.annotations.moved, original, duplicate);
         copy
     }
 

@@ -1,9 +1,9 @@
 //! Edits, undo and redo, and transitions.
 
-use document::objects::attachments::Attachment;
 use compute::run::Seeds;
 use document::Document;
 use document::glide::eased;
+use document::objects::attachments::Attachment;
 use document::objects::{ObjectId, ObjectKind};
 use document::view::{Camera, Theme};
 

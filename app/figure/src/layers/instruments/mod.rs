@@ -35,7 +35,8 @@ pub fn draw(
     let lines = Some(lines).filter(|_| document.layers.lines);
     let number = |index: usize, count: usize| (count > 1).then_some(index + 1);
 
-    readouts.add(&mut list, sweep.map(|plot| sweep::card(ctx, document, plot)));
+    let readout = sweep.map(|plot| sweep::card(ctx, document, plot));
+    add_card(&mut list, ctx, "sweep card".into(), readout);
     for (index, surface) in instruments.surfaces.iter().enumerate() {
         let (number, reading) =
             (number(index, instruments.surfaces.len()), readings.surfaces.get(index));

@@ -51,7 +51,8 @@ impl Readings {
             field_line: analysis::line_through(field, test.particle.at, effort),
         };
         let trajectories = paths.into_iter().zip(&instruments.particles).map(with_line).collect();
-        let surfaces = instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
+        let surfaces =
+            instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
         let along = |ruler: &Ruler| plot::along_ruler(field, ruler, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
