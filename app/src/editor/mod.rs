@@ -21,6 +21,7 @@ pub mod preview;
 mod reload;
 mod saved_picture;
 mod sketch;
+mod sketching;
 mod state;
 mod viewport;
 

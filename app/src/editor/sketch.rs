@@ -1,16 +1,11 @@
-//! Drawing a polygon or a revolved profile by clicks.
+//! A polygon or a revolved profile that is being drawn.
 
-use compute::scene::{Geometry, MAX_CORNERS, Profile, Solid};
+use compute::scene::{Geometry, Solid};
 use document::Document;
-use document::objects::{Conductors, ObjectId, add, profile_mut};
-use glam::{DMat3, DVec2, DVec3, Vec2};
+use document::objects::ObjectId;
+use glam::{DMat3, DVec2, DVec3};
 
-use super::placement::default_conductor;
-use super::state::Editor;
-use super::viewport::{rounded, snap_step};
-
-/// A click this many points from the first point, the last or the axis is on it.
-const CLOSING_DISTANCE: f32 = 8.0;
+use super::viewport::rounded;
 
 /// What a sketch becomes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,12 +20,12 @@ pub enum Subject {
 /// An outline that is being drawn. It is no part of the document until it is finished.
 pub struct Sketch {
     pub subject: Subject,
-    is_round: bool,
+    pub(super) is_round: bool,
     /// Of the plane that it is drawn in. A new body's is its first point.
-    origin: Option<DVec3>,
-    axes: DMat3,
+    pub(super) origin: Option<DVec3>,
+    pub(super) axes: DMat3,
     /// In that plane.
-    points: Vec<DVec2>,
+    pub(super) points: Vec<DVec2>,
 }
 
 impl Sketch {
@@ -51,12 +46,12 @@ impl Sketch {
         }
     }
 
-    fn in_scene(&self, at: DVec2) -> DVec3 {
+    pub(super) fn in_scene(&self, at: DVec2) -> DVec3 {
         self.origin.unwrap_or_default() + self.axes * at.extend(0.0)
     }
 
     /// A revolved outline may be drawn on either side of its axis.
-    fn profile(&self) -> Vec<DVec2> {
+    pub(super) fn profile(&self) -> Vec<DVec2> {
         self.points
             .iter()
             .map(|at| if self.is_round { at.with_x(at.x.abs()) } else { *at })
@@ -80,135 +75,26 @@ impl Sketch {
             }
         }
     }
-}
 
-/// A sketch in the scene's coordinates.
-#[derive(Default)]
-pub struct SketchLines {
-    /// As far as the pointer.
-    pub points: Vec<DVec3>,
-    /// A revolved outline's axis and its mirror image.
-    pub guides: Vec<Vec<DVec3>>,
-}
-
-impl Editor {
-    /// The point of the sketch's plane under a point of the canvas.
-    fn sketch_point(&self, sketch: &Sketch, at: Vec2) -> DVec2 {
-        let (view, origin) = (self.view(), sketch.origin.unwrap_or_default());
-        // Only a point under the flat view is snapped to the grid.
-        let in_plane =
-            view.intersect_plane(at, origin, sketch.axes.z_axis).filter(|_| view.is_orbit());
-        let under = in_plane.unwrap_or_else(|| self.viewport.position_under(&self.draft, at));
-        let local = sketch.axes.transpose() * (under - origin);
-        let point = local.truncate().map(|x| rounded(x, snap_step(&view) / 1000.0));
-        if sketch.is_round && self.is_near(sketch.in_scene(point.with_x(0.0)), at) {
-            point.with_x(0.0)
-        } else {
-            point
+    /// Its position is the middle of what was drawn.
+    pub(super) fn solid(&self, precision: f64) -> Solid {
+        let mut points = self.profile();
+        if let Some(last) = points.last().filter(|last| self.is_round && last.x != 0.0) {
+            points.push(last.with_x(0.0));
         }
-    }
-
-    fn is_near(&self, point: DVec3, at: Vec2) -> bool {
-        self.view().project(point).is_some_and(|seen| seen.at.distance(at) <= CLOSING_DISTANCE)
-    }
-
-    pub fn sketch_lines(&self, pointer: Option<Vec2>) -> SketchLines {
-        let Some(sketch) = self.sketch.as_ref().filter(|sketch| sketch.origin.is_some()) else {
-            return SketchLines::default();
+        let (low, high) = points
+            .iter()
+            .fold((DVec2::ZERO, DVec2::ZERO), |(low, high), at| (low.min(*at), high.max(*at)));
+        let middle = low.midpoint(high) * if self.is_round { DVec2::Y } else { DVec2::ONE };
+        let profile =
+            points.iter().map(|at| (at - middle).map(|x| rounded(x, precision))).collect();
+        let geometry = match self.is_round {
+            true => Geometry::Revolved { profile },
+            false => Geometry::Polygon {
+                corners: profile,
+                depth: rounded((high - low).max_element(), precision).max(precision),
+            },
         };
-        let points =
-            sketch.points.iter().copied().chain(pointer.map(|at| self.sketch_point(sketch, at)));
-        let far = 4.0 * self.view().camera.half_span;
-        let axis = [-far, far].map(|y| sketch.in_scene(DVec2::Y * y)).into();
-        let image = points.clone().map(|at| sketch.in_scene(at.with_x(-at.x))).collect();
-        let guides = if sketch.is_round { vec![axis, image] } else { Vec::new() };
-        SketchLines { points: points.map(|at| sketch.in_scene(at)).collect(), guides }
+        Solid::new(geometry, self.in_scene(middle).map(|x| rounded(x, precision)))
     }
-
-    /// Adds a point, or finishes if the click closes the outline or repeats the last.
-    pub fn sketch_click(&mut self, at: Vec2) {
-        let Some(mut sketch) = self.sketch.take() else { return };
-        sketch.origin.get_or_insert_with(|| self.viewport.position_under(&self.draft, at));
-        let point = self.sketch_point(&sketch, at);
-        let is_on = |end: &DVec2| *end == point || self.is_near(sketch.in_scene(*end), at);
-        let repeats =
-            [sketch.points.first(), sketch.points.last()].into_iter().flatten().any(is_on);
-        if !repeats && sketch.points.len() < MAX_CORNERS - 1 {
-            sketch.points.push(point);
-        }
-        let is_back_on_axis = sketch.is_round && point.x == 0.0 && sketch.points[0].x == 0.0;
-        let is_finished = (repeats || is_back_on_axis) && sketch.points.len() >= 3;
-        self.sketch = Some(sketch);
-        if is_finished {
-            self.finish_sketch();
-        }
-    }
-
-    /// Takes back the last point.
-    pub fn sketch_back(&mut self) {
-        if let Some(sketch) = &mut self.sketch {
-            sketch.points.pop();
-            if sketch.points.is_empty() {
-                *sketch = Sketch::new(sketch.subject, self.draft.document());
-            }
-        }
-    }
-
-    /// Whether a sketch has begun, so that the keys are its own.
-    pub fn is_sketching(&self) -> bool {
-        self.sketch.as_ref().is_some_and(|sketch| sketch.origin.is_some())
-    }
-
-    /// An outline that gives no valid body stays, so that its last points can be taken back.
-    pub fn finish_sketch(&mut self) {
-        let Some(sketch) = &self.sketch else { return };
-        let (mut document, precision) = (self.document().clone(), snap_step(&self.view()) / 2000.0);
-        let made = match sketch.subject {
-            Subject::Redrawn(object) => {
-                let redraw = |profile: &mut Profile| {
-                    profile.corners = Profile::from(sketch.profile()).corners
-                };
-                object
-                    .edit_solid(&mut document, |solid| {
-                        profile_mut(solid).into_iter().for_each(redraw)
-                    })
-                    .map(|()| object)
-            }
-            _ => {
-                let (solid, scene) = (new_solid(sketch, precision), &document.scene);
-                let (problem, conductor) =
-                    (solid.problem(scene.model), default_conductor(scene, solid));
-                problem.map_or_else(|| Ok(add::<Conductors>(&mut document, conductor)), Err)
-            }
-        };
-        match made {
-            Ok(object) => {
-                self.draft.edit(|old| *old = document);
-                self.draft.select([object]);
-                self.sketch = None;
-            }
-            Err(problem) => self.notices.warn([format!("That would give a body that {problem}.")]),
-        }
-    }
-}
-
-/// Its position is the middle of what was drawn.
-fn new_solid(sketch: &Sketch, precision: f64) -> Solid {
-    let mut points = sketch.profile();
-    if let Some(last) = points.last().filter(|last| sketch.is_round && last.x != 0.0) {
-        points.push(last.with_x(0.0));
-    }
-    let (low, high) = points
-        .iter()
-        .fold((DVec2::ZERO, DVec2::ZERO), |(low, high), at| (low.min(*at), high.max(*at)));
-    let middle = low.midpoint(high) * if sketch.is_round { DVec2::Y } else { DVec2::ONE };
-    let profile = points.iter().map(|at| (at - middle).map(|x| rounded(x, precision))).collect();
-    let geometry = match sketch.is_round {
-        true => Geometry::Revolved { profile },
-        false => Geometry::Polygon {
-            corners: profile,
-            depth: rounded((high - low).max_element(), precision).max(precision),
-        },
-    };
-    Solid::new(geometry, sketch.in_scene(middle).map(|x| rounded(x, precision)))
 }

@@ -9,12 +9,12 @@ use document::Document;
 use document::view::Map;
 use glam::Vec2;
 
-use super::annotations::keys::Keys;
 use super::annotations::{grid, marks, notes};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
 use super::field::{arrow_grid, equipotentials, map, nulls};
 use super::instruments::probes;
+use super::keys::Keys;
 use super::lines::colours::LineColours;
 use super::lines::styles::StyledLines;
 use super::lines::{arrowheads, strokes};

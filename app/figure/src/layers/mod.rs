@@ -5,6 +5,7 @@ pub mod compose;
 mod context;
 mod field;
 pub mod instruments;
+mod keys;
 mod lines;
 pub mod placement;
 mod sources;

@@ -2,6 +2,5 @@
 
 pub mod colour_scale;
 pub mod grid;
-pub mod keys;
 pub mod marks;
 pub mod notes;

@@ -8,8 +8,8 @@ use glam::Vec2;
 
 use super::charges::{self, ChargeGlyphs};
 use crate::canvas::{DisplayList, Item, Layer, Occupancy, Text};
-use crate::layers::annotations::keys::Keys;
 use crate::layers::context::DrawContext;
+use crate::layers::keys::Keys;
 
 /// Of a series, so many of the largest have their values beside them.
 const MAX_LABELLED: usize = 8;

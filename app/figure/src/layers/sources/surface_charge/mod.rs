@@ -13,8 +13,8 @@ use self::scale::Scale;
 use self::section::Section;
 use super::bodies::{BodyView, body_views, in_section};
 use crate::canvas::DisplayList;
-use crate::layers::annotations::keys::Keys;
 use crate::layers::context::DrawContext;
+use crate::layers::keys::Keys;
 
 /// Labels each conductor with its potential and its charge.
 pub fn draw_values(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {

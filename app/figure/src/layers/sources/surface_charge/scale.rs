@@ -4,8 +4,8 @@ use document::notation;
 use glam::Vec2;
 
 use crate::canvas::{Colour, DisplayList, Layer, Path};
-use crate::layers::annotations::keys::Keys;
 use crate::layers::context::DrawContext;
+use crate::layers::keys::Keys;
 use crate::layers::sources::bodies::metal;
 
 /// Shades on each side of zero.
