@@ -51,6 +51,12 @@ pub struct Step {
     pub document: Document,
 }
 
+impl Step {
+    pub fn is_question(&self) -> bool {
+        self.caption.trim_end().ends_with(['?', '？', '؟'])
+    }
+}
+
 /// The text that a document was read from, kept for its comments and layout. It does not affect the
 /// document's equality: any two compare equal.
 #[derive(Clone, Debug, Default)]

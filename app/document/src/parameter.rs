@@ -115,6 +115,7 @@ pub fn paths(document: &Document, charge: Option<usize>) -> Vec<String> {
         |k: usize| ["q", "at.x", "at.y", "at.z"].map(|key| format!("charge.{}.{key}", k + 1));
     let mut paths: Vec<String> = charges.flat_map(of_charge).collect();
     let mut values = Vec::from_iter(document.values());
+    values.retain(|(key, _)| key != "solvent" || document.scene.is_solvated());
     values.sort_by_key(|(key, _)| ["background_field", "permittivity"].contains(&key.as_str()));
     for (key, value) in values.into_iter().filter(|(key, _)| !SETTINGS.contains(&key.as_str())) {
         collect(&key, key.clone(), value, &mut paths);
@@ -131,7 +132,11 @@ pub fn paths(document: &Document, charge: Option<usize>) -> Vec<String> {
 fn collect(key: &str, path: String, value: Value, paths: &mut Vec<String>) {
     match value {
         Value::Float(_) => paths.push(path),
-        Value::Table(table) => {
+        Value::Table(mut table) => {
+            // A polygon turns only about z, which is what a plain `rotation` means.
+            if table.get("shape").and_then(Value::as_str) == Some("polygon") {
+                table.insert("rotation".into(), 0.0.into());
+            }
             table
                 .into_iter()
                 .for_each(|(key, it)| collect(&key, format!("{path}.{key}"), it, paths));
@@ -184,6 +189,8 @@ pub fn unit(document: &Document, path: &str) -> String {
         "rotation" | "arcs" | "yaw" | "pitch" => "°".into(),
         "velocity" => "m/s".into(),
         "mass" => "kg".into(),
+        "salt" => "mol/L".into(),
+        "temperature" => "K".into(),
         "duration" => "s".into(),
         "at" | "from" | "to" | "height" | "tube_radius" | "top_radius" | "probes" | "pinned"
         | "radius" | "length" | "width" | "depth" | "size" | "thickness" | "points" | "offset"

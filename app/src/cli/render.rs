@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
     let warnings = match args.handout {
-        true => exporter.handout(&args.output, &document, &request)?,
+        true => exporter.handout(&args.output, &document, &request, &options)?,
         false => exporter.save(&args.output, &document, &request, &options)?,
     };
     drop(reporter);

@@ -7,7 +7,9 @@ use compute::run::{Event, Request, Runner};
 use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
 use document::page::{Page, Size};
 use document::{Document, line_data};
-use figure::export::{Animation, Exporter, Motion, Options, Progress, check_handout};
+use figure::export::{
+    Animation, Exporter, Motion, Options, Progress, check_handout, handout_options,
+};
 
 use super::background::TaskContext;
 use super::state::Editor;
@@ -98,12 +100,15 @@ impl Export {
                 ..editor.main_document().clone()
             };
         }
-        let document = document.for_export();
+        let (mut document, hides_answer) = (document.for_export(), editor.draft.hides_answer());
+        let answers = document.steps.iter_mut().filter(|step| hides_answer && !step.is_question());
+        answers.for_each(|step| step.caption.clear());
         let options = match self.format {
             Format::Animation(format) => Animation::options(&document, format),
+            Format::Handout => handout_options(&document),
             _ => Options::of(&document, Size::FIGURE),
         };
-        (document, options)
+        (document, Options { hides_answer, ..options })
     }
 
     /// Returns any warnings. Tracing counts as the first half of a figure's or a table's progress.
@@ -143,7 +148,7 @@ impl Export {
         let animation = &self.animation(document);
         match self.format {
             Format::Animation(_) => exporter.animate(path, document, request, options, animation),
-            Format::Handout => exporter.handout(path, document, request),
+            Format::Handout => exporter.handout(path, document, request, options),
             _ => exporter.save(path, document, request, options),
         }
     }

@@ -50,12 +50,17 @@ impl Lecture {
 
     /// Puts a lesson that has just been opened on its first step. That is no edit.
     pub(super) fn open_on_first_step(&mut self, draft: &mut Draft) {
-        let Some(first) = draft.document().steps.first() else { return };
-        let mut shown = with_picture(draft.document(), &first.document);
-        shown.seeding.resolve_spacing(&shown.scene);
-        self.saved_picture = SavedPicture::new(draft.document(), &shown);
+        let Some(shown) = self.on_first_step(draft.document()) else { return };
         draft.replace_history(History::new(undoable_state(&shown)));
         draft.show(shown);
+    }
+
+    /// A lesson as it is to be shown at first. Its own picture is kept for saving.
+    pub(super) fn on_first_step(&mut self, lesson: &Document) -> Option<Document> {
+        let mut shown = with_picture(lesson, &lesson.steps.first()?.document);
+        shown.seeding.resolve_spacing(&shown.scene);
+        self.saved_picture = SavedPicture::new(lesson, &shown);
+        Some(shown)
     }
 
     /// Brings the main document up to date with the draft's edits.
@@ -90,9 +95,8 @@ impl Lecture {
 
     /// The caption of the step on show. While the answer is hidden, only a question is left.
     pub fn caption<'a>(&'a self, draft: &'a Draft) -> Option<&'a str> {
-        let caption = self.current_step(draft)?.1.caption.as_str();
-        let is_question = caption.trim_end().ends_with(['?', '？', '؟']);
-        Some(if is_question || !draft.hides_answer() { caption } else { "" })
+        let (_, step) = self.current_step(draft)?;
+        Some(if step.is_question() || !draft.hides_answer() { &step.caption } else { "" })
     }
 
     pub fn hiding(&self, draft: &Draft) -> Hiding {

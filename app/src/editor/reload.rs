@@ -30,8 +30,11 @@ impl Editor {
     pub fn take_file_scene(&mut self) {
         let Some(theirs) = self.file.changed_scene() else { return };
         self.show_main_document();
-        self.record(theirs);
+        let first_step = self.lecture.on_first_step(&theirs);
+        let camera = first_step.as_ref().map(|step| step.camera_for(self.viewport.size()));
+        self.record(first_step.unwrap_or(theirs));
         self.adopt_view();
+        camera.into_iter().for_each(|camera| self.draft.set_camera(camera));
         self.notices.info(format!("Reloaded {}", self.name()));
         self.notices.warn(self.file.changed_warnings());
         self.accept_change();

@@ -88,6 +88,8 @@ fn flags_that_a_scene_cannot_hold_are_named_at_export() {
     for flag in ["--seeds seeds.csv", "--bounds 3", "--capture-radius 0.3", "--shard 1/2"] {
         let said = warnings(&format!("render dipole -o a.svg {flag}")).to_string();
         assert!(said.contains("other lines") && said.contains(flag.split(' ').next().unwrap()));
+        let reopened = document::import::open(sandbox.path("a.svg")).unwrap().warnings.concat();
+        assert!(reopened.ends_with(flag.split(' ').next().unwrap()), "{reopened}");
     }
     assert!(warnings("animate dipole -o a.png --frames 1 --bounds 3")[0].is_string());
     for holds_or_has_no_scene in [

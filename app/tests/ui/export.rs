@@ -140,3 +140,22 @@ fn the_window_and_render_give_the_same_file() {
     user.chord(Modifiers::COMMAND, Key::Z);
     assert_eq!(user.document().export.crop, None);
 }
+
+#[test]
+fn a_hidden_answer_is_not_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) =
+        (folder.path().join("a.svg"), format!("probes = [[0, 1]]\n{DIPOLE}[[step]]"));
+    let mut user = User::with_scene(&text);
+    user.will_choose(Some(path.clone()));
+    user.press(&[Key::F5]);
+    for is_shown in [false, true] {
+        user.press(&[Key::H]);
+        user.chord(Modifiers::COMMAND, Key::E);
+        user.click("SVG");
+        user.click("Export…");
+        let svg = fs::read_to_string(&path).unwrap();
+        assert!(svg.contains(r#"id="charges""#));
+        assert_eq!([r#"id="field-lines""#, "V/m"].map(|it| svg.contains(it)), [is_shown; 2]);
+    }
+}

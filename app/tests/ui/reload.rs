@@ -177,3 +177,15 @@ fn restored_work_is_questioned_only_if_its_file_changed_after_the_crash() {
         assert_eq!((next.sees(QUESTION), first_charge_in(&path)), expected);
     }
 }
+
+#[test]
+fn a_reloaded_lesson_shows_its_first_step_and_saves_as_it_was() {
+    let lesson = |x: u8| format!("{}[[step]]\ncharge = [{{ q = 1, at = [{x}, 0] }}]\n", scene(9));
+    let (_folder, path, mut user) = opened(&lesson(1));
+    for x in [2, 3] {
+        fs::write(&path, lesson(x)).unwrap();
+        user.wait_until(|user| user.charges() == [(f64::from(x), 0.0, 1.0)]);
+        assert!(!user.editor().has_unsaved_work());
+        assert_eq!(user.editor().main_document().scene.charges[0].at.x, 9.0);
+    }
+}

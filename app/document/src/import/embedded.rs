@@ -21,6 +21,15 @@ pub const MAX_BYTES: usize = 32 << 20;
 /// Pillow refuses a PNG with over 1 MiB of text in a chunk, and libxml2 an SVG with 10 MB in a node.
 const MAX_PART_BYTES: usize = 1_000_000;
 
+/// Starts a comment on a scene's first line, which names the flags that the scene has no keys for.
+pub const LOST_FLAGS: &str = "# Drawn with ";
+
+/// Says so if `scene` will not give the lines of the figure that held it.
+pub(super) fn lost_flags_warning(scene: &str) -> Option<String> {
+    let flags = scene.lines().next()?.strip_prefix(LOST_FLAGS)?;
+    Some(format!("the figure has other lines than its scene: it was drawn with {flags}"))
+}
+
 /// A scene in pieces that other programs accept. Most scenes are one piece.
 pub fn parts(mut scene: &str) -> Vec<&str> {
     let mut parts = Vec::new();

@@ -146,7 +146,8 @@ fn read_in_units(
                 "it holds no scene: Fluxline did not export it, another program has rewritten it, \
                  or its scene was too large to go in",
             )?;
-            Ok(Opened::new(Document::from_toml_in_units(&scene, given)?))
+            let warnings = Vec::from_iter(embedded::lost_flags_warning(&scene));
+            Ok(Opened { warnings, ..Opened::new(Document::from_toml_in_units(&scene, given)?) })
         }
     }
 }

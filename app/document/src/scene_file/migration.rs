@@ -41,7 +41,7 @@ step = [{ caption = '$5' }, { caption = '$6', permittivity = 2 }]
                 assert_eq!(document.labels.get(0), Some(r"\$1 or \\$2"));
                 let solids = document.scene.bodies.solids();
                 let labels: Vec<_> = solids.map(|(_, solid)| solid.label.as_str()).collect();
-                assert_eq!(labels, [r"\$c\$", r"\$d\$", r"\$s\$"]);
+                assert_eq!(labels, [r"\$c\$", r"\$s\$", r"\$d\$"]);
             }
             let saved = old.to_commented_toml();
             assert!(saved.contains("# Prices") && saved.contains("version = 1"), "{saved}");

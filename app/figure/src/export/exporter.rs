@@ -9,7 +9,7 @@ use compute::run::{Cancel, Event, Request, Resources, RunError, Runner, Seeds};
 use compute::workload::Workload;
 use document::Document;
 use document::glide::Solver;
-use document::import::embedded::MAX_BYTES;
+use document::import::embedded::{LOST_FLAGS, MAX_BYTES};
 use document::plot::{self, Plot, SweepInputs};
 use document::view::Style;
 
@@ -156,14 +156,17 @@ impl<'a> Exporter<'a> {
         request: &Request,
     ) -> Option<String> {
         let is_small = document.scene.charges.len() <= MAX_EMBEDDED_CHARGES;
-        let text = is_small.then(|| document.to_toml()).filter(|text| text.len() <= MAX_BYTES);
+        let lost = settings_outside_scene(request);
+        let comment = lost.as_ref().map_or_else(String::new, |it| format!("{LOST_FLAGS}{it}\n"));
+        let text =
+            is_small.then(|| comment + &document.to_toml()).filter(|text| text.len() <= MAX_BYTES);
         if text.is_none() {
             self.warnings.push(format!(
                 "the figure will not reopen in Fluxline: it holds its scene only up to \
                  {MAX_EMBEDDED_CHARGES} charges and {} MiB, so keep the input",
                 MAX_BYTES >> 20
             ));
-        } else if let Some(lost) = settings_outside_scene(request) {
+        } else if let Some(lost) = lost {
             self.warnings.push(format!(
                 "the figure will reopen in Fluxline with other lines, since its scene cannot hold \
                  {lost}; keep the command to draw it again"
@@ -204,5 +207,5 @@ fn settings_outside_scene(request: &Request) -> Option<String> {
         ("--shard", request.shard.is_some()),
     ];
     let used: Vec<_> = flags.into_iter().filter_map(|(flag, used)| used.then_some(flag)).collect();
-    (!used.is_empty()).then(|| used.join(" or "))
+    (!used.is_empty()).then(|| used.join(" and "))
 }

@@ -152,6 +152,12 @@ impl Exporter<'_> {
         }
         let view = View::new(document.camera_for(canvas), canvas);
         let settings = RenderSettings::new(view, scale, options.styled(document.style, 0));
+        if options.hides_answer {
+            let mut list = compose::scene_layers(document, &view);
+            list.append(instruments::draw_unread(document, &view));
+            placement::arrange(&mut list, document, &view, Surroundings::default());
+            return Ok(Figure::new(view, list, document, options, settings.size()));
+        }
         let (traced, dense) = self.trace(document, request, &settings)?;
         let style = options.styled(document.style, traced.seeds);
         let document = &Document { style, steps: Vec::new(), ..document.clone() };

@@ -37,15 +37,16 @@ pub fn handout_options(document: &Document) -> Options {
 }
 
 impl Exporter<'_> {
-    /// Writes the document's steps as a PDF, and returns warnings.
+    /// Writes the document's steps as a PDF with its [`handout_options`], and returns warnings.
     pub fn handout(
         &mut self,
         path: &Path,
         document: &Document,
         request: &Request,
+        paper: &Options,
     ) -> Result<Vec<String>> {
         check_handout(document)?;
-        let (paper, steps) = (&handout_options(document), &document.steps);
+        let steps = &document.steps;
         let (page, size) = (paper.canvas(), document.style.text_size());
         let margin = MARGIN * page.min_element();
         let captions: Vec<_> = steps.iter().map(|step| caption(step, page, 1.15 * size)).collect();

@@ -25,11 +25,14 @@ pub struct Options {
     pub short_side: Option<f32>,
     /// Of every field line on paper, in points. Left out, it follows from the style.
     pub line_width: Option<f64>,
+    /// Whether only the scene is drawn, and nothing that follows from its field.
+    pub hides_answer: bool,
 }
 
 impl Options {
     pub fn new(size: Size) -> Self {
-        Self { size, dpi: None, transparent: false, short_side: None, line_width: None }
+        let (dpi, transparent, short_side, line_width, hides_answer) = Default::default();
+        Self { size, dpi, transparent, short_side, line_width, hides_answer }
     }
 
     /// What a document's page asks for, at `size` unless it has its own.

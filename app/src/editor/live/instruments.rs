@@ -75,8 +75,7 @@ impl InstrumentState {
     pub(super) fn overlay(&self, draft: &Draft, view: &View, tracing: &Tracing) -> DisplayList {
         let (document, batches) = (draft.document(), tracing.lines());
         if draft.hides_answer() {
-            let no_lines = DrawnLines { batches: &[], is_complete: false };
-            return instruments::draw(document, view, &Readings::default(), None, no_lines);
+            return instruments::draw_unread(document, view);
         }
         let count = streamline::line_count(batches);
         let is_complete = tracing.shown().is_some_and(|run| run.seeds.len() == count);

@@ -89,6 +89,7 @@ fn report(app: &mut AppState, (warnings, path): (Vec<String>, PathBuf)) {
 pub fn copy_picture(app: &mut AppState) {
     let (document, request) = (app.editor.document().clone(), app.editor.request());
     let options = Options::of_canvas(app.editor.view().size, app.ctx.pixels_per_point().max(2.0));
+    let options = Options { hides_answer: app.editor.draft.hides_answer(), ..options };
     let work = move |task: &TaskContext| image(&document, &request, &options, &task.cancel);
     app.start_job("Copying the picture", work, |app, image| {
         app.ctx.copy_image(image);

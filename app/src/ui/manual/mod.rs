@@ -43,14 +43,23 @@ impl Manual {
             self.turn_to(page);
         }
         let list = ComboBox::from_id_salt("page").selected_text(pages::title(self.page));
-        let list = list.width(ui.available_width()).height(f32::INFINITY).show_ui(ui, |ui| {
-            // Close enough for every page to be in sight.
+        let height = ui.ctx().content_rect().bottom() - ui.cursor().top() - 56.0;
+        let list = list.width(ui.available_width()).height(height).show_ui(ui, |ui| {
+            // Close, and in two columns, so that every page is in sight.
             (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (0.0, 24.0);
-            for (page, &(file, _)) in pages::PAGES.iter().enumerate() {
-                if ui.selectable_label(page == self.page, pages::title(page)).clicked() {
-                    self.follow(file);
+            let rows = pages::PAGES.len().div_ceil(2);
+            egui::Grid::new("pages").show(ui, |ui| {
+                for row in 0..rows {
+                    for (page, &(file, _)) in
+                        pages::PAGES.iter().enumerate().skip(row).step_by(rows)
+                    {
+                        if ui.selectable_label(page == self.page, pages::title(page)).clicked() {
+                            self.follow(file);
+                        }
+                    }
+                    ui.end_row();
                 }
-            }
+            });
         });
         list.response.accessible_name("Page");
     }

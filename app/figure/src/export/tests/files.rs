@@ -25,17 +25,30 @@ fn svg(document: &Document, options: &Options) -> String {
     String::from_utf8(exported(document, "svg", options).0).unwrap()
 }
 
+/// With the camera and the spacing that an export would otherwise fix.
+fn framed_dipole() -> Document {
+    let mut document = preset("dipole");
+    document.camera = Some(document.camera_for_page());
+    document.seeding.resolve_spacing(&document.scene);
+    document
+}
+
 #[test]
-fn the_dipole_is_under_ten_kilobytes() {
-    for extension in ["svg", "pdf"] {
-        let (bytes, warnings) = exported(&preset("dipole"), extension, &sized(800, 600));
-        assert!(bytes.len() < 10_000 && warnings.is_empty(), "{extension}: {} bytes", bytes.len());
+fn the_dipole_is_a_few_kilobytes() {
+    // An SVG holds the outline of each letter of the caution.
+    for (extension, notes, limit) in
+        [("pdf", true, 10_000), ("svg", false, 10_000), ("svg", true, 15_000)]
+    {
+        let mut document = preset("dipole");
+        document.layers.notes = notes;
+        let (bytes, warnings) = exported(&document, extension, &sized(800, 600));
+        assert!(bytes.len() < limit && warnings.is_empty(), "{extension}: {} bytes", bytes.len());
     }
 }
 
 #[test]
 fn every_format_reopens_as_the_same_document() {
-    let mut document = preset("dipole");
+    let mut document = framed_dipole();
     document.title = "a <b> & \"c\" ]]> (d\\".into();
     document.labels.set(0, "</text><script>x</script>\u{1}\r\n/EmbeddedFile stream 電");
     document.layers.map = Map::Potential;
@@ -51,7 +64,7 @@ fn every_format_reopens_as_the_same_document() {
 
 #[test]
 fn a_scene_in_parts_reopens_whole_or_not_at_all() {
-    let mut document = preset("dipole");
+    let mut document = framed_dipole();
     // Parts of a million bytes end inside these characters, and inside what they are escaped as.
     document.labels.set(0, &"電<& ".repeat(400_000));
     assert_eq!(embedded::parts(&document.to_toml()).len(), 3);
@@ -90,7 +103,7 @@ fn labels_stay_text_in_layers_that_are_named() {
 
 #[test]
 fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
-    let document = preset("dipole");
+    let document = framed_dipole();
     for extension in FigureFormat::all_extensions() {
         let (bytes, _) = exported(&document, extension, &sized(80, 60));
         for length in (0..bytes.len()).step_by(53) {
@@ -107,10 +120,13 @@ fn a_figure_cut_short_is_refused_or_gives_its_whole_scene() {
 fn embedded_images_missing_glyphs_and_an_omitted_scene_give_warnings() {
     let mut document = Document { seeding: Seeding::with_total(5000), ..preset("dipole") };
     document.layers.map = Map::Strength;
-    document.labels.set(0, "電");
+    // Unicode has no such character, so no font has either.
+    document.labels.set(0, "\u{378}");
     let warnings = exported(&document, "pdf", &sized(80, 60)).1.join("\n");
     assert!(
-        ["lines are a", "map is an image", "lacks “電”"].iter().all(|part| warnings.contains(part)),
+        ["lines are a", "map is an image", "has “\u{378}”"]
+            .iter()
+            .all(|part| warnings.contains(part)),
         "{warnings}"
     );
     let occupied = on_axis(&vec![(0.0, 1.0); MAX_EMBEDDED_CHARGES + 1]);

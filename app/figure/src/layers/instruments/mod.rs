@@ -22,6 +22,12 @@ use crate::canvas::{DisplayList, View};
 
 pub use readings::{DrawnLines, ParticleReading, Readings, SourceReading};
 
+/// Draws the instruments with no readings, as when the answer is hidden.
+pub fn draw_unread(document: &Document, view: &View) -> DisplayList {
+    let no_lines = DrawnLines { batches: &[], is_complete: false };
+    draw(document, view, &Readings::default(), None, no_lines)
+}
+
 /// Draws every instrument of a document. Readings that lag behind it are used as far as they go.
 pub fn draw(
     document: &Document,

@@ -15,10 +15,11 @@ const LEVELS: usize = 14;
 const MAX_LEVELS: f64 = 120.0;
 /// Round a charge, curves that are nowhere this many points apart would merge, and are left out.
 const MIN_GAP: f32 = 5.5;
-/// Between conductors they may come closer, since where they crowd is what the picture is for.
-const MIN_GAP_BETWEEN_METAL: f32 = 2.2;
-/// The gap that the step is widened to leave in all but the strongest fiftieth of such a picture.
+/// The gap that the step is widened to leave in all but the strongest fiftieth of a picture with
+/// conductors.
 const CROWDED_GAP: f64 = 3.0;
+/// It is also widened to leave about so many levels between the conductors.
+const LEVELS_BETWEEN_METAL: f64 = 30.0;
 
 /// A conductor that may be in view.
 pub struct Metal {
@@ -74,7 +75,9 @@ impl Levels {
         let mut strengths: Vec<f32> = strengths.chain([0.0]).collect();
         let rank = (strengths.len() - 1) * 49 / 50;
         let strong = *strengths.select_nth_unstable_by(rank, f32::total_cmp).1;
-        let needed = (f64::from(strong) * CROWDED_GAP / points_per_metre(ctx)).min(3.0 * step);
+        let needed = (f64::from(strong) * CROWDED_GAP / points_per_metre(ctx))
+            .max((bounded.end() - bounded.start()) / LEVELS_BETWEEN_METAL)
+            .min(3.0 * step);
         let mut step = step;
         while step < needed {
             step = round_step(2.6 * step);
@@ -90,9 +93,9 @@ impl Levels {
         }
     }
 
-    /// In points.
+    /// In points. Between conductors there is none, since the picture is for where they crowd.
     pub fn min_gap(&self, potential: f64) -> f32 {
         let is_bounded = self.bounded.as_ref().is_some_and(|range| range.contains(&potential));
-        if is_bounded { MIN_GAP_BETWEEN_METAL } else { MIN_GAP }
+        if is_bounded { 0.0 } else { MIN_GAP }
     }
 }

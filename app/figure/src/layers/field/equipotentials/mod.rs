@@ -10,7 +10,7 @@ use glam::{DVec3, Vec2};
 use rayon::prelude::*;
 
 use self::levels::{Levels, Metal, points_per_metre};
-use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Text, footprint};
+use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Stroke, Text, footprint};
 use crate::layers::annotations::colour_scale::is_under_bar;
 use crate::layers::context::DrawContext;
 
@@ -102,7 +102,12 @@ pub fn draw(
         true => ctx.pen(colour(ctx), 0.8).dashed(4.0, 3.0),
         false => ctx.pen(colour(ctx), 1.05),
     };
-    paths.into_iter().for_each(|path| list.stroke(Layer::Equipotentials, path, pen));
+    for (curve, path) in curves.iter().zip(paths) {
+        // Crowded curves are finer, and so stay apart.
+        let widest_gap = curve.gaps.iter().copied().fold(0.0, f32::max);
+        let width = pen.width.min((0.4 * widest_gap).max(0.3));
+        list.stroke(Layer::Equipotentials, path, Stroke { width, ..pen });
+    }
     if ctx.layers.equipotential_labels {
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
         let longest = curves.iter().take(MAX_LABELS);
