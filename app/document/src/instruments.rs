@@ -135,14 +135,28 @@ impl Follow {
 }
 
 impl GaussianSurface {
-    /// The edges of a box or three great circles of a sphere, or in `2d` the loop. Each is closed.
+    /// The edges of a box, three great circles of a sphere, or the section and rims of a cylinder;
+    /// in `2d` the loop. Each is closed, and the first is the one to show from above.
     pub fn wireframe(&self, model: Model) -> Vec<Vec<DVec3>> {
-        let (centre, half) = (self.0.centre(), self.0.half_size());
+        let surface = self.0.in_model(model);
+        let (centre, half) = (surface.centre(), surface.half_size());
         let [x, y, z] = DVec3::AXES.map(|axis| axis * half);
         let rectangle = |at: DVec3, u: DVec3, v: DVec3| {
             vec![at + u + v, at - u + v, at - u - v, at + u - v, at + u + v]
         };
-        match (self.0, model == Model::TwoD) {
+        match (surface, model == Model::TwoD) {
+            (Enclosure::Cylinder { axis, radius, length, .. }, is_loop) => {
+                let (along, across) = (axis * length / 2.0, across(axis) * radius);
+                if is_loop {
+                    return vec![rectangle(centre.with_z(0.0), along, across)];
+                }
+                let rim = |at: DVec3| ellipse(at, across, axis.cross(across));
+                let mut curves = vec![rim(centre + along), rim(centre - along)];
+                if axis.z.abs() <= axis.truncate().length() {
+                    curves.insert(0, rectangle(centre, along, across));
+                }
+                curves
+            }
             (Enclosure::Sphere { .. }, true) => vec![ellipse(centre.with_z(0.0), x, y)],
             (Enclosure::Box { .. }, true) => vec![rectangle(centre.with_z(0.0), x, y)],
             (Enclosure::Sphere { .. }, false) => {
@@ -153,6 +167,11 @@ impl GaussianSurface {
                 .to_vec(),
         }
     }
+}
+
+/// A unit vector square to a cylinder's axis, in the plane of the picture.
+pub(crate) fn across(axis: DVec3) -> DVec3 {
+    axis.cross(DVec3::Z).normalize_or(DVec3::X)
 }
 
 /// The closed polyline of which `u` and `v` are conjugate radii.
@@ -185,6 +204,8 @@ enum SurfaceEntry {
     Sphere { at: Point, radius: f64 },
     #[serde(alias = "rectangle")]
     Box { at: Point, size: Point },
+    #[serde(alias = "pillbox")]
+    Cylinder { at: Point, axis: Option<Point>, radius: f64, length: f64 },
 }
 
 impl TryFrom<SurfaceEntry> for GaussianSurface {
@@ -194,9 +215,12 @@ impl TryFrom<SurfaceEntry> for GaussianSurface {
         let enclosure = match entry {
             SurfaceEntry::Sphere { at: Point(at), radius } => Enclosure::Sphere { at, radius },
             SurfaceEntry::Box { at: Point(at), size: Point(size) } => Enclosure::box_of(at, size),
+            SurfaceEntry::Cylinder { at: Point(at), axis, radius, length } => {
+                Enclosure::Cylinder { at, axis: axis.map_or(DVec3::Y, |it| it.0), radius, length }
+            }
         };
         let surface = enclosure.is_valid().then_some(Self(enclosure));
-        surface.ok_or("a Gaussian surface's sizes must be above zero")
+        surface.ok_or("a Gaussian surface's sizes must be above zero, and its `axis` not zero")
     }
 }
 
@@ -205,6 +229,9 @@ impl From<GaussianSurface> for SurfaceEntry {
         match surface.0 {
             Enclosure::Sphere { at, radius } => Self::Sphere { at: Point(at), radius },
             Enclosure::Box { at, size } => Self::Box { at: Point(at), size: Point(size) },
+            Enclosure::Cylinder { at, axis, radius, length } => {
+                Self::Cylinder { at: Point(at), axis: Some(Point(axis)), radius, length }
+            }
         }
     }
 }
@@ -252,7 +279,8 @@ mod tests {
 
     #[test]
     fn instruments_survive_a_save() {
-        let tables = "gauss = [{ shape = 'box', at = [0, 0], size = [1, 2] }, { shape = 'sphere', at = [1, 0], radius = 0.3 }]
+        let tables = "gauss = [{ shape = 'box', at = [0, 0], size = [1, 2] }, { shape = 'sphere', at = [1, 0], radius = 0.3 },
+                { shape = 'pillbox', at = [0, 1], axis = [1, 1], radius = 1, length = 0.2 }]
             particle = [{ q = 1, mass = 1e-9, at = [0, 1], velocity = [3, 0] }]
             ruler = [{ from = [0, 1], to = [2, 1, 1] }]
             flight = { duration = 2, progress = 0.5 }
@@ -273,6 +301,14 @@ mod tests {
             ("gauss = [{ shape = 'sphere', at = [0, 0], radius = 0 }]", "above zero"),
             ("gauss = [{ shape = 'sphere', at = [0, 0], radius = nan }]", "finite"),
             ("gauss = [{ shape = 'sphere', at = [0, 0], size = [1, 1] }]", "size"),
+            (
+                "gauss = [{ shape = 'cylinder', at = [0, 0], radius = 1, length = -1 }]",
+                "above zero",
+            ),
+            (
+                "gauss = [{ shape = 'cylinder', at = [0, 0], axis = [0, 0], radius = 1, length = 1 }]",
+                "axis",
+            ),
             ("particle = [{ q = 1, mass = 0, at = [0, 0] }]", "mass"),
             ("particle = [{ q = 1, mass = inf, at = [0, 0] }]", "mass"),
             ("flight = { progress = 2 }", "progress"),

@@ -22,6 +22,10 @@ pub struct Args {
     #[arg(long = "box", value_name = "X,Y,Z,W,H,D", allow_hyphen_values = true, value_parser = cuboid)]
     #[arg(conflicts_with = "sphere")]
     cuboid: Option<Enclosure>,
+    /// A cylinder's or a pillbox's centre, radius and length, and its axis if that is not y
+    #[arg(long, value_name = "X,Y,Z,R,L[,AX,AY,AZ]", allow_hyphen_values = true, value_parser = cylinder)]
+    #[arg(conflicts_with_all = ["sphere", "cuboid"])]
+    cylinder: Option<Enclosure>,
     #[command(flatten)]
     scene: SceneArgs,
 }
@@ -33,8 +37,10 @@ pub fn run(args: Args) -> Result<()> {
         "the flux is not found in water; add --medium vacuum"
     );
     let saved = document.instruments.surfaces.first().map(|surface| surface.0);
-    let missing = "the scene has no Gaussian surface; give one with --sphere X,Y,Z,R or --box";
-    let enclosure = args.sphere.or(args.cuboid).or(saved).ok_or(BadUsage(missing.into()))?;
+    let missing =
+        "the scene has no Gaussian surface; give one with --sphere X,Y,Z,R, --box or --cylinder";
+    let enclosure =
+        args.sphere.or(args.cuboid).or(args.cylinder).or(saved).ok_or(BadUsage(missing.into()))?;
 
     let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
     let mut request = document.request();
@@ -88,6 +94,17 @@ fn cuboid(text: &str) -> Result<Enclosure> {
         }
         _ => bail!("a box is X,Y,Z,W,H,D or X,Y,W,H"),
     })
+}
+
+fn cylinder(text: &str) -> Result<Enclosure> {
+    let numbers = flags::numbers(text)?;
+    let axis = match numbers[..] {
+        [_, _, _, _, _] => DVec3::Y,
+        [_, _, _, _, _, x, y, z] if [x, y, z] != [0.0; 3] => DVec3::new(x, y, z),
+        _ => bail!("a cylinder is X,Y,Z,R,L, and then perhaps an axis AX,AY,AZ that is not zero"),
+    };
+    let (at, radius, length) = (DVec3::from_slice(&numbers), numbers[3], numbers[4]);
+    checked(Enclosure::Cylinder { at, axis, radius, length })
 }
 
 fn checked(enclosure: Enclosure) -> Result<Enclosure> {

@@ -47,6 +47,8 @@ pub const GAUSS: Icon = &[
     Arc(MIDDLE, 8.5, [285., 345.]),
     Dot(MIDDLE, 2.6),
 ];
+pub const PILLBOX: Icon =
+    &[Line(&[[2., 12.], [22., 12.]]), Loop(&[[6.5, 6.5], [17.5, 6.5], [17.5, 17.5], [6.5, 17.5]])];
 pub const PARTICLE: Icon = &[Arc([2., 3.], 16., [22., 85.]), Dot([17.8, 6.], 3.4)];
 pub const RULER: Icon = &[
     Loop(&[[2.5, 8.], [21.5, 8.], [21.5, 16.], [2.5, 16.]]),

@@ -7,9 +7,16 @@ use super::*;
 
 /// The flux of a nanocoulomb, or of one on each metre.
 const UNIT_FLUX: f64 = 1e-9 / EPSILON_0;
-const SURFACES: [Enclosure; 2] = [
+const SURFACES: [Enclosure; 4] = [
     Enclosure::Sphere { at: DVec3::ZERO, radius: 1.0 },
     Enclosure::Box { at: DVec3::new(0.0, 0.1, 0.0), size: DVec3::new(2.0, 1.2, 1.6) },
+    Enclosure::Cylinder { at: DVec3::ZERO, axis: DVec3::X, radius: 0.7, length: 2.0 },
+    Enclosure::Cylinder {
+        at: DVec3::ZERO,
+        axis: DVec3::new(0.0, 3.0, 1.0),
+        radius: 1.0,
+        length: 1.4,
+    },
 ];
 
 fn cases() -> impl Iterator<Item = (Model, Enclosure)> {
@@ -63,6 +70,26 @@ fn a_surface_that_cuts_a_shape_holds_part_of_its_charge() {
             let what = format!("{model:?} {surface:?} {form:?}: {reading:?}");
             assert!((0.1..0.9).contains(&reading.enclosed_charge), "{what}");
             assert!((reading.flux / reading.flux_of_charge - 1.0).abs() < 1e-3, "{what}");
+        }
+    }
+}
+
+#[test]
+fn a_pillbox_on_a_sheet_and_a_cylinder_round_a_wire_hold_their_shares() {
+    let (at, pi) = (DVec3::new(0.3, 0.0, 0.0), std::f64::consts::PI);
+    let sheet = |width| (Form::Plate { width, depth: width }, DVec3::Y);
+    for (model, (form, axis), [radius, length], share) in [
+        (Model::ThreeD, sheet(4.0), [0.5, 0.4], pi * 0.25 / 16.0),
+        (Model::ThreeD, sheet(200.0), [0.5, 0.01], pi * 0.25 / 4e4),
+        (Model::TwoD, sheet(200.0), [0.5, 0.4], 1.0 / 200.0),
+        (Model::ThreeD, (Form::Disc { radius: 2.0 }, DVec3::Y), [0.5, 3.0], 0.25 / 4.0),
+        (Model::ThreeD, (Form::Rod { length: 50.0 }, DVec3::X), [0.2, 2.0], 2.0 / 50.0),
+    ] {
+        let shapes = vec![Shape { form, q: 1.0, at: DVec3::ZERO, axis }];
+        let field = field_of(Scene { shapes, ..scene(model, &[]) });
+        let reading = gauss(&field, &Enclosure::Cylinder { at, axis, radius, length });
+        for found in [reading.flux / UNIT_FLUX, reading.enclosed_charge] {
+            assert!((found / share - 1.0).abs() < 1e-3, "{model:?} {form:?}: {found}, not {share}");
         }
     }
 }

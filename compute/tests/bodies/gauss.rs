@@ -1,4 +1,4 @@
-//! Gauss's law among bodies, on seeded spheres and boxes that cut them, hug them or miss them.
+//! Gauss's law among bodies, on seeded spheres, boxes and cylinders that cut them, hug them or miss them.
 
 use std::f64::consts::{PI, TAU};
 
@@ -30,13 +30,24 @@ fn placements(model: Model) -> Vec<Enclosure> {
         let (at, size) = (DVec3::ZERO, DVec3::splat(2.0 * radius));
         [Enclosure::Sphere { at, radius }, Enclosure::Box { at, size }]
     });
-    (0..12).flat_map(pair).chain(centred).collect()
+    let cylinder = |axis: [f64; 3]| Enclosure::Cylinder {
+        at: DVec3::new(0.7, -0.3, 0.0),
+        axis: (DVec3::from(axis) * depth).normalize(),
+        radius: 0.6,
+        length: 1.3,
+    };
+    let cylinders = [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [1.0, 2.0, 1.0]].map(cylinder);
+    (0..12).flat_map(pair).chain(centred).chain(cylinders).collect()
 }
 
 fn contains(surface: &Enclosure, at: DVec3) -> bool {
     match *surface {
         Enclosure::Sphere { at: centre, radius } => at.distance(centre) < radius,
         Enclosure::Box { at: centre, size } => (at - centre).abs().cmplt(size / 2.0).all(),
+        Enclosure::Cylinder { at: centre, axis, radius, length } => {
+            (at - centre).reject_from(axis).length() < radius
+                && (at - centre).dot(axis).abs() < length / 2.0
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::kind::{ObjectKind, Outline, UnitRatios, placed, stored_in};
 use crate::document::Document;
-use crate::instruments::{GaussianSurface, Ruler, TestParticle};
+use crate::instruments::{GaussianSurface, Ruler, TestParticle, across};
 use crate::notation;
 
 pub struct GaussianSurfaces;
@@ -23,7 +23,9 @@ impl ObjectKind for GaussianSurfaces {
     }
 
     fn set_position(surface: &mut GaussianSurface, to: DVec3) {
-        let (Enclosure::Sphere { at, .. } | Enclosure::Box { at, .. }) = &mut surface.0;
+        let (Enclosure::Sphere { at, .. }
+        | Enclosure::Box { at, .. }
+        | Enclosure::Cylinder { at, .. }) = &mut surface.0;
         *at = to;
     }
 
@@ -31,6 +33,9 @@ impl ObjectKind for GaussianSurfaces {
         match &mut surface.0 {
             Enclosure::Sphere { at, radius } => (*at, *radius) = (*at * length, *radius * length),
             Enclosure::Box { at, size } => (*at, *size) = (*at * length, *size * length),
+            Enclosure::Cylinder { at, radius, length: size, .. } => {
+                (*at, *radius, *size) = (*at * length, *radius * length, *size * length)
+            }
         }
     }
 
@@ -44,15 +49,25 @@ impl ObjectKind for GaussianSurfaces {
         Outline { curves, solid: false }
     }
 
-    /// The middle of a side along each axis. A sphere needs only the first.
+    /// The middle of a side along each axis. A sphere needs only the first, and a cylinder has one
+    /// on its side and one on an end.
     fn handles(surface: &GaussianSurface, model: Model) -> Vec<DVec3> {
-        let count = match (surface.0, model) {
+        let (centre, surface) = (placed(surface.0.centre(), model), surface.0.in_model(model));
+        let count = match (surface, model) {
+            (Enclosure::Cylinder { axis, radius, length, .. }, _) => {
+                let end = Some(axis * length / 2.0)
+                    .filter(|_| model == Model::ThreeD || axis.z.abs() < 1.0);
+                return [across(axis) * radius]
+                    .into_iter()
+                    .chain(end)
+                    .map(|arm| centre + arm)
+                    .collect();
+            }
             (Enclosure::Sphere { .. }, _) => 1,
             (Enclosure::Box { .. }, Model::ThreeD) => 3,
             (Enclosure::Box { .. }, _) => 2,
         };
-        let centre = placed(surface.0.centre(), model);
-        DVec3::AXES[..count].iter().map(|axis| centre + axis * surface.0.half_size()).collect()
+        DVec3::AXES[..count].iter().map(|axis| centre + axis * surface.half_size()).collect()
     }
 
     fn drag_handle(surface: &mut GaussianSurface, handle: usize, to: DVec3, model: Model) {
@@ -60,6 +75,12 @@ impl ObjectKind for GaussianSurfaces {
         match &mut resized {
             Enclosure::Sphere { radius, .. } => *radius = drag.length(),
             Enclosure::Box { size, .. } => size[handle] = 2.0 * drag[handle].abs(),
+            Enclosure::Cylinder { axis, radius, .. } if handle == 0 => {
+                *radius = drag.reject_from(*axis).length()
+            }
+            Enclosure::Cylinder { axis, length, .. } => {
+                *length = 2.0 * drag.project_onto(*axis).length()
+            }
         }
         if resized.is_valid() {
             surface.0 = resized;

@@ -1,5 +1,7 @@
 //! Gaussian surfaces, test particles and rulers.
 
+use std::mem::discriminant;
+
 use compute::analysis::Enclosure;
 use compute::lines::End;
 use compute::scene::Model;
@@ -19,17 +21,34 @@ use crate::ui::widgets;
 
 pub const SURFACES: Entry = Entry {
     index_of: ObjectId::index_in::<GaussianSurfaces>,
-    tools: &[tool(
-        ("Gaussian surface", icons::GAUSS, Key::G),
-        "Click to place a closed surface that counts the lines and the flux through it.",
-        |document, Placement { at, size }| {
-            add::<GaussianSurfaces>(
-                document,
-                GaussianSurface(Enclosure::Sphere { at, radius: size }),
+    tools: &[
+        tool(
+            ("Gaussian surface", icons::GAUSS, Key::G),
+            "Click to place a closed surface that counts the lines and the flux through it.",
+            |document, Placement { at, size }| {
+                add::<GaussianSurfaces>(
+                    document,
+                    GaussianSurface(Enclosure::Sphere { at, radius: size }),
+                )
+            },
+        ),
+        Tool {
+            key: None,
+            ..tool(
+                ("Gaussian pillbox", icons::PILLBOX, Key::G),
+                "Click on a sheet or a surface to place a short cylinder across it. Stretch it for a wire.",
+                |document, Placement { at, size }| {
+                    let pillbox =
+                        Enclosure::Cylinder { at, axis: DVec3::Y, radius: size, length: size };
+                    add::<GaussianSurfaces>(document, GaussianSurface(pillbox))
+                },
             )
         },
-    )],
-    icon: |_, _| (icons::GAUSS, 0.0),
+    ],
+    icon: |document, index| match document.instruments.surfaces[index].0 {
+        Enclosure::Cylinder { .. } => (icons::PILLBOX, 0.0),
+        _ => (icons::GAUSS, 0.0),
+    },
     main_value: &["Radius", "Width"],
     form: surface_form,
 };
@@ -72,20 +91,29 @@ const fn tool(
 
 fn surface_form(ui: &mut Ui, editor: &mut Editor, index: usize) {
     let fields = Fields::of(editor);
-    let [round, square] =
-        if fields.model == Model::TwoD { ["Circle", "Rectangle"] } else { ["Sphere", "Box"] };
+    let names = match fields.model {
+        Model::TwoD => ["Circle", "Rectangle", "Pillbox"],
+        _ => ["Sphere", "Box", "Cylinder"],
+    };
     editor.draft.edit_object::<GaussianSurfaces>(index, |GaussianSurface(surface)| {
         let (at, half) = (surface.centre(), surface.half_size());
-        let mut is_box = matches!(surface, Enclosure::Box { .. });
-        if widgets::segmented(ui, &mut is_box, &[(false, round, ""), (true, square, "")]) {
-            *surface = if is_box {
-                Enclosure::Box { at, size: half * 2.0 }
-            } else {
-                Enclosure::Sphere { at, radius: half.x }
-            };
+        let shapes = [
+            Enclosure::Sphere { at, radius: half.x },
+            Enclosure::Box { at, size: half * 2.0 },
+            Enclosure::Cylinder { at, axis: DVec3::Y, radius: half.x, length: half.y * 2.0 },
+        ];
+        let mut kind =
+            shapes.iter().position(|it| discriminant(it) == discriminant(surface)).unwrap_or(0);
+        if widgets::segmented(ui, &mut kind, &[0, 1, 2].map(|k| (k, names[k], ""))) {
+            *surface = shapes[kind];
         }
         match surface {
             Enclosure::Sphere { radius, .. } => _ = fields.size(ui, "Radius", radius),
+            Enclosure::Cylinder { axis, radius, length, .. } => {
+                fields.direction(ui, "Axis", axis);
+                fields.size(ui, "Radius", radius);
+                fields.size(ui, "Length", length);
+            }
             Enclosure::Box { size, .. } => {
                 for (axis, name) in
                     ["Width", "Height", "Depth"].into_iter().enumerate().take(fields.axes)

@@ -27,6 +27,18 @@ pub enum Enclosure {
         /// Its side along each axis.
         size: DVec3,
     },
+    /// A closed cylinder, or if it is short a pillbox. In `2d` it is a circle if its axis is
+    /// nearer to z than to the plane, and otherwise a rectangle.
+    Cylinder {
+        /// The centre, in scene coordinates.
+        at: DVec3,
+        /// The direction from one flat end to the other. It may have any length but zero.
+        axis: DVec3,
+        /// In the scene's unit of length.
+        radius: f64,
+        /// From end to end.
+        length: f64,
+    },
 }
 
 /// A place where a line passes through an [`Enclosure`].
@@ -45,9 +57,21 @@ impl Enclosure {
         Self::Box { at, size: if size.z == 0.0 { size.with_z(size.max_element()) } else { size } }
     }
 
+    /// The surface as a model takes it, with any axis of unit length.
+    pub fn in_model(&self, model: Model) -> Self {
+        let Self::Cylinder { at, axis, radius, length } = *self else { return *self };
+        match model {
+            Model::TwoD if axis.z.abs() > axis.truncate().length() => Self::Sphere { at, radius },
+            Model::TwoD => {
+                Self::Cylinder { at, axis: axis.with_z(0.0).normalize(), radius, length }
+            }
+            _ => Self::Cylinder { at, axis: axis.normalize(), radius, length },
+        }
+    }
+
     /// In scene coordinates.
     pub fn centre(&self) -> DVec3 {
-        let (Self::Sphere { at, .. } | Self::Box { at, .. }) = *self;
+        let (Self::Sphere { at, .. } | Self::Box { at, .. } | Self::Cylinder { at, .. }) = *self;
         at
     }
 
@@ -56,22 +80,38 @@ impl Enclosure {
         match *self {
             Self::Sphere { radius, .. } => DVec3::splat(radius),
             Self::Box { size, .. } => size / 2.0,
+            Self::Cylinder { axis, radius, length, .. } => {
+                let reach = |cos: f64| {
+                    cos.abs() * length / 2.0 + (1.0 - cos * cos).max(0.0).sqrt() * radius
+                };
+                axis.normalize().map(reach)
+            }
         }
     }
 
     /// Whether its numbers are finite and its sizes positive.
     pub fn is_valid(&self) -> bool {
-        let half = self.half_size();
+        let half = match *self {
+            Self::Cylinder { axis, .. } if !axis.length_squared().is_normal() => return false,
+            Self::Cylinder { radius, length, .. } => DVec3::new(radius, radius, length / 2.0),
+            _ => self.half_size(),
+        };
         self.centre().is_finite() && half.length_squared().is_normal() && half.min_element() > 0.0
     }
 
-    /// The distance to the surface, negative inside.
+    /// The distance to the surface, negative inside. Like the rest, it needs [`Self::in_model`].
     pub(super) fn distance(&self, scene: &Scene, at: DVec3) -> f64 {
         let offset = scene.place(at - self.centre());
         if let Self::Sphere { radius, .. } = self {
             return offset.length() - radius;
         }
-        let beyond = offset.abs() - self.half_size();
+        let beyond = match *self {
+            Self::Cylinder { axis, radius, length, .. } => {
+                let across = offset.reject_from_normalized(axis).length();
+                DVec3::new(across - radius, offset.dot(axis).abs() - length / 2.0, f64::MIN)
+            }
+            _ => offset.abs() - self.half_size(),
+        };
         let beyond = if scene.model == Model::TwoD { beyond.with_z(f64::MIN) } else { beyond };
         beyond.max(DVec3::ZERO).length() + beyond.max_element().min(0.0)
     }
@@ -79,47 +119,54 @@ impl Enclosure {
     /// The fraction of a point's flux that leaves: a half on the surface, a quarter on an edge.
     pub(super) fn point_fraction(&self, scene: &Scene, at: DVec3) -> f64 {
         let (offset, half) = (scene.place(at - self.centre()), self.half_size());
-        let within = |distance: f64, limit: f64| {
-            let is_on = (distance - limit).abs() < ON_SURFACE * half.max_element();
-            if is_on { 0.5 } else { f64::from(distance < limit) }
-        };
+        let within =
+            |distance, limit| share_within(distance, limit, ON_SURFACE * half.max_element());
         match *self {
             Self::Sphere { radius, .. } => within(offset.length(), radius),
             Self::Box { .. } => (0..3).map(|axis| within(offset[axis].abs(), half[axis])).product(),
+            Self::Cylinder { axis, radius, length, .. } => {
+                within(offset.reject_from_normalized(axis).length(), radius)
+                    * within(offset.dot(axis).abs(), length / 2.0)
+            }
         }
     }
 
     /// The fraction of a straight segment that lies inside.
     pub(super) fn segment_fraction(&self, scene: &Scene, from: DVec3, to: DVec3) -> f64 {
         let (start, edge) = (scene.place(from - self.centre()), scene.place(to - from));
-        let overlap = |(low, high): (f64, f64)| (high.min(1.0) - low.max(0.0)).max(0.0);
-        if let Self::Sphere { radius, .. } = *self {
+        let (mut range, mut fraction) = ((0.0f64, 1.0f64), 1.0);
+        let tolerance = ON_SURFACE * self.half_size().max_element();
+        // Each solid is where the projections of a point onto some subspaces are all short enough.
+        let mut keep_within = |project: &dyn Fn(DVec3) -> DVec3, limit: f64| {
+            let (start, edge) = (project(start), project(edge));
+            if edge.length() <= tolerance {
+                return fraction *= share_within(start.length(), limit, tolerance);
+            }
             let nearest = -start.dot(edge) / edge.length_squared();
-            let squared = (radius * radius - (start + edge * nearest).length_squared()).max(0.0);
+            let squared = (limit * limit - (start + edge * nearest).length_squared()).max(0.0);
             let half_chord = (squared / edge.length_squared()).sqrt();
-            return overlap((nearest - half_chord, nearest + half_chord));
-        }
-        let (half, mut range, mut fraction) = (self.half_size(), (0.0, 1.0), 1.0);
-        for axis in 0..3 {
-            if edge[axis].abs() <= ON_SURFACE * half[axis] {
-                let level = self.centre() + DVec3::AXES[axis] * start[axis];
-                fraction *= self.point_fraction(scene, level);
-            } else {
-                let [a, b] =
-                    [-half[axis], half[axis]].map(|side| (side - start[axis]) / edge[axis]);
-                range = (a.min(b).max(range.0), a.max(b).min(range.1));
+            range = (range.0.max(nearest - half_chord), range.1.min(nearest + half_chord));
+        };
+        match *self {
+            Self::Sphere { radius, .. } => keep_within(&|at| at, radius),
+            Self::Box { size, .. } => {
+                (0..3).for_each(|k| keep_within(&|at| at * DVec3::AXES[k], size[k] / 2.0))
+            }
+            Self::Cylinder { axis, radius, length, .. } => {
+                keep_within(&|at| at.reject_from_normalized(axis), radius);
+                keep_within(&|at| at.project_onto_normalized(axis), length / 2.0);
             }
         }
-        fraction * overlap(range)
+        fraction * (range.1 - range.0).max(0.0)
     }
 
     /// Where a batch's lines pass in and out. Pinned lines and given seeds stand for no flux, and
     /// are left out.
     pub fn crossings(&self, scene: &Scene, batch: &Batch) -> Vec<Crossing> {
-        let mut crossings = Vec::new();
+        let (surface, mut crossings) = (self.in_model(scene.model), Vec::new());
         for line in batch.lines().filter(|line| line.seed.origin != End::Seed) {
             for span in whole_spans(scene, batch.frame, &line) {
-                self.search(scene, span, MAX_HALVINGS, &mut crossings);
+                surface.search(scene, span, MAX_HALVINGS, &mut crossings);
             }
         }
         crossings
@@ -142,6 +189,11 @@ impl Enclosure {
             .into_iter()
             .for_each(|half| self.search(scene, half, halvings - 1, found));
     }
+}
+
+/// One within the limit, none beyond it, and a half on it.
+fn share_within(distance: f64, limit: f64, tolerance: f64) -> f64 {
+    if (distance - limit).abs() < tolerance { 0.5 } else { f64::from(distance < limit) }
 }
 
 /// A line's spans, with the short gaps to its point charges closed, since a surface may pass there.

@@ -26,7 +26,9 @@ const MIN_BY_WIRE: f64 = 5e-4;
 const MIN_BY_RIM: f64 = 5e-3;
 /// Fewer charges than this are always integrated one by one.
 const MIN_CLUSTER: usize = 32;
-const SEGMENTS: usize = 4096;
+/// A shape's charge is counted on so many segments across the surface, within these limits in all.
+const SEGMENTS_ACROSS: f64 = 2048.0;
+const SEGMENTS: [f64; 2] = [4096.0, 262_144.0];
 
 /// Both sides of Gauss's law for one closed surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +47,7 @@ pub struct GaussReading {
 /// Integrates the flux out of a closed surface and, independently, adds up the charge inside it.
 pub fn gauss(field: &Field, enclosure: &Enclosure) -> GaussReading {
     let scene = field.scene();
+    let enclosure = &enclosure.in_model(scene.model);
     let (points, shapes) = (of_points(scene, enclosure), of_shapes(field, enclosure));
     let (background, bodies) = (of_background(scene, enclosure), bodies::terms(field, enclosure));
     let Terms { flux, charge, gross } = Terms::sum(&[points, shapes, background, bodies]);
@@ -132,7 +135,9 @@ fn of_shapes(field: &Field, enclosure: &Enclosure) -> Terms {
     let scene = field.scene();
     let of_shape = |shape: &PlacedShape| {
         let inside = |it: Segment| it.fraction * enclosure.segment_fraction(scene, it.from, it.to);
-        let fraction: f64 = shape.segments(SEGMENTS).into_iter().map(inside).sum();
+        let count = SEGMENTS_ACROSS * shape.size() / enclosure.half_size().max_element();
+        let count = count.clamp(SEGMENTS[0], SEGMENTS[1]) as usize;
+        let fraction: f64 = shape.segments(count).into_iter().map(inside).sum();
         DVec2::new(flux_of_shape(enclosure, shape) / scene.model.solid_angle(), fraction * shape.q)
     };
     let parts: Vec<DVec2> = field.shapes().par_iter().map(of_shape).collect();

@@ -36,6 +36,8 @@ pub(super) enum Face {
     Meridian { radius: f64 },
     /// A centre, two radii at right angles, and the unit normal.
     Disc { centre: DVec3, radii: [DVec3; 2], normal: DVec3 },
+    /// The side of a cylinder about the origin: two radii at right angles, and its whole axis.
+    Tube { radii: [DVec3; 2], axis: DVec3 },
     /// The corners and the unit normal.
     Triangle { corners: [DVec3; 3], normal: DVec3 },
 }
@@ -66,6 +68,11 @@ impl Face {
                 let DVec3 { x, y, .. } = on_circle(uv.y) * uv.x;
                 (centre + u * x + v * y, normal * (TAU * uv.x * u.length_squared()))
             }
+            Self::Tube { radii: [u, v], axis } => {
+                let DVec3 { x, y, .. } = on_circle(uv.y);
+                let out = u * x + v * y;
+                (out + axis * (uv.x - 0.5), out * (TAU * axis.length()))
+            }
             Self::Triangle { corners: [a, b, c], normal } => {
                 let area = (b - a).cross(c - a).length() * uv.x;
                 (a.lerp(b.lerp(c, uv.y), uv.x), normal * area)
@@ -76,7 +83,9 @@ impl Face {
     fn is_curve(self) -> bool {
         match self {
             Self::Flat { edges, .. } => edges[1] == DVec3::ZERO,
-            Self::Sphere { .. } | Self::Disc { .. } | Self::Triangle { .. } => false,
+            Self::Sphere { .. } | Self::Disc { .. } | Self::Tube { .. } | Self::Triangle { .. } => {
+                false
+            }
             Self::Circle { .. } | Self::Meridian { .. } => true,
         }
     }
@@ -85,7 +94,7 @@ impl Face {
     fn pieces(self) -> (u32, u32) {
         match self {
             Self::Flat { .. } | Self::Triangle { .. } => (1, 1),
-            Self::Disc { .. } => (1, 6),
+            Self::Disc { .. } | Self::Tube { .. } => (1, 6),
             Self::Sphere { .. } => (3, 6),
             Self::Circle { .. } => (6, 1),
             Self::Meridian { .. } => (3, 1),

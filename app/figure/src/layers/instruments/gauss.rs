@@ -8,7 +8,7 @@ use glam::{DVec3, Vec2};
 
 use super::readings::DrawnLines;
 use super::readout::{LegendKey, Readout, Row, numbered};
-use crate::canvas::{DisplayList, Item, Layer, Text, View};
+use crate::canvas::{DisplayList, Item, Layer, Path, Text};
 use crate::layers::context::DrawContext;
 
 /// More marks than this would hide the surface.
@@ -86,14 +86,15 @@ fn draw_surface(
     number: Option<usize>,
 ) {
     let (colour, model) = (ctx.palette().null, ctx.scene.model);
-    let rim = silhouette(enclosure, model, ctx.view);
     let mut add = |item: Item| list.push(Layer::GaussianSurfaces, item);
-    for edge in
-        GaussianSurface(*enclosure).wireframe(model).into_iter().filter(|_| ctx.view.is_orbit())
-    {
-        add(Item::stroke(ctx.polyline(edge), ctx.pen(colour.mul_alpha(0.55), 1.0)));
+    let edges = GaussianSurface(*enclosure).wireframe(model);
+    // A cylinder has only its two rims.
+    let skipped =
+        if let Enclosure::Cylinder { .. } = enclosure { edges.len().saturating_sub(2) } else { 0 };
+    for edge in edges.iter().skip(skipped).filter(|_| ctx.view.is_orbit()) {
+        add(Item::stroke(ctx.polyline(edge.iter().copied()), ctx.pen(colour.mul_alpha(0.55), 1.0)));
     }
-    let path = ctx.polygon(rim);
+    let path = silhouette(ctx, enclosure, &edges);
     let top = path.points().min_by(|a, b| (a.y + 0.2 * a.x).total_cmp(&(b.y + 0.2 * b.x)));
     add(Item::stroke(path.clone(), ctx.pen(colour, 2.0).dashed(7.0, 4.0)));
     list.fill(Layer::Media, path, colour.mul_alpha(if ctx.is_print() { 0.0 } else { 0.07 }));
@@ -103,30 +104,36 @@ fn draw_surface(
     }
 }
 
-/// The outline that the viewer sees.
-fn silhouette(enclosure: &Enclosure, model: Model, view: &View) -> Vec<DVec3> {
-    if model == Model::TwoD || !view.is_orbit() {
-        return GaussianSurface(*enclosure).wireframe(model).swap_remove(0);
-    }
-    let (centre, half) = (enclosure.centre(), enclosure.half_size());
-    let to_eye = view.ray(view.centre()).origin - centre;
-    if let Enclosure::Sphere { radius, .. } = *enclosure {
+/// The outline that the viewer sees, of a surface with this wireframe.
+fn silhouette(ctx: &DrawContext, enclosure: &Enclosure, edges: &[Vec<DVec3>]) -> Path {
+    let view = ctx.view;
+    if let Enclosure::Sphere { at: centre, radius } = *enclosure
+        && view.is_orbit()
+        && ctx.scene.model != Model::TwoD
+    {
+        let to_eye = view.ray(view.centre()).origin - centre;
         let (near, (u, v)) =
             (radius / to_eye.length(), to_eye.normalize_or(DVec3::Z).any_orthonormal_pair());
         let screen = radius * (1.0 - near * near).max(0.0).sqrt();
-        return ellipse(centre + to_eye * near * near, u * screen, v * screen);
+        return ctx.polygon(ellipse(centre + to_eye * near * near, u * screen, v * screen));
     }
-    // A corner is on the outline if it joins a face that is seen to one that is not.
-    let signs = (0..8)
-        .map(|k| DVec3::from_array([1, 2, 4].map(|bit| if k & bit == 0 { -1.0 } else { 1.0 })));
-    let is_on_outline = |sign: &DVec3| {
-        let screen = (to_eye * *sign).cmpgt(half);
-        screen.any() && !screen.all()
+    let points = edges.iter().flatten().filter_map(|&at| Some(view.project(at)?.at));
+    Path::polygon(convex_hull(points.collect()))
+}
+
+/// By Andrew's monotone chain.
+fn convex_hull(mut points: Vec<Vec2>) -> Vec<Vec2> {
+    points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+    let chain = |points: &mut dyn Iterator<Item = &Vec2>| {
+        let mut chain: Vec<Vec2> = Vec::new();
+        for &next in points {
+            while chain.last_chunk().is_some_and(|&[a, b]| (b - a).perp_dot(next - a) <= 0.0) {
+                chain.pop();
+            }
+            chain.push(next);
+        }
+        chain.pop();
+        chain
     };
-    let mut corners: Vec<DVec3> =
-        signs.filter(is_on_outline).map(|sign| centre + sign * half).collect();
-    let on_canvas = |at: DVec3| view.project(at).map_or(Vec2::ZERO, |screen| screen.at);
-    let angle = |at: &DVec3| (on_canvas(*at) - on_canvas(centre)).to_angle();
-    corners.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
-    corners
+    [chain(&mut points.iter()), chain(&mut points.iter().rev())].concat()
 }
