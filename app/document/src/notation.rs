@@ -3,8 +3,9 @@
 use compute::scene::{Model, Scene};
 use glam::DVec3;
 
-const PREFIXES: [&str; 17] =
-    ["y", "z", "a", "f", "p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E", "Z", "Y"];
+/// Few readers know those beyond, so a power of ten takes their place.
+const PREFIXES: [&str; 11] = ["a", "f", "p", "n", "µ", "m", "", "k", "M", "G", "T"];
+const UNPREFIXED: i32 = 6;
 
 /// An SI value to three figures with a prefix, such as "−4.49 kV/m", or "undefined".
 pub fn si(value: f64, unit: &str) -> String {
@@ -18,7 +19,7 @@ pub fn si_to(value: f64, unit: &str, figures: usize) -> String {
     }
     let (mantissa, exponent) = scientific(value, figures);
     let thousands = exponent.div_euclid(3);
-    match usize::try_from(thousands + 8).ok().and_then(|index| PREFIXES.get(index)) {
+    match usize::try_from(thousands + UNPREFIXED).ok().and_then(|index| PREFIXES.get(index)) {
         Some(prefix) => {
             let scaled = mantissa * 10f64.powi(exponent.rem_euclid(3));
             format!("{} {prefix}{unit}", number(scaled, figures))
@@ -54,7 +55,7 @@ impl SharedPrefix {
 /// The prefix that suits a value, and the factor that it stands for.
 pub fn prefix(value: f64) -> Option<(&'static str, f64)> {
     let thousands = scientific(value, 6).1.div_euclid(3);
-    Some((PREFIXES.get(usize::try_from(thousands + 8).ok()?)?, 1000f64.powi(thousands)))
+    Some((PREFIXES.get(usize::try_from(thousands + UNPREFIXED).ok()?)?, 1000f64.powi(thousands)))
 }
 
 /// A value rounded to so many significant figures.
@@ -177,6 +178,7 @@ mod tests {
             (-4494.0, "−4.49 kV"),
             (2.5e-5, "25 µV"),
             (0.1, "100 mV"),
+            (4e-20, "4×10⁻²⁰ V"),
             (1.5e30, "1.5×10³⁰ V"),
             (-2e-31, "−2×10⁻³¹ V"),
             (f64::NAN, "undefined"),

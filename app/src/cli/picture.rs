@@ -2,7 +2,7 @@
 
 use document::Document;
 use document::page::{Page, Preset, Size};
-use document::view::{Camera, Layers, LineColour, Look, Map, Orbit, Theme};
+use document::view::{Camera, ColourRamp, Layers, LineColour, Look, Map, Orbit, Theme};
 use figure::canvas::View;
 
 use super::exit::BadUsage;
@@ -40,6 +40,15 @@ pub struct PictureArgs {
     /// A coloured map under the lines
     #[arg(long)]
     map: Option<Map>,
+    /// The colours of the map and of coloured lines
+    #[arg(long)]
+    ramp: Option<ColourRamp>,
+    /// The ends of the map's colour scale, or with no map the lines', in V or V/m
+    #[arg(long, visible_alias = "color-range", value_name = "LOW,HIGH", value_parser = ends, allow_hyphen_values = true)]
+    colour_range: Option<[f64; 2]>,
+    /// Give equal steps of colour to equal steps of the value
+    #[arg(long)]
+    linear: bool,
     /// Layers to add
     #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
     show: Vec<Switch>,
@@ -78,6 +87,8 @@ enum Switch {
     Grid,
     ScaleBar,
     Notes,
+    Legends,
+    Cards,
 }
 
 impl Switch {
@@ -99,6 +110,8 @@ impl Switch {
             Self::Grid => &mut layers.grid,
             Self::ScaleBar => &mut layers.scale_bar,
             Self::Notes => &mut layers.notes,
+            Self::Legends => &mut layers.legends,
+            Self::Cards => &mut layers.cards,
         }
     }
 }
@@ -124,6 +137,16 @@ impl PictureArgs {
             anyhow::bail!(BadUsage(message.into()));
         }
         self.apply_to_picture(&mut document, page.size.unwrap_or(size).shape());
+        let pictures = || document.steps.iter().map(|step| &step.document).chain([&document]);
+        if self.colour_range.is_some() && pictures().all(|it| it.layers.coloured_by() == [false; 2])
+        {
+            anyhow::bail!(BadUsage(
+                "--colour-range needs a --map, or a --colour of potential or strength".into()
+            ));
+        }
+        if let Some(message) = pictures().find_map(|it| it.layers.colours.validation_error()) {
+            anyhow::bail!(BadUsage(message.into()));
+        }
         Ok(document)
     }
 
@@ -133,6 +156,13 @@ impl PictureArgs {
         style.look = self.look.unwrap_or(style.look);
         layers.line_colour = self.colour.unwrap_or(layers.line_colour);
         layers.map = self.map.unwrap_or(layers.map);
+        let of_potential = layers.coloured_by()[0] && layers.map != Map::Strength;
+        let is_coloured = layers.coloured_by() != [false; 2];
+        let colours = &mut layers.colours;
+        (colours.ramp, colours.linear) =
+            (self.ramp.unwrap_or(colours.ramp), colours.linear || self.linear);
+        let range = colours.range_mut(of_potential);
+        *range = self.colour_range.filter(|_| is_coloured).or(*range);
         self.show.iter().for_each(|switch| *switch.of(layers) = true);
         self.hide.iter().for_each(|switch| *switch.of(layers) = false);
         if self.from.is_some() || self.zoom.is_some() {
@@ -150,6 +180,10 @@ impl PictureArgs {
 fn angles(text: &str) -> anyhow::Result<Orbit> {
     let [yaw, pitch] = numbers(text)?[..] else { anyhow::bail!("give two angles, such as 30,20") };
     Ok(Orbit { yaw, pitch })
+}
+
+fn ends(text: &str) -> anyhow::Result<[f64; 2]> {
+    numbers(text)?.try_into().map_err(|_| anyhow::anyhow!("give two values, such as -10,10"))
 }
 
 fn page_size(text: &str) -> Result<PageSize, String> {

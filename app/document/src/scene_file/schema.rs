@@ -135,7 +135,8 @@ impl SceneFile {
         document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
         document.scene.validate()?;
         limits::check_document(&document)?;
-        if let Some(message) = document.instruments.validation_error(&document.scene) {
+        let of_instruments = document.instruments.validation_error(&document.scene);
+        if let Some(message) = of_instruments.or(document.layers.colours.validation_error()) {
             return Err(SceneFileError::Invalid(message.into()));
         }
         Ok(document)

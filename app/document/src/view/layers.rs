@@ -3,6 +3,8 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::colours::Colours;
+
 /// A scene file's `[layers]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,6 +33,11 @@ pub struct Layers {
     pub scale_bar: bool,
     /// Warnings about what the picture does not mean.
     pub notes: bool,
+    /// Colour bars, and the key to other marks.
+    pub legends: bool,
+    /// The instruments' readings.
+    pub cards: bool,
+    pub colours: Colours,
     /// Where maps, equipotentials and the arrow grid lie in the `3d` model.
     pub plane: Plane,
 }
@@ -56,12 +63,21 @@ impl Default for Layers {
             grid: false,
             scale_bar: false,
             notes: true,
+            legends: true,
+            cards: true,
+            colours: Colours::default(),
             plane: Plane::default(),
         }
     }
 }
 
 impl Layers {
+    /// Whether the map or the lines are coloured by the potential, and whether by the strength.
+    pub fn coloured_by(&self) -> [bool; 2] {
+        [(Map::Potential, LineColour::Potential), (Map::Strength, LineColour::Strength)]
+            .map(|(map, lines)| self.map == map || (self.lines && self.line_colour == lines))
+    }
+
     /// Whether any layer lies on the plane.
     pub fn uses_plane(&self) -> bool {
         self.map != Map::None || self.equipotentials || self.arrow_grid

@@ -104,6 +104,8 @@ pub struct Form {
 pub enum Placing {
     /// Only where it was drawn.
     Pinned,
+    /// Where it was drawn, on a strip along the foot of the canvas at which lines end.
+    Footer,
     /// Where it was drawn, or else against any edge of the canvas.
     Legend,
     /// Against an edge, in the largest form that there is room for.
@@ -123,14 +125,14 @@ pub enum Placing {
 impl Placing {
     /// Whether it belongs to the canvas, and not to a point of the scene.
     pub fn is_panel(self) -> bool {
-        matches!(self, Self::Legend | Self::Card)
+        matches!(self, Self::Footer | Self::Legend | Self::Card)
     }
 
     /// Those with the fewest places to choose from go first.
     pub(crate) fn rank(self) -> u8 {
         match self {
             Self::Pinned => 0,
-            Self::Legend => 1,
+            Self::Footer | Self::Legend => 1,
             Self::Card => 2,
             Self::Sliding(_) => 3,
             Self::Beyond(_) => 4,
@@ -211,10 +213,14 @@ impl DisplayList {
         self.floats.extend((!float.forms[0].content.layers.is_empty()).then_some(float));
     }
 
+    pub(crate) fn take_layer(&mut self, layer: Layer) -> Self {
+        let items = self.layers.remove_entry(&layer).filter(|(_, items)| !items.is_empty());
+        Self { layers: items.into_iter().collect(), floats: Vec::new() }
+    }
+
     /// Makes all that is in a layer one legend.
     pub(crate) fn float_layer(&mut self, layer: Layer, name: &str) {
-        let layers = self.layers.remove_entry(&layer).into_iter().collect();
-        let content = Self { layers, floats: Vec::new() };
+        let content = self.take_layer(layer);
         self.float(Float::new(name.into(), content, Vec2::ZERO, Placing::Legend));
     }
 

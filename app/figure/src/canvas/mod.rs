@@ -16,6 +16,6 @@ pub use display_list::{DisplayList, Float, Form, Group, Layer, Placing};
 pub use item::{Bitmap, Item, Stroke, arrowhead_corners};
 pub(crate) use occupancy::{Occupancy, footprint};
 pub use path::{Path, Polyline, Segment};
-pub(crate) use ramp::{Ramp, Ramps};
+pub(crate) use ramp::{Ramp, RampUse, Ramps};
 pub use text::{Align, Text};
 pub use view::{Projected, View};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use document::view::Theme;
+use document::view::{ColourRamp, Theme};
 use glam::{Mat3, Vec3};
 
 use super::colour::Colour;
@@ -50,6 +50,47 @@ static IN_GREY: LazyLock<Ramps> = LazyLock::new(|| Ramps {
     strength_lines: Ramp::through(&[0xc0c0c0, 0x000000]),
 });
 
+/// One ramp for a map, and one for lines.
+type Pair = [Ramp; 2];
+
+/// Each on a light background, and then on a dark one.
+static PURPLE_ORANGE: LazyLock<[Pair; 2]> = LazyLock::new(|| {
+    let light = [
+        Ramp::diverging([0xfcfcfa, 0xcbbfe6, 0x8f73c6], [0xfcfcfa, 0xfbd094, 0xdd8019]),
+        Ramp::diverging([0xa3a3ab, 0x8468bd, 0x452080], [0xa3a3ab, 0xd08428, 0x8f4800]),
+    ];
+    let dark = [
+        Ramp::diverging([0x14171e, 0x3f2c6e, 0x8160cc], [0x14171e, 0x5e3a12, 0xb86c14]),
+        Ramp::diverging([0x7c808a, 0xa083e0, 0xd9c4ff], [0x7c808a, 0xd68c30, 0xffcf80]),
+    ];
+    [light, dark]
+});
+
+static GREEN_BLUE: LazyLock<[Pair; 2]> = LazyLock::new(|| {
+    let light = [
+        Ramp::through(&[0xfefff0, 0xd2eeb4, 0x86d2b8, 0x4aaecb, 0x4d7fd0]),
+        Ramp::through(&[0xa6ce4c, 0x2fa57e, 0x1a76a0, 0x233d8c, 0x130f40]),
+    ];
+    let dark = [
+        Ramp::through(&[0x0d0f1a, 0x172a5e, 0x12537c, 0x0f7c78, 0x3fa055]),
+        Ramp::through(&[0x474a8f, 0x2a788e, 0x22a884, 0x7ad151, 0xfde725]),
+    ];
+    [light, dark]
+});
+
+static GREY_ON_DARK: LazyLock<Pair> =
+    LazyLock::new(|| [Ramp::through(&[0x101010, 0x808080]), Ramp::through(&[0x505050, 0xffffff])]);
+
+static HEAT_LINES_ON_DARK: LazyLock<Ramp> =
+    LazyLock::new(|| Ramp::through(&[0x6c2a8e, 0xbb3a7c, 0xf0705a, 0xfcb760, 0xfdf5b8]));
+
+/// What a ramp colours.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RampUse {
+    Map,
+    Lines,
+}
+
 impl Ramps {
     pub fn of(theme: Theme) -> &'static Self {
         match theme {
@@ -61,6 +102,23 @@ impl Ramps {
 }
 
 impl Ramp {
+    /// The version of a chosen ramp that suits the theme and the use. `Auto` has none.
+    pub fn chosen(choice: ColourRamp, theme: Theme, usage: RampUse) -> Option<&'static Self> {
+        let is_dark = theme == Theme::Dark;
+        let usual: &Ramps = if is_dark { &ON_DARK } else { &ON_LIGHT };
+        let pair = match choice {
+            ColourRamp::Auto => return None,
+            ColourRamp::BlueRed => [&usual.potential_map, &usual.potential_lines],
+            ColourRamp::Heat if is_dark => [&usual.strength_map, &*HEAT_LINES_ON_DARK],
+            ColourRamp::Heat => [&usual.strength_map, &usual.strength_lines],
+            ColourRamp::PurpleOrange => PURPLE_ORANGE[usize::from(is_dark)].each_ref(),
+            ColourRamp::GreenBlue => GREEN_BLUE[usize::from(is_dark)].each_ref(),
+            ColourRamp::Grey if is_dark => GREY_ON_DARK.each_ref(),
+            ColourRamp::Grey => [&IN_GREY.strength_map, &IN_GREY.strength_lines],
+        };
+        Some(pair[usage as usize])
+    }
+
     /// The colour a fraction `t` of the way along.
     #[inline]
     pub fn at(&self, t: f32) -> Colour {

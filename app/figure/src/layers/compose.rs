@@ -6,13 +6,13 @@ use compute::analysis::Grid;
 use compute::field::Field;
 use compute::lines::Batch;
 use document::Document;
-use document::view::Map;
+use document::view::{LineColour, Map};
 use glam::Vec2;
 
 use super::annotations::{grid, marks, notes};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
-use super::field::{arrow_grid, equipotentials, map, nulls};
+use super::field::{arrow_grid, equipotentials, extremes, map, nulls};
 use super::instruments::probes;
 use super::keys::Keys;
 use super::lines::colours::LineColours;
@@ -20,7 +20,7 @@ use super::lines::styles::StyledLines;
 use super::lines::{arrowheads, strokes};
 use super::sources::charges::{self, ChargeGlyphs};
 use super::sources::{bodies, images, shapes, surface_charge};
-use crate::canvas::{DisplayList, Layer, View};
+use crate::canvas::{DisplayList, Float, Layer, Placing, View};
 
 /// The layers that need only the document, and are cheap enough for every frame.
 pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
@@ -44,7 +44,9 @@ pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
     }
     if layers.notes {
         notes::draw(&mut list, ctx, &notes::caveats(document, view));
-        list.float_layer(Layer::Notes, "cautions");
+        let placing = if view.is_orbit() { Placing::Legend } else { Placing::Footer };
+        let content = list.take_layer(Layer::Notes);
+        list.float(Float::new("cautions".into(), content, Vec2::ZERO, placing));
     }
     notes::draw_hint(&mut list, ctx);
     list
@@ -81,7 +83,7 @@ pub(crate) fn field_layers_with(
     let null_marks = if has_nulls { nulls::draw(&mut list, ctx, field) } else { Vec::new() };
     if layers.uses_plane() {
         draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
-        list.float_layer(Layer::Legend, "map legend");
+        float_legend(&mut list, ctx, "map legend");
     }
     let mut keys = Keys::new(ctx);
     keys.add_cautions(&mut list, document, field);
@@ -94,12 +96,19 @@ pub(crate) fn field_layers_with(
     if layers.images {
         images::draw(&mut list, ctx, field, &mut keys);
     }
-    list.float_layer(Layer::Legend, "key");
+    keys.add_panel(&mut list);
+    float_legend(&mut list, ctx, "key");
     for (index, &at) in document.probes.iter().enumerate() {
         probes::draw_reading(&mut list, ctx, field, index, at);
     }
     list.float_labels();
     list
+}
+
+/// Makes what is in the legend's layer a float, or drops it if legends are off.
+fn float_legend(list: &mut DisplayList, ctx: &DrawContext, name: &str) {
+    list.retain(Layer::Legend, |_| ctx.layers.legends);
+    list.float_layer(Layer::Legend, name);
 }
 
 fn draw_on_plane(
@@ -161,8 +170,10 @@ pub fn line_decorations(
         arrowheads::draw(&mut list, ctx, &colours, &styled, batches, &labels);
     }
     if let Some(scale) = colours.scale {
-        scale.draw_bar(&mut list, ctx, usize::from(layers.map != Map::None));
-        list.float_layer(Layer::Legend, "line legend");
+        let is_strength = layers.line_colour == LineColour::Strength;
+        let extremes = extremes::on_lines(field, &MapPlane::new(ctx), is_strength, &scale);
+        scale.draw_bar(&mut list, ctx, extremes, usize::from(layers.map != Map::None));
+        float_legend(&mut list, ctx, "line legend");
     }
     list
 }

@@ -76,6 +76,15 @@ impl<'a> DrawContext<'a> {
         Item::outlined(Path::rounded_rectangle(min, max, 5.0), self.palette().background, border)
     }
 
+    pub(crate) fn legend_panel(&self, min: Vec2, max: Vec2) -> Item {
+        let Palette { grid, muted, .. } = *self.palette();
+        self.panel(
+            min,
+            max,
+            self.pen(if self.is_print() { muted } else { grid.mix(muted, 0.2) }, 0.8),
+        )
+    }
+
     /// `colour` as it looks at this depth.
     pub(crate) fn faded(&self, colour: Colour, depth: f32) -> Colour {
         colour.mix(self.palette().background.mul_alpha(colour.opacity()), self.view.fade(depth))

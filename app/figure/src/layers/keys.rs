@@ -5,7 +5,7 @@ use compute::seed::LineField;
 use document::{Document, estimates};
 use glam::Vec2;
 
-use crate::canvas::{Align, DisplayList, Layer, Path, Text, text};
+use crate::canvas::{Align, DisplayList, Layer, Text, text};
 use crate::layers::context::{DrawContext, MARGIN};
 
 /// The fraction of the canvas's width that a key may take.
@@ -15,12 +15,14 @@ pub struct Keys<'a> {
     ctx: &'a DrawContext<'a>,
     /// The left end of the next row.
     start: Vec2,
+    /// The corners of the rows so far.
+    bounds: Option<[Vec2; 2]>,
 }
 
 impl<'a> Keys<'a> {
     pub fn new(ctx: &'a DrawContext<'a>) -> Self {
         let below_axes = if ctx.view.is_orbit() && ctx.layers.grid { 84.0 } else { 6.0 };
-        Self { ctx, start: Vec2::new(MARGIN, MARGIN + below_axes) }
+        Self { ctx, start: Vec2::new(MARGIN + 7.0, MARGIN + 5.0 + below_axes), bounds: None }
     }
 
     /// Says whose lines are drawn, where E and D differ, and warns of a large error.
@@ -55,11 +57,19 @@ impl<'a> Keys<'a> {
         };
         let rows: Vec<Text> = lines.into_iter().zip(0..).map(row).collect();
         let end = rows.iter().map(|row| row.at + Vec2::X * row.width()).fold(start, Vec2::max);
-        let pad = Vec2::new(5.0, size * 0.85);
-        let background = Path::rounded_rectangle(start - pad, end + pad, 4.0);
-        list.fill(Layer::Legend, background, ctx.text_background());
+        let pad = Vec2::new(7.0, size * 0.85);
+        let [min, max] = self.bounds.unwrap_or([start - pad; 2]);
+        self.bounds = Some([min, max.max(end + pad)]);
         list.extend(Layer::Legend, rows);
         self.start.y = end.y + 2.0 * pad.y - 1.0;
         start
+    }
+
+    /// Puts one panel under all the rows.
+    pub fn add_panel(self, list: &mut DisplayList) {
+        let Some([min, max]) = self.bounds else { return };
+        let rows = list.take_layer(Layer::Legend);
+        list.push(Layer::Legend, self.ctx.legend_panel(min - Vec2::Y * 2.0, max + Vec2::Y * 2.0));
+        list.append(rows);
     }
 }

@@ -1,12 +1,10 @@
-//! From potentials and field strengths to colours, and the bar that explains them.
+//! From potentials and field strengths to colours.
 
 use compute::scene::Scene;
-use document::notation;
-use document::view::{LineColour, Map, Theme};
-use glam::Vec2;
+use document::notation::round_step;
+use document::view::{ColourRamp, Colours, Theme};
 
-use crate::canvas::{Align, Colour, DisplayList, Item, Layer, Path, Ramp};
-use crate::layers::context::{DrawContext, MARGIN};
+use crate::canvas::{Colour, Ramp, RampUse};
 
 /// Both quantities grow without bound at a charge, so the top of a scale clips this fraction of the
 /// values.
@@ -15,33 +13,61 @@ const CLIPPED_FRACTION: f32 = 0.006;
 /// Strengths this far below the top are noise, such as the solver's residual inside a shield.
 const NOISE: f32 = 3e-5;
 
-const UNKNOWN: Extremes = Extremes { range: [f32::NAN; 2], has_edges: false };
-
 #[derive(Clone, Copy, Debug)]
 pub struct ColourScale {
-    ramp: &'static Ramp,
-    /// For a potential, the value up to which the scale is about linear. A strength has none.
-    knee: Option<f32>,
-    low: f32,
-    high: f32,
+    pub(super) ramp: &'static Ramp,
+    pub(super) is_potential: bool,
+    warp: Warp,
+    pub low: f32,
+    pub high: f32,
     /// Where the ramp starts, and its length, in warped values.
     start: f32,
     span: f32,
-    extremes: Extremes,
     /// The volts in kT/e, if that is the bar's unit.
-    thermal: Option<f32>,
+    pub(super) thermal: Option<f32>,
 }
 
-/// The least and the greatest that there is to colour.
-#[derive(Clone, Copy, Debug)]
-pub struct Extremes {
-    /// Infinite where there is no bound, and NaN where it is not known.
-    pub range: [f32; 2],
-    /// Whether that leaves out sharp edges, where the field has no bound.
-    pub has_edges: bool,
+/// The function of a value that goes evenly along the ramp.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Warp {
+    Linear,
+    Logarithm,
+    /// About linear up to this size, and logarithmic beyond.
+    Asinh(f32),
+}
+
+impl Warp {
+    #[inline]
+    fn of(self, value: f32) -> f32 {
+        match self {
+            Self::Linear => value,
+            Self::Logarithm => value.ln(),
+            Self::Asinh(knee) => (value / knee).asinh(),
+        }
+    }
 }
 
 impl ColourScale {
+    /// One that uses the whole ramp.
+    fn new(ramp: &'static Ramp, is_potential: bool, warp: Warp, [low, high]: [f32; 2]) -> Self {
+        let (start, span) = (warp.of(low), warp.of(high) - warp.of(low));
+        Self { ramp, is_potential, warp, low, high, start, span, thermal: None }
+    }
+
+    /// With zero in the middle of the ramp.
+    fn centred(self) -> Self {
+        let half_span = self.warp.of(self.high.max(-self.low));
+        Self { start: -half_span, span: 2.0 * half_span, ..self }
+    }
+
+    fn reversed_if(self, reverse: bool) -> Self {
+        if reverse {
+            Self { start: self.start + self.span, span: -self.span, ..self }
+        } else {
+            self
+        }
+    }
+
     /// A logarithmic scale that suits these values in V/m, unless none is above zero.
     pub fn of_strength(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
         let values = sorted(values.filter(|&value| value > 0.0));
@@ -51,16 +77,7 @@ impl ColourScale {
         if high < low * 2.0 {
             (low, high) = (low / 1.5, high * 1.5);
         }
-        Some(Self {
-            ramp,
-            knee: None,
-            low,
-            high,
-            start: low.ln(),
-            span: (high / low).ln(),
-            thermal: None,
-            extremes: UNKNOWN,
-        })
+        Some(Self::new(ramp, false, Warp::Logarithm, [low, high]))
     }
 
     /// A scale with zero volts in the middle of its ramp: linear there, and logarithmic far out.
@@ -70,66 +87,39 @@ impl ColourScale {
         let high = quantile(&values, 1.0 - CLIPPED_FRACTION / 2.0)?;
         let top = high.max(-low);
         let typical = quantile(&sorted(values.iter().map(|value| value.abs())), 0.7)?;
-        let knee = typical.max(top * 1e-3);
-        let half_span = (top / knee).asinh();
-        let scale = Self {
-            ramp,
-            knee: Some(knee),
-            low,
-            high,
-            start: -half_span,
-            span: 2.0 * half_span,
-            thermal: None,
-            extremes: UNKNOWN,
-        };
-        (top > 0.0).then_some(Self { low: low.min(0.0), high: high.max(0.0), ..scale })
+        let warp = Warp::Asinh(typical.max(top * 1e-3));
+        (top > 0.0).then(|| Self::new(ramp, true, warp, [low.min(0.0), high.max(0.0)]).centred())
     }
 
     /// The usual scale for a molecule in water, if the scene is one: ±5 kT/e, with red negative.
     pub fn of_molecule(ramp: &'static Ramp, scene: &Scene, theme: Theme) -> Option<Self> {
         let thermal = scene.is_solvated().then(|| scene.solvent.thermal_voltage() as f32)?;
-        let high = 5.0 * thermal;
-        let half_span = 5f32.asinh() * if theme == Theme::Print { 1.0 } else { -1.0 };
-        let (start, span) = (-half_span, 2.0 * half_span);
-        Some(Self {
-            ramp,
-            knee: Some(thermal),
-            low: -high,
-            high,
-            start,
-            span,
-            extremes: UNKNOWN,
-            thermal: Some(thermal),
-        })
+        let scale = Self::new(ramp, true, Warp::Asinh(thermal), [-5.0 * thermal, 5.0 * thermal]);
+        Some(Self { thermal: Some(thermal), ..scale.reversed_if(theme != Theme::Print) })
     }
 
-    fn name(&self, value: f32, unit: &str) -> String {
-        match self.thermal {
-            Some(thermal) => format!("{} kT/e", notation::number(f64::from(value / thermal), 3)),
-            None => notation::si(f64::from(value), unit),
+    /// With whatever the author has chosen in place of its own ramp, range and spacing. A chosen
+    /// range gives the same colours in any picture.
+    pub fn chosen(self, colours: &Colours, theme: Theme, usage: RampUse) -> Self {
+        let given = if self.is_potential { colours.potential } else { colours.strength };
+        let [low, high] = given.map_or([self.low, self.high], |ends| ends.map(|end| end as f32));
+        let warp = match self.warp {
+            _ if colours.linear => Warp::Linear,
+            _ if given.is_none() => self.warp,
+            Warp::Logarithm if low.is_normal() => Warp::Logarithm,
+            _ => Warp::Asinh(high.max(-low) / 5.0),
+        };
+        let ramp = Ramp::chosen(colours.ramp, theme, usage).unwrap_or(self.ramp);
+        let scale =
+            Self { thermal: self.thermal, ..Self::new(ramp, self.is_potential, warp, [low, high]) };
+        match colours.ramp {
+            ColourRamp::Auto | ColourRamp::BlueRed | ColourRamp::PurpleOrange
+                if self.is_potential =>
+            {
+                scale.centred().reversed_if(self.span < 0.0)
+            }
+            _ => scale,
         }
-    }
-
-    /// The bar then gives these wherever it stops short of them.
-    pub fn with_extremes(self, extremes: Extremes) -> Self {
-        Self { extremes, ..self }
-    }
-
-    /// For each end that the values go past, what to say of how far.
-    fn clipped_ends(&self, unit: &str) -> [Option<Vec<String>>; 2] {
-        let Extremes { range, has_edges } = self.extremes;
-        [(self.low, range[0], -1.0), (self.high, range[1], 1.0)].map(|(end, extreme, sign)| {
-            let is_within = sign * (extreme - end) <= 0.01 * end.abs().max(1e-3 * self.high);
-            let has_edges = has_edges && sign > 0.0 && !extreme.is_infinite();
-            let limit = match extreme {
-                f32::INFINITY => Some("to ∞".into()),
-                f32::NEG_INFINITY => Some("to −∞".into()),
-                _ if extreme.is_nan() || is_within => None,
-                _ => Some(format!("to {}", self.name(extreme, unit))),
-            };
-            let rows = limit.into_iter().chain(has_edges.then(|| "∞ at edges".into()));
-            (has_edges || !(is_within || (end == 0.0 && extreme.is_nan()))).then(|| rows.collect())
-        })
     }
 
     pub fn is_noise(&self, strength: f32) -> bool {
@@ -139,12 +129,7 @@ impl ColourScale {
     /// How far along the ramp a value lies.
     #[inline]
     pub fn normalise(&self, value: f32) -> f32 {
-        let value = value.clamp(self.low, self.high);
-        let warped = match self.knee {
-            Some(knee) => (value / knee).asinh(),
-            None => value.ln(),
-        };
-        (warped - self.start) / self.span
+        (self.warp.of(value.clamp(self.low, self.high)) - self.start) / self.span
     }
 
     #[inline]
@@ -157,106 +142,35 @@ impl ColourScale {
         self.ramp.at((self.normalise(value) * 64.0).round() / 64.0)
     }
 
-    /// Round values, roundest first, whose positions on the ramp are at least `gap` apart.
-    fn ticks(&self, gap: f32) -> Vec<f32> {
-        if let Some(thermal) = self.thermal {
-            return [-5.0, -1.0, 0.0, 1.0, 5.0].map(|count| count * thermal).into();
-        }
-        let top = self.high.max(-self.low).log10().floor() as i32;
-        let min = self.knee.map_or(self.low, |knee| knee * 0.3);
+    /// Values that are round in the bar's unit, at least this fraction of the bar apart.
+    pub(super) fn ticks(&self, gap: f32) -> Vec<f32> {
+        let unit = self.thermal.unwrap_or(1.0);
+        let (low, high) = (self.low / unit, self.high / unit);
+        let least = if let Warp::Asinh(knee) = self.warp { 0.3 * knee / unit } else { low };
+        let top = high.max(-low).log10().floor() as i32;
         let round = [1.0, 2.0, 5.0, 3.0, 1.5, 7.0].into_iter().flat_map(|lead| {
             let powers = (top - 6..=top).rev();
-            powers.map(move |power| lead * 10f32.powi(power)).filter(move |&v| v >= min)
+            powers.map(move |power| lead * 10f32.powi(power)).filter(move |&v| v >= least)
         });
-        let mut ticks: Vec<f32> = Vec::new();
-        for value in [0.0].into_iter().chain(round.flat_map(|value| [value, -value])) {
-            let clear = |other: &f32| (self.normalise(*other) - self.normalise(value)).abs() >= gap;
-            if (self.low..=self.high).contains(&value) && ticks.iter().all(clear) {
-                ticks.push(value);
+        let step =
+            round_step(f64::from((high - low) * gap * 2.6).min(f64::from(high - low) / 2.0)) as f32;
+        let even =
+            ((low / step).floor() as i64..=(high / step).ceil() as i64).map(|k| k as f32 * step);
+        let is_narrow = low * high > 0.0 && (low / high).ln().abs() < 1.0;
+        let candidates: Vec<f32> = match self.warp == Warp::Linear || is_narrow {
+            true => even.collect(),
+            false => [0.0].into_iter().chain(round.flat_map(|value| [value, -value])).collect(),
+        };
+        let gap = gap * (self.normalise(self.high) - self.normalise(self.low)).abs();
+        let (slack, mut ticks) = (1e-6 * high.max(-low), Vec::new());
+        for value in candidates.into_iter().filter(|it| (low - slack..=high + slack).contains(it)) {
+            let place = self.normalise(value * unit);
+            if ticks.iter().all(|&other| (self.normalise(other) - place).abs() >= gap) {
+                ticks.push(value * unit);
             }
         }
         ticks
     }
-
-    /// Draws the colour bar in the top right corner, below `slot` others.
-    pub fn draw_bar(&self, list: &mut DisplayList, ctx: &DrawContext, slot: usize) {
-        const BANDS: usize = 48;
-        let (size, palette) = (bar_text_size(ctx), ctx.palette());
-        let (title, unit) =
-            if self.knee.is_some() { ("Potential", "V") } else { ("Field strength", "V/m") };
-        let (min, max) = bar_rect(ctx, slot);
-        let (left, width) = (min.x + size * 0.8, size * 1.05);
-        let clipped = self.clipped_ends(unit);
-        let [below, above] = clipped.each_ref().map(|end| match end {
-            Some(words) => (1.2 * words.len() as f32).max(0.6),
-            None => 0.0,
-        });
-        let (top, bottom) = (min.y + size * (2.6 + above), max.y - size * (1.0 + below));
-        let (from, to) = (self.normalise(self.low), self.normalise(self.high));
-        let mut add = |item: Item| list.push(Layer::Legend, item);
-
-        add(ctx.panel(min, max, ctx.pen(palette.grid.mix(palette.muted, 0.2), 0.8)));
-        let heading =
-            ctx.text(title, Vec2::new(left, min.y + size * 1.2), size, palette.foreground);
-        add(heading.aligned(Align::Left).into());
-        let rectangle = |y| Path::rectangle(Vec2::new(left, top), Vec2::new(left + width, y));
-        for band in 0..BANDS {
-            // Each band runs to the top and the next covers it, so no viewer shows seams.
-            let t = band as f32 / BANDS as f32;
-            let colour = self.ramp.at(from + (to - from) * (t + 0.5 / BANDS as f32));
-            add(Item::fill(rectangle(bottom + (top - bottom) * t), colour));
-        }
-        let mut frame = rectangle(bottom);
-        for tick in self.ticks((to - from) * size * 1.8 / (bottom - top)) {
-            let y = bottom + (top - bottom) * (self.normalise(tick) - from) / (to - from);
-            let at = Vec2::new(left + width, y);
-            frame = frame.and(Path::polyline([at, at + Vec2::X * 3.0]));
-            let name = self.name(tick, unit);
-            add(ctx
-                .text(name, at + Vec2::X * 6.0, size, palette.foreground)
-                .aligned(Align::Left)
-                .into());
-        }
-        add(Item::stroke(frame, ctx.pen(palette.muted, 0.7)));
-        // A pointed end says that the values go on past it.
-        for (words, (y, out, along)) in
-            clipped.into_iter().zip([(bottom, size, from), (top, -size, to)])
-        {
-            let Some(words) = words else { continue };
-            let corners = [(0.0, 0.0), (width, 0.0), (width / 2.0, out)].map(Vec2::from);
-            let point = Path::polygon(corners.map(|corner| Vec2::new(left, y) + corner));
-            add(Item::outlined(point, self.ramp.at(along), ctx.pen(palette.muted, 0.7)));
-            for (words, row) in words.into_iter().zip([1.2, 2.4]) {
-                let at = Vec2::new(left + width + 6.0, y + row * out);
-                add(ctx.text(words, at, size, palette.muted).aligned(Align::Left).into());
-            }
-        }
-    }
-}
-
-fn bar_text_size(ctx: &DrawContext) -> f32 {
-    ctx.style.text_size() * 0.85
-}
-
-fn bar_rect(ctx: &DrawContext, slot: usize) -> (Vec2, Vec2) {
-    let (size, canvas) = (bar_text_size(ctx), ctx.view.size);
-    let width = ctx.text_width("to 8.88 MV/m", size) + size * 3.0;
-    let height = (canvas.y * 0.36).clamp(size * 9.0, size * 20.0);
-    let min = Vec2::new(canvas.x - MARGIN - width, MARGIN + (height + 8.0) * slot as f32);
-    (min, min + Vec2::new(width, height))
-}
-
-/// The corners of the lowest colour bar, if there is one.
-fn last_bar(ctx: &DrawContext) -> Option<(Vec2, Vec2)> {
-    let layers = ctx.layers;
-    let coloured = matches!(layers.line_colour, LineColour::Strength | LineColour::Potential);
-    let bars = usize::from(layers.map != Map::None) + usize::from(layers.lines && coloured);
-    bars.checked_sub(1).map(|last| bar_rect(ctx, last))
-}
-
-/// Whether a colour bar hides a disc.
-pub fn is_under_bar(ctx: &DrawContext, at: Vec2, radius: f32) -> bool {
-    last_bar(ctx).is_some_and(|(min, max)| at.x + radius > min.x && at.y - radius < max.y)
 }
 
 fn sorted(values: impl Iterator<Item = f32>) -> Vec<f32> {

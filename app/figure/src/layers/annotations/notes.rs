@@ -3,7 +3,6 @@
 use compute::analysis::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES};
 use compute::scene::{Charge, Model, Scene};
 use document::Document;
-use document::view::{LineColour, Map};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::text::{self, Paragraph};
@@ -18,8 +17,7 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
     if !scene.radii.is_empty() {
         caveats.insert(0, format!("In {}.", scene.solvent));
     }
-    let coloured =
-        layers.map == Map::Potential || layers.lines && layers.line_colour == LineColour::Potential;
+    let [coloured, _] = layers.coloured_by();
     let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();
     let sources = scene.charges.len() + scene.shapes.len();
     if shows_volts && scene.model == Model::TwoD && sources > 0 && scene.bodies.is_empty() {
@@ -46,7 +44,7 @@ fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
     }
     let flat = scene.is_mirrored();
     if scene.model == Model::Slice {
-        let coloured = layers.line_colour == LineColour::Strength || layers.map == Map::Strength;
+        let [_, coloured] = layers.coloured_by();
         caveats.push(if coloured {
             "Slice of a 3D field: colour shows its strength, and line density does not."
         } else {
@@ -67,11 +65,11 @@ fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
 /// Draws notes in the bottom left corner.
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, notes: &[String]) {
     let (size, canvas) = (ctx.style.text_size() * 0.82, ctx.view.size);
-    let max_width = canvas.x - 2.0 * MARGIN - if ctx.layers.scale_bar { 200.0 } else { 0.0 };
+    let max_width = canvas.x - 2.0 * MARGIN;
     let model = ctx.text("", Vec2::ZERO, size, ctx.palette().muted).aligned(Align::Left);
     let lines = notes.iter().flat_map(|note| text::wrap(note, &model, max_width.max(120.0)));
     for (row, line) in lines.rev().enumerate() {
-        let at = Vec2::new(MARGIN, canvas.y - MARGIN - size * (0.4 + 1.24 * row as f32));
+        let at = Vec2::new(MARGIN, canvas.y - size * (1.1 + 1.24 * row as f32));
         let note = Text { text: line, at, ..model.clone() };
         list.push(Layer::Notes, note.with_background(ctx.text_background()));
     }

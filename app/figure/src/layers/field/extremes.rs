@@ -4,16 +4,15 @@ use compute::analysis::{ChargedFacet, outline_charge, probe};
 use compute::field::{Accuracy, Field, Sample};
 use compute::scene::geometry::Facet;
 use compute::scene::{Form, Model, SourceId};
-use document::view::Map;
 use glam::DVec3;
 
 use super::map_plane::MapPlane;
-use crate::layers::annotations::colour_scale::Extremes;
-use crate::layers::context::DrawContext;
+use crate::layers::annotations::colour_bar::Extremes;
+use crate::layers::annotations::colour_scale::ColourScale;
 
 /// `nodes` are the map's own values.
-pub fn on_map(ctx: &DrawContext, field: &Field, plane: &MapPlane, nodes: &[f32]) -> Extremes {
-    let (scene, is_strength) = (ctx.scene, ctx.layers.map == Map::Strength);
+pub fn on_map(field: &Field, plane: &MapPlane, is_strength: bool, nodes: &[f32]) -> Extremes {
+    let scene = field.scene();
     let mut search = Search { field, plane, is_strength, values: Vec::new(), has_edges: false };
     let (mut is_unknown, end) =
         ([is_strength, false], |q: f64| usize::from(is_strength || q > 0.0));
@@ -38,6 +37,25 @@ pub fn on_map(ctx: &DrawContext, field: &Field, plane: &MapPlane, nodes: &[f32])
     let range = values.fold([f32::MAX, f32::MIN], |[a, b], &it| [a.min(it), b.max(it)]);
     let known = |k: usize| if is_unknown[k] && range[k].is_finite() { f32::NAN } else { range[k] };
     Extremes { range: [0, 1].map(known), has_edges }
+}
+
+/// For lines, which have no nodes. Only an extreme past the end of their scale is then known.
+pub fn on_lines(
+    field: &Field,
+    plane: &MapPlane,
+    is_strength: bool,
+    scale: &ColourScale,
+) -> Extremes {
+    let Extremes { range: [least, most], has_edges } = on_map(field, plane, is_strength, &[]);
+    // A uniform field takes the potential further than any source does.
+    let is_bounded = is_strength || field.scene().background_field == DVec3::ZERO;
+    let known = |value: f32, is_past| {
+        if is_past && (is_bounded || value.is_infinite()) { value } else { f32::NAN }
+    };
+    Extremes {
+        range: [known(least, least < scale.low.min(0.0)), known(most, most > scale.high.max(0.0))],
+        has_edges,
+    }
 }
 
 struct Search<'a> {

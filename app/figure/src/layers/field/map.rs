@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::extremes;
 use super::map_plane::MapPlane;
-use crate::canvas::{Bitmap, Colour, DisplayList, Item, Layer, Ramps};
+use crate::canvas::{Bitmap, Colour, DisplayList, Item, Layer, RampUse, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 use crate::layers::context::DrawContext;
 
@@ -39,6 +39,7 @@ pub fn draw(
         }
     };
     let Some(scale) = scale else { return };
+    let scale = scale.chosen(&ctx.layers.colours, ctx.style.theme, RampUse::Map);
     let flat = coloured(&scale, values, grid.plane.columns);
     let image = if ctx.view.is_orbit() {
         in_perspective(ctx, plane, &flat, pixel)
@@ -48,7 +49,8 @@ pub fn draw(
         Some(Item::Image { bitmap: flat.into(), min: -overhang, max: ctx.view.size + overhang })
     };
     list.extend(Layer::Map, image);
-    scale.with_extremes(extremes::on_map(ctx, field, plane, values)).draw_bar(list, ctx, 0);
+    let is_strength = ctx.layers.map == Map::Strength;
+    scale.draw_bar(list, ctx, extremes::on_map(field, plane, is_strength, values), 0);
 }
 
 /// A few thousand values in pairs that are opposite each other, so that symmetry survives.

@@ -2,7 +2,7 @@
 
 pub mod arrow_grid;
 pub mod equipotentials;
-mod extremes;
+pub mod extremes;
 pub mod map;
 pub mod map_plane;
 pub mod nulls;

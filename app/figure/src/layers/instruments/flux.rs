@@ -5,6 +5,7 @@ use compute::lines::{Batch, End};
 use compute::scene::{Scene, SourceId};
 use document::Document;
 use document::notation::{per_length, si};
+use document::view::Map;
 use glam::Vec2;
 
 use super::readings::SourceReading;
@@ -24,7 +25,12 @@ const FORCE_ARROW: f32 = 54.0;
 pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: SourceId, batches: &[Batch]) {
     let Some(charge) = ctx.scene.source(source) else { return };
     let width = ctx.style.stroke_width(streamline::line_count(batches)) / ctx.style.emphasis();
-    let (end, pen) = (End::Source(source), ctx.pen(ctx.sign_colour(charge.q), width + 0.9));
+    // A map has the charges' colours round them, and print has none, so weight must do alone.
+    let pen = match ctx.layers.map != Map::None || ctx.is_print() {
+        true => ctx.pen(ctx.palette().foreground, width + 1.6),
+        false => ctx.pen(ctx.sign_colour(charge.q), width + 0.9),
+    };
+    let end = End::Source(source);
     let own =
         streamline::in_order(batches).filter(|(_, line)| line.source == end || line.sink == end);
     for (frame, line) in own.take(MAX_HIGHLIGHTED) {

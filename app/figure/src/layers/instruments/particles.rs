@@ -21,9 +21,8 @@ pub fn draw(
     let seconds = instruments.flight.progress * readings.duration;
     let trajectories = || instruments.particles.iter().zip(&readings.trajectories);
     for (_, ParticleReading { trajectory, field_line }) in trajectories() {
-        let mut stroke = |points: &[_], pen| list.stroke(Layer::Highlights, ctx.curve(points), pen);
-        stroke(field_line, field_line_pen(ctx));
-        stroke(&trajectory.polyline(seconds), path_pen(ctx));
+        list.stroke(Layer::Highlights, ctx.curve(field_line), field_line_pen(ctx));
+        list.stroke(Layer::Particles, ctx.curve(&trajectory.polyline(seconds)), path_pen(ctx));
     }
     instruments.particles.iter().for_each(|test| draw_launch(list, ctx, test));
     for (test, ParticleReading { trajectory, .. }) in trajectories() {

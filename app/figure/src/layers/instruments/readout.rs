@@ -65,7 +65,7 @@ impl Row {
 
 /// Adds a readout as a card. Where room is short it drops its plot, and then all but its title.
 pub fn add_card(list: &mut DisplayList, ctx: &DrawContext, name: String, readout: Option<Readout>) {
-    let Some(mut readout) = readout else { return };
+    let Some(mut readout) = readout.filter(|_| ctx.layers.cards) else { return };
     let mut forms = vec![form(ctx, &readout)];
     if readout.plot.take().is_some() {
         forms.push(form(ctx, &readout));

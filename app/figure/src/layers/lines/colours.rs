@@ -10,7 +10,7 @@ use document::Document;
 use document::view::{LineColour, Theme};
 use glam::DVec3;
 
-use crate::canvas::{Colour, Palette, Ramps};
+use crate::canvas::{Colour, Palette, RampUse, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
 
 /// Seven, so that charges of alternating sign still use them all.
@@ -48,7 +48,13 @@ impl LineColours {
             }
             LineColour::Plain | LineColour::Source => None,
         };
+        let scale = scale.map(|it| it.chosen(&document.layers.colours, theme, RampUse::Lines));
         Self { field: Arc::clone(field), rule, theme, palette: Palette::of(theme), scale }
+    }
+
+    /// The ends of the scale, if lines are coloured by a quantity.
+    pub fn range(&self) -> Option<[f64; 2]> {
+        self.scale.map(|scale| [scale.low, scale.high].map(f64::from))
     }
 
     /// Whether lines have colours other than the palette's.

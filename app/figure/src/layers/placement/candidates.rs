@@ -28,7 +28,7 @@ pub fn for_label(placing: Placing, anchor: Vec2, middle: Vec2, half: Vec2, em: f
     match placing {
         Placing::Beside { radius, towards } => rings(
             &[0, 8, -4, 4, -2, 2, -6, 6, -1, 1, -3, 3, -5, 5, -7, 7],
-            &[0.1, 0.55, 1.1, 1.7, 4.5, 8.0, 12.0],
+            &[0.1, 0.55, 1.1, 1.7, 2.3, 4.5, 8.0, 12.0],
             radius,
             towards,
         ),
@@ -51,7 +51,7 @@ pub fn for_label(placing: Placing, anchor: Vec2, middle: Vec2, half: Vec2, em: f
         Placing::Sliding(along) => {
             [0.0, 0.4, -0.4, 0.8, -0.8, 1.2, -1.2].map(|ems| middle + along * ems * em).into()
         }
-        Placing::Pinned | Placing::Legend | Placing::Card => vec![middle],
+        Placing::Pinned | Placing::Footer | Placing::Legend | Placing::Card => vec![middle],
     }
 }
 

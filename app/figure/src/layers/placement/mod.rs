@@ -75,6 +75,8 @@ struct Placer<'a> {
     ink: InkMap,
     drawn: DisplayList,
     placed: Vec<Placed>,
+    /// The height of the strip that a footer has taken.
+    foot: f32,
 }
 
 /// Draws the floats of `list` into it, and says where they went.
@@ -109,7 +111,8 @@ pub fn arrange(
     });
 
     let ink = InkMap::new(view.size);
-    let mut placer = Placer { ctx, ink, drawn: DisplayList::default(), placed: Vec::new() };
+    let mut placer =
+        Placer { ctx, ink, drawn: DisplayList::default(), placed: Vec::new(), foot: 0.0 };
     let held: HashMap<_, _> = held.iter().map(|placed| (&placed.name, placed)).collect();
     jobs.retain(|job| {
         let (float, moved) = (job.float, &document.annotations.moved.0);
@@ -117,6 +120,7 @@ pub fn arrange(
         match (moved.get(&float.name), kept) {
             _ if float.placing == Placing::Pinned => placer.put(job, 0, placer.as_drawn(job)),
             (Some(&place), _) => placer.put_at(job, 0, place),
+            _ if float.placing == Placing::Footer => placer.put_footer(job),
             (None, Some(kept)) if float.placing.is_panel() => {
                 let [min, max] = kept.bounds;
                 let corner =
@@ -147,7 +151,7 @@ pub fn arrange(
     placer.place_panels(&panels);
     labels.into_iter().for_each(|job| placer.place_label(job));
 
-    let Placer { drawn, placed, .. } = placer;
+    let Placer { drawn, placed, foot, .. } = placer;
     // Half an arrowhead would stick out from under a label.
     list.retain(Layer::Arrowheads, |item| {
         let (Item::Arrowhead { at, length, .. }, false) = (item, view.is_orbit()) else {
@@ -156,7 +160,8 @@ pub fn arrange(
         let is_under = |Placed { bounds: [min, max], .. }: &Placed| {
             at.clamp(*min, *max).distance(*at) < length * 0.3
         };
-        !placed.iter().filter(|placed| !placed.placing.is_panel()).any(is_under)
+        let is_at_foot = foot > 0.0 && at.y + length / 2.0 > view.size.y - foot;
+        !is_at_foot && !placed.iter().filter(|placed| !placed.placing.is_panel()).any(is_under)
     });
     list.append(drawn);
     placed
@@ -185,6 +190,20 @@ impl Placer<'_> {
             form,
             origin + place.map(|it| it.clamp(limits[0], limits[1])).as_vec2() * unit,
         );
+    }
+
+    fn put_footer(&mut self, job: &Job) {
+        let (middle, canvas) = (self.as_drawn(job), self.ctx.view.size);
+        self.foot = 2.0 * (canvas.y - middle.y);
+        let strip = [Vec2::new(0.0, canvas.y - self.foot), canvas];
+        // It goes over lines and bodies, but a charge that is dragged there still shows.
+        self.drawn.fill(
+            Layer::Bodies,
+            Path::rectangle(strip[0], strip[1]),
+            self.ctx.palette().background,
+        );
+        self.ink.add_box(strip, Ink::Text);
+        self.put(job, 0, middle);
     }
 
     /// The line that a label needs if it has strayed from its object.
@@ -295,8 +314,10 @@ impl Placer<'_> {
             };
             !others.iter().any(overlaps)
         };
-        let places =
-            usual.into_iter().chain(candidates::for_panel(self.ctx.view.size, half, &others));
+        let canvas = self.ctx.view.size - Vec2::Y * self.foot;
+        let usual =
+            usual.map(|at| if at.y > canvas.y / 2.0 { at - Vec2::Y * self.foot } else { at });
+        let places = usual.into_iter().chain(candidates::for_panel(canvas, half, &others));
         let mut best = (f32::INFINITY, None);
         for (rank, middle) in places.enumerate().filter(|(_, middle)| is_clear(middle)) {
             // A legend leaves its usual corner only for a good reason.

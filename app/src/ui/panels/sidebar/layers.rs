@@ -18,9 +18,12 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         if in_space && layers.uses_plane() {
             plane(ui, &mut layers.plane, max_offset, unit);
         }
-        annotations(ui, layers);
     };
     editor.draft.edit_part(|document| &mut document.layers, form);
+    if let Some(colours) = super::colours::form(ui, editor) {
+        editor.draft.edit(|document| document.layers.colours = colours);
+    }
+    editor.draft.edit_part(|document| &mut document.layers, |layers| annotations(ui, layers));
     editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style));
     super::places::of_picture(ui, editor);
 }
@@ -84,6 +87,10 @@ fn annotations(ui: &mut Ui, layers: &mut Layers) {
         .on_hover_text("Each unlabelled charge's size, beside it.");
     switch(ui, "Grid", &mut layers.grid);
     switch(ui, "Scale bar", &mut layers.scale_bar);
+    switch(ui, "Legends", &mut layers.legends)
+        .on_hover_text("Colour bars, and the key to other marks.");
+    switch(ui, "Cards", &mut layers.cards)
+        .on_hover_text("The readings of instruments, and a sweep's plot.");
     switch(ui, "Cautions", &mut layers.notes)
         .on_hover_text("Notes on what the picture does not mean.");
 }

@@ -1,6 +1,7 @@
 //! The panel at the right: the scene and its objects, the layers, and a lecture's steps.
 
 mod bodies;
+mod colours;
 mod layers;
 mod list;
 mod places;

@@ -19,7 +19,7 @@ const MIN_GAP: f32 = 5.5;
 /// conductors.
 const CROWDED_GAP: f64 = 3.0;
 /// It is also widened to leave about so many levels between the conductors.
-const LEVELS_BETWEEN_METAL: f64 = 30.0;
+const LEVELS_BETWEEN_METAL: f64 = 16.0;
 
 /// A conductor that may be in view.
 pub struct Metal {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use self::levels::{Levels, Metal, points_per_metre};
 use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Stroke, Text, footprint};
-use crate::layers::annotations::colour_scale::is_under_bar;
+use crate::layers::annotations::colour_bar::is_under_bar;
 use crate::layers::context::DrawContext;
 
 const MAX_LABELS: usize = 40;

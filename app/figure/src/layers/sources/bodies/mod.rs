@@ -62,7 +62,10 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
         let label = match body.id {
             _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
             SourceId::Dielectric(k) if ctx.layers.values => {
-                format!("ε = {}", number(ctx.scene.bodies.dielectrics[k as usize].permittivity, 4))
+                format!(
+                    r"$\varepsilon_\mathrm{{r}}$ = {}",
+                    number(ctx.scene.bodies.dielectrics[k as usize].permittivity, 4)
+                )
             }
             _ => continue,
         };
