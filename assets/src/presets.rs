@@ -47,6 +47,8 @@ pub const PRESETS: &[Preset] = presets![
     "lesson-superposition",
     "lesson-gauss",
     "lesson-conductors",
+    "lesson-images",
+    "lesson-dielectrics",
 ];
 
 pub fn preset(name: &str) -> Option<Preset> {
