@@ -186,7 +186,8 @@ impl Lecture {
 /// Whether a picture shows anything that follows from its field.
 fn has_answer(Document { scene, layers, probes, instruments, sweep, .. }: &Document) -> bool {
     let shows_field = layers.lines || layers.uses_plane() || layers.nulls || layers.separatrices;
-    let shows_solution = !scene.bodies.is_empty() && (layers.surface_charge || layers.values);
+    let of_bodies = layers.surface_charge || layers.values || layers.peaks || layers.images;
+    let shows_solution = of_bodies && !scene.bodies.is_empty();
     shows_field
         || shows_solution
         || sweep.reading.is_some()

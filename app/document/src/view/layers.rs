@@ -25,6 +25,8 @@ pub struct Layers {
     pub surface_charge: bool,
     /// Image charges, where the method of images applies.
     pub images: bool,
+    /// The strongest field on each conductor, at its place.
+    pub peaks: bool,
     /// The labels that charges were given.
     pub labels: bool,
     /// Its value beside each charge that has no label.
@@ -58,6 +60,7 @@ impl Default for Layers {
             charges: true,
             surface_charge: true,
             images: false,
+            peaks: false,
             labels: true,
             values: false,
             grid: false,

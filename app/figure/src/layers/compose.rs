@@ -19,7 +19,7 @@ use super::lines::colours::LineColours;
 use super::lines::styles::StyledLines;
 use super::lines::{arrowheads, strokes};
 use super::sources::charges::{self, ChargeGlyphs};
-use super::sources::{bodies, images, shapes, surface_charge};
+use super::sources::{bodies, images, peaks, shapes, surface_charge};
 use crate::canvas::{DisplayList, Float, Layer, Placing, View};
 
 /// The layers that need only the document, and are cheap enough for every frame.
@@ -95,6 +95,9 @@ pub(crate) fn field_layers_with(
     }
     if layers.images {
         images::draw(&mut list, ctx, field, &mut keys);
+    }
+    if layers.peaks {
+        peaks::draw(&mut list, ctx, field);
     }
     keys.add_panel(&mut list);
     float_legend(&mut list, ctx, "key");

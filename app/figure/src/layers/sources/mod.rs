@@ -3,5 +3,6 @@
 pub mod bodies;
 pub mod charges;
 pub mod images;
+pub mod peaks;
 pub mod shapes;
 pub mod surface_charge;

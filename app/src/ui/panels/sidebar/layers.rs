@@ -82,6 +82,8 @@ fn annotations(ui: &mut Ui, layers: &mut Layers) {
     switch(ui, "Image charges", &mut layers.images).on_hover_text(
         "The charges that would give the same field in place of a plane or a sphere.",
     );
+    switch(ui, "Peak fields", &mut layers.peaks)
+        .on_hover_text("Where the field on each conductor is strongest, and how strong.");
     switch(ui, "Labels", &mut layers.labels);
     switch(ui, "Values", &mut layers.values)
         .on_hover_text("Each unlabelled charge's size, beside it.");
