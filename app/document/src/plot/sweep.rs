@@ -1,6 +1,6 @@
 //! A reading against the number that a scene sweeps.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use compute::analysis;
 use compute::bem::Estimate;
 use compute::field::Accuracy;
@@ -10,7 +10,7 @@ use glam::DVec3;
 
 use super::table::{Column, Graph, Plot};
 use crate::document::Document;
-use crate::estimates::{ProbeReading, why_no_capacitance};
+use crate::estimates::{ProbeReading, capacitance_between, why_no_capacitance};
 use crate::glide::Solver;
 use crate::instruments::GaussianSurface;
 use crate::motion::{Reading, Sweep};
@@ -69,18 +69,19 @@ pub fn of_sweep(
         Column::si(name, &unit, rows.iter().map(|row| row.as_ref().map_or(f64::NAN, |row| row[k])))
     };
     let mut columns = vec![Column::plain(&name, &parameter::unit(document, &sweep.vary), values)];
-    let mut curves = vec![1];
-    if let Reading::Force(_) = reading {
+    let (mut curves, is_force) = (vec![1], matches!(reading, Reading::Force(_)));
+    let errors = column(&format!("error of {symbol}"), if is_force { 3 } else { 1 });
+    if is_force {
         columns.extend((0..).zip(["Fx", "Fy", "Fz"]).map(|(k, name)| column(name, k)));
         // A part that symmetry cancels would only lie on the axis.
-        let peak = |k: usize| columns[k].values.iter().fold(0.0, |peak, it| it.abs().max(peak));
-        let largest = (1..=3).map(peak).fold(0.0, f64::max);
-        curves = (1..=3).filter(|&k| peak(k) >= 1e-3 * largest).collect();
+        let peak = |values: &[f64]| values.iter().fold(0.0, |peak, it| it.abs().max(peak));
+        let largest = (1..=3).map(|k| peak(&columns[k].values)).fold(0.0, f64::max);
+        let least = peak(&errors.values).clamp(1e-3 * largest, largest);
+        curves = (1..=3).filter(|&k| peak(&columns[k].values) >= least).collect();
     } else {
-        let errors = column(&format!("error of {symbol}"), 1);
         columns.push(column(&symbol, 0));
-        columns.extend(errors.values.iter().any(|error| *error > 0.0).then_some(errors));
     }
+    columns.extend(errors.values.iter().any(|error| *error > 0.0).then_some(errors));
     let has_poles = !scene.charges.is_empty()
         && matches!(
             reading,
@@ -166,7 +167,7 @@ impl Reading {
         Ok(())
     }
 
-    /// The parts of a force, or else a value and its error, which is NaN where it is not known.
+    /// The parts of a force or else a value, and then its error, which is NaN where it is not known.
     fn measure(self, document: &Document, solver: &mut Solver) -> Result<Vec<f64>> {
         let matrix = |solver: &mut Solver| {
             solver.runner.capacitance(&document.scene, solver.resources, solver.cancel)
@@ -182,7 +183,10 @@ impl Reading {
             anyhow::Ok(field.response().context("nothing was solved")?.conductors()[k])
         };
         let Estimate { value, error } = match self {
-            Self::Capacitance => between_conductors(&matrix(solver)?),
+            Self::Capacitance => {
+                let matrix = matrix(solver)?;
+                capacitance_between(&document.scene, &matrix).unwrap_or(matrix[0][0])
+            }
             Self::Coefficient(i, j) => matrix(solver)?[i][j],
             Self::Charge(k) => {
                 conductor(solver, k)?.charge.scaled(document.scene.units.charge.coulombs())
@@ -196,28 +200,22 @@ impl Reading {
                 let value = if gauss.flux.abs() > gauss.resolution { gauss.flux } else { 0.0 };
                 Estimate { value, error: gauss.resolution + (gauss.flux - value).abs() }
             }
-            Self::Energy => match analysis::energy(&*solver.field(document)?, solver.cancel) {
-                Some(value) => Estimate { value, error: f64::NAN },
-                None => bail!("the energy is not defined"),
-            },
+            Self::Energy => analysis::energy_estimate(&*solver.field(document)?, solver.cancel)
+                .context("the energy is not defined")?,
             Self::Force(source) => {
-                let force = analysis::force_on(&*solver.field(document)?, source);
-                return Ok(force.context("the force is not defined")?.to_array().into());
+                let field = solver.field(document)?;
+                let force = match document.scene.source(source) {
+                    Some(_) => analysis::force_on(&field, source).map(|force| (force, f64::NAN)),
+                    None => (analysis::forces(&field, solver.cancel).into_iter().flatten())
+                        .find(|(body, _)| *body == source)
+                        .map(|(_, load)| (load.force, load.force_error)),
+                };
+                let (force, error) = force.context("the force is not defined")?;
+                return Ok(force.extend(error).to_array().into());
             }
         };
         Ok(vec![value, error])
     }
-}
-
-/// The capacitance of one conductor, or between two that carry opposite charges: their mutual
-/// capacitance, beside the two in series that they each have to infinity.
-fn between_conductors(matrix: &[Vec<Estimate>]) -> Estimate {
-    let [first, second] = matrix else { return matrix[0][0] };
-    let mutual = first[1];
-    let [a, b] = [first[0], second[1]].map(|own| (own.value + mutual.value).max(0.0));
-    let in_series = if a + b > 0.0 { a * b / (a + b) } else { 0.0 };
-    let error = mutual.error + first[0].error.max(second[1].error);
-    Estimate { value: in_series - mutual.value, error }
 }
 
 #[cfg(test)]
@@ -262,6 +260,12 @@ mod tests {
             conductor = [{ potential = 1 }, { shape = 'shell', radius = 4.2, thickness = 0.2 }]";
         let widened = "vary = 'conductor.1.radius', from = 1, to = 2, reading = 'capacitance'";
         assert_follows(coax, widened, 5e-3, |a| TAU * EPSILON_0 / (4.0 / a).ln());
+        let charged = "vary = 'conductor.1.potential', from = 1, to = 3, reading = 'energy'";
+        assert_follows(coax, charged, 5e-3, |v| PI * EPSILON_0 * v * v / 4f64.ln());
+
+        let sphere = "charge = [{ q = 1, at = [3, 0] }]\nconductor = [{ potential = 0 }]";
+        let away = "vary = 'charge.1.at.x', from = 2, to = 3, reading = 'force.conductor.1'";
+        assert_follows(sphere, away, 5e-3, |d| 1e-9 * k * d / (d * d - 1.0).powi(2));
     }
 
     #[test]
