@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compute::lines::Heading;
 use compute::run::{Request, Seeds};
 use compute::scene::{Charge, Scene};
 use compute::seed::Seeding;
@@ -12,6 +13,7 @@ use crate::instruments::{Follow, Instruments};
 use crate::labels::Labels;
 use crate::motion::{Sweep, Timing};
 use crate::page::{Crop, Page, Size};
+use crate::trace::Trace;
 use crate::view::{Camera, Layers, Style};
 
 /// A scene with its seeding, instruments, camera, style, layers and lecture steps.
@@ -26,6 +28,7 @@ pub struct Document {
     pub atom_names: Arc<Vec<Box<str>>>,
     /// How many lines there are, and the points that one is pinned through.
     pub seeding: Seeding,
+    pub trace: Trace,
     /// Points at which the field and potential are shown.
     pub probes: Vec<DVec3>,
     pub instruments: Instruments,
@@ -108,7 +111,11 @@ impl Document {
     /// The run that gives this document's lines, with default resources.
     pub fn request(&self) -> Request {
         let mut request = Request::new(self.scene.clone());
-        request.seeds = Seeds::Automatic(self.seeding.clone());
+        request.seeds = match &self.trace.seeds {
+            Some(points) => Seeds::Given { points: Arc::clone(&points.0), heading: Heading::Along },
+            None => Seeds::Automatic(self.seeding.clone()),
+        };
+        (request.bounds, request.capture_radius) = (self.trace.bounds, self.trace.capture_radius);
         request
     }
 

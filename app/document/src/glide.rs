@@ -165,6 +165,9 @@ impl Glide {
 
     fn keyframe(&self, t: f64, solver: &mut Solver) -> Result<Option<Keyframe>> {
         let Ok((mut document, is_between)) = self.document(t) else { return Ok(None) };
+        if document.trace.seeds.is_some() {
+            return Ok(None);
+        }
         // Weighted seeds are traced as lines of D, which would pass through where those of E end.
         if document.seeding.field == LineField::E && !document.scene.bodies.dielectrics.is_empty() {
             return Ok(None);

@@ -38,6 +38,7 @@ pub mod plot;
 mod point;
 mod scene_file;
 mod stated_units;
+pub mod trace;
 pub mod view;
 
 pub use document::{Document, SourceText, Step};

@@ -10,10 +10,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
-use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Seeds, Shard, Transfer};
+use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Shard, Transfer};
 use compute::scene::{ChargeUnit, LengthUnit, Medium, Model, Solvent};
 use compute::seed::LineField;
 use document::import::{self, Opened, StatedUnits};
+use document::trace::SeedPoints;
 use document::{Document, estimates};
 use glam::DVec3;
 
@@ -102,6 +103,7 @@ impl Overrides {
         document.scene.bodies.tolerance = self.tolerance.unwrap_or(document.scene.bodies.tolerance);
         self.solvent.apply(&mut document.scene.solvent);
         document.seeding.total = self.lines.or(document.seeding.total);
+        document.trace.seeds.take_if(|_| self.lines.is_some());
         document.seeding.field = self.field.unwrap_or(document.seeding.field);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
     }
@@ -178,17 +180,24 @@ pub struct JobArgs {
 
 impl JobArgs {
     pub fn open(&self) -> Result<(Document, Request)> {
-        let (resources, document) = (self.scene.resources.resources()?, self.scene.open()?);
-        let mut request = document.request();
-        (request.capture_radius, request.bounds) = (self.capture_radius, self.bounds);
-        (request.shard, request.resources) = (self.shard, resources);
+        let (resources, mut document) = (self.scene.resources.resources()?, self.scene.open()?);
+        let mut seeds = None;
         if let Some(path) = &self.seeds {
             let (points, warnings) = import::open_points(path, document.scene.units.length)?;
             warnings
                 .iter()
                 .for_each(|warning| print::warning(format!("{}: {warning}", path.display())));
-            request.seeds = Seeds::given(points);
+            seeds = Some(SeedPoints(points.into()));
         }
+        // They go into the scene, so that a figure reopens with the same lines.
+        let steps = document.steps.iter_mut().map(|step| &mut step.document.trace);
+        for trace in steps.chain([&mut document.trace]) {
+            trace.seeds = seeds.clone().or(trace.seeds.take());
+            trace.bounds = self.bounds.or(trace.bounds);
+            trace.capture_radius = self.capture_radius.or(trace.capture_radius);
+        }
+        let mut request = document.request();
+        (request.shard, request.resources) = (self.shard, resources);
         Ok((document, request))
     }
 }

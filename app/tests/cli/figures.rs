@@ -80,24 +80,28 @@ fn shards_under_gnu_parallel_add_up_to_the_whole() {
 }
 
 #[test]
-fn flags_that_a_scene_cannot_hold_are_named_at_export() {
+fn a_figure_keeps_its_seeds_and_bounds() {
     let sandbox = Sandbox::new();
-    sandbox.write("seeds.csv", "x,y\n0,1\n");
-    let warnings =
-        |arguments: &str| sandbox.json(&format!("{arguments} --size 80x60"))["warnings"].clone();
-    for flag in ["--seeds seeds.csv", "--bounds 3", "--capture-radius 0.3", "--shard 1/2"] {
-        let said = warnings(&format!("render dipole -o a.svg {flag}")).to_string();
-        assert!(said.contains("other lines") && said.contains(flag.split(' ').next().unwrap()));
-        let reopened = document::import::open(sandbox.path("a.svg")).unwrap().warnings.concat();
-        assert!(reopened.ends_with(flag.split(' ').next().unwrap()), "{reopened}");
+    sandbox.write("seeds.csv", "x,y\n0,1\n-0.3,0.123456789\n");
+    sandbox.run("render dipole -o plain.svg");
+    for flags in ["--seeds seeds.csv", "--bounds 1.5", "--capture-radius 0.3"] {
+        assert!(sandbox.json(&format!("render dipole -o a.svg {flags}"))["warnings"][0].is_null());
+        sandbox.run("render a.svg -o b.svg");
+        assert_eq!(sandbox.text("a.svg"), sandbox.text("b.svg"), "{flags}");
+        assert_ne!(sandbox.text("a.svg"), sandbox.text("plain.svg"), "{flags}");
     }
-    assert!(warnings("animate dipole -o a.png --frames 1 --bounds 3")[0].is_string());
-    for holds_or_has_no_scene in [
-        "render dipole -o a.svg --lines 8 --model 2d",
-        "animate dipole -o a.gif --frames 1 --bounds 3",
-    ] {
-        assert!(warnings(holds_or_has_no_scene)[0].is_null());
-    }
+    sandbox.run("render dipole -o a.svg --seeds seeds.csv");
+    sandbox.run("render a.svg -o b.svg --lines 8");
+    assert_eq!(document::import::open(sandbox.path("b.svg")).unwrap().document.trace.seeds, None);
+}
+
+#[test]
+fn a_shard_which_a_scene_cannot_hold_is_named_at_export() {
+    let sandbox = Sandbox::new();
+    let said = sandbox.json("render dipole -o a.svg --shard 1/2")["warnings"].to_string();
+    assert!(said.contains("other lines") && said.contains("--shard"));
+    let reopened = document::import::open(sandbox.path("a.svg")).unwrap().warnings.concat();
+    assert!(reopened.ends_with("--shard"), "{reopened}");
 }
 
 #[test]

@@ -21,6 +21,7 @@ use crate::moved::Moved;
 use crate::page::Page;
 use crate::point::{Point, Points};
 use crate::stated_units::StatedUnits;
+use crate::trace::Trace;
 use crate::view::{Layers, Style};
 
 /// Declares the file from one table of `key: Type => place.in.document`.
@@ -36,6 +37,7 @@ macro_rules! scene_file {
             caption: Option<String>,
             model: Option<Model>,
             $($key: Option<$kind>,)+
+            trace: Option<Trace>,
             charge_table: Option<ChargeTable>,
             charge: Option<Vec<ChargeEntry>>,
             export: Option<Page>,
@@ -106,6 +108,7 @@ impl SceneFile {
             if same_charges { (None, None) } else { charges::to_tables(document) };
         Self {
             model: changed(&base.scene.model, &document.scene.model),
+            trace: changed(&base.trace, &document.trace),
             charge,
             charge_table,
             ..Self::plain_changes(base, document)
@@ -131,12 +134,17 @@ impl SceneFile {
         if table.is_some() || entries.is_some() {
             charges::read(&mut document, table.unwrap_or_default(), entries.unwrap_or_default())?;
         }
+        document.trace = self.trace.take().unwrap_or(document.trace);
         self.apply_plain_keys(&mut document);
         document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
         document.scene.validate()?;
         limits::check_document(&document)?;
-        let of_instruments = document.instruments.validation_error(&document.scene);
-        if let Some(message) = of_instruments.or(document.layers.colours.validation_error()) {
+        let errors = [
+            document.instruments.validation_error(&document.scene),
+            document.layers.colours.validation_error(),
+            document.trace.validation_error(),
+        ];
+        if let Some(message) = errors.into_iter().flatten().next() {
             return Err(SceneFileError::Invalid(message.into()));
         }
         Ok(document)
@@ -224,7 +232,7 @@ impl Document {
 
 /// A document as the values of its scene file, for code that treats every number alike.
 impl Document {
-    /// Every key but the point charges and the steps, even where it has its default value. Each
+    /// Every key but the charges, `[trace]` and the steps, even where it has its default value. Each
     /// body has a `rotation` of three angles.
     pub(crate) fn values(&self) -> Table {
         let file = SceneFile::plain_keys(self);

@@ -155,15 +155,16 @@ impl<'a> Exporter<'a> {
         document: &Document,
         request: &Request,
     ) -> Option<String> {
-        let is_small = document.scene.charges.len() <= MAX_EMBEDDED_CHARGES;
-        let lost = settings_outside_scene(request);
+        let seeds = document.trace.seeds.as_ref().map_or(0, |points| points.0.len());
+        let is_small = document.scene.charges.len().max(seeds) <= MAX_EMBEDDED_CHARGES;
+        let lost = settings_outside_scene(document, request);
         let comment = lost.as_ref().map_or_else(String::new, |it| format!("{LOST_FLAGS}{it}\n"));
         let text =
             is_small.then(|| comment + &document.to_toml()).filter(|text| text.len() <= MAX_BYTES);
         if text.is_none() {
             self.warnings.push(format!(
                 "the figure will not reopen in Fluxline: it holds its scene only up to \
-                 {MAX_EMBEDDED_CHARGES} charges and {} MiB, so keep the input",
+                 {MAX_EMBEDDED_CHARGES} charges, as many seeds and {} MiB, so keep the input",
                 MAX_BYTES >> 20
             ));
         } else if let Some(lost) = lost {
@@ -187,25 +188,20 @@ impl<'a> Exporter<'a> {
     }
 }
 
-/// The job that traces one frame or page, with the flags of the `whole`. `seeds` take the place of
+/// The job that traces one frame or page, on the resources of the `whole`. `seeds` take the place of
 /// the document's own.
 pub(super) fn request_for(document: &Document, seeds: Option<Seeds>, whole: &Request) -> Request {
-    let (own, mut request) = (document.request(), whole.clone());
-    (request.scene, request.shard) = (own.scene, None);
-    if !matches!(request.seeds, Seeds::Given { .. }) {
-        request.seeds = seeds.unwrap_or(own.seeds);
-    }
+    let mut request = document.request();
+    request.seeds = seeds.unwrap_or(request.seeds);
+    request.resources = whole.resources.clone();
     request
 }
 
-/// The flags in use that change the lines, and that a scene file has no key for.
-fn settings_outside_scene(request: &Request) -> Option<String> {
-    let flags = [
-        ("--seeds", matches!(request.seeds, Seeds::Given { .. })),
-        ("--bounds", request.bounds.is_some()),
-        ("--capture-radius", request.capture_radius.is_some()),
-        ("--shard", request.shard.is_some()),
-    ];
-    let used: Vec<_> = flags.into_iter().filter_map(|(flag, used)| used.then_some(flag)).collect();
-    (!used.is_empty()).then(|| used.join(" and "))
+/// What changes the lines of a request and is not in its document.
+fn settings_outside_scene(document: &Document, request: &Request) -> Option<&'static str> {
+    let own = document.request();
+    let is_given = matches!(request.seeds, Seeds::Given { .. });
+    let differs = (own.bounds, own.capture_radius) != (request.bounds, request.capture_radius)
+        || (is_given && own.seeds != request.seeds);
+    request.shard.map(|_| "--shard").or(differs.then_some("a request's own seeds or bounds"))
 }

@@ -14,7 +14,7 @@ use compute::scene::Scene;
 use compute::workload::Workload;
 use crossbeam_channel::{Receiver, bounded};
 use document::Document;
-use document::view::{LineColour, Theme};
+use document::view::{Colours, LineColour, Theme};
 use figure::canvas::Colour;
 use figure::layers::LineColours;
 
@@ -69,7 +69,7 @@ struct LineSettings {
     /// Hidden lines are still traced, for the tools that count them.
     visible: bool,
     colour: LineColour,
-    theme: Option<Theme>,
+    palette: Option<(Theme, Colours)>,
 }
 
 /// The run whose events are arriving.
@@ -214,8 +214,10 @@ impl Tracing {
         let mut request = self.request(document);
         request.seeds = draft.seeds().cloned().unwrap_or(request.seeds);
         let colour = document.layers.line_colour;
-        let theme = (colour != LineColour::Plain).then_some(document.style.theme);
-        let wanted = Some((request, LineSettings { visible: draft.shows_lines(), colour, theme }));
+        let palette = (colour != LineColour::Plain)
+            .then_some((document.style.theme, document.layers.colours));
+        let wanted =
+            Some((request, LineSettings { visible: draft.shows_lines(), colour, palette }));
         let differs = wanted != self.wanted;
         if differs {
             self.wanted = wanted;

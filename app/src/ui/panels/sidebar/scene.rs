@@ -6,6 +6,7 @@ use document::notation;
 use egui::{Label, RichText, Ui};
 
 use crate::editor::{Editor, Severity};
+use crate::numbers;
 use crate::ui::objects::Fields;
 use crate::ui::theme;
 use crate::ui::widgets::{self, number_in, text_field};
@@ -66,6 +67,10 @@ fn model(ui: &mut Ui, editor: &mut Editor) {
 
 fn lines(ui: &mut Ui, editor: &mut Editor) {
     widgets::section(ui, "Field lines");
+    given_starts_and_ends(ui, editor);
+    if editor.document().trace.seeds.is_some() {
+        return;
+    }
     let field = editor.tracing.field().cloned();
     let scene = &editor.document().scene;
     let (many, slice) = (scene.charges.len() > 200, scene.model == Model::Slice);
@@ -118,6 +123,27 @@ fn lines(ui: &mut Ui, editor: &mut Editor) {
         }
     };
     editor.draft.edit_part(|document| &mut document.seeding, form);
+}
+
+/// Says what the scene's `[trace]` table holds, and offers to drop it.
+fn given_starts_and_ends(ui: &mut Ui, editor: &mut Editor) {
+    let (trace, unit) = (&editor.document().trace, editor.document().scene.units.length.symbol());
+    let length = |length| format!("{} {unit}", notation::number(length, 4));
+    let rules = [
+        trace
+            .seeds
+            .as_ref()
+            .map(|it| format!("start at {}", numbers::count(it.0.len(), "given point"))),
+        trace.bounds.map(|it| format!("end {} from the origin", length(it))),
+        trace.capture_radius.map(|it| format!("end {} from a charge", length(it))),
+    ];
+    let rules = Vec::from_iter(rules.into_iter().flatten());
+    if !rules.is_empty() {
+        widgets::small_print(ui, &format!("Lines {}.", rules.join(", and ")));
+        if ui.button("Draw the usual lines").clicked() {
+            editor.draft.edit(|document| document.trace = Default::default());
+        }
+    }
 }
 
 fn background(ui: &mut Ui, editor: &mut Editor) {
