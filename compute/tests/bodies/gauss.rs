@@ -31,7 +31,7 @@ fn placements(model: Model) -> Vec<Enclosure> {
         [Enclosure::Sphere { at, radius }, Enclosure::Box { at, size }]
     });
     let cylinder = |axis: [f64; 3]| Enclosure::Cylinder {
-        at: DVec3::new(0.7, -0.3, 0.0),
+        at: DVec3::new(0.7, -0.33, 0.0),
         axis: (DVec3::from(axis) * depth).normalize(),
         radius: 0.6,
         length: 1.3,

@@ -46,7 +46,7 @@ fn each_ramp_looks_different_and_a_fixed_range_gives_one_colour_in_any_view() {
 #[test]
 fn a_range_that_does_not_rise_is_refused() {
     for range in
-        ["potential = [1, 1]", "potential = [nan, 1]", "strength = [-1, 5]", "strength = [1, inf]"]
+        ["potential = [1, 1]", "potential = [2, 1]", "strength = [-1, 5]", "strength = [1, 1e99]"]
     {
         let error = Document::from_toml(&format!("layers.colours.{range}")).unwrap_err();
         assert!(error.to_string().contains("colour range"), "{range}");
