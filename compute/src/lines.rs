@@ -17,7 +17,7 @@ use crate::scene::{Frame, Scene, SourceId};
 pub enum End {
     /// A charge, a shape, a conductor or a space charge, or for a line of E a dielectric's face.
     Source(SourceId),
-    /// The line crosses the bounds.
+    /// The line crosses the bounds, or a face of the grid that a potential was given on.
     Infinity,
     /// The surface of a molecule in a solvent.
     Surface,

@@ -10,8 +10,8 @@
 // Shapes and bodies have a build of their own, so that other scenes lose no speed.
 #ifdef EXTENDED
 #include "bodies.cuh"
+#include "grid_field.cuh"
 #include "shapes.cuh"
-#include "solvent.cuh"
 #include "surfaces.cuh"
 #endif
 
@@ -119,7 +119,7 @@ DEVICE float3 total_field(const Pass& pass, float3 point_field, float3 image_fie
     float3 field = point_field + pass.params.background;
 #ifdef EXTENDED
     if (live) field = field + image_field + shapes::field(pass.extended, at);
-    if (live && pass.solvent) field = solvent::field(*pass.solvent, at);
+    if (live && pass.grid_field) field = grid_field::field(*pass.grid_field, at);
     if (pass.bodies) {
         const bodies::Reading total = bodies::total_field(*pass.bodies, at, field, live);
         field = total.field, noise = total.terms * PATCH_NOISE;
@@ -187,18 +187,18 @@ DEVICE void arrive(const LineState& state, const bodies::Move& move, StepResult&
     result.final_knot = make_knot(state.at + move.offset, move.direction * state.sign);
 }
 
-// Ends a line on a molecule's surface, or limits its next step.
-DEVICE float detect_molecule(const Solvent& solvent, LineState& state, StepResult& result) {
-    const solvent::Approach ahead = solvent::approach(solvent, state.at, state.direction);
+// Ends a line on a molecule's surface or a grid's face, or limits its next step.
+DEVICE float detect_in_grid(const GridField& grid, LineState& state, StepResult& result) {
+    const grid_field::Approach ahead = grid_field::approach(grid, state.at, state.direction);
     state.step = fminf(state.step, ahead.max_step), state.clearance = fminf(state.clearance, ahead.clearance);
-    if (ahead.has_landed) result.end = END_SURFACE, state.at = ahead.landing;
+    if (ahead.end != END_UNFINISHED) result.end = ahead.end, state.at = ahead.landing;
     return ahead.clearance;
 }
 
 // Ends a line on a shape or a body, or keeps its next move short of them. Returns the distance to the
 // nearest surface.
 DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& result) {
-    if (pass.solvent) return detect_molecule(*pass.solvent, state, result);
+    if (pass.grid_field) return detect_in_grid(*pass.grid_field, state, result);
     const float to_shape = detect_shape(pass, state, result);
     if (!pass.bodies || result.end != END_UNFINISHED) return to_shape;
     arrive(state, state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params), result);
@@ -226,9 +226,9 @@ DEVICE void review(const Pass& pass, LineState& from, LineState& to, float step,
 
 // What space charges and the shapes that fill a volume do to a line together.
 DEVICE shapes::Absorption absorption_at(const Pass& pass, const LineState& state) {
-    if (pass.solvent) {
-        const Solvent& salt = *pass.solvent;
-        return {state.sign * solvent::convergence(salt, state.at), SALT_LENGTHS / (salt.kappa * salt.scale), END_SOLVENT};
+    if (pass.grid_field) {
+        const GridField& grid = *pass.grid_field;
+        return {state.sign * grid_field::convergence(grid, state.at), SALT_LENGTHS / grid.kappa, END_SOLVENT};
     }
     const shapes::Absorption of_shapes = shapes::absorption(pass.extended, state.at, state.sign);
     if (!pass.bodies || pass.bodies->volume_count == 0) return of_shapes;

@@ -4,11 +4,11 @@
 
 pub mod bodies;
 pub mod far_field;
+pub mod grid_field;
 pub mod layout;
 pub mod pass;
 pub mod poisson;
 pub mod shapes;
-pub mod solvent;
 pub mod sort;
 pub mod trace;
 
@@ -38,7 +38,7 @@ pub fn cuda_header() -> String {
         far_field::header(),
         poisson::header(),
         shapes::header(),
-        solvent::header(),
+        grid_field::header(),
         sort::header(),
         pass::header(),
     ];

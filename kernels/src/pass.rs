@@ -2,9 +2,9 @@
 
 use crate::bodies::Bodies;
 use crate::far_field::FarField;
+use crate::grid_field::GridField;
 use crate::layout::{Ptr, shared};
 use crate::shapes::LocalShape;
-use crate::solvent::Solvent;
 use crate::trace::{
     InitialState, LineSummary, LocalSeed, PackedKnot, PartialSum, Source, TraceParams,
 };
@@ -42,8 +42,8 @@ shared! {
         extended: Ptr<LocalShape>,
         /// The solved bodies, or null.
         bodies: Ptr<Bodies>,
-        /// A molecule's solvent, or null.
-        solvent: Ptr<Solvent>,
+        /// The field that lines follow if it is on a grid, or null.
+        grid_field: Ptr<GridField>,
         seeds: Ptr<LocalSeed>,
         /// The order in which lanes take lines, or null for index order.
         order: Ptr<u32>,

@@ -52,7 +52,7 @@ impl SceneArgs {
         let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
         let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
         estimates::accuracy_warning(&field).into_iter().for_each(print::warning);
-        if field.solvation().is_some_and(|it| it.needs_nonlinear()) {
+        if field.grid_field().is_some_and(|it| it.needs_nonlinear()) {
             print::warning(
                 "the potential among the ions is well above kT/e, where the linear equation overstates it; --nonlinear solves the full one",
             );

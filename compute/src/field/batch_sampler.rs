@@ -16,7 +16,7 @@ use crate::local_charges::LocalCharges;
 use crate::point_sum::PointSum;
 use crate::sample::Sample;
 use crate::simd::{LANES, Vectors};
-use crate::solvent::Solvation;
+use crate::solvent::GridField;
 
 /// Up to this many point-charge pairs, the f64 sum takes no time worth saving.
 const MAX_EXACT_PAIRS: usize = 20_000;
@@ -38,7 +38,7 @@ impl<'a> BatchSampler<'a> {
     /// `points` is about how many will be asked for in all.
     pub fn new(field: &'a Field, points: usize) -> Self {
         // In a solvent the atoms are summed only at points inside them, which each batch finds.
-        Self::of_sources(field, if field.solvation().is_some() { 0 } else { points })
+        Self::of_sources(field, if field.grid_field().is_some() { 0 } else { points })
     }
 
     fn of_sources(field: &'a Field, points: usize) -> Self {
@@ -49,8 +49,8 @@ impl<'a> BatchSampler<'a> {
 
     /// The total field and potential at each point, or `None` on a charge.
     pub fn sample(&self, count: usize, at: Points) -> Vec<Option<Sample>> {
-        if let Some(solvation) = self.field.solvation() {
-            return self.sample_solvated(solvation, count, at);
+        if let Some(grid) = self.field.grid_field() {
+            return self.sample_grid(grid, count, at);
         }
         let Some(response) = self.field.response() else { return self.sample_sources(count, at) };
         let mut samples = self.with_images(count, at);
@@ -59,18 +59,13 @@ impl<'a> BatchSampler<'a> {
         samples
     }
 
-    fn sample_solvated(
-        &self,
-        solvation: &Solvation,
-        count: usize,
-        at: Points,
-    ) -> Vec<Option<Sample>> {
+    fn sample_grid(&self, grid: &GridField, count: usize, at: Points) -> Vec<Option<Sample>> {
         let all = || (0..count).into_par_iter().with_min_len(GRAIN);
-        let inside: Vec<usize> = all().filter(|&k| solvation.is_inside(at(k))).collect();
+        let inside: Vec<usize> = all().filter(|&k| grid.needs_coulomb(at(k))).collect();
         let coulomb = Self::of_sources(self.field, inside.len())
             .sample_sources(inside.len(), &|k| at(inside[k]));
         all()
-            .map(|k| solvation.total(at(k), false, || coulomb[inside.binary_search(&k).ok()?]))
+            .map(|k| grid.total(at(k), false, || coulomb[inside.binary_search(&k).ok()?]))
             .collect()
     }
 

@@ -129,8 +129,8 @@ impl LineRules<'_> {
 
     /// That of the space charges and the shapes that fill a volume together.
     fn absorption(self, at: DVec3, sign: f64) -> Option<Absorption> {
-        if let Some(solvation) = self.field.solvation() {
-            let (sink, size) = (sign * solvation.convergence(at), solvation.salt_size());
+        if let Some(grid) = self.field.grid_field() {
+            let (sink, size) = (sign * grid.convergence(at), grid.salt_size());
             return (sink > 0.0).then_some(Absorption { sink, end: End::Solvent, size });
         }
         let (mut sink, mut cause) = (0.0, None);

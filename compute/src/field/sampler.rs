@@ -51,8 +51,8 @@ impl<'a> Sampler<'a> {
     /// Leaves out one charge or shape, to give what acts on it. Its image in a ground plane stays.
     pub(crate) fn at_without(self, point: DVec3, without: Option<SourceId>) -> Option<Sample> {
         let sources = |at, without| self.field.sources().sample_sources(at, without).finite();
-        if let Some(solvation) = self.field.solvation() {
-            return solvation.total(point, without.is_some(), || sources(point, without));
+        if let Some(grid) = self.field.grid_field() {
+            return grid.total(point, without.is_some(), || sources(point, without));
         }
         let Some(response) = self.field.response() else { return sources(point, without) };
         let incident =
@@ -70,7 +70,7 @@ impl Field {
     /// The field alone at [`Accuracy::Interpolated`], for integrators. Without bodies it skips the
     /// potential's logarithms.
     pub(crate) fn electric_field(&self, at: DVec3) -> Option<DVec3> {
-        if self.response().is_some() || self.solvation().is_some() {
+        if self.response().is_some() || self.grid_field().is_some() {
             return Some(self.sampler(Accuracy::Interpolated).at(at)?.field);
         }
         Some(self.sample_sources(at, None).field).filter(|field| field.is_finite())
@@ -86,8 +86,8 @@ impl Field {
     /// The field that lines follow, and the rounding noise in it. It is [`Self::electric_field`], but
     /// with no test for metal.
     pub(crate) fn tracer_field(&self, at: DVec3) -> Option<(DVec3, f64)> {
-        if let Some(solvation) = self.solvation() {
-            return Some((solvation.in_solvent(at).field, 0.0));
+        if let Some(grid) = self.grid_field() {
+            return Some((grid.at(at).field, 0.0));
         }
         let incident = self.incident_field(at)?;
         let Some(response) = self.response() else { return Some((incident, 0.0)) };

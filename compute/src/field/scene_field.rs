@@ -12,7 +12,7 @@ use crate::local_charges::{LocalCharges, MAX_MERGED};
 use crate::sample::Sample;
 use crate::scene::neighbours::NeighbourIndex;
 use crate::scene::{Charge, Extent, Frame, Model, Scene, SceneError, SourceId};
-use crate::solvent::{Solvation, SolvationError};
+use crate::solvent::{GridField, SolvationError};
 
 /// Why a scene has no field.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -49,7 +49,7 @@ pub struct Field {
     /// Among bodies, the field of the sources with the bound charge that screens each.
     screened: Option<Arc<Field>>,
     response: Option<Arc<Response>>,
-    solvation: Option<Arc<Solvation>>,
+    grid: Option<Arc<GridField>>,
 }
 
 impl Field {
@@ -57,8 +57,8 @@ impl Field {
     /// so for a few bodies or a protein.
     pub fn new(scene: Arc<Scene>) -> Result<Self, FieldError> {
         let mut bare = Self::without_bodies(scene)?;
-        if bare.needs_solvation() {
-            return Ok(bare.solvated_on_cpu()?);
+        if bare.needs_grid_field() {
+            return Ok(bare.with_grid_field_on_cpu()?);
         }
         if bare.scene.bodies.is_empty() {
             return Ok(bare);
@@ -86,7 +86,7 @@ impl Field {
             shapes,
             screened,
             response: solver.response().map(Arc::new),
-            solvation: None,
+            grid: None,
             ..*self
         }
     }
@@ -114,30 +114,31 @@ impl Field {
                 shapes: self.shapes.clone(),
                 screened,
                 response: self.response.clone(),
-                solvation: self.solvation.clone(),
+                grid: self.grid.clone(),
                 ..*self
             }
         })
     }
 
-    pub(crate) fn needs_solvation(&self) -> bool {
-        self.scene.is_solvated() && !self.scene.charges.is_empty()
+    pub(crate) fn needs_grid_field(&self) -> bool {
+        self.scene.potential.is_some() || self.scene.is_solvated() && !self.scene.charges.is_empty()
     }
 
-    pub(crate) fn with_solvation(&self, solvation: Arc<Solvation>) -> Self {
+    pub(crate) fn with_grid_field(&self, grid: Arc<GridField>) -> Self {
         let bare = Self::of_sources(Arc::clone(&self.scene), self.scene.outer_extent());
-        Self { solvation: Some(solvation), ..bare }
+        Self { grid: Some(grid), ..bare }
     }
 
-    /// The solution of the Poisson–Boltzmann equation, if the scene is a molecule in a solvent.
-    pub fn solvation(&self) -> Option<&Solvation> {
-        self.solvation.as_deref()
+    /// The solution of the Poisson–Boltzmann equation, if the scene is a molecule in a solvent, or the
+    /// potential that it was given.
+    pub fn grid_field(&self) -> Option<&GridField> {
+        self.grid.as_deref()
     }
 
     /// Whether it is a coarse first answer.
     pub(crate) fn is_preview(&self) -> bool {
         self.response().is_some_and(Response::is_preview)
-            || self.solvation().is_some_and(Solvation::is_preview)
+            || self.grid_field().is_some_and(GridField::is_preview)
     }
 
     /// What the scene's bodies add, if it has any.
@@ -162,7 +163,7 @@ impl Field {
             shapes,
             screened: None,
             response: None,
-            solvation: None,
+            grid: None,
         }
     }
 
@@ -181,12 +182,10 @@ impl Field {
         Frame::around(self.extent)
     }
 
-    /// The point charges that a tracer sums. In a solvent there are none, as the grid has their field.
+    /// The point charges that a tracer sums. There are none where a grid has the field.
     pub(crate) fn traced_charges(&self) -> LocalCharges {
-        if self.solvation.is_none() {
-            return self.local_charges();
-        }
-        let largest = self.scene.charges.iter().fold(0.0, |largest, it| it.q.abs().max(largest));
+        let Some(grid) = &self.grid else { return self.local_charges() };
+        let largest = grid.typical_charge(self.frame().scale);
         let empty = Scene { charges: Arc::default(), ..Scene::clone(&self.scene) };
         LocalCharges::new(empty.into(), self.extent, largest)
     }
@@ -250,7 +249,7 @@ impl Field {
 
     /// Whether there are sources other than point charges and the background.
     pub fn is_extended(&self) -> bool {
-        !self.shapes.is_empty() || self.response.is_some() || self.solvation.is_some()
+        !self.shapes.is_empty() || self.response.is_some() || self.grid.is_some()
     }
 
     /// The shape that would first end a line with this heading. With a heading of zero that is the

@@ -68,7 +68,7 @@ pub(crate) struct Streamline {
 impl<'a> ScalarTracer<'a> {
     /// Accurate enough to draw at any zoom. Lines end at [`Field::bounds_radius`].
     pub fn fine(field: &'a Field) -> Self {
-        let is_solved = field.response().is_some() || field.solvation().is_some();
+        let is_solved = field.response().is_some() || field.grid_field().is_some();
         let tolerance = if is_solved { MIN_TOLERANCE_AMONG_BODIES } else { 1e-6 };
         Self { tolerance, ..Self::coarse(field, field.bounds_radius()) }
     }
@@ -321,11 +321,12 @@ impl<'a> LineState<'a> {
         let to_bounds = (outward * outward + margin).sqrt() - outward + bounds_radius * 1e-3;
         (self.step, self.clearance) = (self.step.min(to_bounds), bounds_radius);
 
-        if let Some(solvation) = field.solvation() {
-            let ahead = solvation.approach(at, direction);
+        if let Some(grid) = field.grid_field() {
+            let ahead = grid.approach(at, direction);
             (self.step, self.clearance) = (self.step.min(ahead.max_step), ahead.clearance);
-            self.head.at = ahead.landing?;
-            return Some(End::Surface);
+            let (end, last) = ahead.landing?;
+            self.head.at = last;
+            return Some(end);
         }
         if let Some(nearest) = field.nearest_charge(at) {
             let distance = nearest.offset.length();

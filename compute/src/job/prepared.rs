@@ -74,7 +74,7 @@ impl Job {
             two_d: charges.is_two_d(),
             extended: field.is_extended(),
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes)
-                + field.solvation().map_or(0, |solvation| solvation.kept_bytes()),
+                + field.grid_field().map_or(0, |grid| grid.kept_bytes()),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
         let (params, numbering) =

@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use rayon::prelude::*;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -24,9 +25,15 @@ impl<T: Pod> HugeVec<T> {
         map.map_or_else(|| Self::Small(bytemuck::zeroed_vec(len)), |map| Self::Huge(map, bytes))
     }
 
-    pub fn copy_of(values: &[T]) -> Self {
+    pub fn copy_of(values: &[T]) -> Self
+    where
+        T: Send + Sync,
+    {
         let mut copy = Self::zeros(values.len());
-        copy.copy_from_slice(values);
+        let pages = copy.par_chunks_mut(HUGE_PAGE / size_of::<T>());
+        pages
+            .zip(values.par_chunks(HUGE_PAGE / size_of::<T>()))
+            .for_each(|(to, from)| to.copy_from_slice(from));
         copy
     }
 }

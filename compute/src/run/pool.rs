@@ -14,7 +14,7 @@ use crate::field::Field;
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::TooLittleMemory;
 use crate::memory::plan::{Budget, Tuning};
-use crate::solvent::Solvation;
+use crate::solvent::GridField;
 use crate::workload::Workload;
 
 /// The work, in pairs on the CPU, that repays starting a GPU for a single job.
@@ -31,7 +31,7 @@ pub(super) struct WorkerPool {
     pub latest_field: Option<Arc<Field>>,
     /// An interactive runner's latest molecule, in full and as a preview. A change of its solvent
     /// keeps its surface.
-    pub solvations: [Option<Arc<Solvation>>; 2],
+    pub solvations: [Option<Arc<GridField>>; 2],
 }
 
 /// The devices to try, of which there is at least one.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::RunContext;
 use super::error::Result;
 use super::pool::WorkerPool;
-use super::solvent;
+use super::solvent::GridSolve;
 use crate::bem::{self, Estimate, Solver};
 use crate::device::DeviceId;
 use crate::field::Field;
@@ -17,13 +17,8 @@ const PREVIEW_UNKNOWNS: [usize; 2] = [700, 900];
 
 /// A scene on its way to a field.
 pub(super) enum Solve {
-    Unfinished {
-        bare: Field,
-        solver: Box<Solver>,
-        unknowns_so_far: usize,
-    },
-    /// The field of its atoms alone.
-    Molecule(Field),
+    Unfinished { bare: Field, solver: Box<Solver>, unknowns_so_far: usize },
+    OnGrid(GridSolve),
     Finished(Arc<Field>),
 }
 
@@ -31,12 +26,12 @@ impl Solve {
     pub fn new(scene: &Arc<Scene>, pool: &mut WorkerPool) -> Result<Self> {
         let mut bare = Field::without_bodies(Arc::clone(scene))?;
         pool.latest_field.take_if(|field| field.scene() != scene);
-        if !bare.needs_solvation() {
+        if !bare.needs_grid_field() {
             pool.solvations = Default::default();
         }
         Ok(match &pool.latest_field {
             Some(field) => Self::Finished(Arc::clone(field)),
-            None if bare.needs_solvation() => Self::Molecule(bare),
+            None if bare.needs_grid_field() => Self::OnGrid(GridSolve::new(bare)),
             None if scene.bodies.is_empty() => Self::Finished(Arc::new(bare)),
             None => {
                 Self::Unfinished { solver: Box::new(bare.solver(false)?), bare, unknowns_so_far: 0 }
@@ -54,11 +49,11 @@ impl Solve {
     ) -> Result<Option<Arc<Field>>> {
         let (bare, solver, so_far) = match self {
             Self::Finished(field) => return Ok(Some(Arc::clone(field))),
-            Self::Molecule(bare) => {
-                let field = solvent::field(bare, wants_preview, pool, context)?;
+            Self::OnGrid(solve) => {
+                let field = solve.advance(wants_preview, pool, context)?;
                 pool.latest_field =
-                    (context.is_interactive && !wants_preview).then(|| Arc::clone(&field));
-                return Ok(Some(field));
+                    field.clone().filter(|it| context.is_interactive && !it.is_preview());
+                return Ok(field);
             }
             Self::Unfinished { bare, solver, unknowns_so_far } => (bare, solver, unknowns_so_far),
         };

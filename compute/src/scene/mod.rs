@@ -10,6 +10,7 @@ mod model;
 mod molecule;
 pub(crate) mod neighbours;
 pub mod point;
+mod potential;
 mod shape;
 mod solvent;
 mod source_id;
@@ -31,6 +32,7 @@ pub use body::{
 pub use frame::{Extent, Frame};
 pub use magnitudes::MAGNITUDES;
 pub use model::Model;
+pub use potential::{Lattice, MAX_POTENTIAL_NODES, PotentialError, PotentialGrid, PotentialUnit};
 pub use shape::{Form, MAX_SHAPES, Shape};
 pub use solvent::{AVOGADRO, Medium, Solvent, SolventError};
 pub use source_id::SourceId;
@@ -64,6 +66,8 @@ pub struct Scene {
     pub radii: Arc<Vec<f64>>,
     /// What surrounds the atoms.
     pub solvent: Solvent,
+    /// If it is given, it is the whole field, and any atoms only give the surface on which lines end.
+    pub potential: Option<Arc<PotentialGrid>>,
 }
 
 /// Why a scene is invalid. Charges and shapes are counted from 1.
@@ -155,13 +159,17 @@ impl Scene {
     pub fn is_mirrored(&self) -> bool {
         let is_aligned = |matrix: glam::DMat3| matrix.row(2).abs().max_element() > 1.0 - 1e-12;
         self.background_field.z == 0.0
+            && self.potential.is_none()
             && self.bodies.solids().all(|(_, solid)| solid.is_mirrored())
             && self.shapes.iter().all(|shape| shape.at.z == 0.0 && is_aligned(shape.basis()))
             && self.charges.par_iter().with_min_len(1 << 15).all(|charge| charge.at.z == 0.0)
     }
 
-    /// The bounding box of every source.
+    /// The bounding box of every source, or of a given potential that has no atoms.
     pub fn extent(&self) -> Extent {
+        if let Some(potential) = self.potential.as_ref().filter(|_| self.charges.is_empty()) {
+            return potential.lattice().extent();
+        }
         let parts = self.charges.par_chunks(1 << 15);
         let of_charges = parts
             .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))

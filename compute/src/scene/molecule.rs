@@ -2,21 +2,31 @@
 
 use glam::DVec3;
 
-use super::{Extent, Medium, Model, Scene, SolventError};
+use super::{Extent, LengthUnit, Medium, Model, Scene, SolventError};
 
 impl Scene {
-    /// Whether its charges are atoms in a solvent.
+    /// Whether its field is that of atoms in a solvent, by the Poisson–Boltzmann equation.
     pub fn is_solvated(&self) -> bool {
-        self.solvent.medium != Medium::Vacuum
+        self.solvent.medium != Medium::Vacuum && self.potential.is_none()
     }
 
-    /// The bounding box of the sources, and in a solvent of the surface round them too.
+    /// Whether its field is solved or given on a grid. Lines then stay outside any atoms.
+    pub fn is_on_grid(&self) -> bool {
+        self.is_solvated() || self.potential.is_some()
+    }
+
+    /// An ångström in its unit of length.
+    pub fn angstrom(&self) -> f64 {
+        LengthUnit::Angstrom.metres() / self.units.length.metres()
+    }
+
+    /// The bounding box of the sources, and of any molecular surface round them.
     pub fn outer_extent(&self) -> Extent {
         let extent = self.extent();
-        if !self.is_solvated() || extent.is_empty() {
+        if !self.is_on_grid() || self.charges.is_empty() {
             return extent;
         }
-        let radius = self.radii.iter().copied().fold(1e-10 / self.units.length.metres(), f64::max);
+        let radius = self.radii.iter().copied().fold(self.angstrom(), f64::max);
         Extent { min: extent.min - radius, max: extent.max + radius }
     }
 
@@ -35,7 +45,7 @@ impl Scene {
             return Err(SolventError::BadRadius(k + 1));
         }
         self.solvent.validate()?;
-        if !self.is_solvated() {
+        if !self.is_on_grid() {
             return Ok(());
         }
         let others = [
@@ -46,6 +56,10 @@ impl Scene {
             ("a permittivity of the scene's own", self.bodies.medium != 1.0),
         ];
         match others.into_iter().find(|(_, is_there)| *is_there) {
+            Some((other, _)) if self.potential.is_some() => Err(SolventError::BesideGrid(other)),
+            None if radii == 0 && charges > 0 && self.potential.is_some() => {
+                Err(SolventError::BesideGrid("charges that are not atoms"))
+            }
             Some((other, _)) => Err(SolventError::NotAtoms(other)),
             None if radii == 0 && charges > 0 => Err(SolventError::NoRadii),
             None => Ok(()),

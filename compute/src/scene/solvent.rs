@@ -78,6 +78,9 @@ pub enum SolventError {
     /// The scene has something other than atoms, as named.
     #[error("a molecule in water can't have {0}; make its medium a vacuum")]
     NotAtoms(&'static str),
+    /// The same, in a scene whose potential is given.
+    #[error("a potential from a grid is the whole field, so its scene can't have {0}")]
+    BesideGrid(&'static str),
 }
 
 impl Solvent {

@@ -39,8 +39,8 @@ pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 /// of which every prefix is a fair sample.
 pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
     let mut seeds = pinned(field, &seeding.pinned);
-    if let Some(solvation) = field.solvation() {
-        seeds.extend(molecule::SurfaceFlux::new(field, solvation).seeds(seeding));
+    if let Some(flux) = molecule::PatchFlux::new(field, seeding) {
+        seeds.extend(flux.seeds());
         return seeds;
     }
     let spacing = match (field.scene().model, seeding.slice_spacing) {
@@ -77,8 +77,8 @@ impl Seeding {
     /// The lines for each unit of charge that these settings ask of a field. A symmetric scene may
     /// get the nearest value that its symmetry allows.
     pub fn density(&self, field: &Field) -> f64 {
-        match field.solvation() {
-            Some(solvation) => molecule::SurfaceFlux::new(field, solvation).density(self),
+        match molecule::PatchFlux::new(field, self) {
+            Some(flux) => flux.density(),
             None => sources::Sources::new(field, self.field).density(self),
         }
     }

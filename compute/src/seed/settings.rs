@@ -29,6 +29,9 @@ pub struct Seeding {
     /// Points that each have a line of their own drawn through them.
     #[serde(with = "point::list", skip_serializing_if = "Vec::is_empty")]
     pub pinned: Vec<DVec3>,
+    /// Atoms by their index, such as those of a binding site. If there are any, only their lines are drawn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub site: Vec<usize>,
 }
 
 fn is_default(field: &LineField) -> bool {

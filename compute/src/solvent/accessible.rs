@@ -53,12 +53,11 @@ pub(super) struct AccessibleSurface {
 
 impl AccessibleSurface {
     /// It is incomplete if it was cancelled.
-    pub fn new(atoms: &[Atom], cancel: &Cancel) -> Self {
-        let cells = CellList::new(atoms);
+    pub fn new(atoms: &[Atom], cells: &CellList, cancel: &Cancel) -> Self {
         let of_part = |first: usize| {
             let (mut part, mut caps, mut exposed) = (Self::default(), Vec::new(), Vec::new());
             for index in first..atoms.len().min(first + GRAIN) {
-                if !cancel.is_cancelled() && find_caps(atoms, index, &cells, &mut caps) {
+                if !cancel.is_cancelled() && find_caps(atoms, index, cells, &mut caps) {
                     part.add(atoms[index], index as u32, &caps, &mut exposed);
                 }
             }
@@ -114,7 +113,7 @@ fn find_caps(atoms: &[Atom], index: usize, cells: &CellList, caps: &mut Vec<Cap>
     let (own, mut is_buried) = (atoms[index], false);
     let radius = own.radius + PROBE_RADIUS;
     caps.clear();
-    cells.for_candidates(own, |&(other, neighbour)| {
+    cells.for_candidates(own.at, own.radius, |&(other, neighbour)| {
         let (offset, other_radius) = (other.at - own.at, other.radius + PROBE_RADIUS);
         let squared = offset.length_squared();
         if squared >= (radius + other_radius).powi(2) || neighbour as usize == index {
@@ -199,7 +198,7 @@ fn true_angle(diamond: f64) -> f64 {
 }
 
 /// The atoms with their indices, sorted into cubes as wide as any two spheres that meet.
-struct CellList {
+pub(super) struct CellList {
     /// Those too large for the cells come last.
     sorted: Vec<(Atom, u32)>,
     /// Where each cell's atoms begin, and then the large ones.
@@ -209,7 +208,7 @@ struct CellList {
 }
 
 impl CellList {
-    fn new(atoms: &[Atom]) -> Self {
+    pub fn new(atoms: &[Atom]) -> Self {
         let radii = atoms.iter().map(|atom| atom.radius).filter(|it| *it <= MAX_CELL_RADIUS);
         let side = 2.0 * (radii.fold(0.0, f32::max) + PROBE_RADIUS);
         let highest = atoms.iter().fold(Vec3::ZERO, |highest, atom| highest.max(atom.at));
@@ -228,11 +227,11 @@ impl CellList {
         Self { sorted, starts, counts, side }
     }
 
-    /// Visits every atom whose sphere may meet this one's.
-    fn for_candidates(&self, atom: Atom, mut visit: impl FnMut(&(Atom, u32))) {
-        let reach = atom.radius + PROBE_RADIUS + self.side / 2.0;
-        let low = ((atom.at - reach) / self.side).as_uvec3();
-        let high = ((atom.at + reach) / self.side).as_uvec3().min(self.counts - 1);
+    /// Visits every atom whose sphere may meet that of an atom with this centre and radius.
+    pub fn for_candidates(&self, at: Vec3, radius: f32, mut visit: impl FnMut(&(Atom, u32))) {
+        let reach = radius + PROBE_RADIUS + self.side / 2.0;
+        let low = ((at - reach) / self.side).as_uvec3().min(self.counts - 1);
+        let high = ((at + reach) / self.side).as_uvec3().min(self.counts - 1);
         for z in low.z..=high.z {
             for y in low.y..=high.y {
                 let row = self.counts.x * (y + self.counts.y * z);

@@ -5,17 +5,18 @@
 //! 2002). Nothing here depends on the permittivities or the salt.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::atoms::{Atom, Core};
+use super::atoms::{Atom, Core, ION_RADIUS, VOLTS};
 use super::crossings::{self, Crossing};
 use super::linear::{Result, solve};
-use super::surface;
-use crate::poisson::{Hierarchy, SolverContext};
+use super::surface::MolecularSurface;
+use crate::poisson::{Hierarchy, HugeVec, SolverContext};
 use crate::sample::Sample;
-use crate::spline::{Axis, Spline};
+use crate::spline::Spline;
 
 /// The flux through the wall is a difference of nearly equal potentials, so this is tight.
 const TOLERANCE: f64 = 2e-5;
@@ -27,16 +28,11 @@ pub(super) type Coulomb<'a> = &'a (dyn Fn(&[DVec3]) -> Vec<Sample> + Sync);
 
 /// A molecule's shape on a grid, and the field in it.
 pub(crate) struct Cavity {
-    pub core: Core,
-    /// The distance under the surface, at the nodes and between them.
-    pub(super) depths: Vec<f32>,
-    pub depth: Spline,
-    /// The harmonic part of the potential in a vacuum, in e/Å.
+    pub(super) surface: Arc<MolecularSurface>,
+    /// The harmonic part of the potential in a vacuum, in volts and scene coordinates.
     pub(super) harmonic: Spline,
     /// The flux through the wall as charges in e, at points in steps. They add up to the molecule's.
     pub(super) sources: Vec<(glam::Vec3, f32)>,
-    /// How many of them are on the wall. They come first.
-    pub(super) on_surface: usize,
 }
 
 impl Cavity {
@@ -46,19 +42,22 @@ impl Cavity {
         coulomb: Coulomb,
         on: SolverContext,
     ) -> Result<Self> {
-        let (depths, cancel) = (surface::depths(atoms, &core, on.cancel), on.cancel);
+        let surface = Arc::new(MolecularSurface::new(core, atoms, on.cancel));
+        let (depths, cancel) = (&*surface.depths, on.cancel);
         on.check_cancelled()?;
         let of_layer = |layer| {
-            let mut found = crossings::find(&depths, &core, layer);
+            let mut found = crossings::find(depths, &core, layer);
             if !cancel.is_cancelled() {
                 crossings::add_coulomb(&mut found, atoms, &core, coulomb);
             }
             found
         };
-        let layers: Vec<_> = (0..core.size.0[2]).into_par_iter().map(of_layer).collect();
+        let layers: Vec<_> =
+            (0..core.size.0[2]).into_par_iter().with_max_len(1).map(of_layer).collect();
         on.check_cancelled()?;
         let crossings = layers.concat();
-        let mut harmonic = solve_harmonic(&core, &depths, &layers, &crossings, on)?;
+        let harmonic = solve_harmonic(&core, depths, &layers, &crossings, on)?;
+        drop(layers);
 
         let source = |it: &Crossing| {
             let slope = (harmonic[it.node as usize] + it.potential) / it.fraction;
@@ -77,12 +76,11 @@ impl Cavity {
         let lost = net - sources.iter().map(|source| f64::from(source.1)).sum::<f64>();
         let share = (lost / sources.len() as f64) as f32;
         sources.iter_mut().for_each(|source| source.1 += share);
-        extrapolate(&mut harmonic, &core, &depths, &crossings);
-        let axes = core.size.0.map(|count| Axis::uniform(count, core.step.into()));
+        let harmonic = extrapolated(harmonic, &core, depths, &crossings);
         // A harmonic function is its own mean, so its values serve as a spline's coefficients.
-        let harmonic = Spline { axes, coefficients: harmonic };
-        let depth = Spline::through(axes, depths.clone());
-        Ok(Self { core, depths, depth, harmonic, sources, on_surface: crossings.len() })
+        let harmonic =
+            Spline { origin: core.origin, axes: core.axes(), unit: VOLTS, coefficients: harmonic };
+        Ok(Self { surface, harmonic, sources })
     }
 }
 
@@ -94,7 +92,7 @@ fn solve_harmonic(
     layers: &[Vec<Crossing>],
     crossings: &[Crossing],
     on: SolverContext,
-) -> Result<Vec<f32>> {
+) -> Result<HugeVec<f32>> {
     let of_node = |depth: &f32| if *depth > 0.0 { 0 } else { Hierarchy::NO_UNKNOWN };
     let material: Vec<u16> = depth.par_iter().with_min_len(1 << 14).map(of_node).collect();
     let hierarchy = Hierarchy::uniform(core.size, &material, |layer| {
@@ -111,41 +109,60 @@ fn solve_harmonic(
 }
 
 /// Continues a function linearly through the wall, so that it can be interpolated up to there.
-fn extrapolate(values: &mut [f32], core: &Core, depth: &[f32], crossings: &[Crossing]) {
-    let nodes = values.par_iter_mut().zip(depth).with_min_len(1 << 14);
-    nodes.for_each(|(value, depth)| *value = if *depth > 0.0 { *value } else { f32::NAN });
-    // A crossing close to its node gives a poor slope, and little weight.
-    let ghost = |it: &Crossing| {
-        let (inside, weight) = (values[it.node as usize], it.fraction * it.fraction);
-        (it.beyond(1, core), weight * (inside - (inside + it.potential) / it.fraction), weight)
-    };
-    let mut ghosts: Vec<_> = crossings.par_iter().map(ghost).collect();
-    let strides = core.size.strides().map(|stride| stride as isize);
-    for layer in 1..=GHOST_LAYERS {
-        ghosts.par_sort_by_key(|ghost| ghost.0);
-        let mut front = Vec::new();
-        for same in ghosts.chunk_by(|a, b| a.0 == b.0) {
-            let (sum, weight) =
-                same.iter().fold((0.0, 0.0), |all, it| (all.0 + it.1, all.1 + it.2));
-            values[same[0].0] = sum / weight;
-            front.push(same[0].0);
+fn extrapolated(
+    mut values: HugeVec<f32>,
+    core: &Core,
+    depth: &[f32],
+    crossings: &[Crossing],
+) -> HugeVec<f32> {
+    let (size, len) = (core.size, core.layer_len());
+    let mut next = HugeVec::zeros(values.len());
+    // The nodes just outside take the wall's value. Those further out are unknown, as NaN.
+    next.par_chunks_mut(len).enumerate().for_each(|(layer, out)| {
+        let before =
+            |layer: usize| crossings.partition_point(|it| (it.node as usize) < layer * len);
+        let (first, mut weights) = (layer * len, vec![0.0; len]);
+        for it in &crossings[before(layer.saturating_sub(1))..before(layer + 2)] {
+            let Some(node) = it.beyond(1, core).checked_sub(first).filter(|k| *k < len) else {
+                continue;
+            };
+            // A crossing close to its node gives a poor slope, and little weight.
+            let (inside, weight) = (values[it.node as usize], it.fraction * it.fraction);
+            out[node] += weight * (inside - (inside + it.potential) / it.fraction);
+            weights[node] += weight;
         }
-        let values = &*values;
-        let onward = |&node: &usize| {
-            strides.into_iter().flat_map(|stride| [-stride, stride]).filter_map(move |stride| {
-                let next = node.checked_add_signed(stride)?;
-                values.get(next).filter(|next| next.is_nan())?;
-                let behind =
-                    values.get(node.checked_add_signed(-stride)?).filter(|it| !it.is_nan());
-                Some(behind.map_or((next, 1e-3 * values[node], 1e-3), |behind| {
-                    (next, 2.0 * values[node] - behind, 1.0)
-                }))
-            })
+        for (k, (out, weight)) in out.iter_mut().zip(weights).enumerate() {
+            *out = if depth[first + k] > 0.0 { values[first + k] } else { *out / weight };
+        }
+    });
+    for layer in 2..=GHOST_LAYERS {
+        std::mem::swap(&mut values, &mut next);
+        let (known, unknown) = (&*values, if layer < GHOST_LAYERS { f32::NAN } else { 0.0 });
+        let at = |node: usize, by: isize| {
+            known.get(node.wrapping_add_signed(by)).filter(|it| !it.is_nan())
         };
-        if layer < GHOST_LAYERS {
-            ghosts = front.par_iter().flat_map_iter(onward).collect();
-        }
+        let strides = size.strides().map(|stride| [-(stride as isize), stride as isize]);
+        let continued = |node: usize| {
+            let (mut sum, mut weight) = (0.0, 0.0);
+            for &by in strides.as_flattened() {
+                let Some(near) = at(node, by) else { continue };
+                let (value, own) =
+                    at(node, 2 * by).map_or((*near, 1e-3), |far| (2.0 * near - far, 1.0));
+                (sum, weight) = (sum + own * value, weight + own);
+            }
+            if weight > 0.0 { sum / weight } else { unknown }
+        };
+        // The depth levels off among the ions, where nothing is read.
+        let reach = -(layer as f32 * core.step).min(ION_RADIUS + 0.49 * core.step);
+        size.for_runs(&mut next, |first, run| {
+            for (node, out) in (first..).zip(run) {
+                *out = match known[node] {
+                    value if !value.is_nan() => value,
+                    _ if depth[node] > reach => continued(node),
+                    _ => unknown,
+                };
+            }
+        });
     }
-    let nodes = values.par_iter_mut().with_min_len(1 << 14);
-    nodes.for_each(|value| *value = if value.is_nan() { 0.0 } else { *value });
+    next
 }

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::atoms::{Atom, Core};
-use super::surface::nodes_within;
+use super::level_set::nodes_within;
 use crate::sample::Sample;
 
 /// A crossing nearer to a node would only spoil the matrix's condition.

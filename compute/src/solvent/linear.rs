@@ -1,7 +1,5 @@
 //! One linear solve by multigrid, and the errors of a molecule's solve.
 
-use rayon::prelude::*;
-
 use crate::poisson::{Hierarchy, HugeVec, Multigrid, RowWriter, SolveError, SolverContext};
 
 /// Several times what any molecule has needed.
@@ -15,7 +13,7 @@ pub(super) type Result<T> = std::result::Result<T, SolvationError>;
 pub enum SolvationError {
     /// The box round the atoms has these sides in ångströms, and is too large for the grid.
     #[error(
-        "the atoms fill a box of {:.3e} by {:.3e} by {:.3e} Å, which is too large to solve in water; check their unit of length, or use a vacuum",
+        "the atoms fill a box of {:.3e} by {:.3e} by {:.3e} Å, which is too large for a molecular surface; check their unit of length, or use a vacuum",
         .0[0], .0[1], .0[2]
     )]
     TooLarge([f64; 3]),
@@ -33,7 +31,7 @@ pub(super) fn solve(
     rhs: RowWriter<'_>,
     tolerance: f64,
     on: SolverContext,
-) -> Result<Vec<f32>> {
+) -> Result<HugeVec<f32>> {
     let size = hierarchy.levels[0].size;
     let mut multigrid = Multigrid::begin((on.load)(hierarchy)?, size, rhs)?;
     for _ in 0..MAX_CYCLES {
@@ -42,7 +40,11 @@ pub(super) fn solve(
             let mut solution = HugeVec::zeros(size.len());
             multigrid.add_solution(&mut solution)?;
             drop(multigrid);
-            return Ok(solution.par_iter().with_min_len(1 << 14).map(|it| *it as f32).collect());
+            let mut rounded = HugeVec::zeros(size.len());
+            size.for_runs(&mut rounded, |first, run| {
+                run.iter_mut().zip(&solution[first..]).for_each(|(to, from)| *to = *from as f32);
+            });
+            return Ok(rounded);
         }
     }
     Err(SolvationError::NotConverged)

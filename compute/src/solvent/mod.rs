@@ -1,7 +1,8 @@
-//! A molecule in salt water, from the Poisson–Boltzmann equation.
+//! Fields on a grid: that of a molecule in salt water, and one that a file gives.
 //!
-//! A scene's [`Solvent`](crate::scene::Solvent) puts it in water, and its field then holds a
-//! [`Solvation`].
+//! A scene's [`Solvent`](crate::scene::Solvent) puts it in water, where it follows the
+//! Poisson–Boltzmann equation. Its field then holds a [`GridField`], as does that of a scene with a
+//! [`PotentialGrid`](crate::scene::PotentialGrid).
 //!
 //! # Method
 //!
@@ -12,10 +13,11 @@
 //! | Step | Source files |
 //! |---|---|
 //! | The whole solve, and its grid | `problem`, `atoms`, `domain` |
-//! | The solvent-excluded surface | `accessible`, `surface` |
+//! | The solvent-excluded surface | `accessible`, `level_set`, `surface` |
 //! | The harmonic part, and the flux through the surface | `crossings`, `cavity` |
 //! | The regular part, with Newton's method for the nonlinear equation | `regular` |
-//! | The field at a point, and the solvation energy | `solution` |
+//! | The field at a point, and the solvation energy | `grid_field` |
+//! | A given potential, and the salt that it shows | `given` |
 //! | Where lines end | `tracing` |
 
 mod accessible;
@@ -23,15 +25,17 @@ mod atoms;
 mod cavity;
 mod crossings;
 mod domain;
+mod given;
+mod grid_field;
+mod level_set;
 mod linear;
 mod problem;
 mod regular;
-mod solution;
 mod surface;
 mod tracing;
 
 pub(crate) use cavity::Cavity;
+pub use grid_field::GridField;
 pub use linear::SolvationError;
 pub(crate) use problem::Problem;
-pub use solution::Solvation;
-pub(crate) use solution::{ANGSTROM, VOLTS};
+pub use surface::MolecularSurface;

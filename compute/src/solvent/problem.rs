@@ -4,24 +4,15 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::atoms::Core;
+use super::atoms::{ANGSTROM, Core, VOLTS};
 use super::cavity::Cavity;
 use super::domain::Domain;
-use super::linear::{Result, SolvationError};
+use super::grid_field::{GridField, Interior};
+use super::linear::Result;
 use super::regular;
-use super::solution::{ANGSTROM, Solvation, VOLTS};
 use crate::poisson::{Hierarchy, SolverContext};
 use crate::sample::Sample;
 use crate::scene::Scene;
-
-/// In ångströms. A small molecule gets about [`USUAL_NODES`] in its core, within these steps.
-const STEPS: [f64; 2] = [0.2, 0.6];
-const USUAL_NODES: f64 = 5e5;
-/// A core that would have more nodes gets a longer step, up to [`MAX_STEP`].
-const MAX_NODES: f64 = 1.5e8;
-const MAX_STEP: f64 = 0.9;
-/// A preview's step, over the final one.
-const PREVIEW_RATIO: f64 = 2.2;
 
 /// The atoms' field and potential in a vacuum, at points in scene coordinates.
 pub(crate) type Coulomb<'a> = &'a (dyn Fn(&[DVec3]) -> Vec<Option<Sample>> + Sync);
@@ -36,18 +27,7 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub fn new(scene: &Arc<Scene>, is_preview: bool) -> Result<Self> {
-        let excluded = Core::excluded_box(scene);
-        let sides = excluded.max - excluded.min;
-        // The margins make a long thin box cost more than its volume.
-        let step_for =
-            |nodes: f64, margins: f64| ((sides + margins).element_product() / nodes).cbrt();
-        let step =
-            step_for(USUAL_NODES, 0.0).clamp(STEPS[0], STEPS[1]).max(step_for(MAX_NODES, 30.0));
-        if step > MAX_STEP {
-            return Err(SolvationError::TooLarge(sides.into()));
-        }
-        let step = if is_preview { step * PREVIEW_RATIO } else { step };
-        let core = Core::new(scene, excluded, step as f32);
+        let core = Core::new(scene, is_preview)?;
         let domain = Domain::new(&core, ANGSTROM / scene.solvent.debye_length());
         Ok(Self { scene: Arc::clone(scene), core, domain, is_preview })
     }
@@ -71,11 +51,12 @@ impl Problem {
     }
 
     /// The cavity of an earlier solution, if only the solvent has changed since.
-    pub fn cavity_of(&self, earlier: &Solvation) -> Option<Arc<Cavity>> {
+    pub fn cavity_of(&self, earlier: &GridField) -> Option<Arc<Cavity>> {
         let (old, new) = (&earlier.scene, &self.scene);
-        let is_same = earlier.cavity.core == self.core && old.units == new.units;
+        let cavity = &earlier.interior.as_ref()?.cavity;
+        let is_same = cavity.surface.core == self.core && old.units == new.units;
         (is_same && old.charges == new.charges && old.radii == new.radii)
-            .then(|| Arc::clone(&earlier.cavity))
+            .then(|| Arc::clone(cavity))
     }
 
     /// The first problem, which the solvent has no part in.
@@ -91,10 +72,18 @@ impl Problem {
         Ok(Arc::new(Cavity::new(self.core, &self.core.atoms(&self.scene), &local, on)?))
     }
 
-    pub fn solve(self, cavity: Arc<Cavity>, on: SolverContext) -> Result<Solvation> {
+    pub fn solve(self, cavity: Arc<Cavity>, on: SolverContext) -> Result<GridField> {
         let Self { scene, domain, is_preview, .. } = self;
         let (regular, regular_work) = regular::potential(&cavity, &domain, &scene.solvent, on)?;
-        let corners = regular.corners();
-        Ok(Solvation { scene, cavity, domain, regular, regular_work, corners, is_preview })
+        let (surface, kappa) = (Some(Arc::clone(&cavity.surface)), domain.kappa / scene.angstrom());
+        let interior = Some(Interior { cavity, regular_work, is_preview });
+        Ok(GridField {
+            scene,
+            extent: regular.extent(),
+            potential: regular,
+            surface,
+            kappa,
+            interior,
+        })
     }
 }

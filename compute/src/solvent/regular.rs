@@ -11,14 +11,13 @@ use glam::UVec3;
 use kernels::poisson::Patch;
 use rayon::prelude::*;
 
-use super::atoms::ION_RADIUS;
+use super::atoms::{ION_RADIUS, VOLTS};
 use super::cavity::Cavity;
 use super::domain::Domain;
 use super::linear::{Result, SolvationError, solve};
-use super::solution::VOLTS;
 use crate::poisson::{Hierarchy, HugeVec, SolverContext};
 use crate::scene::Solvent;
-use crate::spline::Spline;
+use crate::spline::{Axis, Spline};
 
 const TOLERANCE: f64 = 4e-4;
 /// Newton's iteration ends when no potential among ions changes by more than this many kT/e.
@@ -28,7 +27,8 @@ const MAX_NEWTON_STEPS: usize = 40;
 const SOLVENT: u16 = 0;
 const SOLUTE: u16 = 1;
 
-/// The regular part of the potential in e/Å, and the sum of the atoms' charges times it.
+/// The regular part of the potential, in volts and scene coordinates, and the sum of the atoms'
+/// charges times it, in e²/Å.
 ///
 /// By reciprocity that sum is taken over the wall's charges, where the potential is most accurate.
 pub(super) fn potential(
@@ -46,9 +46,15 @@ pub(super) fn potential(
         let decay = domain.decay(domain.position(inner), domain.position(node));
         values[domain.size.node(node)] = values[domain.size.node(inner)] * decay as f32;
     });
-    let pairs = system.sources.iter().zip(&values).filter(|(flux, _)| **flux != 0.0);
-    let work: f64 = pairs.map(|(flux, value)| f64::from(flux * value / (4.0 * PI))).sum();
-    Ok((Spline::through(domain.axes, values), work))
+    let parts = system.sources.par_chunks(1 << 14).zip(values.par_chunks(1 << 14));
+    let parts = parts.map(|(fluxes, values)| {
+        let pairs = fluxes.iter().zip(values).filter(|(flux, _)| **flux != 0.0);
+        pairs.map(|(flux, value)| f64::from(flux * value / (4.0 * PI))).sum::<f64>()
+    });
+    // Parts are added in order, so that the sum doesn't depend on the number of threads.
+    let (work, core) = (parts.collect::<Vec<_>>().iter().sum(), &cavity.surface.core);
+    let axes = domain.axes.map(|axis| Axis { step: axis.step / core.scale, ..axis });
+    Ok((Spline::through(core.origin, axes, VOLTS, values), work))
 }
 
 /// Visits each node on the grid's faces, with the nearest node that is not on one.
@@ -76,7 +82,7 @@ struct System<'a> {
 
 impl<'a> System<'a> {
     fn new(cavity: &Cavity, domain: &'a Domain, solvent: &Solvent) -> Self {
-        let (size, core) = (domain.size, &cavity.core);
+        let (size, core) = (domain.size, &cavity.surface.core);
         let permittivities =
             [solvent.permittivity, solvent.solute_permittivity].map(|it| it as f32);
         let margins = domain.coords_of([0; 3]);
@@ -90,7 +96,7 @@ impl<'a> System<'a> {
         let (mut material, mut screening) =
             (HugeVec::zeros(size.len()), HugeVec::zeros(size.len()));
         size.for_rows(&mut material, |first, row| {
-            let depths = &cavity.depths[in_core(first).unwrap_or_default()];
+            let depths = &cavity.surface.depths[in_core(first).unwrap_or_default()];
             for (out, depth) in row[margins[0]..].iter_mut().zip(depths) {
                 *out = if *depth > 0.0 { SOLUTE } else { SOLVENT };
             }
@@ -99,7 +105,7 @@ impl<'a> System<'a> {
             let ([_, y, z], [xs, ys, zs]) = (size.coords(first), &domain.widths);
             let factor = solvent.permittivity * domain.kappa.powi(2) * ys[y] * zs[z];
             row.iter_mut().zip(xs).for_each(|(out, x)| *out = (factor * x) as f32);
-            let depths = &cavity.depths[in_core(first).unwrap_or_default()];
+            let depths = &cavity.surface.depths[in_core(first).unwrap_or_default()];
             for (out, depth) in row[margins[0]..].iter_mut().zip(depths) {
                 *out *= (0.5 - (depth + ION_RADIUS) / core.step).clamp(0.0, 1.0);
             }
@@ -115,14 +121,14 @@ impl<'a> System<'a> {
                 outflow.push(Patch { node: size.node(inner) as u32, value });
             }
         });
-        let cuts = [0, 1, 2].map(|axis| cuts(cavity, domain, permittivities, axis));
-        let sources = spread(cavity, domain);
+        let cuts = || [0, 1, 2].map(|axis| cuts(cavity, domain, permittivities, axis));
+        let (sources, cuts) = rayon::join(|| spread(cavity, domain), cuts);
         Self { domain, permittivities, material, cuts, screening, outflow, sources }
     }
 
     /// With the ions' charge linearised about a potential in kT/e, or else about zero. The number
     /// beside that potential is the kT/e in one e/Å.
-    fn solve(&self, about: Option<(&[f32], f32)>, on: SolverContext) -> Result<Vec<f32>> {
+    fn solve(&self, about: Option<(&[f32], f32)>, on: SolverContext) -> Result<HugeVec<f32>> {
         let mut diagonal = HugeVec::zeros(self.screening.len());
         self.domain.size.for_runs(&mut diagonal, |first, out| {
             out.copy_from_slice(&self.screening[first..][..out.len()]);
@@ -154,14 +160,14 @@ impl<'a> System<'a> {
     /// Newton's method, from the linear equation's solution. `thermal` is the kT/e in one e/Å.
     fn solve_nonlinear(
         &self,
-        mut values: Vec<f32>,
+        mut values: HugeVec<f32>,
         thermal: f32,
         on: SolverContext,
-    ) -> Result<Vec<f32>> {
+    ) -> Result<HugeVec<f32>> {
         let mut about = vec![0.0f32; values.len()];
         for _ in 0..MAX_NEWTON_STEPS {
             let nodes =
-                about.par_iter_mut().zip(&values).zip(&*self.screening).with_min_len(1 << 14);
+                about.par_iter_mut().zip(&*values).zip(&*self.screening).with_min_len(1 << 14);
             let changes = nodes.filter(|(_, ions)| **ions > 0.0).map(|((about, value), _)| {
                 let (old, new) = (*about, value * thermal);
                 // A rise is taken only as far as gives the ions the charge that the linearised
@@ -181,7 +187,7 @@ impl<'a> System<'a> {
 
 /// The couplings along one axis that are partly in the solvent and partly in the solute.
 fn cuts(cavity: &Cavity, domain: &Domain, [solvent, solute]: [f32; 2], axis: usize) -> Vec<Patch> {
-    let (core, depth) = (&cavity.core, &cavity.depths);
+    let (core, depth) = (&cavity.surface.core, &*cavity.surface.depths);
     let (stride, columns) = (core.size.strides()[axis], core.size.0[0]);
     let of_layer = |layer: usize| {
         let mut cuts = Vec::new();

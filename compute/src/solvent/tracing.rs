@@ -1,81 +1,112 @@
-//! How lines meet a molecule: its surface ends them, and so do the ions that screen it.
-//! `kernels/cuda/solvent.cuh` is the CUDA version.
+//! Where lines end in a field on a grid: on a molecule's surface, on the ions that screen it, and at
+//! the faces of a given potential. `kernels/cuda/grid_field.cuh` is the CUDA version.
 
 use glam::DVec3;
-use kernels::solvent::{CLEARANCE_STEPS, ION_RADIUS, LANDING_STEPS, SALT_LENGTHS};
+use kernels::grid_field::{CLEARANCE_STEPS, FREE_STEPS, ION_RADIUS, LANDING_STEPS, SALT_LENGTHS};
 
-use super::cavity::Cavity;
-use super::solution::Solvation;
+use super::grid_field::GridField;
+use super::surface::MolecularSurface;
+use crate::lines::End;
 
-/// The molecule as a line sees it, in the scene's unit of length.
+/// What lies ahead of a line, in the scene's unit of length.
 #[derive(Clone, Copy)]
 pub(crate) struct Approach {
     pub max_step: f64,
     /// The length over which the field changes.
     pub clearance: f64,
-    /// The line's end, if it has reached the surface.
-    pub landing: Option<DVec3>,
+    /// The line's end and its last point, if it has arrived.
+    pub landing: Option<(End, DVec3)>,
 }
 
-impl Solvation {
-    /// The field is smooth across the surface, so a step may end just under it. That ends the line.
+/// The field is smooth across the surface, so a step may end just under it. That ends the line.
+fn approach_surface(surface: &MolecularSurface, at: DVec3, direction: DVec3) -> Approach {
+    let ((depth, inwards), step, extent) =
+        (surface.depth(at), surface.step(), surface.lattice().extent());
+    let distance = at.distance(at.clamp(extent.min, extent.max)) - depth.min(0.0);
+    let (rate, least) = (inwards.dot(direction), f64::from(LANDING_STEPS) * step);
+    let beyond = if rate > 0.0 {
+        (distance * (rate.recip() - 1.0) + least).max(least).min(step)
+    } else {
+        step
+    };
+    let is_shallow = depth < step && inwards.length_squared() > 0.25;
+    let last = if is_shallow { at - inwards * (depth / inwards.length_squared()) } else { at };
+    Approach {
+        max_step: distance + beyond,
+        clearance: distance + f64::from(CLEARANCE_STEPS) * step,
+        landing: (depth > 0.0 && (rate > 0.0 || !is_shallow)).then_some((End::Surface, last)),
+    }
+}
+
+impl GridField {
     pub(crate) fn approach(&self, at: DVec3, direction: DVec3) -> Approach {
-        let (core, centre, step) = (&self.cavity.core, self.domain.centre, self.step());
-        let (depth, inwards) = self.depth(at);
-        let to_core = ((core.local_from_scene(at) - centre).abs() - centre).max(DVec3::ZERO);
-        let (distance, rate) =
-            (to_core.length() / core.scale - depth.min(0.0), inwards.dot(direction));
-        let beyond = distance * (rate.recip() - 1.0) + f64::from(LANDING_STEPS) * step;
-        let is_shallow = depth < step && inwards.length_squared() > 0.25;
-        let landing = (depth > 0.0 && (rate > 0.0 || !is_shallow)).then(|| {
-            if is_shallow { at - inwards * (depth / inwards.length_squared()) } else { at }
-        });
+        let [max_step, clearance, least] =
+            [FREE_STEPS, CLEARANCE_STEPS, LANDING_STEPS].map(|it| f64::from(it) * self.step());
+        let ahead = match &self.surface {
+            Some(surface) => approach_surface(surface, at, direction),
+            None => Approach { max_step, clearance, landing: None },
+        };
+        if !self.is_bounded() || ahead.landing.is_some() {
+            return ahead;
+        }
+        let (offset, half) = (at - self.extent.centre(), self.extent.max - self.extent.centre());
+        let runs = (half.copysign(direction) - offset) / direction;
+        let exit = runs.x.min(runs.y).min(runs.z);
+        let has_left = exit <= 0.0 || (offset.abs() - half).max_element() > least;
+        let last = if (-self.step()..=0.0).contains(&exit) { at + direction * exit } else { at };
         Approach {
-            max_step: distance
-                + if rate > 0.0 {
-                    beyond.clamp(f64::from(LANDING_STEPS) * step, step)
-                } else {
-                    step
-                },
-            clearance: distance + f64::from(CLEARANCE_STEPS) * step,
-            landing,
+            max_step: ahead.max_step.min(exit.max(0.0) + least),
+            landing: has_left.then_some((End::Infinity, last)),
+            ..ahead
         }
     }
 
     /// The field's convergence on the ions' charge, in V/m for each of the scene's units of length.
     pub(crate) fn convergence(&self, at: DVec3) -> f64 {
-        let (scale, solvent) = (self.cavity.core.scale, &self.scene.solvent);
-        let ions = (0.5 - (self.depth(at).0 + f64::from(ION_RADIUS) / scale) / self.step())
-            .clamp(0.0, 1.0);
-        if ions == 0.0 || solvent.salt == 0.0 {
+        let Some(surface) = self.surface.as_ref().filter(|_| self.kappa > 0.0) else { return 0.0 };
+        let depth = surface.depth(at).0 + f64::from(ION_RADIUS) * self.scene.angstrom();
+        let ions = (0.5 - depth / surface.step()).clamp(0.0, 1.0);
+        if ions == 0.0 {
             return 0.0;
         }
-        let (volts, thermal) = (self.in_solvent(at).potential, solvent.thermal_voltage());
-        let volts = if solvent.nonlinear { thermal * (volts / thermal).sinh() } else { volts };
-        ions * volts * (self.domain.kappa * scale).powi(2) / self.scene.units.length.metres()
+        let volts = self.at(at).potential;
+        let volts =
+            self.nonlinear_volts().map_or(volts, |thermal| thermal * (volts / thermal).sinh());
+        ions * volts * self.kappa.powi(2) / self.scene.units.length.metres()
+    }
+
+    /// kT/e, if the ions follow the nonlinear equation.
+    pub(crate) fn nonlinear_volts(&self) -> Option<f64> {
+        let solvent = self.scene.solvent;
+        (solvent.nonlinear && self.scene.is_solvated()).then(|| solvent.thermal_voltage())
     }
 
     /// The size that the salt has as a space charge, in the scene's unit.
     pub(crate) fn salt_size(&self) -> f64 {
-        f64::from(SALT_LENGTHS) / (self.domain.kappa * self.cavity.core.scale)
+        f64::from(SALT_LENGTHS) / self.kappa
     }
 
-    /// Points all over the surface, about a step apart, in scene coordinates.
-    pub(crate) fn surface_points(&self) -> impl Iterator<Item = DVec3> {
-        let Cavity { core, sources, on_surface, .. } = &*self.cavity;
-        let points = sources[..*on_surface].iter();
-        points.map(|(at, _)| core.scene_from_local(at.as_dvec3() * f64::from(core.step)))
+    /// The charge whose potential is about the grid's at this distance, in the scene's units.
+    pub(crate) fn typical_charge(&self, distance: f64) -> f64 {
+        let values = &self.potential.coefficients;
+        let sample = values.iter().step_by((values.len() >> 12) | 1);
+        let volts =
+            f64::from(sample.fold(0.0, |largest, it| it.abs().max(largest))) * self.potential.unit;
+        volts * distance / (self.scene.unit_field() * self.scene.units.length.metres())
     }
 
-    /// The host memory that the solution holds.
+    /// The host memory that it holds.
     pub(crate) fn kept_bytes(&self) -> u64 {
-        let arrays = 4 * (self.regular.coefficients.len() + 3 * self.cavity.depths.len());
-        (arrays + size_of_val(&*self.cavity.sources)) as u64
+        let depths = self.surface.as_ref().map_or(0, |it| size_of_val(&*it.depths));
+        let interior =
+            self.interior.as_ref().map_or(0, |it| depths + size_of_val(&*it.cavity.sources));
+        self.tracer_bytes() + (depths + interior) as u64
     }
 
     /// The memory that a tracer reads.
     pub(crate) fn tracer_bytes(&self) -> u64 {
-        let values = self.regular.coefficients.len() + self.cavity.depth.coefficients.len();
-        (size_of::<kernels::solvent::Solvent>() + 4 * values) as u64
+        let values = self.potential.coefficients.len()
+            + self.surface.as_ref().map_or(0, |it| it.depths.len());
+        (size_of::<kernels::grid_field::GridField>() + 4 * values) as u64
     }
 }

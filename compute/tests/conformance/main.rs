@@ -4,6 +4,7 @@ mod accuracy;
 mod bodies;
 mod body_seeding;
 mod budgets;
+mod grids;
 mod maps;
 mod nulls;
 mod reference;
@@ -120,7 +121,12 @@ on_every_backend! {
         a_capacitor_keeps_its_lines_between_its_plates;
     solvent:
         an_ions_lines_end_in_the_salt_as_its_charge_is_screened,
-        lines_between_ions_stay_outside_them_and_are_drawn_once;
+        lines_between_ions_stay_outside_them_and_are_drawn_once,
+        a_site_has_its_own_lines_and_no_others;
+    grids:
+        lines_follow_a_given_potential_to_its_faces,
+        a_given_potential_has_lines_by_its_flux,
+        a_given_potential_round_an_ion_shows_its_salt;
     @runs_only
     bodies:
         a_large_job_has_the_lines_of_a_small_one;

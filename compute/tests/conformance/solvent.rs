@@ -19,7 +19,7 @@ const VOLTS: f64 = E / (4.0 * PI * EPSILON_0 * 1e-10);
 const WATER: f64 = Solvent::SALINE.permittivity;
 
 /// Each atom is a position, a charge and a radius.
-fn molecule(salt: f64, atoms: &[(DVec3, f64, f64)]) -> Scene {
+pub fn molecule(salt: f64, atoms: &[(DVec3, f64, f64)]) -> Scene {
     Scene {
         units: Units { length: LengthUnit::Angstrom, charge: ChargeUnit::Elementary },
         radii: Arc::new(atoms.iter().map(|atom| atom.2).collect()),
@@ -28,12 +28,12 @@ fn molecule(salt: f64, atoms: &[(DVec3, f64, f64)]) -> Scene {
     }
 }
 
-fn solve(backend: Backend, scene: Scene) -> Arc<Field> {
+pub fn solve(backend: Backend, scene: Scene) -> Arc<Field> {
     let job = request(backend, scene, []);
     Runner::new().field(&job.scene, &job.resources, &Cancel::new()).unwrap()
 }
 
-fn with_lines(backend: Backend, scene: Scene, total: usize) -> Job {
+pub fn with_lines(backend: Backend, scene: Scene, total: usize) -> Job {
     let mut job = request(backend, scene, []);
     job.seeds = Seeds::Automatic(Seeding::with_total(total));
     job
@@ -62,7 +62,7 @@ pub fn an_ion_has_the_debye_huckel_field_and_borns_energy(backend: Backend) {
         }
         let reaction = VOLTS * ((1.0 / WATER - 0.5) / 3.0 - kappa / (WATER * (1.0 + 5.0 * kappa)));
         assert_near(
-            field.solvation().unwrap().reaction_energy().unwrap(),
+            field.grid_field().unwrap().reaction_energy().unwrap(),
             reaction * E / 2.0,
             1e-3,
         );
@@ -85,7 +85,7 @@ pub fn a_shallow_charge_follows_kirkwoods_series(backend: Backend) {
     let denominator = |n: f64| 2.0 * n + WATER * (n + 1.0);
     let own = |n: f64| (n + 1.0) * (2.0 - WATER) / (2.0 * denominator(n)) * ratio.powf(2.0 * n);
     let energy = orders().map(own).sum::<f64>() * VOLTS * E / (2.0 * radius);
-    assert_near(field.solvation().unwrap().reaction_energy().unwrap(), energy, 5e-3);
+    assert_near(field.grid_field().unwrap().reaction_energy().unwrap(), energy, 5e-3);
     for r in [6.0f64, -7.0] {
         let term = |n: f64| (2.0 * n + 1.0) / denominator(n) * (at.length() / r).powi(n as i32);
         let volts = -VOLTS * orders().map(term).sum::<f64>() / r.abs();
@@ -115,24 +115,28 @@ pub fn the_nonlinear_equation_screens_a_strong_charge_more(backend: Backend) {
     let field = solve(backend, scene);
     let found = field.sampler(Accuracy::Exact).at(SLANT * 10.0).unwrap().potential;
     assert_near(found, shoot(amplitude).1, 0.015);
-    assert_eq!(field.solvation().unwrap().reaction_energy(), None);
+    assert_eq!(field.grid_field().unwrap().reaction_energy(), None);
 }
 
 pub fn a_solve_shows_a_preview_first_and_keeps_to_its_budget(backend: Backend) {
     let mut job = with_lines(backend, molecule(0.15, &[(DVec3::ZERO, 1.0, 2.0)]), 20);
     let (mut runner, cancel) = (Runner::interactive(), Cancel::new());
-    for salt in [0.15, 0.5] {
+    for (salt, count) in [(0.15, 2), (0.5, 1)] {
         Arc::make_mut(&mut job.scene).solvent.salt = salt;
         let mut started = Vec::new();
         let keep =
             |event| started.extend(if let Event::Started(it) = event { Some(it) } else { None });
         runner.run(&job, &cancel, keep).unwrap();
         let stages: Vec<_> = started.iter().map(|it| it.stage).collect();
-        assert!(stages.len() == 2 && stages[1] == Stage::Final, "{stages:?}");
+        // A change of salt alone is quick, and needs none.
+        assert_eq!((stages.len(), stages.last()), (count, Some(&Stage::Final)));
         let volts =
             |field: &Field| field.sampler(Accuracy::Exact).at(SLANT * 6.0).unwrap().potential;
-        assert_near(volts(&started[0].field), volts(&started[1].field), 0.03);
-        assert_eq!(volts(&started[1].field), volts(&solve(backend, Scene::clone(&job.scene))));
+        assert_near(volts(&started[0].field), volts(&started[count - 1].field), 0.03);
+        assert_eq!(
+            volts(&started[count - 1].field),
+            volts(&solve(backend, Scene::clone(&job.scene)))
+        );
     }
     cancel.cancel();
     let cancelled = Runner::new().field(&job.scene, &job.resources, &cancel);
@@ -182,23 +186,50 @@ pub fn lines_between_ions_stay_outside_them_and_are_drawn_once(backend: Backend)
     assert_eq!((buried[0].sink, buried[0].last()), (End::Surface, DVec3::X * 4.5));
 }
 
+pub fn a_site_has_its_own_lines_and_no_others(backend: Backend) {
+    let atoms = [(DVec3::X * -5.0, 1.0, 2.0), (DVec3::ZERO, -1.0, 2.0), (DVec3::X * 5.0, 1.0, 2.0)];
+    for medium in [Medium::Water, Medium::Vacuum] {
+        let mut scene = molecule(0.0, &atoms);
+        scene.solvent.medium = medium;
+        let (mut job, mut seeding) = (request(backend, scene, []), Seeding::with_density(200.0));
+        seeding.site = vec![1, 0, 99];
+        job.seeds = Seeds::Automatic(seeding);
+        let lines = trace(&job).lines;
+        let is_on = |atom: usize, at: DVec3| at.distance(atoms[atom].0) < 2.6;
+        let leaving = lines.iter().filter(|line| is_on(0, line.points()[0])).count();
+        let arriving = lines.iter().filter(|line| is_on(1, line.last())).count();
+        assert!(leaving.abs_diff(200) < 16 && arriving.abs_diff(200) < 16, "{leaving}, {arriving}");
+        assert!(lines.iter().all(|line| is_on(0, line.points()[0]) || is_on(1, line.last())));
+    }
+}
+
 #[test]
 fn the_probe_smooths_a_crevice_and_fills_a_cavity_that_it_fits() {
     let pair =
         solve(Backend::Cpu, molecule(0.15, &[(SLANT * -2.2, 0.0, 2.0), (SLANT * 2.2, 0.0, 2.0)]));
     let neck = (3.4f64.powi(2) - 2.2f64.powi(2)).sqrt() - 1.4;
-    let depth = pair.solvation().unwrap().depth(SLANT.any_orthonormal_vector() * neck).0;
+    let depth = pair
+        .grid_field()
+        .unwrap()
+        .surface()
+        .unwrap()
+        .depth(SLANT.any_orthonormal_vector() * neck)
+        .0;
     assert!(depth.abs() < 2e-3, "{depth}");
     for (distance, is_filled) in [(4.3, false), (4.6, true)] {
         let cage = DVec3::AXES.map(|axis| [-distance, distance].map(|it| (axis * it, 0.1, 3.0)));
         let field = solve(Backend::Cpu, molecule(0.15, cage.as_flattened()));
-        assert_eq!(field.solvation().unwrap().is_inside(DVec3::ZERO), !is_filled);
+        assert_eq!(
+            field.grid_field().unwrap().surface().unwrap().contains(DVec3::ZERO),
+            !is_filled
+        );
     }
 }
 
 #[test]
 fn units_place_and_repeated_atoms_change_nothing() {
-    let energy = |scene| solve(Backend::Cpu, scene).solvation().unwrap().reaction_energy().unwrap();
+    let energy =
+        |scene| solve(Backend::Cpu, scene).grid_field().unwrap().reaction_energy().unwrap();
     let plain = energy(molecule(0.15, &[(DVec3::ZERO, 1.0, 2.0), (DVec3::X * 3.0, -0.4, 1.5)]));
     let (at, e) = (DVec3::splat(1e5), E / 1e-12);
     let atoms = [(at, 0.5 * e, 0.2), (at, 0.5 * e, 0.2), (at + DVec3::X * 0.3, -0.4 * e, 0.15)];

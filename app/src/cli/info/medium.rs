@@ -29,7 +29,7 @@ pub fn add_energy(report: &mut Report, document: &Document, args: &SceneArgs) ->
     ensure!(!solvent.nonlinear || solvent.salt == 0.0, NONLINEAR);
     let field = args.solve(document)?;
     let joules =
-        field.solvation().map_or(Some(0.0), |it| it.reaction_energy()).context(NONLINEAR)?;
+        field.grid_field().map_or(Some(0.0), |it| it.reaction_energy()).context(NONLINEAR)?;
     let text = format!("{} kJ/mol", number(joules * AVOGADRO / 1e3, 4));
     report.add("reaction_energy", json!(joules), text);
     Ok(())

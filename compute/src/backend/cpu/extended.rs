@@ -28,9 +28,9 @@ impl<'a> Stepper<'a> {
         if !self.job.workload.extended {
             return (field, None);
         }
-        if let Some(solvation) = self.job.field.solvation() {
+        if let Some(grid) = self.job.field.grid_field() {
             for lane in lanes_of(live) {
-                let own = solvation.in_solvent(self.in_scene(at.lane(lane))).field;
+                let own = grid.at(self.in_scene(at.lane(lane))).field;
                 field.set_lane(lane, (own / self.job.charges.field_unit).as_vec3());
             }
             return (field, None);
@@ -63,14 +63,14 @@ impl<'a> Stepper<'a> {
         state: &mut LineStates<S>,
         lane: usize,
     ) -> (bool, f32) {
-        if let Some(solvation) = self.job.field.solvation() {
+        if let Some(grid) = self.job.field.grid_field() {
             let Head { at, direction } = self.head(state, lane);
-            let ahead = solvation.approach(at, direction);
+            let ahead = grid.approach(at, direction);
             state.step[lane] = state.step[lane].min(self.local_length(ahead.max_step));
             state.clearance[lane] = state.clearance[lane].min(self.local_length(ahead.clearance));
-            if let Some(end) = ahead.landing {
-                state.at.set_lane(lane, self.job.charges.frame.local_from_scene(end));
-                self.terminations[lane] = self.end_on(End::Surface, None);
+            if let Some((end, last)) = ahead.landing {
+                state.at.set_lane(lane, self.job.charges.frame.local_from_scene(last));
+                self.terminations[lane] = self.end_on(end, None);
             }
             return (ahead.landing.is_some(), state.clearance[lane]);
         }

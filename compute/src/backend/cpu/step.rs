@@ -138,7 +138,7 @@ impl Stepper<'_> {
         );
         if self.job.workload.extended {
             let scene = self.job.field.scene();
-            let may_absorb = scene.is_solvated()
+            let may_absorb = scene.is_on_grid()
                 || !(scene.bodies.space_charges.is_empty() && scene.shapes.is_empty());
             for lane in lanes_of(accepted) {
                 let (magnitude, has_ended) = (eval.state.magnitude[lane], ended >> lane & 1 == 1);

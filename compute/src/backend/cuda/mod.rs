@@ -12,6 +12,8 @@ mod allocator;
 #[cfg(feature = "cuda")]
 mod driver;
 #[cfg(feature = "cuda")]
+mod grid_field;
+#[cfg(feature = "cuda")]
 mod jacobi;
 #[cfg(feature = "cuda")]
 mod pass;
@@ -25,8 +27,6 @@ mod properties;
 mod resident;
 #[cfg(feature = "cuda")]
 mod seeds;
-#[cfg(feature = "cuda")]
-mod solvent;
 #[cfg(feature = "cuda")]
 mod sort;
 #[cfg(feature = "cuda")]

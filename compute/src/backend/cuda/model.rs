@@ -52,7 +52,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
     let body_bytes =
-        bodies::planned_bytes(job) + job.field.solvation().map_or(0, |it| it.tracer_bytes());
+        bodies::planned_bytes(job) + job.field.grid_field().map_or(0, |it| it.tracer_bytes());
     Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
 }
 

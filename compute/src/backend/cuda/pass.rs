@@ -62,7 +62,7 @@ impl<'a> Kernels<'a> {
             Method::FarField => (Some("init_far_field"), "trace_far_field"),
             Method::Teams => (None, "trace_teams"),
         };
-        let is_solvated = job.field.solvation().is_some();
+        let is_on_grid = job.field.grid_field().is_some();
         let shared = Pass {
             params: job.params,
             sources: resident.sources.ptr(),
@@ -71,8 +71,8 @@ impl<'a> Kernels<'a> {
             far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
             extended: ptr_or_null(&resident.shapes),
             // One buffer holds either.
-            bodies: if is_solvated { Ptr::NULL } else { ptr_or_null(&resident.bodies) },
-            solvent: if is_solvated { ptr_or_null(&resident.bodies) } else { Ptr::NULL },
+            bodies: if is_on_grid { Ptr::NULL } else { ptr_or_null(&resident.bodies) },
+            grid_field: if is_on_grid { ptr_or_null(&resident.bodies) } else { Ptr::NULL },
             packed_capacity: plan.capacity.knots() as u32,
             // Blocks that are not resident at once run in waves, each with its own clock.
             max_cycles: launch_cycles / plan.multiplicity.div_ceil(BLOCKS_PER_SM),

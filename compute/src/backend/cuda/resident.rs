@@ -47,7 +47,7 @@ impl Resident {
         for (offset, bytes) in bodies::pack(job, &cells, base).into_iter().flat_map(|it| it.parts) {
             self.stream.upload(base.offset(offset), &bytes)?;
         }
-        super::solvent::upload(&self.stream, job, ptr_or_null(&self.bodies))?;
+        super::grid_field::upload(&self.stream, job, ptr_or_null(&self.bodies))?;
         let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
         job.charges.write(sources);
         if let Some(tree) = &self.tree {

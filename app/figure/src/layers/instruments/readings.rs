@@ -52,13 +52,13 @@ impl Readings {
         };
         let trajectories = paths.into_iter().zip(&instruments.particles).map(with_line).collect();
         let surfaces =
-            instruments.surfaces.iter().take(MAX_READ).filter(|_| field.solvation().is_none());
+            instruments.surfaces.iter().take(MAX_READ).filter(|_| field.grid_field().is_none());
         let along = |ruler: &Ruler| plot::along_ruler(field, ruler, PLOT_STEPS);
         Self {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
             followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
                 Effort::Preview => None,
-                Effort::Full(_) if field.solvation().is_some() => None,
+                Effort::Full(_) if field.grid_field().is_some() => None,
                 Effort::Full(cancel) => SourceReading::measure(field, source, cancel),
             }),
             trajectories,

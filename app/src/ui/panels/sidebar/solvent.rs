@@ -17,7 +17,7 @@ pub fn settings(ui: &mut Ui, editor: &mut Editor) {
     let is_high = editor
         .tracing
         .field()
-        .and_then(|field| field.solvation())
+        .and_then(|field| field.grid_field())
         .is_some_and(|it| it.needs_nonlinear());
     editor.draft.edit_part(|document| &mut document.scene.solvent, |solvent| form(ui, solvent));
     if is_high {

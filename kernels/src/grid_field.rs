@@ -1,4 +1,4 @@
-//! A potential on a grid, and the molecule and salt that it belongs to, as the tracer reads them.
+//! A potential on a grid, and any molecule and salt that it belongs to, as the tracer reads them.
 
 use crate::layout::{Ptr, shared};
 
@@ -10,6 +10,8 @@ shared! {
         LANDING_STEPS: f32 = 0.02;
         /// On the surface, the field changes over about this many of the grid's steps.
         CLEARANCE_STEPS: f32 = 4.0;
+        /// Where there is no molecule, a step covers at most this many of the grid's.
+        FREE_STEPS: f32 = 16.0;
         /// As a space charge, the salt counts as this many Debye lengths in size.
         SALT_LENGTHS: f32 = 2.0;
     }
@@ -28,25 +30,27 @@ shared! {
         x: SplineAxis,
         y: SplineAxis,
         z: SplineAxis,
+        /// The first evenly spaced node.
+        origin: [f32; 3],
+        /// What a value of 1 stands for.
+        unit: f32,
     }
 
-    /// Lengths are in ångströms from the first evenly spaced node, but for `origin`.
-    struct Solvent {
+    /// Lengths and potentials are in the tracer's units.
+    struct GridField {
         potential: Spline,
-        /// The distance under the molecule's surface.
+        /// The distance under the molecule's surface, whose unit is the ångström. Its coefficients
+        /// are null if there is no molecule.
         depth: Spline,
-        /// That node in the tracer's frame, and the ångströms in the tracer's unit of length.
-        origin: [f32; 3],
-        scale: f32,
         /// The middle of the grid, and half of its sides.
         centre: [f32; 3],
         half: [f32; 3],
-        /// The tracer's field where the potential falls by 1 in an ångström.
-        field_scale: f32,
         /// The inverse of the Debye length.
         kappa: f32,
         /// For the nonlinear equation, the kT/e in a potential of 1. Otherwise zero.
         thermal: f32,
+        /// Whether lines end at the grid's faces.
+        is_bounded: u32,
         padding: u32,
     }
 }

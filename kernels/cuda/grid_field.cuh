@@ -1,9 +1,9 @@
-// The field of a molecule in its solvent, from a spline. compute/src/spline.rs and
+// A field on a grid, with any molecule that it surrounds. compute/src/spline.rs and
 // compute/src/solvent/tracing.rs are the CPU versions.
 #pragma once
 #include "common.cuh"
 
-namespace solvent {
+namespace grid_field {
 
 // The first of the four nodes that count at a coordinate, their weights, and those of the derivative.
 struct Weights {
@@ -36,8 +36,9 @@ struct Sample {
     float3 gradient;
 };
 
-// Kept out of line, so that scenes with no molecule pay nothing for its registers.
+// Kept out of line, so that scenes with no grid pay nothing for its registers.
 __device__ __noinline__ Sample spline_at(const Spline& spline, float3 at) {
+    at = at - spline.origin;
     const Weights x = weights_at(spline.x, at.x), y = weights_at(spline.y, at.y), z = weights_at(spline.z, at.z);
     const unsigned columns = nodes_of(spline.x), layer = columns * nodes_of(spline.y);
     const float* corner = spline.coefficients + x.first + columns * y.first + size_t(layer) * z.first;
@@ -63,57 +64,69 @@ __device__ __noinline__ Sample spline_at(const Spline& spline, float3 at) {
         sum.value = fmaf(value, weight, sum.value);
         sum.gradient = sum.gradient + float3{along_x * weight, along_y * weight, value * part(z.slopes, k)};
     }
-    return {sum.value + offset, sum.gradient};
+    return {(sum.value + offset) * spline.unit, sum.gradient * spline.unit};
 }
 
-DEVICE float3 to_grid(const Solvent& solvent, float3 at) { return (at - solvent.origin) * solvent.scale; }
-
-// Past the grid it decays as a screened point charge's.
-DEVICE Sample potential_at(const Solvent& solvent, float3 in_grid) {
-    const float3 offset = in_grid - solvent.centre, half = solvent.half;
+// Past a grid that is not bounded, it decays as a screened point charge's.
+DEVICE Sample potential_at(const GridField& grid, float3 at) {
+    const float3 offset = at - grid.centre, half = grid.half;
     const float beyond = fmaxf(fmaxf(fabsf(offset.x) / half.x, fabsf(offset.y) / half.y), fabsf(offset.z) / half.z);
-    const Sample inside = spline_at(solvent.potential, beyond <= 1 ? in_grid : mul_add(offset, 1 / beyond, solvent.centre));
-    if (beyond <= 1) return inside;
-    const float distance = length(offset), value = inside.value / beyond * expf(solvent.kappa * (distance / beyond - distance));
-    return {value, offset * (-value * (solvent.kappa + 1 / distance) / distance)};
+    const bool is_read = beyond <= 1 || grid.is_bounded;
+    const Sample inside = spline_at(grid.potential, is_read ? at : mul_add(offset, 1 / beyond, grid.centre));
+    if (is_read) return inside;
+    const float distance = length(offset), value = inside.value / beyond * expf(grid.kappa * (distance / beyond - distance));
+    return {value, offset * (-value * (grid.kappa + 1 / distance) / distance)};
 }
 
-DEVICE float3 field(const Solvent& solvent, float3 at) {
-    return potential_at(solvent, to_grid(solvent, at)).gradient * -solvent.field_scale;
-}
+DEVICE float3 field(const GridField& grid, float3 at) { return potential_at(grid, at).gradient * -1.f; }
 
-// The molecule as a line sees it.
+// What lies ahead of a line.
 struct Approach {
     float max_step, clearance;
-    // Whether the line has reached the surface, and if so its end.
-    bool has_landed;
+    // Its end and its last point, if it has arrived.
+    int end;
     float3 landing;
 };
 
 // The field is smooth across the surface, so a step may end just under it. That ends the line.
-DEVICE Approach approach(const Solvent& solvent, float3 at, float3 direction) {
-    const float3 in_grid = to_grid(solvent, at), centre = solvent.centre;
-    const Sample depth = spline_at(solvent.depth, in_grid);
-    const auto outside = [](float at, float centre) { return fmaxf(fabsf(at - centre) - centre, 0); };
-    const float3 to_core = {outside(in_grid.x, centre.x), outside(in_grid.y, centre.y), outside(in_grid.z, centre.z)};
-    const float distance = length(to_core) - fminf(depth.value, 0), rate = dot(depth.gradient, direction);
-    const float step = solvent.depth.x.step, least = LANDING_STEPS * step, squared = dot(depth.gradient, depth.gradient);
+DEVICE Approach approach_surface(const Spline& surface, float3 at, float3 direction) {
+    const Sample depth = spline_at(surface, at);
+    const auto outside = [](float at, const SplineAxis& axis) { return fmaxf(fmaxf(-at, at - (axis.core - 1) * axis.step), 0); };
+    const float3 from_origin = at - surface.origin;
+    const float3 to_box = {outside(from_origin.x, surface.x), outside(from_origin.y, surface.y), outside(from_origin.z, surface.z)};
+    const float distance = length(to_box) - fminf(depth.value, 0), rate = dot(depth.gradient, direction);
+    const float step = surface.x.step, least = LANDING_STEPS * step, squared = dot(depth.gradient, depth.gradient);
     const float beyond = rate > 0 ? fminf(fmaxf(fmaf(distance, 1 / rate - 1, least), least), step) : step;
     const bool is_shallow = depth.value < step && squared > 0.25f;
-    return {(distance + beyond) / solvent.scale, fmaf(CLEARANCE_STEPS, step, distance) / solvent.scale,
-            depth.value > 0 && (rate > 0 || !is_shallow),
-            is_shallow ? mul_add(depth.gradient, -depth.value / (squared * solvent.scale), at) : at};
+    return {distance + beyond, fmaf(CLEARANCE_STEPS, step, distance),
+            depth.value > 0 && (rate > 0 || !is_shallow) ? END_SURFACE : END_UNFINISHED,
+            is_shallow ? mul_add(depth.gradient, -depth.value / squared, at) : at};
 }
 
-// The field's convergence on the ions' charge, in the tracer's units.
-DEVICE float convergence(const Solvent& solvent, float3 at) {
-    if (solvent.kappa == 0) return 0;
-    const float3 in_grid = to_grid(solvent, at);
-    const float ions = __saturatef(0.5f - (spline_at(solvent.depth, in_grid).value + ION_RADIUS) / solvent.depth.x.step);
+DEVICE Approach approach(const GridField& grid, float3 at, float3 direction) {
+    const float step = fminf(fminf(grid.potential.x.step, grid.potential.y.step), grid.potential.z.step);
+    Approach ahead = {FREE_STEPS * step, CLEARANCE_STEPS * step, END_UNFINISHED, at};
+    if (grid.depth.coefficients) ahead = approach_surface(grid.depth, at, direction);
+    if (!grid.is_bounded || ahead.end != END_UNFINISHED) return ahead;
+    const float3 offset = at - grid.centre, half = grid.half;
+    const auto run = [](float offset, float half, float rate) { return (copysignf(half, rate) - offset) / rate; };
+    const float exit = fminf(fminf(run(offset.x, half.x, direction.x), run(offset.y, half.y, direction.y)), run(offset.z, half.z, direction.z));
+    const float outside = fmaxf(fmaxf(fabsf(offset.x) - half.x, fabsf(offset.y) - half.y), fabsf(offset.z) - half.z);
+    ahead.max_step = fminf(ahead.max_step, fmaf(LANDING_STEPS, step, fmaxf(exit, 0)));
+    if (exit <= 0 || outside > LANDING_STEPS * step) {
+        ahead.end = END_INFINITY, ahead.landing = exit <= 0 && exit > -step ? mul_add(direction, exit, at) : at;
+    }
+    return ahead;
+}
+
+// The field's convergence on the ions' charge.
+DEVICE float convergence(const GridField& grid, float3 at) {
+    if (grid.kappa == 0) return 0;
+    const float ions = __saturatef(0.5f - fmaf(ION_RADIUS, grid.depth.unit, spline_at(grid.depth, at).value) / grid.depth.x.step);
     if (ions == 0) return 0;
-    const float potential = potential_at(solvent, in_grid).value;
-    const float charge = solvent.thermal > 0 ? sinhf(potential * solvent.thermal) / solvent.thermal : potential;
-    return ions * charge * solvent.kappa * solvent.kappa * solvent.field_scale * solvent.scale;
+    const float potential = potential_at(grid, at).value;
+    const float charge = grid.thermal > 0 ? sinhf(potential * grid.thermal) / grid.thermal : potential;
+    return ions * charge * grid.kappa * grid.kappa;
 }
 
-}  // namespace solvent
+}  // namespace grid_field
