@@ -151,6 +151,9 @@ impl Document {
         remove_sorted(&mut self.scene.radii, &removed);
         remove_sorted(&mut self.atom_names, &removed);
         self.labels.renumber(&removed);
+        let site = self.seeding.site.iter();
+        self.seeding.site =
+            site.filter_map(|atom| Some(atom - removed.binary_search(atom).err()?)).collect();
         self.annotations.moved.renumber("charge", &removed);
         let followed = &mut self.instruments.follow.charge;
         *followed = Follow::renumbered(*followed, &removed);

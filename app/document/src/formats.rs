@@ -80,6 +80,8 @@ formats! {
         Mol2 ["mol2"] "Tripos mol2" "A molecule with partial charges.",
         Xyz ["xyz", "extxyz"] "XYZ" "Atoms with a column of charges.",
         Pc ["pc"] "ORCA point charges" "A count, and then q, x, y and z on each line.",
+        Dx ["dx"] "OpenDX" "A potential on a grid, as from APBS.",
+        Cube ["cube", "cub"] "Gaussian cube" "A potential on a grid, with its atoms.",
         Stl ["stl"] "STL" "A closed mesh from a CAD program, as one conductor.",
         Gzip ["gz"] "Gzip" "Another format, compressed, as in .pqr.gz. With no other extension, a table.",
         Figure ["png", "svg", "pdf"] "Figure" "The scene inside a figure that Fluxline exported.",
@@ -120,6 +122,9 @@ formats! {
         Csv ["csv"] "CSV" "A table of points along each line, for spreadsheets.",
         Vtp ["vtp"] "VTP" "Polylines for ParaView and VTK.",
         Npz ["npz"] "NPZ" "The exact cubic knots, as NumPy arrays.",
+        PyMol ["py"] "PyMOL" "A script that draws the lines. In PyMOL, type: run lines.py",
+        ChimeraX ["bild"] "ChimeraX" "Shapes in BILD format. In ChimeraX, type: open lines.bild",
+        Vmd ["tcl"] "VMD" "A script that draws the lines. In VMD, type: source lines.tcl",
     }
 }
 
@@ -132,10 +137,9 @@ impl InputFormat {
             other @ ("xls" | "xlsb" | "numbers" | "fods") => {
                 bail!("a .{other} workbook cannot be read; save it as .xlsx, or paste its cells")
             }
-            pdb @ ("pdb" | "cif" | "mmcif" | "ent") => bail!(
-                "a .{pdb} file holds no partial charges; make a PQR file with \
-                 `pdb2pqr --ff=AMBER --keep-chain protein.{pdb} protein.pqr`"
-            ),
+            pdb @ ("pdb" | "cif" | "mmcif" | "ent") => {
+                bail!("a .{pdb} file holds no partial charges; {}", pdb2pqr_advice(path))
+            }
             "zip" | "tar" | "tgz" | "bz2" | "xz" | "zst" => {
                 bail!(
                     "the file is an archive, or compressed by other means than gzip; unpack it first"
@@ -213,6 +217,22 @@ impl LineFormat {
         let format = Self::from_extension(&extension_of(path));
         format.with_context(|| format!("lines are written as {}", Self::listed()))
     }
+}
+
+/// The command names the user's own file only if no shell could misread that.
+pub(crate) fn pdb2pqr_advice(path: &Path) -> String {
+    let is_plain = |name: &&str| {
+        !name.starts_with('-')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
+    };
+    let own = path.to_str().filter(is_plain).map(PathBuf::from);
+    let input = own.unwrap_or_else(|| Path::new("protein").with_extension(extension_of(path)));
+    let output = input.with_extension("pqr");
+    format!(
+        "make a PQR file with `pdb2pqr --ff=AMBER --keep-chain {} {}`",
+        input.display(),
+        output.display()
+    )
 }
 
 /// In lower case, and empty if there is none.

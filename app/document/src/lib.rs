@@ -36,6 +36,7 @@ pub mod page;
 pub mod parameter;
 pub mod plot;
 mod point;
+pub mod residues;
 mod scene_file;
 mod stated_units;
 pub mod trace;

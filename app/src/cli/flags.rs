@@ -6,19 +6,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
 use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Shard, Transfer};
-use compute::scene::{ChargeUnit, LengthUnit, Medium, Model, Solvent};
+use compute::scene::{ChargeUnit, LengthUnit, Model};
 use compute::seed::LineField;
 use document::import::{self, Opened, StatedUnits};
 use document::trace::SeedPoints;
 use document::{Document, estimates};
 use glam::DVec3;
 
+pub use super::choices::one_of;
 use super::exit::BadUsage;
+use super::molecule_flags::MoleculeArgs;
 use super::print;
 
 /// A scene, and where to work on it.
@@ -83,7 +84,7 @@ pub struct Overrides {
     #[arg(long, value_name = "U", value_parser = import::parse_charge_unit)]
     charge_unit: Option<ChargeUnit>,
     #[command(flatten)]
-    solvent: SolventArgs,
+    molecule: MoleculeArgs,
 }
 
 impl Overrides {
@@ -92,70 +93,17 @@ impl Overrides {
         let given = StatedUnits { length: self.length_unit, charge: self.charge_unit };
         let mut opened = import::open_in_units(input, given)?;
         self.apply(&mut opened.document);
-        if self.solvent.is_given() {
-            opened.document.scene.validate()?;
-        }
+        self.molecule.apply(&mut opened)?;
         Ok(opened)
     }
 
     fn apply(&self, document: &mut Document) {
         document.scene.model = self.model.unwrap_or(document.scene.model);
         document.scene.bodies.tolerance = self.tolerance.unwrap_or(document.scene.bodies.tolerance);
-        self.solvent.apply(&mut document.scene.solvent);
         document.seeding.total = self.lines.or(document.seeding.total);
         document.trace.seeds.take_if(|_| self.lines.is_some());
         document.seeding.field = self.field.unwrap_or(document.seeding.field);
         document.steps.iter_mut().for_each(|step| self.apply(&mut step.document));
-    }
-}
-
-const MOLECULES: &str = "Molecules";
-
-/// A molecule's surroundings.
-#[derive(clap::Args)]
-struct SolventArgs {
-    /// What surrounds a molecule. --salt and the flags after it imply water
-    #[arg(long, help_heading = MOLECULES)]
-    #[arg(value_parser = one_of(&[("water", Medium::Water), ("vacuum", Medium::Vacuum)]))]
-    medium: Option<Medium>,
-    /// The concentration of a 1:1 salt, in mol/L [default: 0.15]
-    #[arg(long, help_heading = MOLECULES, value_name = "MOLAR", value_parser = import::parse_number)]
-    salt: Option<f64>,
-    /// In kelvins [default: 298.15]
-    #[arg(long, help_heading = MOLECULES, value_name = "K", value_parser = positive)]
-    temperature: Option<f64>,
-    /// Relative [default: 78.54]
-    #[arg(long, help_heading = MOLECULES, value_name = "EPS", value_parser = positive)]
-    solvent_permittivity: Option<f64>,
-    /// Relative [default: 2]
-    #[arg(long, help_heading = MOLECULES, value_name = "EPS", value_parser = positive)]
-    solute_permittivity: Option<f64>,
-    /// Solve the nonlinear Poisson–Boltzmann equation, for highly charged molecules such as DNA
-    #[arg(long, help_heading = MOLECULES)]
-    nonlinear: bool,
-}
-
-impl SolventArgs {
-    fn numbers(&self) -> [Option<f64>; 4] {
-        [self.salt, self.temperature, self.solvent_permittivity, self.solute_permittivity]
-    }
-
-    fn is_given(&self) -> bool {
-        self.medium.is_some() || self.nonlinear || self.numbers().iter().any(Option::is_some)
-    }
-
-    fn apply(&self, solvent: &mut Solvent) {
-        if !self.is_given() {
-            return;
-        }
-        let Solvent { medium, salt, temperature, permittivity, solute_permittivity, nonlinear } =
-            solvent;
-        let values = [salt, temperature, permittivity, solute_permittivity];
-        for (value, given) in values.into_iter().zip(self.numbers()) {
-            *value = given.unwrap_or(*value);
-        }
-        *medium = self.medium.unwrap_or(Medium::Water);
-        *nonlinear |= self.nonlinear;
     }
 }
 
@@ -260,15 +208,6 @@ pub struct QueueArgs {
     /// The position in that queue: a lower number goes first
     #[arg(long, help_heading = RESOURCES, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub priority: i32,
-}
-
-/// A flag whose values are the names in `table`.
-pub fn one_of<T: Copy + Send + Sync>(
-    table: &'static [(&str, T)],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(table.iter().map(|(name, _)| *name)).try_map(|chosen| {
-        table.iter().find(|(name, _)| *name == chosen).map(|&(_, value)| value).ok_or("unknown")
-    })
 }
 
 pub fn budget(text: &str) -> Result<Budget> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use document::field_data::{self, Lattice};
+use document::field_data;
 use document::formats::{FileFormat, GridFormat};
 use serde_json::json;
 
@@ -26,8 +26,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let document = args.scene.open()?;
-    let lattice @ Lattice { origin, step, counts } = Lattice::around(&document, args.step)?;
+    let lattice = field_data::lattice_around(&document.scene, args.step)?;
     field_data::write_grid(&args.output, &document, &*args.scene.solve(&document)?, lattice)?;
-    let report = json!({"origin": origin, "step": step, "counts": counts});
+    let report =
+        json!({"origin": lattice.origin, "steps": lattice.steps, "counts": lattice.counts});
     if args.scene.json { print::json(&report) } else { Ok(()) }
 }

@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod animate;
+mod choices;
 #[cfg(windows)]
 mod console;
 mod devices;
@@ -10,6 +11,7 @@ mod gauss;
 mod grid;
 mod info;
 mod latency;
+mod molecule_flags;
 mod outputs;
 mod picture;
 mod plan;

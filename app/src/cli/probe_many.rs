@@ -16,6 +16,7 @@ use super::print;
 
 /// Each takes a term for every other.
 const MAX_ATOMS: usize = 500_000;
+const OWN_FIELD: &str = "an atom's own field can't be taken out of a given potential";
 
 #[derive(clap::Args)]
 #[group(id = "many")]
@@ -53,6 +54,7 @@ pub fn run(args: &Args, scene: &SceneArgs) -> Result<()> {
         (points, samples)
     } else {
         let atoms = &document.scene.charges;
+        ensure!(document.scene.potential.is_none(), OWN_FIELD);
         ensure!(atoms.len() <= MAX_ATOMS, "--atoms takes at most {MAX_ATOMS} atoms");
         let field = scene.solve(&document)?;
         atoms.par_iter().enumerate().map(|(k, atom)| (atom.at, field.at_charge(k))).unzip()
@@ -63,6 +65,7 @@ pub fn run(args: &Args, scene: &SceneArgs) -> Result<()> {
 /// The mean of the fields at a bond's two atoms, projected on it.
 fn along_bonds(bonds: &[[usize; 2]], scene: &SceneArgs) -> Result<()> {
     let document = scene.open()?;
+    ensure!(document.scene.potential.is_none(), OWN_FIELD);
     let atoms = &document.scene.charges;
     if let Some(index) = bonds.as_flattened().iter().find(|index| **index >= atoms.len()) {
         anyhow::bail!("there is no atom {}: the scene has {}", index + 1, atoms.len());

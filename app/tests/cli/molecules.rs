@@ -89,3 +89,53 @@ fn a_grid_has_each_formats_units_and_order() {
     }
     sandbox.fails("grid pair.pqr --step 0.001 -o v.vti", 1, "limit");
 }
+
+#[test]
+fn a_grid_opens_again_alone_or_round_its_molecule() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ion.pqr", ION);
+    let volts = |input: &str| {
+        number(&sandbox.json(&format!("probe {input} --at 6.2,1.1,-0.7"))[0]["potential"])
+    };
+    let solved = volts("ion.pqr --temperature 350");
+    for name in ["v.dx", "v.cube"] {
+        sandbox.run(&format!("grid ion.pqr --temperature 350 --step 1 -o {name}"));
+        for input in [name.into(), format!("ion.pqr --potential {name}")] {
+            assert!((volts(&input) / solved - 1.0).abs() < 2e-3, "{input}");
+        }
+    }
+    assert!((volts("v.cube --potential-unit V") * 27.211 / solved - 1.0).abs() < 2e-3);
+    assert!(sandbox.json("probe v.dx --at 99,0,0")[0]["potential"].is_null());
+    sandbox.run("render ion.pqr --potential v.dx --size 200x150 -o ion.png");
+    assert_eq!(volts("ion.png"), volts("v.dx"));
+    sandbox.fails("info v.dx --salt 1", 2, "the potential is given");
+    sandbox.fails("info dipole-3d --potential v.dx", 1, "grid");
+    sandbox.fails("probe v.cube --atoms -o atoms.csv", 1, "own field");
+}
+
+#[test]
+fn a_residues_lines_go_to_each_viewer() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ions.pqr", format!("{ION}{}", ION.replace("7       0.000", "8      12.000")));
+    for (name, line, cone) in [
+        ("l.py", "line ", "cone "),
+        ("l.bild", ".move ", ".cone "),
+        ("l.tcl", "graphics top line {", "graphics top cone "),
+    ] {
+        sandbox.run(&format!("trace ions.pqr --residue A:8 --lines 10 -o {name}"));
+        let text = sandbox.text(name);
+        assert_eq!(text.lines().filter(|it| it.starts_with(cone)).count(), 10, "{text}");
+        let first = text.lines().find_map(|it| it.strip_prefix(line)).unwrap();
+        let start: Vec<f64> =
+            first.split([' ', '}']).take(3).map(|it| it.parse().unwrap()).collect();
+        assert!(((start[0] - 12.0).hypot(start[1]).hypot(start[2]) - 3.0).abs() < 0.02);
+    }
+    sandbox.fails("trace ions.pqr --residue 9 -o l.py", 1, "no residue matches");
+}
+
+#[test]
+fn a_structure_without_charges_is_refused_with_the_command_to_run() {
+    let sandbox = Sandbox::new();
+    sandbox.fails("info 1brs.cif", 1, "`pdb2pqr --ff=AMBER --keep-chain 1brs.cif 1brs.pqr`");
+    sandbox.fails("info $x;.pdb.gz", 1, "protein.pdb protein.pqr");
+}

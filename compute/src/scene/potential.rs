@@ -23,6 +23,9 @@ pub enum PotentialUnit {
     /// The atomic unit.
     #[serde(rename = "hartree/e")]
     Hartree,
+    /// The volt.
+    #[serde(rename = "V")]
+    Volt,
 }
 
 impl PotentialUnit {
@@ -32,6 +35,7 @@ impl PotentialUnit {
             Self::Thermal => solvent.thermal_voltage(),
             // CODATA 2022.
             Self::Hartree => 27.211_386_245_981,
+            Self::Volt => 1.0,
         }
     }
 }

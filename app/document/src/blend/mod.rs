@@ -48,10 +48,10 @@ impl Blend {
         &self.ends
     }
 
-    /// Whether no field lies between the steps, because their models or units differ.
+    /// Whether no field lies between the steps, because their models, units or given potentials differ.
     pub fn is_cut(&self) -> bool {
         let [old, new] = [&self.ends[0].scene, &self.ends[1].scene];
-        (old.model, old.units) != (new.model, new.units)
+        (old.model, old.units, &old.potential) != (new.model, new.units, &new.potential)
     }
 
     /// What the earlier step's sources are called in between, where that differs.

@@ -3,5 +3,6 @@
 mod grid;
 mod points;
 
-pub use grid::{Lattice, MAX_GRID_NODES, write_grid};
+pub(crate) use grid::BOHR;
+pub use grid::{MAX_GRID_NODES, lattice_around, write_grid};
 pub use points::{sample_many, write_samples};

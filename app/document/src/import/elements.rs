@@ -13,6 +13,10 @@ pub fn atomic_number(name: &str) -> Option<usize> {
     by_symbol.map(|index| index + 1).or_else(|| name.parse().ok())
 }
 
+pub(super) fn symbol(atomic_number: usize) -> Option<&'static str> {
+    SYMBOLS.split(' ').nth(atomic_number.checked_sub(1)?)
+}
+
 /// Of an atom with a name such as `CA LYS A 27`. In a residue, `CA` is a carbon unless it is alone.
 pub fn atomic_number_of_atom(name: &str) -> Option<usize> {
     let mut words = name.split(' ');

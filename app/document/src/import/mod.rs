@@ -1,8 +1,9 @@
-//! Reads whatever a user names as input: a scene, a charge file, an exported figure or a preset.
+//! Reads whatever a user names as input: a scene, a charge file, a grid, an exported figure or a preset.
 
 mod atoms;
 mod elements;
 pub mod embedded;
+mod grid;
 mod inflate;
 mod lookalikes;
 mod mol2;
@@ -32,6 +33,7 @@ use bytesize::ByteSize;
 use compute::scene::{LengthUnit, Mesh};
 use glam::DVec3;
 
+use self::grid::GridFile;
 use self::table::{Contents, Table};
 use crate::document::Document;
 use crate::formats::InputFormat;
@@ -73,6 +75,21 @@ pub fn open_in_units(path: &Path, given: StatedUnits) -> Result<Opened> {
 /// Reads a file's contents, which may be gzipped.
 pub fn read(bytes: &[u8], format: InputFormat) -> Result<Opened> {
     read_in_units(bytes, format, StatedUnits::default(), None)
+}
+
+/// Makes the potential in a `.dx` or `.cube` file the field round a document's atoms, and gives any
+/// warnings.
+pub fn add_potential(document: &mut Document, path: &Path) -> Result<Vec<String>> {
+    let mut add = || {
+        let (format, name) = InputFormat::of_contents(path)?;
+        GridFile::read(&contents(&read_file(path)?)?, format)?
+            .add_to(document, &file_name(Some(&name)))
+    };
+    add().with_context(|| format!("cannot use the potential in {}", path.display()))
+}
+
+fn file_name(path: Option<&Path>) -> String {
+    path.map_or("a grid".into(), stl::file_name)
 }
 
 /// Reads an STL file, which may be gzipped.
@@ -140,6 +157,9 @@ fn read_in_units(
         InputFormat::Mol2 => molecule(mol2::read),
         InputFormat::Xyz => molecule(xyz::read),
         InputFormat::Pc => molecule(pc::read),
+        InputFormat::Dx | InputFormat::Cube => {
+            GridFile::read(bytes, format)?.alone(&file_name(path), given)
+        }
         InputFormat::Stl => stl::read(bytes, path.unwrap_or("".as_ref()), given),
         InputFormat::Figure => {
             let scene = embedded::scene(bytes)?.context(

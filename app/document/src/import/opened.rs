@@ -1,7 +1,7 @@
 //! What every reader returns.
 
 use anyhow::{Result, ensure};
-use compute::scene::{Charge, LengthUnit, Model, Scene, Units};
+use compute::scene::{Charge, Model, Scene, Units};
 
 use super::atoms::Atoms;
 use crate::document::Document;
@@ -41,7 +41,7 @@ impl Opened {
         let scene = Scene { units, ..Scene::new(Model::ThreeD, charges) };
         let mut opened = Self::charges(scene, warnings)?;
         if radii.iter().any(|&radius| radius > 0.0) {
-            let angstrom = LengthUnit::Angstrom.metres() / units.length.metres();
+            let angstrom = opened.document.scene.angstrom();
             radii.iter_mut().for_each(|radius| *radius *= angstrom);
             (opened.document.scene.radii, opened.document.atom_names) =
                 (radii.into(), names.into());

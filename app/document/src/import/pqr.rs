@@ -9,6 +9,7 @@ use super::atoms::Atom;
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::{numbered_lines, quoted};
 use super::{atoms, number};
+use crate::formats::pdb2pqr_advice;
 use crate::stated_units::StatedUnits;
 
 /// Records other than atoms that may hold many numbers.
@@ -116,8 +117,8 @@ fn check_not_pdb(text: &str, atoms: &[Charge], warnings: &mut Vec<String>) -> Re
     let vary = radii.iter().any(|&radius| radius != radii[0]);
     ensure!(
         !(is_pdb_style && is_molecule && are_no_radii || is_pdb_layout && is_large && vary),
-        "these are a PDB file's occupancies and B-factors, not charges and radii; make a PQR file \
-         with pdb2pqr"
+        "these are a PDB file's occupancies and B-factors, not charges and radii; {}",
+        pdb2pqr_advice("protein.pdb".as_ref())
     );
     if atoms.len() > 1 && (is_molecule || is_pdb_layout && are_no_radii) {
         warnings.push(

@@ -358,6 +358,8 @@ fn samples() -> Vec<(InputFormat, Vec<u8>)> {
         (InputFormat::Mol2, MOL2.into()),
         (InputFormat::Xyz, XYZ.into()),
         (InputFormat::Pc, PC.into()),
+        (InputFormat::Dx, super::grid::tests::dx().into()),
+        (InputFormat::Cube, super::grid::tests::cube().into()),
     ]
 }
 

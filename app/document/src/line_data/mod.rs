@@ -9,6 +9,7 @@ mod npz;
 mod particles;
 mod polyline;
 mod spool;
+mod viewers;
 mod vtp;
 
 use std::path::Path;
@@ -60,6 +61,9 @@ pub fn export(
             LineFormat::Npz => npz::write(&mut reader, out),
             LineFormat::Vtp => vtp::write(&mut reader, out),
             LineFormat::Csv => csv::write(&mut reader, out),
+            LineFormat::PyMol => viewers::pymol(&mut reader, out),
+            LineFormat::ChimeraX => viewers::chimerax(&mut reader, out),
+            LineFormat::Vmd => viewers::vmd(&mut reader, out),
         }?;
         Ok(stats)
     })

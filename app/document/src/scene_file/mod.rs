@@ -6,6 +6,7 @@ mod charges;
 mod comments;
 pub(crate) mod meshes;
 mod migration;
+mod potential;
 mod schema;
 mod shapes;
 mod syntax;

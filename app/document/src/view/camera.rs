@@ -52,9 +52,9 @@ impl Camera {
     /// cloud of many seldom fills the corners of its box.
     pub fn framed_extent(scene: &Scene) -> Extent {
         let (extent, count) = (scene.extent(), scene.charges.len());
-        if scene.is_solvated() && !extent.is_empty() {
+        if scene.is_on_grid() && count > 0 {
             // Lines reach some ångströms into the water, however small the molecule is.
-            let (outer, angstrom) = (scene.outer_extent(), 1e-10 / scene.units.length.metres());
+            let (outer, angstrom) = (scene.outer_extent(), scene.angstrom());
             let half = (outer.max - outer.min) * 0.33 + 3.0 * angstrom;
             return Extent { min: outer.centre() - half, max: outer.centre() + half };
         }

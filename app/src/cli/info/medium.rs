@@ -1,7 +1,7 @@
 //! What `info` says of a molecule's surroundings.
 
 use anyhow::{Context, Result, ensure};
-use compute::scene::{AVOGADRO, Scene};
+use compute::scene::{AVOGADRO, Lattice, Scene};
 use document::Document;
 use document::notation::number;
 use serde_json::json;
@@ -10,7 +10,14 @@ use super::report::Report;
 use crate::cli::flags::SceneArgs;
 
 pub fn add(report: &mut Report, scene: &Scene) {
-    if !scene.radii.is_empty() || scene.is_solvated() {
+    if let Some(grid) = &scene.potential {
+        let (Lattice { origin, steps, counts }, unit) = (grid.lattice(), json!(grid.unit()));
+        let sides = counts.map(|count| count.to_string()).join(" × ");
+        let text =
+            format!("{}: {sides} nodes, in {}", grid.name(), unit.as_str().unwrap_or_default());
+        let entry = json!({"name": grid.name(), "unit": unit, "origin": origin, "steps": steps, "counts": counts});
+        report.add("potential", entry, text);
+    } else if !scene.radii.is_empty() || scene.is_solvated() {
         report.add("medium", json!(scene.solvent.medium), scene.solvent.to_string());
     }
     if scene.is_solvated() {

@@ -1,0 +1,3 @@
+#![no_main]
+
+fluxline_fuzz::reader!(Cube);
