@@ -95,7 +95,7 @@ fn a_grid_opens_again_alone_or_round_its_molecule() {
     let sandbox = Sandbox::new();
     sandbox.write("ion.pqr", ION);
     let volts = |input: &str| {
-        number(&sandbox.json(&format!("probe {input} --at 6.2,1.1,-0.7"))[0]["potential"])
+        number(&sandbox.json(&format!("probe {input} --at 10.2,1.1,-0.7"))[0]["potential"])
     };
     let solved = volts("ion.pqr --temperature 350");
     for name in ["v.dx", "v.cube"] {

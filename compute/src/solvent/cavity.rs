@@ -11,6 +11,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::atoms::{Atom, Core, ION_RADIUS, VOLTS};
+use super::continuation;
 use super::crossings::{self, Crossing};
 use super::linear::{Result, solve};
 use super::surface::MolecularSurface;
@@ -110,7 +111,7 @@ fn solve_harmonic(
 
 /// Continues a function linearly through the wall, so that it can be interpolated up to there.
 fn extrapolated(
-    mut values: HugeVec<f32>,
+    values: HugeVec<f32>,
     core: &Core,
     depth: &[f32],
     crossings: &[Crossing],
@@ -135,34 +136,7 @@ fn extrapolated(
             *out = if depth[first + k] > 0.0 { values[first + k] } else { *out / weight };
         }
     });
-    for layer in 2..=GHOST_LAYERS {
-        std::mem::swap(&mut values, &mut next);
-        let (known, unknown) = (&*values, if layer < GHOST_LAYERS { f32::NAN } else { 0.0 });
-        let at = |node: usize, by: isize| {
-            known.get(node.wrapping_add_signed(by)).filter(|it| !it.is_nan())
-        };
-        let strides = size.strides().map(|stride| [-(stride as isize), stride as isize]);
-        let continued = |node: usize| {
-            let (mut sum, mut weight) = (0.0, 0.0);
-            for &by in strides.as_flattened() {
-                let Some(near) = at(node, by) else { continue };
-                let (value, own) =
-                    at(node, 2 * by).map_or((*near, 1e-3), |far| (2.0 * near - far, 1.0));
-                (sum, weight) = (sum + own * value, weight + own);
-            }
-            if weight > 0.0 { sum / weight } else { unknown }
-        };
-        // The depth levels off among the ions, where nothing is read.
-        let reach = -(layer as f32 * core.step).min(ION_RADIUS + 0.49 * core.step);
-        size.for_runs(&mut next, |first, run| {
-            for (node, out) in (first..).zip(run) {
-                *out = match known[node] {
-                    value if !value.is_nan() => value,
-                    _ if depth[node] > reach => continued(node),
-                    _ => unknown,
-                };
-            }
-        });
-    }
-    next
+    // The depth levels off among the ions, where nothing is read.
+    let reach = -(GHOST_LAYERS as f32 * core.step).min(ION_RADIUS + 0.49 * core.step);
+    continuation::extend([next, values], size, GHOST_LAYERS - 1, |node| depth[node] > reach)
 }

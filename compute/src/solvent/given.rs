@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::atoms::{Core, ION_RADIUS};
-use super::grid_field::GridField;
+use super::continuation;
+use super::grid_field::{GridField, Interior, is_covered};
 use super::linear::Result;
 use super::surface::MolecularSurface;
 use crate::cancel::Cancel;
@@ -11,6 +12,7 @@ use crate::poisson::{HugeVec, Size, SolveError};
 use crate::scene::{PotentialGrid, Scene};
 use crate::spline::{Axis, Spline};
 
+const GHOST_LAYERS: usize = 3;
 /// About how many nodes are looked at to find the salt.
 const SAMPLES: usize = 20_000;
 /// The share of them that must agree on it to within a tenth.
@@ -31,17 +33,39 @@ impl GridField {
             return Err(SolveError::Cancelled.into());
         }
         let axes = [0, 1, 2].map(|axis| Axis::uniform(lattice.counts[axis], lattice.steps[axis]));
-        let (volts, values) =
-            (given.unit().volts(&scene.solvent), HugeVec::copy_of(given.values()));
+        let spline = |values| {
+            Spline::through(lattice.origin, axes, given.unit().volts(&scene.solvent), values)
+        };
+        let whole = spline(HugeVec::copy_of(given.values()));
+        let (potential, interior) = match &surface {
+            Some(surface) => (spline(outside(given, surface)), Interior::Given(Some(whole))),
+            None => (whole, Interior::Given(None)),
+        };
+        let kappa = surface.as_ref().map_or(0.0, |surface| screening(given, surface));
         Ok(Self {
             scene: Arc::clone(scene),
-            potential: Spline::through(lattice.origin, axes, volts, values),
+            potential,
             extent: lattice.extent(),
-            kappa: surface.as_ref().map_or(0.0, |surface| screening(given, surface)),
+            kappa,
             surface,
-            interior: None,
+            interior,
         })
     }
+}
+
+/// The values outside the molecule, continued under its surface. The peaks at its atoms would ripple
+/// through a spline for several nodes.
+fn outside(given: &PotentialGrid, surface: &MolecularSurface) -> HugeVec<f32> {
+    let (lattice, size) = (given.lattice(), Size(given.lattice().counts));
+    let mut values = HugeVec::copy_of(given.values());
+    size.for_runs(&mut values, |first, run| {
+        for (node, value) in (first..).zip(run) {
+            if is_covered(surface, lattice.node(size.coords(node))) {
+                *value = f32::NAN;
+            }
+        }
+    });
+    continuation::extend([values, HugeVec::zeros(size.len())], size, GHOST_LAYERS, |_| true)
 }
 
 /// The inverse of the Debye length, which no file states. Among ions the potential's Laplacian is its

@@ -22,16 +22,26 @@ pub struct GridField {
     pub(super) surface: Option<Arc<MolecularSurface>>,
     /// The inverse of the Debye length. It is zero where there is no surface.
     pub(crate) kappa: f64,
-    /// A given potential has none.
-    pub(super) interior: Option<Interior>,
+    pub(super) interior: Interior,
 }
 
-/// What a solution knows of the inside of its molecule.
-pub(super) struct Interior {
-    pub cavity: Arc<Cavity>,
-    /// The sum of the atoms' charges times the regular part, in e²/Å.
-    pub regular_work: f64,
-    pub is_preview: bool,
+/// What is known of the inside of the molecule.
+pub(super) enum Interior {
+    Solved {
+        cavity: Arc<Cavity>,
+        /// The sum of the atoms' charges times the regular part, in e²/Å.
+        regular_work: f64,
+        is_preview: bool,
+    },
+    /// The spline through all of the given values, if there is a molecule.
+    Given(Option<Spline>),
+}
+
+/// Whether a given potential is the molecule's at a point. Another program's surface is blurred by
+/// its grid, so this reaches a quarter of an ångström past ours.
+pub(super) fn is_covered(surface: &MolecularSurface, at: DVec3) -> bool {
+    let extent = surface.lattice().extent();
+    at.clamp(extent.min, extent.max) == at && surface.depth(at).0 * surface.core.scale > -0.25
 }
 
 impl std::fmt::Debug for GridField {
@@ -43,7 +53,7 @@ impl std::fmt::Debug for GridField {
 impl GridField {
     /// Whether it is the coarse first answer.
     pub fn is_preview(&self) -> bool {
-        self.interior.as_ref().is_some_and(|it| it.is_preview)
+        matches!(self.interior, Interior::Solved { is_preview: true, .. })
     }
 
     /// The molecule's, if there are atoms. Solutions that differ only in their solvent may share it.
@@ -58,7 +68,7 @@ impl GridField {
 
     /// Whether nothing is known outside that box, as for a given potential.
     pub fn is_bounded(&self) -> bool {
-        self.interior.is_none()
+        self.cavity().is_none()
     }
 
     /// The field and the potential outside the molecule, continued smoothly under its surface. This
@@ -81,7 +91,7 @@ impl GridField {
     /// Whether the potential among the nearest ions is widely above kT/e, where the linear equation
     /// overstates it.
     pub fn needs_nonlinear(&self) -> bool {
-        let Some(Interior { cavity, .. }) = &self.interior else { return false };
+        let Some(cavity) = self.cavity() else { return false };
         let (Cavity { surface, sources, .. }, solvent) = (&**cavity, self.scene.solvent);
         let height = f64::from(ION_RADIUS) * self.scene.angstrom();
         let points = sources.iter().step_by(sources.len() / 1000 + 1).filter_map(|(at, _)| {
@@ -96,7 +106,7 @@ impl GridField {
 
     /// Whether [`Self::total`] needs the atoms' own field at a point.
     pub(crate) fn needs_coulomb(&self, at: DVec3) -> bool {
-        self.interior.as_ref().is_some_and(|it| it.cavity.surface.contains(at))
+        self.cavity().is_some_and(|it| it.surface.contains(at))
     }
 
     /// The whole field, where it is known. `coulomb` gives the atoms' own in a vacuum, which for a
@@ -107,9 +117,16 @@ impl GridField {
         is_at_atom: bool,
         coulomb: impl FnOnce() -> Option<Sample>,
     ) -> Option<Sample> {
-        let Some(Interior { cavity, .. }) = &self.interior else {
+        let Some(cavity) = self.cavity() else {
             let outside = (self.extent.min - at).max(at - self.extent.max).max_element();
-            return (!is_at_atom && outside <= 1e-4 * self.step()).then(|| self.at(at));
+            return (!is_at_atom && outside <= 1e-4 * self.step()).then(|| {
+                match (&self.interior, &self.surface) {
+                    (Interior::Given(Some(whole)), Some(surface)) if is_covered(surface, at) => {
+                        self.in_si(whole.at(at))
+                    }
+                    _ => self.at(at),
+                }
+            });
         };
         if !(is_at_atom || cavity.surface.contains(at)) {
             return Some(self.at(at));
@@ -122,8 +139,8 @@ impl GridField {
     /// of its own permittivity with no salt. It is `None` for the nonlinear equation, and for a given
     /// potential.
     pub fn reaction_energy(&self) -> Option<f64> {
-        let (solvent, Interior { cavity, regular_work, .. }) =
-            (self.scene.solvent, self.interior.as_ref()?);
+        let Interior::Solved { cavity, regular_work, .. } = &self.interior else { return None };
+        let solvent = self.scene.solvent;
         let parts =
             self.scene.charges.par_chunks(1 << 10).map(|atoms| {
                 atoms.iter().map(|it| it.q * cavity.harmonic.at(it.at).0).sum::<f64>()
@@ -133,6 +150,14 @@ impl GridField {
         let work = sum / solvent.solute_permittivity + regular_work * VOLTS;
         let joules = work / 2.0 * ChargeUnit::Elementary.coulombs();
         (!solvent.nonlinear || solvent.salt == 0.0).then_some(joules)
+    }
+
+    /// That of a solution.
+    pub(super) fn cavity(&self) -> Option<&Arc<Cavity>> {
+        match &self.interior {
+            Interior::Solved { cavity, .. } => Some(cavity),
+            Interior::Given(_) => None,
+        }
     }
 
     /// The shortest distance between nodes.

@@ -14,7 +14,7 @@
 //! |---|---|
 //! | The whole solve, and its grid | `problem`, `atoms`, `domain` |
 //! | The solvent-excluded surface | `accessible`, `level_set`, `surface` |
-//! | The harmonic part, and the flux through the surface | `crossings`, `cavity` |
+//! | The harmonic part, and the flux through the surface | `crossings`, `continuation`, `cavity` |
 //! | The regular part, with Newton's method for the nonlinear equation | `regular` |
 //! | The field at a point, and the solvation energy | `grid_field` |
 //! | A given potential, and the salt that it shows | `given` |
@@ -23,6 +23,7 @@
 mod accessible;
 mod atoms;
 mod cavity;
+mod continuation;
 mod crossings;
 mod domain;
 mod given;

@@ -53,7 +53,7 @@ impl Problem {
     /// The cavity of an earlier solution, if only the solvent has changed since.
     pub fn cavity_of(&self, earlier: &GridField) -> Option<Arc<Cavity>> {
         let (old, new) = (&earlier.scene, &self.scene);
-        let cavity = &earlier.interior.as_ref()?.cavity;
+        let cavity = earlier.cavity()?;
         let is_same = cavity.surface.core == self.core && old.units == new.units;
         (is_same && old.charges == new.charges && old.radii == new.radii)
             .then(|| Arc::clone(cavity))
@@ -76,7 +76,7 @@ impl Problem {
         let Self { scene, domain, is_preview, .. } = self;
         let (regular, regular_work) = regular::potential(&cavity, &domain, &scene.solvent, on)?;
         let (surface, kappa) = (Some(Arc::clone(&cavity.surface)), domain.kappa / scene.angstrom());
-        let interior = Some(Interior { cavity, regular_work, is_preview });
+        let interior = Interior::Solved { cavity, regular_work, is_preview };
         Ok(GridField {
             scene,
             extent: regular.extent(),

@@ -4,7 +4,7 @@
 use glam::DVec3;
 use kernels::grid_field::{CLEARANCE_STEPS, FREE_STEPS, ION_RADIUS, LANDING_STEPS, SALT_LENGTHS};
 
-use super::grid_field::GridField;
+use super::grid_field::{GridField, Interior};
 use super::surface::MolecularSurface;
 use crate::lines::End;
 
@@ -98,8 +98,10 @@ impl GridField {
     /// The host memory that it holds.
     pub(crate) fn kept_bytes(&self) -> u64 {
         let depths = self.surface.as_ref().map_or(0, |it| size_of_val(&*it.depths));
-        let interior =
-            self.interior.as_ref().map_or(0, |it| depths + size_of_val(&*it.cavity.sources));
+        let interior = match &self.interior {
+            Interior::Solved { cavity, .. } => depths + size_of_val(&*cavity.sources),
+            Interior::Given(whole) => whole.as_ref().map_or(0, |it| size_of_val(&*it.coefficients)),
+        };
         self.tracer_bytes() + (depths + interior) as u64
     }
 

@@ -64,7 +64,16 @@ pub fn a_given_potential_has_lines_by_its_flux(backend: Backend) {
 pub fn a_given_potential_round_an_ion_shows_its_salt(backend: Backend) {
     for kappa in [0.0, 0.2] {
         let screened = |at: DVec3| (-kappa * at.length()).exp() / at.length().max(1.0);
-        let scene = with_grid(molecule(0.15, &[(DVec3::ZERO, 0.0, 3.0)]), 16.0, screened);
+        let peaked = |at: DVec3| screened(at) + if at.length() < 2.0 { 100.0 } else { 0.0 };
+        let scene = with_grid(molecule(0.15, &[(DVec3::ZERO, 0.0, 3.0)]), 16.0, peaked);
+        let (volts, field) = (scene.solvent.thermal_voltage(), solve(backend, scene.clone()));
+        for at in [DVec3::X * 4.3, DVec3::ZERO] {
+            let found = field.sampler(Accuracy::Exact).at(at).unwrap().potential / volts;
+            assert!(
+                (found / peaked(at) - 1.0).abs() < if at.x > 0.0 { 0.01 } else { 0.2 },
+                "{found}"
+            );
+        }
         let lines = trace(&with_lines(backend, scene, 500)).lines;
         assert!(lines.iter().all(|line| (line.points()[0].length() - 3.0).abs() < 0.01));
         let share = lines.iter().filter(|line| line.last().length() > 12.0).count() as f64 / 500.0;

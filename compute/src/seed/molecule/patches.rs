@@ -12,6 +12,8 @@ use crate::solvent::{GridField, MolecularSurface};
 
 /// In a grid with no atoms, the share of the nodes that count as the peaks of its potential.
 const PEAK_SHARE: f64 = 0.002;
+/// The flux is read so many steps outside the surface, on which the spline rounds off its jump.
+const FLUX_HEIGHT: f64 = 0.17;
 /// Seeds on a face of the grid lie this many steps inside it.
 const INSET: f64 = 0.01;
 
@@ -66,7 +68,7 @@ fn on_surface(grid: &GridField, surface: &MolecularSurface, site: &[usize]) -> V
         let outwards = -surface.depth(at).1.try_normalize()?;
         // The points are where the grid's edges cross the surface.
         let area = surface.step().powi(2) / outwards.abs().element_sum();
-        let flux = grid.at(at).field.dot(outwards) * area;
+        let flux = grid.at(at + outwards * FLUX_HEIGHT * surface.step()).field.dot(outwards) * area;
         Some(Patch { at, place: Place::Surface { outwards, area }, flux })
     };
     surface.points().into_par_iter().filter(is_wanted).filter_map(patch).collect()
