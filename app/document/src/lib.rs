@@ -15,8 +15,10 @@
 
 pub mod annotations;
 pub mod blend;
+pub mod chemistry;
 pub mod clipboard;
 mod document;
+mod elements;
 pub mod estimates;
 pub mod field_data;
 pub mod formats;

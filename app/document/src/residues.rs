@@ -16,6 +16,8 @@ const AMINO_ACIDS: &str = "A ALA,R ARG,N ASN,D ASP ASH,C CYS CYX CYM,Q GLN,E GLU
 const MARGIN: f64 = 9.0;
 const SIGHT: f64 = 5.0;
 const DIRECTIONS: u32 = 96;
+/// More residues than this are only counted.
+const MAX_NAMED: usize = 6;
 
 /// Atoms in a row whose names end alike.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,9 +33,28 @@ impl Document {
         Some(self.atom_name(atom)?.split_once(' ')?.1)
     }
 
-    /// In the order of the atoms.
+    /// In the order of the atoms. There are none unless the first atom is in one.
     pub fn residues(&self) -> impl Iterator<Item = Residue<'_>> {
-        self.residues_among(0..self.atom_names.len())
+        self.residues_among(0..self.residue_name(0).map_or(0, |_| self.atom_names.len()))
+    }
+
+    /// The one that an atom is in.
+    pub fn residue_of(&self, atom: usize) -> Option<Residue<'_>> {
+        let name = self.residue_name(atom)?;
+        let before = (0..atom).rev().take_while(|other| self.residue_name(*other) == Some(name));
+        self.residues_among(before.last().unwrap_or(atom)..self.atom_names.len()).next()
+    }
+
+    /// Names the atoms whose lines are drawn, as "LYS A 27 and HIS A 102".
+    pub fn site_name(&self) -> String {
+        match &self.site().map(|residue| residue.name).collect::<Vec<_>>()[..] {
+            [] => "some atoms".into(),
+            [only] => (*only).into(),
+            [rest @ .., last] if rest.len() < MAX_NAMED => {
+                format!("{} and {last}", rest.join(", "))
+            }
+            all => format!("{} residues", all.len()),
+        }
     }
 
     /// Those of the atoms whose lines are drawn.
@@ -58,7 +79,7 @@ impl Document {
 
     /// The residues that have every part of a query such as `27`, `lys 27`, `K27` or `A:27`. Commas
     /// separate several queries, and each must find something.
-    pub fn find_residues(&self, queries: &str) -> Result<Vec<Residue<'_>>> {
+    fn find_residues(&self, queries: &str) -> Result<Vec<Residue<'_>>> {
         let all: Vec<_> = self.residues().map(|residue| (parts(residue.name), residue)).collect();
         ensure!(!all.is_empty(), "the scene has no residues");
         let mut found: Vec<Residue> = Vec::new();
@@ -88,18 +109,22 @@ impl Document {
         Ok(found)
     }
 
-    /// Draws only these atoms' lines, and looks at them from where the fewest others are in the way.
-    pub fn show_site(&mut self, atoms: Vec<usize>) {
+    /// The atoms of those residues, in order.
+    pub fn find_site(&self, queries: &str) -> Result<Vec<usize>> {
+        Ok(self.find_residues(queries)?.into_iter().flat_map(|it| it.atoms).collect())
+    }
+
+    /// Looks at some atoms from where the fewest others are in the way.
+    pub fn camera_on(&self, atoms: &[usize]) -> Option<Camera> {
         let scene = &self.scene;
         let extent = Extent::of(atoms.iter().filter_map(|&atom| Some(scene.charges.get(atom)?.at)));
-        if !extent.is_empty() {
+        (!extent.is_empty()).then(|| {
             let half_span = extent.min.distance(extent.centre()) + MARGIN * scene.angstrom();
             let eye = clearest_direction(scene, extent.centre());
             let orbit =
                 Orbit { yaw: eye.x.atan2(eye.z).to_degrees(), pitch: eye.y.asin().to_degrees() };
-            self.camera = Some(Camera { target: extent.centre(), half_span, orbit: Some(orbit) });
-        }
-        self.seeding.site = atoms;
+            Camera { target: extent.centre(), half_span, orbit: Some(orbit) }
+        })
     }
 }
 
@@ -190,10 +215,11 @@ mod tests {
     #[test]
     fn a_site_is_seen_from_outside_and_follows_edits() {
         let mut document = chain();
-        document.show_site(vec![0, 1]);
-        let Camera { target, orbit, .. } = document.camera.unwrap();
+        let Camera { target, orbit, .. } = document.camera_on(&[0, 1]).unwrap();
         assert!(target.x == 1.5 && orbit.unwrap().yaw < 0.0, "{orbit:?}");
-        document.show_site(vec![1, 3]);
+        assert_eq!(document.residue_of(1).unwrap().atoms, 0..2);
+        document.seeding.site = vec![1, 3];
+        assert_eq!(document.site_name(), "LYS A 27 and ALA B 27");
         document.remove_charges([0, 1]);
         assert_eq!(Vec::from_iter(document.site()), [Residue { name: "ALA B 27", atoms: 1..2 }]);
         assert_eq!(Document::from_toml(&document.to_toml()).unwrap().seeding.site, [1]);

@@ -33,8 +33,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (resources, document) = (args.scene.resources.resources()?, args.scene.open()?);
     anyhow::ensure!(
-        !document.scene.is_solvated(),
-        "the flux is not found in water; add --medium vacuum"
+        !document.scene.is_on_grid(),
+        "the flux is found only in a vacuum, and not in water or a given potential; see --medium"
     );
     let saved = document.instruments.surfaces.first().map(|surface| surface.0);
     let missing =

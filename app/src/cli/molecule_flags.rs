@@ -82,9 +82,8 @@ impl MoleculeArgs {
             )?);
         }
         if let Some(query) = &self.residue {
-            let atoms =
-                document.find_residues(query)?.into_iter().flat_map(|it| it.atoms).collect();
-            document.show_site(atoms);
+            document.seeding.site = document.find_site(query)?;
+            document.camera = document.camera_on(&document.seeding.site).or(document.camera);
         }
         Ok(())
     }

@@ -32,6 +32,16 @@ impl Editor {
         self.viewport.reveal(&mut self.draft, position);
     }
 
+    /// Draws only these atoms' lines, and turns to them. With none, it shows the whole molecule.
+    pub fn show_site(&mut self, atoms: Vec<usize>) {
+        let camera = self.document().camera_on(&atoms);
+        self.draft.edit(|document| document.seeding.site = atoms);
+        match camera {
+            Some(to) => self.viewport.animate(&mut self.draft, |camera| *camera = to),
+            None => self.viewport.fit(&mut self.draft),
+        }
+    }
+
     /// Moves the selection by grid steps, or by tenths of one, to the right, up and towards the
     /// viewer. Each of those is the scene's axis that looks most like it.
     pub fn nudge(&mut self, steps: DVec3, fine: bool) {

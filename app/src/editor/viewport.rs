@@ -109,7 +109,7 @@ impl Viewport {
     }
 
     /// `change` applies to where any transition under way would have ended.
-    fn animate(&self, draft: &mut Draft, change: impl FnOnce(&mut Camera)) {
+    pub(super) fn animate(&self, draft: &mut Draft, change: impl FnOnce(&mut Camera)) {
         let from = self.camera(draft);
         draft.finish_transition();
         let mut to = self.camera(draft);

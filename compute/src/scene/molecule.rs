@@ -15,6 +15,11 @@ impl Scene {
         self.is_solvated() || self.potential.is_some()
     }
 
+    /// Whether it has atoms, a solvent or a given potential, and so follows chemistry's conventions.
+    pub fn is_molecular(&self) -> bool {
+        !self.radii.is_empty() || self.is_on_grid()
+    }
+
     /// An ångström in its unit of length.
     pub fn angstrom(&self) -> f64 {
         LengthUnit::Angstrom.metres() / self.units.length.metres()

@@ -13,7 +13,7 @@
 //! | Step | Source files |
 //! |---|---|
 //! | The whole solve, and its grid | `problem`, `atoms`, `domain` |
-//! | The solvent-excluded surface | `accessible`, `level_set`, `surface` |
+//! | The solvent-excluded surface | `accessible`, `level_set`, `surface`, `mesh` |
 //! | The harmonic part, and the flux through the surface | `crossings`, `continuation`, `cavity` |
 //! | The regular part, with Newton's method for the nonlinear equation | `regular` |
 //! | The field at a point, and the solvation energy | `grid_field` |
@@ -30,6 +30,7 @@ mod given;
 mod grid_field;
 mod level_set;
 mod linear;
+mod mesh;
 mod problem;
 mod regular;
 mod surface;
@@ -38,5 +39,6 @@ mod tracing;
 pub(crate) use cavity::Cavity;
 pub use grid_field::GridField;
 pub use linear::SolvationError;
+pub use mesh::{SurfaceMesh, SurfaceVertex};
 pub(crate) use problem::Problem;
 pub use surface::MolecularSurface;

@@ -1,10 +1,13 @@
 //! A molecule's solvent-excluded surface, at any point.
 
+use std::sync::OnceLock;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::accessible::CellList;
 use super::atoms::{Atom, Core};
+use super::mesh::SurfaceMesh;
 use super::{crossings, level_set};
 use crate::cancel::Cancel;
 use crate::poisson::HugeVec;
@@ -19,6 +22,7 @@ pub struct MolecularSurface {
     /// Between them.
     pub(crate) spline: Spline,
     atoms: CellList,
+    mesh: OnceLock<SurfaceMesh>,
 }
 
 impl MolecularSurface {
@@ -28,7 +32,7 @@ impl MolecularSurface {
         let depths = level_set::depths(atoms, &cells, &core, cancel);
         let (copy, unit) = (HugeVec::copy_of(&depths), core.scale.recip());
         let spline = Spline::through(core.origin, core.axes(), unit, copy);
-        Self { core, depths, spline, atoms: cells }
+        Self { core, depths, spline, atoms: cells, mesh: OnceLock::new() }
     }
 
     /// The nodes at which the depth is exact.
@@ -36,9 +40,13 @@ impl MolecularSurface {
         self.core.lattice()
     }
 
-    /// The depth in ångströms at each of those nodes, with x running fastest.
-    pub fn depths(&self) -> &[f32] {
-        &self.depths
+    /// Its triangles, which are made when they are first asked for.
+    pub fn mesh(&self) -> &SurfaceMesh {
+        // A thread that waited inside `get_or_init` could take up another call of this, and deadlock.
+        self.mesh.get().unwrap_or_else(|| {
+            let mesh = SurfaceMesh::new(&self.core, &self.depths, &self.spline);
+            self.mesh.get_or_init(|| mesh)
+        })
     }
 
     /// The distance between the nodes.

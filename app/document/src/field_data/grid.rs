@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use super::points::{sample_many, write_text};
 use crate::document::Document;
 use crate::formats::GridFormat;
-use crate::import::atomic_number_of_atom;
 use crate::{notation, output};
 
 /// About 3 GB of OpenDX.
@@ -141,7 +140,7 @@ fn cube(document: &Document, lattice: Lattice, volts: &[f64], out: &mut impl Wri
         writeln!(out, "{count:5}{}", in_bohrs(axis * lattice.steps))?;
     }
     for (index, atom) in scene.charges[..scene.radii.len()].iter().enumerate() {
-        let number = document.atom_name(index).and_then(atomic_number_of_atom).unwrap_or(0);
+        let number = document.element(index).unwrap_or(0);
         let q = atom.q * scene.units.charge.coulombs() / ChargeUnit::Elementary.coulombs();
         writeln!(out, "{number:5} {q:11.6}{}", in_bohrs(atom.at))?;
     }

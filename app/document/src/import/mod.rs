@@ -1,7 +1,6 @@
 //! Reads whatever a user names as input: a scene, a charge file, a grid, an exported figure or a preset.
 
 mod atoms;
-mod elements;
 pub mod embedded;
 mod grid;
 mod inflate;
@@ -40,7 +39,6 @@ use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
 use crate::scene_file::meshes::no_files;
 
-pub use self::elements::atomic_number_of_atom;
 pub use self::number::parse_number;
 pub use self::opened::Opened;
 pub use self::unit_names::{parse_charge_unit, parse_length_unit};

@@ -5,7 +5,8 @@ use anyhow::{Result, bail, ensure};
 use super::atoms::Atom;
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::numbered_lines;
-use super::{atoms, elements, number};
+use super::{atoms, number};
+use crate::elements;
 use crate::stated_units::StatedUnits;
 
 pub fn read(text: &str, given: StatedUnits) -> Result<Opened> {

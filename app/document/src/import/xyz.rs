@@ -6,12 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use compute::scene::Charge;
 
 use super::atoms::Atom;
-use super::elements::{self, atomic_number};
 use super::lookalikes::{AtomColumn, names_other_quantity};
 use super::opened::{CELL_IGNORED, Opened};
 use super::text::{numbered_lines, quoted};
 use super::unit_notes::UnitNotes;
 use super::{atoms, number};
+use crate::elements::{self, atomic_number};
 use crate::stated_units::StatedUnits;
 
 /// Property names that mean a charge, in order of preference.

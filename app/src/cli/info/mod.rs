@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use compute::analysis::{self, MAX_SOURCES_SEARCHED};
 use compute::field::Field;
 use compute::scene::{Extent, Scene};
+use document::chemistry::Dipole;
 use document::estimates::dipole_unit;
 use document::notation::{charge_unit, number, signed};
 use glam::DVec3;
@@ -40,7 +41,10 @@ pub fn run(args: Args) -> Result<()> {
     let (scene, resources) = (&document.scene, args.scene.resources.resources()?);
     let solved = (!scene.bodies.is_empty()).then(|| args.scene.solve(&document)).transpose()?;
     let moment = analysis::dipole_moment(scene, solved.as_deref().and_then(Field::response));
-    let text = format!("{} {}", print::vector(moment), dipole_unit(scene));
+    let mut text = format!("{} {}", print::vector(moment), dipole_unit(scene));
+    if let Some(dipole) = Dipole::of(scene) {
+        text += &format!("; {dipole}");
+    }
     report.add("dipole_moment", json!(moment), text);
     bodies::add(&mut report, scene, solved.as_deref());
     if args.capacitance {

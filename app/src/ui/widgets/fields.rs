@@ -172,9 +172,14 @@ pub fn choice<T: Clone + PartialEq>(
 }
 
 pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, placeholder: &str) -> bool {
+    text_box(ui, name, text, placeholder).changed()
+}
+
+/// As [`text_field`], for a caller that waits for Enter.
+pub fn text_box(ui: &mut Ui, name: &str, text: &mut String, placeholder: &str) -> egui::Response {
     property(ui, name, |ui| {
         let field =
             TextEdit::singleline(text).hint_text(placeholder).margin(Margin::symmetric(8, 5));
-        ui.add(field.desired_width(f32::INFINITY)).accessible_name(name).changed()
+        ui.add(field.desired_width(f32::INFINITY)).accessible_name(name)
     })
 }

@@ -9,7 +9,8 @@ mod text;
 
 pub use buttons::{IconButton, focus_ring, fold, list_row, segmented, switch};
 pub use fields::{
-    choice, number, number_in, property, rail, size, slider, slider_in, text_field, vector,
+    choice, number, number_in, property, rail, size, slider, slider_in, text_box, text_field,
+    vector,
 };
 pub use markup::{label_field, markup_area};
 pub use number_box::focus_number;

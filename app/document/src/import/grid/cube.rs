@@ -5,9 +5,9 @@ use compute::scene::{Charge, LengthUnit, PotentialUnit};
 use glam::DVec3;
 
 use super::{GridFile, lattice, lines_with_rest, values, vector};
+use crate::elements;
 use crate::field_data::BOHR;
 use crate::import::atoms::{self, Atom};
-use crate::import::elements;
 use crate::import::text::quoted;
 
 const POTENTIAL_NAMES: [&str; 5] = ["potential", "esp", "mep", "phimap", "hartree"];

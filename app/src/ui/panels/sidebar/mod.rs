@@ -5,6 +5,7 @@ mod colours;
 mod layers;
 mod list;
 mod places;
+mod residues;
 mod scene;
 mod selection;
 mod solvent;
@@ -52,6 +53,7 @@ fn scene_tab(app: &mut AppState, ui: &mut Ui, relaxation: &mut Option<Relaxation
     clicked.into_iter().for_each(|object| list::select(ui, &mut app.editor, object));
     ui.push_id("bodies", |ui| bodies::show(ui, &mut app.editor, relaxation));
     ui.push_id("solvent", |ui| solvent::settings(ui, &mut app.editor));
+    ui.push_id("residues", |ui| residues::show(ui, &mut app.editor));
     ui.push_id("settings", |ui| scene::settings(ui, &mut app.editor));
     sweep::show(app, ui);
 }

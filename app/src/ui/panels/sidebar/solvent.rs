@@ -7,13 +7,17 @@ use egui::Ui;
 use crate::editor::{Editor, Severity};
 use crate::ui::widgets::{self, slider_in};
 
-/// It shows nothing unless the scene's charges are atoms.
+/// It shows nothing unless the scene is a molecule or a grid.
 pub fn settings(ui: &mut Ui, editor: &mut Editor) {
     let scene = &editor.document().scene;
-    if scene.radii.is_empty() && !scene.is_solvated() {
+    if !scene.is_molecular() {
         return;
     }
     widgets::section(ui, "Medium");
+    if let Some(grid) = &scene.potential {
+        let text = format!("The field is that of {}, whose medium can't be changed.", grid.name());
+        return widgets::small_print(ui, &text);
+    }
     let is_high = editor
         .tracing
         .field()

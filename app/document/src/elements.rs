@@ -13,7 +13,7 @@ pub fn atomic_number(name: &str) -> Option<usize> {
     by_symbol.map(|index| index + 1).or_else(|| name.parse().ok())
 }
 
-pub(super) fn symbol(atomic_number: usize) -> Option<&'static str> {
+pub fn symbol(atomic_number: usize) -> Option<&'static str> {
     SYMBOLS.split(' ').nth(atomic_number.checked_sub(1)?)
 }
 
@@ -30,7 +30,7 @@ pub fn atomic_number_of_atom(name: &str) -> Option<usize> {
 
 /// Bondi's van der Waals radius in ångströms. It is 2 for an element that he left out, and 0 for a
 /// site that is no atom, such as a lone pair.
-pub(super) fn radius(atomic_number: Option<usize>) -> f64 {
+pub fn radius(atomic_number: Option<usize>) -> f64 {
     match atomic_number {
         None | Some(0) => 0.0,
         Some(1) => 1.2,
@@ -61,6 +61,25 @@ pub(super) fn radius(atomic_number: Option<usize>) -> f64 {
         Some(80) => 1.55,
         Some(_) => 2.0,
     }
+}
+
+/// In ångströms. The metals and noble gases are given no bonds.
+pub fn covalent_radius(atomic_number: usize) -> Option<f64> {
+    Some(match atomic_number {
+        1 => 0.31,
+        5 => 0.84,
+        6 => 0.76,
+        7 => 0.71,
+        8 => 0.66,
+        9 => 0.57,
+        14 => 1.11,
+        15 => 1.07,
+        16 => 1.05,
+        17 => 1.02,
+        33..=35 => 1.2,
+        53 => 1.39,
+        _ => return None,
+    })
 }
 
 #[test]
