@@ -10,6 +10,7 @@ use super::camera::SavedCamera;
 use super::charges::{self, ChargeEntry, ChargeTable};
 use super::meshes::{self, MeshTable, ReadMesh};
 use super::migration;
+use super::potential::SavedPotential;
 use super::shapes::ShapeEntries;
 use super::syntax::{self, SceneFileError, VERSION};
 use crate::annotations::{Axes, Dimension, LineStyle, Note};
@@ -40,6 +41,7 @@ macro_rules! scene_file {
             trace: Option<Trace>,
             charge_table: Option<ChargeTable>,
             charge: Option<Vec<ChargeEntry>>,
+            potential: Option<SavedPotential>,
             export: Option<Page>,
             step: Option<Vec<SceneFile>>,
             mesh: Option<Vec<MeshTable>>,
@@ -111,6 +113,8 @@ impl SceneFile {
             trace: changed(&base.trace, &document.trace),
             charge,
             charge_table,
+            potential: changed(&base.scene.potential, &document.scene.potential)
+                .map(SavedPotential::of),
             ..Self::plain_changes(base, document)
         }
     }
@@ -135,6 +139,9 @@ impl SceneFile {
             charges::read(&mut document, table.unwrap_or_default(), entries.unwrap_or_default())?;
         }
         document.trace = self.trace.take().unwrap_or(document.trace);
+        if let Some(potential) = self.potential.take() {
+            document.scene.potential = potential.read()?;
+        }
         self.apply_plain_keys(&mut document);
         document.scene.model = named_model.unwrap_or_else(|| model(&document.scene));
         document.scene.validate()?;
@@ -156,7 +163,11 @@ pub fn inferred_model(scene: &Scene) -> Model {
     let charges = scene.charges.iter().map(|charge| charge.at);
     let bodies = scene.bodies.solids().map(|(_, solid)| solid.at);
     let mut positions = charges.chain(scene.shapes.iter().map(|shape| shape.at)).chain(bodies);
-    if positions.all(|at| at.z == 0.0) { Model::Slice } else { Model::ThreeD }
+    if !scene.is_on_grid() && positions.all(|at| at.z == 0.0) {
+        Model::Slice
+    } else {
+        Model::ThreeD
+    }
 }
 
 impl Document {
@@ -232,7 +243,7 @@ impl Document {
 
 /// A document as the values of its scene file, for code that treats every number alike.
 impl Document {
-    /// Every key but the charges, `[trace]` and the steps, even where it has its default value. Each
+    /// Every key but the charges, `[trace]`, `[potential]` and the steps, even at its default. Each
     /// body has a `rotation` of three angles.
     pub(crate) fn values(&self) -> Table {
         let file = SceneFile::plain_keys(self);
