@@ -33,7 +33,7 @@ def copies(args: argparse.Namespace, folder: Path) -> None:
         command = [args.fluxline, "trace", "copies.pqr", *flags, "--json", "-o", "lines.npz"]
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
-            report = json.load(process.stdout or open(os.devnull))
+            report = json.loads(b"".join(process.stdout or []))
             usage = os.wait4(process.pid, 0)[2]
         print(
             f"{len(tiled):8} atoms: solved in {min(report['trace_seconds']):.3f} s, process "
@@ -76,7 +76,9 @@ def grid(args: argparse.Namespace, folder: Path) -> None:
 
     flags = ["--seeds", "seeds.npy", "--backend", args.backend, "--repeat", "9", "--json"]
     command = [args.fluxline, "trace", "pair.dx", *flags, "-o", "lines.npz"]
-    output = subprocess.check_output(command, cwd=folder, env={**os.environ, "RAYON_NUM_THREADS": "1"})
+    output = subprocess.check_output(
+        command, cwd=folder, env={**os.environ, "RAYON_NUM_THREADS": "1"}
+    )
     with np.load(folder / "lines.npz") as lines:
         error = drift(lines["points"], lines["offsets"])
     print(f"Fluxline {min(json.loads(output)['trace_seconds']):29.4f} s, drift {error:.1e}")

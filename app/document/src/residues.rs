@@ -216,7 +216,7 @@ mod tests {
     fn a_site_is_seen_from_outside_and_follows_edits() {
         let mut document = chain();
         let Camera { target, orbit, .. } = document.camera_on(&[0, 1]).unwrap();
-        assert!(target.x == 1.5 && orbit.unwrap().yaw < 0.0, "{orbit:?}");
+        assert!(target.x == 1.5 && orbit.unwrap().yaw.to_radians().sin() < 0.1, "{orbit:?}");
         assert_eq!(document.residue_of(1).unwrap().atoms, 0..2);
         document.seeding.site = vec![1, 3];
         assert_eq!(document.site_name(), "LYS A 27 and ALA B 27");

@@ -107,7 +107,7 @@ fn a_grid_opens_again_alone_or_round_its_molecule() {
     assert!((volts("v.cube --potential-unit V") * 27.211 / solved - 1.0).abs() < 2e-3);
     assert!(sandbox.json("probe v.dx --at 99,0,0")[0]["potential"].is_null());
     sandbox.run("render ion.pqr --potential v.dx --size 200x150 -o ion.png");
-    assert_eq!(volts("ion.png"), volts("v.dx"));
+    assert_eq!(volts("ion.png"), volts("ion.pqr --potential v.dx"));
     sandbox.fails("info v.dx --salt 1", 2, "the potential is given");
     sandbox.fails("info dipole-3d --potential v.dx", 1, "grid");
     sandbox.fails("probe v.cube --atoms -o atoms.csv", 1, "own field");

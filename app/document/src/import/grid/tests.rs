@@ -74,7 +74,7 @@ fn lengths_and_units_follow_each_dialect() {
 #[test]
 fn what_is_no_whole_potential_is_refused() {
     for (text, format, cause) in [
-        (dx().replace("3.45\n", ""), Dx, "cut short"),
+        (dx().replace("3.45\n", "\n"), Dx, "cut short"),
         (dx().replace("3.45\n", "3.45 1\n"), Dx, "too many"),
         (dx().replace("0.10", "nan"), Dx, "line 11"),
         (dx().replace("0.10", "1e20"), Dx, "1e15"),
