@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, MAGNITUDES, Solvent};
+use super::{Extent, Solvent};
 
 /// The most nodes in a [`PotentialGrid`]: 512 along each side.
 pub const MAX_POTENTIAL_NODES: usize = 1 << 27;
@@ -78,7 +78,7 @@ impl Lattice {
         let steps = self.steps.to_array();
         let is_resolved = (self.origin.abs() / self.steps).cmplt(DVec3::splat(1e9)).all()
             && self.steps.max_element() < 1e3 * self.steps.min_element();
-        let is_sound = is_resolved && steps.iter().all(|step| MAGNITUDES.contains(step));
+        let is_sound = is_resolved && steps.iter().all(|step| *step > 0.0 && step.is_normal());
         if is_sound { Ok(()) } else { Err(PotentialError::BadSteps) }
     }
 }

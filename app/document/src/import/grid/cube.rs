@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use compute::scene::{Charge, LengthUnit, PotentialUnit};
 use glam::DVec3;
 
-use super::{GridFile, lattice, lines_with_rest, values, vector};
+use super::parts::{GridFile, lattice, lines_with_rest, values, vector};
 use crate::elements;
 use crate::field_data::BOHR;
 use crate::import::atoms::{self, Atom};

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use compute::scene::PotentialUnit;
 
-use super::{GridFile, lattice, lines_with_rest, values, vector};
+use super::parts::{GridFile, lattice, lines_with_rest, values, vector};
 use crate::import::text::quoted;
 use crate::import::{number, parse_length_unit};
 
