@@ -1,4 +1,4 @@
-// A field on a grid, with any molecule that it surrounds. compute/src/spline.rs and
+// A field on a grid, with any molecule that it surrounds. compute/src/spline/ and
 // compute/src/solvent/tracing.rs are the CPU versions.
 #pragma once
 #include "common.cuh"

@@ -169,7 +169,10 @@ impl<'a> ScalarTracer<'a> {
         let field = self.merged.as_ref().unwrap_or(self.field);
         let fraction =
             (f64::from(transmittance) + 0.5) / f64::from(1 << (32 - TRANSMITTANCE_SHIFT));
-        let direction = field.electric_field(start).and_then(DVec3::try_normalize);
+        // Lines follow a grid's smooth continuation, and not the field inside its molecule.
+        let on_grid = field.grid_field().map(|grid| grid.at(start).field);
+        let direction =
+            on_grid.or_else(|| field.electric_field(start)).and_then(DVec3::try_normalize);
         let mut line = LineState {
             tracer: self,
             rules: LineRules { field, scale: self.frame.scale },

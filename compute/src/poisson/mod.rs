@@ -20,13 +20,13 @@ mod uniform;
 
 use crate::solve_error as error;
 pub(crate) use context::SolverContext;
-pub(crate) use cpu::{CpuSweeper, add_scaled, cpu_stages};
+pub(crate) use cpu::{CpuSweeper, cpu_stages};
 pub(crate) use device::{SolverDevice, Sweeper};
 pub(crate) use error::Result;
 pub use error::SolveError;
 pub(crate) use hierarchy::{Hierarchy, Level};
 pub(crate) use huge_vec::HugeVec;
-pub(crate) use multigrid::{RowWriter, Stages};
+pub(crate) use multigrid::{PieceReader, RowWriter, Stages};
 pub(crate) use size::Size;
 pub use solvers::{Jacobi, Multigrid};
 pub use uniform::{MAX_NODES, Node, Real, UniformGrid};

@@ -15,6 +15,9 @@ const UNDAMPED: [f32; 2] = [1.0, 0.0];
 /// Writes a vector's values for some whole rows of the finest level, given the first one's node.
 pub(crate) type RowWriter<'a> = &'a (dyn Fn(usize, &mut [f32]) + Sync);
 
+/// Takes a run of a vector's values, given the first one's node.
+pub(crate) type PieceReader<'a> = &'a mut dyn FnMut(usize, &[f64]);
+
 /// The steps of a solve. Each level has a right-hand side and an estimate with a scratch buffer.
 /// The finest level's are the residual and the preconditioned residual, and it also has a search
 /// direction and the solution.
@@ -35,9 +38,9 @@ pub(crate) trait Stages {
     fn update_direction(&mut self, beta: f32) -> Result<f64>;
     /// Moves the solution by `alpha` times the direction, and updates the residual.
     fn advance(&mut self, alpha: f32) -> Result;
-    /// Adds `scale` times the solution to `to`. The solution is kept in f64, since in f32 its
-    /// rounding alone would leave a residual above a millionth.
-    fn add_solution(&mut self, to: &mut [f64], scale: f64) -> Result;
+    /// Passes on the solution, unless it is zero. It is kept in f64, since in f32 its rounding alone
+    /// would leave a residual above a millionth.
+    fn read_solution(&mut self, take: PieceReader<'_>) -> Result;
 }
 
 /// Applies the preconditioner, and returns [`Stages::energy`].

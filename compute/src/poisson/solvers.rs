@@ -2,6 +2,7 @@
 
 #![allow(private_bounds, reason = "only `DeviceId` is meant to implement `SolverDevice`")]
 
+use super::cpu::update;
 use super::device::{SolverDevice, Sweeper};
 use super::error::SolveError;
 use super::multigrid::{ConjugateGradients, RowWriter, Stages};
@@ -87,9 +88,15 @@ impl Multigrid {
         Ok(Self { stages, size, cg: None })
     }
 
-    /// Adds the unknowns' present values to an array of every node.
-    pub(crate) fn add_solution(&mut self, to: &mut [f64]) -> Result<(), SolveError> {
-        self.stages.add_solution(to, 1.0)
+    /// Writes the unknowns' present values into an array of every node, which holds zeros.
+    pub(crate) fn write_solution<T: Send>(
+        &mut self,
+        to: &mut [T],
+        convert: impl Fn(f64) -> T + Sync,
+    ) -> Result<(), SolveError> {
+        self.stages.read_solution(&mut |first, piece| {
+            update(&mut to[first..][..piece.len()], piece, |to, value| *to = convert(value));
+        })
     }
 
     /// Takes one step, and returns the norm of the preconditioned residual over its initial norm.
@@ -116,7 +123,7 @@ impl Multigrid {
     pub fn potential(&mut self, grid: &UniformGrid<f32>) -> Result<Vec<f64>, SolveError> {
         assert_eq!(grid.size.0, self.size.0, "this is not the grid that is being solved");
         let mut potential = vec![0.0; grid.size.len()];
-        self.add_solution(&mut potential)?;
+        self.write_solution(&mut potential, |value| value)?;
         let nodes = potential.iter_mut().zip(grid.initial_potential()).zip(&*grid.sources);
         let fixed = nodes.filter(|(_, source)| source.is_nan());
         fixed.for_each(|((potential, given), _)| *potential = f64::from(*given));

@@ -121,6 +121,15 @@ impl Core {
         self.size.strides()[2]
     }
 
+    /// The items of one layer and of those beside it, from lists for every layer.
+    pub fn round_layer<'a, T>(
+        &self,
+        lists: &'a [Vec<T>],
+        layer: usize,
+    ) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        lists[layer.saturating_sub(1)..self.size.0[2].min(layer + 2)].iter().flatten()
+    }
+
     /// A scene's atoms, in order of z.
     pub(super) fn atoms(&self, scene: &Scene) -> Vec<Atom> {
         let charge_scale = elementary_charges(scene);

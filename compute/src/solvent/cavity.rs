@@ -7,7 +7,7 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::atoms::{Atom, Core, ION_RADIUS, VOLTS};
@@ -33,7 +33,8 @@ pub(crate) struct Cavity {
     /// The harmonic part of the potential in a vacuum, in volts and scene coordinates.
     pub(super) harmonic: Spline,
     /// The flux through the wall as charges in e, at points in steps. They add up to the molecule's.
-    pub(super) sources: Vec<(glam::Vec3, f32)>,
+    /// Each layer of nodes has its own, which lie within a step of it.
+    pub(super) sources: Vec<Vec<(Vec3, f32)>>,
 }
 
 impl Cavity {
@@ -56,28 +57,25 @@ impl Cavity {
         let layers: Vec<_> =
             (0..core.size.0[2]).into_par_iter().with_max_len(1).map(of_layer).collect();
         on.check_cancelled()?;
-        let crossings = layers.concat();
-        let harmonic = solve_harmonic(&core, depths, &layers, &crossings, on)?;
-        drop(layers);
+        let harmonic = solve_harmonic(&core, depths, &layers, on)?;
 
         let source = |it: &Crossing| {
             let slope = (harmonic[it.node as usize] + it.potential) / it.fraction;
             let charge = f64::from(it.flux + core.step * slope) / (4.0 * PI);
             (it.point(it.fraction, &core).as_vec3(), charge as f32)
         };
+        let mut sources: Vec<Vec<_>> =
+            layers.par_iter().map(|layer| layer.iter().map(source).collect()).collect();
         // An atom that is too small for the grid to find is a charge in the solvent.
-        let strays = atoms.par_iter().filter_map(|atom| {
+        for atom in atoms {
             let at = crossings::in_steps(atom, &core);
-            let node = core.size.node(at.round().to_array().map(|index| index as usize));
-            (depths[node] <= 0.0).then_some((at.as_vec3(), atom.q))
-        });
-        let mut sources: Vec<_> = crossings.par_iter().map(source).chain(strays).collect();
-        // The far field has the net charge alone, so what the sums have lost of it is put back.
-        let net: f64 = atoms.iter().map(|atom| f64::from(atom.q)).sum();
-        let lost = net - sources.iter().map(|source| f64::from(source.1)).sum::<f64>();
-        let share = (lost / sources.len() as f64) as f32;
-        sources.iter_mut().for_each(|source| source.1 += share);
-        let harmonic = extrapolated(harmonic, &core, depths, &crossings);
+            let coords = at.round().to_array().map(|index| index as usize);
+            if depths[core.size.node(coords)] <= 0.0 {
+                sources[coords[2]].push((at.as_vec3(), atom.q));
+            }
+        }
+        restore_net_charge(&mut sources, atoms);
+        let harmonic = extrapolated(harmonic, &core, depths, &layers);
         // A harmonic function is its own mean, so its values serve as a spline's coefficients.
         let harmonic =
             Spline { origin: core.origin, axes: core.axes(), unit: VOLTS, coefficients: harmonic };
@@ -85,25 +83,39 @@ impl Cavity {
     }
 }
 
-/// The harmonic function that cancels the Coulomb potential on the wall. `crossings` are those of
-/// all `layers`.
+/// The far field has the net charge alone, so what the sums have lost of it is put back.
+fn restore_net_charge(sources: &mut [Vec<(Vec3, f32)>], atoms: &[Atom]) {
+    let net: f64 = atoms.iter().map(|atom| f64::from(atom.q)).sum();
+    let sums = sources.par_iter().map(|layer| layer.iter().map(|it| f64::from(it.1)).sum());
+    let lost = net - sums.collect::<Vec<f64>>().iter().sum::<f64>();
+    let share = (lost / sources.iter().map(Vec::len).sum::<usize>() as f64) as f32;
+    sources.par_iter_mut().for_each(|layer| layer.iter_mut().for_each(|it| it.1 += share));
+}
+
+/// The harmonic function that cancels the Coulomb potential on the wall.
 fn solve_harmonic(
     core: &Core,
     depth: &[f32],
     layers: &[Vec<Crossing>],
-    crossings: &[Crossing],
     on: SolverContext,
 ) -> Result<HugeVec<f32>> {
-    let of_node = |depth: &f32| if *depth > 0.0 { 0 } else { Hierarchy::NO_UNKNOWN };
-    let material: Vec<u16> = depth.par_iter().with_min_len(1 << 14).map(of_node).collect();
+    let mut material = HugeVec::zeros(depth.len());
+    core.size.for_runs(&mut material, |first, run| {
+        for (out, depth) in run.iter_mut().zip(&depth[first..]) {
+            *out = if *depth > 0.0 { 0 } else { Hierarchy::NO_UNKNOWN };
+        }
+    });
     let hierarchy = Hierarchy::uniform(core.size, &material, |layer| {
         layers[layer].iter().map(|it| (it.node, it.axis, it.fraction.recip())).collect()
     });
     let rhs = |first: usize, out: &mut [f32]| {
         out.fill(0.0);
-        let before = |node| crossings.partition_point(|it| (it.node as usize) < node);
-        for it in &crossings[before(first)..before(first + out.len())] {
-            out[it.node as usize - first] -= it.potential / it.fraction;
+        let end = first + out.len();
+        for layer in &layers[first / core.layer_len()..end.div_ceil(core.layer_len())] {
+            let before = |node| layer.partition_point(|it| (it.node as usize) < node);
+            for it in &layer[before(first)..before(end)] {
+                out[it.node as usize - first] -= it.potential / it.fraction;
+            }
         }
     };
     solve(&hierarchy, &rhs, TOLERANCE, on)
@@ -114,16 +126,14 @@ fn extrapolated(
     values: HugeVec<f32>,
     core: &Core,
     depth: &[f32],
-    crossings: &[Crossing],
+    layers: &[Vec<Crossing>],
 ) -> HugeVec<f32> {
     let (size, len) = (core.size, core.layer_len());
     let mut next = HugeVec::zeros(values.len());
     // The nodes just outside take the wall's value. Those further out are unknown, as NaN.
     next.par_chunks_mut(len).enumerate().for_each(|(layer, out)| {
-        let before =
-            |layer: usize| crossings.partition_point(|it| (it.node as usize) < layer * len);
         let (first, mut weights) = (layer * len, vec![0.0; len]);
-        for it in &crossings[before(layer.saturating_sub(1))..before(layer + 2)] {
+        for it in core.round_layer(layers, layer) {
             let Some(node) = it.beyond(1, core).checked_sub(first).filter(|k| *k < len) else {
                 continue;
             };

@@ -94,7 +94,8 @@ impl GridField {
         let Some(cavity) = self.cavity() else { return false };
         let (Cavity { surface, sources, .. }, solvent) = (&**cavity, self.scene.solvent);
         let height = f64::from(ION_RADIUS) * self.scene.angstrom();
-        let points = sources.iter().step_by(sources.len() / 1000 + 1).filter_map(|(at, _)| {
+        let stride = sources.iter().map(Vec::len).sum::<usize>() / 1000 + 1;
+        let points = sources.iter().flatten().step_by(stride).filter_map(|(at, _)| {
             let at = surface.core.origin + at.as_dvec3() * surface.step();
             let at = at - surface.depth(at).1.try_normalize()? * height;
             (surface.depth(at).0 < -0.8 * height).then_some(at)

@@ -32,16 +32,20 @@ pub(super) fn depths(
 ) -> HugeVec<f32> {
     let AccessibleSurface { spheres, arcs } = AccessibleSurface::new(atoms, cells, cancel);
     let (step, reach) = (core.step, PROBE_RADIUS + BAND * core.step);
-    let (atoms, spheres, arcs) = (
-        in_slabs(atoms, core, |atom| (atom.at, atom.radius + ION_RADIUS + step / 2.0)),
-        in_slabs(&spheres, core, |sphere| (sphere.centre, sphere.radius)),
-        in_slabs(&arcs, core, |arc| {
-            (arc.centre + arc.middle * (arc.radius * arc.cos), arc.radius * arc.sin + reach)
-        }),
+    let of_arc = |arc: &Arc| {
+        (arc.centre + arc.middle * (arc.radius * arc.cos), arc.radius * arc.sin + reach)
+    };
+    let ((atoms, spheres), arcs) = rayon::join(
+        || {
+            let atoms =
+                in_slabs(atoms, core, |atom| (atom.at, atom.radius + ION_RADIUS + step / 2.0));
+            (atoms, in_slabs(&spheres, core, |sphere| (sphere.centre, sphere.radius)))
+        },
+        || in_slabs(&arcs, core, of_arc),
     );
     let mut depth = HugeVec::zeros(core.size.len());
     let slabs = depth.par_chunks_mut(SLAB * core.layer_len());
-    slabs.enumerate().filter(|_| !cancel.is_cancelled()).for_each(|(k, depth)| {
+    slabs.with_max_len(1).enumerate().filter(|_| !cancel.is_cancelled()).for_each(|(k, depth)| {
         let slab = Slab { core, first: k * SLAB };
         dispatch!(Level::new(), simd => {
         // First, the depth in the atoms themselves.

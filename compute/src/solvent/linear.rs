@@ -38,13 +38,8 @@ pub(super) fn solve(
         on.check_cancelled()?;
         if multigrid.cycle()? <= tolerance {
             let mut solution = HugeVec::zeros(size.len());
-            multigrid.add_solution(&mut solution)?;
-            drop(multigrid);
-            let mut rounded = HugeVec::zeros(size.len());
-            size.for_runs(&mut rounded, |first, run| {
-                run.iter_mut().zip(&solution[first..]).for_each(|(to, from)| *to = *from as f32);
-            });
-            return Ok(rounded);
+            multigrid.write_solution(&mut solution, |value| value as f32)?;
+            return Ok(solution);
         }
     }
     Err(SolvationError::NotConverged)

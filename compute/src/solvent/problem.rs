@@ -46,7 +46,7 @@ impl Problem {
     /// The most that the rest takes, on the host.
     pub fn host_bytes(&self) -> u64 {
         // The cavity's three arrays, then the system's and its solution, then lists along the surface.
-        let of_nodes = 12 * self.core.size.len() + 26 * self.domain.size.len();
+        let of_nodes = 12 * self.core.size.len() + 18 * self.domain.size.len();
         (of_nodes + 48 * self.coulomb_points()) as u64
     }
 

@@ -7,7 +7,6 @@
 
 use std::f32::consts::PI;
 
-use glam::UVec3;
 use kernels::poisson::Patch;
 use rayon::prelude::*;
 
@@ -42,10 +41,9 @@ pub(super) fn potential(
     if solvent.nonlinear && solvent.salt > 0.0 {
         values = system.solve_nonlinear(values, (VOLTS / solvent.thermal_voltage()) as f32, on)?;
     }
-    for_boundary(domain, |node, inner| {
-        let decay = domain.decay(domain.position(inner), domain.position(node));
-        values[domain.size.node(node)] = values[domain.size.node(inner)] * decay as f32;
-    });
+    for FaceNode { node, inner, decay, .. } in &system.faces {
+        values[*node as usize] = values[*inner as usize] * decay;
+    }
     let parts = system.sources.par_chunks(1 << 14).zip(values.par_chunks(1 << 14));
     let parts = parts.map(|(fluxes, values)| {
         let pairs = fluxes.iter().zip(values).filter(|(flux, _)| **flux != 0.0);
@@ -57,15 +55,41 @@ pub(super) fn potential(
     Ok((Spline::through(core.origin, axes, VOLTS, values), work))
 }
 
-/// Visits each node on the grid's faces, with the nearest node that is not on one.
-fn for_boundary(domain: &Domain, mut visit: impl FnMut([usize; 3], [usize; 3])) {
+/// A node on the grid's faces, beyond which the potential decays as a point charge's.
+struct FaceNode {
+    node: u32,
+    /// The nearest node that is not on a face.
+    inner: u32,
+    /// Its potential over that one's.
+    decay: f32,
+    /// Between the two. It is zero on the grid's edges.
+    conductance: f32,
+}
+
+fn faces(domain: &Domain) -> Vec<FaceNode> {
     let sides @ [columns, rows, layers] = domain.size.0;
-    for (y, z) in (0..layers).flat_map(|z| (0..rows).map(move |y| (y, z))) {
+    let face_node = |coords: [usize; 3]| {
+        let inner = [0, 1, 2].map(|axis| coords[axis].clamp(1, sides[axis] - 2));
+        let decay = domain.decay(domain.position(inner), domain.position(coords)) as f32;
+        let mut apart = (0..3).filter(|&axis| coords[axis] != inner[axis]);
+        let conductance = match (apart.next(), apart.next()) {
+            (Some(axis), None) => domain.conductance(coords.min(inner), axis),
+            _ => 0.0,
+        };
+        let [node, inner] = [coords, inner].map(|it| domain.size.node(it) as u32);
+        FaceNode { node, inner, decay, conductance }
+    };
+    let of_row = |row: usize| {
+        let (y, z) = (row % rows, row / rows);
         let is_inner = (1..rows - 1).contains(&y) && (1..layers - 1).contains(&z);
-        for x in (0..columns).step_by(if is_inner { columns - 1 } else { 1 }) {
-            visit([x, y, z], [0, 1, 2].map(|axis| [x, y, z][axis].clamp(1, sides[axis] - 2)));
-        }
-    }
+        (0..columns).step_by(if is_inner { columns - 1 } else { 1 }).map(move |x| [x, y, z])
+    };
+    (0..rows * layers)
+        .into_par_iter()
+        .with_min_len(64)
+        .flat_map_iter(of_row)
+        .map(face_node)
+        .collect()
 }
 
 struct System<'a> {
@@ -75,8 +99,7 @@ struct System<'a> {
     cuts: [Vec<Patch>; 3],
     /// The flux that the ions in each cell take up, for each unit of a weak potential.
     screening: HugeVec<f32>,
-    /// The flux that leaves the grid, likewise. The potential there decays as a point charge's.
-    outflow: Vec<Patch>,
+    faces: Vec<FaceNode>,
     sources: HugeVec<f32>,
 }
 
@@ -110,20 +133,14 @@ impl<'a> System<'a> {
                 *out *= (0.5 - (depth + ION_RADIUS) / core.step).clamp(0.0, 1.0);
             }
         });
-        let mut outflow = Vec::new();
-        for_boundary(domain, |node, inner| {
-            material[size.node(node)] = Hierarchy::NO_UNKNOWN;
-            let mut apart = (0..3).filter(|&axis| node[axis] != inner[axis]);
-            if let (Some(axis), None) = (apart.next(), apart.next()) {
-                let lost = 1.0 - domain.decay(domain.position(inner), domain.position(node));
-                let value =
-                    permittivities[0] * domain.conductance(node.min(inner), axis) * lost as f32;
-                outflow.push(Patch { node: size.node(inner) as u32, value });
-            }
+        let faces = faces(domain);
+        let nodes = &mut *material;
+        faces.iter().for_each(|it| nodes[it.node as usize] = Hierarchy::NO_UNKNOWN);
+        let (sources, mut cuts) = (spread(cavity, domain), [const { Vec::new() }; 3]);
+        cuts.par_iter_mut().enumerate().for_each(|(axis, out)| {
+            *out = cut_couplings(cavity, domain, permittivities, axis);
         });
-        let cuts = || [0, 1, 2].map(|axis| cuts(cavity, domain, permittivities, axis));
-        let (sources, cuts) = rayon::join(|| spread(cavity, domain), cuts);
-        Self { domain, permittivities, material, cuts, screening, outflow, sources }
+        Self { domain, permittivities, material, cuts, screening, faces, sources }
     }
 
     /// With the ions' charge linearised about a potential in kT/e, or else about zero. The number
@@ -136,7 +153,10 @@ impl<'a> System<'a> {
                 out.iter_mut().zip(&about[first..]).for_each(|(out, u)| *out *= u.cosh());
             }
         });
-        self.outflow.iter().for_each(|it| diagonal[it.node as usize] += it.value);
+        for it in &self.faces {
+            diagonal[it.inner as usize] +=
+                self.permittivities[0] * it.conductance * (1.0 - it.decay);
+        }
         let [nodes, widths] = self.domain.cells();
         let hierarchy = Hierarchy {
             permittivities: self.permittivities.into(),
@@ -186,7 +206,12 @@ impl<'a> System<'a> {
 }
 
 /// The couplings along one axis that are partly in the solvent and partly in the solute.
-fn cuts(cavity: &Cavity, domain: &Domain, [solvent, solute]: [f32; 2], axis: usize) -> Vec<Patch> {
+fn cut_couplings(
+    cavity: &Cavity,
+    domain: &Domain,
+    [solvent, solute]: [f32; 2],
+    axis: usize,
+) -> Vec<Patch> {
     let (core, depth) = (&cavity.surface.core, &*cavity.surface.depths);
     let (stride, columns) = (core.size.strides()[axis], core.size.0[0]);
     let of_layer = |layer: usize| {
@@ -211,18 +236,21 @@ fn cuts(cavity: &Cavity, domain: &Domain, [solvent, solute]: [f32; 2], axis: usi
 /// The right-hand side: each source's flux, shared linearly among the nodes round it.
 fn spread(cavity: &Cavity, domain: &Domain) -> HugeVec<f32> {
     let mut rhs = HugeVec::zeros(domain.size.len());
-    let (nodes, strides) = (&mut *rhs, domain.size.strides());
-    for &(at, q) in &cavity.sources {
-        let cell: UVec3 = at.as_uvec3();
-        let first = domain.size.node(domain.coords_of(cell.to_array().map(|index| index as usize)));
-        let [xs, ys, zs] = (at - cell.as_vec3()).to_array().map(|t| [(0, 1.0 - t), (1, t)]);
-        for (k, z) in zs.into_iter().filter(|it| it.1 > 0.0) {
-            for (j, y) in ys.into_iter().filter(|it| it.1 > 0.0) {
-                for (i, x) in xs {
-                    nodes[first + i + j * strides[1] + k * strides[2]] += 4.0 * PI * q * x * y * z;
-                }
+    let (core, [_, row, layer]) = (&cavity.surface.core, domain.size.strides());
+    let [left, front, below] = domain.coords_of([0; 3]);
+    let layers = rhs.par_chunks_mut(layer).skip(below).take(core.size.0[2]).enumerate();
+    layers.for_each(|(z, nodes)| {
+        for &(at, q) in core.round_layer(&cavity.sources, z) {
+            let flux = 4.0 * PI * q * (1.0 - (at.z - z as f32).abs());
+            if (at.z - z as f32).abs() >= 1.0 {
+                continue;
+            }
+            let first = left + at.x as usize + row * (front + at.y as usize);
+            let [xs, ys] = [at.x, at.y].map(f32::fract).map(|t| [(0, 1.0 - t), (1, t)]);
+            for (j, y) in ys {
+                xs.into_iter().for_each(|(i, x)| nodes[first + i + j * row] += flux * x * y);
             }
         }
-    }
+    });
     rhs
 }

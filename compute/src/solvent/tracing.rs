@@ -1,12 +1,15 @@
 //! Where lines end in a field on a grid: on a molecule's surface, on the ions that screen it, and at
 //! the faces of a given potential. `kernels/cuda/grid_field.cuh` is the CUDA version.
 
+use fearless_simd::prelude::*;
 use glam::DVec3;
 use kernels::grid_field::{CLEARANCE_STEPS, FREE_STEPS, ION_RADIUS, LANDING_STEPS, SALT_LENGTHS};
 
 use super::grid_field::{GridField, Interior};
 use super::surface::MolecularSurface;
 use crate::lines::End;
+use crate::scene::Frame;
+use crate::simd::{Vectors, lanes_of};
 
 /// What lies ahead of a line, in the scene's unit of length.
 #[derive(Clone, Copy)]
@@ -39,6 +42,30 @@ fn approach_surface(surface: &MolecularSurface, at: DVec3, direction: DVec3) -> 
 }
 
 impl GridField {
+    /// The field of [`Self::at`] over `unit`, at the `live` lanes' points in a frame.
+    #[inline(always)]
+    pub(crate) fn fields<S: Simd>(
+        &self,
+        at: &Vectors<S>,
+        live: u64,
+        frame: Frame,
+        unit: f64,
+    ) -> Vectors<S> {
+        let factor = -(self.scene.units.length.metres() * unit).recip();
+        let mut fields = self.potential.gradients(at, live, frame, factor);
+        if !self.is_bounded() {
+            let (low, high) =
+                (frame.local_from_scene(self.extent.min), frame.local_from_scene(self.extent.max));
+            let is_below = at.x.simd_lt(low.x) | at.y.simd_lt(low.y) | at.z.simd_lt(low.z);
+            let is_above = at.x.simd_gt(high.x) | at.y.simd_gt(high.y) | at.z.simd_gt(high.z);
+            for lane in lanes_of((is_below | is_above).to_bitmask() & live) {
+                let field = self.at(frame.scene_from_local(at.lane(lane))).field;
+                fields.set_lane(lane, (field / unit).as_vec3());
+            }
+        }
+        fields
+    }
+
     pub(crate) fn approach(&self, at: DVec3, direction: DVec3) -> Approach {
         let [max_step, clearance, least] =
             [FREE_STEPS, CLEARANCE_STEPS, LANDING_STEPS].map(|it| f64::from(it) * self.step());
@@ -99,7 +126,9 @@ impl GridField {
     pub(crate) fn kept_bytes(&self) -> u64 {
         let depths = self.surface.as_ref().map_or(0, |it| size_of_val(&*it.depths));
         let interior = match &self.interior {
-            Interior::Solved { cavity, .. } => depths + size_of_val(&*cavity.sources),
+            Interior::Solved { cavity, .. } => {
+                depths + cavity.sources.iter().map(|it| size_of_val(&**it)).sum::<usize>()
+            }
             Interior::Given(whole) => whole.as_ref().map_or(0, |it| size_of_val(&*it.coefficients)),
         };
         self.tracer_bytes() + (depths + interior) as u64

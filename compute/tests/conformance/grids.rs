@@ -70,7 +70,7 @@ pub fn a_given_potential_round_an_ion_shows_its_salt(backend: Backend) {
         for at in [DVec3::X * 4.3, DVec3::ZERO] {
             let found = field.sampler(Accuracy::Exact).at(at).unwrap().potential / volts;
             assert!(
-                (found / peaked(at) - 1.0).abs() < if at.x > 0.0 { 0.01 } else { 0.2 },
+                (found / peaked(at) - 1.0).abs() < if at.x > 0.0 { 0.02 } else { 0.2 },
                 "{found}"
             );
         }

@@ -17,6 +17,7 @@ use crate::render::{Gpu, is_dense};
 
 /// Past this a figure goes without its scene, which would dwarf it.
 pub(super) const MAX_EMBEDDED_CHARGES: usize = 100_000;
+const MAX_EMBEDDED_NODES: usize = 1_000_000;
 
 /// The limit on cached dense lines.
 const MAX_CACHED_BYTES: usize = 256 << 20;
@@ -156,7 +157,9 @@ impl<'a> Exporter<'a> {
         request: &Request,
     ) -> Option<String> {
         let seeds = document.trace.seeds.as_ref().map_or(0, |points| points.0.len());
-        let is_small = document.scene.charges.len().max(seeds) <= MAX_EMBEDDED_CHARGES;
+        let nodes = document.scene.potential.as_ref().map_or(0, |grid| grid.values().len());
+        let is_small = document.scene.charges.len().max(seeds) <= MAX_EMBEDDED_CHARGES
+            && nodes <= MAX_EMBEDDED_NODES;
         let lost = settings_outside_scene(document, request);
         let comment = lost.as_ref().map_or_else(String::new, |it| format!("{LOST_FLAGS}{it}\n"));
         let text =
@@ -164,7 +167,8 @@ impl<'a> Exporter<'a> {
         if text.is_none() {
             self.warnings.push(format!(
                 "the figure will not reopen in Fluxline: it holds its scene only up to \
-                 {MAX_EMBEDDED_CHARGES} charges, as many seeds and {} MiB, so keep the input",
+                 {MAX_EMBEDDED_CHARGES} charges, as many seeds, {MAX_EMBEDDED_NODES} nodes of a grid \
+                 and {} MiB, so keep the input",
                 MAX_BYTES >> 20
             ));
         } else if let Some(lost) = lost {

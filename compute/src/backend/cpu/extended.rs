@@ -29,11 +29,8 @@ impl<'a> Stepper<'a> {
             return (field, None);
         }
         if let Some(grid) = self.job.field.grid_field() {
-            for lane in lanes_of(live) {
-                let own = grid.at(self.in_scene(at.lane(lane))).field;
-                field.set_lane(lane, (own / self.job.charges.field_unit).as_vec3());
-            }
-            return (field, None);
+            let charges = &self.job.charges;
+            return (grid.fields(at, live, charges.frame, charges.field_unit), None);
         }
         if let Some(images) = images {
             field = field + images;

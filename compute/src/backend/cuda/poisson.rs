@@ -11,7 +11,7 @@ use kernels::ptx::POISSON;
 use super::driver::{CudaDevice, DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::jacobi::{JacobiKernel, level_of};
 use super::model::SOLVER_STAGING_BYTES;
-use crate::poisson::{Hierarchy, HugeVec, Level, Result, RowWriter, Size, Stages, add_scaled};
+use crate::poisson::{Hierarchy, HugeVec, Level, PieceReader, Result, RowWriter, Size, Stages};
 
 pub(crate) fn multigrid(ordinal: u32, hierarchy: &Hierarchy<'_>) -> Result<Box<dyn Stages>> {
     Ok(Box::new(CudaStages::new(&*CudaDevice::open(ordinal)?, hierarchy)?))
@@ -288,12 +288,12 @@ impl Stages for CudaStages {
         self.over_finest(&self.kernels.advance, alpha)
     }
 
-    fn add_solution(&mut self, to: &mut [f64], scale: f64) -> Result {
-        let at_once = self.staging.len();
-        for (k, to) in to.chunks_mut(at_once).enumerate() {
-            let piece = &mut self.staging[..to.len()];
-            self.stream.download(piece, self.cg.solution.offset(k * at_once))?;
-            add_scaled(to, piece, scale);
+    fn read_solution(&mut self, take: PieceReader<'_>) -> Result {
+        let (nodes, at_once) = (self.size.len(), self.staging.len());
+        for first in (0..nodes).step_by(at_once) {
+            let piece = &mut self.staging[..at_once.min(nodes - first)];
+            self.stream.download(piece, self.cg.solution.offset(first))?;
+            take(first, piece);
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ pub(crate) use self::sweeper::CpuSweeper;
 use super::error::Result;
 use super::hierarchy::{Hierarchy, Level};
 use super::huge_vec::HugeVec;
-use super::multigrid::{RowWriter, Stages};
+use super::multigrid::{PieceReader, RowWriter, Stages};
 use super::size::MIN_TASK;
 
 /// Nodes in one part of a sum. The parts are added in order, so threads never change a result.
@@ -88,10 +88,6 @@ pub(super) fn update<T: Send, U: Copy + Sync>(
             0.0
         },
     );
-}
-
-pub(crate) fn add_scaled<T: Copy + Into<f64> + Sync>(out: &mut [f64], change: &[T], scale: f64) {
-    update(out, change, move |out, change| *out += scale * change.into());
 }
 
 #[inline(always)]
@@ -195,7 +191,9 @@ impl<const D: usize> Stages for CpuStages<D> {
         let LevelArrays { matrix, rhs, scratch, .. } = &mut self.levels[0];
         let direction = &self.direction[matrix.size.span(D)];
         if std::mem::replace(&mut self.has_advanced, true) {
-            add_scaled(&mut self.solution, direction, alpha.into());
+            update(&mut self.solution, direction, move |own, by| {
+                *own += f64::from(alpha) * f64::from(by)
+            });
         } else {
             update(&mut self.solution, direction, move |own, by| {
                 *own = f64::from(alpha) * f64::from(by)
@@ -205,9 +203,9 @@ impl<const D: usize> Stages for CpuStages<D> {
         Ok(())
     }
 
-    fn add_solution(&mut self, to: &mut [f64], scale: f64) -> Result {
+    fn read_solution(&mut self, take: PieceReader<'_>) -> Result {
         if self.has_advanced {
-            add_scaled(to, &self.solution, scale);
+            take(0, &self.solution);
         }
         Ok(())
     }

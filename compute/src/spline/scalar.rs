@@ -1,8 +1,4 @@
-//! A smooth function through values on a rectilinear grid: the tricubic B-spline.
-//!
-//! It has two continuous derivatives, so an adaptive integrator can follow its gradient without
-//! meeting the grid's cells. The spline is uniform in the nodes' indices, and each [`Axis`] maps
-//! those smoothly to coordinates.
+//! Fitting a spline, and reading it at one point.
 
 use glam::{DVec3, Vec4};
 use rayon::prelude::*;
