@@ -78,6 +78,10 @@ pub fn a_given_potential_round_an_ion_shows_its_salt(backend: Backend) {
         assert!(lines.iter().all(|line| (line.points()[0].length() - 3.0).abs() < 0.01));
         let share = lines.iter().filter(|line| line.last().length() > 12.0).count() as f64 / 500.0;
         let unscreened = (1.0 + 12.0 * kappa) * (-7.0 * kappa).exp() / (1.0 + 5.0 * kappa);
-        assert!((share - unscreened).abs() < 0.03, "{share} is not {unscreened}");
+        assert!(
+            (share - unscreened).abs() < 0.03,
+            "{share} is not {unscreened}: {:?}",
+            lines.iter().find(|line| line.last().length() < 12.0)
+        );
     }
 }
