@@ -124,6 +124,27 @@ def check_lines() -> None:
         assert np.array_equal(sinks, knots["sink"])
 
 
+def check_clipped_lines() -> None:
+    fluxline("trace dipole-3d -o clipped.vtp --clip 0,0,0,1.5")
+    reader = vtkXMLPolyDataReader()
+    reader.SetFileName("clipped.vtp")
+    reader.Update()
+    lines = reader.GetOutput()
+    points = vtk_to_numpy(lines.GetPoints().GetData()).astype(float)
+    assert abs(np.linalg.norm(points, axis=1).max() - 1.5) < 1e-5
+    offsets = [points - [x, 0, 0] for x in (-1, 1)]
+    plus, minus = [np.linalg.norm(offset, axis=1) for offset in offsets]
+    clear = np.minimum(plus, minus) > 0.05
+    a, b = plus[clear], minus[clear]
+    field = offsets[0][clear] / a[:, None] ** 3 - offsets[1][clear] / b[:, None] ** 3
+    for name, exact in [
+        ("potential", 1 / a - 1 / b),
+        ("field_strength", np.linalg.norm(field, axis=1)),
+    ]:
+        values = vtk_to_numpy(lines.GetPointData().GetArray(name))[clear]
+        assert np.allclose(values, 8.987552 * exact, rtol=1e-3, atol=1e-3), name
+
+
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
@@ -135,6 +156,7 @@ def main() -> None:
             check_huge_page,
             check_animations,
             check_lines,
+            check_clipped_lines,
             check_large_scene,
             check_dense_lines,
         ]:

@@ -193,6 +193,11 @@ impl Seed {
         Self { at, origin: End::Seed, heading, spread: 0 }
     }
 
+    /// The two halves of the line through a given point, in the order of the field.
+    pub(crate) fn both_ways(at: DVec3) -> [Self; 2] {
+        [Heading::Against, Heading::Along].map(|heading| Self::given(at, heading))
+    }
+
     /// The transmittance at which its line ends in space charge, as the binary fraction that a
     /// kernel's flags hold.
     #[inline]

@@ -68,7 +68,10 @@ impl Keyframe {
         renamed: BTreeMap<SourceId, SourceId>,
     ) -> Option<Self> {
         seeding.validate(field.scene()).ok()?;
-        let seeds = seed::seeds(&field, &Seeding { pinned: Vec::new(), ..seeding.clone() });
+        let seeds = seed::seeds(
+            &field,
+            &Seeding { pinned: Vec::new(), rakes: Vec::new(), ..seeding.clone() },
+        );
         (seeds.len() <= MAX_LINES).then_some(Self { field, seeds, renamed })
     }
 
@@ -157,9 +160,7 @@ impl Tween {
 
     /// The seeds a fraction `t` of the way, where the scene is `scene`, and those of its pinned lines.
     pub fn seeds(&self, scene: &Scene, pinned: &[DVec3], t: f64) -> Seeds {
-        let both_ways = |&at| {
-            [Heading::Against, Heading::Along].map(|way| (Seed::given(scene.place(at), way), 1.0))
-        };
+        let both_ways = |&at| Seed::both_ways(scene.place(at)).map(|seed| (seed, 1.0));
         let mut seeds: Vec<(Seed, f32)> = pinned.iter().flat_map(both_ways).collect();
         let mut poses = BTreeMap::new();
         for &ends in &self.lines {

@@ -160,6 +160,12 @@ shared! {
         knot_colours: u32,
         /// Workgroups in a row of the dispatch, whose sides are limited.
         groups_across: u32,
+
+        padding: Vec3,
+        /// Whether the canvas ends with one more word for each pixel, which says what hides lines
+        /// there (0 or 1): the depth key of what is opaque 16, that of the first translucent
+        /// surface 11, and the opacity of all such surfaces 5.
+        has_occluders: u32,
     }
 
     /// Where a line's knots lie in its page, and keys for what it touches.
@@ -189,6 +195,11 @@ impl Uniforms {
             _ => 0,
         };
         1 + self.coloured * for_colour + self.has_charges
+    }
+
+    /// The words that are drawn into, before any occluders.
+    pub fn canvas_words(&self) -> usize {
+        self.pixels() * self.words as usize
     }
 
     pub fn pixels(&self) -> usize {

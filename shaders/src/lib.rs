@@ -13,9 +13,12 @@
 //! | Density | sum | length of line, in [`layout::DENSITY_UNIT`]s | that length × red, green, blue |
 //!
 //! If charges are drawn, one more word follows: depth key 16, opacity 8, light 7, is negative 1.
+//!
+//! Pictures in space with few enough lines to follow, and all surfaces, are drawn by [`lit`].
 
 pub mod cpu;
 pub mod layout;
+pub mod lit;
 
 /// A compute shader, whose entry point is `main`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

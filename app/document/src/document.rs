@@ -112,6 +112,7 @@ impl Document {
     pub fn request(&self) -> Request {
         let mut request = Request::new(self.scene.clone());
         request.seeds = match &self.trace.seeds {
+            Some(points) if self.trace.both_ways => Seeds::BothWays(Arc::clone(&points.0)),
             Some(points) => Seeds::Given { points: Arc::clone(&points.0), heading: Heading::Along },
             None => Seeds::Automatic(self.seeding.clone()),
         };

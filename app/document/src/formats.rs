@@ -46,7 +46,7 @@ pub trait FileFormat: Copy + 'static {
         let all = Self::ALL.iter().map(|format| format.extension());
         let mut all: Vec<_> = all.filter(|extension| !extension.is_empty()).collect();
         let last = all.pop().unwrap_or_default();
-        format!(".{} or .{last}", all.join(", ."))
+        if all.is_empty() { format!(".{last}") } else { format!(".{} or .{last}", all.join(", .")) }
     }
 }
 
@@ -91,6 +91,10 @@ formats! {
         Png ["png"] "PNG" "Pixels, for slides and the web. It opens again in Fluxline.",
         Svg ["svg"] "SVG" "Curves and real text, grouped by layer. It opens again in Fluxline.",
         Pdf ["pdf"] "PDF" "Curves and real text, for print and LaTeX. It opens again in Fluxline.",
+    }
+    /// What a picture in space can be written as, for other programs to turn and light.
+    MeshFormat {
+        Glb ["glb"] "GLB" "Coloured meshes, for Blender, PowerPoint and web viewers.",
     }
     /// What a plot can be written as.
     PlotFormat {
@@ -164,6 +168,13 @@ impl FigureFormat {
     pub fn of(path: &Path) -> Result<Self> {
         let format = Self::from_extension(&extension_of(path));
         format.with_context(|| format!("a figure's name must end in {}", Self::listed()))
+    }
+}
+
+impl MeshFormat {
+    /// The format that `path`'s extension names, if it is one of these.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::from_extension(&extension_of(path))
     }
 }
 

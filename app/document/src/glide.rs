@@ -102,7 +102,11 @@ impl Glide {
         let tween = self.tweens.get(self.tween_at(t)).and_then(|tween| tween.get()?.as_ref());
         let seeds = tween.filter(|_| is_between || is_cut).map(|tween| {
             let within = t * self.tweens.len() as f64 - self.tween_at(t) as f64;
-            tween.seeds(&document.scene, &document.seeding.pinned, within)
+            tween.seeds(
+                &document.scene,
+                &document.seeding.given_points(document.scene.model),
+                within,
+            )
         });
         if is_between {
             self.set_density(&mut document.seeding, t);

@@ -104,12 +104,14 @@ pub(crate) fn check_document(document: &Document) -> Result<()> {
         (annotations.line_styles.len(), "line styles"),
         (probes.len(), "probes"),
         (seeding.pinned.len(), "pinned lines"),
+        (seeding.rakes.len(), "rakes"),
         (instruments.surfaces.len(), "Gaussian surfaces"),
         (instruments.particles.len(), "particles"),
         (instruments.rulers.len(), "rulers"),
     ] {
         check(count, MAX_INSTRUMENTS, what)?;
     }
+    seeding.validate_rakes()?;
     // Format 1 puts no bounds on bodies or on the sizes of shapes, so those are checked only when the
     // field is computed.
     let sources = Scene { bodies: Bodies::default(), ..scene.clone() };

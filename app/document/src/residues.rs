@@ -121,8 +121,7 @@ impl Document {
         (!extent.is_empty()).then(|| {
             let half_span = extent.min.distance(extent.centre()) + MARGIN * scene.angstrom();
             let eye = clearest_direction(scene, extent.centre());
-            let orbit =
-                Orbit { yaw: eye.x.atan2(eye.z).to_degrees(), pitch: eye.y.asin().to_degrees() };
+            let orbit = Orbit::new(eye.x.atan2(eye.z).to_degrees(), eye.y.asin().to_degrees());
             Camera { target: extent.centre(), half_span, orbit: Some(orbit) }
         })
     }

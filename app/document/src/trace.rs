@@ -15,6 +15,9 @@ pub struct Trace {
     pub capture_radius: Option<f64>,
     /// One line starts at each, and there are no others.
     pub seeds: Option<SeedPoints>,
+    /// Whether each of those gives a line against the field too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub both_ways: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

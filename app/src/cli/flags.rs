@@ -115,6 +115,9 @@ pub struct JobArgs {
     /// Start one line at each point of this table, workbook or .npy file (m×3)
     #[arg(long, value_name = "FILE", conflicts_with = "lines")]
     seeds: Option<PathBuf>,
+    /// Trace each of those points against the field too, which gives two lines for each
+    #[arg(long, requires = "seeds")]
+    both_ways: bool,
     /// End a line this close to a charge
     #[arg(long, value_name = "R", value_parser = positive)]
     capture_radius: Option<f64>,
@@ -141,6 +144,7 @@ impl JobArgs {
         let steps = document.steps.iter_mut().map(|step| &mut step.document.trace);
         for trace in steps.chain([&mut document.trace]) {
             trace.seeds = seeds.clone().or(trace.seeds.take());
+            trace.both_ways = if seeds.is_some() { self.both_ways } else { trace.both_ways };
             trace.bounds = self.bounds.or(trace.bounds);
             trace.capture_radius = self.capture_radius.or(trace.capture_radius);
         }

@@ -18,7 +18,7 @@ use super::flags::SceneArgs;
 use super::picture::PictureArgs;
 use super::print;
 use crate::editor::placement::PlaceFn;
-use crate::editor::{Editor, Progress, background};
+use crate::editor::{Editor, Intent, Progress, background};
 use crate::ui::{self, Tool};
 
 /// Moves that are not timed, in which threads start and buffers grow.
@@ -39,8 +39,11 @@ pub struct Args {
     #[arg(long, value_parser = tool(), conflicts_with = "object")]
     tool: Option<PlaceFn>,
     /// Open the real window instead, and time its first picture
-    #[arg(long, conflicts_with_all = ["object", "tool", "moves"])]
+    #[arg(long, conflicts_with_all = ["object", "tool"])]
     window: bool,
+    /// Drag the view round in place of an object, and time each frame
+    #[arg(long, conflicts_with_all = ["object", "tool"])]
+    turn: bool,
     /// How many moves to time
     #[arg(long, default_value_t = 100, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     moves: u32,
@@ -68,13 +71,23 @@ struct Driver {
 
 pub fn run(args: Args) -> Result<()> {
     if args.window {
-        let time = ui::time_first_picture(args.scene.open()?, args.scene.resources.resources()?)?;
-        let timings = vec![("first_picture", vec![time])];
+        let document = args.picture.applied_to(&args.scene.open()?, CANVAS)?;
+        let turns = if args.turn { args.moves as usize } else { 0 };
+        let (time, frames) = ui::time_window(document, args.scene.resources.resources()?, turns)?;
+        let mut timings = vec![("first_picture", vec![time])];
+        timings.extend((args.turn && !frames.is_empty()).then_some(("turned", frames)));
         return report(json!({}), "In the window", timings, args.scene.json);
     }
     background::leave_common_pool()?;
     let (mut driver, first_picture) = Driver::new(&args)?;
     driver.finish()?;
+    if args.turn {
+        let timings = vec![
+            ("first_picture", vec![first_picture]),
+            ("turned", driver.time_turning(args.moves)),
+        ];
+        return driver.report(timings, args.scene.json);
+    }
     if let Some(place) = args.tool {
         driver.editor.place_in_view(place);
         driver.grab(driver.editor.draft.selection().first().copied())?;
@@ -99,12 +112,7 @@ pub fn run(args: Args) -> Result<()> {
         ("finished", finished?),
         ("selected", vec![driver.time_selection()?]),
     ];
-    let run = driver.editor.tracing.shown().context("nothing was traced")?;
-    let tracer = run.workers.first().map_or("", |worker| &worker.device.name);
-    let (lines, renderer) = (run.seeds.len(), driver.renderer.stats().drawn_by);
-    let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
-    let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
-    report(about, &heading, timings, args.scene.json)
+    driver.report(timings, args.scene.json)
 }
 
 impl Driver {
@@ -124,6 +132,30 @@ impl Driver {
         driver.update_until(|driver| driver.editor.tracing.is_current())?;
         driver.draw();
         Ok((driver, began.elapsed()))
+    }
+
+    fn report(&self, timings: Vec<(&str, Vec<Duration>)>, as_json: bool) -> Result<()> {
+        let run = self.editor.tracing.shown().context("nothing was traced")?;
+        let tracer = run.workers.first().map_or("", |worker| &worker.device.name);
+        let (lines, renderer) = (run.seeds.len(), self.renderer.stats().drawn_by);
+        let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
+        let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
+        report(about, &heading, timings, as_json)
+    }
+
+    /// Each frame of a drag on the background.
+    fn time_turning(&mut self, frames: u32) -> Vec<Duration> {
+        let Editor { gesture, draft, viewport, .. } = &mut self.editor;
+        gesture.press(draft, viewport, Vec2::ZERO, Intent::Select);
+        let frame = |number: u32| {
+            let (began, Editor { gesture, draft, viewport, .. }) =
+                (Instant::now(), &mut self.editor);
+            gesture.drag(draft, viewport, Vec2::X * 5.0 * number as f32);
+            self.editor.update(0.0, &mut self.renderer);
+            self.draw();
+            began.elapsed()
+        };
+        (1..=frames).map(frame).collect()
     }
 
     fn grab(&mut self, object: Option<ObjectId>) -> Result<()> {
@@ -197,6 +229,7 @@ impl Driver {
     /// Returns whether there is more to draw.
     fn draw(&mut self) -> bool {
         let drawn = self.editor.draw_lines(&mut self.renderer, 1.0);
+        self.editor.draw_solids(1.0);
         self.gpu.wait();
         drawn.unfinished
     }

@@ -1,12 +1,16 @@
 //! The flags that say how a figure or an animation looks.
 
-use document::Document;
+use compute::scene::Model;
 use document::page::{Page, Preset, Size};
-use document::view::{Camera, ColourRamp, Layers, LineColour, Look, Map, Orbit, Theme};
+use document::view::{
+    Axis, Camera, ColourRamp, Cut, Layers, Levels, LineColour, Look, Map, Orbit, SurfaceColour,
+    Theme,
+};
+use document::{Document, import};
 use figure::canvas::View;
 
 use super::exit::BadUsage;
-use super::flags::{numbers, positive};
+use super::flags::{numbers, one_of, positive};
 
 /// What is left out is as the scene says.
 #[derive(clap::Args)]
@@ -55,9 +59,30 @@ pub struct PictureArgs {
     /// Layers to leave out
     #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
     hide: Vec<Switch>,
-    /// Look from these angles, in degrees
+    /// Look from these angles, in degrees, or from the front, back, left, right, top or bottom
     #[arg(long, value_name = "YAW,PITCH", value_parser = angles, allow_hyphen_values = true)]
     from: Option<Orbit>,
+    /// Use a parallel projection in place of perspective
+    #[arg(long)]
+    parallel: bool,
+    /// The potentials of equipotential surfaces and contours, in volts [default: round ones]
+    #[arg(long, value_name = "V,V,…", value_parser = levels, allow_hyphen_values = true)]
+    levels: Option<Levels>,
+    /// What the colour of equipotential surfaces shows
+    #[arg(long, visible_alias = "surface-color", value_name = "BY")]
+    surface_colour: Option<SurfaceColour>,
+    /// Take away the near half or quarter of a 3d scene, at the plane of the maps
+    #[arg(long)]
+    cut: Option<Cut>,
+    /// The plane of maps, contours and a cut in a 3d scene
+    #[arg(long, value_parser = one_of(&[("xy", Axis::Z), ("xz", Axis::Y), ("yz", Axis::X)]))]
+    plane: Option<Axis>,
+    /// How far that plane lies from the middle of the scene
+    #[arg(long, value_name = "LENGTH", value_parser = import::parse_number, allow_hyphen_values = true)]
+    offset: Option<f64>,
+    /// Draw lines and surfaces this many times as far out in an orbit view
+    #[arg(long, value_name = "FACTOR", value_parser = reach)]
+    reach: Option<f32>,
     /// Magnify the view by this factor
     #[arg(long, value_name = "FACTOR", value_parser = positive)]
     zoom: Option<f64>,
@@ -81,6 +106,9 @@ enum Switch {
     Values,
     Equipotentials,
     EquipotentialLabels,
+    EquipotentialSurfaces,
+    SolidSurfaces,
+    Axes,
     ArrowGrid,
     ProbeParts,
     Nulls,
@@ -105,6 +133,9 @@ impl Switch {
             Self::Values => &mut layers.values,
             Self::Equipotentials => &mut layers.equipotentials,
             Self::EquipotentialLabels => &mut layers.equipotential_labels,
+            Self::EquipotentialSurfaces => &mut layers.equipotential_surfaces,
+            Self::SolidSurfaces => &mut layers.solid_surfaces,
+            Self::Axes => &mut layers.axes,
             Self::ArrowGrid => &mut layers.arrow_grid,
             Self::ProbeParts => &mut layers.probe_parts,
             Self::Nulls => &mut layers.nulls,
@@ -149,6 +180,13 @@ impl PictureArgs {
         if let Some(message) = pictures().find_map(|it| it.layers.colours.validation_error()) {
             anyhow::bail!(BadUsage(message.into()));
         }
+        let in_space = |it: &Document| it.scene.model == Model::ThreeD;
+        let wants_surfaces = self.show.iter().any(|it| matches!(it, Switch::EquipotentialSurfaces));
+        if (wants_surfaces || self.cut.is_some_and(|it| it != Cut::None))
+            && !pictures().any(in_space)
+        {
+            anyhow::bail!(BadUsage("equipotential surfaces and cuts need --model 3d".into()));
+        }
         Ok(document)
     }
 
@@ -165,11 +203,18 @@ impl PictureArgs {
             (self.ramp.unwrap_or(colours.ramp), colours.linear || self.linear);
         let range = colours.range_mut(of_potential);
         *range = self.colour_range.filter(|_| is_coloured).or(*range);
+        layers.levels = self.levels.unwrap_or(layers.levels);
+        layers.surface_colour = self.surface_colour.unwrap_or(layers.surface_colour);
+        layers.cut = self.cut.unwrap_or(layers.cut);
+        layers.plane.normal = self.plane.unwrap_or(layers.plane.normal);
+        layers.plane.offset = self.offset.unwrap_or(layers.plane.offset);
+        layers.reach = self.reach.unwrap_or(layers.reach);
         self.show.iter().for_each(|switch| *switch.of(layers) = true);
         self.hide.iter().for_each(|switch| *switch.of(layers) = false);
-        if self.from.is_some() || self.zoom.is_some() {
+        if self.from.is_some() || self.zoom.is_some() || self.parallel {
             let camera = camera.get_or_insert_with(|| Camera::framing(scene, canvas));
-            camera.orbit = self.from.or(camera.orbit);
+            let parallel = self.parallel || camera.orbit.is_some_and(|orbit| orbit.parallel);
+            camera.orbit = self.from.or(camera.orbit).map(|orbit| Orbit { parallel, ..orbit });
             *camera = View::new(*camera, canvas).zoomed(canvas / 2.0, self.zoom.unwrap_or(1.0));
         }
         document
@@ -180,8 +225,23 @@ impl PictureArgs {
 }
 
 fn angles(text: &str) -> anyhow::Result<Orbit> {
-    let [yaw, pitch] = numbers(text)?[..] else { anyhow::bail!("give two angles, such as 30,20") };
-    Ok(Orbit { yaw, pitch })
+    if let Some((_, orbit)) = Orbit::STANDARD.into_iter().find(|(name, _)| *name == text) {
+        return Ok(orbit);
+    }
+    let [yaw, pitch] = numbers(text).unwrap_or_default()[..] else {
+        anyhow::bail!("give two angles, such as 30,20, or a side, such as top")
+    };
+    Ok(Orbit::new(yaw, pitch))
+}
+
+fn levels(text: &str) -> anyhow::Result<Levels> {
+    numbers(text)?.try_into().map_err(anyhow::Error::msg)
+}
+
+fn reach(text: &str) -> anyhow::Result<f32> {
+    let factor = positive(text)? as f32;
+    anyhow::ensure!((0.05..=20.0).contains(&factor), "it must lie between 0.05 and 20");
+    Ok(factor)
 }
 
 fn ends(text: &str) -> anyhow::Result<[f64; 2]> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner};
-use document::formats::{FigureFormat, FileFormat};
+use document::formats::{FigureFormat, FileFormat, MeshFormat};
 use figure::export::{Exporter, Options, Progress, Size, handout_options};
 
 use super::exit::BadUsage;
@@ -17,9 +17,9 @@ use super::sweep::SweepArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(help = format!("The file to write: {}", FigureFormat::listed()))]
+    #[arg(help = format!("The file to write: {}, or the 3D picture as {}", FigureFormat::listed(), MeshFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(|path| FigureFormat::of(&path).map(|_| path)))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(output))]
     output: PathBuf,
     /// Write the lecture as a PDF, with a step and its caption on each page
     #[arg(long, conflicts_with_all = ["size", "dpi", "text_size", "line_width", "transparent"])]
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let is_pdf = FigureFormat::of(&args.output)? == FigureFormat::Pdf;
+    let is_pdf = matches!(FigureFormat::of(&args.output), Ok(FigureFormat::Pdf));
     ensure!(is_pdf || !args.handout, BadUsage("a handout is a .pdf".into()));
     let (mut document, request) = args.job.open()?;
     args.swept.apply(&mut document)?;
@@ -56,10 +56,22 @@ pub fn run(args: Args) -> Result<()> {
     let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
     let warnings = match args.handout {
         true => exporter.handout(&args.output, &document, &request, &options)?,
+        false if MeshFormat::of(&args.output).is_some() => {
+            exporter.save_meshes(&args.output, &document, &request, &options)?
+        }
         false => exporter.save(&args.output, &document, &request, &options)?,
     };
     drop(reporter);
     report(&args.job, &args.output, &options, &warnings)
+}
+
+fn output(path: PathBuf) -> Result<PathBuf> {
+    if MeshFormat::of(&path).is_none() {
+        let meshes = MeshFormat::listed();
+        FigureFormat::of(&path)
+            .map_err(|error| anyhow::anyhow!("{error}, and a mesh's in {meshes}"))?;
+    }
+    Ok(path)
 }
 
 fn paper(text: &str) -> Result<Size, &'static str> {

@@ -6,13 +6,15 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use compute::run::{Cancel, Runner, Stats};
+use compute::scene::{Ball, Extent};
 use document::formats::{FileFormat, LineFormat};
-use document::line_data::{self, Progress};
+use document::line_data::{self, Progress, Region};
 use document::output;
+use glam::DVec3;
 use serde::Serialize;
 
 use super::exit::BadUsage;
-use super::flags::JobArgs;
+use super::flags::{JobArgs, numbers};
 use super::print;
 use super::progress::Reporter;
 
@@ -28,8 +30,11 @@ pub struct Args {
     /// Trace N times into memory first, and report those times
     #[arg(long, value_name = "N", default_value_t = 0)]
     repeat: u32,
+    /// In a .vtp, keep only what lies in a ball, X,Y,Z,R, or in a box, X0,Y0,Z0,X1,Y1,Z1
+    #[arg(long, value_name = "REGION", value_parser = region, allow_hyphen_values = true)]
+    clip: Option<Region>,
     /// Write the paths of the test particles instead, as .csv
-    #[arg(long, conflicts_with_all = ["stats", "repeat", "seeds", "shard"])]
+    #[arg(long, conflicts_with_all = ["stats", "repeat", "seeds", "shard", "clip"])]
     particles: bool,
     #[command(flatten)]
     job: JobArgs,
@@ -46,6 +51,8 @@ pub fn run(args: Args) -> Result<()> {
     if args.particles {
         return particles(&args);
     }
+    let can_clip = LineFormat::of(&args.output)? == LineFormat::Vtp;
+    ensure!(can_clip || args.clip.is_none(), BadUsage("--clip needs a .vtp".into()));
     let (_, request) = args.job.open()?;
     let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
     let mut trace_seconds = Vec::new();
@@ -58,7 +65,8 @@ pub fn run(args: Args) -> Result<()> {
         Progress::Tracing(event) => reporter.observe(event),
         Progress::Writing(fraction) => reporter.show("Writing", fraction),
     };
-    let stats = line_data::export(&args.output, &mut runner, &request, &cancel, show)?;
+    let stats =
+        line_data::export_within(&args.output, args.clip, &mut runner, &request, &cancel, show)?;
     drop(reporter);
     if stats.lines == 0 && request.shard.is_none() {
         print::warning("there are no field lines, so the file holds none");
@@ -71,6 +79,16 @@ pub fn run(args: Args) -> Result<()> {
         output::write_bytes(path, (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
     }
     if args.job.scene.json { print::json(&report) } else { Ok(()) }
+}
+
+fn region(text: &str) -> Result<Region> {
+    Ok(match numbers(text)?[..] {
+        [x, y, z, radius] if radius > 0.0 => {
+            Region::Ball(Ball { centre: DVec3::new(x, y, z), radius })
+        }
+        [a, b, c, x, y, z] => Region::Box(Extent::of([DVec3::new(a, b, c), DVec3::new(x, y, z)])),
+        _ => anyhow::bail!("give a ball as X,Y,Z,R with R above zero, or a box as two corners"),
+    })
 }
 
 fn particles(args: &Args) -> Result<()> {

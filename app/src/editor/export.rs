@@ -4,12 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use compute::run::{Event, Request, Runner};
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat};
+use document::line_data::Region;
 use document::page::{Page, Size};
 use document::{Document, line_data};
+use figure::canvas::View;
 use figure::export::{
     Animation, Exporter, Motion, Options, Progress, check_handout, handout_options,
 };
+use figure::layers::{DrawContext, reach};
 
 use super::background::TaskContext;
 use super::state::Editor;
@@ -19,6 +22,7 @@ pub enum Format {
     Figure(FigureFormat),
     Animation(AnimationFormat),
     Handout,
+    Mesh(MeshFormat),
     Lines(LineFormat),
 }
 
@@ -29,6 +33,7 @@ impl Format {
             Self::Figure(format) => format.extension(),
             Self::Animation(format) => format.extension(),
             Self::Handout => FigureFormat::Pdf.extension(),
+            Self::Mesh(format) => format.extension(),
             Self::Lines(format) => format.extension(),
         }
     }
@@ -41,7 +46,7 @@ impl Format {
         match self {
             Self::Figure(_) => true,
             Self::Animation(format) => format.has_transparency(),
-            Self::Handout | Self::Lines(_) => false,
+            Self::Handout | Self::Mesh(_) | Self::Lines(_) => false,
         }
     }
 }
@@ -53,13 +58,20 @@ pub struct Export {
     pub motion: Motion,
     /// Left out, the motion runs at its natural pace.
     pub frames: Option<u32>,
+    /// Whether the lines of a `.vtp` end where those of the picture do.
+    pub is_clipped: bool,
 }
 
 impl Export {
     /// The format starts as it was last time.
     pub fn new(editor: &Editor, last: Option<&Self>) -> Self {
         let format = last.map_or(Format::Figure(FigureFormat::Png), |last| last.format);
-        Self { format, motion: Motion::default_for(editor.main_document()), frames: None }
+        Self {
+            format,
+            motion: Motion::default_for(editor.main_document()),
+            frames: None,
+            is_clipped: false,
+        }
     }
 
     /// Whether it is of the lecture's steps, which have views of their own.
@@ -69,7 +81,7 @@ impl Export {
     }
 
     pub fn is_cropped(&self) -> bool {
-        !self.shows_steps() && !matches!(self.format, Format::Lines(_))
+        !self.shows_steps() && !matches!(self.format, Format::Mesh(_) | Format::Lines(_))
     }
 
     pub fn animation(&self, document: &Document) -> Animation {
@@ -86,7 +98,7 @@ impl Export {
                 self.animation(&document).validate(format, &document, &editor.request(), &options)
             }
             Format::Handout => check_handout(&document),
-            Format::Lines(_) => Ok(()),
+            Format::Mesh(_) | Format::Lines(_) => Ok(()),
         }
     }
 
@@ -133,7 +145,11 @@ impl Export {
                 line_data::Progress::Tracing(event) => report_tracing(event),
                 line_data::Progress::Writing(fraction) => task.report(0.5 + fraction / 2.0),
             };
-            line_data::export(path, &mut runner, request, &task.cancel, report)?;
+            let view = View::new(document.camera_for(options.canvas()), options.canvas());
+            let is_clipped = self.is_clipped && self.format == Format::Lines(LineFormat::Vtp);
+            let region =
+                is_clipped.then(|| Region::Ball(reach(&DrawContext::new(document, &view))));
+            line_data::export_within(path, region, &mut runner, request, &task.cancel, report)?;
             return Ok(Vec::new());
         }
         let mut report = |progress: Progress| match (progress, self.format) {
@@ -149,6 +165,7 @@ impl Export {
         match self.format {
             Format::Animation(_) => exporter.animate(path, document, request, options, animation),
             Format::Handout => exporter.handout(path, document, request, options),
+            Format::Mesh(_) => exporter.save_meshes(path, document, request, options),
             _ => exporter.save(path, document, request, options),
         }
     }

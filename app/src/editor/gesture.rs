@@ -1,6 +1,7 @@
 //! What a press, a drag and a release on the canvas do.
 
-use document::objects::ObjectId;
+use document::objects::{Charges, ObjectId};
+use document::view::Plane;
 use figure::layers::placement::Placed;
 use glam::{DVec3, Vec2};
 
@@ -42,13 +43,14 @@ enum DragKind {
     Move(ObjectId, Vec<DVec3>, Option<usize>),
     /// Moves an object's handle of this number from its origin.
     Handle(ObjectId, usize, DVec3),
-    /// Slides the plane of the maps, from its grip's origin and its offset at the press.
-    Plane(DVec3, f64),
+    /// Slides a face of the plane that was at the press, from its grip's origin.
+    Plane(usize, DVec3, Plane),
     /// Moves a label, a card or a legend from where it was at the press.
     Float(Placed),
     /// Selects by a rectangle, in addition to these.
     Rectangle(Vec<ObjectId>),
-    OrbitOrPan,
+    /// A click selects this object, or nothing.
+    OrbitOrPan(Option<ObjectId>),
     #[default]
     Pan,
 }
@@ -64,7 +66,7 @@ impl DragKind {
         Some(match grip {
             Grip::Handle(object, handle) => Self::Handle(object, handle, origin),
             Grip::Axis(axis) => Self::of_selection(draft, *draft.selection().first()?, Some(axis)),
-            Grip::Plane => Self::Plane(origin, draft.document().layers.plane.offset),
+            Grip::Plane(face) => Self::Plane(face, origin, draft.document().layers.plane),
         })
     }
 }
@@ -117,6 +119,13 @@ impl Gesture {
             (Intent::Extend, Some(Hit::Mark(object) | Hit::Outline(object))) => {
                 return draft.toggle_selected(object);
             }
+            (Intent::Select, Some(Hit::Mark(object)))
+                if object.index_in::<Charges>().is_some()
+                    && picker.is_crowded()
+                    && !draft.is_selected(object) =>
+            {
+                DragKind::OrbitOrPan(Some(object))
+            }
             (_, Some(Hit::Mark(object) | Hit::Outline(object))) => {
                 if !draft.is_selected(object) {
                     draft.select([object]);
@@ -126,7 +135,7 @@ impl Gesture {
             (Intent::Extend, None | Some(Hit::Float(..))) => {
                 DragKind::Rectangle(draft.selection().to_vec())
             }
-            (Intent::Select, None) => DragKind::OrbitOrPan,
+            (Intent::Select, None) => DragKind::OrbitOrPan(None),
         };
         *self = Self { pressed_at: at, latest: at, dragging: false, kind };
         draft.in_gesture = true;
@@ -162,16 +171,17 @@ impl Gesture {
                 let (name, place) = (placed.name.clone(), placed.place_after(offset));
                 draft.edit(|document| document.annotations.moved.0.insert(name, place));
             }
-            DragKind::Plane(origin, plane_offset) => {
-                let normal = draft.document().layers.plane.normal.basis()[2];
-                let shift = (viewport.slid(draft, origin, normal, offset) - origin).dot(normal);
-                draft.edit(|document| document.layers.plane.offset = plane_offset + shift);
+            DragKind::Plane(face, origin, mut plane) => {
+                let normal = if face == 0 { plane } else { plane.second_face() }.normal.basis()[2];
+                *plane.offset_mut(face) +=
+                    (viewport.slid(draft, origin, normal, offset) - origin).dot(normal);
+                draft.edit(|document| document.layers.plane = plane);
             }
             DragKind::Rectangle(ref kept) => {
                 let inside = Picker::new(draft, viewport).objects_between(self.pressed_at, to);
                 draft.select(inside.chain(kept.iter().copied()).collect::<Vec<_>>());
             }
-            DragKind::OrbitOrPan => viewport.orbit_or_pan(draft, to - self.latest),
+            DragKind::OrbitOrPan(_) => viewport.orbit_or_pan(draft, to - self.latest),
             DragKind::Pan => viewport.pan(draft, to - self.latest),
         }
     }
@@ -179,7 +189,7 @@ impl Gesture {
     pub fn release(&mut self, draft: &mut Draft) {
         if std::mem::take(&mut draft.in_gesture) {
             match std::mem::take(&mut self.kind) {
-                DragKind::OrbitOrPan if !self.dragging => draft.select([]),
+                DragKind::OrbitOrPan(clicked) if !self.dragging => draft.select(clicked),
                 DragKind::Move(grabbed, _, None) if !self.dragging => draft.select([grabbed]),
                 DragKind::Float(placed) if !self.dragging => {
                     draft.select(ObjectId::owning(&placed.name))

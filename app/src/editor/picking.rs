@@ -1,11 +1,15 @@
 //! What is under the pointer.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use compute::scene::Model;
 use document::Document;
 use document::objects::{Charges, ObjectId};
+use document::view::Cut;
 use figure::canvas::{Placing, View};
 use figure::layers::placement::Placed;
-use figure::layers::{ChargeGlyphs, DrawContext, MapPlane};
+use figure::layers::{ChargeGlyphs, Cutaway, DrawContext, MapPlane};
+use figure::render::{has_impostors, impostor_radius};
 use glam::{DVec3, Vec2};
 
 use super::draft::Draft;
@@ -14,6 +18,8 @@ use super::viewport::Viewport;
 /// How many points away from a thin thing a press still picks it.
 const PICK_TOLERANCE: f32 = 7.0;
 const MARK_RADIUS: f32 = 9.0;
+/// Among more charges than this in space, only a selected one can be dragged.
+const MAX_GRABBED: usize = 32;
 /// The length in points of the axis handles, which move a selection along an axis.
 const AXIS_LENGTH: f64 = 64.0;
 
@@ -45,8 +51,8 @@ pub enum Grip {
     Handle(ObjectId, usize),
     /// Moves the selection along x, y or z in an orbit view.
     Axis(usize),
-    /// Slides the plane that holds the maps.
-    Plane,
+    /// Slides the plane that holds the maps, or with 1 the other face of a wedge.
+    Plane(usize),
 }
 
 /// Hit testing, in one view of a draft.
@@ -86,21 +92,38 @@ impl<'a> Picker<'a> {
             let arm = |axis| (Grip::Axis(axis), from + DVec3::AXES[axis] * length);
             grips.extend((0..axes).filter(seen_side_on).map(arm));
         }
-        grips.extend(self.plane_grip().map(|at| (Grip::Plane, at)));
+        // The far corner, since a near one may be out of sight. A cut has its grips on the rim of
+        // the part that is laid bare.
+        let cutaway = Cutaway::new(&DrawContext::new(document, &view));
+        for (face, plane) in self.planes().into_iter().enumerate() {
+            let bare =
+                plane.corners().into_iter().filter(|at| cutaway.beyond_face(face, *at) <= 0.0);
+            let far = bare.min_by(|a, b| a.dot(view.axes()[2]).total_cmp(&b.dot(view.axes()[2])));
+            let inwards = if cutaway.faces.is_empty() { 0.0 } else { 1.0 - FRAC_1_SQRT_2 };
+            grips.push((
+                Grip::Plane(face),
+                far.unwrap_or(plane.corners()[0]).lerp(plane.centre, inwards),
+            ));
+        }
         grips
     }
 
-    /// The far corner of the plane that maps lie on, if any do. A near one may be out of sight.
-    fn plane_grip(&self) -> Option<DVec3> {
-        let Self { document, view, .. } = *self;
-        (document.scene.model == Model::ThreeD && document.layers.uses_plane()).then(|| {
-            let plane = MapPlane::new(&DrawContext::new(document, &view));
-            let away = |axis: usize| {
-                let edge = plane.basis[axis] * plane.half_size[axis];
-                if edge.dot(view.axes()[2]) > 0.0 { -edge } else { edge }
-            };
-            plane.centre + away(0) + away(1)
-        })
+    /// The planes that can be slid.
+    pub fn planes(&self) -> Vec<MapPlane> {
+        let Document { scene, layers, .. } = self.document;
+        let is_used =
+            scene.model == Model::ThreeD && (layers.uses_plane() || layers.cut != Cut::None);
+        if is_used {
+            MapPlane::all(&DrawContext::new(self.document, &self.view))
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// Whether there is a charge under most points, so that a drag on one had better turn the view.
+    pub(super) fn is_crowded(&self) -> bool {
+        let scene = &self.document.scene;
+        scene.model == Model::ThreeD && (scene.charges.len() > MAX_GRABBED || scene.is_solvated())
     }
 
     /// The topmost thing at a point of the canvas.
@@ -137,6 +160,20 @@ impl<'a> Picker<'a> {
         }
     }
 
+    /// The radius in points that a charge fills as an atom or an impostor, which leaves no gap
+    /// through which one behind could be picked.
+    fn solid_radii(self) -> impl Fn(ObjectId) -> f32 {
+        let (scene, is_solid) = (&self.document.scene, has_impostors(self.document));
+        let of_impostor =
+            is_solid.then(|| impostor_radius(scene, &self.view, &self.document.style));
+        move |object| match object.index_in::<Charges>().filter(|_| is_solid || scene.is_solvated())
+        {
+            Some(index) => ((scene.radius(index) * self.view.points_per_length()) as f32)
+                .max(of_impostor.unwrap_or(0.0)),
+            None => 0.0,
+        }
+    }
+
     /// One plain pass over the charges, which takes a few milliseconds for a million. It avoids
     /// rayon, whose threads may all be tracing.
     pub(super) fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
@@ -144,9 +181,12 @@ impl<'a> Picker<'a> {
         let (document, radius_of) = (self.document, self.mark_radii());
         let first_charge = ObjectId::of::<Charges>(0);
         let shown = if document.layers.charges { &document.scene.charges[..] } else { &[] };
+        let cutaway = Cutaway::new(&DrawContext::new(document, &self.view));
         let charges = shown.iter().enumerate().map(|(index, charge)| {
             (first_charge.with_index(index), document.scene.place(charge.at))
         });
+        let charges = charges.filter(|(_, at)| cutaway.keeps_charge(&document.scene, *at));
+        let solid_radius = self.solid_radii();
         let others = ObjectId::all_but_charges(document)
             .filter(|object| {
                 self.may_reach(*object, at) && object.outline(document).curves.is_empty()
@@ -155,9 +195,12 @@ impl<'a> Picker<'a> {
         let hits = charges.chain(others).filter_map(|(object, position)| {
             let seen = self.view.project(position)?;
             let distance = Some(seen.at.distance(at)).filter(|&distance| distance < MAX_RADIUS)?;
-            let radius = radius_of(object) * seen.magnification;
+            let radius = radius_of(object).max(solid_radius(object)) * seen.magnification;
             // Of those that cover the point, the nearest to the eye; then the nearest beside it.
-            let rank = if distance <= radius { (0, seen.depth) } else { (1, distance) };
+            let bulge =
+                (radius * radius - distance * distance).sqrt() / self.view.centre().min_element();
+            let depth = if self.view.is_orbit() { seen.depth - bulge } else { seen.depth };
+            let rank = if distance <= radius { (0, depth) } else { (1, distance) };
             (distance <= radius.max(PICK_TOLERANCE) + 2.0).then_some((rank, distance, object))
         });
         let best = hits.min_by(|a, b| {

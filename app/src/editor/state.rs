@@ -8,7 +8,7 @@ use document::Document;
 use document::import::Opened;
 use document::view::Theme;
 use figure::canvas::View;
-use figure::render::{self, DrawStatus, Renderer};
+use figure::render::{self, DrawStatus, Renderer, Solids};
 
 use super::background::Wake;
 use super::draft::{Draft, History, undoable_state};
@@ -216,11 +216,23 @@ impl Editor {
         let mut settings = render::RenderSettings::new(self.view(), scale, self.document().style);
         let sources = self.draft.selected_source().into_iter().chain(self.draft.followed_source());
         settings.highlight_sources(&self.document().scene, self.tracing.line_count(), sources);
+        if self.picture.has_lines && self.picture.space.is_lit() {
+            return DrawStatus::default();
+        }
+        settings.solids = Some(self.picture.space.solids()).filter(Solids::hide_lines);
         let drawn = renderer.draw(&settings);
         if drawn.retrace {
             self.tracing.replay();
         }
         drawn
+    }
+
+    /// Brings the lit image up to date. Returns whether it needs another call.
+    pub fn draw_solids(&mut self, scale: f32) -> bool {
+        let camera =
+            render::RenderSettings::new(self.view(), scale, self.document().style).camera();
+        let is_moving = self.draft.in_gesture() || self.draft.transition().is_some();
+        self.picture.space.draw(camera, is_moving)
     }
 
     /// Whether something has changed since the last [`Self::update`].

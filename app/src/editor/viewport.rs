@@ -88,6 +88,21 @@ impl Viewport {
         }
     }
 
+    /// Turns to look from a side, in the same projection.
+    pub fn look_from(&self, draft: &mut Draft, side: Orbit) {
+        let parallel = self.is_parallel(draft);
+        self.animate(draft, |camera| camera.orbit = Some(Orbit { parallel, ..side }));
+    }
+
+    pub fn is_parallel(&self, draft: &Draft) -> bool {
+        self.camera(draft).orbit.is_some_and(|orbit| orbit.parallel)
+    }
+
+    /// Switches between perspective and a parallel projection, in an orbit view.
+    pub fn toggle_parallel(&self, draft: &mut Draft) {
+        self.move_camera(draft, |camera| camera.orbit.get_or_insert_default().parallel ^= true);
+    }
+
     pub fn zoom_smoothly(&self, draft: &mut Draft, factor: f64) {
         let Self { size, .. } = *self;
         self.animate(draft, |camera| *camera = View::new(*camera, size).zoomed(size / 2.0, factor));

@@ -30,6 +30,12 @@ pub const NEGATIVE: Icon = &[Ring(MIDDLE, 9.), Line(&[[7.5, 12.], [16.5, 12.]])]
 pub const NEUTRAL: Icon = &[Ring(MIDDLE, 9.)];
 pub const PIN: Icon =
     &[Arc([12., 27.], 13., [222., 318.]), Line(&[[12., 9.], [12., 14.]]), Dot([12., 6.5], 3.2)];
+pub const RAKE: Icon = &[
+    Oval(MIDDLE, [3.5, 8.]),
+    Line(&[[3., 6.5], [12., 4.], [21., 6.5]]),
+    Line(&[[3., 12.], [21., 12.]]),
+    Line(&[[3., 17.5], [12., 20.], [21., 17.5]]),
+];
 pub const PROBE: Icon = &[
     Ring([8., 16.], 4.),
     Dot([8., 16.], 1.2),

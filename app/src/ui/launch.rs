@@ -1,6 +1,5 @@
 //! Opens the window on the desktop.
 
-use std::cell::Cell;
 use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
@@ -15,6 +14,7 @@ use eframe::egui_wgpu::{SurfaceConfig, WgpuConfiguration, WgpuSetup, WgpuSetupCr
 use figure::render::Gpu;
 
 use super::state::preference;
+use super::timed::{Timed, Times};
 use super::window::Window;
 use super::{platform, screen};
 use crate::editor::{Source, background, recovery};
@@ -61,36 +61,25 @@ fn reopen(uptime: Duration) -> Result<()> {
     again.map(drop).context(FAILED)
 }
 
-/// Opens a window, and closes it once it has shown its first lines. Returns the time until then from
-/// when the graphics device was asked for.
-pub fn time_first_picture(document: Document, resources: Resources) -> Result<Duration> {
-    struct Timed<'a>(Window, &'a Cell<Option<Instant>>);
-
-    impl eframe::App for Timed<'_> {
-        fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
-            // The frame that drew them has been presented by the time that the next begins.
-            if self.0.app.editor.tracing.is_current() && self.1.get().is_none() {
-                self.1.set(Some(Instant::now()));
-                ui.send_viewport_cmd(egui::ViewportCommand::Close);
-            }
-            self.0.ui(ui, frame);
-            if self.0.app.editor.tracing.is_current() {
-                ui.request_repaint();
-            }
-        }
-    }
-
+/// Opens a window, and closes it once it has shown its first lines and been turned for so many
+/// frames. Returns the time from when the graphics device was asked for until those lines, and that
+/// of each frame.
+pub fn time_window(
+    document: Document,
+    resources: Resources,
+    turns: usize,
+) -> Result<(Duration, Vec<Duration>)> {
     background::leave_common_pool()?;
-    let (asked, shown) = (Arc::new(OnceLock::new()), Cell::new(None));
+    let (asked, mut times) = (Arc::new(OnceLock::new()), Times::default());
     let note = Arc::clone(&asked);
     let create = |context: &eframe::CreationContext| {
         let window = Window::new(context, document, None, resources);
-        Ok(Box::new(Timed(window, &shown)) as Box<dyn eframe::App>)
+        Ok(Box::new(Timed { window, turns, times: &mut times }) as Box<dyn eframe::App>)
     };
     let options = options(move || note.set(Instant::now()).unwrap_or(()));
     eframe::run_native("Fluxline", options, Box::new(create)).map_err(explain)?;
-    let (shown, asked) = shown.get().zip(asked.get()).context("the window was closed too soon")?;
-    Ok(shown - *asked)
+    let (shown, asked) = times.shown.zip(asked.get()).context("the window was closed too soon")?;
+    Ok((shown - *asked, times.frames.windows(2).map(|pair| pair[1] - pair[0]).collect()))
 }
 
 /// `on_device_request` is called as the graphics device is asked for.

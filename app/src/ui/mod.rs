@@ -20,11 +20,12 @@ mod plot;
 mod screen;
 mod state;
 mod theme;
+mod timed;
 mod toasts;
 mod widgets;
 mod window;
 
-pub use launch::{open, time_first_picture};
+pub use launch::{open, time_window};
 pub use objects::{Tool, tools};
 pub use state::file_dialog::{FileAnswer, FileRequest};
 pub use window::Window;

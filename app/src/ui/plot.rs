@@ -29,6 +29,6 @@ pub fn show(
     layout.items().into_iter().chain(cursor).for_each(|item| list.push(Layer::Legend, item));
     let painter = ui.painter_at(rect);
     painter.rect_filled(rect, RADIUS, colour32(Palette::of(style.theme).background));
-    Painter::default().paint(&painter, rect.min, &list.groups(false));
+    Painter::default().paint(&painter, rect.min, &list.groups());
     hovered
 }

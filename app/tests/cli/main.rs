@@ -14,4 +14,5 @@ mod outputs;
 mod plan;
 mod results;
 mod sandbox;
+mod space;
 mod trace;

@@ -157,7 +157,7 @@ fn the_plane_of_the_maps_slides_by_its_grip() {
     let mut user =
         User::with_scene(&format!("model = '3d'\n[layers]\nmap = 'potential'\n{DIPOLE}"));
     let (_, grip) =
-        user.editor().picker().grips().into_iter().find(|grip| grip.0 == Grip::Plane).unwrap();
+        user.editor().picker().grips().into_iter().find(|grip| grip.0 == Grip::Plane(0)).unwrap();
     let (from, to) = (user.spot_of(grip), user.spot_of(grip - DVec3::Z * 0.4));
     user.drag_with(Modifiers::NONE, from, to);
     assert!((user.document().layers.plane.offset + 0.4).abs() < 0.1);

@@ -16,5 +16,6 @@ mod lecture;
 mod random_edits;
 mod reload;
 mod shapes;
+mod space;
 mod sweep;
 mod user;

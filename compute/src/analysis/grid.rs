@@ -103,13 +103,13 @@ impl Field {
     }
 }
 
-fn quantile(values: &mut [f64], fraction: f64) -> f64 {
+pub(super) fn quantile(values: &mut [f64], fraction: f64) -> f64 {
     let index = (fraction * (values.len() - 1) as f64).round() as usize;
     *values.select_nth_unstable_by(index, f64::total_cmp).1
 }
 
 /// The nearest of 1, 2 and 5 times a power of ten.
-fn round_step(step: f64) -> f64 {
+pub(super) fn round_step(step: f64) -> f64 {
     let decade = 10f64.powf(step.log10().floor());
     let mantissa = match step / decade {
         ..1.4 => 1.0,

@@ -48,6 +48,12 @@ impl<'a> Sampler<'a> {
         BatchSampler::new(self.field, points.len()).sample(points.len(), &|k| points[k])
     }
 
+    /// As [`Self::at_many`] at [`Accuracy::Approximate`], for about `total` points that come in parts.
+    pub fn in_parts(self, total: usize) -> impl Fn(&[DVec3]) -> Vec<Option<Sample>> {
+        let sampler = BatchSampler::new(self.field, total);
+        move |points| sampler.sample(points.len(), &|k| points[k])
+    }
+
     /// Leaves out one charge or shape, to give what acts on it. Its image in a ground plane stays.
     pub(crate) fn at_without(self, point: DVec3, without: Option<SourceId>) -> Option<Sample> {
         let sources = |at, without| self.field.sources().sample_sources(at, without).finite();

@@ -14,7 +14,7 @@ use crate::field::Field;
 use crate::lines::{Batch, Heading, LineField, SeedList, SourceNumbering, Storage};
 use crate::local_charges::LocalCharges;
 use crate::scene::Model;
-use crate::seed;
+use crate::seed::{self, Seed};
 use crate::workload::Workload;
 
 /// In local units, as is the next.
@@ -62,6 +62,9 @@ impl Job {
                 SeedList::Made(seed::seeds(&field, seeding).into())
             }
             Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
+            Seeds::BothWays(points) => SeedList::Made(Arc::new(
+                points.iter().flat_map(|&at| Seed::both_ways(at)).collect(),
+            )),
             Seeds::Weighted(seeds) => SeedList::Weighted(Arc::clone(seeds)),
         };
         if seeds.len() > MAX_LINES {
@@ -123,7 +126,7 @@ impl Job {
 fn line_field(request: &Request) -> LineField {
     match &request.seeds {
         Seeds::Automatic(seeding) => seeding.field,
-        Seeds::Given { .. } | Seeds::Weighted(_) => LineField::D,
+        Seeds::Given { .. } | Seeds::BothWays(_) | Seeds::Weighted(_) => LineField::D,
     }
 }
 

@@ -83,11 +83,18 @@ pub enum Seeds {
         /// Which way to trace from them.
         heading: Heading,
     },
+    /// Two lines from each point: the first against the field, and the second along it.
+    BothWays(Arc<[DVec3]>),
     /// A line from each seed, with its [`weight`](crate::lines::Line::weight).
     Weighted(Arc<[(Seed, f32)]>),
 }
 
 impl Seeds {
+    /// Whether they are points that the caller chose.
+    pub fn are_given(&self) -> bool {
+        matches!(self, Self::Given { .. } | Self::BothWays(_))
+    }
+
     /// A line from each point, along the field.
     pub fn given(points: impl IntoIterator<Item = DVec3>) -> Self {
         Self::Given { points: points.into_iter().collect(), heading: Heading::Along }

@@ -78,3 +78,12 @@ impl Frame {
         self.centre + at.as_dvec3() * self.scale
     }
 }
+
+/// The part of space within `radius` of `centre`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ball {
+    /// In scene coordinates.
+    pub centre: DVec3,
+    /// In the scene's unit of length.
+    pub radius: f64,
+}

@@ -29,7 +29,7 @@ pub use body::{
     MAX_CORNERS, MAX_CUTS, MAX_PERMITTIVITY, Meridian, Mesh, Profile, Side, Solid, SpaceCharge,
     TOLERANCES,
 };
-pub use frame::{Extent, Frame};
+pub use frame::{Ball, Extent, Frame};
 pub use magnitudes::MAGNITUDES;
 pub use model::Model;
 pub use potential::{Lattice, MAX_POTENTIAL_NODES, PotentialError, PotentialGrid, PotentialUnit};

@@ -4,7 +4,9 @@ use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
 
+use super::fan::in_rings;
 use crate::field::Field;
+use crate::laws::on_circle;
 use crate::lines::{End, Heading, Seed};
 use crate::scene::Model;
 
@@ -29,6 +31,7 @@ pub(super) struct BackgroundFlux {
 pub(super) struct Window {
     pub centre: DVec3,
     left: DVec3,
+    up: DVec3,
     spacing: f64,
     pub points: Vec<DVec3>,
 }
@@ -81,11 +84,29 @@ impl BackgroundFlux {
             let square = offsets.flat_map(|height| across.iter().map(move |&at| at + up * height));
             across = square.filter(|at| at.length() <= self.half_width).collect();
         }
-        Window { centre, left, spacing, points: across.into_iter().map(|at| centre + at).collect() }
+        Window {
+            centre,
+            left,
+            up,
+            spacing,
+            points: across.into_iter().map(|at| centre + at).collect(),
+        }
     }
 }
 
 impl Window {
+    /// Moves its seeds into rings of equal flux, on so many meridians.
+    pub fn arrange_in_rings(&mut self, meridians: usize) {
+        let (count, centre) = (self.points.len().next_multiple_of(meridians), self.centre);
+        let radius = self.spacing * (count as f64 / PI).sqrt();
+        let point = |k| {
+            let [fraction, turns] = in_rings(k, count, meridians);
+            let across = on_circle(turns) * (radius * fraction.sqrt());
+            centre + self.left * across.x + self.up * across.y
+        };
+        self.points = (0..count).map(point).collect();
+    }
+
     pub fn seeds(&self, heading: Heading) -> Vec<Seed> {
         self.points
             .iter()

@@ -73,9 +73,7 @@ impl BisectionSampler {
         }
         let variance: DVec3 =
             items.iter().map(|it| (it.centre - mean) * (it.centre - mean) * it.quota).sum();
-        let axis = (variance * PREFERENCE).max_position();
-        // A slight tilt orders the patches of a row that lies across the axis.
-        let direction = DVec3::AXES[axis] + DVec3::new(1e-3, 2e-3, 3e-3);
+        let direction = widest_direction(variance);
         items.sort_unstable_by(|a, b| a.centre.dot(direction).total_cmp(&b.centre.dot(direction)));
         let (wanted, mut split, mut reached) =
             (seeds.start.midpoint(seeds.end) as f64, 1, from + items[0].quota);
@@ -106,4 +104,10 @@ impl BisectionSampler {
             .node_within(cell.uv + place * (2.0 * cell.half));
         response.domain.in_scene(node.at + node.normal * cell.height)
     }
+}
+
+/// The axis along which to cut a region with this variance.
+pub(super) fn widest_direction(variance: DVec3) -> DVec3 {
+    // A slight tilt orders the patches of a row that lies across the axis.
+    DVec3::AXES[(variance * PREFERENCE).max_position()] + DVec3::new(1e-3, 2e-3, 3e-3)
 }

@@ -92,7 +92,7 @@ impl ChargeStatistics {
     /// The most lines that still read as a picture, with this many bodies besides.
     pub fn max_lines(&self, bodies: f64) -> f64 {
         let lines = 90.0 * (self.sources() as f64 + bodies).sqrt();
-        let (min, max) = if self.model == Model::ThreeD { (1e3, 5e4) } else { (400.0, 4e3) };
+        let (min, max) = if self.model == Model::ThreeD { (160.0, 5e4) } else { (400.0, 4e3) };
         lines.clamp(min, max)
     }
 }

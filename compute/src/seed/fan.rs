@@ -1,6 +1,6 @@
 //! The directions in which lines leave a point charge.
 
-use glam::DVec3;
+use glam::{DVec3, Quat};
 
 use super::order::hash;
 use crate::laws::on_circle;
@@ -36,6 +36,11 @@ pub(super) enum Pattern {
     Spirals,
     /// One such spiral, shifted at random, so that even a single line has no preferred direction.
     Scattered { shift: f32, twist: f32 },
+    /// Equal solid angles, in rings about the x axis of a turned frame. The first of the meridians
+    /// passes through its y axis.
+    Meridians { turn: Quat, meridians: u8 },
+    /// 6, 24 or 48 directions that are images of one another in the mirrors of a turned cube.
+    Cubic { turn: Quat },
 }
 
 impl Pattern {
@@ -64,7 +69,10 @@ impl Pattern {
         match self {
             Self::Angles { first } => (first - turns) * count as f64,
             Self::Flux { axis } => (axis - turns) * count as f64 + 0.5,
-            Self::Spirals | Self::Scattered { .. } => 0.0,
+            Self::Spirals
+            | Self::Scattered { .. }
+            | Self::Meridians { .. }
+            | Self::Cubic { .. } => 0.0,
         }
     }
 
@@ -86,8 +94,33 @@ impl Pattern {
             Self::Scattered { shift, twist } => {
                 on_sphere((index + shift as f64) / lines, index * GOLDEN_TURN + twist as f64)
             }
+            Self::Meridians { turn, meridians } => {
+                let [fraction, turns] = in_rings(k, count, meridians.into());
+                turn.as_dquat() * on_sphere(fraction, turns)
+            }
+            Self::Cubic { turn } => turn.as_dquat() * on_cube(k, count),
         }
     }
+}
+
+/// The fraction of the flux before line `k` of `count`, and the turns to its meridian. Lines that
+/// can't form whole rings form a helix.
+pub(super) fn in_rings(k: usize, count: usize, meridians: usize) -> [f64; 2] {
+    let each = if count.is_multiple_of(meridians) { meridians } else { 1 };
+    [((k / each) as f64 + 0.5) / (count / each) as f64, (k % meridians) as f64 / meridians as f64]
+}
+
+/// The middle of a cube's face, or of a quarter or an eighth of it.
+fn on_cube(k: usize, count: usize) -> DVec3 {
+    let (face, part) = (k % 6, k / 6);
+    let across = match count {
+        6 => DVec3::ZERO,
+        24 => on_circle(part as f64 / 4.0) * 0.6,
+        _ => on_circle((part as f64 + 0.5) / 8.0) * 0.65,
+    };
+    let mut direction = [if face < 3 { 1.0 } else { -1.0 }, across.x, across.y];
+    direction.rotate_right(face % 3);
+    DVec3::from(direction).normalize()
 }
 
 /// The direction with `fraction` of the sphere's area on its +x side.

@@ -86,7 +86,7 @@ fn on_bounds(layout: &Layout) -> Vec<Seed> {
         count *= usize::from(surface.emitted(sign) > 0.0);
     }
     let (sampler, heading) =
-        (SurfaceSampler::new(surface, sign, count, false), layout.sources.heading());
+        (SurfaceSampler::new(surface, sign, count, None), layout.sources.heading());
     (0..count)
         .map(|k| Seed { at: sampler.point(k), origin: End::Infinity, heading, spread: spread(k) })
         .collect()
@@ -148,7 +148,7 @@ fn on_surface(
     let middle = here.clone().sum::<DVec3>() / here.clone().count() as f64;
     let reach = WIDENING * here.map(|at| at.distance(middle)).fold(0.0, f64::max);
     let count = (surface.emitted(sign) * layout.density).round() as usize;
-    let sampler = SurfaceSampler::new(surface.clone(), sign, count, false);
+    let sampler = SurfaceSampler::new(surface.clone(), sign, count, None);
     let seeds =
         (0..count).map(|k| Seed { at: sampler.point(k), origin, heading, spread: spread(k) });
     seeds.filter(|seed| landings.is_none() || seed.at.distance(middle) <= reach).collect()

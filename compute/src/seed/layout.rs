@@ -12,6 +12,7 @@ use super::orientation::Orientation;
 use super::settings::{Seeding, SliceSpacing};
 use super::sources::Sources;
 use super::space_charge;
+use super::spatial::Structure;
 use super::surface::{Surface, SurfaceSampler};
 use super::symmetric::{self, Figure, Planner, Symmetry};
 use super::volumes;
@@ -28,7 +29,8 @@ enum Emitter {
     Fan(Fan),
     Surface(Box<SurfaceSampler>),
     Body(Box<BisectionSampler>),
-    Window(Vec<Seed>),
+    /// Seeds that are ready but for their spread.
+    Listed(Vec<Seed>),
 }
 
 /// Emitters with their counts of lines.
@@ -59,7 +61,13 @@ impl<'a> Layout<'a> {
             let (density, symmetric) = (figure.density, Some((symmetry, figure)));
             return Self { sources, density, orientation, symmetric, emitters: Vec::new() };
         }
-        let window = sources.window(&orientation, density);
+        let structure = Structure::new(field, &sources.neighbours.sites, density * sources.total());
+        let (mut window, structure) = (sources.window(&orientation, density), structure.as_ref());
+        if let Some((window, structure)) = window.as_mut().zip(structure)
+            && let Some(meridians) = structure.background_meridians()
+        {
+            window.arrange_in_rings(meridians);
+        }
         let flux_function = (sources.has_flux_function())
             .then(|| sources.flux_function(&orientation, window.as_ref(), density));
 
@@ -83,14 +91,15 @@ impl<'a> Layout<'a> {
         let fan = |&(slot, count): &(usize, usize)| {
             let site = sites[slot];
             let aligned = flux_function.as_ref().map(|function| function.pattern(&site, count));
+            let aligned = aligned.or_else(|| structure?.pattern(&site, count));
             let pattern = aligned.unwrap_or_else(|| orientation.pattern(&site, count));
             (Emitter::Fan(Fan { site, radius: radii[slot], pattern }), count)
         };
         let mut emitters: Vec<_> = emitting.par_iter().with_min_len(GRAIN).map(fan).collect();
-        emitters.extend(spread(field, surfaces, on_surfaces, sign));
+        emitters.extend(spread(&sources, surfaces, on_surfaces, structure));
         if let Some(seeds) = window.map(|window| window.seeds(sources.heading())) {
             let count = seeds.len();
-            emitters.push((Emitter::Window(seeds), count));
+            emitters.push((Emitter::Listed(seeds), count));
         }
         Self { sources, density, orientation, symmetric: None, emitters }
     }
@@ -123,7 +132,7 @@ impl<'a> Layout<'a> {
             let charges: Vec<f64> = surfaces.iter().map(|s| s.emitted(sources.sign)).collect();
             let density = count as f64 / charges.iter().sum::<f64>();
             let counts = apportion(charges.iter().map(|charge| charge * density));
-            spread(field, surfaces, &counts, sources.sign)
+            spread(&sources, surfaces, &counts, None)
         } else {
             let at = scene.source(source).map(|charge| charge.at);
             let slot = sources.neighbours.sites.iter().position(|site| Some(site.at) == at);
@@ -176,7 +185,7 @@ impl<'a> Layout<'a> {
                     let at = response.map_or(DVec3::ZERO, |it| sampler.point(it, k));
                     Seed { at, origin: sampler.surface.origin, heading, spread }
                 }
-                Emitter::Window(seeds) => Seed { spread, ..seeds[k] },
+                Emitter::Listed(seeds) => Seed { spread, ..seeds[k] },
             }
         }));
     }
@@ -192,15 +201,26 @@ fn symmetry_in_plane(sources: &Sources, density: f64) -> Option<Symmetry> {
     shows.then(|| Symmetry::find(sources.field, &sources.neighbours.sites)).flatten()
 }
 
-fn spread(field: &Field, surfaces: Vec<Surface>, counts: &[usize], sign: f64) -> Emitters {
+fn spread(
+    sources: &Sources,
+    surfaces: Vec<Surface>,
+    counts: &[usize],
+    structure: Option<&Structure>,
+) -> Emitters {
+    let (field, sign, heading) = (sources.field, sources.sign, sources.heading());
     let emitter = move |(surface, &count): (Surface, &usize)| {
         let is_solved =
             matches!(surface.origin, End::Source(SourceId::Conductor(_) | SourceId::Dielectric(_)));
         if is_solved && field.scene().model == Model::ThreeD {
+            if let Some(points) = structure.and_then(|it| it.on_body(&surface, sign, count)) {
+                let (origin, count) = (surface.origin, points.len());
+                let seeds = points.into_iter().map(|at| Seed { at, origin, heading, spread: 0 });
+                return (Emitter::Listed(seeds.collect()), count);
+            }
             return (Emitter::Body(Box::new(BisectionSampler::new(surface, sign, count))), count);
         }
-        let is_wire = offset_surface::is_wire(field, &surface);
-        (Emitter::Surface(Box::new(SurfaceSampler::new(surface, sign, count, is_wire))), count)
+        let columns = structure.and_then(|it| it.columns(&surface, count));
+        (Emitter::Surface(Box::new(SurfaceSampler::new(surface, sign, count, columns))), count)
     };
     surfaces.into_iter().zip(counts).map(emitter).collect()
 }

@@ -17,10 +17,12 @@ mod molecule;
 mod offset_surface;
 mod order;
 mod orientation;
+mod rake;
 mod settings;
 mod sources;
 mod space_charge;
 mod spacing;
+mod spatial;
 mod surface;
 mod symmetric;
 mod volumes;
@@ -33,12 +35,13 @@ use crate::scene::{Model, Scene, SourceId};
 use layout::Layout;
 
 pub use crate::lines::{Heading, LineField, Seed};
+pub use rake::{MAX_RAKE_LINES, Rake, RakeKind};
 pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 
-/// Where the lines of a field start: two seeds for each pinned line, and then the rest in an order
-/// of which every prefix is a fair sample.
+/// Where the lines of a field start: two seeds for each line that is pinned or on a rake, and then
+/// the rest in an order of which every prefix is a fair sample.
 pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
-    let mut seeds = pinned(field, &seeding.pinned);
+    let mut seeds = pinned(field, &seeding.given_points(field.scene().model));
     if let Some(flux) = molecule::PatchFlux::new(field, seeding) {
         seeds.extend(flux.seeds());
         return seeds;
@@ -63,8 +66,12 @@ pub(crate) fn on_source(field: &Field, source: SourceId, count: usize) -> Vec<Se
 
 fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {
     let has_line = |at: &DVec3| field.electric_field(*at).is_some_and(|e| e != DVec3::ZERO);
-    let both_ways = |at| [Heading::Against, Heading::Along].map(|heading| Seed::given(at, heading));
-    points.iter().map(|&at| field.scene().place(at)).filter(has_line).flat_map(both_ways).collect()
+    points
+        .iter()
+        .map(|&at| field.scene().place(at))
+        .filter(has_line)
+        .flat_map(Seed::both_ways)
+        .collect()
 }
 
 impl Seeding {

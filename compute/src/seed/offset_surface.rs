@@ -92,12 +92,6 @@ fn outward(&[_, along, across]: &[DVec3; 3]) -> DVec3 {
     along.cross(if across == DVec3::ZERO { DVec3::Z } else { across })
 }
 
-/// Whether a surface is the tube round a rod or a ring.
-pub(super) fn is_wire(field: &Field, surface: &Surface) -> bool {
-    let End::Source(SourceId::Shape(index)) = surface.origin else { return false };
-    surface.rows.len() > 1 && !field.shapes()[index as usize].form.is_filled()
-}
-
 /// The outlines round a shape's cut by the plane, unless it is tilted and its lines leave at once.
 fn in_plane(shape: &PlacedShape, gap: f64) -> Option<Vec<Mesh>> {
     let DMat3 { x_axis: width, y_axis: depth, z_axis: axis } = shape.scene_from_own;

@@ -3,8 +3,9 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::rake::{MAX_RAKE_LINES, Rake};
 use crate::lines::LineField;
-use crate::scene::{Scene, point};
+use crate::scene::{Model, Scene, point};
 
 /// The most lines that automatic seeding gives.
 pub const MAX_LINES: usize = 50_000_000;
@@ -32,6 +33,9 @@ pub struct Seeding {
     /// Atoms by their index, such as those of a binding site. If there are any, only their lines are drawn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub site: Vec<usize>,
+    /// Rows and rings of such points.
+    #[serde(rename = "rake", skip_serializing_if = "Vec::is_empty")]
+    pub rakes: Vec<Rake>,
 }
 
 fn is_default(field: &LineField) -> bool {
@@ -58,6 +62,11 @@ pub enum SeedingError {
     /// It would give this many lines, which is more than [`MAX_LINES`].
     #[error("that would be {0:.3e} lines, and the limit is {MAX_LINES}; ask for fewer")]
     TooMany(f64),
+    /// The rake with this number, counted from 1, is not [valid](Rake::is_valid).
+    #[error(
+        "rake {0} needs a finite place, an axis, a radius above zero, and 1 to {MAX_RAKE_LINES} lines"
+    )]
+    Rake(usize),
 }
 
 impl Seeding {
@@ -71,8 +80,21 @@ impl Seeding {
         Self { per_unit_charge: Some(per_unit_charge), ..Self::default() }
     }
 
+    /// The pinned points, and then those of the rakes.
+    pub fn given_points(&self, model: Model) -> Vec<DVec3> {
+        let of_rakes = self.rakes.iter().flat_map(|rake| rake.points(model));
+        self.pinned.iter().copied().chain(of_rakes).collect()
+    }
+
+    /// Checks that every rake is valid.
+    pub fn validate_rakes(&self) -> Result<(), SeedingError> {
+        let bad = self.rakes.iter().position(|rake| !rake.is_valid());
+        bad.map_or(Ok(()), |index| Err(SeedingError::Rake(index + 1)))
+    }
+
     /// Checks that the density is valid, and that it gives the scene at most [`MAX_LINES`].
     pub fn validate(&self, scene: &Scene) -> Result<(), SeedingError> {
+        self.validate_rakes()?;
         let lines = match (self.total, self.per_unit_charge) {
             (_, Some(density)) if !(density >= 0.0 && density.is_finite()) => {
                 return Err(SeedingError::Density(density));

@@ -10,7 +10,7 @@ use super::orientation::{FluxFunction, Orientation, PrincipalAxis};
 use super::settings::{MAX_LINES, Seeding};
 use super::surface::Surface;
 use super::volumes::{self, Volume};
-use super::{bodies, offset_surface};
+use super::{bodies, offset_surface, spatial};
 use crate::field::Field;
 use crate::lines::{End, Heading, LineField};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourDistances, NeighbourIndex, Site};
@@ -18,6 +18,8 @@ use crate::scene::{Charge, Extent, Model};
 
 /// Unless a total is asked for, the density drops to keep a strong background to this many lines.
 const MAX_FROM_BACKGROUND: f64 = 20_000.0;
+/// In space its lines pass before everything, so by default there are at most so many.
+const MAX_PASSING: f64 = 48.0;
 
 pub(super) struct Sources<'a> {
     pub field: &'a Field,
@@ -127,6 +129,9 @@ impl<'a> Sources<'a> {
                 let max = MAX_FROM_BACKGROUND.max(density * self.emitted);
                 halved_to_fit(density, from_background, max)
             }
+            (None, _, None) if let Some(each) = self.lines_in_lattice() => {
+                each * stats.side(self.sign).count as f64 / charge
+            }
             (None, _, background) => {
                 let bodies =
                     charged_bodies(&self.surfaces, 1.0).max(charged_bodies(&self.surfaces, -1.0));
@@ -135,10 +140,25 @@ impl<'a> Sources<'a> {
                     Some(background) => background.density(self.field.extent().radius()),
                     None => (bodies.max(2.0) * stats.base_lines() / charge).log2().round().exp2(),
                 };
-                halved_to_fit(density, charge, stats.max_lines(bodies))
+                let density = halved_to_fit(density, charge, stats.max_lines(bodies));
+                match self.field.scene().model {
+                    Model::ThreeD if charge > from_background || !self.surfaces.is_empty() => {
+                        halved_to_fit(density, from_background, MAX_PASSING)
+                    }
+                    _ => density,
+                }
             }
         };
         wanted.max(0.0).min(MAX_LINES as f64 / charge)
+    }
+
+    /// The lines on each ion, if they are a simple cubic lattice. Six then run along its bonds.
+    fn lines_in_lattice(&self) -> Option<f64> {
+        let (sites, is_bare) = (&self.neighbours.sites, self.surfaces.is_empty());
+        let is_ionic = self.stats.side(-self.sign).count * 3 >= sites.len();
+        let may_be = self.field.scene().model == Model::ThreeD && sites.len() <= MAX_ALL_PAIRS;
+        (may_be && is_bare && is_ionic && spatial::lattice(sites).is_some())
+            .then_some(if sites.len() > 16 { 6.0 } else { 24.0 })
     }
 
     /// The neighbour-index slots of the sites that emit, in the scene's order, which no drag

@@ -2,11 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
-use super::fan::GOLDEN_TURN;
+use super::fan::{GOLDEN_TURN, in_rings};
 use crate::lines::End;
-
-/// With more lines than this, a lattice would show as sheets with gaps between them.
-const MAX_IN_LATTICE: usize = 256;
 
 /// A small parallelogram just outside a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,20 +74,25 @@ pub(super) struct SurfaceSampler {
     over_rows: Vec<f64>,
     within_rows: Vec<Vec<f64>>,
     count: usize,
-    /// The points at each level, if they form a lattice.
-    columns: Option<usize>,
+    columns: Option<Columns>,
+}
+
+/// How many columns the points of a lattice stand in.
+#[derive(Clone, Copy)]
+pub(super) enum Columns {
+    /// Round an axis, with the first at the start of each row.
+    Meridians(usize),
+    /// Across a sheet, each in the middle of its strip.
+    Strips(usize),
 }
 
 impl SurfaceSampler {
-    /// A few lines round a wire read best as a lattice, which shows its symmetry.
-    pub fn new(surface: Surface, sign: f64, count: usize, is_wire: bool) -> Self {
-        let squarish = (count.isqrt() / 2 + 1..=count.isqrt()).rev();
-        let mut columns = squarish
-            .filter(|&columns| is_wire && count <= MAX_IN_LATTICE && count.is_multiple_of(columns));
+    /// A few lines read best as a lattice, in `columns`.
+    pub fn new(surface: Surface, sign: f64, count: usize, columns: Option<Columns>) -> Self {
         let within = |row: &Vec<Patch>| prefix_sums(row.iter().map(|p| (sign * p.charge).max(0.0)));
         let within_rows: Vec<_> = surface.rows.iter().map(within).collect();
         let over_rows = prefix_sums(within_rows.iter().map(|totals| totals[totals.len() - 1]));
-        Self { surface, over_rows, within_rows, count, columns: columns.next() }
+        Self { surface, over_rows, within_rows, count, columns }
     }
 
     /// Equal steps of flux over the rows, and golden-ratio steps within them.
@@ -98,7 +100,10 @@ impl SurfaceSampler {
         let even = |k: usize, count: usize| (k as f64 + 0.5) / count as f64;
         let golden = (0.5 + k as f64 * GOLDEN_TURN).fract();
         let (across, along) = match self.columns {
-            Some(columns) => (even(k / columns, self.count / columns), even(k % columns, columns)),
+            Some(Columns::Meridians(count)) => in_rings(k, self.count, count).into(),
+            Some(Columns::Strips(count)) => {
+                (in_rings(k, self.count, count)[0], even(k % count, count))
+            }
             None if self.surface.rows.len() == 1 => (golden, even(k, self.count)),
             None => (even(k, self.count), golden),
         };

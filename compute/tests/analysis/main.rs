@@ -6,6 +6,7 @@ mod images;
 mod interaction;
 mod nulls;
 mod seeds;
+mod space;
 mod trajectories;
 
 use std::f64::consts::PI;

@@ -44,6 +44,15 @@ pub fn fog_opacity(u: &Uniforms, depth: f32) -> f32 {
 }
 
 #[inline(always)]
+pub fn transmittance(occluder: u32, key: u32) -> f32 {
+    match key {
+        _ if key < occluder >> 16 => 0.0,
+        _ if key < occluder & 0xffe0 => 1.0 - (occluder & 31) as f32 / 31.0,
+        _ => 1.0,
+    }
+}
+
+#[inline(always)]
 pub fn unorm8(value: f32) -> u32 {
     rounded(value * 255.0) & 0xff
 }
@@ -124,6 +133,7 @@ pub fn draw_in_bands<Item: Sync, Shape: Copy + Send + Sync>(
                 bins
             })
             .collect();
+        let canvas = &mut canvas[..u.canvas_words()];
         canvas.par_chunks_mut(band_words).with_max_len(1).enumerate().for_each(|(index, words)| {
             let top = index * BAND_ROWS;
             if binned.iter().all(|bins| bins.bands[index].is_empty()) {

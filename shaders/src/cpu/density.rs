@@ -7,7 +7,7 @@
 use glam::{BVec2, Vec2, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
-use super::common::{Page, clamp, prefetch, rounded};
+use super::common::{Page, clamp, depth_key, prefetch, rounded, transmittance};
 use super::flatten::{Segment, flatten};
 use crate::layout::{DENSITY_UNIT, Uniforms};
 
@@ -35,6 +35,7 @@ struct Run<const COLOURS: usize> {
 }
 
 pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
+    let (canvas, occluders) = canvas.split_at_mut(u.canvas_words());
     let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
     let lines = &page.lines[u.first as usize..][..u.count as usize];
     let bands = vec![Vec::<Run<COLOURS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
@@ -46,7 +47,10 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
                 // Apart, neither loop's branches wait on the other's divisions.
                 let mut segments = Vec::new();
                 for line in lines {
-                    flatten(u, &page, line, |segment| segments.push(segment));
+                    flatten(u, &page, line, |segment| match occluders.is_empty() {
+                        true => segments.push(segment),
+                        false => push_visible(u, occluders, segment, &mut segments),
+                    });
                     segments.drain(..).for_each(|segment| cut(u, &segment, bands));
                 }
             },
@@ -63,6 +67,29 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
                     runs.for_each(|run| run.deposit(u, words, band * band_words));
                 },
             );
+        }
+    }
+}
+
+/// Adds the parts of a segment that can be seen, each as faint as what lies before it makes it.
+#[inline(never)]
+fn push_visible(u: &Uniforms, occluders: &[u32], segment: Segment, parts: &mut Vec<Segment>) {
+    let ([a, b], [from, to], last) = (segment.ends, segment.colours, u.size.as_vec2() - 1.0);
+    let steps = rounded(clamp((b - a).xy().abs().max_element() + 0.5, 1.0, 4096.0));
+    let seen = |step: u32| {
+        let at = a.lerp(b, (step as f32 + 0.5) / steps as f32);
+        let [x, y] = [0, 1].map(|axis| rounded(clamp(at[axis] - 0.5, 0.0, last[axis])));
+        transmittance(occluders[(y * u.size.x + x) as usize], depth_key(at.z))
+    };
+    let (mut start, mut fraction) = (0, seen(0));
+    for step in 1..=steps {
+        let next = if step < steps { seen(step) } else { -1.0 };
+        if next != fraction {
+            let ts = [start, step].map(|step| step as f32 / steps as f32);
+            let colours = ts.map(|t| from.lerp(to, t) * Vec4::ONE.with_w(fraction));
+            let part = Segment { ends: ts.map(|t| a.lerp(b, t)), colours, ..segment };
+            parts.extend((fraction > 0.0).then_some(part));
+            (start, fraction) = (step, next);
         }
     }
 }

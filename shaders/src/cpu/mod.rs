@@ -4,7 +4,7 @@
 //! then each band is drawn by one thread while it lies in that core's cache.
 
 mod charges;
-mod common;
+pub(crate) mod common;
 mod density;
 mod flatten;
 mod lines;

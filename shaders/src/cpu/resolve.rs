@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::{IVec2, UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::common::{depth_key, depth_of, fog_opacity, pack, rounded, unpack};
+use super::common::{depth_key, depth_of, fog_opacity, pack, rounded, transmittance, unpack};
 use crate::layout::{
     FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, OCCLUSION_STRENGTH,
     RAMP_STOPS, Uniforms,
@@ -47,18 +47,22 @@ fn stroke(word: u32) -> u32 {
 #[inline(always)]
 fn resolve_pixel(u: &Uniforms, tones: &Tones, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u32 {
     let charge = if u.has_charges == 0 { 0 } else { words[words.len() - 1] };
+    if words[0] | charge == 0 {
+        return 0;
+    }
+    let occluder = canvas.get(u.canvas_words() + (pixel.y * u.size.x as i32 + pixel.x) as usize);
+    let seen = |word: u32| occluder.map_or(1.0, |&occluder| transmittance(occluder, word >> 16));
     let line = match u.look {
-        _ if words[0] | charge == 0 => return 0,
         _ if words[0] == 0 => Vec4::ZERO,
         LOOK_STROKE => premultiplied(unpack(words[0])),
-        LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)),
+        LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)) * seen(words[0]),
         _ => premultiplied(density(u, tones, words)),
     };
     let is_in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge > words[0]);
     if charge == 0 || (!is_in_front && line.w >= 1.0) {
         return pack(line.min(Vec4::ONE));
     }
-    let charge = premultiplied(impostor_colour(u, canvas, pixel, charge));
+    let charge = premultiplied(impostor_colour(u, canvas, pixel, charge)) * seen(charge);
     let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
     pack((front + back * (1.0 - front.w)).min(Vec4::ONE))
 }

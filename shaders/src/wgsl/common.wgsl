@@ -31,3 +31,14 @@ fn unorm8(value: f32) -> u32 {
 fn pixel_from(edge: f32, count: f32) -> u32 {
     return u32(round(clamp(edge, 0.0, count)));
 }
+
+// Where a pixel's occluders lie in the canvas.
+fn occluder_index(pixel: u32) -> u32 {
+    return u.size.x * u.size.y * u.words + pixel;
+}
+
+// How much is seen of something with this depth key.
+fn transmittance(occluder: u32, key: u32) -> f32 {
+    let veiled = select(1.0, 1.0 - f32(occluder & 31) / 31.0, key < (occluder & 0xffe0));
+    return select(veiled, 0.0, key < (occluder >> 16));
+}

@@ -206,8 +206,13 @@ fn deposit(scan: Scan) {
     for (var column = scan.columns.x; column < scan.columns.y; column++) {
         let run = f32(column) + 0.5 - scan.start.x;
         let colour = mix(scan.start_colour, scan.end_colour, saturate(run / scan.step.x));
-        let amount = DENSITY_UNIT * scan.secant * colour.a;
+        var amount = DENSITY_UNIT * scan.secant * colour.a;
         let y = scan.start.y + scan.slope * run - 0.5;
+        if u.has_occluders != 0 {
+            let word = column * scan.stride.x + pixel_from(y, scan.rows - 1.0) * scan.stride.y;
+            let key = depth_key(scan.start.z + scan.step.z * saturate(run / scan.step.x));
+            amount *= transmittance(atomicLoad(&canvas[occluder_index(word / u.words)]), key);
+        }
         let row = floor(y);
         add_density(scan, column, row, amount * (1.0 - (y - row)), colour.rgb);
         add_density(scan, column, row + 1.0, amount * (y - row), colour.rgb);

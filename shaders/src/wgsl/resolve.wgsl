@@ -11,15 +11,22 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let pixel = vec2u(index % u.size.x, index / u.size.x);
     let word = index * u.words;
+    var occluder = 0u;
+    if u.has_occluders != 0 {
+        occluder = canvas[occluder_index(index)];
+    }
     var colour = vec4f(0.0);
     if canvas[word] != 0 {
         colour = premultiplied(line_colour(pixel, word));
+        if u.look == LOOK_SOLID {
+            colour *= transmittance(occluder, canvas[word] >> 16);
+        }
     }
     if u.has_charges != 0 {
         let charge_word = canvas[word + u.words - 1];
         if charge_word != 0 {
             // Charges lie over strokes, among solid lines by depth, and under the glow of density.
-            let charge = premultiplied(impostor_colour(pixel, charge_word));
+            let charge = premultiplied(impostor_colour(pixel, charge_word)) * transmittance(occluder, charge_word >> 16);
             let in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge_word > canvas[word]);
             colour = select(colour + charge * (1.0 - colour.a), charge + colour * (1.0 - charge.a), in_front);
         }

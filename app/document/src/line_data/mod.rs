@@ -8,13 +8,15 @@ mod csv;
 mod npz;
 mod particles;
 mod polyline;
+mod region;
 mod spool;
 mod viewers;
 mod vtp;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use compute::run::{Cancel, Event, Request, Runner, Stats};
 
 use self::spool::{Reader, Spool};
@@ -25,6 +27,7 @@ pub(crate) use self::npz::begin_array;
 pub(crate) use self::spool::write_values;
 
 pub use self::particles::export_particles;
+pub use self::region::Region;
 
 /// How far an export has come.
 #[derive(Clone, Copy, Debug)]
@@ -40,15 +43,32 @@ pub fn export(
     runner: &mut Runner,
     request: &Request,
     cancel: &Cancel,
+    progress: impl FnMut(Progress),
+) -> Result<Stats> {
+    export_within(path, None, runner, request, cancel, progress)
+}
+
+/// As [`export`], with only the parts of lines that lie in a region. That needs a `.vtp`.
+pub fn export_within(
+    path: &Path,
+    region: Option<Region>,
+    runner: &mut Runner,
+    request: &Request,
+    cancel: &Cancel,
     mut progress: impl FnMut(Progress),
 ) -> Result<Stats> {
-    let format = LineFormat::of(path)?;
+    let (format, mut field) = (LineFormat::of(path)?, None);
+    ensure!(region.is_none() || format == LineFormat::Vtp, "only a .vtp can be clipped");
     output::write(path, |out| {
         // Beside the output, since the system's temporary folder is often held in memory.
-        let mut spool = Spool::new(&output::scratch_folder(path)?, &request.seeds)?;
+        let scratch = output::scratch_folder(path)?;
+        let mut spool = Spool::new(&scratch, &request.seeds)?;
         let mut spooled = Ok(());
         let stats = runner.run(request, cancel, |event| {
             progress(Progress::Tracing(&event));
+            if let Event::Started(started) = &event {
+                field = Some(Arc::clone(&started.field));
+            }
             if let (Event::Batch(batch), Ok(())) = (&event, &spooled) {
                 spooled = spool.push(batch).inspect_err(|_| cancel.cancel());
             }
@@ -59,7 +79,10 @@ pub fn export(
         let mut reader = Reader::new(spool, cancel, &mut on_progress);
         match format {
             LineFormat::Npz => npz::write(&mut reader, out),
-            LineFormat::Vtp => vtp::write(&mut reader, out),
+            LineFormat::Vtp => {
+                let field = field.context("tracing never started")?;
+                vtp::write(&mut reader, out, &field, region, &scratch)
+            }
             LineFormat::Csv => csv::write(&mut reader, out),
             LineFormat::PyMol => viewers::pymol(&mut reader, out),
             LineFormat::ChimeraX => viewers::chimerax(&mut reader, out),

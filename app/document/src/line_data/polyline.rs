@@ -3,6 +3,7 @@
 use compute::lines::Span;
 use glam::DVec3;
 
+use super::region::Region;
 use super::spool::SpooledLine;
 
 /// In radians: about two degrees, which shows no visible corner.
@@ -17,8 +18,13 @@ impl SpooledLine<'_> {
         [self.first_point()].into_iter().chain(later.map(|at| self.frame.scene_from_local(at)))
     }
 
-    pub fn polyline_len(&self) -> u32 {
-        1 + self.spans().map(|span| segment_count(&span)).sum::<u32>()
+    /// The parts of its polyline that lie in a region, or with none the whole.
+    pub fn parts(&self, region: Option<Region>) -> Vec<Vec<DVec3>> {
+        let whole: Vec<DVec3> = self.polyline().collect();
+        match region {
+            Some(region) => region.parts(&whole),
+            None => vec![whole],
+        }
     }
 
     fn spans(&self) -> impl Iterator<Item = Span> {

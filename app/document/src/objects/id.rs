@@ -12,6 +12,7 @@ use super::cuts::{self, Cuts};
 use super::instruments::{GaussianSurfaces, Particles, Rulers};
 use super::kind::{ObjectKind, Outline, UnitRatios};
 use super::markers::{Pins, Probes};
+use super::rakes::Rakes;
 use super::shapes::Shapes;
 use super::solids;
 use crate::document::Document;
@@ -26,6 +27,7 @@ const KINDS: &[Vtable] = &[
     Vtable::of::<SpaceCharges>(),
     CUTS,
     Vtable::of::<Pins>(),
+    Vtable::of::<Rakes>(),
     Vtable::of::<Probes>(),
     Vtable::of::<GaussianSurfaces>(),
     Vtable::of::<Particles>(),

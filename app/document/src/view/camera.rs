@@ -24,11 +24,31 @@ pub struct Camera {
 pub struct Orbit {
     pub yaw: f64,
     pub pitch: f64,
+    /// Whether the projection is parallel, and not in perspective.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parallel: bool,
+}
+
+impl Orbit {
+    /// The views along the axes, by the side that they look from.
+    pub const STANDARD: [(&str, Self); 6] = [
+        ("front", Self::new(0.0, 0.0)),
+        ("right", Self::new(90.0, 0.0)),
+        ("top", Self::new(0.0, 90.0)),
+        ("back", Self::new(180.0, 0.0)),
+        ("left", Self::new(-90.0, 0.0)),
+        ("bottom", Self::new(0.0, -90.0)),
+    ];
+
+    /// In perspective.
+    pub const fn new(yaw: f64, pitch: f64) -> Self {
+        Self { yaw, pitch, parallel: false }
+    }
 }
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { yaw: 32.0, pitch: 20.0 }
+        Self::new(32.0, 20.0)
     }
 }
 
@@ -90,7 +110,7 @@ impl Camera {
 
     /// Orbits the target by a drag of so many points, leaving the plane view if need be.
     pub fn rotate(&mut self, drag: Vec2) {
-        let orbit = self.orbit.get_or_insert(Orbit { yaw: 0.0, pitch: 0.0 });
+        let orbit = self.orbit.get_or_insert(Orbit::new(0.0, 0.0));
         orbit.yaw = (orbit.yaw - f64::from(drag.x) * 0.35 + 180.0).rem_euclid(360.0) - 180.0;
         let max_pitch = FRAC_PI_2.to_degrees();
         orbit.pitch = (orbit.pitch + f64::from(drag.y) * 0.35).clamp(-max_pitch, max_pitch);
@@ -102,12 +122,13 @@ impl Camera {
             return if t <= 0.0 { self } else { other };
         }
         let orbit = self.orbit.or(other.orbit).map(|_| {
-            let level = Orbit { yaw: 0.0, pitch: 0.0 };
+            let level = Orbit::new(0.0, 0.0);
             let (from, to) = (self.orbit.unwrap_or(level), other.orbit.unwrap_or(level));
             let turn = ((to.yaw - from.yaw).to_radians() + PI).rem_euclid(TAU) - PI;
             Orbit {
                 yaw: from.yaw + turn.to_degrees() * t,
                 pitch: from.pitch + (to.pitch - from.pitch) * t,
+                parallel: other.orbit.unwrap_or(from).parallel,
             }
         });
         let half_span = self.half_span * (other.half_span / self.half_span).powf(t);
@@ -121,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_transition_turns_the_short_way() {
-        let at = |yaw| Camera { orbit: Some(Orbit { yaw, pitch: 0.0 }), ..Camera::default() };
+        let at = |yaw| Camera { orbit: Some(Orbit::new(yaw, 0.0)), ..Camera::default() };
         assert!((at(170.0).lerp(at(-170.0), 0.5).orbit.unwrap().yaw - 180.0).abs() < 1e-9);
     }
 }

@@ -4,6 +4,8 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::colours::Colours;
+use super::levels::Levels;
+use super::style::size_factor;
 
 /// A scene file's `[layers]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +17,13 @@ pub struct Layers {
     pub map: Map,
     pub equipotentials: bool,
     pub equipotential_labels: bool,
+    /// In the `3d` model.
+    pub equipotential_surfaces: bool,
+    /// The potentials of surfaces and contours. Left empty, they are round numbers.
+    pub levels: Levels,
+    pub surface_colour: SurfaceColour,
+    /// Whether equipotential surfaces are opaque.
+    pub solid_surfaces: bool,
     pub arrow_grid: bool,
     /// Each charge's own arrow at a probe, beside their sum.
     pub probe_parts: bool,
@@ -42,6 +51,13 @@ pub struct Layers {
     pub colours: Colours,
     /// Where maps, equipotentials and the arrow grid lie in the `3d` model.
     pub plane: Plane,
+    /// What is taken away before that plane, in an orbit view.
+    pub cut: Cut,
+    /// The x, y and z axes through the origin, with their scales, in an orbit view.
+    pub axes: bool,
+    /// A factor on how far out lines and surfaces are drawn in an orbit view.
+    #[serde(deserialize_with = "size_factor")]
+    pub reach: f32,
 }
 
 impl Default for Layers {
@@ -53,6 +69,10 @@ impl Default for Layers {
             map: Map::None,
             equipotentials: false,
             equipotential_labels: true,
+            equipotential_surfaces: false,
+            levels: Levels::default(),
+            surface_colour: SurfaceColour::Potential,
+            solid_surfaces: false,
             arrow_grid: false,
             probe_parts: false,
             nulls: false,
@@ -70,6 +90,9 @@ impl Default for Layers {
             cards: true,
             colours: Colours::default(),
             plane: Plane::default(),
+            cut: Cut::None,
+            axes: false,
+            reach: 1.0,
         }
     }
 }
@@ -110,6 +133,29 @@ pub enum Map {
     Strength,
 }
 
+/// What equipotential surfaces are coloured by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum SurfaceColour {
+    #[default]
+    Potential,
+    Strength,
+}
+
+/// What is taken away on the viewer's side, to show the inside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Cut {
+    #[default]
+    None,
+    /// All that lies before the plane.
+    Half,
+    /// The quarter between the plane and a second one at right angles to it.
+    Wedge,
+}
+
 /// A plane square to one axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -117,6 +163,25 @@ pub struct Plane {
     pub normal: Axis,
     /// How far along its normal it lies from the middle of the scene.
     pub offset: f64,
+    /// The same for the second face of a wedge.
+    pub wedge_offset: f64,
+}
+
+impl Plane {
+    /// The offset of the first face or the second.
+    pub fn offset_mut(&mut self, face: usize) -> &mut f64 {
+        if face == 0 { &mut self.offset } else { &mut self.wedge_offset }
+    }
+
+    /// The second face of a wedge. The two meet along x, z or y, for a first normal of z, y or x.
+    pub fn second_face(self) -> Self {
+        let normal = match self.normal {
+            Axis::Z => Axis::Y,
+            Axis::Y => Axis::X,
+            Axis::X => Axis::Z,
+        };
+        Self { normal, offset: self.wedge_offset, wedge_offset: 0.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -88,7 +88,7 @@ impl Style {
     }
 }
 
-fn size_factor<'de, D: Deserializer<'de>>(from: D) -> Result<f32, D::Error> {
+pub(super) fn size_factor<'de, D: Deserializer<'de>>(from: D) -> Result<f32, D::Error> {
     let factor = Some(f32::deserialize(from)?).filter(|factor| (0.05..=20.0).contains(factor));
     factor.ok_or_else(|| de::Error::custom("expected a number from 0.05 to 20"))
 }

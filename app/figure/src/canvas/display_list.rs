@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::Vec2;
+use shaders::lit::Tube;
 
 use super::colour::Colour;
 use super::item::{Item, Stroke};
@@ -12,6 +13,8 @@ use super::text::Text;
 /// The named groups of a picture, from the bottom up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
+    /// What the lit renderer draws, as an image.
+    Solids,
     Map,
     Grid,
     Equipotentials,
@@ -41,6 +44,7 @@ impl Layer {
     /// The name of its group in an SVG or a PDF.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Solids => "solids",
             Self::Map => "map",
             Self::Grid => "grid",
             Self::Equipotentials => "equipotentials",
@@ -65,18 +69,14 @@ impl Layer {
             Self::Caption => "caption",
         }
     }
-
-    /// Whether its items are solid things that hide one another in an orbit view.
-    fn has_depth(self) -> bool {
-        (Self::Lines..=Self::Charges).contains(&self)
-    }
 }
 
 /// A picture as items in layers, which the window and every writer paint alike.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DisplayList {
-    /// Each item with its [`super::Projected::depth`].
-    layers: BTreeMap<Layer, Vec<(f32, Item)>>,
+    layers: BTreeMap<Layer, Vec<Item>>,
+    /// In a lit picture, the curves that solid things may hide.
+    pub curves: Vec<Tube>,
     /// These are not painted until [`crate::layers::placement::arrange`] has put them in place.
     floats: Vec<Float>,
 }
@@ -173,7 +173,6 @@ impl Float {
 
 /// Items that are painted one after another, under one name.
 pub struct Group<'a> {
-    /// The lowest layer in it.
     pub layer: Layer,
     pub name: &'static str,
     pub items: Vec<&'a Item>,
@@ -182,7 +181,11 @@ pub struct Group<'a> {
 impl DisplayList {
     /// Adds an item in front of all else in its layer.
     pub fn push(&mut self, layer: Layer, item: impl Into<Item>) {
-        self.push_at_depth(layer, f32::NEG_INFINITY, item);
+        let (item, items) = (item.into(), self.layers.entry(layer).or_default());
+        if let Item::Text(text) = &item {
+            items.extend(text.background.map(|colour| Item::fill(text.background_path(), colour)));
+        }
+        items.push(item);
     }
 
     pub(crate) fn stroke(&mut self, layer: Layer, path: Path, stroke: Stroke) {
@@ -197,17 +200,6 @@ impl DisplayList {
         items.into_iter().for_each(|item| self.push(layer, item));
     }
 
-    /// Adds an item that nearer ones hide in an orbit view.
-    pub(crate) fn push_at_depth(&mut self, layer: Layer, depth: f32, item: impl Into<Item>) {
-        let (item, items) = (item.into(), self.layers.entry(layer).or_default());
-        if let Item::Text(text) = &item {
-            items.extend(
-                text.background.map(|colour| (depth, Item::fill(text.background_path(), colour))),
-            );
-        }
-        items.push((depth, item));
-    }
-
     /// Adds a float, unless it is empty.
     pub fn float(&mut self, float: Float) {
         self.floats.extend((!float.forms[0].content.layers.is_empty()).then_some(float));
@@ -215,7 +207,7 @@ impl DisplayList {
 
     pub(crate) fn take_layer(&mut self, layer: Layer) -> Self {
         let items = self.layers.remove_entry(&layer).filter(|(_, items)| !items.is_empty());
-        Self { layers: items.into_iter().collect(), floats: Vec::new() }
+        Self { layers: items.into_iter().collect(), ..Self::default() }
     }
 
     /// Makes all that is in a layer one legend.
@@ -229,10 +221,10 @@ impl DisplayList {
     pub(crate) fn float_labels(&mut self) {
         let mut counts = BTreeMap::<String, usize>::new();
         let Some(items) = self.layers.get_mut(&Layer::Labels) else { return };
-        for (depth, item) in std::mem::take(items) {
+        for item in std::mem::take(items) {
             let items = self.layers.entry(Layer::Labels).or_default();
             let Item::Text(text) = item else {
-                items.push((depth, item));
+                items.push(item);
                 continue;
             };
             items.pop_if(|_| text.background.is_some());
@@ -254,23 +246,22 @@ impl DisplayList {
     }
 
     pub(crate) fn moved(mut self, by: Vec2) -> Self {
-        self.layers.values_mut().flatten().for_each(|(_, item)| item.shift(by));
+        self.layers.values_mut().flatten().for_each(|item| item.shift(by));
         self
     }
 
     pub(crate) fn retain(&mut self, layer: Layer, keep: impl Fn(&Item) -> bool) {
-        self.layers.entry(layer).and_modify(|items| items.retain(|(_, item)| keep(item)));
+        self.layers.entry(layer).and_modify(|items| items.retain(keep));
     }
 
     /// All but the floats.
     pub(crate) fn fixed_items(&self) -> impl Iterator<Item = (Layer, &Item)> {
-        self.layers
-            .iter()
-            .flat_map(|(&layer, items)| items.iter().map(move |(_, item)| (layer, item)))
+        self.layers.iter().flat_map(|(&layer, items)| items.iter().map(move |item| (layer, item)))
     }
 
     pub fn append(&mut self, other: Self) {
         self.floats.extend(other.floats);
+        self.curves.extend(other.curves);
         for (layer, mut items) in other.layers {
             self.layers.entry(layer).or_default().append(&mut items);
         }
@@ -280,7 +271,7 @@ impl DisplayList {
     pub fn items(&self, layer: Layer) -> impl Iterator<Item = &Item> {
         let lists =
             [self].into_iter().chain(self.floats.iter().map(|float| &float.forms[0].content));
-        lists.flat_map(move |list| list.layers.get(&layer)).flatten().map(|(_, item)| item)
+        lists.flat_map(move |list| list.layers.get(&layer)).flatten()
     }
 
     pub fn texts(&self, layer: Layer) -> impl Iterator<Item = &Text> {
@@ -288,25 +279,15 @@ impl DisplayList {
             .filter_map(|item| if let Item::Text(text) = item { Some(text) } else { None })
     }
 
-    /// Everything in painting order. With `by_depth`, solid things form one group, farthest first.
-    pub fn groups(&self, by_depth: bool) -> Vec<Group<'_>> {
-        let mut groups: Vec<(Layer, Vec<&(f32, Item)>)> = Vec::new();
-        for (&layer, items) in self.layers.iter().filter(|(_, items)| !items.is_empty()) {
-            match groups.last_mut() {
-                Some((below, all)) if by_depth && below.has_depth() && layer.has_depth() => {
-                    all.extend(items);
-                }
-                _ => groups.push((layer, items.iter().collect())),
-            }
-        }
-        let ordered = groups.into_iter().map(|(layer, mut items)| {
-            let sorted = by_depth && layer.has_depth();
-            if sorted {
-                items.sort_by(|a, b| b.0.total_cmp(&a.0));
-            }
-            let name = if sorted { "scene-by-depth" } else { layer.name() };
-            Group { layer, name, items: items.into_iter().map(|(_, item)| item).collect() }
-        });
-        ordered.collect()
+    /// Everything in painting order.
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        let filled = self.layers.iter().filter(|(_, items)| !items.is_empty());
+        filled
+            .map(|(&layer, items)| Group {
+                layer,
+                name: layer.name(),
+                items: items.iter().collect(),
+            })
+            .collect()
     }
 }

@@ -1,10 +1,14 @@
-//! Projection from the scene onto a canvas: orthographic for a flat view, perspective for an orbit.
+//! Projection from the scene onto a canvas: parallel for a flat view, and usually in perspective for
+//! an orbit.
 //!
 //! Canvas coordinates are logical points from the top left corner, with y down.
 
 use compute::scene::Frame;
 use document::view::Camera;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
+use shaders::lit::{self, DepthCue};
+
+use super::colour::Colour;
 
 /// The eye's distance from the target in an orbit view, in half spans: a mild perspective.
 const EYE_DISTANCE: f64 = 4.0;
@@ -31,14 +35,6 @@ pub struct Projected {
     pub magnification: f32,
 }
 
-/// Things fade from the depth `start`, by `rate` in each half span, up to `max`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct DepthCue {
-    pub start: f32,
-    pub rate: f32,
-    pub max: f32,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ray {
     pub origin: DVec3,
@@ -53,6 +49,12 @@ impl View {
                 * DMat3::from_rotation_x(-orbit.pitch.to_radians())
         });
         Self { camera, size: size.max(Vec2::ONE), view_from_scene: axes.transpose() }
+    }
+
+    /// A flat view of any plane, whose `axes` are to the right, up, and towards the viewer.
+    pub(crate) fn facing(axes: [DVec3; 3], target: DVec3, half_span: f64, size: Vec2) -> Self {
+        let view_from_scene = DMat3::from_cols(axes[0], axes[1], axes[2]).transpose();
+        Self { view_from_scene, ..Self::new(Camera { target, half_span, orbit: None }, size) }
     }
 
     /// The camera that moves the picture by `drag` points.
@@ -71,9 +73,33 @@ impl View {
         Camera { target: fixed + (target - fixed) * (half_span / before), half_span, orbit }
     }
 
-    /// Whether this is a perspective view from an orbit, and not the flat view of the xy plane.
+    /// Whether this is a view from an orbit, and not the flat view of the xy plane.
     pub fn is_orbit(&self) -> bool {
         self.camera.orbit.is_some()
+    }
+
+    pub(crate) fn has_perspective(&self) -> bool {
+        self.camera.orbit.is_some_and(|orbit| !orbit.parallel)
+    }
+
+    /// Where the eye is. In a parallel view it is as good as infinitely far.
+    pub(crate) fn eye(&self) -> DVec3 {
+        let distance = if self.has_perspective() { EYE_DISTANCE } else { 1e4 };
+        self.camera.target + self.axes()[2] * (distance * self.camera.half_span)
+    }
+
+    /// With `scale` pixels to a point.
+    pub fn lit_camera(&self, scale: f32, background: Colour) -> lit::Camera {
+        lit::Camera {
+            view_from_scene: self.view_from_scene,
+            target: self.camera.target,
+            half_span: self.camera.half_span,
+            perspective: if self.has_perspective() { EYE_DISTANCE.recip() as f32 } else { 0.0 },
+            size: self.size,
+            scale,
+            background: background.0,
+            cue: self.depth_cue(),
+        }
     }
 
     pub fn centre(&self) -> Vec2 {
@@ -117,13 +143,13 @@ impl View {
         target + self.view_from_scene.transpose() * DVec3::new(offset.x, -offset.y, z) * half_span
     }
 
-    /// The line of sight through `at`. In the plane view it starts level with the target.
+    /// The line of sight through `at`. In a parallel view it starts level with the target.
     pub(crate) fn ray(&self, at: Vec2) -> Ray {
         let (through, back) = (self.unproject(at, self.camera.target), self.axes()[2]);
-        if !self.is_orbit() {
+        if !self.has_perspective() {
             return Ray { origin: through, direction: -back };
         }
-        let origin = self.camera.target + back * (EYE_DISTANCE * self.camera.half_span);
+        let origin = self.eye();
         Ray { origin, direction: (through - origin).normalize() }
     }
 
@@ -131,20 +157,20 @@ impl View {
     pub fn intersect_plane(&self, at: Vec2, point: DVec3, normal: DVec3) -> Option<DVec3> {
         let ray = self.ray(at);
         let along = (point - ray.origin).dot(normal) / ray.direction.dot(normal);
-        (along.is_finite() && (along > 0.0 || !self.is_orbit()))
+        (along.is_finite() && (along > 0.0 || !self.has_perspective()))
             .then(|| ray.origin + ray.direction * along)
     }
 
     /// From a batch's coordinates to wgpu's clip space, with depth from 0 (near) to 1.
     ///
-    /// In an orbit view [`Projected::depth`] is `4 (w − 1)` and the magnification is `1 / w`.
+    /// In perspective [`Projected::depth`] is `4 (w − 1)` and the magnification is `1 / w`.
     pub(crate) fn clip_from_local(&self, frame: Frame) -> Mat4 {
         let Camera { target, half_span, .. } = self.camera;
         let view_from_local = DMat4::from_mat3(self.view_from_scene)
             * DMat4::from_translation((frame.centre - target) / half_span)
             * DMat4::from_scale(DVec3::splat(frame.scale / half_span));
         let stretch = self.half_side() / self.centre().as_dvec2();
-        let (z, w) = if self.is_orbit() {
+        let (z, w) = if self.has_perspective() {
             let nearer = -EYE_DISTANCE.recip();
             (DVec4::new(0.0, 0.0, nearer, nearer), DVec4::new(0.0, 0.0, 1.0 - NEAR, 1.0))
         } else {
@@ -153,12 +179,6 @@ impl View {
         };
         let clip_from_view = DMat4::from_cols(DVec4::X * stretch.x, DVec4::Y * stretch.y, z, w);
         (clip_from_view * view_from_local).as_mat4()
-    }
-
-    /// The depth cue: the fraction of the way to the background colour at this depth.
-    pub(crate) fn fade(&self, depth: f32) -> f32 {
-        let DepthCue { start, rate, max } = self.depth_cue();
-        ((depth - start) * rate).clamp(0.0, max)
     }
 
     pub(crate) fn depth_cue(&self) -> DepthCue {
@@ -172,7 +192,7 @@ impl View {
 
     /// The distance from the eye, over the target's, of a point `z` half spans before the target.
     fn relative_distance(&self, z: f64) -> f64 {
-        if self.is_orbit() { 1.0 - z / EYE_DISTANCE } else { 1.0 }
+        if self.has_perspective() { 1.0 - z / EYE_DISTANCE } else { 1.0 }
     }
 }
 
@@ -184,12 +204,9 @@ mod tests {
 
     const SIZE: Vec2 = Vec2::new(800.0, 600.0);
 
-    fn cameras() -> [Camera; 2] {
-        [None, Some(Orbit::default())].map(|orbit| Camera {
-            target: DVec3::new(1e6, -3.0, 2.0),
-            half_span: 0.5,
-            orbit,
-        })
+    fn cameras() -> [Camera; 3] {
+        [None, Some(Orbit::default()), Some(Orbit { parallel: true, ..Orbit::default() })]
+            .map(|orbit| Camera { target: DVec3::new(1e6, -3.0, 2.0), half_span: 0.5, orbit })
     }
 
     #[test]

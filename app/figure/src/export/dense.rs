@@ -11,9 +11,9 @@ use document::Document;
 
 use super::exporter::{Exporter, Traced};
 use super::writers::png;
-use crate::layers::LineColours;
+use crate::layers::{LineColours, space};
 use crate::render::{
-    Exposure, Gpu, Offscreen, OffscreenInput, RenderSettings, has_impostors, is_dense,
+    Exposure, Gpu, Offscreen, OffscreenInput, RenderSettings, Solids, has_impostors, is_dense,
 };
 
 /// The pixels that are drawn in one pass.
@@ -35,6 +35,13 @@ pub(super) struct DenseLines {
 }
 
 impl DenseLines {
+    /// Has the lines drawn again, if these solids hide any.
+    pub fn hide_behind(&mut self, solids: &Solids) {
+        if solids.hide_lines() {
+            (self.settings.solids, self.rows) = (Some(solids.clone()), 0..0);
+        }
+    }
+
     /// The pixels from `row` on, which must have been drawn.
     pub fn pixels_from(&self, row: u32) -> &[u8] {
         &self.pixels[(row - self.rows.start) as usize * self.settings.size().x as usize * 4..]
@@ -59,7 +66,8 @@ impl Exporter<'_> {
         let (rows, pixels, settings) = (0..0, Vec::new(), settings.clone());
         let mut dense = DenseLines { document, request, settings, exposure: None, rows, pixels };
         let fits = size.element_product() <= MAX_PIXELS;
-        self.will_reuse |= !fits;
+        // Solids follow from the field, so the lines that they hide take a second pass.
+        self.will_reuse |= !fits || space::may_hide_lines(&dense.document, &dense.settings.view);
 
         let reduction =
             if fits { 1.0 } else { (size.element_product() as f32 / EXPOSURE_PIXELS).sqrt() };

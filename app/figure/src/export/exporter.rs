@@ -204,7 +204,7 @@ pub(super) fn request_for(document: &Document, seeds: Option<Seeds>, whole: &Req
 /// What changes the lines of a request and is not in its document.
 fn settings_outside_scene(document: &Document, request: &Request) -> Option<&'static str> {
     let own = document.request();
-    let is_given = matches!(request.seeds, Seeds::Given { .. });
+    let is_given = request.seeds.are_given();
     let differs = (own.bounds, own.capture_radius) != (request.bounds, request.capture_radius)
         || (is_given && own.seeds != request.seeds);
     request.shard.map(|_| "--shard").or(differs.then_some("a request's own seeds or bounds"))

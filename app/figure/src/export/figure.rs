@@ -14,6 +14,7 @@ use glam::{UVec2, Vec2};
 
 use super::dense::DenseLines;
 use super::exporter::Exporter;
+use super::lit::Lit;
 use super::options::Options;
 use super::raster::{Raster, unpremultiply};
 use super::writers::drawing::Drawing;
@@ -32,6 +33,7 @@ pub(super) struct Figure {
     pub list: DisplayList,
     pub background: Colour,
     pub dense: Option<DenseLines>,
+    pub lit: Option<Lit>,
     size: UVec2,
 }
 
@@ -155,10 +157,14 @@ impl Exporter<'_> {
         if options.hides_answer {
             let mut list = compose::scene_layers(document, &view);
             list.append(instruments::draw_unread(document, &view));
+            let lit = Lit::new(document, &settings, None, true, &mut list);
             placement::arrange(&mut list, document, &view, Surroundings::default());
-            return Ok(Figure::new(view, list, document, options, settings.size()));
+            return Ok(Figure {
+                lit,
+                ..Figure::new(view, list, document, options, settings.size())
+            });
         }
-        let (traced, dense) = self.trace(document, request, &settings)?;
+        let (traced, mut dense) = self.trace(document, request, &settings)?;
         let style = options.styled(document.style, traced.seeds);
         let document = &Document { style, steps: Vec::new(), ..document.clone() };
         let (field, batches) = (&traced.field, traced.few_lines().unwrap_or_default());
@@ -174,7 +180,10 @@ impl Exporter<'_> {
         // Readings that were cut short must not reach a file.
         self.check_cancel()?;
         list.append(instruments::draw(document, &view, &readings, sweep, lines));
-        if dense.is_none() {
+        let lit = Lit::new(document, &settings, Some((field, batches)), dense.is_none(), &mut list);
+        if let Some((dense, lit)) = dense.as_mut().zip(lit.as_ref()) {
+            dense.hide_behind(&lit.solids);
+        } else if dense.is_none() && lit.is_none() {
             list.append(compose::line_strokes(document, &view, field, batches));
         }
         placement::arrange(
@@ -183,7 +192,7 @@ impl Exporter<'_> {
             &view,
             Surroundings { lines: batches, ..Surroundings::default() },
         );
-        Ok(Figure { dense, ..Figure::new(view, list, document, options, settings.size()) })
+        Ok(Figure { dense, lit, ..Figure::new(view, list, document, options, settings.size()) })
     }
 
     /// Draws the dense lines in these rows of a figure, if it has any.
@@ -191,16 +200,25 @@ impl Exporter<'_> {
         figure.dense.as_mut().map_or(Ok(()), |dense| self.draw_rows(dense, rows))
     }
 
-    /// Puts dense lines into the figure's list as an image.
+    /// Puts dense lines and shaded things into the figure's list as images, and lit lines as paths.
     pub(super) fn flatten(&mut self, figure: &mut Figure) -> Result<()> {
         let UVec2 { x: width, y: height } = figure.size;
         self.prepare_rows(figure, 0..height)?;
+        let (max, is_under) = (figure.view.size, figure.solids_lie_under());
+        let image = |premultiplied: &[u8]| {
+            let mut pixels: Vec<Colour> = bytemuck::pod_collect_to_vec(premultiplied);
+            unpremultiply(bytemuck::cast_slice_mut(&mut pixels));
+            Item::Image { bitmap: Arc::new(Bitmap { width, height, pixels }), min: Vec2::ZERO, max }
+        };
+        if let Some(lit) = figure.lit.take() {
+            figure.list.append(lit.paths(&figure.view, height));
+            let shaded =
+                Some(lit.rows(0..height, false)).filter(|it| it.iter().any(|byte| *byte != 0));
+            let layer = if is_under { Layer::Solids } else { Layer::Charges };
+            figure.list.extend(layer, shaded.as_deref().map(image));
+        }
         let Some(dense) = figure.dense.take() else { return Ok(()) };
-        let mut pixels: Vec<Colour> = bytemuck::pod_collect_to_vec(dense.pixels_from(0));
-        unpremultiply(bytemuck::cast_slice_mut(&mut pixels));
-        let bitmap = Arc::new(Bitmap { width, height, pixels });
-        let image = Item::Image { bitmap, min: Vec2::ZERO, max: figure.view.size };
-        figure.list.push_at_depth(Layer::Lines, f32::INFINITY, image);
+        figure.list.push(Layer::Lines, image(dense.pixels_from(0)));
         self.warnings.push(format!(
             "the lines are a {width}×{height} image inside the figure, since vectors cannot hold so \
              many lines or charges, or that look"
@@ -220,11 +238,11 @@ impl Figure {
     ) -> Self {
         let opaque = Palette::of(document.style.theme).background;
         let background = if options.transparent { Colour::TRANSPARENT } else { opaque };
-        Self { view, list, background, size, dense: None }
+        Self { view, list, background, size, dense: None, lit: None }
     }
 
     pub fn groups(&self) -> Vec<Group<'_>> {
-        self.list.groups(self.view.is_orbit())
+        self.list.groups()
     }
 
     pub fn raster(&self) -> Raster {
@@ -233,7 +251,18 @@ impl Figure {
 
     /// Rows that are [`Exporter::prepare_rows`], as straight RGBA.
     pub fn rows(&self, raster: &Raster, rows: Range<u32>) -> Vec<u8> {
-        raster.rows(rows.clone(), self.dense.as_ref().map(|dense| dense.pixels_from(rows.start)))
+        let dense = self.dense.as_ref().map(|dense| dense.pixels_from(rows.start));
+        let lit = self.lit.as_ref().map(|lit| lit.rows(rows.clone(), true));
+        let (under, over) = if self.solids_lie_under() { (lit, None) } else { (None, lit) };
+        raster.rows(
+            rows,
+            under.as_deref(),
+            &Vec::from_iter(dense.into_iter().chain(over.as_deref())),
+        )
+    }
+
+    fn solids_lie_under(&self) -> bool {
+        self.dense.is_none() || self.lit.as_ref().is_some_and(|lit| lit.solids.hide_lines())
     }
 
     pub fn whole(&self) -> Vec<u8> {

@@ -8,6 +8,8 @@ mod dense;
 mod exporter;
 mod figure;
 mod handout;
+mod lit;
+mod mesh_file;
 mod options;
 mod plot;
 mod raster;

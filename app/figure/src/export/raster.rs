@@ -40,17 +40,18 @@ impl Raster {
         Self { width: size.x, background, ops }
     }
 
-    /// Some rows as straight RGBA. `lines` are the same rows of dense lines, premultiplied.
-    pub fn rows(&self, rows: Range<u32>, lines: Option<&[u8]>) -> Vec<u8> {
+    /// Some rows as straight RGBA. The others are the same rows, premultiplied, of what lies under
+    /// everything and of what lies at the level of the lines.
+    pub fn rows(&self, rows: Range<u32>, under: Option<&[u8]>, lines: &[&[u8]]) -> Vec<u8> {
         let row_bytes = self.width as usize * 4;
         let mut pixels = vec![0; row_bytes * rows.len()];
         pixels.par_chunks_mut(row_bytes * STRIP).enumerate().for_each(|(index, strip)| {
             let top = rows.start as usize + index * STRIP;
             bytemuck::cast_slice_mut(strip).fill(self.background);
+            let first = index * STRIP * row_bytes;
+            under.into_iter().for_each(|image| composite_over(strip, &image[first..]));
             self.paint(strip, top, &self.ops[0]);
-            if let Some(lines) = lines {
-                composite_over(strip, &lines[index * STRIP * row_bytes..]);
-            }
+            lines.iter().for_each(|image| composite_over(strip, &image[first..]));
             self.paint(strip, top, &self.ops[1]);
             if self.background.opacity() < 1.0 {
                 unpremultiply(strip);

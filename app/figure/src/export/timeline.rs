@@ -250,7 +250,7 @@ fn orbited(document: &Document, fraction: f64) -> Document {
         Orbit { yaw: start.yaw + 360.0 * fraction, ..start }
     } else {
         let (sin, cos) = (TAU * fraction).sin_cos();
-        Orbit { yaw: TILT * cos, pitch: TILT * sin }
+        Orbit::new(TILT * cos, TILT * sin)
     };
     Document { camera: Some(Camera { orbit: Some(orbit), ..camera }), ..document.clone() }
 }

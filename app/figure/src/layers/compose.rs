@@ -9,7 +9,8 @@ use document::Document;
 use document::view::{LineColour, Map};
 use glam::Vec2;
 
-use super::annotations::{grid, marks, notes};
+use super::annotations::colour_scale::ColourScale;
+use super::annotations::{axes, grid, marks, notes};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
 use super::field::{arrow_grid, equipotentials, extremes, map, nulls};
@@ -31,11 +32,19 @@ pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
         list.float_layer(Layer::Legend, "compass");
     }
     bodies::draw(&mut list, ctx);
-    if layers.charges {
+    if layers.axes && view.is_orbit() {
+        axes::draw(&mut list, ctx);
+    }
+    if layers.charges && !ctx.is_lit() {
         charges::draw(&mut list, ctx, &glyphs);
         document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, ctx, shape));
     }
     charges::labels(ctx, &glyphs, &document.labels).into_iter().for_each(|label| list.float(label));
+    for rake in document.seeding.rakes.iter().filter(|_| layers.lines) {
+        let mut outline = rake.shape().in_model(ctx.scene.model).outline();
+        outline.extend((outline.len() > 2).then_some(outline[0]));
+        ctx.draw_curve(&mut list, Layer::Highlights, &outline, ctx.pen(ctx.palette().accent, 2.2));
+    }
     marks::draw(&mut list, ctx, &glyphs, &document.annotations);
     document.probes.iter().for_each(|&at| probes::draw_marker(&mut list, ctx, at));
     if layers.scale_bar {
@@ -81,16 +90,20 @@ pub(crate) fn field_layers_with(
     let mut list = DisplayList::default();
     let has_nulls = layers.nulls || layers.separatrices;
     let null_marks = if has_nulls { nulls::draw(&mut list, ctx, field) } else { Vec::new() };
-    if layers.uses_plane() {
-        draw_on_plane(&mut list, ctx, document, field, &null_marks, detail);
-        float_legend(&mut list, ctx, "map legend");
-    }
+    // A lit picture has its planes and its cautions from `space::Sampled`.
     let mut keys = Keys::new(ctx);
-    keys.add_cautions(&mut list, document, field);
+    if !ctx.is_lit() {
+        if layers.uses_plane() {
+            let scales = &mut PlaneScales::default();
+            draw_on_plane(&mut list, ctx, document, field, &null_marks, detail, scales);
+            float_legend(&mut list, ctx, "map legend");
+        }
+        keys.add_cautions(&mut list, document, field);
+    }
     if layers.values {
         surface_charge::draw_values(&mut list, ctx, field);
     }
-    if layers.surface_charge {
+    if layers.surface_charge && bodies::in_section(ctx) {
         surface_charge::draw(&mut list, ctx, field, &mut keys);
     }
     if layers.images {
@@ -100,7 +113,7 @@ pub(crate) fn field_layers_with(
         peaks::draw(&mut list, ctx, field);
     }
     keys.add_panel(&mut list);
-    float_legend(&mut list, ctx, "key");
+    float_legend(&mut list, ctx, if ctx.is_lit() { "second key" } else { "key" });
     for (index, &at) in document.probes.iter().enumerate() {
         probes::draw_reading(&mut list, ctx, field, index, at);
     }
@@ -109,18 +122,27 @@ pub(crate) fn field_layers_with(
 }
 
 /// Makes what is in the legend's layer a float, or drops it if legends are off.
-fn float_legend(list: &mut DisplayList, ctx: &DrawContext, name: &str) {
+pub(super) fn float_legend(list: &mut DisplayList, ctx: &DrawContext, name: &str) {
     list.retain(Layer::Legend, |_| ctx.layers.legends);
     list.float_layer(Layer::Legend, name);
 }
 
-fn draw_on_plane(
+/// What the first plane of a picture decides for any other.
+#[derive(Default)]
+pub(super) struct PlaneScales {
+    colours: Option<ColourScale>,
+    levels: Option<equipotentials::Levels>,
+}
+
+/// The view looks straight at the plane.
+pub(super) fn draw_on_plane(
     list: &mut DisplayList,
     ctx: &DrawContext,
     document: &Document,
     field: &Field,
     null_marks: &[Vec2],
     Detail { step, fitted }: Detail,
+    scales: &mut PlaneScales,
 ) {
     let (layers, plane, glyphs) = (ctx.layers, MapPlane::new(ctx), ChargeGlyphs::new(ctx));
     let mut occupied = glyphs.occupancy(ctx);
@@ -137,15 +159,12 @@ fn draw_on_plane(
     }
     if layers.map != Map::None || layers.equipotentials {
         let grid = Grid::sample(field, plane.nodes(f64::from(step) / ctx.view.points_per_length()));
-        map::draw(list, ctx, field, &plane, &grid, step * 0.4);
+        map::draw(list, ctx, field, &plane, &grid, &mut scales.colours);
         if layers.equipotentials {
             document.probes.iter().for_each(|&at| probes::reserve(&mut occupied, ctx, at));
-            equipotentials::draw(list, ctx, field, &grid, occupied, fitted);
+            equipotentials::draw(list, ctx, field, &grid, occupied, fitted, &mut scales.levels);
             equipotentials::draw_through(list, ctx, field, &grid.plane, &document.probes);
         }
-    }
-    if ctx.view.is_orbit() {
-        plane.draw_edge(list, ctx);
     }
 }
 
@@ -165,10 +184,10 @@ pub fn line_decorations(
     }
     let (colours, styled) =
         (LineColours::new(document, field), StyledLines::new(document, batches));
-    if !ctx.has_3d_impostors() {
+    if !ctx.is_lit() {
         strokes::draw_connectors(&mut list, ctx, &colours, &styled, batches);
     }
-    if layers.arrowheads {
+    if layers.arrowheads && !ctx.is_lit() {
         let labels: Vec<_> = among.iter().flat_map(|list| list.texts(Layer::Labels)).collect();
         arrowheads::draw(&mut list, ctx, &colours, &styled, batches, &labels);
     }
@@ -181,7 +200,7 @@ pub fn line_decorations(
     list
 }
 
-/// The lines themselves, as strokes.
+/// The lines of a flat picture, as strokes.
 pub fn line_strokes(
     document: &Document,
     view: &View,

@@ -4,8 +4,9 @@ use compute::scene::{Model, Scene};
 use document::view::{Layers, Map, Style, Theme};
 use document::{Document, markup};
 use glam::{DVec3, Vec2};
+use shaders::lit::{Tube, TubeKind};
 
-use crate::canvas::{Colour, Item, Palette, Path, Segment, Stroke, Text, View};
+use crate::canvas::{Colour, DisplayList, Item, Layer, Palette, Path, Segment, Stroke, Text, View};
 
 /// Past this many charges the renderer draws them as impostors, and the display list has none.
 pub const MAX_GLYPHS: usize = 5000;
@@ -36,6 +37,17 @@ impl<'a> DrawContext<'a> {
 
     pub fn palette(&self) -> &'static Palette {
         Palette::of(self.style.theme)
+    }
+
+    /// Whether the lit renderer draws the picture, which is otherwise flat.
+    pub fn is_lit(&self) -> bool {
+        let has_surfaces = !self.scene.bodies.is_empty() || self.layers.equipotential_surfaces;
+        self.view.is_orbit() || (self.scene.model == Model::ThreeD && has_surfaces)
+    }
+
+    /// The scene length of so many points, at the target's depth.
+    pub(crate) fn length(&self, points: f32) -> f64 {
+        f64::from(points) / self.view.points_per_length()
     }
 
     /// Whether the renderer draws the charges as 3D impostors, which hide lines but not the display
@@ -83,11 +95,6 @@ impl<'a> DrawContext<'a> {
             max,
             self.pen(if self.is_print() { muted } else { grid.mix(muted, 0.2) }, 0.8),
         )
-    }
-
-    /// `colour` as it looks at this depth.
-    pub(crate) fn faded(&self, colour: Colour, depth: f32) -> Colour {
-        colour.mix(self.palette().background.mul_alpha(colour.opacity()), self.view.fade(depth))
     }
 
     /// The colour of charge `q`. For a molecule in water, red is negative.
@@ -140,6 +147,37 @@ impl<'a> DrawContext<'a> {
                 path.and(Path::smooth(&run.iter().flatten().copied().collect::<Vec<_>>(), false));
         }
         path
+    }
+
+    /// A polyline as the lit renderer draws it with a pen.
+    pub(crate) fn strokes(
+        &self,
+        points: impl IntoIterator<Item = DVec3>,
+        pen: Stroke,
+    ) -> Vec<Tube> {
+        let points = points.into_iter().map(|at| (at, pen.colour.0)).collect();
+        let tube = Tube { points, radius: self.length(pen.width / 2.0), kind: TubeKind::Stroke };
+        match pen.dash {
+            // Round ends lengthen each dash.
+            Some([dash, gap]) => tube
+                .dashed([(dash - pen.width).max(0.1), gap + pen.width].map(|it| self.length(it))),
+            None => vec![tube],
+        }
+    }
+
+    /// Adds a smooth polyline, which solid things may hide in a lit picture.
+    pub(crate) fn draw_curve(
+        &self,
+        list: &mut DisplayList,
+        layer: Layer,
+        line: &[DVec3],
+        pen: Stroke,
+    ) {
+        if self.is_lit() {
+            list.curves.extend(self.strokes(line.iter().copied(), pen));
+        } else {
+            list.stroke(layer, self.curve(line), pen);
+        }
     }
 
     /// A closed outline through points of the scene.

@@ -8,7 +8,9 @@ pub mod instruments;
 mod keys;
 mod lines;
 pub mod placement;
+mod region;
 mod sources;
+pub mod space;
 
 pub use annotations::grid::grid_step;
 pub(crate) use annotations::notes::draw_caption;
@@ -18,4 +20,5 @@ pub use field::map_plane::MapPlane;
 pub use lines::colours::LineColours;
 pub use lines::streamline;
 pub use lines::styles::line_point_near;
+pub use region::{Cutaway, Face, reach};
 pub use sources::charges::ChargeGlyphs;

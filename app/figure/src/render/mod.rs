@@ -5,6 +5,8 @@
 //! rasteriser, which is the `shaders` crate's compute shaders on a GPU and their twins on the CPU.
 //! Its canvas persists and the order of drawing never matters, so a picture can be built up as
 //! batches arrive, or over several frames when one is too short.
+//!
+//! [`Solids`] hands a picture in space to the lit renderer.
 
 pub mod benchmark;
 
@@ -17,6 +19,7 @@ mod page_list;
 mod rasteriser;
 mod renderer;
 mod settings;
+mod solids;
 #[cfg(test)]
 mod tests;
 
@@ -24,4 +27,6 @@ pub(crate) use exposure::Exposure;
 pub use gpu::{Gpu, RenderError};
 pub(crate) use offscreen::{Offscreen, OffscreenInput};
 pub use renderer::{DrawStatus, RenderStats, Renderer};
-pub use settings::{RenderSettings, has_impostors, is_dense, is_stroked};
+pub use settings::{RenderSettings, has_impostors, impostor_radius, is_dense, is_stroked};
+pub use shaders::lit::{Camera, Primitives};
+pub use solids::{LitImage, Solids};

@@ -59,7 +59,7 @@ impl Offscreen {
         let mut rasteriser = Some(rasteriser::best(gpu))
             .filter(|best| best.can_hold(u.size))
             .unwrap_or_else(|| rasteriser::best(None));
-        rasteriser.clear(&u, &settings.highlight);
+        rasteriser.clear(&u, &settings.highlight, &settings.occluders(top..top + u.size.y));
         let weights = LineWeights::of(&workload);
         let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
         if let Some(Charges { pages, frame, .. }) = charges {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
 
 use super::line_weights::LineWeights;
+use super::settings::mean_spacing;
 use crate::canvas::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
@@ -128,8 +129,6 @@ impl Charges {
         };
         let all = (0..INTERLEAVE).into_par_iter().map(run).collect::<Vec<_>>().concat();
         let pages = all.chunks(PAGE_POINTS).map(|page| Page::Charges(page.to_vec())).collect();
-        let dimensions = if extent.min.z == extent.max.z { 2.0 } else { 3.0 };
-        let spacing = extent.radius() / (charges.len().max(1) as f64).powf(1.0 / dimensions);
-        Self { pages, frame, spacing }
+        Self { pages, frame, spacing: mean_spacing(extent, charges.len()) }
     }
 }

@@ -261,7 +261,7 @@ impl Renderer {
     }
 
     fn restart(&mut self, settings: &RenderSettings, u: &Uniforms) {
-        self.rasteriser.clear(u, &settings.highlight);
+        self.rasteriser.clear(u, &settings.highlight, &settings.occluders(0..u.size.y));
         self.lines.rewind(&mut *self.rasteriser);
         self.charges.rewind(&mut *self.rasteriser);
         if !self.transient.is_empty() || self.incomplete_since.is_some() {

@@ -1,13 +1,16 @@
 //! Render settings, and the uniforms that follow from them.
 
+use std::ops::Range;
+
 use compute::lines::{End, SourceNumbering};
-use compute::scene::{Frame, Scene, SourceId};
+use compute::scene::{Extent, Frame, Scene, SourceId};
 use compute::workload::Workload;
 use document::Document;
 use document::view::{Look, Style, Theme};
 use glam::{Mat4, UVec2, Vec2, Vec4};
 use shaders::layout::{LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, Ramp, Uniforms};
 
+use super::solids::Solids;
 use crate::canvas::{Colour, Palette, View};
 use crate::layers::has_glyphs;
 
@@ -34,6 +37,8 @@ pub struct RenderSettings {
     pub style: Style,
     /// Sorted codes of line ends. If there are any, lines that touch none of them are dimmed.
     pub(crate) highlight: Vec<u32>,
+    /// What else is in the picture, if it can hide lines.
+    pub solids: Option<Solids>,
 }
 
 /// What a picture holds, as far as that decides its look.
@@ -57,6 +62,23 @@ pub fn has_impostors(document: &Document) -> bool {
     document.layers.charges && !has_glyphs(&document.scene)
 }
 
+/// The radius in points of the scene's largest impostor.
+pub fn impostor_radius(scene: &Scene, view: &View, style: &Style) -> f32 {
+    largest_impostor(mean_spacing(scene.extent(), scene.charges.len()), view, style)
+}
+
+fn largest_impostor(spacing: f64, view: &View, style: &Style) -> f32 {
+    let points = (spacing * view.points_per_length() * IMPOSTOR_FRACTION) as f32;
+    let enlargement = if view.is_orbit() { ORBIT_IMPOSTOR_SCALE } else { 1.0 };
+    points.min(MAX_IMPOSTOR_POINTS) * enlargement * style.charge_size
+}
+
+/// The distance between neighbours, if so many charges were spread evenly.
+pub(super) fn mean_spacing(extent: Extent, count: usize) -> f64 {
+    let dimensions = if extent.min.z == extent.max.z { 2.0 } else { 3.0 };
+    extent.radius() / (count.max(1) as f64).powf(1.0 / dimensions)
+}
+
 /// Whether so many lines are drawn solid or as density, which no vector format can hold.
 pub fn is_dense(style: &Style, lines: usize) -> bool {
     style.look != Look::Auto || lines > MAX_STROKED_LINES
@@ -69,7 +91,7 @@ pub fn is_stroked(document: &document::Document, lines: usize) -> bool {
 
 impl RenderSettings {
     pub fn new(view: View, scale: f32, style: Style) -> Self {
-        Self { view, scale, style, highlight: Vec::new() }
+        Self { view, scale, style, highlight: Vec::new(), solids: None }
     }
 
     /// Makes the lines of some sources stand out, where there are too many lines to stroke over.
@@ -91,11 +113,21 @@ impl RenderSettings {
         (self.view.size * self.scale).round().as_uvec2().max(UVec2::ONE)
     }
 
+    pub fn camera(&self) -> shaders::lit::Camera {
+        self.view.lit_camera(self.scale, Palette::of(self.style.theme).background)
+    }
+
+    /// A word for each pixel in these rows, or none.
+    pub(super) fn occluders(&self, rows: Range<u32>) -> Vec<u32> {
+        let frame = |solids: &Solids| solids.frame(self.camera(), rows, 1, true);
+        self.solids.as_ref().map_or(Vec::new(), |solids| frame(solids).occluders())
+    }
+
     fn look(&self, contents: Contents) -> u32 {
         let (lines, charges) =
             (contents.workload.lines as usize, contents.workload.charges as usize);
         // Lines among impostors need depth, and few enough of them hide little.
-        let needs_depth = self.view.is_orbit()
+        let needs_depth = (self.view.is_orbit() || self.solids.is_some())
             && contents.charge_spacing.is_some()
             && lines <= charges.max(4 * MAX_STROKED_LINES);
         match self.style.look {
@@ -123,11 +155,7 @@ impl RenderSettings {
             LOOK_SOLID => width * 1.1,
             _ => 0.5,
         };
-        let spacing = contents.charge_spacing.unwrap_or(0.0) * view.points_per_length();
-        let (enlargement, tint) =
-            if view.is_orbit() { (ORBIT_IMPOSTOR_SCALE, ORBIT_IMPOSTOR_TINT) } else { (1.0, 0.0) };
-        let charge_points =
-            ((spacing * IMPOSTOR_FRACTION) as f32).min(MAX_IMPOSTOR_POINTS) * enlargement;
+        let tint = if view.is_orbit() { ORBIT_IMPOSTOR_TINT } else { 0.0 };
         let cue = view.depth_cue();
         let mut u = Uniforms {
             ramp: tones.ramp(),
@@ -140,13 +168,15 @@ impl RenderSettings {
             look,
             coloured: contents.coloured.into(),
             has_charges: contents.charge_spacing.is_some().into(),
+            has_occluders: self.solids.is_some().into(),
             highlights: self.highlight.len() as u32,
             fade_start: cue.start,
             fade_rate: cue.rate,
             max_fade: cue.max,
             half_width,
             halo_radius: (half_width + 1.2 * scale).clamp(1.0, MAX_RING_RADIUS),
-            charge_radius: charge_points * style.charge_size * scale,
+            charge_radius: largest_impostor(contents.charge_spacing.unwrap_or(0.0), view, style)
+                * scale,
             occlusion_radius: (half_span * OCCLUSION_FRACTION).clamp(1.0, MAX_RING_RADIUS),
             half_span,
             ..Uniforms::default()

@@ -248,7 +248,7 @@ fn lines_round_the_eye_and_far_outside_do_no_harm(gpu: Option<&Gpu>) {
     let broken = straight(Vec3::NAN, Vec3::INFINITY, 0);
     let lines = [past_the_eye, huge, broken, straight(Vec3::ZERO, Vec3::ZERO, 0)];
     for look in LOOKS {
-        let level = Some(Orbit { yaw: 0.0, pitch: 0.0 });
+        let level = Some(Orbit::new(0.0, 0.0));
         let pixels = drawn_knots(gpu, &settings(look, level, 1.0), &lines);
         assert!(at(&pixels, 130, 75)[3] > 0 && at(&pixels, 20, 37)[3] > 0, "{look:?} lost a line");
         assert_eq!(at(&pixels, 60, 75)[3], 0, "{look:?} drew what is behind the eye");

@@ -7,6 +7,7 @@ mod picture;
 mod plot;
 mod query;
 mod sink;
+mod space;
 mod sweep;
 mod tracing;
 

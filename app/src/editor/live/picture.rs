@@ -14,6 +14,7 @@ use figure::layers::placement::{self, Placed, Surroundings};
 use figure::render::{is_dense, is_stroked};
 
 use super::instruments::InstrumentState;
+use super::space::{self, Space};
 use super::tracing::Tracing;
 use crate::editor::background::{Wake, Worker};
 use crate::editor::draft::Draft;
@@ -24,7 +25,9 @@ pub struct Picture {
     /// Maps, contours and whatever else samples the field, with the view that they were made for.
     /// They are built on a thread of their own, and may be some frames behind.
     pub sampled: Option<(DisplayList, View)>,
-    /// Whether `sharp` holds the field lines, in place of the renderer, which can't style one alone.
+    /// What the lit renderer draws.
+    pub space: Space,
+    /// Whether `sharp` or `space` holds the field lines, in place of the renderer of dense lines.
     pub has_lines: bool,
     /// Whether labels and cards were kept still for a drag, and so have to be placed again.
     is_held: bool,
@@ -82,6 +85,7 @@ impl Picture {
         Self {
             sharp: DisplayList::default(),
             sampled: None,
+            space: Space::new(&wake),
             has_lines: false,
             is_held: false,
             sampler: Worker::new(wake, |job: Job| Ok(job.sampled())),
@@ -93,7 +97,7 @@ impl Picture {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.sampler.is_busy()
+        self.sampler.is_busy() || self.space.is_busy()
     }
 
     /// Rebuilds what is stale, and waits until `deadline` for layers that it has just asked for.
@@ -119,8 +123,9 @@ impl Picture {
         let slow_lines = field.is_some_and(|field| colouring_is_slow(document, field));
         self.unsampled |= edited || (slow_lines && lines_changed);
         // While a newer field is on its way, sampling the old one again would only delay that.
-        let resample = new_field || moved || (self.unsampled && tracing.is_current());
-        self.unsampled &= !resample;
+        let is_stale = new_field || (self.unsampled && tracing.is_current());
+        let resample = is_stale || moved;
+        self.unsampled &= !is_stale;
         let idle = !self.sampler.is_busy();
         if let Some(field) = field.filter(|_| resample) {
             let lines =
@@ -130,6 +135,21 @@ impl Picture {
         }
         let sampled =
             self.sampler.take(if idle { deadline } else { Instant::now() }).transpose()?;
+        let (lines, is_stroked) =
+            (marked_lines(tracing), is_stroked(document, tracing.line_count()));
+        let lines = if draft.shows_lines() { lines } else { &[] };
+        let inputs = space::Inputs {
+            document,
+            view,
+            field,
+            lines,
+            has_tubes: is_stroked,
+            slow_lines,
+            edited,
+            resample: is_stale,
+            lines_changed,
+        };
+        self.changed.overlay |= self.space.refresh(inputs, deadline)?;
         let is_moving = draft.in_gesture() || draft.transition().is_some();
         self.changed.overlay |= sampled.is_some() || (self.is_held && !is_moving);
         self.sampled = sampled.or(self.sampled.take()).filter(|_| field.is_some());
@@ -148,12 +168,14 @@ impl Picture {
                 );
                 self.sharp.append(marks);
             }
-            let lines = if draft.shows_lines() { marked_lines(tracing) } else { &[] };
-            let has_styles = !document.annotations.line_styles.is_empty();
-            self.has_lines = has_styles && is_stroked(document, tracing.line_count());
-            if let Some(field) = field.filter(|_| self.has_lines) {
+            let (has_styles, is_lit) =
+                (!document.annotations.line_styles.is_empty(), self.space.is_lit());
+            self.has_lines = (has_styles || is_lit) && is_stroked;
+            if let Some(field) = field.filter(|_| self.has_lines && !is_lit) {
                 self.sharp.append(compose::line_strokes(document, &view, field, lines));
             }
+            self.sharp.append(self.space.annotations(document, &view));
+            self.space.set_curves(self.sampled.iter().map(|(list, _)| list).chain([&self.sharp]));
             self.is_held = is_moving;
             let other = self.sampled.as_ref().map(|(list, made_for)| (list, made_for));
             let held = if is_moving { &placed[..] } else { &[] };

@@ -1,6 +1,6 @@
 //! Everything that a menu, a button or a key can ask for, with its name and its keys.
 
-use document::view::Theme;
+use document::view::{Orbit, Theme};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::export;
@@ -142,6 +142,18 @@ pub const ORBIT: Command = command("Orbit view", &[(PLAIN, Key::O)], |app| {
     app.editor.viewport.set_orbit(&mut app.editor.draft, !is_orbit);
 })
 .on_if(|app| app.editor.viewport.is_orbit(&app.editor.draft));
+pub const FROM_FRONT: Command =
+    command("From the front", &[(PLAIN, Key::Num1)], |app| look_from(app, Orbit::STANDARD[0].1));
+pub const FROM_RIGHT: Command =
+    command("From the right", &[(PLAIN, Key::Num3)], |app| look_from(app, Orbit::STANDARD[1].1));
+pub const FROM_TOP: Command =
+    command("From the top", &[(PLAIN, Key::Num7)], |app| look_from(app, Orbit::STANDARD[2].1));
+pub const FROM_CORNER: Command =
+    command("From a corner", &[(PLAIN, Key::Num0)], |app| look_from(app, Orbit::default()));
+pub const PARALLEL: Command = command("Parallel projection", &[(PLAIN, Key::Num5)], |app| {
+    app.editor.viewport.toggle_parallel(&mut app.editor.draft)
+})
+.on_if(|app| app.editor.viewport.is_parallel(&app.editor.draft));
 /// A clicker's "blank" button sends B or a full stop.
 pub const LINES: Command =
     command("Show field lines", &[(PLAIN, Key::H), (PLAIN, Key::B), (PLAIN, Key::Period)], |app| {
@@ -212,6 +224,10 @@ fn copy_selection(app: &mut AppState) -> bool {
     copied.map_err(|error| app.editor.notices.error(error)).is_ok()
 }
 
+fn look_from(app: &mut AppState, side: Orbit) {
+    app.editor.viewport.look_from(&mut app.editor.draft, side);
+}
+
 fn toggle_lecture(app: &mut AppState, first_step: Option<usize>) {
     let Editor { lecture, draft, viewport, .. } = &mut app.editor;
     app.input.tool = None;
@@ -246,6 +262,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
         "View",
         &[
             &[FIT, ZOOM_IN, ZOOM_OUT, ORBIT],
+            &[FROM_FRONT, FROM_RIGHT, FROM_TOP, FROM_CORNER, PARALLEL],
             &[LINES, DARK, PROJECTOR],
             &[FOLLOW, PLAY, STEP_ON, STEP_BACK, SWEEP_ON, SWEEP_BACK],
             &[SIDEBAR, PLOT, DIAGNOSTICS],

@@ -4,6 +4,7 @@ mod focus;
 mod lines;
 mod overlay;
 mod pointer;
+mod solids;
 
 use document::objects::{Notes, ObjectId};
 use egui::emath::TSTransform;
@@ -18,12 +19,14 @@ use crate::editor::{Editor, Hit};
 use focus::ObjectFocus;
 use lines::Lines;
 use pointer::Pointer;
+use solids::Solids;
 
 pub struct Canvas {
     pub rect: Rect,
     pub lines: Lines,
     pub pointer: Pointer,
     pub focus: ObjectFocus,
+    solids: Solids,
     painter: paint::Painter,
     /// How many notes there were when the last gesture ended.
     notes: usize,
@@ -31,8 +34,16 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(context: &eframe::CreationContext) -> Self {
-        let (pointer, focus, painter, notes) = Default::default();
-        Self { rect: Rect::ZERO, lines: Lines::new(context), pointer, focus, painter, notes }
+        let (pointer, focus, solids, painter, notes) = Default::default();
+        Self {
+            rect: Rect::ZERO,
+            lines: Lines::new(context),
+            pointer,
+            focus,
+            solids,
+            painter,
+            notes,
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, app: &mut AppState) -> Response {
@@ -78,6 +89,7 @@ impl Canvas {
     fn paint_picture(&mut self, painter: &egui::Painter, editor: &mut Editor) {
         let mut lines = self.lines.draw(painter.ctx(), self.rect, editor);
         lines.take_if(|_| editor.picture.has_lines);
+        let mut solids = self.solids.draw(painter.ctx(), self.rect, editor);
         let (picture, view) = (&editor.picture, editor.view());
         painter.rect_filled(
             self.rect,
@@ -85,10 +97,13 @@ impl Canvas {
             colour32(Palette::of(editor.document().style.theme).background),
         );
 
-        let sharp = picture.sharp.groups(view.is_orbit()).into_iter().map(|group| (group, None));
+        painter.extend(solids.take_if(|_| lines.is_none() || picture.space.solids().hide_lines()));
+        let mut lines = Some(lines.into_iter().chain(solids));
+
+        let sharp = picture.sharp.groups().into_iter().map(|group| (group, None));
         let sampled = picture.sampled.iter().flat_map(|(list, made_for)| {
             let transform = reprojection(self.rect.min, made_for, &view);
-            let groups = list.groups(made_for.is_orbit()).into_iter();
+            let groups = list.groups().into_iter();
             groups.map(move |group| {
                 let moves = group.layer < Layer::Legend;
                 (group, transform.filter(|_| moves))
@@ -98,14 +113,14 @@ impl Canvas {
         groups.sort_by_key(|(group, _)| group.layer);
 
         for (group, transform) in &groups {
-            painter.extend(lines.take_if(|_| group.layer >= Layer::Lines));
+            painter.extend(lines.take_if(|_| group.layer >= Layer::Lines).into_iter().flatten());
             let first = painter.add(egui::Shape::Noop);
             self.painter.paint(painter, self.rect.min, [group]);
             if let Some(transform) = *transform {
                 transform_since(painter, first, transform);
             }
         }
-        painter.extend(lines);
+        painter.extend(lines.into_iter().flatten());
     }
 }
 

@@ -205,7 +205,14 @@ impl Overlay<'_> {
                     let middle = at - vec2(0.0, 1.0);
                     self.painter.text(middle, Align2::CENTER_CENTER, name, font, on_accent);
                 }
-                Grip::Plane => {
+                Grip::Plane(face) => {
+                    // A cut with no map on it has nothing else to show where it lies.
+                    if grown > 0.0 || self.editor.draft.in_gesture() {
+                        let corners = self.editor.picker().planes()[face].corners();
+                        let corners = corners.into_iter().filter_map(|corner| self.project(corner));
+                        let pen = (1.0, accent.gamma_multiply(0.5));
+                        self.painter.add(Shape::closed_line(corners.collect(), pen));
+                    }
                     self.painter.circle(at, 10.0 + grown, accent, (1.5, self.background));
                     icons::paint(self.painter, icons::PLATE, at, 14.0, on_accent);
                 }

@@ -12,6 +12,7 @@ pub const PAGES: &[(&str, &str)] = files![include_str:
     "window.md",
     "teaching.md",
     "figures.md",
+    "space.md",
     "annotations.md",
     "animation.md",
     "physics.md",

@@ -9,6 +9,7 @@ mod entry;
 mod fields;
 mod instruments;
 mod markers;
+mod rakes;
 mod shapes;
 mod solids;
 
@@ -34,6 +35,7 @@ const ENTRIES: &[Entry] = &[
     instruments::SURFACES,
     instruments::PARTICLES,
     instruments::RULERS,
+    rakes::ENTRY,
     annotations::NOTES,
     annotations::DIMENSIONS,
     annotations::AXIS_SETS,

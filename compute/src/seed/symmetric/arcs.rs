@@ -88,7 +88,7 @@ impl Arc {
             let surface = Surface::new(origin, vec![patches]);
             let charge = surface.emitted(sign);
             (charge > 0.0).then(|| Self {
-                path: Path::Outline(SurfaceSampler::new(surface, sign, 0, false)),
+                path: Path::Outline(SurfaceSampler::new(surface, sign, 0, None)),
                 origin,
                 wedge,
                 charge,

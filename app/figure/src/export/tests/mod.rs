@@ -6,6 +6,7 @@ mod contours;
 mod files;
 mod pages;
 mod pictures;
+mod space;
 
 use std::path::Path;
 

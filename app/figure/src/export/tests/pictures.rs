@@ -266,18 +266,10 @@ fn in_an_orbit_view_the_nearer_charge_hides_the_farther() {
     for near in [1.0, -1.0] {
         let charges = [1.0, -1.0].map(|side| Charge { at: DVec3::Z * side, q: side * near });
         let mut document = Document::new(Scene::new(Model::ThreeD, charges.into()));
-        document.camera =
-            Some(Camera { orbit: Some(Orbit { yaw: 0.0, pitch: 0.0 }), ..Camera::default() });
+        document.camera = Some(Camera { orbit: Some(Orbit::new(0.0, 0.0)), ..Camera::default() });
         document.layers.lines = false;
-        let rendered = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205];
-        assert_eq!(
-            rendered,
-            if near > 0.0 {
-                Palette::of(document.style.theme).positive
-            } else {
-                Palette::of(document.style.theme).negative
-            }
-        );
+        let [red, _, blue, _] = pixels(&document, &sized(400, 320)).pixels[165 * 400 + 205].0;
+        assert!((f64::from(red) - f64::from(blue)) * near > 60.0);
     }
 }
 

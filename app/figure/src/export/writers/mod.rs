@@ -2,6 +2,7 @@
 
 pub mod drawing;
 pub mod gif;
+pub mod glb;
 pub mod mp4;
 pub mod pdf;
 pub mod png;

@@ -23,22 +23,30 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
     let counts = (half_size.as_dvec2() / view.points_per_length() / step).ceil();
     let middle = (view.camera.target.truncate() / step).round();
     let (low, high) = (middle - counts, middle + counts);
-    let (mut lines, mut axes) = (Path::default(), Path::default());
+    let (mut lines, mut axes) = (Vec::new(), Vec::new());
     for across in 0..2 {
         for index in 0..=2 * counts[across] as usize {
             let offset = low[across] + index as f64;
-            let line = ctx.polyline([low, high].map(|mut end| {
+            let line = [low, high].map(|mut end| {
                 end[across] = offset;
                 (end * step).extend(0.0)
-            }));
-            if offset == 0.0 { &mut axes } else { &mut lines }.0.extend(line.0);
+            });
+            if offset == 0.0 { &mut axes } else { &mut lines }.push(line);
         }
     }
     let palette = ctx.palette();
     let faint =
         if ctx.layers.map == Map::None { palette.grid } else { palette.foreground.mul_alpha(0.13) };
-    list.stroke(Layer::Grid, lines, ctx.pen(faint, 0.8));
-    list.stroke(Layer::Grid, axes, ctx.pen(faint.mix(palette.muted, 0.35), 1.0));
+    for (lines, pen) in
+        [(lines, ctx.pen(faint, 0.8)), (axes, ctx.pen(faint.mix(palette.muted, 0.35), 1.0))]
+    {
+        if ctx.is_lit() {
+            list.curves.extend(lines.into_iter().flat_map(|ends| ctx.strokes(ends, pen)));
+        } else {
+            let paths = lines.into_iter().map(|ends| ctx.polyline(ends));
+            list.stroke(Layer::Grid, paths.fold(Path::default(), Path::and), pen);
+        }
+    }
     if view.is_orbit() {
         draw_axes(list, ctx);
     }

@@ -2,11 +2,11 @@
 
 use compute::analysis;
 use compute::scene::Model;
-use document::view::Axis;
-use glam::{DVec2, DVec3, Vec2};
+use document::view::{Axis, Layers};
+use glam::{DVec2, DVec3};
 
-use crate::canvas::{DisplayList, Layer, Path};
 use crate::layers::context::DrawContext;
+use crate::layers::region::{Cutaway, surface_reach};
 
 /// A rectangle of the plane: all that a flat view shows, or a square in an orbit view.
 #[derive(Clone, Copy, Debug)]
@@ -21,16 +21,32 @@ impl MapPlane {
     pub fn new(ctx: &DrawContext) -> Self {
         let (view, plane) = (ctx.view, ctx.layers.plane);
         let spatial = ctx.scene.model == Model::ThreeD;
-        let basis = if spatial && view.is_orbit() { plane.normal } else { Axis::Z }.basis();
+        let normal = if spatial { plane.normal } else { Axis::Z };
+        let basis = if view.is_orbit() { normal.basis() } else { view.axes() };
         let (normal, target) = (basis[2], view.camera.target);
         let level =
             if spatial { ctx.scene.extent().centre().dot(normal) + plane.offset } else { 0.0 };
-        let half_size = if view.is_orbit() {
+        let half_size = if !Cutaway::new(ctx).faces.is_empty() {
+            DVec2::splat(surface_reach(ctx).radius)
+        } else if view.is_orbit() {
             DVec2::splat(view.camera.half_span * 0.85)
         } else {
             view.centre().as_dvec2() / view.points_per_length()
         };
         Self { centre: target - normal * target.dot(normal) + normal * level, basis, half_size }
+    }
+
+    /// That of the maps, and in a wedge its other face.
+    pub fn all(ctx: &DrawContext) -> Vec<Self> {
+        let second = Cutaway::new(ctx).faces.get(1).map(|face| face.plane);
+        let of =
+            |plane| Self::new(&DrawContext { layers: &Layers { plane, ..*ctx.layers }, ..*ctx });
+        [ctx.layers.plane].into_iter().chain(second).map(of).collect()
+    }
+
+    pub fn corners(&self) -> [DVec3; 4] {
+        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(DVec2::from);
+        corners.map(|corner| self.point(corner * self.half_size))
     }
 
     pub(crate) fn point(&self, offset: DVec2) -> DVec3 {
@@ -48,21 +64,5 @@ impl MapPlane {
             columns: cells.x as usize + 1,
             rows: cells.y as usize + 1,
         }
-    }
-
-    /// Where a canvas point falls on it, from (0, 0) at its top left corner to (1, 1).
-    pub(crate) fn uv_at(&self, ctx: &DrawContext, at: Vec2) -> Option<Vec2> {
-        let offset = ctx.view.intersect_plane(at, self.centre, self.basis[2])? - self.centre;
-        let along = DVec2::new(offset.dot(self.basis[0]), -offset.dot(self.basis[1]));
-        Some((along / self.half_size).as_vec2() * 0.5 + 0.5)
-    }
-
-    pub(crate) fn outline(&self, ctx: &DrawContext) -> Path {
-        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(DVec2::from);
-        ctx.polygon(corners.map(|corner| self.point(corner * self.half_size)))
-    }
-
-    pub(crate) fn draw_edge(&self, list: &mut DisplayList, ctx: &DrawContext) {
-        list.stroke(Layer::Map, self.outline(ctx), ctx.pen(ctx.palette().neutral, 1.0));
     }
 }

@@ -19,7 +19,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) -> Vec<Vec
     if ctx.layers.separatrices {
         let pen = ctx.pen(palette.null, 1.3).dashed(6.0, 4.0);
         for line in analysis::separatrices(field, &nulls) {
-            list.stroke(Layer::Separatrices, ctx.curve(&line), pen);
+            ctx.draw_curve(list, Layer::Separatrices, &line, pen);
         }
     }
     if !ctx.layers.nulls {

@@ -10,9 +10,10 @@ use glam::Vec2;
 
 use super::readings::SourceReading;
 use super::readout::{Readout, Row};
-use crate::canvas::{DisplayList, Item, Layer, Path, Text};
+use crate::canvas::{DisplayList, Layer, Path, Text};
 use crate::layers::context::DrawContext;
 use crate::layers::lines::streamline;
+use crate::layers::lines::tubes::Tubes;
 use crate::layers::sources::charges::ChargeGlyphs;
 
 pub const FORCE_TITLE: &str = "Force and energy";
@@ -33,15 +34,14 @@ pub fn highlight(list: &mut DisplayList, ctx: &DrawContext, source: SourceId, ba
     let end = End::Source(source);
     let own =
         streamline::in_order(batches).filter(|(_, line)| line.source == end || line.sink == end);
+    let tubes = ctx.is_lit().then(|| Tubes::new(ctx, batches));
     for (frame, line) in own.take(MAX_HIGHLIGHTED) {
-        for run in streamline::visible_runs(ctx.view, frame, &line) {
-            // In an orbit each piece has a depth of its own, just in front of the line that it
-            // covers.
-            for pieces in run.chunks(if ctx.view.is_orbit() { 1 } else { usize::MAX }) {
-                let path = streamline::joined(pieces.iter().map(|piece| piece.curve));
-                let depth = pieces[0].depth - 1e-3;
-                list.push_at_depth(Layer::Highlights, depth, Item::stroke(path, pen));
-            }
+        if let Some(tubes) = &tubes {
+            let (radius, colours) =
+                (tubes.radius + ctx.length(0.6), |at: &[_]| vec![pen.colour; at.len()]);
+            list.curves.extend(tubes.of_line(frame, &line, radius, colours));
+        } else {
+            list.stroke(Layer::Highlights, streamline::path(ctx.view, frame, &line), pen);
         }
     }
 }

@@ -21,8 +21,8 @@ pub fn draw(
     let seconds = instruments.flight.progress * readings.duration;
     let trajectories = || instruments.particles.iter().zip(&readings.trajectories);
     for (_, ParticleReading { trajectory, field_line }) in trajectories() {
-        list.stroke(Layer::Highlights, ctx.curve(field_line), field_line_pen(ctx));
-        list.stroke(Layer::Particles, ctx.curve(&trajectory.polyline(seconds)), path_pen(ctx));
+        ctx.draw_curve(list, Layer::Highlights, field_line, field_line_pen(ctx));
+        ctx.draw_curve(list, Layer::Particles, &trajectory.polyline(seconds), path_pen(ctx));
     }
     instruments.particles.iter().for_each(|test| draw_launch(list, ctx, test));
     for (test, ParticleReading { trajectory, .. }) in trajectories() {

@@ -1,8 +1,6 @@
 //! Arrowheads on field lines: spaced by visible length, and never on a charge or on each other.
 //!
-//! Placement is greedy, in a [`PlacementSpace`]: scene axes about the target, measured in points. A
-//! flat view drops z. An orbit view keeps it, and uses a sphere in place of the canvas, so that
-//! arrowheads hold still on their lines while the camera turns.
+//! Placement is greedy, in a [`PlacementSpace`]: the scene's x and y about the target, in points.
 
 use compute::lines::{Batch, End, Line};
 use compute::scene::Scene;
@@ -51,28 +49,21 @@ pub fn draw(
     batches: &[Batch],
     labels: &[&Text],
 ) {
-    // Over a cluster of impostors, an arrowhead might belong to a line that is hidden.
-    let (extent, view) = (colours.field.extent(), ctx.view);
-    let cluster = view.project(extent.centre()).filter(|_| ctx.has_3d_impostors());
-    let cluster_radius = (0.9 * extent.radius() * view.points_per_length()) as f32;
     for heads in place(ctx, colours.field.scene(), styled, batches, labels)
         .chunk_by(|a, b| colours.scale.is_some() || a.source == b.source)
     {
         let points: Vec<DVec3> = heads.iter().map(|head| head.at).collect();
         for (head, colour) in heads.iter().zip(colours.along(heads[0].source, &points)) {
             let Some(screen) = ctx.view.project(head.at) else { continue };
-            if cluster.is_some_and(|middle| middle.at.distance(screen.at) < cluster_radius) {
-                continue;
-            }
             let (colour, growth) =
                 if head.is_emphasised { (ctx.palette().accent, 1.45) } else { (colour, 1.0) };
             let item = Item::Arrowhead {
                 at: screen.at,
                 direction: head.direction,
-                length: head.length * growth * screen.magnification,
-                colour: ctx.faded(colour, screen.depth).mul_alpha(head.weight),
+                length: head.length * growth,
+                colour: colour.mul_alpha(head.weight),
             };
-            list.push_at_depth(Layer::Arrowheads, screen.depth, item);
+            list.push(Layer::Arrowheads, item);
         }
     }
 }
@@ -93,9 +84,7 @@ fn place(
     tracks.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(a.length().total_cmp(&b.length())));
 
     let mut occupied = space.obstacles(labels, length);
-    // In space, arrowheads that are well apart can still be seen one upon another.
-    let flat_clearance = if count <= 100 { 0.45 } else { 1.0 };
-    let clearance = length * if ctx.view.is_orbit() { 1.7 } else { flat_clearance };
+    let clearance = length * if count <= 100 { 0.45 } else { 1.0 };
     let mut heads = Vec::new();
     for track in tracks.iter().filter(|track| track.length() > length) {
         let wanted = (track.length() / SPACING).round().max(1.0);
@@ -152,18 +141,12 @@ struct PlacementSpace<'a> {
 impl PlacementSpace<'_> {
     fn of(&self, at: DVec3) -> Vec3 {
         let view = self.ctx.view;
-        let offset = ((at - view.camera.target) * view.points_per_length()).as_vec3();
-        if view.is_orbit() { offset } else { offset.with_z(0.0) }
+        ((at - view.camera.target) * view.points_per_length()).as_vec3().with_z(0.0)
     }
 
     /// Negative within view.
     fn outside(&self, at: Vec3) -> f32 {
-        let half = self.ctx.view.centre() - self.inset;
-        if self.ctx.view.is_orbit() {
-            at.length() - half.min_element()
-        } else {
-            (at.truncate().abs() - half).max_element()
-        }
+        (at.truncate().abs() - (self.ctx.view.centre() - self.inset)).max_element()
     }
 
     fn obstacles(&self, labels: &[&Text], length: f32) -> Occupancy {
@@ -172,10 +155,8 @@ impl PlacementSpace<'_> {
             let at = ctx.scene.place(ctx.scene.charges[index].at);
             occupied.add(self.of(at), radius + length.min(radius) * 0.5);
         }
-        if !ctx.view.is_orbit() {
-            for (at, radius) in labels.iter().copied().flat_map(footprint) {
-                occupied.add(self.of(ctx.view.unproject(at, DVec3::ZERO)), radius + 2.0);
-            }
+        for (at, radius) in labels.iter().copied().flat_map(footprint) {
+            occupied.add(self.of(ctx.view.unproject(at, DVec3::ZERO)), radius + 2.0);
         }
         occupied
     }

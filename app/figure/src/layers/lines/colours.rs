@@ -95,6 +95,13 @@ impl LineColours {
         colours.map(|colour| colour.unwrap_or(self.of_source(source))).collect()
     }
 
+    /// As [`Self::along`], in smooth shades. An end on a charge takes its neighbour's.
+    pub(crate) fn of_tube(&self, source: End, points: &[DVec3]) -> Vec<Colour> {
+        let known = self.of_points(points, ColourScale::colour);
+        let near = |k: usize| known[k].or(known[k.max(1) - 1]).or_else(|| *known.get(k + 1)?);
+        (0..known.len()).map(|k| near(k).unwrap_or(self.of_source(source))).collect()
+    }
+
     fn of_points(
         &self,
         points: &[DVec3],

@@ -8,8 +8,8 @@ use crate::canvas::{Cubic, Path, Segment, View};
 
 /// Spans extend at most this far past the canvas, so that files stay small and f32 stays exact.
 const OVERHANG: f32 = 300.0;
-/// The depth that one span may cover, in half spans of the view: small enough for it to have one
-/// fade and one sort key.
+/// The depth that one span may cover, in half spans of the view: small enough for a cubic to
+/// follow it in perspective.
 const MAX_SPAN_DEPTH: f32 = 0.12;
 const MAX_SUBDIVISIONS: u32 = 40;
 
@@ -18,9 +18,6 @@ const MAX_SUBDIVISIONS: u32 = 40;
 pub(crate) struct ProjectedSpan {
     pub span: [DVec3; 4],
     pub curve: Cubic,
-    /// That of its farther end.
-    pub depth: f32,
-    pub magnification: f32,
 }
 
 impl ProjectedSpan {
@@ -58,9 +55,18 @@ pub(crate) fn connected_runs(
     frame: Frame,
     line: &Line,
 ) -> Vec<Vec<ProjectedSpan>> {
+    visible(view, connected_spans(scene, frame, line))
+}
+
+/// A line's spans and its [`connector`], along the field.
+pub(crate) fn connected_spans(
+    scene: &Scene,
+    frame: Frame,
+    line: &Line,
+) -> impl Iterator<Item = [DVec3; 4]> {
     let (connector, against) = (connector(scene, line), line.seed.heading.is_against());
     let (before, after) = if against { (None, connector) } else { (connector, None) };
-    visible(view, before.into_iter().chain(spans(frame, line)).chain(after))
+    before.into_iter().chain(spans(frame, line)).chain(after)
 }
 
 /// The straight span, along the field, between a point charge and a line that was seeded beside it.
@@ -114,12 +120,7 @@ fn subdivide(view: &View, span: [DVec3; 4], level: u32, runs: &mut Vec<Vec<Proje
             // Weighted so that the ends keep their true speeds under perspective.
             let first = a.at.lerp(b.at, a.magnification / b.magnification);
             let second = d.at.lerp(c.at, d.magnification / c.magnification);
-            let piece = ProjectedSpan {
-                span,
-                curve: Cubic([a.at, first, second, d.at]),
-                depth: a.depth.max(d.depth),
-                magnification: a.magnification.midpoint(d.magnification),
-            };
+            let piece = ProjectedSpan { span, curve: Cubic([a.at, first, second, d.at]) };
             runs.last_mut().into_iter().for_each(|run| run.push(piece));
             return;
         }

@@ -15,10 +15,8 @@ use crate::layers::sources::charges::ChargeGlyphs;
 
 /// The length in points of the shortest stroke in a line whose colour changes.
 const COLOUR_STEP: f32 = 4.0;
-/// A line that passes close by the eye would otherwise be drawn very wide.
-const MAX_MAGNIFICATION: f32 = 1.35;
 
-/// Turns runs of lines into strokes, each with its depth.
+/// Turns runs of lines into strokes.
 struct Stroker<'a> {
     ctx: &'a DrawContext<'a>,
     colours: &'a LineColours,
@@ -72,66 +70,48 @@ fn draw_each(
     let strokes = lines.par_iter().with_min_len(256).flat_map_iter(|(frame, line)| {
         visible_runs(*frame, line).into_iter().flat_map(|run| pen.strokes(line, &run))
     });
-    for (depth, item) in strokes.collect::<Vec<_>>() {
-        list.push_at_depth(Layer::Lines, depth, item);
-    }
+    list.extend(Layer::Lines, strokes.collect::<Vec<_>>());
 }
 
 impl Stroker<'_> {
     /// Strokes that share their ends, where round caps leave no gap between colours.
-    fn strokes(&self, line: &Line, pieces: &[ProjectedSpan]) -> Vec<(f32, Item)> {
+    fn strokes(&self, line: &Line, pieces: &[ProjectedSpan]) -> Vec<Item> {
         if let Some(look) = self.styled.look(line) {
             return self.styled_stroke(line, pieces, look).into_iter().collect();
         }
-        let (parts, flat) = (self.coloured(line.source, pieces), !self.ctx.view.is_orbit());
-        // In an orbit view every piece has a depth of its own.
-        let runs = parts.chunk_by(|a, b| a.1 == b.1 && (flat || std::ptr::eq(a.0, b.0)));
-        let strokes = runs.map(|run| {
-            let (&ProjectedSpan { depth, magnification, .. }, colour, _) = run[0];
-            let width = self.width * magnification.min(MAX_MAGNIFICATION);
-            let pen = Stroke::new(self.ctx.faded(colour, depth), width);
+        let (parts, width) = (self.coloured(line.source, pieces), self.width);
+        let strokes = parts.chunk_by(|a, b| a.0 == b.0).map(|run| {
+            let pen = Stroke::new(run[0].0, width);
             // Where the caps of translucent strokes overlap they show as beads, so a line in several
             // strokes fades by thinning instead.
             let pen = match run.len() == parts.len() {
                 true => Stroke { colour: pen.colour.mul_alpha(line.weight), ..pen },
                 false => Stroke { width: width * line.weight, ..pen },
             };
-            let curves = Cubic::merged(run.iter().map(|part| part.2));
-            (depth, Item::stroke(streamline::joined(curves), pen))
+            let curves = Cubic::merged(run.iter().map(|part| part.1));
+            Item::stroke(streamline::joined(curves), pen)
         });
         strokes.collect()
     }
 
     /// One stroke in one colour, so that its dashes are even.
-    fn styled_stroke(
-        &self,
-        line: &Line,
-        pieces: &[ProjectedSpan],
-        look: LineLook,
-    ) -> Option<(f32, Item)> {
+    fn styled_stroke(&self, line: &Line, pieces: &[ProjectedSpan], look: LineLook) -> Option<Item> {
         let (middle, width) = (pieces.get(pieces.len() / 2)?, self.width);
-        let (depth, pen) = match look {
+        let pen = match look {
             LineLook::Hidden => return None,
-            LineLook::Emphasised => {
-                (middle.depth, Stroke::new(self.ctx.palette().accent, width * 2.2))
-            }
+            LineLook::Emphasised => Stroke::new(self.ctx.palette().accent, width * 2.2),
             LineLook::Dashed => {
                 let colour = self.colours.along(line.source, &[middle.scene_point(0.5)])[0];
-                let pen = Stroke::new(self.ctx.faded(colour, middle.depth), width);
-                (middle.depth, pen.dashed(2.0 + 3.0 * width, 2.0 + 1.5 * width))
+                Stroke::new(colour, width).dashed(2.0 + 3.0 * width, 2.0 + 1.5 * width)
             }
         };
         let path = streamline::joined(Cubic::merged(pieces.iter().map(|piece| piece.curve)));
         let pen = Stroke { colour: pen.colour.mul_alpha(line.weight), ..pen };
-        Some((depth, Item::stroke(path, pen)))
+        Some(Item::stroke(path, pen))
     }
 
     /// The pieces, cut wherever the colour changes.
-    fn coloured<'a>(
-        &self,
-        source: End,
-        pieces: &'a [ProjectedSpan],
-    ) -> Vec<(&'a ProjectedSpan, Colour, Cubic)> {
+    fn coloured(&self, source: End, pieces: &[ProjectedSpan]) -> Vec<(Colour, Cubic)> {
         let cuts = |piece: &ProjectedSpan| match self.colours.scale {
             Some(_) => (piece.curve.0[0].distance(piece.curve.0[3]) / COLOUR_STEP) as usize + 1,
             None => 1,
@@ -146,7 +126,7 @@ impl Stroker<'_> {
             let (count, mut done) = (cuts(piece), 0);
             for same in all[next..next + count].chunk_by(|a, b| a == b) {
                 let [from, to] = [done, done + same.len()].map(|cut| cut as f32 / count as f32);
-                parts.push((piece, same[0], piece.curve.between(from, to)));
+                parts.push((same[0], piece.curve.between(from, to)));
                 done += same.len();
             }
             next += count;

@@ -16,6 +16,7 @@ use self::ink::{Costs, Ink, InkMap};
 use super::context::DrawContext;
 use super::lines::streamline;
 use super::lines::styles::StyledLines;
+use super::space;
 use crate::canvas::{DisplayList, Float, Item, Layer, Path, Placing, View};
 
 /// Among more lines than this there is no gap for a label to look for.
@@ -137,6 +138,7 @@ pub fn arrange(
     let has_labels = jobs.iter().any(|job| !job.float.placing.is_panel());
     if !jobs.is_empty() {
         placer.ink.add_list(list, has_labels);
+        placer.ink.add_list(&space::footprints(&ctx), has_labels);
         other.into_iter().for_each(|(list, _)| placer.ink.add_list(list, has_labels));
     }
     if has_labels && document.layers.lines && streamline::line_count(lines) <= MAX_LINES_AVOIDED {
@@ -154,7 +156,7 @@ pub fn arrange(
     let Placer { drawn, placed, foot, .. } = placer;
     // Half an arrowhead would stick out from under a label.
     list.retain(Layer::Arrowheads, |item| {
-        let (Item::Arrowhead { at, length, .. }, false) = (item, view.is_orbit()) else {
+        let Item::Arrowhead { at, length, .. } = item else {
             return true;
         };
         let is_under = |Placed { bounds: [min, max], .. }: &Placed| {

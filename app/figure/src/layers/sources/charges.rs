@@ -4,7 +4,7 @@ use compute::scene::Charge;
 use document::moved::Owner;
 use document::view::Map;
 use document::{Labels, notation};
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 
 use crate::canvas::{
     DisplayList, Float, Item, Layer, Occupancy, Path, Placing, Projected, Stroke, Text, footprint,
@@ -44,6 +44,12 @@ impl ChargeGlyphs {
     pub fn radius(&self, q: f64) -> f32 {
         let min = if self.largest_q > f64::MIN_POSITIVE { 0.34 } else { 0.7 };
         self.largest_radius * ((q.abs() / self.largest_q).sqrt() as f32).clamp(min, 1.0)
+    }
+
+    /// The position and the charge of each that has a glyph.
+    pub(crate) fn drawn(ctx: &DrawContext) -> impl Iterator<Item = (DVec3, f64)> {
+        let charges = if has_glyphs(ctx.scene) { &ctx.scene.charges[..] } else { &[] };
+        charges.iter().map(|charge| (ctx.scene.place(charge.at), charge.q))
     }
 
     /// The charges on the canvas, each with its index, its projection and its radius.
@@ -96,16 +102,14 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, glyphs: &ChargeGlyphs) {
     // Smaller charges go on top, so that none is wholly hidden by another in its place.
     visible.sort_by(|a, b| b.2.total_cmp(&a.2));
     for (index, screen, radius) in visible {
-        // A charge is a sphere: it hides the starts of the lines that leave it towards the viewer.
-        let depth = screen.depth - 5.0 * radius / ctx.view.size.min_element();
-        // A rim in the background colour separates a disc from a map, and from what is behind it.
-        if ctx.layers.map != Map::None || ctx.view.is_orbit() {
-            let rim = Item::dot(screen.at, radius * 1.1 + 0.6, ctx.palette().background);
-            list.push_at_depth(Layer::Charges, depth, rim);
+        // A rim in the background colour separates a disc from a map.
+        if ctx.layers.map != Map::None {
+            list.push(
+                Layer::Charges,
+                Item::dot(screen.at, radius * 1.1 + 0.6, ctx.palette().background),
+            );
         }
-        for item in glyph(ctx, ctx.scene.charges[index].q, screen, radius) {
-            list.push_at_depth(Layer::Charges, depth, item);
-        }
+        list.extend(Layer::Charges, glyph(ctx, ctx.scene.charges[index].q, screen, radius));
     }
 }
 
@@ -117,10 +121,8 @@ pub fn glyph(
     radius: f32,
 ) -> impl Iterator<Item = Item> {
     let (colour, [fill, ink]) = (ctx.sign_colour(q), ctx.charge_colours(q));
-    let faded = |colour| ctx.faded(colour, screen.depth * 0.7 - 0.5);
-    let rim =
-        Stroke::new(faded(colour.mix(ctx.palette().foreground, 0.5)), (radius * 0.1).min(1.2));
-    let disc = Item::Disc { centre: screen.at, radius, fill: Some(faded(fill)), stroke: Some(rim) };
+    let rim = Stroke::new(colour.mix(ctx.palette().foreground, 0.5), (radius * 0.1).min(1.2));
+    let disc = Item::Disc { centre: screen.at, radius, fill: Some(fill), stroke: Some(rim) };
     let signed = q != 0.0 && radius >= MIN_SIGNED_RADIUS;
     let pen = Stroke::new(ink, radius * 0.2 + 0.2);
     [disc].into_iter().chain(signed.then(|| Item::stroke(sign(q, screen.at, radius * 0.48), pen)))

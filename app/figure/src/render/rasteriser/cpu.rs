@@ -39,13 +39,14 @@ impl Rasteriser for CpuRasteriser {
         size.as_u64vec2().element_product() * MAX_WORDS <= u64::from(u32::MAX)
     }
 
-    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]) {
-        let words = u.pixels() * u.words as usize;
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32], occluders: &[u32]) {
+        let words = u.canvas_words() + occluders.len();
         if self.canvas.len() == words {
             self.canvas.fill(0);
         } else {
             self.canvas = vec![0; words];
         }
+        self.canvas[u.canvas_words()..].copy_from_slice(occluders);
         highlighted.clone_into(&mut self.highlighted);
     }
 

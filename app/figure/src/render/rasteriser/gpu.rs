@@ -157,12 +157,16 @@ impl Rasteriser for GpuRasteriser {
         size.as_u64vec2().element_product() * MAX_WORDS * WORD <= max.min(u32::MAX.into())
     }
 
-    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]) {
-        let bytes = u.pixels() as u64 * u64::from(u.words) * WORD;
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32], occluders: &[u32]) {
+        let bytes = (u.canvas_words() + occluders.len()) as u64 * WORD;
         if self.canvas.size() == bytes {
             self.submit(|encoder| encoder.clear_buffer(&self.canvas, 0, None));
         } else {
             self.canvas = storage(&self.gpu, "canvas", bytes);
+        }
+        if !occluders.is_empty() {
+            let offset = u.canvas_words() as u64 * WORD;
+            self.gpu.queue.write_buffer(&self.canvas, offset, bytemuck::cast_slice(occluders));
         }
         if !highlighted.is_empty() {
             self.highlighted = upload(&self.gpu, "highlighted", highlighted);

@@ -6,8 +6,8 @@ use shaders::layout::Uniforms;
 use crate::render::gpu::{Gpu, RenderError};
 use crate::render::page::Page;
 
-/// The most words that any look needs for a pixel.
-pub const MAX_WORDS: u64 = 5;
+/// The most words that any look needs for a pixel, with its occluders.
+pub const MAX_WORDS: u64 = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PageId(u64);
@@ -26,7 +26,8 @@ pub trait Rasteriser: Send {
     fn can_hold(&self, size: UVec2) -> bool;
 
     /// Starts an empty canvas, on which lines that touch the sorted `highlighted` ends stand out.
-    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]);
+    /// `occluders` has a word for each pixel, or none.
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32], occluders: &[u32]);
 
     /// Copies a page to where it will be drawn from.
     fn store(&mut self, page: &Page<'_>) -> PageId;

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat};
+use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat};
 use document::motion::Timing;
 use document::notation::rounded;
 use document::page::{Page, Preset, Size, Unit};
@@ -20,6 +20,7 @@ pub fn kind(ui: &mut Ui, export: &mut Export) {
         (Format::Figure(FigureFormat::ALL[0]), "Figure"),
         (Format::Animation(AnimationFormat::ALL[0]), "Animation"),
         (Format::Handout, "Handout"),
+        (Format::Mesh(MeshFormat::ALL[0]), "3D"),
         (Format::Lines(LineFormat::ALL[0]), "Line data"),
     ];
     // The kind that is chosen keeps its format, and another starts on its first.
@@ -36,7 +37,14 @@ pub fn settings(ui: &mut Ui, editor: &mut Editor, export: &mut Export) {
     match &mut export.format {
         Format::Figure(format) => choose_format(ui, format),
         Format::Animation(format) => choose_format(ui, format),
-        Format::Lines(format) => return choose_format(ui, format),
+        Format::Mesh(format) => return choose_format(ui, format),
+        Format::Lines(format) => {
+            choose_format(ui, format);
+            if *format == LineFormat::Vtp {
+                widgets::switch(ui, "Only what is in view", &mut export.is_clipped);
+            }
+            return;
+        }
         Format::Handout => {
             widgets::small_print(
                 ui,

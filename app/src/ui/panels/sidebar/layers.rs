@@ -1,9 +1,10 @@
 //! What the picture shows, and how.
 
 use compute::scene::Model;
-use document::view::{Axis, Layers, LineColour, Look, Map, Plane, Style, Typeface};
+use document::view::{Cut, Layers, LineColour, Look, Map, Style, Typeface};
 use egui::Ui;
 
+use super::space;
 use crate::editor::Editor;
 use crate::ui::widgets::{self, switch};
 
@@ -11,12 +12,22 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     let scene = &editor.document().scene;
     let (in_space, unit) = (scene.model == Model::ThreeD, scene.units.length.symbol());
     let max_offset = editor.tracing.field().map_or(1.0, |field| field.extent().radius()) * 1.5;
+    let is_orbit = editor.viewport.is_orbit(&editor.draft);
     ui.spacing_mut().item_spacing.y = 4.0;
     let form = |layers: &mut Layers| {
         lines(ui, layers);
         field(ui, layers);
-        if in_space && layers.uses_plane() {
-            plane(ui, &mut layers.plane, max_offset, unit);
+        if in_space {
+            space::surfaces(ui, layers);
+        }
+        if layers.equipotentials || (in_space && layers.equipotential_surfaces) {
+            space::levels(ui, &mut layers.levels);
+        }
+        if is_orbit {
+            space::view(ui, layers, in_space);
+        }
+        if in_space && (layers.uses_plane() || layers.cut != Cut::None) {
+            space::plane(ui, layers, max_offset, unit);
         }
     };
     editor.draft.edit_part(|document| &mut document.layers, form);
@@ -64,14 +75,6 @@ fn field(ui: &mut Ui, layers: &mut Layers) {
     switch(ui, "Separatrices", &mut layers.separatrices).on_hover_text(
         "The lines through null points, which divide one family of lines from the next.",
     );
-}
-
-fn plane(ui: &mut Ui, plane: &mut Plane, max_offset: f64, unit: &str) {
-    widgets::section(ui, "Plane of the maps");
-    let normals = [(Axis::Z, "xy", ""), (Axis::Y, "xz", ""), (Axis::X, "yz", "")];
-    widgets::segmented(ui, &mut plane.normal, &normals);
-    let (name, range) = (format!("Offset ({unit})"), -max_offset..=max_offset);
-    widgets::slider_in(ui, &name, &mut plane.offset, unit, range, |slid| slid);
 }
 
 fn annotations(ui: &mut Ui, layers: &mut Layers) {

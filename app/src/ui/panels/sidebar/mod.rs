@@ -9,6 +9,7 @@ mod residues;
 mod scene;
 mod selection;
 mod solvent;
+mod space;
 mod steps;
 mod sweep;
 

@@ -54,6 +54,14 @@ pub fn points_per_metre(ctx: &DrawContext) -> f64 {
 
 impl Levels {
     pub fn new(ctx: &DrawContext, field: &Field, metals: &[Metal]) -> Self {
+        let (round, chosen) = (Self::round(ctx, field, metals), ctx.layers.levels);
+        if chosen.is_empty() {
+            return round;
+        }
+        Self { potentials: chosen.to_vec(), bounded: Some(f64::MIN..=f64::MAX), ..round }
+    }
+
+    fn round(ctx: &DrawContext, field: &Field, metals: &[Metal]) -> Self {
         // They come from a grid of their own, so that they do not change with the detail.
         let plane = MapPlane::new(ctx);
         let grid = Grid::sample(field, plane.nodes(plane.half_size.max_element() / 40.0));

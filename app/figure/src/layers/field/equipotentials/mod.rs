@@ -9,7 +9,8 @@ use document::view::Map;
 use glam::{DVec3, Vec2};
 use rayon::prelude::*;
 
-use self::levels::{Levels, Metal, points_per_metre};
+pub use self::levels::Levels;
+use self::levels::{Metal, points_per_metre};
 use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Stroke, Text, footprint};
 use crate::layers::annotations::colour_bar::is_under_bar;
 use crate::layers::context::DrawContext;
@@ -75,7 +76,7 @@ impl Curve {
     }
 }
 
-/// `occupied` holds what labels must keep clear of.
+/// `occupied` holds what labels must keep clear of. The `shared` levels are chosen if there are none yet.
 pub fn draw(
     list: &mut DisplayList,
     ctx: &DrawContext,
@@ -83,9 +84,10 @@ pub fn draw(
     grid: &Grid,
     mut occupied: Occupancy,
     fitted: bool,
+    shared: &mut Option<Levels>,
 ) {
     let metals = Metal::all(ctx, field);
-    let levels = Levels::new(ctx, field, &metals);
+    let levels = &*shared.get_or_insert_with(|| Levels::new(ctx, field, &metals));
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
         (analysis::equipotentials(field, grid, &levels.potentials).par_iter())
             .flat_map_iter(|contour| Curve::parts(ctx, grid, contour, levels.step, &metals))

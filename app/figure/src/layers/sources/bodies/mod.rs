@@ -1,4 +1,4 @@
-//! Conductors, dielectrics and space charges: in section on a flat picture, and as shaded solids in space.
+//! Conductors, dielectrics and space charges: their cross-sections, colours and labels.
 
 mod hatching;
 
@@ -9,14 +9,12 @@ use compute::scene::geometry::{Facet, PlacedSolid};
 use compute::scene::{Model, Solid, SourceId};
 use document::moved::Owner;
 use document::notation::number;
+use document::view::Cut;
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing};
 use crate::layers::context::DrawContext;
 
-/// Facets across a solid, unless that would make them narrower than `MIN_FACET` points.
-pub const FACETS_ACROSS: usize = 18;
-const MIN_FACET: f64 = 5.0;
 /// A body thinner than this many points is drawn as a stroke this wide.
 pub const MIN_THICKNESS: f32 = 4.0;
 const DIELECTRIC: Colour = Colour::hex(0x2fa69a);
@@ -48,16 +46,27 @@ pub fn in_section(ctx: &DrawContext) -> bool {
     ctx.scene.model == Model::TwoD || (ctx.scene.model == Model::Slice && !ctx.view.is_orbit())
 }
 
+/// Tells whether a conductor lies between a point and the eye, where no cut has opened it.
+pub fn behind_metal<'a>(ctx: &'a DrawContext<'a>) -> impl Fn(DVec3) -> bool {
+    let is_solid = ctx.layers.cut == Cut::None && !in_section(ctx);
+    let metals: Vec<_> = body_views(ctx).filter(|body| is_solid && body.is_metal()).collect();
+    move |at| {
+        let mut is_hit = false;
+        for metal in &metals {
+            metal.placed.crossings(at, ctx.view.eye() - at, |_, to| is_hit |= to > 0.0);
+        }
+        is_hit
+    }
+}
+
 pub fn metal(ctx: &DrawContext) -> Colour {
     ctx.palette().background.mix(ctx.palette().muted, 0.34)
 }
 
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
     for body in body_views(ctx) {
-        if body.is_cut() {
-            body.draw_section(list)
-        } else {
-            body.draw_solid(list)
+        if in_section(ctx) {
+            body.draw_section(list);
         }
         let label = match body.id {
             _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
@@ -93,11 +102,6 @@ impl BodyView<'_> {
         matches!(self.id, SourceId::Conductor(_))
     }
 
-    /// Whether it may have surfaces within, which show only if it lets more light through.
-    pub fn is_hollow(&self) -> bool {
-        self.solid.wall.is_some() || !self.solid.cuts.is_empty()
-    }
-
     /// How far round the middle of the view a plane is drawn.
     fn plane_radius(&self) -> f64 {
         let view = self.ctx.view;
@@ -120,52 +124,16 @@ impl BodyView<'_> {
         rims
     }
 
-    /// The facets that are turned towards the eye.
-    pub fn front_facets(&self) -> Vec<Facet> {
-        let (view, radius) = (self.ctx.view, self.plane_radius());
-        let width = 2.0 * self.placed.extent().radius() * view.points_per_length();
-        let across = ((width / MIN_FACET) as usize).clamp(4, FACETS_ACROSS);
-        let across = if self.placed.is_plane() { 2 * FACETS_ACROSS } else { across };
-        let facets =
-            self.placed.faces(across, view.camera.target, radius, radius).concat().concat();
-        let bodies = &self.ctx.scene.bodies;
-        let plane =
-            bodies.plane().map(|k| PlacedSolid::new(&bodies.conductors[k].solid, Model::ThreeD));
-        let faces_eye = |facet: &Facet| {
-            let centre = facet.centre();
-            let is_buried = |plane: &PlacedSolid| plane.contains(centre);
-            view.project(centre).is_some_and(|screen| {
-                self.placed.is_plane() || view.ray(screen.at).direction.dot(facet.normal) < 0.0
-            }) && (self.placed.is_plane() || !plane.as_ref().is_some_and(is_buried))
-        };
-        facets.into_iter().filter(faces_eye).collect()
-    }
-
-    /// Adds a facet, `depth_bias` nearer than it lies so that it covers a coincident one.
-    pub fn push_facet(
-        &self,
-        list: &mut DisplayList,
-        facet: &Facet,
-        colour: Colour,
-        depth_bias: f32,
-    ) {
-        let layer =
-            if self.is_metal() && !self.placed.is_plane() { Layer::Bodies } else { Layer::Media };
-        let depth = self.ctx.view.project(facet.centre()).map_or(0.0, |screen| screen.depth);
-        let item = Item::fill(self.ctx.polygon(facet.corners), colour);
-        list.push_at_depth(layer, depth - depth_bias, item);
-    }
-
     /// Its fill, and the colour of its edge.
-    fn colours(&self) -> (Colour, Colour) {
+    pub fn colours(&self) -> (Colour, Colour) {
         let ctx = self.ctx;
         match self.id {
             // Shading still needs a grey, but a section has its pattern.
-            SourceId::Conductor(_) if ctx.is_print() && self.is_cut() => {
+            SourceId::Conductor(_) if ctx.is_print() && in_section(ctx) => {
                 (Colour::WHITE, Colour::BLACK)
             }
             SourceId::Dielectric(_) | SourceId::SpaceCharge(_) if ctx.is_print() => {
-                (Colour::BLACK.mul_alpha(if self.is_cut() { 0.0 } else { 0.1 }), Colour::BLACK)
+                (Colour::BLACK.mul_alpha(if in_section(ctx) { 0.0 } else { 0.1 }), Colour::BLACK)
             }
             SourceId::Conductor(_) => (metal(ctx), ctx.palette().foreground),
             SourceId::Dielectric(_) => {
@@ -176,30 +144,6 @@ impl BodyView<'_> {
                 (colour.mul_alpha(0.16), colour)
             }
             SourceId::Charge(_) | SourceId::Shape(_) => unreachable!("only bodies have solids"),
-        }
-    }
-
-    fn draw_solid(&self, list: &mut DisplayList) {
-        let (ctx, (fill, edge)) = (self.ctx, self.colours());
-        if self.placed.is_plane() {
-            let radius = self.plane_radius();
-            let whole = self.placed.faces(1, ctx.view.camera.target, radius, radius);
-            let path = ctx.polygon(whole[0][0][0].corners);
-            let (fill, edge) = if self.is_metal() {
-                (fill.mul_alpha(0.55), ctx.palette().muted)
-            } else {
-                (fill, edge)
-            };
-            return list.push(Layer::Media, Item::outlined(path, fill, ctx.pen(edge, 1.0)));
-        }
-        let [right, up, back] = ctx.view.axes();
-        let light = (back + up * 0.7 - right * 0.45).normalize();
-        // The window draws lines under this layer, so even metal lets some of them through.
-        let metal_opacity = if self.is_hollow() { 0.4 } else { 0.82 };
-        let fill = if self.is_metal() { fill.mul_alpha(metal_opacity) } else { fill };
-        for facet in self.front_facets() {
-            let shade = 0.42 * (1.0 - facet.normal.dot(light).max(0.0)) as f32;
-            self.push_facet(list, &facet, fill.mix(edge.mul_alpha(fill.opacity()), shade), 0.0);
         }
     }
 
@@ -234,11 +178,6 @@ impl BodyView<'_> {
         };
         let pattern = self.pattern(&path);
         list.extend(layer, [Item::outlined(path, fill, pen)].into_iter().chain(pattern));
-    }
-
-    /// Whether it is drawn in section.
-    fn is_cut(&self) -> bool {
-        in_section(self.ctx) || (self.placed.is_plane() && !self.ctx.view.is_orbit())
     }
 
     /// What fills a section in the print theme.

@@ -1,6 +1,6 @@
 //! The charge on bodies' surfaces, as colour and as rows of signs, sampled for the view.
 
-mod facets;
+mod painting;
 mod scale;
 mod section;
 mod signs;
@@ -9,9 +9,10 @@ use compute::bem::Estimate;
 use compute::field::Field;
 use document::{estimates, notation};
 
+pub use self::painting::paint;
 use self::scale::Scale;
 use self::section::Section;
-use super::bodies::{BodyView, body_views, in_section};
+use super::bodies::{BodyView, body_views};
 use crate::canvas::DisplayList;
 use crate::layers::context::DrawContext;
 use crate::layers::keys::Keys;
@@ -29,20 +30,16 @@ pub fn draw_values(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
     }
 }
 
+/// On the bodies' cross-sections.
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field, keys: &mut Keys) {
     let bodies: Vec<BodyView> = body_views(ctx).filter(|it| it.id.has_surface_charge()).collect();
-    let scale = if in_section(ctx) {
-        let sections = Section::of_all(&bodies, field);
-        let Some(scale) = Scale::new(sections.iter().flat_map(Section::samples)) else { return };
-        if !ctx.is_print() {
-            sections.iter().for_each(|section| section.draw_bands(list, scale));
-        }
-        signs::draw(list, ctx, field, &sections, scale);
-        Some(scale).filter(|_| !ctx.is_print())
-    } else {
-        facets::draw(list, ctx, field, &bodies)
-    };
-    if let Some(scale) = scale.filter(|_| ctx.layers.notes) {
+    let sections = Section::of_all(&bodies, field);
+    let Some(scale) = Scale::new(sections.iter().flat_map(Section::samples)) else { return };
+    if !ctx.is_print() {
+        sections.iter().for_each(|section| section.draw_bands(list, scale));
+    }
+    signs::draw(list, ctx, field, &sections, scale);
+    if ctx.layers.notes && !ctx.is_print() {
         scale.draw_key(list, ctx, keys);
     }
 }

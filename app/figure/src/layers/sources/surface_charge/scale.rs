@@ -6,7 +6,7 @@ use glam::Vec2;
 use crate::canvas::{Colour, DisplayList, Layer, Path};
 use crate::layers::context::DrawContext;
 use crate::layers::keys::Keys;
-use crate::layers::sources::bodies::metal;
+use crate::layers::sources::bodies::{in_section, metal};
 
 /// Shades on each side of zero.
 const SHADES: f64 = 12.0;
@@ -60,16 +60,30 @@ impl Scale {
         density.abs() < NOISE * self.full
     }
 
-    /// From −1 to 1 in whole shades. The power law lets a weak charge show beside a strong one.
+    /// From −1 to 1. The power law lets a weak charge show beside a strong one.
+    fn depth(self, density: f64) -> f64 {
+        (density.abs() / self.full).min(1.0).powf(0.7).copysign(density)
+    }
+
+    /// The same in whole shades.
     pub fn shade(self, density: f64) -> f64 {
-        ((density.abs() / self.full).min(1.0).powf(0.7) * SHADES).round().copysign(density) / SHADES
+        (self.depth(density) * SHADES).round() / SHADES
     }
 
     pub fn tint(self, ctx: &DrawContext, density: f64) -> Colour {
-        let shade = self.shade(density);
+        Self::of_shade(ctx, self.shade(density))
+    }
+
+    /// As [`Self::tint`], with no steps.
+    pub fn smooth_tint(self, ctx: &DrawContext, density: f64) -> Colour {
+        Self::of_shade(ctx, self.depth(density))
+    }
+
+    fn of_shade(ctx: &DrawContext, shade: f64) -> Colour {
         let colour =
             if ctx.is_print() { ctx.charge_colours(shade)[0] } else { ctx.sign_colour(shade) };
-        colour.mul_alpha(shade.abs() as f32)
+        // Shading dulls a weak colour.
+        colour.mul_alpha(shade.abs().powf(if in_section(ctx) { 1.0 } else { 0.75 }) as f32)
     }
 
     pub fn draw_key(self, list: &mut DisplayList, ctx: &DrawContext, keys: &mut Keys) {

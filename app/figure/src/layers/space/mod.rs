@@ -1,0 +1,116 @@
+//! What a lit picture holds in space. None of it changes as the view turns, but for the side from
+//! which a cut is made, so the window builds it only when the [`Stance`] or the document changes.
+
+mod bodies;
+mod flux_tubes;
+mod paths;
+mod planes;
+mod sampled;
+mod sources;
+mod surfaces;
+
+use std::sync::Arc;
+
+use compute::field::Field;
+use compute::lines::Batch;
+use compute::scene::Extent;
+use document::Document;
+use glam::{DVec3, Vec2};
+use shaders::lit::Primitives;
+
+use super::context::DrawContext;
+use super::lines::colours::LineColours;
+use super::lines::styles::StyledLines;
+use super::lines::tubes;
+use super::region::Cutaway;
+use super::sources::bodies::body_views;
+use super::sources::charges::{self, ChargeGlyphs};
+use crate::canvas::{DisplayList, Layer, View};
+
+pub(crate) use paths::visible_paths;
+pub use sampled::{Quality, Sampled};
+pub(crate) use sources::many_charges;
+
+/// All that the primitives depend on in a view.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stance {
+    target: DVec3,
+    half_span: f64,
+    size: Vec2,
+    is_orbit: bool,
+    cutaway: Cutaway,
+}
+
+impl Stance {
+    /// `None` if the picture is flat.
+    pub fn new(document: &Document, view: &View) -> Option<Self> {
+        let (ctx, camera) = (DrawContext::new(document, view), view.camera);
+        ctx.is_lit().then(|| Self {
+            target: camera.target,
+            half_span: camera.half_span,
+            size: view.size,
+            is_orbit: view.is_orbit(),
+            cutaway: Cutaway::new(&ctx),
+        })
+    }
+}
+
+/// Whether the picture is likely to have surfaces, behind which lines are hidden.
+pub(crate) fn may_hide_lines(document: &Document, view: &View) -> bool {
+    let Document { scene, layers, .. } = document;
+    let has_surfaces =
+        layers.equipotential_surfaces || layers.uses_plane() || !scene.bodies.is_empty();
+    has_surfaces && DrawContext::new(document, view).is_lit()
+}
+
+/// The charges, shapes and bodies. Bodies have their surface charge from `sampled`, which may be of
+/// a slightly earlier document.
+pub fn sources(document: &Document, view: &View, sampled: Option<&Sampled>) -> Primitives {
+    let ctx = &DrawContext::new(document, view);
+    let mut primitives =
+        if ctx.layers.charges { sources::draw(ctx) } else { Primitives::default() };
+    primitives.meshes.extend(bodies::draw(ctx, sampled.map_or(&[], |it| &it.bodies)).map(Arc::new));
+    primitives
+}
+
+/// About what the sources of a lit picture cover, for labels and legends to keep off.
+pub(super) fn footprints(ctx: &DrawContext) -> DisplayList {
+    let mut list = DisplayList::default();
+    if ctx.is_lit() {
+        charges::draw(&mut list, ctx, &ChargeGlyphs::new(ctx));
+        let pen = ctx.pen(ctx.palette().foreground, 1.0);
+        for shape in &ctx.scene.shapes {
+            list.stroke(Layer::Shapes, ctx.polygon(shape.in_model(ctx.scene.model).outline()), pen);
+        }
+        for body in body_views(ctx).filter(|body| !body.placed.is_plane()) {
+            let Extent { min, max } = body.placed.extent();
+            list.fill(
+                Layer::Bodies,
+                ctx.polygon([min, max, min.with_y(max.y), max.with_y(min.y)]),
+                pen.colour,
+            );
+        }
+    }
+    list
+}
+
+/// The lines and their cones. Without `has_tubes` the dense renderer draws the lines themselves.
+pub fn lines(
+    document: &Document,
+    view: &View,
+    field: &Arc<Field>,
+    batches: &[Batch],
+    has_tubes: bool,
+) -> Primitives {
+    if !document.layers.lines || batches.is_empty() {
+        return Primitives::default();
+    }
+    let (ctx, colours) = (&DrawContext::new(document, view), LineColours::new(document, field));
+    let styled = StyledLines::new(document, batches);
+    let mut primitives =
+        tubes::draw(ctx, &colours, &styled, batches, &document.seeding.rakes, has_tubes);
+    let skins =
+        document.seeding.rakes.iter().filter_map(|rake| flux_tubes::draw(ctx, rake, batches));
+    primitives.meshes.extend(skins.map(Arc::new));
+    primitives
+}
