@@ -23,11 +23,10 @@ pub struct Sample {
 pub enum Accuracy {
     /// For numbers that people read. Charges and shapes are summed directly in f64, so they are
     /// exact to rounding, and each point costs one term for each of them. The bodies' part is
-    /// summed over every induced charge, or fitted to the grid near a surface, which is far slower
-    /// than interpolating it.
+    /// integrated over every panel, also in f64.
     Exact,
-    /// For following curves. As `Exact`, but the bodies' part is interpolated from a table, in a
-    /// fraction of a microsecond. Without bodies the two levels are the same.
+    /// For following curves. As `Exact`, but the bodies' part is summed in f32 through a tree of
+    /// their panels, to about 10⁻⁴. Without bodies the two levels are the same.
     Interpolated,
     /// For maps. As `Interpolated`, but a batch of more than 20,000 point-charge pairs is summed in
     /// f32: directly, to about 10⁻⁶ of the largest term, or where it is quicker by the fast

@@ -71,11 +71,11 @@ pub enum SolveError {
         "the background field runs along the ground plane, which would short it; point it at right angles to the plane"
     )]
     FieldAlongPlane,
-    /// The grid cannot hold a body.
-    #[error("{0} has a shape that the grid cannot solve, or is past its limit of 64 bodies")]
-    Unsupported(SourceId),
-    /// A charged shape lies partly in one dielectric and partly in another.
-    #[error("shape {} crosses a dielectric's surface; make it two shapes that meet there", shape + 1)]
+    /// A charged shape lies partly in one permittivity and partly in another, or along their interface.
+    #[error(
+        "shape {} crosses or lies on a dielectric's surface; move it to one side, or make it two shapes that meet there",
+        shape + 1
+    )]
     ShapeAcrossSurface {
         /// Its index among the scene's shapes.
         shape: usize,

@@ -1,5 +1,6 @@
 //! Solved numbers, with their errors and no more digits than those support.
 
+use compute::analysis::{Load, MAX_CHARGES_FOR_ENERGY, Peak};
 use compute::bem::{Estimate, Location};
 use compute::field::{Field, Sample};
 use compute::scene::{Model, Scene};
@@ -68,6 +69,64 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
         false => plain(charge, &notation::charge_unit(scene)),
     };
     text.strip_prefix("≈ ").map_or(format!("{sign}{text}"), |rest| format!("≈ {sign}{rest}"))
+}
+
+/// A vector with one error for all of its parts, such as "(1.25, 0, −0.30) ± 0.02 nN". Without a z
+/// it has two parts.
+pub fn vector(value: DVec3, error: f64, unit: &str) -> String {
+    let size = value.abs().max_element().max(if error.is_finite() { error } else { 0.0 });
+    let (prefix, factor) = notation::prefix(size).unwrap_or(("", 1.0));
+    let (error, unit) = (error / factor, format!("{prefix}{unit}"));
+    // A part that is lost in the rounding of the others is zero.
+    let part = |value: f64| rounded_value(Estimate { value: value / factor, error });
+    let shown = |value: f64| if value.abs() < 1e-6 * size { 0.0 } else { part(value) };
+    let parts = value.to_array().map(|value| number(shown(value), FIGURES[0]));
+    let parts = parts[..if shown(value.z) == 0.0 { 2 } else { 3 }].join(", ");
+    match error {
+        0.0 => format!("({parts}) {unit}"),
+        f64::INFINITY => format!("≈ ({parts}) {unit}"),
+        _ => {
+            let last_digit = 10f64.powf(error.log10().floor());
+            format!("({parts}) ± {} {unit}", number((error / last_digit).ceil() * last_digit, 1))
+        }
+    }
+}
+
+/// The force on a body, and the torque about its position. In a plane the torque is about z.
+pub fn force_and_torque(scene: &Scene, load: &Load) -> [String; 2] {
+    let (unit, error) = (per_length(scene, "N·m"), load.torque_error);
+    let torque = match load.torque.truncate().length() <= error {
+        true => si(Estimate { value: load.torque.z, error }, &unit),
+        false => vector(load.torque, error, &unit),
+    };
+    [vector(load.force, load.force_error, &per_length(scene, "N")), torque]
+}
+
+/// A conductor's strongest field, and its place.
+pub fn peak(scene: &Scene, peak: Option<Peak>) -> String {
+    let Some(Peak { at, field, .. }) = peak else { return "none".into() };
+    let noise =
+        DVec3::splat(1e-3 * scene.extent().radius().min(at.length()).max(f64::MIN_POSITIVE));
+    let at = DVec3::select(at.abs().cmplt(noise), DVec3::ZERO, at);
+    let place = format!("{} {}", notation::point(at), scene.units.length.symbol());
+    match field {
+        Some(field) => format!("{} at {place}", si(field, "V/m")),
+        None => format!("no limit, at a sharp edge such as {place}"),
+    }
+}
+
+/// Why [`energy_estimate`](compute::analysis::energy_estimate) gave none.
+pub fn why_no_energy(scene: &Scene) -> &'static str {
+    match &scene.bodies {
+        _ if scene.charges.len() > MAX_CHARGES_FOR_ENERGY => "it is not summed for so many charges",
+        bodies if !bodies.is_empty() && scene.background_field != DVec3::ZERO => {
+            "a background field's energy with bodies depends on what makes that field"
+        }
+        bodies if bodies.space_charges.is_empty() || bodies.dielectrics.is_empty() => {
+            "two sources coincide"
+        }
+        _ => "it is not found for space charge that lies in more than one permittivity",
+    }
 }
 
 /// The unit of a dipole moment, which in `2d` is for each metre.
@@ -179,5 +238,8 @@ mod tests {
         ] {
             assert_eq!(si(Estimate { value, error }, "F"), text);
         }
+        let force = DVec3::new(1.2512e-9, 3e-13, -3.04e-10);
+        assert_eq!(vector(force, 1.2e-11, "N"), "(1.25, 0, −0.3) ± 0.02 nN");
+        assert_eq!(vector(force.with_z(1e-25), 0.0, "N"), "(1.2512, 0.0003) nN");
     }
 }

@@ -29,7 +29,9 @@ pub use draft::Draft;
 pub use file::{SceneFile, Source, recovery};
 pub use gesture::{Gesture, Intent};
 
-pub use live::{Capacitance, InstrumentState, LineSink, Picture, Progress, Tracing, plot_subject};
+pub use live::{
+    Capacitance, InstrumentState, LineSink, Loads, Picture, Progress, Tracing, plot_subject,
+};
 pub use notices::{Notice, Notices, Severity};
 
 pub use picking::{Grip, Hit, Picker};

@@ -26,8 +26,29 @@ fn info_gives_potentials_charges_and_the_matrix_with_their_errors() {
     }
     assert_eq!(info["capacitance_defined"], true);
     let text = String::from_utf8(sandbox.run("info cable.toml --capacitance").stdout).unwrap();
-    assert!(text.contains("C[1,1] = 80.26 ± 0.05 pF/m"), "{text}");
+    assert!(text.contains("C = 80.261 ± 0.005 pF/m between the two"), "{text}");
     assert_eq!(sandbox.json("probe cable.toml --at 3,0")[0]["field"][0], 0.0);
+}
+
+#[test]
+fn info_gives_the_forces_energy_and_peak_field_of_an_image_charge() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("ball.toml", "charge = [{ q = 1, at = [2, 0] }]\nconductor = [{ potential = 0 }]");
+    let info = sandbox.json("info ball.toml --forces --energy");
+    let volts = 1e-9 / (4.0 * std::f64::consts::PI * compute::scene::EPSILON_0);
+    let pull = 1e-9 * volts * 0.5 / 1.5f64.powi(2);
+    for (found, truth) in [
+        (&info["forces"]["charges"][0][0], -pull),
+        (&info["forces"]["conductors"][0][0], pull),
+        (&info["energy"], -1e-9 * volts / 6.0),
+        (&info["conductors"][0]["peak_field"], 3.0 * volts),
+        (&info["conductors"][0]["peak_at"][0], 1.0),
+    ] {
+        assert!((found.as_f64().unwrap() / truth - 1.0).abs() < 1e-3, "{found} is not {truth}");
+    }
+    let plates = sandbox.json("info plate-capacitor");
+    assert!(plates["conductors"][0]["peak_field"].is_null());
 }
 
 #[test]
@@ -57,7 +78,7 @@ fn bodies_are_in_figures_and_their_solver_is_in_the_plan() {
     assert!(
         sandbox.json("plan faraday-cage")["allocations"].to_string().contains("Poisson solver")
     );
-    sandbox.fails("trace grounded-sphere -o lines.npz --memory 8MiB", 1, "needs at least");
+    sandbox.fails("trace faraday-cage --model 3d -o lines.npz --memory 8MiB", 1, "needs at least");
 }
 
 #[test]
@@ -70,7 +91,7 @@ fn a_key_that_does_not_belong_is_named() {
         ("[[dielectric]]\npermitivity = 1", "permitivity"),
         ("[[conductor]]\nshape = \"box\"\nsize = [1]", "two or three"),
         ("[[conductor]]\nshape = \"polygon\"", "needs `points`"),
-        ("[[space_charge]]\nshape = \"plane\"\ncharge = 1", "only a conductor"),
+        ("[[space_charge]]\nshape = \"plane\"\ncharge = 1", "cannot hold a total charge"),
         ("[[conductor]]\nradius = -1", "conductor 1 needs sizes"),
     ] {
         sandbox.write("scene.toml", table);

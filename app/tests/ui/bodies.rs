@@ -55,3 +55,15 @@ fn a_lone_conductor_with_no_capacitance_says_so() {
         assert!(user.sees("Undefined") && !user.sees("0 F"), "{scene}");
     }
 }
+
+#[test]
+fn forces_and_peak_fields_are_found_once_they_are_unfolded() {
+    let mut user = User::with_scene(
+        "model = '2d'\nconductor = [{ at = [-2, 0], charge = 1 }, { shape = 'plate', charge = -1 }]",
+    );
+    user.click("Peak fields");
+    assert!(user.sees("V/m at") && user.sees("sharp edge"));
+    user.click("Peak fields");
+    user.click("Forces and energy");
+    assert!(user.sees("Force on conductor 2") && user.sees("J/m"));
+}

@@ -11,10 +11,10 @@ use std::iter::Sum;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
-use super::interaction::{MAX_CHARGES_FOR_ENERGY, elements_of};
+use super::interaction::{MAX_CHARGES_FOR_ENERGY, elements_of, force_on, weighted};
 use crate::bem::{Layer, Panel, SurfaceNode};
 use crate::cancel::Cancel;
-use crate::field::{Accuracy, Field};
+use crate::field::{Accuracy, Field, Sample, Sampler};
 use crate::scene::boundary::{Material, Side};
 use crate::scene::geometry::PlacedSolid;
 use crate::scene::{Scene, Solid, SourceId};
@@ -99,6 +99,29 @@ pub fn forces(field: &Field, cancel: &Cancel) -> Option<Vec<(SourceId, Load)>> {
         ))
     };
     Some(scene.bodies.solids().filter_map(load).collect())
+}
+
+/// The load on a charge or a shape, about its own position. `None` if another source lies on it.
+pub fn force_estimate(field: &Field, source: SourceId) -> Option<Load> {
+    let (scene, sampler) = (field.scene(), field.sampler(Accuracy::Exact));
+    let pivot = scene.source(source)?.at;
+    let load = |sampler: Sampler| {
+        let (force, _) = weighted(field, sampler, source, &|_, sample| sample)?;
+        let arm = |at: DVec3| scene.place(at - pivot) * scene.units.length.metres();
+        let moment = |at, sample: Sample| Sample { field: arm(at).cross(sample.field), ..sample };
+        let is_point = matches!(source, SourceId::Charge(_));
+        let torque =
+            if is_point { DVec3::ZERO } else { weighted(field, sampler, source, &moment)?.0.field };
+        Some([force.field, torque])
+    };
+    let fine = load(sampler)?;
+    let [force_error, torque_error] = [0, 1].map(|part| {
+        let change = |layer: &Layer| {
+            load(sampler.on(layer)).map_or(0.0, |it| 2.0 * it[part].distance(fine[part]))
+        };
+        field.response().map_or(0.0, |response| response.error(3.0 * fine[part].length(), change))
+    });
+    Some(Load { force: force_on(field, source)?, torque: fine[1], force_error, torque_error })
 }
 
 struct Stresses<'a> {

@@ -28,7 +28,7 @@ pub use dipole::dipole_moment;
 pub use effort::Effort;
 pub use energy::{energy, energy_estimate};
 pub use field_line::line_through;
-pub use forces::{Load, forces};
+pub use forces::{Load, force_estimate, forces};
 pub use gauss::enclosure::{Crossing, Enclosure};
 pub use gauss::{GaussReading, gauss};
 pub use grid::{Grid, Plane};

@@ -42,26 +42,34 @@ impl Response {
         let sharp_sides = |piece: usize| {
             let sides = layer.pieces()[piece].sides().into_iter().enumerate();
             let middle = |side: usize| DVec2::AXES[side / 2] * (2.0 * (side % 2) as f64 - 1.0);
+            let along = move |side| {
+                [-1.0, 0.0, 1.0].map(|k| (piece, middle(side) + middle(side).perp() * k))
+            };
             sides
                 .filter(move |&(side, kind)| is_sharp(layer, piece, middle(side), kind))
-                .map(move |it| (piece, middle(it.0)))
-        };
-        let strongest = |a: &(usize, DVec2), b: &(usize, DVec2)| {
-            strength(layer, a.0, a.1).total_cmp(&strength(layer, b.0, b.1))
+                .flat_map(move |it| along(it.0))
         };
         let place =
             |piece: usize, uv| self.domain.in_scene(layer.elements[piece].panel.position.at(uv));
-        let edge = pieces.iter().flat_map(|&piece| sharp_sides(piece)).max_by(strongest);
+        // Of places that are about equal, the one nearest to the plane of a slice is chosen.
+        let merit = |bias: f64, (piece, uv): (usize, DVec2)| {
+            let uv = uv.clamp(DVec2::NEG_ONE, DVec2::ONE);
+            strength(layer, piece, uv)
+                / (1.0 + bias * place(piece, uv).z.abs() / self.domain.frame.scale)
+        };
+        let by_merit = |bias: f64| move |a: &_, b: &_| merit(bias, *a).total_cmp(&merit(bias, *b));
+        let edge = pieces.iter().flat_map(|&piece| sharp_sides(piece)).max_by(by_merit(100.0));
         if let Some((piece, uv)) = edge.filter(|&(piece, uv)| strength(layer, piece, uv) > 0.0) {
             return Some(Peak { at: place(piece, uv), field: None });
         }
+        let tolerance = self.domain.scene.bodies.tolerance;
         let climbed = |&piece: &usize| {
-            let of = |uv: DVec2| strength(layer, piece, uv.clamp(DVec2::NEG_ONE, DVec2::ONE));
+            let of = |uv: DVec2| merit(tolerance / 2.0, (piece, uv));
             let nodes = layer.pieces()[piece].collocation_nodes().map(|node| node.uv);
             let start = nodes.max_by(|a, b| of(*a).total_cmp(&of(*b))).unwrap_or_default();
             (piece, climb(start, 0.2, &of).clamp(DVec2::NEG_ONE, DVec2::ONE))
         };
-        let (piece, uv) = pieces.iter().map(climbed).max_by(strongest)?;
+        let (piece, uv) = pieces.iter().map(climbed).max_by(by_merit(tolerance / 2.0))?;
         let field =
             self.estimate(0.0, |layer| strength(layer, piece, uv) * self.domain.volts_per_metre);
         (field.value > 0.0)

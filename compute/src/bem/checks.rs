@@ -59,6 +59,16 @@ pub(super) fn check_sources_and_sizes(domain: &Domain) -> Result {
         if let Some(conductor) = domain.conductors.iter().position(meets) {
             return Err(SolveError::BuriedShape { shape: index, conductor });
         }
+        let permittivity = domain.permittivity(domain.material_of(shape));
+        let dielectrics = bodies.iter().filter(|it| matches!(it.0, SourceId::Dielectric(_)));
+        let strays = |at: DVec3| {
+            domain.permittivity(domain.material_at(at)) != permittivity
+                || dielectrics.clone().any(|it| it.2.nearest(at).distance.abs() <= contact)
+        };
+        let solids = || dielectrics.clone().map(|it| &it.2);
+        if chords.iter().flat_map(|&chord| middles_of_parts(solids(), chord)).any(strays) {
+            return Err(SolveError::ShapeAcrossSurface { shape: index });
+        }
     }
     Ok(())
 }
@@ -71,6 +81,22 @@ fn chords(shape: &Shape) -> Vec<[DVec3; 2]> {
     let spokes =
         spokes.flat_map(|(a, b)| (0..8).map(move |k| (shape.at, a.lerp(b, f64::from(k) / 8.0))));
     sides.chain(spokes).map(Into::into).collect()
+}
+
+/// A point in each part into which the solids' surfaces divide a segment.
+fn middles_of_parts<'a>(
+    solids: impl Iterator<Item = &'a PlacedSolid>,
+    [from, to]: [DVec3; 2],
+) -> Vec<DVec3> {
+    let mut cuts = vec![0.0, 1.0];
+    for solid in solids {
+        solid.crossings(from, to - from, |enters, leaves| {
+            cuts.extend([enters, leaves].map(|it| it.clamp(0.0, 1.0)));
+        });
+    }
+    cuts.sort_by(f64::total_cmp);
+    let parts = cuts.windows(2).filter(|ends| ends[1] - ends[0] > 1e-6);
+    parts.map(|ends| from.lerp(to, ends[0].midpoint(ends[1]))).collect()
 }
 
 fn crosses(solid: &PlacedSolid, [from, to]: [DVec3; 2]) -> bool {

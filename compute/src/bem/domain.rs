@@ -145,6 +145,13 @@ impl Domain {
         self.materials.at(self.scene.place(at))
     }
 
+    /// That round a charged shape, whose ends may lie on a surface.
+    pub fn material_of(&self, shape: &Shape) -> Material {
+        let outline = shape.in_model(self.scene.model).outline();
+        let side = outline[0].midpoint(outline[1 % outline.len()]);
+        self.material_at(if shape.form.is_filled() { side.midpoint(shape.at) } else { side })
+    }
+
     /// Metal counts as the medium, since no field is in it to weigh.
     pub fn permittivity(&self, material: Material) -> f64 {
         let bodies = &self.scene.bodies;
@@ -166,7 +173,7 @@ impl Domain {
             Arc::new(each.map(|it| Charge { q: screened(it.q, it.at), ..*it }).collect())
         };
         let of_shape =
-            |it: &Shape| Shape { q: screened(it.q, it.in_model(scene.model).outline()[0]), ..*it };
+            |it: &Shape| Shape { q: it.q / self.permittivity(self.material_of(it)), ..*it };
         Scene { charges, shapes: scene.shapes.iter().map(of_shape).collect(), ..scene.clone() }
     }
 

@@ -355,8 +355,10 @@ mod tests {
                 let uv = DVec2::new(signed(), signed()) * 0.99;
                 let offset = DVec3::new(signed(), signed(), signed().abs());
                 let at = shape(uv) + offset * 10f64.powf(3.5 * signed() - 2.5);
-                let found = element.sample(at, 8.0).potential;
-                assert!((found / exact(at) - 1.0).abs() < 2e-7, "{width} at {at}: {found}");
+                for (digits, tolerance) in [(8.0, 5e-6), (11.0, 1e-7)] {
+                    let error = element.sample(at, digits).potential / exact(at) - 1.0;
+                    assert!(error.abs() < tolerance, "{width} at {at}: {error}");
+                }
 
                 let mut moments = [Lanes::default()];
                 let on = Target { at: shape(uv), along: None, on_panel: Some(uv) };

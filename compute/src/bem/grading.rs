@@ -7,8 +7,6 @@ use crate::scene::boundary::Side;
 
 /// A crease that turns by less than this, in radians, is left to refinement.
 const MILD_TURN: f64 = 0.7;
-/// Past this turn, an edge is more like a rim than a right angle.
-const SHARP_TURN: f64 = 2.2;
 
 /// How a patch's edges are treated.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,25 +28,39 @@ pub(crate) struct Grading {
 }
 
 impl Grading {
-    pub fn between(sides: [Side; 2], is_solid_metal: bool, edges: Edges) -> Self {
-        let of_side = |side| match side {
-            _ if edges == Edges::Plain => (1, false),
-            Side::Smooth | Side::Collapsed => (1, false),
-            Side::Rim => (2, false),
-            Side::Junction => (3, false),
-            // The field vanishes in a groove, but the other side of it may be in the field too.
-            Side::Crease(turn) => match if is_solid_metal { turn } else { turn.abs() } {
-                ..MILD_TURN => (1, false),
-                MILD_TURN..SHARP_TURN => (3, edges == Edges::Weighted),
-                _ => (2, false),
-            },
+    /// Along each parameter of a patch with these sides.
+    pub fn of_patch(sides: [Side; 4], is_solid_metal: bool, edges: Edges) -> [Self; 2] {
+        // A collapsed side between two smooth ones is only the pole of a round surface.
+        let is_tip = |side: usize| {
+            sides[side] == Side::Collapsed && sides[2 - (side & 2)..][..2] != [Side::Smooth; 2]
         };
-        let ends = sides.map(of_side);
-        Self { powers: ends.map(|end| end.0), vanishes: ends.map(|end| end.1) }
+        let is_triangle = (0..4).any(is_tip);
+        let of_side = |side| match side {
+            _ if edges == Edges::Plain => 1,
+            Side::Smooth | Side::Collapsed => 1,
+            Side::Rim | Side::Junction => 2,
+            // The field vanishes in a groove, but the other side of it may be in the field too.
+            Side::Crease(turn) if (if is_solid_metal { turn } else { turn.abs() }) < MILD_TURN => 1,
+            // Nodes that crowd an edge so closely are unstable wherever they don't match its singularity.
+            Side::Crease(turn) if is_solid_metal && is_right_angle(turn) && !is_triangle => 3,
+            Side::Crease(_) => 2,
+        };
+        let has_edge = sides.into_iter().any(|side| of_side(side) > 1);
+        let powers =
+            [0, 1, 2, 3].map(|k| if is_tip(k) && has_edge { 2 } else { of_side(sides[k]) });
+        [0, 2].map(|first| {
+            let powers = [powers[first], powers[first + 1]];
+            Self { powers, vanishes: powers.map(|power| power == 3 && edges == Edges::Weighted) }
+        })
     }
 
     pub fn is_graded(self, end: usize) -> bool {
         self.powers[end] > 1
+    }
+
+    /// Whether it matches the singularity of a right-angled metal edge at one end.
+    pub fn is_cubic(self, end: usize) -> bool {
+        self.powers[end] == 3
     }
 
     /// The regularised incomplete beta function, which for whole powers is a polynomial.
@@ -62,6 +74,10 @@ impl Grading {
     pub fn weight(self, s: f64) -> f64 {
         s.powi(self.vanishes[0].into()) * (1.0 - s).powi(self.vanishes[1].into())
     }
+}
+
+fn is_right_angle(turn: f64) -> bool {
+    (turn - std::f64::consts::FRAC_PI_2).abs() < 0.01
 }
 
 fn binomial(n: i32, k: i32) -> f64 {

@@ -17,8 +17,8 @@ use super::spectrum::{Tail, spectra};
 use crate::sample::Sample;
 use crate::scene::Extent;
 
-/// The most nodes along each parameter at which the two faces of a sheet are told apart, on a
-/// surface and on a curve.
+/// The nodes along each parameter at which the two faces of a sheet are told apart: at most, on a small
+/// part of a surface, and on a large part or a curve.
 const FACE_NODES: [usize; 2] = [4, 8];
 
 /// All positions and results are in the solver's units.
@@ -109,8 +109,7 @@ impl Layer {
         );
         let spectra = spectra(own, &self.pass.solutions[0].coefficients[first..][..own.unknowns()]);
         let tails = own.axes().map(|axis| Tail::of(&spectra[axis][..own.order[axis]]).error);
-        let density =
-            (change / area).max(super::refinement::knob("KE", 0.5) * tails.fold(0.0, f64::max));
+        let density = (change / area).max(0.5 * tails.fold(0.0, f64::max));
         // An error of the last degree dies away within the spacing of the nodes.
         let spacing = own
             .axes()
@@ -213,9 +212,12 @@ impl Layer {
     /// not the other, keeps it accurate.
     fn weaker_face(&self, piece: usize) -> (usize, Polynomial<f64>) {
         let panel = &self.elements[piece].panel;
-        let order = self.pieces()[piece]
-            .order
-            .map(|order| order.min(FACE_NODES[usize::from(panel.is_curve)]));
+        let (own, [few, many]) = (&self.pieces()[piece], FACE_NODES);
+        let order = match panel.is_curve {
+            true => [many, 1],
+            false if own.fraction().min_element() > 0.3 => [many; 2],
+            false => own.order.map(|order| order.min(few)),
+        };
         let faces = |node: SurfaceNode| {
             let across = self.mean_field(piece, &node, node.normal, 7.0) * node.jacobian;
             let (half, across) =

@@ -48,11 +48,7 @@ impl GradedPatch {
         let is_solid_metal = matches!(patch.back, Material::Metal(_));
         let (is_curve, accuracy) =
             (scene.model == Model::TwoD, 1e-3 * scene.bodies.tolerance.min(1e-3));
-        let sides = [
-            [patch.sides[0], patch.sides[1]],
-            if is_curve { [Side::Smooth; 2] } else { [patch.sides[2], patch.sides[3]] },
-        ];
-        let gradings = sides.map(|sides| Grading::between(sides, is_solid_metal, edges));
+        let gradings = Grading::of_patch(sides_of(&patch, is_curve), is_solid_metal, edges);
         let patch = Arc::new(Self {
             patch,
             frame,
@@ -131,6 +127,11 @@ impl GradedPatch {
         DVec2::new(self.gradings[0].map(graded.x), self.gradings[1].map(graded.y))
     }
 
+    /// Whether two of its singular sides meet, or one runs into a collapsed side.
+    pub fn has_corner(&self) -> bool {
+        self.sides().as_chunks::<2>().0.iter().all(|ends| ends != &[Side::Smooth; 2])
+    }
+
     /// Whether there is no field at all in front of it, and behind it.
     pub fn is_shielded(&self) -> [bool; 2] {
         self.is_shielded.get().copied().unwrap_or_default()
@@ -141,9 +142,12 @@ impl GradedPatch {
     }
 
     pub fn sides(&self) -> [Side; 4] {
-        let sides = self.patch.sides;
-        if self.is_curve { [sides[0], sides[1], Side::Smooth, Side::Smooth] } else { sides }
+        sides_of(&self.patch, self.is_curve)
     }
+}
+
+fn sides_of(&Patch { sides, .. }: &Patch, is_curve: bool) -> [Side; 4] {
+    if is_curve { [sides[0], sides[1], Side::Smooth, Side::Smooth] } else { sides }
 }
 
 fn halves(low: DVec2, high: DVec2, axis: usize) -> [[DVec2; 2]; 2] {
@@ -180,6 +184,44 @@ impl Piece {
     /// Whether its parameters are graded towards one of those sides.
     pub fn is_graded_at(&self, side: usize) -> bool {
         self.sides()[side] != Side::Smooth && self.patch.gradings[side / 2].is_graded(side % 2)
+    }
+
+    /// Whether its parameters are graded towards a side that another face shares.
+    pub fn is_at_edge(&self, side: usize) -> bool {
+        self.is_graded_at(side) && self.sides()[side] != Side::Rim
+    }
+
+    /// A weight along a parameter, at most 1, that vanishes at such sides.
+    ///
+    /// Two faces whose nodes differ along their common edge trade a line of charge there. It has no
+    /// field, and refining does not remove it, so every measure of error leaves it out by this weight.
+    pub fn off_edge(&self, axis: usize, at: f64) -> f64 {
+        match [0, 1].map(|end| self.is_at_edge(2 * axis + end)) {
+            [false, false] => 1.0,
+            [true, true] => (1.0 - at * at).powi(2),
+            [is_first, _] => (if is_first { 1.0 + at } else { 1.0 - at } / 2.0).powi(2),
+        }
+    }
+
+    /// Whether it is within its own width of a side that another face shares, on a patch with corners.
+    pub fn is_beside_edge(&self) -> bool {
+        let is_near = |side: usize| {
+            let (axis, is_low) = (side / 2, side.is_multiple_of(2));
+            let distance = if is_low { self.low[axis] } else { 1.0 - self.high[axis] };
+            distance <= (self.high - self.low)[axis]
+                && !matches!(self.patch.sides()[side], Side::Smooth | Side::Rim)
+        };
+        self.patch.has_corner() && (0..4).any(is_near)
+    }
+
+    /// Whether the density is a smooth function of its graded parameters up to one of its sides.
+    pub fn is_regular_at(&self, side: usize) -> bool {
+        match self.sides()[side] {
+            Side::Smooth | Side::Rim => true,
+            Side::Crease(turn) if turn < 0.0 => matches!(self.panel().back, Material::Metal(_)),
+            Side::Crease(_) => self.patch.gradings[side / 2].is_cubic(side % 2),
+            Side::Junction | Side::Collapsed => false,
+        }
     }
 
     /// How much of each of its patch's own parameters it spans.

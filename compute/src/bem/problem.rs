@@ -98,10 +98,7 @@ impl Problem {
         let material =
             |at| if self.charge_in.is_empty() { Material::Medium } else { domain.material_at(at) };
         let points = screened.charges.iter().map(|it| (material(it.at), it.q));
-        let shapes = screened
-            .shapes
-            .iter()
-            .map(|it| (material(it.in_model(screened.model).outline()[0]), it.q));
+        let shapes = screened.shapes.iter().map(|it| (domain.material_of(it), it.q));
         let volumes =
             self.faces().map(|it| (it.piece.panel().back, it.volume() * it.screened_density));
         let (mut charge_in, mut in_medium) = (self.charge_in.clone(), 0.0);

@@ -1,9 +1,9 @@
 //! Chooses where pieces are halved and where their order rises.
 
 use std::collections::BTreeMap;
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::PI;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::cluster::Cluster;
@@ -11,7 +11,7 @@ use super::piece::Piece;
 use super::problem::Problem;
 use super::spectrum::{Tail, spectra};
 use super::system::Solution;
-use crate::scene::boundary::{Material, Side};
+use crate::scene::boundary::Side;
 use crate::scene::{Extent, SourceId};
 
 /// The highest order while refining. The last pass adds one.
@@ -22,6 +22,8 @@ const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
 /// The smallest piece, as a fraction of its patch's parameter.
 const MIN_FRACTION: f64 = 1e-7;
+/// A corner that touches a sheet counts as this far from it, in local units.
+const MIN_CLEARANCE: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Change {
@@ -45,13 +47,18 @@ pub(super) fn towards_sources(
     let mut bodies: Vec<(f64, DVec3)> =
         extents.values().map(|it| (it.radius(), it.centre())).collect();
     bodies.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let corners = corners_of_curves(&pieces);
     let change = |piece: &Piece| {
         let panel = piece.panel();
         let to_charge =
             |at| problem.sources.distance_to_charge(domain.in_scene(at)) / domain.frame.scale;
         let small = || bodies.iter().take_while(|body| 8.0 * body.0 < panel.radius);
-        let clearance =
-            |at: DVec3| small().map(|body| at.distance(body.1)).fold(to_charge(at), f64::min);
+        // Fields that cancel in a sheet's charge still decide how its two faces share it.
+        let others = corners.iter().filter(|it| panel.is_sheet() && it.0 != panel.body);
+        let clearance = |at: DVec3| {
+            let to_corners = others.clone().map(|it| 2.0 * at.distance(it.1) + MIN_CLEARANCE);
+            small().map(|it| at.distance(it.1)).chain(to_corners).fold(to_charge(at), f64::min)
+        };
         let is_clear = clearance(panel.centre) > 1.7 * panel.radius;
         let nearest = if is_clear {
             f64::MAX
@@ -73,6 +80,15 @@ pub(super) fn towards_sources(
     }
 }
 
+/// In `2d`, each body's corners and rims.
+fn corners_of_curves(pieces: &[Piece]) -> Vec<(SourceId, DVec3)> {
+    let curves = pieces.iter().filter(|piece| piece.panel().is_curve);
+    let ends = curves.flat_map(|piece| [(piece, 0, -DVec2::X), (piece, 1, DVec2::X)]);
+    ends.filter(|&(piece, side, _)| piece.is_graded_at(side))
+        .map(|(piece, _, uv)| (piece.panel().body, piece.panel().position.at(uv)))
+        .collect()
+}
+
 /// For each piece and parameter, the worst of all solutions.
 pub(super) fn tails(
     problem: &Problem,
@@ -81,7 +97,15 @@ pub(super) fn tails(
     solutions: &[Solution],
 ) -> Vec<[Tail; 2]> {
     let mut tails = vec![[Tail::default(); 2]; pieces.len()];
-    let leniencies: Vec<[f64; 2]> = pieces.iter().map(|piece| importance(problem, piece)).collect();
+    let tolerance = problem.domain.scene.bodies.tolerance;
+    let mut areas = BTreeMap::<SourceId, f64>::new();
+    for piece in pieces {
+        *areas.entry(piece.panel().body).or_default() += piece.basis.charge();
+    }
+    // That of a sphere of the same area.
+    let radius = |piece: &Piece| (areas[&piece.panel().body] / (4.0 * PI)).sqrt().min(1.0);
+    let leniencies: Vec<[f64; 2]> =
+        pieces.iter().map(|piece| importance(problem, piece, radius(piece))).collect();
     for solution in solutions {
         let mut rest = &solution.coefficients[..];
         let own =
@@ -107,7 +131,8 @@ pub(super) fn tails(
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
             for axis in piece.axes() {
                 let Tail { error, decay } = Tail::of(&spectra[axis][..piece.order[axis]]);
-                let found = Tail { error: error / scale * leniencies[k][axis], decay };
+                let error = error / scale - of_facets(piece, axis) * (tolerance / 1e-3).min(1.0);
+                let found = Tail { error: error * leniencies[k][axis], decay };
                 if found.error > tails[k][axis].error {
                     tails[k][axis] = found;
                 }
@@ -140,33 +165,45 @@ fn density_of_field(
     field / problem.domain.solid_angle()
 }
 
-/// The factor on a piece's errors along each parameter.
+/// The tail that a gentle crease gives at any size of piece. A mesh has too many to resolve them all,
+/// and their effect dies within a small part of a facet.
+fn of_facets(piece: &Piece, axis: usize) -> f64 {
+    let of_side = |side: usize| match piece.sides()[side] {
+        Side::Crease(turn) if !piece.is_graded_at(side) => 0.5 * turn.abs(),
+        _ => 0.0,
+    };
+    of_side(2 * axis).max(of_side(2 * axis + 1))
+}
+
+/// The factor on a piece's errors along each parameter. `size` is that of its body.
 ///
 /// At a corner, or at an edge whose singularity the grading does not match, the density is never
 /// resolved, but the error is felt only within the piece's own width. Inside a strong dielectric, on
 /// the other hand, the field is a small difference of the charges' fields.
-fn importance(problem: &Problem, piece: &Piece) -> [f64; 2] {
+fn importance(problem: &Problem, piece: &Piece, size: f64) -> [f64; 2] {
     let (panel, sides, fraction) = (piece.panel(), piece.sides(), piece.fraction());
-    let is_solid_metal = matches!(panel.back, Material::Metal(_));
-    let is_matched = |side| match side {
-        Side::Smooth | Side::Rim => true,
-        Side::Crease(turn) => is_solid_metal && (turn < 0.0 || (turn - FRAC_PI_2).abs() < 0.01),
-        Side::Junction | Side::Collapsed => false,
-    };
     let is_graded = |axis: usize| piece.is_graded_at(2 * axis) || piece.is_graded_at(2 * axis + 1);
     let [front, back] = [panel.front, panel.back].map(|it| problem.domain.permittivity(it));
     let ratio = if panel.conductor().is_some() { 1.0 } else { (front / back).max(back / front) };
     let of_contrast = (ratio / 8.0).clamp(1.0, 12.0);
     let is_singular =
-        |axis: usize| !(is_matched(sides[2 * axis]) && is_matched(sides[2 * axis + 1]));
-    [0, 1].map(|axis| match (panel.is_curve, is_singular(axis)) {
-        (true, true) => (30.0 * fraction.x).min(1.0),
-        _ if is_graded(0) && is_graded(1) && panel.is_sheet() => {
-            (knob("KR", 2.0) * fraction.max_element()).min(1.0)
-        }
-        _ if is_graded(0) && is_graded(1) => knob("KC", 0.5) * fraction.max_element().powf(1.5),
-        (false, true) => (knob("KS", 8.0) * fraction[axis]).min(1.0),
-        _ => of_contrast * (1000.0 * fraction.min_element()).min(1.0),
+        |axis: usize| !(piece.is_regular_at(2 * axis) && piece.is_regular_at(2 * axis + 1));
+    let is_corner = (is_graded(0) && is_graded(1))
+        || (piece.patch.has_corner() && sides.contains(&Side::Collapsed));
+    let (whole, widths) = (panel.radius / size, panel.length / size);
+    let of_size = if piece.is_beside_edge() { (8.0 * whole).powf(1.5).min(1.0) } else { 1.0 };
+    // Beside another sheet, what is unresolved at a rim ripples through the field of the whole gap.
+    let of_rim = if sides.contains(&Side::Rim) && !panel.is_curve { 3.0 } else { 1.0 };
+    [0, 1].map(|axis| {
+        of_rim
+            * match (panel.is_curve, is_singular(axis)) {
+                (true, true) => (30.0 * fraction.x).min(1.0),
+                (true, false) => of_contrast * (1000.0 * fraction.x).min(1.0),
+                _ if is_corner && panel.is_sheet() => (2.0 * whole).min(1.0),
+                _ if is_corner => 0.5 * whole.min(1.0).powf(1.5),
+                (false, true) => of_size * (4.0 * widths[axis]).min(1.0),
+                _ => of_size * of_contrast * (1000.0 * fraction.min_element()).min(1.0),
+            }
     })
 }
 
@@ -182,9 +219,14 @@ pub(super) fn change(piece: &Piece, tails: [Tail; 2], threshold: f64) -> Change 
             change.order[axis] += more;
         } else if order < 5 && error < 0.1 {
             change.order[axis] = 6;
-        } else if piece.fraction()[axis] > MIN_FRACTION {
-            (change.is_halved[axis], change.order[axis]) =
-                (true, if threshold < 1e-3 { 6 } else { 5 });
+        } else {
+            // Slivers that all reach one point would never be rid of what is singular there.
+            let tip = piece.sides().iter().position(|&side| side == Side::Collapsed);
+            let axis = tip.filter(|_| piece.patch.has_corner()).map_or(axis, |side| side / 2);
+            if piece.fraction()[axis] > MIN_FRACTION {
+                (change.is_halved[axis], change.order[axis]) =
+                    (true, if threshold < 1e-3 { 6 } else { 5 });
+            }
         }
     }
     change
@@ -217,4 +259,3 @@ pub(super) fn apply(pieces: &[Piece], changes: &[Change]) -> Vec<Piece> {
         |(piece, change): (&Piece, &Change)| piece.divided(change.is_halved, change.order);
     pieces.par_iter().zip(changes).with_min_len(8).flat_map_iter(divided).collect()
 }
-#[rustfmt::skip] pub(super) fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) }

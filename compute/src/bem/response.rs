@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::domain::{Domain, Plane};
 use super::element::Element;
@@ -196,10 +196,15 @@ impl Response {
     pub fn relative_error(&self) -> f64 {
         self.error(1.0, |coarser| {
             let mut sums = std::collections::BTreeMap::<SourceId, [f64; 2]>::new();
-            for (fine, coarse) in self.layer.elements.iter().zip(&coarser.elements) {
+            let both = self.layer.elements.iter().zip(&coarser.elements);
+            for ((fine, coarse), piece) in both.zip(self.layer.pieces()) {
                 let [change, gross] = sums.entry(fine.panel.body).or_default();
-                *change += (fine.charge() - coarse.charge()).abs();
-                *gross += fine.nodes().map(|(.., charge)| charge.abs()).sum::<f64>();
+                let weight = |uv: DVec2| piece.off_edge(0, uv.x) * piece.off_edge(1, uv.y);
+                let changes =
+                    fine.nodes().zip(coarse.nodes()).map(|(a, b)| (a.2 - b.2) * weight(a.0));
+                *change += changes.sum::<f64>().abs();
+                *gross +=
+                    fine.nodes().map(|(uv, _, charge)| charge.abs() * weight(uv)).sum::<f64>();
             }
             // A shielded body has only noise on it.
             let floor = 0.03 * sums.values().map(|sums| sums[1]).fold(f64::MIN_POSITIVE, f64::max);

@@ -21,6 +21,7 @@ pub const MAX_UNKNOWNS: usize = 130_000;
 /// The last coefficients that are allowed on a piece, for each unit of tolerance.
 const THRESHOLD: f64 = 3.5;
 const MAX_PASSES: usize = 24;
+const MAX_PASSES_PAST_USUAL: usize = 3;
 /// How often the threshold is lowered because the conductors' charges have not settled.
 const MAX_RETRIES: usize = 2;
 
@@ -42,12 +43,13 @@ pub(crate) struct Solver {
     /// Once the solve is done, the pass before the last.
     pub(super) coarser: Option<Arc<Pass>>,
     threshold: f64,
-    /// Past this many unknowns the threshold rises as their square, which bounds the work. Well short
+    /// Past this many unknowns the threshold rises as their fourth power, which bounds the work. Well short
     /// of it, accuracy is cheap and the threshold falls.
     usual_unknowns: f64,
     /// The factor by which a thin gap or a strong dielectric multiplies the matrix's errors.
     cancellation: f64,
     passes: usize,
+    passes_past_usual: usize,
     retries: usize,
     /// The most that any pass has been planned to take.
     pub(super) planned_bytes: u64,
@@ -71,8 +73,8 @@ impl Solver {
         }
         let (tolerance, is_two_d) =
             (problem.domain.scene.bodies.tolerance, problem.domain.is_two_d());
-        let usual = (refinement::knob("KU", 3500.0) + 60.0 * pieces.len() as f64).min(20e3)
-            * (1e-3 / tolerance).sqrt().max(1.0);
+        let usual =
+            (3000.0 + 400.0 * (pieces.len() as f64).sqrt()) * (1e-3 / tolerance).sqrt().max(1.0);
         let max_pieces = (usual as usize / 16).max(pieces.len()).min(MAX_UNKNOWNS / 4);
         let mut pieces = refinement::towards_sources(&problem, pieces, max_pieces);
         let order = match pieces.len() {
@@ -84,14 +86,8 @@ impl Solver {
         for piece in &mut pieces {
             let is_graded =
                 |axis: usize| piece.is_graded_at(2 * axis) || piece.is_graded_at(2 * axis + 1);
-            piece.order = [0, 1].map(|axis| {
-                order[axis]
-                    + if order[axis] == 3 && is_graded(axis) {
-                        refinement::knob("KO", 1.0) as usize
-                    } else {
-                        0
-                    }
-            });
+            piece.order =
+                [0, 1].map(|axis| order[axis] + usize::from(order[axis] == 3 && is_graded(axis)));
         }
         // Charges converge much faster than the field beside a surface, and curves cost little.
         let leniency =
@@ -102,10 +98,11 @@ impl Solver {
             is_raised: false,
             latest: None,
             coarser: None,
-            threshold: refinement::knob("KT", THRESHOLD) * tolerance * leniency,
+            threshold: THRESHOLD * tolerance * leniency,
             usual_unknowns: usual,
             cancellation: 10.0,
             passes: 0,
+            passes_past_usual: 0,
             retries: 0,
             planned_bytes: 0,
         })
@@ -123,19 +120,14 @@ impl Solver {
     /// The threshold for a system of this size.
     fn threshold_at(&self, unknowns: usize) -> f64 {
         let fraction = unknowns as f64 / self.usual_unknowns;
-        self.threshold
-            * fraction.powi(2).max(
-                (refinement::knob("KL", 1.0) * fraction).clamp(refinement::knob("KF", 0.2), 1.0),
-            )
+        self.threshold * fraction.powi(4).max(fraction.clamp(0.4, 1.0))
     }
 
     /// To which the matrix is found and solved.
     fn digits(&self, unknowns: usize) -> f64 {
-        let accuracy =
-            self.threshold_at(unknowns).min(0.1).min(30.0 * self.threshold) / self.cancellation;
-        (refinement::knob("KG", 3.4) + 1.5 * f64::from(self.problem.domain.is_two_d())
-            - accuracy.log10())
-        .min(11.0)
+        let relaxed = self.threshold * (unknowns as f64 / 15e3).powi(2).clamp(1.0, 30.0);
+        let accuracy = self.threshold_at(unknowns).min(relaxed).min(0.1) / self.cancellation;
+        (3.4 + 1.5 * f64::from(self.problem.domain.is_two_d()) - accuracy.log10()).min(11.0)
     }
 
     /// How much larger the potentials of single pieces are than their sum, or the fields of a
@@ -203,7 +195,7 @@ impl Solver {
             Some(before) => {
                 (self.threshold, self.usual_unknowns) =
                     (self.threshold / 3.0, self.usual_unknowns * 1.7);
-                self.retries += 1;
+                (self.retries, self.passes_past_usual) = (self.retries + 1, 0);
                 self.refine(&before);
                 if self.is_raised {
                     self.coarser = Some(before);
@@ -226,20 +218,28 @@ impl Solver {
                 changes_for(threshold).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
             unknowns <= MAX_UNKNOWNS && threshold >= self.threshold_at(unknowns)
         };
-        let threshold = (0..60).map(|step| self.threshold * 1.3f64.powi(step)).find(is_affordable);
+        let lowest = self.threshold_at(0);
+        let threshold = (0..80).map(|step| lowest * 1.3f64.powi(step)).find(is_affordable);
         let threshold = threshold.unwrap_or(f64::MAX);
+        let unknowns_for = |threshold: f64| -> f64 {
+            changes_for(threshold).iter().map(|(it, piece)| it.final_unknowns(piece) as f64).sum()
+        };
+        let now = unknowns_for(f64::MAX);
+        let are_few = unknowns_for(threshold) < 1.1 * now;
         // The last pass can raise orders as well as any other, so a pass is spent only on a clear need.
-        let is_needed = changes_for(2.0 * threshold).iter().any(|(it, _)| it.parts() > 1)
-            || changes_for(4.0 * threshold).iter().any(|(it, piece)| it.alters(piece));
-        let next: usize =
-            changes_for(threshold).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
-        let now: usize =
-            changes_for(f64::MAX).iter().map(|(it, piece)| it.final_unknowns(piece)).sum();
-        // At the bound on the work, each pass would only trade a few pieces.
-        let is_at_bound = now as f64 > self.usual_unknowns
-            && (next as f64) < refinement::knob("KB", 1.1) * now as f64
-            && changes_for(6.0 * threshold).iter().all(|(it, _)| it.parts() == 1);
-        self.is_raised = !is_needed || is_at_bound || self.passes >= MAX_PASSES;
+        // A few pieces beside edges are always short of the mark.
+        let needs_pass = |(piece, &tails): (&Piece, _)| {
+            let change = |factor: f64| refinement::change(piece, tails, factor * threshold);
+            if are_few && piece.is_beside_edge() {
+                change(6.0).parts() > 1
+            } else {
+                change(2.0).parts() > 1 || change(4.0).alters(piece)
+            }
+        };
+        let is_needed = pass.pieces.iter().zip(&tails).any(needs_pass);
+        self.passes_past_usual += usize::from(now > self.usual_unknowns);
+        let is_spent = self.passes >= MAX_PASSES || self.passes_past_usual > MAX_PASSES_PAST_USUAL;
+        self.is_raised = !is_needed || is_spent;
         let chosen = |(it, piece): (Change, _)| if self.is_raised { it.raised(piece) } else { it };
         let changes: Vec<Change> = changes_for(threshold).into_iter().map(chosen).collect();
         self.next = refinement::apply(&pass.pieces, &changes);

@@ -3,6 +3,7 @@
 //! A density that a piece resolves has coefficients that fall geometrically, so the last of them measure
 //! what is left out.
 
+use super::legendre;
 use super::piece::Piece;
 
 /// The last coefficients along one parameter.
@@ -29,14 +30,25 @@ impl Tail {
     }
 }
 
-/// The root mean square of the terms of each degree, along each parameter.
+/// The root mean square of the terms of each degree along each parameter, away from any edge.
 pub(super) fn spectra(piece: &Piece, coefficients: &[f64]) -> [[f64; 8]; 2] {
-    let mut squares = [[0.0; 8]; 2];
-    for (k, coefficient) in coefficients.iter().enumerate() {
-        let (a, b) = (k % piece.order[0], k / piece.order[0]);
-        let square = coefficient * coefficient / ((2 * a + 1) * (2 * b + 1)) as f64;
-        squares[0][a] += square;
-        squares[1][b] += square;
-    }
-    squares.map(|squares| squares.map(f64::sqrt))
+    let stride = [1, piece.order[0]];
+    [0, 1].map(|axis| {
+        let (other, mut squares, mut whole) = (1 - axis, [0.0; 8], 0.0);
+        // What the faces trade oscillates along their edge.
+        let is_across = piece.is_at_edge(2 * axis) || piece.is_at_edge(2 * axis + 1);
+        let degrees = piece.order[other].min(if is_across { 2 } else { 8 });
+        for &[at, weight] in legendre::gauss(piece.order[other]) {
+            let (values, weight) =
+                (legendre::values(at), weight * piece.off_edge(other, at).powi(2));
+            for (degree, square) in squares[..piece.order[axis]].iter_mut().enumerate() {
+                let term =
+                    |k: usize| coefficients[degree * stride[axis] + k * stride[other]] * values[k];
+                *square +=
+                    weight * (0..degrees).map(term).sum::<f64>().powi(2) / (2 * degree + 1) as f64;
+            }
+            whole += weight;
+        }
+        squares.map(|square| (square / whole).sqrt())
+    })
 }

@@ -19,6 +19,8 @@ use crate::solve_error::{Result, SolveError};
 
 /// The right-hand sides that share each pass over the matrix.
 pub(super) const BATCH: usize = 8;
+/// What rounding leaves of a right-hand side that is all mean, relative to that.
+const ROUNDING: f64 = 1e-12;
 
 /// The answer for one load, in the solver's units.
 #[derive(Clone, Debug)]
@@ -305,7 +307,12 @@ impl<'a> System<'a> {
             let demanded: Vec<Vec<f64>> = loads.iter().map(|load| self.demanded(load)).collect();
             let mut given = demanded.clone();
             for values in &mut given {
+                let noise = ROUNDING * values.iter().fold(0.0, |most: f64, it| most.max(it.abs()));
                 self.constraints.iter().for_each(|it| it.replace_mean(values, it.value));
+                // One potential on all metal of a neutral scene makes no field.
+                if values.iter().all(|value| value.abs() <= noise) {
+                    values.fill(0.0);
+                }
             }
             let solved = gmres::solve(&apply, &precondition(&given), tolerance)?;
             convergence.iterations = convergence.iterations.max(solved.iterations);

@@ -213,8 +213,8 @@ fn a_step_is_one_pass_and_notices_a_cancel() {
 
 #[test]
 fn only_an_interactive_run_has_previews_and_they_change_no_line() {
-    let mut with_body = two_charges(Model::TwoD);
-    let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::Y * 2.0);
+    let mut with_body = two_charges(Model::Slice);
+    let solid = Solid::new(Geometry::Box { size: DVec3::ONE }, DVec3::Y * 2.0);
     with_body.bodies.conductors.push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
     let cases = [
         (two_charges(Model::Slice), 40, &[Stage::Final][..]),

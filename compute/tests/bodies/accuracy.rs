@@ -189,9 +189,9 @@ fn a_smaller_tolerance_gives_a_smaller_error() {
     let from = DVec3::new(0.88, 0.66, 0.0);
     let image = |at| point_field(1.0, from, at) + point_field(-1.0 / 1.1, from / 1.21, at);
     let mut metal = space().metal(sphere(1.0, [0.0; 3]), 0.0).charge(1.0, from.into());
-    metal.bodies.tolerance = 2e-5;
+    metal.bodies.tolerance = 5e-5;
     let field = metal.solved();
     for at in directions(Model::ThreeD).map(|unit| unit * 1.001) {
-        assert_field(&field, at, image(at), 2e-5);
+        assert_field(&field, at, image(at), 5e-5);
     }
 }

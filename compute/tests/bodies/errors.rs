@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fluxline_compute::field::Field;
 use fluxline_compute::run::{Budget, Cancel, Resources, RunError, Runner};
-use fluxline_compute::scene::{Geometry, Model, Scene};
+use fluxline_compute::scene::{Form, Geometry, Model, Scene, Shape};
 use glam::{DVec2, DVec3};
 
 use crate::scenes::*;
@@ -16,6 +16,7 @@ fn each_error_is_named_in_every_model() {
         let ground = || scene(model).metal(solid(Geometry::Plane, [0.0; 3]), 0.0);
         let crossed = rotated(plate(1.0, [0.1, 0.1, 0.0]), [0.0, 0.0, 60.0]);
         let bow_tie = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)].map(DVec2::from).into();
+        let rod = Shape { form: Form::Rod { length: 1.0 }, q: 1.0, at: DVec3::X, axis: DVec3::X };
         for (scene, words) in [
             (
                 one().metal(sphere(1.0, [2.0, 0.0, 0.0]), 5.0),
@@ -41,6 +42,10 @@ fn each_error_is_named_in_every_model() {
             (
                 scene(model).dielectric(sphere(1.0, [0.0; 3]), 2.0).charge(1.0, [1.0, 0.0, 0.0]),
                 "exactly on a dielectric's surface",
+            ),
+            (
+                Scene { shapes: vec![rod], ..scene(model).dielectric(sphere(1.0, [0.0; 3]), 2.0) },
+                "shape 1 crosses or lies on a dielectric's surface",
             ),
             (scene(model).metal(sphere(-1.0, [0.0; 3]), 0.0), "conductor 1 needs sizes"),
             (scene(model).metal(sphere(1.0, [f64::NAN; 3]), 0.0), "not a finite number"),

@@ -136,3 +136,12 @@ fn a_dielectric_tube_shields_as_theory_says() {
         assert_field(&field, DVec3::new(0.2, 0.3, 0.0), DVec3::Y * fraction, 5e-4);
     }
 }
+
+#[test]
+fn one_potential_on_all_metal_makes_no_field_at_all() {
+    let tilted = rotated(plate(1.0, [2.0, 0.5, 0.0]), [0.0, 0.0, 20.0]);
+    let field = scene(Model::TwoD).metal(sphere(1.0, [0.0; 3]), 7.3).metal(tilted, 7.3).solved();
+    assert_field(&field, DVec3::Y * 1.1, DVec3::ZERO, 0.0);
+    let response = field.response().unwrap();
+    assert!(response.relative_error() < 1e-3 && response.peaks() == [None; 2]);
+}

@@ -233,7 +233,8 @@ pub fn no_line_passes_through_a_thin_plate(backend: Backend) {
             })
             .count()
     };
-    assert!(between(0, 1).abs_diff(between(1, 2)) <= 2 && between(0, 1) > 50);
+    let counts = [between(0, 1), between(1, 2)];
+    assert!(counts[0].abs_diff(counts[1]) <= 2 && counts[0] > 50, "{counts:?} of {}", lines.len());
     assert_eq!(between(0, 1) + between(1, 2) + between(0, 2), lines.len());
     let is_inner = |line: &&TracedLine| line.points()[0].x.abs() < 3.0 && line.points()[0].y < 0.3;
     let inner: Vec<_> = lines.iter().filter(is_inner).collect();

@@ -40,14 +40,17 @@ fn a_map_among_bodies_agrees_with_exact_samples() {
         };
         let points: Vec<DVec3> = (0..30_000).map(&mut point).collect();
         let map = field.sampler(Accuracy::Approximate).at_many(&points);
-        let mut shielded = 0;
+        // Beside a null, f32 leaves an error in proportion to the terms that cancel there.
+        let mut strengths: Vec<f64> = map.iter().flatten().map(|it| it.field.length()).collect();
+        strengths.sort_by(f64::total_cmp);
+        let (weak, mut shielded) = (strengths[strengths.len() / 2] / 2.0, 0);
         for (&at, mapped) in points.iter().zip(map).step_by(41) {
             let [exact, single] = [Accuracy::Exact, Accuracy::Interpolated]
                 .map(|it| field.sampler(it).at(at).unwrap());
             for (sample, tolerance) in [(single, 5e-4), (mapped.unwrap(), 3e-3)] {
                 let miss = sample.field.distance(exact.field);
                 assert!(
-                    miss <= tolerance * exact.field.length(),
+                    miss <= tolerance * exact.field.length().max(weak),
                     "{model:?} at {at}: {sample:?}, not {exact:?}"
                 );
                 assert!(

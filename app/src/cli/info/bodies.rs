@@ -1,18 +1,17 @@
 //! What `fluxline info` says of conductors and dielectrics.
 
 use anyhow::Result;
+use compute::analysis::Peak;
 use compute::bem::{ConductorReading, Convergence, Estimate, Response};
 use compute::field::Field;
 use compute::run::{Cancel, Resources, Runner};
-use compute::scene::{ChargeUnit, Conductor, Model, Scene};
+use compute::scene::{AVOGADRO, ChargeUnit, Conductor, Model, Scene};
 use document::notation::{number, per_length};
 use document::{estimates, markup};
 use serde_json::{Value, json};
 
 use super::report::{Report, unless_zero};
 use crate::cli::print;
-
-const AVOGADRO: f64 = 6.022_140_76e23;
 
 /// `field` is the solved scene, if it has bodies.
 pub(super) fn add(report: &mut Report, scene: &Scene, field: Option<&Field>) {
@@ -31,14 +30,17 @@ pub(super) fn add(report: &mut Report, scene: &Scene, field: Option<&Field>) {
 fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     let readings = response.conductors();
     let conductors = || scene.bodies.conductors.iter().zip(&readings);
-    let entry =
-        |(body, ConductorReading { potential, charge, .. }): (&Conductor, &ConductorReading)| {
-            json!({
-                "shape": body.solid.geometry.name(), "label": markup::readable(&body.solid.label),
-                "potential": potential.value, "potential_error": potential.error,
-                "charge": charge.value, "charge_error": charge.error,
-            })
-        };
+    let entry = |((body, reading), peak): ((&Conductor, &ConductorReading), &Option<Peak>)| {
+        let ConductorReading { potential, charge, .. } = reading;
+        let field = peak.map_or(Some(Estimate::exact(0.0)), |peak| peak.field);
+        json!({
+            "shape": body.solid.geometry.name(), "label": markup::readable(&body.solid.label),
+            "potential": potential.value, "potential_error": potential.error,
+            "charge": charge.value, "charge_error": charge.error,
+            "peak_field": field.map(|it| it.value), "peak_field_error": field.map(|it| it.error),
+            "peak_at": peak.map(|peak| peak.at),
+        })
+    };
     let line = |((body, reading), number): ((&Conductor, &ConductorReading), usize)| {
         let name = match (body.solid.label.as_str(), body.solid.wall) {
             ("", None) => body.solid.geometry.name().into(),
@@ -50,7 +52,10 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
         format!("{number}. {name}: {volts}, {charge}\n")
     };
     let text: String = conductors().zip(1..).map(line).collect();
-    report.add("conductors", conductors().map(entry).collect(), text);
+    let peaks = response.peaks();
+    report.add("conductors", conductors().zip(&peaks).map(entry).collect(), text);
+    let line = |(peak, number)| format!("{number}. {}\n", estimates::peak(scene, peak));
+    report.add_text("Peak fields", &peaks.into_iter().zip(1..).map(line).collect::<String>());
     if let Some(energy) = response.reaction_energy(scene) {
         let mut text = estimates::si(energy, &per_length(scene, "J"));
         if scene.units.charge == ChargeUnit::Elementary && scene.model != Model::TwoD {

@@ -1,6 +1,7 @@
 //! `fluxline info`
 
 mod bodies;
+mod forces;
 mod medium;
 mod report;
 
@@ -23,7 +24,10 @@ pub struct Args {
     /// Solve for the conductors' capacitance matrix too
     #[arg(long)]
     capacitance: bool,
-    /// Also give the solvation energy of a molecule in water
+    /// Also give the force and the torque on everything, and the energy
+    #[arg(long)]
+    forces: bool,
+    /// Also give the energy, or for a molecule in water its solvation energy
     #[arg(long)]
     energy: bool,
     /// Also find the points where the field vanishes
@@ -39,7 +43,9 @@ pub fn run(args: Args) -> Result<()> {
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
     let (scene, resources) = (&document.scene, args.scene.resources.resources()?);
-    let solved = (!scene.bodies.is_empty()).then(|| args.scene.solve(&document)).transpose()?;
+    let wants_energy = (args.energy || args.forces) && !scene.is_solvated();
+    let needs_field = !scene.bodies.is_empty() || args.forces || args.nulls || wants_energy;
+    let solved = needs_field.then(|| args.scene.solve(&document)).transpose()?;
     let moment = analysis::dipole_moment(scene, solved.as_deref().and_then(Field::response));
     let mut text = format!("{} {}", print::vector(moment), dipole_unit(scene));
     if let Some(dipole) = Dipole::of(scene) {
@@ -54,8 +60,16 @@ pub fn run(args: Args) -> Result<()> {
     if args.energy && document.scene.is_solvated() {
         medium::add_energy(&mut report, &document, &args.scene)?;
     }
-    if args.nulls {
-        add_nulls(&mut report, &*solved.map_or_else(|| args.scene.solve(&document), Ok)?)?;
+    if let Some(field) = solved {
+        if args.forces {
+            forces::add_forces(&mut report, &field)?;
+        }
+        if wants_energy {
+            forces::add_energy(&mut report, &field);
+        }
+        if args.nulls {
+            add_nulls(&mut report, &field)?;
+        }
     }
     if args.scene.json {
         print::json(&report.json)

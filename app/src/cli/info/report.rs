@@ -12,9 +12,12 @@ pub struct Report {
 impl Report {
     pub fn add(&mut self, key: &str, value: Value, text: impl Into<String>) {
         self.json.insert(key.into(), value);
-        let (name, text) = (key[..1].to_uppercase() + &key[1..].replace('_', " "), text.into());
-        // A fact of several lines is named on its first, and one of none is left out.
-        let names = [name].into_iter().chain(std::iter::repeat(String::new()));
+        self.add_text(&(key[..1].to_uppercase() + &key[1..].replace('_', " ")), &text.into());
+    }
+
+    /// A fact of several lines is named on its first, and one of none is left out.
+    pub fn add_text(&mut self, name: &str, text: &str) {
+        let names = [name.to_owned()].into_iter().chain(std::iter::repeat(String::new()));
         self.rows.extend(names.zip(text.lines().map(str::to_owned)));
     }
 }

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use compute::analysis::Effort;
+use compute::analysis::{Effort, Peak};
 use compute::scene::SourceId;
 use document::Document;
 use document::instruments::Instruments;
@@ -13,6 +13,7 @@ use figure::canvas::{DisplayList, View};
 use figure::layers::instruments::{self, DrawnLines, Readings, SourceReading, flux};
 use figure::layers::{DrawContext, streamline};
 
+use super::loads::{Loads, OnDemand};
 use super::plot::LivePlot;
 use super::query::{AsyncQuery, MAX_CHARGES_READ_LIVE};
 use super::sweep::LiveSweep;
@@ -30,6 +31,8 @@ const STEPS: f64 = 100.0;
 pub struct InstrumentState {
     pub plot: LivePlot,
     pub sweep: LiveSweep,
+    pub loads: OnDemand<Loads>,
+    pub peaks: OnDemand<Vec<Option<Peak>>>,
     /// The flag asks for a preview of the readings, as during a drag.
     readings: AsyncQuery<(Instruments, bool), Readings>,
     selected: AsyncQuery<SourceId, Option<SourceReading>>,
@@ -46,6 +49,8 @@ impl InstrumentState {
         Self {
             plot: LivePlot::new(Arc::clone(&wake)),
             sweep: LiveSweep::new(Arc::clone(&wake)),
+            loads: OnDemand::loads(Arc::clone(&wake)),
+            peaks: OnDemand::peaks(Arc::clone(&wake)),
             readings: AsyncQuery::new(
                 Arc::clone(&wake),
                 |(instruments, is_preview), field, cancel| {
@@ -69,6 +74,8 @@ impl InstrumentState {
             || self.selected.is_busy()
             || self.plot.is_busy()
             || self.sweep.is_busy()
+            || self.loads.is_busy()
+            || self.peaks.is_busy()
     }
 
     /// The instruments, and the lines of the selected source.
@@ -157,8 +164,10 @@ impl InstrumentState {
         let query = instruments.reading_inputs().map(|query| (query, !affordable));
         let is_new = self.readings.update(query.zip(field), deadline)?;
         let source_query = source.filter(|_| affordable).zip(field);
-        let has_plot = self.plot.refresh(draft, tracing)?;
-        if self.selected.update(source_query, Instant::now())? || is_new || has_plot {
+        let for_panels = self.plot.refresh(draft, tracing)?
+            | self.loads.refresh(tracing)?
+            | self.peaks.refresh(tracing)?;
+        if self.selected.update(source_query, Instant::now())? || is_new || for_panels {
             // The panels were laid out before these numbers came.
             (self.wake)();
         }

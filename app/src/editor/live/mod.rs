@@ -3,6 +3,7 @@
 
 mod capacitance;
 mod instruments;
+mod loads;
 mod picture;
 mod plot;
 mod query;
@@ -13,6 +14,7 @@ mod tracing;
 
 pub use capacitance::Capacitance;
 pub use instruments::InstrumentState;
+pub use loads::Loads;
 pub use picture::Picture;
 pub use plot::plot_subject;
 pub use sink::LineSink;

@@ -1,12 +1,13 @@
-//! What the solver found: each conductor's state, the capacitances and the error.
+//! What the solver found: each conductor's state, the capacitances, the forces and the error.
 
 use compute::bem::{Estimate, Response};
 use compute::field::Field;
 use compute::scene::{Scene, TOLERANCES};
 use document::estimates;
+use document::notation::per_length;
 use egui::Ui;
 
-use crate::editor::{Editor, Severity};
+use crate::editor::{Editor, Loads, Severity};
 use crate::ui::panels::relaxation::Relaxation;
 use crate::ui::widgets::{self, readout};
 
@@ -67,6 +68,37 @@ fn results(ui: &mut Ui, editor: &mut Editor, field: &Field, response: &Response)
             let resources = &editor.tracing.resources;
             matrix(ui, scene, editor.capacitance.of(scene, resources, &editor.wake));
         });
+        widgets::fold(ui, "Peak fields", false, |ui| peaks(ui, editor, scene));
+    }
+    widgets::fold(ui, "Forces and energy", false, |ui| match editor.instruments.loads.get() {
+        Some(found) => loads(ui, scene, found),
+        None => widgets::small_print(ui, "Solving…"),
+    });
+}
+
+fn peaks(ui: &mut Ui, editor: &mut Editor, scene: &Scene) {
+    let Some(peaks) = editor.instruments.peaks.get() else {
+        return widgets::small_print(ui, "Solving…");
+    };
+    for (k, &peak) in peaks.iter().enumerate().take(MAX_LISTED) {
+        readout(ui, &format!("On conductor {}", k + 1), &estimates::peak(scene, peak));
+    }
+}
+
+fn loads(ui: &mut Ui, scene: &Scene, loads: &Loads) {
+    for (body, load) in loads.on_bodies.iter().take(MAX_LISTED) {
+        let [force, torque] = estimates::force_and_torque(scene, load);
+        readout(ui, &format!("Force on {body}"), &force);
+        readout(ui, &format!("Torque on {body}"), &torque);
+    }
+    match loads.energy {
+        Some(energy) => readout(ui, "Energy", &estimates::si(energy, &per_length(scene, "J"))),
+        None => {
+            widgets::small_print(ui, &format!("No energy: {}.", estimates::why_no_energy(scene)))
+        }
+    }
+    if loads.on_bodies.len() > MAX_LISTED {
+        widgets::small_print(ui, "The command fluxline info --forces lists the rest.");
     }
 }
 

@@ -1,0 +1,62 @@
+//! The forces on bodies and the energy, which are found only while a panel shows them.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use compute::analysis::{self, Load, Peak};
+use compute::bem::{Estimate, Response};
+use compute::scene::SourceId;
+
+use super::query::AsyncQuery;
+use super::tracing::Tracing;
+use crate::editor::background::Wake;
+
+pub struct Loads {
+    pub on_bodies: Vec<(SourceId, Load)>,
+    pub energy: Option<Estimate>,
+}
+
+/// One slow reading of the solved bodies.
+pub struct OnDemand<Output> {
+    is_wanted: bool,
+    query: AsyncQuery<(), Output>,
+}
+
+impl OnDemand<Loads> {
+    pub(super) fn loads(wake: Wake) -> Self {
+        let query = AsyncQuery::new(wake, |(), field, cancel| Loads {
+            on_bodies: analysis::forces(field, cancel).unwrap_or_default(),
+            energy: analysis::energy_estimate(field, cancel),
+        });
+        Self { is_wanted: false, query }
+    }
+}
+
+impl OnDemand<Vec<Option<Peak>>> {
+    pub(super) fn peaks(wake: Wake) -> Self {
+        let query = AsyncQuery::new(wake, |(), field, _| {
+            field.response().map(Response::peaks).unwrap_or_default()
+        });
+        Self { is_wanted: false, query }
+    }
+}
+
+impl<Output: Send + 'static> OnDemand<Output> {
+    /// Call it in each frame that shows the reading. There is none until it is that of the present,
+    /// fully solved field.
+    pub fn get(&mut self) -> Option<&Output> {
+        self.is_wanted = true;
+        self.query.answer().filter(|_| !self.query.is_busy())
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.query.is_busy()
+    }
+
+    /// Returns whether a new reading has come.
+    pub(super) fn refresh(&mut self, tracing: &Tracing) -> Result<bool> {
+        let is_wanted = std::mem::take(&mut self.is_wanted);
+        let solved = tracing.field().filter(|it| it.response().is_some_and(|it| !it.is_preview()));
+        self.query.update(solved.filter(|_| is_wanted).map(|field| ((), field)), Instant::now())
+    }
+}
