@@ -12,6 +12,7 @@ struct Course {
     // The length over which the field has proved smooth, the longest that the next step could be, and
     // the optical depth that a line of E may still cross.
     float stride, step, depth;
+    unsigned crossings;
 };
 
 // What a line does next.
@@ -64,6 +65,8 @@ __device__ __noinline__ Face first(const Bodies& all, unsigned kinds, float3 at,
 
 // Hops through any faces, unless the line ends on one.
 DEVICE Move cross_faces(const Bodies& all, const Course& course, float3 hop) {
+    const float growth = 1u << min(max(course.crossings, USUAL_CROSSINGS) - USUAL_CROSSINGS, 16u);
+    hop = hop * clamp(MAX_CORNER_HOP / length(hop), 1, growth);
     Face met = first(all, METAL, course.at, normalize(hop), length(hop));
     if (!met.exists()) met = first(all, INTERFACE, course.at, normalize(hop), length(hop));
     if (met.exists() && (met.is_metal || met.contrast >= course.depth)) return met.arrival(course.direction);
@@ -139,14 +142,18 @@ struct Passage {
     bool crosses = false;
     // The distance from any surface.
     float clearance = 0;
+    // Where it began to cross faces, and how often it has done so near there.
+    float3 first_crossing = {};
+    unsigned crossings = 0;
 
     // Plans a hop or keeps `step` short of a surface, unless the move that it gives is an end.
     DEVICE Move look_ahead(const Bodies& all, float3 at, float3 direction, float& step, float& depth, const TraceParams& params) {
-        const Course course = {in_model(all, at), direction, bend, stride, step, params.ends_on_dielectrics ? depth : INFINITY};
+        if (crossings == 0 || length(at - first_crossing) > MAX_CORNER_HOP) first_crossing = at, crossings = 0;
+        const Course course = {in_model(all, at), direction, bend, stride, step, params.ends_on_dielectrics ? depth : INFINITY, crossings};
         const Move move = next_move(all, course, params.accuracy.curve_tolerance, clearance);
         if (move.kind == Move::STEP) step = fminf(step, move.amount);
         if (move.kind == Move::CROSS && params.ends_on_dielectrics) depth -= move.amount;
-        hop = move.offset, crosses = move.kind == Move::CROSS;
+        hop = move.offset, crosses = move.kind == Move::CROSS, crossings += crosses;
         return move;
     }
 

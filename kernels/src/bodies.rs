@@ -83,6 +83,10 @@ shared! {
         /// Lines crowd into a dielectric's corner, closer than f32 can follow. One whose steps shrink
         /// to a skin within this many of it hops on by twice as many.
         CORNER_SKINS: f32 = 8.0;
+        /// The solve's error can make a sink there too. After this many crossings in one place, each
+        /// hop is twice as long as the last, up to this length.
+        USUAL_CROSSINGS: u32 = 5;
+        MAX_CORNER_HOP: f32 = 2e-3;
         /// A line that stalls within this many skins of metal ends on it. Where the surface charge
         /// changes sign, a null lies on the surface.
         STALL_SKINS: f32 = 25.0;

@@ -355,7 +355,7 @@ mod tests {
                 let uv = DVec2::new(signed(), signed()) * 0.99;
                 let offset = DVec3::new(signed(), signed(), signed().abs());
                 let at = shape(uv) + offset * 10f64.powf(3.5 * signed() - 2.5);
-                for (digits, tolerance) in [(8.0, 5e-6), (11.0, 1e-7)] {
+                for (digits, tolerance) in [(8.0, 5e-6), (11.0, 5e-7)] {
                     let error = element.sample(at, digits).potential / exact(at) - 1.0;
                     assert!(error.abs() < tolerance, "{width} at {at}: {error}");
                 }

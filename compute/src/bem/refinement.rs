@@ -124,15 +124,22 @@ pub(super) fn tails(
         }
         for (k, (piece, spectra)) in pieces.iter().zip(&spectra).enumerate() {
             let mean = |[sum, area]: [f64; 2]| sum / area;
-            let floor =
-                (OF_BODY * mean(of_bodies[&piece.panel().body])).max(OF_SCENE * mean(of_scene));
+            let of_body = mean(of_bodies[&piece.panel().body]);
+            let floor = (OF_BODY * of_body).max(OF_SCENE * mean(of_scene));
+            // Where charge gathers on smooth metal it faces a gap, across which errors do not fade.
+            let is_smooth = piece.panel().conductor().is_some() && !piece.patch.has_corner();
+            let emphasis = if is_smooth && piece.sides() == [Side::Smooth; 4] {
+                (sizes[k] / (10.0 * of_body).max(f64::MIN_POSITIVE)).clamp(1.0, 2.0)
+            } else {
+                1.0
+            };
             let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
             let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
             for axis in piece.axes() {
                 let Tail { error, decay } = Tail::of(&spectra[axis][..piece.order[axis]]);
                 let error = error / scale - of_facets(piece, axis) * (tolerance / 1e-3).min(1.0);
-                let found = Tail { error: error * leniencies[k][axis], decay };
+                let found = Tail { error: error * emphasis * leniencies[k][axis], decay };
                 if found.error > tails[k][axis].error {
                     tails[k][axis] = found;
                 }

@@ -170,7 +170,6 @@ impl Solver {
 
     /// Runs one pass.
     pub fn step(&mut self, cancel: &Cancel) -> Result {
-        let t0 = std::time::Instant::now(); //dbg_pass
         self.planned_bytes = self.planned_bytes.max(self.bytes());
         let (digits, mut pieces) = (self.digits(self.unknowns()), std::mem::take(&mut self.next));
         let tree = match self.latest.as_ref().filter(|_| self.is_raised) {
@@ -183,7 +182,6 @@ impl Solver {
             0.1f64.powf(digits - 1.0),
             cancel,
         )?;
-        dbg_pass(&convergence, t0);
         let pass = Arc::new(Pass { pieces, tree, solutions, convergence });
         let before = self.latest.replace(Arc::clone(&pass));
         self.passes += 1;
@@ -258,4 +256,3 @@ impl Solver {
             || before.solutions.iter().zip(&after.solutions).all(agree)
     }
 }
-#[rustfmt::skip] fn dbg_pass(c: &Convergence, t: std::time::Instant) { if std::env::var("BEM").is_ok() { eprintln!("{c:?} {:?}", t.elapsed()); } }

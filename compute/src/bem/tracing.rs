@@ -32,6 +32,9 @@ pub(crate) struct Passage {
     hop: Option<Hop>,
     /// The distance from any surface.
     pub clearance: f32,
+    /// Where it began to cross faces, and how often it has done so near there.
+    first_crossing: Vec3A,
+    crossings: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +67,7 @@ struct Course {
     stride: f32,
     step: f32,
     depth: f32,
+    crossings: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -106,15 +110,18 @@ impl Passage {
     ) -> Option<Arrival> {
         let (Self { stride, bend, .. }, left) =
             (*self, depth.as_deref().map_or(f32::INFINITY, |it| *it));
-        let course =
-            Course { at: at * tree.axes(), direction, bend, stride, step: *step, depth: left };
+        if self.crossings == 0 || at.distance(self.first_crossing) > MAX_CORNER_HOP {
+            (self.first_crossing, self.crossings) = (at, 0);
+        }
+        let (at, crossings) = (at * tree.axes(), self.crossings);
+        let course = Course { at, direction, bend, stride, step: *step, depth: left, crossings };
         let next;
         (next, self.clearance) = tree.next_move(&course, tolerance);
         match next {
             Move::Step(longest) => *step = step.min(longest),
             Move::Approach(offset) => self.hop = Some(Hop { offset, crosses: false }),
             Move::Cross(offset, taken) => {
-                self.hop = Some(Hop { offset, crosses: true });
+                (self.hop, self.crossings) = (Some(Hop { offset, crosses: true }), crossings + 1);
                 depth.into_iter().for_each(|depth| *depth -= taken);
             }
             Move::End(arrival) => return Some(arrival),
@@ -268,15 +275,18 @@ impl PatchTree {
     }
 
     /// Hops through any faces, unless the line ends on one.
-    fn cross(&self, &Course { at, direction, depth, .. }: &Course, hop: Vec3A) -> Move {
-        let (aim, length) = hop.normalize_and_length();
+    fn cross(&self, course: &Course, hop: Vec3A) -> Move {
+        let Course { at, direction, depth, crossings, .. } = *course;
+        let (aim, least) = hop.normalize_and_length();
+        let growth = (1 << crossings.saturating_sub(USUAL_CROSSINGS).min(16)) as f32;
+        let length = (least * growth).min(MAX_CORNER_HOP).max(least);
         let met =
             self.first(METAL, at, aim, length).or_else(|| self.first(INTERFACE, at, aim, length));
         match met {
             Some(met) if met.is_metal || met.contrast >= depth => {
                 Move::End(Arrival { end: met.end, offset: met.offset, direction })
             }
-            _ => Move::Cross(hop, met.map_or(0.0, |met| met.contrast.max(0.0))),
+            _ => Move::Cross(aim * length, met.map_or(0.0, |met| met.contrast.max(0.0))),
         }
     }
 

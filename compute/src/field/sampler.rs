@@ -121,7 +121,7 @@ impl Field {
                 } else {
                     nearby * response.domain.volts_per_metre
                 };
-                coarse.field.distance(here.field).max(nearby)
+                coarse.field.distance(here.field).hypot(nearby)
             }),
             potential: response
                 .error(on_metal.map_or(volts, |_| 0.0), |_| coarse.potential - here.potential),

@@ -200,13 +200,16 @@ pub fn a_large_job_has_the_lines_of_a_small_one(backend: Backend) {
         let solid = Solid::new(Geometry::Sphere { radius: 0.5 }, DVec3::new(2.0, -0.5, 0.0));
         scene.bodies.space_charges.push(SpaceCharge { solid, charge: 0.02 });
         let depth = if model == Model::TwoD { 0.0 } else { 0.02 };
-        let seed = |k: u32| {
-            DVec3::new(-3.0, 6e-4 * f64::from(k) - 1.5, depth * f64::from(k % 97) - 40.0 * depth)
+        let count = if backend == Backend::Cuda { 60_000 } else { 6000 };
+        let seed = |k: usize| {
+            let across = 3.6 * k as f64 / count as f64 - 1.5;
+            DVec3::new(-3.0, across, depth * ((k % 97) as f64 - 40.0))
         };
-        let many = trace_exactly(6000, &request(backend, scene.clone(), (0..6000).map(seed)));
-        let few = trace_exactly(60, &request(backend, scene, (0..6000).step_by(100).map(seed)));
+        let seeds = |step: usize| (0..count).step_by(step).map(seed);
+        let many = trace_exactly(count, &request(backend, scene.clone(), seeds(1)));
+        let few = trace_exactly(60, &request(backend, scene, seeds(count / 60)));
         assert!(many.iter().all(|line| line.sink != End::GaveUp));
-        let misses = many.iter().step_by(100).zip(&few).map(|(one, other)| {
+        let misses = many.iter().step_by(count / 60).zip(&few).map(|(one, other)| {
             assert_eq!(one.sink, other.sink);
             one.last().distance(other.last()) / one.last().length()
         });
@@ -326,4 +329,19 @@ pub fn lines_reach_the_edge_of_a_thin_conductor(backend: Backend) {
         })
         .collect();
     assert!(unended.is_empty(), "{} lines, such as {:?}", unended.len(), unended[0].last());
+}
+
+pub fn no_line_is_trapped_at_the_corner_of_a_strong_dielectric(backend: Backend) {
+    let corners = [(0.348, 0.254), (-0.114, 0.506), (-0.304, -0.352), (0.317, -0.486)];
+    let geometry = Geometry::Polygon { corners: corners.map(DVec2::from).into(), depth: 0.589 };
+    let solid = Solid { rotation: DVec3::Z * 37.179, ..Solid::new(geometry, DVec3::Y * -1.925) };
+    let mut scene = Scene::new(Model::Slice, Vec::new());
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 40.8 });
+    let ball = Geometry::Sphere { radius: 0.633 };
+    scene.bodies.conductors.push(conductor(ball, DVec3::ZERO, BoundaryCondition::Fixed(9.0)));
+    // They fan over the corner, which is near (0.124, −1.512).
+    let seeds = (0..200).map(|k| DVec3::new(0.118 + 6e-5 * f64::from(k), -1.49, 0.0));
+    for line in trace_exactly(200, &request(backend, scene, seeds)) {
+        assert!(line.sink == End::Infinity && line.knots.len() < 200, "at {}", line.last());
+    }
 }

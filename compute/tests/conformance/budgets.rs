@@ -18,7 +18,7 @@ fn job_of_several_grids(backend: Backend, charges: usize) -> Job {
         job
     };
     let grid = Runner::new().plan(&job(1 << 16)).unwrap().workers[0].plan.grid_lines;
-    job((5 * grid as usize).max(2000) + 37)
+    job((5 * grid as usize).max(1000 * rayon::current_num_threads().max(2)) + 37)
 }
 
 fn min_memory(job: &Request) -> u64 {

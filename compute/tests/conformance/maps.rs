@@ -40,10 +40,8 @@ fn a_map_among_bodies_agrees_with_exact_samples() {
         };
         let points: Vec<DVec3> = (0..30_000).map(&mut point).collect();
         let map = field.sampler(Accuracy::Approximate).at_many(&points);
-        // Beside a null, f32 leaves an error in proportion to the terms that cancel there.
-        let mut strengths: Vec<f64> = map.iter().flatten().map(|it| it.field.length()).collect();
-        strengths.sort_by(f64::total_cmp);
-        let (weak, mut shielded) = (strengths[strengths.len() / 2] / 2.0, 0);
+        // Where the shell's field cancels the rest, f32 errs in proportion to half of it, in V/m.
+        let (weak, mut shielded) = (6.0, 0);
         for (&at, mapped) in points.iter().zip(map).step_by(41) {
             let [exact, single] = [Accuracy::Exact, Accuracy::Interpolated]
                 .map(|it| field.sampler(it).at(at).unwrap());

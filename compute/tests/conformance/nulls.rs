@@ -122,7 +122,9 @@ pub fn a_line_stops_at_a_null_of_any_order(backend: Backend) {
             let place = |k: i32| at_angle(turn + TAU * f64::from(k) / f64::from(count));
             let charges = (0..count).map(|k| Charge { at: place(k), q: sign.powi(k) }).collect();
             let job = request(backend, Scene::new(model, charges), [place(0) * start]);
-            assert_runs_straight_into(&trace_exactly(1, &job)[0], DVec3::ZERO, 0.07);
+            // At order 11, the field is as small as its rounding a quarter of the way out.
+            let tolerance = if (count, sign) == (12, 1.0) { 0.3 } else { 0.07 };
+            assert_runs_straight_into(&trace_exactly(1, &job)[0], DVec3::ZERO, tolerance);
         }
     }
 }

@@ -105,9 +105,13 @@ impl<'a> Pairing<'a> {
         Some(Self { field, symmetry, swap: symmetry.swapping.first()? })
     }
 
-    /// The first knot beyond a swapping mirror. A null may lie on one, and is then not beyond it.
+    /// The first knot beyond a swapping mirror. A null may lie on one, and so may a conductor that is
+    /// its own image. Neither is beyond it.
     fn crossing(&self, line: &Streamline) -> Option<usize> {
-        let knots = &line.knots[..line.knots.len() - usize::from(line.end == End::Null)];
+        let is_own_image = matches!(line.end, End::Source(SourceId::Conductor(_)))
+            && self.symmetry.source_image(self.swap, line.end) == line.end;
+        let may_end_on_it = is_own_image || line.end == End::Null;
+        let knots = &line.knots[..line.knots.len() - usize::from(may_end_on_it)];
         let side = self.side(knots.first()?.value[0]);
         knots.iter().position(|knot| self.side(knot.value[0]) != side)
     }
