@@ -104,7 +104,7 @@ shared! {
         /// Higher terms make a null's order look larger, by about this much.
         NULL_ORDER_BIAS: f32 = 0.2;
         /// Two steps agree on the order if they differ by at most this fraction of it.
-        NULL_ORDER_TOLERANCE: f32 = 0.125;
+        NULL_ORDER_TOLERANCE: f32 = 0.25;
         /// A line that never turns ends where the field is this fraction of that a clearance away.
         NULL_ARRIVAL: f32 = 1e-3;
         /// A line is also at a null when its steps shrink below this fraction of the clearance, or

@@ -72,15 +72,22 @@ pub fn charge(scene: &Scene, charge: Estimate) -> String {
 }
 
 /// A vector with one error for all of its parts, such as "(1.25, 0, −0.30) ± 0.02 nN". Without a z
-/// it has two parts.
+/// it has two parts. A part that is NaN has no limit.
 pub fn vector(value: DVec3, error: f64, unit: &str) -> String {
-    let size = value.abs().max_element().max(if error.is_finite() { error } else { 0.0 });
+    let size = value
+        .to_array()
+        .into_iter()
+        .map(f64::abs)
+        .fold(0.0, f64::max)
+        .max(if error.is_finite() { error } else { 0.0 });
     let (prefix, factor) = notation::prefix(size).unwrap_or(("", 1.0));
     let (error, unit) = (error / factor, format!("{prefix}{unit}"));
     // A part that is lost in the rounding of the others is zero.
     let part = |value: f64| rounded_value(Estimate { value: value / factor, error });
     let shown = |value: f64| if value.abs() < 1e-6 * size { 0.0 } else { part(value) };
-    let parts = value.to_array().map(|value| number(shown(value), FIGURES[0]));
+    let text =
+        |it: f64| if it.is_nan() { "no limit".into() } else { number(shown(it), FIGURES[0]) };
+    let parts = value.to_array().map(text);
     let parts = parts[..if shown(value.z) == 0.0 { 2 } else { 3 }].join(", ");
     match error {
         0.0 => format!("({parts}) {unit}"),
@@ -96,6 +103,7 @@ pub fn vector(value: DVec3, error: f64, unit: &str) -> String {
 pub fn force_and_torque(scene: &Scene, load: &Load) -> [String; 2] {
     let (unit, error) = (per_length(scene, "N·m"), load.torque_error);
     let torque = match load.torque.truncate().length() <= error {
+        _ if load.torque.is_nan() => "no limit".into(),
         true => si(Estimate { value: load.torque.z, error }, &unit),
         false => vector(load.torque, error, &unit),
     };
@@ -105,8 +113,8 @@ pub fn force_and_torque(scene: &Scene, load: &Load) -> [String; 2] {
 /// A conductor's strongest field, and its place.
 pub fn peak(scene: &Scene, peak: Option<Peak>) -> String {
     let Some(Peak { at, field, .. }) = peak else { return "none".into() };
-    let noise =
-        DVec3::splat(1e-3 * scene.extent().radius().min(at.length()).max(f64::MIN_POSITIVE));
+    let radius = scene.extent().radius();
+    let noise = DVec3::splat(1e-3 * at.length().max(1e-3 * radius).min(radius));
     let at = DVec3::select(at.abs().cmplt(noise), DVec3::ZERO, at);
     let place = format!("{} {}", notation::point(at), scene.units.length.symbol());
     match field {
@@ -240,6 +248,10 @@ mod tests {
         }
         let force = DVec3::new(1.2512e-9, 3e-13, -3.04e-10);
         assert_eq!(vector(force, 1.2e-11, "N"), "(1.25, 0, −0.3) ± 0.02 nN");
+        assert_eq!(
+            vector(force.with_y(f64::NAN), 1.2e-11, "N"),
+            "(1.25, no limit, −0.3) ± 0.02 nN"
+        );
         assert_eq!(vector(force.with_z(1e-25), 0.0, "N"), "(1.2512, 0.0003) nN");
     }
 }

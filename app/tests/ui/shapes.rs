@@ -104,12 +104,15 @@ fn a_mesh_is_imported_into_an_empty_scene_in_millimetres() {
     let facets = [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]].map(facet);
     let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_scene(""));
     let path = folder.path().join("tip.stl");
-    for (count, words) in [(3, "mesh is open"), (4, "Imported tip.stl")] {
+    let import = |user: &mut User, count: usize| {
         std::fs::write(&path, format!("solid\n{}endsolid\n", facets[..count].concat())).unwrap();
         user.will_choose(Some(path.clone()));
         user.chord(Modifiers::COMMAND, Key::I);
-        user.wait_until(|user| user.sees(words));
-    }
+    };
+    import(&mut user, 3);
+    user.wait_until(|user| user.sees("mesh is open"));
+    import(&mut user, 4);
+    user.wait_until(|user| !user.document().scene.bodies.is_empty());
     assert_eq!(user.document().scene.units.length, LengthUnit::Millimetre);
     user.fill("Width", "18");
     assert!(matches!(solid(&user).geometry, Geometry::Mesh { scale: 2.0, .. }));

@@ -3,12 +3,14 @@
 //! Where it applies, the force is that of the other charges' field on the body's own charge, which
 //! stays accurate however weak it is. What differing permittivities add, and the whole force on a
 //! dielectric that touches or holds something, is the Maxwell stress on the surface. Bodies that
-//! touch are taken to have a thin gap of the medium between them.
+//! touch are taken to have a thin gap of the medium between them. Where a sheet's rim lies on a
+//! dielectric, the force across that gap grows without limit as it closes.
 
 use std::collections::BTreeMap;
+use std::f64::consts::PI;
 use std::iter::Sum;
 
-use glam::{DVec2, DVec3};
+use glam::{BVec3, DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::interaction::{MAX_CHARGES_FOR_ENERGY, elements_of, force_on, weighted};
@@ -25,9 +27,9 @@ const DIGITS: f64 = 7.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Load {
-    /// In newtons.
+    /// In newtons. A component that has no limit is NaN.
     pub force: DVec3,
-    /// About the body's position, in N·m.
+    /// About the body's position, in N·m. It is NaN if any of the force is.
     pub torque: DVec3,
     /// The likely length of the force's error.
     pub force_error: f64,
@@ -40,14 +42,15 @@ pub struct Load {
 struct Wrench {
     force: DVec3,
     moment: DVec3,
-    /// The sum of the sizes of its parts, and of those parts that do not converge.
+    /// The sum of the sizes of its parts.
     gross: f64,
-    divergent: f64,
+    /// The components of the force that have no limit.
+    divergent: BVec3,
 }
 
 impl Wrench {
     fn at(at: DVec3, force: DVec3) -> Self {
-        Self { force, moment: at.cross(force), gross: force.length(), divergent: 0.0 }
+        Self { force, moment: at.cross(force), gross: force.length(), ..Self::default() }
     }
 }
 
@@ -57,7 +60,7 @@ impl Sum for Wrench {
             force: a.force + b.force,
             moment: a.moment + b.moment,
             gross: a.gross + b.gross,
-            divergent: a.divergent + b.divergent,
+            divergent: a.divergent | b.divergent,
         })
     }
 }
@@ -81,22 +84,17 @@ pub fn forces(field: &Field, cancel: &Cancel) -> Option<Vec<(SourceId, Load)>> {
         let ((fine, coarse), pivot) = (fine.get(&id).zip(coarse.get(&id))?, domain.local(solid.at));
         let torque = |wrench: &Wrench| wrench.moment - pivot.cross(wrench.force);
         let radius = PlacedSolid::new(solid, scene.model).extent().radius() / domain.frame.scale;
-        let (scale, of_force) =
-            (fine.force.length().max(0.1 * fine.gross), fine.force.distance(coarse.force));
-        let of_torque = torque(fine).distance(torque(coarse));
-        Some((
-            id,
-            Load {
-                force: fine.force * newtons,
-                torque: torque(fine) * newtons * arm,
-                force_error: response.error(3.0 * scale, |_| 2.0 * of_force + fine.divergent)
-                    * newtons,
-                torque_error: response
-                    .error(3.0 * scale * radius, |_| 2.0 * of_torque + fine.divergent * radius)
-                    * newtons
-                    * arm,
-            },
-        ))
+        let bounded = |vector: DVec3| DVec3::select(fine.divergent, DVec3::ZERO, vector).length();
+        let scale = 3.0 * bounded(fine.force).max(0.1 * fine.gross);
+        let (of_force, of_torque) =
+            (bounded(fine.force - coarse.force), torque(fine).distance(torque(coarse)));
+        let load = Load {
+            force: DVec3::select(fine.divergent, DVec3::NAN, fine.force * newtons),
+            torque: if fine.divergent.any() { DVec3::NAN } else { torque(fine) * newtons * arm },
+            force_error: response.error(scale, |_| 2.0 * of_force) * newtons,
+            torque_error: response.error(scale * radius, |_| 2.0 * of_torque) * newtons * arm,
+        };
+        Some((id, load))
     };
     Some(scene.bodies.solids().filter_map(load).collect())
 }
@@ -245,18 +243,54 @@ impl<'a> Stresses<'a> {
             let net = weights[0] * front * front - weights[1] * back * back;
             Wrench::at(node.at, node.normal * (half_angle * net * node.weight / node.jacobian))
         };
-        let nodes = self.layer.pieces()[piece].collocation_nodes().filter(|_| weights != [0.0; 2]);
-        nodes.map(on_node).sum()
+        let (own, panel) = (&self.layer.pieces()[piece], self.panel(piece));
+        let nodes = || own.collocation_nodes().filter(|_| weights != [0.0; 2]);
+        let mut sum: Wrench = nodes().map(on_node).sum();
+        // At a rim, ½ D² goes as the inverse of the distance, and only like faces cancel.
+        if own.sides().contains(&Side::Rim)
+            && self.permittivity(panel.front) != self.permittivity(panel.back)
+        {
+            let normals = nodes().map(|node| node.normal.abs()).sum::<DVec3>();
+            sum.divergent = normals.cmpgt(DVec3::splat(1e-6));
+        }
+        sum
+    }
+
+    /// The force along a piece's rims, for a unit of permittivity. Where the density is K / √r, it is
+    /// π Ω K² / 4 on each unit of length, outwards.
+    fn on_rims(&self, piece: usize, factor: f64) -> Wrench {
+        const INSET: f64 = 1e-3;
+        let (own, panel) = (&self.layer.pieces()[piece], self.panel(piece));
+        let factor = factor * PI * self.layer.problem.domain.solid_angle() / 4.0;
+        let on_side = |side: usize| {
+            let (axis, end) = (side / 2, 2.0 * (side % 2) as f64 - 1.0);
+            let mut order = own.order;
+            order[axis] = 1;
+            panel.nodes(order).map(move |node| {
+                let uv = node.uv + DVec2::AXES[axis] * end;
+                let [at, along_s, along_t] = panel.position.with_slopes(uv);
+                let tangent = if panel.is_curve { DVec3::Z } else { [along_t, along_s][axis] };
+                let within = panel.position.at(uv - DVec2::AXES[axis] * end * INSET);
+                let (outwards, distance) =
+                    (at - within).reject_from(tangent).normalize_and_length();
+                let intensity = self.layer.charge(piece, uv) * INSET / (2.0 * distance.sqrt());
+                let size = factor * intensity * intensity / tangent.length();
+                Wrench::at(at, outwards * (size * node.weight / 2.0))
+            })
+        };
+        (0..4).filter(|&side| own.sides()[side] == Side::Rim).flat_map(on_side).sum()
     }
 
     /// The stress on a face is ½ D² / ε, where ε is that of the gap beside it. Coulomb's force times
-    /// some ε_ref is ε_ref ½ E² on every face, and has the line force along a rim too.
+    /// some ε_ref is ε_ref ½ E² on every face, and ε_ref times the force along any rim.
     fn on_conductor(&self, id: SourceId) -> Wrench {
         let pieces = self.pieces(|panel| panel.body == id);
         let sides = |piece: usize| [self.panel(piece).front, self.panel(piece).back];
+        let mean_permittivity =
+            |piece: usize| sides(piece).map(|it| self.permittivity(it) / 2.0).iter().sum::<f64>();
         let has_rim = |piece: &usize| self.layer.pieces()[*piece].sides().contains(&Side::Rim);
         let reference = match (pieces.iter().find(|piece| has_rim(piece)), pieces.first()) {
-            (Some(&rim), _) => sides(rim).map(|it| self.permittivity(it) / 2.0).iter().sum(),
+            (Some(&rim), _) => mean_permittivity(rim),
             (None, Some(&first)) => self.permittivity(sides(first)[0]),
             (None, None) => 1.0,
         };
@@ -270,10 +304,10 @@ impl<'a> Stresses<'a> {
                     of_gap.recip() - reference / (own * own)
                 }
             });
-            let rest = self.pressure(piece, weights);
-            // At a rim, ½ D² goes as the inverse of the distance.
-            let divergent = if has_rim(&piece) { rest.force.length() } else { 0.0 };
-            [self.coulomb(piece, reference), Wrench { divergent, ..rest }].into_iter().sum()
+            let on_rims = self.on_rims(piece, mean_permittivity(piece) - reference);
+            [self.coulomb(piece, reference), self.pressure(piece, weights), on_rims]
+                .into_iter()
+                .sum()
         })
     }
 
@@ -334,11 +368,7 @@ impl<'a> Stresses<'a> {
         };
         let nodes =
             layer.pieces()[piece].collocation_nodes().filter(|_| panel.conductor().is_none());
-        let mut across = self.pressure(piece, weights);
-        if layer.pieces()[piece].sides().contains(&Side::Rim) {
-            across.divergent = across.force.length();
-        }
-        nodes.map(along).chain([across]).sum()
+        nodes.map(along).chain([self.pressure(piece, weights)]).sum()
     }
 
     /// ∫ ρ E dV = −ρ ∮ V n dS. A body in one material exerts no force on itself, so that large term

@@ -49,6 +49,23 @@ fn a_slab_that_fills_the_gap_is_pulled_in() {
     let field = plates.dielectric(cuboid([4.0, 0.1, 1.0], [2.0, 0.0, 0.0]), 5.0).solved();
     let found = load(&field, SourceId::Dielectric(0)).force.x;
     assert!((found / (-EPSILON_0 * 4.0 * 9.0 / 0.2) - 1.0).abs() < 2e-3, "{found}");
+    let on_plate = load(&field, SourceId::Conductor(0));
+    assert!((on_plate.force.x / found + 0.5).abs() < 2e-3, "{on_plate:?}");
+    assert!(on_plate.force.y.is_nan() && on_plate.torque.is_nan(), "{on_plate:?}");
+    assert!(on_plate.force_error < 0.02 * found.abs(), "{on_plate:?}");
+}
+
+#[test]
+fn a_sheet_is_drawn_further_into_a_dielectric_as_the_energy_says() {
+    for model in [Model::TwoD, Model::ThreeD] {
+        let dipped = |height: f64| {
+            let blade = rotated(plate(1.0, [0.0, height, 0.0]), [0.0, 0.0, 90.0]);
+            scene(model).floating(blade, 1.0).dielectric(solid(Geometry::Plane, [0.0; 3]), 3.0)
+        };
+        let found = load(&dipped(0.1).solved(), SourceId::Conductor(0)).force.y;
+        let truth = (energy(dipped(0.08)) - energy(dipped(0.12))) / 0.04;
+        assert!((found / truth - 1.0).abs() < 5e-3, "{model:?}: {found} is not {truth}");
+    }
 }
 
 #[test]

@@ -99,9 +99,13 @@ fn runs(section: &Section, surfaces: &WholeSurfaces, scale: Scale) -> Vec<Run> {
         let mut parts: Vec<Vec<_>> = pieces.chunk_by(joins).map(Vec::from).collect();
         // A loop may start in the middle of a run.
         let (first, last) = (&pieces[0], &pieces[pieces.len() - 1]);
-        if parts.len() > 1 && joins(last, first) && meet(&last.facet, &first.facet) {
-            let first = parts.remove(0);
-            parts.last_mut().into_iter().for_each(|last| last.extend(&first));
+        if joins(last, first) && meet(&last.facet, &first.facet) {
+            if let [whole] = &mut parts[..] {
+                whole.rotate_left(start_of_loop(section, pieces));
+            } else {
+                let first = parts.remove(0);
+                parts.last_mut().into_iter().for_each(|last| last.extend(&first));
+            }
         }
         stretches.extend(
             parts.into_iter().filter(|run| sign(&run[0]) != 0.0 && length(run) > MIN_PITCH),
@@ -127,6 +131,22 @@ fn runs(section: &Section, surfaces: &WholeSurfaces, scale: Scale) -> Vec<Run> {
     let mut runs: Vec<Run> = stretches.into_iter().zip(charges).map(run).collect();
     join_faces(&mut runs, f64::from(section.thickness + 10.0) / ctx.view.points_per_length());
     runs
+}
+
+/// The piece on the side away from a loop's charge, or else at its top, so that its signs keep any
+/// mirror symmetry.
+fn start_of_loop(section: &Section, pieces: &[ChargedFacet]) -> usize {
+    let mean = |weight: &dyn Fn(&ChargedFacet) -> f64| {
+        let weights = || pieces.iter().map(|it| weight(it) * it.facet.size());
+        let moment: DVec3 =
+            pieces.iter().zip(weights()).map(|(it, by)| it.facet.centre() * by).sum();
+        moment / weights().sum::<f64>()
+    };
+    let (centre, of_charge) = (mean(&|_| 1.0), mean(&|it| section.density(it)));
+    let is_even = centre.distance(of_charge) < 1e-3 * centre.distance(pieces[0].facet.centre());
+    let away = if is_even { DVec3::Y } else { centre - of_charge };
+    let angle = |&k: &usize| (pieces[k].facet.corners[0] - centre).angle_between(away);
+    (0..pieces.len()).min_by(|a, b| angle(a).total_cmp(&angle(b))).unwrap_or(0)
 }
 
 fn meet(last: &Facet, first: &Facet) -> bool {
