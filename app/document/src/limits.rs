@@ -93,7 +93,7 @@ pub(crate) fn check_text(text: &str) -> Result<()> {
 /// Checks all but the document's steps.
 pub(crate) fn check_document(document: &Document) -> Result<()> {
     let Document { title, description, probes, seeding, instruments, scene, .. } = document;
-    check_text(title).and(check_text(description))?;
+    check_text(title).and(check_text(description)).and(check_text(&document.sweep.label))?;
     check_triangle_count(document.meshes().iter().map(|mesh| mesh.triangles().len()).sum())?;
     let annotations = &document.annotations;
     annotations.texts().try_for_each(|text| check_text(text))?;

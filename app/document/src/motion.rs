@@ -40,6 +40,9 @@ fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
 pub struct Sweep {
     /// The [path](crate::parameter) of the number that changes. Empty, nothing is swept.
     pub vary: String,
+    /// What the slider and the plot call it, in markup. Empty, it is named after its path.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub label: String,
     pub from: f64,
     pub to: f64,
     /// What is plotted against it.
@@ -52,7 +55,8 @@ pub struct Sweep {
 
 impl Default for Sweep {
     fn default() -> Self {
-        Self { vary: String::new(), from: 0.0, to: 0.0, reading: None, points: 41 }
+        let (vary, label) = Default::default();
+        Self { vary, label, from: 0.0, to: 0.0, reading: None, points: 41 }
     }
 }
 

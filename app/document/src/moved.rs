@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 /// Places by name, such as "charge 2 label" or "map legend". What has none is placed automatically.
 ///
-/// A label's place is the offset of its middle from its object, in ems. That of a card or a legend
-/// is in fractions of the room that the picture leaves it, from the bottom left. Both have y up.
+/// A label's place is the offset of its middle from its object, in ems, or for a body in the scene's
+/// unit. That of a card or a legend is in fractions of the room that the picture leaves it, from the
+/// bottom left. All have y up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Moved(pub BTreeMap<String, DVec2>);

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crossbeam_channel::{Receiver, bounded};
 use document::Document;
-use document::objects::ObjectId;
+use document::annotations::Note;
+use document::objects::{Notes, ObjectId, add};
 use figure::export::{Options, Size};
 use figure::render::{Gpu, Renderer};
 use glam::{DVec3, Vec2};
@@ -25,6 +26,7 @@ use crate::ui::{self, Tool};
 const WARM_UP: usize = 3;
 /// How many moves are also followed until their last line is drawn.
 const FINISHED_MOVES: usize = 5;
+const TYPED: &str = r"By Gauss's law, $\oint \vec E \cdot d\vec A = \frac{Q}{\varepsilon_0}$. ";
 /// Unless `--size` gives another.
 const CANVAS: Size = Size::pixels(1920, 1080);
 
@@ -38,6 +40,9 @@ pub struct Args {
     /// Place a new object with one of the window's tools, and drag that
     #[arg(long, value_parser = tool(), conflicts_with = "object")]
     tool: Option<PlaceFn>,
+    /// Type into a new note instead, a letter for each move
+    #[arg(long, conflicts_with_all = ["object", "tool", "window", "turn"])]
+    typing: bool,
     /// Open the real window instead, and time its first picture
     #[arg(long, conflicts_with_all = ["object", "tool"])]
     window: bool,
@@ -67,6 +72,7 @@ struct Driver {
     object: Option<ObjectId>,
     origin: DVec3,
     moves: usize,
+    is_typing: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -88,7 +94,9 @@ pub fn run(args: Args) -> Result<()> {
         ];
         return driver.report(timings, args.scene.json);
     }
-    if let Some(place) = args.tool {
+    let note: PlaceFn =
+        |document, spot| add::<Notes>(document, Note { at: spot.at, ..Note::default() });
+    if let Some(place) = args.tool.or(args.typing.then_some(note)) {
         driver.editor.place_in_view(place);
         driver.grab(driver.editor.draft.selection().first().copied())?;
     } else {
@@ -127,8 +135,8 @@ impl Driver {
         let mut editor = Editor::new(document, None, args.scene.resources.resources()?, wake);
         editor.viewport.resize(&mut editor.draft, options.pixels().as_vec2());
         let renderer = Renderer::new(&gpu);
-        let mut driver =
-            Self { editor, renderer, gpu, woken, object: None, origin: DVec3::ZERO, moves: 0 };
+        let ((object, origin, moves), is_typing) = (Default::default(), args.typing);
+        let mut driver = Self { editor, renderer, gpu, woken, object, origin, moves, is_typing };
         driver.update_until(|driver| driver.editor.tracing.is_current())?;
         driver.draw();
         Ok((driver, began.elapsed()))
@@ -165,7 +173,7 @@ impl Driver {
         self.finish()
     }
 
-    /// Takes the object a step further round a small circle, and returns when that began.
+    /// Takes the object a step further round a small circle, or types a letter, and returns when that began.
     fn step(&mut self) -> Instant {
         self.moves += 1;
         let turn = Vec2::from_angle(self.moves as f32 * 0.1) - Vec2::X;
@@ -173,7 +181,13 @@ impl Driver {
             self.origin + turn.as_dvec2().extend(0.0) * self.editor.view().camera.half_span * 0.1;
         self.editor.draft.select(self.object);
         let began = Instant::now();
-        self.editor.draft.move_selection(|_, _| to);
+        match self.object.and_then(ObjectId::index_in::<Notes>).filter(|_| self.is_typing) {
+            Some(index) => {
+                let typed = TYPED.chars().cycle().take(self.moves).collect();
+                self.editor.draft.edit(|document| document.annotations.notes[index].text = typed);
+            }
+            None => self.editor.draft.move_selection(|_, _| to),
+        }
         began
     }
 

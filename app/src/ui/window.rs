@@ -153,12 +153,21 @@ impl eframe::App for Window {
         let picture = CentralPanel::no_frame().show(ui, |ui| canvas.show(ui, app)).inner;
         self.export.show_crop(app, ui, canvas.rect);
         picture.context_menu(|ui| menus::menu(app, ui, commands::context_menu(&app.editor)));
+        let mut controls = Vec::new();
         if !app.editor.lecture.is_running() {
-            toolbar::show(app, canvas.rect);
+            controls.push(toolbar::show(app, canvas.rect));
             dialogs::changed::banner(app, canvas.rect);
         }
         self.relaxation.take_if(|panel| !panel.show(&app.ctx, &app.editor));
-        transport::show(app, canvas.rect);
+        controls.extend(transport::show(app, canvas.rect));
+        let corners = |rect: egui::Rect| {
+            [rect.min, rect.max]
+                .map(|at| at - canvas.rect.min)
+                .map(|at| glam::Vec2::new(at.x, at.y))
+        };
+        if app.editor.picture.keep_clear_of(controls.into_iter().map(corners).collect()) {
+            ui.request_repaint();
+        }
         self.manual.show(&app.ctx, &mut app.panels.manual);
         self.dialogs.show(app);
         dialogs::progress::show(app);

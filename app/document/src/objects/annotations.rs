@@ -11,9 +11,7 @@ use crate::{markup, notation};
 
 /// The start of a text, for a list.
 fn excerpt(text: &str) -> String {
-    let line = markup::readable(text.trim().lines().next().unwrap_or_default());
-    let end = line.char_indices().nth(22);
-    end.map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+    markup::truncated(text.trim().lines().next().unwrap_or_default(), 22)
 }
 
 fn outline_of(curves: Vec<Vec<DVec3>>, document: &Document) -> Outline {

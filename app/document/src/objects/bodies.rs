@@ -84,7 +84,7 @@ body!(
     Dielectric,
     dielectrics,
     "Dielectric",
-    |body, _| format!("ε = {}", number(body.permittivity, 4)),
+    |body, _| format!("εᵣ = {}", number(body.permittivity, 4)),
     |_| None
 );
 body!(

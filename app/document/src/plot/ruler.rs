@@ -49,6 +49,7 @@ pub fn along_ruler(field: &Field, ruler: &Ruler, steps: usize) -> Plot {
     let [from, to] = [ruler.from, ruler.to].map(|end| notation::point(scene.place(end)));
     Plot {
         title: format!("From {from} to {to} {}", unit.symbol()),
+        x_label: None,
         columns,
         graphs: vec![graph("V", vec![POTENTIAL]), graph("E", vec![POTENTIAL + 2, POTENTIAL + 1])],
         marks: vec![(0.0, "A".into()), (span.length(), "B".into())],

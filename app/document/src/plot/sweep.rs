@@ -89,7 +89,8 @@ pub fn of_sweep(
         );
     let name = if let [only] = curves[..] { columns[only].name.clone() } else { symbol };
     let graphs = vec![Graph { name, curves, has_poles }];
-    Ok((Plot { title: reading.title(), columns, graphs, ..Plot::default() }, warning))
+    let x_label = Some(sweep.label.clone()).filter(|label| !label.is_empty());
+    Ok((Plot { title: reading.title(), x_label, columns, graphs, ..Plot::default() }, warning))
 }
 
 impl Reading {

@@ -12,6 +12,8 @@ use crate::output;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plot {
     pub title: String,
+    /// The markup that names the x axis, in place of its column's name.
+    pub x_label: Option<String>,
     /// All of one length.
     pub columns: Vec<Column>,
     pub graphs: Vec<Graph>,

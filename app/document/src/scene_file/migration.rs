@@ -10,6 +10,7 @@ pub(super) fn from_version_1(document: &mut Document) {
     let labels = (bodies.conductors.iter_mut().map(|body| &mut body.solid.label))
         .chain(bodies.dielectrics.iter_mut().map(|body| &mut body.solid.label))
         .chain(bodies.space_charges.iter_mut().map(|body| &mut body.solid.label));
+    let labels = labels.chain([&mut document.sweep.label]);
     labels.chain(document.annotations.texts_mut()).for_each(|label| *label = escape(label));
     for step in &mut document.steps {
         step.caption = escape(&step.caption);

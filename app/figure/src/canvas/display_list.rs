@@ -118,8 +118,10 @@ pub enum Placing {
     Along { towards: Vec2, reach: f32 },
     /// Where it was drawn, or a little way off along this direction.
     Sliding(Vec2),
-    /// Where it was drawn, or a little way off in any direction.
-    Near,
+    /// Where it was drawn, or a little way off in any direction. Its anchor is a body's position.
+    OnBody,
+    /// A sign that slides this way into a gap between lines. The author cannot move it.
+    BetweenLines(Vec2),
 }
 
 impl Placing {
@@ -131,12 +133,12 @@ impl Placing {
     /// Those with the fewest places to choose from go first.
     pub(crate) fn rank(self) -> u8 {
         match self {
-            Self::Pinned => 0,
+            Self::Pinned | Self::BetweenLines(_) => 0,
             Self::Footer | Self::Legend => 1,
             Self::Card => 2,
             Self::Sliding(_) => 3,
             Self::Beyond(_) => 4,
-            Self::Along { .. } | Self::Near => 5,
+            Self::Along { .. } | Self::OnBody => 5,
             Self::Beside { .. } => 6,
         }
     }
@@ -248,6 +250,17 @@ impl DisplayList {
     pub(crate) fn moved(mut self, by: Vec2) -> Self {
         self.layers.values_mut().flatten().for_each(|item| item.shift(by));
         self
+    }
+
+    /// Changes one colour of fill.
+    pub(crate) fn refill(&mut self, layer: Layer, old: Colour, new: Colour) {
+        for (_, item) in self.layers.get_mut(&layer).into_iter().flatten() {
+            if let Item::Path { fill: Some(fill), .. } = item
+                && *fill == old
+            {
+                *fill = new;
+            }
+        }
     }
 
     pub(crate) fn retain(&mut self, layer: Layer, keep: impl Fn(&Item) -> bool) {

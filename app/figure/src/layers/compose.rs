@@ -19,6 +19,7 @@ use super::keys::Keys;
 use super::lines::colours::LineColours;
 use super::lines::styles::StyledLines;
 use super::lines::{arrowheads, strokes};
+use super::placement::expected_labels;
 use super::sources::charges::{self, ChargeGlyphs};
 use super::sources::{bodies, images, peaks, shapes, surface_charge};
 use crate::canvas::{DisplayList, Float, Layer, Placing, View};
@@ -107,7 +108,9 @@ pub(crate) fn field_layers_with(
         surface_charge::draw(&mut list, ctx, field, &mut keys);
     }
     if layers.images {
-        images::draw(&mut list, ctx, field, &mut keys);
+        // Beside charges that are named and have no values, the author names the images too.
+        let has_values = layers.values || !layers.labels || document.labels.iter().next().is_none();
+        images::draw(&mut list, ctx, field, &mut keys, has_values);
     }
     if layers.peaks {
         peaks::draw(&mut list, ctx, field);
@@ -188,7 +191,8 @@ pub fn line_decorations(
         strokes::draw_connectors(&mut list, ctx, &colours, &styled, batches);
     }
     if layers.arrowheads && !ctx.is_lit() {
-        let labels: Vec<_> = among.iter().flat_map(|list| list.texts(Layer::Labels)).collect();
+        let labels = among.iter().flat_map(|list| expected_labels(list, document, view));
+        let labels = Vec::from_iter(labels);
         arrowheads::draw(&mut list, ctx, &colours, &styled, batches, &labels);
     }
     if let Some(scale) = colours.scale {

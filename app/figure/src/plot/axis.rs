@@ -27,7 +27,8 @@ impl Axis {
             _ => (0.0, 1.0),
         };
         let column = &plot.columns[0];
-        Self::new(low, high, step_for(high - low, count), &column.name, column)
+        let name = plot.x_label.as_ref().unwrap_or(&column.name);
+        Self::new(low, high, step_for(high - low, count), name, column)
     }
 
     /// Runs between round values, and holds zero and all of the curves but their poles.
@@ -63,12 +64,22 @@ impl Axis {
             (value, label.replace('-', "−"))
         };
         let steps = (low / step - 1e-6).ceil() as i64..=(high / step + 1e-6).floor() as i64;
-        Self { low, high, ticks: steps.take(100).map(tick).collect(), title: heading(name, &unit) }
+        let title = heading(&symbol(name), &unit);
+        Self { low, high, ticks: steps.take(100).map(tick).collect(), title }
     }
 
     /// From 0 at its low end to 1 at its high end.
     pub fn fraction(&self, value: f64) -> f32 {
         ((value - self.low) / (self.high - self.low)) as f32
+    }
+}
+
+/// A quantity's letter is set as maths, with any axis after it as a subscript.
+pub(super) fn symbol(name: &str) -> String {
+    match name.chars().collect::<Vec<_>>()[..] {
+        [letter] if letter.is_alphabetic() => format!("${letter}$"),
+        [letter @ 'A'..='Z', axis @ 'x'..='z'] => format!("${letter}_{axis}$"),
+        _ => name.into(),
     }
 }
 
@@ -133,7 +144,7 @@ mod tests {
         let axis = axis_of(|x| 390.0 * x);
         let labels: Vec<_> = axis.ticks.iter().map(|tick| tick.1.as_str()).collect();
         assert_eq!(labels.join(" "), "−2.0 −1.5 −1.0 −0.5 0 0.5 1.0 1.5 2.0");
-        assert_eq!(axis.title, "V (kV)");
+        assert_eq!(axis.title, "$V$ (kV)");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use document::plot::{Graph, Plot};
 use document::view::Style;
 use glam::Vec2;
 
-use super::axis::Axis;
+use super::axis::{Axis, symbol};
 use crate::canvas::{Align, Colour, Item, Palette, Path, Stroke, Text, text};
 
 /// In ems: a row of text, a tick's length, and the space that a tick's label takes along each axis.
@@ -201,7 +201,7 @@ impl<'a> PlotLayout<'a> {
     fn add_key(&self, items: &mut Vec<Item>, frame: &Frame) {
         let (size, columns) =
             (self.size, frame.graph.curves.iter().map(|&k| &self.plot.columns[k]));
-        let widths = columns.clone().map(|column| text::width(&column.name, SMALL * size));
+        let widths = columns.clone().map(|column| text::width(&symbol(&column.name), SMALL * size));
         let extent = Vec2::new(widths.map(|width| width + 2.9 * size).sum(), ROW * size);
         let (near, far) = (frame.min + 0.3 * size, frame.max - 0.3 * size - extent);
         let hidden = |corner: &Vec2| {
@@ -217,7 +217,8 @@ impl<'a> PlotLayout<'a> {
         let mut at = corner + Vec2::new(0.3, ROW / 2.0) * size;
         for (order, column) in columns.enumerate() {
             let sample = Path::polyline([at, at + Vec2::X * 1.6 * size]);
-            let name = self.small(&column.name, at + Vec2::X * 2.0 * size).aligned(Align::Left);
+            let name =
+                self.small(&symbol(&column.name), at + Vec2::X * 2.0 * size).aligned(Align::Left);
             at.x += name.width() + 2.9 * size;
             items.extend([Item::stroke(sample, self.curve_pen(order)), name.into()]);
         }

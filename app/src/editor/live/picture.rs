@@ -12,6 +12,7 @@ use figure::canvas::{DisplayList, View};
 use figure::layers::compose;
 use figure::layers::placement::{self, Placed, Surroundings};
 use figure::render::{is_dense, is_stroked};
+use glam::Vec2;
 
 use super::instruments::InstrumentState;
 use super::space::{self, Space};
@@ -31,6 +32,8 @@ pub struct Picture {
     pub has_lines: bool,
     /// Whether labels and cards were kept still for a drag, and so have to be placed again.
     is_held: bool,
+    /// The corners of the controls that float over the picture.
+    covered: Vec<[Vec2; 2]>,
     sampler: Worker<Job, (DisplayList, View)>,
     /// What the lists were last asked for.
     view: Option<View>,
@@ -88,6 +91,7 @@ impl Picture {
             space: Space::new(&wake),
             has_lines: false,
             is_held: false,
+            covered: Vec::new(),
             sampler: Worker::new(wake, |job: Job| Ok(job.sampled())),
             view: None,
             field: None,
@@ -98,6 +102,13 @@ impl Picture {
 
     pub fn is_busy(&self) -> bool {
         self.sampler.is_busy() || self.space.is_busy()
+    }
+
+    /// Keeps labels and cards out from under these boxes. Returns whether they have changed.
+    pub fn keep_clear_of(&mut self, covered: Vec<[Vec2; 2]>) -> bool {
+        let differs = std::mem::replace(&mut self.covered, covered) != self.covered;
+        self.changed.overlay |= differs;
+        differs
     }
 
     /// Rebuilds what is stale, and waits until `deadline` for layers that it has just asked for.
@@ -183,7 +194,7 @@ impl Picture {
                 &mut self.sharp,
                 document,
                 &view,
-                Surroundings { other, lines, held },
+                Surroundings { other, lines, held, covered: &self.covered },
             );
         }
         Ok(())

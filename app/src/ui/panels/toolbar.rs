@@ -11,11 +11,12 @@ use crate::ui::{icons, theme};
 
 const BUTTON: f32 = 36.0;
 
-pub fn show(app: &mut AppState, canvas: Rect) {
+/// Returns where the tools are.
+pub fn show(app: &mut AppState, canvas: Rect) -> Rect {
     let ctx = app.ctx.clone();
     let frame = theme::floating(&ctx.global_style());
     let area = Area::new(Id::unique("toolbar")).pivot(Align2::LEFT_CENTER).fade_in(false);
-    area.fixed_pos(canvas.left_center() + vec2(12.0, 0.0)).show(&ctx, |ui| {
+    let shown = area.fixed_pos(canvas.left_center() + vec2(12.0, 0.0)).show(&ctx, |ui| {
         frame.show(ui, |ui| tools(app, ui));
     });
     if let Some(hint) = hint(app) {
@@ -26,6 +27,7 @@ pub fn show(app: &mut AppState, canvas: Rect) {
             });
         });
     }
+    shown.response.rect
 }
 
 fn hint(app: &AppState) -> Option<&'static str> {

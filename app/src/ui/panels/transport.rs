@@ -2,6 +2,7 @@
 
 use document::parameter;
 use egui::{Align2, Area, Id, Rect, Slider, Ui, vec2};
+use figure::canvas::text;
 
 use super::menus::command_button;
 use crate::editor::Editor;
@@ -9,13 +10,14 @@ use crate::ui::actions::commands::{PLAY, STEP_BACK, STEP_ON, has_particles};
 use crate::ui::state::AppState;
 use crate::ui::{icons, theme, widgets};
 
-pub fn show(app: &mut AppState, canvas: Rect) {
+/// Returns where they are, if there are any.
+pub fn show(app: &mut AppState, canvas: Rect) -> Option<Rect> {
     if rows(&app.editor) == 0.0 {
-        return;
+        return None;
     }
     let (ctx, foot) = (app.ctx.clone(), canvas.center_bottom());
     let area = Area::new(Id::unique("transport")).pivot(Align2::CENTER_BOTTOM).fade_in(false);
-    area.fixed_pos(foot - vec2(0.0, 40.0)).show(&ctx, |ui| {
+    let shown = area.fixed_pos(foot - vec2(0.0, 40.0)).show(&ctx, |ui| {
         theme::floating(&ctx.global_style()).show(ui, |ui| {
             if let Some(value) = swept_value(&app.editor) {
                 ui.horizontal(|ui| sweep(ui, &mut app.editor, value, canvas.width()));
@@ -25,6 +27,7 @@ pub fn show(app: &mut AppState, canvas: Rect) {
             }
         });
     });
+    Some(shown.response.rect)
 }
 
 fn rows(editor: &Editor) -> f32 {
@@ -43,7 +46,10 @@ pub fn clear_of(app: &AppState, rect: Rect) -> Rect {
 
 fn sweep(ui: &mut Ui, editor: &mut Editor, mut value: f64, canvas_width: f32) {
     let (document, sweep) = (editor.document(), &editor.document().sweep);
-    let name = parameter::name(&sweep.vary);
+    let name = match &*sweep.label {
+        "" => parameter::name(&sweep.vary),
+        label => text::characters(label),
+    };
     ui.add_space(6.0);
     ui.label(&name);
     ui.spacing_mut().slider_width = (0.3 * canvas_width).clamp(100.0, 420.0);

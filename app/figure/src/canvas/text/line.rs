@@ -153,3 +153,8 @@ impl Text {
 pub fn width(text: &str, size: f32) -> f32 {
     layout(text, Typeface::Sans).width * size
 }
+
+/// What a reader sees of a line, for where maths can't be set: `$-q$` is "−q".
+pub fn characters(text: &str) -> String {
+    layout(text, Typeface::Sans).characters.clone()
+}

@@ -19,7 +19,7 @@ mod tests;
 
 pub use font::Font;
 pub use layout::{Layout, MathsError, Run};
-pub use line::{Align, Text, width};
+pub use line::{Align, Text, characters, width};
 pub use outline::{Coverage, Outline};
 pub use paragraph::{Paragraph, wrap};
 pub use setting::maths_errors;

@@ -4,7 +4,7 @@ use document::plot::Plot;
 use glam::Vec2;
 
 use crate::canvas::{Align, Colour, DisplayList, Float, Form, Item, Layer, Path, Placing, Stroke};
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, MARGIN};
 use crate::plot::PlotLayout;
 
 /// In ems: a row's height, a readout's padding and minimum width, and a legend key's width.
@@ -77,8 +77,14 @@ pub fn add_card(list: &mut DisplayList, ctx: &DrawContext, name: String, readout
 fn extent(ctx: &DrawContext, readout: &Readout, size: f32) -> Vec2 {
     let widths = readout.rows.iter().map(|row| row.width(ctx, size));
     let width = widths.fold(ctx.text_width(&readout.title, size), f32::max) + 2.0 * PADDING * size;
+    let canvas = ctx.view.size;
     let plot = match (&readout.plot, readout.rows.len()) {
-        (Some(_), _) => (ctx.view.size * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]),
+        // On an upright page it goes under the picture, right across.
+        (Some(_), _) if canvas.y >= canvas.x => {
+            let across = Vec2::new(canvas.x - 2.0 * MARGIN, PLOT_SHARE.x * canvas.y);
+            (across / size).clamp(PLOT_SIZES[0].with_y(11.0), PLOT_SIZES[1].with_x(48.0))
+        }
+        (Some(_), _) => (canvas * PLOT_SHARE / size).clamp(PLOT_SIZES[0], PLOT_SIZES[1]),
         (None, 0) => Vec2::ZERO,
         (None, _) => Vec2::new(WIDTH, 0.0),
     };

@@ -47,7 +47,7 @@ pub fn draw(
     colours: &LineColours,
     styled: &StyledLines,
     batches: &[Batch],
-    labels: &[&Text],
+    labels: &[Text],
 ) {
     for heads in place(ctx, colours.field.scene(), styled, batches, labels)
         .chunk_by(|a, b| colours.scale.is_some() || a.source == b.source)
@@ -73,7 +73,7 @@ fn place(
     scene: &Scene,
     styled: &StyledLines,
     batches: &[Batch],
-    labels: &[&Text],
+    labels: &[Text],
 ) -> Vec<Arrowhead> {
     let count = streamline::line_count(batches);
     let length = 4.6 + 4.0 * ctx.style.stroke_width(count);
@@ -149,13 +149,13 @@ impl PlacementSpace<'_> {
         (at.truncate().abs() - (self.ctx.view.centre() - self.inset)).max_element()
     }
 
-    fn obstacles(&self, labels: &[&Text], length: f32) -> Occupancy {
+    fn obstacles(&self, labels: &[Text], length: f32) -> Occupancy {
         let (ctx, mut occupied) = (self.ctx, Occupancy::default());
         for (index, _, radius) in ChargeGlyphs::new(ctx).visible(ctx) {
             let at = ctx.scene.place(ctx.scene.charges[index].at);
             occupied.add(self.of(at), radius + length.min(radius) * 0.5);
         }
-        for (at, radius) in labels.iter().copied().flat_map(footprint) {
+        for (at, radius) in labels.iter().flat_map(footprint) {
             occupied.add(self.of(ctx.view.unproject(at, DVec3::ZERO)), radius + 2.0);
         }
         occupied

@@ -35,7 +35,7 @@ pub fn for_label(placing: Placing, anchor: Vec2, middle: Vec2, half: Vec2, em: f
         Placing::Beyond(towards) => {
             rings(&[0, -1, 1, -2, 2, -3, 3], &[0.1, 0.55, 1.1], 0.0, towards)
         }
-        Placing::Near => {
+        Placing::OnBody => {
             let ways = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y];
             let ring = |ems: f32| ways.map(|way| middle + way * ems * em);
             [middle].into_iter().chain([0.4, 0.8, 1.2].into_iter().flat_map(ring)).collect()
@@ -51,7 +51,11 @@ pub fn for_label(placing: Placing, anchor: Vec2, middle: Vec2, half: Vec2, em: f
         Placing::Sliding(along) => {
             [0.0, 0.4, -0.4, 0.8, -0.8, 1.2, -1.2].map(|ems| middle + along * ems * em).into()
         }
-        Placing::Pinned | Placing::Footer | Placing::Legend | Placing::Card => vec![middle],
+        Placing::Pinned
+        | Placing::BetweenLines(_)
+        | Placing::Footer
+        | Placing::Legend
+        | Placing::Card => vec![middle],
     }
 }
 

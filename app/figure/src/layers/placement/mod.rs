@@ -4,20 +4,24 @@
 //! placed greedily: each takes the candidate that covers the least on a map of the picture's ink.
 
 mod candidates;
+mod gaps;
 mod ink;
 
 use std::collections::HashMap;
 
 use compute::lines::Batch;
+use compute::scene::geometry::PlacedSolid;
 use document::Document;
-use glam::{DVec2, Vec2};
+use glam::{DVec2, DVec3, Vec2};
 
+use self::gaps::Gaps;
 use self::ink::{Costs, Ink, InkMap};
 use super::context::DrawContext;
 use super::lines::streamline;
 use super::lines::styles::StyledLines;
+use super::sources::bodies;
 use super::space;
-use crate::canvas::{DisplayList, Float, Item, Layer, Path, Placing, View};
+use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing, Text, View};
 
 /// Among more lines than this there is no gap for a label to look for.
 const MAX_LINES_AVOIDED: usize = 400;
@@ -36,18 +40,23 @@ pub struct Placed {
     form: usize,
     /// Its middle is `origin + place * unit`.
     origin: Vec2,
-    unit: Vec2,
+    unit: DVec2,
 }
 
 impl Placed {
     /// The place that would be saved for it, if it were moved by so many points.
     pub fn place_after(&self, shift: Vec2) -> DVec2 {
-        let place = (self.bounds[0].midpoint(self.bounds[1]) + shift - self.origin) / self.unit;
-        let (place, steps) = match self.placing.is_panel() {
-            true => (place.clamp(Vec2::ZERO, Vec2::ONE), 1000.0),
-            false => (place, 100.0),
+        let offset = self.bounds[0].midpoint(self.bounds[1]) + shift - self.origin;
+        let (place, steps) = match (offset.as_dvec2() / self.unit, self.placing.is_panel()) {
+            (place, true) => (place.clamp(DVec2::ZERO, DVec2::ONE), 1000.0),
+            (place, false) => (place, 10f64.powf((2.0 * self.unit.x).log10().ceil())),
         };
-        (place.as_dvec2() * steps).round() / steps + 0.0
+        (place * steps).round() / steps + 0.0
+    }
+
+    /// The change of place that moves it by a point.
+    pub fn place_per_point(&self) -> f64 {
+        self.unit.x.recip()
     }
 
     pub fn contains(&self, at: Vec2) -> bool {
@@ -63,12 +72,57 @@ pub struct Surroundings<'a> {
     pub lines: &'a [Batch],
     /// Places to keep, so that nothing jumps about during a drag.
     pub held: &'a [Placed],
+    /// The corners of controls that float over the picture.
+    pub covered: &'a [[Vec2; 2]],
 }
 
 /// A float with its anchor in the present view.
 struct Job<'a> {
     float: &'a Float,
     anchor: Vec2,
+}
+
+impl Job<'_> {
+    /// The origin and the unit of a saved place.
+    fn frame(&self, ctx: &DrawContext, form: usize) -> (Vec2, DVec2) {
+        let (canvas, half) = (ctx.view.size, self.float.forms[form].half_size());
+        let up = DVec2::new(1.0, -1.0);
+        match self.float.placing {
+            placing if placing.is_panel() => {
+                let room = (canvas - 2.0 * half).max(Vec2::ONE);
+                (half.with_y(canvas.y - half.y), room.as_dvec2() * up)
+            }
+            // It stays on its part of the body at any size of page.
+            Placing::OnBody => (self.anchor, ctx.view.points_per_length() * up),
+            _ => (self.anchor, f64::from(ctx.style.text_size()) * up),
+        }
+    }
+
+    /// Its middle at a saved place. A label is kept on the canvas while its object is.
+    fn middle_at(&self, ctx: &DrawContext, place: DVec2) -> Vec2 {
+        let ((origin, unit), half) = (self.frame(ctx, 0), self.float.forms[0].half_size());
+        let middle = origin + (place * unit).as_vec2().clamp(Vec2::splat(-1e6), Vec2::splat(1e6));
+        match self.float.placing {
+            Placing::OnBody => middle,
+            placing if placing.is_panel() || ctx.view.contains(self.anchor, 0.0) => {
+                middle.min(ctx.view.size - half).max(half)
+            }
+            _ => middle,
+        }
+    }
+}
+
+/// A list's labels before they are placed: where they were drawn, or where the author put them.
+pub(super) fn expected_labels(list: &DisplayList, document: &Document, view: &View) -> Vec<Text> {
+    let ctx = DrawContext::new(document, view);
+    let of_float = |float: &Float| {
+        let (job, form) = (Job { float, anchor: float.anchor }, &float.forms[0]);
+        let moved = document.annotations.moved.0.get(&float.name);
+        let by = moved.map_or(Vec2::ZERO, |&place| job.middle_at(&ctx, place) - form.middle());
+        let texts = form.content.texts(Layer::Labels);
+        Vec::from_iter(texts.map(|text| Text { at: text.at + by, ..text.clone() }))
+    };
+    list.floats().iter().flat_map(of_float).collect()
 }
 
 struct Placer<'a> {
@@ -78,6 +132,9 @@ struct Placer<'a> {
     placed: Vec<Placed>,
     /// The height of the strip that a footer has taken.
     foot: f32,
+    covered: &'a [[Vec2; 2]],
+    /// The bodies that labels may lie on, with their colours.
+    grounds: Vec<(PlacedSolid, Colour)>,
 }
 
 /// Draws the floats of `list` into it, and says where they went.
@@ -85,7 +142,7 @@ pub fn arrange(
     list: &mut DisplayList,
     document: &Document,
     view: &View,
-    Surroundings { other, lines, held }: Surroundings,
+    Surroundings { other, lines, held, covered }: Surroundings,
 ) -> Vec<Placed> {
     let (ctx, own) = (DrawContext::new(document, view), list.take_floats());
     let others = other.into_iter().flat_map(|(list, then)| {
@@ -111,16 +168,20 @@ pub fn arrange(
         a.placing.rank().cmp(&b.placing.rank()).then_with(by_name)
     });
 
-    let ink = InkMap::new(view.size);
-    let mut placer =
-        Placer { ctx, ink, drawn: DisplayList::default(), placed: Vec::new(), foot: 0.0 };
+    let signs = Vec::from_iter(
+        jobs.extract_if(.., |job| matches!(job.float.placing, Placing::BetweenLines(_))),
+    );
+    let (ink, grounds) = (InkMap::new(view.size), bodies::grounds(&ctx));
+    let (drawn, placed) = Default::default();
+    let mut placer = Placer { ctx, ink, drawn, placed, foot: 0.0, covered, grounds };
+    covered.iter().for_each(|&bounds| placer.ink.add_box(bounds, Ink::Text));
     let held: HashMap<_, _> = held.iter().map(|placed| (&placed.name, placed)).collect();
     jobs.retain(|job| {
         let (float, moved) = (job.float, &document.annotations.moved.0);
         let kept = held.get(&float.name).filter(|placed| placed.form < float.forms.len());
         match (moved.get(&float.name), kept) {
             _ if float.placing == Placing::Pinned => placer.put(job, 0, placer.as_drawn(job)),
-            (Some(&place), _) => placer.put_at(job, 0, place),
+            (Some(&place), _) => placer.put(job, 0, job.middle_at(&ctx, place)),
             _ if float.placing == Placing::Footer => placer.put_footer(job),
             (None, Some(kept)) if float.placing.is_panel() => {
                 let [min, max] = kept.bounds;
@@ -129,7 +190,9 @@ pub fn arrange(
                 let inwards = Vec2::new(if corner == min { 1.0 } else { -1.0 }, 1.0);
                 placer.put(job, kept.form, corner + inwards * float.forms[kept.form].half_size());
             }
-            (None, Some(kept)) => placer.put_at(job, 0, kept.place_after(Vec2::ZERO)),
+            (None, Some(kept)) => {
+                placer.put(job, 0, job.middle_at(&ctx, kept.place_after(Vec2::ZERO)))
+            }
             (None, None) => return true,
         }
         false
@@ -141,13 +204,24 @@ pub fn arrange(
         placer.ink.add_list(&space::footprints(&ctx), has_labels);
         other.into_iter().for_each(|(list, _)| placer.ink.add_list(list, has_labels));
     }
-    if has_labels && document.layers.lines && streamline::line_count(lines) <= MAX_LINES_AVOIDED {
+    let (mut gaps, has_signs) = (Gaps::default(), !signs.is_empty());
+    let has_gaps = document.layers.lines && streamline::line_count(lines) <= MAX_LINES_AVOIDED;
+    if has_gaps && (has_labels || has_signs) {
         let styled = StyledLines::new(document, lines);
         for (frame, line) in streamline::in_order(lines).filter(|(_, line)| !styled.is_hidden(line))
         {
-            placer.ink.add_path(&streamline::path(view, frame, &line), Ink::Line);
+            let path = streamline::path(view, frame, &line);
+            if has_labels {
+                placer.ink.add_path(&path, Ink::Line);
+            }
+            if has_signs {
+                for run in path.flattened(0.5) {
+                    gaps.segments.extend(run.points.array_windows().copied());
+                }
+            }
         }
     }
+    signs.iter().for_each(|job| placer.put_sign(job, &mut gaps));
     let (panels, labels): (Vec<_>, Vec<_>) =
         jobs.iter().partition(|job| job.float.placing.is_panel());
     placer.place_panels(&panels);
@@ -174,24 +248,20 @@ impl Placer<'_> {
         job.float.forms[0].middle() + job.anchor - job.float.anchor
     }
 
-    /// The origin and the unit of a saved place.
-    fn frame(&self, job: &Job, form: usize) -> (Vec2, Vec2) {
-        let (canvas, half) = (self.ctx.view.size, job.float.forms[form].half_size());
-        let up = Vec2::new(1.0, -1.0);
-        match job.float.placing.is_panel() {
-            true => (half.with_y(canvas.y - half.y), (canvas - 2.0 * half).max(Vec2::ONE) * up),
-            false => (job.anchor, self.ctx.style.text_size() * up),
-        }
+    fn put_sign(&mut self, job: &Job, gaps: &mut Gaps) {
+        let Placing::BetweenLines(along) = job.float.placing else { return };
+        let (form, arm) = (&job.float.forms[0], job.float.forms[0].half_size().x);
+        let at = gaps.take(job.anchor, along, arm);
+        self.drawn.append(form.content.clone().moved(at - form.middle()));
+        self.ink.add_box([at - arm, at + arm], Ink::Text);
     }
 
-    fn put_at(&mut self, job: &Job, form: usize, place: DVec2) {
-        let (origin, unit) = self.frame(job, form);
-        let limits = if job.float.placing.is_panel() { [0.0, 1.0] } else { [-1e4, 1e4] };
-        self.put(
-            job,
-            form,
-            origin + place.map(|it| it.clamp(limits[0], limits[1])).as_vec2() * unit,
-        );
+    /// The colour of the body that a box lies wholly on.
+    fn ground_under(&self, [min, max]: [Vec2; 2]) -> Option<Colour> {
+        let corners = [min, max, min.with_x(max.x), max.with_x(min.x)];
+        let corners = corners.map(|at| self.ctx.view.unproject(at, DVec3::ZERO));
+        let holds = |solid: &PlacedSolid| corners.iter().all(|&at| solid.contains(at));
+        self.grounds.iter().find(|(solid, _)| holds(solid)).map(|it| it.1)
     }
 
     fn put_footer(&mut self, job: &Job) {
@@ -222,9 +292,13 @@ impl Placer<'_> {
         if let Some(leader) = self.leader(job, bounds) {
             self.drawn.stroke(Layer::Annotations, leader, ctx.pen(ctx.palette().foreground, 0.7));
         }
-        self.drawn.append(forms[form].content.clone().moved(middle - forms[form].middle()));
+        let mut content = forms[form].content.clone().moved(middle - forms[form].middle());
+        if let Some(ground) = self.ground_under(bounds) {
+            content.refill(Layer::Labels, ctx.text_background(), ground);
+        }
+        self.drawn.append(content);
         self.ink.add_box(bounds, Ink::Text);
-        let (origin, unit) = self.frame(job, form);
+        let (origin, unit) = job.frame(&ctx, form);
         self.placed.push(Placed {
             name: name.clone(),
             bounds,
@@ -308,7 +382,8 @@ impl Placer<'_> {
     /// The place clear of other panels that covers least of the subject.
     fn panel_place(&self, half: Vec2, usual: Option<Vec2>) -> Option<Vec2> {
         let panels = self.placed.iter().filter(|placed| placed.placing.is_panel());
-        let others: Vec<_> = panels.map(|placed| placed.bounds).collect();
+        let others: Vec<_> =
+            panels.map(|placed| placed.bounds).chain(self.covered.iter().copied()).collect();
         let (costs, em) = (Costs::new([0, 6, 60, 1, 30]), self.ctx.style.text_size());
         let is_clear = |middle: &Vec2| {
             let overlaps = |[min, max]: &[Vec2; 2]| {

@@ -17,7 +17,13 @@ const MAX_LABELLED: usize = 8;
 const NEGLIGIBLE: f64 = 1e-3;
 const RADIUS: f32 = 11.0;
 
-pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field, keys: &mut Keys) {
+pub fn draw(
+    list: &mut DisplayList,
+    ctx: &DrawContext,
+    field: &Field,
+    keys: &mut Keys,
+    has_values: bool,
+) {
     let sets = match image_charges(field) {
         Ok(sets) if !sets.is_empty() => sets,
         none => {
@@ -28,7 +34,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field, keys: &mut
     };
     let mut painter = Painter::new(list, ctx, &sets);
     for set in &sets {
-        painter.set(set, sets.len() > 1);
+        painter.set(set, sets.len() > 1, has_values || sets.len() > 1);
     }
     let is_off_canvas = painter.is_off_canvas;
     let places: Vec<String> = sets.iter().map(|set| place(set.region)).collect();
@@ -73,7 +79,7 @@ impl<'a> Painter<'a> {
         Self { list, ctx, occupied, largest, is_off_canvas: false }
     }
 
-    fn set(&mut self, set: &Images, names_region: bool) {
+    fn set(&mut self, set: &Images, names_region: bool, has_values: bool) {
         let ctx = self.ctx;
         let suffix = if names_region { format!(", {}", place(set.region)) } else { String::new() };
         let mut images = set.charges.clone();
@@ -109,7 +115,7 @@ impl<'a> Painter<'a> {
                 (notation::number(moment.length(), 3), document::estimates::dipole_unit(ctx.scene));
             labels.push((format!("image dipole {size} {unit}"), at, 1.4 * RADIUS));
         }
-        for (words, at, radius) in labels {
+        for (words, at, radius) in labels.into_iter().filter(|_| has_values) {
             let text = Text { size: 0.9 * ctx.style.text_size(), ..ctx.label(words, at) };
             let text = charges::beside(ctx, &mut self.occupied, text, radius);
             self.list.push(Layer::Labels, text);
@@ -127,11 +133,12 @@ impl<'a> Painter<'a> {
         let (ctx, colour) = (self.ctx, self.ctx.sign_colour(q));
         let period = std::f32::consts::TAU * radius / radius.clamp(6.0, 14.0).round();
         let stroke = Some(ctx.pen(colour, 1.5).dashed(0.58 * period, 0.42 * period));
-        let fill = is_signed.then(|| ctx.palette().background.mul_alpha(0.8));
-        self.list.push(Layer::Nulls, Item::Disc { centre, radius, fill, stroke });
+        let fill = is_signed.then_some(ctx.palette().background);
+        // It covers the end of a dimension that runs to it.
+        self.list.push(Layer::Labels, Item::Disc { centre, radius, fill, stroke });
         if is_signed {
             self.list.stroke(
-                Layer::Nulls,
+                Layer::Labels,
                 charges::sign(q, centre, 0.45 * radius),
                 ctx.pen(colour, 1.5),
             );

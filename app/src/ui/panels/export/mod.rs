@@ -16,6 +16,8 @@ use preview::PreviewPane;
 
 /// A journal's column fits at its true size.
 const WIDTH: f32 = 334.0;
+/// With less room than this, the preview scrolls away with the settings.
+const MIN_HEIGHT_TO_KEEP_PREVIEW: f32 = 560.0;
 
 #[derive(Default)]
 pub struct ExportPanel {
@@ -47,8 +49,14 @@ impl ExportPanel {
             foot.show(ui, |ui| confirm(app, ui, export, has_just_opened));
             form::kind(ui, export);
             ui.spacing_mut().item_spacing.y = 4.0;
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            let keeps_preview = ui.available_height() >= MIN_HEIGHT_TO_KEEP_PREVIEW;
+            if keeps_preview {
                 preview.show(ui, &app.editor, export);
+            }
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                if !keeps_preview {
+                    preview.show(ui, &app.editor, export);
+                }
                 form::settings(ui, &mut app.editor, export);
             });
         });

@@ -2,6 +2,7 @@
 
 use document::objects::{Charges, ObjectId};
 use egui::{Align, Layout, Rect, ScrollArea, Ui, UiBuilder, vec2};
+use figure::canvas::text::characters;
 
 use crate::editor::Editor;
 use crate::numbers;
@@ -64,11 +65,11 @@ fn row(ui: &mut Ui, editor: &Editor, object: ObjectId) -> bool {
     let document = editor.document();
     let detail = object.detail(document);
     let label = object.index_in::<Charges>().and_then(|index| document.labels.get(index));
-    let name = label
-        .filter(|&label| label != detail)
-        .map_or_else(|| object.name(document), document::markup::readable);
+    let name =
+        label.filter(|&label| label != detail).map_or_else(|| object.name(document), characters);
     let icon = objects::icon_of(editor, object);
-    widgets::list_row(ui, icon, &name, &detail, editor.draft.is_selected(object)).clicked()
+    widgets::list_row(ui, icon, &name, &characters(&detail), editor.draft.is_selected(object))
+        .clicked()
 }
 
 /// Acts on a click on an object's row.

@@ -49,7 +49,7 @@ fn movable(editor: &Editor, owner: Option<ObjectId>) -> Vec<Placed> {
 fn form(ui: &mut Ui, editor: &mut Editor, title: &str, placed: &Placed) {
     let saved = editor.document().annotations.moved.0.get(&placed.name).copied();
     let mut place = saved.unwrap_or_else(|| placed.place_after(Vec2::ZERO)).extend(0.0);
-    let (name, scale) = (placed.name.clone(), if placed.placing.is_panel() { 0.5 } else { 5.0 });
+    let (name, scale) = (placed.name.clone(), 100.0 * placed.place_per_point());
     ui.push_id(&placed.name, |ui| {
         if widgets::vector(ui, title, &mut place, 2, "", scale) {
             editor

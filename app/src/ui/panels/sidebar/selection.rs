@@ -3,6 +3,7 @@
 use compute::scene::Model;
 use document::objects::{Charges, ObjectId, Rulers};
 use egui::{Align, Layout, Margin, RichText, Ui};
+use figure::canvas::text::characters;
 use figure::layers::instruments::flux;
 
 use crate::editor::{Editor, plot_subject};
@@ -124,7 +125,7 @@ fn source_readings(ui: &mut Ui, editor: &mut Editor) {
         widgets::section(ui, "Where its flux goes");
     }
     for (name, value) in flux::rows(document, reading) {
-        widgets::readout(ui, &name, &value);
+        widgets::readout(ui, &characters(&name), &value);
     }
     if document.scene.model == Model::Slice && reading.fractions.len() > 1 {
         widgets::small_print(
@@ -134,6 +135,6 @@ fn source_readings(ui: &mut Ui, editor: &mut Editor) {
     }
     widgets::section(ui, flux::FORCE_TITLE);
     for (name, value) in flux::force_rows(document, reading) {
-        widgets::readout(ui, &name, &value);
+        widgets::readout(ui, &characters(&name), &value);
     }
 }

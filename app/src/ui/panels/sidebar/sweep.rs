@@ -55,6 +55,7 @@ fn form(app: &mut AppState, ui: &mut Ui) {
 fn range_and_reading(ui: &mut Ui, document: &Document, sweep: &mut Sweep) {
     let unit = parameter::unit(document, &sweep.vary);
     let scale = Some((sweep.to - sweep.from).abs()).filter(|it| it.is_normal()).unwrap_or(1.0);
+    widgets::label_field(ui, "Name", &mut sweep.label, &parameter::name(&sweep.vary));
     widgets::number(ui, "From", &mut sweep.from, &unit, scale);
     widgets::number(ui, "To", &mut sweep.to, &unit, scale);
     let mut readings = Reading::all_in(document);
@@ -84,5 +85,5 @@ fn with_usual_range(document: &Document, sweep: Sweep, reach: f64) -> Option<Swe
         }
         _ => (0.5 * now, 1.5 * now),
     };
-    Some(Sweep { from, to, ..sweep })
+    Some(Sweep { from, to, label: String::new(), ..sweep })
 }

@@ -8,9 +8,9 @@ use crate::layers::sources::charges::sign;
 
 /// Slanting lines, for metal.
 pub fn hatch(ctx: &DrawContext, outline: &Path) -> Item {
-    let lines = chords(ctx, outline, Vec2::new(1.0, -1.0).normalize(), 5.0);
+    let lines = chords(ctx, outline, Vec2::new(1.0, -1.0).normalize(), 6.0);
     let path = lines.into_iter().map(Path::polyline).fold(Path::default(), Path::and);
-    Item::stroke(path, ctx.pen(ctx.palette().foreground, 0.6))
+    Item::stroke(path, ctx.pen(ctx.palette().foreground, 0.45))
 }
 
 /// Dots, for a dielectric.

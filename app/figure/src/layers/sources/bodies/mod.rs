@@ -9,7 +9,7 @@ use compute::scene::geometry::{Facet, PlacedSolid};
 use compute::scene::{Model, Solid, SourceId};
 use document::moved::Owner;
 use document::notation::number;
-use document::view::Cut;
+use document::view::{Cut, Map};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing};
@@ -63,6 +63,14 @@ pub fn metal(ctx: &DrawContext) -> Colour {
     ctx.palette().background.mix(ctx.palette().muted, 0.34)
 }
 
+/// The sections that are of one plain colour, metal first.
+pub fn grounds(ctx: &DrawContext) -> Vec<(PlacedSolid, Colour)> {
+    let is_flat = in_section(ctx) && !ctx.view.is_orbit();
+    let views = body_views(ctx).take_while(|_| is_flat);
+    let plain = views.filter(|body| body.is_metal() || ctx.layers.map == Map::None);
+    plain.map(|body| (body.ground(), body.placed)).map(|(colour, solid)| (solid, colour)).collect()
+}
+
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
     for body in body_views(ctx) {
         if in_section(ctx) {
@@ -91,11 +99,16 @@ impl BodyView<'_> {
             SourceId::SpaceCharge(k) => Owner("space_charge", k as usize),
             SourceId::Charge(k) | SourceId::Shape(k) => Owner("source", k as usize),
         };
-        Float::label(
-            owner.name(part),
-            self.ctx.label(text, self.label_position(row)),
-            Placing::Near,
-        )
+        let text = self.ctx.label(text, self.label_position(row));
+        let origin = self.ctx.view.project(self.ctx.scene.place(self.solid.at));
+        let anchor = origin.map_or(text.at, |screen| screen.at);
+        Float { anchor, ..Float::label(owner.name(part), text, Placing::OnBody) }
+    }
+
+    /// The colour that its section has on the page.
+    pub fn ground(&self) -> Colour {
+        let (fill @ Colour([red, green, blue, _]), _) = self.colours();
+        self.ctx.palette().background.mix(Colour([red, green, blue, 255]), fill.opacity())
     }
 
     pub fn is_metal(&self) -> bool {
@@ -227,6 +240,9 @@ impl BodyView<'_> {
         let level = self.scene_level.get_or_init(|| self.ctx.scene.extent().centre().y);
         let is_low = extent.centre().y < level - 1e-6 * extent.radius();
         let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
-        at(extent.centre().with_y(edge)) + Vec2::Y * away * (12.0 + pitch * (row + 0.6))
+        // The signs of a thin body stand outside it.
+        let has_signs = self.ctx.layers.surface_charge && self.thickness() < 2.0 * MIN_THICKNESS;
+        let gap = if has_signs { 18.0 } else { 8.0 };
+        at(extent.centre().with_y(edge)) + Vec2::Y * away * (gap + pitch * (row + 0.6))
     }
 }

@@ -39,7 +39,7 @@ pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field, keys: &mut
         sections.iter().for_each(|section| section.draw_bands(list, scale));
     }
     signs::draw(list, ctx, field, &sections, scale);
-    if ctx.layers.notes && !ctx.is_print() {
+    if !ctx.is_print() {
         scale.draw_key(list, ctx, keys);
     }
 }

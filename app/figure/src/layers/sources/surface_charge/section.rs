@@ -116,8 +116,13 @@ impl<'a> Section<'a> {
     /// carries the charge if there is room, and otherwise on the side away from its neighbour.
     pub fn draw_bands(&self, list: &mut DisplayList, scale: Scale) {
         let (ctx, is_metal) = (self.body.ctx, self.body.is_metal());
+        // In slender metal the bands leave room for a row of signs.
+        let on_metal = match self.thickness {
+            thick if thick > BAND => (thick / 2.0 - 5.0).clamp(2.0, BAND),
+            _ => BAND,
+        };
         let (layer, width) =
-            if is_metal { (Layer::Shapes, BAND) } else { (Layer::Media, 0.6 * BAND) };
+            if is_metal { (Layer::Shapes, on_metal) } else { (Layer::Media, 0.6 * BAND) };
         let sides = self.loops.iter().flat_map(|it| it.chunk_by(ChargedFacet::is_smooth_with));
         for side in sides {
             let (start, end) = (self.overhang() + 0.6, self.overhang() + 0.6 + width);

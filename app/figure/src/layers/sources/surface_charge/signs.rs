@@ -7,7 +7,7 @@ use glam::{DVec3, Vec2};
 
 use super::scale::{Density, Scale, nearly_densest};
 use super::section::{BAND, Section, is_seen};
-use crate::canvas::{DisplayList, Layer, Occupancy, Stroke};
+use crate::canvas::{DisplayList, Float, Layer, Occupancy, Placing, Stroke};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges;
 
@@ -29,6 +29,8 @@ struct Run {
 #[derive(Clone, Copy, PartialEq)]
 enum Placement {
     Inside,
+    /// Inside metal that has room for only one row.
+    Midway,
     /// Off the face that carries them.
     InFront,
     /// Off the other face, since a neighbour leaves no room.
@@ -40,6 +42,10 @@ enum Placement {
 impl Run {
     fn charge(&self) -> f64 {
         self.pieces.iter().map(|piece| piece.1).sum()
+    }
+
+    fn is_inside(&self) -> bool {
+        matches!(self.placement, Placement::Inside | Placement::Midway)
     }
 }
 
@@ -116,8 +122,11 @@ fn runs(section: &Section, surfaces: &WholeSurfaces, scale: Scale) -> Vec<Run> {
         let (weight, out) =
             (|it: &ChargedFacet| section.density(it) * it.facet.size(), section.overhang() + inset);
         let factor = charge / pieces.iter().map(weight).sum::<f64>();
-        let placement = match section.thickness > 2.0 * arm + 1.0 || !section.body.is_metal() {
-            true => Placement::Inside,
+        let placement = match section.thickness {
+            thick if thick > 2.0 * inset + 2.6 * arm || !section.body.is_metal() => {
+                Placement::Inside
+            }
+            thick if thick > 2.0 * arm + 1.0 => Placement::Midway,
             _ if section.has_room(&pieces, 1.0, out) => Placement::InFront,
             _ if section.has_room(&pieces, -1.0, out) => Placement::Behind,
             _ => Placement::Across,
@@ -154,16 +163,24 @@ fn meet(last: &Facet, first: &Facet) -> bool {
 }
 
 /// Signs that stand behind a thin body make one row with the like signs of the face that is there.
+/// So do those midway between two faces.
 fn join_faces(runs: &mut [Run], reach: f64) {
     for (k, j) in (0..runs.len()).flat_map({
         let count = runs.len();
         move |k| (0..count).map(move |j| (k, j))
     }) {
         let Ok([run, other]) = runs.get_disjoint_mut([k, j]) else { continue };
-        if run.placement != Placement::Behind
-            || other.placement != Placement::InFront
-            || run.charge() * other.charge() <= 0.0
-        {
+        let share_a_row = match (run.placement, other.placement) {
+            (Placement::Behind, Placement::InFront) => true,
+            (Placement::Midway, Placement::Midway) => {
+                // The row follows a whole face, and not the short end of a bar.
+                let is_longer = run.length > 1.5 * other.length;
+                let is_as_long = 1.5 * run.length >= other.length;
+                is_longer || (is_as_long && run.charge().abs() >= other.charge().abs())
+            }
+            _ => false,
+        };
+        if !share_a_row || run.charge() * other.charge() <= 0.0 {
             continue;
         }
         for (facet, charge) in &mut other.pieces {
@@ -210,7 +227,7 @@ fn distances(section: &Section, run: &Run, count: f64) -> Vec<f64> {
     // Signs that crowd at an edge are spread out and not dropped, so that the count holds.
     let pitch = MIN_PITCH * f64::from(ctx.style.emphasis());
     let is_closed = meet(&run.pieces[run.pieces.len() - 1].0, &run.pieces[0].0);
-    let margin = if is_closed || run.placement != Placement::Inside { 0.5 } else { 1.2 };
+    let margin = if is_closed || !run.is_inside() { 0.5 } else { 1.2 };
     let margin = (margin * pitch).min(run.length / 2.0);
     let spread = |marks: &mut dyn Iterator<Item = &mut f64>, sign: f64, mut limit: f64| {
         for mark in marks {
@@ -232,13 +249,14 @@ fn draw_run(
 ) {
     let (ctx, body) = (section.body.ctx, section.body);
     let ((arm, inset), points_per_length) = (sizes(ctx), ctx.view.points_per_length());
-    let (thickness, is_inside) = (section.thickness, run.placement == Placement::Inside);
+    let (thickness, is_inside) = (section.thickness, run.is_inside());
     // Where a sign may stand, as points out from the surface.
     let rows = [0.0, 2.6, 5.2].map(|row| section.overhang() + inset + row * arm);
     let offsets = match run.placement {
         Placement::Inside => {
             [inset, inset + 2.6 * arm, 0.6 * inset].map(|it| -it.min(thickness / 2.0))
         }
+        Placement::Midway => [0.5, 0.28, 0.72].map(|part| -part * thickness),
         Placement::InFront => rows,
         Placement::Behind => rows.map(|out| -thickness - out),
         Placement::Across => [-thickness / 2.0; 3],
@@ -263,15 +281,19 @@ fn draw_run(
         let Some(&at) = free.or(places.first()) else { continue };
         occupied.add(at.extend(0.0), 1.1 * arm);
         let (sign, pen) = (charges::sign(charge, at, arm), ctx.pen(ctx.sign_colour(charge), 1.4));
-        // A rim in the background colour parts it from lines, hatching and maps.
-        if !(body.is_metal() && section.thickness > 2.0 * inset) || ctx.is_print() {
-            list.stroke(
-                Layer::Shapes,
-                sign.clone(),
-                Stroke::new(ctx.palette().background, pen.width + 2.2),
-            );
+        // A rim in the colour behind it parts it from lines, hatching and maps.
+        let behind = if is_inside { body.ground() } else { ctx.palette().background };
+        let (mut content, rim) = (DisplayList::default(), if ctx.is_print() { 4.4 } else { 2.2 });
+        content.stroke(Layer::Shapes, sign.clone(), Stroke::new(behind, pen.width + rim));
+        content.stroke(Layer::Shapes, sign, pen);
+        let ahead = section.on_canvas(foot, along, 1.0).zip(section.on_canvas(foot, along, 0.0));
+        match ahead.filter(|_| !(is_inside && body.is_metal())) {
+            Some((to, from)) => {
+                let placing = Placing::BetweenLines((to - from).normalize_or_zero());
+                list.float(Float::new(String::new(), content, at, placing));
+            }
+            None => list.append(content),
         }
-        list.stroke(Layer::Shapes, sign, pen);
     }
 }
 
