@@ -61,5 +61,5 @@ pub fn round_body(field: &Field, body: SourceId) -> Result<Plot> {
     let name = if solid.label.is_empty() { body.to_string() } else { solid.label.clone() };
     let section = if scene.model == Model::TwoD { "" } else { ", at z = 0" };
     let title = format!("Surface charge on {name}{section}");
-    Ok(Plot { title, columns, graphs, marks, shaded: Vec::new() })
+    Ok(Plot { title, columns, graphs, marks, ..Plot::default() })
 }

@@ -69,10 +69,19 @@ pub(crate) fn connected_spans(
     before.into_iter().chain(spans(frame, line)).chain(after)
 }
 
-/// The straight span, along the field, between a point charge and a line that was seeded beside it.
+/// The straight span, along the field, from a charge, rod or plate to a line that was seeded beside it.
 pub(crate) fn connector(scene: &Scene, line: &Line) -> Option<[DVec3; 4]> {
-    let End::Source(charge @ SourceId::Charge(_)) = line.seed.origin else { return None };
-    let (centre, seed) = (scene.source(charge)?.at, line.seed.at);
+    let seed = line.seed.at;
+    let centre = match line.seed.origin {
+        End::Source(charge @ SourceId::Charge(_)) => scene.source(charge)?.at,
+        End::Source(SourceId::Shape(k)) => {
+            let shape = scene.shapes.get(k as usize)?.in_model(scene.model);
+            let (basis, half) = (shape.basis(), shape.form.half_size());
+            let nearest = (basis.transpose() * (seed - shape.at)).clamp(-half, half);
+            (!shape.form.is_round()).then(|| shape.at + basis * nearest)?
+        }
+        _ => return None,
+    };
     let (from, to) = if line.seed.heading.is_against() { (seed, centre) } else { (centre, seed) };
     Some([0.0, 1.0, 2.0, 3.0].map(|thirds| from.lerp(to, thirds / 3.0)))
 }
