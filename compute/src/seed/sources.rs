@@ -142,7 +142,9 @@ impl<'a> Sources<'a> {
                 };
                 let density = halved_to_fit(density, charge, stats.max_lines(bodies));
                 match self.field.scene().model {
-                    Model::ThreeD if charge > from_background || !self.surfaces.is_empty() => {
+                    Model::ThreeD
+                        if stats.sources() > 0 || !self.field.scene().bodies.is_empty() =>
+                    {
                         halved_to_fit(density, from_background, MAX_PASSING)
                     }
                     _ => density,

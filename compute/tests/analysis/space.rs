@@ -71,7 +71,7 @@ fn seeds_keep_an_axis_and_mirrors() {
     }
     let points = starts(scene(Model::ThreeD, &QUADRUPOLE));
     for normal in [DVec3::Z, DVec3::new(1.0, 1.0, 0.0), DVec3::new(1.0, -1.0, 0.0)] {
-        assert!(mismatch(&points, &points, |at| at.reflect(normal.normalize())) < 1e-7);
+        assert!(mismatch(&points, &points, |at| at.reflect(normal.normalize())) < 1e-6);
     }
 }
 

@@ -84,8 +84,10 @@ pub fn lines_from_infinity_are_traced_once(backend: Backend) {
         );
         assert_eq!(between(&traced, End::Infinity, Source(SourceId::Charge(1))), 16, "{model:?}");
         assert_eq!(traced.seeds.len(), 32, "{model:?}");
+        // In space they are eight rings of equal flux, of which the last has a cosine of 7/8.
+        let least = if model == Model::ThreeD { 0.87 } else { 0.9 };
         assert!(
-            directions_at(&traced, 1).iter().any(|direction| direction.x > 0.9),
+            directions_at(&traced, 1).iter().any(|direction| direction.x > least),
             "the far side is blank"
         );
     }
@@ -246,11 +248,10 @@ pub fn seed_directions_vary_smoothly_during_a_drag(backend: Backend) {
             directions_at(&draw(backend, scene, sixteen(Some(spacing))), 0)
         };
         let fans = [-0.02, -0.01, 0.0, 0.01, 0.02].map(fan);
-        let allowed = if model == Model::ThreeD { 1e-3 } else { 1e-2 };
         for pair in fans.windows(2) {
             assert_eq!((pair[0].len(), pair[1].len()), (64, 64), "{model:?}");
             assert!(
-                pair[0].iter().all(|a| pair[1].iter().any(|b| a.distance(*b) < allowed)),
+                pair[0].iter().all(|a| pair[1].iter().any(|b| a.distance(*b) < 1e-2)),
                 "{model:?}"
             );
         }

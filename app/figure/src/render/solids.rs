@@ -15,6 +15,8 @@ pub struct LitImage {
     /// Its top left corner in the picture, in pixels.
     pub origin: UVec2,
     pub size: UVec2,
+    /// Pixels in a point.
+    pub scale: f32,
     /// Premultiplied sRGB, in rows from the top.
     pub pixels: Vec<u32>,
 }
@@ -48,7 +50,7 @@ impl Solids {
             pixels.copy_within(first..first + size.x as usize, (row * size.x) as usize);
         }
         pixels.truncate(size.element_product() as usize);
-        Some(LitImage { origin, size, pixels })
+        Some(LitImage { origin, size, scale: camera.scale, pixels })
     }
 
     /// See [`Frame::new`].

@@ -1,7 +1,7 @@
 //! The lit part of the picture: its primitives, which outlast a turn of the view, and its pixels.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use compute::field::Field;
@@ -15,6 +15,9 @@ use crate::editor::background::{Wake, Worker};
 
 /// A denser screen shows no steps on an edge.
 const MAX_SUPERSAMPLED_SCALE: f32 = 1.9;
+/// A moving picture takes the first of these fractions of the resolution that is drawn in time.
+const RESOLUTIONS: [f32; 3] = [1.0, 0.75, 0.55];
+const MOVING_FRAME_TIME: Duration = Duration::from_millis(20);
 
 /// What the primitives are made from, and which of that is new.
 pub(super) struct Inputs<'a> {
@@ -43,15 +46,18 @@ pub struct Space {
     sampled: Option<Sampled>,
     sampler: Worker<Job, Sampled>,
     line_maker: Worker<(Job, Vec<Batch>, bool), Primitives>,
-    /// What `image` shows, and whether it has been sent to be supersampled.
+    /// What `image` shows, and whether it has been sent to be refined.
     shown: Option<(Drawing, bool)>,
     image: Option<Arc<LitImage>>,
+    /// An index of [`RESOLUTIONS`].
+    coarseness: usize,
     refiner: Worker<Drawing, (Drawing, Option<LitImage>)>,
 }
 
 impl Space {
     pub(super) fn new(wake: &Wake) -> Self {
-        let (stance, sources, lines, curves, sampled, shown, image) = Default::default();
+        let (stance, sources, lines, curves, sampled, shown, image, coarseness) =
+            Default::default();
         let sampler = Worker::new(Arc::clone(wake), |(document, view, field): Job| {
             let document = Document { scene: field.scene().as_ref().clone(), ..document };
             Ok(Sampled::new(&document, &view, &field, Quality::Screen))
@@ -61,10 +67,23 @@ impl Space {
                 Ok(space::lines(&job.0, &job.1, &job.2, &lines, has_tubes))
             });
         let refiner = Worker::new(Arc::clone(wake), |(solids, camera): Drawing| {
-            let image = solids.image(camera, 2);
+            let image =
+                solids.image(camera, if camera.scale > MAX_SUPERSAMPLED_SCALE { 1 } else { 2 });
             Ok(((solids, camera), image))
         });
-        Self { stance, sources, lines, curves, sampled, sampler, line_maker, shown, image, refiner }
+        Self {
+            stance,
+            sources,
+            lines,
+            curves,
+            sampled,
+            sampler,
+            line_maker,
+            shown,
+            image,
+            coarseness,
+            refiner,
+        }
     }
 
     pub fn is_lit(&self) -> bool {
@@ -155,11 +174,25 @@ impl Space {
                 false
             }
             _ => {
-                self.image = wanted.0.image(camera, 1).map(Arc::new);
-                let is_final = self.image.is_none() || camera.scale > MAX_SUPERSAMPLED_SCALE;
+                let resolution = if is_moving { RESOLUTIONS[self.coarseness] } else { 1.0 };
+                let (began, scale) = (Instant::now(), camera.scale * resolution);
+                self.image = wanted.0.image(Camera { scale, ..camera }, 1).map(Arc::new);
+                self.adapt(began.elapsed().div_f32(resolution * resolution));
+                let is_final =
+                    self.image.is_none() || (resolution == 1.0 && scale > MAX_SUPERSAMPLED_SCALE);
                 self.shown = Some((wanted, is_final));
                 !is_final && !is_moving
             }
         }
+    }
+
+    /// `whole` is about how long the last picture would take at full resolution. It must be well
+    /// within the time to make the next finer, so that the picture does not flicker between two.
+    fn adapt(&mut self, whole: Duration) {
+        let fits = |&k: &usize| {
+            let margin = if k < self.coarseness { 1.3 } else { 1.0 };
+            whole.mul_f32(margin * RESOLUTIONS[k].powi(2)) <= MOVING_FRAME_TIME
+        };
+        self.coarseness = (0..RESOLUTIONS.len()).find(fits).unwrap_or(RESOLUTIONS.len() - 1);
     }
 }

@@ -27,11 +27,11 @@ impl Solids {
         let (_, texture) = self.uploaded.get_or_insert_with(|| {
             let size = image.size.to_array().map(|side| side as usize);
             let pixels = ColorImage::new(size, bytemuck::cast_slice(&image.pixels).to_vec());
-            (Arc::clone(image), ctx.load_texture("solids", pixels, TextureOptions::NEAREST))
+            (Arc::clone(image), ctx.load_texture("solids", pixels, TextureOptions::LINEAR))
         });
         // Texels must fall on pixels, or the image blurs.
         let [origin, size] =
-            [image.origin, image.size].map(|it| vec2(it.x as f32, it.y as f32) / scale);
+            [image.origin, image.size].map(|it| vec2(it.x as f32, it.y as f32) / image.scale);
         let target = Rect::from_min_size(rect.min.round_to_pixels(scale) + origin, size);
         let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
         Some(Shape::image(texture.id(), target, whole, Color32::WHITE))

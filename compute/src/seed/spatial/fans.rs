@@ -14,6 +14,9 @@ use crate::seed::fan::Pattern;
 
 /// Below this fraction of the sum of its parts, a field or a moment has no direction.
 const NEGLIGIBLE: f64 = 1e-6;
+/// In radians, too little to see. A line that lay exactly in a mirror could never leave it, and might
+/// escape where all its neighbours come back.
+const TWIST: f64 = 1e-4;
 /// In a lattice, this fraction of the ions have their nearest neighbours along its axes. A few may
 /// have been dragged away.
 const MIN_IN_LATTICE: f64 = 0.7;
@@ -64,7 +67,7 @@ impl<'a> Fans<'a> {
             .find(fits)
             .filter(|_| own_order > 2)
             .unwrap_or(usual);
-        let angle = moment(meridians).map_or(0.0, |it| it.to_angle() / meridians as f64);
+        let angle = moment(meridians).map_or(0.0, |it| it.to_angle() / meridians as f64 + TWIST);
         let side = DQuat::from_axis_angle(axis, angle) * side;
         let turn = DQuat::from_mat3(&DMat3::from_cols(axis, side, axis.cross(side))).as_quat();
         Some(Pattern::Meridians { turn, meridians: meridians as u8 })

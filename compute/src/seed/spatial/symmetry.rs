@@ -60,6 +60,8 @@ impl SpatialSymmetry {
         let axes = [scene.background_field, furthest, frame.y_axis, frame.z_axis];
         let is_round = |axis: &DVec3| keeps(&|at| DQuat::from_axis_angle(*axis, 1.0) * at);
         let form = match axes.into_iter().filter_map(DVec3::try_normalize).find(is_round) {
+            // A lone sphere has no axis to show.
+            Some(axis) if is_round(&axis.any_orthonormal_vector()) => Form::Mirrors(Vec::new()),
             Some(axis) => Form::Round { axis, side: DVec3::Z.cross(axis).normalize_or(DVec3::X) },
             None => {
                 let normals = [frame.x_axis, frame.y_axis, frame.z_axis].into_iter();

@@ -23,6 +23,8 @@ use crate::layers::region::{Cutaway, reach, surface_reach};
 const OPACITIES: [f32; 2] = [0.11, 0.24];
 /// More nested surfaces than this are each fainter, so that what they hold can still be seen.
 const CLEAR_LAYERS: f32 = 2.2;
+/// The surfaces of so few charges are quick enough to be fine on screen too.
+const MAX_ALWAYS_FINE: usize = 4;
 /// At most so many probes have their surfaces drawn, and so many levels are listed.
 const MAX_THROUGH_PROBES: usize = 4;
 const MAX_LISTED: usize = 12;
@@ -49,8 +51,13 @@ impl Surfaces {
         for sample in probed.filter(|sample| sample.field != DVec3::ZERO) {
             all.extend((!all.contains(&sample.potential)).then_some(sample.potential));
         }
-        let surfaces =
-            analysis::equipotential_surfaces(field, reach(ctx), &all, 5 + u32::from(is_exact));
+        let is_simple = ctx.scene.charges.len() <= MAX_ALWAYS_FINE && !field.is_extended();
+        let surfaces = analysis::equipotential_surfaces(
+            field,
+            reach(ctx),
+            &all,
+            5 + u32::from(is_exact || is_simple),
+        );
         let strengths =
             surfaces.iter().flat_map(|it| it.fields.iter().step_by(7)).map(|it| it.length());
         let strength = (ctx.layers.surface_colour == SurfaceColour::Strength)
