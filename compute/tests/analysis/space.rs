@@ -73,6 +73,8 @@ fn seeds_keep_an_axis_and_mirrors() {
     for normal in [DVec3::Z, DVec3::new(1.0, 1.0, 0.0), DVec3::new(1.0, -1.0, 0.0)] {
         assert!(mismatch(&points, &points, |at| at.reflect(normal.normalize())) < 1e-6);
     }
+    // In the mirror through both positive charges, lines would meet head on.
+    assert!(points.iter().all(|at| (at.x - at.y).abs() > 1e-5));
 }
 
 #[test]

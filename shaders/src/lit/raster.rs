@@ -8,8 +8,8 @@ use super::shading::{finished, lit};
 use super::tile::{HEIGHT, LineSample, Tile, WIDTH};
 use crate::cpu::common::{clamp, pixels_between};
 
-const TUBE_GLOSS: f32 = 0.42;
-const BALL_GLOSS: f32 = 0.6;
+const TUBE_GLOSS: f32 = 0.3;
+const BALL_GLOSS: f32 = 0.46;
 /// A depth before all that can be seen.
 const NEAREST: f32 = -1e6;
 /// Below this radius in points a sign cannot be read.

@@ -98,7 +98,7 @@ impl View {
             size: self.size,
             scale,
             background: background.0,
-            cue: self.depth_cue(),
+            cue: self.lit_cue(),
         }
     }
 
@@ -179,6 +179,11 @@ impl View {
         };
         let clip_from_view = DMat4::from_cols(DVec4::X * stretch.x, DVec4::Y * stretch.y, z, w);
         (clip_from_view * view_from_local).as_mat4()
+    }
+
+    /// Halos give lit things much of their depth, so they begin to fade further back.
+    pub(crate) fn lit_cue(&self) -> DepthCue {
+        DepthCue { start: -0.2, ..self.depth_cue() }
     }
 
     pub(crate) fn depth_cue(&self) -> DepthCue {

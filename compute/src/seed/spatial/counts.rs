@@ -13,6 +13,14 @@ pub(super) fn meridians_for(count: usize) -> usize {
     choices.iter().copied().find(|&choice| count.is_multiple_of(choice)).unwrap_or(choices[0])
 }
 
+/// For a fan among four or more sources. Twice an odd number leaves out the mirror at right angles to
+/// the first meridian, in which lines from like charges would meet head on.
+pub(super) fn meridians_among_many(count: usize) -> usize {
+    let choices = if count < 120 { [6, 10] } else { [10, 6] };
+    let fits = |choice: &usize| count.is_multiple_of(*choice) && count >= 2 * choice;
+    choices.into_iter().find(fits).unwrap_or_else(|| meridians_for(count))
+}
+
 /// For every emitter of a picture with a background field and so many `lines`, which then line up.
 pub(super) fn shared_meridians(lines: f64) -> usize {
     match lines {

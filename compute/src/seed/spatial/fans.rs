@@ -34,8 +34,9 @@ impl<'a> Fans<'a> {
         Self { field, neighbours: centres(field), lattice: lattice(sites) }
     }
 
-    pub fn has_neighbours(&self) -> bool {
-        !self.neighbours.is_empty()
+    /// How many charges, shapes and bodies there are.
+    pub fn sources(&self) -> usize {
+        self.neighbours.len()
     }
 
     /// On the `usual` number of meridians if that keeps the symmetry. A lone charge has no axis.

@@ -10,7 +10,7 @@ mod symmetry;
 
 use glam::DVec3;
 
-use self::counts::{meridians_for, shared_meridians};
+use self::counts::{meridians_among_many, meridians_for, shared_meridians};
 use self::fans::Fans;
 use self::symmetry::SpatialSymmetry;
 use super::fan::Pattern;
@@ -54,7 +54,9 @@ impl<'a> Structure<'a> {
     }
 
     pub fn pattern(&self, site: &Site, count: usize) -> Option<Pattern> {
-        (count >= 4).then(|| self.fans.pattern(site, count, self.meridians(count)))?
+        let is_among_many = self.fans.sources() >= 4 && self.shared_meridians.is_none();
+        let usual = if is_among_many { meridians_among_many(count) } else { self.meridians(count) };
+        (count >= 4).then(|| self.fans.pattern(site, count, usual))?
     }
 
     /// For the surface round a shape.
@@ -89,6 +91,6 @@ impl<'a> Structure<'a> {
 
     /// For the lines of a background field, which with nothing in their way are evenly spaced.
     pub fn background_meridians(&self) -> Option<usize> {
-        self.shared_meridians.filter(|_| self.fans.has_neighbours())
+        self.shared_meridians.filter(|_| self.fans.sources() > 0)
     }
 }

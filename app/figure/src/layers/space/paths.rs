@@ -10,7 +10,7 @@ const STEP: f64 = 0.6;
 /// Colours are rounded to multiples of this, so that one stroke can run a good way.
 const COLOUR_STEP: f32 = 10.0;
 /// A flat stroke looks as heavy as a lit tube that is this much wider.
-const LIT_WIDTH: f32 = 1.2;
+const LIT_WIDTH: f32 = 1.1;
 
 /// `frame` holds all else that is in the picture, whose `background` things fade into.
 pub fn visible_paths(
@@ -79,7 +79,7 @@ struct Painter<'a> {
 impl Painter<'_> {
     /// An opaque colour, as it looks at a depth and behind a veil.
     fn colour(&self, own: Rgba, depth: f32, veil: Vec4) -> Colour {
-        let faded = Colour(own).mix(self.background, self.view.depth_cue().fade(depth));
+        let faded = Colour(own).mix(self.background, self.view.lit_cue().fade(depth));
         let seen = veil * 255.0 + Vec4::from_array(faded.0.map(f32::from)) * (1.0 - veil.w);
         Colour(
             ((seen / COLOUR_STEP).round() * COLOUR_STEP)

@@ -14,7 +14,7 @@ use crate::layers::sources::charges::ChargeGlyphs;
 use crate::layers::sources::shapes;
 
 /// A ball looks smaller than a disc of its size.
-const BALL_SCALE: f32 = 1.12;
+const BALL_SCALE: f32 = 1.2;
 const SHEET_OPACITY: f32 = 0.62;
 
 pub fn draw(ctx: &DrawContext) -> Primitives {

@@ -10,7 +10,7 @@ use compute::scene::{Model, Solid, SourceId};
 use document::moved::Owner;
 use document::notation::number;
 use document::view::{Cut, Map};
-use glam::{DVec3, Vec2};
+use glam::{BVec3, DVec3, Vec2};
 
 use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing};
 use crate::layers::context::DrawContext;
@@ -242,7 +242,15 @@ impl BodyView<'_> {
         let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
         // The signs of a thin body stand outside it.
         let has_signs = self.ctx.layers.surface_charge && self.thickness() < 2.0 * MIN_THICKNESS;
-        let gap = if has_signs { 18.0 } else { 8.0 };
-        at(extent.centre().with_y(edge)) + Vec2::Y * away * (gap + pitch * (row + 0.6))
+        let gap = if has_signs { 18.0 } else if view.is_orbit() { 12.0 } else { 8.0 };
+        let mut foot = at(extent.centre().with_y(edge));
+        if view.is_orbit() && self.thickness() < 30.0 {
+            // A plate is seen at a slant, and its corners reach further than its middle.
+            let corners = (0..4).map(|k| {
+                DVec3::select(BVec3::new(k & 1 == 1, is_low, k > 1), extent.min, extent.max)
+            });
+            foot.y = away * corners.map(|corner| away * at(corner).y).fold(f32::MIN, f32::max);
+        }
+        foot + Vec2::Y * away * (gap + pitch * (row + 0.6))
     }
 }

@@ -20,7 +20,7 @@ const MAX_VERTICES: usize = 40_000;
 /// A face that is this near to other metal, over its body's radius, can't be seen.
 const HIDDEN_GAP: f64 = 0.04;
 /// How much of a body's own colour the densest charge replaces.
-const STRENGTH: f32 = 0.88;
+const STRENGTH: f32 = 0.96;
 
 /// Returns the scale, if there is any charge to see.
 pub fn paint(

@@ -83,7 +83,7 @@ impl Scale {
         let colour =
             if ctx.is_print() { ctx.charge_colours(shade)[0] } else { ctx.sign_colour(shade) };
         // Shading dulls a weak colour.
-        colour.mul_alpha(shade.abs().powf(if in_section(ctx) { 1.0 } else { 0.75 }) as f32)
+        colour.mul_alpha(shade.abs().powf(if in_section(ctx) { 1.0 } else { 0.6 }) as f32)
     }
 
     pub fn draw_key(self, list: &mut DisplayList, ctx: &DrawContext, keys: &mut Keys) {
