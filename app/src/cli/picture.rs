@@ -8,6 +8,7 @@ use document::view::{
 };
 use document::{Document, import};
 use figure::canvas::View;
+use figure::layers::coloured_by;
 
 use super::exit::BadUsage;
 use super::flags::{numbers, one_of, positive};
@@ -100,6 +101,8 @@ enum Switch {
     Arrowheads,
     Charges,
     SurfaceCharge,
+    MolecularSurface,
+    DipoleMoment,
     Images,
     Peaks,
     Labels,
@@ -127,6 +130,8 @@ impl Switch {
             Self::Arrowheads => &mut layers.arrowheads,
             Self::Charges => &mut layers.charges,
             Self::SurfaceCharge => &mut layers.surface_charge,
+            Self::MolecularSurface => &mut layers.molecular_surface,
+            Self::DipoleMoment => &mut layers.dipole_moment,
             Self::Images => &mut layers.images,
             Self::Peaks => &mut layers.peaks,
             Self::Labels => &mut layers.labels,
@@ -171,7 +176,8 @@ impl PictureArgs {
         }
         self.apply_to_picture(&mut document, page.size.unwrap_or(size).shape());
         let pictures = || document.steps.iter().map(|step| &step.document).chain([&document]);
-        if self.colour_range.is_some() && pictures().all(|it| it.layers.coloured_by() == [false; 2])
+        if self.colour_range.is_some()
+            && pictures().all(|it| coloured_by(&it.scene, &it.layers) == [false; 2])
         {
             anyhow::bail!(BadUsage(
                 "--colour-range needs a --map, or a --colour of potential or strength".into()
@@ -196,8 +202,8 @@ impl PictureArgs {
         style.look = self.look.unwrap_or(style.look);
         layers.line_colour = self.colour.unwrap_or(layers.line_colour);
         layers.map = self.map.unwrap_or(layers.map);
-        let of_potential = layers.coloured_by()[0] && layers.map != Map::Strength;
-        let is_coloured = layers.coloured_by() != [false; 2];
+        let of_potential = coloured_by(scene, layers)[0] && layers.map != Map::Strength;
+        let is_coloured = coloured_by(scene, layers) != [false; 2];
         let colours = &mut layers.colours;
         (colours.ramp, colours.linear) =
             (self.ramp.unwrap_or(colours.ramp), colours.linear || self.linear);

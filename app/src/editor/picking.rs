@@ -8,7 +8,9 @@ use document::objects::{Charges, ObjectId};
 use document::view::Cut;
 use figure::canvas::{Placing, View};
 use figure::layers::placement::Placed;
-use figure::layers::{ChargeGlyphs, Cutaway, DrawContext, MapPlane};
+use figure::layers::{
+    ChargeGlyphs, Cutaway, DrawContext, MapPlane, ball_radius, has_molecular_surface, has_sticks,
+};
 use figure::render::{has_impostors, impostor_radius};
 use glam::{DVec3, Vec2};
 
@@ -123,7 +125,7 @@ impl<'a> Picker<'a> {
     /// Whether there is a charge under most points, so that a drag on one had better turn the view.
     pub(super) fn is_crowded(&self) -> bool {
         let scene = &self.document.scene;
-        scene.model == Model::ThreeD && (scene.charges.len() > MAX_GRABBED || scene.is_solvated())
+        scene.model == Model::ThreeD && (scene.charges.len() > MAX_GRABBED || scene.is_on_grid())
     }
 
     /// The topmost thing at a point of the canvas.
@@ -155,6 +157,10 @@ impl<'a> Picker<'a> {
     pub fn mark_radii(self) -> impl Fn(ObjectId) -> f32 {
         let glyphs = ChargeGlyphs::new(&DrawContext::new(self.document, &self.view));
         move |object| match object.index_in::<Charges>() {
+            Some(index) if has_sticks(&self.document.scene) => {
+                let Document { scene, style, .. } = self.document;
+                (ball_radius(scene, style, index) * self.view.points_per_length()) as f32
+            }
             Some(index) => glyphs.radius(self.document.scene.charges[index].q),
             None => MARK_RADIUS,
         }
@@ -166,8 +172,9 @@ impl<'a> Picker<'a> {
         let (scene, is_solid) = (&self.document.scene, has_impostors(self.document));
         let of_impostor =
             is_solid.then(|| impostor_radius(scene, &self.view, &self.document.style));
-        move |object| match object.index_in::<Charges>().filter(|_| is_solid || scene.is_solvated())
-        {
+        move |object| match object.index_in::<Charges>().filter(|_| {
+            is_solid || has_molecular_surface(scene, &self.document.layers) && !has_sticks(scene)
+        }) {
             Some(index) => ((scene.radius(index) * self.view.points_per_length()) as f32)
                 .max(of_impostor.unwrap_or(0.0)),
             None => 0.0,

@@ -32,6 +32,10 @@ pub struct Layers {
     pub charges: bool,
     /// The charge on conductors and dielectrics, as colour.
     pub surface_charge: bool,
+    /// That of a molecule in water, or in a given potential.
+    pub molecular_surface: bool,
+    /// That of a small molecule.
+    pub dipole_moment: bool,
     /// Image charges, where the method of images applies.
     pub images: bool,
     /// The strongest field on each conductor, at its place.
@@ -79,6 +83,8 @@ impl Default for Layers {
             separatrices: false,
             charges: true,
             surface_charge: true,
+            molecular_surface: true,
+            dipole_moment: true,
             images: false,
             peaks: false,
             labels: true,

@@ -20,6 +20,8 @@ pub struct Ramps {
     pub strength_map: Ramp,
     pub potential_lines: Ramp,
     pub strength_lines: Ramp,
+    /// The potential on a lit surface, which is white at zero on any background.
+    pub molecule: Ramp,
 }
 
 static ON_LIGHT: LazyLock<Ramps> = LazyLock::new(|| Ramps {
@@ -30,6 +32,7 @@ static ON_LIGHT: LazyLock<Ramps> = LazyLock::new(|| Ramps {
         [0xa3a3ab, 0xdd6f58, 0xb0140f],
     ),
     strength_lines: Ramp::through(&[0xf2b63e, 0xe4604e, 0xa12c7e, 0x4a1579, 0x140e36]),
+    molecule: Ramp::blue_white_red(),
 });
 
 static ON_DARK: LazyLock<Ramps> = LazyLock::new(|| Ramps {
@@ -40,6 +43,7 @@ static ON_DARK: LazyLock<Ramps> = LazyLock::new(|| Ramps {
         [0x7c808a, 0xe26d5a, 0xffb08a],
     ),
     strength_lines: Ramp::through(&[0x474a8f, 0x2a788e, 0x22a884, 0x7ad151, 0xfde725]),
+    molecule: Ramp::blue_white_red(),
 });
 
 /// Lightness runs one way through zero, since two ends of one grey could not be told apart.
@@ -48,6 +52,7 @@ static IN_GREY: LazyLock<Ramps> = LazyLock::new(|| Ramps {
     strength_map: Ramp::through(&[0xffffff, 0x787878]),
     potential_lines: Ramp::through(&[0x000000, 0xc0c0c0]),
     strength_lines: Ramp::through(&[0xc0c0c0, 0x000000]),
+    molecule: Ramp::through(&[0x404040, 0xffffff]),
 });
 
 /// One ramp for a map, and one for lines.
@@ -139,6 +144,10 @@ impl Ramp {
             }
             from_oklab(stops[stops.len() - 1])
         }))
+    }
+
+    fn blue_white_red() -> Self {
+        Self::diverging([0xffffff, 0x8db2f7, 0x2456e0], [0xffffff, 0xfa9a8a, 0xdf2020])
     }
 
     /// Two ramps that run outwards from the middle.

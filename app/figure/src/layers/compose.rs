@@ -10,7 +10,7 @@ use document::view::{LineColour, Map};
 use glam::Vec2;
 
 use super::annotations::colour_scale::ColourScale;
-use super::annotations::{axes, grid, marks, notes};
+use super::annotations::{axes, grid, marks, notes, residues};
 use super::context::DrawContext;
 use super::field::map_plane::MapPlane;
 use super::field::{arrow_grid, equipotentials, extremes, map, nulls};
@@ -41,6 +41,9 @@ pub fn scene_layers(document: &Document, view: &View) -> DisplayList {
         document.scene.shapes.iter().for_each(|shape| shapes::draw(&mut list, ctx, shape));
     }
     charges::labels(ctx, &glyphs, &document.labels).into_iter().for_each(|label| list.float(label));
+    if layers.labels {
+        residues::draw(&mut list, ctx, document);
+    }
     for rake in document.seeding.rakes.iter().filter(|_| layers.lines) {
         let mut outline = rake.shape().in_model(ctx.scene.model).outline();
         outline.extend((outline.len() > 2).then_some(outline[0]));

@@ -1,6 +1,6 @@
 //! The context that every layer is drawn with.
 
-use compute::scene::{Model, Scene};
+use compute::scene::{Model, PotentialUnit, Scene};
 use document::view::{Layers, Map, Style, Theme};
 use document::{Document, markup};
 use glam::{DVec3, Vec2};
@@ -12,6 +12,8 @@ use crate::canvas::{Colour, DisplayList, Item, Layer, Palette, Path, Segment, St
 pub const MAX_GLYPHS: usize = 5000;
 /// In 3D they hide one another, and only the impostors' shading shows the shape of so many.
 const MAX_GLYPHS_3D: usize = 500;
+/// A molecule of up to so many atoms is drawn as balls and sticks.
+const MAX_STICK_ATOMS: usize = 200;
 /// The space between the canvas's edge and what is set against it.
 pub const MARGIN: f32 = 12.0;
 
@@ -19,6 +21,44 @@ pub const MARGIN: f32 = 12.0;
 pub fn has_glyphs(scene: &Scene) -> bool {
     let max = if scene.model == Model::ThreeD { MAX_GLYPHS_3D } else { MAX_GLYPHS };
     scene.charges.len() <= max
+}
+
+/// Whether the scene is a small molecule, which is drawn as balls and sticks.
+pub fn has_sticks(scene: &Scene) -> bool {
+    scene.model == Model::ThreeD
+        && !scene.radii.is_empty()
+        && scene.charges.len() <= MAX_STICK_ATOMS
+}
+
+/// The radius of an atom's ball among sticks, as a scene length.
+pub fn ball_radius(scene: &Scene, style: &Style, atom: usize) -> f64 {
+    let angstroms = (0.24 * scene.radius(atom) / scene.angstrom()).clamp(0.24, 0.6);
+    angstroms * scene.angstrom() * f64::from(style.charge_size)
+}
+
+/// Whether a molecule is drawn as its surface, which then takes the place of its charges.
+pub fn has_molecular_surface(scene: &Scene, layers: &Layers) -> bool {
+    scene.is_on_grid() && !scene.charges.is_empty() && layers.charges && layers.molecular_surface
+}
+
+/// Whether the charges are shown, and are too many for glyphs.
+pub fn has_impostors(scene: &Scene, layers: &Layers) -> bool {
+    layers.charges && !has_glyphs(scene) && !has_molecular_surface(scene, layers)
+}
+
+/// Whether anything is coloured by the potential, and by the field's strength.
+pub fn coloured_by(scene: &Scene, layers: &Layers) -> [bool; 2] {
+    let [potential, strength] = layers.coloured_by();
+    [potential || has_molecular_surface(scene, layers), strength]
+}
+
+/// kT/e in volts, if that is the unit in which the scene's potentials are shown.
+pub fn thermal_voltage(scene: &Scene) -> Option<f64> {
+    let is_given_so =
+        scene.potential.as_ref().is_some_and(|it| it.unit() == PotentialUnit::Thermal);
+    // Any scene can be written in kT/e, but only a molecule's potential is of that size.
+    let is_thermal = scene.is_solvated() || is_given_so && scene.angstrom() > 1e-3;
+    is_thermal.then(|| scene.solvent.thermal_voltage())
 }
 
 /// A document in one view, with helpers for projecting and styling.
@@ -41,7 +81,10 @@ impl<'a> DrawContext<'a> {
 
     /// Whether the lit renderer draws the picture, which is otherwise flat.
     pub fn is_lit(&self) -> bool {
-        let has_surfaces = !self.scene.bodies.is_empty() || self.layers.equipotential_surfaces;
+        let has_surfaces = !self.scene.bodies.is_empty()
+            || self.layers.equipotential_surfaces
+            || has_sticks(self.scene)
+            || has_molecular_surface(self.scene, self.layers);
         self.view.is_orbit() || (self.scene.model == Model::ThreeD && has_surfaces)
     }
 
@@ -53,7 +96,7 @@ impl<'a> DrawContext<'a> {
     /// Whether the renderer draws the charges as 3D impostors, which hide lines but not the display
     /// list.
     pub(crate) fn has_3d_impostors(&self) -> bool {
-        self.view.is_orbit() && self.layers.charges && !has_glyphs(self.scene)
+        self.view.is_orbit() && has_impostors(self.scene, self.layers)
     }
 
     /// A stroke whose width is scaled by the theme.
@@ -97,9 +140,9 @@ impl<'a> DrawContext<'a> {
         )
     }
 
-    /// The colour of charge `q`. For a molecule in water, red is negative.
+    /// The colour of charge `q`. For a molecule, red is negative.
     pub fn sign_colour(&self, q: f64) -> Colour {
-        let q = if self.scene.is_solvated() && !self.is_print() { -q } else { q };
+        let q = if self.scene.is_molecular() && !self.is_print() { -q } else { q };
         match q {
             _ if q > 0.0 => self.palette().positive,
             _ if q < 0.0 => self.palette().negative,

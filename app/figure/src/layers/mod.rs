@@ -14,8 +14,10 @@ pub mod space;
 
 pub use annotations::grid::grid_step;
 pub(crate) use annotations::notes::draw_caption;
-pub use context::DrawContext;
-pub(crate) use context::has_glyphs;
+pub(crate) use context::has_impostors;
+pub use context::{
+    DrawContext, ball_radius, coloured_by, has_molecular_surface, has_sticks, thermal_voltage,
+};
 pub use field::map_plane::MapPlane;
 pub use lines::colours::LineColours;
 pub use lines::streamline;

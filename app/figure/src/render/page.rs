@@ -116,8 +116,8 @@ impl Charges {
         let (charges, extent) = (&scene.charges[..], scene.extent());
         let frame = Frame::around(extent);
         let largest = charges.par_iter().map(|charge| charge.q.abs()).reduce(|| 0.0, f64::max);
-        // For a molecule in water, red is negative.
-        let sign = if scene.is_solvated() { -1.0 } else { 1.0 };
+        // For a molecule, red is negative.
+        let sign = if scene.is_molecular() { -1.0 } else { 1.0 };
         let run = |first: usize| -> Vec<Impostor> {
             let run = charges.iter().skip(first).step_by(INTERLEAVE);
             run.filter(|charge| charge.q != 0.0)

@@ -12,7 +12,7 @@ use shaders::layout::{LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, Ramp, Uniforms};
 
 use super::solids::Solids;
 use crate::canvas::{Colour, Palette, View};
-use crate::layers::has_glyphs;
+use crate::layers;
 
 /// The most lines that are drawn as plain strokes unless the style says otherwise.
 const MAX_STROKED_LINES: usize = 3000;
@@ -59,7 +59,7 @@ impl Contents {
 
 /// Whether the document's charges are too many for glyphs, and so are drawn with the lines.
 pub fn has_impostors(document: &Document) -> bool {
-    document.layers.charges && !has_glyphs(&document.scene)
+    layers::has_impostors(&document.scene, &document.layers)
 }
 
 /// The radius in points of the scene's largest impostor.

@@ -5,6 +5,7 @@ use document::notation::round_step;
 use document::view::{ColourRamp, Colours, Theme};
 
 use crate::canvas::{Colour, Ramp, RampUse};
+use crate::layers::context::thermal_voltage;
 
 /// Both quantities grow without bound at a charge, so the top of a scale clips this fraction of the
 /// values.
@@ -80,8 +81,25 @@ impl ColourScale {
         Some(Self::new(ramp, false, Warp::Logarithm, [low, high]))
     }
 
-    /// A scale with zero volts in the middle of its ramp: linear there, and logarithmic far out.
-    pub fn of_potential(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
+    /// A scale with zero volts in the middle of its ramp: linear there, and logarithmic far out. For a
+    /// molecule red is negative, and in water the ends are the usual ±5 kT/e.
+    pub fn of_potential(
+        ramp: &'static Ramp,
+        scene: &Scene,
+        theme: Theme,
+        values: impl Iterator<Item = f32>,
+    ) -> Option<Self> {
+        let scale = match thermal_voltage(scene).map(|volts| volts as f32) {
+            Some(unit) => Self {
+                thermal: Some(unit),
+                ..Self::new(ramp, true, Warp::Asinh(2.0 * unit), [-5.0 * unit, 5.0 * unit])
+            },
+            None => Self::fitted(ramp, values)?,
+        };
+        Some(scale.reversed_if(scene.is_molecular() && theme != Theme::Print))
+    }
+
+    fn fitted(ramp: &'static Ramp, values: impl Iterator<Item = f32>) -> Option<Self> {
         let values = sorted(values);
         let low = quantile(&values, CLIPPED_FRACTION / 2.0)?;
         let high = quantile(&values, 1.0 - CLIPPED_FRACTION / 2.0)?;
@@ -89,13 +107,6 @@ impl ColourScale {
         let typical = quantile(&sorted(values.iter().map(|value| value.abs())), 0.7)?;
         let warp = Warp::Asinh(typical.max(top * 1e-3));
         (top > 0.0).then(|| Self::new(ramp, true, warp, [low.min(0.0), high.max(0.0)]).centred())
-    }
-
-    /// The usual scale for a molecule in water, if the scene is one: ±5 kT/e, with red negative.
-    pub fn of_molecule(ramp: &'static Ramp, scene: &Scene, theme: Theme) -> Option<Self> {
-        let thermal = scene.is_solvated().then(|| scene.solvent.thermal_voltage() as f32)?;
-        let scale = Self::new(ramp, true, Warp::Asinh(thermal), [-5.0 * thermal, 5.0 * thermal]);
-        Some(Self { thermal: Some(thermal), ..scale.reversed_if(theme != Theme::Print) })
     }
 
     /// With whatever the author has chosen in place of its own ramp, range and spacing. A chosen

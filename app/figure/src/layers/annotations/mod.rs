@@ -6,3 +6,4 @@ pub mod colour_scale;
 pub mod grid;
 pub mod marks;
 pub mod notes;
+pub mod residues;

@@ -2,7 +2,7 @@
 
 use compute::analysis::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES};
 use compute::scene::{Charge, Model, Scene};
-use document::Document;
+use document::{Document, markup};
 use glam::{DVec3, Vec2};
 
 use crate::canvas::text::{self, Paragraph};
@@ -14,8 +14,15 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
     let (scene, layers) = (&document.scene, &document.layers);
     let mut caveats: Vec<String> =
         line_caveats(&DrawContext::new(document, view)).into_iter().map(Into::into).collect();
-    if !scene.radii.is_empty() {
-        caveats.insert(0, format!("In {}.", scene.solvent));
+    if layers.lines && !document.seeding.site.is_empty() {
+        caveats.insert(0, format!("Only the lines of {}.", markup::escape(&document.site_name())));
+    }
+    match &scene.potential {
+        Some(grid) => {
+            caveats.insert(0, format!("The potential is from {}.", markup::escape(grid.name())))
+        }
+        None if scene.is_molecular() => caveats.insert(0, format!("In {}.", scene.solvent)),
+        None => {}
     }
     let [coloured, _] = layers.coloured_by();
     let shows_volts = coloured || layers.equipotentials || !document.probes.is_empty();

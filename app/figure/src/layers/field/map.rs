@@ -26,8 +26,11 @@ pub fn draw(
         Map::None => return,
         Map::Potential => (
             &grid.potential,
-            ColourScale::of_molecule(&ramps.potential_map, ctx.scene, ctx.style.theme).or_else(
-                || ColourScale::of_potential(&ramps.potential_map, subsample(&grid.potential)),
+            ColourScale::of_potential(
+                &ramps.potential_map,
+                ctx.scene,
+                ctx.style.theme,
+                subsample(&grid.potential),
             ),
         ),
         Map::Strength => {

@@ -8,7 +8,7 @@ use document::notation;
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Align, Colour, DisplayList, Float, Item, Layer, Occupancy, Path, Placing};
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, thermal_voltage};
 
 const ARROW_LENGTH: f32 = 42.0;
 /// Where a sum is shown, its longest arrow is so many times as long.
@@ -72,9 +72,15 @@ pub fn draw_reading(
     draw_arrow(list, ctx, screen.at, towards, ctx.palette().accent);
     let [strength, potential] =
         sample.map_or([f64::NAN; 2], |sample| [sample.field.length(), sample.potential]);
-    let rows = [("E", strength, "V/m"), ("V", potential, "V")].map(|(name, value, unit)| {
-        format!("{name} {}{}", if value.is_nan() { "" } else { "= " }, notation::si(value, unit))
-    });
+    let texts = match thermal_voltage(ctx.scene).filter(|_| sample.is_some()) {
+        Some(unit) => [
+            format!("{} MV/cm", notation::number(strength / 1e8, 3)),
+            format!("{} kT/e", notation::number(potential / unit, 3)),
+        ],
+        None => [notation::si(strength, "V/m"), notation::si(potential, "V")],
+    };
+    let equals = if sample.is_some() { "= " } else { "" };
+    let rows = [format!("E {equals}{}", texts[0]), format!("V {equals}{}", texts[1])];
     let note = match read.location {
         Location::Outside => None,
         Location::On(_) => Some("On metal: E just outside".into()),

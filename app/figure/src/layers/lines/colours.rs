@@ -43,8 +43,7 @@ impl LineColours {
             }
             LineColour::Potential => {
                 let ramp = &Ramps::of(theme).potential_lines;
-                ColourScale::of_molecule(ramp, field.scene(), theme)
-                    .or_else(|| ColourScale::of_potential(ramp, values()))
+                ColourScale::of_potential(ramp, field.scene(), theme, values())
             }
             LineColour::Plain | LineColour::Source => None,
         };

@@ -54,7 +54,7 @@ impl<'a> Tubes<'a> {
         let radius =
             0.78 * f64::from(ctx.style.stroke_width(streamline::line_count(batches))) * point;
         let (scene, mut reach) = (ctx.scene, reach(ctx));
-        let is_bare = scene.bodies.is_empty() && scene.shapes.is_empty() && !scene.is_solvated();
+        let is_bare = scene.bodies.is_empty() && scene.shapes.is_empty() && !scene.is_on_grid();
         if is_bare
             && scene.model == Model::ThreeD
             && ctx.view.is_orbit()

@@ -3,10 +3,12 @@
 
 mod bodies;
 mod flux_tubes;
+mod molecule;
 mod paths;
 mod planes;
 mod sampled;
 mod sources;
+mod sticks;
 mod surfaces;
 
 use std::sync::Arc;
@@ -18,7 +20,7 @@ use document::Document;
 use glam::{DVec3, Vec2};
 use shaders::lit::Primitives;
 
-use super::context::DrawContext;
+use super::context::{DrawContext, has_molecular_surface};
 use super::lines::colours::LineColours;
 use super::lines::styles::StyledLines;
 use super::lines::tubes;
@@ -58,8 +60,10 @@ impl Stance {
 /// Whether the picture is likely to have surfaces, behind which lines are hidden.
 pub(crate) fn may_hide_lines(document: &Document, view: &View) -> bool {
     let Document { scene, layers, .. } = document;
-    let has_surfaces =
-        layers.equipotential_surfaces || layers.uses_plane() || !scene.bodies.is_empty();
+    let has_surfaces = layers.equipotential_surfaces
+        || layers.uses_plane()
+        || !scene.bodies.is_empty()
+        || has_molecular_surface(scene, layers);
     has_surfaces && DrawContext::new(document, view).is_lit()
 }
 
@@ -67,8 +71,11 @@ pub(crate) fn may_hide_lines(document: &Document, view: &View) -> bool {
 /// a slightly earlier document.
 pub fn sources(document: &Document, view: &View, sampled: Option<&Sampled>) -> Primitives {
     let ctx = &DrawContext::new(document, view);
-    let mut primitives =
-        if ctx.layers.charges { sources::draw(ctx) } else { Primitives::default() };
+    let mut primitives = Primitives::default();
+    if ctx.layers.charges {
+        primitives = sources::draw(ctx);
+        primitives.append(sticks::draw(ctx, document));
+    }
     primitives.meshes.extend(bodies::draw(ctx, sampled.map_or(&[], |it| &it.bodies)).map(Arc::new));
     primitives
 }

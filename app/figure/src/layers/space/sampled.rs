@@ -9,7 +9,9 @@ use document::view::{LineColour, Map};
 use shaders::lit::Primitives;
 
 use super::bodies::{self, BodyMesh};
+use super::molecule::Molecule;
 use super::planes::{PlaneLabel, Planes};
+use super::sticks;
 use super::surfaces::Surfaces;
 use crate::canvas::{DisplayList, Layer, Text, View};
 use crate::layers::compose::{Detail, float_legend};
@@ -47,11 +49,17 @@ impl Sampled {
         float_legend(&mut legends, ctx, "map legend");
         let surfaces = Surfaces::new(ctx, document, field, quality == Quality::File);
         primitives.meshes.extend(surfaces.meshes.iter().cloned());
+        let has_line_bar =
+            matches!(layers.line_colour, LineColour::Strength | LineColour::Potential);
+        let slot = usize::from(layers.map != Map::None) + usize::from(layers.lines && has_line_bar);
+        let molecule = Molecule::new(ctx, document, field);
+        primitives.meshes.extend(molecule.meshes);
+        if let Some((scale, extremes)) = molecule.scale {
+            scale.draw_bar(&mut legends, ctx, extremes, slot);
+            float_legend(&mut legends, ctx, "molecule legend");
+        }
         if let Some(scale) = surfaces.strength {
-            let has_line_bar =
-                matches!(layers.line_colour, LineColour::Strength | LineColour::Potential);
-            let slot =
-                usize::from(layers.map != Map::None) + usize::from(layers.lines && has_line_bar);
+            let slot = slot + usize::from(molecule.scale.is_some());
             let extremes = extremes::on_lines(field, &MapPlane::new(ctx), true, &scale);
             scale.draw_bar(&mut legends, ctx, extremes, slot);
             float_legend(&mut legends, ctx, "surface legend");
@@ -69,6 +77,7 @@ impl Sampled {
         keys.add_panel(&mut legends);
         float_legend(&mut legends, ctx, "key");
         let mut keys = Keys::new(ctx);
+        sticks::draw_key(&mut legends, ctx, &mut keys);
         surfaces.draw_key(&mut legends, ctx, &mut keys);
         keys.add_panel(&mut legends);
         float_legend(&mut legends, ctx, "levels");

@@ -8,7 +8,7 @@ use glam::DVec3;
 use shaders::lit::{Ball, Mesh, Outline, Primitives, Sign, Tube, TubeKind, Vertex};
 
 use crate::canvas::{Colour, View};
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, has_molecular_surface, has_sticks};
 use crate::layers::region::Cutaway;
 use crate::layers::sources::charges::ChargeGlyphs;
 use crate::layers::sources::shapes;
@@ -19,8 +19,9 @@ const SHEET_OPACITY: f32 = 0.62;
 
 pub fn draw(ctx: &DrawContext) -> Primitives {
     let (glyphs, cutaway) = (ChargeGlyphs::new(ctx), Cutaway::new(ctx));
+    let are_atoms = has_sticks(ctx.scene) || has_molecular_surface(ctx.scene, ctx.layers);
     let balls = ChargeGlyphs::drawn(ctx)
-        .filter(|(at, _)| cutaway.keeps_charge(ctx.scene, *at))
+        .filter(|(at, _)| !are_atoms && cutaway.keeps_charge(ctx.scene, *at))
         .map(|(centre, q)| {
             let ([fill, ink], radius) = (ctx.charge_colours(q), BALL_SCALE * glyphs.radius(q));
             Ball { centre, radius: ctx.length(radius), colour: fill.0, sign: sign(q, ink) }

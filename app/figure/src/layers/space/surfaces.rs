@@ -15,7 +15,7 @@ use shaders::lit::{Material, Mesh, Outline, Vertex};
 
 use crate::canvas::{Colour, DisplayList, Item, Layer, RampUse, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, thermal_voltage};
 use crate::layers::keys::Keys;
 use crate::layers::region::{Cutaway, reach, surface_reach};
 
@@ -80,7 +80,7 @@ impl Surfaces {
 
     pub fn draw_key(&self, list: &mut DisplayList, ctx: &DrawContext, keys: &mut Keys) {
         let volts = SharedPrefix::of(self.levels.iter().map(|(level, _)| *level), "V");
-        let name = |level: f64| match thermal_voltage(ctx) {
+        let name = |level: f64| match thermal_voltage(ctx.scene) {
             Some(unit) => format!("{} kT/e", notation::signed(level / unit, 3)),
             None => volts.text(level),
         };
@@ -107,13 +107,8 @@ impl Surfaces {
     }
 }
 
-/// kT/e in volts, for a molecule in a solvent.
-fn thermal_voltage(ctx: &DrawContext) -> Option<f64> {
-    ctx.scene.is_solvated().then(|| ctx.scene.solvent.thermal_voltage())
-}
-
 fn levels(ctx: &DrawContext, field: &Field, ball: Ball) -> Vec<f64> {
-    match thermal_voltage(ctx) {
+    match thermal_voltage(ctx.scene) {
         _ if !ctx.layers.levels.is_empty() => ctx.layers.levels.to_vec(),
         Some(unit) => vec![-unit, unit],
         None => analysis::surface_levels(field, ball),

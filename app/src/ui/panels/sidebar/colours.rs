@@ -4,7 +4,7 @@ use document::Document;
 use document::notation::rounded;
 use document::view::{ColourRamp, Colours, Layers, LineColour};
 use egui::Ui;
-use figure::layers::LineColours;
+use figure::layers::{LineColours, coloured_by, thermal_voltage};
 
 use crate::editor::Editor;
 use crate::ui::widgets::{self, switch};
@@ -20,8 +20,8 @@ const RAMPS: [(ColourRamp, &str); 6] = [
 
 /// The changed colours, if they were changed. Nothing is shown while nothing is coloured.
 pub fn form(ui: &mut Ui, editor: &Editor) -> Option<Colours> {
-    let layers = editor.document().layers;
-    let (in_use, mut colours) = (layers.coloured_by(), layers.colours);
+    let (scene, layers) = (&editor.document().scene, editor.document().layers);
+    let (in_use, mut colours) = (coloured_by(scene, &layers), layers.colours);
     in_use.contains(&true).then(|| widgets::section(ui, "Colours"))?;
     widgets::choice(ui, "Ramp", &mut colours.ramp, &RAMPS);
     switch(ui, "Linear scale", &mut colours.linear).on_hover_text(
@@ -35,9 +35,15 @@ pub fn form(ui: &mut Ui, editor: &Editor) -> Option<Colours> {
         switch(ui, &format!("Fix the range of {name}"), &mut is_fixed);
         *range = is_fixed.then(|| range.unwrap_or_else(|| usual_range(editor, quantity)));
         if let Some([low, high]) = range {
-            let scale = *high - *low;
-            widgets::number(ui, &format!("Lowest {name}"), low, unit, scale);
-            widgets::number(ui, &format!("Highest {name}"), high, unit, scale);
+            let thermal = thermal_voltage(scene).filter(|_| quantity == LineColour::Potential);
+            let (unit, size) = thermal.map_or((unit, 1.0), |volts| ("kT/e", volts));
+            let scale = (*high - *low) / size;
+            for (end, value) in [("Lowest", low), ("Highest", high)] {
+                let mut shown = rounded(*value / size, 12);
+                if widgets::number(ui, &format!("{end} {name}"), &mut shown, unit, scale) {
+                    *value = shown * size;
+                }
+            }
         }
     }
     if let Some(message) = colours.validation_error() {
@@ -52,5 +58,7 @@ fn usual_range(editor: &Editor, line_colour: LineColour) -> [f64; 2] {
     let document =
         Document { layers: Layers { line_colour, ..Layers::default() }, ..Document::default() };
     let range = editor.tracing.field().and_then(|field| LineColours::new(&document, field).range());
-    range.map_or([0.0, 1.0], |ends| ends.map(|end| rounded(end, 2)))
+    let thermal = thermal_voltage(&editor.document().scene);
+    let size = thermal.filter(|_| line_colour == LineColour::Potential).unwrap_or(1.0);
+    range.map_or([0.0, 1.0], |ends| ends.map(|end| rounded(end / size, 2) * size))
 }

@@ -3,6 +3,7 @@
 use compute::scene::Model;
 use document::view::{Cut, Layers, LineColour, Look, Map, Style, Typeface};
 use egui::Ui;
+use figure::layers::has_sticks;
 
 use super::space;
 use crate::editor::Editor;
@@ -13,8 +14,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     let (in_space, unit) = (scene.model == Model::ThreeD, scene.units.length.symbol());
     let max_offset = editor.tracing.field().map_or(1.0, |field| field.extent().radius()) * 1.5;
     let is_orbit = editor.viewport.is_orbit(&editor.draft);
+    let (has_surface, is_small) =
+        (scene.is_on_grid() && !scene.charges.is_empty(), has_sticks(scene));
     ui.spacing_mut().item_spacing.y = 4.0;
     let form = |layers: &mut Layers| {
+        molecule(ui, layers, has_surface, is_small);
         lines(ui, layers);
         field(ui, layers);
         if in_space {
@@ -37,6 +41,19 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     editor.draft.edit_part(|document| &mut document.layers, |layers| annotations(ui, layers));
     editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style));
     super::places::of_picture(ui, editor);
+}
+
+fn molecule(ui: &mut Ui, layers: &mut Layers, has_surface: bool, is_small: bool) {
+    if has_surface || is_small {
+        widgets::section(ui, "Molecule");
+    }
+    if has_surface {
+        switch(ui, "Molecular surface", &mut layers.molecular_surface)
+            .on_hover_text("Coloured by potential. Without it, the atoms show.");
+    }
+    if is_small {
+        switch(ui, "Dipole moment", &mut layers.dipole_moment);
+    }
 }
 
 fn lines(ui: &mut Ui, layers: &mut Layers) {
