@@ -3,7 +3,8 @@
 
 Usage: other_programs.py FLUXLINE
 
-Needs rsvg-convert and pdftoppm, and numpy, pillow, lxml, pikepdf, pandas and vtk from PyPI.
+Needs rsvg-convert and pdftoppm, and numpy, pillow, lxml, pikepdf, pandas, vtk and
+GridDataFormats from PyPI.
 """
 
 import json
@@ -17,10 +18,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pikepdf
+from gridData import Grid
 from lxml import etree
 from PIL import Image, ImageSequence
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+from vtkmodules.vtkIOXML import vtkXMLImageDataReader, vtkXMLPolyDataReader
 
 SVG = "{http://www.w3.org/2000/svg}"
 # Its scene file is over 10 MB, in as many charges as a figure holds.
@@ -108,6 +110,22 @@ def check_animations() -> None:
                 assert frame.info["duration"] == 50, name
 
 
+def check_grids() -> None:
+    Path("pair.pqr").write_text("ATOM 1 C CO 1 0 0 0 0.5 1.7\nATOM 2 O CO 1 1.2 0.7 0.3 -1 1.5\n")
+    for name in ["pair.dx", "pair.vti"]:
+        fluxline(f"grid pair.pqr --step 1 -o {name}")
+    grid, node = Grid("pair.dx"), (7, 11, 16)
+    at = ",".join(map(str, grid.origin + grid.delta * node))
+    volts = fluxline(f"probe pair.pqr --at={at}")[0]["potential"]
+    assert np.isclose(grid.grid[node] * 0.0256926, volts, rtol=1e-4)
+    reader = vtkXMLImageDataReader()
+    reader.SetFileName("pair.vti")
+    reader.Update()
+    assert np.isclose(reader.GetOutput().GetScalarComponentAsDouble(*node, 0), volts, rtol=1e-4)
+    grid.export("theirs.dx")
+    assert np.isclose(fluxline(f"probe theirs.dx --at={at}")[0]["potential"], volts, rtol=1e-4)
+
+
 def check_lines() -> None:
     for name in ["lines.npz", "lines.csv", "lines.vtp"]:
         count = fluxline(f"trace dipole-3d --lines 2000 -o {name}")["lines"]
@@ -155,6 +173,7 @@ def main() -> None:
             check_odd_label,
             check_huge_page,
             check_animations,
+            check_grids,
             check_lines,
             check_clipped_lines,
             check_large_scene,

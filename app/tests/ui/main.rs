@@ -13,6 +13,7 @@ mod files;
 mod instruments;
 mod keyboard;
 mod lecture;
+mod molecules;
 mod random_edits;
 mod reload;
 mod shapes;

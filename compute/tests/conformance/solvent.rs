@@ -227,6 +227,19 @@ fn the_probe_smooths_a_crevice_and_fills_a_cavity_that_it_fits() {
 }
 
 #[test]
+fn the_mesh_of_an_ion_is_its_closed_sphere() {
+    let field = solve(Backend::Cpu, molecule(0.15, &[(DVec3::ZERO, 1.0, 3.0)]));
+    let mesh = field.grid_field().unwrap().surface().unwrap().mesh();
+    for it in &mesh.vertices {
+        assert!(it.at.distance(it.normal.as_dvec3() * 3.0) < 0.01 && it.openness > 0.9, "{it:?}");
+    }
+    let corners = mesh.triangles.iter().map(|it| it.map(|k| mesh.vertices[k as usize].at));
+    assert_near(corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum(), 36.0 * PI, 5e-3);
+    // Euler's formula.
+    assert_eq!(2 * mesh.vertices.len() - mesh.triangles.len(), 4);
+}
+
+#[test]
 fn units_place_and_repeated_atoms_change_nothing() {
     let energy =
         |scene| solve(Backend::Cpu, scene).grid_field().unwrap().reaction_energy().unwrap();

@@ -32,6 +32,7 @@ pub const PAGES: &[(&str, &str)] = files![include_str:
 
 const PICTURES: &[(&str, &[u8])] = files![include_bytes:
     "images/diagnostics.png",
+    "images/protein.png",
     "images/tutorial-dipole.png",
     "images/tutorial-empty.png",
     "images/tutorial-export.png",

@@ -4,6 +4,7 @@ mod animations;
 mod colours;
 mod contours;
 mod files;
+mod molecules;
 mod pages;
 mod pictures;
 mod space;

@@ -12,7 +12,7 @@ fn in_space(name: &str) -> Document {
     document
 }
 
-fn seen(document: &Document, points: &[DVec3]) -> Vec<Colour> {
+pub(super) fn seen(document: &Document, points: &[DVec3]) -> Vec<Colour> {
     let (view, image) = (figure(document).view, pixels(document, &sized(800, 600)));
     let pixel = |at: &DVec3| (view.project(*at).unwrap().at * 800.0 / view.size.x).as_uvec2();
     points.iter().map(pixel).map(|at| image.pixels[(at.y * 800 + at.x) as usize]).collect()
