@@ -10,7 +10,8 @@ use glam::DVec3;
 use crate::user::User;
 
 fn two_ions() -> User {
-    let text = "ATOM 1 NZ LYS A 27 0.0 0.0 0.0 1.000 2.0\nATOM 2 OD1 ASP A 54 6.0 0.0 0.0 -0.500 2.0\n";
+    let text =
+        "ATOM 1 NZ LYS A 27 0.0 0.0 0.0 1.000 2.0\nATOM 2 OD1 ASP A 54 6.0 0.0 0.0 -0.500 2.0\n";
     User::with_document(import::read(text.as_bytes(), InputFormat::Pqr).unwrap().document)
 }
 

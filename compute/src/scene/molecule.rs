@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Extent, LengthUnit, Medium, Model, Scene, SolventError};
+use super::{Extent, LengthUnit, Medium, Model, PotentialUnit, Scene, SolventError};
 
 impl Scene {
     /// Whether its field is that of atoms in a solvent, by the Poisson–Boltzmann equation.
@@ -18,6 +18,24 @@ impl Scene {
     /// Whether it has atoms, a solvent or a given potential, and so follows chemistry's conventions.
     pub fn is_molecular(&self) -> bool {
         !self.radii.is_empty() || self.is_on_grid()
+    }
+
+    /// Whether its potential is in kT/e on a molecule's scale, as that of APBS is. Any scene can be
+    /// written in that unit.
+    pub fn is_thermal(&self) -> bool {
+        let is_given_so =
+            self.potential.as_ref().is_some_and(|it| it.unit() == PotentialUnit::Thermal);
+        self.is_solvated() || is_given_so && self.angstrom() > 1e-3
+    }
+
+    /// Whether such a potential is given without its atoms, which show in it as peaks far above kT/e.
+    /// It looks at every node.
+    pub fn has_unlisted_atoms(&self) -> bool {
+        let grid = self.potential.as_ref().filter(|_| self.is_thermal() && self.charges.is_empty());
+        grid.map(|grid| grid.values()).is_some_and(|values| {
+            let above = |size: f32| values.iter().filter(|value| value.abs() > size).count();
+            above(20.0) > 0 && above(1.0) < values.len() / 2
+        })
     }
 
     /// An ångström in its unit of length.

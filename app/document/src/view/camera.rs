@@ -72,13 +72,20 @@ impl Camera {
     /// cloud of many seldom fills the corners of its box.
     pub fn framed_extent(scene: &Scene) -> Extent {
         let (extent, count) = (scene.extent(), scene.charges.len());
-        if scene.is_on_grid() && count > 0 {
-            // Lines reach some ångströms into the water, however small the molecule is.
-            let (outer, angstrom) = (scene.outer_extent(), scene.angstrom());
-            let half = (outer.max - outer.min) * 0.33 + 3.0 * angstrom;
-            return Extent { min: outer.centre() - half, max: outer.centre() + half };
-        }
         let positions = || scene.charges.iter().map(|charge| scene.place(charge.at));
+        if count > 0 && (scene.is_on_grid() || scene.radii.len() == count && count <= 6) {
+            // Lines reach some ångströms past the atoms, however small the molecule is.
+            let centre = Extent::of(positions()).centre();
+            let radius =
+                positions().map(|at| at.distance_squared(centre)).fold(0.0, f64::max).sqrt();
+            let margin = if scene.is_on_grid() {
+                scene.radii.iter().copied().fold(0.0, f64::max) + 2.0 * scene.angstrom()
+            } else {
+                1.6 * scene.angstrom()
+            };
+            let half = (0.84 * radius + margin) / 3f64.sqrt();
+            return Extent { min: centre - half, max: centre + half };
+        }
         if extent.is_empty() || Extent::of(positions()) != extent {
             return extent;
         }

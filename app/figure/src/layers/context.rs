@@ -1,6 +1,6 @@
 //! The context that every layer is drawn with.
 
-use compute::scene::{Model, PotentialUnit, Scene};
+use compute::scene::{Model, Scene};
 use document::view::{Layers, Map, Style, Theme};
 use document::{Document, markup};
 use glam::{DVec3, Vec2};
@@ -54,11 +54,7 @@ pub fn coloured_by(scene: &Scene, layers: &Layers) -> [bool; 2] {
 
 /// kT/e in volts, if that is the unit in which the scene's potentials are shown.
 pub fn thermal_voltage(scene: &Scene) -> Option<f64> {
-    let is_given_so =
-        scene.potential.as_ref().is_some_and(|it| it.unit() == PotentialUnit::Thermal);
-    // Any scene can be written in kT/e, but only a molecule's potential is of that size.
-    let is_thermal = scene.is_solvated() || is_given_so && scene.angstrom() > 1e-3;
-    is_thermal.then(|| scene.solvent.thermal_voltage())
+    scene.is_thermal().then(|| scene.solvent.thermal_voltage())
 }
 
 /// A document in one view, with helpers for projecting and styling.

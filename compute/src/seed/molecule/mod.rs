@@ -16,11 +16,12 @@ use crate::lines::{End, Heading, Seed};
 use crate::scene::SourceId;
 use crate::solvent::{GridField, MolecularSurface};
 
-/// By default a molecule has so many lines for each square root of an atom, within this range.
-const LINES_PER_ROOT_ATOM: f64 = 20.0;
-const USUAL_LINES: [f64; 2] = [100.0, 6000.0];
+/// By default a molecule has so many lines for each square root of an atom, within this range. More
+/// would hide its surface.
+const LINES_PER_ROOT_ATOM: f64 = 9.0;
+const USUAL_LINES: [f64; 2] = [48.0, 1400.0];
 /// Those of a grid that has no atoms.
-const GRID_LINES: f64 = 300.0;
+const GRID_LINES: f64 = 200.0;
 /// Seeds lie this many of the grid's steps outside the surface.
 const HEIGHT: f64 = 0.01;
 

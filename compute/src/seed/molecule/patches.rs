@@ -49,7 +49,9 @@ pub fn in_grid(scene: &Scene, grid: &GridField, site: &[usize]) -> Vec<Patch> {
     let charge = permittivity / (scene.unit_field() * scene.model.solid_angle());
     let (mut patches, Lattice { origin, steps, .. }) = match (grid.surface(), &scene.potential) {
         (Some(surface), _) => (on_surface(grid, surface, site), surface.lattice()),
-        (None, Some(given)) => (round_peaks(grid, given), given.lattice()),
+        (None, Some(given)) => {
+            (round_peaks(grid, given, scene.has_unlisted_atoms()), given.lattice())
+        }
         (None, None) => return Vec::new(),
     };
     patches.iter_mut().for_each(|patch| patch.flux *= charge);
@@ -76,20 +78,26 @@ fn on_surface(grid: &GridField, surface: &MolecularSurface, site: &[usize]) -> V
 
 /// The faces through which the field leaves the cells of highest potential, and those through which
 /// it enters the rest of the grid. They have their flux of E.
-fn round_peaks(grid: &GridField, given: &PotentialGrid) -> Vec<Patch> {
+///
+/// Nearly all of the flux of atoms goes to their neighbours. So if the grid `has_atoms`, the faces are
+/// instead those at ±1 kT/e, where the potential is as smooth as it is in water.
+fn round_peaks(grid: &GridField, given: &PotentialGrid, has_atoms: bool) -> Vec<Patch> {
     let (lattice, values, size) = (given.lattice(), given.values(), Size(given.lattice().counts));
-    let mut ranked = values.to_vec();
     let rank = (PEAK_SHARE * values.len() as f64) as usize;
-    let level = *ranked.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
+    let level = *values.to_vec().select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
+    let is_peak =
+        |node: usize| if has_atoms { values[node].abs() > 1.0 } else { values[node] > level };
+    let is_smooth =
+        |node: usize, next: usize| !has_atoms || (values[node] - values[next]).abs() < 0.5;
     let inset = INSET * lattice.steps;
     let (low, high) = (grid.extent().min + inset, grid.extent().max - inset);
     let face = |node: usize, axis: usize, is_forward: bool| {
         let (coords, stride) = (size.coords(node), size.strides()[axis]);
         let is_last = coords[axis] == if is_forward { size.0[axis] - 1 } else { 0 };
         let next = (!is_last).then(|| if is_forward { node + stride } else { node - stride });
-        let (origin, sign) = match (values[node] > level, next) {
-            (true, Some(next)) if values[next] <= level => (End::Seed, 1.0),
-            (false, None) => (End::Infinity, -1.0),
+        let (origin, sign) = match (is_peak(node), next) {
+            (true, Some(next)) if !is_peak(next) && is_smooth(node, next) => (End::Seed, 1.0),
+            (false, None) if !has_atoms => (End::Infinity, -1.0),
             _ => return None,
         };
         let outwards = DVec3::AXES[axis] * if is_forward { 1.0 } else { -1.0 };
@@ -99,12 +107,15 @@ fn round_peaks(grid: &GridField, given: &PotentialGrid) -> Vec<Patch> {
         let sides = [1, 2].map(|turn| DVec3::AXES[(axis + turn) % 3] * (max - min));
         let (at, area) = (min.midpoint(max), sides[0].cross(sides[1]).length());
         let flux = sign * grid.at(at).field.dot(outwards) * area;
-        (flux > 0.0).then_some(Patch { at, place: Place::Rectangle { sides, origin }, flux })
+        (flux > 0.0 || has_atoms).then_some(Patch {
+            at,
+            place: Place::Rectangle { sides, origin },
+            flux,
+        })
     };
     let is_on_face =
         |node| (0..3).any(|axis| size.coords(node)[axis].is_multiple_of(size.0[axis] - 1));
-    let nodes =
-        (0..values.len()).into_par_iter().filter(|&node| values[node] > level || is_on_face(node));
+    let nodes = (0..values.len()).into_par_iter().filter(|&node| is_peak(node) || is_on_face(node));
     nodes
         .flat_map_iter(|node| (0..6).filter_map(move |side| face(node, side / 2, side % 2 == 1)))
         .collect()

@@ -41,6 +41,9 @@ impl GridFile {
         }
         self.length = Some(units.length);
         let warnings = self.add_to(&mut document, name)?;
+        // With no atoms, these are all that can show where the sources are.
+        document.layers.equipotential_surfaces = document.scene.charges.is_empty();
+        document.layers.solid_surfaces = document.scene.has_unlisted_atoms();
         Ok(Opened { warnings, ..Opened::new(document) })
     }
 

@@ -92,7 +92,7 @@ impl ColourScale {
         let scale = match thermal_voltage(scene).map(|volts| volts as f32) {
             Some(unit) => Self {
                 thermal: Some(unit),
-                ..Self::new(ramp, true, Warp::Asinh(2.0 * unit), [-5.0 * unit, 5.0 * unit])
+                ..Self::new(ramp, true, Warp::Asinh(1.5 * unit), [-5.0 * unit, 5.0 * unit])
             },
             None => Self::fitted(ramp, values)?,
         };

@@ -14,7 +14,7 @@ use super::colours::LineColours;
 use super::streamline;
 use super::styles::StyledLines;
 use crate::canvas::{Colour, Occupancy};
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, has_molecular_surface};
 use crate::layers::region::{Cutaway, reach};
 use crate::layers::sources::charges::ChargeGlyphs;
 
@@ -50,9 +50,10 @@ pub struct Tubes<'a> {
 impl<'a> Tubes<'a> {
     pub fn new(ctx: &'a DrawContext<'a>, batches: &[Batch]) -> Self {
         let point = ctx.view.points_per_length().recip();
-        // Shading takes a little from each side.
+        // Shading takes a little from each side. A molecule's colours must show through its lines.
+        let fraction = if has_molecular_surface(ctx.scene, ctx.layers) { 0.56 } else { 0.78 };
         let radius =
-            0.78 * f64::from(ctx.style.stroke_width(streamline::line_count(batches))) * point;
+            fraction * f64::from(ctx.style.stroke_width(streamline::line_count(batches))) * point;
         let (scene, mut reach) = (ctx.scene, reach(ctx));
         let is_bare = scene.bodies.is_empty() && scene.shapes.is_empty() && !scene.is_on_grid();
         if is_bare

@@ -17,8 +17,8 @@ use crate::layers::annotations::colour_scale::ColourScale;
 use crate::layers::context::{DrawContext, has_molecular_surface, has_sticks};
 use crate::layers::region::{Cutaway, Face};
 
-/// Where there are sticks under it.
-const CLEAR_OPACITY: f32 = 0.42;
+/// Over sticks: that at zero potential, and what full colour adds.
+const CLEAR_OPACITY: [f32; 2] = [0.14, 0.3];
 /// How much darker it is at the bottom of a deep pocket.
 const POCKET_SHADE: f32 = 0.42;
 const CUT_FACE: Colour = Colour::hex(0x8b909a);
@@ -58,7 +58,10 @@ impl Molecule {
             let own =
                 scale.filter(|_| !potential.is_nan()).map_or(UNKNOWN, |it| it.colour(*potential));
             let colour = match is_clear(it.at) {
-                true => own.mul_alpha(CLEAR_OPACITY),
+                true => {
+                    let paleness = f32::from(own.0.into_iter().fold(u8::MAX, u8::min)) / 255.0;
+                    own.mul_alpha(CLEAR_OPACITY[0] + CLEAR_OPACITY[1] * (1.0 - paleness))
+                }
                 false => own.mix(Colour::BLACK, POCKET_SHADE * (1.0 - it.openness)),
             };
             Vertex { at: it.at, normal: it.normal, colour: colour.0 }
@@ -78,11 +81,11 @@ impl Molecule {
         };
         let cutaway = Cutaway::new(ctx);
         let mut meshes = vec![Arc::new(cutaway.of_mesh(mesh))];
-        // A map already covers the cut.
-        if !is_small && ctx.layers.map == Default::default() {
+        if !is_small {
             meshes.extend(cutaway.faces.iter().enumerate().map(|(index, face)| {
                 Arc::new(
-                    cut_face(surface, face).clipped(&|at| cutaway.beyond_face(index, at), false),
+                    cut_face(surface, face, cutaway.tolerance)
+                        .clipped(&|at| cutaway.beyond_face(index, at), false),
                 )
             }));
         }
@@ -91,8 +94,8 @@ impl Molecule {
     }
 }
 
-/// The part of a face's plane that is in the molecule.
-fn cut_face(surface: &MolecularSurface, face: &Face) -> Mesh {
+/// The part of a face's plane that is in the molecule, raised by `lift` to cover any map.
+fn cut_face(surface: &MolecularSurface, face: &Face, lift: f64) -> Mesh {
     let (lattice @ Lattice { counts, .. }, axis) =
         (surface.lattice(), face.normal.abs().max_position());
     let [u, v] = [1, 2].map(|turn| (axis + turn) % 3);
@@ -101,7 +104,7 @@ fn cut_face(surface: &MolecularSurface, face: &Face) -> Mesh {
         (indices[u], indices[v]) = (node % counts[u], node / counts[u]);
         let at = lattice.node(indices);
         let normal = face.normal.as_vec3();
-        Vertex { at: at - face.normal * face.height(at), normal, colour: CUT_FACE.0 }
+        Vertex { at: at + face.normal * (lift - face.height(at)), normal, colour: CUT_FACE.0 }
     };
     let plane = Mesh::grid((0..counts[u] * counts[v]).map(vertex).collect(), counts[u]);
     Mesh { name: "cut".into(), ..plane }.clipped(&|at| -surface.depth(at).0, false)
