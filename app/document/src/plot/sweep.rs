@@ -140,6 +140,11 @@ impl Reading {
 
     /// Checks that the scene has what it reads.
     pub fn check(self, document: &Document) -> Result<()> {
+        ensure!(
+            !(document.scene.is_on_grid()
+                && matches!(self, Self::Energy | Self::Force(_) | Self::Flux(_))),
+            "that reading is found only in a vacuum"
+        );
         let (scene, conductors) = (&document.scene, document.scene.bodies.conductors.len());
         let (index, count, noun) = match self {
             Self::Capacitance => {

@@ -38,6 +38,9 @@ fn hint(app: &AppState) -> Option<&'static str> {
         None if !document.steps.is_empty() => {
             Some("This scene is a lesson. Press F5 to walk through it.")
         }
+        None if document.scene.is_on_grid() => {
+            Some("Drag to turn the view. Red is negative, and blue is positive.")
+        }
         None => Some("Drag a charge to move it. Drag in + or − from the left to add one."),
     }
 }

@@ -58,7 +58,6 @@ impl Readings {
             surfaces: surfaces.map(|surface| analysis::gauss(field, &surface.0)).collect(),
             followed: instruments.follow.source(field.scene()).and_then(|source| match effort {
                 Effort::Preview => None,
-                Effort::Full(_) if field.grid_field().is_some() => None,
                 Effort::Full(cancel) => SourceReading::measure(field, source, cancel),
             }),
             trajectories,
@@ -69,8 +68,11 @@ impl Readings {
 }
 
 impl SourceReading {
-    /// None if it is cancelled.
+    /// None if it is cancelled, or if the field is on a grid, where Coulomb's law gives no force.
     pub fn measure(field: &Field, source: SourceId, cancel: &Cancel) -> Option<Self> {
+        if field.grid_field().is_some() {
+            return None;
+        }
         let reading = Self {
             source,
             fractions: analysis::flux_fractions(field, source, cancel),

@@ -1,6 +1,7 @@
 //! The form with the exact values of what is selected.
 
 use compute::scene::Model;
+use document::notation::number;
 use document::objects::{Charges, ObjectId, Rulers};
 use egui::{Align, Layout, Margin, RichText, Ui};
 use figure::canvas::text::characters;
@@ -99,7 +100,9 @@ fn several(ui: &mut Ui, editor: &mut Editor) {
 
 /// What follows the form of the selected object.
 fn below_form(app: &mut AppState, ui: &mut Ui, object: ObjectId) {
-    if app.editor.draft.selected_source().is_some() {
+    if app.editor.document().scene.is_on_grid() {
+        object.index_in::<Charges>().into_iter().for_each(|atom| at_atom(ui, &app.editor, atom));
+    } else if app.editor.draft.selected_source().is_some() {
         source_readings(ui, &mut app.editor);
     }
     let is_ruler = object.index_in::<Rulers>().is_some();
@@ -112,6 +115,18 @@ fn below_form(app: &mut AppState, ui: &mut Ui, object: ObjectId) {
         let button = (&commands::EXPORT_RULER, icons::EXPORT);
         command_button(app, ui, button, explanation, IconButton::captioned);
     }
+}
+
+/// The field of all else at an atom in water.
+fn at_atom(ui: &mut Ui, editor: &Editor, atom: usize) {
+    let field = editor.tracing.field().filter(|it| it.scene().charges.len() <= MAX_SUMMED);
+    let Some((field, sample)) = field.and_then(|it| Some((it, it.at_charge(atom)?))) else {
+        return;
+    };
+    let potential = sample.potential / field.scene().solvent.thermal_voltage();
+    widgets::section(ui, "At it, without its own field");
+    widgets::readout(ui, "Field", &format!("{} MV/cm", number(sample.field.length() / 1e8, 3)));
+    widgets::readout(ui, "Potential", &format!("{} kT/e", number(potential, 3)));
 }
 
 fn source_readings(ui: &mut Ui, editor: &mut Editor) {
