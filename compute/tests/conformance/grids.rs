@@ -55,7 +55,9 @@ pub fn a_given_potential_has_lines_by_its_flux(backend: Backend) {
     assert!(lines.len() == 400 && sunk.len().abs_diff(100) < 20, "{}", sunk.len());
 
     // An ion's potential in kT/e, with no atom listed, has lines from where it is −1.
-    let scene = with_grid(molecule(0.0, &[]), 12.0, |at| -6.0 / at.length().max(0.1));
+    let scene = with_grid(molecule(0.0, &[]), 12.0, |at| {
+        -6.0 / at.length() - if at.length() < 1.0 { 30.0 } else { 0.0 }
+    });
     let lines = trace(&with_lines(backend, scene, 50)).lines;
     assert!(lines.len() == 50 && lines.iter().all(|line| (line.last().length() - 6.0).abs() < 0.7));
 

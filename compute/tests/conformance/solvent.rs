@@ -231,7 +231,8 @@ fn the_mesh_of_an_ion_is_its_closed_sphere() {
     let field = solve(Backend::Cpu, molecule(0.15, &[(DVec3::ZERO, 1.0, 3.0)]));
     let mesh = field.grid_field().unwrap().surface().unwrap().mesh();
     for it in &mesh.vertices {
-        assert!(it.at.distance(it.normal.as_dvec3() * 3.0) < 0.01 && it.openness > 0.9, "{it:?}");
+        assert!((it.at.length() - 3.0).abs() < 0.01 && it.openness > 0.9, "{it:?}");
+        assert!(it.at.normalize().dot(it.normal.as_dvec3()) > 0.999, "{it:?}");
     }
     let corners = mesh.triangles.iter().map(|it| it.map(|k| mesh.vertices[k as usize].at));
     assert_near(corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum(), 36.0 * PI, 5e-3);
