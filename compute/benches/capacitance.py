@@ -10,6 +10,7 @@ are timed as whole processes, and the others without their imports and compilati
 """
 
 import argparse
+import functools
 import itertools
 import json
 import re
@@ -63,10 +64,10 @@ def fluxline(binary: str, folder: Path, *flags: str) -> np.ndarray:
     return np.array(json.loads(output)["capacitance"])
 
 
-def fastercap(binary: str, folder: Path, cells: int) -> np.ndarray:
+def fastercap(binary: str, folder: Path, cells: int, *flags: str) -> np.ndarray:
     rows = (f"Q {bar} {' '.join(map(str, it.ravel()))}\n" for bar, it in quadrilaterals(cells))
     (folder / "bars.txt").write_text("0 bars\n" + "".join(rows))
-    words = [binary, "-b", str(folder / "bars.txt"), "-m1e9", "-d1e-12", "-t1e-4", "-g", "-pj"]
+    words = [binary, "-b", str(folder / "bars.txt"), "-t1e-4", "-g", "-pj", *flags]
     output = subprocess.run(words, capture_output=True, check=True, text=True).stdout
     last = re.findall(r"Dimension 4 x 4\n((?:.*\n){4})", output)[-1]
     return np.array([row.split()[1:] for row in last.splitlines()], float)
@@ -103,10 +104,10 @@ def race(name: str, solve: Solve, meshes: range, reference: np.ndarray) -> None:
         start = time.perf_counter()
         error = np.abs(solve(cells) / reference - 1).max()
         seconds = time.perf_counter() - start
-        if error <= TOLERANCE or seconds > 20:
+        if error <= TOLERANCE or seconds > 10:
             break
     verdict = "passes" if error <= TOLERANCE else "has not yet passed"
-    print(f"{name:10} {seconds:6.2f} s, error {error:.3%}: {verdict}", flush=True)
+    print(f"{name:30} {seconds:6.2f} s, error {error:.3%}: {verdict}", flush=True)
 
 
 def main() -> None:
@@ -119,7 +120,9 @@ def main() -> None:
         reference = fluxline(args.fluxline, folder, "--tolerance", "1e-5")
         race("Fluxline", lambda _: fluxline(args.fluxline, folder), range(1), reference)
         if args.fastercap:
-            race("FasterCap", lambda it: fastercap(args.fastercap, folder, it), meshes, reference)
+            run = functools.partial(fastercap, args.fastercap, folder)
+            race("FasterCap", lambda cells: run(cells, "-m1e9", "-d1e-12"), meshes, reference)
+            race("The same, refining by itself", lambda k: run(2, f"-a{0.3**k}"), meshes, reference)
         race("Traceon", traceon, meshes, reference)
         race("bempp-cl", bempp, meshes, reference)
 

@@ -14,7 +14,7 @@ use glam::{BVec3, DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::interaction::{MAX_CHARGES_FOR_ENERGY, elements_of, force_on, weighted};
-use crate::bem::{Layer, Panel, SurfaceNode};
+use crate::bem::{Element, Layer, Panel, SurfaceNode};
 use crate::cancel::Cancel;
 use crate::field::{Accuracy, Field, Sample, Sampler};
 use crate::scene::boundary::{Material, Side};
@@ -216,6 +216,22 @@ impl<'a> Stresses<'a> {
                 < 1e-6 * domain.frame.scale
     }
 
+    /// The sides of a piece at which a sheet ends, whether or not that is on a dielectric.
+    fn rims(&self, piece: usize) -> impl Iterator<Item = usize> {
+        let (own, panel) = (&self.layer.pieces()[piece], self.panel(piece));
+        (0..4).filter(move |&side| match own.sides()[side] {
+            Side::Junction if panel.is_sheet() => {
+                let middle = DVec2::AXES[side / 2] * (2.0 * (side % 2) as f64 - 1.0);
+                let goes_on = |other: &Element| {
+                    other.panel.body == panel.body && !std::ptr::eq(&*other.panel, panel)
+                };
+                let reach = 1e-3 * panel.length[side / 2];
+                self.layer.nearest(panel.position.at(middle), reach, goes_on).is_none()
+            }
+            kind => kind == Side::Rim,
+        })
+    }
+
     /// The force of every other charge on a piece's free and bound charge.
     fn coulomb(&self, piece: usize, factor: f64) -> Wrench {
         let (layer, panel) = (self.layer, self.panel(piece));
@@ -247,8 +263,8 @@ impl<'a> Stresses<'a> {
         let nodes = || own.collocation_nodes().filter(|_| weights != [0.0; 2]);
         let mut sum: Wrench = nodes().map(on_node).sum();
         // At a rim, ½ D² goes as the inverse of the distance, and only like faces cancel.
-        if own.sides().contains(&Side::Rim)
-            && self.permittivity(panel.front) != self.permittivity(panel.back)
+        if self.permittivity(panel.front) != self.permittivity(panel.back)
+            && self.rims(piece).next().is_some()
         {
             let normals = nodes().map(|node| node.normal.abs()).sum::<DVec3>();
             sum.divergent = normals.cmpgt(DVec3::splat(1e-6));
@@ -278,7 +294,7 @@ impl<'a> Stresses<'a> {
                 Wrench::at(at, outwards * (size * node.weight / 2.0))
             })
         };
-        (0..4).filter(|&side| own.sides()[side] == Side::Rim).flat_map(on_side).sum()
+        self.rims(piece).flat_map(on_side).sum()
     }
 
     /// The stress on a face is ½ D² / ε, where ε is that of the gap beside it. Coulomb's force times
@@ -288,7 +304,7 @@ impl<'a> Stresses<'a> {
         let sides = |piece: usize| [self.panel(piece).front, self.panel(piece).back];
         let mean_permittivity =
             |piece: usize| sides(piece).map(|it| self.permittivity(it) / 2.0).iter().sum::<f64>();
-        let has_rim = |piece: &usize| self.layer.pieces()[*piece].sides().contains(&Side::Rim);
+        let has_rim = |piece: &usize| self.rims(*piece).next().is_some();
         let reference = match (pieces.iter().find(|piece| has_rim(piece)), pieces.first()) {
             (Some(&rim), _) => mean_permittivity(rim),
             (None, Some(&first)) => self.permittivity(sides(first)[0]),

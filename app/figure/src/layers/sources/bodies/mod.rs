@@ -242,7 +242,13 @@ impl BodyView<'_> {
         let (edge, away) = if is_low { (extent.min.y, 1.0) } else { (extent.max.y, -1.0) };
         // The signs of a thin body stand outside it.
         let has_signs = self.ctx.layers.surface_charge && self.thickness() < 2.0 * MIN_THICKNESS;
-        let gap = if has_signs { 18.0 } else if view.is_orbit() { 12.0 } else { 8.0 };
+        let gap = if has_signs {
+            18.0
+        } else if view.is_orbit() {
+            12.0
+        } else {
+            8.0
+        };
         let mut foot = at(extent.centre().with_y(edge));
         if view.is_orbit() && self.thickness() < 30.0 {
             // A plate is seen at a slant, and its corners reach further than its middle.
