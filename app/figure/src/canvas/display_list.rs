@@ -254,7 +254,7 @@ impl DisplayList {
 
     /// Changes one colour of fill.
     pub(crate) fn refill(&mut self, layer: Layer, old: Colour, new: Colour) {
-        for (_, item) in self.layers.get_mut(&layer).into_iter().flatten() {
+        for item in self.layers.get_mut(&layer).into_iter().flatten() {
             if let Item::Path { fill: Some(fill), .. } = item
                 && *fill == old
             {
