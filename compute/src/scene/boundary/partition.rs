@@ -204,8 +204,9 @@ impl Wing {
     pub fn side(&self, wings: &[&Self], partition: &Partition) -> Side {
         // Conductors that meet are one piece of metal.
         let kind = |wing: &Self| {
-            [wing.interface.front, wing.interface.back]
-                .map(|it| if let Material::Metal(_) = it { OUTSIDE } else { it })
+            let sides = [wing.interface.front, wing.interface.back]
+                .map(|it| if let Material::Metal(_) = it { OUTSIDE } else { it });
+            (sides, matches!(wing.interface.body, SourceId::Conductor(_)))
         };
         let mut others = wings.iter().filter(|other| !std::ptr::eq(**other, self));
         match (others.next(), others.next()) {

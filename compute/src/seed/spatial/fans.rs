@@ -4,6 +4,8 @@
 //! faces the neighbours. Both follow from the scene alone, so any symmetry of the scene is one of the
 //! figure, and both turn smoothly during a drag.
 
+use std::f64::consts::TAU;
+
 use glam::{DMat3, DQuat, DVec2, DVec3};
 
 use super::symmetry::centres;
@@ -39,8 +41,9 @@ impl<'a> Fans<'a> {
         self.neighbours.len()
     }
 
-    /// On the `usual` number of meridians if that keeps the symmetry. A lone charge has no axis.
-    pub fn pattern(&self, site: &Site, count: usize, usual: usize) -> Option<Pattern> {
+    /// On the `usual` number of meridians if that keeps the symmetry, and `offset` of their spacing from
+    /// the neighbours. A lone charge has no axis.
+    pub fn pattern(&self, site: &Site, count: usize, usual: usize, offset: f64) -> Option<Pattern> {
         if let Some(axes) = self.lattice.filter(|_| [6, 24, 48].contains(&count)) {
             return Some(Pattern::Cubic { turn: DQuat::from_mat3(&axes).as_quat() });
         }
@@ -68,7 +71,7 @@ impl<'a> Fans<'a> {
             .find(fits)
             .filter(|_| own_order > 2)
             .unwrap_or(usual);
-        let angle = moment(meridians).map_or(0.0, |it| it.to_angle() / meridians as f64 + TWIST);
+        let angle = moment(meridians).map_or(0.0, |it| (it.to_angle() + offset * TAU) / meridians as f64 + TWIST);
         let side = DQuat::from_axis_angle(axis, angle) * side;
         let turn = DQuat::from_mat3(&DMat3::from_cols(axis, side, axis.cross(side))).as_quat();
         Some(Pattern::Meridians { turn, meridians: meridians as u8 })

@@ -56,7 +56,9 @@ impl<'a> Structure<'a> {
     pub fn pattern(&self, site: &Site, count: usize) -> Option<Pattern> {
         let is_among_many = self.fans.sources() >= 4 && self.shared_meridians.is_none();
         let usual = if is_among_many { meridians_among_many(count) } else { self.meridians(count) };
-        (count >= 4).then(|| self.fans.pattern(site, count, usual))?
+        // A multiple of four would put lines in both mirrors, so it lies between them.
+        let offset = if is_among_many && usual.is_multiple_of(4) { 0.5 } else { 0.0 };
+        (count >= 4).then(|| self.fans.pattern(site, count, usual, offset))?
     }
 
     /// For the surface round a shape.
