@@ -197,12 +197,15 @@ impl Mesh {
             cuts.rotate_left(first.unwrap_or(0));
             corners.rotate_left(first.unwrap_or(0));
             let [a, b, c] = corners;
-            self.triangles.extend_from_slice(&match cuts {
-                [Some(p), Some(q), Some(r)] => vec![[a, p, r], [p, b, q], [q, c, r], [p, q, r]],
-                [Some(p), Some(q), None] => vec![[a, p, q], [p, b, q], [a, q, c]],
-                [Some(p), ..] => vec![[a, p, c], [p, b, c]],
-                _ => vec![corners],
-            });
+            let triangles = &mut self.triangles;
+            match cuts {
+                [Some(p), Some(q), Some(r)] => {
+                    triangles.extend([[a, p, r], [p, b, q], [q, c, r], [p, q, r]])
+                }
+                [Some(p), Some(q), None] => triangles.extend([[a, p, q], [p, b, q], [a, q, c]]),
+                [Some(p), ..] => triangles.extend([[a, p, c], [p, b, c]]),
+                _ => triangles.push(corners),
+            }
         }
     }
 }

@@ -137,15 +137,17 @@ impl Tile {
             return self.colours[pixel];
         }
         self.sort(pixel, self.depths[pixel]);
-        let mut sum = Vec4::ZERO;
+        // The transmittance is kept apart, so that no fragment waits for the sum before it.
+        let (mut sum, mut transmittance) = (Vec4::ZERO, 1.0);
         for (index, fragment) in self.sorted.iter().enumerate() {
             let left = match fragment.line % 2 {
                 0 => self.past_halos(index, fragment.depth),
                 _ => 1.0,
             };
-            sum += fragment.colour * (left * (1.0 - sum.w));
+            sum += fragment.colour * (left * transmittance);
+            transmittance *= 1.0 - left * fragment.colour.w;
         }
-        sum + self.colours[pixel] * (1.0 - sum.w)
+        sum + self.colours[pixel] * transmittance
     }
 
     /// The premultiplied blend of the surfaces before a point of a line, unless it is hidden.

@@ -13,6 +13,8 @@ use crate::layers::sources::bodies::{BodyView, body_views, in_section};
 /// Facets across a body, unless that would make them narrower than `MIN_FACET` points.
 const MAX_ACROSS: usize = 44;
 const MIN_FACET: f64 = 4.0;
+/// Few enough to be meshed and painted at each move of a drag.
+const DRAFT_ACROSS: usize = 16;
 /// About so many facets are shared among all the bodies.
 const MAX_FACETS: usize = 200_000;
 const SHELL_OPACITY: f32 = 0.2;
@@ -26,9 +28,12 @@ pub struct BodyMesh {
 }
 
 /// Each body's surface, in its plain colour.
-pub fn meshes(ctx: &DrawContext) -> Vec<BodyMesh> {
-    let of_body =
-        |body: BodyView| BodyMesh { id: body.id, solid: body.solid.clone(), mesh: surface(&body) };
+pub fn meshes(ctx: &DrawContext, is_draft: bool) -> Vec<BodyMesh> {
+    let of_body = |body: BodyView| BodyMesh {
+        id: body.id,
+        solid: body.solid.clone(),
+        mesh: surface(&body, is_draft),
+    };
     body_views(ctx).filter(|_| !in_section(ctx)).map(of_body).collect()
 }
 
@@ -43,7 +48,8 @@ pub fn draw(ctx: &DrawContext, known: &[BodyMesh]) -> impl Iterator<Item = Mesh>
             .get(index)
             .filter(is_same)
             .map(|old| old.mesh.moved(body.solid.at - old.solid.at));
-        meshes.push(cutaway.of_mesh(moved.unwrap_or_else(|| surface(&body))));
+        // One that is being reshaped will soon be sampled again, so a draft will do.
+        meshes.push(cutaway.of_mesh(moved.unwrap_or_else(|| surface(&body, !known.is_empty()))));
         let faces = cutaway.faces.iter().enumerate().filter(|_| !body.placed.is_plane());
         let caps = faces.map(|(k, face)| {
             cap(&body, face, &cutaway).clipped(&|at| cutaway.beyond_face(k, at), true)
@@ -58,11 +64,15 @@ fn plane_radius(body: &BodyView) -> f64 {
     1.25 * body.ctx.view.camera.half_span * f64::from(body.ctx.layers.reach)
 }
 
-fn surface(body: &BodyView) -> Mesh {
+fn surface(body: &BodyView, is_draft: bool) -> Mesh {
     let (ctx, placed, bodies) = (body.ctx, &body.placed, &body.ctx.scene.bodies);
     let (target, radius) = (ctx.view.camera.target, plane_radius(body));
     let size = if placed.is_plane() { radius } else { placed.extent().radius() };
-    let affordable = (MAX_FACETS / (3 * bodies.solids().count())).isqrt().clamp(6, MAX_ACROSS);
+    // A coarser grid would change the shape of an imported mesh, and the border of a cut.
+    let keeps_shape =
+        body.solid.cuts.is_empty() && !matches!(body.solid.geometry, Geometry::Mesh { .. });
+    let most = if is_draft && keeps_shape { DRAFT_ACROSS } else { MAX_ACROSS };
+    let affordable = (MAX_FACETS / (3 * bodies.solids().count())).isqrt().clamp(6, most);
     let across =
         ((2.0 * size * ctx.view.points_per_length() / MIN_FACET) as usize).clamp(6, affordable);
     let facets =

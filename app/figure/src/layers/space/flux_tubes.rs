@@ -12,6 +12,8 @@ use crate::layers::region::{Cutaway, reach};
 const OPACITY: f32 = 0.2;
 /// Along each half of a line, from the rake.
 const STATIONS: usize = 64;
+/// Where its lines go out of reach, it fades with them over so many stations.
+const FADING: f32 = 16.0;
 const STEPS_IN_SPAN: u32 = 8;
 
 /// Half of a line: points at equal steps from its seed, and where it ends if that is within reach.
@@ -76,15 +78,16 @@ fn half(ctx: &DrawContext, batches: &[Batch], seed: DVec3, against: bool) -> Opt
 
 /// The skin between the middle two of four neighbours.
 fn strip(ctx: &DrawContext, halves: [&Half; 4]) -> Mesh {
-    let colour = ctx.palette().accent.mul_alpha(OPACITY).0;
     let vertex = |station: usize, side: usize| {
         let own = &halves[side].points;
         let along = own[(station + 1).min(STATIONS)] - own[station.max(1) - 1];
         let across = halves[side + 1].points[station] - halves[side - 1].points[station];
+        let left = (STATIONS - station) as f32 / FADING;
+        let fade = if halves[side].end.is_none() { left.min(1.0) } else { 1.0 };
         Vertex {
             at: own[station],
             normal: along.cross(across).normalize_or(DVec3::Y).as_vec3(),
-            colour,
+            colour: ctx.palette().accent.mul_alpha(OPACITY * fade).0,
         }
     };
     Mesh::grid(

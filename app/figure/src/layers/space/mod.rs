@@ -17,6 +17,7 @@ use compute::field::Field;
 use compute::lines::Batch;
 use compute::scene::Extent;
 use document::Document;
+use document::view::Layers;
 use glam::{DVec3, Vec2};
 use shaders::lit::Primitives;
 
@@ -70,7 +71,10 @@ pub(crate) fn may_hide_lines(document: &Document, view: &View) -> bool {
 /// The charges, shapes and bodies. Bodies have their surface charge from `sampled`, which may be of
 /// a slightly earlier document.
 pub fn sources(document: &Document, view: &View, sampled: Option<&Sampled>) -> Primitives {
-    let ctx = &DrawContext::new(document, view);
+    // While a cut is dragged, a map that lagged behind it would hide the bodies' sections.
+    let plane = sampled.and_then(|it| it.plane).unwrap_or(document.layers.plane);
+    let layers = Layers { plane, ..document.layers };
+    let ctx = &DrawContext { layers: &layers, ..DrawContext::new(document, view) };
     let mut primitives = Primitives::default();
     if ctx.layers.charges {
         primitives = sources::draw(ctx);

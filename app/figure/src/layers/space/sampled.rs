@@ -3,9 +3,10 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use compute::bem::Response;
 use compute::field::Field;
 use document::Document;
-use document::view::{LineColour, Map};
+use document::view::{LineColour, Map, Plane};
 use shaders::lit::Primitives;
 
 use super::bodies::{self, BodyMesh};
@@ -35,6 +36,8 @@ pub struct Sampled {
     /// Maps, contours and equipotential surfaces.
     pub primitives: Arc<Primitives>,
     pub(super) bodies: Vec<BodyMesh>,
+    /// Where its maps and contours lie, if it has any.
+    pub(super) plane: Option<Plane>,
     labels: Vec<PlaneLabel>,
     legends: DisplayList,
 }
@@ -65,12 +68,14 @@ impl Sampled {
             float_legend(&mut legends, ctx, "surface legend");
         }
 
-        let (mut bodies, mut keys) = (bodies::meshes(ctx), Keys::new(ctx));
+        // A preview must keep up with a drag, and the finished solve replaces it.
+        let is_draft = field.response().is_some_and(Response::is_preview);
+        let (mut bodies, mut keys) = (bodies::meshes(ctx, is_draft), Keys::new(ctx));
         keys.add_cautions(&mut legends, document, field);
         let charged =
             bodies.iter_mut().filter(|it| layers.surface_charge && it.id.has_surface_charge());
-        let scale =
-            surface_charge::paint(ctx, field, charged.map(|it| (it.id, &mut it.mesh)).collect());
+        let charged = charged.map(|it| (it.id, &mut it.mesh)).collect();
+        let scale = surface_charge::paint(ctx, field, charged, is_draft);
         if let Some(scale) = scale.filter(|_| layers.notes) {
             scale.draw_key(&mut legends, ctx, &mut keys);
         }
@@ -81,7 +86,8 @@ impl Sampled {
         surfaces.draw_key(&mut legends, ctx, &mut keys);
         keys.add_panel(&mut legends);
         float_legend(&mut legends, ctx, "levels");
-        Self { primitives: Arc::new(primitives), bodies, labels, legends }
+        let plane = layers.uses_plane().then_some(layers.plane);
+        Self { primitives: Arc::new(primitives), bodies, plane, labels, legends }
     }
 
     /// Its legends, and the values on its contours, in any view of the same stance.

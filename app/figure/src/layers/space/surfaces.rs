@@ -6,6 +6,7 @@ use compute::analysis::{self, Isosurface};
 use compute::field::{Accuracy, Field};
 use compute::scene::geometry::PlacedSolid;
 use compute::scene::{Ball, Model};
+use compute::solvent::GridField;
 use document::Document;
 use document::notation::{self, SharedPrefix};
 use document::view::SurfaceColour;
@@ -15,7 +16,7 @@ use shaders::lit::{Material, Mesh, Outline, Vertex};
 
 use crate::canvas::{Colour, DisplayList, Item, Layer, RampUse, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
-use crate::layers::context::{DrawContext, thermal_voltage};
+use crate::layers::context::{DrawContext, has_molecular_surface, has_sticks, thermal_voltage};
 use crate::layers::keys::Keys;
 use crate::layers::region::{Cutaway, reach, surface_reach};
 
@@ -192,6 +193,12 @@ impl Painter<'_> {
                 let (metal, gap) = (PlacedSolid::new(&body.solid, Model::ThreeD), ctx.length(3.0));
                 mesh = mesh.clipped(&|at| gap - metal.nearest(at).distance, false);
             }
+        }
+        // The small ones round a solid molecule's atoms would show only as scribbles on a cut.
+        let is_solid = has_molecular_surface(ctx.scene, ctx.layers) && !has_sticks(ctx.scene);
+        let molecule = self.field.grid_field().and_then(GridField::surface);
+        if let Some(molecule) = molecule.filter(|_| is_solid) {
+            mesh = mesh.clipped(&|at| molecule.depth(at).0, false);
         }
         let mut mesh = cutaway.of_mesh(mesh);
         if self.is_exact {

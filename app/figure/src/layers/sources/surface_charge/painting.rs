@@ -16,7 +16,9 @@ use crate::layers::context::DrawContext;
 const MIN_EDGE: f32 = 9.0;
 const MAX_JUMP: f64 = 0.12;
 const HALVINGS: usize = 3;
+/// Halving stops at so many vertices in all, each of which costs a search among the panels.
 const MAX_VERTICES: usize = 40_000;
+const DRAFT_VERTICES: usize = 2_400;
 /// A face that is this near to other metal, over its body's radius, can't be seen.
 const HIDDEN_GAP: f64 = 0.04;
 /// How much of a body's own colour the densest charge replaces.
@@ -27,11 +29,12 @@ pub fn paint(
     ctx: &DrawContext,
     field: &Field,
     mut bodies: Vec<(SourceId, &mut Mesh)>,
+    is_draft: bool,
 ) -> Option<Scale> {
     let conductors = &field.scene().bodies.conductors;
     let metals: Vec<_> =
         conductors.iter().map(|it| PlacedSolid::new(&it.solid, Model::ThreeD)).collect();
-    let budget = MAX_VERTICES / bodies.len().max(1);
+    let budget = if is_draft { DRAFT_VERTICES } else { MAX_VERTICES } / bodies.len().max(1);
     let mut densities: Vec<Vec<Density>> =
         bodies.iter_mut().map(|(id, mesh)| refined(ctx, field, *id, mesh, budget)).collect();
     for ((id, mesh), densities) in bodies.iter().zip(&mut densities).filter(|_| metals.len() <= 8) {
@@ -75,10 +78,10 @@ fn refined(
         let densities =
             values.iter().zip(areas).map(|(&value, size)| Density { value, size, is_seen: true });
         let densities: Vec<Density> = densities.collect();
-        let dense = nearly_densest(densities.iter().copied()).unwrap_or(0.0);
-        let shown = |k: usize| values[k].clamp(-1.5 * dense, 1.5 * dense);
-        let ends: Vec<DVec3> = mesh.vertices.iter().map(|vertex| vertex.at).collect();
         if round < HALVINGS && values.len() < budget {
+            let dense = nearly_densest(densities.iter().copied()).unwrap_or(0.0);
+            let shown = |k: usize| values[k].clamp(-1.5 * dense, 1.5 * dense);
+            let ends: Vec<DVec3> = mesh.vertices.iter().map(|vertex| vertex.at).collect();
             let shortest = ctx.length(MIN_EDGE);
             mesh.subdivide(&|a, b| {
                 (shown(a) - shown(b)).abs() > MAX_JUMP * dense
