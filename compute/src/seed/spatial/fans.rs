@@ -71,7 +71,8 @@ impl<'a> Fans<'a> {
             .find(fits)
             .filter(|_| own_order > 2)
             .unwrap_or(usual);
-        let angle = moment(meridians).map_or(0.0, |it| (it.to_angle() + offset * TAU) / meridians as f64 + TWIST);
+        let angle = moment(meridians)
+            .map_or(0.0, |it| (it.to_angle() + offset * TAU) / meridians as f64 + TWIST);
         let side = DQuat::from_axis_angle(axis, angle) * side;
         let turn = DQuat::from_mat3(&DMat3::from_cols(axis, side, axis.cross(side))).as_quat();
         Some(Pattern::Meridians { turn, meridians: meridians as u8 })
