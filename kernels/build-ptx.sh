@@ -14,9 +14,13 @@ compile() {
         -I "$include" -arch="compute_$3" "${@:4}" -o "$out/$1.ptx" "cuda/$2.cu"
 }
 
-compile trace trace 80
-compile trace_before_sm80 trace 60
-compile trace_extended trace 60 -DEXTENDED
+compile trace trace 80 -DDIRECT -DTEAMS -DFAR_FIELD
+compile trace_before_sm80 trace 60 -DDIRECT -DTEAMS -DFAR_FIELD
+compile trace_grid trace 60 -DEXTENDED=WITH_GRID -DDIRECT
+for method in direct teams far_field; do
+    compile "trace_shapes_$method" trace 60 -DEXTENDED=WITH_SHAPES "-D${method^^}"
+    compile "trace_bodies_$method" trace 60 -DEXTENDED=WITH_BODIES "-D${method^^}"
+done
 compile pack pack 60
 compile poisson poisson 60
 compile sort sort 60

@@ -1,6 +1,6 @@
 //! A scene's point charges as the kernels take them: in f32, in local coordinates, with |q| ≤ 1.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use glam::Vec3;
 use kernels::trace::{FAR_AWAY, Source};
@@ -27,6 +27,40 @@ pub(crate) struct LocalCharges {
     merged: Option<Vec<(Source, u32)>>,
 }
 
+/// The charges that a far field is built from, and the sources that turn its field into a job's own.
+///
+/// Fields add, so a charge that has moved takes two: itself, and its opposite where it was.
+pub(crate) struct TreeCharges {
+    pub charges: Arc<LocalCharges>,
+    pub corrections: Vec<Source>,
+    /// The scene's index of each correction.
+    pub ids: Vec<u32>,
+}
+
+impl TreeCharges {
+    /// `moved` lists the sources in which `now` differs from `charges`.
+    pub fn new(charges: &Arc<LocalCharges>, now: &LocalCharges, moved: &[usize]) -> Self {
+        let pair =
+            |&k: &usize| [now.source(k), Source { q: -now.source(k).q, ..charges.source(k) }];
+        let ids = moved.iter().flat_map(|&k| [now.id(k); 2]).collect();
+        Self {
+            charges: Arc::clone(charges),
+            corrections: moved.iter().flat_map(pair).collect(),
+            ids,
+        }
+    }
+
+    /// Corrections follow the charges and the one that pads near lists.
+    pub fn first_correction(&self) -> usize {
+        self.charges.len() + 1
+    }
+
+    /// Whether `loaded` refers to these charges.
+    pub fn are(&self, loaded: &Weak<LocalCharges>) -> bool {
+        std::ptr::eq(loaded.as_ptr(), Arc::as_ptr(&self.charges))
+    }
+}
+
 impl LocalCharges {
     /// `largest_induced` is the most charge of one sign on any body, in the scene's unit.
     pub fn new(scene: Arc<Scene>, extent: Extent, largest_induced: f64) -> Self {
@@ -44,6 +78,13 @@ impl LocalCharges {
         let mut charges = Self { scene, extent, frame, field_unit, local_from_q, merged: None };
         charges.merged = (charges.len() <= MAX_MERGED).then(|| charges.merge());
         charges
+    }
+
+    /// The same charges in other places, within `extent`, unless that changes the frame or their order.
+    pub fn moved_to(&self, scene: Arc<Scene>, extent: Extent) -> Option<Self> {
+        let moved = Self { scene, extent, merged: None, ..*self };
+        let is_alike = Frame::around(extent) == self.frame && moved.is_flat() == self.is_flat();
+        (is_alike && self.merged.is_none()).then_some(moved)
     }
 
     pub fn len(&self) -> usize {

@@ -2,6 +2,8 @@
 //!
 //! The CPU tracer and the field's approximate sampling both use it, so it lies below them.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use kernels::trace::Source;
 
@@ -10,7 +12,7 @@ use crate::far_field;
 use crate::far_field::cpu::lookup::Lookup;
 use crate::far_field::cpu::tree::{CancelCheck, Tree};
 use crate::laws::direct_sum_f32::{FieldSum, direct};
-use crate::local_charges::LocalCharges;
+use crate::local_charges::{LocalCharges, TreeCharges};
 use crate::memory::buffer::{Buffer, HostAllocator, Sizing, padded_charges, scene_buffers};
 use crate::simd::{Vectors, vectorized};
 use crate::workload::{Costs, Method, Workload};
@@ -20,7 +22,7 @@ pub const COSTS: Costs = Costs {
     max_direct_charges: u64::MAX,
     team_sum: |_| None,
     tree_setup: 2e6,
-    tree_insertion: 9000.0,
+    tree_insertion: 4500.0,
     tree_lookup: 240.0,
 };
 
@@ -31,11 +33,13 @@ pub struct PointSum {
     /// The scene's index of each source.
     pub ids: Vec<u32>,
     tree: Option<Tree>,
+    /// The sources that are summed besides the tree.
+    corrections: Range<usize>,
 }
 
 impl PointSum {
     pub fn buffers(workload: &Workload) -> Vec<Sizing> {
-        let mut all = scene_buffers(workload);
+        let mut all = scene_buffers(workload, workload.method(&COSTS));
         if workload.method(&COSTS) == Method::FarField {
             all.extend(far_field::buffers(&far_field::capacity(workload)));
             all.push(Buffer::ChargeSort.array::<[u64; 2]>(padded_charges(workload)));
@@ -49,6 +53,7 @@ impl PointSum {
             sources: allocator.zeroed(Buffer::Charges)?,
             ids: allocator.zeroed(Buffer::ChargeIds)?,
             tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+            corrections: 0..0,
         })
     }
 
@@ -73,13 +78,32 @@ impl PointSum {
             return Ok(());
         };
         tree.sort(charges, &mut self.sources, &mut self.ids);
-        tree.build(&self.sources[..charges.len()], &far_field::capacity(workload), abandon)
+        tree.build(
+            &self.sources[..charges.len()],
+            charges.is_two_d(),
+            &far_field::capacity(workload),
+            abandon,
+        )
+    }
+
+    pub fn has_tree(&self) -> bool {
+        self.tree.is_some()
+    }
+
+    /// Follows a load of the same charges into a tree.
+    pub fn correct(&mut self, tree: &TreeCharges) {
+        self.corrections =
+            tree.first_correction()..tree.first_correction() + tree.corrections.len();
+        self.sources[self.corrections.clone()].copy_from_slice(&tree.corrections);
+        self.ids[self.corrections.clone()].copy_from_slice(&tree.ids);
     }
 
     /// `charges` are those that were loaded.
     pub fn evaluator(&self, charges: &LocalCharges) -> Evaluator<'_> {
-        let lookup =
-            self.tree.as_ref().map(|tree| Lookup::new(tree, &self.sources, charges.is_flat()));
+        let lookup = self
+            .tree
+            .as_ref()
+            .map(|tree| Lookup::new(tree, &self.sources, self.corrections.clone(), charges));
         Evaluator { sources: &self.sources[..charges.len()], two_d: charges.is_two_d(), lookup }
     }
 }

@@ -3,16 +3,35 @@
 //! The lane count is fixed and no estimate instruction is used, so every CPU with fused
 //! multiply-add gives the same bits. Everything here must inline into a `vectorize` call.
 
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 use std::ops::{Add, Mul, Sub};
+use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask32x16, u32x16};
+use fearless_simd::{Level, f32x16, mask32x16, u32x16};
 use glam::Vec3;
 
 pub const LANES: usize = 16;
 
 pub type Floats<S> = f32x16<S>;
 pub type Mask<S> = mask32x16<S>;
+
+/// The widest vectors that the CPU has, or narrower ones that `FLUXLINE_SIMD` names for a benchmark.
+#[inline]
+pub fn simd_level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+        let forced = match std::env::var("FLUXLINE_SIMD").as_deref() {
+            #[cfg(target_arch = "x86_64")]
+            Ok("avx2") => Level::new().as_avx2().map(Level::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Ok("sse4.2") => Level::new().as_sse4_2().map(Level::Sse4_2),
+            Ok("baseline") => Some(Level::baseline()),
+            _ => None,
+        };
+        forced.unwrap_or_else(Level::new)
+    });
+    *LEVEL
+}
 
 #[inline(always)]
 pub fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
@@ -48,6 +67,28 @@ pub fn ln<S: Simd>(x: Floats<S>) -> Floats<S> {
     let t2 = t * t;
     let series = t2.mul_add(2.0 / 7.0, 2.0 / 5.0).mul_add(t2, 2.0 / 3.0).mul_add(t2, 2.0);
     exponent.to_float::<Floats<S>>().mul_add(std::f32::consts::LN_2, t * series)
+}
+
+/// ln(1 + x) for x ≥ 0, which keeps its digits where x is small.
+#[inline(always)]
+pub fn ln_1p<S: Simd>(x: Floats<S>) -> Floats<S> {
+    let sum = x + 1.0;
+    ln(sum) + (x - (sum - 1.0)) / sum
+}
+
+/// The angle of (x, y) to about 2 parts in 10⁷, and zero at the origin.
+#[inline(always)]
+pub fn atan2<S: Simd>(y: Floats<S>, x: Floats<S>) -> Floats<S> {
+    let (low, high) = (x.abs().min(y.abs()), x.abs().max(y.abs()).max(f32::MIN_POSITIVE));
+    let is_wide = low.simd_gt(high * 0.414_213_57);
+    let t = is_wide.select(low - high, low) / is_wide.select(low + high, high);
+    let mut series = splat(x.simd, 0.0);
+    for term in [-15.0f32, 13.0, -11.0, 9.0, -7.0, 5.0, -3.0, 1.0] {
+        series = series.mul_add(t * t, term.recip());
+    }
+    let angle = is_wide.select(t.mul_add(series, FRAC_PI_4), t * series);
+    let angle = y.abs().simd_gt(x.abs()).select(-angle + FRAC_PI_2, angle);
+    x.simd_lt(0.0).select(-angle + PI, angle).copysign(y)
 }
 
 /// A vector in each lane.
@@ -159,7 +200,7 @@ pub(crate) use vectorized;
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::dispatch;
 
     use super::*;
 

@@ -12,7 +12,7 @@ const EVALUATIONS_PER_LINE: f64 = 70.0;
 pub(crate) const STEPS_PER_LINE: f64 = EVALUATIONS_PER_LINE / 6.0;
 /// What an evaluation costs besides its charges.
 const EVALUATION_OVERHEAD: f64 = 10.0;
-/// The same among shapes and bodies, which are evaluated lane by lane.
+/// The same among shapes and bodies, which cost from a few tens to some thousands.
 const EXTENDED_OVERHEAD: f64 = 600.0;
 /// What each thread can spend on a sketch.
 const SKETCH_PAIRS: f64 = 2e8;
@@ -40,7 +40,7 @@ pub struct Workload {
     pub job_lines: u64,
     /// The lines to plan for: fewer for a shard, or for one of several workers.
     pub lines: u64,
-    /// Whether the field falls as 1/r, for which there is no far field.
+    /// Whether the field falls as 1/r.
     pub two_d: bool,
     /// Whether this is a sketch: the job's first few lines, summed directly and in one pass.
     pub sketch: bool,
@@ -139,7 +139,7 @@ impl Workload {
         let (evaluations, build) = (self.evaluations(), costs.tree_build(self.charges));
         let teams = (costs.team_sum)(self.charges);
         let teams = teams.map(|sum| estimate(Method::Teams, 0.0, evaluations, sum));
-        let far_field = (!self.two_d && !self.sketch)
+        let far_field = (!self.sketch)
             .then(|| estimate(Method::FarField, build, evaluations, costs.tree_lookup));
         let others = teams.into_iter().chain(far_field);
         others.fold(direct, |best, other| if other.total < best.total { other } else { best })
@@ -169,10 +169,9 @@ mod tests {
         assert_eq!(Workload::new(1 << 20, 10).method(CUDA), Method::Teams);
         assert_eq!(Workload::new(1 << 20, 10).method(CPU), Method::Direct);
         let vast = Workload { two_d: true, ..Workload::new(1 << 23, 1 << 20) };
-        assert_eq!((vast.method(CUDA), vast.method(CPU)), (Method::Teams, Method::Direct));
+        assert_eq!((vast.method(CUDA), vast.method(CPU)), (Method::FarField, Method::FarField));
         let large = Workload::new(1 << 14, 1 << 18);
         assert_eq!(large.method(CUDA), Method::FarField);
         assert_eq!(Workload { lines: 1, ..large }.method(CPU), Method::FarField);
-        assert_eq!(Workload { two_d: true, ..large }.method(CPU), Method::Direct);
     }
 }

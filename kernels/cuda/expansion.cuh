@@ -37,18 +37,22 @@ struct Column {
     }
 };
 
-// Adds `weight` times each regular harmonic at `at` to its sum.
-DEVICE void accumulate(float (&sums)[TERMS], float3 at, float weight) {
-    const float r2 = dot(at, at);
+// Adds `weight` times ξᵐ hₙᵐ at `at` to each sum.
+DEVICE void accumulate(float (&sums)[TERMS], float3 at, float r2, float weight) {
     float2 power = {weight, 0};
 #pragma unroll
     for (int m = 0; m <= DEGREE; ++m) {
-        if (m > 0) power = {fmaf(power.x, at.x, -power.y * at.y), fmaf(power.x, at.y, power.y * at.x)};
-        const Column column(m, at.z, r2);
+        if (m == 1) power = {weight * at.x, weight * at.y};
+        if (m > 1) power = {fmaf(power.x, at.x, -power.y * at.y), fmaf(power.x, at.y, power.y * at.x)};
+        float h = 1, before = 0;
 #pragma unroll
         for (int n = 0; n <= DEGREE; ++n) {
-            if (n >= m) sums[term(n, m)] = fmaf(power.x, column.g[n], sums[term(n, m)]);
-            if (n >= m && m > 0) sums[term(n, m) + 1] = fmaf(power.y, column.g[n], sums[term(n, m) + 1]);
+            if (n < m) continue;
+            const float factor = -float((n - 1) * (n - 1) - m * m) / ((2 * n - 1) * (2 * n - 3)), last = h;
+            if (n > m) h = n > m + 1 ? fmaf(r2 * before, factor, at.z * h) : at.z;
+            before = last;
+            sums[term(n, m)] = fmaf(power.x, h, sums[term(n, m)]);
+            if (m > 0) sums[term(n, m) + 1] = fmaf(power.y, h, sums[term(n, m) + 1]);
         }
     }
 }

@@ -10,19 +10,12 @@ class FarFieldEvaluator {
 
     DEVICE bool any(bool live) { return __any_sync(ALL_LANES, live); }
 
-    template <bool NEAREST> DEVICE FieldSum sum(float3 at, bool live) {
+    template <bool NEAREST> DEVICE FieldSum sum(float3 point, bool live) {
         if (!live) return FieldSum::with_cutoff(1);
+        const float3 at = project_2d(pass.params, point);
         FieldSum sum = expansion_field(at);
-        const uint4* entries = reinterpret_cast<const uint4*>(pass.far_field.near + list.start);
-        static_assert(LIST_ALIGNMENT == 4);
-#pragma unroll 2
-        for (unsigned k = 0; k < div_ceil(list.count, LIST_ALIGNMENT); ++k) {
-            const uint4 four = __ldg(entries + k);
-            sum.add<NEAREST, false>(at, load_source(pass.sources, four.x), four.x);
-            sum.add<NEAREST, false>(at, load_source(pass.sources, four.y), four.y);
-            sum.add<NEAREST, false>(at, load_source(pass.sources, four.z), four.z);
-            sum.add<NEAREST, false>(at, load_source(pass.sources, four.w), four.w);
-        }
+        if (pass.params.two_d) add_near<NEAREST, true>(sum, at);
+        else add_near<NEAREST, false>(sum, at);
         return sum;
     }
 
@@ -33,6 +26,23 @@ class FarFieldEvaluator {
     uint3 leaf_key = {~0u, ~0u, ~0u};
     unsigned shift = 0, cell = 0;
     NearList list = {0, 0};
+
+    template <bool NEAREST, bool TWO_D> DEVICE void add_near(FieldSum& sum, float3 at) const {
+        const uint4* entries = reinterpret_cast<const uint4*>(pass.far_field.near + list.start);
+        static_assert(LIST_ALIGNMENT == 4);
+#pragma unroll 2
+        for (unsigned k = 0; k < div_ceil(list.count, LIST_ALIGNMENT); ++k) {
+            const uint4 four = __ldg(entries + k);
+            sum.add<NEAREST, TWO_D>(at, load_source(pass.sources, four.x), four.x);
+            sum.add<NEAREST, TWO_D>(at, load_source(pass.sources, four.y), four.y);
+            sum.add<NEAREST, TWO_D>(at, load_source(pass.sources, four.z), four.z);
+            sum.add<NEAREST, TWO_D>(at, load_source(pass.sources, four.w), four.w);
+        }
+#pragma unroll 1
+        for (unsigned k = 1; k <= unsigned(pass.far_field.corrections); ++k) {
+            sum.add<NEAREST, TWO_D>(at, load_source(pass.sources, pass.source_count + k), pass.source_count + k);
+        }
+    }
 
     DEVICE FieldSum expansion_field(float3 at) {
         const float3 low = {ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z};
@@ -52,8 +62,10 @@ class FarFieldEvaluator {
         const float3 gradient = l2p(pass.far_field.expansions + size_t(cell) * TERMS, local, value);
 
         FieldSum sum = FieldSum::with_cutoff(inside ? NEAR_RADIUS * side : 1 / inv_distance - SCENE_RADIUS);
-        sum.field = inside ? gradient * (-inv_side * inv_side)
-                           : (at * fmaf(2, dot(local, gradient), value) - gradient) * (inversion * inv_distance);
+        const bool is_logarithmic = pass.params.two_d && !inside;
+        const float radial = is_logarithmic ? __ldg(pass.far_field.expansions + MULTIPOLE_CELL * TERMS) : value;
+        const float falloff = is_logarithmic ? inversion : inversion * inv_distance;
+        sum.field = inside ? gradient * (-inv_side * inv_side) : (at * fmaf(2, dot(local, gradient), radial) - gradient) * falloff;
         if (pass.params.flat && at.z == 0) sum.field.z = 0;
         return sum;
     }

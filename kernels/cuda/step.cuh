@@ -7,12 +7,17 @@
 // so `detect_events` keeps each step short of charges and surfaces.
 #pragma once
 #include "sum.cuh"
-// Shapes and bodies have a build of their own, so that other scenes lose no speed.
+// Shapes, bodies and grids have builds of their own, so that other scenes lose no speed.
 #ifdef EXTENDED
 #include "bodies.cuh"
 #include "grid_field.cuh"
 #include "shapes.cuh"
 #include "surfaces.cuh"
+
+enum Build { WITH_SHAPES, WITH_BODIES, WITH_GRID };
+constexpr bool IS_ON_GRID = EXTENDED == WITH_GRID;
+
+DEVICE bool has_bodies(const Pass& pass) { return EXTENDED == WITH_BODIES && pass.bodies; }
 #endif
 
 // As `Knot::new`. A NaN direction, as at a null, becomes the x axis.
@@ -103,10 +108,10 @@ struct Evaluation {
 template <class Evaluator>
 DEVICE float3 image_sum(const Pass& pass, Evaluator& evaluator, float3 at, bool live) {
 #ifdef EXTENDED
-    if (pass.bodies && pass.bodies->mirror.end != 0) {
+    if (has_bodies(pass) && pass.bodies->mirror.end != 0) {
         const float3 mirrored = bodies::mirrored(pass.bodies->mirror, at);
         float3 field = evaluator.template sum<false>(mirrored, live).field;
-        if (live) field = field + shapes::field(pass.extended, mirrored);
+        if (live) field = field + shapes::field(pass.extended, mirrored).field;
         return bodies::of_images(pass.bodies->mirror, field);
     }
 #endif
@@ -118,11 +123,14 @@ DEVICE float3 image_sum(const Pass& pass, Evaluator& evaluator, float3 at, bool 
 DEVICE float3 total_field(const Pass& pass, float3 point_field, float3 image_field, float3 at, bool live, float& noise) {
     float3 field = point_field + pass.params.background;
 #ifdef EXTENDED
-    if (live) field = field + image_field + shapes::field(pass.extended, at);
-    if (live && pass.grid_field) field = grid_field::field(*pass.grid_field, at);
-    if (pass.bodies) {
+    if (live && !IS_ON_GRID) {
+        const shapes::Reading of_shapes = shapes::field(pass.extended, at);
+        field = field + image_field + of_shapes.field, noise = of_shapes.terms * SHAPE_NOISE;
+    }
+    if (live && IS_ON_GRID) field = grid_field::field(*pass.grid_field, at);
+    if (has_bodies(pass)) {
         const bodies::Reading total = bodies::total_field(*pass.bodies, at, field, live);
-        field = total.field, noise = total.terms * PATCH_NOISE;
+        field = total.field, noise += total.terms * PATCH_NOISE;
     }
 #endif
     return field;
@@ -177,6 +185,7 @@ DEVICE float detect_shape(const Pass& pass, LineState& state, StepResult& result
     }
     state.step = fminf(state.step, fmaxf(max_step_towards(ahead), SURFACE_TOLERANCE / 2));
     state.clearance = fminf(state.clearance, fmaxf(distance, SURFACE_TOLERANCE));
+    state.noise += (length(state.at) + SCENE_RADIUS) * POSITION_NOISE / fmaxf(distance, SURFACE_TOLERANCE);
     return fminf(distance, to_interface);
 }
 
@@ -198,16 +207,16 @@ DEVICE float detect_in_grid(const GridField& grid, LineState& state, StepResult&
 // Ends a line on a shape or a body, or keeps its next move short of them. Returns the distance to the
 // nearest surface.
 DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& result) {
-    if (pass.grid_field) return detect_in_grid(*pass.grid_field, state, result);
+    if (IS_ON_GRID) return detect_in_grid(*pass.grid_field, state, result);
     const float to_shape = detect_shape(pass, state, result);
-    if (!pass.bodies || result.end != END_UNFINISHED) return to_shape;
+    if (!has_bodies(pass) || result.end != END_UNFINISHED) return to_shape;
     arrive(state, state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params), result);
     state.clearance = fminf(state.clearance, state.passage.clearance);
     return fminf(to_shape, state.passage.clearance);
 }
 
 // Whether a step is short only because a body's surface is near.
-DEVICE bool is_by_surface(const Pass& pass, const LineState& state) { return pass.bodies && state.step >= state.passage.clearance * SLOW_STEP; }
+DEVICE bool is_by_surface(const Pass& pass, const LineState& state) { return has_bodies(pass) && state.step >= state.passage.clearance * SLOW_STEP; }
 
 // The direction of the line's hop, whose length becomes its step. It is zero if it takes a step.
 DEVICE float3 start_hop(LineState& state, bool& crosses) {
@@ -218,7 +227,7 @@ DEVICE float3 start_hop(LineState& state, bool& crosses) {
 
 // Overrules the integrator on a hop, or on a step that goes through a surface.
 DEVICE void review(const Pass& pass, LineState& from, LineState& to, float step, bool is_hop, bool& accepted) {
-    if (!pass.bodies) return;
+    if (!has_bodies(pass)) return;
     const float tolerance = pass.params.accuracy.step_tolerance + from.noise;
     from.passage.review(*pass.bodies, is_hop, {from.at, to.at}, {from.direction, to.direction}, step, tolerance, accepted, from.step);
     to.passage = from.passage;
@@ -226,12 +235,12 @@ DEVICE void review(const Pass& pass, LineState& from, LineState& to, float step,
 
 // What space charges and the shapes that fill a volume do to a line together.
 DEVICE shapes::Absorption absorption_at(const Pass& pass, const LineState& state) {
-    if (pass.grid_field) {
+    if (IS_ON_GRID) {
         const GridField& grid = *pass.grid_field;
         return {state.sign * grid_field::convergence(grid, state.at), SALT_LENGTHS / grid.kappa, END_SOLVENT};
     }
     const shapes::Absorption of_shapes = shapes::absorption(pass.extended, state.at, state.sign);
-    if (!pass.bodies || pass.bodies->volume_count == 0) return of_shapes;
+    if (!has_bodies(pass) || pass.bodies->volume_count == 0) return of_shapes;
     const bodies::Absorption of_bodies = bodies::absorption(*pass.bodies, state.at, state.sign);
     const float sink = of_bodies.sink + of_shapes.sink;
     if (of_bodies.size > 0) return {sink, of_bodies.size, of_bodies.end};
@@ -247,7 +256,7 @@ DEVICE void amend_end(const Pass& pass, const LineState& state, StepResult& resu
 
 // Ends a stalled line on a conductor, if one is close enough.
 DEVICE void snap_to_conductor(const Pass& pass, const LineState& state, StepResult& result) {
-    if (pass.bodies) arrive(state, bodies::stalled_on(*pass.bodies, state.at), result);
+    if (has_bodies(pass)) arrive(state, bodies::stalled_on(*pass.bodies, state.at), result);
 }
 
 // Subtracts the last step's optical depth, by the trapezoidal rule, and ends the line if none is
@@ -407,7 +416,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
         float3 residual;
         const float3 at = state.advance(weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
         const float3 image_field = image_sum(pass, evaluator, at, is_stepping);
-        float noise;
+        float noise = 0;
         const float3 field = total_field(pass, evaluator.template sum<false>(at, is_stepping).field, image_field, at, is_stepping, noise);
         const float inv_magnitude = rsqrtf(dot(field, field));
         const float3 direction = field * (state.sign * inv_magnitude);

@@ -110,7 +110,7 @@ DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state,
 #ifdef EXTENDED
             // A seed on a face starts with a hop, which is too rare to be worth a place in its record.
             state.passage.clearance = from.clearance;
-            if (live && pass.bodies && from.clearance <= 2 * fmaxf(MAX_SKIN, MIN_SKIN * length(seed.at))) {
+            if (live && has_bodies(pass) && from.clearance <= 2 * fmaxf(MAX_SKIN, MIN_SKIN * length(seed.at))) {
                 state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params);
             }
 #endif
@@ -172,11 +172,17 @@ template <class Evaluator> DEVICE void trace_lines(const Pass& pass) {
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
 
+#ifdef DIRECT
 KERNEL init_direct(const Pass pass) { init_lines<TileEvaluator>(pass); }
 KERNEL trace_direct(const Pass pass) { trace_lines<TileEvaluator>(pass); }
+#endif
+
+#ifdef FAR_FIELD
 KERNEL init_far_field(const Pass pass) { init_lines<FarFieldEvaluator>(pass); }
 KERNEL trace_far_field(const Pass pass) { trace_lines<FarFieldEvaluator>(pass); }
+#endif
 
+#ifdef TEAMS
 // One line per team. Every thread takes the same steps, and one logs them.
 KERNEL trace_teams(const Pass pass) {
     TeamEvaluator evaluator(pass);
@@ -215,3 +221,4 @@ KERNEL trace_teams(const Pass pass) {
     rounds = evaluator.rounds;
     own.saved(pass, team) = own;
 }
+#endif

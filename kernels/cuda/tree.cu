@@ -60,6 +60,12 @@ struct WarpTask {
         const float3 corner = {(octant & 1) - 0.5f, (octant >> 1 & 1) - 0.5f, (octant >> 2) - 0.5f};
         return mul_add(corner, split.side, centre);
     }
+
+    // What a child's distances are measured from. In `2d`, one that is off the plane gets no near charge.
+    DEVICE float3 origin_of(const SplitArgs& split, unsigned octant) const {
+        const float3 own = centre_of(split, octant);
+        return {own.x, own.y, !split.two_d ? own.z : fabsf(own.z) < split.side / 2 ? 0 : 4 * ROOT_SIDE};
+    }
 };
 
 // The side is a power of two, so `count_near` and `p2l` round this alike.
@@ -84,7 +90,7 @@ KERNEL p2m(const SplitArgs split) {
     float sums[TERMS] = {};
     for (unsigned position = lane(); position < work.count; position += WARP) {
         const Source source = load_source(split.sources, work.entries[position]);
-        accumulate(sums, source.at, source.q);
+        accumulate(sums, source.at, dot(source.at, source.at), source.q);
     }
     reduce_scatter<TERMS>(sums, 16), reduce_scatter<TERMS / 2>(sums, 8), reduce_scatter<TERMS / 4>(sums, 4);
     reduce_scatter<TERMS / 8>(sums, 2), reduce_scatter<TERMS / 16>(sums, 1);
@@ -96,7 +102,7 @@ KERNEL reduce_multipole(const SplitArgs split) {
     float sum = 0;
 #pragma unroll 16
     for (unsigned task = 0; task < split.task_count; ++task) sum += __ldg(split.partials + task * TERMS + threadIdx.x);
-    split.tree.expansions[MULTIPOLE_CELL * TERMS + threadIdx.x] = sum * split.tables[threadIdx.x];
+    split.tree.expansions[MULTIPOLE_CELL * TERMS + threadIdx.x] = sum * split.tables[split.two_d * TERMS + threadIdx.x];
 }
 
 KERNEL count_near(const SplitArgs split) {
@@ -107,7 +113,7 @@ KERNEL count_near(const SplitArgs split) {
         const float3 at = load_source(split.sources, work.entry(split, first + lane())).at;
 #pragma unroll
         for (unsigned octant = 0; octant < OCTANTS; ++octant) {
-            const unsigned near = __ballot_sync(ALL_LANES, is_near(in_cell_units(split, at, work.centre_of(split, octant))));
+            const unsigned near = __ballot_sync(ALL_LANES, is_near(in_cell_units(split, at, work.origin_of(split, octant))));
             if (lane() == octant) count += __popc(near);
         }
     }
@@ -153,7 +159,7 @@ KERNEL p2l(const SplitArgs split) {
     constexpr unsigned PHASES = WARP / OCTANTS;
     const unsigned octant = lane() % OCTANTS, phase = lane() / OCTANTS, cell = work.first_child + octant;
     const unsigned same_child = 0x01010101u << octant;
-    const float3 centre = work.centre_of(split, octant);
+    const float3 centre = work.origin_of(split, octant);
     const NearList list = split.tree.lists[cell];
     const bool leaf = split.tree.children[cell] == 0;
     unsigned* entries = (leaf ? split.tree.near : split.next_pending) + list.start;
@@ -177,7 +183,9 @@ KERNEL p2l(const SplitArgs split) {
             if (near) entries[__popc(listed & same_child & lanemask_lt())] = index;
             entries += __popc(listed & same_child);
             const float inv_distance = near ? 0 : rsqrtf(dot(offset, offset));
-            if (listed != ALL_LANES) accumulate(sums, offset * (inv_distance * inv_distance), q * inv_distance);
+            // An expansion is of the potential times the side. Lines don't need its constant term.
+            const float inversion = inv_distance * inv_distance, weight = q * (split.two_d ? split.side : inv_distance);
+            if (listed != ALL_LANES) accumulate(sums, offset * inversion, inversion, weight);
         }
     }
     reduce_scatter<TERMS>(sums, 2 * OCTANTS), reduce_scatter<TERMS / 2>(sums, OCTANTS);
@@ -200,8 +208,8 @@ extern "C" __global__ void __launch_bounds__(BUILD_BLOCK, 12) l2l(const SplitArg
     float sum = *output;
 #pragma unroll 8
     for (unsigned part = 1; part < task.parts; ++part) sum += __ldg(partials + size_t(part - 1) * OCTANTS * TERMS);
-    sum *= split.tables[index];
-    const float* shift = split.tables + (1 + octant * TERMS) * TERMS + index;
+    sum *= split.tables[split.two_d * TERMS + index];
+    const float* shift = split.tables + (2 + octant * TERMS) * TERMS + index;
     const float4* parent_terms = reinterpret_cast<const float4*>(split.tree.expansions + size_t(parent) * TERMS);
 #pragma unroll 4
     for (int k = 0; k < TERMS; k += 4) {

@@ -46,6 +46,8 @@ shared! {
         expansions: Ptr<f32>,
         /// The leaves' near lists.
         near: Ptr<u32>,
+        /// How many sources are summed besides. They follow the charge that pads near lists.
+        corrections: u64,
     }
 
     /// The storage that a build has allocated so far.
@@ -108,5 +110,7 @@ shared! {
         inv_side: f32,
         /// A cell with more near charges than this splits.
         leaf_size: u32,
+        two_d: u32,
+        padding: u32,
     }
 }

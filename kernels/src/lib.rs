@@ -17,8 +17,21 @@ pub mod ptx {
     /// For compute capability 8.0 and later, whose tiles are copied asynchronously.
     pub static TRACE: &str = include_str!("../ptx/trace.ptx");
     pub static TRACE_BEFORE_SM80: &str = include_str!("../ptx/trace_before_sm80.ptx");
-    /// For scenes with shapes or bodies.
-    pub static TRACE_EXTENDED: &str = include_str!("../ptx/trace_extended.ptx");
+    /// For scenes with shapes, by direct sum, by teams and by the far field. The driver compiles a whole
+    /// module at its first use, so each holds only what one job needs.
+    pub static TRACE_SHAPES: [&str; 3] = [
+        include_str!("../ptx/trace_shapes_direct.ptx"),
+        include_str!("../ptx/trace_shapes_teams.ptx"),
+        include_str!("../ptx/trace_shapes_far_field.ptx"),
+    ];
+    /// The same for scenes with bodies, and perhaps shapes.
+    pub static TRACE_BODIES: [&str; 3] = [
+        include_str!("../ptx/trace_bodies_direct.ptx"),
+        include_str!("../ptx/trace_bodies_teams.ptx"),
+        include_str!("../ptx/trace_bodies_far_field.ptx"),
+    ];
+    /// For a field on a grid.
+    pub static TRACE_GRID: &str = include_str!("../ptx/trace_grid.ptx");
     pub static PACK: &str = include_str!("../ptx/pack.ptx");
     pub static POISSON: &str = include_str!("../ptx/poisson.ptx");
     pub static SORT: &str = include_str!("../ptx/sort.ptx");

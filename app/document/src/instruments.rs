@@ -82,8 +82,8 @@ impl Instruments {
         let particles = || self.particles.iter().take(MAX_FLOWN).map(|test| &test.particle);
         let crossing = particles().filter_map(|it| it.crossing_time(field)).reduce(f64::max);
         let longest = self.flight.duration.or(crossing.map(|seconds| CROSSINGS * seconds));
-        let fly = |particle: &Particle| particle.trajectory(field, longest.unwrap_or(1.0), effort);
-        let paths: Vec<Trajectory> = particles().map(fly).collect();
+        let flown: Vec<Particle> = particles().copied().collect();
+        let paths = Particle::trajectories(&flown, field, longest.unwrap_or(1.0), effort);
         let in_sight = paths.iter().map(|path| path.time_near_scene(field)).fold(0.0, f64::max);
         (paths, self.flight.duration.unwrap_or(if in_sight > 0.0 { in_sight } else { 1.0 }))
     }

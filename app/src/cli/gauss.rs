@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::analysis::{self, Enclosure};
-use compute::run::{Cancel, Event, Runner};
+use compute::run::{Cancel, Event, Runner, Seeds};
 use document::notation::signed;
 use figure::layers::instruments::gauss;
 use glam::DVec3;
@@ -12,6 +12,9 @@ use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
 use super::print;
 use super::progress::Reporter;
+
+/// Among more charges, lines take far longer than the flux, and are counted only if they are asked for.
+const MAX_CHARGES_WITH_LINES: usize = 200_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +48,12 @@ pub fn run(args: Args) -> Result<()> {
     let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
     let mut request = document.request();
     request.resources = resources;
+    let is_asked = document.seeding.total.or(document.seeding.per_unit_charge.map(|_| 0)).is_some()
+        || request.seeds.are_given();
+    let has_lines = is_asked || document.scene.charges.len() <= MAX_CHARGES_WITH_LINES;
+    if !has_lines {
+        request.seeds = Seeds::given([]);
+    }
     Runner::new().run(&request, &Cancel::new(), |event| {
         reporter.observe(&event);
         match event {
@@ -65,14 +74,17 @@ pub fn run(args: Args) -> Result<()> {
             "flux": reading.flux,
             "enclosed_charge": reading.enclosed_charge,
             "flux_of_charge": reading.flux_of_charge,
-            "crossings": out - inward,
-            "lines_out": out,
-            "lines_in": inward,
+            "crossings": has_lines.then_some(out - inward),
+            "lines_out": has_lines.then_some(out),
+            "lines_in": has_lines.then_some(inward),
         }));
     }
     let lines =
         ("Net lines out", format!("{} ({out} out, {inward} in)", signed((out - inward) as f64, 9)));
-    let rows: Vec<_> = gauss::rows(&document.scene, &reading).into_iter().chain([lines]).collect();
+    let rows: Vec<_> = gauss::rows(&document.scene, &reading)
+        .into_iter()
+        .chain(has_lines.then_some(lines))
+        .collect();
     print::text(&print::columns(&rows))
 }
 

@@ -49,6 +49,9 @@ pub struct Args {
     /// Drag the view round in place of an object, and time each frame
     #[arg(long, conflicts_with_all = ["object", "tool"])]
     turn: bool,
+    /// Select everything and duplicate it instead, and time that until the picture is finished
+    #[arg(long, conflicts_with_all = ["object", "tool", "typing", "window", "turn"])]
+    duplicate: bool,
     /// How many moves to time
     #[arg(long, default_value_t = 100, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     moves: u32,
@@ -92,6 +95,10 @@ pub fn run(args: Args) -> Result<()> {
             ("first_picture", vec![first_picture]),
             ("turned", driver.time_turning(args.moves)),
         ];
+        return driver.report(timings, args.scene.json);
+    }
+    if args.duplicate {
+        let timings = vec![("finished", vec![driver.time_duplicating()?])];
         return driver.report(timings, args.scene.json);
     }
     let note: PlaceFn =
@@ -180,6 +187,7 @@ impl Driver {
         let to =
             self.origin + turn.as_dvec2().extend(0.0) * self.editor.view().camera.half_span * 0.1;
         self.editor.draft.select(self.object);
+        self.editor.draft.begin_gesture();
         let began = Instant::now();
         match self.object.and_then(ObjectId::index_in::<Notes>).filter(|_| self.is_typing) {
             Some(index) => {
@@ -220,6 +228,14 @@ impl Driver {
 
     fn time_to_finish(&mut self) -> Result<Duration> {
         let began = self.step();
+        self.finish()?;
+        Ok(began.elapsed())
+    }
+
+    fn time_duplicating(&mut self) -> Result<Duration> {
+        let began = Instant::now();
+        self.editor.draft.select_all();
+        self.editor.duplicate_selection();
         self.finish()?;
         Ok(began.elapsed())
     }

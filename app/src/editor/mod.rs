@@ -7,6 +7,7 @@
 pub mod annotating;
 pub mod background;
 
+mod charge_index;
 mod draft;
 mod edits;
 pub mod export;

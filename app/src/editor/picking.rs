@@ -14,6 +14,7 @@ use figure::layers::{
 use figure::render::{has_impostors, impostor_radius};
 use glam::{DVec3, Vec2};
 
+use super::charge_index::ChargeTree;
 use super::draft::Draft;
 use super::viewport::Viewport;
 
@@ -64,6 +65,7 @@ pub struct Picker<'a> {
     selection: &'a [ObjectId],
     view: View,
     placed: &'a [Placed],
+    tree: Option<&'a ChargeTree>,
 }
 
 impl<'a> Picker<'a> {
@@ -73,6 +75,7 @@ impl<'a> Picker<'a> {
             selection: draft.selection(),
             view: viewport.view(draft),
             placed: &viewport.placed,
+            tree: viewport.charge_index.of(&draft.document().scene),
         }
     }
 
@@ -170,8 +173,10 @@ impl<'a> Picker<'a> {
     /// through which one behind could be picked.
     fn solid_radii(self) -> impl Fn(ObjectId) -> f32 {
         let (scene, is_solid) = (&self.document.scene, has_impostors(self.document));
-        let of_impostor =
-            is_solid.then(|| impostor_radius(scene, &self.view, &self.document.style));
+        let extent = || self.tree.map_or_else(|| scene.extent(), |tree| tree.extent);
+        let of_impostor = is_solid.then(|| {
+            impostor_radius(extent(), scene.charges.len(), &self.view, &self.document.style)
+        });
         move |object| match object.index_in::<Charges>().filter(|_| {
             is_solid || has_molecular_surface(scene, &self.document.layers) && !has_sticks(scene)
         }) {
@@ -181,16 +186,34 @@ impl<'a> Picker<'a> {
         }
     }
 
-    /// One plain pass over the charges, which takes a few milliseconds for a million. It avoids
-    /// rayon, whose threads may all be tracing.
+    /// The charges that may be drawn at a point: those beside its line of sight, or else all.
+    fn charges_near(&self, at: Vec2) -> Vec<usize> {
+        let Some(tree) = self.tree else { return (0..self.document.scene.charges.len()).collect() };
+        let (view, first) = (self.view, ObjectId::of::<Charges>(0));
+        let (target, back, scale) = (view.camera.target, view.axes()[2], view.points_per_length());
+        let through = view.unproject(at, target);
+        let along =
+            (view.unproject(at, target - back * view.camera.half_span) - through).normalize();
+        let glyph =
+            ChargeGlyphs::new(&DrawContext::new(self.document, &view)).radius(f64::INFINITY);
+        let widest = (f64::from(glyph.max(self.solid_radii()(first))) / scale).max(tree.max_radius);
+        tree.near(|centre, radius| {
+            let magnification =
+                view.project(centre - back * radius).map_or(1.0, |it| it.magnification);
+            let tolerance = f64::from((PICK_TOLERANCE + 2.0) / magnification) / scale;
+            (centre - through).reject_from_normalized(along).length() <= radius + widest + tolerance
+        })
+    }
+
+    /// It avoids rayon, whose threads may all be tracing.
     pub(super) fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
         const MAX_RADIUS: f32 = 400.0;
         let (document, radius_of) = (self.document, self.mark_radii());
         let first_charge = ObjectId::of::<Charges>(0);
-        let shown = if document.layers.charges { &document.scene.charges[..] } else { &[] };
+        let shown = if document.layers.charges { self.charges_near(at) } else { Vec::new() };
         let cutaway = Cutaway::new(&DrawContext::new(document, &self.view));
-        let charges = shown.iter().enumerate().map(|(index, charge)| {
-            (first_charge.with_index(index), document.scene.place(charge.at))
+        let charges = shown.into_iter().map(|index| {
+            (first_charge.with_index(index), document.scene.place(document.scene.charges[index].at))
         });
         let charges = charges.filter(|(_, at)| cutaway.keeps_charge(&document.scene, *at));
         let solid_radius = self.solid_radii();

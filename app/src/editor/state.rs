@@ -67,7 +67,7 @@ impl Editor {
         Self {
             draft,
             file,
-            viewport: Viewport::INITIAL,
+            viewport: Viewport::new(&wake),
             gesture: Gesture::default(),
             sketch: None,
             lecture,
@@ -185,7 +185,7 @@ impl Editor {
         let (deadline, edited) =
             (Instant::now() + MAX_FRAME_WAIT, std::mem::take(&mut draft.changed));
         let (document, view) = (draft.document(), self.viewport.view(draft));
-        let submitted = (edited || tracing.resources_changed()) && tracing.follow(draft);
+        let submitted = (edited || tracing.is_outdated(draft)) && tracing.follow(draft);
         let mut frame = Frame {
             document,
             sink,
@@ -195,6 +195,7 @@ impl Editor {
             lines_changed: false,
         };
         let more_waiting = tracing.receive(&mut frame);
+        self.viewport.charge_index.refresh(draft, !tracing.is_busy());
         (picture.changed.document, picture.changed.lines) = (edited, frame.lines_changed);
         if instruments.sweep.refresh(draft, edited, &tracing.resources, deadline) {
             picture.changed.overlay = true;
@@ -238,14 +239,16 @@ impl Editor {
     /// Whether something has changed since the last [`Self::update`].
     pub fn needs_update(&self) -> bool {
         let is_animating = self.draft.transition().is_some() || self.instruments.is_playing();
-        self.draft.changed || self.tracing.resources_changed() || is_animating
+        self.draft.changed || self.tracing.is_outdated(&self.draft) || is_animating
     }
 
     /// Whether the picture is complete and nothing runs in the background.
     pub fn is_idle(&self) -> bool {
         let saving = self.file.autosave.as_ref().is_some_and(Autosave::is_busy);
-        let working =
-            self.tracing.is_busy() || self.picture.is_busy() || self.instruments.is_busy();
+        let working = self.tracing.is_busy()
+            || self.picture.is_busy()
+            || self.instruments.is_busy()
+            || self.viewport.charge_index.is_busy();
         !(saving || working || self.needs_update())
     }
 }

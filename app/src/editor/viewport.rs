@@ -9,6 +9,8 @@ use figure::layers::grid_step;
 use figure::layers::placement::Placed;
 use glam::{DVec3, Vec2};
 
+use super::background::Wake;
+use super::charge_index::ChargeIndex;
 use super::draft::{Draft, Transition};
 use super::placement::{PlaceFn, Placement};
 
@@ -21,11 +23,18 @@ pub struct Viewport {
     pub snap: bool,
     /// The labels, cards and legends on the canvas, from the bottom up.
     pub placed: Vec<Placed>,
+    pub(super) charge_index: ChargeIndex,
 }
 
 impl Viewport {
-    pub(super) const INITIAL: Self =
-        Self { size: Vec2::new(800.0, 600.0), snap: false, placed: Vec::new() };
+    pub(super) fn new(wake: &Wake) -> Self {
+        Self {
+            size: Vec2::new(800.0, 600.0),
+            snap: false,
+            placed: Vec::new(),
+            charge_index: ChargeIndex::new(wake),
+        }
+    }
 
     pub fn size(&self) -> Vec2 {
         self.size

@@ -3,6 +3,7 @@
 //! Newton's non-relativistic law is integrated with adaptive Dormand–Prince steps.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::effort::Effort;
 use crate::field::dormand_prince::{OdeState, Step, hermite, step_factor};
@@ -16,6 +17,8 @@ const PREVIEW_TOLERANCE: f64 = 1e-4;
 const MAX_STEPS: usize = 200_000;
 /// Among many charges there are fewer steps, so that steps times charges stay below this.
 const MAX_WORK: usize = 50_000_000;
+/// What the particles of one flight share, which bounds its time and its memory.
+const MAX_SHARED_STEPS: usize = 1_000_000;
 /// A particle has hit a point charge, or a surface, this many scene radii from it.
 const HIT_POINT: f64 = 1e-7;
 const HIT_SURFACE: f64 = 1e-4;
@@ -96,13 +99,50 @@ impl Particle {
 
     /// Its path over `duration` seconds.
     pub fn trajectory(&self, field: &Field, duration: f64, effort: Effort) -> Trajectory {
+        self.followed(field, duration, effort, MAX_STEPS)
+    }
+
+    /// The paths of several, on every core. Those that need many steps share a limit on them.
+    pub fn trajectories(
+        all: &[Self],
+        field: &Field,
+        duration: f64,
+        effort: Effort,
+    ) -> Vec<Trajectory> {
+        let share = |steps: usize, among: usize| (steps / among.max(1)).min(MAX_STEPS);
+        let first = share(MAX_SHARED_STEPS, all.len());
+        let mut paths: Vec<_> =
+            all.par_iter().map(|it| it.followed(field, duration, effort, first)).collect();
+        let is_cut = |path: &Trajectory| path.stopped_by == Some(End::GaveUp);
+        let used: usize =
+            paths.iter().filter(|path| !is_cut(path)).map(|path| path.states.len()).sum();
+        let second = share(
+            MAX_SHARED_STEPS.saturating_sub(used),
+            paths.iter().filter(|it| is_cut(it)).count(),
+        );
+        if second > 2 * first {
+            let cut = paths.par_iter_mut().zip(all).filter(|(path, _)| is_cut(path));
+            cut.for_each(|(path, it)| *path = it.followed(field, duration, effort, second));
+        }
+        paths
+    }
+
+    fn followed(
+        &self,
+        field: &Field,
+        duration: f64,
+        effort: Effort,
+        max_steps: usize,
+    ) -> Trajectory {
         let scene = field.scene();
         let launch =
             State { seconds: 0.0, at: scene.place(self.at), velocity: scene.place(self.velocity) };
         let metres = scene.units.length.metres();
         let mut path = Trajectory { states: vec![launch], stopped_by: None, metres };
-        path.stopped_by =
-            path.integrate(field, self.coulombs(field) / self.mass, duration, effort).err();
+        path.stopped_by = path
+            .integrate(field, self.coulombs(field) / self.mass, duration, effort, max_steps)
+            .err();
+        path.states.shrink_to_fit();
         path
     }
 }
@@ -114,6 +154,7 @@ impl Trajectory {
         charge_per_mass: f64,
         duration: f64,
         effort: Effort,
+        max_steps: usize,
     ) -> Result<(), End> {
         let (State { at, velocity, .. }, metres) = (self.states[0], self.metres);
         let rate = |[at, velocity]: [DVec3; 2]| {
@@ -124,7 +165,7 @@ impl Trajectory {
             OdeState { value: [at, velocity], rate: rate([at, velocity]).ok_or(End::GaveUp)? };
         let (mut seconds, mut step) = (0.0, duration / 64.0);
         let tolerance = if let Effort::Preview = effort { PREVIEW_TOLERANCE } else { TOLERANCE };
-        let max_steps = MAX_STEPS.min(MAX_WORK / (field.scene().charges.len() + 1));
+        let max_steps = max_steps.min(MAX_WORK / (field.scene().charges.len() + 1));
         for _ in effort.steps(field, max_steps) {
             if seconds >= duration {
                 return Ok(());

@@ -1,7 +1,8 @@
 //! Dense linear algebra in fixed lanes, so that every CPU gives the same bits.
 
+use crate::simd::simd_level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{dispatch, f64x8};
 
 /// The columns that are eliminated together.
 const BLOCK: usize = 32;
@@ -9,7 +10,7 @@ const BLOCK: usize = 32;
 const TILE: usize = 6;
 
 pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    dispatch!(Level::new(), simd => dot_with(simd, a, b))
+    dispatch!(simd_level(), simd => dot_with(simd, a, b))
 }
 
 #[inline(always)]
@@ -26,7 +27,7 @@ fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
 
 /// Adds `factor × source` to `target`.
 pub(super) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    dispatch!(Level::new(), _ => axpy(target, factor, source));
+    dispatch!(simd_level(), _ => axpy(target, factor, source));
 }
 
 #[inline(always)]
@@ -63,7 +64,7 @@ impl Lu {
         }
         let mut lu = Self { size, factors, rows: (0..size).collect() };
         for first in (0..size).step_by(BLOCK) {
-            dispatch!(Level::new(), simd => lu.eliminate_block(simd, first));
+            dispatch!(simd_level(), simd => lu.eliminate_block(simd, first));
         }
         lu
     }

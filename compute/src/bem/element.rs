@@ -7,13 +7,14 @@
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{dispatch, f64x8};
 use glam::{DVec2, DVec3};
 
 use super::legendre::{self, MAX_NODES, Rule};
 use super::panel::{Foot, Panel};
 use super::polynomial::{MAX_TERMS, Polynomial, Value};
 use crate::sample::Sample;
+use crate::simd::simd_level;
 
 /// In `2d` the potential of a charge is zero this many local units away. That is wider than any
 /// body, so that no single layer has a potential of zero on itself.
@@ -95,7 +96,7 @@ impl Element {
 
     /// The field and the potential at a point off the panel, to about this many digits.
     pub fn sample(&self, at: DVec3, digits: f64) -> Sample {
-        dispatch!(Level::new(), simd => self.sample_with(simd, at, digits))
+        dispatch!(simd_level(), simd => self.sample_with(simd, at, digits))
     }
 
     #[inline(always)]
@@ -135,7 +136,7 @@ impl Element {
         sign: f64,
         moments: &mut [Lanes],
     ) {
-        dispatch!(Level::new(), simd => self.moments_with(simd, target, digits, sign, moments));
+        dispatch!(simd_level(), simd => self.moments_with(simd, target, digits, sign, moments));
     }
 
     #[inline(always)]

@@ -31,6 +31,7 @@ impl Capacity {
     /// Short lists repay a deeper tree only if there are many evaluations per charge.
     pub fn new(charges: u64, evaluations: f64) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
+            ..6.0 => 256,
             ..100.0 => 128,
             ..800.0 => 64,
             _ => 32,

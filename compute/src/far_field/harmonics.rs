@@ -4,6 +4,9 @@
 //! (n² − m²) gₙᵐ = (2n − 1) z gₙ₋₁ᵐ − r² gₙ₋₂ᵐ. In this scaling ∂gₙᵐ/∂z = gₙ₋₁ᵐ and
 //! ∂gₙᵐ/∂x = −x gₙ₋₁ᵐ⁺¹, and a shift is a plain convolution. An expansion is Re Σ cₙᵐ Rₙᵐ over m ≥ 0.
 //! A charge q at v adds q (n − m)! (n + m)! conj Rₙᵐ(v/|v|²) / |v| to cₙᵐ, and twice that for m > 0.
+//!
+//! The potential −q ln|v − ξ| of a line charge has only the terms with n = m, which ignore z. It adds
+//! q conj (v/|v|²)ᵐ / (m gₘᵐ) to cₘᵐ, and −q ln|v| to c₀⁰.
 
 use std::sync::LazyLock;
 
@@ -39,6 +42,12 @@ pub(crate) const fn recurrence(n: usize, m: usize) -> [f64; 2] {
     [(2 * n - 1) as f64 / divisor, -1.0 / divisor]
 }
 
+/// Sums over charges take hₙᵐ, the multiple of gₙᵐ that leads with zⁿ⁻ᵐ, since it has a shorter
+/// recurrence: hₙᵐ = z hₙ₋₁ᵐ + r² hₙ₋₂ᵐ times this.
+pub(crate) const fn monic_factor(n: usize, m: usize) -> f32 {
+    -(((n - 1) * (n - 1) - m * m) as f32) / ((2 * n - 1) * (2 * n - 3)) as f32
+}
+
 const fn factorial(n: usize) -> f64 {
     if n == 0 { 1.0 } else { n as f64 * factorial(n - 1) }
 }
@@ -47,8 +56,8 @@ const fn factorial(n: usize) -> f64 {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Tables {
-    /// Turns a sum of Rₙᵐ over charges into cₙᵐ.
-    pub normalisation: [f32; TERMS],
+    /// Turns a sum of ξᵐ hₙᵐ into cₙᵐ, for point charges and for line charges.
+    pub normalisation: [[f32; TERMS]; 2],
     /// For each octant, the L2L matrix, indexed by the parent's term and then the child's.
     pub l2l: [[[f32; TERMS]; TERMS]; 8],
 }
@@ -63,7 +72,10 @@ impl Tables {
         let mut tables: Box<Self> = bytemuck::zeroed_box();
         for (index, n, m, part) in terms() {
             let size = factorial(n - m) * factorial(n + m) * if m > 0 { 2.0 } else { 1.0 };
-            tables.normalisation[index] = (size * (part.x - part.y)) as f32;
+            let (leading, conjugate) = (leading_coefficient(n, m), part.x - part.y);
+            let of_line = if n == m { (m.max(1) as f64 * leading).recip() } else { 0.0 };
+            tables.normalisation[0][index] = (size * leading * conjugate) as f32;
+            tables.normalisation[1][index] = (of_line * conjugate) as f32;
             for (octant, shift) in tables.l2l.iter_mut().enumerate() {
                 let corner = |axis: usize| if octant >> axis & 1 == 1 { 0.25 } else { -0.25 };
                 shift[index] = shifted(n, m, part, DVec3::from_array([0, 1, 2].map(corner)));
@@ -71,6 +83,11 @@ impl Tables {
         }
         tables
     }
+}
+
+/// gₙᵐ over hₙᵐ.
+fn leading_coefficient(n: usize, m: usize) -> f64 {
+    (m..=n).map(|degree| recurrence(degree, m)[0]).product()
 }
 
 /// Each term's index, degree and order, and 1 or i for the part of cₙᵐ that it is.
@@ -135,7 +152,8 @@ mod tests {
         let mut parent = [0.0; TERMS];
         for (index, n, m, part) in terms() {
             let sum = regular(n, m as i32, charge / charge.length_squared()) / charge.length();
-            parent[index] = sum.dot(part) * f64::from(tables.normalisation[index]);
+            parent[index] = sum.dot(part) / leading_coefficient(n, m)
+                * f64::from(tables.normalisation[0][index]);
         }
         let at = DVec3::new(0.3, -0.1, 0.2);
         assert!((value(&parent, at) * at.distance(charge) - 1.0).abs() < 1e-6);

@@ -8,7 +8,8 @@
 //! by level, with no upward pass, no M2L and no special case for sheets or clumps. A cell splits
 //! while its list is long. Outside the root, one multipole expansion (P2M) stands for all charges.
 //!
-//! It assumes the 3D 1/r potential, and charges within `SCENE_RADIUS` of the local origin.
+//! In `2d` the same tree holds the logarithmic potential, in the cells that the plane passes through.
+//! It assumes charges within `SCENE_RADIUS` of the local origin.
 //! Positions are relative to a cell and in units of its side, which keeps f32 precision at any
 //! depth.
 

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::DVec3;
 use kernels::trace::SOFTENING;
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ use crate::laws::direct_sum_f32::WITH_POTENTIAL;
 use crate::local_charges::LocalCharges;
 use crate::point_sum::PointSum;
 use crate::sample::Sample;
-use crate::simd::{LANES, Vectors};
+use crate::simd::{LANES, Vectors, simd_level};
 use crate::solvent::GridField;
 
 /// Up to this many point-charge pairs, the f64 sum takes no time worth saving.
@@ -89,7 +89,7 @@ impl<'a> BatchSampler<'a> {
         };
         let mut samples = vec![None; count];
         samples.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, samples)| {
-            dispatch!(Level::new(), simd => sum.sample_chunk(simd, chunk * CHUNK, at, samples));
+            dispatch!(simd_level(), simd => sum.sample_chunk(simd, chunk * CHUNK, at, samples));
         });
         if field.is_extended() || field.scene().background_field != DVec3::ZERO {
             samples.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(k, sample)| {

@@ -1,14 +1,14 @@
 //! Adds the solved bodies' part to a batch of samples, in f32.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::{DVec3, Vec3A};
 use rayon::prelude::*;
 
 use super::scene_field::Field;
 use crate::bem::{CellReader, Cells, Demand, LocalSample, Response};
 use crate::sample::Sample;
-use crate::simd::{LANES, Vectors};
+use crate::simd::{LANES, Vectors, simd_level};
 
 /// The position of each point of a batch, by its index.
 pub(super) type Points<'a> = &'a (dyn Fn(usize) -> DVec3 + Sync);
@@ -63,7 +63,7 @@ pub(super) fn add_bodies(
     samples.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, samples)| {
         let mut reader = CellReader::new(&response.local().tree, cells);
         for (samples, first) in samples.chunks_mut(LANES).zip((chunk * CHUNK..).step_by(LANES)) {
-            dispatch!(Level::new(), simd => add_lanes(simd, response, &mut reader, &|lane| at(first + lane), samples));
+            dispatch!(simd_level(), simd => add_lanes(simd, response, &mut reader, &|lane| at(first + lane), samples));
         }
     });
 }

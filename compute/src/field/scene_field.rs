@@ -154,7 +154,7 @@ impl Field {
         Ok(Self::of_sources(scene, extent))
     }
 
-    fn of_sources(scene: Arc<Scene>, extent: Extent) -> Self {
+    pub(crate) fn of_sources(scene: Arc<Scene>, extent: Extent) -> Self {
         let shapes = scene.shapes.iter().map(|it| PlacedShape::new(it, scene.model)).collect();
         Self {
             unit_field: scene.unit_field(),

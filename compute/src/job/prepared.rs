@@ -4,15 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
+use kernels::shapes::LocalShape;
 use kernels::trace::{
     Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, LocalSeed, TRANSMITTANCE_SHIFT, TraceParams,
 };
 
 use super::request::{MAX_CHARGES, MAX_LINES, Request, RequestError, Seeds};
+use super::shapes;
 use crate::device::DeviceError;
 use crate::field::Field;
 use crate::lines::{Batch, Heading, LineField, SeedList, SourceNumbering, Storage};
-use crate::local_charges::LocalCharges;
+use crate::local_charges::{LocalCharges, TreeCharges};
 use crate::scene::Model;
 use crate::seed::{self, Seed};
 use crate::workload::Workload;
@@ -41,7 +43,10 @@ const ACCURACY_PLANAR: Accuracy = Accuracy {
 
 pub(crate) struct Job {
     pub field: Arc<Field>,
-    pub charges: LocalCharges,
+    pub charges: Arc<LocalCharges>,
+    pub tree: TreeCharges,
+    /// The charged shapes, and then a sentinel if there are any.
+    pub shapes: Vec<LocalShape>,
     pub params: TraceParams,
     pub numbering: SourceNumbering,
     pub(super) seeds: SeedList,
@@ -70,7 +75,7 @@ impl Job {
         if seeds.len() > MAX_LINES {
             return Err(RequestError::TooManyLines(seeds.len()));
         }
-        let charges = field.traced_charges();
+        let charges = Arc::new(field.traced_charges());
         let range = request.shard.map_or(0..seeds.len(), |shard| shard.of(seeds.len()));
         let workload = Workload {
             lines: range.len() as u64,
@@ -83,7 +88,22 @@ impl Job {
         let (params, numbering) =
             (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
         let line_field = line_field(request);
-        Ok(Self { field, params, numbering, charges, seeds, line_field, range, workload })
+        let (tree, shapes) = (
+            TreeCharges::new(&charges, &charges, &[]),
+            shapes::pack(&field, charges.field_unit, numbering),
+        );
+        Ok(Self {
+            field,
+            params,
+            numbering,
+            charges,
+            tree,
+            shapes,
+            seeds,
+            line_field,
+            range,
+            workload,
+        })
     }
 
     /// Whether there are bodies, and all is its own mirror image in the local plane z = 0.

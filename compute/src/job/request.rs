@@ -33,6 +33,10 @@ pub struct Request {
     pub shard: Option<Shard>,
     /// The devices and memory to use.
     pub resources: Resources,
+    /// Whether it is one move of a drag, which a request that is not provisional will follow. An
+    /// [interactive](crate::run::Runner::interactive) runner then keeps the far field and the seeds of the
+    /// charges that stay. The lines are as accurate as a fresh run's, but not identical to them.
+    pub is_provisional: bool,
 }
 
 impl Request {
@@ -45,6 +49,7 @@ impl Request {
             bounds: None,
             shard: None,
             resources: Resources::default(),
+            is_provisional: false,
         }
     }
 }

@@ -84,7 +84,7 @@ fn disc(radius: f64, at: DVec3) -> Sample {
     let CircleCoordinates { outward, from_axis, furthest, kc } = CircleCoordinates::new(radius, at);
     let round_rim = |root_p, a, b| 4.0 * radius / furthest * complete(kc, root_p, a, b);
     let inset = (radius - from_axis) / (radius + from_axis);
-    let inset = inset.abs().max(MIN_INSET).copysign(inset);
+    let inset = inset.abs().max(MIN_INSET.into()).copysign(inset);
     let overhead = if inset > 0.0 && at.z != 0.0 { TAU.copysign(at.z) } else { 0.0 };
     let solid_angle = overhead - at.z / (radius + from_axis) * round_rim(inset.abs(), 1.0, inset);
     let rim_potential = round_rim(1.0, radius + from_axis, radius - from_axis);

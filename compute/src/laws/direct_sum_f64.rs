@@ -4,12 +4,13 @@
 //! threads.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{dispatch, f64x8};
 use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::sample::Sample;
 use crate::scene::Charge;
+use crate::simd::simd_level;
 
 /// Fewer charges than this are summed as quickly one by one.
 pub(crate) const MIN_CHARGES: usize = 64;
@@ -20,14 +21,14 @@ const CHUNK: usize = 1 << 14;
 /// In the units of `point_law`.
 pub(crate) fn sum(charges: &[Charge], at: DVec3) -> Sample {
     let chunks =
-        in_chunks(charges, |_, chunk| dispatch!(Level::new(), simd => sum_chunk(simd, chunk, at)));
+        in_chunks(charges, |_, chunk| dispatch!(simd_level(), simd => sum_chunk(simd, chunk, at)));
     chunks.into_iter().fold(Sample::default(), |sum, chunk| sum + chunk)
 }
 
 /// The index of the nearest charge that is not zero.
 pub(crate) fn nearest(charges: &[Charge], at: DVec3) -> Option<usize> {
     let of_chunk = |first: usize, chunk: &[Charge]| {
-        let (squared, index) = dispatch!(Level::new(), _ => nearest_in_chunk(chunk, at));
+        let (squared, index) = dispatch!(simd_level(), _ => nearest_in_chunk(chunk, at));
         (squared, first + index)
     };
     let found = in_chunks(charges, of_chunk).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));

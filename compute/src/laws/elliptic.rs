@@ -2,7 +2,10 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use kernels::shapes::{AGM_TOLERANCE, MAX_AGM_ITERATIONS};
+/// Where the arithmetic-geometric mean stops. The integral's error is about the square of this.
+const AGM_TOLERANCE: f64 = 1e-8;
+/// Enough for a modulus as small as f64 holds. It also ends the loop on a rim, where that is zero.
+const MAX_AGM_ITERATIONS: u32 = 16;
 
 /// Bulirsch's general form, the integral over a quarter turn of
 /// (a cos² + b sin²) / ((cos² + p sin²) √(cos² + kc² sin²)), given `root_p` = √p.

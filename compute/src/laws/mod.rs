@@ -1,14 +1,14 @@
 //! Coulomb's law: the closed-form fields of rods, rings, discs and plates, and direct sums over
 //! point charges.
 //!
-//! Shapes are evaluated in f64 on both backends: each field is a difference of logarithms, angles
-//! or elliptic integrals, which in f32 cancels completely a few hundred sizes away.
-//! `kernels/cuda/shapes.cuh` is the CUDA version of what the tracer needs.
+//! Numbers that people read come from the textbook forms, in f64. Tracers have forms of their own, which
+//! are rearranged so that nothing cancels in f32.
 
 mod closed_forms;
 pub(crate) mod direct_sum_f32;
 pub(crate) mod direct_sum_f64;
 mod elliptic;
+pub(crate) mod shapes_f32;
 
 use glam::{DMat3, DVec3};
 use kernels::shapes::POINTLIKE_BEYOND;
@@ -59,7 +59,7 @@ impl PlacedShape {
     /// Field and potential in the units of [`point_law`]. They are not finite on a wire or a rim.
     pub fn sample(&self, at: DVec3) -> Sample {
         let own = self.own_from_scene(at);
-        let unit = if own.length_squared() > (POINTLIKE_BEYOND * self.size()).powi(2) {
+        let unit = if own.length_squared() > (f64::from(POINTLIKE_BEYOND) * self.size()).powi(2) {
             point_law(self.model, own)
         } else {
             closed_forms::shape_law(self.model, self.form, own)

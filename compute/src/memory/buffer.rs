@@ -5,7 +5,8 @@ use kernels::trace::{Source, TILE};
 use serde::Serialize;
 
 use crate::device::{DeviceError, Result};
-use crate::workload::Workload;
+use crate::scene::MAX_MOVED_CHARGES;
+use crate::workload::{Method, Workload};
 
 /// Device allocations are aligned to this. The CPU rounds its sizes alike, so that one rule serves.
 const ALIGNMENT: u64 = 256;
@@ -117,9 +118,10 @@ pub(crate) fn padded_charges(workload: &Workload) -> u64 {
     workload.charges.saturating_add(TILE.into()) / u64::from(TILE) * u64::from(TILE)
 }
 
-/// What every backend holds of the scene, whatever the method.
-pub(crate) fn scene_buffers(workload: &Workload) -> Vec<Sizing> {
-    let padded = padded_charges(workload);
+/// What every backend holds of the scene. Beside a far field there is room for its corrections.
+pub(crate) fn scene_buffers(workload: &Workload, method: Method) -> Vec<Sizing> {
+    let corrections = if method == Method::FarField { 2 * MAX_MOVED_CHARGES as u64 } else { 0 };
+    let padded = padded_charges(workload).saturating_add(corrections);
     let charges = [Buffer::Charges.array::<Source>(padded), Buffer::ChargeIds.array::<u32>(padded)];
     let solver = Buffer::Solver.array::<u8>(workload.solver_bytes).on_host();
     charges.into_iter().chain((solver.bytes > 0).then_some(solver)).collect()

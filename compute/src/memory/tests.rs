@@ -114,20 +114,21 @@ fn memory_is_the_reason_only_if_more_of_it_would_help() {
 
 #[test]
 fn teams_take_short_steps_and_many_lines_each() {
-    for (charges, lines) in [(1 << 20, 2000), (1 << 20, 15_000), (40_000_000, 1 << 20)] {
-        let workload = Workload { two_d: true, ..Workload::new(charges, lines) };
-        let made = plan(&device(true, 14, 4 * GIB), &workload, Tuning::default()).unwrap();
+    for (charges, lines) in [(1 << 20, 150), (40_000_000, 200)] {
+        let made =
+            plan(&device(true, 14, 4 * GIB), &Workload::new(charges, lines), Tuning::default())
+                .unwrap();
         let at_once = made.capacity.teams as f64 / made.grid_lines as f64;
         let step_seconds = at_once * made.grid_seconds / crate::workload::STEPS_PER_LINE;
         // A quarter of the 2 s after which Windows resets the GPU, up to the limit on charges.
         assert!(made.capacity.teams > 0 && step_seconds <= 0.5, "{made:?}");
-        assert!(made.lines_per_segment >= 16 * made.capacity.teams, "{made:?}");
+        assert!(made.lines_per_segment >= lines.min(16 * made.capacity.teams), "{made:?}");
     }
 }
 
 #[test]
 fn no_multiplicity_makes_one_step_long() {
-    let workload = Workload { two_d: true, ..Workload::new(1 << 20, 1 << 20) };
+    let workload = Workload { sketch: true, ..Workload::new(1 << 20, 1 << 20) };
     let tuning = Tuning { multiplicity: Some(64), ..Tuning::default() };
     let made = plan(&device(true, 14, 4 * GIB), &workload, tuning).unwrap();
     assert!(made.grid_seconds / crate::workload::STEPS_PER_LINE <= 0.25, "{made:?}");

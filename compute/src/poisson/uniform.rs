@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::hierarchy::Hierarchy;
 use super::huge_vec::HugeVec;
 use super::size::{MIN_TASK, Size};
+use crate::simd::simd_level;
 
 /// The most nodes that a uniform grid may have.
 pub const MAX_NODES: usize = 1 << 30;
@@ -124,7 +125,7 @@ impl<T: Real> UniformGrid<T> {
             return;
         }
         let (count, depth) = (inner.len(), f64::from(self.size.dimensions() == 3));
-        dispatch!(fearless_simd::Level::new(), _ => {
+        dispatch!(simd_level(), _ => {
             let out = &mut out[inner.start - first..][..count];
             let sources = &self.sources[inner.start..][..count];
             let from = |first: usize| &potential[first..][..count];

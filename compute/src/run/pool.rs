@@ -11,6 +11,7 @@ use super::worker::{Assignment, Worker};
 use crate::backend::{self, cpu};
 use crate::device::DeviceId;
 use crate::field::Field;
+use crate::job::{Job, Request};
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::TooLittleMemory;
 use crate::memory::plan::{Budget, Tuning};
@@ -32,6 +33,8 @@ pub(super) struct WorkerPool {
     /// An interactive runner's latest molecule, in full and as a preview. A change of its solvent
     /// keeps its surface.
     pub solvations: [Option<Arc<GridField>>; 2],
+    /// An interactive runner's latest job that was made afresh, which the moves of a drag start from.
+    pub latest_job: Option<(Arc<Request>, Arc<Job>)>,
 }
 
 /// The devices to try, of which there is at least one.
@@ -73,6 +76,14 @@ impl WorkerPool {
         Ok(context.lease(pool, Amount::Bytes(bytes), Duration::ZERO, || true)?)
     }
 
+    /// The job for a provisional request that only moves a few charges of the latest.
+    pub fn moved_job(&self, request: &Request) -> Option<Job> {
+        let (earlier, job) = self.latest_job.as_ref().filter(|_| request.is_provisional)?;
+        let is_alike = (&request.seeds, request.capture_radius, request.bounds, request.shard)
+            == (&earlier.seeds, earlier.capture_radius, earlier.bounds, earlier.shard);
+        is_alike.then(|| job.with_moved_charges(&request.scene))?
+    }
+
     pub fn has(&self, id: DeviceId) -> bool {
         self.idle.iter().any(|worker| worker.id == id)
     }
@@ -85,8 +96,10 @@ impl WorkerPool {
 
     pub fn devices_for<'a>(&self, workload: &Workload, context: &RunContext<'a>) -> &'a [DeviceId] {
         let pairs = workload.pairs(&cpu::MODEL.costs);
-        let is_worth_a_gpu =
-            pairs >= WORTH_STARTING_GPU || (pairs >= WORTH_USING_GPU && self.has_warm_gpu(context));
+        // The kernels for shapes and bodies take seconds to compile, and a window never waits for that.
+        let may_wait = !(context.is_interactive && workload.extended);
+        let is_worth_a_gpu = (pairs >= WORTH_STARTING_GPU && may_wait)
+            || (pairs >= WORTH_USING_GPU && self.has_warm_gpu(context));
         select_devices(context, is_worth_a_gpu)
     }
 

@@ -100,13 +100,21 @@ impl Run {
         if let Some(job) = &self.job {
             return Ok(Some(Arc::clone(job)));
         }
+        if let Some(job) = pool.moved_job(&self.request) {
+            (self.stage, self.job) = (Stage::Final, Some(Arc::new(job)));
+            return Ok(self.job.clone());
+        }
+        pool.latest_job = None;
         let wants_preview = context.is_interactive && self.stage != Stage::Final;
         let solve = match &mut self.solve {
             Some(solve) => solve,
             none => none.insert(Solve::new(&self.request.scene, pool)?),
         };
         if let Some(field) = solve.advance(wants_preview, pool, context)? {
-            self.job = Some(Arc::new(Job::new(field, &self.request)?));
+            let job = Arc::new(Job::new(field, &self.request)?);
+            pool.latest_job =
+                context.is_interactive.then(|| (Arc::clone(&self.request), Arc::clone(&job)));
+            self.job = Some(job);
         }
         Ok(self.job.clone())
     }

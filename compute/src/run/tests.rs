@@ -172,7 +172,8 @@ fn a_cuda_launch_that_runs_out_of_time_resumes_with_the_same_lines() {
         (cloud(Model::TwoD, 900), 3000, Method::Direct),
         (cloud(Model::ThreeD, 8000), 40_000, Method::FarField),
         (cloud(Model::TwoD, 50_000), 10, Method::Teams),
-        (cloud(Model::TwoD, 5000), 1500, Method::Teams),
+        (cloud(Model::TwoD, 5000), 300, Method::Teams),
+        (cloud(Model::TwoD, 8000), 40_000, Method::FarField),
     ];
     for (scene, lines, method) in cases {
         let mut request = request(scene, lines, &[DeviceId::FIRST_GPU]);

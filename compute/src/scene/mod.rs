@@ -38,6 +38,9 @@ pub use solvent::{AVOGADRO, Medium, Solvent, SolventError};
 pub use source_id::SourceId;
 pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
+/// The most charges that [`Scene::moved_charges`] lists.
+pub const MAX_MOVED_CHARGES: usize = 32;
+
 /// A point charge, or in the `2d` model a line charge with `q` on each metre.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Charge {
@@ -153,6 +156,27 @@ impl Scene {
             _ => return None,
         };
         Some(Charge { at: self.place(at), q })
+    }
+
+    /// The charges that lie elsewhere than in `earlier`, if they are few and nothing else about the
+    /// charges has changed.
+    pub fn moved_charges(&self, earlier: &Self) -> Option<Vec<usize>> {
+        const PART: usize = 1 << 14;
+        let (now, before) = (&self.charges, &earlier.charges);
+        if now.len() != before.len() || self.model != earlier.model {
+            return None;
+        }
+        let parts = now.par_chunks(PART).zip(before.par_chunks(PART)).enumerate();
+        let changed = parts.flat_map_iter(|(part, (now, before))| {
+            let pairs = now.iter().zip(before).zip(part * PART..);
+            pairs
+                .filter(|((now, before), _)| now != before)
+                .map(|it| it.1)
+                .take(MAX_MOVED_CHARGES + 1)
+        });
+        let changed: Vec<usize> = changed.collect();
+        let has_moved = |&k: &usize| now[k].q == before[k].q && now[k].at.is_finite();
+        (changed.len() <= MAX_MOVED_CHARGES && changed.iter().all(has_moved)).then_some(changed)
     }
 
     /// Whether it is its own mirror image in the plane z = 0, so that lines in that plane stay there.

@@ -4,8 +4,8 @@
 //! radius of it. The nearest such place is on an exposed part of a sphere or on an arc of the
 //! accessible surface, so its distance is exact. A buried cavity is water if the probe fits.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ use super::accessible::{AccessibleSurface, Arc, CellList, Sphere};
 use super::atoms::{Atom, Core, ION_RADIUS, PROBE_RADIUS};
 use crate::cancel::Cancel;
 use crate::poisson::HugeVec;
-use crate::simd::{Floats, LANES, Vectors, splat};
+use crate::simd::{Floats, LANES, Vectors, simd_level, splat};
 
 /// The layers that a thread takes at a time.
 const SLAB: usize = 4;
@@ -47,7 +47,7 @@ pub(super) fn depths(
     let slabs = depth.par_chunks_mut(SLAB * core.layer_len());
     slabs.with_max_len(1).enumerate().filter(|_| !cancel.is_cancelled()).for_each(|(k, depth)| {
         let slab = Slab { core, first: k * SLAB };
-        dispatch!(Level::new(), simd => {
+        dispatch!(simd_level(), simd => {
         // First, the depth in the atoms themselves.
         depth.fill(-ION_RADIUS - step / 2.0);
         for &(atom, bounds) in &atoms[k] {

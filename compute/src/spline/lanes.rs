@@ -160,7 +160,7 @@ fn every_lane_has_the_scalar_gradient() {
     let spline = Spline::through(DVec3::ONE, axes, 2.0, crate::poisson::HugeVec::copy_of(&values));
     let (extent, frame) = (spline.extent(), Frame::around(spline.extent()));
     let half = ((extent.max - extent.min) / 2.0 / frame.scale).as_vec3();
-    fearless_simd::dispatch!(fearless_simd::Level::new(), simd => for _ in 0..20 {
+    fearless_simd::dispatch!(crate::simd::simd_level(), simd => for _ in 0..20 {
         let mut at = Vectors::zero(simd);
         for lane in 0..LANES {
             at.set_lane(lane, half * Vec3::from([(); 3].map(|()| 2.2 * random.f32() - 1.1)));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::run::{Seeds, Shard};
+use fluxline_compute::run::{Runner, Seeds, Shard};
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{Charge, Model, Scene};
 use fluxline_compute::seed::Heading;
@@ -12,7 +12,7 @@ use glam::{DVec2, DVec3};
 
 use crate::reference::assert_matches;
 use crate::support::{
-    Backend, Job, Layout, collinear, random_job, request, ring, trace, trace_exactly,
+    Backend, Job, Layout, collinear, random_job, request, ring, run, run_on, trace, trace_exactly,
 };
 
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
@@ -166,11 +166,44 @@ pub fn the_far_field_matches_the_reference(backend: Backend) {
 }
 
 pub fn the_far_field_keeps_planar_lines_in_their_plane(backend: Backend) {
-    let mut job = random_job(backend, Model::Slice, Layout::Sheet, 1000, 100_000);
-    check(job.clone(), Method::FarField, 200);
-    (job.shard, job.bounds) = (Shard::new(1, 500), None);
-    let lines = trace_exactly(200, &job);
-    assert!(lines.iter().flat_map(|line| &line.knots).all(|knot| knot.position.z == 0.0));
+    for model in [Model::Slice, Model::TwoD] {
+        let mut job = random_job(backend, model, Layout::Sheet, 1000, 100_000);
+        check(job.clone(), Method::FarField, 200);
+        (job.shard, job.bounds) = (Shard::new(1, 500), None);
+        let lines = trace_exactly(200, &job);
+        assert!(lines.iter().flat_map(|line| &line.knots).all(|knot| knot.position.z == 0.0));
+    }
+}
+
+pub fn lines_leave_the_far_field_of_line_charges_as_the_reference_does(backend: Backend) {
+    let mut job = random_job(backend, Model::TwoD, Layout::Sheet, 1000, 100_000);
+    let charges = Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges);
+    charges.iter_mut().filter(|it| it.q < 0.0 && it.at.x > 0.0).for_each(|it| it.q *= -1.0);
+    job.bounds = Some(30.0);
+    check(job, Method::FarField, 200);
+}
+
+pub fn a_drag_keeps_the_far_field_and_ends_on_a_fresh_run(backend: Backend) {
+    for (model, layout) in [(Model::ThreeD, Layout::Cube), (Model::TwoD, Layout::Sheet)] {
+        let (mut job, mut runner) =
+            (random_job(backend, model, layout, 5000, 40_000), Runner::interactive());
+        // These lines start on the first charges, and one of them ends beside its start.
+        job.shard = Shard::new(1, 400);
+        let Seeds::Given { points, .. } = job.seeds.clone() else { unreachable!() };
+        let before = run_on(&mut runner, &job);
+        assert_eq!(before.started.workers[0].plan.method, Method::FarField);
+        job.is_provisional = true;
+        for shift in [0.002, 0.003] {
+            let charges = Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges);
+            charges[7].at = points[0] + (points[0] - charges[0].at).normalize() * shift;
+            let lines = run_on(&mut runner, &job).lines;
+            assert_eq!(lines[0].sink, Source(SourceId::Charge(7)));
+            assert!(lines != run(&job).lines);
+            assert_matches(&job, &lines);
+        }
+        job.is_provisional = false;
+        assert!(run_on(&mut runner, &job).lines == run(&job).lines);
+    }
 }
 
 /// More coincident charges than a near list should hold, in a scene too large to be merged first.

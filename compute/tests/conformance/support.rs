@@ -123,9 +123,13 @@ fn trace_in_f64(request: &Request) -> Traced {
 }
 
 pub fn run(request: &Request) -> FinishedRun {
+    run_on(&mut Runner::new(), request)
+}
+
+pub fn run_on(runner: &mut Runner, request: &Request) -> FinishedRun {
     let (mut lines, mut started) = (Vec::new(), None);
     let keep = |event| match event {
-        Event::Started(plan) => started = Some(plan),
+        Event::Started(plan) => (started, lines) = (Some(plan), Vec::new()),
         Event::Batch(batch) => lines.extend(batch.lines().map(|line| TracedLine {
             index: line.index,
             source: line.source,
@@ -136,7 +140,7 @@ pub fn run(request: &Request) -> FinishedRun {
         Event::Notice(notice) => panic!("the run did not go as planned: {notice}"),
         _ => {}
     };
-    let stats = Runner::new().run(request, &Cancel::new(), keep).unwrap();
+    let stats = runner.run(request, &Cancel::new(), keep).unwrap();
     lines.sort_by_key(|line| line.index);
     let started = started.unwrap();
     assert_whole(request, &lines, started.seeds.clone());

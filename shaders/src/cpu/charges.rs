@@ -25,7 +25,7 @@ pub fn draw_charges(u: &Uniforms, impostors: &[Impostor], canvas: &mut [u32]) {
 
 fn project(u: &Uniforms, impostor: &Impostor, bins: &mut Bins<Disc>) {
     let clip = u.pixel_from_local * impostor.position.extend(1.0);
-    if clip.w >= NEAR {
+    if clip.w >= NEAR && impostor.size != 0.0 {
         let centre = clip.xy() / clip.w;
         let radius = (u.charge_radius * impostor.size.abs() / clip.w.max(0.5)).max(0.6) + 0.5;
         let disc = Disc { centre, depth: clip.z, radius, is_negative: impostor.size < 0.0 };

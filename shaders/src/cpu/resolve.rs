@@ -14,6 +14,8 @@ use crate::layout::{
 /// Turns the canvas into premultiplied sRGB, in rows `u.image_stride` apart.
 pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
     let tones = Tones::new(u);
+    let radii = [u.halo_radius, 1.0, u.occlusion_radius / 3.0, u.occlusion_radius];
+    let rings = Rings(radii.map(|radius| Ring::new(u, radius)));
     let rows = canvas.par_chunks((u.size.x * u.words) as usize);
     image.par_chunks_mut(u.image_stride as usize).zip(rows).enumerate().with_min_len(16).for_each(
         |(y, (pixels, row))| {
@@ -28,7 +30,8 @@ pub fn resolve(u: &Uniforms, canvas: &[u32], image: &mut [u32]) {
             }
             let words = row.chunks_exact(u.words as usize);
             for (x, (pixel, words)) in pixels.iter_mut().zip(words).enumerate() {
-                *pixel = resolve_pixel(u, &tones, canvas, IVec2::new(x as i32, y as i32), words);
+                *pixel =
+                    resolve_pixel(u, &tones, &rings, canvas, IVec2::new(x as i32, y as i32), words);
             }
         },
     );
@@ -45,7 +48,14 @@ fn stroke(word: u32) -> u32 {
 }
 
 #[inline(always)]
-fn resolve_pixel(u: &Uniforms, tones: &Tones, canvas: &[u32], pixel: IVec2, words: &[u32]) -> u32 {
+fn resolve_pixel(
+    u: &Uniforms,
+    tones: &Tones,
+    rings: &Rings,
+    canvas: &[u32],
+    pixel: IVec2,
+    words: &[u32],
+) -> u32 {
     let charge = if u.has_charges == 0 { 0 } else { words[words.len() - 1] };
     if words[0] | charge == 0 {
         return 0;
@@ -55,14 +65,14 @@ fn resolve_pixel(u: &Uniforms, tones: &Tones, canvas: &[u32], pixel: IVec2, word
     let line = match u.look {
         _ if words[0] == 0 => Vec4::ZERO,
         LOOK_STROKE => premultiplied(unpack(words[0])),
-        LOOK_SOLID => premultiplied(solid(u, canvas, pixel, words)) * seen(words[0]),
+        LOOK_SOLID => premultiplied(solid(u, rings, canvas, pixel, words)) * seen(words[0]),
         _ => premultiplied(density(u, tones, words)),
     };
     let is_in_front = u.look == LOOK_STROKE || (u.look == LOOK_SOLID && charge > words[0]);
     if charge == 0 || (!is_in_front && line.w >= 1.0) {
         return pack(line.min(Vec4::ONE));
     }
-    let charge = premultiplied(impostor_colour(u, canvas, pixel, charge)) * seen(charge);
+    let charge = premultiplied(impostor_colour(u, rings, canvas, pixel, charge)) * seen(charge);
     let (front, back) = if is_in_front { (charge, line) } else { (line, charge) };
     pack((front + back * (1.0 - front.w)).min(Vec4::ONE))
 }
@@ -82,29 +92,50 @@ fn lit(colour: Vec3, word: u32) -> Vec3 {
     (colour * (light / FULL_LIGHT).min(1.0)).lerp(Vec3::ONE, 0.7 * glare)
 }
 
-#[inline(always)]
-fn ring_coverage(
-    u: &Uniforms,
-    canvas: &[u32],
-    pixel: IVec2,
-    layer: u32,
-    radius: f32,
-    level: u32,
-) -> Vec2 {
-    let [straight, slanted] = [radius, radius * FRAC_1_SQRT_2].map(|radius| rounded(radius) as i32);
-    let (last, mut opacity, mut count) = (u.size.as_ivec2() - 1, 0, 0);
-    for offset in [IVec2::X * straight, IVec2::splat(slanted)] {
-        for offset in [offset, offset.perp(), -offset, -offset.perp()] {
-            let at = (pixel + offset).max(IVec2::ZERO).min(last).as_uvec2();
-            let word = canvas[((at.y * u.size.x + at.x) * u.words + layer) as usize];
-            let is_nearer = u32::from(word >> 16 > level);
-            (opacity, count) = (opacity + is_nearer * (word >> 8 & 0xff), count + is_nearer);
-        }
-    }
-    Vec2::new(opacity as f32 / 255.0, count as f32) / 8.0
+/// Eight pixels round another.
+struct Ring {
+    offsets: [IVec2; 8],
+    /// The same in words, which serve away from the canvas's edges.
+    strides: [isize; 8],
 }
 
-fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
+/// Those for a line's halo, and for a charge's outline and its ambient occlusion, near and far.
+struct Rings([Ring; 4]);
+
+impl Ring {
+    fn new(u: &Uniforms, radius: f32) -> Self {
+        let [straight, slanted] =
+            [radius, radius * FRAC_1_SQRT_2].map(|radius| rounded(radius) as i32);
+        let turns =
+            [IVec2::X * straight, IVec2::splat(slanted)].map(|it| [it, it.perp(), -it, -it.perp()]);
+        let offsets: [IVec2; 8] = std::array::from_fn(|k| turns[k / 4][k % 4]);
+        let stride =
+            |at: IVec2| (at.y as isize * u.size.x as isize + at.x as isize) * u.words as isize;
+        Self { offsets, strides: offsets.map(stride) }
+    }
+
+    /// The mean opacity of those that are nearer than `level`, and their share.
+    #[inline(always)]
+    fn coverage(&self, u: &Uniforms, canvas: &[u32], pixel: IVec2, layer: u32, level: u32) -> Vec2 {
+        let (last, reach) = (u.size.as_ivec2() - 1, self.offsets[0].x);
+        let index = |at: IVec2| ((at.y as u32 * u.size.x + at.x as u32) * u.words + layer) as usize;
+        let (mut opacity, mut count) = (0, 0);
+        let mut add = |word: u32| {
+            let is_nearer = u32::from(word >> 16 > level);
+            (opacity, count) = (opacity + is_nearer * (word >> 8 & 0xff), count + is_nearer);
+        };
+        if pixel.min(last - pixel).min_element() >= reach {
+            self.strides.iter().for_each(|&by| add(canvas[index(pixel).wrapping_add_signed(by)]));
+        } else {
+            self.offsets
+                .iter()
+                .for_each(|&by| add(canvas[index((pixel + by).clamp(IVec2::ZERO, last))]));
+        }
+        Vec2::new(opacity as f32 / 255.0, count as f32) / 8.0
+    }
+}
+
+fn solid(u: &Uniforms, rings: &Rings, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
     let colour = if u.coloured == 0 {
         u.colour.truncate()
     } else {
@@ -113,8 +144,7 @@ fn solid(u: &Uniforms, canvas: &[u32], pixel: IVec2, words: &[u32]) -> Vec4 {
             / max_bits.as_vec3()
     };
     let level = depth_key(depth_of(words[0] >> 16) - HALO_GAP * u.halo_radius / u.half_span);
-    let halo =
-        HALO_STRENGTH * (2.0 * ring_coverage(u, canvas, pixel, 0, u.halo_radius, level).x).min(1.0);
+    let halo = HALO_STRENGTH * (2.0 * rings.0[0].coverage(u, canvas, pixel, 0, level).x).min(1.0);
     lit(colour, words[0]).extend(opacity_of(words[0]) * (1.0 - halo))
 }
 
@@ -165,13 +195,18 @@ fn density(u: &Uniforms, tones: &Tones, words: &[u32]) -> Vec4 {
     colour.extend(ramp.w * level.midpoint(1.0))
 }
 
-fn impostor_colour(u: &Uniforms, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {
-    let ring = |radius, level| ring_coverage(u, canvas, pixel, u.words - 1, radius, level).y;
+fn impostor_colour(u: &Uniforms, rings: &Rings, canvas: &[u32], pixel: IVec2, word: u32) -> Vec4 {
+    let (Rings([_, outline, near, far]), layer) = (rings, u.words - 1);
     let depth = depth_of(word >> 16);
     let level = depth_key(depth - u.occlusion_radius / u.half_span);
-    let shade = OCCLUSION_STRENGTH
-        * ring(u.occlusion_radius / 3.0, level).midpoint(ring(u.occlusion_radius, level));
-    let opacity = if ring(1.0, 0) == 1.0 { fog_opacity(u, depth) } else { opacity_of(word) };
+    let covered = near.coverage(u, canvas, pixel, layer, level).y
+        + far.coverage(u, canvas, pixel, layer, level).y;
+    let shade = OCCLUSION_STRENGTH * covered / 2.0;
+    let opacity = if outline.coverage(u, canvas, pixel, layer, 0).y == 1.0 {
+        fog_opacity(u, depth)
+    } else {
+        opacity_of(word)
+    };
     let paint = if word & 1 == 0 { u.positive } else { u.negative };
     (lit(paint.truncate(), word) * (1.0 - shade)).extend(opacity)
 }

@@ -10,7 +10,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let impostor = impostors[u.first + thread_index(id)];
     let clip = u.pixel_from_local * vec4f(impostor.position, 1.0);
-    if clip.w < NEAR {
+    if clip.w < NEAR || impostor.size == 0.0 {
         return;
     }
     let centre = clip.xy / clip.w;

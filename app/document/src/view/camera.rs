@@ -86,11 +86,18 @@ impl Camera {
             let half = (0.84 * radius + margin) / 3f64.sqrt();
             return Extent { min: centre - half, max: centre + half };
         }
-        if extent.is_empty() || Extent::of(positions()) != extent {
+        let (centre, has_bodies) =
+            (extent.centre(), scene.model == Model::ThreeD && !scene.bodies.is_empty());
+        if extent.is_empty() || (Extent::of(positions()) != extent && !has_bodies) {
             return extent;
         }
-        let centre = extent.centre();
-        let factor = if count <= 6 {
+        let factor = if has_bodies {
+            if scene.background_field == DVec3::ZERO && scene.bodies.plane().is_none() {
+                0.82
+            } else {
+                1.0
+            }
+        } else if count <= 6 {
             1.0 + 0.9 / count as f64
         } else if scene.model == Model::ThreeD {
             positions().map(|at| at.distance_squared(centre)).fold(0.0, f64::max).sqrt()

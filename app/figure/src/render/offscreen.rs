@@ -50,8 +50,8 @@ impl Offscreen {
         input: OffscreenInput,
     ) -> Self {
         let OffscreenInput { workload, coloured, charges } = input;
-        let charges = charges.map(Charges::new);
-        let charge_spacing = charges.as_ref().map(|charges| charges.spacing);
+        let charges = charges.map(|scene| (scene, Charges::new(scene)));
+        let charge_spacing = charges.as_ref().map(|(_, charges)| charges.spacing);
         let contents = Contents { workload, coloured, charge_spacing };
         let (size, apron) = (settings.size(), settings.apron(contents));
         let top = rows.start.saturating_sub(apron);
@@ -62,8 +62,8 @@ impl Offscreen {
         rasteriser.clear(&u, &settings.highlight, &settings.occluders(top..top + u.size.y));
         let weights = LineWeights::of(&workload);
         let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
-        if let Some(Charges { pages, frame, .. }) = charges {
-            pages.iter().for_each(|page| offscreen.draw(page, frame));
+        if let Some((scene, charges)) = charges {
+            charges.pages(scene).iter().for_each(|page| offscreen.draw(page, charges.frame));
         }
         offscreen
     }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use compute::lines::{Batch, Knot};
-use compute::scene::{Frame, Scene};
+use compute::scene::{Charge, Extent, Frame, Scene};
+use glam::DVec3;
 use rayon::prelude::*;
 use shaders::layout::{Impostor, LineRecord};
 
@@ -103,32 +104,64 @@ impl<'a> Page<'a> {
     }
 }
 
-/// A scene's charges, ready to be drawn as impostors.
+/// How a scene's charges become impostors, and where each is stored.
 pub struct Charges {
-    pub pages: Vec<Page<'static>>,
     pub frame: Frame,
     /// The mean distance between neighbours if they were spread evenly, in scene lengths.
     pub spacing: f64,
+    extent: Extent,
+    /// The charge of an impostor of size 1.
+    unit: f64,
 }
 
 impl Charges {
     pub fn new(scene: &Scene) -> Self {
         let (charges, extent) = (&scene.charges[..], scene.extent());
-        let frame = Frame::around(extent);
-        let largest = charges.par_iter().map(|charge| charge.q.abs()).reduce(|| 0.0, f64::max);
+        let largest =
+            charges.par_iter().map(|charge| charge.q.abs()).reduce(|| f64::MIN_POSITIVE, f64::max);
         // For a molecule, red is negative.
-        let sign = if scene.is_molecular() { -1.0 } else { 1.0 };
+        let unit = if scene.is_molecular() { -largest } else { largest };
+        Self {
+            frame: Frame::around(extent),
+            spacing: mean_spacing(extent, charges.len()),
+            extent,
+            unit,
+        }
+    }
+
+    pub fn pages(&self, scene: &Scene) -> Vec<Page<'static>> {
         let run = |first: usize| -> Vec<Impostor> {
-            let run = charges.iter().skip(first).step_by(INTERLEAVE);
-            run.filter(|charge| charge.q != 0.0)
-                .map(|charge| Impostor {
-                    position: frame.local_from_scene(scene.place(charge.at)),
-                    size: ((charge.q.abs() / largest).sqrt().copysign(sign * charge.q)) as f32,
-                })
+            (first..scene.charges.len())
+                .step_by(INTERLEAVE)
+                .map(|k| self.impostor(scene, k))
                 .collect()
         };
         let all = (0..INTERLEAVE).into_par_iter().map(run).collect::<Vec<_>>().concat();
-        let pages = all.chunks(PAGE_POINTS).map(|page| Page::Charges(page.to_vec())).collect();
-        Self { pages, frame, spacing: mean_spacing(extent, charges.len()) }
+        all.chunks(PAGE_POINTS).map(|page| Page::Charges(page.to_vec())).collect()
+    }
+
+    /// The page, the place in it and the impostor of each charge that has moved since `earlier`, which
+    /// these are of. `None` if they can't serve for `scene`.
+    pub fn moves(&self, earlier: &Scene, scene: &Scene) -> Option<Vec<(usize, usize, Impostor)>> {
+        let Extent { min, max } = self.extent;
+        let is_inside =
+            |at: DVec3| (at.cmpgt(min) & at.cmplt(max) | at.cmpeq(min) & min.cmpeq(max)).all();
+        let stored = |k: usize| {
+            let (count, run) = (scene.charges.len(), k % INTERLEAVE);
+            let slot = run * (count / INTERLEAVE) + run.min(count % INTERLEAVE) + k / INTERLEAVE;
+            let keeps_extent =
+                [earlier, scene].iter().all(|it| is_inside(it.place(it.charges[k].at)));
+            keeps_extent.then(|| (slot / PAGE_POINTS, slot % PAGE_POINTS, self.impostor(scene, k)))
+        };
+        let moved = scene
+            .moved_charges(earlier)
+            .filter(|_| scene.is_molecular() == earlier.is_molecular())?;
+        moved.into_iter().map(stored).collect()
+    }
+
+    fn impostor(&self, scene: &Scene, index: usize) -> Impostor {
+        let (Charge { at, q }, frame) = (scene.charges[index], self.frame);
+        let size = (q / self.unit).abs().sqrt().copysign(q / self.unit) as f32;
+        Impostor { position: frame.local_from_scene(scene.place(at)), size }
     }
 }

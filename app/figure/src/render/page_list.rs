@@ -63,6 +63,10 @@ impl PageList {
         }
     }
 
+    pub fn id(&self, page: usize) -> PageId {
+        self.pages[page].id
+    }
+
     pub fn items(&self) -> usize {
         self.pages.iter().map(|page| page.items as usize).sum()
     }

@@ -68,7 +68,7 @@ pub struct Renderer {
     budget_bytes: u64,
     lines: PageList,
     charges: PageList,
-    scene: Option<Arc<Scene>>,
+    scene: Option<(Arc<Scene>, Charges)>,
     contents: Contents,
     /// The seeds whose lines are kept, and those that are only on the canvas or on their way there.
     kept: Vec<Range<usize>>,
@@ -166,21 +166,30 @@ impl Renderer {
         self.lines.transient_bytes() <= self.budget_bytes / TRANSIENT_DIVISOR / 2
     }
 
-    /// Draws this scene's charges as impostors, or none. It costs nothing if they are unchanged.
+    /// Draws this scene's charges as impostors, or none. It costs little if few have moved.
     pub fn set_charges(&mut self, scene: Option<&Arc<Scene>>) {
         let identity = |scene: &Arc<Scene>| (Arc::as_ptr(&scene.charges), scene.model);
-        if scene.map(identity) == self.scene.as_ref().map(identity) {
+        if scene.map(identity) == self.scene.as_ref().map(|(scene, _)| identity(scene)) {
             return;
         }
-        self.charges.clear(&mut *self.rasteriser);
-        self.contents.charge_spacing = scene.map(|scene| {
-            let Charges { pages, frame, spacing } = Charges::new(scene);
-            for page in &pages {
-                self.charges.add(&mut *self.rasteriser, page, frame, false);
+        if let Some((scene, (earlier, charges))) = scene.zip(self.scene.as_mut())
+            && let Some(moves) = charges.moves(earlier, scene)
+        {
+            for (page, index, impostor) in moves {
+                self.rasteriser.replace(self.charges.id(page), index, impostor);
             }
-            spacing
-        });
-        self.scene = scene.cloned();
+            *earlier = Arc::clone(scene);
+        } else {
+            self.charges.clear(&mut *self.rasteriser);
+            self.scene = scene.map(|scene| {
+                let charges = Charges::new(scene);
+                for page in &charges.pages(scene) {
+                    self.charges.add(&mut *self.rasteriser, page, charges.frame, false);
+                }
+                (Arc::clone(scene), charges)
+            });
+        }
+        self.contents.charge_spacing = self.scene.as_ref().map(|(_, charges)| charges.spacing);
         self.shown = None;
     }
 
@@ -256,7 +265,7 @@ impl Renderer {
         let (scene, workload) = (self.scene.take(), self.contents.workload);
         *self = Self::with(&self.gpu, rasteriser::best(None), INTEGRATED_BUDGET);
         self.begin(workload);
-        self.set_charges(scene.as_ref());
+        self.set_charges(scene.as_ref().map(|(scene, _)| scene));
         self.incomplete_since = Some(Instant::now());
     }
 

@@ -63,8 +63,8 @@ pub fn has_impostors(document: &Document) -> bool {
 }
 
 /// The radius in points of the scene's largest impostor.
-pub fn impostor_radius(scene: &Scene, view: &View, style: &Style) -> f32 {
-    largest_impostor(mean_spacing(scene.extent(), scene.charges.len()), view, style)
+pub fn impostor_radius(extent: Extent, charges: usize, view: &View, style: &Style) -> f32 {
+    largest_impostor(mean_spacing(extent, charges), view, style)
 }
 
 fn largest_impostor(spacing: f64, view: &View, style: &Style) -> f32 {

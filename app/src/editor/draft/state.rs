@@ -97,6 +97,11 @@ impl Draft {
         }
     }
 
+    /// Counts the edits that follow as one drag, until the selection is replaced.
+    pub fn begin_gesture(&mut self) {
+        self.in_gesture = true;
+    }
+
     /// Ends any gesture or transition, and commits.
     pub(in crate::editor) fn finish_interaction(&mut self) {
         (self.in_gesture, self.attachments) = (false, None);

@@ -25,6 +25,8 @@ use crate::editor::notices::Notices;
 
 /// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
 const KEPT_LINES: usize = 4096;
+/// Among more charges, the moves of a drag are provisional, and its end is traced again.
+const MAX_REBUILT_CHARGES: usize = 4096;
 /// The most that one frame spends on taking batches.
 const FRAME_BUDGET: Duration = Duration::from_millis(10);
 /// A drag shows previews alone, since a varying share of the rest would flicker. The rest follows
@@ -204,8 +206,12 @@ impl Tracing {
         request
     }
 
-    pub(in crate::editor) fn resources_changed(&self) -> bool {
-        self.wanted.as_ref().is_some_and(|(request, _)| request.resources != self.resources)
+    /// Whether the request must change, though the document has not.
+    pub(in crate::editor) fn is_outdated(&self, draft: &Draft) -> bool {
+        self.wanted.as_ref().is_some_and(|(request, _)| {
+            request.resources != self.resources
+                || (request.is_provisional && !draft.is_uncommitted())
+        })
     }
 
     /// Submits a request unless the lines on their way are the right ones. Returns whether it did.
@@ -213,6 +219,8 @@ impl Tracing {
         let document = draft.document();
         let mut request = self.request(document);
         request.seeds = draft.seeds().cloned().unwrap_or(request.seeds);
+        request.is_provisional =
+            draft.is_uncommitted() && document.scene.charges.len() > MAX_REBUILT_CHARGES;
         let colour = document.layers.line_colour;
         let palette = (colour != LineColour::Plain)
             .then_some((document.style.theme, document.layers.colours));

@@ -1,21 +1,22 @@
-//! What shapes and bodies add to a step, lane by lane. The CUDA versions are under `EXTENDED` in
+//! What shapes and bodies add to a step. The CUDA versions are under `EXTENDED` in
 //! `kernels/cuda/step.cuh`.
 
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
-use kernels::trace::END_NULL;
+use kernels::shapes::{FORM_BAR, SHAPE_NOISE};
+use kernels::trace::*;
 
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
 use crate::bem::Arrival;
-use crate::field::line_rules::{Head, Landing, LineRules, OpticalDepth, SurfaceAhead};
+use crate::field::line_rules::{Head, LineRules, OpticalDepth};
 use crate::laws::direct_sum_f32::FIELD_ONLY;
+use crate::laws::shapes_f32::{self, ShapeAhead};
 use crate::lines::{End, Knot};
-
-use crate::simd::{Floats, Vectors, lanes_of};
+use crate::simd::{Floats, Vectors, lanes_of, splat};
 
 impl<'a> Stepper<'a> {
-    /// Adds the background, and any shapes and bodies. Bodies also give the noise in their part.
+    /// Adds the background, and any shapes and bodies. Those also give the noise in their part.
     #[inline(always)]
     pub(super) fn total_field<S: Simd>(
         &mut self,
@@ -35,31 +36,95 @@ impl<'a> Stepper<'a> {
         if let Some(images) = images {
             field = field + images;
         }
-        self.add_shapes(&mut field, at, live);
-        let noise = self.bodies.as_mut().map(|bodies| bodies.add_field(&mut field, at, live));
-        (field, noise)
+        let (of_shapes, terms) = shapes_f32::field(&self.job.shapes, at);
+        let (mut field, mut noise) = (field + of_shapes, terms * SHAPE_NOISE);
+        if let Some(bodies) = &mut self.bodies {
+            noise += bodies.add_field(&mut field, at, live);
+        }
+        (field, Some(noise))
     }
 
     /// The field of the sources' images in a ground plane. It comes before the sum at the points
     /// themselves, whose nearest charges the evaluator remembers.
     #[inline(always)]
-    pub(super) fn image_sum<S: Simd>(&mut self, at: &Vectors<S>, live: u64) -> Option<Vectors<S>> {
+    pub(super) fn image_sum<S: Simd>(&mut self, at: &Vectors<S>) -> Option<Vectors<S>> {
         let mirror = Some(self.bodies.as_ref()?.tree.mirror).filter(|mirror| mirror.end != 0)?;
         let normal = Vectors::splat(at.x.simd, mirror.normal);
         let mirrored = normal.mul_add((at.dot(normal) - mirror.height) * -2.0, *at);
-        let mut field = self.evaluator.sum::<S, FIELD_ONLY>(&mirrored).field;
-        self.add_shapes(&mut field, &mirrored, live);
+        let field = self.evaluator.sum::<S, FIELD_ONLY>(&mirrored).field
+            + shapes_f32::field(&self.job.shapes, &mirrored).0;
         Some(normal * (field.dot(normal) * 2.0) - field)
     }
 
-    /// Ends a lane on a shape or a body, or keeps its next move short of them. Returns whether it
+    /// Ends `lanes` on shapes and bodies, or keeps their next moves short of them. Returns those that
     /// ended, and the distance to the nearest surface.
     #[inline(always)]
     pub(super) fn detect_surfaces<S: Simd>(
         &mut self,
         state: &mut LineStates<S>,
-        lane: usize,
-    ) -> (bool, f32) {
+        lanes: u64,
+    ) -> (u64, Floats<S>) {
+        let (mut ended, mut distance) = (0, splat(state.step.simd, FAR_AWAY));
+        if !self.job.shapes.is_empty() && self.job.field.grid_field().is_none() {
+            (ended, distance) = self.detect_shapes(state, lanes);
+        }
+        if self.bodies.is_some() || self.may_absorb() {
+            for lane in lanes_of(lanes & !ended) {
+                let (has_ended, to_surface) = self.detect_surface(state, lane);
+                ended |= u64::from(has_ended) << lane;
+                distance[lane] = distance[lane].min(to_surface);
+            }
+        }
+        (ended, distance)
+    }
+
+    /// Whether lines may end in a volume: a solvent, a space charge or a shape that fills one.
+    #[inline(always)]
+    pub(super) fn may_absorb(&self) -> bool {
+        let scene = self.job.field.scene();
+        scene.is_on_grid()
+            || !scene.bodies.space_charges.is_empty()
+            || self.job.shapes.iter().any(|shape| shape.form == FORM_BAR)
+    }
+
+    /// `LineRules::surface` for all lanes at once.
+    #[inline(always)]
+    fn detect_shapes<S: Simd>(
+        &mut self,
+        state: &mut LineStates<S>,
+        lanes: u64,
+    ) -> (u64, Floats<S>) {
+        let ShapeAhead { offset, end } =
+            shapes_f32::shape_ahead(&self.job.shapes, &state.at, &state.direction);
+        let distance = offset.length();
+        let cosine = distance
+            .simd_gt(0.0)
+            .select(offset.dot(state.direction) / distance, splat(distance.simd, 1.0));
+        let (ahead, clearance) =
+            (distance / cosine.max(GRAZING_COSINE), distance.max(SURFACE_TOLERANCE));
+        let max_step = (ahead * MAX_APPROACH).min(ahead.max(1.0) * MAX_FAR_APPROACH);
+        state.step = state.step.min(max_step.max(SURFACE_TOLERANCE / 2.0));
+        state.clearance = state.clearance.min(clearance);
+        state.noise += (state.at.length() + SCENE_RADIUS) * POSITION_NOISE / clearance;
+        let landed =
+            (distance.simd_le(SURFACE_TOLERANCE) & cosine.simd_gt(0.0)).to_bitmask() & lanes;
+        for lane in lanes_of(landed) {
+            let direction = state.direction.lane(lane);
+            let rest = if cosine[lane] > GRAZING_COSINE {
+                direction * ahead[lane]
+            } else {
+                offset.lane(lane)
+            };
+            let last = Knot::new(state.at.lane(lane) + rest, direction * state.sign[lane]);
+            self.terminations[lane] =
+                Termination { end: end[lane], final_knot: (distance[lane] > 0.0).then_some(last) };
+        }
+        (landed, distance)
+    }
+
+    /// The same for one lane and every other kind of surface.
+    #[inline(always)]
+    fn detect_surface<S: Simd>(&mut self, state: &mut LineStates<S>, lane: usize) -> (bool, f32) {
         if let Some(grid) = self.job.field.grid_field() {
             let Head { at, direction } = self.head(state, lane);
             let ahead = grid.approach(at, direction);
@@ -71,13 +136,8 @@ impl<'a> Stepper<'a> {
             }
             return (ahead.landing.is_some(), state.clearance[lane]);
         }
-        let (mut has_ended, mut distance) = (false, f32::INFINITY);
-        if !self.job.field.shapes().is_empty() {
-            let to_interface = self.detect_interface(state, lane);
-            (has_ended, distance) = self.detect_shape(state, lane);
-            distance = distance.min(to_interface);
-        }
-        if let Some(bodies) = self.bodies.as_mut().filter(|_| !has_ended) {
+        let (mut has_ended, mut distance) = (false, self.detect_interface(state, lane));
+        if let Some(bodies) = &mut self.bodies {
             let arrival = bodies.look_ahead(state, lane);
             (has_ended, distance) =
                 (arrival.is_some(), distance.min(bodies.passages[lane].clearance));
@@ -98,20 +158,9 @@ impl<'a> Stepper<'a> {
         if ahead.is_reached {
             state.noise[lane] = 1.0;
         }
-        self.keep_short_of(ahead, state, lane)
-    }
-
-    /// Ends a lane on the nearest shape or keeps its next step short of it. Returns whether it
-    /// ended, and the surface's distance.
-    #[inline(always)]
-    fn detect_shape<S: Simd>(&mut self, state: &mut LineStates<S>, lane: usize) -> (bool, f32) {
-        let Some((ahead, landing)) = self.rules().surface(self.head(state, lane)) else {
-            return (false, f32::INFINITY);
-        };
-        if let Some(landing) = landing {
-            self.terminations[lane] = self.land(landing, state.sign[lane]);
-        }
-        (landing.is_some(), self.keep_short_of(ahead, state, lane))
+        state.step[lane] = state.step[lane].min(self.local_length(ahead.max_step));
+        state.clearance[lane] = state.clearance[lane].min(self.local_length(ahead.clearance));
+        self.local_length(ahead.distance)
     }
 
     /// Gives an end at a null to any space charge that is absorbing the line.
@@ -164,46 +213,14 @@ impl<'a> Stepper<'a> {
         absorber.ends_line
     }
 
-    /// Returns the surface's distance.
-    #[inline(always)]
-    fn keep_short_of<S: Simd>(
-        &self,
-        surface: SurfaceAhead,
-        state: &mut LineStates<S>,
-        lane: usize,
-    ) -> f32 {
-        state.step[lane] = state.step[lane].min(self.local_length(surface.max_step));
-        state.clearance[lane] = state.clearance[lane].min(self.local_length(surface.clearance));
-        self.local_length(surface.distance)
-    }
-
     #[inline(always)]
     fn head<S: Simd>(&self, state: &LineStates<S>, lane: usize) -> Head {
         let direction = state.direction.lane(lane).as_dvec3();
         Head { at: self.in_scene(state.at.lane(lane)), direction }
     }
 
-    fn land(&self, landing: Landing, sign: f32) -> Termination {
-        let knot = |Head { at, direction }| {
-            Knot::new(self.job.charges.frame.local_from_scene(at), direction.as_vec3() * sign)
-        };
-        self.end_on(End::Source(landing.source), landing.last.map(knot))
-    }
-
     fn end_on(&self, end: End, final_knot: Option<Knot>) -> Termination {
         Termination { end: self.job.numbering.encode(end), final_knot }
-    }
-
-    #[inline(always)]
-    fn add_shapes<S: Simd>(&self, field: &mut Vectors<S>, at: &Vectors<S>, live: u64) {
-        for lane in lanes_of(if self.job.field.shapes().is_empty() { 0 } else { live }) {
-            field.set_lane(lane, field.lane(lane) + self.shape_field(at.lane(lane)));
-        }
-    }
-
-    fn shape_field(&self, at: Vec3) -> Vec3 {
-        let sample = self.job.field.sources().sample_shapes(self.in_scene(at), None);
-        (sample.field / self.job.charges.field_unit).as_vec3()
     }
 
     fn in_scene(&self, at: Vec3) -> DVec3 {

@@ -10,8 +10,9 @@ mod stepper;
 mod trace;
 
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use kernels::trace::{END_UNFINISHED, LineSummary};
 pub(crate) use model::MODEL;
 pub(super) use properties::{properties, properties_with_name};
@@ -26,11 +27,12 @@ use crate::bem::Cells;
 use crate::cancel::Cancel;
 use crate::device::{Device, Result};
 use crate::lines::Knot;
+use crate::local_charges::LocalCharges;
 use crate::memory::buffer::{Buffer, HostAllocator, take_front};
 use crate::memory::plan::Plan;
 use crate::memory::staging::{HostMemory, StagingRing};
 use crate::point_sum::PointSum;
-use crate::simd::LANES;
+use crate::simd::{LANES, simd_level};
 
 /// Lanes idle while a chunk's last lines finish, which costs little at this many lines.
 const MAX_CHUNK_LINES: usize = 1024;
@@ -39,6 +41,8 @@ const SUMS_PER_FIT: f64 = 60.0;
 
 struct Memory {
     charges: PointSum,
+    /// The charges whose far field is whole in `charges`.
+    in_tree: Weak<LocalCharges>,
     cells: Cells,
     records: Vec<LineRecord>,
     log: Vec<LoggedKnot>,
@@ -60,6 +64,7 @@ impl Backend for CpuBackend {
         self.0 = Some(Memory {
             ring: StagingRing::new(staging.collect::<Result<_>>()?, &plan.capacity),
             charges: PointSum::allocate(&mut allocator)?,
+            in_tree: Weak::new(),
             cells: Cells::default(),
             records: allocator.zeroed(Buffer::Ends)?,
             log: allocator.zeroed(Buffer::Log)?,
@@ -80,8 +85,19 @@ impl Backend for CpuBackend {
             }
             abandoned.is_cancelled()
         };
-        self.memory().charges.load(&shared.job.charges, &shared.job.workload, &abandon)?;
-        self.memory().cells = shared.job.cells(SUMS_PER_FIT, &abandon);
+        let (job, Memory { charges, in_tree, cells, .. }) = (&shared.job, self.memory());
+        if !charges.has_tree() {
+            charges.load(&job.charges, &job.workload, &abandon)?;
+        } else {
+            if !job.tree.are(&std::mem::take(in_tree)) {
+                charges.load(&job.tree.charges, &job.workload, &abandon)?;
+            }
+            if !abandoned.is_cancelled() {
+                *in_tree = Arc::downgrade(&job.tree.charges);
+            }
+            charges.correct(&job.tree);
+        }
+        *cells = job.cells(SUMS_PER_FIT, &abandon);
         Ok(!abandoned.is_cancelled())
     }
 
@@ -122,7 +138,7 @@ impl Memory {
             let terminations = [Termination { end: END_UNFINISHED, final_knot: None }; LANES];
             let (ids, bodies) = (&self.charges.ids, BodyLanes::new(job, &self.cells));
             let mut stepper = Stepper { job, ids, evaluator, bodies, terminations };
-            dispatch!(Level::new(), simd => chunk.trace(simd, &mut stepper, cancel))
+            dispatch!(simd_level(), simd => chunk.trace(simd, &mut stepper, cancel))
         })?;
         let kernel = began..shared.now();
         let Some(mut staging) = self.ring.take(cancel) else { return Ok(None) };

@@ -1,12 +1,12 @@
 //! What the operating system tells of the processor and its memory.
 
-use fearless_simd::Level;
 use sysinfo::{
     CGroupLimits, CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate,
     RefreshKind, System,
 };
 
 use crate::device::{Device, DeviceError, DeviceId, Result};
+use crate::simd::simd_level;
 
 /// Its name is left generic, since reading the real one takes longer than a small job.
 pub(crate) fn properties() -> Result<Device> {
@@ -17,7 +17,7 @@ pub(crate) fn properties() -> Result<Device> {
     let (total, free) = own_cgroup(&mut system).map_or((total, free), |limits| {
         (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
     });
-    let level = format!("{:?}", Level::new());
+    let level = format!("{:?}", simd_level());
     Ok(Device {
         id: DeviceId::Cpu,
         name: "CPU".into(),

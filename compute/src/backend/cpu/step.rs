@@ -67,7 +67,7 @@ impl Stepper<'_> {
         for stage in 1..6 {
             let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
             let (at, residual) = state.advance(slope);
-            let images = self.image_sum(&at, stepping);
+            let images = self.image_sum(&at);
             let field = self.evaluator.sum::<S, FIELD_ONLY>(&at).field;
             let field = self.total_field(field, images, &at, stepping).0;
             let magnitude = field.length();
@@ -136,15 +136,12 @@ impl Stepper<'_> {
             &mut eval.state,
             accepted & stepping & !ended,
         );
-        if self.job.workload.extended {
-            let scene = self.job.field.scene();
-            let may_absorb = scene.is_on_grid()
-                || !(scene.bodies.space_charges.is_empty() && scene.shapes.is_empty());
+        if self.job.workload.extended && self.may_absorb() {
             for lane in lanes_of(accepted) {
                 let (magnitude, has_ended) = (eval.state.magnitude[lane], ended >> lane & 1 == 1);
                 if has_ended {
                     self.amend_end(&eval.state, lane);
-                } else if may_absorb {
+                } else {
                     let absorbed = self.attenuate(&mut eval.state, lane, magnitude, step[lane]);
                     ended |= u64::from(absorbed) << lane;
                 }
@@ -177,7 +174,7 @@ impl Stepper<'_> {
 
     #[inline(always)]
     fn evaluate<S: Simd>(&mut self, mut state: LineStates<S>, live: u64) -> Evaluation<S> {
-        let images = self.image_sum(&state.at, live);
+        let images = self.image_sum(&state.at);
         let sum = self.evaluator.sum::<S, WITH_NEAREST>(&state.at);
         let (field, noise) = self.total_field(sum.field, images, &state.at, live);
         let magnitude = field.length();
@@ -248,12 +245,9 @@ impl Stepper<'_> {
 
         let mut on_surface = 0;
         if self.job.workload.extended {
-            for lane in lanes_of(lanes & !stopped) {
-                let (reached, clearance) = self.detect_surfaces(state, lane);
-                on_surface |= u64::from(reached) << lane;
-                let too_close = clearance < distance[lane] * params.accuracy.sink_isolation;
-                to_sink &= !(u64::from(too_close) << lane);
-            }
+            let clearance;
+            (on_surface, clearance) = self.detect_surfaces(state, lanes & !stopped);
+            to_sink &= !clearance.simd_lt(distance * params.accuracy.sink_isolation).to_bitmask();
         }
         to_sink &= !stopped & !on_surface;
         for lane in lanes_of(stopped) {

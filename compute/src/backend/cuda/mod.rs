@@ -5,7 +5,6 @@
 
 mod bodies;
 mod model;
-mod shapes;
 
 #[cfg(feature = "cuda")]
 mod allocator;

@@ -6,7 +6,6 @@ use kernels::pass::{CHECKPOINT_WORDS, Progress};
 use kernels::trace::*;
 
 use super::bodies;
-use super::shapes;
 use crate::device::Device;
 use crate::far_field::{self, Tables};
 use crate::job::Job;
@@ -53,7 +52,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 pub(crate) fn with_upload_sizes(job: &Job) -> Workload {
     let body_bytes =
         bodies::planned_bytes(job) + job.field.grid_field().map_or(0, |it| it.tracer_bytes());
-    Workload { body_bytes, shape_bytes: size_of_val(&*shapes::pack(job)) as u64, ..job.workload }
+    Workload { body_bytes, shape_bytes: size_of_val(&*job.shapes) as u64, ..job.workload }
 }
 
 /// The `u32` counters that a pass clears: its progress, the packing blocks' knots, the teams'
@@ -74,7 +73,8 @@ fn transfer(device: &Device, wanted: Option<Transfer>) -> Transfer {
 }
 
 fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
-    let (mut all, padded) = (scene_buffers(workload), padded_charges(workload));
+    let (mut all, padded) =
+        (scene_buffers(workload, workload.method(&MODEL.costs)), padded_charges(workload));
     if workload.method(&MODEL.costs) == Method::FarField {
         let tree = far_field::capacity(workload);
         all.extend(far_field::buffers(&tree));

@@ -25,12 +25,17 @@ use crate::workload::Method;
 /// Enough blocks for each multiprocessor to hide the packing kernel's scattered accesses.
 const PACK_BLOCKS_PER_SM: u32 = 8;
 
-/// The module of tracing kernels that suits a GPU and a scene.
-pub(super) fn trace_module(gpu: &CudaDevice, is_extended: bool) -> &'static str {
-    match gpu.capability {
-        _ if is_extended => ptx::TRACE_EXTENDED,
-        (8.., _) => ptx::TRACE,
-        _ => ptx::TRACE_BEFORE_SM80,
+/// The module of tracing kernels for point charges alone that suits a GPU.
+pub(super) fn plain_module(gpu: &CudaDevice) -> &'static str {
+    if gpu.capability.0 >= 8 { ptx::TRACE } else { ptx::TRACE_BEFORE_SM80 }
+}
+
+fn trace_module(gpu: &CudaDevice, job: &Job, method: Method) -> &'static str {
+    match (job.field.grid_field(), job.field.response()) {
+        (Some(_), _) => ptx::TRACE_GRID,
+        (_, Some(_)) => ptx::TRACE_BODIES[method as usize],
+        _ if job.workload.extended => ptx::TRACE_SHAPES[method as usize],
+        _ => plain_module(gpu),
     }
 }
 
@@ -56,7 +61,7 @@ impl<'a> Kernels<'a> {
         resident: &Resident,
         launch_cycles: u32,
     ) -> Result<Self> {
-        let module = trace_module(gpu, job.workload.extended);
+        let module = trace_module(gpu, job, plan.method);
         let (init, trace) = match plan.method {
             Method::Direct => (Some("init_direct"), "trace_direct"),
             Method::FarField => (Some("init_far_field"), "trace_far_field"),
@@ -68,7 +73,10 @@ impl<'a> Kernels<'a> {
             sources: resident.sources.ptr(),
             source_ids: resident.ids.ptr(),
             source_count: job.charges.len() as u32,
-            far_field: resident.tree.as_ref().map_or(Zeroable::zeroed(), |tree| tree.far_field()),
+            far_field: resident
+                .tree
+                .as_ref()
+                .map_or(Zeroable::zeroed(), |tree| tree.far_field(job.tree.corrections.len())),
             extended: ptr_or_null(&resident.shapes),
             // One buffer holds either.
             bodies: if is_on_grid { Ptr::NULL } else { ptr_or_null(&resident.bodies) },

@@ -1,15 +1,17 @@
 //! The scene on the device: its buffers and their upload.
 
+use std::sync::{Arc, Weak};
+
 use kernels::trace::Source;
 
 use super::allocator::{Allocator, ptr_or_null};
 use super::bodies::{self, SUMS_PER_FIT};
 use super::driver::{DeviceMemory, Stream};
-use super::shapes;
 use super::tree::Tree;
 use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::job::Job;
+use crate::local_charges::LocalCharges;
 use crate::memory::buffer::Buffer;
 use crate::memory::staging::HostMemory;
 
@@ -22,6 +24,8 @@ pub(super) struct Resident {
     pub shapes: Option<DeviceMemory>,
     pub bodies: Option<DeviceMemory>,
     pub tree: Option<Tree>,
+    /// The charges whose far field is in `tree`.
+    in_tree: Weak<LocalCharges>,
 }
 
 impl Resident {
@@ -35,12 +39,13 @@ impl Resident {
             shapes: allocator.if_planned(Buffer::Shapes)?,
             bodies: allocator.if_planned(Buffer::Bodies)?,
             tree: has_tree.then(|| Tree::allocate(allocator)).transpose()?,
+            in_tree: Weak::new(),
         })
     }
 
     pub fn load(&mut self, job: &Job, cancel: &Cancel) -> Result {
         if let Some(memory) = &self.shapes {
-            self.stream.upload(memory.ptr(), &shapes::pack(job))?;
+            self.stream.upload(memory.ptr(), &job.shapes)?;
         }
         let (base, cells) =
             (ptr_or_null(&self.bodies), job.cells(SUMS_PER_FIT, &|| cancel.is_cancelled()));
@@ -49,10 +54,20 @@ impl Resident {
         }
         super::grid_field::upload(&self.stream, job, ptr_or_null(&self.bodies))?;
         let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
-        job.charges.write(sources);
         if let Some(tree) = &self.tree {
-            return tree.build(&self.stream, job, sources, self.sources.ptr(), self.ids.ptr());
+            if !job.tree.are(&std::mem::take(&mut self.in_tree)) {
+                job.tree.charges.write(sources);
+                tree.build(&self.stream, job, sources, self.sources.ptr(), self.ids.ptr())?;
+            }
+            self.in_tree = Arc::downgrade(&job.tree.charges);
+            if job.tree.corrections.is_empty() {
+                return Ok(());
+            }
+            let first = job.tree.first_correction();
+            self.stream.upload(self.sources.ptr().offset(first), &job.tree.corrections)?;
+            return self.stream.upload(self.ids.ptr().offset(first), &job.tree.ids);
         }
+        job.charges.write(sources);
         self.stream.upload(self.sources.ptr(), sources)?;
         let ids = &mut self.upload[..self.ids.capacity::<u32>()];
         job.charges.write_ids(ids);

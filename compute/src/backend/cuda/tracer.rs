@@ -6,7 +6,7 @@ use kernels::ptx;
 
 use super::allocator::Allocator;
 use super::driver::CudaDevice;
-use super::pass::{Kernels, PassMemory, trace_module};
+use super::pass::{Kernels, PassMemory, plain_module};
 use super::pipeline::{self, Buffers};
 use super::resident::Resident;
 use super::seeds::SeedBuffer;
@@ -28,11 +28,13 @@ pub(crate) fn open_with(ordinal: u32, launch_cycles: u32) -> Result<Box<dyn Back
     Ok(Box::new(CudaBackend { gpu: CudaDevice::open(ordinal)?, launch_cycles, memory: None }))
 }
 
-/// The driver compiles each module once on a machine, which takes seconds.
+/// Loads all but the rare modules for shapes or bodies among many charges. The driver compiles each once
+/// on a machine, which takes seconds.
 pub(crate) fn load_kernels(ordinal: u32) -> Result {
     let gpu = CudaDevice::open(ordinal)?;
-    let tracers = [false, true].map(|extended| trace_module(&gpu, extended));
-    let mut modules = tracers.into_iter().chain([ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON]);
+    let common = [plain_module(&gpu), ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON];
+    let mut modules =
+        common.into_iter().chain([ptx::TRACE_SHAPES[0], ptx::TRACE_BODIES[0], ptx::TRACE_GRID]);
     modules.try_for_each(|module| gpu.module(module).map(drop))
 }
 

@@ -72,12 +72,13 @@ impl Tree {
         Ok(tree)
     }
 
-    pub fn far_field(&self) -> FarField {
+    pub fn far_field(&self, corrections: usize) -> FarField {
         FarField {
             children: self.children.ptr(),
             lists: self.lists.ptr(),
             expansions: self.expansions.ptr(),
             near: self.near.ptr(),
+            corrections: corrections as u64,
         }
     }
 
@@ -106,7 +107,8 @@ impl Tree {
         // SAFETY: the kernel takes a `GatherArgs`, which points to device memory alone.
         unsafe { stream.launch(&self.gather_sources, grid, gather) }?;
 
-        let mut builder = CudaBuilder { tree: self, stream, sources, count };
+        let mut builder =
+            CudaBuilder { tree: self, stream, sources, count, two_d: job.params.two_d };
         let capacity = far_field::capacity(&job.workload);
         let root = builder.arguments(&capacity.first_level());
         builder.launch(&self.init_root, count, root)?;
@@ -122,13 +124,14 @@ struct CudaBuilder<'a> {
     stream: &'a Stream,
     sources: Ptr<Source>,
     count: u32,
+    two_d: u32,
 }
 
 impl CudaBuilder<'_> {
     fn arguments(&self, level: &Level) -> SplitArgs {
         let (tree, own) = (self.tree, level.number as usize % 2);
         SplitArgs {
-            tree: tree.far_field(),
+            tree: tree.far_field(0),
             sources: self.sources,
             cell_info: tree.cell_info.ptr(),
             first_tasks: tree.first_tasks.ptr(),
@@ -148,6 +151,8 @@ impl CudaBuilder<'_> {
             side: level.side,
             inv_side: level.side.recip(),
             leaf_size: 0,
+            two_d: self.two_d,
+            padding: 0,
         }
     }
 

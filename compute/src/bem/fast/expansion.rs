@@ -10,7 +10,7 @@ use kernels::far_field::TERMS;
 use super::kernel::{Sums, sum_of};
 use super::near::complex_mul_add;
 use crate::far_field::Tables;
-use crate::far_field::cpu::expansion::{accumulate, l2p};
+use crate::far_field::cpu::expansion::{WeightedPoints, accumulate, l2p};
 use crate::far_field::harmonics::{ORDERS, term};
 use crate::simd::{Floats, LANES, Vectors, ln, splat, vectorized};
 
@@ -64,12 +64,14 @@ pub(super) struct Moments<S: Simd> {
     is_two_d: bool,
     /// Of surface charge, and of space charge.
     sums: [[Floats<S>; TERMS]; 2],
+    /// In space, the points are summed at the end.
+    points: [Vec<WeightedPoints>; 2],
 }
 
 impl<S: Simd> Moments<S> {
     #[inline(always)]
     pub fn new(simd: S, is_two_d: bool) -> Self {
-        Self { is_two_d, sums: [[splat(simd, 0.0); TERMS]; 2] }
+        Self { is_two_d, sums: [[splat(simd, 0.0); TERMS]; 2], points: Default::default() }
     }
 
     /// `at` is in units of the cluster's radius. For space charge, a weight is the density times the
@@ -79,7 +81,9 @@ impl<S: Simd> Moments<S> {
         let (sums, is_two_d) = (&mut self.sums[usize::from(is_volume)], self.is_two_d);
         vectorized!(weight.simd, {
             if !is_two_d {
-                return accumulate(sums, *at, *weight);
+                let mut points = WeightedPoints::default();
+                points.set(*at, at.dot(*at), *weight);
+                return self.points[usize::from(is_volume)].push(points);
             }
             let zero = splat(weight.simd, 0.0);
             let mut power = [*weight, zero];
@@ -92,12 +96,17 @@ impl<S: Simd> Moments<S> {
 
     /// A harmonic of degree n integrates over a volume to 1/(n + dimensions) of those weights' sum.
     #[inline(always)]
-    pub fn finish(&self) -> [f32; TERMS] {
+    pub fn finish(mut self) -> [f32; TERMS] {
+        for (sums, points) in
+            self.sums.iter_mut().zip(&mut self.points).filter(|it| !it.1.is_empty())
+        {
+            accumulate(sums[0].simd, points, sums);
+        }
         let mut terms = [0.0; TERMS];
         for (index, degree) in degrees(self.is_two_d) {
             let (factor, dimensions) = match self.is_two_d {
                 true => (1.0 / degree.max(1) as f32, 2),
-                false => (Tables::get().normalisation[index], 3),
+                false => (Tables::get().normalisation[0][index], 3),
             };
             let of_volume = sum_of(self.sums[1][index]) / (degree + dimensions) as f32;
             terms[index] = (sum_of(self.sums[0][index]) + of_volume) * factor;

@@ -1,7 +1,7 @@
 //! Fits a harmonic polynomial to the patches' field in one cell, or on each side of a face in it.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::{Mat3A, Vec2, Vec3A};
 use kernels::bodies::Cut;
 use kernels::far_field::TERMS;
@@ -11,7 +11,7 @@ use super::kernel::sum_of;
 use super::patch::Shape;
 use super::search::ON_SURFACE;
 use super::tree::PatchTree;
-use crate::simd::{Floats, LANES, Vectors, splat};
+use crate::simd::{Floats, LANES, Vectors, simd_level, splat};
 
 /// The batches of sixteen samples in a fit, and its highest degree in 2D, where it has one batch.
 const BATCHES: usize = 3;
@@ -141,7 +141,7 @@ impl Fitter<'_> {
         let mean = strengths.iter().sum::<f32>() / strengths.len() as f32;
         let strength = strengths.into_iter().fold(mean, f32::min).max(mean / 4.0);
         let fields: Vec<_> = samples.iter().map(|sample| sample.field / strength).collect();
-        let (terms, values) = dispatch!(Level::new(), simd => self.solve(simd, &points, &fields))?;
+        let (terms, values) = dispatch!(simd_level(), simd => self.solve(simd, &points, &fields))?;
         let at_centre =
             samples.iter().zip(values).map(|(it, value)| it.potential + half * strength * value);
         let potential = at_centre.sum::<f32>() / samples.len() as f32;

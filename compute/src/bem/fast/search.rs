@@ -2,12 +2,12 @@
 //! `kernels/cuda/search.cuh` is the CUDA version.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u32x16};
+use fearless_simd::{dispatch, u32x16};
 use glam::Vec3A;
 use kernels::bodies::*;
 
 use super::tree::PatchTree;
-use crate::simd::{Floats, Vectors, lanes_of, splat};
+use crate::simd::{Floats, Vectors, lanes_of, simd_level, splat};
 
 /// A point this near a patch is on it, as far as f32 can tell.
 pub(super) const ON_SURFACE: f32 = 1e-6;
@@ -125,7 +125,7 @@ impl PatchTree {
         what: (u32, u32, f32),
         visit: impl FnMut(&PatchNode, usize, f32) -> f32,
     ) {
-        dispatch!(Level::new(), simd => self.search(
+        dispatch!(simd_level(), simd => self.search(
             what,
             #[inline(always)]
             |node| from_boxes(node, from_centres(simd, node, at)).length(),
@@ -170,7 +170,7 @@ impl PatchTree {
             }
             limit
         };
-        dispatch!(Level::new(), simd => self.search(
+        dispatch!(simd_level(), simd => self.search(
             (0, kinds, range),
             #[inline(always)]
             |node| entries(simd, node, origin, direction),

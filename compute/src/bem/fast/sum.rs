@@ -1,8 +1,8 @@
 //! The field of all patches at a point, by a walk of the tree. `kernels/cuda/patch_sum.cuh` is the
 //! CUDA version.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::Vec3A;
 use kernels::bodies::*;
 
@@ -11,7 +11,7 @@ use super::kernel::{Law, LocalSample, Sums, sum_of};
 use super::near::add_near;
 use super::search::{from_boxes, from_centres};
 use super::tree::PatchTree;
-use crate::simd::{Floats, Mask, Vectors, lanes_of, splat};
+use crate::simd::{Floats, Mask, Vectors, lanes_of, simd_level, splat};
 
 impl PatchTree {
     /// What the patches and their images give, and the size of the terms that made its field.
@@ -31,7 +31,7 @@ impl PatchTree {
         is_strict: bool,
     ) -> (LocalSample, f32) {
         let law = Law { is_two_d: self.is_two_d, with_potential };
-        let sum = |at| dispatch!(Level::new(), simd => self.sum(simd, law, at, is_strict));
+        let sum = |at| dispatch!(simd_level(), simd => self.sum(simd, law, at, is_strict));
         let (own, terms) = sum(at);
         if self.mirror.end == 0 {
             return (own, terms);

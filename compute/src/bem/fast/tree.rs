@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use glam::{DVec3, Mat3A, Vec3A};
 use kernels::bodies::*;
 use kernels::far_field::TERMS;
@@ -15,7 +15,7 @@ use super::kernel::Block;
 use super::patch::Shape;
 use super::rules::{self, OrientedBox};
 use crate::bem::polynomial::Polynomial;
-use crate::simd::{LANES, Vectors};
+use crate::simd::{LANES, Vectors, simd_level};
 
 /// Among more patches than each of these, all do without one more of their finest rules.
 const MAX_FINELY_RULED: [usize; 2] = [768, 4096];
@@ -90,7 +90,7 @@ impl PatchTree {
             voids: sources.iter().map(|source| source.voids).collect(),
             rules,
         };
-        let prepare = |source| dispatch!(Level::new(), simd => prepare(simd, source, rules));
+        let prepare = |source| dispatch!(simd_level(), simd => prepare(simd, source, rules));
         let prepared: Vec<_> = sources.par_iter().with_min_len(32).map(prepare).collect();
         let mut children: Vec<_> = prepared.into_iter().map(|patch| tree.push(patch)).collect();
         let (mut pending, mut closed) = (Vec::new(), Vec::new());
@@ -113,7 +113,7 @@ impl PatchTree {
             let whole = tree.cluster(&mut children, true, &mut pending);
             tree.fill(0, vec![whole], true, &mut pending);
         }
-        let sum = |it: &Pending| dispatch!(Level::new(), simd => tree.multipole(simd, &it.0));
+        let sum = |it: &Pending| dispatch!(simd_level(), simd => tree.multipole(simd, &it.0));
         let multipoles: Vec<_> = pending.par_iter().map(sum).collect();
         for ((_, node, lane), terms) in pending.into_iter().zip(multipoles) {
             let all = &mut tree.moments[tree.nodes[node].moments as usize];

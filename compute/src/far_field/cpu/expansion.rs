@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 use kernels::far_field::TERMS;
 
-use crate::far_field::harmonics::{ORDERS, RECURRENCE, term};
+use crate::far_field::harmonics::{ORDERS, RECURRENCE, monic_factor, term};
 use crate::simd::{Floats, LANES, Vectors, splat, vectorized};
 
 /// Unrolls a block over the orders, so that the loops inside it have constant bounds.
@@ -48,25 +48,73 @@ fn column<S: Simd>(m: usize, z: Floats<S>, r2: Floats<S>) -> [Floats<S>; ORDERS]
     g
 }
 
-/// Adds `weight` × Rₙᵐ(`at`) to each lane's sums.
-#[inline(always)]
-pub fn accumulate<S: Simd>(sums: &mut [Floats<S>; TERMS], at: Vectors<S>, weight: Floats<S>) {
-    let (r2, zero) = (at.dot(at), splat(weight.simd, 0.0));
-    let mut power = Complex(weight, zero);
-    for_each_order!(m in [0, 1, 2, 3, 4, 5, 6, 7] {
-        if m > 0 {
-            let Complex(real, imaginary) = power;
-            power = Complex(real.mul_sub(at.x, imaginary * at.y), real.mul_add(at.y, imaginary * at.x));
+/// Sixteen charges that an expansion is to take in.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct WeightedPoints {
+    /// x, y, z and r².
+    at: [[f32; LANES]; 4],
+    /// The weight times the power of ξ that has been reached.
+    power: [[f32; LANES]; 2],
+}
+
+impl WeightedPoints {
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, at: Vectors<S>, r2: Floats<S>, weight: Floats<S>) {
+        self.at = [at.x.to_array(), at.y.to_array(), at.z.to_array(), r2.to_array()];
+        self.power[0] = weight.to_array();
+    }
+}
+
+/// Each lane's sum of weight × ξᵐ hₙᵐ. It uses up the weights.
+///
+/// It takes one order and one hardware vector at a time, so that the sums stay in registers.
+#[inline(never)]
+pub fn accumulate<S: Simd>(simd: S, points: &mut [WeightedPoints], sums: &mut [Floats<S>; TERMS]) {
+    vectorized!(simd, {
+        let (width, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
+        for first in (0..LANES).step_by(width) {
+            for_each_order!(m in [0, 1, 2, 3, 4, 5, 6, 7] {
+                let mut totals = [[zero; 2]; ORDERS];
+                for WeightedPoints { at, power } in points.iter_mut() {
+                    let x = S::f32s::from_slice(simd, &at[0][first..][..width]);
+                    let y = S::f32s::from_slice(simd, &at[1][first..][..width]);
+                    let z = S::f32s::from_slice(simd, &at[2][first..][..width]);
+                    let r2 = S::f32s::from_slice(simd, &at[3][first..][..width]);
+                    let mut real = S::f32s::from_slice(simd, &power[0][first..][..width]);
+                    let mut imaginary = S::f32s::from_slice(simd, &power[1][first..][..width]);
+                    if m == 1 {
+                        (real, imaginary) = (real * x, real * y);
+                    } else if m > 1 {
+                        (real, imaginary) = (real.mul_sub(x, imaginary * y), real.mul_add(y, imaginary * x));
+                    }
+                    if m > 0 {
+                        real.store_slice(&mut power[0][first..][..width]);
+                        imaginary.store_slice(&mut power[1][first..][..width]);
+                    }
+                    let mut h = [S::f32s::splat(simd, 1.0); ORDERS];
+                    for_each_order!(n in [0, 1, 2, 3, 4, 5, 6, 7] {
+                        if n == m {
+                            totals[n] = [totals[n][0] + real, totals[n][1] + imaginary];
+                        } else if n > m {
+                            h[n] = z * h[n - 1];
+                            if n > m + 1 {
+                                h[n] = (r2 * h[n - 2]).mul_add(monic_factor(n, m), h[n]);
+                            }
+                            totals[n] = [real.mul_add(h[n], totals[n][0]), imaginary.mul_add(h[n], totals[n][1])];
+                        }
+                    });
+                }
+                for_each_order!(n in [0, 1, 2, 3, 4, 5, 6, 7] {
+                    if n >= m {
+                        totals[n][0].store_slice(&mut sums[term(n, m)].as_mut_slice()[first..][..width]);
+                    }
+                    if n >= m && m > 0 {
+                        totals[n][1].store_slice(&mut sums[term(n, m) + 1].as_mut_slice()[first..][..width]);
+                    }
+                });
+            });
         }
-        let g = column(m, at.z, r2);
-        for_each_order!(n in [0, 1, 2, 3, 4, 5, 6, 7] {
-            if n >= m {
-                sums[term(n, m)] = power.0.mul_add(g[n], sums[term(n, m)]);
-            }
-            if n >= m && m > 0 {
-                sums[term(n, m) + 1] = power.1.mul_add(g[n], sums[term(n, m) + 1]);
-            }
-        });
     });
 }
 

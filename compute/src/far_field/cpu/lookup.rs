@@ -4,6 +4,8 @@
 //! Each lane caches its leaf's expansion and near list, transposed so that the arithmetic is the
 //! same across lanes. That assumes several evaluations in one leaf, to repay the copy.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use kernels::far_field::*;
@@ -11,12 +13,14 @@ use kernels::trace::{SCENE_RADIUS, Source};
 
 use super::expansion::l2p;
 use super::tree::Tree;
-use crate::laws::direct_sum_f32::FieldSum;
-use crate::local_charges::PADDING;
-use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
+use crate::laws::direct_sum_f32::{FieldSum, WITH_POTENTIAL};
+use crate::local_charges::{LocalCharges, PADDING};
+use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, ln, splat};
 
 /// Near charges that a lane caches. A longer list is read a tile at a time.
-const NEAR_TILE: usize = 160;
+const NEAR_TILE: usize = 256;
+/// The slot of the first correction in a sum.
+const FIRST_CORRECTION: u32 = 1 << 30;
 const GRID: u32 = 1 << MAX_LEVEL;
 
 type Row = [f32; LANES];
@@ -36,11 +40,19 @@ pub struct Lookup<'a> {
     filled: [usize; LANES],
     tree: &'a Tree,
     sources: &'a [Source],
+    /// The sources that are summed besides the tree.
+    corrections: Range<usize>,
     flat: bool,
+    two_d: bool,
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(tree: &'a Tree, sources: &'a [Source], flat: bool) -> Self {
+    pub fn new(
+        tree: &'a Tree,
+        sources: &'a [Source],
+        corrections: Range<usize>,
+        charges: &LocalCharges,
+    ) -> Self {
         let [x, y, z] = PADDING.at;
         Self {
             terms: [[0.0; LANES]; TERMS],
@@ -52,24 +64,31 @@ impl<'a> Lookup<'a> {
             filled: [0; LANES],
             tree,
             sources,
-            flat,
+            corrections,
+            flat: charges.is_flat(),
+            two_d: charges.is_two_d(),
         }
     }
 
     pub fn source_index(&self, lane: usize, slot: u32) -> u32 {
-        self.tree.near[(self.lists[lane].start + slot) as usize]
+        match slot.checked_sub(FIRST_CORRECTION) {
+            Some(correction) => self.corrections.start as u32 + correction,
+            None => self.tree.near[(self.lists[lane].start + slot) as usize],
+        }
     }
 
     #[inline(always)]
     pub fn sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> FieldSum<S> {
         let simd = at.x.simd;
+        let at = if self.two_d { Vectors { z: splat(simd, 0.0), ..at } } else { at };
         let outside = self.find_leaves(at);
         let [x, y, z, inv_side] = &self.leaf_boxes;
         let inv_side = Floats::load_array_ref(simd, inv_side);
         let mut local = (at - Vectors::load(simd, [x, y, z])) * inv_side;
         let mut cutoff = splat(simd, NEAR_RADIUS) / inv_side;
-        let inv_distance = at.length().recip();
+        let mut inv_distance = inv_side;
         if outside.any_true() {
+            inv_distance = at.length().recip();
             // By the Kelvin transform, the multipole expansion evaluates as a local one.
             local = Vectors::select(outside, at * (inv_distance * inv_distance), local);
             cutoff = outside.select(at.length() - SCENE_RADIUS, cutoff);
@@ -77,15 +96,48 @@ impl<'a> Lookup<'a> {
         let (value, gradient) = l2p(&self.terms, &local);
         let (mut field, mut potential) = (gradient * -(inv_side * inv_side), value * inv_side);
         if outside.any_true() {
-            let outward = at.mul_add(local.dot(gradient).mul_add(2.0, value), Vectors::zero(simd));
-            let cube = inv_distance * inv_distance * inv_distance;
-            field = Vectors::select(outside, (outward - gradient) * cube, field);
-            potential = outside.select(value * inv_distance, potential);
+            let (net, inversion) =
+                (Floats::load_array_ref(simd, &self.terms[0]), inv_distance * inv_distance);
+            let (radial, falloff) =
+                if self.two_d { (net, inversion) } else { (value, inversion * inv_distance) };
+            let outward = at * local.dot(gradient).mul_add(2.0, radial);
+            field = Vectors::select(outside, (outward - gradient) * falloff, field);
+            if MODE == WITH_POTENTIAL {
+                let own = if self.two_d {
+                    net.mul_add(ln(inv_distance) - 1.0, value)
+                } else {
+                    value * inv_distance
+                };
+                potential = outside.select(own, potential);
+            }
         }
         if self.flat {
             field.z = at.z.simd_eq(0.0).select(splat(simd, 0.0), field.z);
         }
         let mut sum = FieldSum { field, potential, ..FieldSum::new(cutoff) };
+        match self.two_d {
+            true => self.add_near::<S, MODE, true>(at, &mut sum),
+            false => self.add_near::<S, MODE, false>(at, &mut sum),
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn add_near<S: Simd, const MODE: u8, const TWO_D: bool>(
+        &mut self,
+        at: Vectors<S>,
+        sum: &mut FieldSum<S>,
+    ) {
+        let simd = at.x.simd;
+        for (source, slot) in
+            self.sources[self.corrections.clone()].iter().zip(FIRST_CORRECTION as usize..)
+        {
+            sum.add::<MODE, TWO_D>(
+                at - Vectors::splat(simd, source.at),
+                splat(simd, source.q),
+                slot,
+            );
+        }
         let longest = self.lists.iter().map(|list| list.count as usize).max().unwrap_or(0);
         for first in (0..longest).step_by(NEAR_TILE) {
             if first > 0 {
@@ -94,13 +146,12 @@ impl<'a> Lookup<'a> {
             let tile = &self.near[..NEAR_TILE.min(longest - first)];
             for (index, [x, y, z, q]) in tile.iter().enumerate() {
                 let offset = at - Vectors::load(simd, [x, y, z]);
-                sum.add::<MODE, false>(offset, Floats::load_array_ref(simd, q), first + index);
+                sum.add::<MODE, TWO_D>(offset, Floats::load_array_ref(simd, q), first + index);
             }
         }
         if longest > NEAR_TILE {
             self.load_tiles(0);
         }
-        sum
     }
 
     /// Moves each lane to the leaf that holds its point, and returns those outside the root.

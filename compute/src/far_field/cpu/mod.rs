@@ -2,4 +2,5 @@
 
 pub(crate) mod expansion;
 pub(crate) mod lookup;
+mod split;
 pub(crate) mod tree;

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::poisson::size::{MIN_TASK, Size};
 use crate::poisson::uniform::Real;
+use crate::simd::simd_level;
 
 /// About the nodes in one slice of a 3D grid's tile.
 const TILE: usize = 4096;
@@ -77,7 +78,7 @@ impl<T: Real, E: Equations<T, D>, S: Fn(usize, &mut [T]) + Sync, const D: usize>
             |values| Results { values, residual: residuals.as_mut().and_then(Iterator::next) };
         let outputs: Vec<_> = values.chunks_mut(depth * columns * rows).map(output).collect();
         let height = rows.div_ceil((columns * rows).div_ceil(TILE)).max(4 * stages).min(rows);
-        let simd = fearless_simd::Level::new();
+        let simd = simd_level();
         outputs.into_par_iter().enumerate().for_each(|(task, mut results)| {
             let mut rings = Rings::new(columns, height, if D == 2 { 0 } else { stages }, stages);
             for first in (0..rows).step_by(height) {

@@ -6,6 +6,7 @@ use super::jacobi::{Equations, NodeResidual, Stencil};
 use crate::poisson::hierarchy::{Hierarchy, Level, Patch};
 use crate::poisson::huge_vec::HugeVec;
 use crate::poisson::size::Size;
+use crate::simd::simd_level;
 
 /// Every array has [`Size::padding`] zeros at each end, so that a node's neighbours can be read
 /// without a test.
@@ -131,7 +132,7 @@ fn patch(array: &mut [f32], patches: &[Patch]) {
 
 /// The finest level's couplings along one axis.
 fn assemble(hierarchy: &Hierarchy<'_>, axis: usize, couplings: &mut [f32]) {
-    let (size, simd) = (hierarchy.levels[0].size, fearless_simd::Level::new());
+    let (size, simd) = (hierarchy.levels[0].size, simd_level());
     let [xs, ys, zs] = [0, 1, 2]
         .map(|d| if d == axis { &hierarchy.inverse_steps[d] } else { &hierarchy.widths[d] });
     size.for_rows(couplings, |first, out| {
@@ -167,7 +168,7 @@ pub(super) fn restrict(
         let end = fine.children[axis][cell + 1] as usize;
         if face == Some(axis) { end - 1..end } else { fine.children[axis][cell] as usize..end }
     };
-    let (columns, simd) = (fine.size.0[0], fearless_simd::Level::new());
+    let (columns, simd) = (fine.size.0[0], simd_level());
     coarse.for_runs(to, |first, rows| {
         let mut sums = vec![0.0; columns];
         for (row, out) in rows.chunks_exact_mut(coarse.0[0]).enumerate() {

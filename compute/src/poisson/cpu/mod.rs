@@ -16,6 +16,7 @@ use super::hierarchy::{Hierarchy, Level};
 use super::huge_vec::HugeVec;
 use super::multigrid::{PieceReader, RowWriter, Stages};
 use super::size::MIN_TASK;
+use crate::simd::simd_level;
 
 /// Nodes in one part of a sum. The parts are added in order, so threads never change a result.
 const CHUNK: usize = MIN_TASK / 2;
@@ -67,7 +68,7 @@ impl<const D: usize> CpuStages<D> {
 
 /// Runs `work` on each chunk of an array, with the chunk's first index, and sums what it returns.
 fn over_chunks<T: Send>(out: &mut [T], work: impl Fn(usize, &mut [T]) -> f32 + Sync) -> f64 {
-    let simd = fearless_simd::Level::new();
+    let simd = simd_level();
     let chunks = out.par_chunks_mut(CHUNK).enumerate().with_min_len(MIN_TASK / CHUNK);
     let parts: Vec<f32> =
         chunks.map(|(k, out)| dispatch!(simd, _ => work(k * CHUNK, out))).collect();

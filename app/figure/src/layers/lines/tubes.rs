@@ -28,6 +28,8 @@ const FADE: f64 = 0.2;
 /// short, at this fraction of the reach.
 const CLUSTER: RangeInclusive<usize> = 16..=256;
 const CLUSTER_REACH: f64 = 0.73;
+/// The fraction of the reach within which a charge tints its lines.
+const TINT_RANGE: f64 = 0.42;
 /// A tube stops this many radii short of metal, or its round end would show through a thin plate.
 const METAL_GAP: f64 = 1.5;
 /// The length of line for each cone, in points.
@@ -137,8 +139,29 @@ impl<'a> Tubes<'a> {
                 let colour = self.ctx.palette().accent.mix(self.ctx.palette().line, 0.25);
                 self.of_line(*frame, line, 1.2 * self.radius, |points| vec![colour; points.len()])
             }
-            _ => self
-                .of_line(*frame, line, self.radius, |points| colours.of_tube(line.source, points)),
+            _ => self.of_line(*frame, line, self.radius, |points| {
+                let mut own = colours.of_tube(line.source, points);
+                if !colours.vary() {
+                    self.tint_ends(line, points, &mut own);
+                }
+                own
+            }),
+        }
+    }
+
+    /// Gives a line the colour of each point charge that it nears, which tells whose it is in a crowd.
+    fn tint_ends(&self, line: &Line, points: &[DVec3], colours: &mut [Colour]) {
+        let (ctx, range) = (self.ctx, TINT_RANGE * self.reach.radius);
+        let is_tinted = !ctx.is_print()
+            && ctx.scene.model == Model::ThreeD
+            && ctx.scene.charges.len() < *CLUSTER.start();
+        for end in [line.source, line.sink].into_iter().filter(|_| is_tinted) {
+            let End::Source(SourceId::Charge(index)) = end else { continue };
+            let Some(charge) = ctx.scene.charges.get(index as usize) else { continue };
+            for (colour, at) in colours.iter_mut().zip(points) {
+                let nearness = (1.0 - (at.distance(charge.at) / range).powi(2)).max(0.0);
+                *colour = colour.mix(ctx.sign_colour(charge.q), (0.95 * nearness) as f32);
+            }
         }
     }
 

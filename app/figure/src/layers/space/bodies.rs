@@ -18,6 +18,7 @@ const DRAFT_ACROSS: usize = 16;
 /// About so many facets are shared among all the bodies.
 const MAX_FACETS: usize = 200_000;
 const SHELL_OPACITY: f32 = 0.2;
+const SHEET_OPACITY: f32 = 0.22;
 const GROUND_OPACITY: f32 = 0.82;
 
 /// A body's surface, and what it was made from.
@@ -88,6 +89,10 @@ fn surface(body: &BodyView, is_draft: bool) -> Mesh {
     let is_cut = !Cutaway::new(ctx).faces.is_empty();
     let (material, opacity) = match body.id {
         SourceId::Conductor(_) if placed.is_plane() => (Material::Plain, GROUND_OPACITY),
+        // A sheet would hide the field between it and the next conductor.
+        SourceId::Conductor(_) if body.solid.is_sheet() && bodies.conductors.len() > 1 => {
+            (Material::Glass, SHEET_OPACITY)
+        }
         SourceId::Conductor(_) if is_cut || !hides_a_cavity(body) => (Material::Plain, 1.0),
         SourceId::Conductor(_) => (Material::Glass, SHELL_OPACITY),
         _ => (Material::Glass, 1.0),

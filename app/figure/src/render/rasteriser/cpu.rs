@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use compute::lines::Span;
 use glam::UVec2;
 use shaders::cpu;
-use shaders::layout::Uniforms;
+use shaders::layout::{Impostor, Uniforms};
 
 use super::interface::{MAX_WORDS, PageId, Rasteriser, image_layout};
 use crate::render::gpu::{Gpu, RenderError};
@@ -53,6 +53,12 @@ impl Rasteriser for CpuRasteriser {
     fn store(&mut self, page: &Page<'_>) -> PageId {
         self.pages.insert(self.last_page.advance(), page.detached());
         self.last_page
+    }
+
+    fn replace(&mut self, page: PageId, index: usize, impostor: Impostor) {
+        if let Some(Page::Charges(impostors)) = self.pages.get_mut(&page) {
+            impostors[index] = impostor;
+        }
     }
 
     fn free(&mut self, page: PageId) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::UVec2;
 use rayon::prelude::*;
 use shaders::Stage;
-use shaders::layout::{SAMPLE_SIDE, Uniforms, WORKGROUP};
+use shaders::layout::{Impostor, SAMPLE_SIDE, Uniforms, WORKGROUP};
 use wgpu::{Buffer, BufferUsages};
 
 use super::interface::{MAX_WORDS, PageId, Rasteriser, image_layout};
@@ -187,6 +187,13 @@ impl Rasteriser for GpuRasteriser {
         gpu.queue.submit([]);
         self.pages.insert(self.last_page.advance(), stored);
         self.last_page
+    }
+
+    fn replace(&mut self, page: PageId, index: usize, impostor: Impostor) {
+        if let StoredPage::Charges(impostors) = &self.pages[&page] {
+            let offset = (index * size_of::<Impostor>()) as u64;
+            self.gpu.queue.write_buffer(impostors, offset, bytemuck::bytes_of(&impostor));
+        }
     }
 
     fn free(&mut self, page: PageId) {

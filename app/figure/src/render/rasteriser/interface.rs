@@ -1,7 +1,7 @@
 //! What the shaders and their CPU twins both offer.
 
 use glam::UVec2;
-use shaders::layout::Uniforms;
+use shaders::layout::{Impostor, Uniforms};
 
 use crate::render::gpu::{Gpu, RenderError};
 use crate::render::page::Page;
@@ -31,6 +31,9 @@ pub trait Rasteriser: Send {
 
     /// Copies a page to where it will be drawn from.
     fn store(&mut self, page: &Page<'_>) -> PageId;
+
+    /// Changes one impostor in a page of charges.
+    fn replace(&mut self, page: PageId, index: usize, impostor: Impostor);
 
     fn free(&mut self, page: PageId);
 

@@ -6,7 +6,7 @@ use glam::Vec2;
 use crate::canvas::{Colour, DisplayList, Layer, Path};
 use crate::layers::context::DrawContext;
 use crate::layers::keys::Keys;
-use crate::layers::sources::bodies::{in_section, metal};
+use crate::layers::sources::bodies::metal;
 
 /// Shades on each side of zero.
 const SHADES: f64 = 12.0;
@@ -82,8 +82,7 @@ impl Scale {
     fn of_shade(ctx: &DrawContext, shade: f64) -> Colour {
         let colour =
             if ctx.is_print() { ctx.charge_colours(shade)[0] } else { ctx.sign_colour(shade) };
-        // Shading dulls a weak colour.
-        colour.mul_alpha(shade.abs().powf(if in_section(ctx) { 1.0 } else { 0.6 }) as f32)
+        colour.mul_alpha(shade.abs() as f32)
     }
 
     pub fn draw_key(self, list: &mut DisplayList, ctx: &DrawContext, keys: &mut Keys) {

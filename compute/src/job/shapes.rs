@@ -1,25 +1,26 @@
-//! Shapes as the CUDA tracer reads them.
+//! Shapes as the backends read them.
 
 use bytemuck::Zeroable;
 use kernels::shapes::*;
 
-use crate::job::Job;
-use crate::lines::End;
+use crate::field::Field;
+use crate::lines::{End, SourceNumbering};
 use crate::scene::{Form, Model};
 
 /// The charged shapes in the field's frame and then a sentinel, or nothing if there are none.
-pub(super) fn pack(job: &Job) -> Vec<LocalShape> {
-    let (field, field_unit) = (job.field.sources(), job.charges.field_unit);
+pub(super) fn pack(field: &Field, field_unit: f64, numbering: SourceNumbering) -> Vec<LocalShape> {
+    let field = field.sources();
     let (scene, frame) = (field.scene(), field.frame());
     let is_two_d = scene.model == Model::TwoD;
-    let falloff = if is_two_d { frame.scale } else { frame.scale * frame.scale };
+    let falloff = |size: f64| if is_two_d { size } else { size * size };
     let local = field.charged_shapes().map(|(id, shape)| LocalShape {
-        at: ((shape.at - frame.centre) / frame.scale).into(),
-        width: shape.scene_from_own.x_axis.into(),
-        depth: shape.scene_from_own.y_axis.into(),
-        axis: shape.scene_from_own.z_axis.into(),
-        half: (shape.form.half_size() / frame.scale).into(),
-        q: shape.q * scene.unit_field() / (falloff * field_unit),
+        at: frame.local_from_scene(shape.at).into(),
+        width: shape.scene_from_own.x_axis.as_vec3().into(),
+        depth: shape.scene_from_own.y_axis.as_vec3().into(),
+        axis: shape.scene_from_own.z_axis.as_vec3().into(),
+        half: (shape.form.half_size() / shape.size()).as_vec3().into(),
+        size: (shape.size() / frame.scale) as f32,
+        strength: (shape.q * scene.unit_field() / (falloff(shape.size()) * field_unit)) as f32,
         form: match (shape.form, is_two_d) {
             (Form::Rod { .. }, false) => FORM_ROD,
             (Form::Ring { .. }, false) => FORM_RING,
@@ -29,7 +30,7 @@ pub(super) fn pack(job: &Job) -> Vec<LocalShape> {
             (Form::Ring { .. }, true) => FORM_TUBE,
             (Form::Disc { .. }, true) => FORM_BAR,
         },
-        end: job.numbering.encode(End::Source(id)),
+        end: numbering.encode(End::Source(id)),
     });
     let mut shapes: Vec<LocalShape> = local.collect();
     if !shapes.is_empty() {
