@@ -17,6 +17,7 @@ use super::native::NativeWindow;
 use super::panels::export::ExportPanel;
 use super::panels::relaxation::Relaxation;
 use super::panels::{lecture, menus, plot, sidebar, status_bar, toolbar, top_bar, transport};
+use super::state::held_keys::HeldKeys;
 use super::state::preference::ThemePreference;
 use super::state::{AppState, Next};
 use super::theme;
@@ -35,6 +36,7 @@ pub struct Window {
     native: NativeWindow,
     /// What had the keyboard focus when the last frame ended.
     focus: Option<Id>,
+    held_keys: HeldKeys,
     /// Tells whoever opened the window why it closed.
     pub(super) device_lost: Arc<AtomicBool>,
 }
@@ -52,7 +54,7 @@ impl Window {
             Editor::new(document, source, resources, Arc::new(move || ctx.request_repaint()));
         let app = AppState::new(editor, context.egui_ctx.clone());
         let (diagnostics, relaxation, dialogs, native, focus, device_lost) = Default::default();
-        let (manual, export) = Default::default();
+        let (manual, export, held_keys) = Default::default();
         Self {
             app,
             canvas,
@@ -63,6 +65,7 @@ impl Window {
             dialogs,
             native,
             focus,
+            held_keys,
             device_lost,
         }
     }
@@ -99,7 +102,8 @@ impl Window {
         // egui clears the focus before a frame sees Escape, which must not then reach the canvas.
         input.focus_in_panels = self.canvas.focus.is_elsewhere(focus);
         let focus_moved = std::mem::replace(&mut self.focus, focus) != focus;
-        let (pressing, keying) = ctx.input(|it| (it.pointer.any_down(), !it.keys_down.is_empty()));
+        ctx.input(|it| self.held_keys.update(&it.raw.events));
+        let (pressing, keying) = (ctx.input(|it| it.pointer.any_down()), self.held_keys.any());
         if !pressing && (focus_moved || !(keying || ctx.text_edit_focused())) {
             editor.commit();
         }

@@ -37,6 +37,20 @@ fn clicks_place_charges_of_either_sign_and_each_is_undone_alone() {
     assert_eq!(user.charges().len(), 3);
 }
 
+#[test]
+fn edits_are_undone_alone_after_shift_is_let_go_before_its_key() {
+    let mut user = User::with_scene(DIPOLE);
+    for (key, pressed, modifiers) in
+        [(Key::Plus, true, Modifiers::SHIFT), (Key::Equals, false, Modifiers::NONE)]
+    {
+        let physical_key = Some(Key::Equals);
+        user.event(Event::Key { key, physical_key, pressed, repeat: false, modifiers });
+        user.settle();
+    }
+    ["Layers", "Null points", "Arrow grid", "Undo"].into_iter().for_each(|it| user.click(it));
+    assert!(user.document().layers.nulls && !user.document().layers.arrow_grid);
+}
+
 fn drag_tool(user: &mut User, tool: &str, to: egui::Pos2) {
     let from = user.get_by_label(tool).rect().center();
     user.drag_with(Modifiers::NONE, from, to);

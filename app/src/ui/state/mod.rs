@@ -1,6 +1,7 @@
 //! What the panels, the canvas and the commands all share.
 
 pub mod file_dialog;
+pub mod held_keys;
 pub mod preference;
 
 use std::path::PathBuf;
