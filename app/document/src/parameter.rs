@@ -11,6 +11,7 @@ use toml::{Table, Value};
 
 use crate::document::Document;
 use crate::notation;
+use crate::objects::attachments;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 /// The keys of vectors that leave out a z of zero.
@@ -30,7 +31,8 @@ pub fn get(document: &Document, path: &str) -> Result<f64> {
     Ok(value.as_float().or(value.as_integer().map(|whole| whole as f64)).unwrap_or_default())
 }
 
-/// The document with one number changed, if that leaves a valid scene.
+/// The document with one number changed, if that leaves a valid scene. Annotations keep their hold
+/// on what it moves.
 pub fn set(document: &Document, path: &str, number: f64) -> Result<Document> {
     let (mut changed, mut values) = (document.clone(), Table::new());
     if let Some((index, part)) = of_charge(document, path) {
@@ -42,7 +44,9 @@ pub fn set(document: &Document, path: &str, number: f64) -> Result<Document> {
         values.retain(|key, _| path.split('.').next() == Some(key));
     }
     let cannot = || format!("`{path}` cannot be {}", notation::short(number, 6));
-    changed.with_values(values, document).with_context(cannot)
+    let mut changed = changed.with_values(values, document).with_context(cannot)?;
+    attachments::follow_moves(document, &mut changed);
+    Ok(changed)
 }
 
 type ChargePart = fn(&mut Charge) -> &mut f64;

@@ -1,12 +1,17 @@
-//! An arrow's tip or a dimension's end that lies exactly on an object moves with that object.
+//! An arrow's tip or a dimension's end that lies exactly on an object, or on a body's surface, moves
+//! with that object.
 
 use std::collections::HashMap;
 
+use compute::scene::geometry::PlacedSolid;
 use glam::DVec3;
 
 use super::annotations::{AxisSets, Dimensions, LineStyles, Notes};
 use super::id::ObjectId;
 use crate::document::Document;
+
+/// How near a surface an end lies to be on it, as a fraction of the body's reach.
+const ON_SURFACE: f64 = 0.004;
 
 /// One handle of an annotation, and the object that it lies on.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +19,8 @@ pub struct Attachment {
     annotation: ObjectId,
     handle: usize,
     target: ObjectId,
+    /// From the target's position to the handle.
+    offset: DVec3,
 }
 
 /// The handles of notes and dimensions that point at something, each with its number and place.
@@ -52,28 +59,59 @@ impl Attachment {
         for object in objects.filter(|&object| is_target(object)) {
             under.entry(key(object.position(document))).and_modify(|found| found.push(object));
         }
+        let bodies = moving.iter().take_while(|_| !ends.is_empty());
+        let surfaces: Vec<_> = bodies
+            .filter_map(|&body| {
+                let margin = ON_SURFACE * body.body().and(body.reach(document))?;
+                Some((body, PlacedSolid::new(body.solid(document)?, document.scene.model), margin))
+            })
+            .collect();
         let attached = ends.iter().filter_map(|&(annotation, handle, at)| {
             // Axes are often centred on a charge, and then the ends belong to the charge.
             let found = &under[&key(at)];
+            if found.is_empty() {
+                let &(target, _, margin) = surfaces
+                    .iter()
+                    .find(|(_, solid, margin)| solid.nearest(at).distance.abs() <= *margin)?;
+                // A length that has closed up must be able to open again.
+                let others = annotation.handles(document);
+                let is_closed = annotation.index_in::<Dimensions>().is_some()
+                    && handle == 0
+                    && others[1].distance(at) <= 2.0 * margin;
+                let offset = at - target.position(document);
+                return (!is_closed).then_some(Self { annotation, handle, target, offset });
+            }
             let owners =
                 found.iter().filter(|it| found.len() == 1 || it.index_in::<AxisSets>().is_none());
             let target = *owners.clone().next().filter(|_| owners.clone().all(is_moving))?;
-            Some(Self { annotation, handle, target })
+            Some(Self { annotation, handle, target, offset: DVec3::ZERO })
         });
         attached.collect()
     }
 
     /// Puts the handle back on its object.
     pub fn follow(self, document: &mut Document) {
-        self.annotation.drag_handle(document, self.handle, self.target.position(document));
+        let to = self.target.position(document) + self.offset;
+        self.annotation.drag_handle(document, self.handle, to);
     }
+}
+
+/// Takes ends along with the objects that have moved since `before`, which has the same objects.
+pub fn follow_moves(before: &Document, after: &mut Document) {
+    if ends(before).next().is_none() {
+        return;
+    }
+    let has_moved = |it: &ObjectId| is_target(*it) && it.position(before) != it.position(after);
+    let mut moved: Vec<_> = ObjectId::all_from(before, 0).filter(has_moved).collect();
+    moved.sort_unstable();
+    Attachment::all(before, &moved).into_iter().for_each(|attachment| attachment.follow(after));
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clipboard;
     use crate::objects::Charges;
+    use crate::{clipboard, parameter};
 
     const SCENE: &str = r#"
         charge = [{ q = 1, at = [0, 0] }, { q = 1, at = [3, 4], label = 'B' }]
@@ -107,6 +145,22 @@ mod tests {
         );
         let copies = clipboard::add_copies(&document.clone(), [second], &mut document).unwrap();
         assert!(Attachment::all(&document, &copies).is_empty());
+    }
+
+    #[test]
+    fn ends_follow_a_swept_charge_and_the_face_of_a_swept_body() {
+        let document = Document::from_toml(SCENE).unwrap();
+        let swept = parameter::set(&document, "charge.2.at.x", 6.0).unwrap();
+        assert_eq!(swept.annotations.dimensions[0].to, DVec3::new(6.0, 4.0, 0.0));
+
+        let slab = "dielectric = [{ shape = 'box', size = [2, 1], at = [0.5, 0] }]
+            dimension = [{ from = [-1, 0], to = [-0.5, 0] }]";
+        let mut document = Document::from_toml(slab).unwrap();
+        for x in [2.0, 0.0, 1.5] {
+            document = parameter::set(&document, "dielectric.1.at.x", x).unwrap();
+            let length = &document.annotations.dimensions[0];
+            assert_eq!([length.from.x, length.to.x], [-1.0, x - 1.0]);
+        }
     }
 
     #[test]
