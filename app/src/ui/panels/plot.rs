@@ -4,6 +4,7 @@ use document::formats::{FileFormat, PlotFormat};
 use document::notation::{number, si_to};
 use document::plot::Plot;
 use egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
+use figure::canvas::text;
 use figure::export::{Size, Unit};
 
 use crate::ui::actions::export;
@@ -33,7 +34,10 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
         let hovered = ui.data(|data| data.get_temp(hovered_id)).flatten();
         ui.horizontal(|ui| header(app, ui, shown.as_ref(), hovered));
         let Some(shown) = shown else {
-            let hint = "select a ruler, a conductor or a dielectric to plot it";
+            let hint = match app.editor.draft.hides_answer() {
+                true => "the plot is hidden with the answer",
+                false => "select a ruler, a conductor or a dielectric to plot it",
+            };
             let text = widgets::sentence(problem.as_deref().unwrap_or(hint)) + ".";
             return ui.centered_and_justified(|ui| _ = ui.weak(text)).inner;
         };
@@ -53,7 +57,8 @@ fn header(app: &mut AppState, ui: &mut Ui, plot: Option<&Plot>, hovered: Option<
         let Some(plot) = plot else { return };
         export_menu(app, ui, plot);
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.add(Label::new(RichText::new(&plot.title).font(theme::semibold(13.0))).truncate());
+            let title = RichText::new(text::characters(&plot.title)).font(theme::semibold(13.0));
+            ui.add(Label::new(title).truncate());
             if let Some(row) = hovered.and_then(|x| plot.row_near(x)) {
                 ui.add(Label::new(RichText::new(values_in(plot, row)).weak()).truncate());
             }

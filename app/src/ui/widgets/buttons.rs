@@ -125,10 +125,11 @@ pub fn segmented<T: Clone + PartialEq>(
     let (id, track) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT + 2.0));
     ui.painter().rect_filled(track, RADIUS + 1, palette.well);
     let inner = track.shrink(2.0);
-    let size = vec2(inner.width() / options.len() as f32, inner.height());
-    let mut changed = false;
+    let widths = segment_widths(ui, options.iter().map(|option| option.1), inner.width());
+    let (mut corner, mut changed) = (inner.min, false);
     for (index, (option, name, explanation)) in options.iter().enumerate() {
-        let rect = Rect::from_min_size(inner.min + vec2(size.x * index as f32, 0.0), size);
+        let rect = Rect::from_min_size(corner, vec2(widths[index], inner.height()));
+        corner = rect.right_top();
         let response = ui.interact(rect, id.with(index), Sense::click());
         if response.clicked() && value != option {
             (*value, changed) = (option.clone(), true);
@@ -149,6 +150,20 @@ pub fn segmented<T: Clone + PartialEq>(
         }
     }
     changed
+}
+
+/// Equal parts of `total`, unless a name would not fit. Then the names get equal margins.
+fn segment_widths<'a>(ui: &Ui, names: impl Iterator<Item = &'a str>, total: f32) -> Vec<f32> {
+    let laid_out = |name: &str| {
+        ui.painter().layout_no_wrap(name.into(), theme::semibold(12.5), Color32::BLACK)
+    };
+    let needed: Vec<f32> = names.map(|name| laid_out(name).size().x + 8.0).collect();
+    let count = needed.len() as f32;
+    if needed.iter().all(|&width| width <= total / count) {
+        return vec![total / count; needed.len()];
+    }
+    let spare = (total - needed.iter().sum::<f32>()) / count;
+    needed.iter().map(|width| width + spare).collect()
 }
 
 /// A full-width row with a name and an on/off switch.
