@@ -14,8 +14,10 @@ use crate::canvas::{DisplayList, Item, Layer, Occupancy, Text, footprint};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
 
-/// Only the first lines get arrowheads. They are a fair sample, and no more would fit.
+/// Only the first lines in view get arrowheads. They are a fair sample, and no more would fit.
 const MAX_LINES: usize = 500;
+/// How many lines are searched for those, since a close view may hold only a few.
+const MAX_SEARCHED: usize = 3000;
 /// The visible length of line for each arrowhead, in points.
 const SPACING: f32 = 420.0;
 
@@ -162,13 +164,18 @@ impl PlacementSpace<'_> {
     }
 
     fn tracks(&self, scene: &Scene, batches: &[Batch]) -> Vec<Track> {
-        let mut tracks = Vec::new();
+        let (mut tracks, mut in_view) = (Vec::new(), 0);
         for (frame, line) in streamline::in_order(batches)
-            .take(MAX_LINES)
+            .take(MAX_SEARCHED)
             .filter(|(_, line)| !self.styled.is_hidden(line))
         {
+            let before = tracks.len();
             for run in streamline::connected_runs(self.ctx.view, scene, frame, &line) {
                 self.cut(&run, &line, &mut tracks);
+            }
+            in_view += usize::from(tracks.len() > before);
+            if in_view == MAX_LINES {
+                break;
             }
         }
         tracks

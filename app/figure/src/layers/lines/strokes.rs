@@ -1,7 +1,7 @@
 //! Field lines as strokes in a display list, for figures. The window has its renderer draw them.
 
 use compute::lines::{Batch, End, Line};
-use compute::scene::Frame;
+use compute::scene::{Frame, SourceId};
 use document::annotations::LineLook;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -12,6 +12,7 @@ use super::styles::StyledLines;
 use crate::canvas::{Colour, Cubic, DisplayList, Item, Layer, Stroke};
 use crate::layers::context::DrawContext;
 use crate::layers::sources::charges::ChargeGlyphs;
+use crate::layers::sources::shapes::bar_width;
 
 /// The length in points of the shortest stroke in a line whose colour changes.
 const COLOUR_STEP: f32 = 4.0;
@@ -44,8 +45,11 @@ pub fn draw_connectors(
     styled: &StyledLines,
     batches: &[Batch],
 ) {
-    let hidden = f64::from(ChargeGlyphs::new(ctx).radius(0.0)) / ctx.view.points_per_length();
+    let [under_disc, under_bar] = [ChargeGlyphs::new(ctx).radius(0.0), bar_width(ctx) / 2.0]
+        .map(|points| f64::from(points) / ctx.view.points_per_length());
     draw_each(list, ctx, colours, styled, batches, |_, line| {
+        let is_on_shape = matches!(line.seed.origin, End::Source(SourceId::Shape(_)));
+        let hidden = if is_on_shape { under_bar } else { under_disc };
         let connector = streamline::connector(colours.field.scene(), line)
             .filter(|span| span[0].distance(span[3]) > hidden);
         connector.map_or_else(Vec::new, |connector| streamline::visible(ctx.view, [connector]))

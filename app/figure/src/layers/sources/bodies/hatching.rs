@@ -15,7 +15,8 @@ pub fn hatch(ctx: &DrawContext, outline: &Path) -> Item {
 
 /// Dots, for a dielectric.
 pub fn stipple(ctx: &DrawContext, outline: &Path) -> Item {
-    const DOT: f32 = 1.0;
+    // Finer than a field line, which a dot would otherwise make look lumpy.
+    const DOT: f32 = 0.7;
     const PITCH: f32 = 6.0;
     let rows = lattice_rows(ctx, outline, PITCH, DOT);
     let dashes = rows.map(|[first, last]| Path::polyline([first, last + Vec2::X * DOT]));

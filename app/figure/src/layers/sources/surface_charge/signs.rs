@@ -142,18 +142,20 @@ fn runs(section: &Section, surfaces: &WholeSurfaces, scale: Scale) -> Vec<Run> {
     runs
 }
 
-/// The piece on the side away from a loop's charge, or else at its top, so that its signs keep any
-/// mirror symmetry.
+/// The piece on the side away from a loop's charge, or from that of its body's other loops, or else
+/// at its top, so that its signs keep any mirror symmetry.
 fn start_of_loop(section: &Section, pieces: &[ChargedFacet]) -> usize {
-    let mean = |weight: &dyn Fn(&ChargedFacet) -> f64| {
+    let mean = |pieces: &[ChargedFacet], weight: &dyn Fn(&ChargedFacet) -> f64| {
         let weights = || pieces.iter().map(|it| weight(it) * it.facet.size());
         let moment: DVec3 =
             pieces.iter().zip(weights()).map(|(it, by)| it.facet.centre() * by).sum();
         moment / weights().sum::<f64>()
     };
-    let (centre, of_charge) = (mean(&|_| 1.0), mean(&|it| section.density(it)));
-    let is_even = centre.distance(of_charge) < 1e-3 * centre.distance(pieces[0].facet.centre());
-    let away = if is_even { DVec3::Y } else { centre - of_charge };
+    let centre = mean(pieces, &|_| 1.0);
+    let least = 1e-3 * centre.distance(pieces[0].facet.centre());
+    let loops = std::iter::once(pieces).chain(section.loops.iter().map(Vec::as_slice));
+    let mut ways = loops.map(|pieces| centre - mean(pieces, &|it| section.density(it).abs()));
+    let away = ways.find(|way| way.length() >= least).unwrap_or(DVec3::Y);
     let angle = |&k: &usize| (pieces[k].facet.corners[0] - centre).angle_between(away);
     (0..pieces.len()).min_by(|a, b| angle(a).total_cmp(&angle(b))).unwrap_or(0)
 }
@@ -281,9 +283,10 @@ fn draw_run(
         let Some(&at) = free.or(places.first()) else { continue };
         occupied.add(at.extend(0.0), 1.1 * arm);
         let (sign, pen) = (charges::sign(charge, at, arm), ctx.pen(ctx.sign_colour(charge), 1.4));
-        // A rim in the colour behind it parts it from lines, hatching and maps.
+        // A rim in the colour behind it parts it from lines, hatching and maps. A wider one would
+        // clip the next sign.
         let behind = if is_inside { body.ground() } else { ctx.palette().background };
-        let (mut content, rim) = (DisplayList::default(), if ctx.is_print() { 4.4 } else { 2.2 });
+        let (mut content, rim) = (DisplayList::default(), if ctx.is_print() { 3.0 } else { 2.2 });
         content.stroke(Layer::Shapes, sign.clone(), Stroke::new(behind, pen.width + rim));
         content.stroke(Layer::Shapes, sign, pen);
         let ahead = section.on_canvas(foot, along, 1.0).zip(section.on_canvas(foot, along, 0.0));
