@@ -17,6 +17,38 @@ fn a_figure_reopens_and_draws_itself_again() {
 }
 
 #[test]
+fn every_scene_of_the_gallery_opens_and_is_on_its_page() {
+    let (sandbox, page) = (Sandbox::new(), include_str!("../../../docs/gallery.md"));
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/gallery")).unwrap();
+    for path in folder.map(|entry| entry.unwrap().path()) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let Some(stem) = name.strip_suffix(".toml") else { continue };
+        sandbox.write(name, fs::read(&path).unwrap());
+        let output = sandbox.run(&format!("render {name} -o a.svg"));
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("warning"), "{name}");
+        assert!(page.contains(&format!("(images/gallery-{stem}.png)")), "{name}");
+    }
+}
+
+#[test]
+fn a_close_view_of_a_wide_sheet_has_an_arrowhead_on_every_line() {
+    let sandbox = Sandbox::new();
+    let arrowheads = |width: u32| {
+        let sheet = format!(
+            "shape = [{{ kind = 'plate', q = {width}, width = {width}, depth = 1, at = [0, 0] }}]"
+        );
+        let view = "camera = { target = [0, 0], half_span = 1.5 }";
+        sandbox
+            .write("a.toml", format!("model = '2d'\nlines.per_unit_charge = 4\n{sheet}\n{view}"));
+        sandbox.run("render a.toml -o a.svg --size 800x600");
+        let svg = sandbox.text("a.svg");
+        let group = svg.split("id=\"arrowheads\"").nth(1).unwrap().split("</g>").next().unwrap();
+        group.matches('z').count()
+    };
+    assert_eq!([arrowheads(100), arrowheads(400)], [16, 16]);
+}
+
+#[test]
 fn bad_usage_is_named_and_writes_nothing() {
     let sandbox = Sandbox::new();
     for (arguments, cause) in [
