@@ -22,6 +22,8 @@ const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
 /// The smallest piece, as a fraction of its patch's parameter.
 const MIN_FRACTION: f64 = 1e-7;
+/// Across a smooth border, a piece is refined no further while its neighbour is so many times wider.
+const MAX_WIDTH_RATIO: f64 = 12.0;
 /// A corner that touches a sheet counts as this far from it, in local units.
 const MIN_CLEARANCE: f64 = 1e-3;
 
@@ -138,7 +140,9 @@ pub(super) fn tails(
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
             for axis in piece.axes() {
                 let Tail { error, decay } = Tail::of(&spectra[axis][..piece.order[axis]]);
-                let error = error / scale - of_facets(piece, axis) * (tolerance / 1e-3).min(1.0);
+                let is_facet = piece.panel().length[axis] < radius(piece);
+                let forgiven = if is_facet { of_facets(piece, axis) } else { 0.0 };
+                let error = error / scale - forgiven * (tolerance / 1e-3).min(1.0);
                 let found = Tail { error: error * emphasis * leniencies[k][axis], decay };
                 if found.error > tails[k][axis].error {
                     tails[k][axis] = found;
@@ -146,7 +150,41 @@ pub(super) fn tails(
             }
         }
     }
+    pass_to_wider_neighbours(pieces, tree, &mut tails, tolerance);
     tails
+}
+
+/// A narrow piece beside a much wider one makes up for that one's error, and halving it only sharpens
+/// the spike at their border. So the wider one takes its error.
+fn pass_to_wider_neighbours(pieces: &[Piece], tree: &Cluster, tails: &mut [[Tail; 2]], least: f64) {
+    for (k, piece) in pieces.iter().enumerate() {
+        for side in 0..2 * piece.axes().len() {
+            let (axis, own) = (side / 2, piece.panel());
+            if tails[k][axis].error < least || piece.sides()[side] != Side::Smooth {
+                continue;
+            }
+            let at = own.position.at(DVec2::AXES[axis] * (2.0 * (side % 2) as f64 - 1.0));
+            let (reach, mut wider) = (1e-2 * own.length[axis], None);
+            tree.search(Extent::of([at]), reach, &mut |index| {
+                let other = &pieces[index];
+                let is_wide = |length: f64| length > MAX_WIDTH_RATIO * own.length[axis];
+                if other.panel().body == own.body && is_wide(other.panel().length.max_element()) {
+                    let foot = other.basis.foot(at);
+                    let across = foot.uv.abs().max_position();
+                    if foot.distance < reach && is_wide(other.panel().length[across]) {
+                        wider = Some((index, across));
+                    }
+                }
+                reach
+            });
+            if let Some((index, across)) = wider {
+                let tail = std::mem::take(&mut tails[k][axis]);
+                if tail.error > tails[index][across].error {
+                    tails[index][across] = tail;
+                }
+            }
+        }
+    }
 }
 
 /// A dielectric's face has no charge where the field runs along it, so its errors count against the

@@ -206,23 +206,6 @@ impl Solver {
     /// Sets the pieces of the next pass.
     fn refine(&mut self, pass: &Pass) {
         let tails = refinement::tails(&self.problem, &pass.pieces, &pass.tree, &pass.solutions);
-        if std::env::var("DBG").is_ok() {
-            eprintln!("PASS {} digits {}", self.passes, self.digits(1));
-            for (p, t) in pass.pieces.iter().zip(&tails) {
-                if t[0].error.max(t[1].error) > 2e-3 || self.passes == 1 {
-                    eprintln!(
-                        "  {:?} c {:.4?} len {:.5?} ord {:?} err {:.4} {:.4} sides {:?}",
-                        p.panel().body,
-                        p.panel().centre,
-                        p.panel().length,
-                        p.order,
-                        t[0].error,
-                        t[1].error,
-                        p.sides()
-                    );
-                }
-            }
-        } // DBG
         let changes_for = |threshold: f64| -> Vec<(Change, &Piece)> {
             let each = pass.pieces.iter().zip(&tails);
             each.map(|(piece, &tails)| (refinement::change(piece, tails, threshold), piece))

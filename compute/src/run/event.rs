@@ -47,7 +47,8 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// The first few lines by direct sum, where the CPU is slow to build the far field.
+    /// The first few lines on the CPU: by direct sum where the far field is slow to build, and by the
+    /// kept far field in a [provisional](crate::run::Request::is_provisional) run.
     Sketch,
     /// Every line, with the bodies solved on coarse panels, or a molecule on a coarse grid.
     CoarsePanels,

@@ -17,6 +17,9 @@ use crate::device::DeviceId;
 use crate::job::{Job, Request};
 use crate::workload::Workload;
 
+/// The sketch of a move has so many lines, and then leaves the cores to whoever draws them.
+const MOVE_LINES_PER_THREAD: u64 = 512;
+
 /// A run that is under way, for [`Runner::step`](super::Runner::step) to advance. Dropping it frees
 /// its memory.
 pub struct Run {
@@ -76,7 +79,12 @@ impl Run {
         let Some(job) = job else { return Ok(()) };
         let whole = backend::workload(&job);
         let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
-        let sketch = whole.sketch(&cpu::MODEL.costs, rayon::current_num_threads());
+        let threads = rayon::current_num_threads();
+        // A move of a drag keeps the whole job's plan, and with it the far field.
+        let sketch = match job.tree.corrections.is_empty() {
+            true => whole.sketch(&cpu::MODEL.costs, threads).map(|it| (it, it.lines)),
+            false => Some((whole, whole.lines.min(MOVE_LINES_PER_THREAD * threads.min(8) as u64))),
+        };
         let sketch =
             sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
         self.stage = match sketch {
@@ -84,8 +92,8 @@ impl Run {
             None if job.field.is_preview() => Stage::CoarsePanels,
             None => Stage::Final,
         };
-        let workload = sketch.unwrap_or(whole);
-        let seeds = job.range.start..job.range.start + workload.lines as usize;
+        let (workload, lines) = sketch.unwrap_or((whole, whole.lines));
+        let seeds = job.range.start..job.range.start + lines as usize;
         let shared = SharedJob::new(job.clone(), seeds.clone(), self.cancel.clone(), self.began);
         let tracing = Tracing::start(shared, workload, pool, context)?;
         let started = started(&job, whole, &tracing.workers, self.began);
@@ -101,7 +109,7 @@ impl Run {
             return Ok(Some(Arc::clone(job)));
         }
         if let Some(job) = pool.moved_job(&self.request) {
-            (self.stage, self.job) = (Stage::Final, Some(Arc::new(job)));
+            self.job = Some(Arc::new(job));
             return Ok(self.job.clone());
         }
         pool.latest_job = None;

@@ -131,6 +131,7 @@ impl Scene {
     }
 
     /// A point or a vector as the model sees it: `2d` drops its z.
+    #[inline]
     pub fn place(&self, at: DVec3) -> DVec3 {
         if self.model == Model::TwoD { at.with_z(0.0) } else { at }
     }

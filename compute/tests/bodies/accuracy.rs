@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use fluxline_compute::field::Accuracy;
 use fluxline_compute::run::{Cancel, Resources, Runner};
 use fluxline_compute::scene::{
-    ChargeUnit, EPSILON_0, Geometry, LengthUnit, Model, Scene, SpaceCharge, Units,
+    ChargeUnit, Corner, EPSILON_0, Geometry, LengthUnit, Model, Profile, Scene, SpaceCharge, Units,
 };
 use glam::DVec3;
 
@@ -194,4 +194,20 @@ fn a_smaller_tolerance_gives_a_smaller_error() {
     for at in directions(Model::ThreeD).map(|unit| unit * 1.001) {
         assert_field(&field, at, image(at), 5e-5);
     }
+}
+
+/// A long side that ends in a groove was once taken for a mesh's facet, and left unresolved.
+#[test]
+fn a_rod_under_a_ball_has_its_peak_on_a_tip_and_not_at_a_smooth_joint() {
+    let corners =
+        [([0.0, -0.8], 90.0), ([0.08, -0.72], 0.0), ([0.08, 0.45], 164.556), ([0.0, 1.04], 0.0)];
+    let corners = corners.map(|(at, arc)| Corner { at: at.into(), arc }).to_vec();
+    let rod =
+        solid(Geometry::Revolved { profile: Profile { corners, is_open: false } }, [0.0, 2.3, 0.0]);
+    let field =
+        scene(Model::ThreeD).metal(rod, 1e5).metal(solid(Geometry::Plane, [0.0; 3]), 0.0).solved();
+    let response = field.response().unwrap();
+    let peak = response.peaks()[0].unwrap();
+    assert!(peak.at.distance(DVec3::Y * 1.5) < 0.01, "{peak:?}");
+    assert!(peak.field.unwrap().error < 0.01 * peak.field.unwrap().value, "{peak:?}");
 }

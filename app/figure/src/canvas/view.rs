@@ -183,7 +183,7 @@ impl View {
 
     /// Halos give lit things much of their depth, so they begin to fade further back.
     pub(crate) fn lit_cue(&self) -> DepthCue {
-        DepthCue { start: -0.2, ..self.depth_cue() }
+        DepthCue { start: 0.1, ..self.depth_cue() }
     }
 
     pub(crate) fn depth_cue(&self) -> DepthCue {

@@ -12,6 +12,8 @@ use crate::canvas::{Colour, DisplayList, Item, Layer, Palette, Path, Segment, St
 pub const MAX_GLYPHS: usize = 5000;
 /// In 3D they hide one another, and only the impostors' shading shows the shape of so many.
 const MAX_GLYPHS_3D: usize = 500;
+/// How many charges a rough measure of the scene looks at.
+const MAX_MEASURED: usize = 20_000;
 /// A molecule of up to so many atoms is drawn as balls and sticks.
 const MAX_STICK_ATOMS: usize = 200;
 /// The space between the canvas's edge and what is set against it.
@@ -69,6 +71,18 @@ pub struct DrawContext<'a> {
 impl<'a> DrawContext<'a> {
     pub fn new(document: &'a Document, view: &'a View) -> Self {
         Self { scene: &document.scene, view, style: &document.style, layers: &document.layers }
+    }
+
+    /// The scene with a sample of its charges, for a rough size that every frame can afford.
+    pub(crate) fn thinned_scene(&self) -> Scene {
+        let stride = self.scene.charges.len().div_ceil(MAX_MEASURED);
+        let mut scene = self.scene.clone();
+        if stride > 1 {
+            // An odd stride, since lattices and alternating signs have even periods.
+            scene.charges =
+                Vec::from_iter(scene.charges.iter().copied().step_by(stride | 1)).into();
+        }
+        scene
     }
 
     pub fn palette(&self) -> &'static Palette {

@@ -23,7 +23,7 @@ pub fn reach(ctx: &DrawContext) -> Ball {
         let radius = 1.4 * f64::from(view.centre().length()) / view.points_per_length();
         return Ball { centre: target, radius };
     }
-    let framed = Camera::framing(ctx.scene, view.size);
+    let framed = Camera::framing(&ctx.thinned_scene(), view.size);
     let whole = framed.target.distance(target) + REACH * framed.half_span;
     let radius = whole.clamp(REACH * half_span, MAX_REACH * half_span);
     Ball { centre: target, radius: radius * f64::from(ctx.layers.reach) }

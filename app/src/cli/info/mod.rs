@@ -51,7 +51,12 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(dipole) = Dipole::of(scene) {
         text += &format!("; {dipole}");
     }
-    report.add("dipole_moment", json!(moment), text);
+    let is_known = has_known_charges(scene);
+    report.add(
+        "dipole_moment",
+        json!(is_known.then_some(moment)),
+        if is_known { &text } else { "" },
+    );
     bodies::add(&mut report, scene, solved.as_deref());
     if args.capacitance {
         bodies::add_matrix(&mut report, scene, &resources)?;
@@ -78,6 +83,11 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
+/// A given potential says nothing of the charges that made it.
+fn has_known_charges(scene: &Scene) -> bool {
+    scene.potential.is_none() || !scene.charges.is_empty()
+}
+
 fn add_sources(report: &mut Report, scene: &Scene) {
     let (length, count) = (scene.units.length.symbol(), scene.charges.len());
     let charge = charge_unit(scene);
@@ -90,7 +100,9 @@ fn add_sources(report: &mut Report, scene: &Scene) {
     let sizes =
         scene.charges.iter().map(|charge| charge.q).chain(scene.shapes.iter().map(|shape| shape.q));
     let total = net(sizes.chain(scene.bodies.space_charges.iter().map(|body| body.charge)));
-    report.add("total_charge", json!(total), format!("{} {charge}", signed(total, 6)));
+    let total = Some(total).filter(|_| has_known_charges(scene));
+    let text = total.map(|total| format!("{} {charge}", signed(total, 6)));
+    report.add("total_charge", json!(total), text.unwrap_or_default());
     let mean = |axis| net(scene.charges.iter().map(|charge| charge.at[axis])) / count as f64;
     let centroid = (count > 0).then(|| DVec3::from_array([0, 1, 2].map(mean)));
     report.add("centroid", json!(centroid), centroid.map(position).unwrap_or_default());

@@ -92,26 +92,6 @@ impl Cells {
                 content.ok_or_else(|| splits.then(|| split(task, half, axes, worth)))
             };
             let outcomes: Vec<_> = tasks.par_iter().map(outcome).collect();
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "LEVEL {level} tasks {} fit {} pts_fit {} pts_giveup {} pts_all {}",
-                    tasks.len(),
-                    outcomes.iter().filter(|o| o.is_ok()).count(),
-                    tasks
-                        .iter()
-                        .zip(&outcomes)
-                        .filter(|o| o.1.is_ok())
-                        .map(|o| o.0.points.len())
-                        .sum::<usize>(),
-                    tasks
-                        .iter()
-                        .zip(&outcomes)
-                        .filter(|o| matches!(o.1, Err(None)))
-                        .map(|o| o.0.points.len())
-                        .sum::<usize>(),
-                    tasks.iter().map(|t| t.points.len()).sum::<usize>()
-                );
-            } // DBG
             let mut next = Vec::new();
             for (task, outcome) in tasks.iter().zip(outcomes) {
                 cells.words[task.word] = match outcome {

@@ -43,7 +43,7 @@ pub fn caveats(document: &Document, view: &View) -> Vec<String> {
 }
 
 fn line_caveats(ctx: &DrawContext) -> Vec<&'static str> {
-    let (scene, layers) = (ctx.scene, ctx.layers);
+    let (scene, layers) = (&ctx.thinned_scene(), ctx.layers);
     let mut caveats = Vec::new();
     let extent = scene.extent();
     if !layers.lines || extent.is_empty() {

@@ -174,7 +174,7 @@ impl<'a> Tubes<'a> {
             occupied.add(place(at), 1.6 * glyphs.radius(q));
         }
         // Nothing hides a cone among impostors, where it might belong to a line that is hidden.
-        let cluster = ctx.has_3d_impostors().then(|| ctx.scene.extent());
+        let cluster = ctx.has_3d_impostors().then(|| ctx.thinned_scene().extent());
         let stretches = tubes.flat_map(|tube| {
             tube.points.split(|(_, colour)| colour[3] < 128).map(|solid| (solid, tube.radius))
         });

@@ -27,7 +27,7 @@ pub struct ChargeGlyphs {
 impl ChargeGlyphs {
     pub fn new(ctx: &DrawContext) -> Self {
         let charges = &ctx.scene.charges;
-        let sample = charges.iter().step_by(charges.len().div_ceil(MAX_GLYPHS).max(1));
+        let sample = charges.iter().step_by(sample_stride(charges.len()));
         let sizes = sample.map(|charge| charge.q.abs()).filter(|&size| size > 0.0);
         let (min, max) =
             sizes.fold((f64::MAX, f64::MIN_POSITIVE), |(low, high), q| (low.min(q), high.max(q)));
@@ -80,13 +80,18 @@ impl ChargeGlyphs {
     }
 }
 
+/// Charges that are too many for glyphs need a size only for their marks, and a small sample gives it.
+fn sample_stride(count: usize) -> usize {
+    if count <= MAX_GLYPHS { 1 } else { count / 500 }
+}
+
 /// The typical distance between neighbours. A handful of charges keep their size however close.
 fn spacing(ctx: &DrawContext) -> f64 {
     let (scene, count) = (ctx.scene, ctx.scene.charges.len());
     if count < 8 {
         return f64::INFINITY;
     }
-    let stride = count.div_ceil(MAX_GLYPHS);
+    let stride = sample_stride(count);
     let positions: Vec<_> =
         scene.charges.iter().step_by(stride).map(|c| scene.place(c.at)).collect();
     let mut nearest: Vec<f64> = (positions.iter().step_by(positions.len().div_ceil(24)))
