@@ -156,10 +156,10 @@ mod tests {
 
     #[test]
     fn only_a_slow_far_field_is_sketched_first() {
-        let sketch = Workload::new(16_000, 8000).sketch(CPU, 2).unwrap();
+        let sketch = Workload::new(32_000, 8000).sketch(CPU, 2).unwrap();
         assert_eq!((sketch.method(CPU), sketch.job_lines), (Method::Direct, 8000));
         assert!((100..1000).contains(&sketch.lines));
-        assert_eq!(Workload::new(16_000, 8000).sketch(CPU, 64), None);
+        assert_eq!(Workload::new(32_000, 8000).sketch(CPU, 64), None);
         assert_eq!(Workload::new(20, 1 << 20).sketch(CPU, 2), None);
     }
 

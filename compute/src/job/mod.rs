@@ -8,5 +8,6 @@ mod shapes;
 
 pub(crate) use prepared::Job;
 pub use request::{
-    Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard,
+    Backend, MAX_CHARGES, MAX_LINES, MAX_REBUILT_CHARGES, Request, RequestError, Resources, Seeds,
+    Shard,
 };

@@ -14,6 +14,8 @@ use crate::seed::{Heading, Seed, Seeding, SeedingError};
 
 /// The most point charges that a traced scene may hold.
 pub const MAX_CHARGES: usize = 40_000_000;
+/// Up to this many charges, a [provisional](Request::is_provisional) run gives the same lines as any other.
+pub const MAX_REBUILT_CHARGES: usize = crate::local_charges::MAX_MERGED;
 /// The most lines that one request may have.
 pub const MAX_LINES: usize = 200_000_000;
 
@@ -34,8 +36,9 @@ pub struct Request {
     /// The devices and memory to use.
     pub resources: Resources,
     /// Whether it is one move of a drag, which a request that is not provisional will follow. An
-    /// [interactive](crate::run::Runner::interactive) runner then keeps the far field and the seeds of the
-    /// charges that stay. The lines are as accurate as a fresh run's, but not identical to them.
+    /// [interactive](crate::run::Runner::interactive) runner then pauses after its preview. Among more than
+    /// [`MAX_REBUILT_CHARGES`] it keeps the far field and the seeds of those that stay, so that the lines
+    /// are as accurate as a fresh run's, but not identical to them.
     pub is_provisional: bool,
 }
 

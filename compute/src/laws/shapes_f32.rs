@@ -346,7 +346,12 @@ mod tests {
                 let exact = shape_law(model, form, at.as_dvec3()).field.as_vec3();
                 let found = dispatch!(simd_level(), simd => unit_field(&shape, Vectors::splat(simd, at.into())).lane(0));
                 // Beside a circle, the distance from its axis is rounded.
-                let allowed = 3e-5 + if form.is_round() { 3e-7 / distance } else { 0.0 };
+                let allowed = 3e-5
+                    + if form.is_round() {
+                        3e-7 / (at.truncate().length() - 1.0).hypot(at.z)
+                    } else {
+                        0.0
+                    };
                 let size = exact.length().max(0.2 / (1.0 + at.length_squared()));
                 assert!(
                     found.distance(exact) < allowed * size,

@@ -29,6 +29,7 @@ pub use stages::Run;
 pub use crate::backend::{LaneUse, SegmentTiming};
 pub use crate::cancel::Cancel;
 pub use crate::job::{
-    Backend, MAX_CHARGES, MAX_LINES, Request, RequestError, Resources, Seeds, Shard,
+    Backend, MAX_CHARGES, MAX_LINES, MAX_REBUILT_CHARGES, Request, RequestError, Resources, Seeds,
+    Shard,
 };
 pub use crate::memory::plan::{Budget, Transfer};

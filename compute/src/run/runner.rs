@@ -18,7 +18,7 @@ use crate::field::Field;
 use crate::job::{Job, Request, Resources};
 use crate::scene::Scene;
 
-/// How long a preview stands before the slower stage starts, so that a drag never waits for that.
+/// How long a provisional run's preview stands before the slower stage starts, which would slow a drag.
 const PREVIEW_PAUSE: Duration = Duration::from_millis(60);
 
 /// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
@@ -58,7 +58,7 @@ impl Runner {
             if let Some(stats) = self.advance(&mut run, Execution::Threaded, &mut on_event)? {
                 return Ok(stats);
             }
-            if run.is_between_stages() {
+            if run.is_between_stages() && request.is_provisional {
                 pause(cancel)?;
             }
         }

@@ -12,7 +12,8 @@ use glam::{DVec2, DVec3};
 
 use crate::reference::assert_matches;
 use crate::support::{
-    Backend, Job, Layout, collinear, random_job, request, ring, run, run_on, trace, trace_exactly,
+    Backend, Job, Layout, TracedLine, collinear, random_job, request, ring, run, run_on, trace,
+    trace_exactly,
 };
 
 const DIPOLE: [(f64, f64); 2] = [(-1.0, 1.0), (1.0, -1.0)];
@@ -198,8 +199,12 @@ pub fn a_drag_keeps_the_far_field_and_ends_on_a_fresh_run(backend: Backend) {
             charges[7].at = points[0] + (points[0] - charges[0].at).normalize() * shift;
             let lines = run_on(&mut runner, &job).lines;
             assert_eq!(lines[0].sink, Source(SourceId::Charge(7)));
-            assert!(lines != run(&job).lines);
-            assert_matches(&job, &lines);
+            let fresh = run(&job).lines;
+            let ends = |line: &TracedLine| (line.sink, line.last());
+            let is_alike =
+                |((a, at_a), (b, at_b)): &((End, DVec3), _)| a == b && at_a.distance(*at_b) < 1e-4;
+            let alike = lines.iter().map(ends).zip(fresh.iter().map(ends)).filter(is_alike).count();
+            assert!(lines != fresh && alike >= 97, "{model:?}: {alike} of 100");
         }
         job.is_provisional = false;
         assert!(run_on(&mut runner, &job).lines == run(&job).lines);

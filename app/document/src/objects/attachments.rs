@@ -76,8 +76,8 @@ impl Attachment {
                 // A length that has closed up must be able to open again.
                 let others = annotation.handles(document);
                 let is_closed = annotation.index_in::<Dimensions>().is_some()
-                    && handle == 0
-                    && others[1].distance(at) <= 2.0 * margin;
+                    && handle == 1
+                    && others[0].distance(at) <= 2.0 * margin;
                 let offset = at - target.position(document);
                 return (!is_closed).then_some(Self { annotation, handle, target, offset });
             }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use compute::engine::{Engine, Report};
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::run::{Event, Request, Resources, RunError, Started};
+use compute::run::{Event, MAX_REBUILT_CHARGES, Request, Resources, RunError, Started};
 use compute::scene::Scene;
 use compute::workload::Workload;
 use crossbeam_channel::{Receiver, bounded};
@@ -25,8 +25,6 @@ use crate::editor::notices::Notices;
 
 /// So many lines are kept for what is drawn on them. Any prefix is a fair sample.
 const KEPT_LINES: usize = 4096;
-/// Among more charges, the moves of a drag are provisional, and its end is traced again.
-const MAX_REBUILT_CHARGES: usize = 4096;
 /// The most that one frame spends on taking batches.
 const FRAME_BUDGET: Duration = Duration::from_millis(10);
 /// A drag shows previews alone, since a varying share of the rest would flicker. The rest follows
@@ -210,7 +208,9 @@ impl Tracing {
     pub(in crate::editor) fn is_outdated(&self, draft: &Draft) -> bool {
         self.wanted.as_ref().is_some_and(|(request, _)| {
             request.resources != self.resources
-                || (request.is_provisional && !draft.is_uncommitted())
+                || (request.is_provisional
+                    && !draft.is_uncommitted()
+                    && draft.transition().is_none())
         })
     }
 
@@ -219,8 +219,13 @@ impl Tracing {
         let document = draft.document();
         let mut request = self.request(document);
         request.seeds = draft.seeds().cloned().unwrap_or(request.seeds);
-        request.is_provisional =
-            draft.is_uncommitted() && document.scene.charges.len() > MAX_REBUILT_CHARGES;
+        request.is_provisional = draft.is_uncommitted() || draft.transition().is_some();
+        // The end of a drag needs a run of its own only if the last move's lines may differ from that.
+        if let Some((wanted, _)) = &mut self.wanted
+            && (!wanted.is_provisional || wanted.scene.charges.len() <= MAX_REBUILT_CHARGES)
+        {
+            wanted.is_provisional = request.is_provisional;
+        }
         let colour = document.layers.line_colour;
         let palette = (colour != LineColour::Plain)
             .then_some((document.style.theme, document.layers.colours));
