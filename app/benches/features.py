@@ -139,7 +139,8 @@ def write_inputs(folder: Path, seed: int) -> None:
     lattice = (np.indices((16, 16, 16)).reshape(3, -1).T - 7.5) * 2.2
     sites = lattice[np.linalg.norm(lattice, axis=1) < 17]
     atoms = np.column_stack([rng.normal(sites, 0.4), rng.normal(0, 0.25, len(sites))])
-    rows = (f"ATOM {k} C ALA {k} {' '.join(f'{x:.3f}' for x in it)} 1.8\n" for k, it in enumerate(atoms))
+    numbers = (" ".join(f"{x:.3f}" for x in atom) for atom in atoms)
+    rows = (f"ATOM {k} C ALA {k} {text} 1.8\n" for k, text in enumerate(numbers))
     (folder / "molecule.pqr").write_text("".join(rows))
     particle = "[[particle]]\nq = 1\nmass = 1e-9\nat = [{}, 0]\nvelocity = [0, 2]\n"
     orbits = "".join(particle.format(x) for x in rng.uniform(1, 2, 100))

@@ -169,7 +169,7 @@ fn a_cuda_launch_that_runs_out_of_time_resumes_with_the_same_lines() {
     let cases = [
         (two_charges(Model::ThreeD), 40_000, Method::Direct),
         (among_bodies, 500, Method::Direct),
-        (cloud(Model::TwoD, 900), 3000, Method::Direct),
+        (cloud(Model::TwoD, 280), 60_000, Method::Direct),
         (cloud(Model::ThreeD, 8000), 40_000, Method::FarField),
         (cloud(Model::TwoD, 50_000), 10, Method::Teams),
         (cloud(Model::TwoD, 5000), 300, Method::Teams),

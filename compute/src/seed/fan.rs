@@ -39,7 +39,7 @@ pub(super) enum Pattern {
     /// Equal solid angles, in rings about the x axis of a turned frame. The first of the meridians
     /// passes through its y axis.
     Meridians { turn: Quat, meridians: u8 },
-    /// 6, 24 or 48 directions that are images of one another in the mirrors of a turned cube.
+    /// 6, 24, 30 or 48 directions that keep the mirrors of a turned cube.
     Cubic { turn: Quat },
 }
 
@@ -110,12 +110,14 @@ pub(super) fn in_rings(k: usize, count: usize, meridians: usize) -> [f64; 2] {
     [((k / each) as f64 + 0.5) / (count / each) as f64, (k % meridians) as f64 / meridians as f64]
 }
 
-/// The middle of a cube's face, or of a quarter or an eighth of it.
+/// The middle of a cube's face, or of a quarter, a fifth or an eighth of it.
 fn on_cube(k: usize, count: usize) -> DVec3 {
     let (face, part) = (k % 6, k / 6);
     let across = match count {
         6 => DVec3::ZERO,
         24 => on_circle(part as f64 / 4.0) * 0.6,
+        30 if part == 4 => DVec3::ZERO,
+        30 => on_circle(part as f64 / 4.0) * 0.62,
         _ => on_circle((part as f64 + 0.5) / 8.0) * 0.65,
     };
     let mut direction = [if face < 3 { 1.0 } else { -1.0 }, across.x, across.y];

@@ -134,8 +134,7 @@ fn space_charge_counts_by_its_volume() {
         let points = on_sphere(model, count)
             .enumerate()
             .map(|(k, (at, fraction))| (at * depth(k), fraction));
-        // The grid blurs its edge, which the surface that hugs it sees.
-        assert_law(&scene.solved(), points, 2e-3);
+        assert_law(&scene.solved(), points, 2.0 * TOLERANCE);
     }
 }
 
@@ -178,11 +177,7 @@ fn a_cut_disc_holds_its_known_fraction() {
     let pressed =
         on_sphere(Model::ThreeD, 300_000).map(|(at, fraction)| (at.with_y(0.0), fraction));
     let (field, pressed) = (field.solved(), pressed.collect::<Vec<_>>());
-    // The solved charge is only so good, and is no guide within a grid step of the rim.
-    let grazes = |surface: &Enclosure| surface.half_size().x == 0.999;
-    for surface in placements(Model::ThreeD).iter().filter(|surface| !grazes(surface)) {
-        assert_law_on(&field, surface, &pressed, 1.5e-3);
-    }
+    assert_law(&field, pressed, 2.0 * TOLERANCE);
 }
 
 #[test]

@@ -151,8 +151,10 @@ pub fn direct_sums_match_the_reference(backend: Backend) {
     check(random_job(backend, Model::ThreeD, Layout::Cube, 30, 300), Method::Direct, 300);
 }
 
+/// A GPU sums more than one tile directly only if the job has just enough lines to fill it.
 pub fn streamed_tiles_match_the_reference(backend: Backend) {
-    check(random_job(backend, Model::TwoD, Layout::Sheet, 900, 300), Method::Direct, 300);
+    let method = if backend == Backend::Cuda { Method::Direct } else { Method::FarField };
+    check(random_job(backend, Model::TwoD, Layout::Sheet, 280, 60_000), method, 300);
 }
 
 pub fn few_lines_among_many_charges_match_the_reference(backend: Backend) {

@@ -51,6 +51,9 @@ pub struct Style {
     /// A factor on the size of charges.
     #[serde(deserialize_with = "size_factor")]
     pub charge_size: f32,
+    /// A factor on how quickly things pale with distance in a lit orbit view.
+    #[serde(deserialize_with = "size_factor")]
+    pub depth_fade: f32,
 }
 
 impl Default for Style {
@@ -61,6 +64,7 @@ impl Default for Style {
             typeface: None,
             line_width: 1.6,
             charge_size: 1.0,
+            depth_fade: 1.0,
         }
     }
 }

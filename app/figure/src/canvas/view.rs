@@ -4,11 +4,11 @@
 //! Canvas coordinates are logical points from the top left corner, with y down.
 
 use compute::scene::Frame;
-use document::view::Camera;
+use document::view::{Camera, Style};
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
 use shaders::lit::{self, DepthCue};
 
-use super::colour::Colour;
+use super::colour::Palette;
 
 /// The eye's distance from the target in an orbit view, in half spans: a mild perspective.
 const EYE_DISTANCE: f64 = 4.0;
@@ -89,7 +89,7 @@ impl View {
     }
 
     /// With `scale` pixels to a point.
-    pub fn lit_camera(&self, scale: f32, background: Colour) -> lit::Camera {
+    pub fn lit_camera(&self, scale: f32, style: &Style) -> lit::Camera {
         lit::Camera {
             view_from_scene: self.view_from_scene,
             target: self.camera.target,
@@ -97,8 +97,8 @@ impl View {
             perspective: if self.has_perspective() { EYE_DISTANCE.recip() as f32 } else { 0.0 },
             size: self.size,
             scale,
-            background: background.0,
-            cue: self.lit_cue(),
+            background: Palette::of(style.theme).background.0,
+            cue: self.lit_cue(style.depth_fade),
         }
     }
 
@@ -182,8 +182,14 @@ impl View {
     }
 
     /// Halos give lit things much of their depth, so they begin to fade further back.
-    pub(crate) fn lit_cue(&self) -> DepthCue {
-        DepthCue { start: 0.1, ..self.depth_cue() }
+    /// A `factor` above 1 also brings the fade forward and deepens it, to leave the front standing out.
+    fn lit_cue(&self, factor: f32) -> DepthCue {
+        let (usual, extra) = (self.depth_cue(), (factor - 1.0).clamp(0.0, 2.0));
+        DepthCue {
+            start: 0.1 - 0.3 * extra,
+            rate: usual.rate * factor,
+            max: usual.max * (1.0 + 0.11 * extra),
+        }
     }
 
     pub(crate) fn depth_cue(&self) -> DepthCue {

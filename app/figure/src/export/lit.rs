@@ -8,7 +8,7 @@ use compute::lines::Batch;
 use document::Document;
 use shaders::lit::{Camera, Primitives};
 
-use crate::canvas::{Colour, DisplayList, View};
+use crate::canvas::{DisplayList, View};
 use crate::layers::space::{self, Quality, Sampled, Stance};
 use crate::render::{RenderSettings, Solids};
 
@@ -54,6 +54,6 @@ impl Lit {
     pub fn paths(&self, view: &View, rows: u32) -> DisplayList {
         let parts: Vec<&Primitives> = self.solids.0.iter().map(Arc::as_ref).collect();
         let frame = self.solids.frame(self.camera, 0..rows, 1, false);
-        space::visible_paths(&parts, &frame, view, Colour(self.camera.background))
+        space::visible_paths(&parts, &frame, view, &self.camera)
     }
 }

@@ -114,7 +114,7 @@ impl RenderSettings {
     }
 
     pub fn camera(&self) -> shaders::lit::Camera {
-        self.view.lit_camera(self.scale, Palette::of(self.style.theme).background)
+        self.view.lit_camera(self.scale, &self.style)
     }
 
     /// A word for each pixel in these rows, or none.

@@ -62,6 +62,6 @@ fn the_key_gives_a_peak_that_is_small_beside_its_body() {
     // Under the charge it is λ(ε − 1)/(ε + 1)πh.
     let (list, _) = drawn(scene, 2.0);
     let texts: Vec<_> = list.texts(Layer::Legend).map(|text| text.text.as_str()).collect();
-    assert!(texts.iter().any(|text| text.starts_with("Surface charge, ± 31")), "{texts:?}");
+    assert!(texts.iter().any(|text| text.starts_with("Surface charge, 0 to −31")), "{texts:?}");
     assert!(texts.iter().any(|text| text.starts_with("Lines of D")), "{texts:?}");
 }

@@ -13,6 +13,12 @@ pub(super) fn meridians_for(count: usize) -> usize {
     choices.iter().copied().find(|&choice| count.is_multiple_of(choice)).unwrap_or(choices[0])
 }
 
+/// As many as leave at least six lines on each.
+pub(super) fn meridians_round_ring(count: usize) -> usize {
+    let fits = |choice: &usize| count.is_multiple_of(*choice) && count >= 6 * choice;
+    [12, 16].into_iter().find(fits).unwrap_or_else(|| meridians_for(count))
+}
+
 /// For a fan among four or more sources. Twice an odd number leaves out the mirror at right angles to
 /// the first meridian, in which lines from like charges would meet head on.
 pub(super) fn meridians_among_many(count: usize) -> usize {

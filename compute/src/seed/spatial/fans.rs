@@ -44,7 +44,7 @@ impl<'a> Fans<'a> {
     /// On the `usual` number of meridians if that keeps the symmetry, and `offset` of their spacing from
     /// the neighbours. A lone charge has no axis.
     pub fn pattern(&self, site: &Site, count: usize, usual: usize, offset: f64) -> Option<Pattern> {
-        if let Some(axes) = self.lattice.filter(|_| [6, 24, 48].contains(&count)) {
+        if let Some(axes) = self.lattice.filter(|_| [6, 24, 30, 48].contains(&count)) {
             return Some(Pattern::Cubic { turn: DQuat::from_mat3(&axes).as_quat() });
         }
         let offsets =

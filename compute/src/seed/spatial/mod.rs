@@ -10,7 +10,7 @@ mod symmetry;
 
 use glam::DVec3;
 
-use self::counts::{meridians_among_many, meridians_for, shared_meridians};
+use self::counts::{meridians_among_many, meridians_for, meridians_round_ring, shared_meridians};
 use self::fans::Fans;
 use self::symmetry::SpatialSymmetry;
 use super::fan::Pattern;
@@ -74,6 +74,10 @@ impl<'a> Structure<'a> {
                     (*columns as f64 / wanted).ln().abs() + penalty
                 };
                 Columns::Strips((1..=count).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(1))
+            }
+            // Lines leave a ring in a fan at each meridian, and a few fans look like point charges.
+            Form::Ring { .. } if self.shared_meridians.is_none() => {
+                Columns::Meridians(meridians_round_ring(count))
             }
             _ => Columns::Meridians(self.meridians(count)),
         })

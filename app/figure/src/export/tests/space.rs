@@ -105,3 +105,21 @@ fn a_cut_shows_the_map_inside_a_solid_surface() {
     document.layers.equipotential_surfaces = false;
     assert!(bared == seen(&document, &inside) && bared != hidden);
 }
+
+#[test]
+fn a_capacitor_s_outer_lines_are_paler_and_the_nearest_are_whole_loops() {
+    let mut document = in_space("plate-capacitor");
+    document.camera = None;
+    let view = figure(&document).view;
+    let traced = with_exporter(|it| it.each_batch(&document.request(), |_, _| {})).unwrap();
+    let batches = traced.few_lines().unwrap();
+    let tubes = crate::layers::space::lines(&document, &view, &traced.field, batches, true).tubes;
+    let is_whole = |tube: &&shaders::lit::Tube| tube.points.iter().all(|it| it.1[3] == 255);
+    let height =
+        |tube: &shaders::lit::Tube| tube.points.iter().map(|it| it.0.y.abs()).fold(0.0, f64::max);
+    let (outer, inner): (Vec<_>, Vec<_>) =
+        tubes.iter().filter(is_whole).partition(|tube| height(tube) > 0.6);
+    assert!(outer.len() >= 4 && inner.len() >= 24, "{} and {}", outer.len(), inner.len());
+    let red = |tube: &&shaders::lit::Tube| tube.points[0].1[0];
+    assert!(outer.iter().map(red).min() > inner.iter().map(red).max());
+}

@@ -6,7 +6,7 @@ use compute::lines::{Batch, End, Line, split_bezier};
 use compute::scene::{Ball, Frame, Model, SourceId};
 use compute::seed::Rake;
 use document::annotations::LineLook;
-use glam::DVec3;
+use glam::{DVec3, FloatExt};
 use rayon::prelude::*;
 use shaders::lit::{Cone, Primitives, Tube, TubeKind};
 
@@ -24,12 +24,21 @@ const MAX_SEGMENT: f64 = 28.0;
 const MAX_SUBDIVISIONS: u32 = 40;
 /// The outer fraction of the reach over which lines fade.
 const FADE: f64 = 0.2;
+/// As fractions of the reach: how far a whole loop may go, and where a larger one is cut.
+const LOOP_REACH: f64 = 1.12;
+const OPEN_LOOP_REACH: f64 = 0.75;
 /// Among so many charges, the lines within say more than the long loops round them. Those are cut
 /// short, at this fraction of the reach.
 const CLUSTER: RangeInclusive<usize> = 16..=256;
 const CLUSTER_REACH: f64 = 0.73;
 /// The fraction of the reach within which a charge tints its lines.
 const TINT_RANGE: f64 = 0.42;
+/// Lines that are this many times as long as most recede, so that they don't hide the short ones,
+/// which run where the field is strong.
+const RECEDING: RangeInclusive<f64> = 2.4..=4.5;
+/// How far such a line goes towards the background colour, and how much of its width it loses.
+const RECEDED_PALENESS: f32 = 0.5;
+const RECEDED_THINNING: f64 = 0.3;
 /// A tube stops this many radii short of metal, or its round end would show through a thin plate.
 const METAL_GAP: f64 = 1.5;
 /// The length of line for each cone, in points.
@@ -76,12 +85,11 @@ impl<'a> Tubes<'a> {
         radius: f64,
         colours: impl Fn(&[DVec3]) -> Vec<Colour>,
     ) -> Vec<Tube> {
-        let mut runs = vec![Vec::new()];
+        let (reach, mut runs) = (self.reach_of(frame, line), vec![Vec::new()]);
         for span in streamline::connected_spans(self.ctx.scene, frame, line) {
-            self.flatten(span, 0, &mut runs);
+            self.flatten(span, reach, 0, &mut runs);
         }
-        let (is_metal, last) =
-            (|end| matches!(end, End::Source(SourceId::Conductor(_))), runs.len() - 1);
+        let last = runs.len() - 1;
         if is_metal(line.sink) {
             shorten(&mut runs[last], METAL_GAP * radius);
         }
@@ -90,7 +98,7 @@ impl<'a> Tubes<'a> {
             shorten(&mut runs[0], METAL_GAP * radius);
             runs[0].reverse();
         }
-        let inside = |at: DVec3| 1.0 - at.distance(self.reach.centre) / self.reach.radius;
+        let inside = |at: DVec3| 1.0 - at.distance(reach.centre) / reach.radius;
         let tube = |points: Vec<DVec3>| {
             let faded = colours(&points).into_iter().zip(points).map(|(colour, at)| {
                 (at, colour.mul_alpha(line.weight * (inside(at) / FADE).clamp(0.0, 1.0) as f32).0)
@@ -102,16 +110,30 @@ impl<'a> Tubes<'a> {
         within.flat_map(|tube| self.cutaway.of_tube(tube)).collect()
     }
 
-    fn flatten(&self, span: [DVec3; 4], level: u32, runs: &mut Vec<Vec<DVec3>>) {
+    /// A loop between conductors is drawn whole if it nearly fits, and cut short if it is far from that.
+    fn reach_of(&self, frame: Frame, line: &Line) -> Ball {
+        if !(is_metal(line.source) && is_metal(line.sink) && self.ctx.view.is_orbit()) {
+            return self.reach;
+        }
+        let places = line.knots.iter().map(|knot| frame.scene_from_local(knot.position));
+        let furthest = places.map(|at| at.distance(self.reach.centre)).fold(0.0, f64::max);
+        let excess = (furthest / self.reach.radius - LOOP_REACH) / FADE;
+        let factor = (LOOP_REACH / (1.0 - FADE)).lerp(OPEN_LOOP_REACH, excess.clamp(0.0, 1.0));
+        Ball { radius: factor * self.reach.radius, ..self.reach }
+    }
+
+    fn flatten(&self, span: [DVec3; 4], reach: Ball, level: u32, runs: &mut Vec<Vec<DVec3>>) {
         let ([a, b, c, d], last) = (span, runs.len() - 1);
         let length = a.distance(b) + b.distance(c) + c.distance(d);
         let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
-        if a.distance(self.reach.centre) - length > self.reach.radius {
+        if a.distance(reach.centre) - length > reach.radius {
             runs.extend((!runs[last].is_empty()).then(Vec::new));
         } else if level < MAX_SUBDIVISIONS
             && (0.75 * bend > TOLERANCE * self.point || length > MAX_SEGMENT * self.point)
         {
-            split_bezier(span).into_iter().for_each(|half| self.flatten(half, level + 1, runs));
+            split_bezier(span)
+                .into_iter()
+                .for_each(|half| self.flatten(half, reach, level + 1, runs));
         } else {
             let start = runs[last].is_empty().then_some(a);
             runs[last].extend(start.into_iter().chain([d]));
@@ -165,6 +187,39 @@ impl<'a> Tubes<'a> {
         }
     }
 
+    /// Makes the few long lines of a picture in space paler and thinner.
+    fn recede_long_lines(&self, lines: &mut [(&Line, Vec<Tube>)]) {
+        let ctx = self.ctx;
+        if ctx.scene.model != Model::ThreeD || ctx.scene.is_on_grid() || ctx.is_print() {
+            return;
+        }
+        let length = |tubes: &[Tube]| -> f64 {
+            let steps = tubes.iter().flat_map(|tube| tube.points.array_windows());
+            steps.map(|[from, to]| from.0.distance(to.0)).sum()
+        };
+        // One that leaves the picture counts as crossing it.
+        let is_cut = |tube: &Tube| tube.points.iter().any(|(_, colour)| colour[3] < 16);
+        let shown = |tubes: &[Tube]| {
+            if tubes.iter().any(is_cut) { 2.0 * self.reach.radius } else { length(tubes) }
+        };
+        let mut lengths: Vec<f64> =
+            lines.iter().map(|(_, tubes)| shown(tubes)).filter(|&it| it > 0.0).collect();
+        lengths.sort_by(f64::total_cmp);
+        let Some(&usual) = lengths.get(lengths.len() / 3) else { return };
+        for (_, tubes) in lines.iter_mut().filter(|(line, _)| !self.is_raked(line)) {
+            let excess = shown(tubes) / usual - RECEDING.start();
+            let amount = (excess / (RECEDING.end() - RECEDING.start())).clamp(0.0, 1.0);
+            for tube in tubes.iter_mut().filter(|tube| tube.radius <= self.radius) {
+                tube.radius *= 1.0 - RECEDED_THINNING * amount;
+                for (_, colour) in &mut tube.points {
+                    let paleness = RECEDED_PALENESS * amount as f32;
+                    let paler = Colour(*colour).mix(ctx.palette().background, paleness);
+                    colour[..3].copy_from_slice(&paler.0[..3]);
+                }
+            }
+        }
+    }
+
     /// Cones at equal steps along each tube, so that lines which are images of each other match.
     fn cones<'t>(&self, tubes: impl Iterator<Item = &'t Tube>) -> Vec<Cone> {
         let (ctx, mut occupied, mut cones) = (self.ctx, Occupancy::default(), Vec::new());
@@ -212,6 +267,10 @@ impl<'a> Tubes<'a> {
     }
 }
 
+fn is_metal(end: End) -> bool {
+    matches!(end, End::Source(SourceId::Conductor(_)))
+}
+
 /// Takes a length off the end of a polyline.
 fn shorten(points: &mut Vec<DVec3>, mut by: f64) {
     while let [.., before, last] = &mut points[..] {
@@ -241,10 +300,12 @@ pub fn draw(
     let lines: Vec<_> = streamline::in_order(batches).take(wanted).collect();
     let tubes: Vec<Vec<Tube>> =
         lines.par_iter().with_min_len(16).map(|line| maker.styled(colours, styled, line)).collect();
+    let mut tubes: Vec<_> = lines.iter().map(|(_, line)| line).zip(tubes).collect();
+    maker.recede_long_lines(&mut tubes);
     if ctx.layers.arrowheads {
-        primitives.cones = maker.cones(tubes.iter().take(MAX_WITH_CONES).flatten());
+        primitives.cones = maker.cones(tubes.iter().take(MAX_WITH_CONES).flat_map(|it| &it.1));
     }
-    for (tubes, (_, line)) in tubes.into_iter().zip(&lines).filter(|_| has_tubes) {
+    for (line, tubes) in tubes.into_iter().filter(|_| has_tubes) {
         let dashes = [9.0, 6.0].map(|radii| radii * maker.radius);
         match styled.look(line) {
             Some(LineLook::Dashed) => {

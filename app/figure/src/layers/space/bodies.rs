@@ -18,7 +18,7 @@ const DRAFT_ACROSS: usize = 16;
 /// About so many facets are shared among all the bodies.
 const MAX_FACETS: usize = 200_000;
 const SHELL_OPACITY: f32 = 0.2;
-const SHEET_OPACITY: f32 = 0.22;
+const SHEET_OPACITY: f32 = 0.16;
 const GROUND_OPACITY: f32 = 0.82;
 
 /// A body's surface, and what it was made from.

@@ -1,7 +1,7 @@
 //! The lines of a lit picture as vector paths, with their hidden parts left out.
 
 use glam::{DVec3, Vec2, Vec4};
-use shaders::lit::{Cone, Frame, Primitives, Rgba, Tube, TubeKind};
+use shaders::lit::{Camera, Cone, Frame, Primitives, Rgba, Tube, TubeKind};
 
 use crate::canvas::{Colour, DisplayList, Item, Layer, Path, Stroke, View};
 
@@ -12,14 +12,14 @@ const COLOUR_STEP: f32 = 10.0;
 /// A flat stroke looks as heavy as a lit tube that is this much wider.
 const LIT_WIDTH: f32 = 1.1;
 
-/// `frame` holds all else that is in the picture, whose `background` things fade into.
+/// `frame` holds all else that is in the picture, as `camera` sees it.
 pub fn visible_paths(
     parts: &[&Primitives],
     frame: &Frame,
     view: &View,
-    background: Colour,
+    camera: &Camera,
 ) -> DisplayList {
-    let (mut list, painter) = (DisplayList::default(), Painter { view, background });
+    let (mut list, painter) = (DisplayList::default(), Painter { view, camera });
     let tubes =
         parts.iter().flat_map(|part| &part.tubes).filter(|tube| tube.kind != TubeKind::Solid);
     let tubes: Vec<(&Tube, Vec<(DVec3, Rgba)>)> =
@@ -73,13 +73,13 @@ fn strokes(run: &[Option<(Vec2, Stroke)>]) -> Vec<Item> {
 
 struct Painter<'a> {
     view: &'a View,
-    background: Colour,
+    camera: &'a Camera,
 }
 
 impl Painter<'_> {
     /// An opaque colour, as it looks at a depth and behind a veil.
     fn colour(&self, own: Rgba, depth: f32, veil: Vec4) -> Colour {
-        let faded = Colour(own).mix(self.background, self.view.lit_cue().fade(depth));
+        let faded = Colour(own).mix(Colour(self.camera.background), self.camera.cue.fade(depth));
         let seen = veil * 255.0 + Vec4::from_array(faded.0.map(f32::from)) * (1.0 - veil.w);
         Colour(
             ((seen / COLOUR_STEP).round() * COLOUR_STEP)

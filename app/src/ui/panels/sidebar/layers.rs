@@ -39,7 +39,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         editor.draft.edit(|document| document.layers.colours = colours);
     }
     editor.draft.edit_part(|document| &mut document.layers, |layers| annotations(ui, layers));
-    editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style));
+    editor.draft.edit_part(|document| &mut document.style, |style| look(ui, style, is_orbit));
     super::places::of_picture(ui, editor);
 }
 
@@ -117,7 +117,7 @@ fn annotations(ui: &mut Ui, layers: &mut Layers) {
         .on_hover_text("Notes on what the picture does not mean.");
 }
 
-fn look(ui: &mut Ui, style: &mut Style) {
+fn look(ui: &mut Ui, style: &mut Style, is_orbit: bool) {
     widgets::section(ui, "Look");
     let looks = [
         (Look::Auto, "Auto", "Flat strokes for few lines, and one of the others for many."),
@@ -127,6 +127,9 @@ fn look(ui: &mut Ui, style: &mut Style) {
     widgets::segmented(ui, &mut style.look, &looks);
     widgets::slider(ui, "Line width", &mut style.line_width, 0.5..=6.0);
     widgets::slider(ui, "Charge size", &mut style.charge_size, 0.25..=3.0);
+    if is_orbit {
+        widgets::slider(ui, "Depth fade", &mut style.depth_fade, 0.1..=5.0);
+    }
     let typefaces = [
         (None, "As the theme"),
         (Some(Typeface::Sans), "Sans serif"),

@@ -34,7 +34,9 @@ pub fn draw_values(list: &mut DisplayList, ctx: &DrawContext, field: &Field) {
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field, keys: &mut Keys) {
     let bodies: Vec<BodyView> = body_views(ctx).filter(|it| it.id.has_surface_charge()).collect();
     let sections = Section::of_all(&bodies, field);
-    let Some(scale) = Scale::new(sections.iter().flat_map(Section::samples)) else { return };
+    let Some(scale) = Scale::new(sections.iter().flat_map(Section::samples), scale::CLIPPED) else {
+        return;
+    };
     if !ctx.is_print() {
         sections.iter().for_each(|section| section.draw_bands(list, scale));
     }

@@ -7,7 +7,7 @@ use compute::scene::{Model, SourceId};
 use glam::DVec3;
 use shaders::lit::Mesh;
 
-use super::scale::{Density, Scale, nearly_densest};
+use super::scale::{CLIPPED, CLIPPED_IF_LIT, Density, Scale, nearly_densest};
 use crate::canvas::Colour;
 use crate::layers::context::DrawContext;
 
@@ -23,6 +23,8 @@ const DRAFT_VERTICES: usize = 2_400;
 const HIDDEN_GAP: f64 = 0.04;
 /// How much of a body's own colour the densest charge replaces.
 const STRENGTH: f32 = 0.96;
+/// A painted body is this much paler than a plain one, so that a faint charge shows.
+const PALENESS: f32 = 0.6;
 
 /// Returns the scale, if there is any charge to see.
 pub fn paint(
@@ -49,12 +51,13 @@ pub fn paint(
             density.is_seen = !others.any(|(_, other)| faces(other));
         }
     }
-    let scale = Scale::new(densities.iter().flatten().copied())?;
+    let scale = Scale::new(densities.iter().flatten().copied(), CLIPPED_IF_LIT)?;
     for ((_, mesh), densities) in bodies.into_iter().zip(densities) {
         for (vertex, density) in mesh.vertices.iter_mut().zip(densities) {
             let (own, tint) = (Colour(vertex.colour), scale.smooth_tint(ctx, density.value));
+            let own = own.mix(ctx.palette().background.mul_alpha(own.opacity()), PALENESS);
             // On a clear body the charge is a film over it.
-            let film = STRENGTH * tint.opacity() * (0.35 + own.opacity()).min(1.0);
+            let film = STRENGTH * tint.opacity() * (0.12 + own.opacity()).min(1.0);
             let opacity = film + own.opacity() * (1.0 - film);
             let Colour([r, g, b, _]) = own.mix(tint, film / opacity.max(1e-3));
             vertex.colour = [r, g, b, (255.0 * opacity).round() as u8];
@@ -79,7 +82,7 @@ fn refined(
             values.iter().zip(areas).map(|(&value, size)| Density { value, size, is_seen: true });
         let densities: Vec<Density> = densities.collect();
         if round < HALVINGS && values.len() < budget {
-            let dense = nearly_densest(densities.iter().copied()).unwrap_or(0.0);
+            let dense = nearly_densest(densities.iter().copied(), CLIPPED).unwrap_or(0.0);
             let shown = |k: usize| values[k].clamp(-1.5 * dense, 1.5 * dense);
             let ends: Vec<DVec3> = mesh.vertices.iter().map(|vertex| vertex.at).collect();
             let shortest = ctx.length(MIN_EDGE);

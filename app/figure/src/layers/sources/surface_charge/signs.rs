@@ -5,7 +5,7 @@ use compute::field::Field;
 use compute::scene::geometry::Facet;
 use glam::{DVec3, Vec2};
 
-use super::scale::{Density, Scale, nearly_densest};
+use super::scale::{CLIPPED, Density, Scale, nearly_densest};
 use super::section::{BAND, Section, is_seen};
 use crate::canvas::{DisplayList, Float, Layer, Occupancy, Placing, Stroke};
 use crate::layers::context::DrawContext;
@@ -73,7 +73,7 @@ pub fn draw(
         is_seen: true,
     };
     let Some(densest) =
-        nearly_densest(seen().flat_map(|run| &run.pieces).filter(is_seen).map(density))
+        nearly_densest(seen().flat_map(|run| &run.pieces).filter(is_seen).map(density), CLIPPED)
     else {
         return;
     };
