@@ -1,5 +1,5 @@
 //! Walks the tree for the nearest patch, and for the first that a ray meets.
-//! `kernels/cuda/search.cuh` is the CUDA version.
+//! `kernels/cuda/patch.cuh` is the CUDA version.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x16};

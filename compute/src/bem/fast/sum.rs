@@ -1,4 +1,4 @@
-//! The field of all patches at a point, by a walk of the tree. `kernels/cuda/patch_sum.cuh` is the
+//! The field of all patches at a point, by a walk of the tree. `kernels/cuda/bodies.cuh` is the
 //! CUDA version.
 
 use fearless_simd::dispatch;
