@@ -1,6 +1,8 @@
 //! The context that every layer is drawn with.
 
+use compute::field::Field;
 use compute::scene::{Model, Scene};
+use compute::solvent::GridField;
 use document::view::{Layers, Map, Style, Theme};
 use document::{Document, markup};
 use glam::{DVec3, Vec2};
@@ -41,6 +43,12 @@ pub fn ball_radius(scene: &Scene, style: &Style, atom: usize) -> f64 {
 /// Whether a molecule is drawn as its surface, which then takes the place of its charges.
 pub fn has_molecular_surface(scene: &Scene, layers: &Layers) -> bool {
     scene.is_on_grid() && !scene.charges.is_empty() && layers.charges && layers.molecular_surface
+}
+
+/// Whether a point is under a molecule's opaque surface, where nothing else is drawn.
+pub fn is_buried(ctx: &DrawContext, field: &Field, at: DVec3) -> bool {
+    let is_opaque = has_molecular_surface(ctx.scene, ctx.layers) && !has_sticks(ctx.scene);
+    is_opaque && field.grid_field().and_then(GridField::surface).is_some_and(|it| it.contains(at))
 }
 
 /// Whether the charges are shown, and are too many for glyphs.

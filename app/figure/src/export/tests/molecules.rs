@@ -8,7 +8,7 @@ use document::view::{Camera, Cut, Orbit};
 
 use super::space::seen;
 use super::*;
-use crate::canvas::{Colour, Layer};
+use crate::canvas::{Colour, DisplayList, Layer};
 
 /// A block of 216 atoms, 10 Å wide, in six layers along x that are each a residue. The first layer
 /// is negative, and the last positive.
@@ -41,6 +41,22 @@ fn a_surface_is_red_where_it_is_negative_and_solid_where_it_is_cut() {
     for Colour([red, _, blue, _]) in seen(&document, &points) {
         assert!(red.abs_diff(blue) < 25 && red < 200, "{red}, {blue}");
     }
+}
+
+#[test]
+fn contours_and_nulls_stay_outside_and_in_thermal_units() {
+    let mut document = block();
+    let layers = &mut document.layers;
+    (layers.nulls, layers.equipotentials, layers.equipotential_labels) = (true, true, true);
+    (layers.lines, layers.map) = (false, document::view::Map::Potential);
+    let list = figure(&document).list;
+    let nulls = |list: &DisplayList| list.fixed_items().filter(|it| it.0 == Layer::Nulls).count();
+    document.layers.molecular_surface = false;
+    assert!(2 * nulls(&list) < nulls(&figure(&document).list));
+    let labels: Vec<_> = list.texts(Layer::Labels).map(|it| it.text.as_str()).collect();
+    assert!(labels.contains(&"1 kT/e") && !labels.iter().any(|it| it.ends_with('V')), "{labels:?}");
+    let legend: Vec<_> = list.texts(Layer::Legend).map(|it| it.text.as_str()).collect();
+    assert!(legend.contains(&"On the surface") && !legend.iter().any(|it| it.contains('∞')));
 }
 
 #[test]

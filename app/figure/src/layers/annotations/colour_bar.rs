@@ -50,10 +50,21 @@ impl ColourScale {
         extremes: Extremes,
         slot: usize,
     ) {
+        let title = if self.is_potential { "Potential" } else { "Field strength" };
+        self.draw_titled_bar(list, ctx, title, extremes, slot);
+    }
+
+    pub fn draw_titled_bar(
+        &self,
+        list: &mut DisplayList,
+        ctx: &DrawContext,
+        title: &str,
+        extremes: Extremes,
+        slot: usize,
+    ) {
         const BANDS: usize = 48;
         let (size, palette) = (bar_text_size(ctx), ctx.palette());
-        let (title, unit) =
-            if self.is_potential { ("Potential", "V") } else { ("Field strength", "V/m") };
+        let unit = if self.is_potential { "V" } else { "V/m" };
         let (min, max) = bar_rect(ctx, slot);
         let (left, width) = (min.x + size * 0.8, size * 1.05);
         let clipped = self.clipped_ends(extremes, unit);

@@ -13,6 +13,10 @@ use crate::layers::annotations::colour_scale::ColourScale;
 /// `nodes` are the map's own values.
 pub fn on_map(field: &Field, plane: &MapPlane, is_strength: bool, nodes: &[f32]) -> Extremes {
     let scene = field.scene();
+    // They would be those of atoms, which the picture doesn't show.
+    if scene.is_on_grid() && !scene.charges.is_empty() {
+        return Extremes { range: [f32::NAN; 2], has_edges: false };
+    }
     let mut search = Search { field, plane, is_strength, values: Vec::new(), has_edges: false };
     let (mut is_unknown, end) =
         ([is_strength, false], |q: f64| usize::from(is_strength || q > 0.0));

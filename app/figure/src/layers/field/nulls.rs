@@ -5,7 +5,7 @@ use compute::field::Field;
 use glam::Vec2;
 
 use crate::canvas::{DisplayList, Item, Layer, Occupancy, Path, Text};
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, is_buried};
 use crate::layers::sources::charges::ChargeGlyphs;
 
 const RADIUS: f32 = 6.5;
@@ -15,7 +15,8 @@ const MAX_LABELLED: usize = 6;
 
 /// Returns where the marks are on the canvas.
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext, field: &Field) -> Vec<Vec2> {
-    let (nulls, palette) = (analysis::nulls(field), ctx.palette());
+    let (mut nulls, palette) = (analysis::nulls(field), ctx.palette());
+    nulls.retain(|null| !is_buried(ctx, field, null.at));
     if ctx.layers.separatrices {
         let pen = ctx.pen(palette.null, 1.3).dashed(6.0, 4.0);
         for line in analysis::separatrices(field, &nulls) {

@@ -58,7 +58,8 @@ impl Sampled {
         let molecule = Molecule::new(ctx, document, field);
         primitives.meshes.extend(molecule.meshes);
         if let Some((scale, extremes)) = molecule.scale {
-            scale.draw_bar(&mut legends, ctx, extremes, slot);
+            let title = if slot == 0 { "Potential" } else { "On the surface" };
+            scale.draw_titled_bar(&mut legends, ctx, title, extremes, slot);
             float_legend(&mut legends, ctx, "molecule legend");
         }
         if let Some(scale) = surfaces.strength {

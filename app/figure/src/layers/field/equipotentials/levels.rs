@@ -7,7 +7,7 @@ use compute::field::Field;
 use compute::scene::geometry::PlacedSolid;
 use document::notation::round_step;
 
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, thermal_voltage};
 use crate::layers::field::map_plane::MapPlane;
 
 /// About so many span most of the picture.
@@ -20,6 +20,9 @@ const MIN_GAP: f32 = 5.5;
 const CROWDED_GAP: f64 = 3.0;
 /// It is also widened to leave about so many levels between the conductors.
 const LEVELS_BETWEEN_METAL: f64 = 16.0;
+
+/// In kT/e, round a molecule in water, whose atoms would otherwise set the step.
+const THERMAL_LEVELS: RangeInclusive<i8> = -5..=5;
 
 /// A conductor that may be in view.
 pub struct Metal {
@@ -62,6 +65,10 @@ impl Levels {
     }
 
     fn round(ctx: &DrawContext, field: &Field, metals: &[Metal]) -> Self {
+        if let Some(step) = thermal_voltage(ctx.scene) {
+            let potentials = THERMAL_LEVELS.map(|k| f64::from(k) * step).collect();
+            return Self { potentials, step, bounded: Some(f64::MIN..=f64::MAX) };
+        }
         // They come from a grid of their own, so that they do not change with the detail.
         let plane = MapPlane::new(ctx);
         let grid = Grid::sample(field, plane.nodes(plane.half_size.max_element() / 40.0));

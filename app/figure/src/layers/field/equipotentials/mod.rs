@@ -4,7 +4,7 @@ mod levels;
 
 use compute::analysis::{self, Contour, Grid, Plane};
 use compute::field::Field;
-use document::notation::SharedPrefix;
+use document::notation::{self, SharedPrefix};
 use document::view::Map;
 use glam::{DVec3, Vec2};
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ pub use self::levels::Levels;
 use self::levels::{Metal, points_per_metre};
 use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Stroke, Text, footprint};
 use crate::layers::annotations::colour_bar::is_under_bar;
-use crate::layers::context::DrawContext;
+use crate::layers::context::{DrawContext, is_buried, thermal_voltage};
 
 const MAX_LABELS: usize = 40;
 /// A curve that is everywhere this many points from the next is only noise, where there is no field.
@@ -34,6 +34,7 @@ impl Curve {
     /// surface is left out, and so is what wanders through the space that it shields.
     fn parts(
         ctx: &DrawContext,
+        whole: &Field,
         grid: &Grid,
         contour: &Contour,
         step: f64,
@@ -52,7 +53,8 @@ impl Curve {
             let is_stray = |metal: &&Metal| {
                 gap > SHIELDED_GAP || metal.solid.nearest(at).distance < 1.5 * step_u.length()
             };
-            Some((ctx.view.project(at)?.at, gap)).filter(|_| !level_with.iter().any(is_stray))
+            Some((ctx.view.project(at)?.at, gap))
+                .filter(|_| !level_with.iter().any(is_stray) && !is_buried(ctx, whole, at))
         });
         let mut screen: Vec<Option<(Vec2, f32)>> = screen.collect();
         let first_break = screen.iter().position(Option::is_none).filter(|_| contour.closed);
@@ -90,7 +92,7 @@ pub fn draw(
     let levels = &*shared.get_or_insert_with(|| Levels::new(ctx, field, &metals));
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
         (analysis::equipotentials(field, grid, &levels.potentials).par_iter())
-            .flat_map_iter(|contour| Curve::parts(ctx, grid, contour, levels.step, &metals))
+            .flat_map_iter(|contour| Curve::parts(ctx, field, grid, contour, levels.step, &metals))
             .filter(|curve| {
                 let gaps = levels.min_gap(curve.potential)..MAX_GAP;
                 curve.gaps.iter().any(|gap| gaps.contains(gap))
@@ -114,8 +116,11 @@ pub fn draw(
         curves.sort_by_key(|curve| std::cmp::Reverse(curve.points.len()));
         let longest = curves.iter().take(MAX_LABELS);
         let volts = SharedPrefix::of(longest.clone().map(|curve| curve.potential), "V");
-        let labels =
-            longest.filter_map(|it| label(ctx, it, volts.text(it.potential), &mut occupied));
+        let name = |potential: f64| match thermal_voltage(ctx.scene) {
+            Some(unit) => format!("{} kT/e", notation::number(potential / unit, 3)),
+            None => volts.text(potential),
+        };
+        let labels = longest.filter_map(|it| label(ctx, it, name(it.potential), &mut occupied));
         list.extend(Layer::Labels, labels);
     }
 }
