@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -88,8 +87,11 @@ impl Sandbox {
 }
 
 /// Waits for another process to get somewhere. The limit only stops a broken test from hanging.
+#[cfg(unix)]
 #[track_caller]
 pub fn until(mut holds: impl FnMut() -> bool) {
+    use std::time::{Duration, Instant};
+
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(60), "it never happened");

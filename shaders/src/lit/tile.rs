@@ -141,11 +141,15 @@ impl Tile {
         let (mut sum, mut transmittance) = (Vec4::ZERO, 1.0);
         for (index, fragment) in self.sorted.iter().enumerate() {
             let left = match fragment.line % 2 {
+                0 if fragment.colour.w == 0.0 => continue,
                 0 => self.past_halos(index, fragment.depth),
                 _ => 1.0,
             };
             sum += fragment.colour * (left * transmittance);
             transmittance *= 1.0 - left * fragment.colour.w;
+            if transmittance == 0.0 {
+                break;
+            }
         }
         sum + self.colours[pixel] * transmittance
     }
