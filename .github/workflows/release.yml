@@ -74,7 +74,7 @@ jobs:
           pip install pillow
           python -c "from PIL import Image; Image.open('assets/icon.png').save('target/icon.ico')"
           echo '1 ICON "icon.ico"' >target/icon.rc
-          llvm-rc target/icon.rc
+          llvm-rc -no-preprocess target/icon.rc
           cargo rustc --release --locked -p fluxline --bin fluxline -- -Clink-arg=target/icon.res
 
       - name: Make the app bundle or the installer
