@@ -58,11 +58,15 @@ impl PointSum {
     }
 
     /// Allocated and loaded, by the method that suits about so many evaluations.
-    pub fn for_sampling(charges: &LocalCharges, points: usize) -> Result<Self> {
+    pub fn for_sampling(
+        charges: &LocalCharges,
+        points: usize,
+        abandon: CancelCheck,
+    ) -> Result<Self> {
         let workload = Workload::of_samples(charges.len() as u64, points, charges.is_two_d());
         let buffers = Self::buffers(&workload);
         let mut sum = Self::allocate(&mut HostAllocator { buffers: &buffers, bytes: 0 })?;
-        sum.load(charges, &workload, &|| false)?;
+        sum.load(charges, &workload, abandon)?;
         Ok(sum)
     }
 

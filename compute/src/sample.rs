@@ -35,6 +35,10 @@ pub enum Accuracy {
 }
 
 impl Sample {
+    /// What arrays and files hold for a point on a charge.
+    pub const UNDEFINED: Self = Self { field: DVec3::NAN, potential: f64::NAN };
+
+    #[inline(always)]
     pub(crate) fn finite(self) -> Option<Self> {
         (self.field.is_finite() && self.potential.is_finite()).then_some(self)
     }

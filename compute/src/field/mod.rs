@@ -14,10 +14,12 @@
 //! # Ok::<(), fluxline_compute::field::FieldError>(())
 //! ```
 
+mod arrays;
 pub(crate) mod batch_sampler;
 mod body_sampler;
 mod bounds;
 pub(crate) mod dormand_prince;
+mod few_charges;
 mod field_line;
 pub(crate) mod line_rules;
 pub(crate) mod normal_field;
@@ -27,6 +29,7 @@ mod solvated;
 pub(crate) mod tracer;
 
 pub use crate::sample::{Accuracy, Sample};
+pub use arrays::{SampleArrays, SampleError};
 pub use field_line::FieldLine;
 pub use sampler::{Sampler, Uncertainty};
 pub use scene_field::{Field, FieldError};

@@ -4,11 +4,18 @@ use glam::DVec3;
 use kernels::bodies::PATCH_NOISE;
 use rayon::prelude::*;
 
+use super::arrays::{SampleArrays, SampleError};
 use super::batch_sampler::BatchSampler;
+use super::few_charges;
 use super::scene_field::Field;
 use crate::bem::Layer;
+use crate::cancel::Cancel;
 use crate::sample::{Accuracy, Sample};
 use crate::scene::SourceId;
+
+/// The points that a thread takes at a time where each may be slow, and among a few charges.
+const SLOW_GRAIN: usize = 16;
+const QUICK_GRAIN: usize = 16 * few_charges::TILE;
 
 /// Evaluates a [`Field`] at points in scene coordinates. [`Field::sampler`] makes one, at no cost.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +53,25 @@ impl<'a> Sampler<'a> {
             return points.par_iter().map(|&point| self.at(point)).collect();
         }
         BatchSampler::new(self.field, points.len()).sample(points.len(), &|k| points[k])
+    }
+
+    /// As [`Self::at_many`], into the caller's arrays. Up to sixteen points stay on this thread.
+    pub fn fill(self, arrays: SampleArrays, cancel: &Cancel) -> Result<(), SampleError> {
+        let count = arrays.points.len();
+        if self.accuracy == Accuracy::Approximate {
+            let sampler = BatchSampler::unless_cancelled(self.field, count, cancel);
+            arrays.in_parts(sampler.part_len(), cancel, &|part| {
+                let points = part.points;
+                part.set(sampler.sample(points.len(), &|k| points[k]));
+            })
+        } else if count > SLOW_GRAIN && few_charges::suits(self.field) {
+            arrays.in_parts(QUICK_GRAIN, cancel, &|part| few_charges::fill(self.field, part))
+        } else {
+            arrays.in_parts(SLOW_GRAIN, cancel, &|part| {
+                let points = part.points;
+                part.set(points.iter().map(|&point| self.at(point)));
+            })
+        }
     }
 
     /// As [`Self::at_many`] at [`Accuracy::Approximate`], for about `total` points that come in parts.
@@ -126,5 +152,62 @@ impl Field {
             potential: response
                 .error(on_metal.map_or(volts, |_| 0.0), |_| coarse.potential - here.potential),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Charge, Model, Scene};
+
+    fn random_points(count: usize, seed: u64) -> Vec<DVec3> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        (0..count).map(|_| DVec3::from_array([(); 3].map(|()| random.f64()))).collect()
+    }
+
+    fn field_of(model: Model, charges: usize) -> Field {
+        let charge = |(at, k): (DVec3, i32)| Charge { at, q: f64::from(k % 5 - 1) };
+        let charges = random_points(charges, 1).into_iter().zip(0..).map(charge).collect();
+        let scene = Scene { background_field: DVec3::ONE, ..Scene::new(model, charges) };
+        Field::new(scene.into()).unwrap()
+    }
+
+    #[test]
+    fn arrays_hold_what_a_list_of_samples_does() {
+        let cases = [(8, Accuracy::Exact), (70, Accuracy::Exact), (70, Accuracy::Approximate)];
+        for model in [Model::ThreeD, Model::TwoD] {
+            for (charges, accuracy) in cases {
+                let (field, mut points) = (field_of(model, charges), random_points(2501, 2));
+                // On a charge, and on one of zero.
+                points[70..72].copy_from_slice(&random_points(2, 1));
+                let (sampler, points) = (field.sampler(accuracy), &points[..]);
+                let (fields, potentials) = (&mut [DVec3::ZERO; 2501], &mut [0.0; 2501]);
+                let cancel = Cancel::new();
+                sampler
+                    .fill(SampleArrays { points, fields, potentials: &mut [] }, &cancel)
+                    .unwrap();
+                sampler
+                    .fill(SampleArrays { points, fields: &mut [], potentials }, &cancel)
+                    .unwrap();
+                let sample = |k: usize| Sample { field: fields[k], potential: potentials[k] };
+                let found: Vec<_> = (0..points.len()).map(|k| sample(k).finite()).collect();
+                assert_eq!(found, sampler.at_many(points));
+                assert!(fields[70].is_nan() && potentials[70].is_nan() && found[71].is_some());
+            }
+        }
+    }
+
+    #[test]
+    fn filling_names_the_first_bad_point_and_can_be_cancelled() {
+        let (field, mut points) = (field_of(Model::ThreeD, 8), random_points(5000, 2));
+        (points[3100].y, points[4900].x) = (f64::NAN, f64::INFINITY);
+        let fill = |cancel| {
+            let arrays = SampleArrays { points: &points, fields: &mut [], potentials: &mut [] };
+            field.sampler(Accuracy::Exact).fill(arrays, cancel)
+        };
+        let cancel = Cancel::new();
+        assert_eq!(fill(&cancel), Err(SampleError::NotFinite(3100)));
+        cancel.cancel();
+        assert_eq!(fill(&cancel), Err(SampleError::Cancelled));
     }
 }

@@ -229,7 +229,7 @@ impl Field {
     }
 
     #[inline(always)]
-    fn in_si(&self, sample: Sample) -> Sample {
+    pub(super) fn in_si(&self, sample: Sample) -> Sample {
         let potential = sample.potential * self.scene.units.length.metres();
         Sample { potential, ..sample } * self.unit_field
     }

@@ -90,7 +90,8 @@ impl Tree {
     }
 }
 
-fn morton(at: [f32; 3]) -> u64 {
+/// A point's place in the order of the leaves. Points outside the root have no useful order.
+pub fn morton(at: [f32; 3]) -> u64 {
     let unit = (Vec3::from(at) - Vec3::from(ROOT.centre)) / ROOT_SIDE + 0.5;
     morton_code((unit * (1 << MAX_LEVEL) as f32).as_uvec3())
 }
