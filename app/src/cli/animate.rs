@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use compute::run::{Cancel, Event, Runner};
+use compute::run::Event;
 use document::formats::{AnimationFormat, FileFormat};
 use document::import::parse_number;
 use document::motion::Timing;
 use figure::export::{Animation, Exporter, Motion, Progress};
 
+use super::caller::Caller;
 use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
@@ -55,8 +56,8 @@ pub struct Args {
     swept: SweepArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let (mut document, request) = args.job.open()?;
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
+    let (mut document, request) = args.job.open(caller)?;
     args.swept.apply(&mut document)?;
     document.time_steps(args.hold, args.glide);
     let document = args.picture.applied_to(&document, Animation::DEFAULT_SIZE)?;
@@ -80,15 +81,16 @@ pub fn run(args: Args) -> Result<()> {
     (animation.validate(format, &document, &request, &options))
         .map_err(|error| BadUsage(error.to_string()))?;
 
-    let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
+    let reporter = Reporter::new(&caller.messages);
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(Event::Started(_) | Event::Batch(_)) => {}
         Progress::Tracing(event) => reporter.observe(event),
         Progress::Drawing(fraction) => reporter.show("Animating", fraction),
     };
-    let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
+    let mut exporter = Exporter::new(&mut caller.runner, &caller.cancel, &mut show);
     let warnings = exporter.animate(&args.output, &document, &request, &options, &animation)?;
     drop(reporter);
+    caller.messages.warn_all(&warnings);
     render::report(&args.job, &args.output, &options, &warnings)
 }
 

@@ -7,6 +7,7 @@ use compute::device::{Device, DeviceId};
 use compute::memory::broker::{Accounts, Broker, Entry};
 use serde::Serialize;
 
+use super::caller::Caller;
 use super::print;
 
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ struct Listing {
     accounts: Accounts,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     let (mut devices, mut trouble) = (Vec::new(), None);
     for device in backend::devices() {
         let accounts =
@@ -32,17 +33,17 @@ pub fn run(args: Args) -> Result<()> {
         devices.push(Listing { device, accounts: accounts.unwrap_or_default() });
     }
     if let Some(error) = trouble {
-        print::warning(format_args!("the folder of memory leases cannot be read: {error}"));
+        caller.messages.warn(format_args!("the folder of memory leases cannot be read: {error}"));
     }
     if args.json {
-        return print::json(&devices);
+        return print::as_json(&devices);
     }
     let mut sections: Vec<_> = devices.iter().map(describe).collect();
     if !devices.iter().any(|listing| listing.device.is_gpu()) {
         let cause = backend::describe(DeviceId::FIRST_GPU).err();
         sections.extend(cause.map(|cause| format!("No CUDA device: {cause}.")));
     }
-    print::text(&sections.join("\n"))
+    Ok(sections.join("\n"))
 }
 
 fn describe(Listing { device, accounts }: &Listing) -> String {

@@ -13,6 +13,11 @@ pub const NOT_GRANTED: u8 = 75;
 #[error("{0}")]
 pub struct BadUsage(pub String);
 
+/// A flag that the command does not have.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no option `{0}`")]
+pub struct UnknownFlag(pub String);
+
 pub fn status(error: &anyhow::Error) -> u8 {
     match (error.downcast_ref(), error.downcast_ref()) {
         (Some(Refusal::TimedOut(_)), _)

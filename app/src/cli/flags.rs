@@ -9,14 +9,16 @@ use bytesize::ByteSize;
 use compute::device::DeviceId;
 use compute::field::Field;
 use compute::memory::plan::{MAX_MULTIPLICITY, MAX_STAGING_DEPTH};
-use compute::run::{Backend, Budget, Cancel, Request, Resources, Runner, Shard, Transfer};
+use compute::run::{Backend, Budget, Request, Resources, Shard, Transfer};
 use compute::scene::{ChargeUnit, LengthUnit, Model};
 use compute::seed::LineField;
 use document::import::{self, Opened, StatedUnits};
 use document::trace::SeedPoints;
 use document::{Document, estimates};
 use glam::DVec3;
+use serde::Serialize;
 
+use super::caller::Caller;
 pub use super::choices::one_of;
 use super::exit::BadUsage;
 use super::molecule_flags::MoleculeArgs;
@@ -37,29 +39,47 @@ pub struct SceneArgs {
 }
 
 impl SceneArgs {
-    pub fn open(&self) -> Result<Document> {
-        let opened = self.overrides.open(&self.input)?;
-        opened.warnings.iter().for_each(print::warning);
+    pub fn open(&self, caller: &Caller) -> Result<Document> {
+        let opened = match &caller.document {
+            Some(document) => self.overrides.applied_to(document.clone()),
+            None => self.overrides.open(&self.input),
+        }?;
+        caller.messages.warn_all(&opened.warnings);
         Ok(opened.document)
     }
 
-    pub fn open_field(&self) -> Result<(Document, Arc<Field>)> {
-        let document = self.open()?;
-        let field = self.solve(&document)?;
+    pub fn open_field(&self, caller: &mut Caller) -> Result<(Document, Arc<Field>)> {
+        let document = self.open(caller)?;
+        let field = self.solve(&document, caller)?;
         Ok((document, field))
     }
 
-    pub fn solve(&self, document: &Document) -> Result<Arc<Field>> {
+    pub fn solve(&self, document: &Document, caller: &mut Caller) -> Result<Arc<Field>> {
         let (scene, resources) = (Arc::new(document.scene.clone()), self.resources.resources()?);
-        let field = Runner::new().field(&scene, &resources, &Cancel::new())?;
-        estimates::accuracy_warning(&field).into_iter().for_each(print::warning);
+        let field = match caller.field.take().filter(|field| *field.scene() == scene) {
+            Some(field) => field,
+            None => caller.runner.field(&scene, &resources, &caller.cancel)?,
+        };
+        caller.messages.warn_all(estimates::accuracy_warning(&field));
         if field.grid_field().is_some_and(|it| it.needs_nonlinear()) {
-            print::warning(
+            caller.messages.warn(
                 "the potential among the ions is well above kT/e, where the linear equation overstates it; --nonlinear solves the full one",
             );
         }
-        Ok(field)
+        Ok(Arc::clone(caller.field.insert(field)))
     }
+
+    /// The report for `--json`. Without that flag it is empty.
+    pub fn json_if_asked(&self, report: &impl Serialize) -> Result<String> {
+        if self.json { print::as_json(report) } else { Ok(String::new()) }
+    }
+}
+
+/// Reads a file of points, in the document's unit.
+pub fn open_points(path: &Path, document: &Document, caller: &Caller) -> Result<Vec<DVec3>> {
+    let (points, warnings) = import::open_points(path, document.scene.units.length)?;
+    caller.messages.warn_all(warnings.iter().map(|text| format!("{}: {text}", path.display())));
+    Ok(points)
 }
 
 /// What the command line changes in a scene.
@@ -91,7 +111,16 @@ impl Overrides {
     /// Opens a file or a preset, with these changes.
     pub fn open(&self, input: &Path) -> Result<Opened> {
         let given = StatedUnits { length: self.length_unit, charge: self.charge_unit };
-        let mut opened = import::open_in_units(input, given)?;
+        self.change(import::open_in_units(input, given)?)
+    }
+
+    fn applied_to(&self, document: Document) -> Result<Opened> {
+        let has_no_units = self.length_unit.is_none() && self.charge_unit.is_none();
+        ensure!(has_no_units, BadUsage("units are given when a scene is made or loaded".into()));
+        self.change(Opened::new(document))
+    }
+
+    fn change(&self, mut opened: Opened) -> Result<Opened> {
         self.apply(&mut opened.document);
         self.molecule.apply(&mut opened)?;
         Ok(opened)
@@ -130,16 +159,14 @@ pub struct JobArgs {
 }
 
 impl JobArgs {
-    pub fn open(&self) -> Result<(Document, Request)> {
-        let (resources, mut document) = (self.scene.resources.resources()?, self.scene.open()?);
-        let mut seeds = None;
-        if let Some(path) = &self.seeds {
-            let (points, warnings) = import::open_points(path, document.scene.units.length)?;
-            warnings
-                .iter()
-                .for_each(|warning| print::warning(format!("{}: {warning}", path.display())));
-            seeds = Some(SeedPoints(points.into()));
-        }
+    pub fn open(&self, caller: &Caller) -> Result<(Document, Request)> {
+        let (resources, mut document) =
+            (self.scene.resources.resources()?, self.scene.open(caller)?);
+        let seeds = match (&caller.seeds, &self.seeds) {
+            (None, Some(path)) => Some(open_points(path, &document, caller)?.into()),
+            (given, _) => given.clone(),
+        };
+        let seeds = seeds.map(SeedPoints);
         // They go into the scene, so that a figure reopens with the same lines.
         let steps = document.steps.iter_mut().map(|step| &mut step.document.trace);
         for trace in steps.chain([&mut document.trace]) {

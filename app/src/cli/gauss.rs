@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use compute::analysis::{self, Enclosure};
-use compute::run::{Cancel, Event, Runner, Seeds};
+use compute::run::{Event, Seeds};
 use document::notation::signed;
 use figure::layers::instruments::gauss;
 use glam::DVec3;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
 use super::print;
@@ -33,8 +34,8 @@ pub struct Args {
     scene: SceneArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let (resources, document) = (args.scene.resources.resources()?, args.scene.open()?);
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
+    let (resources, document) = (args.scene.resources.resources()?, args.scene.open(caller)?);
     anyhow::ensure!(
         !document.scene.is_on_grid(),
         "the flux is found only in a vacuum, and not in water or a given potential; see --medium"
@@ -45,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
     let enclosure =
         args.sphere.or(args.cuboid).or(args.cylinder).or(saved).ok_or(BadUsage(missing.into()))?;
 
-    let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::default());
+    let (mut field, mut crossed, reporter) = (None, [0i64; 2], Reporter::new(&caller.messages));
     let mut request = document.request();
     request.resources = resources;
     let is_asked = document.seeding.total.or(document.seeding.per_unit_charge.map(|_| 0)).is_some()
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
     if !has_lines {
         request.seeds = Seeds::given([]);
     }
-    Runner::new().run(&request, &Cancel::new(), |event| {
+    caller.runner.run(&request, &caller.cancel, |event| {
         reporter.observe(&event);
         match event {
             Event::Started(started) => field = Some(started.field.clone()),
@@ -70,7 +71,7 @@ pub fn run(args: Args) -> Result<()> {
     let (reading, [inward, out]) =
         (analysis::gauss(&*field.context("tracing never started")?, &enclosure), crossed);
     if args.scene.json {
-        return print::json(&json!({
+        return print::as_json(&json!({
             "flux": reading.flux,
             "enclosed_charge": reading.enclosed_charge,
             "flux_of_charge": reading.flux_of_charge,
@@ -85,7 +86,7 @@ pub fn run(args: Args) -> Result<()> {
         .into_iter()
         .chain(has_lines.then_some(lines))
         .collect();
-    print::text(&print::columns(&rows))
+    Ok(print::columns(&rows))
 }
 
 fn sphere(text: &str) -> Result<Enclosure> {

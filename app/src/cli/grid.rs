@@ -8,8 +8,8 @@ use document::field_data;
 use document::formats::{FileFormat, GridFormat};
 use serde_json::json;
 
+use super::caller::Caller;
 use super::flags::{self, SceneArgs};
-use super::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,11 +24,12 @@ pub struct Args {
     scene: SceneArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let document = args.scene.open()?;
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
+    let document = args.scene.open(caller)?;
     let lattice = field_data::lattice_around(&document.scene, args.step)?;
-    field_data::write_grid(&args.output, &document, &*args.scene.solve(&document)?, lattice)?;
+    let field = args.scene.solve(&document, caller)?;
+    field_data::write_grid(&args.output, &document, &field, lattice, &caller.cancel)?;
     let report =
         json!({"origin": lattice.origin, "steps": lattice.steps, "counts": lattice.counts});
-    if args.scene.json { print::json(&report) } else { Ok(()) }
+    args.scene.json_if_asked(&report)
 }

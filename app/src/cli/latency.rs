@@ -15,6 +15,7 @@ use figure::render::{Gpu, Renderer};
 use glam::{DVec3, Vec2};
 use serde_json::json;
 
+use super::caller::Caller;
 use super::flags::SceneArgs;
 use super::picture::PictureArgs;
 use super::print;
@@ -78,9 +79,9 @@ struct Driver {
     is_typing: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &Caller) -> Result<()> {
     if args.window {
-        let document = args.picture.applied_to(&args.scene.open()?, CANVAS)?;
+        let document = args.picture.applied_to(&args.scene.open(caller)?, CANVAS)?;
         let turns = if args.turn { args.moves as usize } else { 0 };
         let (time, frames) = ui::time_window(document, args.scene.resources.resources()?, turns)?;
         let mut timings = vec![("first_picture", vec![time])];
@@ -88,7 +89,7 @@ pub fn run(args: Args) -> Result<()> {
         return report(json!({}), "In the window", timings, args.scene.json);
     }
     background::leave_common_pool()?;
-    let (mut driver, first_picture) = Driver::new(&args)?;
+    let (mut driver, first_picture) = Driver::new(&args, caller)?;
     driver.finish()?;
     if args.turn {
         let timings = vec![
@@ -132,8 +133,8 @@ pub fn run(args: Args) -> Result<()> {
 
 impl Driver {
     /// Also gives the time from having a graphics device until the first lines are drawn.
-    fn new(args: &Args) -> Result<(Self, Duration)> {
-        let document = Document { export: Default::default(), ..args.scene.open()? };
+    fn new(args: &Args, caller: &Caller) -> Result<(Self, Duration)> {
+        let document = Document { export: Default::default(), ..args.scene.open(caller)? };
         let document = args.picture.applied_to(&document, CANVAS)?;
         let options = Options::of(&document, CANVAS);
         options.validate()?;

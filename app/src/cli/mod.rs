@@ -1,10 +1,13 @@
 //! The command line, with one file for each command.
 
 mod animate;
+mod caller;
 mod choices;
+mod command;
 #[cfg(windows)]
 mod console;
 mod devices;
+pub mod embedded;
 mod exit;
 mod flags;
 mod gauss;
@@ -30,13 +33,13 @@ mod time_drawing;
 mod trace;
 mod window;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use document::formats::{
-    AnimationFormat, FigureFormat, FileFormat, GridFormat, LineFormat, PlotFormat,
-};
+
+use caller::Caller;
 
 /// Electric field lines: drag charges in a window, or trace and draw them from here.
 #[derive(Parser)]
@@ -53,28 +56,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    #[command(about = format!("Write field lines as {}", LineFormat::listed()))]
-    Trace(trace::Args),
-    #[command(about = format!("Write a figure as {}", FigureFormat::listed()))]
-    Render(render::Args),
-    #[command(about = format!("Write an animation as {}, or as numbered frames", AnimationFormat::listed()))]
-    Animate(animate::Args),
-    #[command(about = format!("Plot the field along a ruler, or the charge round a body, as {}", PlotFormat::listed()))]
-    Plot(plot::Args),
-    /// Print the memory plan without tracing
-    Plan(plan::Args),
-    /// List devices, and who holds or waits for their memory
-    Devices(devices::Args),
-    /// List the built-in scenes, or give one as a scene file
-    Presets(presets::Args),
-    /// Describe a scene
-    Info(info::Args),
-    /// Give the field and potential at points
-    Probe(probe::Args),
-    #[command(about = format!("Write the potential on a grid as {}", GridFormat::listed()))]
-    Grid(grid::Args),
-    /// Give the flux through a closed surface, the charge inside it and the lines that cross it
-    Gauss(gauss::Args),
+    #[command(flatten)]
+    Reporting(command::Command),
     /// Run any command under a memory lease
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
@@ -87,18 +70,24 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    run(&Cli::command().get_matches()).unwrap_or_else(|error| {
+    ExitCode::from(main_with(std::env::args_os()))
+}
+
+/// Runs a command line that begins with the program's name, and gives its exit status. It takes over
+/// the process's signals, and bad usage or `--help` ends the process.
+pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    run(&Cli::command().get_matches_from(arguments)).unwrap_or_else(|error| {
         let status = exit::status(&error);
         print::error(&error);
         if status == exit::NOT_GRANTED {
             let hint = "`fluxline devices` shows who holds it, and --wait sets how long to queue";
             print::aside(hint);
         }
-        ExitCode::from(status)
+        status
     })
 }
 
-fn run(arguments: &ArgMatches) -> Result<ExitCode> {
+fn run(arguments: &ArgMatches) -> Result<u8> {
     let cli = Cli::from_arg_matches(arguments).unwrap_or_else(|error| error.exit());
     // `reserve` passes signals on instead.
     #[cfg(unix)]
@@ -108,28 +97,19 @@ fn run(arguments: &ArgMatches) -> Result<ExitCode> {
     if let Some((command, arguments)) = arguments.subcommand() {
         outputs::check(command, arguments)?;
     }
+    let caller = &mut Caller::default();
     match cli.command {
         #[cfg(windows)]
         None => console::without_own(|| window::run(cli.window)),
         #[cfg(not(windows))]
         None => window::run(cli.window),
-        Some(Command::Trace(args)) => trace::run(args),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Animate(args)) => animate::run(args),
-        Some(Command::Plot(args)) => plot::run(args),
-        Some(Command::Plan(args)) => plan::run(args),
-        Some(Command::Devices(args)) => devices::run(args),
-        Some(Command::Presets(args)) => presets::run(args),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Probe(args)) => probe::run(args),
-        Some(Command::Grid(args)) => grid::run(args),
-        Some(Command::Gauss(args)) => gauss::run(args),
-        Some(Command::Latency(args)) => latency::run(args),
-        Some(Command::Reserve(args)) => return reserve::run(args),
-        Some(Command::TimeDrawing(args)) => time_drawing::run(args),
+        Some(Command::Reporting(command)) => print::text(&command.run(caller)?),
+        Some(Command::Latency(args)) => latency::run(args, caller),
+        Some(Command::Reserve(args)) => return reserve::run(args, caller),
+        Some(Command::TimeDrawing(args)) => time_drawing::run(args, caller),
         Some(Command::Completions { shell }) => completions(shell),
     }?;
-    Ok(ExitCode::SUCCESS)
+    Ok(0)
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<()> {

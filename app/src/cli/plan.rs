@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use compute::memory::plan::{Budget, plan};
-use compute::run::{Backend, Request, Resources, Runner, WorkerPlan};
+use compute::run::{Backend, Request, Resources, WorkerPlan};
 use document::notation;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::flags::JobArgs;
 use super::print;
 use crate::diagnostics::gpu_models::{CAUTION, GPU_MODELS, GpuModel};
@@ -26,30 +27,30 @@ fn gpu() -> impl TypedValueParser<Value = GpuModel> {
         .try_map(|key| GPU_MODELS.into_iter().find(|gpu| gpu.key == key).ok_or("unknown"))
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let request = args.job.open()?.1;
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
+    let request = args.job.open(caller)?.1;
     let workers = match args.what_if {
-        Some(gpu) => vec![what_if(gpu, &request)?],
-        None => Runner::new().plan(&request)?.workers,
+        Some(gpu) => vec![what_if(gpu, &request, caller)?],
+        None => caller.runner.plan(&request)?.workers,
     };
     if !args.job.scene.json {
         let caution = args.what_if.map(|_| format!("{CAUTION}\n"));
         let plans = workers.iter().map(|worker| describe(worker, request.resources.budget));
-        return print::text(&caution.into_iter().chain(plans).collect::<Vec<_>>().join("\n"));
+        return Ok(caution.into_iter().chain(plans).collect::<Vec<_>>().join("\n"));
     }
     let mut report = json!(workers.first().context("the job has no workers")?.plan);
     report["what_if"] = args.what_if.is_some().into();
     report["workers"] = json!(workers);
-    print::json(&report)
+    print::as_json(&report)
 }
 
-fn what_if(gpu: GpuModel, request: &Request) -> Result<WorkerPlan> {
+fn what_if(gpu: GpuModel, request: &Request, caller: &mut Caller) -> Result<WorkerPlan> {
     // Only the size of the job is wanted of this machine, so its own memory must not refuse it.
     let mut unlimited = request.clone();
     unlimited.resources = Resources::default();
     unlimited.resources.backend = Backend::Cpu;
     unlimited.resources.budget = Budget::Bytes(u64::MAX);
-    let workload = Runner::new().plan(&unlimited)?.workload;
+    let workload = caller.runner.plan(&unlimited)?.workload;
     let (device, tuning) = (gpu.device(), request.resources.tuning());
     let explain = |refusal| derivation::refusal(&device, &workload, tuning, refusal);
     let plan = plan(&device, &workload, tuning)

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::value_parser;
-use compute::run::{Cancel, Runner};
 use compute::scene::SourceId;
 use document::Document;
 use document::formats::{FileFormat, PlotFormat};
@@ -17,9 +16,9 @@ use figure::export::{self, Options, Size};
 use glam::DVec3;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::exit::BadUsage;
 use super::flags::{self, SceneArgs};
-use super::print;
 use super::progress::Reporter;
 use super::sweep::SweepArgs;
 
@@ -62,11 +61,11 @@ pub struct Args {
     swept: SweepArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     let options =
         Options { dpi: args.dpi, transparent: args.transparent, ..Options::new(args.size) };
     options.validate().map_err(|error| BadUsage(error.to_string()))?;
-    let mut document = args.scene.open()?;
+    let mut document = args.scene.open(caller)?;
     document.style.theme = args.theme.unwrap_or(document.style.theme);
     args.swept.apply(&mut document)?;
     let is_named =
@@ -74,19 +73,21 @@ pub fn run(args: Args) -> Result<()> {
     let (plot, gaps) = if args.sweep
         || (!is_named && (args.swept.is_given() || document.sweep.reading.is_some()))
     {
-        let (runner, resources) = (&mut Runner::new(), &args.scene.resources.resources()?);
-        let (solver, reporter) =
-            (&mut Solver { runner, resources, cancel: &Cancel::new() }, Reporter::default());
+        let (runner, resources) = (&mut caller.runner, &args.scene.resources.resources()?);
+        let (solver, reporter) = (
+            &mut Solver { runner, resources, cancel: &caller.cancel },
+            Reporter::new(&caller.messages),
+        );
         plot::of_sweep(&document, solver, |fraction| reporter.show("Sweeping", fraction))?
     } else {
         let subject = args.subject(&document).map_err(BadUsage)?;
-        (subject.measure(&*args.scene.solve(&document)?)?, None)
+        (subject.measure(&*args.scene.solve(&document, caller)?)?, None)
     };
     let mut warnings = export::save_plot(&args.output, &plot, &document, &options)?;
     warnings.extend(gaps);
-    warnings.iter().for_each(print::warning);
+    caller.messages.warn_all(&warnings);
     let report = json!({ "output": args.output.to_string_lossy(), "warnings": warnings });
-    if args.scene.json { print::json(&report) } else { Ok(()) }
+    args.scene.json_if_asked(&report)
 }
 
 impl Args {

@@ -27,18 +27,18 @@ pub struct Args {
 }
 
 /// Under any other name the file would not open again, and `-o a.png` was meant for `render`.
-fn scene_file(path: PathBuf) -> Result<PathBuf> {
+pub fn scene_file(path: PathBuf) -> Result<PathBuf> {
     let extension = InputFormat::Scene.extension();
     let is_scene = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
     ensure!(is_scene, "a scene file's name must end in .{extension}");
     Ok(path)
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<String> {
     if let Some(preset) = args.name.as_deref().and_then(assets::preset) {
         return match &args.output {
-            Some(path) => output::write_bytes(path, preset.toml.as_bytes()),
-            None => print::text(preset.toml),
+            Some(path) => output::write_bytes(path, preset.toml.as_bytes()).map(|()| String::new()),
+            None => Ok(preset.toml.into()),
         };
     }
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
@@ -47,5 +47,5 @@ pub fn run(args: Args) -> Result<()> {
         entries.push(json!({"name": preset.name, "title": title, "description": description}));
         rows.push((preset.name, description));
     }
-    if args.json { print::json(&entries) } else { print::text(&print::columns(&rows)) }
+    if args.json { print::as_json(&entries) } else { Ok(print::columns(&rows)) }
 }

@@ -8,6 +8,9 @@ use serde::Serialize;
 
 /// Prints `text` as whole lines. A reader that has left, as `head` does, is no error.
 pub fn text(text: &str) -> Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
     match writeln!(io::stdout(), "{}", text.trim_end()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
@@ -15,7 +18,11 @@ pub fn text(text: &str) -> Result<()> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    text(&serde_json::to_string_pretty(value)?)
+    text(&as_json(value)?)
+}
+
+pub fn as_json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)?)
 }
 
 /// Names beside their values, lined up.

@@ -9,6 +9,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::flags::{self, SceneArgs};
 use super::{print, probe_many};
 
@@ -24,11 +25,11 @@ pub struct Args {
     scene: SceneArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     if args.at.is_empty() {
-        return probe_many::run(&args.many, &args.scene);
+        return probe_many::run(&args.many, &args.scene, caller);
     }
-    let (document, solved) = args.scene.open_field()?;
+    let (document, solved) = args.scene.open_field(caller)?;
     let probes = analysis::probe(&solved, &args.at, Accuracy::Exact, DVec3::ZERO);
     if args.scene.json {
         let entries = args.at.par_iter().zip(&probes).map(|(at, probe)| {
@@ -48,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
                 .for_each(|it| entry["note"] = json!(it));
             entry
         });
-        return print::json(&entries.collect::<Vec<_>>());
+        return print::as_json(&entries.collect::<Vec<_>>());
     }
     let rows = args.at.iter().zip(probes).map(|(&at, probe)| {
         let reading =
@@ -63,5 +64,5 @@ pub fn run(args: Args) -> Result<()> {
             });
         (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)
     });
-    print::text(&print::columns(&rows.collect::<Vec<_>>()))
+    Ok(print::columns(&rows.collect::<Vec<_>>()))
 }

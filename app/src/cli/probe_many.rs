@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use compute::field::Accuracy;
+use compute::field::{Accuracy, Sample};
+use compute::run::RunError;
 use document::formats::{FileFormat, SampleFormat};
 use document::objects::{Charges, ObjectId};
-use document::{field_data, import, notation};
+use document::{Document, field_data, notation};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::flags::SceneArgs;
+use super::caller::Caller;
+use super::flags::{SceneArgs, open_points};
 use super::print;
 
 /// Each takes a term for every other.
@@ -39,13 +41,12 @@ pub struct Args {
     exact: bool,
 }
 
-pub fn run(args: &Args, scene: &SceneArgs) -> Result<()> {
-    let Some(output) = &args.output else { return along_bonds(&args.bond, scene) };
-    let document = scene.open()?;
+pub fn run(args: &Args, scene: &SceneArgs, caller: &mut Caller) -> Result<String> {
+    let Some(output) = &args.output else { return along_bonds(&args.bond, scene, caller) };
+    let document = scene.open(caller)?;
     let (points, samples) = if let Some(path) = &args.points {
-        let (points, warnings) = import::open_points(path, document.scene.units.length)?;
-        warnings.iter().for_each(|text| print::warning(format!("{}: {text}", path.display())));
-        let field = scene.solve(&document)?;
+        let points = open_points(path, &document, caller)?;
+        let field = scene.solve(&document, caller)?;
         let samples = if args.exact {
             field.sampler(Accuracy::Exact).at_many(&points)
         } else {
@@ -53,24 +54,35 @@ pub fn run(args: &Args, scene: &SceneArgs) -> Result<()> {
         };
         (points, samples)
     } else {
-        let atoms = &document.scene.charges;
-        ensure!(document.scene.potential.is_none(), OWN_FIELD);
-        ensure!(atoms.len() <= MAX_ATOMS, "--atoms takes at most {MAX_ATOMS} atoms");
-        let field = scene.solve(&document)?;
-        atoms.par_iter().enumerate().map(|(k, atom)| (atom.at, field.at_charge(k))).unzip()
+        let atoms = document.scene.charges.iter().map(|atom| atom.at).collect();
+        (atoms, at_atoms(&document, scene, caller)?)
     };
-    field_data::write_samples(output, &points, &samples)
+    field_data::write_samples(output, &points, &samples).map(|()| String::new())
+}
+
+/// At each atom or point charge, without its own field.
+pub fn at_atoms(
+    document: &Document,
+    scene: &SceneArgs,
+    caller: &mut Caller,
+) -> Result<Vec<Option<Sample>>> {
+    let count = document.scene.charges.len();
+    ensure!(document.scene.potential.is_none(), OWN_FIELD);
+    ensure!(count <= MAX_ATOMS, "--atoms takes at most {MAX_ATOMS} atoms");
+    let (field, cancel) = (scene.solve(document, caller)?, &caller.cancel);
+    let at = |k| (!cancel.is_cancelled()).then(|| field.at_charge(k));
+    Ok((0..count).into_par_iter().map(at).collect::<Option<_>>().ok_or(RunError::Cancelled)?)
 }
 
 /// The mean of the fields at a bond's two atoms, projected on it.
-fn along_bonds(bonds: &[[usize; 2]], scene: &SceneArgs) -> Result<()> {
-    let document = scene.open()?;
+fn along_bonds(bonds: &[[usize; 2]], scene: &SceneArgs, caller: &mut Caller) -> Result<String> {
+    let document = scene.open(caller)?;
     ensure!(document.scene.potential.is_none(), OWN_FIELD);
     let atoms = &document.scene.charges;
     if let Some(index) = bonds.as_flattened().iter().find(|index| **index >= atoms.len()) {
         anyhow::bail!("there is no atom {}: the scene has {}", index + 1, atoms.len());
     }
-    let field = scene.solve(&document)?;
+    let field = scene.solve(&document, caller)?;
     let projection = |[from, to]: [usize; 2]| {
         let at = |index| Some(field.at_charge(index)?.field);
         let direction = document.scene.place(atoms[to].at - atoms[from].at).try_normalize()?;
@@ -78,7 +90,7 @@ fn along_bonds(bonds: &[[usize; 2]], scene: &SceneArgs) -> Result<()> {
     };
     if scene.json {
         let entry = |&bond: &[usize; 2]| json!({"atoms": bond.map(|index| index + 1), "projection": projection(bond)});
-        return print::json(&bonds.iter().map(entry).collect::<Vec<_>>());
+        return print::as_json(&bonds.iter().map(entry).collect::<Vec<_>>());
     }
     let row = |&bond: &[usize; 2]| {
         let names = bond.map(|index| ObjectId::of::<Charges>(index).name(&document));
@@ -88,7 +100,7 @@ fn along_bonds(bonds: &[[usize; 2]], scene: &SceneArgs) -> Result<()> {
             });
         (names.join(" to "), reading)
     };
-    print::text(&print::columns(&bonds.iter().map(row).collect::<Vec<_>>()))
+    Ok(print::columns(&bonds.iter().map(row).collect::<Vec<_>>()))
 }
 
 /// As indices from 0.

@@ -6,7 +6,7 @@ use compute::run::Event;
 use document::estimates;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::print;
+use super::caller::Messages;
 
 /// A bar of `length` steps that clears itself when dropped.
 pub fn bar(length: u64, doing: &'static str) -> ProgressBar {
@@ -20,17 +20,20 @@ pub fn bar(length: u64, doing: &'static str) -> ProgressBar {
 /// Shows a run's progress, its notices and its position in the queue for memory.
 pub struct Reporter {
     bar: ProgressBar,
+    messages: Messages,
     /// An animation solves many scenes, and one warning of their error is enough.
     has_warned: Cell<bool>,
 }
 
-impl Default for Reporter {
-    fn default() -> Self {
-        Self { bar: bar(1, "Tracing"), has_warned: Cell::new(false) }
-    }
-}
-
 impl Reporter {
+    pub fn new(messages: &Messages) -> Self {
+        let bar = match messages {
+            Messages::Terminal => bar(1, "Tracing"),
+            Messages::Channel(_) => ProgressBar::hidden(),
+        };
+        Self { bar, messages: messages.clone(), has_warned: Cell::new(false) }
+    }
+
     pub fn observe(&self, event: &Event) {
         match event {
             Event::Started(started) => {
@@ -41,12 +44,12 @@ impl Reporter {
                 if let Some(warning) = estimates::accuracy_warning(&started.field)
                     && !self.has_warned.replace(true)
                 {
-                    self.bar.suspend(|| print::warning(warning));
+                    self.bar.suspend(|| self.messages.warn(warning));
                 }
             }
             Event::Batch(batch) => self.bar.inc(batch.range().len() as u64),
-            Event::Waiting { ahead } => self.bar.suspend(|| waiting(*ahead)),
-            Event::Notice(notice) => self.bar.suspend(|| print::warning(notice)),
+            Event::Waiting { ahead } => self.bar.suspend(|| self.messages.waiting(*ahead)),
+            Event::Notice(notice) => self.bar.suspend(|| self.messages.warn(notice)),
             _ => {}
         }
     }
@@ -61,8 +64,4 @@ impl Reporter {
         }
         self.bar.set_position((fraction * STEPS as f64) as u64);
     }
-}
-
-pub fn waiting(ahead: usize) {
-    print::aside(format_args!("waiting for memory: number {} in the queue", ahead + 1));
 }

@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use compute::run::{Cancel, Runner};
 use document::formats::{FigureFormat, FileFormat, MeshFormat};
 use figure::export::{Exporter, Options, Progress, Size, handout_options};
 
+use super::caller::Caller;
 use super::exit::BadUsage;
 use super::flags::JobArgs;
 use super::picture::PictureArgs;
-use super::print;
 use super::progress::Reporter;
 use super::sweep::SweepArgs;
 
@@ -35,10 +34,10 @@ pub struct Args {
     swept: SweepArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     let is_pdf = matches!(FigureFormat::of(&args.output), Ok(FigureFormat::Pdf));
     ensure!(is_pdf || !args.handout, BadUsage("a handout is a .pdf".into()));
-    let (mut document, request) = args.job.open()?;
+    let (mut document, request) = args.job.open(caller)?;
     args.swept.apply(&mut document)?;
     let mut document = args.picture.applied_to(&document, Size::FIGURE)?;
     document.export.paper = args.paper.or(document.export.paper);
@@ -48,12 +47,12 @@ pub fn run(args: Args) -> Result<()> {
         Options::of(&document, Size::FIGURE)
     };
     options.validate().map_err(|error| BadUsage(error.to_string()))?;
-    let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
+    let reporter = Reporter::new(&caller.messages);
     let mut show = |progress: Progress| match progress {
         Progress::Tracing(event) => reporter.observe(event),
         Progress::Drawing(fraction) => reporter.show("Drawing", fraction),
     };
-    let mut exporter = Exporter::new(&mut runner, &cancel, &mut show);
+    let mut exporter = Exporter::new(&mut caller.runner, &caller.cancel, &mut show);
     let warnings = match args.handout {
         true => exporter.handout(&args.output, &document, &request, &options)?,
         false if MeshFormat::of(&args.output).is_some() => {
@@ -62,6 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         false => exporter.save(&args.output, &document, &request, &options)?,
     };
     drop(reporter);
+    caller.messages.warn_all(&warnings);
     report(&args.job, &args.output, &options, &warnings)
 }
 
@@ -82,9 +82,13 @@ fn paper(text: &str) -> Result<Size, &'static str> {
     }
 }
 
-pub fn report(job: &JobArgs, output: &Path, options: &Options, warnings: &[String]) -> Result<()> {
-    warnings.iter().for_each(print::warning);
+pub fn report(
+    job: &JobArgs,
+    output: &Path,
+    options: &Options,
+    warnings: &[String],
+) -> Result<String> {
     let [width, height] = options.pixels().to_array();
     let report = serde_json::json!({ "output": output.to_string_lossy(), "width": width, "height": height, "warnings": warnings });
-    if job.scene.json { print::json(&report) } else { Ok(()) }
+    job.scene.json_if_asked(&report)
 }

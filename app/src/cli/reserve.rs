@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
@@ -12,8 +12,8 @@ use compute::device::{Device, DeviceId};
 use compute::memory::broker::{Amount, Broker, Client, Policy, Pool};
 use compute::run::Budget;
 
+use super::caller::Caller;
 use super::flags::{self, QueueArgs, one_of};
-use super::{print, progress};
 
 const POLICIES: &[(&str, Policy)] =
     &[("fair", Policy::Fair), ("strict", Policy::Strict), ("best-use", Policy::BestUse)];
@@ -68,7 +68,7 @@ impl Choice {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args, caller: &Caller) -> Result<u8> {
     let (program, devices) = (Path::new(&args.command[0]), args.device.devices()?);
     let mut client = Client::new(program.file_name().unwrap_or_default().to_string_lossy());
     (client.timeout, client.priority) = (args.queue.wait, args.queue.priority);
@@ -83,11 +83,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut position = None;
     let mut lease = Broker::common().lease(&client, &pools, amount, |ahead| {
         if position.replace(ahead) != Some(ahead) {
-            progress::waiting(ahead);
+            caller.messages.waiting(ahead);
         }
         ControlFlow::Continue(())
     })?;
-    lease.take_notice().into_iter().for_each(print::warning);
+    caller.messages.warn_all(lease.take_notice());
 
     let (device, mut command) = (&devices[lease.pool()], Command::new(program));
     command.args(&args.command[1..]).env("FLUXLINE_LEASE_DEVICE", device.id.to_string());
@@ -100,5 +100,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     #[cfg(not(unix))]
     let status = command.status().map(|status| status.code().unwrap_or(1));
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
-    Ok(ExitCode::from(u8::try_from(status).unwrap_or(super::exit::FAILED)))
+    Ok(u8::try_from(status).unwrap_or(super::exit::FAILED))
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use document::notation::si;
 use figure::render::{Gpu, benchmark};
 
+use super::caller::Caller;
 use super::flags::JobArgs;
 use super::print;
 use crate::diagnostics::size;
@@ -18,9 +19,9 @@ pub struct Args {
     shaders: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &Caller) -> Result<()> {
     background::leave_common_pool()?;
-    let (document, request) = args.job.open()?;
+    let (document, request) = args.job.open(caller)?;
     let gpu = Gpu::headless()?;
     let gpu = if args.shaders { gpu.preferring_shaders() } else { gpu };
     let report = benchmark::measure(&gpu, &document, &request)?;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use compute::run::{Cancel, Runner, Stats};
+use compute::run::Stats;
 use compute::scene::{Ball, Extent};
 use document::formats::{FileFormat, LineFormat};
 use document::line_data::{self, Progress, Region};
@@ -13,9 +13,9 @@ use document::output;
 use glam::DVec3;
 use serde::Serialize;
 
+use super::caller::Caller;
 use super::exit::BadUsage;
 use super::flags::{JobArgs, numbers};
-use super::print;
 use super::progress::Reporter;
 
 #[derive(clap::Args)]
@@ -47,29 +47,35 @@ struct Report {
     trace_seconds: Vec<f64>,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     if args.particles {
-        return particles(&args);
+        return particles(&args, caller);
     }
     let can_clip = LineFormat::of(&args.output)? == LineFormat::Vtp;
     ensure!(can_clip || args.clip.is_none(), BadUsage("--clip needs a .vtp".into()));
-    let (_, request) = args.job.open()?;
-    let (mut runner, cancel, reporter) = (Runner::new(), Cancel::new(), Reporter::default());
+    let (_, request) = args.job.open(caller)?;
+    let reporter = Reporter::new(&caller.messages);
     let mut trace_seconds = Vec::new();
     for _ in 0..args.repeat {
         let start = Instant::now();
-        runner.run(&request, &cancel, |event| reporter.observe(&event))?;
+        caller.runner.run(&request, &caller.cancel, |event| reporter.observe(&event))?;
         trace_seconds.push(start.elapsed().as_secs_f64());
     }
     let show = |progress: Progress| match progress {
         Progress::Tracing(event) => reporter.observe(event),
         Progress::Writing(fraction) => reporter.show("Writing", fraction),
     };
-    let stats =
-        line_data::export_within(&args.output, args.clip, &mut runner, &request, &cancel, show)?;
+    let stats = line_data::export_within(
+        &args.output,
+        args.clip,
+        &mut caller.runner,
+        &request,
+        &caller.cancel,
+        show,
+    )?;
     drop(reporter);
     if stats.lines == 0 && request.shard.is_none() {
-        print::warning("there are no field lines, so the file holds none");
+        caller.messages.warn("there are no field lines, so the file holds none");
     }
     if trace_seconds.is_empty() {
         trace_seconds.push(stats.seconds);
@@ -78,7 +84,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.stats {
         output::write_bytes(path, (serde_json::to_string_pretty(&report)? + "\n").as_bytes())?;
     }
-    if args.job.scene.json { print::json(&report) } else { Ok(()) }
+    args.job.scene.json_if_asked(&report)
 }
 
 fn region(text: &str) -> Result<Region> {
@@ -91,14 +97,14 @@ fn region(text: &str) -> Result<Region> {
     })
 }
 
-fn particles(args: &Args) -> Result<()> {
+fn particles(args: &Args, caller: &mut Caller) -> Result<String> {
     let is_table = LineFormat::of(&args.output)? == LineFormat::Csv;
     ensure!(is_table, BadUsage("particle paths are written as .csv".into()));
-    let ((document, field), cancel) = (args.job.scene.open_field()?, Cancel::new());
+    let (document, field) = args.job.scene.open_field(caller)?;
     let warnings =
-        line_data::export_particles(&args.output, &field, &document.instruments, &cancel)?;
-    warnings.iter().for_each(print::warning);
+        line_data::export_particles(&args.output, &field, &document.instruments, &caller.cancel)?;
+    caller.messages.warn_all(&warnings);
     let report =
         serde_json::json!({ "output": args.output.to_string_lossy(), "warnings": warnings });
-    if args.job.scene.json { print::json(&report) } else { Ok(()) }
+    args.job.scene.json_if_asked(&report)
 }

@@ -4,12 +4,13 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use compute::field::Field;
+use compute::field::{Field, SampleArrays};
+use compute::run::Cancel;
 use compute::scene::{ChargeUnit, Lattice, PotentialUnit, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::points::{sample_many, write_text};
+use super::points::{accuracy_for, sample_many, write_text};
 use crate::document::Document;
 use crate::formats::GridFormat;
 use crate::{notation, output};
@@ -57,7 +58,12 @@ pub fn lattice_around(scene: &Scene, step: Option<f64>) -> Result<Lattice> {
 /// The potential in volts at every node. `axes` lists them from the fastest to the slowest.
 ///
 /// The programs that read grids take no NaN, so a node on a charge has the value half a step away.
-fn potentials(lattice: Lattice, field: &Field, axes: [usize; 3]) -> Vec<f64> {
+fn potentials(
+    lattice: Lattice,
+    field: &Field,
+    axes: [usize; 3],
+    cancel: &Cancel,
+) -> Result<Vec<f64>> {
     let node = |mut index: usize| {
         let mut indices = [0; 3];
         for axis in axes {
@@ -66,22 +72,29 @@ fn potentials(lattice: Lattice, field: &Field, axes: [usize; 3]) -> Vec<f64> {
         lattice.node(indices)
     };
     let (aside, count) = (DVec3::new(0.36, 0.48, 0.8) * lattice.steps / 2.0, lattice.nodes());
-    let mut volts = Vec::with_capacity(count);
-    for first in (0..count).step_by(BLOCK) {
-        let points: Vec<_> = (first..count.min(first + BLOCK)).into_par_iter().map(node).collect();
-        volts.extend(sample_many(field, &points).into_iter().zip(points).map(|(sample, at)| {
-            let sample = sample.or_else(|| sample_many(field, &[at + aside])[0]);
-            sample.map_or(0.0, |sample| sample.potential)
-        }));
+    let mut volts = vec![0.0; count];
+    for (first, potentials) in (0..).step_by(BLOCK).zip(volts.chunks_mut(BLOCK)) {
+        let points: Vec<_> = (first..first + potentials.len()).into_par_iter().map(node).collect();
+        let arrays = SampleArrays { points: &points, fields: &mut [], potentials };
+        field.sampler(accuracy_for(field, points.len())).fill(arrays, cancel)?;
+        for (volts, at) in potentials.iter_mut().zip(points).filter(|(volts, _)| volts.is_nan()) {
+            *volts = sample_many(field, &[at + aside])[0].map_or(0.0, |sample| sample.potential);
+        }
     }
-    volts
+    Ok(volts)
 }
 
 /// Writes the file at `path`, in the format that its extension names.
-pub fn write_grid(path: &Path, document: &Document, field: &Field, lattice: Lattice) -> Result<()> {
+pub fn write_grid(
+    path: &Path,
+    document: &Document,
+    field: &Field,
+    lattice: Lattice,
+    cancel: &Cancel,
+) -> Result<()> {
     let format = GridFormat::of(path)?;
     let axes = if format == GridFormat::Vti { [0, 1, 2] } else { [2, 1, 0] };
-    let volts = potentials(lattice, field, axes);
+    let volts = potentials(lattice, field, axes, cancel)?;
     output::write(path, |out| match format {
         GridFormat::Dx => dx(document, lattice, &volts, out),
         GridFormat::Cube => cube(document, lattice, &volts, out),

@@ -5,4 +5,4 @@ mod points;
 
 pub(crate) use grid::BOHR;
 pub use grid::{MAX_GRID_NODES, lattice_around, write_grid};
-pub use points::{sample_many, write_samples};
+pub use points::{accuracy_for, sample_many, write_samples};

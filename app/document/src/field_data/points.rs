@@ -15,14 +15,18 @@ use crate::output;
 
 /// The exact sum of this many point-charge pairs takes a few tenths of a second.
 const MAX_EXACT_PAIRS: f64 = 4e8;
-const UNDEFINED: Sample = Sample { field: DVec3::NAN, potential: f64::NAN };
 
 /// Exact sums where that is quick, and otherwise through the far field. `None` is on a charge.
 pub fn sample_many(field: &Field, points: &[DVec3]) -> Vec<Option<Sample>> {
-    let is_quick = points.len() as f64 * field.scene().charges.len() as f64 <= MAX_EXACT_PAIRS;
+    field.sampler(accuracy_for(field, points.len())).at_many(points)
+}
+
+/// The accuracy at which [`sample_many`] takes so many points.
+pub fn accuracy_for(field: &Field, points: usize) -> Accuracy {
+    let is_quick = points as f64 * field.scene().charges.len() as f64 <= MAX_EXACT_PAIRS;
     // Bodies are interpolated at any other accuracy, which is too coarse for numbers.
     let is_exact = is_quick || !field.scene().bodies.is_empty();
-    field.sampler(if is_exact { Accuracy::Exact } else { Accuracy::Approximate }).at_many(points)
+    if is_exact { Accuracy::Exact } else { Accuracy::Approximate }
 }
 
 /// Writes the file at `path`, in the format that its extension names.
@@ -36,7 +40,7 @@ pub fn write_samples(path: &Path, points: &[DVec3], samples: &[Option<Sample>]) 
 
 fn npz(points: &[DVec3], samples: &[Option<Sample>], out: impl Write + Seek) -> Result<()> {
     let (mut zip, count) = (ZipWriter::new(out), samples.len());
-    let samples = || samples.iter().map(|sample| sample.unwrap_or(UNDEFINED));
+    let samples = || samples.iter().map(|sample| sample.unwrap_or(Sample::UNDEFINED));
     begin_array(&mut zip, "points", ('f', 8), &[count, 3])?;
     zip.write_all(bytemuck::cast_slice(points))?;
     begin_array(&mut zip, "field", ('f', 8), &[count, 3])?;
@@ -50,7 +54,7 @@ fn npz(points: &[DVec3], samples: &[Option<Sample>], out: impl Write + Seek) -> 
 fn csv(points: &[DVec3], samples: &[Option<Sample>], out: &mut impl Write) -> Result<()> {
     out.write_all(b"x,y,z,field_x,field_y,field_z,potential\n")?;
     write_text(out, points.len(), |index, digits, text| {
-        let Sample { field, potential } = samples[index].unwrap_or(UNDEFINED);
+        let Sample { field, potential } = samples[index].unwrap_or(Sample::UNDEFINED);
         for number in [points[index], field].iter().flat_map(DVec3::to_array) {
             text.extend_from_slice(digits.format(number).as_bytes());
             text.push(b',');

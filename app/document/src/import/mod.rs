@@ -4,6 +4,7 @@ mod atoms;
 pub mod embedded;
 mod grid;
 mod inflate;
+mod keys;
 mod lookalikes;
 mod mol2;
 mod npy;
@@ -39,6 +40,7 @@ use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
 use crate::scene_file::meshes::no_files;
 
+pub use self::keys::with_keys;
 pub use self::number::parse_number;
 pub use self::opened::Opened;
 pub use self::unit_names::{parse_charge_unit, parse_length_unit};

@@ -4,6 +4,7 @@
 //! any order and must be dropped at once. So a run goes to a spool on disk as it arrives, and a
 //! writer then reads that back in order. Memory holds a few bytes a line, whatever the file's size.
 
+mod arrays;
 mod csv;
 mod npz;
 mod particles;
@@ -26,6 +27,7 @@ use crate::output;
 pub(crate) use self::npz::begin_array;
 pub(crate) use self::spool::write_values;
 
+pub use self::arrays::{LineArrays, polylines};
 pub use self::particles::export_particles;
 pub use self::region::Region;
 

@@ -33,7 +33,7 @@ impl SpooledLine<'_> {
 }
 
 /// A cubic turns no further than its control polygon does.
-fn segment_count(&Span([a, b, c, d]): &Span) -> u32 {
+pub(super) fn segment_count(&Span([a, b, c, d]): &Span) -> u32 {
     let [first, middle, last] = [b - a, c - b, d - c].map(|leg| leg.normalize_or_zero());
     let turn = first.distance(middle) + middle.distance(last);
     ((turn / TURN_PER_SEGMENT).ceil() as u32).max(1)

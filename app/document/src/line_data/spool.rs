@@ -45,10 +45,7 @@ pub struct Spool {
 
 impl Spool {
     pub fn new(folder: &Path, seeds: &Seeds) -> io::Result<Self> {
-        let given_starts = match seeds {
-            Seeds::Given { points, heading } if !heading.is_against() => Some(Arc::clone(points)),
-            _ => None,
-        };
+        let given_starts = given_starts(seeds).cloned();
         let file = tempfile::tempfile_in(folder)?;
         Ok(Self { file, chunks: Vec::new(), knots: 0, given_starts })
     }
@@ -96,6 +93,14 @@ impl Spool {
             values
         };
         Ok(chunks.par_iter().zip(knots).map(convert_chunk).collect())
+    }
+}
+
+/// The first point of each seed's line, where the caller gave them.
+pub fn given_starts(seeds: &Seeds) -> Option<&Arc<[DVec3]>> {
+    match seeds {
+        Seeds::Given { points, heading } if !heading.is_against() => Some(points),
+        _ => None,
     }
 }
 

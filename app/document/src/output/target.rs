@@ -2,6 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io;
+use std::io::ErrorKind::{IsADirectory, NotFound, PermissionDenied};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -45,17 +46,20 @@ impl Target {
         }
         let path = follow_links(name)?;
         let permissions = match fs::metadata(name) {
-            Ok(old) if old.is_dir() => bail!("it is a folder"),
+            Ok(old) if old.is_dir() => bail!(io::Error::new(IsADirectory, "it is a folder")),
             Ok(old) if !old.is_file() => return Ok(None),
-            Ok(old) if old.permissions().readonly() => bail!("it is read-only"),
+            Ok(old) if old.permissions().readonly() => {
+                bail!(io::Error::new(PermissionDenied, "it is read-only"))
+            }
             Ok(old) => Some(old.permissions()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) if error.kind() == NotFound => None,
             Err(error) => return Err(error.into()),
         };
         let (folder, is_file_name) =
             (folder_of(&path), !name.to_string_lossy().ends_with(path::is_separator));
         ensure!(is_file_name, "a file's name cannot end in a slash");
-        ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
+        let missing = || format!("the folder {} does not exist", folder.display());
+        ensure!(folder.is_dir(), io::Error::new(NotFound, missing()));
         Ok(Some(Self { path, permissions }))
     }
 

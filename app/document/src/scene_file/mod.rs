@@ -15,3 +15,4 @@ mod tests;
 
 pub use schema::inferred_model;
 pub use syntax::SceneFileError;
+pub(crate) use syntax::VERSION;

@@ -189,6 +189,16 @@ impl Document {
         given: StatedUnits,
         read_mesh: ReadMesh,
     ) -> Result<Self, SceneFileError> {
+        Self::default().with_scene_file(text, given, read_mesh)
+    }
+
+    /// With the keys that the file has in place of its own.
+    pub(crate) fn with_scene_file(
+        &self,
+        text: &str,
+        given: StatedUnits,
+        read_mesh: ReadMesh,
+    ) -> Result<Self, SceneFileError> {
         let mut file: SceneFile = syntax::parse(text)?;
         let mesh_tables = file.mesh.take().unwrap_or_default();
         let mut step_files = file.step.take().unwrap_or_default();
@@ -202,7 +212,7 @@ impl Document {
         if let Some(message) = export.validation_error() {
             return Err(SceneFileError::Invalid(message.into()));
         }
-        let document = file.applied_to(&Self::default(), inferred_model)?;
+        let document = file.applied_to(self, inferred_model)?;
         let mut steps: Vec<Step> = Vec::new();
         for (number, mut step) in (1..).zip(step_files) {
             let base = steps.last().map_or(&document, |before| &before.document);

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use crate::limits::MAX_SCENE_TOKENS;
 
 /// The newest format that this program reads, and the one that it writes.
-pub(super) const VERSION: u64 = 2;
+pub(crate) const VERSION: u64 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SceneFileError {

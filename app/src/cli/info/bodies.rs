@@ -4,14 +4,14 @@ use anyhow::Result;
 use compute::analysis::Peak;
 use compute::bem::{ConductorReading, Convergence, Estimate, Response};
 use compute::field::Field;
-use compute::run::{Cancel, Resources, Runner};
+use compute::run::Resources;
 use compute::scene::{AVOGADRO, ChargeUnit, Conductor, Model, Scene};
 use document::notation::{number, per_length};
 use document::{estimates, markup};
 use serde_json::{Value, json};
 
 use super::report::{Report, unless_zero};
-use crate::cli::print;
+use crate::cli::caller::Caller;
 
 /// `field` is the solved scene, if it has bodies.
 pub(super) fn add(report: &mut Report, scene: &Scene, field: Option<&Field>) {
@@ -79,9 +79,14 @@ fn add_solved(report: &mut Report, scene: &Scene, response: &Response) {
     report.add("solver", solver, text);
 }
 
-pub(super) fn add_matrix(report: &mut Report, scene: &Scene, resources: &Resources) -> Result<()> {
-    let matrix = &Runner::new().capacitance(scene, resources, &Cancel::new())?;
-    estimates::matrix_warning(scene, matrix).into_iter().for_each(print::warning);
+pub(super) fn add_matrix(
+    report: &mut Report,
+    scene: &Scene,
+    resources: &Resources,
+    caller: &mut Caller,
+) -> Result<()> {
+    let matrix = &caller.runner.capacitance(scene, resources, &caller.cancel)?;
+    caller.messages.warn_all(estimates::matrix_warning(scene, matrix));
     let between = estimates::capacitance_between(scene, matrix);
     if let Some(Estimate { value, error }) = between {
         report.add("capacitance_between", json!(value), "");

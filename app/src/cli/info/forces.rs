@@ -15,7 +15,7 @@ use super::report::Report;
 /// Each kind's key in the lists, and how its objects are named.
 type Kind = (&'static str, fn(u32) -> SourceId, usize);
 
-pub(super) fn add_forces(report: &mut Report, field: &Field) -> Result<()> {
+pub(super) fn add_forces(report: &mut Report, field: &Field, cancel: &Cancel) -> Result<()> {
     let scene = field.scene();
     ensure!(!scene.is_solvated(), "forces are not found in a solvent; add --medium vacuum");
     ensure!(
@@ -26,7 +26,7 @@ pub(super) fn add_forces(report: &mut Report, field: &Field) -> Result<()> {
     let on_source = |&id: &SourceId| (id, analysis::force_estimate(field, id));
     let mut loads: std::collections::BTreeMap<SourceId, Option<Load>> =
         sources.par_iter().map(on_source).collect();
-    let on_bodies = analysis::forces(field, &Cancel::new()).unwrap_or_default();
+    let on_bodies = analysis::forces(field, cancel).unwrap_or_default();
     loads.extend(bodies.solids().map(|(id, _)| (id, None)));
     loads.extend(on_bodies.into_iter().map(|(id, load)| (id, Some(load))));
 
@@ -58,8 +58,8 @@ pub(super) fn add_forces(report: &mut Report, field: &Field) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn add_energy(report: &mut Report, field: &Field) {
-    let (scene, energy) = (field.scene(), analysis::energy_estimate(field, &Cancel::new()));
+pub(super) fn add_energy(report: &mut Report, field: &Field, cancel: &Cancel) {
+    let (scene, energy) = (field.scene(), analysis::energy_estimate(field, cancel));
     let text = match energy {
         Some(energy) => estimates::si(energy, &per_length(scene, "J")),
         None => format!("undefined: {}", estimates::why_no_energy(scene)),

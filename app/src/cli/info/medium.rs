@@ -7,6 +7,7 @@ use document::notation::number;
 use serde_json::json;
 
 use super::report::Report;
+use crate::cli::caller::Caller;
 use crate::cli::flags::SceneArgs;
 
 pub fn add(report: &mut Report, scene: &Scene) {
@@ -30,11 +31,16 @@ pub fn add(report: &mut Report, scene: &Scene) {
 }
 
 /// The solvation energy of a scene that is in a solvent.
-pub fn add_energy(report: &mut Report, document: &Document, args: &SceneArgs) -> Result<()> {
+pub fn add_energy(
+    report: &mut Report,
+    document: &Document,
+    args: &SceneArgs,
+    caller: &mut Caller,
+) -> Result<()> {
     const NONLINEAR: &str = "the solvation energy is found only for the linear equation";
     let solvent = document.scene.solvent;
     ensure!(!solvent.nonlinear || solvent.salt == 0.0, NONLINEAR);
-    let field = args.solve(document)?;
+    let field = args.solve(document, caller)?;
     let joules =
         field.grid_field().map_or(Some(0.0), |it| it.reaction_energy()).context(NONLINEAR)?;
     let text = format!("{} kJ/mol", number(joules * AVOGADRO / 1e3, 4));

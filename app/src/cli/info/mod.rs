@@ -15,6 +15,7 @@ use document::notation::{charge_unit, number, signed};
 use glam::DVec3;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::flags::SceneArgs;
 use super::print;
 use report::{Report, unless_zero};
@@ -37,15 +38,15 @@ pub struct Args {
     scene: SceneArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let (document, mut report) = (args.scene.open()?, Report::default());
+pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
+    let (document, mut report) = (args.scene.open(caller)?, Report::default());
     report.add("title", json!(document.title), &document.title);
     report.add("description", json!(document.description), &document.description);
     add_sources(&mut report, &document.scene);
     let (scene, resources) = (&document.scene, args.scene.resources.resources()?);
     let wants_energy = (args.energy || args.forces) && !scene.is_solvated();
     let needs_field = !scene.bodies.is_empty() || args.forces || args.nulls || wants_energy;
-    let solved = needs_field.then(|| args.scene.solve(&document)).transpose()?;
+    let solved = needs_field.then(|| args.scene.solve(&document, caller)).transpose()?;
     let moment = analysis::dipole_moment(scene, solved.as_deref().and_then(Field::response));
     let mut text = format!("{} {}", print::vector(moment), dipole_unit(scene));
     if let Some(dipole) = Dipole::of(scene) {
@@ -59,28 +60,24 @@ pub fn run(args: Args) -> Result<()> {
     );
     bodies::add(&mut report, scene, solved.as_deref());
     if args.capacitance {
-        bodies::add_matrix(&mut report, scene, &resources)?;
+        bodies::add_matrix(&mut report, scene, &resources, caller)?;
     }
     medium::add(&mut report, &document.scene);
     if args.energy && document.scene.is_solvated() {
-        medium::add_energy(&mut report, &document, &args.scene)?;
+        medium::add_energy(&mut report, &document, &args.scene, caller)?;
     }
     if let Some(field) = solved {
         if args.forces {
-            forces::add_forces(&mut report, &field)?;
+            forces::add_forces(&mut report, &field, &caller.cancel)?;
         }
         if wants_energy {
-            forces::add_energy(&mut report, &field);
+            forces::add_energy(&mut report, &field, &caller.cancel);
         }
         if args.nulls {
             add_nulls(&mut report, &field)?;
         }
     }
-    if args.scene.json {
-        print::json(&report.json)
-    } else {
-        print::text(&print::columns(&report.rows))
-    }
+    if args.scene.json { print::as_json(&report.json) } else { Ok(print::columns(&report.rows)) }
 }
 
 /// A given potential says nothing of the charges that made it.
