@@ -52,6 +52,9 @@ pub struct Workload {
     pub body_bytes: u64,
     /// What solving the bodies holds at its peak.
     pub solver_bytes: u64,
+    /// Whether the field is wanted at points, and not to follow lines.
+    #[serde(skip)]
+    pub(crate) is_sampling: bool,
 }
 
 /// What each method costs on one backend, as measured.
@@ -92,7 +95,8 @@ impl Workload {
 
     /// The job that costs as much as sampling the field at this many points.
     pub(crate) fn of_samples(charges: u64, points: usize, two_d: bool) -> Self {
-        Self { two_d, ..Self::new(charges, (points as f64 / EVALUATIONS_PER_LINE).ceil() as u64) }
+        let lines = (points as f64 / EVALUATIONS_PER_LINE).ceil() as u64;
+        Self { two_d, is_sampling: true, ..Self::new(charges, lines) }
     }
 
     pub(crate) fn method(&self, costs: &Costs) -> Method {

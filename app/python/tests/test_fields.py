@@ -41,7 +41,7 @@ def test_numpy_allocates_only_the_result() -> None:
 
 
 def test_a_large_job_is_within_its_stated_error_or_exact_on_request() -> None:
-    charges, points = cloud(10_000), cloud(50_000, 3)
+    charges, points = cloud(10_000), 2 * cloud(50_000, 3)
     scene, expected = fluxline.Scene(charges), coulomb(charges, points[::250])[0]
 
     def errors(exact: bool) -> Any:

@@ -7,7 +7,8 @@ use crate::memory::buffer::{Buffer, Sizing};
 use crate::workload::Workload;
 
 pub(crate) fn capacity(workload: &Workload) -> Capacity {
-    Capacity::new(workload.charges, workload.evaluations())
+    let capacity = Capacity::new(workload.charges, workload.evaluations());
+    if workload.is_sampling { capacity.for_sampling() } else { capacity }
 }
 
 pub(crate) fn buffers(capacity: &Capacity) -> [Sizing; 6] {

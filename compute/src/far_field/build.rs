@@ -6,6 +6,11 @@ use crate::device::{DeviceError, Result};
 
 /// A ball of two sides' radius holds 33.5 cell centres on average, and never this many.
 const MAX_NEAR_CELLS: u64 = 44;
+/// Outside a neutral cloud, a twentieth of the samples would be off by over 10⁻³ at `NEAR_RADIUS`.
+/// This radius more than halves that error. Its ball holds 47.7 centres on average, and at most 57.
+const SAMPLING_RADIUS: f32 = 2.25;
+const MAX_SAMPLING_CELLS: u64 = 60;
+const MAX_LEAF_SIZE: u32 = 256;
 /// The root and the multipole take the first eight slots, and the root's children the next.
 pub(crate) const FIRST_LEVEL: std::ops::Range<u32> = 8..16;
 pub(crate) const ROOT: CellInfo = {
@@ -17,6 +22,8 @@ pub(crate) const ROOT: CellInfo = {
 /// longer near lists instead.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Capacity {
+    /// A charge is near a cell within this many sides of its centre. Only the CPU's build reads it.
+    pub near_radius: f32,
     charges: u64,
     /// A cell with more near charges than this splits.
     pub leaf_size: u32,
@@ -31,14 +38,27 @@ impl Capacity {
     /// Short lists repay a deeper tree only if there are many evaluations per charge.
     pub fn new(charges: u64, evaluations: f64) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
-            ..6.0 => 256,
+            ..6.0 => MAX_LEAF_SIZE,
             ..100.0 => 128,
             ..800.0 => 64,
             _ => 32,
         };
         let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);
         let near = charges.saturating_mul(76).saturating_add(cells.saturating_mul(4));
-        Self { charges, leaf_size, cells, near, pending: charges.saturating_mul(MAX_NEAR_CELLS) }
+        let pending = charges.saturating_mul(MAX_NEAR_CELLS);
+        Self { near_radius: NEAR_RADIUS, charges, leaf_size, cells, near, pending }
+    }
+
+    /// With wider near lists. Sorted points read each list many times, so lists can be longer too.
+    pub fn for_sampling(self) -> Self {
+        let widened = |entries: u64| (entries / MAX_NEAR_CELLS).saturating_mul(MAX_SAMPLING_CELLS);
+        Self {
+            near_radius: SAMPLING_RADIUS,
+            leaf_size: (2 * self.leaf_size).min(MAX_LEAF_SIZE),
+            near: widened(self.near),
+            pending: widened(self.pending),
+            ..self
+        }
     }
 
     pub fn tasks(&self) -> u64 {
@@ -58,7 +78,7 @@ impl Capacity {
 
     /// Whether `after` fits, even if all of the next level's cells become leaves.
     fn fits(&self, before: &Usage, after: &Usage) -> bool {
-        let next_entries = (8 * u64::from(after.pending)).min(self.charges * MAX_NEAR_CELLS);
+        let next_entries = (8 * u64::from(after.pending)).min(self.pending);
         let next_padding = u64::from(after.cells - before.cells) * u64::from(LIST_ALIGNMENT - 1);
         u64::from(after.cells) <= self.cells
             && u64::from(after.pending) <= self.pending

@@ -198,6 +198,21 @@ mod tests {
     }
 
     #[test]
+    fn points_outside_a_neutral_cloud_are_within_the_stated_error() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let charge = |at| Charge { at, q: random.f64() - 0.5 };
+        let charges = random_points(30_000, 1).into_iter().map(charge).collect();
+        let field = Field::new(Scene::new(Model::ThreeD, charges).into()).unwrap();
+        let points: Vec<_> = random_points(200_000, 2).iter().map(|at| 3.0 * at - 1.0).collect();
+        let found = field.sampler(Accuracy::Approximate).at_many(&points);
+        let exact = field.sampler(Accuracy::Exact).at_many(&points[..2000]);
+        let close = found.iter().flatten().zip(exact.iter().flatten()).filter(|(found, exact)| {
+            found.field.distance(exact.field) < 1e-3 * exact.field.length()
+        });
+        assert!(close.count() >= 1950);
+    }
+
+    #[test]
     fn filling_names_the_first_bad_point_and_can_be_cancelled() {
         let (field, mut points) = (field_of(Model::ThreeD, 8), random_points(5000, 2));
         (points[3100].y, points[4900].x) = (f64::NAN, f64::INFINITY);

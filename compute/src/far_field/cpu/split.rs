@@ -73,6 +73,7 @@ pub(super) struct CellSplit<'a> {
     pub entries: &'a [u32],
     pub info: &'a [CellInfo],
     pub side: f32,
+    pub near_radius: f32,
     pub two_d: bool,
 }
 
@@ -94,7 +95,7 @@ impl CellSplit<'_> {
     fn offsets<S: Simd>(&self, centre: Vectors<S>, row: &Row) -> (Vectors<S>, Floats<S>, Mask<S>) {
         let (at, q) = row.load(centre.x.simd);
         let offset = (at - centre) * splat(q.simd, self.side.recip());
-        (offset, q, offset.dot(offset).simd_lt(NEAR_RADIUS * NEAR_RADIUS))
+        (offset, q, offset.dot(offset).simd_lt(self.near_radius * self.near_radius))
     }
 
     #[inline(always)]

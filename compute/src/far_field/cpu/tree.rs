@@ -76,7 +76,8 @@ impl Tree {
         self.expansions[MULTIPOLE_CELL as usize] = p2m(sources, all_charges, two_d);
         self.info[0] = ROOT;
         self.place_children(0, FIRST_LEVEL.start as usize, ROOT_SIDE);
-        build(&mut CpuBuilder { tree: self, sources, two_d, cancelled }, capacity)
+        let near_radius = capacity.near_radius;
+        build(&mut CpuBuilder { tree: self, sources, near_radius, two_d, cancelled }, capacity)
     }
 
     /// Sets the centres of the eight children of a cell with this side.
@@ -99,6 +100,7 @@ pub fn morton(at: [f32; 3]) -> u64 {
 struct CpuBuilder<'a> {
     tree: &'a mut Tree,
     sources: &'a [Source],
+    near_radius: f32,
     two_d: bool,
     cancelled: CancelCheck<'a>,
 }
@@ -113,10 +115,10 @@ impl Builder for CpuBuilder<'_> {
         let (parents, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
         let splits = lists.par_chunks_mut(8).zip(self.tree.info[cells].par_chunks(8));
-        let (sources, two_d) = (self.sources, self.two_d);
+        let Self { sources, near_radius, two_d, .. } = *self;
         splits.for_each_init(Scratch::new, |scratch, (lists, info)| {
             let entries = &pending[span(parents[info[0].parent as usize])];
-            let split = CellSplit { sources, entries, info, side: level.side, two_d };
+            let split = CellSplit { sources, entries, info, side: level.side, near_radius, two_d };
             dispatch!(simd_level(), simd => split.count_near(simd, scratch, lists));
         });
         Ok(())
@@ -156,8 +158,9 @@ impl Builder for CpuBuilder<'_> {
             splits.for_each_init(Scratch::new, |scratch, (locals, outputs, info)| {
                 let parent = info[0].parent as usize;
                 let entries = if (self.cancelled)() { &[] } else { &pending[span(lists[parent])] };
-                let (sources, two_d, parent) = (self.sources, self.two_d, &parents[parent]);
-                let split = CellSplit { sources, entries, info, side: level.side, two_d };
+                let (near_radius, parent) = (self.near_radius, &parents[parent]);
+                let (sources, two_d) = (self.sources, self.two_d);
+                let split = CellSplit { sources, entries, info, side: level.side, near_radius, two_d };
                 dispatch!(simd_level(), simd => split.p2l_l2l(simd, scratch, parent, locals, outputs));
             });
         }
