@@ -25,7 +25,7 @@ Floats = NDArray[np.float64]
 UNIT_FIELD = 8.9875517862
 CHECKED_POINTS = 2000
 # FMM3D's settings, from the loosest.
-TOLERANCES = (0.5, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 def numba_loop(charges: Floats, points: Floats) -> Floats:
