@@ -27,8 +27,19 @@ fn run(py: Python, name: String) -> PyResult<String> {
     task::call(py, move |caller| embedded::run(&name, &[], caller))
 }
 
+/// Python may exit while a cancelled call is still in a step that can't be stopped.
+#[pyfunction]
+fn discard_unfinished_files() {
+    // In a fork they are the parent's.
+    if task::refuse_after_fork().is_ok() {
+        document::output::discard_unfinished(|| ());
+    }
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    let at_exit = wrap_pyfunction!(discard_unfinished_files, module)?;
+    module.py().import("atexit")?.call_method1("register", (at_exit,))?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("FluxlineWarning", module.py().get_type::<errors::FluxlineWarning>())?;
     module.add_class::<scene::Scene>()?;

@@ -16,8 +16,9 @@ from support import COULOMB, DIPOLE, cloud, coulomb
 def test_points_of_any_shape_get_coulombs_law(charges: int, shape: tuple[int, ...]) -> None:
     points = cloud(int(np.prod(shape)), 3).reshape(*shape, 3)
     scene, (field, potential) = fluxline.Scene(cloud(charges)), coulomb(cloud(charges), points)
-    assert_allclose(scene.field(points), field, rtol=1e-7, strict=True)
-    assert_allclose(scene.potential(points), potential, rtol=1e-7, strict=True)
+    assert (scene.field(points).shape, scene.potential(points).shape) == (points.shape, shape)
+    assert_allclose(scene.field(points), field, rtol=1e-7)
+    assert_allclose(scene.potential(points), potential, rtol=1e-7)
     assert_array_equal(scene.sample(points)[0], scene.field(points))
     assert_array_equal(scene.sample(points)[1], scene.potential(points))
 
