@@ -21,6 +21,7 @@ pub const PAGES: &[(&str, &str)] = files![include_str:
     "molecules.md",
     "shapes.md",
     "commands.md",
+    "python.md",
     "formats.md",
     "drawing.md",
     "memory.md",
