@@ -88,7 +88,7 @@ def traceon(cells: int) -> np.ndarray:
 
 
 def bempp(cells: int) -> np.ndarray:
-    import bempp_cl.api as api
+    from bempp_cl import api
 
     points, corners, bars = triangles(cells)
     grid = api.Grid(points.T, corners.T)

@@ -55,13 +55,13 @@ impl MoleculeArgs {
         if let Some(path) = &self.potential {
             warnings.extend(import::add_potential(document, path)?);
         }
-        let changes_solve = self.medium.is_some()
-            || self.nonlinear
-            || [self.salt, self.solvent_permittivity, self.solute_permittivity]
-                .iter()
-                .any(Option::is_some);
+        let of_water = [self.salt, self.solvent_permittivity, self.solute_permittivity];
+        let needs_water = self.nonlinear || of_water.iter().any(Option::is_some);
+        let changes_solve = self.medium.is_some() || needs_water;
         let fixed = "the potential is given, so of the medium only --temperature can be set";
         ensure!(!(changes_solve && document.scene.potential.is_some()), BadUsage(fixed.into()));
+        let idle = "a vacuum has no salt and no permittivities; leave those flags out";
+        ensure!(!(needs_water && self.medium == Some(Medium::Vacuum)), BadUsage(idle.into()));
         document.steps.iter_mut().try_for_each(|step| self.apply_to(&mut step.document))?;
         self.apply_to(document)
     }

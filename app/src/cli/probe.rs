@@ -52,16 +52,20 @@ pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
         return print::as_json(&entries.collect::<Vec<_>>());
     }
     let rows = args.at.iter().zip(probes).map(|(&at, probe)| {
-        let reading =
-            probe.sample.map_or("undefined, since it lies on a charge".into(), |sample| {
-                let ProbeReading { strength, potential, field } =
-                    ProbeReading::new(&solved, at, sample);
-                let (strength, potential) =
-                    (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
-                let note = estimates::location_note(probe.location).map(|it| format!("   ({it})"));
-                let (field, note) = (print::vector(field), note.unwrap_or_default());
-                format!("E = {field} V/m   |E| = {strength}   V = {potential}{note}")
-            });
+        let grid = solved.grid_field().filter(|it| it.is_bounded()).map(|it| it.extent());
+        let missing = match grid.is_some_and(|it| at.clamp(it.min, it.max) != at) {
+            true => "unknown, since it lies outside the grid",
+            false => "undefined, since it lies on a charge",
+        };
+        let reading = probe.sample.map_or(missing.into(), |sample| {
+            let ProbeReading { strength, potential, field } =
+                ProbeReading::new(&solved, at, sample);
+            let (strength, potential) =
+                (estimates::si(strength, "V/m"), estimates::si(potential, "V"));
+            let note = estimates::location_note(probe.location).map(|it| format!("   ({it})"));
+            let (field, note) = (print::vector(field), note.unwrap_or_default());
+            format!("E = {field} V/m   |E| = {strength}   V = {potential}{note}")
+        });
         (format!("{} {}", print::vector(at), document.scene.units.length.symbol()), reading)
     });
     Ok(print::columns(&rows.collect::<Vec<_>>()))

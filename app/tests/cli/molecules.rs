@@ -27,6 +27,8 @@ fn a_pqr_file_opens_in_salt_water_and_a_figure_keeps_that() {
     assert!((number(&born["reaction_energy"]) * 6.022_140_76e20 + 228.61).abs() < 0.2);
     let vacuum = sandbox.json("probe ion.pqr --medium vacuum --at 10,0,0");
     assert!((number(&vacuum[0]["potential"]) - VOLTS / 10.0).abs() < 1e-6);
+    sandbox.fails("info ion.pqr --medium vacuum --salt 0.1", 2, "a vacuum has no salt");
+    sandbox.fails("info ion.pqr --model 2d", 1, "any model but 3d");
 
     sandbox.run("render ion.pqr --salt 0.5 -o ion.svg");
     assert!(sandbox.text("ion.svg").contains("In water with 0.5 M salt"));
@@ -106,6 +108,8 @@ fn a_grid_opens_again_alone_or_round_its_molecule() {
     }
     assert!((volts("v.cube --potential-unit V") * 27.211 / solved - 1.0).abs() < 2e-3);
     assert!(sandbox.json("probe v.dx --at 99,0,0")[0]["potential"].is_null());
+    let outside = sandbox.run("probe v.dx --at 99,0,0").stdout;
+    assert!(String::from_utf8_lossy(&outside).contains("outside the grid"));
     sandbox.run("render ion.pqr --potential v.dx --size 200x150 -o ion.png");
     assert_eq!(volts("ion.png"), volts("ion.pqr --potential v.dx"));
     sandbox.fails("info v.dx --salt 1", 2, "the potential is given");

@@ -62,6 +62,9 @@ pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     if args.capacitance {
         bodies::add_matrix(&mut report, scene, &resources, caller)?;
     }
+    if document.scene.is_on_grid() {
+        document.scene.validate()?;
+    }
     medium::add(&mut report, &document.scene);
     if args.energy && document.scene.is_solvated() {
         medium::add_energy(&mut report, &document, &args.scene, caller)?;

@@ -4,6 +4,7 @@
 //! placed greedily: each takes the candidate that covers the least on a map of the picture's ink.
 
 mod candidates;
+mod footprints;
 mod gaps;
 mod ink;
 
@@ -14,13 +15,13 @@ use compute::scene::geometry::PlacedSolid;
 use document::Document;
 use glam::{DVec2, DVec3, Vec2};
 
+use self::footprints::footprints;
 use self::gaps::Gaps;
 use self::ink::{Costs, Ink, InkMap};
 use super::context::DrawContext;
 use super::lines::streamline;
 use super::lines::styles::StyledLines;
 use super::sources::bodies;
-use super::space;
 use crate::canvas::{Colour, DisplayList, Float, Item, Layer, Path, Placing, Text, View};
 
 /// Among more lines than this there is no gap for a label to look for.
@@ -201,7 +202,7 @@ pub fn arrange(
     let has_labels = jobs.iter().any(|job| !job.float.placing.is_panel());
     if !jobs.is_empty() {
         placer.ink.add_list(list, has_labels);
-        placer.ink.add_list(&space::footprints(&ctx), has_labels);
+        placer.ink.add_list(&footprints(&ctx), has_labels);
         other.into_iter().for_each(|(list, _)| placer.ink.add_list(list, has_labels));
     }
     let (mut gaps, has_signs) = (Gaps::default(), !signs.is_empty());

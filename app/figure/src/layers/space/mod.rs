@@ -15,7 +15,6 @@ use std::sync::Arc;
 
 use compute::field::Field;
 use compute::lines::Batch;
-use compute::scene::Extent;
 use document::Document;
 use document::view::Layers;
 use glam::{DVec3, Vec2};
@@ -26,9 +25,7 @@ use super::lines::colours::LineColours;
 use super::lines::styles::StyledLines;
 use super::lines::tubes;
 use super::region::Cutaway;
-use super::sources::bodies::body_views;
-use super::sources::charges::{self, ChargeGlyphs};
-use crate::canvas::{DisplayList, Layer, View};
+use crate::canvas::View;
 
 pub(crate) use paths::visible_paths;
 pub use sampled::{Quality, Sampled};
@@ -82,27 +79,6 @@ pub fn sources(document: &Document, view: &View, sampled: Option<&Sampled>) -> P
     }
     primitives.meshes.extend(bodies::draw(ctx, sampled.map_or(&[], |it| &it.bodies)).map(Arc::new));
     primitives
-}
-
-/// About what the sources of a lit picture cover, for labels and legends to keep off.
-pub(super) fn footprints(ctx: &DrawContext) -> DisplayList {
-    let mut list = DisplayList::default();
-    if ctx.is_lit() {
-        charges::draw(&mut list, ctx, &ChargeGlyphs::new(ctx));
-        let pen = ctx.pen(ctx.palette().foreground, 1.0);
-        for shape in &ctx.scene.shapes {
-            list.stroke(Layer::Shapes, ctx.polygon(shape.in_model(ctx.scene.model).outline()), pen);
-        }
-        for body in body_views(ctx).filter(|body| !body.placed.is_plane()) {
-            let Extent { min, max } = body.placed.extent();
-            list.fill(
-                Layer::Bodies,
-                ctx.polygon([min, max, min.with_y(max.y), max.with_y(min.y)]),
-                pen.colour,
-            );
-        }
-    }
-    list
 }
 
 /// The lines and their cones. Without `has_tubes` the dense renderer draws the lines themselves.
