@@ -187,20 +187,8 @@ impl<'a> Lookup<'a> {
         for lane in lanes_of(moved) {
             cells[lane] = self.descend(lane, points.map(|axis| axis[lane]));
         }
-        // One read of each cache line, with no copy between them to fill the CPU's window.
-        let mut touched = 0;
         for lane in lanes_of(moved) {
             self.lists[lane] = tree.lists[cells[lane]];
-            let terms = &tree.expansions[cells[lane]];
-            touched |=
-                [0, 16, 32, 48, TERMS - 1].iter().fold(0, |all, &k| all | terms[k].to_bits());
-        }
-        for lane in lanes_of(moved) {
-            let start = self.lists[lane].start as usize;
-            touched |= tree.near.get(start).unwrap_or(&0) | tree.near.get(start + 16).unwrap_or(&0);
-        }
-        std::hint::black_box(touched);
-        for lane in lanes_of(moved) {
             for (row, term) in self.terms.iter_mut().zip(&tree.expansions[cells[lane]]) {
                 row[lane] = *term;
             }
