@@ -7,6 +7,7 @@
 //! - [`quantity`]: typed numbers with their units.
 //! - [`numbers`]: counts, and numbers as people type them.
 
+#[cfg(not(target_family = "wasm"))]
 pub mod cli;
 pub mod diagnostics;
 pub mod editor;

@@ -1,4 +1,4 @@
-//! Runs requests on a thread of its own, for a caller that must never block.
+//! Runs requests for a caller that must never block: on a thread of its own, or else in short steps.
 //!
 //! The mailbox holds one request, and a newer one overwrites it. A run is interrupted only once its
 //! first batch is out: cancelling on every edit would starve the display during a drag.
@@ -10,10 +10,15 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::run::{Cancel, Event, Request, RunError, Runner, Stage};
+use crate::platform::Instant;
+use crate::run::{Cancel, Delegate, Event, PREVIEW_PAUSE, Request, Run, RunError, Runner, Stage};
 
 /// An engine that has had nothing to do for this long gives its memory back.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
+/// A stepper stops once so many reports are unread, since each may hold a batch.
+const MAX_UNREAD: usize = 64;
+/// How long a stepper that is held up asks to be left alone.
+const RETRY: Duration = Duration::from_millis(10);
 
 /// An event of a run, or the error that ended it.
 #[derive(Debug)]
@@ -56,6 +61,19 @@ impl Engine {
         Self { mailbox, reports, thread: Some(thread) }
     }
 
+    /// An engine with no thread, which works only when its [`Stepper`] is called.
+    pub fn stepped(delegate: Box<dyn Delegate>) -> (Self, Stepper) {
+        let (mailbox, (sender, reports)) = (Arc::default(), crossbeam_channel::unbounded());
+        let stepper = Stepper {
+            mailbox: Arc::clone(&mailbox),
+            reports: sender,
+            runner: Runner::interactive().with_delegate(delegate),
+            current: None,
+            paused_until: None,
+        };
+        (Self { mailbox, reports, thread: None }, stepper)
+    }
+
     /// Replaces any request that has not started, and returns this one's generation.
     pub fn submit(&self, request: Request) -> u64 {
         let mut state = self.mailbox.lock();
@@ -86,6 +104,14 @@ impl Drop for Engine {
     }
 }
 
+impl State {
+    fn take(&mut self) -> Option<(u64, Request, Cancel)> {
+        let request = self.request.take().filter(|_| !self.closed)?;
+        (self.running, self.interruptible) = (Cancel::new(), false);
+        Some((self.generation, request, self.running.clone()))
+    }
+}
+
 impl Mailbox {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
@@ -97,10 +123,15 @@ impl Mailbox {
         if self.changed.wait_timeout_while(self.lock(), IDLE_TIMEOUT, empty).ok()?.1.timed_out() {
             on_idle();
         }
-        let mut state = self.changed.wait_while(self.lock(), empty).ok()?;
-        let request = state.request.take().filter(|_| !state.closed)?;
-        (state.running, state.interruptible) = (Cancel::new(), false);
-        Some((state.generation, request, state.running.clone()))
+        self.changed.wait_while(self.lock(), empty).ok()?.take()
+    }
+
+    /// Lets a newer request interrupt the run if this event has given it something to show.
+    fn observe(&self, event: &Event) {
+        let is_empty_preview = matches!(event, Event::Started(started) if started.stage != Stage::Final && started.seeds.is_empty());
+        if is_empty_preview || matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
+            self.allow_interruption();
+        }
     }
 
     fn allow_interruption(&self) {
@@ -121,10 +152,7 @@ fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
             }
         };
         let on_event = |event| {
-            let is_empty_preview = matches!(&event, Event::Started(started) if started.stage != Stage::Final && started.seeds.is_empty());
-            if is_empty_preview || matches!(event, Event::Batch(_) | Event::Waiting { .. }) {
-                mailbox.allow_interruption();
-            }
+            mailbox.observe(&event);
             report(Ok(event));
         };
         match catch_unwind(AssertUnwindSafe(|| runner.run(&request, &cancel, on_event))) {
@@ -135,6 +163,57 @@ fn serve(mailbox: &Mailbox, reports: &Sender<Report>, wake: &dyn Fn()) {
                 report(Err(RunError::Failed("the tracer crashed on this scene".into())));
             }
         }
+    }
+}
+
+/// Does the work of an [`Engine`] that has no thread.
+pub struct Stepper {
+    mailbox: Arc<Mailbox>,
+    reports: Sender<Report>,
+    runner: Runner,
+    current: Option<(u64, Run, Cancel)>,
+    paused_until: Option<Instant>,
+}
+
+impl Stepper {
+    /// Does one [piece](Runner::step) of the newest request. Returns how soon to call again, or
+    /// `None` if there is nothing to do until the next request.
+    pub fn step(&mut self) -> Option<Duration> {
+        self.current.take_if(|(.., cancel)| cancel.is_cancelled());
+        if self.current.is_none() {
+            let (generation, request, cancel) = self.mailbox.lock().take()?;
+            self.current = Some((generation, Run::new(&request, &cancel), cancel));
+            self.paused_until = None;
+        }
+        let is_paused = self.paused_until.is_some_and(|until| Instant::now() < until);
+        if is_paused || self.reports.len() >= MAX_UNREAD {
+            return Some(RETRY);
+        }
+        let (generation, run, _) = self.current.as_mut()?;
+        let report = |event| drop(self.reports.send(Report { generation: *generation, event }));
+        let outcome = self.runner.step(run, |event| {
+            self.mailbox.observe(&event);
+            report(Ok(event));
+        });
+        match outcome {
+            Ok(None) if self.runner.is_delegating() => {
+                self.mailbox.allow_interruption();
+                return Some(RETRY);
+            }
+            Ok(None) => {
+                self.paused_until = run.should_pause().then(|| Instant::now() + PREVIEW_PAUSE);
+                return Some(Duration::ZERO);
+            }
+            Ok(Some(_)) | Err(RunError::Cancelled) => {}
+            Err(error) => report(Err(error)),
+        }
+        self.current = None;
+        Some(Duration::ZERO)
+    }
+
+    /// Whether there are reports to [poll](Engine::poll).
+    pub fn has_reports(&self) -> bool {
+        !self.reports.is_empty()
     }
 }
 

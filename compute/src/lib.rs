@@ -64,6 +64,7 @@ pub mod lines;
 mod local_charges;
 pub mod memory;
 mod morton;
+pub mod platform;
 mod point_sum;
 pub mod poisson;
 pub mod run;

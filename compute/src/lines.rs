@@ -13,7 +13,9 @@ use kernels::trace::{
 use crate::scene::{Frame, Scene, SourceId};
 
 /// What a line touches at one of its ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum End {
     /// A charge, a shape, a conductor or a space charge, or for a line of E a dielectric's face.
     Source(SourceId),
@@ -128,7 +130,7 @@ impl SourceNumbering {
 }
 
 /// The start of one traced line.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Seed {
     /// In scene coordinates.
     pub at: DVec3,
@@ -142,7 +144,7 @@ pub struct Seed {
 }
 
 /// The direction in which a line is traced. It is always stored running along the field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Heading {
     /// Along the field.
     Along,

@@ -33,13 +33,14 @@ pub struct Keyframe {
 }
 
 /// The lines between two keyframes.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Tween {
     /// Each line's anchor before and after. One that fades has only one.
     lines: Vec<[Option<Anchor>; 2]>,
 }
 
 /// A seed, relative to its source.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Anchor {
     seed: Seed,
     /// In the source's [`Pose`].

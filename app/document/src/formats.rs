@@ -53,7 +53,7 @@ pub trait FileFormat: Copy + 'static {
 macro_rules! formats {
     ($(#[$doc:meta] $kind:ident { $($format:ident $extensions:tt $name:tt $purpose:tt,)+ })+) => {$(
         #[$doc]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         pub enum $kind { $(#[doc = $purpose] $format,)+ }
 
         impl FileFormat for $kind {
@@ -85,6 +85,7 @@ formats! {
         Stl ["stl"] "STL" "A closed mesh from a CAD program, as one conductor.",
         Gzip ["gz"] "Gzip" "Another format, compressed, as in .pqr.gz. With no other extension, a table.",
         Figure ["png", "svg", "pdf"] "Figure" "The scene inside a figure that Fluxline exported.",
+        WebPage ["html", "htm"] "Web page" "The scene inside a web page that Fluxline exported.",
     }
     /// What a still picture can be written as.
     FigureFormat {
@@ -95,6 +96,10 @@ formats! {
     /// What a picture in space can be written as, for other programs to turn and light.
     MeshFormat {
         Glb ["glb"] "GLB" "Coloured meshes, for Blender, PowerPoint and web viewers.",
+    }
+    /// What a scene can be written as, to run in a browser.
+    PageFormat {
+        Html ["html", "htm"] "Web page" "One file that holds this editor and the scene, and runs in a browser with no network. It opens again in Fluxline.",
     }
     /// What a plot can be written as.
     PlotFormat {
@@ -172,6 +177,13 @@ impl FigureFormat {
 }
 
 impl MeshFormat {
+    /// The format that `path`'s extension names, if it is one of these.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::from_extension(&extension_of(path))
+    }
+}
+
+impl PageFormat {
     /// The format that `path`'s extension names, if it is one of these.
     pub fn of(path: &Path) -> Option<Self> {
         Self::from_extension(&extension_of(path))

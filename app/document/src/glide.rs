@@ -7,6 +7,7 @@ use compute::field::Field;
 use compute::run::{Cancel, Resources, RunError, Runner, Seeds};
 use compute::seed::{LineField, Seeding};
 use compute::tween::{Keyframe, Tween};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::blend::Blend;
 use crate::document::Document;
@@ -24,6 +25,8 @@ pub struct Glide {
     course: Course,
     /// Lines for each unit of charge, at the start and at the end.
     densities: OnceLock<Option<[f64; 2]>>,
+    /// The charge on each conductor of both steps.
+    charges: OnceLock<[Vec<f64>; 2]>,
     /// Evenly spaced from start to end. None where lines can't be followed.
     keyframes: Vec<OnceLock<Option<Keyframe>>>,
     tweens: Vec<OnceLock<Option<Tween>>>,
@@ -33,6 +36,45 @@ enum Course {
     /// The second blend knows the conductors' charges.
     Steps(Box<(Blend, OnceLock<Blend>)>),
     Sweep(Box<Document>),
+}
+
+/// The seeds of a whole glide.
+#[derive(Serialize, Deserialize)]
+pub struct Prepared {
+    densities: Option<[f64; 2]>,
+    charges: Option<[Vec<f64>; 2]>,
+    tweens: Vec<Option<Tween>>,
+}
+
+/// A [`Course`] as it is serialised.
+#[derive(Serialize, Deserialize)]
+enum Ends<D> {
+    Steps(D, D),
+    Sweep(D),
+}
+
+/// What has been prepared is left out.
+impl Serialize for Glide {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let ends = match &self.course {
+            Course::Steps(blends) => Ends::Steps(&blends.0.ends()[0], &blends.0.ends()[1]),
+            Course::Sweep(document) => Ends::Sweep(&**document),
+        };
+        (ends, self.tweens.len()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Glide {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (ends, tweens): (Ends<Document>, usize) = Deserialize::deserialize(deserializer)?;
+        let course = match ends {
+            Ends::Steps(from, to) => {
+                Course::Steps(Box::new((Blend::new(&from, &to, None), OnceLock::new())))
+            }
+            Ends::Sweep(document) => Course::Sweep(Box::new(document)),
+        };
+        Ok(Self::new(course, tweens.min(MAX_TWEENS as usize)))
+    }
 }
 
 /// What solves the scenes along the way.
@@ -83,7 +125,7 @@ impl Glide {
     fn new(course: Course, tweens: usize) -> Self {
         let keyframes = (0..=tweens).map(|_| OnceLock::new()).collect();
         let tweens = (0..tweens).map(|_| OnceLock::new()).collect();
-        Self { course, densities: OnceLock::new(), keyframes, tweens }
+        Self { course, densities: OnceLock::new(), charges: OnceLock::new(), keyframes, tweens }
     }
 
     /// The two steps, unless this is a sweep.
@@ -145,9 +187,29 @@ impl Glide {
     }
 
     /// Prepares every part, in order.
-    pub fn prepare_all(&self, solver: &mut Solver) -> Result<()> {
+    pub fn prepare_all(&self, solver: &mut Solver) -> Result<Prepared> {
         let count = self.tweens.len();
-        (0..count).try_for_each(|k| self.prepare((k as f64 + 0.5) / count as f64, solver))
+        (0..count).try_for_each(|k| self.prepare((k as f64 + 0.5) / count as f64, solver))?;
+        Ok(Prepared {
+            densities: self.densities.get().copied().flatten(),
+            charges: self.charges.get().cloned(),
+            tweens: self.tweens.iter().map(|tween| tween.get().cloned().flatten()).collect(),
+        })
+    }
+
+    /// Takes over what was prepared for a copy of this glide.
+    pub fn adopt(&self, Prepared { densities, charges, tweens }: Prepared) {
+        self.densities.get_or_init(|| densities);
+        charges.into_iter().for_each(|charges| self.set_charges(charges));
+        self.tweens.iter().zip(tweens).for_each(|(own, tween)| _ = own.set(tween));
+    }
+
+    fn set_charges(&self, charges: [Vec<f64>; 2]) {
+        if let Course::Steps(blends) = &self.course {
+            let ([from, to], [before, after]) =
+                (blends.0.ends(), self.charges.get_or_init(|| charges));
+            blends.1.get_or_init(|| Blend::new(from, to, Some([before, after])));
+        }
     }
 
     /// Solves and seeds the keyframes on either side of `t`.
@@ -199,12 +261,10 @@ impl Glide {
                 let conductors = field.response().map(|it| it.conductors()).unwrap_or_default();
                 charges.push(Vec::from_iter(conductors.iter().map(|it| it.charge.value)));
             }
-            let ends = match (&self.course, &charges[..]) {
-                (Course::Sweep(_), _) => densities.into_iter().reduce(f64::min).map(|it| [it; 2]),
-                (Course::Steps(blends), charges) => {
-                    if let ([from, to], [before, after]) = (blends.0.ends(), charges) {
-                        blends.1.get_or_init(|| Blend::new(from, to, Some([before, after])));
-                    }
+            let ends = match &self.course {
+                Course::Sweep(_) => densities.into_iter().reduce(f64::min).map(|it| [it; 2]),
+                Course::Steps(_) => {
+                    charges.try_into().into_iter().for_each(|both| self.set_charges(both));
                     densities.first().zip(densities.last()).map(|(&from, &to)| [from, to])
                 }
             };

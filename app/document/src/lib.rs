@@ -40,9 +40,12 @@ pub mod plot;
 mod point;
 pub mod residues;
 mod scene_file;
+mod serialised;
 mod stated_units;
+pub mod storage;
 pub mod trace;
 pub mod view;
+pub mod web_page;
 
 pub use document::{Document, SourceText, Step};
 pub use labels::Labels;

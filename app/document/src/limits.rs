@@ -2,14 +2,15 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
+use compute::platform::{LIMIT_NOTE, limit};
 use compute::scene::{Bodies, Extent, Scene};
 
 use crate::document::Document;
 
 /// The size of an input file, and of what a gzipped one inflates to.
-pub const MAX_FILE_BYTES: u64 = 2 << 30;
+pub const MAX_FILE_BYTES: u64 = limit(2 << 30, 64 << 20) as u64;
 /// What a workbook inflates to: a full sheet of a million rows, with room to spare.
-pub(crate) const MAX_WORKBOOK_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_WORKBOOK_BYTES: u64 = limit(1 << 30, 128 << 20) as u64;
 /// In all sheets, with the blanks before and between those that are filled.
 const MAX_WORKBOOK_CELLS: u64 = 20_000_000;
 const MAX_SHEETS: usize = 1000;
@@ -24,6 +25,7 @@ pub(crate) const MAX_SCENE_TOKENS: usize = 8_000_000;
 const MAX_SCENE_TRIANGLES: usize = 500_000;
 /// The steps of a lecture.
 pub const MAX_STEPS: usize = 1000;
+const MAX_STEP_CHARGES: usize = 40_000_000;
 /// Of each kind: probes, pinned lines, Gaussian surfaces, particles, rulers and annotations.
 const MAX_INSTRUMENTS: usize = 1000;
 /// In a title, a description, a caption or an annotation.
@@ -35,7 +37,7 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 }
 
 pub(crate) fn check_charge_count(count: usize) -> Result<()> {
-    check(count, MAX_CHARGES, "charges")
+    check(count, MAX_CHARGES, &format!("charges{LIMIT_NOTE}"))
 }
 
 pub(crate) fn check_triangle_count(count: usize) -> Result<()> {
@@ -82,7 +84,11 @@ pub(crate) fn check_sheet_count(count: usize) -> Result<()> {
 /// Every step is a whole document, so its charges count again even if it inherits them.
 pub(crate) fn check_steps(steps: usize, charges_in_each: usize) -> Result<()> {
     check(steps, MAX_STEPS, "steps")?;
-    check(steps * charges_in_each, MAX_CHARGES, "charges, counted over all steps")
+    check(
+        steps.saturating_mul(charges_in_each),
+        MAX_STEP_CHARGES,
+        "charges, counted over all steps",
+    )
 }
 
 pub(crate) fn check_text(text: &str) -> Result<()> {

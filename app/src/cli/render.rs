@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use document::formats::{FigureFormat, FileFormat, MeshFormat};
+use document::formats::{FigureFormat, FileFormat, MeshFormat, PageFormat};
+use document::web_page;
 use figure::export::{Exporter, Options, Progress, Size, handout_options};
 
 use super::caller::Caller;
@@ -16,7 +17,7 @@ use super::sweep::SweepArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(help = format!("The file to write: {}, or the 3D picture as {}", FigureFormat::listed(), MeshFormat::listed()))]
+    #[arg(help = format!("The file to write: {}, the 3D picture as {}, or a web page as {}", FigureFormat::listed(), MeshFormat::listed(), PageFormat::listed()))]
     #[arg(short, long, value_name = "OUT")]
     #[arg(value_parser = PathBufValueParser::new().try_map(output))]
     output: PathBuf,
@@ -41,6 +42,11 @@ pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
     args.swept.apply(&mut document)?;
     let mut document = args.picture.applied_to(&document, Size::FIGURE)?;
     document.export.paper = args.paper.or(document.export.paper);
+    if PageFormat::of(&args.output).is_some() {
+        web_page::save(&args.output, &web_page::read_empty()?, &document)?;
+        let report = serde_json::json!({ "output": args.output.to_string_lossy(), "warnings": [] });
+        return args.job.scene.json_if_asked(&report);
+    }
     let options = if args.handout {
         handout_options(&document)
     } else {
@@ -66,10 +72,11 @@ pub fn run(args: Args, caller: &mut Caller) -> Result<String> {
 }
 
 fn output(path: PathBuf) -> Result<PathBuf> {
-    if MeshFormat::of(&path).is_none() {
-        let meshes = MeshFormat::listed();
-        FigureFormat::of(&path)
-            .map_err(|error| anyhow::anyhow!("{error}, and a mesh's in {meshes}"))?;
+    if MeshFormat::of(&path).is_none() && PageFormat::of(&path).is_none() {
+        let (meshes, pages) = (MeshFormat::listed(), PageFormat::listed());
+        FigureFormat::of(&path).map_err(|error| {
+            anyhow::anyhow!("{error}, a mesh's in {meshes}, and a web page's in {pages}")
+        })?;
     }
     Ok(path)
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use compute::platform::Instant;
 use compute::run::{Event, LaneUse, SegmentTiming, Started, Stats, WorkerPlan};
 
 /// A stretch of time since the run began.

@@ -1,8 +1,8 @@
 //! A k-d tree of a large scene's charges, so that picking looks at only a few of them.
 
 use std::sync::{Arc, Weak};
-use std::time::Instant;
 
+use compute::platform::Instant;
 use compute::scene::{Charge, Extent, Model, Scene};
 use glam::{DVec3, Vec3};
 

@@ -1,29 +1,33 @@
 //! An export's settings, and writing it.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
-use compute::run::{Event, Request, Runner};
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat};
+use compute::run::{Event, Resources};
+use document::formats::{
+    AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat, PageFormat,
+};
 use document::line_data::Region;
 use document::page::{Page, Size};
-use document::{Document, line_data};
+use document::{Document, line_data, web_page};
 use figure::canvas::View;
 use figure::export::{
     Animation, Exporter, Motion, Options, Progress, check_handout, handout_options,
 };
 use figure::layers::{DrawContext, reach};
+use serde::{Deserialize, Serialize};
 
-use super::background::TaskContext;
+use super::background::{Portable, Session, TaskContext, Urgency};
 use super::state::Editor;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Format {
     Figure(FigureFormat),
     Animation(AnimationFormat),
     Handout,
     Mesh(MeshFormat),
     Lines(LineFormat),
+    Page(PageFormat),
 }
 
 impl Format {
@@ -35,6 +39,7 @@ impl Format {
             Self::Handout => FigureFormat::Pdf.extension(),
             Self::Mesh(format) => format.extension(),
             Self::Lines(format) => format.extension(),
+            Self::Page(format) => format.extension(),
         }
     }
 
@@ -46,13 +51,13 @@ impl Format {
         match self {
             Self::Figure(_) => true,
             Self::Animation(format) => format.has_transparency(),
-            Self::Handout | Self::Mesh(_) | Self::Lines(_) => false,
+            Self::Handout | Self::Mesh(_) | Self::Lines(_) | Self::Page(_) => false,
         }
     }
 }
 
 /// What to export. How it looks is in the document.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Export {
     pub format: Format,
     pub motion: Motion,
@@ -81,7 +86,8 @@ impl Export {
     }
 
     pub fn is_cropped(&self) -> bool {
-        !self.shows_steps() && !matches!(self.format, Format::Mesh(_) | Format::Lines(_))
+        !self.shows_steps()
+            && !matches!(self.format, Format::Mesh(_) | Format::Lines(_) | Format::Page(_))
     }
 
     pub fn animation(&self, document: &Document) -> Animation {
@@ -98,6 +104,7 @@ impl Export {
                 self.animation(&document).validate(format, &document, &editor.request(), &options)
             }
             Format::Handout => check_handout(&document),
+            Format::Page(_) => web_page::check_size(editor.main_document()),
             Format::Mesh(_) | Format::Lines(_) => Ok(()),
         }
     }
@@ -123,15 +130,35 @@ impl Export {
         (document, Options { hides_answer, ..options })
     }
 
-    /// Returns any warnings. Tracing counts as the first half of a figure's or a table's progress.
-    pub fn write(
-        &self,
-        path: &Path,
-        (document, options): &(Document, Options),
-        request: &Request,
-        task: &TaskContext,
-    ) -> Result<Vec<String>> {
-        let (mut runner, mut seeds, mut done) = (Runner::new(), 0, 0);
+    /// Everything but a web page, which needs no tracing.
+    pub fn job(self, editor: &Editor, path: PathBuf) -> ExportJob {
+        let ((document, options), resources) =
+            (self.picture(editor), editor.tracing.resources.clone());
+        ExportJob { export: self, path, document, options, resources }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ExportJob {
+    export: Export,
+    path: PathBuf,
+    document: Document,
+    options: Options,
+    #[serde(skip)]
+    resources: Resources,
+}
+
+impl Portable for ExportJob {
+    /// Any warnings.
+    type Output = Vec<String>;
+    const URGENCY: Urgency = Urgency::High;
+
+    /// Tracing counts as the first half of a figure's or a table's progress.
+    fn run(self, Session { runner, .. }: &mut Session, task: &TaskContext) -> Result<Vec<String>> {
+        let Self { export, path, document, options, .. } = &self;
+        let request = &mut document.request();
+        request.resources = self.resources.clone();
+        let (mut seeds, mut done) = (0, 0);
         let mut report_tracing = |event: &Event| {
             match event {
                 Event::Started(started) => seeds = started.seeds.len(),
@@ -140,19 +167,19 @@ impl Export {
             }
             task.report(done as f64 / seeds.max(1) as f64 / 2.0);
         };
-        if let Format::Lines(_) = self.format {
+        if let Format::Lines(_) = export.format {
             let report = |progress: line_data::Progress| match progress {
                 line_data::Progress::Tracing(event) => report_tracing(event),
                 line_data::Progress::Writing(fraction) => task.report(0.5 + fraction / 2.0),
             };
             let view = View::new(document.camera_for(options.canvas()), options.canvas());
-            let is_clipped = self.is_clipped && self.format == Format::Lines(LineFormat::Vtp);
+            let is_clipped = export.is_clipped && export.format == Format::Lines(LineFormat::Vtp);
             let region =
                 is_clipped.then(|| Region::Ball(reach(&DrawContext::new(document, &view))));
-            line_data::export_within(path, region, &mut runner, request, &task.cancel, report)?;
+            line_data::export_within(path, region, runner, request, &task.cancel, report)?;
             return Ok(Vec::new());
         }
-        let mut report = |progress: Progress| match (progress, self.format) {
+        let mut report = |progress: Progress| match (progress, export.format) {
             (Progress::Tracing(_), Format::Animation(_) | Format::Handout) => {}
             (Progress::Drawing(fraction), Format::Animation(_) | Format::Handout) => {
                 task.report(fraction)
@@ -160,13 +187,34 @@ impl Export {
             (Progress::Tracing(event), _) => report_tracing(event),
             (Progress::Drawing(fraction), _) => task.report(0.5 + fraction / 2.0),
         };
-        let mut exporter = Exporter::new(&mut runner, &task.cancel, &mut report);
-        let animation = &self.animation(document);
-        match self.format {
+        let mut exporter = Exporter::new(runner, &task.cancel, &mut report);
+        let animation = &export.animation(document);
+        match export.format {
             Format::Animation(_) => exporter.animate(path, document, request, options, animation),
             Format::Handout => exporter.handout(path, document, request, options),
             Format::Mesh(_) => exporter.save_meshes(path, document, request, options),
             _ => exporter.save(path, document, request, options),
         }
+    }
+}
+
+/// The paths of a document's test particles, as a table.
+#[derive(Serialize, Deserialize)]
+pub struct ExportParticles {
+    pub path: PathBuf,
+    pub document: Document,
+    #[serde(skip)]
+    pub resources: Resources,
+}
+
+impl Portable for ExportParticles {
+    /// Any warnings.
+    type Output = Vec<String>;
+    const URGENCY: Urgency = Urgency::High;
+
+    fn run(self, session: &mut Session, task: &TaskContext) -> Result<Vec<String>> {
+        let Document { scene, instruments, .. } = self.document;
+        let field = session.runner.field(&scene.into(), &self.resources, &task.cancel)?;
+        line_data::export_particles(&self.path, &field, &instruments, &task.cancel)
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use compute::run::{Resources, Runner};
-use document::glide::{Glide, Solver};
+use anyhow::Result;
+use compute::run::Resources;
+use document::glide::{Glide, Prepared, Solver};
 use document::view::Theme;
 use document::{Document, Step};
+use serde::{Deserialize, Serialize};
 
-use super::background::{Task, Wake};
+use super::background::{Portable, Session, Task, TaskContext, Urgency, Wake};
 use super::draft::{Draft, History, Transition, undoable_state};
 use super::saved_picture::{SavedPicture, with_picture};
 use super::viewport::Viewport;
@@ -25,7 +27,20 @@ pub struct Lecture {
     /// What a lesson's file had on its canvas, which its first step has taken the place of.
     saved_picture: Option<SavedPicture>,
     /// The glide under way, and the task that seeds it.
-    seeding: Option<(Arc<Glide>, Task<()>)>,
+    seeding: Option<(Arc<Glide>, Task<Prepared>)>,
+}
+
+/// A thread prepares the window's own glide as it runs. A Web Worker prepares a copy.
+#[derive(Serialize, Deserialize)]
+pub struct SeedGlide(Arc<Glide>, #[serde(skip)] Resources);
+
+impl Portable for SeedGlide {
+    type Output = Prepared;
+    const URGENCY: Urgency = Urgency::Medium;
+
+    fn run(self, Session { runner, .. }: &mut Session, task: &TaskContext) -> Result<Prepared> {
+        self.0.prepare_all(&mut Solver { runner, resources: &self.1, cancel: &task.cancel })
+    }
 }
 
 /// What the key that hides does next.
@@ -160,12 +175,12 @@ impl Lecture {
     pub(super) fn seed_glide(&mut self, draft: &Draft, resources: &Resources, wake: &Wake) {
         let Some(Transition::Step(glide)) = draft.transition() else { return self.seeding = None };
         if self.seeding.as_ref().is_none_or(|(seeded, _)| !Arc::ptr_eq(seeded, glide)) {
-            let (shared, resources) = (Arc::clone(glide), resources.clone());
-            let task = Task::spawn(Arc::clone(wake), move |task| {
-                let (runner, cancel) = (&mut Runner::new(), &task.cancel);
-                shared.prepare_all(&mut Solver { runner, resources: &resources, cancel })
-            });
-            self.seeding = Some((Arc::clone(glide), task));
+            let job = SeedGlide(Arc::clone(glide), resources.clone());
+            self.seeding =
+                Some((Arc::clone(glide), Task::portable(Arc::clone(wake), job, |it| it)));
+        }
+        if let Some(Ok(prepared)) = self.seeding.as_ref().and_then(|(_, task)| task.take()) {
+            glide.adopt(prepared);
         }
     }
 
@@ -243,4 +258,22 @@ pub fn move_step_up(draft: &mut Draft, number: usize) {
     if (1..draft.document().steps.len()).contains(&number) {
         draft.edit(|document| document.steps.swap(number - 1, number));
     }
+}
+
+#[test]
+fn a_glide_that_is_seeded_elsewhere_has_the_same_seeds() {
+    use compute::run::Cancel;
+
+    let steps = document::import::open("lesson-conductors").unwrap().document.steps;
+    let [here, sent] =
+        [(); 2].map(|()| Arc::new(Glide::between(&steps[0].document, &steps[1].document, 0.7)));
+    let prepared = |job: SeedGlide| {
+        job.run(&mut Session::default(), &TaskContext::new(Cancel::new(), drop)).unwrap()
+    };
+    prepared(SeedGlide(Arc::clone(&here), Resources::default()));
+    let message = postcard::to_stdvec(&SeedGlide(Arc::clone(&sent), Resources::default())).unwrap();
+    let reply = postcard::to_stdvec(&prepared(postcard::from_bytes(&message).unwrap())).unwrap();
+    sent.adopt(postcard::from_bytes(&reply).unwrap());
+    assert!(here.at(0.7).unwrap().1.is_some());
+    assert_eq!(sent.at(0.7).unwrap(), here.at(0.7).unwrap());
 }

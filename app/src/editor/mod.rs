@@ -25,6 +25,7 @@ mod sketch;
 mod sketching;
 mod state;
 mod viewport;
+pub mod web_worker;
 
 pub use draft::Draft;
 pub use file::{SceneFile, Source, recovery};

@@ -1,8 +1,9 @@
 //! The editor's parts, and the operations that span them.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use compute::platform::{Instant, limit};
 use compute::run::{Request, Resources};
 use document::Document;
 use document::import::Opened;
@@ -23,8 +24,9 @@ use super::sketch::Sketch;
 use super::viewport::Viewport;
 
 /// How long a frame waits for the lines and layers of its own edit. Those of a small scene come
-/// sooner, and so move with the glyph and not a frame behind it.
-const MAX_FRAME_WAIT: Duration = Duration::from_millis(6);
+/// sooner, and so move with the glyph and not a frame behind it. A browser does that work within
+/// the frame, on its one thread.
+const MAX_FRAME_WAIT: Duration = Duration::from_millis(limit(6, 12) as u64);
 
 /// One open document. Each part owns its state, and is handed the draft when it acts on it.
 pub struct Editor {
@@ -156,8 +158,13 @@ impl Editor {
     }
 
     /// Replaces the document with what was read from `backup`, and autosaves in its folder.
-    pub fn recover(&mut self, (document, source): Unsaved, backup: Backup) {
+    pub fn recover(&mut self, work: Unsaved, backup: Backup) {
         self.file.autosave = Some(Autosave::adopting(backup, Arc::clone(&self.wake)));
+        self.restore(work);
+    }
+
+    /// Replaces the document with work that no file has.
+    pub fn restore(&mut self, (document, source): Unsaved) {
         self.replace_document(document);
         self.mark_saved(source, None);
     }

@@ -59,7 +59,7 @@ impl Viewport {
         }
     }
 
-    pub(super) fn pan(&self, draft: &mut Draft, drag: Vec2) {
+    pub fn pan(&self, draft: &mut Draft, drag: Vec2) {
         self.move_camera(draft, |camera| *camera = View::new(*camera, self.size).panned(drag));
     }
 

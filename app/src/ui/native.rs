@@ -45,7 +45,8 @@ impl NativeWindow {
             }
         }
         if let Some(min_zoom) = self.zoom_before {
-            let height = ctx.content_rect().height() * ctx.zoom_factor();
+            // On an upright screen the width is what runs out.
+            let height = ctx.content_rect().size().min_elem() * ctx.zoom_factor();
             let zoom = ((height.round() / SCREEN_HEIGHT * 8.0).floor() / 8.0).max(min_zoom);
             ctx.set_zoom_factor(zoom);
         }

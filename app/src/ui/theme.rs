@@ -143,6 +143,7 @@ fn fonts() -> FontDefinitions {
         fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes)));
         fonts.families.insert(family, [vec![name.into()], fallbacks.clone()].concat());
     }
+    fonts.families.entry(FontFamily::Monospace).or_default().push("regular".into());
     fonts
 }
 

@@ -20,6 +20,10 @@ impl Toasts {
         !std::mem::take(&mut self.shown).is_empty()
     }
 
+    pub fn notices(&self) -> impl Iterator<Item = &Notice> {
+        self.shown.iter().map(|(notice, _)| notice)
+    }
+
     pub fn show(&mut self, ctx: &Context, canvas: Rect, arrivals: Vec<Notice>) {
         widgets::show_refusal(ctx);
         let now = ctx.time();

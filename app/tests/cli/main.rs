@@ -16,3 +16,4 @@ mod results;
 mod sandbox;
 mod space;
 mod trace;
+mod web_page;

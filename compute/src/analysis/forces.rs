@@ -24,7 +24,7 @@ use crate::scene::{Scene, Solid, SourceId};
 const DIGITS: f64 = 7.0;
 
 /// What acts on a body. In `2d` it is for each metre along z.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Load {
     /// In newtons. A component that has no limit is NaN.

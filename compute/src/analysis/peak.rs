@@ -13,7 +13,7 @@ const SHARP_TURN: f64 = 0.45;
 const MAX_STARTS: usize = 400;
 
 /// Where the field on a conductor is strongest.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Peak {
     /// In scene coordinates.

@@ -6,13 +6,14 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::cancel::Cancel;
 use crate::job::Job;
 use crate::lines::Batch;
 use crate::memory::plan::Plan;
 use crate::memory::staging::StagingBuffer;
+use crate::platform::Instant;
 
 /// A pass that filled less of its buffers than this lets the next one be twice as large.
 const GROW_BELOW_FILL: f32 = 0.4;
@@ -140,6 +141,8 @@ pub(crate) struct PassQueue {
     pub plan: Arc<Plan>,
     /// How many more passes may start before the backend returns to its caller.
     pub allowance: usize,
+    /// A caller that steps a run between frames keeps each pass short.
+    pub max_pass_lines: usize,
     pub segments_done: u64,
     worker: usize,
     /// The segments taken that are not wholly delivered.
@@ -157,6 +160,7 @@ impl PassQueue {
             shared,
             plan: Arc::new(plan),
             allowance: 0,
+            max_pass_lines: usize::MAX,
             segments_done: 0,
             worker,
             segments: VecDeque::new(),
@@ -195,7 +199,7 @@ impl PassQueue {
         }
         let has_previewed = std::mem::replace(&mut self.has_previewed, true);
         let pass = split_front(&mut self.waiting, |lines| match has_previewed {
-            true => lines.div_ceil(lines.div_ceil(self.pass_lines)),
+            true => lines.div_ceil(lines.div_ceil(self.pass_lines.min(self.max_pass_lines))),
             false => lines.min(self.plan.preview_lines as usize),
         })?;
         self.allowance -= 1;

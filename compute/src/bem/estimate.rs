@@ -1,7 +1,7 @@
 //! Values with a discretisation error.
 
 /// A value, and the likely size of its discretisation error.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     /// The result of the last pass of the solve.
     pub value: f64,

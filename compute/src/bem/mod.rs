@@ -62,7 +62,7 @@ pub(crate) use layer::Layer;
 pub(crate) use panel::{Panel, SurfaceNode};
 pub use response::{ConductorReading, Location, Response};
 pub use solver::MAX_UNKNOWNS;
-pub(crate) use solver::Solver;
+pub(crate) use solver::{PassSolution, Solver};
 pub use surface::SurfacePoint;
 pub use system::Convergence;
 pub(crate) use tracing::{Arrival, Heading, Passage};

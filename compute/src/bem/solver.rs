@@ -34,6 +34,19 @@ pub(super) struct Pass {
     pub convergence: Convergence,
 }
 
+/// What the slow part of a pass gives, for another solver of the same scene to take over.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct PassSolution {
+    /// The centre and the orders of each piece that it is for.
+    layout: Vec<(glam::DVec3, [usize; 2])>,
+    solutions: Vec<Solution>,
+    convergence: Convergence,
+}
+
+fn layout(pieces: &[Piece]) -> Vec<(glam::DVec3, [usize; 2])> {
+    pieces.iter().map(|piece| (piece.panel().centre, piece.order)).collect()
+}
+
 pub(crate) struct Solver {
     pub(super) problem: Arc<Problem>,
     /// The pieces of the next pass, and whether it is the one that raises every order.
@@ -170,18 +183,32 @@ impl Solver {
 
     /// Runs one pass.
     pub fn step(&mut self, cancel: &Cancel) -> Result {
+        self.step_from(&[], cancel)
+    }
+
+    pub fn latest_solution(&self) -> Option<PassSolution> {
+        let Pass { pieces, solutions, convergence, .. } = &**self.latest.as_ref()?;
+        let (layout, solutions) = (layout(pieces), solutions.clone());
+        Some(PassSolution { layout, solutions, convergence: *convergence })
+    }
+
+    /// Runs one pass. It solves nothing if `known`, by pass, has a solution on the same pieces.
+    pub fn step_from(&mut self, known: &[PassSolution], cancel: &Cancel) -> Result {
         self.planned_bytes = self.planned_bytes.max(self.bytes());
         let (digits, mut pieces) = (self.digits(self.unknowns()), std::mem::take(&mut self.next));
         let tree = match self.latest.as_ref().filter(|_| self.is_raised) {
             Some(same_pieces) => same_pieces.tree.clone(),
             None => Cluster::sorting(&mut pieces, &|piece| piece.panel().extent),
         };
-        let collocation = Collocation::new(&self.problem.domain, &pieces, digits);
-        let (solutions, convergence) = System::new(&self.problem, &collocation).solve(
-            &tree,
-            0.1f64.powf(digits - 1.0),
-            cancel,
-        )?;
+        let known = known.get(self.passes).filter(|known| known.layout == layout(&pieces));
+        let (solutions, convergence) = match known {
+            Some(known) => (known.solutions.clone(), known.convergence),
+            None => {
+                let collocation = Collocation::new(&self.problem.domain, &pieces, digits);
+                let system = System::new(&self.problem, &collocation);
+                system.solve(&tree, 0.1f64.powf(digits - 1.0), cancel)?
+            }
+        };
         let pass = Arc::new(Pass { pieces, tree, solutions, convergence });
         let before = self.latest.replace(Arc::clone(&pass));
         self.passes += 1;

@@ -23,7 +23,7 @@ pub(super) const BATCH: usize = 8;
 const ROUNDING: f64 = 1e-12;
 
 /// The answer for one load, in the solver's units.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Solution {
     pub coefficients: Vec<f64>,
     /// Each conductor's free charge, and its potential above the datum. A ground plane has neither.
@@ -37,7 +37,7 @@ pub(super) struct Solution {
 }
 
 /// How the linear solves on one set of pieces went.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Convergence {
     /// The curved panels into which the surfaces were cut.

@@ -9,15 +9,16 @@ use glam::DVec3;
 
 use crate::device::DeviceId;
 use crate::memory::plan::{Budget, DEFAULT_STAGING_DEPTH, Transfer, Tuning};
+use crate::platform::{BROWSER_CHARGES, BROWSER_LINES, LIMIT_NOTE, limit};
 use crate::scene::Scene;
 use crate::seed::{Heading, Seed, Seeding, SeedingError};
 
 /// The most point charges that a traced scene may hold.
-pub const MAX_CHARGES: usize = 40_000_000;
+pub const MAX_CHARGES: usize = limit(40_000_000, BROWSER_CHARGES);
 /// Up to this many charges, a [provisional](Request::is_provisional) run gives the same lines as any other.
 pub const MAX_REBUILT_CHARGES: usize = crate::local_charges::MAX_MERGED;
 /// The most lines that one request may have.
-pub const MAX_LINES: usize = 200_000_000;
+pub const MAX_LINES: usize = limit(200_000_000, BROWSER_LINES);
 
 /// A scene, its seeds, and the means to trace them with.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,10 +66,10 @@ pub enum RequestError {
     #[error(transparent)]
     Seeding(#[from] SeedingError),
     /// It has this many charges, which is more than [`MAX_CHARGES`].
-    #[error("{0} charges are more than the limit of {MAX_CHARGES}")]
+    #[error("{0} charges are more than the limit of {MAX_CHARGES}{LIMIT_NOTE}")]
     TooManyCharges(usize),
     /// It has this many lines, which is more than [`MAX_LINES`].
-    #[error("{0} lines are more than the limit of {MAX_LINES}")]
+    #[error("{0} lines are more than the limit of {MAX_LINES}{LIMIT_NOTE}")]
     TooManyLines(usize),
     /// The length with this name is not a finite number above zero.
     #[error("{0} must be a number above zero")]

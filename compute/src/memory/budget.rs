@@ -5,7 +5,7 @@ use crate::device::Device;
 const MIN_HEADROOM: u64 = 256 << 20;
 
 /// The working memory allowed on each device.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Budget {
     /// What is free now, less headroom for the display. A fixed share of the total would fail on a
     /// busy GPU and waste an idle one.

@@ -36,7 +36,10 @@ impl StagingRing {
     /// Waits for a free buffer, unless the run is cancelled first.
     pub fn take(&self, cancel: &Cancel) -> Option<StagingBuffer> {
         while !cancel.is_cancelled() {
-            if let Ok(memory) = self.free.recv_timeout(CANCEL_CHECK) {
+            // A stepped run always finds one free, which matters where there is no clock to wait by.
+            if let Ok(memory) =
+                self.free.try_recv().or_else(|_| self.free.recv_timeout(CANCEL_CHECK))
+            {
                 return Some(self.wrap(memory));
             }
         }

@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 use memmap2::MmapMut;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -45,6 +46,18 @@ fn huge_pages(bytes: usize) -> Option<MmapMut> {
     #[cfg(target_os = "linux")]
     map.advise_range(memmap2::Advice::HugePage, 0, bytes - bytes % HUGE_PAGE).ok()?;
     Some(map)
+}
+
+impl<T: Pod + Serialize> Serialize for HugeVec<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (**self).serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for HugeVec<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::Small)
+    }
 }
 
 impl<T: Pod> Deref for HugeVec<T> {

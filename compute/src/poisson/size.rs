@@ -11,7 +11,7 @@ pub(crate) const MIN_TASK: usize = 1 << 14;
 pub(crate) type Coords = [usize; 3];
 
 /// The nodes along each axis. They are numbered with x running fastest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Size(pub [usize; 3]);
 
 impl Size {

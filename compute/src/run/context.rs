@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::error::{Result, RunError};
 use super::event::Event;
@@ -11,6 +11,7 @@ use crate::cancel::Cancel;
 use crate::device::{Device, DeviceId};
 use crate::job::Resources;
 use crate::memory::broker::{Amount, Broker, Client, Lease, Pool, Refusal};
+use crate::platform::Instant;
 
 /// A wait for the start-up lock of a GPU with free memory is shorter than this, and not reported.
 const QUIET_STARTUP_WAIT: Duration = Duration::from_secs(1);

@@ -43,6 +43,16 @@ pub enum RunError {
     /// The last device that could have done the work failed.
     #[error("tracing failed: {0}")]
     Failed(String),
+    /// A solve that was delegated failed, for this reason.
+    #[error("{0}")]
+    Delegated(String),
+    /// Its solve needs this many bytes, which no browser gives.
+    #[error(
+        "solving this scene takes up to {}, which is too much for a browser; open it in the desktop \
+         program",
+        bytesize::ByteSize(*.0)
+    )]
+    TooLargeForBrowser(u64),
     /// The caller cancelled it.
     #[error("cancelled")]
     Cancelled,

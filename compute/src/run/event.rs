@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde::Serialize;
 
@@ -11,6 +10,7 @@ use crate::device::Device;
 use crate::field::Field;
 use crate::lines::Batch;
 use crate::memory::plan::Plan;
+use crate::platform::Instant;
 use crate::scene::Frame;
 use crate::workload::Workload;
 

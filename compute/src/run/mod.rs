@@ -8,6 +8,7 @@
 //! from one queue. If one fails, its lines return to the queue for the others, or for the CPU.
 
 mod context;
+mod delegate;
 mod error;
 mod event;
 mod pool;
@@ -21,8 +22,10 @@ mod tracing;
 mod warm_up;
 mod worker;
 
+pub use delegate::{Delegate, SolveRequest, Solved};
 pub use error::RunError;
 pub use event::{Event, Stage, Started, Stats, WorkerPlan};
+pub(crate) use runner::PREVIEW_PAUSE;
 pub use runner::Runner;
 pub use stages::Run;
 

@@ -1,10 +1,12 @@
 //! What a runner keeps between jobs, and the selection of devices for each job.
 
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use super::context::RunContext;
-use super::error::Result;
+use super::delegate::{Delegate, Solution, SolveRequest};
+use super::error::{Result, RunError};
 use super::event::Event;
 use super::warm_up::WarmUp;
 use super::worker::{Assignment, Worker};
@@ -15,6 +17,8 @@ use crate::job::{Job, Request};
 use crate::memory::broker::{Amount, Lease, Pool};
 use crate::memory::plan::TooLittleMemory;
 use crate::memory::plan::{Budget, Tuning};
+use crate::platform::IS_BROWSER;
+use crate::scene::Scene;
 use crate::solvent::GridField;
 use crate::workload::Workload;
 
@@ -35,6 +39,9 @@ pub(super) struct WorkerPool {
     pub solvations: [Option<Arc<GridField>>; 2],
     /// An interactive runner's latest job that was made afresh, which the moves of a drag start from.
     pub latest_job: Option<(Arc<Request>, Arc<Job>)>,
+    pub delegate: Option<Box<dyn Delegate>>,
+    /// Whether the present run has given the delegate a solve that has yet to come back.
+    pub is_delegating: bool,
 }
 
 /// The devices to try, of which there is at least one.
@@ -65,6 +72,9 @@ impl WorkerPool {
             Budget::Free => device.total_bytes,
             budget => budget.bytes(&device),
         };
+        if IS_BROWSER && bytes > device.total_bytes {
+            return Err(RunError::TooLargeForBrowser(most_bytes));
+        }
         if bytes > budget_bytes {
             return Err(TooLittleMemory { budget_bytes, min_bytes: most_bytes }.into());
         }
@@ -74,6 +84,24 @@ impl WorkerPool {
         self.idle[position].release();
         let pool = Pool::new(&device.uuid, device.total_bytes);
         Ok(context.lease(pool, Amount::Bytes(bytes), Duration::ZERO, || true)?)
+    }
+
+    /// Gives the delegate a solve, and on later calls looks for its result.
+    pub fn delegated(
+        &mut self,
+        scene: &Arc<Scene>,
+        wants_preview: bool,
+        context: &RunContext,
+    ) -> Result<Option<Solution>> {
+        context.check_cancel()?;
+        let delegate = self.delegate.as_mut().expect("only a runner with a delegate asks");
+        if !std::mem::replace(&mut self.is_delegating, true) {
+            let (scene, resources) = (Arc::clone(scene), context.resources.clone());
+            delegate.start(SolveRequest { scene, wants_preview, resources }, context.cancel);
+        }
+        let Poll::Ready(solved) = delegate.poll() else { return Ok(None) };
+        self.is_delegating = false;
+        Ok(Some(solved.map_err(RunError::Delegated)?.0))
     }
 
     /// The job for a provisional request that only moves a few charges of the latest.

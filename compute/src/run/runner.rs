@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::context::RunContext;
+use super::delegate::{Delegate, SolveRequest, Solved};
 use super::error::RunError;
 use super::event::{Event, Started, Stats};
 use super::pool::WorkerPool;
@@ -16,10 +17,11 @@ use crate::bem::Estimate;
 use crate::cancel::Cancel;
 use crate::field::Field;
 use crate::job::{Job, Request, Resources};
+use crate::platform::{IS_BROWSER, Instant};
 use crate::scene::Scene;
 
 /// How long a provisional run's preview stands before the slower stage starts, which would slow a drag.
-const PREVIEW_PAUSE: Duration = Duration::from_millis(60);
+pub(crate) const PREVIEW_PAUSE: Duration = Duration::from_millis(60);
 
 /// Runs requests, and keeps contexts, kernels and empty buffers from one to the next.
 #[derive(Default)]
@@ -41,6 +43,25 @@ impl Runner {
         Self { is_interactive: true, ..Self::new() }
     }
 
+    /// Hands slow solves to `delegate`. Only [`Self::step`] suits such a runner, since anything else
+    /// would keep its thread busy until they came back.
+    pub fn with_delegate(mut self, delegate: Box<dyn Delegate>) -> Self {
+        self.pool.delegate = Some(delegate);
+        self
+    }
+
+    /// Whether the last step only waited for the delegate.
+    pub(crate) fn is_delegating(&self) -> bool {
+        self.pool.is_delegating
+    }
+
+    /// Does a solve that another runner has delegated, and keeps its field for [`Self::field`].
+    pub fn solve(&mut self, request: &SolveRequest, cancel: &Cancel) -> Result<Solved, RunError> {
+        let ignore = &mut drop;
+        let context = &mut self.context(&request.resources, cancel, ignore);
+        solve::for_delegate(request, &mut self.pool, context)
+    }
+
     /// Gives back all working memory and its leases. Contexts and kernels stay.
     pub fn release(&mut self) {
         self.pool.release_memory();
@@ -54,11 +75,12 @@ impl Runner {
         mut on_event: impl FnMut(Event),
     ) -> Result<Stats, RunError> {
         let mut run = Run::new(request, cancel);
+        let execution = if IS_BROWSER { Execution::Stepped } else { Execution::Threaded };
         loop {
-            if let Some(stats) = self.advance(&mut run, Execution::Threaded, &mut on_event)? {
+            if let Some(stats) = self.advance(&mut run, execution, &mut on_event)? {
                 return Ok(stats);
             }
-            if run.is_between_stages() && request.is_provisional {
+            if run.should_pause() {
                 pause(cancel)?;
             }
         }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::context::RunContext;
+use super::delegate::{Solution, SolveRequest, Solved};
 use super::error::Result;
 use super::pool::WorkerPool;
 use super::solvent::GridSolve;
-use crate::bem::{self, Estimate, Solver};
+use crate::bem::{self, Estimate, PassSolution, Solver};
 use crate::device::DeviceId;
 use crate::field::Field;
 
@@ -14,10 +15,18 @@ use crate::scene::{Model, Scene};
 
 /// The unknowns of all the passes that a preview waits for, in space and in `2d`. It has at least one.
 const PREVIEW_UNKNOWNS: [usize; 2] = [700, 900];
+/// A first pass that is larger than this goes to the delegate, though there is then no preview.
+const MAX_UNDELEGATED_UNKNOWNS: usize = 1500;
 
 /// A scene on its way to a field.
 pub(super) enum Solve {
-    Unfinished { bare: Field, solver: Box<Solver>, unknowns_so_far: usize },
+    Unfinished {
+        bare: Field,
+        solver: Box<Solver>,
+        unknowns_so_far: usize,
+        /// The delegate's solution of each pass, once it has answered.
+        delegated: Option<Vec<PassSolution>>,
+    },
     OnGrid(GridSolve),
     Finished(Arc<Field>),
 }
@@ -25,6 +34,7 @@ pub(super) enum Solve {
 impl Solve {
     pub fn new(scene: &Arc<Scene>, pool: &mut WorkerPool) -> Result<Self> {
         let mut bare = Field::without_bodies(Arc::clone(scene))?;
+        pool.is_delegating = false;
         pool.latest_field.take_if(|field| field.scene() != scene);
         if !bare.needs_grid_field() {
             pool.solvations = Default::default();
@@ -34,7 +44,8 @@ impl Solve {
             None if bare.needs_grid_field() => Self::OnGrid(GridSolve::new(bare)),
             None if scene.bodies.is_empty() => Self::Finished(Arc::new(bare)),
             None => {
-                Self::Unfinished { solver: Box::new(bare.solver(false)?), bare, unknowns_so_far: 0 }
+                let solver = Box::new(bare.solver(false)?);
+                Self::Unfinished { solver, bare, unknowns_so_far: 0, delegated: None }
             }
         })
     }
@@ -47,19 +58,33 @@ impl Solve {
         pool: &mut WorkerPool,
         context: &mut RunContext,
     ) -> Result<Option<Arc<Field>>> {
-        let (bare, solver, so_far) = match self {
+        let (bare, solver, so_far, delegated) = match self {
             Self::Finished(field) => return Ok(Some(Arc::clone(field))),
             Self::OnGrid(solve) => {
-                let field = solve.advance(wants_preview, pool, context)?;
+                let grid = solve.advance(wants_preview, pool, context)?;
+                let field = grid.map(|grid| Arc::new(solve.bare.with_grid_field(grid)));
                 pool.latest_field =
                     field.clone().filter(|it| context.is_interactive && !it.is_preview());
                 return Ok(field);
             }
-            Self::Unfinished { bare, solver, unknowns_so_far } => (bare, solver, unknowns_so_far),
+            Self::Unfinished { bare, solver, unknowns_so_far, delegated } => {
+                (bare, solver, unknowns_so_far, delegated)
+            }
         };
-        *so_far += solver.unknowns();
-        step(solver, pool, context)?;
         let for_preview = PREVIEW_UNKNOWNS[usize::from(bare.scene().model == Model::TwoD)];
+        let quick = if *so_far == 0 { MAX_UNDELEGATED_UNKNOWNS } else { for_preview };
+        if pool.delegate.is_some() && delegated.is_none() && *so_far + solver.unknowns() > quick {
+            match pool.delegated(bare.scene(), false, context)? {
+                Some(Solution::Passes(passes)) => *delegated = Some(passes),
+                _ => return Ok(None),
+            }
+        }
+        *so_far += solver.unknowns();
+        match delegated {
+            Some(passes) => solver.step_from(passes, context.cancel)?,
+            None => step(solver, pool, context)?,
+        }
+        let wants_preview = wants_preview && delegated.is_none();
         if !(solver.is_done() || (wants_preview && *so_far + solver.unknowns() > for_preview)) {
             return Ok(None);
         }
@@ -83,6 +108,32 @@ pub(super) fn field(
             return Ok(field);
         }
     }
+}
+
+/// Does a solve for a runner that has delegated it.
+pub(super) fn for_delegate(
+    request: &SolveRequest,
+    pool: &mut WorkerPool,
+    context: &mut RunContext,
+) -> Result<Solved> {
+    let mut bare = Field::without_bodies(Arc::clone(&request.scene))?;
+    if bare.needs_grid_field() {
+        let mut solve = GridSolve::new(bare);
+        loop {
+            if let Some(grid) = solve.advance(request.wants_preview, pool, context)? {
+                let field = Arc::new(solve.bare.with_grid_field(Arc::clone(&grid)));
+                pool.latest_field = Some(field).filter(|it| !it.is_preview());
+                return Ok(Solved(Solution::Grid(grid)));
+            }
+        }
+    }
+    let (mut solver, mut passes) = (bare.solver(false)?, Vec::new());
+    while !solver.is_done() {
+        step(&mut solver, pool, context)?;
+        passes.extend(solver.latest_solution());
+    }
+    pool.latest_field = Some(Arc::new(bare.with_response(&solver)));
+    Ok(Solved(Solution::Passes(passes)))
 }
 
 pub(super) fn capacitance(

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::context::RunContext;
+use super::delegate::Solution;
 use super::error::Result;
 use super::event::Event;
 use super::pool::{WorkerPool, select_devices};
@@ -21,7 +22,7 @@ const BYTES_WITHOUT_PREVIEW: u64 = 300 << 20;
 /// A scene on its way to a field on a grid.
 pub(super) struct GridSolve {
     /// The field of its atoms alone.
-    bare: Field,
+    pub bare: Field,
     /// The answer to the first problem, until the second takes it.
     cavity: Option<Arc<Cavity>>,
 }
@@ -31,17 +32,25 @@ impl GridSolve {
         Self { bare, cavity: None }
     }
 
-    /// Solves one of the two problems, and gives the field after the second. A preview has a coarse grid.
+    /// Solves one of the two problems, and gives the grid after the second. A preview has a coarse grid.
     pub fn advance(
         &mut self,
         wants_preview: bool,
         pool: &mut WorkerPool,
         context: &mut RunContext,
-    ) -> Result<Option<Arc<Field>>> {
+    ) -> Result<Option<Arc<GridField>>> {
         let (bare, scene) = (&self.bare, self.bare.scene());
         if let Some(given) = &scene.potential {
-            let grid = GridField::given(scene, given, context.cancel)?;
-            return Ok(Some(Arc::new(bare.with_grid_field(Arc::new(grid)))));
+            return Ok(Some(Arc::new(GridField::given(scene, given, context.cancel)?)));
+        }
+        if pool.delegate.is_some() {
+            let Some(Solution::Grid(mut grid)) = pool.delegated(scene, wants_preview, context)?
+            else {
+                return Ok(None);
+            };
+            // A grid that was serialised has left its scene behind.
+            Arc::get_mut(&mut grid).into_iter().for_each(|grid| grid.scene = Arc::clone(scene));
+            return Ok(Some(grid));
         }
         // A change of the solvent alone leaves the surface and the field in the cavity as they were.
         let known = |problem: &Problem, pool: &WorkerPool| {
@@ -84,6 +93,6 @@ impl GridSolve {
         };
         let grid = Arc::new(problem.solve(cavity, on)?);
         pool.solvations[usize::from(is_preview)] = is_interactive.then(|| Arc::clone(&grid));
-        Ok(Some(Arc::new(bare.with_grid_field(grid))))
+        Ok(Some(grid))
     }
 }

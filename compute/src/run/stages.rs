@@ -1,7 +1,6 @@
 //! A run as a state machine: the one loop over its stages.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::context::RunContext;
 use super::error::Result;
@@ -11,6 +10,7 @@ use super::solve::Solve;
 use super::tracing::{Execution, Tracing};
 use super::worker::Assignment;
 use crate::backend::{self, SharedJob, cpu};
+use crate::platform::Instant;
 
 use crate::cancel::Cancel;
 use crate::device::DeviceId;
@@ -53,8 +53,9 @@ impl Run {
         }
     }
 
-    pub(super) fn is_between_stages(&self) -> bool {
-        self.tracing.is_none() && !self.is_solving
+    /// Whether it is a move of a drag that has just finished a stage.
+    pub(crate) fn should_pause(&self) -> bool {
+        self.request.is_provisional && self.tracing.is_none() && !self.is_solving
     }
 
     /// Runs a pass of the solve, starts the next stage, or traces some of this one.

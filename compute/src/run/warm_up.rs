@@ -15,6 +15,9 @@ pub(super) struct WarmUp {
 impl WarmUp {
     /// Whether the first GPU would take a job at once. The first call starts it.
     pub fn is_done(&self) -> bool {
+        if !cfg!(feature = "cuda") {
+            return false;
+        }
         self.thread.get_or_init(|| {
             let is_done = Arc::clone(&self.is_done);
             thread::spawn(move || is_done.store(backend::preload_gpu(), Ordering::Relaxed))

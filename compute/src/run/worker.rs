@@ -116,6 +116,10 @@ impl Assignment {
         }
         let Some(passes) = &mut self.passes else { return Ok(()) };
         passes.allowance = max_passes;
+        // A caller that draws between steps can wait only as long as a preview takes.
+        if context.is_interactive && max_passes == 1 {
+            passes.max_pass_lines = passes.plan.preview_lines.max(1) as usize;
+        }
         Ok(self.worker.backend.trace(passes, &mut |batch, timing| {
             context.emit(Event::Batch(batch));
             context.emit(Event::Segment(timing));

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 /// An axis-aligned box in scene coordinates.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Extent {
     /// The corner with the lowest coordinates.
     pub min: DVec3,

@@ -5,7 +5,9 @@ use std::fmt;
 /// A charge, a shape or a body, by its index in the scene's list of that kind.
 ///
 /// It prints as users count, from 1: `Conductor(0)` is "conductor 1".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum SourceId {
     /// An index into [`Scene::charges`](super::Scene::charges).
     Charge(u32),

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::rake::{MAX_RAKE_LINES, Rake};
 use crate::lines::LineField;
+use crate::platform::{BROWSER_LINES, LIMIT_NOTE, limit};
 use crate::scene::{Model, Scene, point};
 
 /// The most lines that automatic seeding gives.
-pub const MAX_LINES: usize = 50_000_000;
+pub const MAX_LINES: usize = limit(50_000_000, BROWSER_LINES);
 
 /// A scene file's `[lines]` table. What is left out follows from the scene.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +61,7 @@ pub enum SeedingError {
     #[error("`per_unit_charge` must be a finite number and not negative, but it is {0}")]
     Density(f64),
     /// It would give this many lines, which is more than [`MAX_LINES`].
-    #[error("that would be {0:.3e} lines, and the limit is {MAX_LINES}; ask for fewer")]
+    #[error("that would be {0:.3e} lines, and the limit is {MAX_LINES}{LIMIT_NOTE}; ask for fewer")]
     TooMany(f64),
     /// The rake with this number, counted from 1, is not [valid](Rake::is_valid).
     #[error(
@@ -95,17 +96,17 @@ impl Seeding {
     /// Checks that the density is valid, and that it gives the scene at most [`MAX_LINES`].
     pub fn validate(&self, scene: &Scene) -> Result<(), SeedingError> {
         self.validate_rakes()?;
-        let lines = match (self.total, self.per_unit_charge) {
-            (_, Some(density)) if !(density >= 0.0 && density.is_finite()) => {
-                return Err(SeedingError::Density(density));
-            }
-            (Some(total), _) => total as f64,
-            (None, Some(density)) => {
-                let side = |sign: f64| scene.sources().map(|c| (sign * c.q).max(0.0)).sum::<f64>();
-                density * side(1.0).max(side(-1.0))
-            }
-            (None, None) => 0.0,
-        };
+        if let Some(density) = self.per_unit_charge.filter(|it| !(*it >= 0.0 && it.is_finite())) {
+            return Err(SeedingError::Density(density));
+        }
+        let lines = self.lines_asked_for(scene);
         if lines > MAX_LINES as f64 { Err(SeedingError::TooMany(lines)) } else { Ok(()) }
+    }
+
+    /// About how many lines its total or its density gives, or zero if it has neither.
+    pub fn lines_asked_for(&self, scene: &Scene) -> f64 {
+        let side = |sign: f64| scene.sources().map(|c| (sign * c.q).max(0.0)).sum::<f64>();
+        let by_density = || self.per_unit_charge.map(|density| density * side(1.0).max(side(-1.0)));
+        self.total.map(|total| total as f64).or_else(by_density).unwrap_or(0.0)
     }
 }

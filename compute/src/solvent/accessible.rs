@@ -198,6 +198,7 @@ fn true_angle(diamond: f64) -> f64 {
 }
 
 /// The atoms with their indices, sorted into cubes as wide as any two spheres that meet.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct CellList {
     /// Those too large for the cells come last.
     sorted: Vec<(Atom, u32)>,

@@ -33,7 +33,7 @@ pub const PROBE_RADIUS: f32 = 1.4;
 /// hydrogens lie deeper than this inside their neighbours.
 pub const MIN_RADIUS: f32 = 0.4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) struct Atom {
     pub at: Vec3,
     pub radius: f32,
@@ -43,7 +43,7 @@ pub(super) struct Atom {
 }
 
 /// The evenly spaced nodes, which cover all that ions can't reach.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Core {
     /// The first node, in scene coordinates.
     pub origin: DVec3,

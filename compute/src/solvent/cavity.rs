@@ -28,6 +28,7 @@ const GHOST_LAYERS: usize = 4;
 pub(super) type Coulomb<'a> = &'a (dyn Fn(&[DVec3]) -> Vec<Sample> + Sync);
 
 /// A molecule's shape on a grid, and the field in it.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Cavity {
     pub(super) surface: Arc<MolecularSurface>,
     /// The harmonic part of the potential in a vacuum, in volts and scene coordinates.

@@ -14,8 +14,10 @@ use crate::spline::Spline;
 
 /// The solution of the Poisson–Boltzmann equation for a scene, or the potential that it was given.
 /// Points and lengths are the scene's.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct GridField {
-    pub(super) scene: Arc<Scene>,
+    #[serde(skip)]
+    pub(crate) scene: Arc<Scene>,
     /// In volts. Of a solution, it is the regular part.
     pub(crate) potential: Spline,
     pub(super) extent: Extent,
@@ -26,6 +28,7 @@ pub struct GridField {
 }
 
 /// What is known of the inside of the molecule.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(super) enum Interior {
     Solved {
         cavity: Arc<Cavity>,

@@ -15,6 +15,7 @@ use crate::scene::Lattice;
 use crate::spline::Spline;
 
 /// The solvent-excluded surface, as the zero level of a depth. Points and lengths are the scene's.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct MolecularSurface {
     pub(super) core: Core,
     /// At the nodes, in ångströms.
@@ -22,6 +23,7 @@ pub struct MolecularSurface {
     /// Between them.
     pub(crate) spline: Spline,
     atoms: CellList,
+    #[serde(skip)]
     mesh: OnceLock<SurfaceMesh>,
 }
 

@@ -7,7 +7,7 @@ use crate::poisson::HugeVec;
 use crate::scene::Extent;
 
 /// Evenly spaced nodes, with a margin on each side in which the steps grow as a hyperbolic cosine.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Axis {
     /// The evenly spaced nodes, of which the first is at zero.
     pub core: usize,
@@ -78,6 +78,7 @@ impl Axis {
 }
 
 /// Each axis has at least four nodes, and x runs fastest.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Spline {
     /// The first evenly spaced node.
     pub origin: DVec3,

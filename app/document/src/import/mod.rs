@@ -24,12 +24,12 @@ mod workbook;
 mod xyz;
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
+use compute::platform::LIMIT_NOTE;
 use compute::scene::{LengthUnit, Mesh};
 use glam::DVec3;
 
@@ -39,6 +39,8 @@ use crate::document::Document;
 use crate::formats::InputFormat;
 use crate::limits::MAX_FILE_BYTES;
 use crate::scene_file::meshes::no_files;
+use crate::storage::{self, Stream};
+use crate::web_page;
 
 pub use self::keys::with_keys;
 pub use self::number::parse_number;
@@ -58,14 +60,14 @@ pub fn open_in_units(path: &Path, given: StatedUnits) -> Result<Opened> {
         let document = Document::from_toml_in_units(preset.toml, given);
         return Ok(Opened::new(document.with_context(cannot_open)?));
     }
-    if path.extension().is_none() && !path.exists() {
+    if path.extension().is_none() && storage::size(path).is_err() {
         bail!("there is no file or preset named {}; `fluxline presets` lists them", path.display());
     }
     let (format, name) = InputFormat::of_contents(path).with_context(cannot_open)?;
     let read = || read_in_units(&read_file(path)?, format, given, Some(&name));
     let mut opened = read().with_context(cannot_open)?;
     opened.is_scene_file &= name == path;
-    if !matches!(format, InputFormat::Scene | InputFormat::Figure) {
+    if !matches!(format, InputFormat::Scene | InputFormat::Figure | InputFormat::WebPage) {
         // A name that is not Unicode gives no title, rather than a garbled one.
         opened.document.title = name.file_stem().unwrap_or_default().to_str().unwrap_or("").into();
     }
@@ -100,13 +102,8 @@ pub fn open_mesh(path: &Path) -> Result<Mesh> {
 
 fn read_mesh(path: &Path, name: &str) -> Result<Mesh> {
     // A scene from elsewhere may name a device or a pipe, which would never end.
-    let file = std::fs::metadata(path)?;
-    ensure!(file.is_file(), "it is not a file");
-    ensure!(
-        file.len() <= stl::MAX_BYTES,
-        "it is larger than the limit of {}",
-        ByteSize(stl::MAX_BYTES)
-    );
+    let size = storage::size(path)?.context("it is not a file")?;
+    ensure!(size <= stl::MAX_BYTES, "it is larger than the limit of {}", ByteSize(stl::MAX_BYTES));
     stl::mesh(&contents(&read_file(path)?)?, name)
 }
 
@@ -161,6 +158,10 @@ fn read_in_units(
             GridFile::read(bytes, format)?.alone(&file_name(path), given)
         }
         InputFormat::Stl => stl::read(bytes, path.unwrap_or("".as_ref()), given),
+        InputFormat::WebPage => {
+            let scene = web_page::scene(&String::from_utf8_lossy(bytes))?;
+            Ok(Opened::new(Document::from_toml_in_units(&scene, given)?))
+        }
         InputFormat::Figure => {
             let scene = embedded::scene(bytes)?.context(
                 "it holds no scene: Fluxline did not export it, another program has rewritten it, \
@@ -246,9 +247,9 @@ fn contents(file: &[u8]) -> Result<Cow<'_, [u8]>> {
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let too_large = || format!("it is larger than the limit of {}", ByteSize(MAX_FILE_BYTES));
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
+    let too_large =
+        || format!("it is larger than the limit of {}{LIMIT_NOTE}", ByteSize(MAX_FILE_BYTES));
+    let (file, size) = (Stream::open(path)?, storage::size(path)?.unwrap_or(0));
     ensure!(size <= MAX_FILE_BYTES, too_large());
     // A pipe has no size until it ends.
     let mut bytes = Vec::with_capacity(size as usize + 1);

@@ -1,19 +1,21 @@
 //! A run's knots in an anonymous temporary file, to be read back in seed order.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use compute::lines::{Batch, Knot};
+use compute::platform::IS_BROWSER;
 use compute::run::{Cancel, RunError, Seeds};
 use compute::scene::Frame;
 use glam::DVec3;
 use rayon::prelude::*;
+
+use crate::storage::Stream;
 
 /// A chunk's output stays in the processor's cache, and under 2 MB even as text.
 const KNOTS_PER_CHUNK: usize = 4096;
@@ -37,7 +39,7 @@ struct Chunk {
 }
 
 pub struct Spool {
-    file: File,
+    file: Mutex<Stream>,
     chunks: Vec<Chunk>,
     knots: usize,
     given_starts: Option<Arc<[DVec3]>>,
@@ -46,7 +48,7 @@ pub struct Spool {
 impl Spool {
     pub fn new(folder: &Path, seeds: &Seeds) -> io::Result<Self> {
         let given_starts = given_starts(seeds).cloned();
-        let file = tempfile::tempfile_in(folder)?;
+        let file = Mutex::new(Stream::scratch(folder)?);
         Ok(Self { file, chunks: Vec::new(), knots: 0, given_starts })
     }
 
@@ -65,13 +67,15 @@ impl Spool {
                 self.chunks.push(Chunk { frame: batch.frame, records, knots });
             }
         }
-        self.file.write_all(bytemuck::cast_slice(batch.knots()))
+        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        file.write_all(bytemuck::cast_slice(batch.knots()))
     }
 
     fn knots_of(&self, chunk: &Chunk) -> io::Result<Vec<Knot>> {
         let mut knots = bytemuck::zeroed_vec(chunk.knots.len());
-        (&self.file).seek(SeekFrom::Start((chunk.knots.start * size_of::<Knot>()) as u64))?;
-        (&self.file).read_exact(bytemuck::cast_slice_mut(&mut knots))?;
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start((chunk.knots.start * size_of::<Knot>()) as u64))?;
+        file.read_exact(bytemuck::cast_slice_mut(&mut knots))?;
         Ok(knots)
     }
 
@@ -161,16 +165,20 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let (spool, groups) = (&self.spool, self.spool.chunks.chunks(CHUNKS_AT_ONCE));
         let step = (fraction.end - fraction.start) / groups.len() as f64;
+        let mut converted = groups.map(|group| spool.converted(group, &convert));
+        let mut take = |(done, group): (u32, io::Result<Vec<Vec<T>>>)| {
+            ensure!(!self.cancel.is_cancelled(), RunError::Cancelled);
+            group?.iter().try_for_each(|values| consume(values))?;
+            (self.on_progress)(fraction.start + step * f64::from(done));
+            Ok(())
+        };
+        if IS_BROWSER {
+            return (1..).zip(converted).try_for_each(take);
+        }
         thread::scope(|scope| {
             let (sender, results) = mpsc::sync_channel(0);
-            let mut converted = groups.map(|group| spool.converted(group, &convert));
             scope.spawn(move || converted.try_for_each(|result| sender.send(result)));
-            for (done, group) in (1..).zip(results) {
-                ensure!(!self.cancel.is_cancelled(), RunError::Cancelled);
-                group?.iter().try_for_each(|values| consume(values))?;
-                (self.on_progress)(fraction.start + step * f64::from(done));
-            }
-            Ok(())
+            (1..).zip(results).try_for_each(&mut take)
         })
     }
 

@@ -10,6 +10,7 @@ use glam::DVec3;
 
 use super::region::Region;
 use super::spool::{Reader, Record, SpooledLine, running_totals, write_values};
+use crate::storage::Stream;
 
 const BYTE_ORDER: &str = if cfg!(target_endian = "little") { "LittleEndian" } else { "BigEndian" };
 
@@ -94,7 +95,7 @@ _"#
     }
     out.write_all(&sizes[6])?;
     // One pass samples both arrays, and the second waits on disk.
-    let mut strengths = tempfile::tempfile_in(scratch)?;
+    let mut strengths = Stream::scratch(scratch)?;
     let sample = field.sampler(Accuracy::Approximate).in_parts(points as usize);
     let gather = |line: &SpooledLine, all: &mut Vec<DVec3>| all.extend(line.parts(region).concat());
     lines.pass(0.5..1.0, gather, |points| {

@@ -1,5 +1,6 @@
 //! Files that are replaced in one step, so that a failure or a kill leaves the old one whole.
 
+#[cfg(any(unix, windows))]
 mod identity;
 mod target;
 #[cfg(test)]
@@ -12,11 +13,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use compute::platform::IS_BROWSER;
 use compute::run::RunError;
 use tempfile::TempPath;
 
 use self::target::Target;
+use crate::storage::Stream;
 
+#[cfg(any(unix, windows))]
 pub use self::identity::FileIdentity;
 pub use self::target::{folder_of, follow_links};
 
@@ -51,7 +55,7 @@ pub fn check_writable(paths: &[PathBuf]) -> Result<()> {
 /// Creates or replaces the file at `path` with what `fill` writes. If that fails, nothing changes.
 ///
 /// If only the last step fails, the finished file is kept beside `path`, and the error says where.
-pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<T> {
+pub fn write<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<Stream>) -> Result<T>) -> Result<T> {
     check_writable(&[path.to_owned()])?;
     write_unchecked(path, fill)
 }
@@ -76,7 +80,7 @@ pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     write_unchecked(path, |out| {
         out.write_all(bytes)?;
         out.flush()?;
-        Ok(out.get_ref().sync_all()?)
+        Ok(out.get_ref().sync()?)
     })
 }
 
@@ -88,14 +92,14 @@ pub(crate) fn scratch_folder(path: &Path) -> Result<PathBuf> {
 
 fn write_unchecked<T>(
     path: &Path,
-    fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>,
+    fill: impl FnOnce(&mut BufWriter<Stream>) -> Result<T>,
 ) -> Result<T> {
     let failed = || cannot_write(path);
     let (file, pending) = open(path).with_context(failed)?;
     let mut out = BufWriter::with_capacity(1 << 16, file);
     let value = fill(&mut out)
         .map_err(|error| if error.is::<RunError>() { error } else { error.context(failed()) })?;
-    drop(out.into_inner().map_err(io::IntoInnerError::into_error).with_context(failed)?);
+    out.into_inner().map_err(io::IntoInnerError::into_error).with_context(failed)?.close(path);
     pending.map_or(Ok(()), PendingFile::commit).with_context(failed)?;
     Ok(value)
 }
@@ -104,12 +108,15 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-fn open(path: &Path) -> Result<(File, Option<PendingFile>)> {
+fn open(path: &Path) -> Result<(Stream, Option<PendingFile>)> {
+    if IS_BROWSER {
+        return Ok((Stream::in_memory(), None));
+    }
     let Some(target) = Target::of(path)? else {
-        return Ok((File::options().append(true).open(path)?, None));
+        return Ok((Stream::Disk(File::options().append(true).open(path)?), None));
     };
     let (file, pending) = PendingFile::create(target)?;
-    Ok((file, Some(pending)))
+    Ok((Stream::Disk(file), Some(pending)))
 }
 
 /// A temporary file beside its target, deleted unless it is committed.

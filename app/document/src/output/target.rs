@@ -6,6 +6,7 @@ use std::io::ErrorKind::{IsADirectory, NotFound, PermissionDenied};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use compute::platform::IS_BROWSER;
 
 /// More links in a row than any system follows.
 const MAX_LINKS: usize = 64;
@@ -39,9 +40,9 @@ pub struct Target {
 }
 
 impl Target {
-    /// `None` for a pipe, a device or a stream, which is written to and never replaced.
+    /// `None` for a pipe, a device, a stream or a download, which is never replaced.
     pub fn of(name: &Path) -> Result<Option<Self>> {
-        if STREAMS.iter().any(|stream| name.starts_with(stream)) {
+        if IS_BROWSER || STREAMS.iter().any(|stream| name.starts_with(stream)) {
             return Ok(None);
         }
         let path = follow_links(name)?;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::output;
 
 /// A table whose first column is the x axis, and which of the others are drawn against it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Plot {
     pub title: String,
     /// The markup that names the x axis, in place of its column's name.
@@ -23,7 +23,7 @@ pub struct Plot {
     pub shaded: Vec<RangeInclusive<f64>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Column {
     pub name: String,
     pub unit: String,
@@ -34,7 +34,7 @@ pub struct Column {
 }
 
 /// One y axis, and the curves on it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Graph {
     pub name: String,
     /// Indices of columns that share a unit.

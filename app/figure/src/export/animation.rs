@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use compute::platform::IS_BROWSER;
 use compute::run::Request;
 use document::formats::{AnimationFormat, FigureFormat};
 use document::page::Size;
@@ -62,6 +63,10 @@ impl Animation {
         options: &Options,
     ) -> Result<()> {
         options.validate()?;
+        ensure!(
+            !IS_BROWSER || matches!(format, AnimationFormat::Gif | AnimationFormat::Apng),
+            "a browser writes a GIF or an animated PNG; the desktop program writes this format"
+        );
         ensure!(
             (1..=MAX_FRAMES).contains(&self.frame_count(document)),
             "an animation has from 1 to {MAX_FRAMES} frames"

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use compute::platform::IS_BROWSER;
 use compute::run::{Request, Seeds};
 use document::Document;
 
@@ -110,7 +111,7 @@ impl Exporter<'_> {
         let traced =
             self.each_batch(&dense.request, |traced, batch| match (batch, &mut drawing) {
                 (None, _) if has_impostors(document) || is_dense(&settings.style, traced.seeds) => {
-                    let gpu = (traced.seeds >= MIN_LINES_FOR_GPU)
+                    let gpu = (traced.seeds >= MIN_LINES_FOR_GPU && !IS_BROWSER)
                         .then(|| gpu.get_or_insert_with(|| Gpu::headless().ok()).as_ref());
                     drawing = Some(begin(gpu.flatten(), document, traced, settings, rows.clone()));
                 }

@@ -14,7 +14,7 @@ const PRINT_DPI: f64 = 300.0;
 const SHORT_SIDES: std::ops::RangeInclusive<f32> = 50.0..=8000.0;
 
 /// A figure's size, resolution and background.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Options {
     pub size: Size,
     /// Left out, 96 for a size in pixels and 300 for any other.

@@ -16,7 +16,7 @@ use glam::Vec2;
 const TILT: f64 = 35.0;
 
 /// What changes over an animation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Motion {
     /// The steps of a lecture, with their captions.
     Steps,

@@ -1,9 +1,10 @@
 //! Times the renderer alone, with no window and so no wait for a display.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use compute::lines::Knot;
+use compute::platform::Instant;
 use compute::run::{Cancel, Event, Request, Runner};
 use compute::scene::Frame;
 use compute::workload::Workload;

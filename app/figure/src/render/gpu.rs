@@ -4,6 +4,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use compute::platform::IS_BROWSER;
+
 /// The storage buffers that the lines stage binds, which is more than any other.
 const STORAGE_BUFFERS: u32 = 5;
 
@@ -69,7 +71,8 @@ impl Gpu {
         let has_compute = flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
             && device.limits().max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS;
         let info = adapter.get_info();
-        let prefers_shaders = info.device_type != wgpu::DeviceType::Cpu;
+        // They need to wait for the device and to read from it within a frame, which no browser allows.
+        let prefers_shaders = info.device_type != wgpu::DeviceType::Cpu && !IS_BROWSER;
         Self { device, queue, info, has_compute, prefers_shaders, errors }
     }
 

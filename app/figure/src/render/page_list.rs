@@ -1,7 +1,8 @@
 //! Stored pages, and how far the canvas has got through them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use compute::platform::Instant;
 use compute::scene::Frame;
 use glam::UVec2;
 use shaders::layout::Uniforms;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use compute::lines::Batch;
+use compute::platform::Instant;
 use compute::scene::Scene;
 use compute::workload::Workload;
 use glam::UVec2;

@@ -6,9 +6,10 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use compute::platform::Instant;
 use document::{Document, import, output};
 
 use super::source::{Checksum, Source};

@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
+use compute::platform::IS_BROWSER;
+
 use super::source::{Change, Source};
 use crate::editor::background::Wake;
 
@@ -27,7 +29,10 @@ impl Watcher {
     pub fn new(source: Source, wake: Wake) -> Self {
         let newest = Arc::default();
         let shared = Arc::downgrade(&newest);
-        thread::spawn(move || watch(&source, &shared, &wake));
+        // A browser is given a copy of a file, and never sees it again.
+        if !IS_BROWSER {
+            thread::spawn(move || watch(&source, &shared, &wake));
+        }
         Self(newest)
     }
 

@@ -1,20 +1,32 @@
 //! The capacitance matrix, which takes a solve for each conductor and so is found only on demand.
 
-use std::time::Instant;
-
 use anyhow::Result;
 use compute::bem::Estimate;
-use compute::run::{Cancel, Resources, Runner};
+use compute::platform::Instant;
+use compute::run::{Cancel, Resources};
 use compute::scene::Scene;
+use document::Document;
+use serde::{Deserialize, Serialize};
 
-use crate::editor::background::{Wake, Worker};
+use crate::editor::background::{Portable, Session, TaskContext, Urgency, Wake, Worker};
 
-type Job = (Scene, Resources, Cancel);
 type Matrix = Vec<Vec<Estimate>>;
+
+#[derive(Serialize, Deserialize)]
+pub struct SolveCapacitance(Document, #[serde(skip)] Resources);
+
+impl Portable for SolveCapacitance {
+    type Output = Matrix;
+    const URGENCY: Urgency = Urgency::Low;
+
+    fn run(self, session: &mut Session, task: &TaskContext) -> Result<Matrix> {
+        Ok(session.runner.capacitance(&self.0.scene, &self.1, &task.cancel)?)
+    }
+}
 
 #[derive(Default)]
 pub struct Capacitance {
-    worker: Option<Worker<Job, Matrix>>,
+    worker: Option<Worker<(SolveCapacitance, Cancel), Option<Matrix>>>,
     /// The conductors and dielectrics that were last asked about.
     asked: Option<(Scene, Cancel)>,
     answer: Option<Result<Matrix>>,
@@ -28,22 +40,17 @@ impl Capacitance {
         resources: &Resources,
         wake: &Wake,
     ) -> Option<&Result<Matrix>> {
-        let worker = self.worker.get_or_insert_with(|| {
-            let mut runner = Runner::new();
-            Worker::new(wake.clone(), move |(scene, resources, cancel): Job| {
-                Ok(runner.capacitance(&scene, &resources, &cancel)?)
-            })
-        });
+        let worker = self.worker.get_or_insert_with(|| Worker::portable(wake.clone(), |job| job));
         let grounded = compute::bem::grounded(scene);
         if self.asked.as_ref().is_none_or(|(asked, _)| *asked != grounded) {
             let cancel = Cancel::new();
             let stale = self.asked.replace((grounded.clone(), cancel.clone()));
             stale.inspect(|(_, cancel)| cancel.cancel());
             self.answer = None;
-            worker.submit((grounded, resources.clone(), cancel));
+            worker.submit((SolveCapacitance(Document::new(grounded), resources.clone()), cancel));
         }
         if let Some(answer) = worker.take(Instant::now()).filter(|_| !worker.is_busy()) {
-            self.answer = Some(answer);
+            self.answer = answer.transpose();
         }
         self.answer.as_ref()
     }

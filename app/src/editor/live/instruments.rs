@@ -1,11 +1,11 @@
 //! Keeps the instruments' readings in step with the field, and plays the particles' flight.
 
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use compute::analysis::{Effort, Peak};
+use compute::platform::Instant;
 use compute::scene::SourceId;
 use document::Document;
 use document::instruments::Instruments;
@@ -18,7 +18,7 @@ use super::plot::LivePlot;
 use super::query::{AsyncQuery, MAX_CHARGES_READ_LIVE};
 use super::sweep::LiveSweep;
 use super::tracing::Tracing;
-use crate::editor::background::Wake;
+use crate::editor::background::{Wake, pause_until};
 use crate::editor::draft::Draft;
 
 /// The seconds that a whole flight takes to play.
@@ -59,7 +59,7 @@ impl InstrumentState {
                 },
             ),
             selected: AsyncQuery::new(Arc::clone(&wake), move |&source, field, cancel| {
-                thread::sleep(next_due.saturating_duration_since(Instant::now()));
+                pause_until(next_due);
                 next_due = Instant::now() + SIDEBAR_PERIOD;
                 SourceReading::measure(field, source, cancel)
             }),

@@ -1,19 +1,36 @@
 //! The forces on bodies and the energy, which are found only while a panel shows them.
 
-use std::time::Instant;
-
 use anyhow::Result;
 use compute::analysis::{self, Load, Peak};
 use compute::bem::{Estimate, Response};
+use compute::platform::Instant;
 use compute::scene::SourceId;
+use serde::{Deserialize, Serialize};
 
 use super::query::AsyncQuery;
 use super::tracing::Tracing;
-use crate::editor::background::Wake;
+use crate::editor::background::{Portable, SentField, Session, TaskContext, Urgency, Wake};
 
+#[derive(Serialize, Deserialize)]
 pub struct Loads {
     pub on_bodies: Vec<(SourceId, Load)>,
     pub energy: Option<Estimate>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MeasureLoads(SentField);
+
+impl Portable for MeasureLoads {
+    type Output = Loads;
+    const URGENCY: Urgency = Urgency::Low;
+
+    fn run(self, session: &mut Session, TaskContext { cancel, .. }: &TaskContext) -> Result<Loads> {
+        let field = self.0.solved(session, cancel)?;
+        Ok(Loads {
+            on_bodies: analysis::forces(&field, cancel).unwrap_or_default(),
+            energy: analysis::energy_estimate(&field, cancel),
+        })
+    }
 }
 
 /// One slow reading of the solved bodies.
@@ -24,9 +41,8 @@ pub struct OnDemand<Output> {
 
 impl OnDemand<Loads> {
     pub(super) fn loads(wake: Wake) -> Self {
-        let query = AsyncQuery::new(wake, |(), field, cancel| Loads {
-            on_bodies: analysis::forces(field, cancel).unwrap_or_default(),
-            energy: analysis::energy_estimate(field, cancel),
+        let query = AsyncQuery::portable(wake, |((), field, cancel)| {
+            (MeasureLoads(SentField::Solved(field)), cancel)
         });
         Self { is_wanted: false, query }
     }

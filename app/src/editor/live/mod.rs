@@ -12,11 +12,12 @@ mod space;
 mod sweep;
 mod tracing;
 
-pub use capacitance::Capacitance;
+pub use capacitance::{Capacitance, SolveCapacitance};
 pub use instruments::InstrumentState;
-pub use loads::Loads;
+pub use loads::{Loads, MeasureLoads};
 pub use picture::Picture;
 pub use plot::plot_subject;
 pub use sink::LineSink;
+pub use sweep::MeasureSweep;
 pub(super) use tracing::Frame;
 pub use tracing::{Progress, Tracing};

@@ -1,11 +1,11 @@
 //! The display lists of what is on screen, rebuilt only when they are out of date.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::Result;
 use compute::field::Field;
 use compute::lines::Batch;
+use compute::platform::Instant;
 use document::Document;
 use document::view::{LineColour, Style};
 use figure::canvas::{DisplayList, View};

@@ -1,8 +1,7 @@
 //! The plot of one ruler or body, kept in step with the field.
 
-use std::time::Instant;
-
 use anyhow::Result;
+use compute::platform::Instant;
 use document::Document;
 use document::objects::{ObjectId, Rulers};
 use document::plot::{Plot, Subject};

@@ -1,13 +1,13 @@
 //! A query on a field, answered on a thread of its own and asked again when either changes.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::Result;
 use compute::field::Field;
+use compute::platform::Instant;
 use compute::run::Cancel;
 
-use crate::editor::background::{Wake, Worker};
+use crate::editor::background::{Portable, Wake, Worker};
 
 /// Among more charges than this, a reading would take every core from the lines of a drag. It is
 /// then taken when the drag ends, and cancelled as soon as it is out of date.
@@ -16,7 +16,7 @@ pub const MAX_CHARGES_READ_LIVE: usize = 500;
 type Job<Input> = (Input, Arc<Field>, Cancel);
 
 pub struct AsyncQuery<Input, Output> {
-    worker: Worker<Job<Input>, Output>,
+    worker: Worker<Job<Input>, Option<Output>>,
     asked: Option<Job<Input>>,
     answer: Option<Output>,
 }
@@ -26,8 +26,17 @@ impl<Input: Clone + PartialEq + Send + 'static, Output: Send + 'static> AsyncQue
         wake: Wake,
         mut read: impl FnMut(&Input, &Field, &Cancel) -> Output + Send + 'static,
     ) -> Self {
-        let work = move |(input, field, cancel): Job<Input>| Ok(read(&input, &field, &cancel));
+        let work =
+            move |(input, field, cancel): Job<Input>| Ok(Some(read(&input, &field, &cancel)));
         Self { worker: Worker::new(wake, work), asked: None, answer: None }
+    }
+
+    /// For a query that is too slow to answer between a page's frames.
+    pub fn portable<P: Portable<Output = Output>>(
+        wake: Wake,
+        prepare: fn(Job<Input>) -> (P, Cancel),
+    ) -> Self {
+        Self { worker: Worker::portable(wake, prepare), asked: None, answer: None }
     }
 
     pub fn answer(&self) -> Option<&Output> {
@@ -56,8 +65,11 @@ impl<Input: Clone + PartialEq + Send + 'static, Output: Send + 'static> AsyncQue
             self.asked = wanted.map(|(input, field)| (input, Arc::clone(field), Cancel::new()));
             self.asked.iter().for_each(|job| self.worker.submit(job.clone()));
         }
-        let arrived =
-            self.worker.take(if was_idle { deadline } else { Instant::now() }).transpose()?;
+        let arrived = self
+            .worker
+            .take(if was_idle { deadline } else { Instant::now() })
+            .transpose()?
+            .flatten();
         let is_new = arrived.is_some();
         self.answer = arrived.or(self.answer.take()).filter(|_| self.asked.is_some());
         Ok(is_new)

@@ -1,11 +1,12 @@
 //! The lit part of the picture: its primitives, which outlast a turn of the view, and its pixels.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use compute::field::Field;
 use compute::lines::Batch;
+use compute::platform::Instant;
 use document::Document;
 use figure::canvas::{DisplayList, View};
 use figure::layers::space::{self, Quality, Sampled, Stance};

@@ -1,24 +1,34 @@
-//! The sweep's plot, which takes a solve for each point and so is measured on a thread of its own.
-
-use std::time::Instant;
+//! The sweep's plot, which takes a solve for each point and so is measured in the background.
 
 use anyhow::Result;
-use compute::run::{Cancel, Resources, Runner};
+use compute::platform::Instant;
+use compute::run::{Cancel, Resources};
 use document::Document;
 use document::glide::{Glide, Solver};
 use document::parameter;
 use document::plot::{self, Plot, SweepInputs};
+use serde::{Deserialize, Serialize};
 
-use crate::editor::background::{Wake, Worker};
+use crate::editor::background::{Portable, Session, TaskContext, Urgency, Wake, Worker};
 use crate::editor::draft::{Draft, Transition};
 
 /// Steps of a key from one end of a sweep to the other.
 const STEPS: f64 = 40.0;
 
-type Job = (Document, Resources, Cancel);
+#[derive(Serialize, Deserialize)]
+pub struct MeasureSweep(Document, #[serde(skip)] Resources);
 
-#[derive(Default)]
-struct Measured {
+impl Portable for MeasureSweep {
+    type Output = Measured;
+    const URGENCY: Urgency = Urgency::Low;
+
+    fn run(self, Session { runner, .. }: &mut Session, task: &TaskContext) -> Result<Measured> {
+        measure(&self.0, &mut Solver { runner, resources: &self.1, cancel: &task.cancel })
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Measured {
     /// The lines for each unit of charge that suit the whole range.
     density: Option<f64>,
     plot: Option<Plot>,
@@ -26,7 +36,7 @@ struct Measured {
 }
 
 pub struct LiveSweep {
-    worker: Worker<Job, Measured>,
+    worker: Worker<(MeasureSweep, Cancel), Option<Measured>>,
     asked: Option<(SweepInputs, Cancel)>,
     measured: Measured,
     /// Whether that is of an earlier scene.
@@ -35,13 +45,7 @@ pub struct LiveSweep {
 
 impl LiveSweep {
     pub(super) fn new(wake: Wake) -> Self {
-        let mut runner = Runner::new();
-        let worker = Worker::new(wake, move |(document, resources, cancel): Job| {
-            measure(
-                &document,
-                &mut Solver { runner: &mut runner, resources: &resources, cancel: &cancel },
-            )
-        });
+        let worker = Worker::portable(wake, |job| job);
         Self { worker, asked: None, measured: Measured::default(), is_stale: false }
     }
 
@@ -79,6 +83,7 @@ impl LiveSweep {
             }
         }
         let answer = self.worker.take(if was_idle { deadline } else { Instant::now() });
+        let answer = answer.and_then(Result::transpose);
         if let Some(answer) = answer.filter(|_| !self.worker.is_busy() && self.asked.is_some()) {
             let failed =
                 |error| Measured { problem: Some(format!("{error:#}")), ..Measured::default() };
@@ -91,7 +96,7 @@ impl LiveSweep {
         let stale = std::mem::replace(&mut self.asked, wanted.map(|it| (it, Cancel::new())));
         stale.inspect(|(_, cancel)| cancel.cancel());
         let Some((_, cancel)) = &self.asked else { return self.measured = Measured::default() };
-        self.worker.submit((document.clone(), resources.clone(), cancel.clone()));
+        self.worker.submit((MeasureSweep(document.clone(), resources.clone()), cancel.clone()));
         self.measured.density = None;
         if !std::mem::replace(&mut self.is_stale, true) {
             self.measured.plot.iter_mut().for_each(|plot| plot.title += " (out of date)");

@@ -4,22 +4,22 @@
 //! replaced in one frame, so there is never a blank between them.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use compute::engine::{Engine, Report};
+use compute::engine::Report;
 use compute::field::Field;
 use compute::lines::Batch;
+use compute::platform::Instant;
 use compute::run::{Event, MAX_REBUILT_CHARGES, Request, Resources, RunError, Started};
 use compute::scene::Scene;
 use compute::workload::Workload;
-use crossbeam_channel::{Receiver, bounded};
 use document::Document;
 use document::view::{Colours, LineColour, Theme};
 use figure::canvas::Colour;
 use figure::layers::LineColours;
 
 use super::sink::LineSink;
-use crate::editor::background::{Wake, Worker};
+use crate::editor::background::{LineEngine, Wake, Worker};
 use crate::editor::draft::Draft;
 use crate::editor::notices::Notices;
 
@@ -84,9 +84,7 @@ struct Run {
 pub struct Tracing {
     /// The devices and memory to trace with. A change takes effect at the next update.
     pub resources: Resources,
-    engine: Engine,
-    /// Signalled when the engine has an event.
-    has_event: Receiver<()>,
+    engine: LineEngine,
     /// Colours a batch, which may mean sampling the field at every knot. No other event is taken
     /// until it is back, so their order holds.
     colour_worker: Worker<(Batch, Arc<Field>, Document), Coloured>,
@@ -116,19 +114,13 @@ pub struct Tracing {
 
 impl Tracing {
     pub(in crate::editor) fn new(resources: Resources, wake: Wake) -> Self {
-        let (signal, has_event) = bounded(1);
         let colour_worker = Worker::new(Arc::clone(&wake), |(batch, field, document)| {
             let colours = LineColours::new(&document, &field).of_knots(&batch);
             Ok((batch, colours))
         });
-        let engine = Engine::new(move || {
-            signal.try_send(()).ok();
-            wake();
-        });
         Self {
             resources,
-            engine,
-            has_event,
+            engine: LineEngine::new(wake),
             colour_worker,
             wanted: None,
             submitted: 0,
@@ -309,10 +301,7 @@ impl Tracing {
                 Some(Report { generation, event: Err(error) }) => {
                     self.fail(generation, &error, frame)
                 }
-                None => {
-                    return !self.is_current()
-                        && self.has_event.recv_deadline(frame.deadline).is_ok();
-                }
+                None => return !self.is_current() && self.engine.wait(frame.deadline),
             }
         }
         true

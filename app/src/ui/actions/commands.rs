@@ -1,10 +1,11 @@
 //! Everything that a menu, a button or a key can ask for, with its name and its keys.
 
+use compute::platform::IS_BROWSER;
 use document::view::{Orbit, Theme};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::export;
 use super::files::{choose_mesh, leave_for, save, save_as};
+use super::{export, web_page};
 use crate::editor::Editor;
 use crate::ui::state::{AppState, Dialog, Next};
 
@@ -70,7 +71,10 @@ fn not_lecturing(editor: &Editor) -> bool {
     !editor.lecture.is_running()
 }
 
-pub const NEW: Command = command("New", &[(COMMAND, Key::N)], |app| leave_for(app, Next::Empty));
+/// A browser keeps Ctrl+N for itself.
+const NEW_KEYS: Keys = if IS_BROWSER { &[] } else { &[(COMMAND, Key::N)] };
+pub const NEW: Command =
+    command("New", NEW_KEYS, |app| leave_for(app, Next::Document(Box::default())));
 pub const OPEN: Command =
     command("Open…", &[(COMMAND, Key::O)], |app| leave_for(app, Next::ChosenFile));
 pub const IMPORT_MESH: Command = command("Import STL…", &[(COMMAND, Key::I)], choose_mesh);
@@ -82,6 +86,8 @@ pub const SAVE_AS: Command =
 pub const EXPORT: Command = command("Export", &[(COMMAND, Key::E)], |app| app.panels.export = true);
 pub const COPY_PICTURE: Command =
     command("Copy picture", &[(COMMAND_SHIFT, Key::C)], export::copy_picture);
+const COPY_LINK: Command = command("Copy link", &[], web_page::copy_link);
+const START_AGAIN: Command = command("Start again", &[], web_page::start_again);
 pub const QUIT: Command = command("Quit", &[(COMMAND, Key::Q)], |app| leave_for(app, Next::Quit));
 
 pub const UNDO: Command = command("Undo", &[(COMMAND, Key::Z)], |app| app.editor.draft.undo())
@@ -246,7 +252,7 @@ pub const MENUS: [(&str, &[&[Command]]); 4] = [
             &[NEW, OPEN, IMPORT_MESH, PRESETS],
             &[SAVE, SAVE_AS],
             &[EXPORT, EXPORT_RULER, EXPORT_PARTICLES, COPY_PICTURE],
-            &[QUIT],
+            if IS_BROWSER { &[COPY_LINK, START_AGAIN] } else { &[QUIT] },
         ],
     ),
     (

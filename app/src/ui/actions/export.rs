@@ -3,43 +3,28 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
-use compute::run::{Cancel, Request, Runner};
-use document::Document;
 use document::formats::{FileFormat, PlotFormat};
-use document::line_data::export_particles;
 use document::objects::Rulers;
 use document::plot::{Plot, Subject};
-use egui::ColorImage;
-use figure::export::{Exporter, Options, Size, save_plot};
+use figure::export::{Options, Size, save_plot};
 
-use super::files;
-use crate::editor::background::TaskContext;
-use crate::editor::export::Export;
+use super::{files, web_page};
+use crate::editor::export::{Export, ExportParticles, Format};
+use crate::editor::preview::Drawing;
 use crate::ui::paint::colour_image;
 use crate::ui::state::AppState;
 use crate::ui::state::file_dialog::FileRequest;
 
-/// A figure in memory.
-pub fn image(
-    document: &Document,
-    request: &Request,
-    options: &Options,
-    cancel: &Cancel,
-) -> Result<ColorImage> {
-    let (mut runner, mut ignore) = (Runner::new(), |_: figure::export::Progress| ());
-    let mut exporter = Exporter::new(&mut runner, cancel, &mut ignore);
-    Ok(colour_image(&exporter.pixels(document, request, options)?))
-}
-
 /// Asks for a path, and exports to it.
 pub fn start(app: &mut AppState, export: Export) {
-    let (picture, request) = (export.picture(&app.editor), app.editor.request());
     let extension = export.format.extension();
     let start = |app: &mut AppState, path: PathBuf| {
         let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
-        let work = move |task: &_| Ok((export.write(&path, &picture, &request, task)?, path));
-        app.start_job(title, work, report);
+        if let Format::Page(_) = export.format {
+            return web_page::export(app, title, path);
+        }
+        let job = export.job(&app.editor, path.clone());
+        app.start_portable_job(title, job, |app, warnings| report(app, (warnings, path)));
     };
     match extension {
         "" => files::choose(app, FileRequest::Folder, start),
@@ -63,11 +48,10 @@ pub fn ruler(app: &mut AppState) {
 pub fn particles(app: &mut AppState) {
     let (document, resources) = (app.editor.document().clone(), app.editor.request().resources);
     files::choose_new(app, PlotFormat::Csv.extension(), move |app, path| {
-        let work = move |task: &TaskContext| {
-            let field = Runner::new().field(&document.scene.into(), &resources, &task.cancel)?;
-            Ok((export_particles(&path, &field, &document.instruments, &task.cancel)?, path))
-        };
-        app.start_job("Exporting the particles", work, report);
+        let job = ExportParticles { path: path.clone(), document, resources };
+        app.start_portable_job("Exporting the particles", job, |app, warnings| {
+            report(app, (warnings, path))
+        });
     });
 }
 
@@ -87,12 +71,12 @@ fn report(app: &mut AppState, (warnings, path): (Vec<String>, PathBuf)) {
 }
 
 pub fn copy_picture(app: &mut AppState) {
-    let (document, request) = (app.editor.document().clone(), app.editor.request());
+    let (document, resources) = (app.editor.document().clone(), app.editor.request().resources);
     let options = Options::of_canvas(app.editor.view().size, app.ctx.pixels_per_point().max(2.0));
     let options = Options { hides_answer: app.editor.draft.hides_answer(), ..options };
-    let work = move |task: &TaskContext| image(&document, &request, &options, &task.cancel);
-    app.start_job("Copying the picture", work, |app, image| {
-        app.ctx.copy_image(image);
+    let drawing = Drawing { document, options, resources };
+    app.start_portable_job("Copying the picture", drawing, |app, bitmap| {
+        app.ctx.copy_image(colour_image(&bitmap));
         app.editor.notices.info("The picture is on the clipboard.");
     });
 }

@@ -1,9 +1,8 @@
 //! Opening, saving and quitting, and asking for paths.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use document::Document;
 use document::formats::{FileFormat, InputFormat};
 use document::import::{self, Opened};
 
@@ -25,7 +24,7 @@ pub fn leave_for(app: &mut AppState, next: Next) {
 /// Unsaved work stays on screen, and autosaved, until its replacement has been read.
 pub fn proceed_to(app: &mut AppState, next: Next) {
     match next {
-        Next::Empty => open(app, Opened::new(Document::default()), None),
+        Next::Document(document) => open(app, Opened::new(*document), None),
         Next::ChosenFile => choose(app, FileRequest::Open, read),
         Next::File(path) => read(app, path),
         Next::Preset(preset) => match import::read(preset.toml.as_bytes(), InputFormat::Scene) {
@@ -120,15 +119,28 @@ pub fn follow_file(app: &mut AppState) {
 }
 
 pub fn open_dropped(app: &mut AppState) {
-    if let [first, others @ ..] = &app.ctx.input(|input| input.raw.dropped_files.clone())[..] {
-        let warning = "A window holds one scene, so only the first file was opened.";
-        app.editor.notices.warn((!others.is_empty()).then(|| warning.into()));
-        let path = first.path().to_owned();
-        match InputFormat::of_contents(&path) {
-            Ok((InputFormat::Stl, _)) => import_mesh(app, path),
-            _ => leave_for(app, Next::File(path)),
-        }
+    let dropped = app.ctx.input(|input| input.raw.dropped_files.clone());
+    if let Some(path) = scene_among(app, dropped.iter().map(|it| it.path().to_owned()).collect()) {
+        open_or_import(app, path);
     }
+}
+
+fn is_mesh(path: &Path) -> bool {
+    matches!(InputFormat::of_contents(path), Ok((InputFormat::Stl, _)))
+}
+
+/// The one to open of several files. Meshes that come with a scene are taken to be its own.
+pub fn scene_among(app: &mut AppState, mut paths: Vec<PathBuf>) -> Option<PathBuf> {
+    if !paths.iter().all(|path| is_mesh(path)) {
+        paths.retain(|path| !is_mesh(path));
+    }
+    let warning = "A window holds one scene, so only the first file was opened.";
+    app.editor.notices.warn((paths.len() > 1).then(|| warning.into()));
+    paths.into_iter().next()
+}
+
+pub fn open_or_import(app: &mut AppState, path: PathBuf) {
+    if is_mesh(&path) { import_mesh(app, path) } else { leave_for(app, Next::File(path)) }
 }
 
 pub fn choose_mesh(app: &mut AppState) {
@@ -158,6 +170,7 @@ pub fn choose(app: &mut AppState, request: FileRequest, then: impl OnPath) {
     let answered = |app: &mut AppState, (answer, request): (_, FileRequest)| match answer {
         FileAnswer::Chosen(path) => then(app, path),
         FileAnswer::Cancelled => {}
+        FileAnswer::Later => app.awaited_file = Some(Box::new(then)),
         FileAnswer::NoDialog => {
             let start = match &request {
                 FileRequest::Save { suggestion, .. } => suggestion.clone(),

@@ -4,3 +4,4 @@ pub mod commands;
 pub mod export;
 pub mod files;
 pub mod keys;
+pub mod web_page;

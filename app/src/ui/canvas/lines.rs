@@ -1,8 +1,7 @@
 //! Hosts the line renderer, whose texture egui paints between the layers of the display list.
 
-use std::time::Instant;
-
 use compute::lines::Batch;
+use compute::platform::Instant;
 use compute::run::Event;
 use compute::workload::Workload;
 use eframe::egui_wgpu::RenderState;

@@ -81,9 +81,20 @@ impl Pointer {
         if let Some(at) = self.position.filter(|_| response.secondary_clicked()) {
             editor.select_for_menu(at);
         }
+        let two_fingers = ctx.multi_touch().filter(|touch| {
+            rect.contains(touch.start_pos)
+                && ctx.layer_id_at(touch.start_pos).is_none_or(|layer| layer == *layer_id)
+        });
+        if let Some(touch) = two_fingers {
+            // The first finger to land has begun a gesture of its own.
+            editor.draft.cancel_gesture();
+            let drag = Vec2::new(touch.translation_delta.x, touch.translation_delta.y);
+            editor.viewport.pan(&mut editor.draft, drag);
+        }
         let (scroll, pinch) = ctx.input(|input| (input.smooth_scroll_delta.y, input.zoom_delta()));
         let factor = f64::from(pinch * (scroll / 260.0).exp());
-        if let Some(at) = self.position.filter(|_| factor != 1.0 && !editor.draft.in_gesture()) {
+        let anchor = two_fingers.map(|touch| on_canvas(touch.center_pos)).or(self.position);
+        if let Some(at) = anchor.filter(|_| factor != 1.0 && !editor.draft.in_gesture()) {
             editor.viewport.zoom(&mut editor.draft, at, factor);
         }
         self.hover(ctx, editor, input.tool.is_some() || editor.sketch.is_some());

@@ -25,6 +25,7 @@ use crate::editor::Severity;
 
 /// The preset that is heavy enough to need many segments.
 const DEMO: &str = "memory-demo";
+const NO_QUEUE: &str = "A page has its memory to itself, so nothing queues for it.";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -107,6 +108,7 @@ impl Diagnostics {
                 }
                 self.transfers.show(ui, device);
             }
+            Tab::Queue if app.page.is_some() => widgets::small_print(ui, NO_QUEUE),
             Tab::Queue => self.queue.show(ui, device),
             Tab::WhatIf => self.what_if.show(ui, &recording.started.workload, resources),
         }

@@ -1,10 +1,11 @@
 //! The broker's accounts for the device.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use compute::device::Device;
 use compute::memory::broker::{Accounts, Broker, Entry};
+use compute::platform::Instant;
 use egui::{Color32, Ui};
 
 use super::bars::{self, Part};

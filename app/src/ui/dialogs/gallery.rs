@@ -1,24 +1,26 @@
 //! The presets, each with a picture and a sentence.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use assets::Preset;
-use compute::run::Cancel;
+use compute::platform::Instant;
+use compute::run::{Cancel, Resources};
 use document::Document;
 use document::view::Theme;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Color32, ColorImage, Galley, Image, Rect, Response, Role, Sense, StrokeKind, TextureHandle,
-    TextureOptions, Ui, WidgetInfo, vec2,
+    Color32, Galley, Image, Rect, Response, Role, Sense, StrokeKind, TextureHandle, TextureOptions,
+    Ui, WidgetInfo, vec2,
 };
+use figure::canvas::Bitmap;
 use figure::export::Options;
 
 use super::modal::{focus_if_unclaimed, modal, scroll_area};
 use crate::editor::background::Worker;
+use crate::editor::preview::{Drawing, Thumbnails};
 use crate::numbers;
-use crate::ui::actions::{export, files};
+use crate::ui::actions::files;
+use crate::ui::paint::colour_image;
 use crate::ui::state::{AppState, Next};
 use crate::ui::theme::{self, Palette};
 use crate::ui::widgets;
@@ -30,23 +32,16 @@ const GAP: f32 = 12.0;
 /// A thumbnail is a figure this many times the tile's size, made small.
 const DOWNSCALE: f32 = 2.1;
 const MAX_LINES: usize = 2500;
-/// Thumbnails are handed over this often, and what is in sight is looked at again.
-const BATCH_TIME: Duration = Duration::from_millis(120);
+/// So many thumbnails are asked for at a time.
+const BATCH: usize = 8;
 
 const CATEGORIES: [&str; 4] = ["Charges", "Lessons", "Conductors and dielectrics", "Instruments"];
 
 pub struct Gallery {
     tiles: Vec<PresetTile>,
-    worker: Worker<(Vec<Job>, f32), Vec<Thumbnail>>,
-}
-
-/// A tile's index, and its document in the theme that is wanted.
-type Job = (usize, Document);
-
-struct Thumbnail {
-    tile: usize,
-    theme: Theme,
-    image: Option<ColorImage>,
+    worker: Worker<Thumbnails, Option<Vec<Option<Bitmap>>>>,
+    /// The tiles that the worker has, and the theme that it draws them in.
+    asked: (Vec<usize>, Theme),
 }
 
 struct PresetTile {
@@ -67,8 +62,8 @@ impl Gallery {
         let mut tiles: Vec<_> = tiles.collect();
         tiles.sort_by_key(PresetTile::category);
         let wake = Arc::clone(&app.editor.wake);
-        let worker = Worker::new(wake, |(jobs, scale)| Ok(thumbnails(jobs, scale)));
-        Self { tiles, worker }
+        let worker = Worker::portable(wake, |job| (job, Cancel::new()));
+        Self { tiles, worker, asked: Default::default() }
     }
 
     /// Returns whether it stays open.
@@ -90,41 +85,33 @@ impl Gallery {
     /// Takes the pictures that are ready and asks for the rest, of the tiles in sight first.
     fn update_thumbnails(&mut self, ctx: &egui::Context) {
         let Ok(ready) = self.worker.take(Instant::now()).transpose() else { return };
-        for Thumbnail { tile, theme, image } in ready.into_iter().flatten() {
+        for (&tile, bitmap) in self.asked.0.iter().zip(ready.flatten().into_iter().flatten()) {
             let tile = &mut self.tiles[tile];
-            let load = |image| ctx.load_texture(tile.preset.name, image, TextureOptions::LINEAR);
-            (tile.picture, tile.tried) = (image.map(load), Some(theme));
+            let load =
+                |it| ctx.load_texture(tile.preset.name, colour_image(&it), TextureOptions::LINEAR);
+            (tile.picture, tile.tried) = (bitmap.map(load), Some(self.asked.1));
             ctx.request_repaint();
         }
         if self.worker.is_busy() {
             return;
         }
         let theme = if ctx.theme() == egui::Theme::Dark { Theme::Dark } else { Theme::Light };
-        let missing = self.tiles.iter().enumerate().filter(|(_, tile)| tile.tried != Some(theme));
-        let mut jobs: Vec<Job> =
-            missing.map(|(index, tile)| (index, tile.document.clone())).collect();
-        jobs.iter_mut().for_each(|(_, document)| document.style.theme = theme);
-        jobs.sort_by_key(|&(index, _)| !self.tiles[index].is_visible);
-        if !jobs.is_empty() {
-            self.worker.submit((jobs, ctx.pixels_per_point()));
+        let mut missing: Vec<_> =
+            (0..self.tiles.len()).filter(|&index| self.tiles[index].tried != Some(theme)).collect();
+        missing.sort_by_key(|&index| !self.tiles[index].is_visible);
+        missing.truncate(BATCH);
+        let drawing =
+            |&index: &usize| thumbnail(&self.tiles[index].document, theme, ctx.pixels_per_point());
+        if !missing.is_empty() {
+            self.worker.submit(Thumbnails(missing.iter().map(drawing).collect()));
         }
+        self.asked = (missing, theme);
     }
 }
 
-/// As many as fit in [`BATCH_TIME`], and at least one. A tile whose picture fails has none.
-fn thumbnails(jobs: Vec<Job>, pixels_per_point: f32) -> Vec<Thumbnail> {
-    let began = Instant::now();
-    let numbered = jobs.into_iter().enumerate();
-    let in_time = numbered.take_while(|(done, _)| *done == 0 || began.elapsed() < BATCH_TIME);
-    let painted = in_time.map(|(_, (tile, document))| Thumbnail {
-        tile,
-        theme: document.style.theme,
-        image: thumbnail(document, pixels_per_point).ok(),
-    });
-    painted.collect()
-}
-
-fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage> {
+fn thumbnail(document: &Document, theme: Theme, pixels_per_point: f32) -> Drawing {
+    let mut document = Document { steps: Vec::new(), ..document.clone() };
+    document.style.theme = theme;
     let layers = &mut document.layers;
     (layers.labels, layers.values, layers.notes, layers.scale_bar) = (false, false, false, false);
     layers.equipotential_labels = false;
@@ -132,7 +119,7 @@ fn thumbnail(mut document: Document, pixels_per_point: f32) -> Result<ColorImage
     document.seeding.total = document.seeding.total.map(|total| total.min(MAX_LINES));
     let size = glam::Vec2::new(TILE_WIDTH, PICTURE_HEIGHT) * DOWNSCALE;
     let options = Options::of_canvas(size, pixels_per_point / DOWNSCALE);
-    export::image(&document, &document.request(), &options, &Cancel::new())
+    Drawing { document, options, resources: Resources::default() }
 }
 
 fn grid(ui: &mut Ui, tiles: &mut [PresetTile], columns: usize) -> Option<Preset> {

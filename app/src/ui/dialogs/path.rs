@@ -29,12 +29,15 @@ pub fn show(
         FileRequest::Save { .. } => ("Save a file", "Save"),
         FileRequest::Folder => ("Choose a folder", "Choose"),
     };
+    let advice = match app.page {
+        Some(_) => "The browser saves it among your downloads.",
+        None => "No file dialog opened. Install xdg-desktop-portal or zenity to browse.",
+    };
     let mut confirmed = false;
     let stays_open = modal(&app.ctx, title, 520.0, |ui| {
         let field = TextEdit::singleline(text).margin(Margin::symmetric(8, 5));
         let field = ui.add(field.desired_width(f32::INFINITY)).accessible_name("Path");
         focus_if_unclaimed(ui, &field);
-        let advice = "No file dialog opened. Install xdg-desktop-portal or zenity to browse.";
         widgets::small_print(ui, advice);
         let replaces = matches!(request, FileRequest::Save { .. }) && expand_home(text).is_file();
         if replaces {

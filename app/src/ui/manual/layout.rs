@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use compute::platform::IS_BROWSER;
 use egui::{
     Align, ColorImage, Frame, Image, Label, Layout, RichText, ScrollArea, TextureHandle,
     TextureOptions, Ui, vec2,
@@ -11,6 +12,7 @@ use pulldown_cmark::HeadingLevel;
 use super::markdown::{self, Block, Span};
 use super::pages;
 use crate::ui::theme::{self, Palette};
+use crate::ui::widgets;
 
 const TEXT_SIZE: f32 = 13.5;
 const LINE_HEIGHT: f32 = 20.0;
@@ -99,10 +101,16 @@ impl PageLayout<'_> {
     }
 
     fn picture(&mut self, ui: &mut Ui, name: &str, description: &str) {
+        // The pictures would make a web page half as large again.
+        if IS_BROWSER {
+            return widgets::small_print(ui, &format!("Picture: {description}"));
+        }
         let Some(png) = pages::picture(name) else { return };
         let texture = self.pictures.entry(name.into()).or_insert_with(|| {
-            let pixels = eframe::icon_data::from_png_bytes(png).unwrap_or_default();
-            ui.ctx().load_texture(name, ColorImage::from(pixels), TextureOptions::LINEAR)
+            let pixels = image::load_from_memory(png).unwrap_or_default().into_rgba8();
+            let size = [pixels.width(), pixels.height()].map(|side| side as usize);
+            let pixels = ColorImage::from_rgba_unmultiplied(size, &pixels);
+            ui.ctx().load_texture(name, pixels, TextureOptions::LINEAR)
         });
         Frame::new().stroke((1.0, Palette::of(ui).border)).show(ui, |ui| {
             ui.add(Image::new(&*texture).max_width(ui.available_width()).alt_text(description));

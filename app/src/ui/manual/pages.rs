@@ -11,6 +11,7 @@ pub const PAGES: &[(&str, &str)] = files![include_str:
     "tutorial.md",
     "window.md",
     "teaching.md",
+    "web.md",
     "figures.md",
     "gallery.md",
     "space.md",

@@ -1,6 +1,8 @@
 //! The strip under a lecture's picture: its caption, and the controls that move between steps.
 
-use egui::{Align, Frame, Layout, Margin, Panel, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
+use egui::{
+    Align, Frame, Label, Layout, Margin, Panel, RichText, Role, Sense, Ui, Vec2, WidgetInfo, vec2,
+};
 use figure::canvas::text::Paragraph;
 use figure::canvas::{self, Text};
 
@@ -85,7 +87,7 @@ fn controls(app: &mut AppState, ui: &mut Ui) {
             lecture.toggle_hidden(draft);
         }
         ui.add_space(6.0);
-        ui.weak(format!("{hint}  ·  Esc ends"));
+        ui.add(Label::new(RichText::new(format!("{hint}  ·  Esc ends")).weak()).truncate());
     });
 }
 

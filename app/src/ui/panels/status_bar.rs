@@ -46,6 +46,9 @@ fn gestures(app: &AppState) -> &'static str {
     if let Some(sketch) = &editor.sketch {
         return sketch.hint();
     }
+    if app.ctx.input(egui::InputState::has_touch_screen) && app.input.tool.is_none() {
+        return "Pinch to zoom  ·  Double-tap an object for its values  ·  Hold for a menu";
+    }
     match (
         app.input.tool,
         editor.draft.selection().is_empty(),

@@ -10,6 +10,7 @@ use crate::ui::widgets::{self, IconButton};
 use crate::ui::{icons, theme};
 
 const BUTTON: f32 = 36.0;
+const LESSON_HINT: &str = "This scene is a lesson. Press F5 to walk through it.";
 
 /// Returns where the tools are.
 pub fn show(app: &mut AppState, canvas: Rect) -> Rect {
@@ -20,10 +21,18 @@ pub fn show(app: &mut AppState, canvas: Rect) -> Rect {
         frame.show(ui, |ui| tools(app, ui));
     });
     if let Some(hint) = hint(app) {
-        let area = Area::new(Id::unique("hint")).pivot(Align2::CENTER_TOP).interactable(false);
+        let is_lesson = hint == LESSON_HINT;
+        let area = Area::new(Id::unique("hint")).pivot(Align2::CENTER_TOP).interactable(is_lesson);
         area.fixed_pos(canvas.center_top() + vec2(0.0, 12.0)).show(&ctx, |ui| {
             frame.corner_radius(16).inner_margin(Margin::symmetric(14, 7)).show(ui, |ui| {
-                ui.add(egui::Label::new(hint).extend());
+                ui.spacing_mut().interact_size.y = 0.0;
+                ui.horizontal(|ui| {
+                    ui.add(egui::Label::new(hint).extend());
+                    // A tablet has no F5.
+                    if is_lesson && ui.link("Start").clicked() {
+                        commands::LECTURE.run(app);
+                    }
+                });
             });
         });
     }
@@ -35,9 +44,7 @@ fn hint(app: &AppState) -> Option<&'static str> {
     match app.input.tool {
         Some(tool) => Some(tool.explanation),
         None if app.input.touched => None,
-        None if !document.steps.is_empty() => {
-            Some("This scene is a lesson. Press F5 to walk through it.")
-        }
+        None if !document.steps.is_empty() => Some(LESSON_HINT),
         None if document.scene.is_on_grid() => {
             Some("Drag to turn the view. Red is negative, and blue is positive.")
         }

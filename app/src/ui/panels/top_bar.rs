@@ -12,7 +12,7 @@ use crate::ui::widgets::{self, IconButton};
 pub fn show(app: &mut AppState, ui: &mut Ui) {
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(10, 7));
     Panel::top("top bar").frame(frame).show(ui, |ui| {
-        let is_wide = ui.available_width() > 900.0;
+        let width = ui.available_width();
         ui.spacing_mut().interact_size.y = 28.0;
         let bar = MenuBar::new().style(|style: &mut egui::Style| {
             egui::menu::menu_style(style);
@@ -33,7 +33,7 @@ pub fn show(app: &mut AppState, ui: &mut Ui) {
             command_button(app, ui, (&commands::REDO, icons::REDO), "", |button| button);
             divider(ui);
             view_controls(app, ui);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| actions(app, ui, is_wide));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| actions(app, ui, width));
         });
     });
 }
@@ -53,9 +53,10 @@ fn view_controls(app: &mut AppState, ui: &mut Ui) {
     command_button(app, ui, (&commands::SNAP, icons::SNAP), snapping, |button| button);
 }
 
-fn actions(app: &mut AppState, ui: &mut Ui, is_wide: bool) {
+fn actions(app: &mut AppState, ui: &mut Ui, width: f32) {
+    let is_wide = width > 900.0;
     let captioned = |button: IconButton<'static>| if is_wide { button.captioned() } else { button };
-    if is_wide {
+    if width > 720.0 {
         command_button(app, ui, (&commands::SIDEBAR, icons::SIDEBAR), "", IconButton::quiet);
         command_button(app, ui, (&commands::DARK, icons::THEME), "", IconButton::quiet);
         divider(ui);

@@ -8,13 +8,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use document::Document;
 use egui::Context;
 
 use super::objects::Tool;
 use super::toasts::Toasts;
 use crate::editor::Editor;
-use crate::editor::background::{Task, TaskContext};
-use file_dialog::{ChooseFile, FileRequest};
+use crate::editor::background::{Portable, Task, TaskContext};
+use file_dialog::{ChooseFile, FileAnswer, FileRequest};
 use preference::ThemePreference;
 
 pub struct AppState {
@@ -29,7 +30,20 @@ pub struct AppState {
     pub job: Option<Job>,
     /// The system's file dialog, or what a test puts in its place.
     pub file_dialog: ChooseFile,
+    /// What to do with the file from a dialog that answers later.
+    pub awaited_file: Option<OnChosen>,
     pub theme: ThemePreference,
+    /// There is one in a browser.
+    pub page: Option<HostPage>,
+}
+
+/// The web page that the window is in.
+pub struct HostPage {
+    /// The scene that it or its link holds.
+    pub document: Document,
+    /// Its URL, without the fragment.
+    pub address: String,
+    pub html: fn() -> String,
 }
 
 /// What presses and keys mean on the canvas.
@@ -98,7 +112,7 @@ pub type OnChosen = Box<dyn FnOnce(&mut AppState, PathBuf)>;
 /// What to do once the present work is saved or discarded.
 #[derive(Clone, Debug)]
 pub enum Next {
-    Empty,
+    Document(Box<Document>),
     ChosenFile,
     File(PathBuf),
     Preset(assets::Preset),
@@ -107,9 +121,21 @@ pub enum Next {
 
 impl AppState {
     pub(super) fn new(editor: Editor, ctx: Context) -> Self {
-        let (input, panels, toasts, dialog, job, theme) = Default::default();
-        let file_dialog = Arc::new(file_dialog::system_dialog);
-        Self { editor, ctx, input, panels, toasts, dialog, job, file_dialog, theme }
+        let (input, panels, toasts, dialog, job, awaited_file, theme, page) = Default::default();
+        let file_dialog = Arc::new(|_: &_| FileAnswer::NoDialog);
+        Self {
+            editor,
+            ctx,
+            input,
+            panels,
+            toasts,
+            dialog,
+            job,
+            file_dialog,
+            awaited_file,
+            theme,
+            page,
+        }
     }
 
     /// Runs `work` in the background, and `then` on what it gave.
@@ -122,6 +148,19 @@ impl AppState {
         let task = Task::spawn(Arc::clone(&self.editor.wake), |task| {
             let output = work(task)?;
             Ok(Box::new(|app: &mut Self| then(app, output)) as Continuation)
+        });
+        self.job = Some(Job { title: title.into(), task, started: self.ctx.time() });
+    }
+
+    /// As [`Self::start_job`], for work that is too slow to do between a page's frames.
+    pub(super) fn start_portable_job<P: Portable>(
+        &mut self,
+        title: impl Into<String>,
+        job: P,
+        then: impl FnOnce(&mut Self, P::Output) + Send + 'static,
+    ) {
+        let task = Task::portable(Arc::clone(&self.editor.wake), job, |output| {
+            Box::new(|app: &mut Self| then(app, output)) as Continuation
         });
         self.job = Some(Job { title: title.into(), task, started: self.ctx.time() });
     }

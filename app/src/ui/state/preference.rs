@@ -13,18 +13,23 @@ use crate::editor::Draft;
 #[derive(Default)]
 pub struct ThemePreference {
     is_dark: Option<bool>,
-    file: Option<PathBuf>,
+    store: Option<Store>,
 }
 
-pub fn default_file() -> Option<PathBuf> {
-    Some(dirs::config_dir()?.join("fluxline").join("theme"))
-}
+type Store = Box<dyn Fn(&str) -> Result<()>>;
 
 impl ThemePreference {
+    /// `stored` is what `store` was last given.
+    pub fn new(stored: Option<String>, store: impl Fn(&str) -> Result<()> + 'static) -> Self {
+        Self { is_dark: stored.map(|text| text.trim() == "dark"), store: Some(Box::new(store)) }
+    }
+
     /// Takes the user's choice from `file`, and keeps later ones there.
     pub fn load(file: PathBuf) -> Self {
-        let is_dark = fs::read_to_string(&file).ok().map(|text| text.trim() == "dark");
-        Self { is_dark, file: Some(file) }
+        Self::new(fs::read_to_string(&file).ok(), move |text| {
+            fs::create_dir_all(output::folder_of(&file))?;
+            output::write_bytes(&file, text.as_bytes())
+        })
     }
 
     fn preferred(&self, ctx: &Context) -> Theme {
@@ -43,11 +48,10 @@ impl ThemePreference {
     pub fn toggle_dark(&mut self, draft: &mut Draft) -> Result<()> {
         let is_dark = *self.is_dark.insert(draft.theme() != Theme::Dark);
         draft.set_theme(if is_dark { Theme::Dark } else { Theme::Light });
-        let Some(file) = self.file.take() else { return Ok(()) };
-        const FAILED: &str = "the theme will not be remembered";
-        fs::create_dir_all(output::folder_of(&file)).context(FAILED)?;
-        output::write_bytes(&file, if is_dark { b"dark\n" } else { b"light\n" }).context(FAILED)?;
-        self.file = Some(file);
+        let Some(store) = self.store.take() else { return Ok(()) };
+        store(if is_dark { "dark\n" } else { "light\n" })
+            .context("the theme will not be remembered")?;
+        self.store = Some(store);
         Ok(())
     }
 

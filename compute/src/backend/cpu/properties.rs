@@ -6,17 +6,12 @@ use sysinfo::{
 };
 
 use crate::device::{Device, DeviceError, DeviceId, Result};
+use crate::platform::{BROWSER_BYTES, IS_BROWSER};
 use crate::simd::simd_level;
 
 /// Its name is left generic, since reading the real one takes longer than a small job.
 pub(crate) fn properties() -> Result<Device> {
-    let mut system =
-        system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
-    let (total, free) = (system.total_memory(), system.available_memory());
-    // A container's or a scheduler's limit binds before the machine's. Its file cache is reclaimable.
-    let (total, free) = own_cgroup(&mut system).map_or((total, free), |limits| {
-        (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
-    });
+    let (total, free) = if IS_BROWSER { (BROWSER_BYTES, BROWSER_BYTES) } else { memory()? };
     let level = format!("{:?}", simd_level());
     Ok(Device {
         id: DeviceId::Cpu,
@@ -32,6 +27,17 @@ pub(crate) fn properties() -> Result<Device> {
         integrated: true,
         maps_host_memory: true,
     })
+}
+
+/// The total and the free bytes.
+fn memory() -> Result<(u64, u64)> {
+    let mut system =
+        system(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))?;
+    let (total, free) = (system.total_memory(), system.available_memory());
+    // A container's or a scheduler's limit binds before the machine's. Its file cache is reclaimable.
+    Ok(own_cgroup(&mut system).map_or((total, free), |limits| {
+        (limits.total_memory, free.min(limits.total_memory.saturating_sub(limits.rss)))
+    }))
 }
 
 pub(crate) fn properties_with_name() -> Result<Device> {

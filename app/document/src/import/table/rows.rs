@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use compute::platform::LIMIT_NOTE;
 use compute::scene::Charge;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -36,7 +37,7 @@ pub fn read(table: &Table, header: &Header) -> Result<Rows> {
     let text = table.text;
     // The shortest row, "0,0,0", takes six bytes, so a smaller file needs no counting.
     let is_too_long = text.len() > 6 * MAX_CHARGES && text.lines().count() > MAX_CHARGES + 1;
-    ensure!(!is_too_long, "the table has more than the limit of {MAX_CHARGES} rows");
+    ensure!(!is_too_long, "the table has more than the limit of {MAX_CHARGES} rows{LIMIT_NOTE}");
     let parts: Vec<_> = (chunks(text, header.body_start).into_par_iter())
         .map(|chunk| Rows::of_chunk(text, chunk, header))
         .collect();

@@ -2,7 +2,9 @@
 
 use std::mem::discriminant;
 
-use document::formats::{AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat};
+use document::formats::{
+    AnimationFormat, FigureFormat, FileFormat, LineFormat, MeshFormat, PageFormat,
+};
 use document::motion::Timing;
 use document::notation::rounded;
 use document::page::{Page, Preset, Size, Unit};
@@ -22,12 +24,16 @@ pub fn kind(ui: &mut Ui, export: &mut Export) {
         (Format::Handout, "Handout"),
         (Format::Mesh(MeshFormat::ALL[0]), "3D"),
         (Format::Lines(LineFormat::ALL[0]), "Line data"),
+        (Format::Page(PageFormat::ALL[0]), "Web page"),
     ];
     // The kind that is chosen keeps its format, and another starts on its first.
     let is_chosen = |first| discriminant(&first) == discriminant(&export.format);
     let kinds =
         kinds.map(|(first, name)| (if is_chosen(first) { export.format } else { first }, name, ""));
-    widgets::segmented(ui, &mut export.format, &kinds);
+    ui.spacing_mut().item_spacing.y = 2.0;
+    for row in kinds.chunks(3) {
+        widgets::segmented(ui, &mut export.format, row);
+    }
 }
 
 pub fn settings(ui: &mut Ui, editor: &mut Editor, export: &mut Export) {
@@ -38,6 +44,7 @@ pub fn settings(ui: &mut Ui, editor: &mut Editor, export: &mut Export) {
         Format::Figure(format) => choose_format(ui, format),
         Format::Animation(format) => choose_format(ui, format),
         Format::Mesh(format) => return choose_format(ui, format),
+        Format::Page(format) => return widgets::small_print(ui, format.info().purpose),
         Format::Lines(format) => {
             choose_format(ui, format);
             if *format == LineFormat::Vtp {

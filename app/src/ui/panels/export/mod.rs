@@ -7,7 +7,7 @@ mod preview;
 use egui::{Align, Frame, Key, Layout, Margin, Panel, Rect, ScrollArea, Ui};
 
 use crate::editor::Severity;
-use crate::editor::export::Export;
+use crate::editor::export::{Export, Format};
 use crate::ui::state::AppState;
 use crate::ui::theme::Palette;
 use crate::ui::widgets::{self, IconButton};
@@ -73,7 +73,9 @@ impl ExportPanel {
 
 fn confirm(app: &mut AppState, ui: &mut Ui, export: &Export, takes_focus: bool) {
     ui.add_space(6.0);
-    let problem = export.validate(&app.editor).err();
+    let is_page = matches!(export.format, Format::Page(_));
+    let has_page = if is_page { actions::web_page::check(app) } else { Ok(()) };
+    let problem = has_page.and(export.validate(&app.editor)).err();
     if let Some(problem) = &problem {
         widgets::note(ui, Severity::Error, &widgets::sentence(&format!("{problem:#}")));
     }

@@ -6,7 +6,7 @@ use egui::{Image, ScrollArea, Sense, StrokeKind, TextureHandle, TextureOptions, 
 use figure::export::Options;
 
 use crate::editor::export::{Export, Format};
-use crate::editor::preview::Preview;
+use crate::editor::preview::{Drawing, Preview};
 use crate::editor::{Editor, Severity};
 use crate::ui::paint::colour_image;
 use crate::ui::theme::Palette;
@@ -45,8 +45,8 @@ impl PreviewPane {
         let longest = true_size.max_elem() * scale * if self.is_enlarged { 1.0 } else { fit };
         let options = options.resampled(longest.min(MAX_PIXELS).into());
         let figure = has_picture && options.validate().is_ok();
-        let request = editor.tracing.request(&document);
-        if let Some(drawn) = self.preview.update(figure.then_some((document, request, options))) {
+        let drawing = Drawing { document, options, resources: editor.tracing.resources.clone() };
+        if let Some(drawn) = self.preview.update(figure.then_some(drawing)) {
             let load = |it| ctx.load_texture("preview", colour_image(&it), TextureOptions::LINEAR);
             self.picture = Some(drawn.map(load).map_err(|error| format!("{error:#}")));
         }

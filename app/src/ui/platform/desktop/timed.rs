@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use egui::{Event, Modifiers, PointerButton, vec2};
 
-use super::window::Window;
+use crate::ui::window::Window;
 
 #[derive(Default)]
 pub struct Times {

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -13,11 +14,10 @@ use document::{Document, output};
 use eframe::egui_wgpu::{SurfaceConfig, WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew};
 use figure::render::Gpu;
 
-use super::state::preference;
 use super::timed::{Timed, Times};
-use super::window::Window;
-use super::{platform, screen};
+use super::{file_dialog, macos, screen};
 use crate::editor::{Source, background, recovery};
+use crate::ui::window::Window;
 
 /// A window that fails sooner than this would only fail again, and is not reopened.
 const MIN_UPTIME: Duration = Duration::from_secs(10);
@@ -35,9 +35,10 @@ pub fn open(
         screen::fit(context);
         let mut window = Window::new(context, document, source, resources);
         window.device_lost = Arc::clone(&device_lost);
+        window.app.file_dialog = Arc::new(file_dialog::system_dialog);
         window.app.editor.notices.warn(warnings);
         recovery::default_folder().into_iter().for_each(|at| window.autosave_in(at));
-        preference::default_file().into_iter().for_each(|at| window.remember_theme_in(at));
+        theme_file().into_iter().for_each(|at| window.remember_theme_in(at));
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
     // egui's painter panics if the device is lost in the middle of a frame.
@@ -49,6 +50,10 @@ pub fn open(
         Ok(outcome) if !device_lost.load(Ordering::Relaxed) => outcome.map_err(explain),
         _ => reopen(began.elapsed()),
     }
+}
+
+fn theme_file() -> Option<PathBuf> {
+    Some(dirs::config_dir()?.join("fluxline").join("theme"))
 }
 
 /// A new process gets a new device, and offers back the work that this one autosaved.
@@ -105,7 +110,7 @@ fn options(on_device_request: impl Fn() + Send + Sync + 'static) -> eframe::Nati
         },
         dithering: false,
         system_font_fallback: false,
-        event_loop_builder: platform::event_loop_hook(),
+        event_loop_builder: macos::event_loop_hook(),
         ..eframe::NativeOptions::default()
     }
 }
