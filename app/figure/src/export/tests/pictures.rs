@@ -324,3 +324,15 @@ fn the_screen_and_an_export_show_the_same_equipotentials() {
         assert_eq!(inner(volts(&screen)), inner(exported), "{name}");
     }
 }
+
+#[test]
+fn a_probe_reads_a_lone_charge_wherever_that_lies() {
+    for k in 0..20 {
+        let (x, y) = (-0.378 + 0.013 * f64::from(k), -0.415);
+        let scene =
+            format!("probes = [[{x}, {}]]\ncharge = [{{ q = 1, at = [{x}, {y}] }}]", y + 0.5);
+        let list = figure(&Document::from_toml(&scene).unwrap()).list;
+        let texts: Vec<_> = list.texts(Layer::Probes).map(|it| &it.text).collect();
+        assert!(texts.iter().any(|it| it.contains("= 18 V")), "{texts:?}");
+    }
+}

@@ -123,7 +123,11 @@ fn without_noise(field: &Field, sample: Sample) -> Sample {
     let nearby = [1.0, -1.0]
         .map(|side| extent.centre() + DVec3::new(1.04, 0.78, 0.0) * side * extent.radius());
     let nearby = nearby.into_iter().chain([extent.centre().lerp(extent.max, 0.37)]);
-    let typical = nearby.filter_map(|at| field.sampler(Accuracy::Interpolated).at(at));
+    // Beside a charge the field is no guide to the rest.
+    let is_clear =
+        |at: &DVec3| field.scene().sources().all(|it| it.at.distance(*at) > 0.2 * extent.radius());
+    let typical =
+        nearby.filter(is_clear).filter_map(|at| field.sampler(Accuracy::Interpolated).at(at));
     let (strength, potential) = typical.fold((0f64, 0f64), |(e, v), typical| {
         (e.max(typical.field.length()), v.max(typical.potential.abs()))
     });
