@@ -1,4 +1,4 @@
-//! Draws a [`Plot`] with axes, ticks and units: on a card, in a panel or as a figure.
+//! Draws a `Plot` with axes, ticks and units: on a card, in a panel or as a figure.
 
 mod axis;
 mod layout;
