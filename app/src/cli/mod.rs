@@ -57,7 +57,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    Reporting(command::Command),
+    Reporting(Box<command::Command>),
     /// Run any command under a memory lease
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
