@@ -61,9 +61,9 @@ enum Command {
     /// Run any command under a memory lease
     Reserve(reserve::Args),
     /// Time a drag through the window's editor and renderer, with no display
-    Latency(latency::Args),
+    Latency(Box<latency::Args>),
     /// Time the renderer alone on a scene's lines, with no display
-    TimeDrawing(time_drawing::Args),
+    TimeDrawing(Box<time_drawing::Args>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -104,9 +104,9 @@ fn run(arguments: &ArgMatches) -> Result<u8> {
         #[cfg(not(windows))]
         None => window::run(cli.window),
         Some(Command::Reporting(command)) => print::text(&command.run(caller)?),
-        Some(Command::Latency(args)) => latency::run(args, caller),
+        Some(Command::Latency(args)) => latency::run(*args, caller),
         Some(Command::Reserve(args)) => return reserve::run(args, caller),
-        Some(Command::TimeDrawing(args)) => time_drawing::run(args, caller),
+        Some(Command::TimeDrawing(args)) => time_drawing::run(*args, caller),
         Some(Command::Completions { shell }) => completions(shell),
     }?;
     Ok(0)
