@@ -9,7 +9,7 @@ pytestmark = pytest.mark.cuda
 
 
 def test_a_large_job_goes_to_the_gpu_unasked() -> None:
-    stats = fluxline.Scene(cloud(2000)).trace(500_000).stats
+    stats = fluxline.Scene(cloud(20_000)).trace(5_000_000).stats
     assert stats is not None and stats["backend"] == "cuda"
 
 
