@@ -78,6 +78,8 @@ fn a_drag_streams_from_cuda() {
 
     let before = user.document().scene.clone();
     let start = user.spot_of(before.charges[0].at);
+    // Among many charges, only a selected one moves.
+    user.drag_with(Modifiers::NONE, start, start);
     user.button(start, true, Modifiers::NONE);
     for step in 1..=8 {
         user.hover_at(start + vec2(12.0, -6.0) * step as f32);

@@ -208,7 +208,14 @@ fn other_programs_draw_our_vectors_as_we_draw_pixels() {
         ("f.pdf", "pdftoppm", "-png -r 96 -singlefile f.pdf seen"),
     ];
     for document in [layered, preset("dipole-3d")] {
-        let ours = pixels(&document, &options);
+        // A vector file has flat strokes and arrowheads in place of lit tubes and cones.
+        let mut flat = with_exporter(|it| {
+            it.figure(&document, &document.request(), &options, FigureFormat::Png)
+        })
+        .unwrap();
+        with_exporter(|it| it.flatten(&mut flat)).unwrap();
+        let pixels = bytemuck::pod_collect_to_vec(&flat.whole());
+        let ours = Bitmap { width: 800, height: 600, pixels };
         for (name, program, arguments) in commands {
             save(&document, &folder.path().join(name), &options);
             let mut viewer = std::process::Command::new(program);
