@@ -4,7 +4,7 @@ use compute::field::Field;
 use compute::scene::{Model, Scene};
 use compute::solvent::GridField;
 use document::view::{Layers, Map, Style, Theme};
-use document::{Document, markup};
+use document::{Document, markup, notation};
 use glam::{DVec3, Vec2};
 use shaders::lit::{Tube, TubeKind};
 
@@ -65,6 +65,11 @@ pub fn coloured_by(scene: &Scene, layers: &Layers) -> [bool; 2] {
 /// kT/e in volts, if that is the unit in which the scene's potentials are shown.
 pub fn thermal_voltage(scene: &Scene) -> Option<f64> {
     scene.is_thermal().then(|| scene.solvent.thermal_voltage())
+}
+
+/// A potential in kT/e, of which `unit` is the size in volts.
+pub fn thermal_text(volts: f64, unit: f64) -> String {
+    format!("{} kT/e", notation::number(volts / unit, 3))
 }
 
 /// A document in one view, with helpers for projecting and styling.

@@ -8,7 +8,7 @@ use document::notation;
 use glam::{DVec3, Vec2};
 
 use crate::canvas::{Align, Colour, DisplayList, Float, Item, Layer, Occupancy, Path, Placing};
-use crate::layers::context::{DrawContext, thermal_voltage};
+use crate::layers::context::{DrawContext, thermal_text, thermal_voltage};
 
 const ARROW_LENGTH: f32 = 42.0;
 /// Where a sum is shown, its longest arrow is so many times as long.
@@ -75,7 +75,7 @@ pub fn draw_reading(
     let texts = match thermal_voltage(ctx.scene).filter(|_| sample.is_some()) {
         Some(unit) => [
             format!("{} MV/cm", notation::number(strength / 1e8, 3)),
-            format!("{} kT/e", notation::number(potential / unit, 3)),
+            thermal_text(potential, unit),
         ],
         None => [notation::si(strength, "V/m"), notation::si(potential, "V")],
     };

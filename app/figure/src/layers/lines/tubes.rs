@@ -202,12 +202,13 @@ impl<'a> Tubes<'a> {
         let shown = |tubes: &[Tube]| {
             if tubes.iter().any(is_cut) { 2.0 * self.reach.radius } else { length(tubes) }
         };
-        let mut lengths: Vec<f64> =
-            lines.iter().map(|(_, tubes)| shown(tubes)).filter(|&it| it > 0.0).collect();
-        lengths.sort_by(f64::total_cmp);
-        let Some(&usual) = lengths.get(lengths.len() / 3) else { return };
-        for (_, tubes) in lines.iter_mut().filter(|(line, _)| !self.is_raked(line)) {
-            let excess = shown(tubes) / usual - RECEDING.start();
+        let lengths: Vec<f64> = lines.iter().map(|(_, tubes)| shown(tubes)).collect();
+        let mut sorted: Vec<f64> = lengths.iter().copied().filter(|&it| it > 0.0).collect();
+        sorted.sort_by(f64::total_cmp);
+        let Some(&usual) = sorted.get(sorted.len() / 3) else { return };
+        let measured = lines.iter_mut().zip(lengths);
+        for ((_, tubes), length) in measured.filter(|((line, _), _)| !self.is_raked(line)) {
+            let excess = length / usual - RECEDING.start();
             let amount = (excess / (RECEDING.end() - RECEDING.start())).clamp(0.0, 1.0);
             for tube in tubes.iter_mut().filter(|tube| tube.radius <= self.radius) {
                 tube.radius *= 1.0 - RECEDED_THINNING * amount;

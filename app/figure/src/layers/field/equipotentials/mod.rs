@@ -4,7 +4,7 @@ mod levels;
 
 use compute::analysis::{self, Contour, Grid, Plane};
 use compute::field::Field;
-use document::notation::{self, SharedPrefix};
+use document::notation::SharedPrefix;
 use document::view::Map;
 use glam::{DVec3, Vec2};
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ pub use self::levels::Levels;
 use self::levels::{Metal, points_per_metre};
 use crate::canvas::{Colour, DisplayList, Layer, Occupancy, Path, Stroke, Text, footprint};
 use crate::layers::annotations::colour_bar::is_under_bar;
-use crate::layers::context::{DrawContext, is_buried, thermal_voltage};
+use crate::layers::context::{DrawContext, is_buried, thermal_text, thermal_voltage};
 
 const MAX_LABELS: usize = 40;
 /// A curve that is everywhere this many points from the next is only noise, where there is no field.
@@ -117,7 +117,7 @@ pub fn draw(
         let longest = curves.iter().take(MAX_LABELS);
         let volts = SharedPrefix::of(longest.clone().map(|curve| curve.potential), "V");
         let name = |potential: f64| match thermal_voltage(ctx.scene) {
-            Some(unit) => format!("{} kT/e", notation::number(potential / unit, 3)),
+            Some(unit) => thermal_text(potential, unit),
             None => volts.text(potential),
         };
         let labels = longest.filter_map(|it| label(ctx, it, name(it.potential), &mut occupied));
