@@ -81,7 +81,7 @@ impl ChargeIndex {
 }
 
 impl ChargeTree {
-    fn new(scene: &Scene) -> Self {
+    pub(super) fn new(scene: &Scene) -> Self {
         let (extent, count) = (scene.extent(), scene.charges.len());
         let local = |charge: &Charge| {
             ((scene.place(charge.at) - extent.centre()) / extent.radius()).as_vec3()
@@ -93,18 +93,37 @@ impl ChargeTree {
         Self { identity: Identity::of(scene), extent, max_radius, root, order }
     }
 
-    /// The charges in every ball that `is_near` accepts, given its centre and its radius.
-    pub fn near(&self, is_near: impl Fn(DVec3, f64) -> bool) -> Vec<usize> {
+    /// Some charges, among which are all of the least `rank`, by branch and bound. `bound` is given a
+    /// ball's centre and radius, and no charge in it ranks lower. Either may rule its subject out.
+    pub fn least<R: PartialOrd + Copy>(
+        &self,
+        bound: impl Fn(DVec3, f64) -> Option<R>,
+        rank: impl Fn(usize) -> Option<R>,
+    ) -> Vec<usize> {
         let (middle, scale) = (self.extent.centre(), self.extent.radius());
-        let (mut found, mut open) = (Vec::new(), vec![(&self.root, &self.order[..])]);
-        while let Some((node, order)) = open.pop() {
-            if is_near(middle + node.centre.as_dvec3() * scale, f64::from(node.radius) * scale) {
-                let (low, high) = order.split_at(order.len() / 2);
-                match &node.halves {
-                    Some(halves) => open.extend(halves.iter().zip([low, high])),
-                    None => found.extend(order.iter().map(|&index| index as usize)),
-                }
+        let bound = |node: &Node| {
+            bound(middle + node.centre.as_dvec3() * scale, f64::from(node.radius) * scale)
+        };
+        let (mut found, mut best) = (Vec::new(), None);
+        let mut open = vec![(bound(&self.root), &self.root, &self.order[..])];
+        while let Some((least, node, order)) = open.pop() {
+            if least.is_none() || (best.is_some() && least > best) {
+                continue;
             }
+            let Some([first, second]) = node.halves.as_deref() else {
+                for index in order.iter().map(|&index| index as usize) {
+                    if let own @ Some(_) = rank(index)
+                        && (best.is_none() || own <= best)
+                    {
+                        best = own;
+                        found.push(index);
+                    }
+                }
+                continue;
+            };
+            let (low, high) = order.split_at(order.len() / 2);
+            let (a, b) = ((bound(first), first, low), (bound(second), second, high));
+            open.extend(if a.0 < b.0 { [b, a] } else { [a, b] });
         }
         found
     }
@@ -134,17 +153,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_search_finds_every_charge_in_reach_and_few_others() {
+    fn a_search_finds_the_nearest_charge_and_looks_at_few_others() {
         let spread = DVec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5);
         let charge = |k: u32| Charge { at: (spread * f64::from(k)).fract() + 1e6, q: 1.0 };
         let scene = Scene::new(Model::ThreeD, (0..20_000).map(charge).collect());
-        let (tree, point) = (ChargeTree::new(&scene), DVec3::splat(1e6 + 0.3));
-        let found = tree.near(|centre, radius| centre.distance(point) <= radius + 0.1);
-        let is_in_reach = |k: &usize| scene.charges[*k].at.distance(point) <= 0.1;
-        assert_eq!(
-            found.iter().copied().filter(is_in_reach).count(),
-            (0..20_000).filter(is_in_reach).count()
-        );
-        assert!((50..2000).contains(&found.len()));
+        let (tree, looked_at) = (ChargeTree::new(&scene), std::cell::Cell::new(0));
+        for point in [0.3, 0.77, -2.0].map(|it| DVec3::splat(1e6 + it)) {
+            let distance = |k: &usize| scene.charges[*k].at.distance(point);
+            let rank = |k| {
+                looked_at.set(looked_at.get() + 1);
+                Some(distance(&k))
+            };
+            let found = tree.least(|centre, radius| Some(centre.distance(point) - radius), rank);
+            let nearest = (0..20_000).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            assert_eq!(found.last().copied(), nearest);
+            assert!(looked_at.take() < 1000);
+        }
     }
 }

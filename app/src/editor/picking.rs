@@ -1,12 +1,13 @@
 //! What is under the pointer.
 
+use std::cmp::Reverse;
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use compute::scene::Model;
 use document::Document;
 use document::objects::{Charges, ObjectId};
 use document::view::Cut;
-use figure::canvas::{Placing, View};
+use figure::canvas::{Placing, Projected, View};
 use figure::layers::placement::Placed;
 use figure::layers::{
     ChargeGlyphs, Cutaway, DrawContext, MapPlane, ball_radius, has_molecular_surface, has_sticks,
@@ -56,6 +57,14 @@ pub enum Grip {
     Axis(usize),
     /// Slides the plane that holds the maps, or with 1 the other face of a wedge.
     Plane(usize),
+}
+
+/// The least is picked: of the marks that cover a point the nearest to the eye, and then the nearest
+/// beside it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Rank {
+    Covers(f32),
+    Beside(f32),
 }
 
 /// Hit testing, in one view of a draft.
@@ -186,8 +195,8 @@ impl<'a> Picker<'a> {
         }
     }
 
-    /// The charges that may be drawn at a point: those beside its line of sight, or else all.
-    fn charges_near(&self, at: Vec2) -> Vec<usize> {
+    /// Charges among which is the one of the least `rank` at a point: a few, or else all.
+    fn charges_near(&self, at: Vec2, rank: impl Fn(usize) -> Option<Rank>) -> Vec<usize> {
         let Some(tree) = self.tree else { return (0..self.document.scene.charges.len()).collect() };
         let (view, first) = (self.view, ObjectId::of::<Charges>(0));
         let (target, back, scale) = (view.camera.target, view.axes()[2], view.points_per_length());
@@ -197,47 +206,61 @@ impl<'a> Picker<'a> {
         let glyph =
             ChargeGlyphs::new(&DrawContext::new(self.document, &view)).radius(f64::INFINITY);
         let widest = (f64::from(glyph.max(self.solid_radii()(first))) / scale).max(tree.max_radius);
-        tree.near(|centre, radius| {
+        let bound = |centre: DVec3, radius: f64| {
+            let gap = (centre - through).reject_from_normalized(along).length() - radius - widest;
+            if gap <= 0.0 {
+                let depth = |front: Projected| {
+                    front.depth - (widest / view.camera.half_span) as f32 * front.magnification
+                };
+                return Some(Rank::Covers(
+                    view.project(centre + back * radius).map_or(f32::MIN, depth),
+                ));
+            }
             let magnification =
                 view.project(centre - back * radius).map_or(1.0, |it| it.magnification);
-            let tolerance = f64::from((PICK_TOLERANCE + 2.0) / magnification) / scale;
-            (centre - through).reject_from_normalized(along).length() <= radius + widest + tolerance
-        })
+            let distance = (gap * scale) as f32 * magnification;
+            (distance <= PICK_TOLERANCE + 2.0).then_some(Rank::Beside(0.0))
+        };
+        tree.least(bound, rank)
     }
 
     /// It avoids rayon, whose threads may all be tracing.
     pub(super) fn mark_at(&self, at: Vec2) -> Option<ObjectId> {
         const MAX_RADIUS: f32 = 400.0;
         let (document, radius_of) = (self.document, self.mark_radii());
-        let first_charge = ObjectId::of::<Charges>(0);
-        let shown = if document.layers.charges { self.charges_near(at) } else { Vec::new() };
         let cutaway = Cutaway::new(&DrawContext::new(document, &self.view));
-        let charges = shown.into_iter().map(|index| {
-            (first_charge.with_index(index), document.scene.place(document.scene.charges[index].at))
-        });
-        let charges = charges.filter(|(_, at)| cutaway.keeps_charge(&document.scene, *at));
         let solid_radius = self.solid_radii();
+        let hit = |object: ObjectId, position: DVec3| {
+            let seen = self.view.project(position)?;
+            let distance = Some(seen.at.distance(at)).filter(|&distance| distance < MAX_RADIUS)?;
+            let radius = radius_of(object).max(solid_radius(object)) * seen.magnification;
+            let bulge =
+                (radius * radius - distance * distance).sqrt() / self.view.centre().min_element();
+            let depth = if self.view.is_orbit() { seen.depth - bulge } else { seen.depth };
+            let rank =
+                if distance <= radius { Rank::Covers(depth) } else { Rank::Beside(distance) };
+            (distance <= radius.max(PICK_TOLERANCE) + 2.0).then_some((
+                rank,
+                distance,
+                Reverse(object),
+            ))
+        };
+        let of_charge = |index: usize| {
+            let position = document.scene.place(document.scene.charges[index].at);
+            let is_kept = cutaway.keeps_charge(&document.scene, position);
+            hit(ObjectId::of::<Charges>(index), is_kept.then_some(position)?)
+        };
+        let charges = match document.layers.charges {
+            true => self.charges_near(at, |index| Some(of_charge(index)?.0)),
+            false => Vec::new(),
+        };
         let others = ObjectId::all_but_charges(document)
             .filter(|object| {
                 self.may_reach(*object, at) && object.outline(document).curves.is_empty()
             })
-            .map(|object| (object, object.position(document)));
-        let hits = charges.chain(others).filter_map(|(object, position)| {
-            let seen = self.view.project(position)?;
-            let distance = Some(seen.at.distance(at)).filter(|&distance| distance < MAX_RADIUS)?;
-            let radius = radius_of(object).max(solid_radius(object)) * seen.magnification;
-            // Of those that cover the point, the nearest to the eye; then the nearest beside it.
-            let bulge =
-                (radius * radius - distance * distance).sqrt() / self.view.centre().min_element();
-            let depth = if self.view.is_orbit() { seen.depth - bulge } else { seen.depth };
-            let rank = if distance <= radius { (0, depth) } else { (1, distance) };
-            (distance <= radius.max(PICK_TOLERANCE) + 2.0).then_some((rank, distance, object))
-        });
-        let best = hits.min_by(|a, b| {
-            let by_rank = a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1));
-            by_rank.then(a.1.total_cmp(&b.1)).then(b.2.cmp(&a.2))
-        });
-        best.map(|(.., object)| object)
+            .filter_map(|object| hit(object, object.position(document)));
+        let hits = charges.into_iter().filter_map(of_charge).chain(others);
+        hits.reduce(|best, next| if next < best { next } else { best }).map(|(.., object)| object.0)
     }
 
     /// A quick test that spares the outlines of most of a thousand bodies.
@@ -308,7 +331,34 @@ fn area(closed: &[Vec2]) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use compute::scene::{Charge, Scene};
+    use document::view::{Camera, Orbit};
+
     use super::*;
+
+    #[test]
+    fn the_index_picks_what_a_pass_over_every_charge_does() {
+        let spread = DVec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5);
+        let charge = |k: u32| Charge {
+            at: (spread * f64::from(k)).fract() - 0.5,
+            q: f64::from(k % 7) - 3.0,
+        };
+        let document = &Document::new(Scene::new(Model::ThreeD, (0..12_000).map(charge).collect()));
+        let (tree, mut picked) = (ChargeTree::new(&document.scene), 0);
+        for (orbit, half_span) in
+            [(None, 0.7), (Some(Orbit::default()), 0.9), (Some(Orbit::default()), 0.05)]
+        {
+            let view =
+                View::new(Camera { orbit, half_span, ..Camera::default() }, Vec2::splat(600.0));
+            let plain = Picker { document, selection: &[], view, placed: &[], tree: None };
+            for at in (0..30_u8).map(|k| Vec2::new(19.0, 13.0) * f32::from(k)) {
+                let mark = Picker { tree: Some(&tree), ..plain }.mark_at(at);
+                assert_eq!(mark, plain.mark_at(at), "at {at} with a half span of {half_span}");
+                picked += usize::from(mark.is_some());
+            }
+        }
+        assert!((30..90).contains(&picked));
+    }
 
     #[test]
     fn a_notched_outline_has_the_right_inside() {
