@@ -1,6 +1,6 @@
 //! An export's settings, and writing it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use compute::run::{Event, Resources};
@@ -40,6 +40,18 @@ impl Format {
             Self::Mesh(format) => format.extension(),
             Self::Lines(format) => format.extension(),
             Self::Page(format) => format.extension(),
+        }
+    }
+
+    /// The format of the same kind of export that a path's extension names.
+    pub fn named_by(self, path: &Path) -> Option<Self> {
+        let given = &path.extension()?.to_str()?.to_lowercase();
+        match self {
+            Self::Figure(_) => FigureFormat::from_extension(given).map(Self::Figure),
+            Self::Animation(_) => AnimationFormat::from_extension(given).map(Self::Animation),
+            Self::Mesh(_) => MeshFormat::from_extension(given).map(Self::Mesh),
+            Self::Lines(_) => LineFormat::from_extension(given).map(Self::Lines),
+            Self::Handout | Self::Page(_) => None,
         }
     }
 

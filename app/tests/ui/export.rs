@@ -42,6 +42,18 @@ fn an_exported_figure_holds_the_scene_on_screen() {
 }
 
 #[test]
+fn a_typed_extension_overrides_the_chosen_format_or_gets_its_extension_added() {
+    let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_scene(DIPOLE));
+    for (typed, written, start) in [("x.PDF", "x.PDF", "%PDF"), ("x.2", "x.2.svg", "<")] {
+        user.will_choose(Some(folder.path().join(typed)));
+        for label in ["Export", "SVG", "Export…"] {
+            user.click(label);
+        }
+        assert!(fs::read(folder.path().join(written)).unwrap().starts_with(start.as_bytes()));
+    }
+}
+
+#[test]
 fn an_orbit_is_exported_as_frames() {
     let folder = tempfile::tempdir().unwrap();
     about_to_animate(folder.path(), "Frames", "3").click("Export…");

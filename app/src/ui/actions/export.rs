@@ -15,21 +15,29 @@ use crate::ui::paint::colour_image;
 use crate::ui::state::AppState;
 use crate::ui::state::file_dialog::FileRequest;
 
-/// Asks for a path, and exports to it.
+/// Asks for a path, and exports to it. A name such as `x.pdf` overrides the choice of SVG.
 pub fn start(app: &mut AppState, export: Export) {
     let extension = export.format.extension();
-    let start = |app: &mut AppState, path: PathBuf| {
-        let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
-        if let Format::Page(_) = export.format {
-            return web_page::export(app, title, path);
-        }
-        let job = export.job(&app.editor, path.clone());
-        app.start_portable_job(title, job, |app, warnings| report(app, (warnings, path)));
-    };
-    match extension {
-        "" => files::choose(app, FileRequest::Folder, start),
-        _ => files::choose_new(app, extension, start),
+    if extension.is_empty() {
+        return files::choose(app, FileRequest::Folder, |app, path| write(app, export, path));
     }
+    let suggestion = app.editor.file.suggest_path(app.editor.main_document(), extension);
+    files::choose(app, FileRequest::Save { suggestion, extension }, move |app, path| match export
+        .format
+        .named_by(&path)
+    {
+        Some(format) => write(app, Export { format, ..export }, path),
+        None => files::with_extension(app, path, extension, |app, path| write(app, export, path)),
+    });
+}
+
+fn write(app: &mut AppState, export: Export, path: PathBuf) {
+    let title = format!("Exporting {}", path.file_name().unwrap_or_default().display());
+    if let Format::Page(_) = export.format {
+        return web_page::export(app, title, path);
+    }
+    let job = export.job(&app.editor, path.clone());
+    app.start_portable_job(title, job, |app, warnings| report(app, (warnings, path)));
 }
 
 /// Exports the selected ruler, or else the first.

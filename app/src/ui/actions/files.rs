@@ -196,15 +196,20 @@ fn choose_new_from(
     then: impl OnPath,
 ) {
     choose(app, FileRequest::Save { suggestion, extension }, move |app, path| {
-        if path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
-            return then(app, path);
-        }
-        // The dialog asked about replacing the name as typed, but not about this one.
-        let path = path.with_added_extension(extension);
-        if path.exists() {
-            let advice = "Choose it by its full name to replace it.";
-            return app.editor.notices.error(format!("{} exists. {advice}", path.display()));
-        }
-        then(app, path);
+        with_extension(app, path, extension, then);
     });
+}
+
+/// Goes on with a path that was typed, once it has this extension.
+pub fn with_extension(app: &mut AppState, path: PathBuf, extension: &str, then: impl OnPath) {
+    if path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
+        return then(app, path);
+    }
+    // The dialog asked about replacing the name as typed, but not about this one.
+    let path = path.with_added_extension(extension);
+    if path.exists() {
+        let advice = "Choose it by its full name to replace it.";
+        return app.editor.notices.error(format!("{} exists. {advice}", path.display()));
+    }
+    then(app, path);
 }
