@@ -221,14 +221,31 @@ impl<'a> DrawContext<'a> {
         points: impl IntoIterator<Item = DVec3>,
         pen: Stroke,
     ) -> Vec<Tube> {
-        let points = points.into_iter().map(|at| (at, pen.colour.0)).collect();
-        let tube = Tube { points, radius: self.length(pen.width / 2.0), kind: TubeKind::Stroke };
-        match pen.dash {
-            // Round ends lengthen each dash.
-            Some([dash, gap]) => tube
-                .dashed([(dash - pen.width).max(0.1), gap + pen.width].map(|it| self.length(it))),
-            None => vec![tube],
+        /// Half spans from the target beyond which dashes are too small to see. They would be thousands.
+        const DASHED_REACH: f64 = 10.0;
+        let (points, camera) = (Vec::from_iter(points), self.view.camera);
+        let tube = |points: &[DVec3], colour: Colour| Tube {
+            points: points.iter().map(|&at| (at, colour.0)).collect(),
+            radius: self.length(pen.width / 2.0),
+            kind: TubeKind::Stroke,
+        };
+        let Some([dash, gap]) = pen.dash else { return vec![tube(&points, pen.colour)] };
+        // Round ends lengthen each dash.
+        let dashes = [(dash - pen.width).max(0.1), gap + pen.width].map(|it| self.length(it));
+        let is_near = |&[a, b]: &[DVec3; 2]| {
+            let t = (camera.target - a).dot(b - a) / a.distance_squared(b).max(f64::MIN_POSITIVE);
+            a.lerp(b, t.clamp(0.0, 1.0)).distance(camera.target) < DASHED_REACH * camera.half_span
+        };
+        let (mut tubes, mut first) = (Vec::new(), 0);
+        for run in Vec::from_iter(points.array_windows().map(is_near)).chunk_by(bool::eq) {
+            let points = &points[first..=first + run.len()];
+            match run[0] {
+                true => tubes.extend(tube(points, pen.colour).dashed(dashes)),
+                false => tubes.push(tube(points, pen.colour.mul_alpha(dash / (dash + gap)))),
+            }
+            first += run.len();
         }
+        tubes
     }
 
     /// Adds a smooth polyline, which solid things may hide in a lit picture.

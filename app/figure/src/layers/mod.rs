@@ -16,7 +16,8 @@ pub use annotations::grid::grid_step;
 pub(crate) use annotations::notes::draw_caption;
 pub(crate) use context::has_impostors;
 pub use context::{
-    DrawContext, ball_radius, coloured_by, has_molecular_surface, has_sticks, thermal_voltage,
+    DrawContext, ball_radius, coloured_by, has_molecular_surface, has_sticks, thermal_text,
+    thermal_voltage,
 };
 pub use field::map_plane::MapPlane;
 pub use lines::colours::LineColours;

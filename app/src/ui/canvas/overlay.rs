@@ -4,7 +4,9 @@ use document::objects::{ObjectId, Role};
 use document::view::Theme;
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke, StrokeKind, vec2};
 use figure::canvas::{self, Placing};
+use figure::layers::DrawContext;
 use figure::layers::placement::Placed;
+use figure::layers::space::plane_rim;
 use glam::{DVec3, Vec2};
 
 use super::pointer::Pointer;
@@ -130,7 +132,9 @@ impl Overlay<'_> {
 
     fn mark(&self, object: ObjectId, radius: f32, stroke: Stroke) {
         let document = self.editor.document();
-        let curves = object.outline(document).curves;
+        let (view, mut curves) = (self.editor.view(), object.outline(document).curves);
+        let rim = |solid| plane_rim(&DrawContext::new(document, &view), solid);
+        curves.extend(object.solid(document).filter(|_| object.body().is_some()).and_then(rim));
         let mut texts =
             self.editor.viewport.placed.iter().take_while(|it| it.placing == Placing::Pinned);
         if let Some(text) = texts.find(|text| ObjectId::owning(&text.name) == Some(object)) {

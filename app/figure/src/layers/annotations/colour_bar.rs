@@ -6,7 +6,7 @@ use glam::Vec2;
 
 use super::colour_scale::ColourScale;
 use crate::canvas::{Align, DisplayList, Item, Layer, Path};
-use crate::layers::context::{DrawContext, MARGIN};
+use crate::layers::context::{DrawContext, MARGIN, thermal_text};
 
 /// The least and the greatest that there is to colour.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ pub struct Extremes {
 
 impl ColourScale {
     fn in_thermal_units(&self, value: f32) -> Option<String> {
-        Some(format!("{} kT/e", notation::number(f64::from(value / self.thermal?), 3)))
+        Some(thermal_text(value.into(), self.thermal?.into()))
     }
 
     /// For each end that the values go past, what to say of how far.

@@ -1,5 +1,7 @@
 //! Bodies as smooth meshes with outlines, and the faces that a cut opens in them.
 
+use std::f64::consts::TAU;
+
 use compute::scene::geometry::PlacedSolid;
 use compute::scene::{Geometry, Model, Solid, SourceId};
 use glam::{DVec2, DVec3};
@@ -61,13 +63,26 @@ pub fn draw(ctx: &DrawContext, known: &[BodyMesh]) -> impl Iterator<Item = Mesh>
 }
 
 /// How far from the foot of the view's target a plane is drawn.
-fn plane_radius(body: &BodyView) -> f64 {
-    1.25 * body.ctx.view.camera.half_span * f64::from(body.ctx.layers.reach)
+fn plane_radius(ctx: &DrawContext) -> f64 {
+    1.25 * ctx.view.camera.half_span * f64::from(ctx.layers.reach)
+}
+
+/// The rim of the disc that stands for a plane, if this is one and is drawn so.
+pub fn plane_rim(ctx: &DrawContext, solid: &Solid) -> Option<Vec<DVec3>> {
+    const SIDES: u32 = 96;
+    (solid.geometry == Geometry::Plane && ctx.is_lit() && !in_section(ctx)).then(|| {
+        let target = ctx.view.camera.target;
+        let nearest = PlacedSolid::new(solid, Model::ThreeD).nearest(target);
+        let foot = target - nearest.normal * nearest.distance;
+        let (u, v) = nearest.normal.any_orthonormal_pair();
+        let turns = (0..=SIDES).map(|k| DVec2::from_angle(TAU * f64::from(k) / f64::from(SIDES)));
+        turns.map(|turn| foot + (u * turn.x + v * turn.y) * plane_radius(ctx)).collect()
+    })
 }
 
 fn surface(body: &BodyView, is_draft: bool) -> Mesh {
     let (ctx, placed, bodies) = (body.ctx, &body.placed, &body.ctx.scene.bodies);
-    let (target, radius) = (ctx.view.camera.target, plane_radius(body));
+    let (target, radius) = (ctx.view.camera.target, plane_radius(ctx));
     let size = if placed.is_plane() { radius } else { placed.extent().radius() };
     // A coarser grid would change the shape of an imported mesh, and the border of a cut.
     let keeps_shape =

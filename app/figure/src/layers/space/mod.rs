@@ -27,6 +27,7 @@ use super::lines::tubes;
 use super::region::Cutaway;
 use crate::canvas::View;
 
+pub use bodies::plane_rim;
 pub(crate) use paths::visible_paths;
 pub use sampled::{Quality, Sampled};
 pub(crate) use sources::many_charges;

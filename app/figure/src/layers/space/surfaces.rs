@@ -29,6 +29,8 @@ const MAX_ALWAYS_FINE: usize = 4;
 /// At most so many probes have their surfaces drawn, and so many levels are listed.
 const MAX_THROUGH_PROBES: usize = 4;
 const MAX_LISTED: usize = 12;
+/// A probe's level adds no surface if it is this near to another, as a fraction of the largest.
+const SAME_LEVEL: f64 = 1e-5;
 
 #[derive(Default)]
 pub struct Surfaces {
@@ -50,7 +52,9 @@ impl Surfaces {
         let probed = probed.filter_map(|&at| field.sampler(Accuracy::Interpolated).at(at));
         let mut all = own.clone();
         for sample in probed.filter(|sample| sample.field != DVec3::ZERO) {
-            all.extend((!all.contains(&sample.potential)).then_some(sample.potential));
+            let range = all.iter().map(|it| it.abs()).fold(0.0, f64::max);
+            let is_known = all.iter().any(|it| (it - sample.potential).abs() <= SAME_LEVEL * range);
+            all.extend((!is_known).then_some(sample.potential));
         }
         let is_simple = ctx.scene.charges.len() <= MAX_ALWAYS_FINE && !field.is_extended();
         let surfaces = analysis::equipotential_surfaces(

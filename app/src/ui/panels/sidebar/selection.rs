@@ -6,6 +6,7 @@ use document::objects::{Charges, ObjectId, Rulers};
 use egui::{Align, Layout, Margin, RichText, Ui};
 use figure::canvas::text::characters;
 use figure::layers::instruments::flux;
+use figure::layers::thermal_text;
 
 use crate::editor::{Editor, plot_subject};
 use crate::numbers;
@@ -123,10 +124,10 @@ fn at_atom(ui: &mut Ui, editor: &Editor, atom: usize) {
     let Some((field, sample)) = field.and_then(|it| Some((it, it.at_charge(atom)?))) else {
         return;
     };
-    let potential = sample.potential / field.scene().solvent.thermal_voltage();
+    let potential = thermal_text(sample.potential, field.scene().solvent.thermal_voltage());
     widgets::section(ui, "At it, without its own field");
     widgets::readout(ui, "Field", &format!("{} MV/cm", number(sample.field.length() / 1e8, 3)));
-    widgets::readout(ui, "Potential", &format!("{} kT/e", number(potential, 3)));
+    widgets::readout(ui, "Potential", &potential);
 }
 
 fn source_readings(ui: &mut Ui, editor: &mut Editor) {
