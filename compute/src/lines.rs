@@ -350,15 +350,20 @@ impl Batch {
 
     /// The lines in seed order, less those that their seed's heading dropped.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let (knots, mut start) = (self.knots(), 0);
-        self.range().zip(self.summaries()).filter_map(move |(index, summary)| {
-            let first = std::mem::replace(&mut start, summary.cumulative_knots as usize);
-            let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(summary.end));
-            let (source, sink) =
-                if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
-            let (weight, knots) = (self.all_seeds.weight(index), &knots[first..start]);
-            (first < start).then_some(Line { index, seed, source, sink, weight, knots })
-        })
+        self.range().filter_map(|index| self.line(index))
+    }
+
+    /// The line of a seed in [`Self::range`], unless its heading dropped it.
+    #[inline]
+    pub fn line(&self, index: usize) -> Option<Line<'_>> {
+        let (summary, earlier) = self.summaries()[..=index - self.range.start].split_last()?;
+        let first = earlier.last().map_or(0, |summary| summary.cumulative_knots as usize);
+        let knots = &self.storage.knots()[first..summary.cumulative_knots as usize];
+        let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(summary.end));
+        let (source, sink) =
+            if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
+        let weight = self.all_seeds.weight(index);
+        (!knots.is_empty()).then_some(Line { index, seed, source, sink, weight, knots })
     }
 
     /// Whether any line may have a [`weight`](Line::weight) of less than 1.

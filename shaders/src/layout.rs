@@ -1,110 +1,64 @@
 //! The constants and structs that the shaders share with Rust. Their WGSL is generated from here.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{Mat4, UVec2};
 
-/// A Rust type with a WGSL name.
-trait Wgsl {
-    const NAME: &str;
-}
-
-macro_rules! wgsl_names {
-    ($($rust:ty => $name:literal,)*) => { $(impl Wgsl for $rust { const NAME: &str = $name; })* };
-}
-
-wgsl_names! {
-    u32 => "u32",
-    f32 => "f32",
-    UVec2 => "vec2u",
-    Vec3 => "vec3f",
-    Vec4 => "vec4f",
-    Mat4 => "mat4x4f",
-    Ramp => "array<vec4f, RAMP_STOPS>",
-}
+use crate::builtins::*;
+use crate::shared::shared;
 
 /// Straight-alpha colours at equal steps from no lines to the densest.
 pub type Ramp = [Vec4; RAMP_STOPS as usize];
 
-macro_rules! shared {
-    (
-        $($(#[$constant_doc:meta])* const $constant:ident: $kind:ty = $value:expr;)*
-        ;
-        $($(#[$doc:meta])* struct $name:ident {
-            $($(#[$field_doc:meta])* $field:ident: $field_kind:ty,)*
-        })*
-    ) => {
-        $($(#[$constant_doc])* pub const $constant: $kind = $value;)*
-        $(
-            $(#[$doc])*
-            #[repr(C)]
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-            pub struct $name { $($(#[$field_doc])* pub $field: $field_kind,)* }
-        )*
-
-        pub(crate) fn wgsl() -> String {
-            let mut text = String::new();
-            $(
-                let (name, kind) = (stringify!($constant), <$kind>::NAME);
-                text += &format!("const {name}: {kind} = {:?};\n", $constant);
-            )*
-            $(
-                text += concat!("struct ", stringify!($name), " {\n");
-                $(text += &format!("    {}: {},\n", stringify!($field), <$field_kind>::NAME);)*
-                text += "}\n";
-            )*
-            text
-        }
-    };
-}
-
 shared! {
-    const LOOK_STROKE: u32 = 0;
-    const LOOK_SOLID: u32 = 1;
-    const LOOK_DENSITY: u32 = 2;
+    pub const LOOK_STROKE: u32 = 0;
+    pub const LOOK_SOLID: u32 = 1;
+    pub const LOOK_DENSITY: u32 = 2;
 
     /// The least w that is drawn.
-    const NEAR: f32 = 0.05;
+    pub const NEAR: f32 = 0.05;
 
-    const WORKGROUP: u32 = 64;
-    const RAMP_STOPS: u32 = 9;
+    pub const WORKGROUP: u32 = 64;
+    /// Workgroups in a row of a dispatch, well under the 65,535 that every device allows.
+    pub const GROUPS_ACROSS: u32 = 1024;
+    pub const RAMP_STOPS: u32 = 9;
     /// Automatic exposure samples a square grid of this many pixels a side.
-    const SAMPLE_SIDE: u32 = 192;
+    pub const SAMPLE_SIDE: u32 = 192;
 
     /// Pixels by which a stroke may stray from its curve.
-    const STROKE_TOLERANCE: f32 = 0.08;
+    pub const STROKE_TOLERANCE: f32 = 0.08;
     /// The same for the density look, in which no one line is followed by eye.
-    const DENSITY_TOLERANCE: f32 = 0.25;
-    const MAX_SEGMENTS: f32 = 512.0;
+    pub const DENSITY_TOLERANCE: f32 = 0.25;
+    pub const MAX_SEGMENTS: f32 = 512.0;
     /// For a span that passes beside the eye, and so has no size on screen.
-    const SEGMENTS_PAST_EYE: u32 = 24;
+    pub const SEGMENTS_PAST_EYE: u32 = 24;
 
     /// What a pixel's length of line adds to a pixel, at a weight of one.
-    const DENSITY_UNIT: f32 = 64.0;
+    pub const DENSITY_UNIT: f32 = 64.0;
 
     /// The opacity of lines that are not highlighted, while others are.
-    const DIMMED_OPACITY: f32 = 0.16;
+    pub const DIMMED_OPACITY: f32 = 0.16;
     /// Half spans by which those lines are pushed back, so that they hide no highlighted one.
-    const DIMMED_DEPTH_BIAS: f32 = 8.0;
-    const HIGHLIGHT_WIDTH: f32 = 1.35;
+    pub const DIMMED_DEPTH_BIAS: f32 = 8.0;
+    pub const HIGHLIGHT_WIDTH: f32 = 1.35;
 
     /// Pixels of depth that a solid line falls back for each pixel from its middle, so that its
     /// soft edge never cuts into a neighbour at the same depth.
-    const EDGE_DEPTH_BIAS: f32 = 3.0;
+    pub const EDGE_DEPTH_BIAS: f32 = 3.0;
     /// The light at which a surface shows its own colour. More than this whitens it.
-    const FULL_LIGHT: f32 = 0.7;
+    pub const FULL_LIGHT: f32 = 0.7;
     /// Towards the light, with x right, y down and z away from the eye.
-    const LIGHT_X: f32 = -0.48;
-    const LIGHT_Y: f32 = -0.64;
-    const LIGHT_Z: f32 = -0.6;
+    pub const LIGHT_X: f32 = -0.48;
+    pub const LIGHT_Y: f32 = -0.64;
+    pub const LIGHT_Z: f32 = -0.6;
     /// A line casts a halo on those that lie at least this many halo radii behind it.
-    const HALO_GAP: f32 = 5.0;
-    const HALO_STRENGTH: f32 = 0.8;
+    pub const HALO_GAP: f32 = 5.0;
+    pub const HALO_STRENGTH: f32 = 0.8;
     /// How much a charge is darkened when nearer ones lie all round it.
-    const OCCLUSION_STRENGTH: f32 = 0.75;
-    ;
+    pub const OCCLUSION_STRENGTH: f32 = 0.75;
 
     /// The uniform buffer, which every stage binds.
-    struct Uniforms {
+    #[derive(Pod, Zeroable)]
+    pub struct Uniforms {
         /// To (x w, y w, depth, w): x and y in pixels from the canvas's top left corner, depth in
         /// half spans behind the camera's target, and w the distance from the eye over the
         /// target's.
@@ -158,10 +112,6 @@ shared! {
         parts: u32,
         /// Whether the page has a colour for each knot (0 or 1).
         knot_colours: u32,
-        /// Workgroups in a row of the dispatch, whose sides are limited.
-        groups_across: u32,
-
-        padding: Vec3,
         /// Whether the canvas ends with one more word for each pixel, which says what hides lines
         /// there (0 or 1): the depth key of what is opaque 16, that of the first translucent
         /// surface 11, and the opacity of all such surfaces 5.
@@ -169,7 +119,8 @@ shared! {
     }
 
     /// Where a line's knots lie in its page, and keys for what it touches.
-    struct LineRecord {
+    #[derive(Pod, Zeroable)]
+    pub struct LineRecord {
         first_knot: u32,
         knots: u32,
         source: u32,
@@ -179,10 +130,16 @@ shared! {
     }
 
     /// A charge, drawn as a shaded sphere.
-    struct Impostor {
+    #[derive(Pod, Zeroable)]
+    pub struct Impostor {
         position: Vec3,
         /// Its radius over the largest charge's, with the charge's sign.
         size: f32,
+    }
+
+    /// Reversed depth in 16 bits: greater is nearer. It is finest at the target, and covers any depth.
+    pub(crate) fn depth_key(depth: f32) -> u32 {
+        return rounded(32768.0 - 32767.0 * depth / (1.0 + abs(depth))) & 0xffff;
     }
 }
 
@@ -197,9 +154,13 @@ impl Uniforms {
         1 + self.coloured * for_colour + self.has_charges
     }
 
-    /// The words that are drawn into, before any occluders.
+    /// The words that are drawn into, before any occluders. The shaders keep rows in pairs.
     pub fn canvas_words(&self) -> usize {
-        self.pixels() * self.words as usize
+        (self.size.x * self.words) as usize * self.size.y.next_multiple_of(2) as usize
+    }
+
+    pub fn occluder_words(&self) -> usize {
+        self.pixels() * self.has_occluders as usize
     }
 
     pub fn pixels(&self) -> usize {

@@ -20,32 +20,66 @@ pub mod cpu;
 pub mod layout;
 pub mod lit;
 
+mod builtins;
+mod shared;
+
 /// A compute shader, whose entry point is `main`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Binds the canvas, knots, lines, colours and highlighted ends. [`layout::Uniforms::lanes`]
-    /// threads take each line.
+    /// threads take each line, in the stroke and solid looks.
     Lines,
+    /// The same, in the density look.
+    Density,
     /// Binds the canvas and impostors. One thread takes each charge.
     Charges,
     /// Binds the canvas and the samples to fill. One thread takes each sample.
     SampleDensity,
     /// Binds the canvas and the image to fill. One thread takes each pixel.
     Resolve,
+    /// Binds a part's points, styles and corners. One thread takes each point.
+    LitVertices,
+    /// Binds those and its shapes, then the queue, samples, fragments and status. One thread takes
+    /// each shape.
+    LitShapes,
+    /// Binds the same. Any number of workgroups draw what the last stage has queued.
+    LitQueued,
+    /// Binds the samples, fragments and status, and the image and occluders to fill. One thread takes
+    /// each pixel.
+    LitBlend,
 }
 
 impl Stage {
-    pub const ALL: [Self; 4] = [Self::Lines, Self::Charges, Self::SampleDensity, Self::Resolve];
+    pub const ALL: [Self; 9] = [
+        Self::Lines,
+        Self::Density,
+        Self::Charges,
+        Self::SampleDensity,
+        Self::Resolve,
+        Self::LitVertices,
+        Self::LitShapes,
+        Self::LitQueued,
+        Self::LitBlend,
+    ];
 
     /// The whole WGSL module. Binding 0 is the uniforms, and the stage's buffers follow in order.
     pub fn source(self) -> String {
-        let body = match self {
-            Self::Lines => include_str!("wgsl/lines.wgsl"),
-            Self::Charges => include_str!("wgsl/charges.wgsl"),
-            Self::SampleDensity => include_str!("wgsl/sample_density.wgsl"),
-            Self::Resolve => include_str!("wgsl/resolve.wgsl"),
+        let dense = |body: &str| [include_str!("wgsl/common.wgsl"), body].concat();
+        let lines = |main: &str| dense(main) + include_str!("wgsl/flatten.wgsl");
+        let lit = |body: &str| [&lit::wgsl(), include_str!("wgsl/lit/common.wgsl"), body].concat();
+        let raster = |main: &str| lit(main) + include_str!("wgsl/lit/raster.wgsl");
+        let own = match self {
+            Self::Lines => lines(include_str!("wgsl/lines.wgsl")),
+            Self::Density => lines(include_str!("wgsl/density.wgsl")),
+            Self::Charges => dense(include_str!("wgsl/charges.wgsl")),
+            Self::SampleDensity => dense(include_str!("wgsl/sample_density.wgsl")),
+            Self::Resolve => dense(include_str!("wgsl/resolve.wgsl")),
+            Self::LitVertices => lit(include_str!("wgsl/lit/vertices.wgsl")),
+            Self::LitShapes => raster(include_str!("wgsl/lit/shapes.wgsl")),
+            Self::LitQueued => raster(include_str!("wgsl/lit/queued.wgsl")),
+            Self::LitBlend => lit(include_str!("wgsl/lit/blend.wgsl")),
         };
-        [&layout::wgsl(), include_str!("wgsl/common.wgsl"), body].concat()
+        [include_str!("wgsl/builtins.wgsl"), &layout::wgsl(), &own].concat()
     }
 }
 
@@ -72,11 +106,17 @@ mod tests {
     /// Rust's structs have no padding, so equal sizes mean equal offsets.
     #[test]
     fn both_languages_lay_structs_out_alike() {
-        let module = parsed(&layout::wgsl());
+        let module = parsed(&Stage::LitShapes.source());
         for (name, size) in [
             ("Uniforms", size_of::<layout::Uniforms>()),
             ("LineRecord", size_of::<layout::LineRecord>()),
             ("Impostor", size_of::<layout::Impostor>()),
+            ("LitUniforms", size_of::<lit::records::LitUniforms>()),
+            ("Point", size_of::<lit::records::Point>()),
+            ("Shape", size_of::<lit::records::Shape>()),
+            ("Style", size_of::<lit::records::Style>()),
+            ("Fragment", size_of::<lit::records::Fragment>()),
+            ("Corner", size_of::<lit::Corner>()),
         ] {
             let (_, found) =
                 module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();

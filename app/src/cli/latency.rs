@@ -90,6 +90,9 @@ pub fn run(args: Args, caller: &Caller) -> Result<()> {
     }
     background::leave_common_pool()?;
     let (mut driver, first_picture) = Driver::new(&args, caller)?;
+    if driver.editor.picture.space.is_lit() {
+        driver.renderer.compile_lit();
+    }
     driver.finish()?;
     if args.turn {
         let timings = vec![
@@ -153,9 +156,16 @@ impl Driver {
     fn report(&self, timings: Vec<(&str, Vec<Duration>)>, as_json: bool) -> Result<()> {
         let run = self.editor.tracing.shown().context("nothing was traced")?;
         let tracer = run.workers.first().map_or("", |worker| &worker.device.name);
-        let (lines, renderer) = (run.seeds.len(), self.renderer.stats().drawn_by);
-        let heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
-        let about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
+        let (lines, renderer) = (run.seeds.len(), &self.renderer.stats().drawn_by);
+        let mut heading = format!("{lines} lines, traced by {tracer} and drawn by {renderer}");
+        let mut about = json!({ "lines": lines, "traced_by": tracer, "drawn_by": renderer });
+        if self.editor.picture.space.is_lit() {
+            let lit_by = if self.renderer.lit_texture().is_some() { renderer } else { "CPU" };
+            heading += &format!(", in a picture lit by {lit_by}");
+            let resolution = self.editor.picture.space.moving_resolution();
+            heading += &format!(" at {:.0}% resolution", 100.0 * resolution);
+            (about["lit_by"], about["lit_resolution"]) = (lit_by.into(), resolution.into());
+        }
         report(about, &heading, timings, as_json)
     }
 
@@ -260,7 +270,7 @@ impl Driver {
     /// Returns whether there is more to draw.
     fn draw(&mut self) -> bool {
         let drawn = self.editor.draw_lines(&mut self.renderer, 1.0);
-        self.editor.draw_solids(1.0);
+        self.editor.draw_solids(Some(&mut self.renderer), 1.0);
         self.gpu.wait();
         drawn.unfinished
     }

@@ -235,12 +235,13 @@ impl Editor {
         drawn
     }
 
-    /// Brings the lit image up to date. Returns whether it needs another call.
-    pub fn draw_solids(&mut self, scale: f32) -> bool {
+    /// Brings the lit picture up to date, in `renderer`'s texture if that can draw it, and else as an
+    /// image. Returns whether it needs another call.
+    pub fn draw_solids(&mut self, renderer: Option<&mut Renderer>, scale: f32) -> bool {
         let camera =
             render::RenderSettings::new(self.view(), scale, self.document().style).camera();
         let is_moving = self.draft.in_gesture() || self.draft.transition().is_some();
-        self.picture.space.draw(camera, is_moving)
+        self.picture.space.draw(renderer, camera, is_moving)
     }
 
     /// Whether something has changed since the last [`Self::update`].

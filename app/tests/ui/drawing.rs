@@ -63,6 +63,33 @@ fn lines_hide_and_return_and_show_in_every_theme_and_at_any_scale() {
     assert!((0.6..1.3).contains(&(coverage(&mut user) / usual)));
 }
 
+/// It too keeps frames, of the scenes that `FLUXLINE_TEST_INPUT` lists.
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_lit_picture_turns_with_no_blank_frame() {
+    let inputs = std::env::var("FLUXLINE_TEST_INPUT").unwrap_or("dipole-3d".into());
+    for (number, input) in inputs.split_whitespace().enumerate() {
+        let mut document = import::open(input).unwrap().document;
+        document.layers.equipotential_surfaces = true;
+        let harness = builder().with_size([1280.0, 800.0]).wgpu();
+        let mut user = User::of(harness, document, Resources::default());
+        let (idle, start) = (coverage(&mut user), user.state().canvas_rect().left_center());
+        user.button(start + vec2(80.0, 0.0), true, Modifiers::NONE);
+        let mut frames = Vec::new();
+        for step in 1..=3 {
+            user.hover_at(start + vec2(80.0 + 10.0 * step as f32, 0.0));
+            user.step();
+            assert!((0.6..1.6).contains(&(coverage(&mut user) / idle)), "{input} at step {step}");
+            frames.push(user.render().unwrap());
+        }
+        assert!(frames.array_windows().all(|[a, b]| a != b), "{input} did not turn");
+        user.button(start + vec2(110.0, 0.0), false, Modifiers::NONE);
+        user.settle();
+        assert!((0.6..1.6).contains(&(coverage(&mut user) / idle)));
+        keep_frame(&mut user, &format!("turned-{number}"));
+    }
+}
+
 /// With `FLUXLINE_TEST_INPUT` naming a charge file and `FLUXLINE_TEST_FRAMES` a folder, this drags
 /// in that file and keeps frames from the middle of the stream to look at.
 #[test]

@@ -2,10 +2,9 @@
 
 use glam::{Vec2, Vec4Swizzles};
 
-use super::common::{
-    Band, Bins, LIGHT, clamp, depth_key, draw_in_bands, fog_opacity, pixels_between, unorm8,
-};
-use crate::layout::{FULL_LIGHT, Impostor, NEAR, Uniforms};
+use super::common::{Band, Bins, LIGHT, draw_in_bands, fog_opacity, pixels_between, unorm8};
+use crate::builtins::clamp;
+use crate::layout::{FULL_LIGHT, Impostor, NEAR, Uniforms, depth_key};
 
 const CHARGES_PER_ROUND: usize = 1 << 16;
 

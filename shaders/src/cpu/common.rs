@@ -5,33 +5,12 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
+use crate::builtins::{ROUNDING_BIAS, clamp, rounded};
 use crate::layout::{LIGHT_X, LIGHT_Y, LIGHT_Z, LineRecord, Uniforms};
 
 pub const LIGHT: Vec3 = Vec3::new(LIGHT_X, LIGHT_Y, LIGHT_Z);
 const BAND_ROWS: usize = 32;
 const CACHE_LINE_WORDS: usize = 16;
-
-/// Adding this leaves a number's nearest integer in the low bits of the sum.
-const ROUNDING_BIAS: f32 = (1 << 23) as f32;
-
-/// For numbers from 0 to 2²³. On the oldest x86-64, which is what we build for, `round` is a
-/// library call and `as` takes several instructions.
-#[inline(always)]
-pub fn rounded(value: f32) -> u32 {
-    (value + ROUNDING_BIAS).to_bits() & 0x7f_ffff
-}
-
-/// Unlike `f32::clamp`, this has no panic to check for and turns NaN into `low`.
-#[inline(always)]
-pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
-    let raised = if value > low { value } else { low };
-    if raised < high { raised } else { high }
-}
-
-#[inline(always)]
-pub fn depth_key(depth: f32) -> u32 {
-    rounded(32768.0 - 32767.0 * depth / (1.0 + depth.abs())) & 0xffff
-}
 
 pub fn depth_of(depth_key: u32) -> f32 {
     let compressed = (32768.0 - depth_key as f32) / 32769.0;

@@ -1,19 +1,21 @@
-//! The density look: the twin of `deposit` in lines.wgsl, and nearly all of a dense picture's time.
+//! The density look: the twin of density.wgsl, and nearly all of a dense picture's time.
 //!
-//! Setting a segment up costs more than its pixels do, so here it happens once and not in each
-//! band. A segment is cut into runs that are no taller than a band, and a run is listed only under
-//! the band of its top. It may reach into the next, so even bands are drawn before odd ones.
+//! Setting a segment up costs as much as its pixels do, so here it happens once and not in each
+//! band, for four segments at a time. A segment is cut into runs that are no taller than a band, and
+//! a run is listed only under the band of its top. It may reach into the next, so even bands are
+//! drawn before odd ones.
 
-use glam::{BVec2, Vec2, Vec3Swizzles, Vec4};
+use glam::{Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
-use super::common::{Page, clamp, depth_key, prefetch, rounded, transmittance};
+use super::common::{Page, prefetch, transmittance};
 use super::flatten::{Segment, flatten};
-use crate::layout::{DENSITY_UNIT, Uniforms};
+use crate::builtins::{ROUNDING_BIAS, clamp, rounded};
+use crate::layout::{DENSITY_UNIT, Uniforms, depth_key};
 
 const BAND_ROWS: usize = 32;
-/// With the row above it and the row below, a run this long fits in a band's height.
-const MAX_COLUMNS: u32 = BAND_ROWS as u32 - 2;
+/// With the row above it and the row below, a run that rises this far fits in a band's height.
+const MAX_RISE: f32 = BAND_ROWS as f32 - 3.0;
 const LINES_PER_TASK: usize = 1024;
 /// One pixel, in fixed point.
 const ONE: i64 = 1 << 16;
@@ -28,8 +30,8 @@ struct Run<const COLOURS: usize> {
     /// In fixed point, like `slope`. It counts from the middle of the row before the first.
     y: u32,
     slope: i32,
-    /// What the first column adds, and the change to the next, in [`AMOUNT_BITS`] of fixed point.
-    amount: [i32; 2],
+    /// What the first column adds, and the change to the next.
+    amount: [f32; 2],
     /// The same for its colour. Empty unless the canvas has words for one.
     colour: [[Vec4; 2]; COLOURS],
 }
@@ -47,11 +49,18 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
                 // Apart, neither loop's branches wait on the other's divisions.
                 let mut segments = Vec::new();
                 for line in lines {
-                    flatten(u, &page, line, |segment| match occluders.is_empty() {
-                        true => segments.push(segment),
-                        false => push_visible(u, occluders, segment, &mut segments),
-                    });
-                    segments.drain(..).for_each(|segment| cut(u, &segment, bands));
+                    if occluders.is_empty() {
+                        flatten(u, &page, line, |segment| segments.push(segment));
+                    } else {
+                        flatten(u, &page, line, |it| push_visible(u, occluders, it, &mut segments));
+                    }
+                    let (fours, left) = segments.as_chunks();
+                    fours.iter().for_each(|four| cut(u, four, bands));
+                    segments.drain(..segments.len() - left.len());
+                }
+                if let Some(&Segment { ends: [at, _], .. }) = segments.first() {
+                    let empty = Segment { ends: [at; 2], ..segments[0] };
+                    cut(u, &std::array::from_fn(|k| *segments.get(k).unwrap_or(&empty)), bands);
                 }
             },
         );
@@ -60,11 +69,12 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
             pairs.par_chunks_mut(2 * band_words).with_max_len(1).enumerate().for_each(
                 |(pair, words)| {
                     let band = first + 2 * pair;
-                    let mut runs = tasks.iter().flat_map(|bands| &bands[band]).peekable();
-                    if runs.peek().is_some() {
+                    if tasks.iter().any(|bands| !bands[band].is_empty()) {
                         prefetch(words);
                     }
-                    runs.for_each(|run| run.deposit(u, words, band * band_words));
+                    for bands in &tasks {
+                        deposit(u, &bands[band], words, band * band_words);
+                    }
                 },
             );
         }
@@ -95,70 +105,123 @@ fn push_visible(u: &Uniforms, occluders: &[u32], segment: Segment, parts: &mut V
 }
 
 #[inline(always)]
-fn cut<const COLOURS: usize>(u: &Uniforms, segment: &Segment, bands: &mut [Vec<Run<COLOURS>>]) {
-    let ([a, b], size) = (segment.ends.map(|end| end.xy()), u.size.as_vec2());
-    let steep = (b.y - a.y).abs() > (b.x - a.x).abs();
-    let turned = |at: Vec2| Vec2::select(BVec2::splat(steep), Vec2::new(at.y, at.x), at);
-    let (a, b, size) = (turned(a), turned(b), turned(size));
-    let per_column = (b.x - a.x).recip();
-    let slope = (b.y - a.y) * per_column;
-    if slope.is_nan() {
-        return;
+fn lanes([a, b, c, d]: &[Segment; 4], of: impl Fn(&Segment) -> f32) -> Vec4 {
+    Vec4::new(of(a), of(b), of(c), of(d))
+}
+
+#[inline(always)]
+fn whole(vector: Vec4) -> [i64; 4] {
+    let lane = |k: usize| i64::from(rounded(vector[k]));
+    [lane(0), lane(1), lane(2), lane(3)]
+}
+
+/// Lists the runs of four segments, which each have a lane of the vectors here.
+#[inline(always)]
+fn cut<const COLOURS: usize>(u: &Uniforms, four: &[Segment; 4], bands: &mut [Vec<Run<COLOURS>>]) {
+    let a = [lanes(four, |it| it.ends[0].x), lanes(four, |it| it.ends[0].y)];
+    let b = [lanes(four, |it| it.ends[1].x), lanes(four, |it| it.ends[1].y)];
+    let steep = (b[1] - a[1]).abs().cmpgt((b[0] - a[0]).abs());
+    let turned = |[x, y]: [Vec4; 2]| [Vec4::select(steep, y, x), Vec4::select(steep, x, y)];
+    let size = [Vec4::splat(u.size.x as f32), Vec4::splat(u.size.y as f32)];
+    let ([ax, ay], [bx, by], [width, height]) = (turned(a), turned(b), turned(size));
+    let per_column = (bx - ax).recip();
+    let slope = (by - ay) * per_column;
+    let rise = Vec4::select(slope.abs().cmplt(Vec4::splat(1e-9)), Vec4::splat(1e-9), slope);
+    let per_row = rise.recip();
+    let (above, below) = (ax - (0.5 + ay) * per_row, ax + (height + 0.5 - ay) * per_row);
+    let (low, high) = (ax.min(bx).max(above.min(below)), ax.max(bx).min(above.max(below)));
+    // A segment with no length, or with no finite ends, has no slope.
+    let is_sound = slope.abs().cmple(Vec4::splat(2.0));
+    let round = |vector: Vec4| (vector.max(Vec4::ZERO) + ROUNDING_BIAS) - ROUNDING_BIAS;
+    let (first, end) =
+        (round(low.min(width)), Vec4::select(is_sound, round(high.min(width)), Vec4::ZERO));
+    let offset = first + 0.5 - ax;
+    let (t, y) = ((offset * per_column).max(Vec4::ZERO).min(Vec4::ONE), ay + slope * offset + 0.5);
+    let length = (1.0 + slope * slope).map(f32::sqrt) * DENSITY_UNIT;
+    let from = lanes(four, |it| it.colours[0].w) * length;
+    let to = lanes(four, |it| it.colours[1].w) * length;
+    let (amount, change) = (from + (to - from) * t, (to - from) * per_column);
+    let longest = Vec4::select(steep, Vec4::ONE, per_row.abs()) * MAX_RISE;
+
+    let (first, end, longest) = (whole(first), whole(end), whole(longest.min(Vec4::splat(255.0))));
+    // Two more than each of these is positive.
+    let (rest, slope) =
+        (whole((y - round(y) + 2.0) * ONE as f32), whole((slope + 2.0) * ONE as f32));
+    let row = whole(round(y));
+    for (lane, Segment { colours: [from, to], .. }) in four.iter().enumerate() {
+        let (steep, slope) = (steep.test(lane), slope[lane] - 2 * ONE);
+        let mut column = first[lane];
+        while column < end[lane] {
+            let (done, columns) = (column - first[lane], (end[lane] - column).min(longest[lane]));
+            let y = ((row[lane] - 2) * ONE + rest[lane] + slope * done).max(0);
+            let highest = ((y + slope.min(0) * (columns - 1)) / ONE - 1).max(0);
+            let top = std::hint::select_unpredictable(steep, column, highest);
+            let colour_change = (to - from) * per_column[lane];
+            let colour = from.lerp(*to, t[lane]) + colour_change * done as f32;
+            if let Some(band) = bands.get_mut(top as usize / BAND_ROWS) {
+                band.push(Run {
+                    column: column as u16,
+                    columns: columns as u8,
+                    steep,
+                    y: y as u32,
+                    slope: slope as i32,
+                    amount: [amount[lane] + change[lane] * done as f32, change[lane]],
+                    colour: [[colour, colour_change]; COLOURS],
+                });
+            }
+            column += columns;
+        }
     }
-    let (mut low, mut high) = if a.x < b.x { (a.x, b.x) } else { (b.x, a.x) };
-    if !(a.y > 0.0 && b.y > 0.0 && a.y < size.y && b.y < size.y) {
-        let rise = if slope.abs() < 1e-9 { 1e-9 } else { slope };
-        let crossings = a.x + (Vec2::new(-0.5, size.y + 0.5) - a.y) / rise;
-        (low, high) = (low.max(crossings.min_element()), high.min(crossings.max_element()));
-    }
-    let [mut column, end] = [low, high].map(|edge| rounded(clamp(edge, 0.0, size.x)));
-    let length = DENSITY_UNIT * (1 << AMOUNT_BITS) as f32 * (1.0 + slope * slope).sqrt();
-    let [from, to] = segment.colours;
-    let change = (to - from) * per_column;
-    while column < end {
-        let columns = (end - column).min(MAX_COLUMNS);
-        let (run, last_column) = (column as f32 + 0.5 - a.x, (columns - 1) as f32);
-        let y = clamp(a.y + slope * run + 0.5, 0.0, size.y + 1.0);
-        let colour = [from + (to - from) * clamp(run * per_column, 0.0, 1.0), change];
-        // Rounding this gives the highest row that the run touches, or the one before.
-        let top =
-            if steep { column as f32 } else { y + clamp(slope, -1.0, 0.0) * last_column - 1.51 };
-        if let Some(band) = bands.get_mut(rounded(clamp(top, 0.0, 1e6)) as usize / BAND_ROWS) {
-            band.push(Run {
-                column: column as u16,
-                columns: columns as u8,
-                steep,
-                y: (y * ONE as f32) as u32,
-                slope: (slope * ONE as f32) as i32,
-                amount: colour.map(|colour| (colour.w * length) as i32),
-                colour: [colour; COLOURS],
+}
+
+/// `skipped` words of the canvas come before `words`.
+#[inline(never)]
+fn deposit<const COLOURS: usize>(
+    u: &Uniforms,
+    runs: &[Run<COLOURS>],
+    words: &mut [u32],
+    skipped: usize,
+) {
+    let strides = [u.words, u.words * u.size.x].map(|it| it as usize);
+    let sides = [u.size.y, u.size.x].map(|it| it as usize);
+    for run in runs {
+        let axis = usize::from(run.steep);
+        let (across, down, rows) = (strides[axis], strides[1 - axis], sides[axis]);
+        let left = (usize::from(run.column) * across).wrapping_sub(skipped);
+        let last = i64::from(run.y) + i64::from(run.slope) * (i64::from(run.columns) - 1);
+        if last.min(run.y.into()) >= ONE && last.max(run.y.into()) < rows as i64 * ONE {
+            run.visit(left, across, down, |at, _, amount, colour| add(words, at, amount, colour));
+        } else {
+            run.visit(left, across, down, |at, row, amount, colour| {
+                if row < rows {
+                    add(words, at, amount, colour);
+                }
             });
         }
-        column += columns;
     }
 }
 
 impl<const COLOURS: usize> Run<COLOURS> {
-    /// Shares each column's amount between its two nearest rows. `skipped` words of the canvas
-    /// come before `words`.
+    /// Shares each column's amount between its two nearest rows, and gives `take` the word, the row,
+    /// the amount and the colour of each. `left` is the word of the first column's first row.
     #[inline(always)]
-    fn deposit(&self, u: &Uniforms, words: &mut [u32], skipped: usize) {
-        let (pixel, line) = (u.words as usize, (u.words * u.size.x) as usize);
-        let (across, down, rows) =
-            if self.steep { (line, pixel, u.size.x) } else { (pixel, line, u.size.y) };
-        let mut top = (usize::from(self.column) * across).wrapping_sub(skipped);
+    fn visit(
+        &self,
+        mut left: usize,
+        across: usize,
+        down: usize,
+        mut take: impl FnMut(usize, usize, u32, Option<Vec4>),
+    ) {
         let (mut y, mut colour) = (i64::from(self.y) - ONE, self.colour);
-        let [mut amount, change] = self.amount.map(i64::from);
+        let [mut amount, change] = self.amount.map(|it| (it * (1 << AMOUNT_BITS) as f32) as i64);
+        let whole = |share: i64| ((share + (1 << (AMOUNT_BITS - 1))) >> AMOUNT_BITS) as u32;
         for _ in 0..self.columns {
             let (row, lower) = ((y >> 16) as usize, (amount * (y & (ONE - 1))) >> 16);
-            for (row, share) in [(row, amount - lower), (row.wrapping_add(1), lower)] {
-                let added = (share + (1 << (AMOUNT_BITS - 1))) >> AMOUNT_BITS;
-                if row < rows as usize {
-                    let at = top.wrapping_add(row * down);
-                    add(words, at, added as u32, colour.first().map(|now| now[0]));
-                }
-            }
-            (y, top) = (y + i64::from(self.slope), top.wrapping_add(across));
+            let (at, now) =
+                (left.wrapping_add(row.wrapping_mul(down)), colour.first().map(|it| it[0]));
+            take(at, row, whole(amount - lower), now);
+            take(at.wrapping_add(down), row.wrapping_add(1), whole(lower), now);
+            (y, left) = (y + i64::from(self.slope), left.wrapping_add(across));
             amount += change;
             colour.iter_mut().for_each(|[now, change]| *now += *change);
         }
@@ -178,7 +241,7 @@ fn add(words: &mut [u32], at: usize, amount: u32, colour: Option<Vec4>) {
 
 #[cfg(test)]
 mod tests {
-    use glam::{Mat4, UVec2};
+    use glam::{Mat4, UVec2, Vec2};
 
     use super::*;
     use crate::layout::{LOOK_DENSITY, LineRecord};
@@ -202,7 +265,7 @@ mod tests {
                 (Vec2::from_angle(f32::from(degrees).to_radians()), size.as_vec2() / 2.0);
             let span =
                 &|_| [-3.0, -1.0, 1.0, 3.0].map(|by| (half + along * by * 100.0).extend(0.0));
-            let mut canvas = vec![0; u.pixels()];
+            let mut canvas = vec![0; u.canvas_words()];
             draw::<0>(&u, Page { lines, span, colours: &[], highlighted: &[] }, &mut canvas);
             let length = canvas.iter().sum::<u32>() as f32 / DENSITY_UNIT;
             let expected = 2.0 * (half / along.abs()).min_element();

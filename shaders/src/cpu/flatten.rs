@@ -1,12 +1,16 @@
-//! From a line's cubic spans to straight segments on screen: the first half of lines.wgsl.
+//! From a line's cubic spans to straight segments on screen: the twin of flatten.wgsl.
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::common::{Page, clamp, fog_opacity, rounded, unpack};
+use super::common::{Page, fog_opacity, unpack};
+use crate::builtins::{clamp, rounded};
 use crate::layout::{
     DENSITY_TOLERANCE, DIMMED_DEPTH_BIAS, DIMMED_OPACITY, HIGHLIGHT_WIDTH, LOOK_DENSITY,
     LineRecord, MAX_SEGMENTS, NEAR, SEGMENTS_PAST_EYE, STROKE_TOLERANCE, Uniforms,
 };
+
+/// So many are measured before any is cut up, so that their square roots overlap in time.
+const SPANS_AT_ONCE: usize = 16;
 
 /// A straight piece of a line, in pixels, with depth as z.
 #[derive(Clone, Copy)]
@@ -33,21 +37,43 @@ pub fn flatten(u: &Uniforms, page: &Page<'_>, line: &LineRecord, mut take: impl 
         let colour = if u.knot_colours == 0 { u.colour } else { unpack(page.colours[knot]) };
         colour.with_w(colour.w * opacity)
     };
-    for knot in line.first_knot as usize..(line.first_knot + line.knots - 1) as usize {
-        let controls = (page.span)(knot).map(|point| u.pixel_from_local * point.extend(1.0));
-        let segments = segments_for(u, controls, margin);
-        let (start_colour, end_colour) = (colour(knot), colour(knot + 1));
-        let (mut here, mut here_colour) = (controls[0], start_colour);
-        for segment in 1..=segments {
-            let t = segment as f32 / segments as f32;
-            let (next, next_colour) = (bezier(controls, t), start_colour.lerp(end_colour, t));
-            if here.w >= NEAR || next.w >= NEAR {
-                let ends @ [a, b] = [projected(here, next), projected(next, here)];
-                let faded = |colour: Vec4, depth| colour.with_w(colour.w * fog_opacity(u, depth));
-                let colours = [faded(here_colour, a.z), faded(next_colour, b.z)];
-                take(Segment { ends, colours, half_width, depth_bias });
+    let (first_knot, count) = (line.first_knot as usize, line.knots as usize - 1);
+    let mut spans = [([Vec4::ZERO; 4], 0); SPANS_AT_ONCE];
+    for index in 0..count {
+        let knot = first_knot + index;
+        if index % SPANS_AT_ONCE == 0 {
+            for (span, knot) in spans.iter_mut().zip(knot..first_knot + count) {
+                let ([a, b, c, d], m) = ((page.span)(knot), &u.pixel_from_local);
+                let place =
+                    |at: Vec3| m.x_axis * at.x + m.y_axis * at.y + (m.z_axis * at.z + m.w_axis);
+                let controls = [place(a), place(b), place(c), place(d)];
+                *span = (controls, segments_for(u, controls, margin));
             }
-            (here, here_colour) = (next, next_colour);
+        }
+        let (controls, segments) = spans[index % SPANS_AT_ONCE];
+        let (start_colour, end_colour) = (colour(knot), colour(knot + 1));
+        let faded = |colour: Vec4, at: Vec3| colour * Vec4::ONE.with_w(fog_opacity(u, at.z));
+        let (mut here, step) = (controls[0], (segments as i32 as f32).recip());
+        let mut start = projected(here, here);
+        let mut first = faded(start_colour, start);
+        for segment in 1..segments + 1 {
+            let t = segment as i32 as f32 * step;
+            let next = bezier(controls, t);
+            let end = projected(next, here);
+            let last = faded(start_colour.lerp(end_colour, t), end);
+            if here.w >= NEAR || next.w >= NEAR {
+                if here.w < NEAR {
+                    start = projected(here, next);
+                    first = faded(start_colour.lerp(end_colour, t - step), start);
+                }
+                take(Segment {
+                    ends: [start, end],
+                    colours: [first, last],
+                    half_width,
+                    depth_bias,
+                });
+            }
+            (here, start, first) = (next, end, last);
         }
     }
 }

@@ -1,15 +1,14 @@
-//! From straight segments to the canvas's words: the second half of lines.wgsl.
+//! From straight segments to the canvas's words: the twin of lines.wgsl.
 
 use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
-use super::common::{
-    Band, LIGHT, Page, clamp, depth_key, draw_in_bands, pack, pixels_between, rounded, unorm8,
-};
+use super::common::{Band, LIGHT, Page, draw_in_bands, pack, pixels_between, unorm8};
 use super::density;
 use super::flatten::{Segment, flatten};
-use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Uniforms};
+use crate::builtins::{clamp, rounded};
+use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Uniforms, depth_key};
 
 const LINES_PER_ROUND: usize = 1024;
 

@@ -5,10 +5,11 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::{IVec2, UVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::common::{depth_key, depth_of, fog_opacity, pack, rounded, transmittance, unpack};
+use super::common::{depth_of, fog_opacity, pack, transmittance, unpack};
+use crate::builtins::rounded;
 use crate::layout::{
     FULL_LIGHT, HALO_GAP, HALO_STRENGTH, LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, OCCLUSION_STRENGTH,
-    RAMP_STOPS, Uniforms,
+    RAMP_STOPS, Uniforms, depth_key,
 };
 
 /// Turns the canvas into premultiplied sRGB, in rows `u.image_stride` apart.

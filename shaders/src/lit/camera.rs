@@ -1,9 +1,12 @@
 //! From the scene to pixels.
 
-use glam::{DMat3, DVec3, Vec2, Vec3, Vec3A, Vec4};
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DVec3, UVec2};
 
-use super::mesh::Rgba;
+use super::mesh::{Rgba, straight};
+use crate::builtins::*;
 use crate::layout::NEAR;
+use crate::shared::shared;
 
 /// Things fade from the depth `start`, by `rate` in each half span, up to `max`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +20,7 @@ impl DepthCue {
     /// The fraction of the way to the background colour, so many half spans behind the target.
     #[inline(always)]
     pub fn fade(self, depth: f32) -> f32 {
-        ((depth - self.start) * self.rate).max(0.0).min(self.max)
+        fade(vec3f(self.start, self.rate, self.max), depth)
     }
 }
 
@@ -39,25 +42,23 @@ pub struct Camera {
     pub cue: DepthCue,
 }
 
-/// A point as it is drawn.
-#[derive(Clone, Copy)]
-pub(super) struct Projected {
-    /// In pixels from the top left corner. z grows with depth, and is linear on screen.
-    pub at: Vec3,
-    pub magnification: f32,
-    pub fade: f32,
-}
-
 impl Camera {
-    #[inline(always)]
-    pub(super) fn pixels_per_half_span(&self) -> f32 {
-        self.size.min_element() * self.scale / 2.0
+    /// With `samples` by `samples` in each pixel.
+    pub(super) fn lens(&self, samples: u32) -> Lens {
+        let (scale, DepthCue { start, rate, max }) = (self.scale * samples as f32, self.cue);
+        Lens {
+            background: straight(self.background),
+            cue: vec3f(start, rate, max),
+            scale,
+            centre: self.size * (scale / 2.0),
+            half_span: self.size.min_element() * scale / 2.0,
+            perspective: self.perspective,
+        }
     }
 
-    /// A scene length in pixels, at the target's depth.
-    #[inline(always)]
-    pub(super) fn pixels(&self, length: f64) -> f32 {
-        (length / self.half_span) as f32 * self.pixels_per_half_span()
+    /// The canvas, in pixels.
+    pub fn pixels(&self) -> UVec2 {
+        (self.size * self.scale).round().as_uvec2().max(UVec2::ONE)
     }
 
     /// In half spans from the target, with w the distance from the eye over the target's.
@@ -68,38 +69,65 @@ impl Camera {
     }
 
     #[inline(always)]
-    pub(super) fn direction_in_view(&self, direction: Vec3) -> Vec3A {
-        (self.view_from_scene * direction.as_dvec3()).as_vec3a()
+    pub(super) fn direction_in_view(&self, direction: Vec3) -> Vec3 {
+        (self.view_from_scene * direction.as_dvec3()).as_vec3()
+    }
+}
+
+shared! {
+    /// What takes a point in view to the samples of a picture. Its lengths count samples.
+    #[derive(Pod, Zeroable)]
+    pub struct Lens {
+        background: Vec4,
+        /// The start, rate and limit of a [`DepthCue`].
+        cue: Vec3,
+        /// Samples in a point.
+        scale: f32,
+        centre: Vec2,
+        half_span: f32,
+        perspective: f32,
     }
 
-    #[inline(always)]
-    pub(super) fn towards_eye(&self, in_view: Vec4) -> Vec3A {
-        (Vec3A::Z - Vec3A::from_vec4(in_view) * self.perspective).normalize()
+    /// A point as it is drawn.
+    pub struct Projected {
+        /// From the top left corner. z grows with depth, and is linear on screen.
+        at: Vec3,
+        magnification: f32,
+        fade: f32,
+    }
+
+    pub fn fade(cue: Vec3, depth: f32) -> f32 {
+        return clamp((depth - cue.x) * cue.y, 0.0, cue.z);
+    }
+
+    pub fn towards_eye(lens: Lens, in_view: Vec4) -> Vec3 {
+        let offset = vec3f(in_view.x, in_view.y, in_view.z);
+        return normalize(vec3f(0.0, 0.0, 1.0) - offset * lens.perspective);
+    }
+
+    pub fn is_before_eye(in_view: Vec4) -> bool {
+        return in_view.w >= NEAR;
     }
 
     /// Meaningless for a point that is not [`is_before_eye`].
-    #[inline(always)]
-    pub(super) fn project(&self, in_view: Vec4) -> Projected {
-        let magnification = in_view.w.recip();
-        let offset = in_view.truncate() * Vec3::new(1.0, -1.0, -1.0);
-        let centre = (self.size * (self.scale / 2.0)).extend(0.0);
-        let at = centre + offset * (magnification * self.pixels_per_half_span());
-        Projected { at, magnification, fade: self.cue.fade(offset.z) }
+    pub fn project(lens: Lens, in_view: Vec4) -> Projected {
+        let magnification = 1.0 / in_view.w;
+        let offset = vec3f(in_view.x, -in_view.y, -in_view.z);
+        let centre = vec3f(lens.centre.x, lens.centre.y, 0.0);
+        let at = centre + offset * (magnification * lens.half_span);
+        return Projected(at, magnification, fade(lens.cue, offset.z));
+    }
+
+    /// A point that is not before the eye first slides towards `other`, which is.
+    pub fn project_clipped(lens: Lens, point: Vec4, other: Vec4) -> Projected {
+        if is_before_eye(point) {
+            return project(lens, point);
+        }
+        return project(lens, mix(point, other, (NEAR - point.w) / (other.w - point.w)));
     }
 
     /// Half spans behind the target, from a projected z.
-    pub(super) fn depth(&self, z: f32) -> f32 {
-        let z = z / self.pixels_per_half_span();
-        z / (1.0 - z * self.perspective)
+    pub fn depth_in_view(lens: Lens, z: f32) -> f32 {
+        return z / (lens.half_span - z * lens.perspective);
     }
-}
-
-#[inline(always)]
-pub(super) fn is_before_eye(in_view: Vec4) -> bool {
-    in_view.w >= NEAR
-}
-
-/// The fraction of the way from `a` to `b` at which the near plane lies.
-pub(super) fn near_crossing(a: Vec4, b: Vec4) -> f32 {
-    (NEAR - a.w) / (b.w - a.w)
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
+
+use crate::cpu::common::unpack;
 
 /// sRGB with straight alpha.
 pub type Rgba = [u8; 4];
@@ -47,6 +49,11 @@ pub struct Mesh {
     /// Whether only the anticlockwise side of each triangle is drawn. The two faces of a sheet need
     /// that, and it halves the work for any closed, opaque surface.
     pub is_one_sided: bool,
+}
+
+#[inline(always)]
+pub(super) fn straight(colour: Rgba) -> Vec4 {
+    unpack(u32::from_le_bytes(colour))
 }
 
 pub(super) fn mixed(from: Rgba, to: Rgba, t: f64) -> Rgba {

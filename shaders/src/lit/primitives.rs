@@ -58,7 +58,23 @@ pub struct Primitives {
     pub cones: Vec<Cone>,
 }
 
+impl Ball {
+    /// Its sign as 1, −1 or 0, and the sign's colour.
+    pub(super) fn mark(&self) -> (f32, Rgba) {
+        self.sign.map_or((0.0, [0; 4]), |sign| (if sign.is_plus { 1.0 } else { -1.0 }, sign.colour))
+    }
+}
+
 impl Primitives {
+    /// Whether the field lines of a picture with these parts have halos.
+    pub(super) fn have_halos(parts: &[&Self]) -> bool {
+        /// Among more points than this, halos would leave nothing but crumbs, and take long.
+        const MAX_WITH_HALOS: usize = 60_000;
+        let tubes = parts.iter().flat_map(|part| &part.tubes);
+        let lines = tubes.filter(|tube| tube.kind == TubeKind::FieldLine);
+        lines.map(|tube| tube.points.len()).sum::<usize>() <= MAX_WITH_HALOS
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -2,12 +2,12 @@
 
 use glam::{Vec2, Vec4};
 
+use super::camera::Lens;
+use super::sample::{FAR, OPAQUE, Sample, has_halo, occluder, past_halo};
+
 pub const WIDTH: usize = 64;
 pub const HEIGHT: usize = 32;
 const NONE: u32 = u32::MAX;
-/// A halo interrupts lines that lie this many points behind it, and fully at twice that. Lines that
-/// nearly touch, as they do round a charge, stay whole.
-const HALO_GAP: f32 = 7.0;
 
 #[derive(Clone, Copy)]
 struct Fragment {
@@ -16,17 +16,8 @@ struct Fragment {
     depth: f32,
     next: u32,
     line: u32,
-    /// For a line, the distance from its middle, over that of its halo's edge.
+    /// See [`Sample::offset`].
     offset: f32,
-}
-
-/// A line's part in a pixel.
-pub struct LineSample {
-    /// Even for a line that has a halo and suffers others', and odd for any other.
-    pub line: u32,
-    pub offset: f32,
-    /// How far in depth the same stretch of the line may lie.
-    pub slack: f32,
 }
 
 pub struct Tile {
@@ -38,12 +29,11 @@ pub struct Tile {
     fragments: Vec<Fragment>,
     /// One pixel's fragments, nearest first.
     sorted: Vec<Fragment>,
-    halo_gap: f32,
+    pub lens: Lens,
 }
 
 impl Tile {
-    /// `scale` is the pixels in a point.
-    pub fn new(scale: f32) -> Self {
+    pub fn new(lens: Lens) -> Self {
         Self {
             origin: Vec2::ZERO,
             depths: Box::new([0.0; _]),
@@ -51,27 +41,28 @@ impl Tile {
             heads: Box::new([NONE; _]),
             fragments: Vec::new(),
             sorted: Vec::new(),
-            halo_gap: HALO_GAP * scale,
+            lens,
         }
     }
 
     pub fn clear(&mut self, origin: Vec2) {
         self.origin = origin;
-        self.depths.fill(f32::INFINITY);
+        self.depths.fill(FAR);
         self.colours.fill(Vec4::ZERO);
         self.heads.fill(NONE);
         self.fragments.clear();
     }
 
+    /// The depth of what is opaque.
     #[inline(always)]
-    pub fn is_visible(&self, pixel: usize, depth: f32) -> bool {
-        depth < self.depths[pixel % (WIDTH * HEIGHT)]
+    pub fn limit(&self, pixel: usize) -> f32 {
+        self.depths[pixel % (WIDTH * HEIGHT)]
     }
 
-    /// Adds what [`Self::is_visible`], whatever its opacity.
+    /// Adds what is nearer than [`Self::limit`], whatever its opacity.
     #[inline(always)]
     pub fn add(&mut self, pixel: usize, depth: f32, colour: Vec4) {
-        if colour.w >= 0.998 {
+        if colour.w >= OPAQUE {
             let pixel = pixel % (WIDTH * HEIGHT);
             (self.depths[pixel], self.colours[pixel]) = (depth, colour);
         } else {
@@ -81,8 +72,8 @@ impl Tile {
 
     /// Neighbouring segments overlap at their joint, where only the nearer to the pixel counts.
     #[inline(always)]
-    pub fn add_line(&mut self, pixel: usize, depth: f32, colour: Vec4, sample: LineSample) {
-        let LineSample { line, offset, slack } = sample;
+    pub fn add_line(&mut self, pixel: usize, sample: Sample, line: u32, slack: f32) {
+        let Sample { colour, depth, offset } = sample;
         match self.fragments.get_mut(self.heads[pixel % (WIDTH * HEIGHT)] as usize) {
             Some(last) if last.line == line && (last.depth - depth).abs() < slack => {
                 if offset < last.offset {
@@ -122,11 +113,8 @@ impl Tile {
     /// How much of a line at this depth the halos of the first `count` sorted fragments leave.
     #[inline(always)]
     fn past_halos(&self, count: usize, depth: f32) -> f32 {
-        let halos = self.sorted[..count].iter().filter(|it| it.line % 2 == 0);
-        halos.fold(1.0, |left, halo| {
-            let apart = ((depth - halo.depth) / self.halo_gap - 1.0).clamp(0.0, 1.0);
-            left * (1.0 - apart * (4.0 * (1.0 - halo.offset)).min(1.0))
-        })
+        let halos = self.sorted[..count].iter().filter(|it| has_halo(it.line));
+        halos.fold(1.0, |left, halo| left * past_halo(self.lens, depth - halo.depth, halo.offset))
     }
 
     /// Premultiplied.
@@ -140,10 +128,10 @@ impl Tile {
         // The transmittance is kept apart, so that no fragment waits for the sum before it.
         let (mut sum, mut transmittance) = (Vec4::ZERO, 1.0);
         for (index, fragment) in self.sorted.iter().enumerate() {
-            let left = match fragment.line % 2 {
-                0 if fragment.colour.w == 0.0 => continue,
-                0 => self.past_halos(index, fragment.depth),
-                _ => 1.0,
+            let left = match has_halo(fragment.line) {
+                true if fragment.colour.w == 0.0 => continue,
+                true => self.past_halos(index, fragment.depth),
+                false => 1.0,
             };
             sum += fragment.colour * (left * transmittance);
             transmittance *= 1.0 - left * fragment.colour.w;
@@ -158,7 +146,7 @@ impl Tile {
     pub fn veil(&mut self, pixel: usize, depth: f32, suffers_halos: bool) -> Option<Vec4> {
         self.sort(pixel, depth);
         let is_interrupted = suffers_halos && self.past_halos(self.sorted.len(), depth) < 0.5;
-        (self.is_visible(pixel, depth) && !is_interrupted).then(|| self.surfaces())
+        (depth < self.limit(pixel) && !is_interrupted).then(|| self.surfaces())
     }
 
     fn surfaces(&self) -> Vec4 {
@@ -166,11 +154,10 @@ impl Tile {
         surfaces.fold(Vec4::ZERO, |sum, fragment| sum + fragment.colour * (1.0 - sum.w))
     }
 
-    /// The depth of what is opaque, that of the first translucent surface, and the opacity of all.
-    pub fn occluders(&mut self, pixel: usize) -> [f32; 3] {
+    pub fn occluder(&mut self, pixel: usize) -> u32 {
         let opaque = self.depths[pixel];
         self.sort(pixel, opaque);
         let first = self.sorted.iter().find(|it| it.line == NONE);
-        [opaque, first.map_or(opaque, |it| it.depth), self.surfaces().w]
+        occluder(self.lens, opaque, first.map_or(opaque, |it| it.depth), self.surfaces().w)
     }
 }

@@ -29,7 +29,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             let light = FULL_LIGHT * (0.75 + 0.4 * dot(normal, LIGHT));
             let key = depth_key(clip.z + normal.z * radius / u.half_span) << 16;
             let word = key | (opacity << 8) | (unorm8(light) & 0xfe) | u32(impostor.size < 0.0);
-            atomicMax(&canvas[(y * u.size.x + x + 1) * u.words - 1], word);
+            atomicMax(&canvas[word_at(vec2u(x, y)) + u.words - 1], word);
         }
     }
 }

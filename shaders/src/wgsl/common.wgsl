@@ -1,20 +1,11 @@
-// What every stage uses. The twin is cpu/common.rs.
+// What the stages for lines and charges use. The twin is cpu/common.rs.
 
 @group(0) @binding(0) var<uniform> u: Uniforms;
 
 const LIGHT = vec3f(LIGHT_X, LIGHT_Y, LIGHT_Z);
 
-fn thread_index(thread: vec3u) -> u32 {
-    return thread.y * u.groups_across * WORKGROUP + thread.x;
-}
-
-// Reversed depth in 16 bits: greater is nearer. It is finest at the target, and covers any depth.
-fn depth_key(depth: f32) -> u32 {
-    return u32(round(32768.0 - 32767.0 * depth / (1.0 + abs(depth))));
-}
-
-fn depth_of(depth_key: u32) -> f32 {
-    let compressed = (32768.0 - f32(depth_key)) / 32769.0;
+fn depth_of(key: u32) -> f32 {
+    let compressed = (32768.0 - f32(key)) / 32769.0;
     return compressed / (1.0 - abs(compressed));
 }
 
@@ -32,9 +23,15 @@ fn pixel_from(edge: f32, count: f32) -> u32 {
     return u32(round(clamp(edge, 0.0, count)));
 }
 
+// A pixel's first word. Two rows are interleaved, so that a line in any direction has several pixels
+// in each 32 bytes of the canvas.
+fn word_at(pixel: vec2u) -> u32 {
+    return ((pixel.y & ~1u) * u.size.x + 2 * pixel.x + (pixel.y & 1)) * u.words;
+}
+
 // Where a pixel's occluders lie in the canvas.
-fn occluder_index(pixel: u32) -> u32 {
-    return u.size.x * u.size.y * u.words + pixel;
+fn occluder_index(pixel: vec2u) -> u32 {
+    return (((u.size.y + 1) & ~1u) * u.words + pixel.y) * u.size.x + pixel.x;
 }
 
 // How much is seen of something with this depth key.

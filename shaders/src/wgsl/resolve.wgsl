@@ -10,10 +10,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let pixel = vec2u(index % u.size.x, index / u.size.x);
-    let word = index * u.words;
+    let word = word_at(pixel);
     var occluder = 0u;
     if u.has_occluders != 0 {
-        occluder = canvas[occluder_index(index)];
+        occluder = canvas[occluder_index(pixel)];
     }
     var colour = vec4f(0.0);
     if canvas[word] != 0 {
@@ -68,7 +68,7 @@ fn ring_coverage(pixel: vec2u, layer: u32, radius: f32, level: u32) -> vec2f {
         for (var x = -1; x <= 1; x++) {
             let offset = vec2i(x, y) * select(straight, slanted, x != 0 && y != 0);
             let at = vec2u(clamp(vec2i(pixel) + offset, vec2i(0), vec2i(u.size) - 1));
-            let word = canvas[(at.y * u.size.x + at.x) * u.words + layer];
+            let word = canvas[word_at(at) + layer];
             if (x != 0 || y != 0) && (word >> 16) > level {
                 sum += vec2f(opacity_of(word), 1.0);
             }

@@ -9,6 +9,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let index = thread_index(id);
     if index < SAMPLE_SIDE * SAMPLE_SIDE {
         let pixel = (2 * vec2u(index % SAMPLE_SIDE, index / SAMPLE_SIDE) + 1) * u.size / (2 * SAMPLE_SIDE);
-        samples[index] = canvas[(pixel.y * u.size.x + pixel.x) * u.words];
+        samples[index] = canvas[word_at(pixel)];
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use compute::field::Field;
 use compute::lines::Batch;
 use document::Document;
-use shaders::lit::{Camera, Primitives};
+use shaders::lit::Camera;
 
 use crate::canvas::{DisplayList, View};
 use crate::layers::space::{self, Quality, Sampled, Stance};
@@ -52,8 +52,7 @@ impl Lit {
 
     /// What can be seen of its lines, in a picture of so many rows.
     pub fn paths(&self, view: &View, rows: u32) -> DisplayList {
-        let parts: Vec<&Primitives> = self.solids.0.iter().map(Arc::as_ref).collect();
         let frame = self.solids.frame(self.camera, 0..rows, 1, false);
-        space::visible_paths(&parts, &frame, view, &self.camera)
+        space::visible_paths(&self.solids.parts(), &frame, view, &self.camera)
     }
 }

@@ -142,7 +142,7 @@ fn segment_rate(rasteriser: &mut dyn Rasteriser, look: Look) -> f64 {
 
     let mut draws = 1;
     let [rate] = medians(|| {
-        rasteriser.clear(&u, &[], &[]);
+        rasteriser.clear(&u, &[]);
         rasteriser.wait();
         let began = Instant::now();
         for _ in 0..draws {

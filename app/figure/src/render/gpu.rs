@@ -6,8 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use compute::platform::IS_BROWSER;
 
-/// The storage buffers that the lines stage binds, which is more than any other.
-const STORAGE_BUFFERS: u32 = 5;
+/// The storage buffers that the lit renderer binds. Any device with compute shaders should have them.
+const STORAGE_BUFFERS: u32 = 8;
+/// The memory budget on a discrete GPU, and on one that shares the host's memory.
+const DISCRETE_BUDGET: u64 = 1 << 30;
+pub(super) const INTEGRATED_BUDGET: u64 = 512 << 20;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RenderError {
@@ -71,8 +74,11 @@ impl Gpu {
         let has_compute = flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
             && device.limits().max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS;
         let info = adapter.get_info();
-        // They need to wait for the device and to read from it within a frame, which no browser allows.
-        let prefers_shaders = info.device_type != wgpu::DeviceType::Cpu && !IS_BROWSER;
+        let prefers_shaders = match std::env::var("FLUXLINE_DRAWING").as_deref() {
+            Ok("shaders") => true,
+            Ok("cpu") => false,
+            _ => info.device_type != wgpu::DeviceType::Cpu,
+        };
         Self { device, queue, info, has_compute, prefers_shaders, errors }
     }
 
@@ -93,6 +99,7 @@ impl Gpu {
     }
 
     /// Uses the shaders even on a software adapter.
+    #[cfg(test)]
     pub fn preferring_shaders(self) -> Self {
         Self { prefers_shaders: true, ..self }
     }
@@ -113,11 +120,16 @@ impl Gpu {
     }
 
     pub(super) fn uses_shaders(&self) -> bool {
-        self.has_compute && self.prefers_shaders
+        // They need to wait for the device and to read from it within a frame, which no browser allows.
+        !IS_BROWSER && self.has_compute && self.prefers_shaders
     }
 
-    pub(super) fn is_discrete(&self) -> bool {
-        self.info.device_type == wgpu::DeviceType::DiscreteGpu
+    /// The memory that lines may take, and a lit picture as much again.
+    pub(super) fn budget_bytes(&self) -> u64 {
+        match self.info.device_type {
+            wgpu::DeviceType::DiscreteGpu => DISCRETE_BUDGET,
+            _ => INTEGRATED_BUDGET,
+        }
     }
 
     pub(super) fn error_count(&self) -> u32 {

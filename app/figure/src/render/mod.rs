@@ -6,10 +6,12 @@
 //! Its canvas persists and the order of drawing never matters, so a picture can be built up as
 //! batches arrive, or over several frames when one is too short.
 //!
-//! [`Solids`] hands a picture in space to the lit renderer.
+//! [`Solids`] hands a picture in space to the lit renderer: to its shaders through the [`Renderer`] if
+//! there is a GPU, and to the CPU otherwise and for every export.
 
 pub mod benchmark;
 
+mod device;
 mod exposure;
 mod gpu;
 mod line_weights;
@@ -20,6 +22,7 @@ mod rasteriser;
 mod renderer;
 mod settings;
 mod solids;
+mod target;
 #[cfg(test)]
 mod tests;
 
@@ -29,4 +32,4 @@ pub(crate) use offscreen::{Offscreen, OffscreenInput};
 pub use renderer::{DrawStatus, RenderStats, Renderer};
 pub use settings::{RenderSettings, has_impostors, impostor_radius, is_dense, is_stroked};
 pub use shaders::lit::{Camera, Primitives};
-pub use solids::{LitImage, Solids};
+pub use solids::{Drawing, LitImage, Solids};

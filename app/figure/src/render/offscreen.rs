@@ -59,7 +59,10 @@ impl Offscreen {
         let mut rasteriser = Some(rasteriser::best(gpu))
             .filter(|best| best.can_hold(u.size))
             .unwrap_or_else(|| rasteriser::best(None));
-        rasteriser.clear(&u, &settings.highlight, &settings.occluders(top..top + u.size.y));
+        rasteriser.clear(&u, &settings.highlight);
+        if settings.solids.is_some() {
+            rasteriser.set_occluders(&u, &settings.occluders(top..top + u.size.y));
+        }
         let weights = LineWeights::of(&workload);
         let mut offscreen = Self { rasteriser, settings, weights, u, rows, top };
         if let Some((scene, charges)) = charges {

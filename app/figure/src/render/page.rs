@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compute::lines::{Batch, Knot};
+use compute::lines::{Batch, Knot, Line};
 use compute::scene::{Charge, Extent, Frame, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -14,6 +14,7 @@ use crate::canvas::Colour;
 
 /// The knots or charges in a full page: 32 MiB of them.
 const PAGE_POINTS: usize = (32 << 20) / size_of::<Knot>();
+const LINES_PER_TASK: usize = 2048;
 /// Charges are stored as this many interleaved runs, so that any prefix of them is spread over
 /// the scene. It is prime because lattices and alternating signs have short even periods.
 const INTERLEAVE: usize = 17;
@@ -34,42 +35,36 @@ impl<'a> Page<'a> {
         batch: &'a Batch,
         colours: Option<&[Colour]>,
         weights: LineWeights,
-        wanted: impl Fn(usize) -> bool,
+        wanted: impl Fn(usize) -> bool + Sync,
     ) -> Vec<Self> {
         let knots = batch.knots();
         let colours = colours.filter(|colours| colours.len() == knots.len());
-        let page = |lines: Vec<LineRecord>, first: usize| {
-            let last = lines.last().map_or(0, |line| line.first_knot + line.knots);
-            let range = first..first + last as usize;
-            let colours = colours.map_or(&[][..], |colours| &colours[range.clone()]);
-            let colours = bytemuck::pod_collect_to_vec(colours).into();
-            Self::Lines { lines, knots: knots[range].into(), colours }
-        };
-
-        let (mut pages, mut lines) = (Vec::new(), Vec::with_capacity(batch.range().len()));
-        let (mut page_start, mut line_end) = (0, 0);
-        for line in batch.lines() {
-            let line_start = line_end;
-            line_end += line.knots.len();
-            if !wanted(line.index) {
-                continue;
-            }
-            if line_end - page_start > PAGE_POINTS && !lines.is_empty() {
-                pages.push(page(std::mem::take(&mut lines), page_start));
-            }
-            if lines.is_empty() {
-                page_start = line_start;
-            }
-            lines.push(LineRecord {
-                first_knot: (line_start - page_start) as u32,
+        let record = |line: Line| {
+            Some(LineRecord {
+                first_knot: knots.element_offset(line.knots.first()?)? as u32,
                 knots: line.knots.len() as u32,
                 source: batch.numbering.encode(line.source) as u32,
                 sink: batch.numbering.encode(line.sink) as u32,
                 weight: weights.weight(&line),
-            });
-        }
-        if !lines.is_empty() {
-            pages.push(page(lines, page_start));
+            })
+        };
+        let records = batch.range().into_par_iter().with_min_len(LINES_PER_TASK).map(|seed| {
+            batch.line(seed).filter(|_| wanted(seed)).and_then(record).unwrap_or_default()
+        });
+        let (mut lines, mut pages) = (records.collect::<Vec<_>>(), Vec::new());
+        lines.retain(|line| line.knots > 0);
+        while let Some(start) = lines.first().map(|line| line.first_knot) {
+            let end = |line: &LineRecord| (line.first_knot + line.knots) as usize;
+            let count =
+                lines.partition_point(|line| end(line) - start as usize <= PAGE_POINTS).max(1);
+            let (range, later) = (start as usize..end(&lines[count - 1]), lines.split_off(count));
+            if start > 0 {
+                lines.iter_mut().for_each(|line| line.first_knot -= start);
+            }
+            let colours = colours.map_or(&[][..], |colours| &colours[range.clone()]);
+            let colours = bytemuck::pod_collect_to_vec(colours).into();
+            let lines = std::mem::replace(&mut lines, later);
+            pages.push(Self::Lines { lines, knots: knots[range].into(), colours });
         }
         pages
     }

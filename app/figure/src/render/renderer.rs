@@ -8,16 +8,17 @@ use compute::lines::Batch;
 use compute::platform::Instant;
 use compute::scene::Scene;
 use compute::workload::Workload;
-use glam::UVec2;
 use shaders::layout::{LOOK_STROKE, Uniforms};
 
 use super::exposure::Exposure;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, INTEGRATED_BUDGET};
 use super::line_weights::LineWeights;
 use super::page::{Charges, Page};
 use super::page_list::PageList;
 use super::rasteriser::{self, Rasteriser};
 use super::settings::{Contents, RenderSettings};
+use super::solids::{Drawing, Solids};
+use super::target::Target;
 use crate::canvas::Colour;
 
 /// Drawing time in a frame whose picture differs from the last, and in one that only adds to it.
@@ -28,17 +29,12 @@ const RESTING_FRAME_TIME: Duration = Duration::from_millis(30);
 const MAX_RESTING_FRAME_TIME: Duration = Duration::from_millis(120);
 /// How long the picture must hold still before dropped lines are traced again.
 const RETRACE_DELAY: Duration = Duration::from_millis(250);
-/// The memory budget for lines on a discrete GPU, and on one that shares the host's memory.
-const DISCRETE_BUDGET: u64 = 1 << 30;
-const INTEGRATED_BUDGET: u64 = 512 << 20;
 /// The budget over this is reserved for transient pages, which are dropped once drawn.
 const TRANSIENT_DIVISOR: u64 = 8;
 
 /// What a call to [`Renderer::draw`] asks of its caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DrawStatus {
-    /// [`Renderer::texture`] is a different one from before.
-    pub new_texture: bool,
     /// There is more to draw: call again soon.
     pub unfinished: bool,
     /// Some lines were not kept. Trace them all again and push them with no [`Renderer::begin`].
@@ -56,13 +52,15 @@ pub struct RenderStats {
     pub charge_bytes: u64,
     /// The canvas, the finished pixels and the texture.
     pub picture_bytes: u64,
+    /// The lit picture, with its geometry, if the GPU draws that.
+    pub lit_bytes: u64,
     pub lines_kept: usize,
     pub lines_drawn: usize,
     /// The time that the last frame with anything to draw spent in [`Renderer::draw`].
     pub frame_time: Duration,
 }
 
-/// Draws one generation of lines after another into a texture.
+/// Draws one generation of lines after another into a texture, and on a GPU the lit picture into another.
 pub struct Renderer {
     gpu: Gpu,
     rasteriser: Box<dyn Rasteriser>,
@@ -78,7 +76,10 @@ pub struct Renderer {
     incomplete_since: Option<Instant>,
     /// What the canvas shows, unless it must start again.
     shown: Option<(RenderSettings, Contents)>,
-    target: Option<(wgpu::Texture, wgpu::TextureView)>,
+    /// What was last asked for.
+    settings: Option<RenderSettings>,
+    target: Target,
+    lit_target: Target,
     lines_drawn: usize,
     /// Of those, the ones that were started since the last frame.
     lines_ahead: usize,
@@ -89,8 +90,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Self {
-        let budget = if gpu.is_discrete() { DISCRETE_BUDGET } else { INTEGRATED_BUDGET };
-        Self::with(gpu, rasteriser::best(Some(gpu)), budget)
+        Self::with(gpu, rasteriser::best(Some(gpu)), gpu.budget_bytes())
     }
 
     pub(super) fn with(gpu: &Gpu, rasteriser: Box<dyn Rasteriser>, budget_bytes: u64) -> Self {
@@ -106,7 +106,9 @@ impl Renderer {
             transient: Vec::new(),
             incomplete_since: None,
             shown: None,
-            target: None,
+            settings: None,
+            target: Target::default(),
+            lit_target: Target::default(),
             lines_drawn: 0,
             lines_ahead: 0,
             frame_time: Duration::ZERO,
@@ -150,6 +152,14 @@ impl Renderer {
 
     /// Lets a fast GPU draw one batch while the host copies the next.
     fn draw_ahead(&mut self) {
+        // More than a preview is streaming in, so the view is likely to be the last frame's.
+        let is_streaming = self.shown.is_none()
+            && self.kept.len() > 1
+            && self.transient.is_empty()
+            && self.rasteriser.is_async();
+        if let Some(settings) = self.settings.take_if(|it| is_streaming && it.solids.is_none()) {
+            self.restart(&settings, &settings.uniforms(self.contents, settings.size()));
+        }
         let undrawn = self.lines.undrawn();
         let is_quick = self.rasteriser.is_async()
             && self.lines_ahead + undrawn <= self.lines.items_in(MOVING_FRAME_TIME);
@@ -212,14 +222,14 @@ impl Renderer {
         if is_moving {
             self.restart(settings, &u);
         }
-        let mut new_texture = false;
+        self.settings = Some(settings.clone());
         let has_grown = std::mem::take(&mut self.lines_ahead) > 0;
         if is_moving || has_grown || self.has_undrawn() {
             let at_rest = self.paused.map_or(RESTING_FRAME_TIME, |since| {
                 since.elapsed().clamp(RESTING_FRAME_TIME, MAX_RESTING_FRAME_TIME)
             });
             self.accumulate(settings, &u, if is_moving { MOVING_FRAME_TIME } else { at_rest });
-            new_texture = self.present(&u);
+            self.present(&u);
             self.frame_time = started.elapsed();
         }
         let has_undrawn = self.has_undrawn();
@@ -227,23 +237,42 @@ impl Renderer {
         let is_due = |since: &mut Instant| !has_undrawn && since.elapsed() >= RETRACE_DELAY;
         let retrace = self.incomplete_since.take_if(is_due).is_some();
         let is_waiting = self.incomplete_since.is_some() || self.rasteriser.has_failed();
-        DrawStatus { new_texture, unfinished: has_undrawn || is_waiting, retrace }
+        DrawStatus { unfinished: has_undrawn || is_waiting, retrace }
     }
 
     /// Premultiplied sRGB in `Rgba8Unorm`, once something has been drawn.
     pub fn texture(&self) -> Option<&wgpu::TextureView> {
-        self.target.as_ref().map(|(_, view)| view)
+        self.target.view()
+    }
+
+    /// Draws into [`Self::lit_texture`]. Returns `false` if that is left to the CPU, as it is
+    /// with no GPU, while the shaders are compiled, or for a picture beyond the GPU's budget.
+    pub fn draw_lit(&mut self, drawing: &Drawing) -> bool {
+        let is_drawn = self.rasteriser.draw_lit(drawing, &mut self.lit_target);
+        if !is_drawn {
+            self.lit_target = Target::default();
+        }
+        is_drawn
+    }
+
+    /// Waits for the shaders that [`Self::draw_lit`] needs.
+    pub fn compile_lit(&self) {
+        self.rasteriser.compile_lit();
+    }
+
+    /// As [`Self::texture`], unless the CPU has to draw the lit picture.
+    pub fn lit_texture(&self) -> Option<&wgpu::TextureView> {
+        self.lit_target.view()
     }
 
     pub fn stats(&self) -> RenderStats {
-        let texels = |texture: &wgpu::Texture| u64::from(texture.width() * texture.height());
-        let texture_bytes = self.target.as_ref().map_or(0, |(texture, _)| texels(texture) * 4);
         RenderStats {
             drawn_by: self.rasteriser.name().to_owned(),
             line_bytes: self.lines.bytes(),
             budget_bytes: self.budget_bytes,
             charge_bytes: self.charges.bytes(),
-            picture_bytes: self.rasteriser.canvas_bytes() + texture_bytes,
+            picture_bytes: self.rasteriser.canvas_bytes() + self.target.bytes(),
+            lit_bytes: self.rasteriser.lit_bytes() + self.lit_target.bytes(),
             lines_kept: self.lines.items(),
             lines_drawn: self.lines_drawn,
             frame_time: self.frame_time,
@@ -271,7 +300,19 @@ impl Renderer {
     }
 
     fn restart(&mut self, settings: &RenderSettings, u: &Uniforms) {
-        self.rasteriser.clear(u, &settings.highlight, &settings.occluders(0..u.size.y));
+        self.rasteriser.clear(u, &settings.highlight);
+        let drawing = |solids: &Solids| Drawing {
+            solids: solids.clone(),
+            camera: settings.camera(),
+            samples: 1,
+        };
+        if settings
+            .solids
+            .as_ref()
+            .is_some_and(|it| !self.rasteriser.draw_occluders(u, &drawing(it)))
+        {
+            self.rasteriser.set_occluders(u, &settings.occluders(0..u.size.y));
+        }
         self.lines.rewind(&mut *self.rasteriser);
         self.charges.rewind(&mut *self.rasteriser);
         if !self.transient.is_empty() || self.incomplete_since.is_some() {
@@ -291,30 +332,11 @@ impl Renderer {
         self.lines_drawn += before - self.lines.undrawn();
     }
 
-    /// Returns whether that took a new texture.
-    fn present(&mut self, u: &Uniforms) -> bool {
-        // The failure is on record in the device, and the next frame moves to the CPU.
-        let Ok(exposure) = Exposure::measure(&mut *self.rasteriser, u) else { return false };
-        self.target.take_if(|(texture, _)| UVec2::new(texture.width(), texture.height()) != u.size);
-        let is_new = self.target.is_none();
-        let (texture, _) = self.target.get_or_insert_with(|| target(&self.gpu, u.size));
-        self.rasteriser.present(&exposure.applied_to(u), &self.gpu, texture);
-        is_new
+    fn present(&mut self, u: &Uniforms) {
+        // A failure is on record in the device, and the next frame moves to the CPU.
+        if let Ok(exposure) = Exposure::measure(&mut *self.rasteriser, u) {
+            let texture = self.target.sized(&self.gpu, u.size);
+            self.rasteriser.present(&exposure.applied_to(u), &self.gpu, texture);
+        }
     }
-}
-
-fn target(gpu: &Gpu, size: UVec2) -> (wgpu::Texture, wgpu::TextureView) {
-    use wgpu::TextureUsages as Usages;
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("field lines"),
-        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: Usages::TEXTURE_BINDING | Usages::COPY_DST | Usages::COPY_SRC,
-        view_formats: &[],
-    });
-    let view = texture.create_view(&Default::default());
-    (texture, view)
 }

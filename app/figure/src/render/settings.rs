@@ -10,6 +10,7 @@ use document::view::{Look, Style, Theme};
 use glam::{Mat4, UVec2, Vec2, Vec4};
 use shaders::layout::{LOOK_DENSITY, LOOK_SOLID, LOOK_STROKE, Ramp, Uniforms};
 
+use super::device::image_stride;
 use super::solids::Solids;
 use crate::canvas::{Colour, Palette, View};
 use crate::layers;
@@ -164,7 +165,7 @@ impl RenderSettings {
             positive: to_vec4(positive.mix(tones.impostor_tint, tint)),
             negative: to_vec4(palette.negative.mix(tones.impostor_tint, tint)),
             size,
-            image_stride: size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4),
+            image_stride: image_stride(size.x),
             look,
             coloured: contents.coloured.into(),
             has_charges: contents.charge_spacing.is_some().into(),

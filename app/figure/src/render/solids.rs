@@ -10,6 +10,15 @@ use shaders::lit::{Camera, Frame, Primitives};
 #[derive(Clone, Debug, Default)]
 pub struct Solids(pub Vec<Arc<Primitives>>);
 
+/// All that decides a lit image.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drawing {
+    pub solids: Solids,
+    pub camera: Camera,
+    /// Along a pixel's side: 1 or 2.
+    pub samples: u32,
+}
+
 /// The part of a picture that has anything in it.
 pub struct LitImage {
     /// Its top left corner in the picture, in pixels.
@@ -39,10 +48,21 @@ impl Solids {
         self.0.iter().any(|part| !part.meshes.is_empty())
     }
 
-    /// With `samples` by `samples` in each pixel. `None` if nothing is in view.
-    pub fn image(&self, camera: Camera, samples: u32) -> Option<LitImage> {
-        let whole = (camera.size * camera.scale).round().as_uvec2().max(UVec2::ONE);
-        let frame = self.frame(camera, 0..whole.y, samples, true);
+    pub fn parts(&self) -> Vec<&Primitives> {
+        self.0.iter().map(Arc::as_ref).collect()
+    }
+
+    /// See [`Frame::new`].
+    pub fn frame(&self, camera: Camera, rows: Range<u32>, samples: u32, paths: bool) -> Frame {
+        Frame::new(&self.parts(), camera, rows, samples, paths)
+    }
+}
+
+impl Drawing {
+    /// Draws it on the CPU. `None` if nothing is in view.
+    pub fn image(&self) -> Option<LitImage> {
+        let whole = self.camera.pixels();
+        let frame = self.solids.frame(self.camera, 0..whole.y, self.samples, true);
         let ([origin, end], mut pixels) = (frame.bounds()?, frame.pixels());
         let size = end - origin;
         for row in 0..size.y {
@@ -50,12 +70,6 @@ impl Solids {
             pixels.copy_within(first..first + size.x as usize, (row * size.x) as usize);
         }
         pixels.truncate(size.element_product() as usize);
-        Some(LitImage { origin, size, scale: camera.scale, pixels })
-    }
-
-    /// See [`Frame::new`].
-    pub fn frame(&self, camera: Camera, rows: Range<u32>, samples: u32, paths: bool) -> Frame {
-        let parts: Vec<&Primitives> = self.0.iter().map(Arc::as_ref).collect();
-        Frame::new(&parts, camera, rows, samples, paths)
+        Some(LitImage { origin, size, scale: self.camera.scale, pixels })
     }
 }

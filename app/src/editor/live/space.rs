@@ -10,7 +10,7 @@ use compute::platform::Instant;
 use document::Document;
 use figure::canvas::{DisplayList, View};
 use figure::layers::space::{self, Quality, Sampled, Stance};
-use figure::render::{Camera, LitImage, Primitives, Solids};
+use figure::render::{Camera, Drawing, LitImage, Primitives, Renderer, Solids};
 
 use crate::editor::background::{Wake, Worker};
 
@@ -34,8 +34,6 @@ pub(super) struct Inputs<'a> {
     pub lines_changed: bool,
 }
 
-/// All that decides an image.
-type Drawing = (Solids, Camera);
 type Job = (Document, View, Arc<Field>);
 
 pub struct Space {
@@ -47,12 +45,19 @@ pub struct Space {
     sampled: Option<Sampled>,
     sampler: Worker<Job, Sampled>,
     line_maker: Worker<(Job, Vec<Batch>, bool), Primitives>,
-    /// What `image` shows, and whether it has been sent to be refined.
+    /// What is shown, before any refining, and whether that has been asked for.
     shown: Option<(Drawing, bool)>,
+    is_on_gpu: bool,
     image: Option<Arc<LitImage>>,
     /// An index of [`RESOLUTIONS`].
     coarseness: usize,
     refiner: Worker<Drawing, (Drawing, Option<LitImage>)>,
+}
+
+/// How a picture is drawn once it is at rest.
+fn refined(drawing: &Drawing) -> Drawing {
+    let samples = if drawing.camera.scale > MAX_SUPERSAMPLED_SCALE { 1 } else { 2 };
+    Drawing { samples, ..drawing.clone() }
 }
 
 impl Space {
@@ -67,10 +72,9 @@ impl Space {
             Worker::new(Arc::clone(wake), |(job, lines, has_tubes): (Job, Vec<Batch>, _)| {
                 Ok(space::lines(&job.0, &job.1, &job.2, &lines, has_tubes))
             });
-        let refiner = Worker::new(Arc::clone(wake), |(solids, camera): Drawing| {
-            let image =
-                solids.image(camera, if camera.scale > MAX_SUPERSAMPLED_SCALE { 1 } else { 2 });
-            Ok(((solids, camera), image))
+        let refiner = Worker::new(Arc::clone(wake), |drawing: Drawing| {
+            let image = refined(&drawing).image();
+            Ok((drawing, image))
         });
         Self {
             stance,
@@ -81,6 +85,7 @@ impl Space {
             sampler,
             line_maker,
             shown,
+            is_on_gpu: false,
             image,
             coarseness,
             refiner,
@@ -155,36 +160,62 @@ impl Space {
         Solids::new(parts.filter(|_| self.is_lit()).cloned())
     }
 
-    /// What was last drawn.
+    /// What was last drawn, unless a GPU drew it.
     pub fn image(&self) -> Option<&Arc<LitImage>> {
         self.image.as_ref()
     }
 
-    /// Draws anew if anything has changed. A picture that is at rest is then drawn again in the
-    /// background, with more samples. Returns whether it needs another call for that.
-    pub(in crate::editor) fn draw(&mut self, camera: Camera, is_moving: bool) -> bool {
-        let wanted = (self.solids(), camera);
-        let refined = self.refiner.take(Instant::now()).and_then(Result::ok);
+    /// The fraction of the resolution at which it is drawn while it moves.
+    pub fn moving_resolution(&self) -> f32 {
+        RESOLUTIONS[self.coarseness]
+    }
+
+    /// Draws anew if anything has changed. A picture that is at rest is then drawn again with more
+    /// samples, which the CPU does in the background. Returns whether it needs another call for that.
+    pub(in crate::editor) fn draw(
+        &mut self,
+        renderer: Option<&mut Renderer>,
+        camera: Camera,
+        is_moving: bool,
+    ) -> bool {
+        let wanted = Drawing { solids: self.solids(), camera, samples: 1 };
+        let finished = self.refiner.take(Instant::now()).and_then(Result::ok);
+        // A renderer loses its textures when its device fails.
+        let is_lost =
+            self.is_on_gpu && renderer.as_ref().is_none_or(|it| it.lit_texture().is_none());
         match &mut self.shown {
-            Some((shown, is_sent)) if *shown == wanted => {
-                if let Some((_, image)) = refined.filter(|(of, _)| *of == wanted) {
+            Some((shown, is_sent)) if *shown == wanted && !is_lost => {
+                if let Some((_, image)) =
+                    finished.filter(|(of, _)| *of == wanted && !self.is_on_gpu)
+                {
                     self.image = image.map(Arc::new);
                 } else if !is_moving && !std::mem::replace(is_sent, true) {
-                    self.refiner.submit(wanted);
+                    match self.is_on_gpu {
+                        true => self.draw_now(renderer, &refined(&wanted)),
+                        false => self.refiner.submit(wanted),
+                    }
                 }
                 false
             }
             _ => {
-                let resolution = if is_moving { RESOLUTIONS[self.coarseness] } else { 1.0 };
+                let resolution = if is_moving { self.moving_resolution() } else { 1.0 };
                 let (began, scale) = (Instant::now(), camera.scale * resolution);
-                self.image = wanted.0.image(Camera { scale, ..camera }, 1).map(Arc::new);
+                self.draw_now(
+                    renderer,
+                    &Drawing { camera: Camera { scale, ..camera }, ..wanted.clone() },
+                );
                 self.adapt(began.elapsed().div_f32(resolution * resolution));
-                let is_final =
-                    self.image.is_none() || (resolution == 1.0 && scale > MAX_SUPERSAMPLED_SCALE);
+                let is_blank = self.image.is_none() && !self.is_on_gpu;
+                let is_final = is_blank || (resolution == 1.0 && scale > MAX_SUPERSAMPLED_SCALE);
                 self.shown = Some((wanted, is_final));
                 !is_final && !is_moving
             }
         }
+    }
+
+    fn draw_now(&mut self, renderer: Option<&mut Renderer>, drawing: &Drawing) {
+        self.is_on_gpu = renderer.is_some_and(|renderer| renderer.draw_lit(drawing));
+        self.image = if self.is_on_gpu { None } else { drawing.image().map(Arc::new) };
     }
 
     /// `whole` is about how long the last picture would take at full resolution. It must be well

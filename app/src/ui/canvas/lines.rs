@@ -1,11 +1,11 @@
-//! Hosts the line renderer, whose texture egui paints between the layers of the display list.
+//! Hosts the renderer, whose textures egui paints between the layers of the display list.
 
 use compute::lines::Batch;
 use compute::platform::Instant;
 use compute::run::Event;
 use compute::workload::Workload;
 use eframe::egui_wgpu::RenderState;
-use eframe::wgpu::FilterMode;
+use eframe::wgpu::{FilterMode, TextureView};
 use egui::emath::GuiRounding;
 use egui::{Color32, Pos2, Rect, Shape, TextureId};
 use figure::canvas::Colour;
@@ -27,14 +27,20 @@ struct Graphics {
     state: RenderState,
     gpu: Gpu,
     renderer: Renderer,
-    texture: Option<TextureId>,
+    lines: Registered,
+    lit: Registered,
 }
+
+/// One of the renderer's textures, and what egui calls it.
+#[derive(Default)]
+struct Registered(Option<(TextureView, TextureId)>);
 
 impl Lines {
     pub fn new(context: &eframe::CreationContext) -> Self {
         let graphics = context.wgpu_render_state.as_ref().map(|state| {
             let gpu = Gpu::from_device(&state.adapter, state.device.clone(), state.queue.clone());
-            Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, texture: None }
+            let (lines, lit) = Default::default();
+            Graphics { state: state.clone(), renderer: Renderer::new(&gpu), gpu, lines, lit }
         });
         Self { graphics, recording: None, unfinished: false }
     }
@@ -56,27 +62,42 @@ impl Lines {
         if self.unfinished {
             ctx.request_repaint();
         }
-        if drawn.new_texture {
-            graphics.register_texture();
-        }
         editor.notices.warn(graphics.gpu.take_error());
-        // Texels must fall on pixels, or the lines blur.
-        let size = (editor.view().size * scale).round() / scale;
-        let target =
-            Rect::from_min_size(rect.min.round_to_pixels(scale), egui::vec2(size.x, size.y));
-        let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
-        Some(Shape::image(graphics.texture?, target, whole, Color32::WHITE))
+        let texture = graphics.lines.follow(&graphics.state, graphics.renderer.texture())?;
+        Some(covering(texture, rect, editor, scale))
+    }
+
+    pub fn renderer(&mut self) -> Option<&mut Renderer> {
+        self.graphics.as_mut().map(|graphics| &mut graphics.renderer)
+    }
+
+    /// The shape that shows the lit picture, if the renderer has drawn that.
+    pub fn lit(&mut self, rect: Rect, editor: &Editor, scale: f32) -> Option<Shape> {
+        let graphics = self.graphics.as_mut()?;
+        let texture = graphics.lit.follow(&graphics.state, graphics.renderer.lit_texture())?;
+        Some(covering(texture, rect, editor, scale))
     }
 }
 
-impl Graphics {
-    fn register_texture(&mut self) {
-        let (device, mut painter) = (&self.state.device, self.state.renderer.write());
-        if let Some(old) = self.texture.take() {
-            painter.free_texture(&old);
+/// Shows a texture of the whole picture. Its texels must fall on pixels, or it blurs.
+fn covering(texture: TextureId, rect: Rect, editor: &Editor, scale: f32) -> Shape {
+    let size = (editor.view().size * scale).round() / scale;
+    let target = Rect::from_min_size(rect.min.round_to_pixels(scale), egui::vec2(size.x, size.y));
+    let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
+    Shape::image(texture, target, whole, Color32::WHITE)
+}
+
+impl Registered {
+    fn follow(&mut self, state: &RenderState, view: Option<&TextureView>) -> Option<TextureId> {
+        if let Some((_, old)) = self.0.take_if(|(old, _)| Some(&*old) != view) {
+            state.renderer.write().free_texture(&old);
         }
-        let register = |view| painter.register_native_texture(device, view, FilterMode::Linear);
-        self.texture = self.renderer.texture().map(register);
+        let view = view?;
+        let register = || {
+            let mut painter = state.renderer.write();
+            (view.clone(), painter.register_native_texture(&state.device, view, FilterMode::Linear))
+        };
+        Some(self.0.get_or_insert_with(register).1)
     }
 }
 

@@ -89,7 +89,7 @@ impl Canvas {
     fn paint_picture(&mut self, painter: &egui::Painter, editor: &mut Editor) {
         let mut lines = self.lines.draw(painter.ctx(), self.rect, editor);
         lines.take_if(|_| editor.picture.has_lines);
-        let mut solids = self.solids.draw(painter.ctx(), self.rect, editor);
+        let mut solids = self.solids.draw(painter.ctx(), self.rect, editor, &mut self.lines);
         let (picture, view) = (&editor.picture, editor.view());
         painter.rect_filled(
             self.rect,

@@ -1,4 +1,4 @@
-//! Shows the lit renderer's image.
+//! Shows the lit picture: the GPU's texture, or else the CPU's image.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use egui::emath::GuiRounding;
 use egui::{Color32, ColorImage, Pos2, Rect, Shape, TextureHandle, TextureOptions, vec2};
 use figure::render::LitImage;
 
+use super::lines::Lines;
 use crate::editor::Editor;
 
 #[derive(Default)]
@@ -15,15 +16,22 @@ pub struct Solids {
 
 impl Solids {
     /// Brings the image up to date, and returns the shape that shows it in `rect`.
-    pub fn draw(&mut self, ctx: &egui::Context, rect: Rect, editor: &mut Editor) -> Option<Shape> {
+    pub fn draw(
+        &mut self,
+        ctx: &egui::Context,
+        rect: Rect,
+        editor: &mut Editor,
+        lines: &mut Lines,
+    ) -> Option<Shape> {
         let max_side = ctx.input(|input| input.max_texture_side) as f32;
         let scale = ctx.pixels_per_point().min(max_side / editor.view().size.max_element());
-        if editor.draw_solids(scale) {
+        if editor.draw_solids(lines.renderer(), scale) {
             ctx.request_repaint();
         }
         let image = editor.picture.space.image();
         self.uploaded.take_if(|(old, _)| image.is_none_or(|new| !Arc::ptr_eq(old, new)));
-        let image = image?;
+        let on_gpu = lines.lit(rect, editor, scale);
+        let Some(image) = image else { return on_gpu };
         let (_, texture) = self.uploaded.get_or_insert_with(|| {
             let size = image.size.to_array().map(|side| side as usize);
             let pixels = ColorImage::new(size, bytemuck::cast_slice(&image.pixels).to_vec());

@@ -60,7 +60,10 @@ fn renderer(ui: &mut Ui, stats: &RenderStats) {
         table::row(ui, None, "Charges", &["", &size(stats.charge_bytes)]);
     }
     table::row(ui, None, "Canvas and texture", &["", &size(stats.picture_bytes)]);
-    let total = stats.line_bytes + stats.charge_bytes + stats.picture_bytes;
+    if stats.lit_bytes > 0 {
+        table::row(ui, None, "Lit picture", &[&size(stats.budget_bytes), &size(stats.lit_bytes)]);
+    }
+    let total = stats.line_bytes + stats.charge_bytes + stats.picture_bytes + stats.lit_bytes;
     table::total(ui, "Total", &["", &size(total)]);
     let text = format!(
         "The picture has {}, and its last frame took {}. Past the limit, lines are drawn and dropped, \

@@ -7,7 +7,8 @@ use glam::UVec2;
 use shaders::cpu;
 use shaders::layout::{Impostor, Uniforms};
 
-use super::interface::{MAX_WORDS, PageId, Rasteriser, image_layout};
+use super::interface::{MAX_WORDS, PageId, Rasteriser};
+use crate::render::device::image_layout;
 use crate::render::gpu::{Gpu, RenderError};
 use crate::render::page::Page;
 
@@ -39,15 +40,18 @@ impl Rasteriser for CpuRasteriser {
         size.as_u64vec2().element_product() * MAX_WORDS <= u64::from(u32::MAX)
     }
 
-    fn clear(&mut self, u: &Uniforms, highlighted: &[u32], occluders: &[u32]) {
-        let words = u.canvas_words() + occluders.len();
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]) {
+        let words = u.canvas_words() + u.occluder_words();
         if self.canvas.len() == words {
             self.canvas.fill(0);
         } else {
             self.canvas = vec![0; words];
         }
-        self.canvas[u.canvas_words()..].copy_from_slice(occluders);
         highlighted.clone_into(&mut self.highlighted);
+    }
+
+    fn set_occluders(&mut self, u: &Uniforms, occluders: &[u32]) {
+        self.canvas[u.canvas_words()..].copy_from_slice(occluders);
     }
 
     fn store(&mut self, page: &Page<'_>) -> PageId {
@@ -95,7 +99,12 @@ impl Rasteriser for CpuRasteriser {
     fn present(&mut self, u: &Uniforms, gpu: &Gpu, texture: &wgpu::Texture) {
         self.resolve(u);
         let bytes = bytemuck::cast_slice(&self.image);
-        gpu.queue.write_texture(texture.as_image_copy(), bytes, image_layout(u), texture.size());
+        gpu.queue.write_texture(
+            texture.as_image_copy(),
+            bytes,
+            image_layout(texture),
+            texture.size(),
+        );
     }
 
     fn canvas_bytes(&self) -> u64 {

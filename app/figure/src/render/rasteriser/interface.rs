@@ -5,6 +5,8 @@ use shaders::layout::{Impostor, Uniforms};
 
 use crate::render::gpu::{Gpu, RenderError};
 use crate::render::page::Page;
+use crate::render::solids::Drawing;
+use crate::render::target::Target;
 
 /// The most words that any look needs for a pixel, with its occluders.
 pub const MAX_WORDS: u64 = 6;
@@ -26,8 +28,28 @@ pub trait Rasteriser: Send {
     fn can_hold(&self, size: UVec2) -> bool;
 
     /// Starts an empty canvas, on which lines that touch the sorted `highlighted` ends stand out.
-    /// `occluders` has a word for each pixel, or none.
-    fn clear(&mut self, u: &Uniforms, highlighted: &[u32], occluders: &[u32]);
+    fn clear(&mut self, u: &Uniforms, highlighted: &[u32]);
+
+    /// Gives a canvas that has occluders its word for each pixel.
+    fn set_occluders(&mut self, u: &Uniforms, occluders: &[u32]);
+
+    /// Draws those words instead. Like the next, it returns `false` if it leaves that to the CPU.
+    fn draw_occluders(&mut self, _u: &Uniforms, _drawing: &Drawing) -> bool {
+        false
+    }
+
+    /// Draws a lit picture into `target`.
+    fn draw_lit(&mut self, _drawing: &Drawing, _target: &mut Target) -> bool {
+        false
+    }
+
+    /// Waits until those two no longer lack their shaders.
+    fn compile_lit(&self) {}
+
+    /// What the lit picture and its geometry occupy.
+    fn lit_bytes(&self) -> u64 {
+        0
+    }
 
     /// Copies a page to where it will be drawn from.
     fn store(&mut self, page: &Page<'_>) -> PageId;
@@ -60,10 +82,4 @@ pub trait Rasteriser: Send {
 
     /// Whether the device has failed since this was made, so that what it holds can't be trusted.
     fn has_failed(&self) -> bool;
-}
-
-/// How the finished pixels lie in memory.
-pub fn image_layout(u: &Uniforms) -> wgpu::TexelCopyBufferLayout {
-    let bytes_per_row = Some(u.image_stride * size_of::<u32>() as u32);
-    wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: None }
 }

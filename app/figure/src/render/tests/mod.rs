@@ -1,6 +1,8 @@
 //! One body for each check, run on the CPU twins always and on the shaders where there is an
 //! adapter.
 
+mod lit;
+
 use std::ops::Range;
 use std::sync::Arc;
 
