@@ -96,8 +96,13 @@ impl<'a> Collocation<'a> {
             let image = Target { at: ground.mirrored(node.at), along, on_panel: None };
             basis.add_moments(image, self.digits, -1.0, moments);
         }
-        for (out, moments) in out.chunks_exact_mut(order[0]).zip(moments) {
-            out.copy_from_slice(&moments[..order[0]]);
+        // A copy of fixed length is much the quicker, and the next overwrites its excess.
+        for (k, moments) in moments.iter().enumerate() {
+            let rest = &mut out[k * order[0]..];
+            match rest.first_chunk_mut() {
+                Some(whole) => *whole = *moments,
+                None => rest[..order[0]].copy_from_slice(&moments[..order[0]]),
+            }
         }
     }
 }

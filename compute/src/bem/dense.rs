@@ -1,28 +1,39 @@
 //! Dense linear algebra in fixed lanes, so that every CPU gives the same bits.
 
-use crate::simd::simd_level;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
+use rayon::prelude::*;
+
+use crate::simd::{simd_level, vectorized};
 
 /// The columns that are eliminated together.
 const BLOCK: usize = 32;
 /// The rows of the tile that the trailing update keeps in registers.
 const TILE: usize = 6;
+/// The fewest tiles' rows that are worth handing to another thread.
+const MIN_TILES: usize = 12;
+/// Entries that have no more digits than this lose nothing in f32.
+const SINGLE_DIGITS: f64 = 6.8;
 
 pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     dispatch!(simd_level(), simd => dot_with(simd, a, b))
 }
 
 #[inline(always)]
-fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+fn dot_with<S: Simd, T: Copy + Into<f64>>(simd: S, a: &[T], b: &[f64]) -> f64 {
     let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks::<16>(), b[..a.len()].as_chunks::<16>());
     let [mut low, mut high] = [f64x8::splat(simd, 0.0); 2];
-    for (a, b) in a.iter().zip(b) {
+    for (narrow, b) in a.iter().zip(b) {
+        let mut a = [0.0; 16];
+        for k in 0..16 {
+            a[k] = narrow[k].into();
+        }
         low = f64x8::from_slice(simd, &a[..8]).mul_add(f64x8::from_slice(simd, &b[..8]), low);
         high = f64x8::from_slice(simd, &a[8..]).mul_add(f64x8::from_slice(simd, &b[8..]), high);
     }
-    let rest: f64 = rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b).sum();
-    (low + high).as_slice().iter().sum::<f64>() + rest
+    let rest: f64 = rest_of_a.iter().zip(rest_of_b).map(|(&a, b)| a.into() * b).sum();
+    let [a, b, c, d, e, f, g, h] = (low + high).to_array();
+    (((a + e) + (c + g)) + ((b + f) + (d + h))) + rest
 }
 
 /// Adds `factor × source` to `target`.
@@ -31,18 +42,66 @@ pub(super) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
 }
 
 #[inline(always)]
-fn axpy(target: &mut [f64], factor: f64, source: &[f64]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target += factor * source;
+fn axpy<T: Copy + Into<f64>>(target: &mut [f64], factor: f64, source: &[T]) {
+    for (target, &source) in target.iter_mut().zip(source) {
+        *target += factor * source.into();
+    }
+}
+
+/// Entries in no more precision than they are known to, since each iteration reads them all from memory.
+pub(super) enum Entries {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+/// Evaluates an expression for the entries in either precision.
+macro_rules! in_either {
+    ($entries:expr, $all:ident => $body:expr) => {
+        match $entries {
+            Entries::Single($all) => $body,
+            Entries::Double($all) => $body,
+        }
+    };
+}
+
+impl Entries {
+    pub fn new(entries: Vec<f64>, digits: f64) -> Self {
+        if digits > SINGLE_DIGITS {
+            return Self::Double(entries);
+        }
+        Self::Single(entries.iter().map(|&it| it as f32).collect())
+    }
+
+    pub fn bytes(&self) -> usize {
+        in_either!(self, all => size_of_val(&all[..]))
+    }
+
+    /// With as many as `x` has, from `first` on.
+    #[inline(always)]
+    pub fn dot<S: Simd>(&self, simd: S, first: usize, x: &[f64]) -> f64 {
+        in_either!(self, all => dot_with(simd, &all[first..][..x.len()], x))
+    }
+
+    /// Adds `factor` times those from `first` on to `target`.
+    #[inline(always)]
+    pub fn add_to(&self, target: &mut [f64], factor: f64, first: usize) {
+        in_either!(self, all => axpy(target, factor, &all[first..]));
     }
 }
 
 /// The LU factors of a square matrix, with partial pivoting.
 pub(super) struct Lu {
-    size: usize,
     /// By rows of `stride(size)`.
-    factors: Vec<f64>,
+    factors: Entries,
+    inverse_diagonal: Vec<f64>,
     /// The row of the matrix that each row of the factors came from.
+    rows: Vec<usize>,
+}
+
+/// A matrix on its way to those.
+struct Elimination {
+    size: usize,
+    factors: Vec<f64>,
     rows: Vec<usize>,
 }
 
@@ -51,24 +110,43 @@ fn stride(size: usize) -> usize {
 }
 
 impl Lu {
-    pub fn bytes(size: usize) -> usize {
-        8 * size * stride(size)
+    pub fn bytes(&self) -> usize {
+        self.factors.bytes()
     }
 
-    /// `write_row` fills each row of the matrix.
-    pub fn new(size: usize, mut write_row: impl FnMut(usize, &mut [f64])) -> Self {
+    /// `write_row` fills each row of the matrix, which starts as zeros, to this many digits.
+    pub fn new(size: usize, digits: f64, write_row: impl Fn(usize, &mut [f64]) + Sync) -> Self {
         let mut factors = vec![0.0; size * stride(size)];
-        for (index, row) in factors.chunks_exact_mut(stride(size)).enumerate() {
-            let row = &mut row[..size];
-            write_row(index, row);
-        }
-        let mut lu = Self { size, factors, rows: (0..size).collect() };
+        let each = factors.par_chunks_exact_mut(stride(size)).with_min_len(TILE * MIN_TILES);
+        each.enumerate().for_each(|(index, row)| write_row(index, &mut row[..size]));
+        let mut lu = Elimination { size, factors, rows: (0..size).collect() };
         for first in (0..size).step_by(BLOCK) {
             dispatch!(simd_level(), simd => lu.eliminate_block(simd, first));
         }
-        lu
+        let inverse_diagonal =
+            lu.factors.iter().step_by(stride(size) + 1).map(|it| it.recip()).collect();
+        Self { factors: Entries::new(lu.factors, digits), inverse_diagonal, rows: lu.rows }
     }
 
+    /// The unknowns from `first` on, for the right-hand side that `given` reads. Those before it are
+    /// not worked out.
+    pub fn solve_from(&self, first: usize, given: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut x: Vec<f64> = self.rows.iter().map(|&row| given(row)).collect();
+        let (size, width) = (x.len(), stride(x.len()));
+        dispatch!(simd_level(), simd => {
+            for k in 0..size {
+                x[k] -= self.factors.dot(simd, k * width, &x[..k]);
+            }
+            for k in (first..size).rev() {
+                let later = self.factors.dot(simd, k * width + k + 1, &x[k + 1..]);
+                x[k] = (x[k] - later) * self.inverse_diagonal[k];
+            }
+        });
+        x.split_off(first)
+    }
+}
+
+impl Elimination {
     #[inline(always)]
     fn eliminate_block<S: Simd>(&mut self, simd: S, first: usize) {
         let (width, end) = (stride(self.size), (first + BLOCK).min(self.size));
@@ -110,39 +188,27 @@ impl Lu {
             std::array::from_fn(|k| std::array::from_fn(|lane| -upper[k * width + column + lane]))
         };
         let strips: Vec<_> = (end..width).step_by(8).map(strip).collect();
-        for rows in trailing.chunks_mut(TILE * width) {
-            let mut lower = [[0.0; TILE]; BLOCK];
-            for (i, row) in rows.chunks_exact(width).enumerate() {
-                (0..BLOCK).for_each(|k| lower[k][i] = row[first + k]);
-            }
-            for (strip, column) in strips.iter().zip((end..).step_by(8)) {
-                let mut sums = [f64x8::splat(simd, 0.0); TILE];
-                for (upper, lower) in strip.iter().zip(&lower) {
-                    let upper = f64x8::from_slice(simd, upper);
-                    for i in 0..TILE {
-                        sums[i] = upper.mul_add(lower[i], sums[i]);
+        trailing.par_chunks_mut(TILE * width).with_min_len(MIN_TILES).for_each(|rows| {
+            vectorized!(simd, {
+                let mut lower = [[0.0; TILE]; BLOCK];
+                for (i, row) in rows.chunks_exact(width).enumerate() {
+                    (0..BLOCK).for_each(|k| lower[k][i] = row[first + k]);
+                }
+                for (strip, column) in strips.iter().zip((end..).step_by(8)) {
+                    let mut sums = [f64x8::splat(simd, 0.0); TILE];
+                    for (upper, lower) in strip.iter().zip(&lower) {
+                        let upper = f64x8::from_slice(simd, upper);
+                        for i in 0..TILE {
+                            sums[i] = upper.mul_add(lower[i], sums[i]);
+                        }
+                    }
+                    for (row, sum) in rows.chunks_exact_mut(width).zip(sums) {
+                        let out = &mut row[column..column + 8];
+                        out.copy_from_slice((f64x8::from_slice(simd, out) + sum).as_slice());
                     }
                 }
-                for (row, sum) in rows.chunks_exact_mut(width).zip(sums) {
-                    let out = &mut row[column..column + 8];
-                    out.copy_from_slice((f64x8::from_slice(simd, out) + sum).as_slice());
-                }
-            }
-        }
-    }
-
-    /// The unknowns from `first` on, for the right-hand side that `given` reads. Those before it are
-    /// not worked out.
-    pub fn solve_from(&self, first: usize, given: impl Fn(usize) -> f64) -> Vec<f64> {
-        let mut x: Vec<f64> = self.rows.iter().map(|&row| given(row)).collect();
-        let rows = self.factors.chunks_exact(stride(self.size)).enumerate();
-        for (k, row) in rows.clone() {
-            x[k] -= dot(&row[..k], &x);
-        }
-        for (k, row) in rows.skip(first).rev() {
-            x[k] = (x[k] - dot(&x[k + 1..], &row[k + 1..])) / row[k];
-        }
-        x.split_off(first)
+            })
+        });
     }
 }
 
@@ -156,7 +222,7 @@ mod tests {
         for size in [1, 7, 32, 33, 64, 101] {
             let mut vector = || (0..size).map(|_| random.f64() - 0.5).collect::<Vec<_>>();
             let (matrix, x): (Vec<_>, _) = ((0..size).map(|_| vector()).collect(), vector());
-            let lu = Lu::new(size, |k, row| row.copy_from_slice(&matrix[k]));
+            let lu = Lu::new(size, 16.0, |k, row| row.copy_from_slice(&matrix[k]));
             let found = lu.solve_from(size / 3, |k| dot(&matrix[k], &x));
             assert!(found.iter().zip(&x[size / 3..]).all(|(a, b)| (a - b).abs() < 1e-9), "{size}");
         }

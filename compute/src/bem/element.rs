@@ -73,25 +73,23 @@ impl Element {
 
     /// The point of the panel that is nearest to `at`.
     pub fn foot(&self, at: DVec3) -> Foot {
-        self.panel.foot(at, self.nearest_node(at).0, 1e-7)
+        self.panel.foot(at, dispatch!(simd_level(), simd => self.nearest_node(simd, at)).0, 1e-7)
     }
 
     /// Its parameters and its distance.
     #[inline(always)]
-    fn nearest_node(&self, at: DVec3) -> (DVec2, f64) {
-        let mut best = (f64::INFINITY, 0, 0);
-        for (j, [x, y, z, _]) in self.fixed.iter().enumerate() {
-            let mut squares = Lanes::default();
-            for k in 0..8 {
-                squares[k] = DVec3::new(x[k], y[k], z[k]).distance_squared(at);
-            }
-            for (k, square) in squares.into_iter().enumerate() {
-                best = if square < best.0 { (square, k, j) } else { best };
-            }
+    fn nearest_node<S: Simd>(&self, simd: S, at: DVec3) -> (DVec2, f64) {
+        let (mut least, mut rows) = (f64x8::splat(simd, f64::INFINITY), f64x8::splat(simd, 0.0));
+        for (j, row) in self.fixed.iter().enumerate() {
+            let squared = offsets(simd, at, row).1;
+            rows = squared.simd_lt(least).select(f64x8::splat(simd, j as f64), rows);
+            least = least.min(squared);
         }
+        let squared = least.reduce_min();
+        let lane = least.simd_eq(squared).to_bitmask().trailing_zeros() as usize % 8;
         let rule = legendre::gauss(8);
-        let t = if self.panel.is_curve { 0.0 } else { rule[best.2][0] };
-        (DVec2::new(rule[best.1][0], t), best.0.sqrt())
+        let t = if self.panel.is_curve { 0.0 } else { rule[rows[lane] as usize][0] };
+        (DVec2::new(rule[lane][0], t), squared.sqrt())
     }
 
     /// The field and the potential at a point off the panel, to about this many digits.
@@ -113,7 +111,7 @@ impl Element {
                     let (potential, field) = if self.panel.is_curve {
                         (log_kernel(squared) * charge, charge / squared)
                     } else {
-                        let inverse = f64x8::splat(simd, 1.0) / squared.sqrt();
+                        let inverse = inverse_root(squared);
                         (charge * inverse, charge * inverse * inverse * inverse)
                     };
                     sums[0] = x.mul_add(field, sums[0]);
@@ -160,11 +158,12 @@ impl Element {
                     let ([x, y, z], squared, charge) = offsets(simd, target.at, row);
                     let kernel = match target.along {
                         None if is_curve => log_kernel(squared) * charge,
-                        None => charge / squared.sqrt(),
+                        None => charge * inverse_root(squared),
                         Some(along) => {
                             let height = x.mul_add(along.x, y.mul_add(along.y, z * along.z));
-                            height * charge
-                                / if is_curve { squared } else { squared * squared.sqrt() }
+                            let inverse = inverse_root(squared);
+                            let falloff = inverse * inverse;
+                            height * charge * if is_curve { falloff } else { falloff * inverse }
                         }
                     };
                     for degree in 0..8 {
@@ -197,14 +196,19 @@ impl Element {
         if target.at.distance_squared(panel.centre) > reach * reach {
             return visit(&*AT_FIXED_NODES, &*AT_FIXED_NODES, &self.fixed);
         }
-        let [along_s, along_t] = self.rules(target, digits);
-        let of_t: Vec<Lanes> =
-            along_t.nodes[..along_t.count].iter().map(|&t| legendre::values(t)).collect();
-        let mut rows = vec![Row::default(); along_t.count];
-        let chunks =
-            along_s.nodes.as_chunks::<8>().0.iter().zip(along_s.weights.as_chunks::<8>().0);
-        for (nodes, weights) in chunks.take(along_s.count.div_ceil(8)) {
-            let s = f64x8::from_slice(simd, nodes);
+        let [along_s, along_t] = self.rules(simd, target, digits);
+        let (mut of_t, mut rows) =
+            (Vec::with_capacity(along_t.count()), Vec::with_capacity(along_t.count()));
+        for k in 0..along_t.count() {
+            of_t.push(legendre::values_with(simd, along_t.node(k)[0]));
+        }
+        for first in (0..along_s.count()).step_by(8) {
+            let (mut nodes, mut weights, mut of_s) = ([0.0; 8], [0.0; 8], [[0.0; 8]; 8]);
+            for k in 0..8 {
+                [nodes[k], weights[k]] = along_s.node(first + k);
+                of_s[k] = legendre::values_with(simd, nodes[k]);
+            }
+            let s = f64x8::from_slice(simd, &nodes);
             let (position, density) = (&panel.position, &self.density);
             let in_t = [
                 in_t(position, s, |it| it.x),
@@ -212,9 +216,11 @@ impl Element {
                 in_t(position, s, |it| it.z),
             ];
             let charges = self::in_t(density, s, |it| it);
-            let weights = f64x8::from_slice(simd, weights);
-            for (k, row) in rows.iter_mut().enumerate() {
-                let t = f64x8::splat(simd, along_t.nodes[k]);
+            let weights = f64x8::from_slice(simd, &weights);
+            rows.clear();
+            for k in 0..along_t.count() {
+                let [t, weight] = along_t.node(k);
+                let t = f64x8::splat(simd, t);
                 let [mut x, mut y, mut z, mut charge] = [f64x8::splat(simd, 0.0); 4];
                 for power in (0..position.terms[1]).rev() {
                     x = x.mul_add(t, in_t[0][power]);
@@ -224,21 +230,19 @@ impl Element {
                 for &term in charges[..density.terms[1]].iter().rev() {
                     charge = charge.mul_add(t, term);
                 }
-                row[0].copy_from_slice(x.as_slice());
-                row[1].copy_from_slice(y.as_slice());
-                row[2].copy_from_slice(z.as_slice());
-                row[3].copy_from_slice((charge * weights * along_t.weights[k]).as_slice());
+                let charge = charge * weights * weight;
+                rows.push([x.to_array(), y.to_array(), z.to_array(), charge.to_array()]);
             }
-            visit(&nodes.map(legendre::values), &of_t, &rows);
+            visit(&of_s, &of_t, &rows);
         }
     }
 
     #[inline(always)]
-    fn rules(&self, target: Target, digits: f64) -> [Rule; 2] {
+    fn rules<S: Simd>(&self, simd: S, target: Target, digits: f64) -> [Rule; 2] {
         let panel = &*self.panel;
         let (uv, distance) = match target.on_panel {
             Some(uv) => (uv, self.innermost(uv, target, digits)),
-            None => match self.nearest_node(target.at) {
+            None => match self.nearest_node(simd, target.at) {
                 (uv, distance) if distance > 0.5 * panel.speed.max_element() => {
                     (uv, 0.9 * distance)
                 }
@@ -251,12 +255,13 @@ impl Element {
         let rule = |axis: usize| {
             let [first, second, third] =
                 panel.position.taylor(uv, axis).map(|it| distance / it.size());
-            let width = first.min(second.sqrt()).min(third.cbrt());
+            let width = first.min(second.sqrt());
+            let width = if third < width.powi(3) { third.cbrt() } else { width };
             // Past the panel's own width, its fastest part may be as near as the foot.
             let width = width.min((distance / panel.speed[axis]).max(0.7));
             Rule::near(uv[axis], width, (digits * panel.skew).min(MAX_NODES as f64 / 3.0))
         };
-        [rule(0), if panel.is_curve { Rule::point() } else { rule(1) }]
+        [rule(0), if panel.is_curve { Rule::POINT } else { rule(1) }]
     }
 
     /// The distance from a target on the panel within which the rule need not be graded. On a curve
@@ -299,6 +304,21 @@ fn offsets<S: Simd>(simd: S, to: DVec3, row: &Row) -> ([f64x8<S>; 3], f64x8<S>, 
     let y = f64x8::splat(simd, to.y) - f64x8::from_slice(simd, &row[1]);
     let z = f64x8::splat(simd, to.z) - f64x8::from_slice(simd, &row[2]);
     ([x, y, z], x.mul_add(x, y.mul_add(y, z.mul_add(z, 1e-60))), f64x8::from_slice(simd, &row[3]))
+}
+
+/// 1/√x to 10⁻¹⁵, by two corrections of the fast inverse square root. Many CPUs take several times
+/// as long over a square root and a division.
+#[inline(always)]
+fn inverse_root<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let mut estimate = x.to_array();
+    for lane in &mut estimate {
+        *lane = f64::from_bits(0x5fe6_eb50_c7b5_37a9_u64.wrapping_sub(lane.to_bits() >> 1));
+    }
+    let root = f64x8::from_slice(x.simd, &estimate);
+    let miss = (-x * root).mul_add(root, 1.0);
+    let root = (root * miss).mul_add(miss.mul_add(0.3125, 0.375).mul_add(miss, 0.5), root);
+    let miss = (-x * root).mul_add(root, 1.0);
+    (root * miss).mul_add(miss.mul_add(0.375, 0.5), root)
 }
 
 /// ln(`LOG_RADIUS` / r) from r², to 10⁻¹².

@@ -3,6 +3,11 @@
 use std::f64::consts::PI;
 use std::sync::OnceLock;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x8};
+
+use crate::simd::simd_level;
+
 /// The most nodes in a plain rule, or on one side of a graded one.
 pub(crate) const MAX_NODES: usize = 64;
 /// Graded rules are kept for whole multiples of this in the sinh map's length.
@@ -12,20 +17,27 @@ const GRADINGS: usize = 56;
 /// A node and its weight.
 pub(crate) type Node = [f64; 2];
 
+/// P₀ to P₇ as cubics in x², by rising powers. Those of odd degree also have a factor of x.
+const TERMS: [[f64; 8]; 4] = [
+    [1.0, 1.0, -0.5, -1.5, 0.375, 1.875, -0.3125, -2.1875],
+    [0.0, 0.0, 1.5, 2.5, -3.75, -8.75, 6.5625, 19.6875],
+    [0.0, 0.0, 0.0, 0.0, 4.375, 7.875, -19.6875, -43.3125],
+    [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 14.4375, 26.8125],
+];
+
 /// P₀(x) to P₇(x).
-#[inline(always)]
 pub(crate) fn values(x: f64) -> [f64; 8] {
-    let y = x * x;
-    [
-        1.0,
-        x,
-        1.5 * y - 0.5,
-        (2.5 * y - 1.5) * x,
-        (4.375 * y - 3.75) * y + 0.375,
-        ((7.875 * y - 8.75) * y + 1.875) * x,
-        ((14.4375 * y - 19.6875) * y + 6.5625) * y - 0.3125,
-        (((26.8125 * y - 43.3125) * y + 19.6875) * y - 2.1875) * x,
-    ]
+    dispatch!(simd_level(), simd => values_with(simd, x))
+}
+
+#[inline(always)]
+pub(crate) fn values_with<S: Simd>(simd: S, x: f64) -> [f64; 8] {
+    let mut sum = f64x8::from_slice(simd, &TERMS[3]);
+    for terms in TERMS[..3].iter().rev() {
+        sum = sum.mul_add(x * x, f64x8::from_slice(simd, terms));
+    }
+    let odd = f64x8::from_slice(simd, &[0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0]);
+    (sum * odd.mul_add(x, -odd + 1.0)).to_array()
 }
 
 /// The rule with `count` nodes on [−1, 1], in rising order.
@@ -63,48 +75,47 @@ fn graded(grading: usize, count: usize) -> &'static [Node] {
     })
 }
 
-/// A quadrature rule on [−1, 1]. Entries past its end have no weight.
-pub(crate) struct Rule {
-    pub nodes: [f64; 2 * MAX_NODES],
-    pub weights: [f64; 2 * MAX_NODES],
-    pub count: usize,
-}
+/// A quadrature rule on [−1, 1], in one or two parts. Each is a rule with an origin and a scale.
+pub(crate) struct Rule([(&'static [Node], f64, f64); 2]);
 
 impl Rule {
+    /// The rule across a curve, which has no second parameter.
+    pub const POINT: Self = Self::plain(&[[0.0, 1.0]]);
+
+    const fn plain(nodes: &'static [Node]) -> Self {
+        Self([(nodes, 0.0, 1.0), (&[], 0.0, 0.0)])
+    }
+
     /// For a polynomial times a function that is singular `width` away from `centre` in the complex
     /// plane, by the sinh transformation of Johnston and Elliott (2005). `digits` is the accuracy.
+    #[inline(always)]
     pub fn near(centre: f64, width: f64, digits: f64) -> Self {
-        // The padding lies outside the interval, where no target can fall on it.
-        let mut rule = Self { nodes: [1.01; _], weights: [0.0; _], count: 0 };
+        // The standard library's is several times slower, for digits that a count doesn't need.
+        let asinh = |x: f64| (x + (x * x + 1.0).sqrt()).ln();
         if width >= 0.7 {
-            let count = 1.15 * digits / width.asinh() + 4.0;
-            rule.extend(gauss((count as usize).clamp(7, MAX_NODES)), 0.0, 1.0);
-            return rule;
+            let count = 1.15 * digits / asinh(width) + 4.0;
+            return Self::plain(gauss((count as usize).clamp(7, MAX_NODES)));
         }
-        for reach in [-1.0 - centre, 1.0 - centre] {
-            if reach.abs() > 1e-14 {
-                let length = (reach.abs() / width).asinh();
-                let grading = ((length / GRADING_STEP) as usize).min(GRADINGS - 1);
-                let count = (0.75 + 0.225 * length) * digits + 1.0;
-                rule.extend(graded(grading, (count as usize).clamp(4, MAX_NODES)), centre, reach);
-            }
-        }
-        rule
+        let side = |reach: f64| {
+            let length = asinh(reach.abs() / width);
+            let grading = ((length / GRADING_STEP) as usize).min(GRADINGS - 1);
+            let count = (((0.75 + 0.225 * length) * digits + 1.0) as usize).clamp(4, MAX_NODES);
+            (if reach.abs() > 1e-14 { graded(grading, count) } else { &[] }, centre, reach)
+        };
+        Self([side(-1.0 - centre), side(1.0 - centre)])
     }
 
-    fn extend(&mut self, nodes: &[Node], origin: f64, scale: f64) {
-        for &[x, weight] in nodes {
-            self.nodes[self.count] = origin + scale * x;
-            self.weights[self.count] = scale.abs() * weight;
-            self.count += 1;
-        }
+    pub fn count(&self) -> usize {
+        self.0[0].0.len() + self.0[1].0.len()
     }
 
-    /// The rule across a curve, which has no second parameter.
-    pub fn point() -> Self {
-        let mut rule = Self { nodes: [0.0; _], weights: [0.0; _], count: 1 };
-        rule.weights[0] = 1.0;
-        rule
+    /// Nodes past its end have no weight. They lie outside the interval, where no target can be.
+    #[inline(always)]
+    pub fn node(&self, index: usize) -> Node {
+        let in_second = index.checked_sub(self.0[0].0.len());
+        let (nodes, origin, scale) = self.0[usize::from(in_second.is_some())];
+        let node = nodes.get(in_second.unwrap_or(index));
+        node.map_or([1.01, 0.0], |[x, weight]| [origin + scale * x, scale.abs() * weight])
     }
 }
 
@@ -126,9 +137,9 @@ mod tests {
         for width in [3.0, 0.7, 0.3, 1e-2, 1e-5, 1e-9] {
             for centre in [-1.0, -0.3, 0.9999] {
                 let rule = Rule::near(centre, width, 8.0);
-                let peak = |k: usize| rule.weights[k] / (rule.nodes[k] - centre).hypot(width);
+                let peak = |k: usize| rule.node(k)[1] / (rule.node(k)[0] - centre).hypot(width);
                 let exact = ((1.0 - centre) / width).asinh() + ((1.0 + centre) / width).asinh();
-                let found: f64 = (0..rule.count).map(peak).sum();
+                let found: f64 = (0..rule.count()).map(peak).sum();
                 assert!((found / exact - 1.0).abs() < 1e-7, "{width} {centre}");
             }
         }

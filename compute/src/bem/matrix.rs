@@ -6,24 +6,27 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::cluster::{Cluster, gap};
 use super::collocation::Collocation;
-use super::dense::{add_scaled, dot};
+use super::dense::{Entries, add_scaled, dot};
 use crate::cancel::Cancel;
+use crate::simd::simd_level;
 use crate::solve_error::{Result, SolveError};
 
 /// The rows that must all agree with an approximation before it is accepted.
 const CHECKS: usize = 4;
+/// The fewest integrals that are worth handing to another thread.
+const MIN_INTEGRALS: usize = 256;
 
 /// Consecutive rows, with all of their entries that are not in a low-rank block.
 struct Strip {
     rows: Range<usize>,
     /// Runs of columns, each with where it starts in a row of `entries`.
     runs: Vec<(Range<usize>, usize)>,
-    width: usize,
-    entries: Vec<f64>,
+    entries: Vec<Entries>,
     /// The low-rank blocks that hold the rest.
     far: Vec<usize>,
 }
@@ -32,8 +35,8 @@ struct Strip {
 struct LowRank {
     rows: Range<usize>,
     columns: Range<usize>,
-    left: Vec<Vec<f64>>,
-    right: Vec<Vec<f64>>,
+    left: Vec<Entries>,
+    right: Vec<Entries>,
 }
 
 pub(super) struct Matrix {
@@ -98,7 +101,7 @@ impl Matrix {
         let leaves = tree.cut(&|cluster| partition.halves(cluster).is_none());
         let (strips, far) = rayon::join(
             || leaves.into_par_iter().with_max_len(1).map(strip).collect::<Result<Vec<_>>>(),
-            || partition.far.par_iter().map(compress).collect::<Result<Vec<_>>>(),
+            || partition.far.par_iter().with_max_len(1).map(compress).collect::<Result<Vec<_>>>(),
         );
         let (mut strips, far) = (strips?, far?);
         for (index, block) in far.iter().enumerate() {
@@ -111,53 +114,59 @@ impl Matrix {
     }
 
     pub fn bytes(&self) -> usize {
-        let near = self.strips.iter().map(|strip| strip.entries.len());
-        let far = self.far.iter().map(|it| it.left.len() * (it.rows.len() + it.columns.len()));
-        8 * near.chain(far).sum::<usize>()
+        let near = self.strips.iter().flat_map(|strip| &strip.entries);
+        let far = self.far.iter().flat_map(|block| block.left.iter().chain(&block.right));
+        near.chain(far).map(Entries::bytes).sum()
     }
 
-    /// Part of a row, if it is kept entry by entry.
-    pub fn stored(&self, row: usize, columns: Range<usize>) -> Option<&[f64]> {
+    /// A row and where these columns start in it, if they are kept entry by entry.
+    pub fn stored(&self, row: usize, columns: Range<usize>) -> Option<(&Entries, usize)> {
         let strip = &self.strips[self.strips.partition_point(|strip| strip.rows.end <= row)];
         let (run, place) =
             strip.runs.get(strip.runs.partition_point(|run| run.0.end < columns.end))?;
-        let first = (row - strip.rows.start) * strip.width
-            + place
-            + columns.start.checked_sub(run.start)?;
-        Some(&strip.entries[first..first + columns.len()])
+        Some((
+            &strip.entries[row - strip.rows.start],
+            place + columns.start.checked_sub(run.start)?,
+        ))
     }
 
     /// Its product with each vector.
     pub fn apply(&self, vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let project = |block: &LowRank| {
-            let of_factor =
-                |right| vectors.iter().map(move |x| dot(right, &x[block.columns.clone()]));
-            block.right.iter().flat_map(|right| of_factor(&right[..])).collect()
-        };
+        let project =
+            |block: &LowRank| dispatch!(simd_level(), simd => block.project(simd, vectors));
         let amounts: Vec<Vec<f64>> = self.far.par_iter().with_min_len(4).map(project).collect();
-        let of_strip = |strip: &Strip| {
-            let gather = |x: &Vec<f64>| {
-                strip.runs.iter().map(|run| &x[run.0.clone()]).collect::<Vec<_>>().concat()
-            };
-            let gathered: Vec<Vec<f64>> = vectors.iter().map(gather).collect();
-            let mut products = vec![vec![0.0; strip.rows.len()]; vectors.len()];
-            for (k, row) in strip.entries.chunks_exact(strip.width).enumerate() {
-                products.iter_mut().zip(&gathered).for_each(|(out, x)| out[k] = dot(row, x));
+        let of_strip = |strip| dispatch!(simd_level(), simd => self.apply_strip(simd, strip, vectors, &amounts));
+        joined(self.strips.par_iter().map(of_strip).collect(), vectors.len())
+    }
+
+    /// `amounts` are each low-rank block's projections of the vectors.
+    #[inline(always)]
+    fn apply_strip<S: Simd>(
+        &self,
+        simd: S,
+        strip: &Strip,
+        vectors: &[Vec<f64>],
+        amounts: &[Vec<f64>],
+    ) -> Vec<Vec<f64>> {
+        let gather = |x: &Vec<f64>| {
+            strip.runs.iter().map(|run| &x[run.0.clone()]).collect::<Vec<_>>().concat()
+        };
+        let gathered: Vec<Vec<f64>> = vectors.iter().map(gather).collect();
+        let mut products = vec![vec![0.0; strip.rows.len()]; vectors.len()];
+        for (k, row) in strip.entries.iter().enumerate() {
+            for (out, x) in products.iter_mut().zip(&gathered) {
+                out[k] = row.dot(simd, 0, x);
             }
-            for &index in &strip.far {
-                let (block, amounts) =
-                    (&self.far[index], amounts[index].chunks_exact(vectors.len()));
-                for (left, amounts) in block.left.iter().zip(amounts) {
-                    let left = &left[strip.rows.start - block.rows.start..];
-                    products
-                        .iter_mut()
-                        .zip(amounts)
-                        .for_each(|(out, &by)| add_scaled(out, by, left));
+        }
+        for &index in &strip.far {
+            let (block, amounts) = (&self.far[index], amounts[index].chunks_exact(vectors.len()));
+            for (left, amounts) in block.left.iter().zip(amounts) {
+                for (out, &by) in products.iter_mut().zip(amounts) {
+                    left.add_to(out, by, strip.rows.start - block.rows.start);
                 }
             }
-            products
-        };
-        joined(self.strips.par_iter().map(of_strip).collect(), vectors.len())
+        }
+        products
     }
 }
 
@@ -178,15 +187,17 @@ impl Strip {
             width += columns.len();
         }
         let rows = collocation.unknowns_of(pieces);
-        let (mut entries, mut place) = (vec![0.0; rows.len() * width], 0);
-        for piece in near.into_iter().flatten() {
-            let count = collocation.pieces[piece].unknowns();
-            for (row, out) in rows.clone().zip(entries.chunks_exact_mut(width)) {
-                collocation.write(row, piece, &mut out[place..place + count]);
+        let of_row = |row: usize| {
+            let (mut entries, mut place) = (vec![0.0; width], 0);
+            for pieces in &near {
+                collocation.write_all(row, pieces.clone(), &mut entries[place..]);
+                place += collocation.unknowns_of(pieces.clone()).len();
             }
-            place += count;
-        }
-        Self { rows, runs, width, entries, far: Vec::new() }
+            Entries::new(entries, collocation.digits)
+        };
+        let grain = MIN_INTEGRALS.div_ceil(near.iter().map(Range::len).sum());
+        let entries = rows.clone().into_par_iter().with_min_len(grain).map(of_row).collect();
+        Self { rows, runs, entries, far: Vec::new() }
     }
 }
 
@@ -246,7 +257,22 @@ impl LowRank {
             .iter_mut()
             .flat_map(|row| row.iter_mut().zip(&areas))
             .for_each(|(it, area)| *it *= area);
-        Self { rows, columns, left, right }
+        let kept = |all: Vec<Vec<f64>>| {
+            all.into_iter().map(|it| Entries::new(it, collocation.digits)).collect()
+        };
+        Self { rows, columns, left: kept(left), right: kept(right) }
+    }
+
+    /// Each of `right` times each vector.
+    #[inline(always)]
+    fn project<S: Simd>(&self, simd: S, vectors: &[Vec<f64>]) -> Vec<f64> {
+        let mut amounts = Vec::with_capacity(self.right.len() * vectors.len());
+        for right in &self.right {
+            for x in vectors {
+                amounts.push(right.dot(simd, 0, &x[self.columns.clone()]));
+            }
+        }
+        amounts
     }
 }
 

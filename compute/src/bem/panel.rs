@@ -121,8 +121,9 @@ impl Panel {
     }
 
     pub fn node(&self, uv: DVec2, weight: f64) -> SurfaceNode {
-        let area = area_vector(&self.position, self.is_curve, uv);
-        let (at, jacobian) = (self.position.at(uv), area.length());
+        let [at, along_s, along_t] = self.position.with_slopes(uv);
+        let area = along_s.cross(if self.is_curve { DVec3::Z } else { along_t });
+        let jacobian = area.length();
         SurfaceNode { uv, at, normal: area / jacobian, jacobian, weight }
     }
 

@@ -50,7 +50,7 @@ impl Schwarz {
             pieces.extend(core.panels.clone());
             let of_piece = |&piece: &usize| collocation.unknowns_of(piece..piece + 1);
             let unknowns: Vec<usize> = pieces.iter().flat_map(of_piece).collect();
-            let factors = Lu::new(unknowns.len(), |index, mut rest| {
+            let factors = Lu::new(unknowns.len(), collocation.digits, |index, mut rest| {
                 let row = unknowns[index];
                 let constraint = constraint_of[collocation.piece_of(row)];
                 for piece in &pieces {
@@ -58,7 +58,7 @@ impl Schwarz {
                     columns = of_piece(piece);
                     (out, rest) = rest.split_at_mut(columns.len());
                     match matrix.stored(row, columns.clone()) {
-                        Some(entries) => out.copy_from_slice(entries),
+                        Some((entries, first)) => entries.add_to(out, 1.0, first),
                         None => collocation.write(row, *piece, out),
                     }
                     constraint.into_iter().for_each(|it| it.charge.add_terms(columns.clone(), out));
@@ -70,7 +70,7 @@ impl Schwarz {
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|subdomain| Lu::bytes(subdomain.unknowns.len())).sum()
+        self.0.iter().map(|subdomain| subdomain.factors.bytes()).sum()
     }
 
     pub fn apply(&self, vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
