@@ -22,6 +22,7 @@ for method in direct teams far_field; do
     compile "trace_bodies_$method" trace 60 -DEXTENDED=WITH_BODIES "-D${method^^}"
 done
 compile pack pack 60
+compile panel_sums panel_sums 60
 compile poisson poisson 60
 compile sort sort 60
 compile tree tree 60

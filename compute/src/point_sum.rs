@@ -21,6 +21,7 @@ pub const COSTS: Costs = Costs {
     lines_to_fill_device: 0.0,
     max_direct_charges: u64::MAX,
     team_sum: |_| None,
+    max_team_lines_among_bodies: None,
     tree_setup: 2e6,
     tree_insertion: 4500.0,
     tree_lookup: 240.0,

@@ -46,6 +46,9 @@ pub struct Workload {
     pub sketch: bool,
     /// Whether there are shapes or bodies.
     pub extended: bool,
+    /// Whether there are bodies.
+    #[serde(skip)]
+    pub(crate) has_bodies: bool,
     /// The size of the shapes, for a device that needs its own copy.
     pub shape_bytes: u64,
     /// The size of the solved bodies, likewise.
@@ -65,6 +68,8 @@ pub(crate) struct Costs {
     pub max_direct_charges: u64,
     /// The cost of one sum over so many charges by a team, where the backend can do that.
     pub team_sum: fn(u64) -> Option<f64>,
+    /// Among bodies, up to this many lines each get a team.
+    pub max_team_lines_among_bodies: Option<u64>,
     /// The far field's fixed cost.
     pub tree_setup: f64,
     /// Its cost for each charge at each level.
@@ -146,7 +151,14 @@ impl Workload {
         let far_field = (!self.sketch)
             .then(|| estimate(Method::FarField, build, evaluations, costs.tree_lookup));
         let others = teams.into_iter().chain(far_field);
-        others.fold(direct, |best, other| if other.total < best.total { other } else { best })
+        let best =
+            others.fold(direct, |best, other| if other.total < best.total { other } else { best });
+        // A warp sums the bodies' panels for each of its lanes in turn, which a few lines would wait for.
+        let is_few = self.has_bodies && Some(self.job_lines) <= costs.max_team_lines_among_bodies;
+        if is_few && best.method == Method::Direct {
+            return Estimate { method: Method::Teams, ..best };
+        }
+        best
     }
 }
 
@@ -172,6 +184,12 @@ mod tests {
         assert_eq!(Workload::new(8, 1 << 20).method(CUDA), Method::Direct);
         assert_eq!(Workload::new(1 << 20, 10).method(CUDA), Method::Teams);
         assert_eq!(Workload::new(1 << 20, 10).method(CPU), Method::Direct);
+        let among_bodies = |lines| Workload { has_bodies: true, ..Workload::new(0, lines) };
+        assert_eq!(
+            [30, 1 << 20].map(|it| among_bodies(it).method(CUDA)),
+            [Method::Teams, Method::Direct]
+        );
+        assert_eq!(among_bodies(30).method(CPU), Method::Direct);
         let vast = Workload { two_d: true, ..Workload::new(1 << 23, 1 << 20) };
         assert_eq!((vast.method(CUDA), vast.method(CPU)), (Method::FarField, Method::FarField));
         let large = Workload::new(1 << 14, 1 << 18);

@@ -1,6 +1,7 @@
 // The field of solved bodies. A lane reads a fitted cell by itself, and the whole warp does each
 // direct sum in turn. The CPU versions are cells.rs and sum.rs in compute/src/bem/fast.
 #pragma once
+#include "edges.cuh"
 #include "near.cuh"
 
 namespace bodies {
@@ -40,42 +41,70 @@ DEVICE Reading of_multipole(const Bodies& all, const PatchNode& node, unsigned c
     return {mul_add(away, radial, gradient * -radius) * (falloff * inverse), 10 * node.gross[child] * radius * radius * inversion * falloff};
 }
 
-// This lane's part of a fixed rule, for a target at `at` from the patch's centre.
-DEVICE float3 of_rule(const Bodies& all, const LocalPatch& patch, unsigned rule, float3 at) {
-    const unsigned stride = patch.kind == VOLUME ? 2 : 1;
+// A patch's fixed rule, for a target at `at` from its centre. Space charge has two blocks for each sixteen nodes.
+struct FixedRule {
+    float3 at;
+    unsigned first, blocks, stride;
+};
+
+// The field of every so many of a rule's groups of four nodes.
+DEVICE float3 of_rule(const Bodies& all, const FixedRule& rule, unsigned first_group, unsigned spacing) {
     float3 field = {};
-    for (unsigned block = patch.blocks[rule] + lane() / 16 * stride; block < patch.blocks[rule + 1]; block += 2 * stride) {
-        const float* words = all.blocks + size_t(block) * 64 + lane() % 16;
-        const auto vector = [&](unsigned from) { return float3{__ldg(words + from), __ldg(words + from + 16), __ldg(words + from + 32)}; };
-        field = field + (stride == 2 ? of_area(all.is_two_d, vector(0) - at, vector(64)) : of_charge(all.is_two_d, vector(0) - at, __ldg(words + 48)));
+#pragma unroll 2
+    for (unsigned group = first_group; group / 4 * rule.stride < rule.blocks; group += spacing) {
+        const float4* words = reinterpret_cast<const float4*>(all.blocks) + size_t(rule.first + group / 4 * rule.stride) * 16 + group % 4;
+        const float4 x = __ldg(words), y = __ldg(words + 4), z = __ldg(words + 8);
+        const float3 offsets[] = {float3{x.x, y.x, z.x} - rule.at, float3{x.y, y.y, z.y} - rule.at, float3{x.z, y.z, z.z} - rule.at, float3{x.w, y.w, z.w} - rule.at};
+        if (rule.stride == 2) {
+            const float4 a = __ldg(words + 16), b = __ldg(words + 20), c = __ldg(words + 24);
+            const float3 areas[] = {{a.x, b.x, c.x}, {a.y, b.y, c.y}, {a.z, b.z, c.z}, {a.w, b.w, c.w}};
+#pragma unroll
+            for (int k = 0; k < 4; ++k) field = field + of_area(all.is_two_d, offsets[k], areas[k]);
+        } else {
+            const float4 q = __ldg(words + 12);
+            const float charges[] = {q.x, q.y, q.z, q.w};
+#pragma unroll
+            for (int k = 0; k < 4; ++k) field = field + of_charge(all.is_two_d, offsets[k], charges[k]);
+        }
     }
     return field;
 }
 
-// The whole warp sums every patch at one point. The first sixteen lanes each judge a child of a node.
+// A rule with no more blocks than this is left to its own two lanes, so that a node's rules all load at once.
+constexpr unsigned MAX_SMALL_RULE = 4;
+
+// The whole warp sums every patch at one point. Each half has a lane for each child of a node.
 __device__ __noinline__ Reading sum_patches(const Bodies& all, float3 at, bool is_strict) {
     unsigned indices[MAX_TREE_DEPTH], lefts[MAX_TREE_DEPTH], depth = 0, index = 0;
     Reading sum = {};
     while (true) {
         const PatchNode& node = all.nodes[index];
         const unsigned child = lane() % 16;
-        const bool is_patch = node.patches >> lane() & 1, is_cluster = node.clusters >> lane() & 1;
+        const bool is_patch = node.patches >> child & 1, is_cluster = node.clusters >> lane() & 1;
         const float3 away = at - of_child(node.centre, child);
         const bool is_far = is_cluster && length(away) > node.reach[is_strict][0][child];
         if (is_far) {
             const Reading found = of_multipole(all, node, child, away);
             sum = {sum.field + found.field, sum.terms + found.terms};
         }
-        unsigned own_rule = 0;
+        FixedRule own = {};
         if (is_patch) {
+            const LocalPatch& patch = all.patches[node.child[child]];
             const float distance = length(from_box(node, child, at)), spread = fmaf(node.radius[child], 0.5f, distance);
-            sum.terms += node.gross[child] / (all.is_two_d ? spread : spread * spread);
-            while (own_rule < RULES && !(distance > node.reach[is_strict][own_rule][child])) ++own_rule;
+            if (lane() < 16) sum.terms += node.gross[child] / (all.is_two_d ? spread : spread * spread);
+            unsigned rule = RULES;
+#pragma unroll
+            for (int k = RULES - 1; k >= 0; --k) if (distance > node.reach[is_strict][k][child]) rule = k;
+            // A near patch has no blocks.
+            own = {at - patch.centre, patch.blocks[rule], patch.blocks[min(rule + 1, unsigned(RULES))] - patch.blocks[rule], patch.kind == VOLUME ? 2u : 1u};
         }
-        for (unsigned rest = node.patches; rest != 0; rest &= rest - 1) {
-            const unsigned next = __ffs(rest) - 1, rule = __shfl_sync(ALL_LANES, own_rule, next);
-            const LocalPatch& patch = all.patches[node.child[next]];
-            sum.field = sum.field + (rule < RULES ? of_rule(all, patch, rule, at - patch.centre) : near_field(all, patch, at - patch.centre, is_strict));
+        const bool is_small = own.blocks != 0 && own.blocks <= MAX_SMALL_RULE;
+        if (is_small) sum.field = sum.field + of_rule(all, own, lane() / 16, 2);
+        for (unsigned rest = __ballot_sync(ALL_LANES, !is_small) & node.patches; rest != 0; rest &= rest - 1) {
+            const unsigned next = __ffs(rest) - 1;
+            const auto of_next = [next](auto value) { return __shfl_sync(ALL_LANES, value, next); };
+            const FixedRule rule = {{of_next(own.at.x), of_next(own.at.y), of_next(own.at.z)}, of_next(own.first), of_next(own.blocks), of_next(own.stride)};
+            sum.field = sum.field + (rule.blocks != 0 ? of_rule(all, rule, lane(), WARP) : near_field(all, all.patches[node.child[next]], rule.at, is_strict));
         }
         unsigned left = __ballot_sync(ALL_LANES, is_cluster && !is_far);
         while (left == 0 && depth > 0) index = indices[--depth], left = lefts[depth];
@@ -108,7 +137,7 @@ template <class Sum> DEVICE Reading with_images(const Bodies& all, float3 at, Su
 
 // The word of the cell that holds a point, and the point in its coordinates.
 DEVICE unsigned find_cell(const Bodies& all, float3 at, float3& within) {
-    constexpr unsigned GRID = 1u << MAX_CELL_LEVEL, INDEX = (1u << CELL_INDEX_BITS) - 1;
+    constexpr unsigned GRID = 1u << MAX_CELL_LEVEL;
     const float3 low = {CELLS_LOW, CELLS_LOW, all.is_two_d ? 0 : CELLS_LOW}, on_grid = (at - low) * (GRID / CELLS_SIDE);
     const auto is_on_grid = [](float value) { return value >= 0 && value < GRID; };
     if (!(is_on_grid(on_grid.x) && is_on_grid(on_grid.y) && is_on_grid(on_grid.z))) return CELL_DIRECT;
@@ -116,13 +145,13 @@ DEVICE unsigned find_cell(const Bodies& all, float3 at, float3& within) {
     unsigned shift = MAX_CELL_LEVEL, word = __ldg(all.cells);
     while (word >> CELL_INDEX_BITS == CELL_SPLIT) {
         --shift;
-        word = __ldg(all.cells + (word & INDEX) + (key.x >> shift & 1) + 2 * (key.y >> shift & 1) + 4 * (key.z >> shift & 1));
+        word = __ldg(all.cells + (word & CELL_INDEX) + (key.x >> shift & 1) + 2 * (key.y >> shift & 1) + 4 * (key.z >> shift & 1));
     }
     const float half = (1u << shift) * (CELLS_SIDE / 2 / GRID);
     const auto middle = [shift](unsigned key) { return float(2 * (key >> shift) + 1); };
     within = (at - mul_add({middle(key.x), middle(key.y), all.is_two_d ? 0 : middle(key.z)}, half, low)) * (1 / half);
     if (word >> CELL_INDEX_BITS != CELL_CUT) return word;
-    const Cut& cut = all.cuts[word & INDEX];
+    const Cut& cut = all.cuts[word & CELL_INDEX];
     const auto [x, y, z] = within;
     const float height = dot(cut.linear, within, dot(cut.squares, {x * x, y * y, z * z}, dot(cut.products, {y * z, z * x, x * y}, cut.constant)));
     return fabsf(height) > cut.margin ? cut.sides[height < 0] : CELL_DIRECT;
@@ -130,8 +159,10 @@ DEVICE unsigned find_cell(const Bodies& all, float3 at, float3& within) {
 
 // Adds the bodies' field to that of the sources. Every lane of the warp must call it.
 __device__ __noinline__ Reading total_field(const Bodies& all, float3 point, float3 others, bool live) {
-    const float3 at = in_model(all, point);
+    float3 at = in_model(all, point);
     if (dot(at, all.half_space.normal) < all.half_space.height) others = others + all.half_space.field;
+    const float side = all.is_folded ? copysignf(1, at.z) : 1;
+    at.z *= side, others.z *= side;
     const PatchNode& root = all.nodes[0];
     Reading own = {};
     bool is_waiting = live && root.clusters != 0;
@@ -140,12 +171,14 @@ __device__ __noinline__ Reading total_field(const Bodies& all, float3 point, flo
         const unsigned word = find_cell(all, at, within);
         const auto is_far = [&](float3 from) { return length(from - of_child(root.centre, 0)) > root.reach[1][0][0]; };
         if (word >> CELL_INDEX_BITS == CELL_FIT) {
-            const float* terms = all.fits + size_t(word & ((1u << CELL_INDEX_BITS) - 1)) * TERMS;
+            const float* terms = all.fits + size_t(word & CELL_INDEX) * TERMS;
             const float4 found = expand(all.is_two_d, terms, within);
             own.field = mul_add(within, __ldg(terms), {found.x, found.y, found.z}), is_waiting = false;
         } else if (is_far(at) && (all.mirror.end == 0 || is_far(mirrored(all.mirror, at)))) {
             own = with_images(all, at, [&](float3 from) { return of_multipole(all, root, 0, from - of_child(root.centre, 0)); });
             is_waiting = false;
+        } else if (all.edge_count != 0) {
+            is_waiting = !read_edge_cell(all, at, own.field);
         }
     }
     // A sum whose terms cancel is done again, strictly. A team's lanes all ask for the same point.
@@ -163,7 +196,7 @@ __device__ __noinline__ Reading total_field(const Bodies& all, float3 point, flo
         is_strict = true;
     }
     float3 field = mul_add(own.field, all.field_scale, others);
-    if (all.is_mirrored && at.z == 0) field.z = 0;
+    field.z = all.is_mirrored && at.z == 0 ? 0 : field.z * side;
     return {field, own.terms * all.field_scale};
 }
 

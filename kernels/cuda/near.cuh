@@ -28,7 +28,7 @@ struct SinhMap {
 
     // The change of the graded parameter at `u`, and its derivative.
     DEVICE float2 at(float u) const {
-        const float rising = expf(u), falling = 1 / rising;
+        const float rising = __expf(u), falling = 1 / rising;
         return {fmaf(rising - falling, height / 2, centre), (rising + falling) * (height / 2)};
     }
 };
@@ -160,7 +160,7 @@ __device__ __noinline__ float3 along_row(const Bodies& all, const LocalPatch& pa
         for (unsigned delta = WARP / 2; delta > 0; delta /= 2) longest = fmaxf(longest, __shfl_xor_sync(ALL_LANES, longest, delta));
         const unsigned wanted = unsigned(ROW_NODES + longest * difficulty * ROW_NODES_PER_LENGTH) + max(patch.terms_u, patch.terms_s) / 3;
         const unsigned count = min(wanted + wanted % 2, MAX_GAUSS_NODES);
-#pragma unroll 1
+#pragma unroll 2
         for (unsigned index = 0; index < count; ++index) {
             const float2 node = gauss_node(all, count, index), mapped = map.at(fmaf(length, node.x, low));
             const float along = axis.shift(mapped.x), weight = mapped.y * (length * node.y);
@@ -203,7 +203,7 @@ __device__ __noinline__ float3 near_field(const Bodies& all, const LocalPatch& p
 #pragma unroll 1
         for (unsigned row = patch.terms_v; row-- > 0;) {
             float3 value = {};
-#pragma unroll 1
+#pragma unroll 4
             for (unsigned power = patch.terms_u; power-- > 0;) value = mul_add(value, inner.plain(), coefficient(all, patch, row, power));
             quotient = mul_add(quotient, v, column), column = mul_add(column, outer.plain(), value);
         }

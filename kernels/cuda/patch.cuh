@@ -36,12 +36,14 @@ struct Jet {
 };
 
 DEVICE Jet jet_at(const Bodies& all, const LocalPatch& patch, float2 at) {
+    // At the centre, only the first few coefficients count.
+    const unsigned most = at.x == 0 && at.y == 0 ? 3 : MAX_PATCH_TERMS;
     Jet jet = {};
 #pragma unroll 1
-    for (unsigned row = patch.terms_v; row-- > 0;) {
+    for (unsigned row = min(patch.terms_v, most); row-- > 0;) {
         float3 value = {}, slope = {}, bend = {};
-#pragma unroll 1
-        for (unsigned power = patch.terms_u; power-- > 0;) {
+#pragma unroll 4
+        for (unsigned power = min(patch.terms_u, most); power-- > 0;) {
             bend = mul_add(bend, at.x, slope), slope = mul_add(slope, at.x, value);
             value = mul_add(value, at.x, coefficient(all, patch, row, power));
         }
@@ -60,8 +62,9 @@ struct Foot {
     float3 offset, u, v;
 };
 
-__device__ __noinline__ Foot foot_on(const Bodies& all, const LocalPatch& patch, float3 target) {
+__device__ __noinline__ Foot foot_on(const Bodies& all, const LocalPatch& patch, float3 target, bool is_rough = false) {
     constexpr float INSIDE = 1 - 1e-6f;
+    const float max_step = is_rough ? 0.3f : 0.03f, max_miss = is_rough ? 1e-2f : 1e-4f;
     float2 uv = {0, 0};
 #pragma unroll 1
     for (int rounds = 1;; ++rounds) {
@@ -78,8 +81,8 @@ __device__ __noinline__ Foot foot_on(const Bodies& all, const LocalPatch& patch,
         uv = {uv.x + along_u, uv.y + along_v};
         const float3 second = jet.uu * (along_u * along_u / 2) + jet.uv * (along_u * along_v) + jet.vv * (along_v * along_v / 2);
         const float3 offset = jet.u * along_u + jet.v * along_v + second - away;
-        const bool is_close = fmaxf(fabsf(along_u), fabsf(along_v)) < 0.03f || patch.terms_u * patch.terms_v <= 4;
-        if ((is_close && dot(second, second) <= 1e-4f * dot(offset, offset) + 1e-15f) || rounds == 8) return {uv, offset, jet.u, jet.v};
+        const bool is_close = fmaxf(fabsf(along_u), fabsf(along_v)) < max_step || patch.terms_u * patch.terms_v <= 4;
+        if ((is_close && dot(second, second) <= max_miss * dot(offset, offset) + 1e-15f) || rounds == 8) return {uv, offset, jet.u, jet.v};
     }
 }
 
@@ -97,7 +100,7 @@ struct Found {
 // model of the ray's height, so a ray that grazes finds the first of its two crossings.
 DEVICE float hit_on(const Bodies& all, const LocalPatch& patch, float3 origin, float3 direction, float run, float3& normal) {
     constexpr float BEYOND = 1.4f;
-    float2 uv = foot_on(all, patch, mul_add(direction, run, origin)).uv;
+    float2 uv = foot_on(all, patch, mul_add(direction, run, origin), true).uv;
 #pragma unroll 1
     for (int round = 0; round < 6; ++round) {
         const Jet jet = jet_at(all, patch, uv);
@@ -174,7 +177,7 @@ __device__ __noinline__ Found nearest(const Bodies& all, unsigned root, unsigned
             const float3 own = from_box(node, child, at) * -1;
             found.offset = of_child(node.axes[0], child) * own.x + of_child(node.axes[1], child) * own.y + of_child(node.axes[2], child) * own.z;
         } else {
-            const Foot foot = foot_on(all, *found.patch, at - found.patch->centre);
+            const Foot foot = foot_on(all, *found.patch, at - found.patch->centre, is_rough);
             found.offset = foot.offset, found.normal = normalize(cross(normalize(foot.u), foot.v));
         }
         // Of the faces that meet at an edge, the one that is seen most squarely tells the side.

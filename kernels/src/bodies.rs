@@ -50,6 +50,7 @@ shared! {
 
         /// A cell's word holds its kind above this many bits of an index.
         CELL_INDEX_BITS: u32 = 29;
+        CELL_INDEX: u32 = (1 << CELL_INDEX_BITS) - 1;
         /// The kinds of cell: one that is summed directly, one with children, one with an
         /// expansion, one that a face cuts in two, and one with no field.
         CELL_DIRECT: u32 = 0;
@@ -61,6 +62,21 @@ shared! {
         CELLS_SIDE: f32 = 16.0;
         CELLS_LOW: f32 = -8.0 + 43690.0 / 131_072.0;
         MAX_CELL_LEVEL: u32 = 18;
+
+        /// The most edges that have cells, and the most sectors round one.
+        MAX_EDGES: usize = 128;
+        MAX_SECTORS: usize = 5;
+        /// The total degree of the polynomial in such a cell, and its terms.
+        EDGE_DEGREE: usize = 6;
+        EDGE_TERMS: usize = (EDGE_DEGREE + 1) * (EDGE_DEGREE + 2) * (EDGE_DEGREE + 3) / 6;
+        /// An edge's chart starts this far from it and from its ends, and stops where w is this.
+        MIN_EDGE_DISTANCE: f32 = 4e-5;
+        MIN_END_DISTANCE: f32 = 5e-4;
+        MAX_TANGENT: f32 = 2.0;
+        /// In choosing the nearest edge, the squared distance past its end counts for this much.
+        PAST_END_WEIGHT: f32 = 1.1;
+        /// This near the face between two sectors, the side is in doubt.
+        SECTOR_MARGIN: f32 = 2.2e-6;
 
         /// A step covers this fraction of the way to the surface that it is aimed at.
         SURFACE_APPROACH: f32 = 0.96;
@@ -169,6 +185,25 @@ shared! {
         sides: [u32; 2],
     }
 
+    /// A straight or circular edge, with the chart that its cells lie in.
+    struct SharpEdge {
+        /// Its middle, or its circle's centre.
+        origin: [f32; 3],
+        /// One of these is zero.
+        half_length: f32,
+        radius: f32,
+        /// The last runs along it, or is its circle's axis.
+        axes: [[f32; 3]; 3],
+        /// The chart's greatest distance from the edge, and its greatest τ.
+        reach: f32,
+        max_along: f32,
+        /// The sides of its sectors, in rising order round a whole turn.
+        angles: [f32; MAX_SECTORS + 1],
+        sectors: u32,
+        /// The word of its first sector.
+        first_cell: u32,
+    }
+
     /// A ground plane, in which everything has an image.
     struct Mirror {
         normal: [f32; 3],
@@ -201,6 +236,12 @@ shared! {
         cuts: Ptr<Cut>,
         /// An expansion for each fitted cell, with the field's divergence as its first term.
         fits: Ptr<f32>,
+        edges: Ptr<SharpEdge>,
+        edge_cells: Ptr<u32>,
+        edge_fits: Ptr<f32>,
+        edge_count: u32,
+        /// Whether the field is read at |z|, and mirrored.
+        is_folded: u32,
         volume_count: u32,
         is_two_d: u32,
         /// Whether the scene is its own mirror image in z = 0.
@@ -209,5 +250,13 @@ shared! {
         field_scale: f32,
         mirror: Mirror,
         half_space: HalfSpace,
+    }
+
+    /// The arguments of `sum_panels`.
+    struct PanelSums {
+        bodies: Ptr<Bodies>,
+        /// Each has a 1 last if its sum must be strict, and becomes its field and the size of the terms.
+        points: Ptr<[f32; 4]>,
+        count: u64,
     }
 }

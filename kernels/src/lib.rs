@@ -33,6 +33,7 @@ pub mod ptx {
     /// For a field on a grid.
     pub static TRACE_GRID: &str = include_str!("../ptx/trace_grid.ptx");
     pub static PACK: &str = include_str!("../ptx/pack.ptx");
+    pub static PANEL_SUMS: &str = include_str!("../ptx/panel_sums.ptx");
     pub static POISSON: &str = include_str!("../ptx/poisson.ptx");
     pub static SORT: &str = include_str!("../ptx/sort.ptx");
     pub static TREE: &str = include_str!("../ptx/tree.ptx");

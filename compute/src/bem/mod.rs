@@ -57,7 +57,7 @@ pub use capacitance::grounded;
 pub(crate) use domain::{Domain, Plane, Sources};
 pub(crate) use element::{Element, LOG_RADIUS};
 pub use estimate::Estimate;
-pub(crate) use fast::{CellReader, Cells, Demand, GAUSS, LocalSample, PatchTree};
+pub(crate) use fast::{CellReader, Cells, Demand, DeviceSums, GAUSS, LocalSample, PatchTree};
 pub(crate) use layer::Layer;
 pub(crate) use panel::{Panel, SurfaceNode};
 pub use response::{ConductorReading, Location, Response};

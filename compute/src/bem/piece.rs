@@ -83,8 +83,7 @@ impl GradedPatch {
     /// With the size of the last terms of its position, along each parameter.
     fn piece(self: &Arc<Self>, low: DVec2, high: DVec2, order: [usize; 2]) -> (Piece, DVec2) {
         let within = |low: DVec2, high: DVec2, uv: DVec2| low + (high - low) * (uv + 1.0) / 2.0;
-        let point =
-            |own: DVec2| (self.patch.point(own.x, own.y) - self.frame.centre) / self.frame.scale;
+        let point = |own: DVec2| self.point(own);
         let (from, to) = (self.map(low), self.map(high));
         let plain = Chebyshev::interpolating(self.is_curve, |uv| point(within(from, to, uv)));
         let is_graded = (0..4).any(|side| self.gradings[side / 2].is_graded(side % 2));
@@ -120,6 +119,11 @@ impl GradedPatch {
             order,
         };
         (piece, DVec2::new(last(0), last(1)))
+    }
+
+    /// In local coordinates, from the patch's own parameters.
+    fn point(&self, own: DVec2) -> DVec3 {
+        (self.patch.point(own.x, own.y) - self.frame.centre) / self.frame.scale
     }
 
     /// The patch's own parameters, from its graded ones.
@@ -184,6 +188,15 @@ impl Piece {
     /// Whether its parameters are graded towards one of those sides.
     pub fn is_graded_at(&self, side: usize) -> bool {
         self.sides()[side] != Side::Smooth && self.patch.gradings[side / 2].is_graded(side % 2)
+    }
+
+    /// Five points from end to end of each side of its patch towards which it is graded.
+    pub fn sharp_sides(&self) -> impl Iterator<Item = [DVec3; 5]> {
+        (0..4).filter(|&side| self.is_graded_at(side)).map(|side| {
+            let at = |along| DVec2::splat(along).with_x((side % 2) as f64);
+            let marks = [0.0, 0.25, 0.5, 0.75, 1.0].map(at);
+            marks.map(|at| self.patch.point(if side < 2 { at } else { DVec2::new(at.y, at.x) }))
+        })
     }
 
     /// Whether its parameters are graded towards a side that another face shares.

@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, DVec3};
+use kernels::bodies::SharpEdge;
 
 use super::domain::{Domain, Plane};
 use super::element::Element;
 use super::estimate::Estimate;
+use super::fast::edges_through;
 use super::layer::Layer;
 use super::local_bodies::LocalBodies;
 use super::problem::EXACT_DIGITS;
@@ -115,6 +117,12 @@ impl Response {
             let made = LocalBodies::new(&self.layer);
             self.local.get_or_init(|| made)
         })
+    }
+
+    /// The edges round which lines may have cells of their own. There are none in `2d`.
+    pub(crate) fn sharp_edges(&self) -> Vec<SharpEdge> {
+        let pieces = self.layer.pieces().iter().filter(|_| !self.domain.is_two_d());
+        edges_through(pieces.flat_map(|piece| piece.sharp_sides()))
     }
 
     pub(crate) fn ground_plane(&self) -> Option<Plane> {

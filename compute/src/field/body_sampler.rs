@@ -48,7 +48,10 @@ pub(super) fn cells(
         capacity: MAX_CELLS,
         tolerance: TOLERANCE,
         is_for_lines: false,
+        is_folded: false,
+        edges: &[],
         others: &others,
+        device: None,
     };
     Cells::new(&bodies.tree, demand, &|| false)
 }

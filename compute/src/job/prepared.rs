@@ -81,6 +81,7 @@ impl Job {
             lines: range.len() as u64,
             two_d: charges.is_two_d(),
             extended: field.is_extended(),
+            has_bodies: field.response().is_some(),
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes)
                 + field.grid_field().map_or(0, |grid| grid.kept_bytes()),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)

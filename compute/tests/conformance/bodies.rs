@@ -1,5 +1,6 @@
 //! Lines among conductors and dielectrics.
 
+use fluxline_compute::field::{Accuracy, Field};
 use fluxline_compute::lines::End::{self, Source};
 use fluxline_compute::lines::LineField;
 use fluxline_compute::scene::SourceId;
@@ -215,6 +216,48 @@ pub fn a_large_job_has_the_lines_of_a_small_one(backend: Backend) {
         });
         let worst = misses.fold(0.0, f64::max);
         assert!(worst > 0.0 && worst < 2e-3, "{worst}");
+    }
+}
+
+/// A metal box and a disc round a dielectric box. Upright, they are their own mirror image in z = 0.
+fn among_edges(tilt: f64) -> Scene {
+    let mut scene = Scene::new(Model::ThreeD, Vec::new());
+    let plate = Geometry::Box { size: DVec3::new(2.0, 0.3, 2.0) };
+    scene.bodies.conductors = vec![
+        conductor(plate, DVec3::Y * 0.8, BoundaryCondition::Fixed(2.0)),
+        conductor(Geometry::Disc { radius: 1.0 }, DVec3::Y * -0.7, BoundaryCondition::Fixed(-1.0)),
+    ];
+    let mut solid = Solid::new(Geometry::Box { size: DVec3::new(1.0, 0.6, 1.2) }, DVec3::X * 0.7);
+    solid.rotation = DVec3::new(tilt, 2.0 * tilt, 10.0);
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 3.0 });
+    scene
+}
+
+/// They read the cells round straight and circular edges.
+pub fn many_lines_follow_the_field_beside_sharp_edges(backend: Backend) {
+    let count = if backend == Backend::Cuda { 200_000 } else { 20_000 };
+    for scene in [0.0, 12.0].map(among_edges) {
+        let field = Field::new(scene.clone().into()).unwrap();
+        let lines = automatic(backend, scene, Seeding::with_total(count));
+        // The one null lies far under the disc.
+        let is_lost = |line: &TracedLine| {
+            line.sink == End::GaveUp || line.sink == End::Null && line.last().y > -5.0
+        };
+        assert!(!lines.iter().any(is_lost));
+        let mut degrees = Vec::new();
+        for line in lines.iter().step_by(count / 400) {
+            // A probe takes the last few to lie on the metal.
+            let is_off_metal = |(at, _): &(DVec3, _)| at.distance(line.last()) > 1e-3;
+            let knots = line.points().into_iter().zip(&line.knots).filter(is_off_metal);
+            degrees.extend(knots.map(|(at, knot)| {
+                let exact = field.sampler(Accuracy::Exact).at(at).unwrap().field;
+                (exact.angle_between(knot.tangent().as_dvec3()).to_degrees(), at)
+            }));
+        }
+        degrees.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let [usual, high, worst] =
+            [0.9, 0.995, 1.0].map(|it| degrees[((degrees.len() - 1) as f64 * it) as usize]);
+        assert!(usual.0 < 0.1 && high.0 < 0.5 && worst.0 < 2.0, "{usual:?} {high:?} {worst:?}");
     }
 }
 

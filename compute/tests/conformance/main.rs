@@ -130,7 +130,8 @@ on_every_backend! {
         a_given_potential_round_an_ion_shows_its_salt;
     @runs_only
     bodies:
-        a_large_job_has_the_lines_of_a_small_one;
+        a_large_job_has_the_lines_of_a_small_one,
+        many_lines_follow_the_field_beside_sharp_edges;
     solvent:
         an_ion_has_the_debye_huckel_field_and_borns_energy,
         a_shallow_charge_follows_kirkwoods_series,

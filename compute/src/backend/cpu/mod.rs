@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use fearless_simd::dispatch;
-use kernels::trace::{END_UNFINISHED, LineSummary};
+use kernels::trace::{END_UNFINISHED, LineSummary, MAX_STEPS};
 pub(crate) use model::MODEL;
 pub(super) use properties::{properties, properties_with_name};
 use rayon::prelude::*;
@@ -97,7 +97,7 @@ impl Backend for CpuBackend {
             }
             charges.correct(&job.tree);
         }
-        *cells = job.cells(SUMS_PER_FIT, &abandon);
+        *cells = job.cells(SUMS_PER_FIT, None, &abandon);
         Ok(!abandoned.is_cancelled())
     }
 
@@ -122,7 +122,11 @@ impl Memory {
     fn pass(&mut self, shared: &SharedJob, seeds: Range<usize>) -> Result<Option<PassResult>> {
         let (job, cancel, began) = (&*shared.job, &shared.cancel, shared.now());
         let chunk_lines = seeds.len().div_ceil(2 * rayon::current_num_threads());
-        let chunk_lines = chunk_lines.clamp(LANES, MAX_CHUNK_LINES);
+        // Panels are summed for one lane at a time, so among bodies a few lines are spread over the
+        // threads, as far as each chunk's part of the log still holds the longest line.
+        let min_lines = (MAX_STEPS as usize * seeds.len()).div_ceil(self.log.len());
+        let min_lines = if job.workload.has_bodies { min_lines.clamp(1, LANES) } else { LANES };
+        let chunk_lines = chunk_lines.clamp(min_lines, MAX_CHUNK_LINES);
         let (log_len, mut log) = (self.log.len(), &mut self.log[..]);
         let chunk_of = |(records, first_seed): (_, usize)| {
             let records: &mut [LineRecord] = records;

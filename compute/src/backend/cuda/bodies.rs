@@ -9,22 +9,25 @@ use kernels::layout::Ptr;
 use crate::bem::{Cells, GAUSS};
 use crate::job::Job;
 
-/// How many direct sums on the device take as long as one fit on the host.
-pub(super) const SUMS_PER_FIT: f64 = 1500.0;
+/// How many of the tracer's direct sums take as long as one fit.
+pub(super) const SUMS_PER_FIT: f64 = 120.0;
 const ALIGNMENT: usize = 256;
+const ROUNDING: usize = 1 << 20;
 
 /// The arrays of one allocation, each with its offset in bytes. The header is at the start.
 pub(super) struct Upload<'a> {
     base: Ptr<u8>,
-    end: usize,
+    pub end: usize,
     pub parts: Vec<(usize, Cow<'a, [u8]>)>,
 }
 
 /// What the job's bodies take on the device, with as many cells as it may have.
 pub(super) fn planned_bytes(job: &Job) -> u64 {
     let without_cells = pack(job, &Cells::default(), Ptr::NULL).map(|upload| upload.end);
-    let cells = Cells::max_bytes(job.cell_capacity(SUMS_PER_FIT)) + 3 * ALIGNMENT;
-    without_cells.map_or(0, |bytes| (bytes + cells) as u64)
+    let cells = Cells::max_bytes(job.cell_capacity(SUMS_PER_FIT)) + 6 * ALIGNMENT;
+    // The size is rounded up, so that the moves of a drag have one plan and keep its buffers.
+    let rounded = |bytes: usize| bytes.next_multiple_of(ROUNDING);
+    without_cells.map_or(0, |bytes| rounded(bytes + cells) as u64)
 }
 
 /// The job's solved bodies, if it has any, for device memory at `base`.
@@ -49,6 +52,11 @@ pub(super) fn pack<'a>(job: &'a Job, cells: &'a Cells, base: Ptr<u8>) -> Option<
         cells: upload.borrow(&cells.words),
         cuts: upload.borrow(&cells.cuts),
         fits: upload.borrow(&cells.fits).cast(),
+        edges: upload.borrow(&cells.round_edges.edges),
+        edge_cells: upload.borrow(&cells.round_edges.words),
+        edge_fits: upload.borrow(&cells.round_edges.fits).cast(),
+        edge_count: cells.round_edges.edges.len() as u32,
+        is_folded: cells.is_folded.into(),
         volume_count: tree.volumes.len() as u32,
         is_two_d: tree.is_two_d.into(),
         is_mirrored: job.is_mirrored().into(),

@@ -9,6 +9,8 @@ mod model;
 #[cfg(feature = "cuda")]
 mod allocator;
 #[cfg(feature = "cuda")]
+mod cells;
+#[cfg(feature = "cuda")]
 mod driver;
 #[cfg(feature = "cuda")]
 mod grid_field;

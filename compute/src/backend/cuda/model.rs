@@ -34,6 +34,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
         team_sum: |charges| {
             (charges >= MIN_SLICE_SIZE.into()).then_some(charges as f64 * 3.5 + 1e4)
         },
+        max_team_lines_among_bodies: Some(2048),
         tree_setup: 1e9,
         tree_insertion: 4600.0,
         tree_lookup: 110.0,

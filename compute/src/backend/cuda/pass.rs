@@ -107,7 +107,7 @@ impl<'a> Kernels<'a> {
             return (LaunchConfig::new(blocks.min(lines.div_ceil(BLOCK)), BLOCK), 1);
         }
         let teams = lines.min(self.plan.capacity.teams as u32);
-        let slices = self.shared.source_count.div_ceil(MIN_SLICE_SIZE).min(MAX_SLICES);
+        let slices = self.shared.source_count.div_ceil(MIN_SLICE_SIZE).clamp(1, MAX_SLICES);
         let blocks = BLOCKS_PER_SM * self.gpu.multiprocessors();
         let largest = if self.gpu.has_cooperative_launch { slices.div_ceil(BLOCK / 32) } else { 1 };
         let team_size = (blocks / teams).clamp(1, largest);

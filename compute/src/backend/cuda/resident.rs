@@ -5,8 +5,8 @@ use std::sync::{Arc, Weak};
 use kernels::trace::Source;
 
 use super::allocator::{Allocator, ptr_or_null};
-use super::bodies::{self, SUMS_PER_FIT};
-use super::driver::{DeviceMemory, Stream};
+use super::cells::load_bodies;
+use super::driver::{CudaDevice, DeviceMemory, Stream};
 use super::tree::Tree;
 use crate::cancel::Cancel;
 use crate::device::Result;
@@ -43,14 +43,12 @@ impl Resident {
         })
     }
 
-    pub fn load(&mut self, job: &Job, cancel: &Cancel) -> Result {
+    pub fn load(&mut self, gpu: &CudaDevice, job: &Job, cancel: &Cancel) -> Result {
         if let Some(memory) = &self.shapes {
             self.stream.upload(memory.ptr(), &job.shapes)?;
         }
-        let (base, cells) =
-            (ptr_or_null(&self.bodies), job.cells(SUMS_PER_FIT, &|| cancel.is_cancelled()));
-        for (offset, bytes) in bodies::pack(job, &cells, base).into_iter().flat_map(|it| it.parts) {
-            self.stream.upload(base.offset(offset), &bytes)?;
+        if let Some(memory) = &self.bodies {
+            load_bodies(gpu, &self.stream, memory, job, cancel)?;
         }
         super::grid_field::upload(&self.stream, job, ptr_or_null(&self.bodies))?;
         let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);

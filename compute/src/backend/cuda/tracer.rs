@@ -32,9 +32,11 @@ pub(crate) fn open_with(ordinal: u32, launch_cycles: u32) -> Result<Box<dyn Back
 /// on a machine, which takes seconds.
 pub(crate) fn load_kernels(ordinal: u32) -> Result {
     let gpu = CudaDevice::open(ordinal)?;
-    let common = [plain_module(&gpu), ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON];
-    let mut modules =
-        common.into_iter().chain([ptx::TRACE_SHAPES[0], ptx::TRACE_BODIES[0], ptx::TRACE_GRID]);
+    let common =
+        [plain_module(&gpu), ptx::PACK, ptx::SORT, ptx::TREE, ptx::POISSON, ptx::PANEL_SUMS];
+    let extended =
+        [ptx::TRACE_SHAPES[0], ptx::TRACE_BODIES[0], ptx::TRACE_BODIES[1], ptx::TRACE_GRID];
+    let mut modules = common.into_iter().chain(extended);
     modules.try_for_each(|module| gpu.module(module).map(drop))
 }
 
@@ -69,7 +71,9 @@ impl Backend for CudaBackend {
 
     fn load(&mut self, shared: &SharedJob) -> Result<bool> {
         let (resident, _) = self.memory.as_mut().expect("a worker allocates first");
-        resident.load(&shared.job, &shared.cancel).map(|()| !shared.cancel.is_cancelled())
+        resident
+            .load(&self.gpu, &shared.job, &shared.cancel)
+            .map(|()| !shared.cancel.is_cancelled())
     }
 
     fn trace(&mut self, passes: &mut PassQueue, sink: BatchSink) -> Result {

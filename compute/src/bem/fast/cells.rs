@@ -5,16 +5,16 @@ use fearless_simd::prelude::*;
 use glam::{UVec3, Vec3A};
 use kernels::bodies::*;
 use kernels::far_field::TERMS;
-use rayon::prelude::*;
 
+use super::edges::{EdgeCells, EdgeFitter, EdgeReader, MIN_WORTH, WORDS_PER_FIT};
 use super::expansion::{Expansions, evaluate};
-use super::fit::{Content, Fitter, Region, height};
+use super::fit::{Content, Region, height};
 use super::kernel::Sums;
+use super::sampling::{DeviceSums, Fitter};
 use super::tree::PatchTree;
 use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, splat};
 
 const GRID: f32 = (1 << MAX_CELL_LEVEL) as f32;
-const INDEX: u32 = (1 << CELL_INDEX_BITS) - 1;
 /// A cell is split if it repays this many fits.
 const FITS_TO_SPLIT: f32 = 3.0;
 /// The points are a sparse sample, so this much of a cell's demand is spread evenly over its parts.
@@ -32,8 +32,14 @@ pub(crate) struct Demand<'a> {
     pub tolerance: f32,
     /// Whether the field should carry on into metal, as lines need it to.
     pub is_for_lines: bool,
+    /// Whether the field is its own mirror image in z = 0, so that cells on one side serve both.
+    pub is_folded: bool,
+    /// Those that may have cells of their own, which give no potential.
+    pub edges: &'a [SharpEdge],
     /// The rest of the field at a point, in the patches' unit.
     pub others: &'a (dyn Fn(Vec3A) -> Vec3A + Sync),
+    /// What does the sums in place of the CPU, for lines.
+    pub device: Option<DeviceSums<'a>>,
 }
 
 #[derive(Debug)]
@@ -42,6 +48,10 @@ pub(crate) struct Cells {
     pub cuts: Vec<Cut>,
     pub fits: Vec<[f32; TERMS]>,
     potentials: Vec<f32>,
+    /// For points that have no fit in the octree.
+    pub round_edges: EdgeCells,
+    /// Whether they must be read at |z|.
+    pub is_folded: bool,
 }
 
 /// A cell that is still to be fitted or split.
@@ -55,43 +65,70 @@ struct Task {
 impl Default for Cells {
     /// Every point is summed directly.
     fn default() -> Self {
-        Self { words: vec![CELL_DIRECT], cuts: vec![], fits: vec![], potentials: vec![] }
+        Self {
+            words: vec![CELL_DIRECT],
+            cuts: vec![],
+            fits: vec![],
+            potentials: vec![],
+            round_edges: EdgeCells::default(),
+            is_folded: false,
+        }
     }
 }
 
 impl Cells {
     /// The most that a device's copy takes.
     pub fn max_bytes(capacity: usize) -> usize {
+        let of_edges = size_of::<[(SharpEdge, [u32; MAX_SECTORS]); MAX_EDGES]>();
         capacity * (size_of::<[u32; 8]>() + size_of::<Cut>() + size_of::<[f32; TERMS]>())
+            + edge_capacity(capacity) * size_of::<([u32; WORDS_PER_FIT], [[f32; 3]; EDGE_TERMS])>()
+            + if capacity > 0 { of_edges } else { 0 }
     }
 
     /// Level by level, until `abandon` says to stop.
     pub fn new(tree: &PatchTree, demand: Demand, abandon: &(dyn Fn() -> bool + Sync)) -> Self {
-        let (mut cells, mut half) = (Self::default(), CELLS_SIDE / 2.0);
-        let Demand { mut points, worth, capacity, tolerance, is_for_lines, others } = demand;
-        let (fitter, axes) = (Fitter { tree, tolerance, others }, tree.axes());
+        let Demand { mut points, worth, capacity, is_for_lines, is_folded, edges, .. } = demand;
+        let Demand { tolerance, others, device, .. } = demand;
+        let fitter = Fitter { tree, tolerance, with_potential: !is_for_lines, others, device };
+        let (mut cells, mut half) = (Self { is_folded, ..Self::default() }, CELLS_SIDE / 2.0);
+        if is_folded {
+            points.iter_mut().for_each(|at| at.z = at.z.abs());
+        }
+        let axes = tree.axes();
         let centre = axes * (CELLS_LOW + half);
         let (middle, reach) = (tree.nodes[0].centre.map(|it| it[0]), tree.nodes[0].reach[1][0][0]);
         points.retain(|at| {
             (*at - centre).abs().max_element() < half && at.distance(middle.into()) <= reach
         });
+        let of_edges = EdgeFitter {
+            fitter: &fitter,
+            worth,
+            capacity: edge_capacity(capacity),
+            is_folded,
+            abandon,
+        };
+        cells.round_edges = of_edges.cells(edges, &mut points);
         let mut tasks = vec![Task { word: 0, centre, worth: points.len() as f32 * worth, points }];
         for level in 0..=MAX_CELL_LEVEL {
             let is_above =
                 |at: Vec3A| at.dot(tree.mirror.normal.into()) + 1.75 * half > tree.mirror.height;
+            tasks.retain(|task| !is_folded || task.centre.z + half > 0.0);
             tasks.retain(|task| {
                 task.worth >= 1.0 && (tree.mirror.end == 0 || is_above(task.centre))
             });
-            let outcome = |task: &Task| {
-                let content = if abandon() {
-                    Some(Content::Whole(Region::Direct))
-                } else {
-                    fitter.cell(task.centre, half)
-                };
-                let splits = task.worth >= FITS_TO_SPLIT && level < MAX_CELL_LEVEL;
-                content.ok_or_else(|| splits.then(|| split(task, half, axes, worth)))
+            let prepare = |task: usize| {
+                let layout =
+                    (!abandon()).then(|| fitter.layout(tasks[task].centre, half)).flatten();
+                let places = layout.as_ref().map(|it| it.places(tasks[task].centre, half));
+                ((&tasks[task], layout), places.unwrap_or_default())
             };
-            let outcomes: Vec<_> = tasks.par_iter().map(outcome).collect();
+            let finish = |(task, layout): (&Task, Option<_>), sums| {
+                let splits = task.worth >= FITS_TO_SPLIT && level < MAX_CELL_LEVEL;
+                let content = layout.and_then(|layout| fitter.content(layout, half, sums));
+                content
+                    .ok_or_else(|| (splits && !abandon()).then(|| split(task, half, axes, worth)))
+            };
+            let outcomes = fitter.fit_all((0..tasks.len()).collect(), prepare, finish);
             let mut next = Vec::new();
             for (task, outcome) in tasks.iter().zip(outcomes) {
                 cells.words[task.word] = match outcome {
@@ -137,6 +174,11 @@ impl Cells {
     }
 }
 
+/// The most fits round edges. They have several times the samples and the terms of any other.
+fn edge_capacity(capacity: usize) -> usize {
+    (capacity as f32 / (2.0 * MIN_WORTH)) as usize
+}
+
 fn split(task: &Task, half: f32, axes: Vec3A, worth: f32) -> Vec<Task> {
     let count = if axes.z == 0.0 { 4 } else { 8 };
     let child = |word: usize| {
@@ -164,6 +206,7 @@ pub(crate) struct CellReader<'a> {
     /// Each lane's last leaf: a point in it on the finest grid, the bits that vary within it, and
     /// its word.
     leaves: [(UVec3, u32, u32); LANES],
+    round_edges: Option<EdgeReader<'a>>,
 }
 
 /// What the patches give at sixteen points.
@@ -179,7 +222,8 @@ pub(crate) struct Readings<S: Simd> {
 impl<'a> CellReader<'a> {
     pub fn new(tree: &'a PatchTree, cells: &'a Cells) -> Self {
         let (terms, leaves) = (bytemuck::zeroed_box(), [(UVec3::MAX, 0, CELL_DIRECT); LANES]);
-        Self { tree, cells, terms, held: [u32::MAX; LANES], leaves }
+        let round_edges = EdgeReader::new(&cells.round_edges);
+        Self { tree, cells, terms, held: [u32::MAX; LANES], leaves, round_edges }
     }
 
     /// `others` is the rest of the field, in the patches' unit. A map also gets potentials and voids.
@@ -200,7 +244,7 @@ impl<'a> CellReader<'a> {
         for lane in lanes_of(live & !far) {
             let point = Vec3A::from(at.lane(lane)) * axes;
             let (word, within, half) = self.find(lane, point, axes);
-            let index = (word & INDEX) as usize;
+            let index = (word & CELL_INDEX) as usize;
             if word >> CELL_INDEX_BITS == CELL_FIT {
                 if std::mem::replace(&mut self.held[lane], word) != word {
                     let count = if tree.is_two_d { 2 * PLANAR_TERMS } else { TERMS };
@@ -212,10 +256,18 @@ impl<'a> CellReader<'a> {
                 direct.potential[lane] = if is_map { self.cells.potentials[index] } else { 0.0 };
                 continue;
             }
-            let located = match word >> CELL_INDEX_BITS {
-                _ if !is_map => Ok(point),
-                CELL_VOID => Err(index as u32),
-                _ => tree.locate(point),
+            voids[lane] = (is_map && word >> CELL_INDEX_BITS == CELL_VOID).then_some(index as u32);
+        }
+        let mut rest = live & !far & !fitted;
+        if let Some(reader) = self.round_edges.as_mut().filter(|_| rest != 0) {
+            rest &= !reader.read(at, rest, &mut direct.field);
+        }
+        for lane in lanes_of(rest) {
+            let point = Vec3A::from(at.lane(lane)) * axes;
+            let located = match voids[lane] {
+                Some(conductor) => Err(conductor),
+                None if is_map => tree.locate(point),
+                None => Ok(point),
             };
             voids[lane] = located.err();
             if let Ok(point) = located {
@@ -255,7 +307,7 @@ impl<'a> CellReader<'a> {
                 shift -= 1;
                 let octant =
                     (key.x >> shift & 1) + 2 * (key.y >> shift & 1) + 4 * (key.z >> shift & 1);
-                word = self.cells.words[((word & INDEX) + octant) as usize];
+                word = self.cells.words[((word & CELL_INDEX) + octant) as usize];
             }
             self.leaves[lane] = (key, shift, word);
         }
@@ -263,7 +315,7 @@ impl<'a> CellReader<'a> {
         let centre = ((key >> shift).as_vec3a() * 2.0 + 1.0) * half + CELLS_LOW;
         let within = (at - centre) * axes / half;
         if word >> CELL_INDEX_BITS == CELL_CUT {
-            let cut = &self.cells.cuts[(word & INDEX) as usize];
+            let cut = &self.cells.cuts[(word & CELL_INDEX) as usize];
             let height = height(cut, within).0;
             word = if height.abs() > cut.margin {
                 cut.sides[usize::from(height < 0.0)]

@@ -9,13 +9,14 @@ use kernels::far_field::TERMS;
 use super::expansion::{Expansions, degrees, evaluate};
 use super::kernel::sum_of;
 use super::patch::Shape;
+use super::sampling::{Fitter, Sampled};
 use super::search::ON_SURFACE;
-use super::tree::PatchTree;
 use crate::simd::{Floats, LANES, Vectors, simd_level, splat};
 
 /// The batches of sixteen samples in a fit, and its highest degree in 2D, where it has one batch.
 const BATCHES: usize = 3;
 const PLANAR_DEGREE: usize = 10;
+pub(super) const SAMPLES: usize = BATCHES * LANES;
 /// No fit is tried this near a sharp edge, in half sides.
 const EDGE_CLEARANCE: f32 = 1.9;
 /// Nor among more patches than this.
@@ -25,8 +26,6 @@ const MAX_MARGIN: f32 = 2e-3;
 const STANDOFF: f32 = 0.06;
 /// The most that a face may curve, in radians for each half side.
 const MAX_BEND: f32 = 0.5;
-/// The error of a sum that isn't strict, as a fraction of its terms, with room to spare.
-const SUM_ERROR: f32 = 6e-5;
 /// Keeps terms small that the samples on one side of a face say little about.
 const DAMPING: f32 = 1e-8;
 
@@ -51,12 +50,24 @@ pub(super) enum Content {
     Cut(Cut, [Region; 2]),
 }
 
-pub(super) struct Fitter<'a> {
-    pub tree: &'a PatchTree,
-    /// The error allowed, as a fraction of the total field.
-    pub tolerance: f32,
-    /// The rest of the field at a point.
-    pub others: &'a (dyn Fn(Vec3A) -> Vec3A + Sync),
+/// A cell before its sums: any face that cuts it, and each side of that.
+pub(super) struct Layout(Option<Cut>, Vec<Part>);
+
+enum Part {
+    Known(Region),
+    /// Its samples, in the cell's coordinates.
+    Open(Vec<Vec3A>),
+}
+
+impl Layout {
+    /// The points of each fit that it needs.
+    pub fn places(&self, centre: Vec3A, half: f32) -> Vec<Vec<Vec3A>> {
+        let of_part = |part: &Part| match part {
+            Part::Known(_) => None,
+            Part::Open(points) => Some(points.iter().map(|&at| centre + at * half).collect()),
+        };
+        self.1.iter().filter_map(of_part).collect()
+    }
 }
 
 /// A cell's quadric, and its gradient.
@@ -68,8 +79,8 @@ pub(super) fn height(cut: &Cut, at: Vec3A) -> (f32, Vec3A) {
 }
 
 impl Fitter<'_> {
-    /// `None` if the field is too rough for a cell of this size.
-    pub fn cell(&self, centre: Vec3A, half: f32) -> Option<Content> {
+    /// `None` if the field is surely too rough for a cell of this size.
+    pub(super) fn layout(&self, centre: Vec3A, half: f32) -> Option<Layout> {
         let (tree, mut cutting) = (self.tree, Vec::new());
         let diagonal = half * if tree.is_two_d { 1.42 } else { 1.74 };
         for index in tree.within(centre, EDGE_CLEARANCE * half, MAX_PATCHES)? {
@@ -83,7 +94,7 @@ impl Fitter<'_> {
         cutting.sort_by(|a, b| a.2.offset.length().total_cmp(&b.2.offset.length()));
         let points = sample_points(tree.is_two_d);
         let Some(&(shape, at, foot)) = cutting.first() else {
-            return self.region(centre, half, points).map(Content::Whole);
+            return Some(Layout(None, vec![self.part(centre, half, points)?]));
         };
         let mut cut = osculating_quadric(shape, foot.uv, at, half)?;
         for (shape, at, foot) in cutting {
@@ -105,7 +116,7 @@ impl Fitter<'_> {
         cut.margin += 1.2 * ON_SURFACE / half;
         let side = |sign: f32| {
             if points.iter().all(|&point| sign * height(&cut, point).0 < 0.0) {
-                return Some(Region::Direct);
+                return Some(Part::Known(Region::Direct));
             }
             let onto_side = |&(mut point): &Vec3A| {
                 let now = sign * height(&cut, point).0;
@@ -116,32 +127,46 @@ impl Fitter<'_> {
                 }
                 point
             };
-            self.region(centre, half, points.iter().map(onto_side).collect())
+            self.part(centre, half, points.iter().map(onto_side).collect())
         };
-        Some(Content::Cut(cut, [side(1.0)?, side(-1.0)?]))
+        Some(Layout(Some(cut), vec![side(1.0)?, side(-1.0)?]))
     }
 
-    fn region(&self, centre: Vec3A, half: f32, points: Vec<Vec3A>) -> Option<Region> {
-        let place = |k: usize| centre + points[k] * half;
-        if let Err(conductor) = self.tree.locate(place(0)) {
-            return (self.tree.locate(place(points.len() - 1)) == Err(conductor))
-                .then_some(Region::Void(conductor));
-        }
-        let (mut samples, mut strengths, mut is_strict) = (Vec::new(), Vec::new(), false);
-        for k in 0..points.len() {
-            let (mut sample, terms) = self.tree.with_images(place(k), true, is_strict);
-            if k % 5 == 0 {
-                strengths.push((sample.field + (self.others)(place(k))).length());
-            }
-            if k == 0 && terms * SUM_ERROR > self.tolerance * strengths[0] {
-                (sample, is_strict) = (self.tree.with_images(place(k), true, true).0, true);
-            }
-            samples.push(sample);
-        }
+    fn part(&self, centre: Vec3A, half: f32, points: Vec<Vec3A>) -> Option<Part> {
+        let locate = |k: usize| self.tree.locate(centre + points[k] * half);
+        let Err(conductor) = locate(0) else { return Some(Part::Open(points)) };
+        (locate(points.len() - 1) == Err(conductor)).then_some(Part::Known(Region::Void(conductor)))
+    }
+
+    /// `None` if a fit misses its sums.
+    pub(super) fn content(
+        &self,
+        Layout(cut, parts): Layout,
+        half: f32,
+        sums: Vec<Sampled>,
+    ) -> Option<Content> {
+        let mut sums = sums.into_iter();
+        let mut regions = parts.into_iter().map(|part| match part {
+            Part::Known(region) => Some(region),
+            Part::Open(points) => self.region(half, &points, sums.next()?),
+        });
+        let first = regions.next()??;
+        let Some(cut) = cut else { return Some(Content::Whole(first)) };
+        Some(Content::Cut(cut, [first, regions.next()??]))
+    }
+
+    fn region(
+        &self,
+        half: f32,
+        points: &[Vec3A],
+        Sampled { places, samples }: Sampled,
+    ) -> Option<Region> {
+        let total = |k: usize| (samples[k].field + (self.others)(places[k])).length();
+        let strengths: Vec<_> = (0..places.len()).step_by(5).map(total).collect();
         let mean = strengths.iter().sum::<f32>() / strengths.len() as f32;
         let strength = strengths.into_iter().fold(mean, f32::min).max(mean / 4.0);
         let fields: Vec<_> = samples.iter().map(|sample| sample.field / strength).collect();
-        let (terms, values) = dispatch!(simd_level(), simd => self.solve(simd, &points, &fields))?;
+        let (terms, values) = dispatch!(simd_level(), simd => self.solve(simd, points, &fields))?;
         let at_centre =
             samples.iter().zip(values).map(|(it, value)| it.potential + half * strength * value);
         let potential = at_centre.sum::<f32>() / samples.len() as f32;
@@ -236,7 +261,7 @@ fn sample_points(is_two_d: bool) -> Vec<Vec3A> {
     }
     let sign = |bits: usize| if bits & 1 == 1 { 1.0 } else { -1.0 };
     let corners = (0..8).map(|k| Vec3A::new(sign(k), sign(k >> 1), sign(k >> 2)));
-    let (count, mut around) = (BATCHES * LANES - 8, Vec2::X);
+    let (count, mut around) = (SAMPLES - 8, Vec2::X);
     let spiral = (0..count).map(|k| {
         let z = (2 * k + 1) as f32 / count as f32 - 1.0;
         around = around.rotate(Vec2::new(-0.737_368_9, 0.675_490_3));
@@ -253,7 +278,7 @@ fn has_edge_within(shape: Shape, at: Vec3A, distance: f32) -> bool {
         let slope = terms.rfold(0.0, |sum, (power, term)| sum * end + power as f32 * term);
         let (mut low, mut high) = (Vec2::NEG_ONE, Vec2::ONE);
         (low[axis], high[axis]) = (end, end);
-        slope < 1e-3 && shape.foot_within(at, low, high).offset.length() < distance
+        slope < 1e-3 && shape.foot_within(at, low, high, false).offset.length() < distance
     })
 }
 

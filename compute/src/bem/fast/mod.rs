@@ -5,21 +5,26 @@
 //! a near one gets a rule of its own. Where the terms cancel, the sum is done again more strictly.
 //!
 //! A large job first fits *cells*: an octree of harmonic polynomials, each checked against direct
-//! sums, with one on each side of a smooth face. They follow from a sample of the whole job. Beside
-//! edges, and wherever a fit would not repay its cost, points are still summed directly.
+//! sums, with one on each side of a smooth face. They follow from a sample of the whole job. For
+//! lines in space, sharp edges have cells of another kind. Wherever a fit would not repay its cost,
+//! points are still summed directly.
 
 mod cells;
+mod edges;
 mod expansion;
 mod fit;
 mod kernel;
 mod near;
 mod patch;
 mod rules;
+mod sampling;
 mod search;
 mod sum;
 mod tree;
 
 pub(crate) use cells::{CellReader, Cells, Demand};
+pub(crate) use edges::edges_through;
 pub(crate) use kernel::LocalSample;
 pub(crate) use near::GAUSS;
+pub(crate) use sampling::DeviceSums;
 pub(crate) use tree::{PatchSource, PatchTree};

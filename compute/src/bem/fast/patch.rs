@@ -83,15 +83,34 @@ impl Shape<'_> {
         Jet { u, uu: jet.uu * 2.0, vv: jet.vv * 2.0, ..jet }
     }
 
+    /// At the centre, a jet is the first few coefficients.
+    #[inline]
+    fn central_jet(&self) -> Jet {
+        let (terms_u, terms_v) = (self.patch.terms_u as usize, self.patch.terms_v as usize);
+        let term = |u: usize, v: usize| match u < terms_u && v < terms_v {
+            true => vector(&self.position[v * terms_u + u]),
+            false => Vec3A::ZERO,
+        };
+        let u = if terms_u == 1 { Vec3A::NEG_Z } else { term(1, 0) };
+        let (uu, vv) = (term(2, 0) * 2.0, term(0, 2) * 2.0);
+        Jet { at: term(0, 0), u, v: term(0, 1), uu, uv: term(1, 1), vv }
+    }
+
     pub fn foot(&self, target: Vec3A) -> Foot {
-        self.foot_within(target, -INSIDE, INSIDE)
+        self.foot_within(target, -INSIDE, INSIDE, false)
+    }
+
+    /// The same, or if `is_rough` a point that is within a tenth of the distance of that.
+    pub fn foot_or_near(&self, target: Vec3A, is_rough: bool) -> Foot {
+        self.foot_within(target, -INSIDE, INSIDE, is_rough)
     }
 
     /// Newton's method, held within a range of the parameters.
-    pub fn foot_within(&self, target: Vec3A, low: Vec2, high: Vec2) -> Foot {
+    pub fn foot_within(&self, target: Vec3A, low: Vec2, high: Vec2, is_rough: bool) -> Foot {
+        let (max_step, max_miss) = if is_rough { (0.3, 1e-2) } else { (0.03, 1e-4) };
         let (mut uv, mut rounds) = ((low + high) / 2.0, 0);
         loop {
-            let jet = self.jet(uv);
+            let jet = if uv == Vec2::ZERO { self.central_jet() } else { self.jet(uv) };
             let away = target - jet.at;
             let slope = Vec2::new(away.dot(jet.u), away.dot(jet.v));
             let metric = Vec2::new(jet.u.length_squared(), jet.v.length_squared()) + 1e-30;
@@ -109,8 +128,8 @@ impl Shape<'_> {
                 + jet.uv * (along_u * along_v)
                 + jet.vv * (along_v * along_v / 2.0);
             let offset = moved + second - away;
-            let is_close = along_u.abs().max(along_v.abs()) < 0.03 || self.position.len() <= 4;
-            if is_close && second.length_squared() <= 1e-4 * offset.length_squared() + 1e-15
+            let is_close = along_u.abs().max(along_v.abs()) < max_step || self.position.len() <= 4;
+            if is_close && second.length_squared() <= max_miss * offset.length_squared() + 1e-15
                 || rounds == 8
             {
                 return Foot { uv, offset, jet };
@@ -122,7 +141,7 @@ impl Shape<'_> {
     /// Each round solves a quadratic model of the ray's height, so a ray that grazes finds the first
     /// of its two crossings.
     pub fn hit(&self, origin: Vec3A, direction: Vec3A, entry: f32) -> Option<(f32, Vec3A)> {
-        let (mut uv, mut run) = (self.foot(origin + direction * entry).uv, entry);
+        let (mut uv, mut run) = (self.foot_or_near(origin + direction * entry, true).uv, entry);
         for _ in 0..6 {
             let jet = self.jet(uv);
             let (normal, away) = (jet.normal(), origin + direction * run - jet.at);

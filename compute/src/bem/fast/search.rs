@@ -147,7 +147,7 @@ impl PatchTree {
                 };
                 (along(0) + along(1) + along(2) - own, Vec3A::ZERO)
             } else {
-                let foot = shape.foot(own);
+                let foot = shape.foot_or_near(own, is_rough);
                 (foot.offset, foot.jet.normal())
             };
             // Of the faces that meet at an edge, the one that is seen most squarely tells the side.
