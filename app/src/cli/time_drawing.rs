@@ -14,12 +14,16 @@ use crate::editor::background;
 pub struct Args {
     #[command(flatten)]
     job: JobArgs,
+    /// Use the shaders even on a software adapter, where the window would use their CPU versions
+    #[arg(long)]
+    shaders: bool,
 }
 
 pub fn run(args: Args, caller: &Caller) -> Result<()> {
     background::leave_common_pool()?;
     let (document, request) = args.job.open(caller)?;
     let gpu = Gpu::headless()?;
+    let gpu = if args.shaders { gpu.preferring_shaders() } else { gpu };
     let report = benchmark::measure(&gpu, &document, &request)?;
     if args.job.scene.json {
         return print::json(&report);

@@ -99,7 +99,6 @@ impl Gpu {
     }
 
     /// Uses the shaders even on a software adapter.
-    #[cfg(test)]
     pub fn preferring_shaders(self) -> Self {
         Self { prefers_shaders: true, ..self }
     }
