@@ -2,6 +2,7 @@
 
 mod history;
 mod selection;
+mod spare_charges;
 mod state;
 mod transition;
 

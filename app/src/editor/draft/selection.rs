@@ -64,7 +64,11 @@ impl Draft {
     /// Gives each selected object a new position from its index in the selection and its old one.
     pub fn move_selection(&mut self, destination: impl Fn(usize, DVec3) -> DVec3) {
         let mut attachments = self.attachments.take().filter(|_| self.in_gesture);
+        self.finish_transition();
+        let mut spares = std::mem::take(&mut self.spare_charges);
         self.edit_selection(|document, selection| {
+            let moving = selection.iter().filter_map(|object| object.index_in::<Charges>());
+            spares.make_unique(&mut document.scene.charges, moving.collect());
             let attachments =
                 attachments.get_or_insert_with(|| Attachment::all(document, selection));
             for (index, object) in selection.iter().enumerate() {
@@ -72,7 +76,7 @@ impl Draft {
             }
             attachments.iter().for_each(|attachment| attachment.follow(document));
         });
-        self.attachments = attachments;
+        (self.attachments, self.spare_charges) = (attachments, spares);
     }
 
     pub(in crate::editor) fn edit_selection(

@@ -8,6 +8,7 @@ use document::objects::{ObjectId, ObjectKind};
 use document::view::{Camera, Theme};
 
 use super::history::{History, undoable_state};
+use super::spare_charges::SpareCharges;
 use super::transition::Transition;
 
 /// How long a glide waits for its first seeds, in seconds. It then starts with the usual ones.
@@ -25,6 +26,8 @@ pub struct Draft {
     pub(super) selection: Vec<ObjectId>,
     /// The ends of annotations that go with the selection. A drag picks up no more on its way.
     pub(super) attachments: Option<Vec<Attachment>>,
+    /// Dropped by any other change, and when the drag is committed.
+    pub(super) spare_charges: SpareCharges,
     transition: Option<Transition>,
     /// Set by the first frame that shows the transition, since an idle window's clock is stale.
     transition_start: Option<f64>,
@@ -93,7 +96,7 @@ impl Draft {
     pub(in crate::editor) fn commit(&mut self) {
         if !self.in_gesture && std::mem::take(&mut self.uncommitted) {
             self.history.record(undoable_state(&self.document));
-            self.history_changed = true;
+            (self.history_changed, self.spare_charges) = (true, SpareCharges::default());
         }
     }
 
@@ -164,7 +167,7 @@ impl Draft {
 
     fn mark_changed(&mut self) {
         self.selection.retain(|object| object.exists_in(&self.document));
-        self.changed = true;
+        (self.changed, self.spare_charges) = (true, SpareCharges::default());
     }
 
     pub fn hides_answer(&self) -> bool {
