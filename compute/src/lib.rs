@@ -60,6 +60,7 @@ mod far_field;
 pub mod field;
 mod job;
 mod laws;
+mod lazy_list;
 pub mod lines;
 mod local_charges;
 pub mod memory;

@@ -10,6 +10,7 @@ use kernels::trace::{
     LineSummary, TANGENT_SCALE, TRANSMITTANCE_SHIFT,
 };
 
+use crate::lazy_list::LazyList;
 use crate::scene::{Frame, Scene, SourceId};
 
 /// What a line touches at one of its ends.
@@ -161,11 +162,16 @@ pub enum Heading {
 #[derive(Clone)]
 pub(crate) enum SeedList {
     Given(Arc<[DVec3]>, Heading),
-    Made(Arc<Vec<Seed>>),
+    /// Each is made when it is first traced, so that the first lines don't wait for the last.
+    Made(Arc<LazyList<Seed>>),
     Weighted(Arc<[(Seed, f32)]>),
 }
 
 impl SeedList {
+    pub fn from_fn(len: usize, seed: impl Fn(usize) -> Seed + Send + Sync + 'static) -> Self {
+        Self::Made(Arc::new(LazyList::new(len, seed)))
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Given(points, _) => points.len(),
@@ -178,7 +184,7 @@ impl SeedList {
     pub fn get(&self, index: usize) -> Seed {
         match self {
             Self::Given(points, heading) => Seed::given(points[index], *heading),
-            Self::Made(seeds) => seeds[index],
+            Self::Made(seeds) => seeds.get(index),
             Self::Weighted(seeds) => seeds[index].0,
         }
     }

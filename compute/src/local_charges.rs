@@ -67,9 +67,8 @@ impl LocalCharges {
         let frame = Frame::around(extent);
         let falloff = if scene.model == Model::TwoD { frame.scale } else { frame.scale.powi(2) };
         let field_of_q = scene.unit_field() / falloff;
-        let sizes = scene.charges.par_iter().with_min_len(PARALLEL_GRAIN).map(|c| c.q.abs());
-        let largest = sizes.reduce(|| 0.0, f64::max);
-        let largest = scene.shapes.iter().map(|shape| shape.q.abs()).fold(largest, f64::max);
+        let of_shapes = scene.shapes.iter().map(|shape| shape.q.abs());
+        let largest = of_shapes.fold(scene.largest_charge(), f64::max);
         let largest =
             largest.max(scene.background_field.length() / field_of_q).max(largest_induced);
         // Scaling by a power of two is exact.
@@ -80,11 +79,12 @@ impl LocalCharges {
         charges
     }
 
-    /// The same charges in other places, within `extent`, unless that changes the frame or their order.
+    /// The same charges in other places, within `extent`, unless that changes the frame. None may
+    /// have been merged.
     pub fn moved_to(&self, scene: Arc<Scene>, extent: Extent) -> Option<Self> {
         let moved = Self { scene, extent, merged: None, ..*self };
         let is_alike = Frame::around(extent) == self.frame && moved.is_flat() == self.is_flat();
-        (is_alike && self.merged.is_none()).then_some(moved)
+        is_alike.then_some(moved)
     }
 
     pub fn len(&self) -> usize {

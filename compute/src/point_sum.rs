@@ -11,7 +11,7 @@ use crate::device::Result;
 use crate::far_field;
 use crate::far_field::cpu::lookup::Lookup;
 use crate::far_field::cpu::tree::{CancelCheck, Tree};
-use crate::laws::direct_sum_f32::{FieldSum, direct};
+use crate::laws::direct_sum_f32::{FIELD_ONLY, FieldSum, direct};
 use crate::local_charges::{LocalCharges, TreeCharges};
 use crate::memory::buffer::{Buffer, HostAllocator, Sizing, padded_charges, scene_buffers};
 use crate::simd::{Vectors, vectorized};
@@ -124,15 +124,22 @@ impl Evaluator<'_> {
     /// Kept out of line, so that each SIMD level has one copy of it.
     #[inline(never)]
     pub fn sum<S: Simd, const MODE: u8>(&mut self, at: &Vectors<S>) -> FieldSum<S> {
-        let sources = self.sources;
-        vectorized!(
-            at.x.simd,
-            match &mut self.lookup {
-                Some(lookup) => lookup.sum::<S, MODE>(*at),
-                None if self.two_d => direct::<S, MODE, true>(sources, *at),
-                None => direct::<S, MODE, false>(sources, *at),
-            }
-        )
+        vectorized!(at.x.simd, self.inlined_sum::<S, MODE>(*at))
+    }
+
+    /// The same for the field alone.
+    #[inline(never)]
+    pub fn field<S: Simd>(&mut self, at: &Vectors<S>) -> Vectors<S> {
+        vectorized!(at.x.simd, self.inlined_sum::<S, FIELD_ONLY>(*at).field)
+    }
+
+    #[inline(always)]
+    fn inlined_sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> FieldSum<S> {
+        match &mut self.lookup {
+            Some(lookup) => lookup.sum::<S, MODE>(at),
+            None if self.two_d => direct::<S, MODE, true>(self.sources, at),
+            None => direct::<S, MODE, false>(self.sources, at),
+        }
     }
 
     /// The index among the sources of a slot in a lane's last sum.

@@ -5,9 +5,7 @@
 #include "common.cuh"
 
 // Where the real part of the coefficient of degree n and order m lies. Its imaginary part follows.
-DEVICE constexpr int term(int n, int m) {
-    return m == 0 ? n : DEGREE + 1 + (m - 1) * (2 * DEGREE + 2 - m) + 2 * (n - m);
-}
+DEVICE constexpr int term(int n, int m) { return n * n + (m > 0 ? 2 * m - 1 : 0); }
 
 // a × by + base, in complex numbers.
 DEVICE float2 mul_add(float2 a, float2 by, float2 base) {
@@ -23,30 +21,31 @@ struct Column {
 
     Column() = default;
 
-    DEVICE Column(int m, float z, float r2) {
+    DEVICE Column(int m, float z, float rho2, const Column& above) {
         float first = 1;
 #pragma unroll
         for (int k = 1; k <= DEGREE; ++k) first *= k <= m ? 0.5f / k : 1;
 #pragma unroll
         for (int n = 0; n <= DEGREE; ++n) {
-            const float scale = n > m ? 1.f / (n * n - m * m) : 0;
             if (n == m) g[n] = first;
-            if (n > m) g[n] = z * (g[n - 1] * ((2 * n - 1) * scale));
-            if (n > m + 1) g[n] = fmaf(r2, g[n - 2] * -scale, g[n]);
+            if (n == m + 1) g[n] = z * first;
+            if (n > m + 1) g[n] = fmaf(z, g[n - 1], -rho2 * above.g[n - 1]) * (1.f / (n - m));
         }
     }
 };
 
 // Adds `weight` times ξᵐ hₙᵐ at `at` to each sum.
-DEVICE void accumulate(float (&sums)[TERMS], float3 at, float r2, float weight) {
+template <int COUNT> DEVICE void accumulate(float (&sums)[COUNT], float3 at, float r2, float weight) {
+    constexpr int ORDERS = 1 + (COUNT == TERMS ? DEGREE : SHELL_DEGREE);
+    static_assert(ORDERS * ORDERS == COUNT);
     float2 power = {weight, 0};
 #pragma unroll
-    for (int m = 0; m <= DEGREE; ++m) {
+    for (int m = 0; m < ORDERS; ++m) {
         if (m == 1) power = {weight * at.x, weight * at.y};
         if (m > 1) power = {fmaf(power.x, at.x, -power.y * at.y), fmaf(power.x, at.y, power.y * at.x)};
         float h = 1, before = 0;
 #pragma unroll
-        for (int n = 0; n <= DEGREE; ++n) {
+        for (int n = 0; n < ORDERS; ++n) {
             if (n < m) continue;
             const float factor = -float((n - 1) * (n - 1) - m * m) / ((2 * n - 1) * (2 * n - 3)), last = h;
             if (n > m) h = n > m + 1 ? fmaf(r2 * before, factor, at.z * h) : at.z;
@@ -65,14 +64,14 @@ DEVICE float3 l2p(const float* expansion, float3 at, float& value_out) {
         const float4 four = __ldg(reinterpret_cast<const float4*>(expansion + k));
         terms[k] = four.x, terms[k + 1] = four.y, terms[k + 2] = four.z, terms[k + 3] = four.w;
     }
-    const float r2 = dot(at, at);
+    const float rho2 = fmaf(at.y, at.y, at.x * at.x);
     const float2 xi = {at.x, at.y};
     // The value, and its derivatives by x + iy, by z and by the distance from the z axis.
     float2 value = {0, 0}, d_xi = value, d_z = value, d_radial = value;
     Column above;
 #pragma unroll
     for (int m = DEGREE; m >= 0; --m) {
-        const Column column(m, at.z, r2);
+        const Column column(m, at.z, rho2, above);
         float2 order_sum = {0, 0}, z_sum = order_sum, radial_sum = order_sum;
 #pragma unroll
         for (int n = 0; n <= DEGREE; ++n) {

@@ -1,6 +1,6 @@
 // Builds the far field's octree top-down, with P2L and L2L. compute/src/far_field/ describes the
 // method and runs the levels, and cpu/tree.rs there is the CPU version. A warp takes one chunk of a
-// splitting cell's near list, and distributes it among the eight children.
+// splitting cell's near list. It expands the shell, and distributes the rest among the eight children.
 #include "expansion.cuh"
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(BUILD_BLOCK, 4)
@@ -33,6 +33,10 @@ KERNEL init_root(const SplitArgs split) {
     split.tree.children[MULTIPOLE_CELL] = 0, split.tree.lists[MULTIPOLE_CELL] = {0, 0};
 }
 
+// The side is a power of two, so `count_near` and `p2l` round this alike.
+DEVICE float3 in_child_units(const SplitArgs& split, float3 at, float3 centre) { return (at - centre) * split.inv_side; }
+DEVICE bool is_near(float3 offset) { return dot(offset, offset) < NEAR_RADIUS * NEAR_RADIUS; }
+
 // A warp's task, and its chunk of the near list.
 struct WarpTask {
     unsigned index;
@@ -56,6 +60,13 @@ struct WarpTask {
         return position < count ? entries[position] : split.source_count;
     }
 
+    // A charge's offset from the splitting cell, in that cell's sides.
+    DEVICE float3 offset(const SplitArgs& split, float3 at) const {
+        return in_child_units(split, at, {centre.x, centre.y, split.two_d ? 0 : centre.z}) * 0.5f;
+    }
+
+    DEVICE bool is_inner(const SplitArgs& split, float3 at) const { return is_near(offset(split, at) * (1 / INNER_FRACTION)); }
+
     DEVICE float3 centre_of(const SplitArgs& split, unsigned octant) const {
         const float3 corner = {(octant & 1) - 0.5f, (octant >> 1 & 1) - 0.5f, (octant >> 2) - 0.5f};
         return mul_add(corner, split.side, centre);
@@ -68,13 +79,17 @@ struct WarpTask {
     }
 };
 
-// The side is a power of two, so `count_near` and `p2l` round this alike.
-DEVICE float3 in_cell_units(const SplitArgs& split, float3 at, float3 centre) { return (at - centre) * split.inv_side; }
-DEVICE bool is_near(float3 offset) { return dot(offset, offset) < NEAR_RADIUS * NEAR_RADIUS; }
+// Adds a charge at `offset` from a cell with this side, by inverting it in the unit sphere. An
+// expansion is of the potential times the side. Lines don't need its constant term in `2d`.
+template <int COUNT>
+DEVICE void add_charge(const SplitArgs& split, float (&sums)[COUNT], float3 offset, float q, float side) {
+    const float inv_distance = rsqrtf(dot(offset, offset)), inversion = inv_distance * inv_distance;
+    accumulate(sums, offset * inversion, inversion, q * (split.two_d ? side : inv_distance));
+}
 
 // One round of a butterfly reduce-scatter over the first COUNT sums: each lane keeps one half, and
 // adds its partner's part of that half.
-template <int COUNT> DEVICE void reduce_scatter(float (&sums)[TERMS], unsigned partner) {
+template <int COUNT, int ALL> DEVICE void reduce_scatter(float (&sums)[ALL], unsigned partner) {
     const bool upper = lane() & partner;
 #pragma unroll
     for (int k = 0; k < COUNT / 2; ++k) {
@@ -102,7 +117,7 @@ KERNEL reduce_multipole(const SplitArgs split) {
     float sum = 0;
 #pragma unroll 16
     for (unsigned task = 0; task < split.task_count; ++task) sum += __ldg(split.partials + task * TERMS + threadIdx.x);
-    split.tree.expansions[MULTIPOLE_CELL * TERMS + threadIdx.x] = sum * split.tables[split.two_d * TERMS + threadIdx.x];
+    split.tree.expansions[MULTIPOLE_CELL * TERMS + threadIdx.x] = sum * split.normalisation[split.two_d * SHELL_TERMS + threadIdx.x];
 }
 
 KERNEL count_near(const SplitArgs split) {
@@ -111,9 +126,10 @@ KERNEL count_near(const SplitArgs split) {
     unsigned count = 0;
     for (unsigned first = 0; first < work.count; first += WARP) {
         const float3 at = load_source(split.sources, work.entry(split, first + lane())).at;
+        if (!__any_sync(ALL_LANES, work.is_inner(split, at))) continue;
 #pragma unroll
         for (unsigned octant = 0; octant < OCTANTS; ++octant) {
-            const unsigned near = __ballot_sync(ALL_LANES, is_near(in_cell_units(split, at, work.origin_of(split, octant))));
+            const unsigned near = __ballot_sync(ALL_LANES, is_near(in_child_units(split, at, work.origin_of(split, octant))));
             if (lane() == octant) count += __popc(near);
         }
     }
@@ -130,7 +146,7 @@ KERNEL allocate_cells(const SplitArgs split) {
     if (exists) {
         const unsigned first_task = split.first_tasks[split.cell_info[cell].parent], parts = split.tasks[first_task].parts;
         unsigned* counts = split.counts + first_task * 2 * OCTANTS + cell % OCTANTS;
-#pragma unroll 16
+#pragma unroll 32
         for (unsigned part = 0; part < parts; ++part) {
             counts[part * 2 * OCTANTS + OCTANTS] = count;
             count += __ldg(counts + part * 2 * OCTANTS);
@@ -151,10 +167,60 @@ KERNEL allocate_cells(const SplitArgs split) {
         split.next_tasks[first_task + part] = {cell, part, first_partial, parts};
 }
 
-// Four lanes per child, each taking every fourth charge. Near charges are compacted into the
-// child's list, and the rest go into its local expansion.
-KERNEL p2l(const SplitArgs split) {
-    if (!WarpTask::exists(split)) return;
+// A task's charges in shared memory. Those inside the shell come first, in their order.
+struct Partition {
+    Source sources[TASK_ENTRIES];
+    unsigned indexes[TASK_ENTRIES];
+
+    // Returns how many are inside. All loads are issued before any is used.
+    DEVICE unsigned load(const SplitArgs& split, const WarpTask& work) {
+        constexpr unsigned ROWS = TASK_ENTRIES / WARP;
+        unsigned own_indexes[ROWS], inner = 0;
+        Source own[ROWS];
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; ++row) own_indexes[row] = work.entry(split, row * WARP + lane());
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; ++row) own[row] = load_source(split.sources, own_indexes[row]);
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; ++row) {
+            const unsigned position = row * WARP + lane();
+            const bool is_inner = work.is_inner(split, own[row].at);
+            const unsigned inside = __ballot_sync(ALL_LANES, is_inner), rank = inner + __popc(inside & lanemask_lt());
+            const unsigned slot = is_inner ? rank : work.count - 1 - (position - rank);
+            if (position < work.count) sources[slot] = own[row], indexes[slot] = own_indexes[row];
+            inner += __popc(inside);
+        }
+        __syncwarp();
+        return inner;
+    }
+};
+
+// A lane to each charge.
+DEVICE void expand_shell(const SplitArgs& split, const WarpTask& work, const Partition& charges, unsigned inner) {
+    float sums[SHELL_TERMS] = {};
+#pragma unroll 1
+    for (unsigned position = inner + lane(); position < work.count; position += WARP) {
+        const Source source = charges.sources[position];
+        const float3 offset = work.offset(split, source.at);
+        add_charge(split, sums, offset, source.q, 2 * split.side);
+    }
+    if (inner < work.count) {
+        reduce_scatter<SHELL_TERMS>(sums, 16), reduce_scatter<SHELL_TERMS / 2>(sums, 8);
+        reduce_scatter<SHELL_TERMS / 4>(sums, 4), reduce_scatter<SHELL_TERMS / 8>(sums, 2);
+    }
+    constexpr int EACH = SHELL_TERMS / 16;
+#pragma unroll
+    for (int k = 0; k < EACH; ++k) {
+        const float sum = sums[k] + __shfl_xor_sync(ALL_LANES, sums[k], 1);
+        if (lane() % 2 == 0) split.shells[size_t(work.index) * SHELL_TERMS + lane() / 2 * EACH + k] = sum;
+    }
+}
+
+// A block is one warp, since tasks differ in length. Inside the shell, four lanes serve each child and
+// take every fourth charge. Near charges are compacted into the child's list, and the rest go into
+// its local expansion.
+extern "C" __global__ void __launch_bounds__(WARP, 12) p2l(const SplitArgs split) {
+    __shared__ Partition charges;
     const WarpTask work(split);
     constexpr unsigned PHASES = WARP / OCTANTS;
     const unsigned octant = lane() % OCTANTS, phase = lane() / OCTANTS, cell = work.first_child + octant;
@@ -162,31 +228,23 @@ KERNEL p2l(const SplitArgs split) {
     const float3 centre = work.origin_of(split, octant);
     const NearList list = split.tree.lists[cell];
     const bool leaf = split.tree.children[cell] == 0;
+    const unsigned earlier = split.counts[work.index * 2 * OCTANTS + OCTANTS + octant], inner = charges.load(split, work);
     unsigned* entries = (leaf ? split.tree.near : split.next_pending) + list.start;
     if (leaf && work.task.part == 0 && list.count % LIST_ALIGNMENT + phase < LIST_ALIGNMENT && list.count % LIST_ALIGNMENT > 0)
         entries[list.count + phase] = split.source_count;
-    entries += split.counts[work.index * 2 * OCTANTS + OCTANTS + octant];
+    entries += earlier;
 
     float sums[TERMS] = {};
-    for (unsigned first = 0; first < work.count; first += WARP) {
-        const unsigned held_index = work.entry(split, first + lane());
-        const Source held = load_source(split.sources, held_index);
-        const unsigned rounds = div_ceil(min(WARP, work.count - first), PHASES);
 #pragma unroll 1
-        for (unsigned round = 0; round < rounds; ++round) {
-            const auto shuffle = [=](auto value) { return __shfl_sync(ALL_LANES, value, round * PHASES + phase); };
-            const float3 offset = in_cell_units(split, {shuffle(held.at.x), shuffle(held.at.y), shuffle(held.at.z)}, centre);
-            const float q = shuffle(held.q);
-            const unsigned index = shuffle(held_index);
-            const bool near = is_near(offset);
-            const unsigned listed = __ballot_sync(ALL_LANES, near);
-            if (near) entries[__popc(listed & same_child & lanemask_lt())] = index;
-            entries += __popc(listed & same_child);
-            const float inv_distance = near ? 0 : rsqrtf(dot(offset, offset));
-            // An expansion is of the potential times the side. Lines don't need its constant term.
-            const float inversion = inv_distance * inv_distance, weight = q * (split.two_d ? split.side : inv_distance);
-            if (listed != ALL_LANES) accumulate(sums, offset * inversion, inversion, weight);
-        }
+    for (unsigned first = 0; first < inner; first += PHASES) {
+        const unsigned position = min(first + phase, inner - 1);
+        const Source source = charges.sources[position];
+        const float3 offset = in_child_units(split, source.at, centre);
+        const bool exists = first + phase < inner, near = is_near(offset);
+        const unsigned listed = __ballot_sync(ALL_LANES, exists && near);
+        if (exists && near) entries[__popc(listed & same_child & lanemask_lt())] = charges.indexes[position];
+        entries += __popc(listed & same_child);
+        if (exists && !near) add_charge(split, sums, offset, source.q, split.side);
     }
     reduce_scatter<TERMS>(sums, 2 * OCTANTS), reduce_scatter<TERMS / 2>(sums, OCTANTS);
     const size_t partial = size_t(work.task.first_partial + work.task.part - 1) * OCTANTS + octant;
@@ -194,28 +252,46 @@ KERNEL p2l(const SplitArgs split) {
     float4* output = reinterpret_cast<float4*>(all + phase * (TERMS / PHASES));
 #pragma unroll
     for (int k = 0; k < TERMS / PHASES; k += 4) output[k / 4] = {sums[k], sums[k + 1], sums[k + 2], sums[k + 3]};
+    expand_shell(split, work, charges, inner);
 }
 
-// One thread per term: adds the tasks' partial expansions in order, and then the parent's
-// translated expansion. It is latency-bound, so it runs at a higher occupancy than the rest.
-extern "C" __global__ void __launch_bounds__(BUILD_BLOCK, 12) l2l(const SplitArgs split) {
-    const unsigned index = threadIdx.x % TERMS, nth = blockIdx.x * (BUILD_BLOCK / TERMS) + threadIdx.x / TERMS;
-    if (nth >= split.cell_count) return;
-    const unsigned cell = split.first_cell + nth, octant = cell % OCTANTS, parent = split.cell_info[cell].parent;
-    const Task task = split.tasks[split.first_tasks[parent]];
-    float* output = split.tree.expansions + size_t(cell) * TERMS + index;
-    const float* partials = split.partials + (size_t(task.first_partial) * OCTANTS + octant) * TERMS + index;
-    float sum = *output;
-#pragma unroll 8
-    for (unsigned part = 1; part < task.parts; ++part) sum += __ldg(partials + size_t(part - 1) * OCTANTS * TERMS);
-    sum *= split.tables[split.two_d * TERMS + index];
-    const float* shift = split.tables + (2 + octant * TERMS) * TERMS + index;
-    const float4* parent_terms = reinterpret_cast<const float4*>(split.tree.expansions + size_t(parent) * TERMS);
-#pragma unroll 4
-    for (int k = 0; k < TERMS; k += 4) {
-        const float4 four = parent_terms[k / 4];
-        sum = fmaf(four.x, __ldg(shift + k * TERMS), fmaf(four.y, __ldg(shift + (k + 1) * TERMS), sum));
-        sum = fmaf(four.z, __ldg(shift + (k + 2) * TERMS), fmaf(four.w, __ldg(shift + (k + 3) * TERMS), sum));
+// A block to each splitting cell, and a thread to each term of each child. It adds the tasks' partial
+// expansions in order, and then the cell's own, translated as `Tables` describes.
+extern "C" __global__ void __launch_bounds__(OCTANTS * TERMS, 3) l2l(const SplitArgs split) {
+    __shared__ float parent_terms[SHELL_TERMS], by_parity[OCTANTS][TERMS];
+    const unsigned index = threadIdx.x % TERMS, octant = threadIdx.x / TERMS, first_child = split.first_cell + blockIdx.x * OCTANTS;
+    const unsigned parent = split.cell_info[first_child].parent, first_task = split.first_tasks[parent];
+    const Task task = split.tasks[first_task];
+    const bool has_shell = threadIdx.x < SHELL_TERMS;
+    float* output = split.tree.expansions + size_t(first_child) * TERMS + threadIdx.x;
+    const float* partials = split.partials + size_t(task.first_partial) * OCTANTS * TERMS + threadIdx.x;
+    const float* shells = split.shells + size_t(first_task) * SHELL_TERMS + (has_shell ? threadIdx.x : 0);
+    float sum = *output, shell = __ldg(shells);
+#pragma unroll 12
+    for (unsigned part = 1; part < task.parts; ++part) {
+        sum += __ldg(partials + size_t(part - 1) * OCTANTS * TERMS);
+        shell += __ldg(shells + size_t(part) * SHELL_TERMS);
+    }
+    const float* normalisation = split.normalisation + split.two_d * SHELL_TERMS;
+    const float own = threadIdx.x < TERMS ? split.tree.expansions[size_t(parent) * TERMS + index] : 0;
+    if (has_shell) parent_terms[threadIdx.x] = fmaf(shell, normalisation[threadIdx.x], own);
+    __syncthreads();
+
+    // Here `octant` stands for a parity.
+    float shifted = 0;
+#pragma unroll
+    for (unsigned k = 0; k < TERMS_OF_PARITY; ++k) {
+        const unsigned row = octant * TERMS_OF_PARITY + k;
+        shifted = fmaf(parent_terms[__ldg(split.shifted_terms + row)], __ldg(split.shifts + row * TERMS + index), shifted);
+    }
+    by_parity[octant][index] = shifted;
+    __syncthreads();
+
+    sum *= normalisation[index];
+    const unsigned own_parity = split.parities[index];
+#pragma unroll
+    for (unsigned parity = 0; parity < OCTANTS; ++parity) {
+        sum += __popc(octant & (parity ^ own_parity)) % 2 ? -by_parity[parity][index] : by_parity[parity][index];
     }
     *output = sum;
 }

@@ -11,6 +11,14 @@ shared! {
         TERMS: usize = (DEGREE + 1) * (DEGREE + 1);
         /// A charge is near a cell when it lies within this many side lengths of its centre.
         NEAR_RADIUS: f32 = 2.0;
+        /// A splitting cell's near charges beyond this fraction of that radius are its *shell*. None
+        /// is near any of its children.
+        INNER_FRACTION: f32 = 0.75;
+        /// An expansion of the shell needs this degree to be as accurate as the others.
+        SHELL_DEGREE: usize = 11;
+        SHELL_TERMS: usize = (SHELL_DEGREE + 1) * (SHELL_DEGREE + 1);
+        /// The most of those terms that have one parity.
+        TERMS_OF_PARITY: usize = 21;
         MAX_LEVEL: u32 = 20;
         ROOT_SIDE: f32 = 8.0;
         /// The root's lowest corner. In z it is off by a third, so that the plane z = 0 runs through
@@ -97,8 +105,13 @@ shared! {
         /// list.
         counts: Ptr<u32>,
         partials: Ptr<f32>,
-        /// `compute::far_field::Tables`.
-        tables: Ptr<f32>,
+        /// Each task's part of its cell's shell expansion.
+        shells: Ptr<f32>,
+        /// The members of `compute::far_field::Tables`.
+        normalisation: Ptr<f32>,
+        shifts: Ptr<f32>,
+        shifted_terms: Ptr<u32>,
+        parities: Ptr<u32>,
         usage: Ptr<Usage>,
         task_capacity: u32,
         source_count: u32,

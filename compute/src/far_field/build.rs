@@ -39,8 +39,8 @@ impl Capacity {
     pub fn new(charges: u64, evaluations: f64) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
             ..6.0 => MAX_LEAF_SIZE,
-            ..100.0 => 128,
-            ..800.0 => 64,
+            ..50.0 => 128,
+            ..200.0 => 64,
             _ => 32,
         };
         let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);

@@ -4,9 +4,11 @@
 //! An octree's leaves tile the space round the charges. Each cell has a *near list*, the charges
 //! within two side lengths of its centre, and a *local expansion* of the potential of all others. A
 //! child's list is a subset of its parent's. Its expansion is its parent's, translated (L2L), plus
-//! the charges that were near the parent and are not near the child (P2L). So the build runs level
-//! by level, with no upward pass, no M2L and no special case for sheets or clumps. A cell splits
-//! while its list is long. Outside the root, one multipole expansion (P2M) stands for all charges.
+//! the charges that were near the parent and are not near the child (P2L). Most of those lie in the
+//! outer *shell* of the parent's list. They are expanded once about the parent, to a higher degree, and
+//! translated with the rest. So the build runs level by level, with no upward pass, no M2L and no
+//! special case for sheets or clumps. A cell splits while its list is long. Outside the root, one
+//! multipole expansion (P2M) stands for all charges.
 //!
 //! In `2d` the same tree holds the logarithmic potential, in the cells that the plane passes through.
 //! It assumes charges within `SCENE_RADIUS` of the local origin.

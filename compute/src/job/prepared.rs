@@ -45,6 +45,8 @@ pub(crate) struct Job {
     pub field: Arc<Field>,
     pub charges: Arc<LocalCharges>,
     pub tree: TreeCharges,
+    /// Whether its tree is that of the job before a drag, which a backend may still hold.
+    pub keeps_far_field: bool,
     /// The charged shapes, and then a sentinel if there are any.
     pub shapes: Vec<LocalShape>,
     pub params: TraceParams,
@@ -64,12 +66,15 @@ impl Job {
         let seeds = match &request.seeds {
             Seeds::Automatic(seeding) => {
                 seeding.validate(field.scene())?;
-                SeedList::Made(seed::seeds(&field, seeding).into())
+                let (seeds, field) = (seed::sequence(&field, seeding), Arc::clone(&field));
+                SeedList::from_fn(seeds.len(), move |index| seeds.get(&field, index))
             }
             Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
-            Seeds::BothWays(points) => SeedList::Made(Arc::new(
-                points.iter().flat_map(|&at| Seed::both_ways(at)).collect(),
-            )),
+            Seeds::BothWays(points) => {
+                let (count, points) = (points.len(), Arc::clone(points));
+                let seed = move |index: usize| Seed::both_ways(points[index / 2])[index % 2];
+                SeedList::from_fn(2 * count, seed)
+            }
             Seeds::Weighted(seeds) => SeedList::Weighted(Arc::clone(seeds)),
         };
         if seeds.len() > MAX_LINES {
@@ -99,6 +104,7 @@ impl Job {
             numbering,
             charges,
             tree,
+            keeps_far_field: false,
             shapes,
             seeds,
             line_field,

@@ -36,15 +36,37 @@ impl<S: Simd> FieldSum<S> {
         Self { field, potential, nearest_sq, second_sq: nearest_sq, offset, q, slot }
     }
 
+    /// Adds charges that all lanes share, whose slots count up from `first`. All are rounded alike,
+    /// so that a line in a mirror plane stays there.
+    #[inline(always)]
+    pub fn add_sources<const MODE: u8, const TWO_D: bool>(
+        &mut self,
+        sources: &[Source],
+        first: usize,
+        at: Vectors<S>,
+    ) {
+        for (index, source) in sources.iter().enumerate() {
+            let (offset, q) =
+                (at - Vectors::splat(at.x.simd, source.at), splat(at.x.simd, source.q));
+            self.add::<MODE, TWO_D>(offset, q, first + index, false);
+        }
+    }
+
+    /// `divides` takes r⁻³ from the divider, and not from a polynomial.
     #[inline(always)]
     pub fn add<const MODE: u8, const TWO_D: bool>(
         &mut self,
         offset: Vectors<S>,
         q: Floats<S>,
         slot: usize,
+        divides: bool,
     ) {
         let squared = offset.dot_plus(offset, SOFTENING);
-        let weight = if TWO_D { q / squared } else { q * rsqrt_cubed(squared) };
+        let weight = match (TWO_D, divides) {
+            (true, _) => q / squared,
+            (false, true) => q / (squared * squared.sqrt()),
+            (false, false) => q * rsqrt_cubed(squared),
+        };
         self.field = offset.mul_add(weight, self.field);
         if MODE == WITH_POTENTIAL {
             self.potential += if TWO_D { q * ln(squared) * -0.5 } else { weight * squared };
@@ -74,10 +96,7 @@ pub fn direct<S: Simd, const MODE: u8, const TWO_D: bool>(
     let (mut field, mut potential) = (Vectors::zero(simd), zero);
     for (tile_index, tile) in sources.chunks(TILE as usize).enumerate() {
         (sum.field, sum.potential) = (Vectors::zero(simd), zero);
-        for (index, source) in tile.iter().enumerate() {
-            let (offset, q) = (at - Vectors::splat(simd, source.at), splat(simd, source.q));
-            sum.add::<MODE, TWO_D>(offset, q, tile_index * TILE as usize + index);
-        }
+        sum.add_sources::<MODE, TWO_D>(tile, tile_index * TILE as usize, at);
         (field, potential) = (field + sum.field, potential + sum.potential);
     }
     FieldSum { field, potential, ..sum }

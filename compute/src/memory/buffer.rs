@@ -31,6 +31,7 @@ pub(crate) enum Buffer {
     Tasks,
     Counts,
     Partials,
+    Shells,
     Tables,
     Usage,
     SeedUpload,
@@ -58,9 +59,8 @@ impl Buffer {
             ChargeSort | SeedSort => "sort scratch",
             Children | Lists | Expansions => "tree cells",
             Near => "near lists",
-            CellInfo | FirstTasks | Pending | Tasks | Counts | Partials | Tables | Usage => {
-                "tree scratch"
-            }
+            CellInfo | FirstTasks | Pending | Tasks | Counts | Partials | Shells | Tables
+            | Usage => "tree scratch",
             SeedUpload => "seed upload",
             Seeds | InitialStates | Ends | Counters | Checkpoints | PartialSums => "line state",
             Log => "step log",

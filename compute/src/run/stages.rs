@@ -82,9 +82,9 @@ impl Run {
         let is_on_cpu = || pool.devices_for(&whole, context).iter().all(|&id| id == DeviceId::Cpu);
         let threads = rayon::current_num_threads();
         // A move of a drag keeps the whole job's plan, and with it the far field.
-        let sketch = match job.tree.corrections.is_empty() {
-            true => whole.sketch(&cpu::MODEL.costs, threads).map(|it| (it, it.lines)),
-            false => Some((whole, whole.lines.min(MOVE_LINES_PER_THREAD * threads.min(8) as u64))),
+        let sketch = match job.keeps_far_field {
+            false => whole.sketch(&cpu::MODEL.costs, threads).map(|it| (it, it.lines)),
+            true => Some((whole, whole.lines.min(MOVE_LINES_PER_THREAD * threads.min(8) as u64))),
         };
         let sketch =
             sketch.filter(|_| self.stage == Stage::Sketch && context.is_interactive && is_on_cpu());
@@ -113,14 +113,18 @@ impl Run {
             self.job = Some(Arc::new(job));
             return Ok(self.job.clone());
         }
-        pool.latest_job = None;
+        let earlier = pool.latest_job.take().filter(|_| self.request.is_provisional);
         let wants_preview = context.is_interactive && self.stage != Stage::Final;
         let solve = match &mut self.solve {
             Some(solve) => solve,
             none => none.insert(Solve::new(&self.request.scene, pool)?),
         };
         if let Some(field) = solve.advance(wants_preview, pool, context)? {
-            let job = Arc::new(Job::new(field, &self.request)?);
+            let job = Job::new(field, &self.request)?;
+            let job = Arc::new(match earlier {
+                Some((_, earlier)) => job.with_moved_seeds(&earlier),
+                None => job,
+            });
             pool.latest_job =
                 context.is_interactive.then(|| (Arc::clone(&self.request), Arc::clone(&job)));
             self.job = Some(job);

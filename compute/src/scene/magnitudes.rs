@@ -1,7 +1,5 @@
 //! The range of sizes within which a field can be computed.
 
-use rayon::prelude::*;
-
 use super::{BoundaryCondition, Extent, Scene, SceneError};
 
 /// The range for the largest quantity of each kind, unless it is zero. Within it, the squares of
@@ -12,8 +10,7 @@ impl Scene {
     /// Checks that a field can be computed for a valid scene with this extent. It is no part of
     /// [`Scene::validate`], so that a scene which is out of range can still be opened and put right.
     pub fn check_magnitudes(&self, extent: Extent) -> Result<(), SceneError> {
-        let sizes = self.charges.par_iter().with_min_len(1 << 15).map(|charge| charge.q.abs());
-        let (mut charge, mut potential) = (sizes.reduce(|| 0.0, f64::max), 0.0);
+        let (mut charge, mut potential) = (self.largest_charge(), 0.0);
         for conductor in &self.bodies.conductors {
             match conductor.boundary {
                 BoundaryCondition::Fixed(volts) => potential = volts.abs().max(potential),

@@ -40,6 +40,8 @@ pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 
 /// The most charges that [`Scene::moved_charges`] lists.
 pub const MAX_MOVED_CHARGES: usize = 32;
+/// The charges that one thread takes at a time.
+const PART: usize = 1 << 14;
 
 /// A point charge, or in the `2d` model a line charge with `q` on each metre.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +53,7 @@ pub struct Charge {
 }
 
 /// Everything that determines the field. Cloning is cheap, however many charges there are.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// The law that the charges obey.
     pub model: Model,
@@ -105,6 +107,18 @@ pub enum SceneError {
     Solvent(#[from] SolventError),
 }
 
+impl PartialEq for Scene {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_alike_but_for_charges(other) && are_equal(&self.charges, &other.charges)
+    }
+}
+
+/// An editor compares scenes at every change, and their lists may have millions of items.
+fn are_equal<T: PartialEq + Sync>(a: &Arc<Vec<T>>, b: &Arc<Vec<T>>) -> bool {
+    let parts = || a.par_chunks(PART).zip(b.par_chunks(PART));
+    Arc::ptr_eq(a, b) || a.len() == b.len() && parts().all(|(a, b)| a == b)
+}
+
 impl Scene {
     /// A scene of charges alone, in metres and nanocoulombs.
     pub fn new(model: Model, charges: Vec<Charge>) -> Self {
@@ -113,8 +127,9 @@ impl Scene {
 
     /// Checks that every number is finite, every size is positive and no limit is passed.
     pub fn validate(&self) -> Result<(), SceneError> {
-        let broken = |charge: &Charge| !(charge.at.is_finite() && charge.q.is_finite());
-        if let Some(index) = self.charges.par_iter().with_min_len(1 << 15).position_first(broken) {
+        let is_finite = |charge: &Charge| charge.at.is_finite() && charge.q.is_finite();
+        let all_finite = self.charges.par_chunks(PART).all(|part| part.iter().all(is_finite));
+        if !all_finite && let Some(index) = self.charges.iter().position(|it| !is_finite(it)) {
             return Err(SceneError::ChargeNotFinite(index + 1));
         }
         if self.shapes.len() > MAX_SHAPES {
@@ -159,10 +174,28 @@ impl Scene {
         Some(Charge { at: self.place(at), q })
     }
 
+    /// Whether all but the point charges are equal.
+    pub(crate) fn is_alike_but_for_charges(&self, other: &Self) -> bool {
+        let Self {
+            model,
+            units,
+            charges: _,
+            shapes,
+            bodies,
+            background_field,
+            radii,
+            solvent,
+            potential,
+        } = other;
+        (&self.model, &self.units, &self.shapes, &self.bodies) == (model, units, shapes, bodies)
+            && (&self.background_field, &self.solvent, &self.potential)
+                == (background_field, solvent, potential)
+            && are_equal(&self.radii, radii)
+    }
+
     /// The charges that lie elsewhere than in `earlier`, if they are few and nothing else about the
     /// charges has changed.
     pub fn moved_charges(&self, earlier: &Self) -> Option<Vec<usize>> {
-        const PART: usize = 1 << 14;
         let (now, before) = (&self.charges, &earlier.charges);
         if now.len() != before.len() || self.model != earlier.model {
             return None;
@@ -195,7 +228,7 @@ impl Scene {
         if let Some(potential) = self.potential.as_ref().filter(|_| self.charges.is_empty()) {
             return potential.lattice().extent();
         }
-        let parts = self.charges.par_chunks(1 << 15);
+        let parts = self.charges.par_chunks(PART);
         let of_charges = parts
             .map(|part| Extent::of(part.iter().map(|charge| self.place(charge.at))))
             .reduce(|| Extent::EMPTY, Extent::union);
@@ -214,6 +247,13 @@ impl Scene {
             }
         };
         extent.union(Extent::of(planes.iter().map(foot)))
+    }
+
+    /// The greatest magnitude of any point charge.
+    pub(crate) fn largest_charge(&self) -> f64 {
+        let larger = |a: f64, b: f64| if b > a { b } else { a };
+        let of_part = |part: &[Charge]| part.iter().map(|it| it.q.abs()).fold(0.0, larger);
+        self.charges.par_chunks(PART).map(of_part).reduce(|| 0.0, larger)
     }
 
     /// The flux that leaves a unit charge, in V·m, or in `2d` in V.

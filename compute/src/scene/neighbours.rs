@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::frame::Extent;
 use super::model::Model;
 use super::{Charge, Scene};
-use crate::morton::morton_code;
+use crate::morton::{morton_code, morton_order};
 
 /// Up to this many charges, each is compared with every other.
 pub(crate) const MAX_ALL_PAIRS: usize = 256;
@@ -61,13 +61,8 @@ impl NeighbourIndex {
         // Half a cell off, so that round coordinates lie in the middle of cells.
         let cell = 2.0 * extent.radius() / CELLS;
         let grid = Grid { corner: extent.min - cell / 2.0, cell };
-        let charges = scene.charges.par_iter().with_min_len(GRAIN).enumerate();
-        let mut order: Vec<(u64, u32)> = charges
-            .map(|(index, charge)| {
-                (morton_code(grid.cell_of(scene.place(charge.at))), index as u32)
-            })
-            .collect();
-        order.par_sort_unstable_by_key(|entry| entry.0);
+        let code = |index: usize| morton_code(grid.cell_of(scene.place(scene.charges[index].at)));
+        let order = morton_order(scene.charges.len(), code);
         let site = |&(_, index): &(u64, u32)| {
             let Charge { at, q } = scene.charges[index as usize];
             Site { at: scene.place(at), q, index }

@@ -1,14 +1,14 @@
 //! From a field's sources to its seeds.
 
-use glam::DVec3;
 use rayon::prelude::*;
 
 use super::bisection::BisectionSampler;
 use super::counts::{ChargeStatistics, apportion};
 use super::fan::{Fan, Pattern};
 use super::offset_surface;
-use super::order::{self, StratifiedOrder};
+use super::order::StratifiedOrder;
 use super::orientation::Orientation;
+use super::sequence::{Emission, Emitter, Emitters, Sequence};
 use super::settings::{Seeding, SliceSpacing};
 use super::sources::Sources;
 use super::space_charge;
@@ -20,21 +20,6 @@ use crate::field::Field;
 use crate::lines::{End, LineField, Seed};
 use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
 use crate::scene::{Model, SourceId};
-
-/// The lookup table has one entry for this many seeds. A binary search among millions of emitters
-/// would miss the cache at each step.
-const LOOKUP_STRIDE: usize = 16;
-
-enum Emitter {
-    Fan(Fan),
-    Surface(Box<SurfaceSampler>),
-    Body(Box<BisectionSampler>),
-    /// Seeds that are ready but for their spread.
-    Listed(Vec<Seed>),
-}
-
-/// Emitters with their counts of lines.
-type Emitters = Vec<(Emitter, usize)>;
 
 /// Where a field's lines start, and how many start on each source.
 pub(super) struct Layout<'a> {
@@ -79,23 +64,26 @@ impl<'a> Layout<'a> {
         };
         let slots = sources.emitting_sites();
         let sites = &sources.neighbours.sites;
-        let size = |&slot: &usize| sites[slot].q.abs();
+        let size = |&slot: &u32| sites[slot as usize].q.abs();
         let mut charges: Vec<f64> = slots.par_iter().with_min_len(GRAIN).map(size).collect();
         charges.extend(surfaces.iter().map(|surface| surface.emitted(sign)));
         let counts = apportion(charges.iter().map(|charge| charge * density));
         let (on_sites, on_surfaces) = counts.split_at(slots.len());
 
-        let emitting = slots.iter().copied().zip(on_sites.iter().copied()).filter(|fan| fan.1 > 0);
-        let emitting: Vec<(usize, usize)> = emitting.collect();
-        let radii = sources.seed_radii(emitting.iter().map(|fan| fan.0));
-        let fan = |&(slot, count): &(usize, usize)| {
+        let emitting = (&slots, on_sites).into_par_iter().with_min_len(GRAIN);
+        let emitting = emitting.filter(|(_, count)| **count > 0);
+        let emitting: Vec<_> = emitting.map(|(&slot, &count)| (slot, count as u32)).collect();
+        let emitting = emitting.par_iter().with_min_len(GRAIN);
+        let emitting = emitting.map(|&(slot, count)| (slot as usize, count as usize));
+        let radii = sources.seed_radii(emitting.clone().map(|fan| fan.0));
+        let fan = |(slot, count): (usize, usize)| {
             let site = sites[slot];
             let aligned = flux_function.as_ref().map(|function| function.pattern(&site, count));
             let aligned = aligned.or_else(|| structure?.pattern(&site, count));
             let pattern = aligned.unwrap_or_else(|| orientation.pattern(&site, count));
             (Emitter::Fan(Fan { site, radius: radii[slot], pattern }), count)
         };
-        let mut emitters: Vec<_> = emitting.par_iter().with_min_len(GRAIN).map(fan).collect();
+        let mut emitters: Vec<_> = emitting.map(fan).collect();
         emitters.extend(spread(&sources, surfaces, on_surfaces, structure));
         if let Some(seeds) = window.map(|window| window.seeds(sources.heading())) {
             let count = seeds.len();
@@ -148,46 +136,24 @@ impl<'a> Layout<'a> {
         Self { sources, density: 0.0, orientation, symmetric: None, emitters }
     }
 
-    /// Appends the seeds in stratified order.
-    pub fn extend(&self, seeds: &mut Vec<Seed>) {
+    pub fn into_seeds(self) -> Vec<Seed> {
+        let field = self.sources.field;
+        self.into_sequence(Vec::new(), Vec::new()).all(field)
+    }
+
+    /// The seeds in stratified order, after `first` and before `last`.
+    pub fn into_sequence(self, mut first: Vec<Seed>, last: Vec<Seed>) -> Sequence {
         if let Some((_, figure)) = &self.symmetric {
             let order = StratifiedOrder::new(figure.seeds.len());
-            seeds.extend((0..figure.seeds.len()).map(|slot| figure.seeds[order.item(slot)]));
-            return;
+            first.extend((0..figure.seeds.len()).map(|slot| figure.seeds[order.item(slot)]));
         }
-        // Each emitter's first item, and the emitter of every so many items.
-        let (mut starts, mut lookup) = (vec![0], Vec::new());
-        for (number, (_, count)) in self.emitters.iter().enumerate() {
-            starts.push(starts[number] + count);
-            lookup.resize(starts[number + 1].div_ceil(LOOKUP_STRIDE), number as u32);
+        let (sources, emission) = (&self.sources, Emission::new(&self.sources, self.emitters));
+        if sources.by_exits.is_empty() {
+            return Sequence { first, emission: Some(emission), last };
         }
-        let total = starts[self.emitters.len()];
-        let (order, heading) = (StratifiedOrder::new(total), self.sources.heading());
-        let (passing, response) = (self.sources.passing(), self.sources.field.response());
-        seeds.par_extend((0..total).into_par_iter().with_min_len(GRAIN).map(|slot| {
-            let item = order.item(slot);
-            let mut number = lookup[item / LOOKUP_STRIDE] as usize;
-            while starts[number + 1] <= item {
-                number += 1;
-            }
-            let ((emitter, count), k) = (&self.emitters[number], item - starts[number]);
-            // Depths in a space charge are spread along its outline. Elsewhere that order would
-            // follow the golden angle of the spirals.
-            let spread = order::spread(if self.sources.by_exits.is_empty() { slot } else { item });
-            let spread = passing.map_or(spread, |it| order::spread_through(item as f64 + 0.5, it));
-            match emitter {
-                Emitter::Fan(fan) => fan.seed(k, *count, heading, spread),
-                Emitter::Surface(sampler) => {
-                    let (at, origin) = (sampler.point(k), sampler.surface.origin);
-                    space_charge::start(&self.sources, Seed { at, origin, heading, spread })
-                }
-                Emitter::Body(sampler) => {
-                    let at = response.map_or(DVec3::ZERO, |it| sampler.point(it, k));
-                    Seed { at, origin: sampler.surface.origin, heading, spread }
-                }
-                Emitter::Listed(seeds) => Seed { spread, ..seeds[k] },
-            }
-        }));
+        let start = |slot| space_charge::start(sources, emission.get(sources.field, slot));
+        first.par_extend((0..emission.len()).into_par_iter().map(start));
+        Sequence { first, emission: None, last }
     }
 }
 

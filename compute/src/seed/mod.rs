@@ -18,6 +18,7 @@ mod offset_surface;
 mod order;
 mod orientation;
 mod rake;
+mod sequence;
 mod settings;
 mod sources;
 mod space_charge;
@@ -33,6 +34,7 @@ use crate::field::Field;
 
 use crate::scene::{Model, Scene, SourceId};
 use layout::Layout;
+use sequence::Sequence;
 
 pub use crate::lines::{Heading, LineField, Seed};
 pub use rake::{MAX_RAKE_LINES, Rake, RakeKind};
@@ -41,10 +43,15 @@ pub use settings::{MAX_LINES, Seeding, SeedingError, SliceSpacing};
 /// Where the lines of a field start: two seeds for each line that is pinned or on a rake, and then
 /// the rest in an order of which every prefix is a fair sample.
 pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
-    let mut seeds = pinned(field, &seeding.given_points(field.scene().model));
+    sequence(field, seeding).all(field)
+}
+
+/// The same seeds, most of which are yet to be made.
+pub(crate) fn sequence(field: &Field, seeding: &Seeding) -> Sequence {
+    let mut first = pinned(field, &seeding.given_points(field.scene().model));
     if let Some(flux) = molecule::PatchFlux::new(field, seeding) {
-        seeds.extend(flux.seeds());
-        return seeds;
+        first.extend(flux.seeds());
+        return Sequence { first, ..Sequence::default() };
     }
     let spacing = match (field.scene().model, seeding.slice_spacing) {
         (Model::Slice, None) => spacing::choose(field.scene(), seeding),
@@ -52,16 +59,13 @@ pub fn seeds(field: &Field, seeding: &Seeding) -> Vec<Seed> {
         _ => SliceSpacing::EqualAngles,
     };
     let layout = Layout::new(field, seeding, spacing);
-    layout.extend(&mut seeds);
-    seeds.extend(incoming::seeds(&layout));
-    seeds
+    let incoming = incoming::seeds(&layout);
+    layout.into_sequence(first, incoming)
 }
 
 /// Seeds that split one source's flux into `count` equal parts in space, whatever the model draws.
 pub(crate) fn on_source(field: &Field, source: SourceId, count: usize) -> Vec<Seed> {
-    let mut seeds = Vec::new();
-    Layout::of_source(field, source, count).extend(&mut seeds);
-    seeds
+    Layout::of_source(field, source, count).into_seeds()
 }
 
 fn pinned(field: &Field, points: &[DVec3]) -> Vec<Seed> {

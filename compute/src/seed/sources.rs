@@ -1,6 +1,6 @@
 //! Everything that emits lines, and the flux that one line stands for.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use rayon::prelude::*;
 
@@ -165,15 +165,15 @@ impl<'a> Sources<'a> {
 
     /// The neighbour-index slots of the sites that emit, in the scene's order, which no drag
     /// changes.
-    pub fn emitting_sites(&self) -> Vec<usize> {
-        let charges = self.field.scene().charges.iter();
+    pub fn emitting_sites(&self) -> Vec<u32> {
+        let charges = self.field.scene().charges.par_iter().with_min_len(GRAIN);
         let slots: Vec<AtomicU32> = charges.map(|_| u32::MAX.into()).collect();
         let sites = self.neighbours.sites.par_iter().with_min_len(GRAIN).enumerate();
         sites.filter(|(_, site)| self.sign * site.q > 0.0).for_each(|(slot, site)| {
             slots[site.index as usize].store(slot as u32, Ordering::Relaxed);
         });
-        let slots = slots.into_iter().map(AtomicU32::into_inner);
-        slots.filter(|&slot| slot != u32::MAX).map(|slot| slot as usize).collect()
+        let slots = slots.into_par_iter().with_min_len(GRAIN).map(AtomicU32::into_inner);
+        slots.filter(|&slot| slot != u32::MAX).collect()
     }
 
     pub fn principal_axis(&self) -> PrincipalAxis {
@@ -185,11 +185,14 @@ impl<'a> Sources<'a> {
 
     /// The seed radius of each slot, of which only those `wanted` are computed. That is done in Z
     /// order, where neighbours are already in the cache.
-    pub fn seed_radii(&self, wanted: impl Iterator<Item = usize>) -> Vec<f64> {
-        let mut is_wanted = vec![false; self.neighbours.sites.len()];
-        wanted.for_each(|slot| is_wanted[slot] = true);
-        let radius = |(slot, &is_wanted)| if is_wanted { self.seed_radius(slot) } else { 0.0 };
-        is_wanted.par_iter().with_min_len(GRAIN).enumerate().map(radius).collect()
+    pub fn seed_radii(&self, wanted: impl ParallelIterator<Item = usize>) -> Vec<f64> {
+        let sites = self.neighbours.sites.par_iter().with_min_len(GRAIN);
+        let is_wanted: Vec<AtomicBool> = sites.map(|_| false.into()).collect();
+        wanted.for_each(|slot| is_wanted[slot].store(true, Ordering::Relaxed));
+        let radius = |(slot, is_wanted): (_, AtomicBool)| {
+            if is_wanted.into_inner() { self.seed_radius(slot) } else { 0.0 }
+        };
+        is_wanted.into_par_iter().with_min_len(GRAIN).enumerate().map(radius).collect()
     }
 
     /// How far from a site its lines start: where its own field still dominates, so that equal

@@ -55,8 +55,7 @@ fn is_collinear(scene: &Scene) -> bool {
 
 /// How many lines start or end on each charge.
 fn arrivals(field: &Field, seeding: &Seeding, spacing: SliceSpacing) -> BTreeMap<SourceId, usize> {
-    let (layout, mut seeds) = (Layout::new(field, seeding, spacing), Vec::new());
-    layout.extend(&mut seeds);
+    let seeds = Layout::new(field, seeding, spacing).into_seeds();
     let tracer = ScalarTracer::coarse(field, 1e7 * field.extent().radius());
     let mut arrivals = BTreeMap::new();
     for seed in seeds {

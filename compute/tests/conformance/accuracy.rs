@@ -213,6 +213,17 @@ pub fn a_drag_keeps_the_far_field_and_ends_on_a_fresh_run(backend: Backend) {
     }
 }
 
+pub fn a_drag_of_seeds_gives_the_lines_of_a_fresh_run(backend: Backend) {
+    let mut job = random_job(backend, Model::ThreeD, Layout::Cube, 5000, 40_000);
+    let mut runner = Runner::interactive();
+    job.shard = Shard::new(1, 400);
+    let before = run_on(&mut runner, &job).lines;
+    let Seeds::Given { points, .. } = job.seeds.clone() else { unreachable!() };
+    (job.seeds, job.is_provisional) = (Seeds::given(points.iter().rev().copied()), true);
+    let lines = run_on(&mut runner, &job).lines;
+    assert!(lines != before && lines == run(&job).lines);
+}
+
 /// More coincident charges than a near list should hold, in a scene too large to be merged first.
 pub fn the_far_field_handles_many_coincident_charges(backend: Backend) {
     let mut job = random_job(backend, Model::ThreeD, Layout::Cube, 4000, 50_000);

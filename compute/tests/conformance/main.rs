@@ -142,6 +142,7 @@ on_every_backend! {
         the_far_field_keeps_planar_lines_in_their_plane,
         lines_leave_the_far_field_of_line_charges_as_the_reference_does,
         a_drag_keeps_the_far_field_and_ends_on_a_fresh_run,
+        a_drag_of_seeds_gives_the_lines_of_a_fresh_run,
         the_far_field_handles_many_coincident_charges;
     body_seeding:
         lines_return_from_the_bounds_among_many_charges;

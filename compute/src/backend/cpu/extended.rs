@@ -10,7 +10,6 @@ use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
 use crate::bem::Arrival;
 use crate::field::line_rules::{Head, LineRules, OpticalDepth};
-use crate::laws::direct_sum_f32::FIELD_ONLY;
 use crate::laws::shapes_f32::{self, ShapeAhead};
 use crate::lines::{End, Knot};
 use crate::simd::{Floats, Vectors, lanes_of, splat};
@@ -51,8 +50,8 @@ impl<'a> Stepper<'a> {
         let mirror = Some(self.bodies.as_ref()?.tree.mirror).filter(|mirror| mirror.end != 0)?;
         let normal = Vectors::splat(at.x.simd, mirror.normal);
         let mirrored = normal.mul_add((at.dot(normal) - mirror.height) * -2.0, *at);
-        let field = self.evaluator.sum::<S, FIELD_ONLY>(&mirrored).field
-            + shapes_f32::field(&self.job.shapes, &mirrored).0;
+        let field =
+            self.evaluator.field(&mirrored) + shapes_f32::field(&self.job.shapes, &mirrored).0;
         Some(normal * (field.dot(normal) * 2.0) - field)
     }
 

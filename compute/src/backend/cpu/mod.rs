@@ -1,6 +1,7 @@
 //! The CPU backend: every core, with sixteen lines in the SIMD lanes of each.
 
 mod bodies;
+mod chunk;
 mod extended;
 mod model;
 mod properties;
@@ -19,8 +20,9 @@ pub(super) use properties::{properties, properties_with_name};
 use rayon::prelude::*;
 
 use self::bodies::BodyLanes;
+use self::chunk::{Chunk, LineRecord};
 use self::stepper::{Stepper, Termination};
-use self::trace::{Chunk, LineRecord, LoggedKnot};
+use self::trace::trace;
 use super::interface::Backend;
 use super::pass_queue::{BatchSink, LaneUse, PassQueue, PassResult, SharedJob};
 use crate::bem::Cells;
@@ -35,7 +37,7 @@ use crate::point_sum::PointSum;
 use crate::simd::{LANES, simd_level};
 
 /// Lanes idle while a chunk's last lines finish, which costs little at this many lines.
-const MAX_CHUNK_LINES: usize = 1024;
+const MAX_CHUNK_LINES: usize = 2048;
 /// How many direct sums over the bodies take as long as one fit.
 const SUMS_PER_FIT: f64 = 60.0;
 
@@ -45,7 +47,7 @@ struct Memory {
     in_tree: Weak<LocalCharges>,
     cells: Cells,
     records: Vec<LineRecord>,
-    log: Vec<LoggedKnot>,
+    log: Vec<Knot>,
     ring: StagingRing,
 }
 
@@ -132,17 +134,20 @@ impl Memory {
             let records: &mut [LineRecord] = records;
             let log = take_front(&mut log, log_len * records.len() / seeds.len());
             let lane_use = LaneUse { width: LANES as u32, ..LaneUse::default() };
-            Chunk { first_seed, records, log, logged: 0, lane_use }
+            Chunk { first_seed, records, started: 0, log, logged: 0, lane_use }
         };
         let records = self.records[..seeds.len()].chunks_mut(chunk_lines);
         let mut chunks: Vec<_> =
             records.zip(seeds.clone().step_by(chunk_lines)).map(chunk_of).collect();
         chunks.par_iter_mut().with_max_len(1).try_for_each(|chunk| {
-            let evaluator = self.charges.evaluator(&job.charges);
-            let terminations = [Termination { end: END_UNFINISHED, final_knot: None }; LANES];
-            let (ids, bodies) = (&self.charges.ids, BodyLanes::new(job, &self.cells));
-            let mut stepper = Stepper { job, ids, evaluator, bodies, terminations };
-            dispatch!(simd_level(), simd => chunk.trace(simd, &mut stepper, cancel))
+            let stepper = || Stepper {
+                job,
+                ids: &self.charges.ids,
+                evaluator: self.charges.evaluator(&job.charges),
+                bodies: BodyLanes::new(job, &self.cells),
+                terminations: [Termination { end: END_UNFINISHED, final_knot: None }; LANES],
+            };
+            dispatch!(simd_level(), simd => trace(simd, chunk, &stepper, cancel))
         })?;
         let kernel = began..shared.now();
         let Some(mut staging) = self.ring.take(cancel) else { return Ok(None) };

@@ -1,6 +1,7 @@
 //! What the planner knows of the CPU.
 
-use super::trace::{LineRecord, LoggedKnot};
+use super::chunk::LineRecord;
+use crate::lines::Knot;
 use crate::memory::buffer::{Buffer, Sizing};
 use crate::memory::model::{BackendModel, PassCapacity, Transfer};
 use crate::point_sum::{self, PointSum};
@@ -22,6 +23,6 @@ pub(crate) const MODEL: BackendModel = BackendModel {
 
 fn pass_buffers(capacity: &PassCapacity, _: Method) -> Vec<Sizing> {
     let records = Buffer::Ends.array::<LineRecord>(capacity.lines);
-    let log = Buffer::Log.array::<LoggedKnot>(capacity.knots());
+    let log = Buffer::Log.array::<Knot>(capacity.knots());
     [records, log, capacity.staging()].map(Sizing::on_host).into()
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use kernels::trace::{FLAG_AGAINST, LocalSeed, SCENE_RADIUS, TANGENT_SCALE, TRANSMITTANCE_SHIFT};
 
 use crate::lines::Knot;
-use crate::simd::{Floats, Vectors, ln, splat};
+use crate::simd::{Floats, LANES, Vectors, ln, splat};
 
 #[derive(Clone, Copy)]
 pub struct LineStates<S: Simd> {
@@ -114,7 +114,7 @@ impl<S: Simd> LineStates<S> {
 
     /// `Knot::new` for all lanes at once. A NaN direction, as at a null, becomes the x axis.
     #[inline(always)]
-    pub fn knots(&self) -> Knots<S> {
+    pub fn knots(&self) -> [Knot; LANES] {
         let (d, simd) = (self.direction, self.sign.simd);
         let t = d * (self.sign / (d.x.abs() + d.y.abs() + d.z.abs()));
         let (one, below) = (splat(simd, 1.0), t.y.simd_lt(0.0));
@@ -123,21 +123,10 @@ impl<S: Simd> LineStates<S> {
         let (u, v): (i32x16<S>, i32x16<S>) =
             (u.round_ties_even().to_int(), v.round_ties_even().to_int());
         let x_axis = i32x16::splat(simd, TANGENT_SCALE as i32);
-        Knots {
-            at: self.at,
-            tangents: (t.x + t.y + t.z).is_finite().select(u & 0xffff | v << 16, x_axis),
-        }
-    }
-}
-
-pub struct Knots<S: Simd> {
-    at: Vectors<S>,
-    tangents: i32x16<S>,
-}
-
-impl<S: Simd> Knots<S> {
-    #[inline(always)]
-    pub fn lane(&self, lane: usize) -> Knot {
-        Knot { position: self.at.lane(lane), packed_tangent: self.tangents[lane] as u32 }
+        let tangents = (t.x + t.y + t.z).is_finite().select(u & 0xffff | v << 16, x_axis);
+        let (low_xz, high_xz) = self.at.x.interleave(self.at.z);
+        let (low_yt, high_yt) = self.at.y.interleave(Floats::from_bits(tangents.cast_unsigned()));
+        let ((a, b), (c, d)) = (low_xz.interleave(low_yt), high_xz.interleave(high_yt));
+        bytemuck::cast([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
     }
 }

@@ -5,6 +5,8 @@
 //! estimate and the drawn cubic's distance from the dense output. The method assumes a smooth
 //! field, so `detect_events` keeps each step short of charges and surfaces.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use kernels::bodies::MAX_BODY_NOISE;
 use kernels::trace::*;
@@ -13,9 +15,29 @@ use super::bodies::Hops;
 use super::state::LineStates;
 use super::stepper::{Stepper, Termination};
 use crate::field::line_rules::{FieldChange, Stage};
-use crate::laws::direct_sum_f32::{FIELD_ONLY, FieldSum, NO_SLOT, WITH_NEAREST};
+use crate::laws::direct_sum_f32::{FieldSum, NO_SLOT, WITH_NEAREST};
 use crate::lines::Knot;
 use crate::simd::{Floats, Mask, Vectors, lanes_of, splat};
+
+pub const INNER_STAGES: Range<usize> = 1..6;
+
+/// A step that is under way.
+pub struct Attempt<S: Simd> {
+    live: u64,
+    hops: Hops<S>,
+    slopes: [Vectors<S>; 7],
+    /// The magnitudes of the weakest stage's field, and of the third's.
+    weakest: Floats<S>,
+    within: Floats<S>,
+}
+
+impl<S: Simd> Attempt<S> {
+    #[inline(always)]
+    pub fn idle(simd: S) -> Self {
+        let (zero, slopes) = (splat(simd, 0.0), [Vectors::zero(simd); 7]);
+        Self { live: 0, hops: Hops::none(simd), slopes, weakest: zero, within: zero }
+    }
+}
 
 /// The outcome of one attempted step, as a bit for each lane.
 pub struct StepResults {
@@ -47,36 +69,52 @@ impl Stepper<'_> {
         ended
     }
 
-    /// Tries a Dormand-Prince step in the `live` lanes. Those in `last` have reached `MAX_STEPS`.
+    /// Begins a Dormand-Prince step in the `live` lanes.
     #[inline(always)]
-    pub fn try_step<S: Simd>(
+    pub fn begin_step<S: Simd>(
         &mut self,
         state: &mut LineStates<S>,
+        step: &mut Attempt<S>,
         live: u64,
+    ) {
+        if let Some(bodies) = &mut self.bodies {
+            step.hops = bodies.start_hops(state, live);
+        }
+        (step.live, step.slopes[0], step.weakest) = (live, state.direction, state.magnitude);
+    }
+
+    /// Evaluates one of its `INNER_STAGES`.
+    #[inline(always)]
+    pub fn add_stage<S: Simd>(
+        &mut self,
+        state: &LineStates<S>,
+        step: &mut Attempt<S>,
+        stage: usize,
+    ) {
+        let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &step.slopes);
+        let (at, residual) = state.advance(slope);
+        let images = self.image_sum(&at);
+        let field = self.evaluator.field(&at);
+        let field = self.total_field(field, images, &at, step.live & !step.hops.lanes).0;
+        let magnitude = field.length();
+        step.weakest = step.weakest.min(magnitude);
+        if stage == 2 {
+            step.within = magnitude;
+        }
+        let direction = field * (state.sign / magnitude);
+        step.slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
+    }
+
+    /// Evaluates its end, and accepts or rejects it. The lanes in `last` have reached `MAX_STEPS`.
+    #[inline(always)]
+    pub fn finish_step<S: Simd>(
+        &mut self,
+        state: &mut LineStates<S>,
+        &mut Attempt { live, ref hops, ref mut slopes, weakest, within }: &mut Attempt<S>,
         last: u64,
     ) -> StepResults {
-        let simd = state.sign.simd;
-        let hops = match &mut self.bodies {
-            Some(bodies) => bodies.start_hops(state, live),
-            None => Hops::none(simd),
-        };
-        let (step, stepping) = (state.step, live & !hops.lanes);
-        let mut slopes = [state.direction; 7];
-        // The magnitudes of the weakest stage's field, and of the third's.
-        let (mut weakest, mut within) = (state.magnitude, state.magnitude);
-        for stage in 1..6 {
-            let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &slopes);
-            let (at, residual) = state.advance(slope);
-            let images = self.image_sum(&at);
-            let field = self.evaluator.sum::<S, FIELD_ONLY>(&at).field;
-            let field = self.total_field(field, images, &at, stepping).0;
-            let magnitude = field.length();
-            (weakest, within) =
-                (weakest.min(magnitude), if stage == 2 { magnitude } else { within });
-            let direction = field * (state.sign / magnitude);
-            slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
-        }
-        let mut chord = weighted_sum(&STAGE_WEIGHTS[30..], &slopes);
+        let (simd, step, stepping) = (state.sign.simd, state.step, live & !hops.lanes);
+        let mut chord = weighted_sum(&STAGE_WEIGHTS[30..], slopes);
         if hops.lanes != 0 {
             chord = Vectors::select(Mask::from_bitmask(simd, hops.lanes), hops.aims, chord);
         }
@@ -87,9 +125,9 @@ impl Stepper<'_> {
 
         // The distance of the drawn cubic's midpoint from the dense output's, across the chord.
         let hermite_offset = (slopes[0] - slopes[6]) * (chord.length() * 0.125);
-        let gap = weighted_sum(&MIDPOINT_WEIGHTS, &slopes) + hermite_offset;
+        let gap = weighted_sum(&MIDPOINT_WEIGHTS, slopes) + hermite_offset;
         let curve_error = chord.mul_add(-gap.dot(chord) / chord.dot(chord), gap).length();
-        let step_error = weighted_sum(&ERROR_WEIGHTS, &slopes).length();
+        let step_error = weighted_sum(&ERROR_WEIGHTS, slopes).length();
         let (noise, accuracy) = (state.noise.max(eval.state.noise), self.job.params.accuracy);
         let error = (step_error / (noise + accuracy.step_tolerance))
             .max(curve_error / (noise + accuracy.curve_tolerance));
@@ -169,7 +207,7 @@ impl Stepper<'_> {
             self.terminations[lane] = snapped.unwrap_or(Termination { end, final_knot: None });
             ended |= 1 << lane;
         }
-        StepResults { accepted, merged: merged.to_bitmask(), ended }
+        StepResults { accepted, merged: merged.to_bitmask() & live, ended }
     }
 
     #[inline(always)]

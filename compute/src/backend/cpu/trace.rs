@@ -1,182 +1,181 @@
-//! Traces one thread's chunk of a pass into its step log, and packs the log into whole lines.
-//! `kernels/cuda/trace.cu` and `pack.cu` are the CUDA versions.
+//! Traces a chunk's lines in groups of sixteen lanes. `kernels/cuda/trace.cu` is the CUDA version.
+//!
+//! Each stage of a step waits for the last, so two groups take turns and fill each other's waits.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
 use kernels::trace::*;
 
-use super::state::{Knots, LineStates};
-use super::step::StepResults;
+use super::chunk::Chunk;
+use super::state::LineStates;
+use super::step::{Attempt, INNER_STAGES, StepResults};
 use super::stepper::{Stepper, Termination};
-use crate::backend::pass_queue::LaneUse;
 use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::lines::Knot;
-use crate::simd::{LANES, lanes_of};
+use crate::simd::{LANES, Mask, lanes_of};
 
 const ALL_LANES: u64 = (1 << LANES) - 1;
+/// With fewer lines, a second group would lose more to idle lanes at the end than it gains.
+const MIN_LINES_FOR_TWO_GROUPS: usize = 32 * LANES;
 
-/// A line's ends and its count of knots. The knots between are in the log.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct LineRecord {
-    first: Knot,
-    last: Knot,
-    /// Zero for a line that is dropped.
-    pub knots: u32,
-    pub end: i32,
-    flags: u32,
+/// Traces until all lines end, the log is full or the run is cancelled.
+#[inline(always)]
+pub fn trace<'a, S: Simd>(
+    simd: S,
+    chunk: &mut Chunk,
+    stepper: &dyn Fn() -> Stepper<'a>,
+    cancel: &Cancel,
+) -> Result {
+    chunk.records.iter_mut().for_each(|record| record.end = END_UNFINISHED);
+    let mut groups = Vec::with_capacity(2);
+    for _ in 0..if chunk.records.len() < MIN_LINES_FOR_TWO_GROUPS { 1 } else { 2 } {
+        groups.push(Group::new(simd, stepper()));
+    }
+    while chunk.logged <= chunk.log.len() && !cancel.is_cancelled() {
+        for group in &mut groups {
+            group.refill(chunk)?;
+        }
+        groups.retain(|group| group.live != 0);
+        if groups.is_empty() {
+            break;
+        }
+        for Group { stepper, state, attempt, live, .. } in &mut groups {
+            stepper.begin_step(state, attempt, *live);
+        }
+        for stage in INNER_STAGES {
+            for Group { stepper, state, attempt, .. } in &mut groups {
+                stepper.add_stage(state, attempt, stage);
+            }
+        }
+        for group in &mut groups {
+            group.finish_step(chunk);
+        }
+    }
+    Ok(())
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct LoggedKnot {
-    knot: Knot,
-    line: u16,
-    ordinal: u16,
+struct Group<'a, S: Simd> {
+    stepper: Stepper<'a>,
+    state: LineStates<S>,
+    attempt: Attempt<S>,
+    live: u64,
+    /// Each lane's line, and how many more steps it may take after the next.
+    lines: [usize; LANES],
+    steps_left: [u32; LANES],
+    /// Each lane's knots, by their place in the line. There are always two rows to spare.
+    knots: Vec<[Knot; LANES]>,
+    knot_counts: [u32; LANES],
+    /// Lines that were started together and wait for a lane, with the first's index.
+    waiting: LineStates<S>,
+    waiting_knots: [Knot; LANES],
+    waiting_lanes: u64,
+    first_waiting: usize,
 }
 
-/// Consecutive lines that one thread traces, and its part of the step log.
-pub struct Chunk<'a> {
-    pub first_seed: usize,
-    pub records: &'a mut [LineRecord],
-    pub log: &'a mut [LoggedKnot],
-    pub logged: usize,
-    pub lane_use: LaneUse,
-}
-
-/// Which line a lane holds, and how far it has come.
-#[derive(Clone, Copy, Default)]
-struct ActiveLine {
-    index: u16,
-    knots: u16,
-    steps: u32,
-}
-
-impl Chunk<'_> {
-    /// Traces until all lines end, the log is full or the run is cancelled. A lane whose line has
-    /// ended is refilled from a batch that is initialised sixteen at a time.
+impl<'a, S: Simd> Group<'a, S> {
     #[inline(always)]
-    pub fn trace<S: Simd>(&mut self, simd: S, stepper: &mut Stepper, cancel: &Cancel) -> Result {
-        self.records.iter_mut().for_each(|record| record.end = END_UNFINISHED);
-        let (mut state, mut batch) = (LineStates::idle(simd), LineStates::idle(simd));
-        let mut active = [ActiveLine::default(); LANES];
-        let (mut live, mut ready, mut first_ready, mut next_line) = (0, 0u64, 0, 0);
-        loop {
-            while live != ALL_LANES && (ready != 0 || next_line < self.records.len()) {
-                if ready == 0 {
-                    ready = self.init_lines(next_line, &mut batch, stepper)?;
-                    (first_ready, next_line) = (next_line, next_line + LANES);
-                }
-                for (lane, from) in lanes_of(!live & ALL_LANES).zip(lanes_of(ready)) {
-                    state.copy_lane(lane, &batch, from);
-                    if let Some(bodies) = &mut stepper.bodies {
-                        bodies.passages[lane] = bodies.waiting[from];
-                    }
-                    active[lane] =
-                        ActiveLine { index: (first_ready + from) as u16, knots: 1, steps: 0 };
-                    (live, ready) = (live | 1 << lane, ready & !(1 << from));
-                }
-            }
-            let full = self.logged + live.count_ones() as usize > self.log.len();
-            if live == 0 || full || cancel.is_cancelled() {
-                return Ok(());
-            }
-            self.lane_use.steps += 1;
-            self.lane_use.active += u64::from(live.count_ones());
-            let is_last = |lane: usize| u64::from(active[lane].steps + 1 == MAX_STEPS) << lane;
-            let results = stepper.try_step(&mut state, live, (0..LANES).map(is_last).sum());
-            self.record(&results, &state.knots(), &stepper.terminations, &mut active, live);
-            live &= !results.ended;
+    fn new(simd: S, stepper: Stepper<'a>) -> Self {
+        Self {
+            stepper,
+            state: LineStates::idle(simd),
+            attempt: Attempt::idle(simd),
+            live: 0,
+            lines: [0; LANES],
+            steps_left: [0; LANES],
+            knots: vec![Zeroable::zeroed(); 32],
+            knot_counts: [0; LANES],
+            waiting: LineStates::idle(simd),
+            waiting_knots: Zeroable::zeroed(),
+            waiting_lanes: 0,
+            first_waiting: 0,
         }
     }
 
-    /// Logs a step of the `live` lanes.
+    /// Gives each idle lane a line, while there are any.
     #[inline(always)]
-    fn record<S: Simd>(
-        &mut self,
-        results: &StepResults,
-        knots: &Knots<S>,
-        terminations: &[Termination; LANES],
-        active: &mut [ActiveLine; LANES],
-        live: u64,
-    ) {
-        let bit = |bits: u64, lane: usize| (bits >> lane & 1) as u16;
-        // Every lane writes, and only one that advanced keeps its entry: a branch would mispredict.
-        // `pack` lets a later entry replace an earlier one, and skips a line's last knot.
-        for lane in lanes_of(live) {
-            let line = &mut active[lane];
-            line.knots -= bit(results.merged, lane);
-            self.log[self.logged] =
-                LoggedKnot { knot: knots.lane(lane), line: line.index, ordinal: line.knots };
-            self.logged += usize::from(bit(results.accepted, lane));
-            line.knots += bit(results.accepted, lane);
-            line.steps += 1;
+    fn refill(&mut self, chunk: &mut Chunk) -> Result {
+        while self.live != ALL_LANES
+            && (self.waiting_lanes != 0 || chunk.started < chunk.records.len())
+        {
+            if self.waiting_lanes == 0 {
+                self.start_lines(chunk)?;
+            }
+            for (lane, from) in lanes_of(!self.live & ALL_LANES).zip(lanes_of(self.waiting_lanes)) {
+                self.state.copy_lane(lane, &self.waiting, from);
+                if let Some(bodies) = &mut self.stepper.bodies {
+                    bodies.passages[lane] = bodies.waiting[from];
+                }
+                (self.lines[lane], self.steps_left[lane]) =
+                    (self.first_waiting + from, MAX_STEPS - 1);
+                (self.knots[0][lane], self.knot_counts[lane]) = (self.waiting_knots[from], 1);
+                self.live |= 1 << lane;
+                self.waiting_lanes &= !(1 << from);
+            }
         }
-        for lane in lanes_of(results.ended) {
-            let Termination { end, final_knot } = terminations[lane];
-            let count = (u32::from(active[lane].knots) + u32::from(final_knot.is_some())).max(2);
-            let last = final_knot.unwrap_or(knots.lane(lane));
-            self.records[usize::from(active[lane].index)].finish(last, count, end);
-        }
+        Ok(())
     }
 
-    /// Starts up to sixteen lines, and returns the lanes of those that go on.
+    /// Evaluates up to sixteen more seeds. The lines that don't end there wait for a lane.
     #[inline(always)]
-    fn init_lines<S: Simd>(
-        &mut self,
-        first: usize,
-        state: &mut LineStates<S>,
-        stepper: &mut Stepper,
-    ) -> Result<u64> {
-        let count = LANES.min(self.records.len() - first);
-        let records = &mut self.records[first..][..count];
+    fn start_lines(&mut self, chunk: &mut Chunk) -> Result {
+        let (first, count) = (chunk.started, LANES.min(chunk.records.len() - chunk.started));
         let mut seeds = [LocalSeed::zeroed(); LANES];
-        stepper.job.write_seeds(self.first_seed + first, &mut seeds[..count])?;
-        state.set_seeds(&seeds[..count]);
-        records.iter_mut().zip(seeds).for_each(|(record, seed)| record.flags = seed.flags);
-        let live = (1 << count) - 1;
-        let ended = stepper.init_lines(state, live);
-        let knots = state.knots();
-        for (lane, record) in records.iter_mut().enumerate() {
-            record.first = knots.lane(lane);
-            if ended >> lane & 1 == 1 {
-                let Termination { end, final_knot } = stepper.terminations[lane];
-                record.finish(final_knot.unwrap_or(record.first), 2, end);
-            }
+        self.stepper.job.write_seeds(chunk.first_seed + first, &mut seeds[..count])?;
+        self.waiting.set_seeds(&seeds[..count]);
+        for (record, seed) in chunk.records[first..][..count].iter_mut().zip(seeds) {
+            record.flags = seed.flags;
         }
-        Ok(live & !ended)
+        let lanes = (1 << count) - 1;
+        let ended = self.stepper.init_lines(&mut self.waiting, lanes);
+        self.waiting_knots = self.waiting.knots();
+        for lane in lanes_of(ended) {
+            let Termination { end, final_knot } = self.stepper.terminations[lane];
+            let knot = self.waiting_knots[lane];
+            chunk.finish(first + lane, [knot, final_knot.unwrap_or(knot)].into_iter(), end);
+        }
+        (self.waiting_lanes, self.first_waiting, chunk.started) =
+            (lanes & !ended, first, first + count);
+        Ok(())
     }
 
-    /// Writes the first `lines` lines one after another, each running along the field.
-    pub fn pack(&self, lines: usize, packed: &mut [Knot]) {
-        // The index of each line's seed knot, the stride from there, and its last knot's ordinal.
-        let mut next = 0;
-        let line_range = |record: &LineRecord| {
-            let (start, count) = (next, record.knots as usize);
-            next += count;
-            let last = start + count.checked_sub(1)?;
-            let against = record.flags & FLAG_AGAINST != 0;
-            let (seed, end) = if against { (last, start) } else { (start, last) };
-            (packed[seed], packed[end]) = (record.first, record.last);
-            Some((seed, if against { -1 } else { 1 }, count - 1))
-        };
-        let ranges: Vec<_> = self.records[..lines].iter().map(line_range).collect();
-        for entry in &self.log[..self.logged] {
-            if let Some(&Some((seed, stride, last))) = ranges.get(usize::from(entry.line))
-                && usize::from(entry.ordinal) < last
-            {
-                packed[seed.wrapping_add_signed(stride * entry.ordinal as isize)] = entry.knot;
-            }
-        }
-    }
-}
-
-impl LineRecord {
     #[inline(always)]
-    fn finish(&mut self, last: Knot, knots: u32, end: i32) {
-        let dropped =
-            self.flags & FLAG_MUST_ESCAPE != 0 && !matches!(end, END_INFINITY | END_SOLVENT);
-        (self.last, self.knots, self.end) = (last, if dropped { 0 } else { knots }, end);
+    fn finish_step(&mut self, chunk: &mut Chunk) {
+        let simd = self.state.sign.simd;
+        chunk.lane_use.steps += 1;
+        chunk.lane_use.active += u64::from(self.live.count_ones());
+        let steps_left = u32x16::load_array_ref(simd, &self.steps_left);
+        (steps_left - 1).store_array(&mut self.steps_left);
+        let last = steps_left.simd_eq(0).to_bitmask();
+        let results = self.stepper.finish_step(&mut self.state, &mut self.attempt, last);
+        let knots = self.state.knots();
+        self.add_knots(&results, &knots);
+        for lane in lanes_of(results.ended) {
+            let Termination { end, final_knot } = self.stepper.terminations[lane];
+            let count =
+                (self.knot_counts[lane] as usize + usize::from(final_knot.is_some())).max(2);
+            let rows = &mut self.knots[..count];
+            rows[count - 1][lane] = final_knot.unwrap_or(knots[lane]);
+            chunk.finish(self.lines[lane], rows.iter().map(|row| row[lane]), end);
+        }
+        self.live &= !results.ended;
+    }
+
+    /// Every lane writes, and only one that advanced keeps its knot: a branch would mispredict.
+    #[inline(always)]
+    fn add_knots(&mut self, results: &StepResults, knots: &[Knot; LANES]) {
+        let simd = self.state.sign.simd;
+        let counts = u32x16::load_array_ref(simd, &self.knot_counts);
+        let places = Mask::from_bitmask(simd, results.merged).select(counts - 1, counts);
+        let counts = Mask::from_bitmask(simd, results.accepted).select(places + 1, places);
+        counts.store_array(&mut self.knot_counts);
+        if counts.simd_gt(self.knots.len() as u32 - 2).any_true() {
+            self.knots.resize(2 * self.knots.len(), Zeroable::zeroed());
+        }
+        let rows = &mut self.knots[..];
+        for (lane, place) in places.to_array().into_iter().enumerate() {
+            rows[place as usize][lane] = knots[lane];
+        }
     }
 }

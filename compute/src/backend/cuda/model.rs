@@ -1,7 +1,7 @@
 //! What the planner knows of a CUDA device. It needs no driver, so a job can be planned for a GPU
 //! that is not there.
 
-use kernels::far_field::{TERMS, Task, Usage};
+use kernels::far_field::{SHELL_TERMS, TERMS, Task, Usage};
 use kernels::pass::{CHECKPOINT_WORDS, Progress};
 use kernels::trace::*;
 
@@ -85,6 +85,7 @@ fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
             Buffer::Tasks.array::<Task>(tree.tasks()).times(2),
             Buffer::Counts.array::<[u32; 16]>(tree.tasks()),
             Buffer::Partials.array::<[f32; 8 * TERMS]>(tree.partials()),
+            Buffer::Shells.array::<[f32; SHELL_TERMS]>(tree.tasks()),
             Buffer::Tables.array::<Tables>(1),
             Buffer::Usage.array::<Usage>(1),
         ]);

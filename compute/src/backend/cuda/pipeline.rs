@@ -22,6 +22,8 @@ use crate::memory::staging::{StagingBuffer, StagingRing};
 /// A wait spins this long before it starts to sleep. Waking takes longer than a short pass does.
 const SPIN: Duration = Duration::from_millis(2);
 const SLEEP: Duration = Duration::from_micros(50);
+/// With several passes to convert, the threads don't fall asleep between them.
+const MAX_CONVERSIONS: usize = 3;
 
 /// A buffer back from the thread that filled it.
 type Converted<'a> = (&'a mut SeedBuffer, Result);
@@ -59,8 +61,7 @@ struct Pipeline<'a, 'b> {
     sink: BatchSink<'b>,
     idle_seeds: Vec<&'a mut SeedBuffer>,
     idle_passes: Vec<&'a mut PassMemory>,
-    /// One at a time, since passes that shared the threads would all be late.
-    converting: Option<Receiver<Converted<'a>>>,
+    converting: VecDeque<Receiver<Converted<'a>>>,
     uploading: VecDeque<(&'a mut SeedBuffer, Event)>,
     tracing: VecDeque<Tracing<'a>>,
     downloading: VecDeque<Downloading<'a>>,
@@ -82,7 +83,7 @@ pub(super) fn run(
         ring: &buffers.ring,
         idle_seeds: buffers.seeds.iter_mut().collect(),
         idle_passes: buffers.passes.iter_mut().collect(),
-        converting: None,
+        converting: VecDeque::new(),
         uploading: VecDeque::new(),
         tracing: VecDeque::new(),
         downloading: VecDeque::new(),
@@ -120,9 +121,11 @@ impl<'a> Pipeline<'a, '_> {
 
     fn start_conversion(&mut self, scope: &Scope<'a>) -> bool {
         // What a worker has taken, a faster one can't.
-        let has_enough =
-            !self.queue.is_only_worker() && self.idle_passes.len() <= self.uploading.len();
-        if self.converting.is_some() || has_enough {
+        let has_enough = !self.queue.is_only_worker()
+            && self.idle_passes.len() <= self.converting.len() + self.uploading.len();
+        // A pass that the GPU is waiting for has the threads to itself.
+        let is_awaited = self.queue.passes_in_flight() == self.converting.len();
+        if self.converting.len() >= if is_awaited { 1 } else { MAX_CONVERSIONS } || has_enough {
             return false;
         }
         let Some(buffer) = self.idle_seeds.pop() else { return false };
@@ -131,7 +134,7 @@ impl<'a> Pipeline<'a, '_> {
             return false;
         };
         let (job, (sender, converted)) = (self.kernels.job, crossbeam_channel::bounded(1));
-        self.converting = Some(converted);
+        self.converting.push_back(converted);
         scope.spawn(move |_| {
             let result = buffer.fill(job, seeds);
             sender.send((buffer, result)).expect("the pipeline waits for its buffers");
@@ -140,13 +143,13 @@ impl<'a> Pipeline<'a, '_> {
     }
 
     fn start_upload(&mut self) -> Result<bool> {
-        let (seeds, result) = match self.converting.as_ref().map(Receiver::try_recv) {
+        let (seeds, result) = match self.converting.front().map(Receiver::try_recv) {
             None | Some(Err(TryRecvError::Empty)) => return Ok(false),
             Some(received) => {
                 received.map_err(|_| DeviceError::Failed("a thread crashed".into()))?
             }
         };
-        self.converting = None;
+        self.converting.pop_front();
         result?;
         // SAFETY: the queues hold `seeds` until its pass is delivered, or `drain` has waited.
         let uploaded = unsafe { seeds.start_upload(self.uploads) }?;
@@ -224,7 +227,7 @@ impl<'a> Pipeline<'a, '_> {
 
     /// Waits until nothing writes to any buffer, and takes them all back.
     fn drain(&mut self) {
-        let converted = self.converting.take().and_then(|converted| converted.recv().ok());
+        let converted = self.converting.drain(..).filter_map(|converted| converted.recv().ok());
         self.idle_seeds.extend(converted.map(|(seeds, _)| seeds));
         self.idle_seeds.extend(self.uploading.drain(..).map(|(seeds, _)| seeds));
         for Tracing { seeds, memory, .. } in self.tracing.drain(..) {

@@ -1,5 +1,7 @@
 //! Launches the kernels of `kernels/cuda/tree.cu`, which build the far field's octree.
 
+use std::mem::offset_of;
+
 use bytemuck::Zeroable;
 use kernels::far_field::{BUILD_BLOCK, FarField, GatherArgs, SplitArgs, TERMS, Task, Usage};
 use kernels::layout::Ptr;
@@ -26,6 +28,7 @@ pub(super) struct Tree {
     tasks: [DeviceMemory; 2],
     counts: DeviceMemory,
     partials: DeviceMemory,
+    shells: DeviceMemory,
     tables: DeviceMemory,
     usage: DeviceMemory,
     sort: DeviceMemory,
@@ -55,6 +58,7 @@ impl Tree {
             tasks: [allocator.on_device(Buffer::Tasks)?, allocator.on_device(Buffer::Tasks)?],
             counts: allocator.on_device(Buffer::Counts)?,
             partials: allocator.on_device(Buffer::Partials)?,
+            shells: allocator.on_device(Buffer::Shells)?,
             tables: allocator.on_device(Buffer::Tables)?,
             usage: allocator.on_device(Buffer::Usage)?,
             sort: allocator.on_device(Buffer::ChargeSort)?,
@@ -130,6 +134,7 @@ struct CudaBuilder<'a> {
 impl CudaBuilder<'_> {
     fn arguments(&self, level: &Level) -> SplitArgs {
         let (tree, own) = (self.tree, level.number as usize % 2);
+        let table = |offset| tree.tables.ptr::<u8>().offset(offset);
         SplitArgs {
             tree: tree.far_field(0),
             sources: self.sources,
@@ -141,7 +146,11 @@ impl CudaBuilder<'_> {
             next_tasks: tree.tasks[own].ptr(),
             counts: tree.counts.ptr(),
             partials: tree.partials.ptr(),
-            tables: tree.tables.ptr(),
+            shells: tree.shells.ptr(),
+            normalisation: table(offset_of!(Tables, normalisation)).cast(),
+            shifts: table(offset_of!(Tables, shifts)).cast(),
+            shifted_terms: table(offset_of!(Tables, shifted_terms)).cast(),
+            parities: table(offset_of!(Tables, parities)).cast(),
             usage: tree.usage.ptr(),
             task_capacity: tree.tasks[own].capacity::<Task>() as u32,
             source_count: self.count,
@@ -178,10 +187,11 @@ impl Builder for CudaBuilder<'_> {
 
     fn expand(&mut self, level: &Level) -> Result {
         let split = self.arguments(level);
-        self.launch(&self.tree.p2l, split.task_count * 32, split)?;
-        let blocks = split.cell_count.div_ceil(BUILD_BLOCK / TERMS as u32);
-        let grid = LaunchConfig::new(blocks, BUILD_BLOCK);
-        // SAFETY: as in `launch`, whose count of threads could overflow here.
-        unsafe { self.stream.launch(&self.tree.l2l, grid, split) }
+        let of_cells = LaunchConfig::new(split.cell_count / 8, 8 * TERMS as u32);
+        // SAFETY: as in `launch`.
+        unsafe {
+            self.stream.launch(&self.tree.p2l, LaunchConfig::new(split.task_count, 32), split)?;
+            self.stream.launch(&self.tree.l2l, of_cells, split)
+        }
     }
 }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+use fearless_simd::{i32x16, u32x16};
 use kernels::far_field::*;
 use kernels::trace::{SCENE_RADIUS, Source};
 
@@ -37,6 +37,7 @@ pub struct Lookup<'a> {
     /// Each leaf's ancestors, indexed by how many bits of a grid point vary within them.
     paths: [[u32; MAX_LEVEL as usize + 1]; LANES],
     lists: [NearList; LANES],
+    longest: usize,
     filled: [usize; LANES],
     tree: &'a Tree,
     sources: &'a [Source],
@@ -61,6 +62,7 @@ impl<'a> Lookup<'a> {
             leaf_keys: [[u32::MAX; LANES]; 4],
             paths: [[0; MAX_LEVEL as usize + 1]; LANES],
             lists: [NearList { start: 0, count: 0 }; LANES],
+            longest: 0,
             filled: [0; LANES],
             tree,
             sources,
@@ -129,24 +131,21 @@ impl<'a> Lookup<'a> {
         sum: &mut FieldSum<S>,
     ) {
         let simd = at.x.simd;
-        for (source, slot) in
-            self.sources[self.corrections.clone()].iter().zip(FIRST_CORRECTION as usize..)
-        {
-            sum.add::<MODE, TWO_D>(
-                at - Vectors::splat(simd, source.at),
-                splat(simd, source.q),
-                slot,
-            );
-        }
-        let longest = self.lists.iter().map(|list| list.count as usize).max().unwrap_or(0);
+        let corrections = &self.sources[self.corrections.clone()];
+        sum.add_sources::<MODE, TWO_D>(corrections, FIRST_CORRECTION as usize, at);
+        let longest = self.longest;
         for first in (0..longest).step_by(NEAR_TILE) {
             if first > 0 {
                 self.load_tiles(first);
             }
-            let tile = &self.near[..NEAR_TILE.min(longest - first)];
-            for (index, [x, y, z, q]) in tile.iter().enumerate() {
-                let offset = at - Vectors::load(simd, [x, y, z]);
-                sum.add::<MODE, TWO_D>(offset, Floats::load_array_ref(simd, q), first + index);
+            let pairs = &self.near.as_chunks::<2>().0[..NEAR_TILE.min(longest - first).div_ceil(2)];
+            for (index, pair) in pairs.iter().enumerate() {
+                // Taking the two ways in turn keeps both the divider and the multipliers busy.
+                for (odd, [x, y, z, q]) in pair.iter().enumerate() {
+                    let (offset, q) =
+                        (at - Vectors::load(simd, [x, y, z]), Floats::load_array_ref(simd, q));
+                    sum.add::<MODE, TWO_D>(offset, q, first + 2 * index + odd, odd == 0);
+                }
             }
         }
         if longest > NEAR_TILE {
@@ -168,7 +167,8 @@ impl<'a> Lookup<'a> {
         let mut points = [[0; LANES]; 3];
         let mut changed = u32x16::splat(simd, 0);
         for axis in 0..3 {
-            let point: u32x16<S> = inside.select(axes[axis], splat(simd, GRID as f32)).to_int();
+            let point: i32x16<S> = inside.select(axes[axis], splat(simd, GRID as f32)).to_int();
+            let point = point.cast_unsigned();
             changed |= point ^ u32x16::load_array_ref(simd, &self.leaf_keys[axis]);
             points[axis] = point.to_array();
         }
@@ -194,6 +194,7 @@ impl<'a> Lookup<'a> {
             }
         }
         lanes_of(moved).for_each(|lane| self.load_tile(lane, 0));
+        self.longest = self.lists.iter().fold(0, |most, list| list.count.max(most)) as usize;
     }
 
     /// Finds a point's leaf, from the deepest cell that also holds the lane's last point.

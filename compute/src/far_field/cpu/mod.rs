@@ -2,5 +2,6 @@
 
 pub(crate) mod expansion;
 pub(crate) mod lookup;
+mod rows;
 mod split;
 pub(crate) mod tree;

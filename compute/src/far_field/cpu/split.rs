@@ -7,116 +7,82 @@ use kernels::far_field::*;
 use kernels::trace::Source;
 
 use super::expansion::{WeightedPoints, accumulate};
+use super::rows::{Rows, TASK_LEN, TASK_ROWS};
 use crate::far_field::harmonics::Tables;
-use crate::local_charges::PADDING;
 use crate::memory::buffer::take_front;
-use crate::simd::{Floats, LANES, Mask, Vectors, ln, rsqrt_cubed, simd_level, splat};
+use crate::simd::{Floats, LANES, Mask, Vectors, ln, simd_level, splat};
 
-const TASK_LEN: usize = TASK_ENTRIES as usize;
-const TASK_ROWS: usize = TASK_LEN / LANES;
-
-/// Sixteen charges side by side, with their indexes. Unused lanes hold padding.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-struct Row {
-    values: [[f32; LANES]; 4],
-    indexes: [u32; LANES],
-}
-
-impl Row {
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> (Vectors<S>, Floats<S>) {
-        let [x, y, z, q] = &self.values;
-        (Vectors::load(simd, [x, y, z]), Floats::load_array_ref(simd, q))
-    }
-}
-
-/// One thread's room for a chunk of a near list.
+/// One thread's room for a split.
 pub(super) struct Scratch {
-    rows: [Row; TASK_ROWS],
+    rows: Rows,
     far: [WeightedPoints; TASK_ROWS],
     near: [u32; TASK_LEN + LANES],
+    /// The entries inside the shell that wait for the children.
+    inner: [u32; 2 * TASK_LEN],
 }
 
 impl Scratch {
     pub fn new() -> Box<Self> {
         let (rows, far) = Default::default();
-        Box::new(Self { rows, far, near: [0; TASK_LEN + LANES] })
-    }
-
-    /// Returns how many rows the charges take. Each is copied whole, and the rows then transposed.
-    #[inline(always)]
-    fn gather<S: Simd>(&mut self, simd: S, sources: &[Source], entries: &[u32]) -> usize {
-        for (row, entries) in self.rows.iter_mut().zip(entries.chunks(LANES)) {
-            let slots: &mut [Source; LANES] = bytemuck::cast_mut(&mut row.values);
-            if entries.len() < LANES {
-                slots.fill(PADDING);
-            }
-            for ((slot, own), &index) in slots.iter_mut().zip(&mut row.indexes).zip(entries) {
-                (*slot, *own) = (sources[index as usize], index);
-            }
-        }
-        let count = entries.len().div_ceil(LANES);
-        for row in &mut self.rows[..count] {
-            let (Vectors { x: a, y: b, z: c }, d) = row.load(simd);
-            let ((low_xz, low_yq), (high_xz, high_yq)) = (a.deinterleave(b), c.deinterleave(d));
-            let ((x, z), (y, q)) = (low_xz.deinterleave(high_xz), low_yq.deinterleave(high_yq));
-            row.values = [x.to_array(), y.to_array(), z.to_array(), q.to_array()];
-        }
-        count
+        Box::new(Self { rows, far, near: [0; TASK_LEN + LANES], inner: [0; 2 * TASK_LEN] })
     }
 }
 
-/// A splitting cell's near list, and the children that it is distributed among.
+/// A splitting cell, and the near list that it distributes among its children.
 pub(super) struct CellSplit<'a> {
     pub sources: &'a [Source],
     pub entries: &'a [u32],
-    pub info: &'a [CellInfo],
+    pub centre: [f32; 3],
+    /// The children's.
     pub side: f32,
     pub near_radius: f32,
     pub two_d: bool,
 }
 
 impl CellSplit<'_> {
-    /// What a child's distances are measured from. In `2d`, one that is off the plane is never read.
+    /// Offsets are from the cell's centre, or in `2d` from the point of the plane that is nearest.
     #[inline(always)]
-    fn centre(&self, child: usize) -> Option<[f32; 3]> {
-        let [x, y, z] = self.info[child].centre;
-        if self.two_d {
-            (z.abs() < self.side / 2.0).then_some([x, y, 0.0])
-        } else {
-            Some([x, y, z])
-        }
+    fn gather<S: Simd>(&self, simd: S, rows: &mut Rows, entries: &[u32], side: f32) {
+        let [x, y, z] = self.centre;
+        let from = Vectors::splat(simd, [x, y, if self.two_d { 0.0 } else { z }]);
+        rows.gather(self.sources, entries, from, side.recip());
     }
 
-    /// The charges' offsets from a child's centre in units of its side, their q, and which are
-    /// near.
+    /// A child's offset, in its own sides.
     #[inline(always)]
-    fn offsets<S: Simd>(&self, centre: Vectors<S>, row: &Row) -> (Vectors<S>, Floats<S>, Mask<S>) {
-        let (at, q) = row.load(centre.x.simd);
-        let offset = (at - centre) * splat(q.simd, self.side.recip());
-        (offset, q, offset.dot(offset).simd_lt(self.near_radius * self.near_radius))
+    fn offset_of<S: Simd>(&self, simd: S, octant: usize) -> Vectors<S> {
+        let along =
+            |axis: usize, length: f32| if octant >> axis & 1 == 1 { length } else { -length };
+        let height = if self.two_d { 0.0 } else { 0.5 };
+        Vectors::splat(simd, [along(0, 0.5), along(1, 0.5), along(2, height)])
+    }
+
+    /// In `2d`, a child that is off the plane is never read.
+    #[inline(always)]
+    fn is_used(&self, octant: usize) -> bool {
+        !self.two_d || (octant >> 2 == 1) == (self.centre[2] < 0.0)
     }
 
     #[inline(always)]
     pub fn count_near<S: Simd>(&self, simd: S, scratch: &mut Scratch, lists: &mut [NearList]) {
-        lists.fill(NearList { start: 0, count: 0 });
+        let mut counts = [0; 8];
         for entries in self.entries.chunks(TASK_LEN) {
-            let rows = scratch.gather(simd, self.sources, entries);
-            for (child, list) in lists.iter_mut().enumerate() {
-                let Some(centre) = self.centre(child) else { continue };
-                let mut count = 0;
-                for row in &scratch.rows[..rows] {
-                    count +=
-                        self.offsets(Vectors::splat(simd, centre), row).2.to_bitmask().count_ones();
+            self.gather(simd, &mut scratch.rows, entries, self.side);
+            for row in scratch.rows.iter() {
+                let at = row.load(simd).0;
+                for (octant, count) in counts.iter_mut().enumerate() {
+                    let near = is_within(at - self.offset_of(simd, octant), self.near_radius);
+                    *count += near.to_bitmask().count_ones();
                 }
-                list.count += count;
             }
+        }
+        for (octant, (list, count)) in lists.iter_mut().zip(counts).enumerate() {
+            *list = NearList { start: 0, count: if self.is_used(octant) { count } else { 0 } };
         }
     }
 
-    /// Compacts each child's near charges into its list and adds the rest to its expansion (P2L).
-    /// Then adds the parent's expansion, translated (L2L).
+    /// Expands the shell about the cell. Of the other charges, it lists those near each child and
+    /// expands the rest about that child (P2L). Then it adds the cell's expansions, translated (L2L).
     #[inline(always)]
     pub fn p2l_l2l<S: Simd>(
         &self,
@@ -126,77 +92,133 @@ impl CellSplit<'_> {
         locals: &mut [[f32; TERMS]],
         outputs: &mut [&mut [u32]],
     ) {
-        let mut sums = [splat(simd, 0.0); TERMS];
+        let (mut shell, mut waiting) = ([0.0; SHELL_TERMS], 0);
+        let mut sums = ([splat(simd, 0.0); SHELL_TERMS], [splat(simd, 0.0); TERMS]);
+        let mut chunks = self.entries.chunks(TASK_LEN);
         locals.fill([0.0; TERMS]);
-        for entries in self.entries.chunks(TASK_LEN) {
-            let rows = scratch.gather(simd, self.sources, entries);
-            for (child, (local, output)) in locals.iter_mut().zip(&mut *outputs).enumerate() {
-                let Some(centre) = self.centre(child) else { continue };
-                let (near, far, logarithms) =
-                    self.divide(Vectors::splat(simd, centre), scratch, rows);
-                take_front(output, near).copy_from_slice(&scratch.near[..near]);
-                if far > 0 {
-                    accumulate(simd, &mut scratch.far[..far], &mut sums);
-                    sums[0] = if self.two_d { logarithms } else { sums[0] };
-                    reduce_lanes(local, &sums);
-                }
+        loop {
+            while waiting < TASK_LEN
+                && let Some(entries) = chunks.next()
+            {
+                let ball = Ball {
+                    centre: Vectors::zero(simd),
+                    radius: INNER_FRACTION * self.near_radius,
+                    side: 2.0 * self.side,
+                };
+                self.gather(simd, &mut scratch.rows, entries, ball.side);
+                let inner = self.p2l(ball, scratch, &mut sums.0, &mut shell);
+                scratch.inner[waiting..][..inner].copy_from_slice(&scratch.near[..inner]);
+                waiting += inner;
+            }
+            let taken = waiting.min(TASK_LEN);
+            if taken == 0 {
+                break;
+            }
+            self.gather(simd, &mut scratch.rows, &scratch.inner[..taken], self.side);
+            scratch.inner.copy_within(taken..waiting, 0);
+            waiting -= taken;
+            for octant in (0..8).filter(|&octant| self.is_used(octant)) {
+                let centre = self.offset_of(simd, octant);
+                let ball = Ball { centre, radius: self.near_radius, side: self.side };
+                let near = self.p2l(ball, scratch, &mut sums.1, &mut locals[octant]);
+                take_front(&mut outputs[octant], near).copy_from_slice(&scratch.near[..near]);
             }
         }
-        for (local, shift) in locals.iter_mut().zip(&Tables::get().l2l) {
-            let normalised = normalised(*local, self.two_d);
-            let mut terms = [splat(simd, 0.0); TERMS / LANES];
-            for (term, own) in terms.iter_mut().zip(normalised.as_chunks().0) {
-                *term = Floats::load_array_ref(simd, own);
-            }
-            for (weights, &from) in shift.iter().zip(parent) {
-                for (term, weights) in terms.iter_mut().zip(weights.as_chunks().0) {
-                    *term = Floats::load_array_ref(simd, weights).mul_add(from, *term);
-                }
-            }
-            for (term, own) in terms.iter().zip(local.as_chunks_mut().0) {
-                term.store_array(own);
-            }
+        normalise(&mut shell, self.two_d);
+        for (sum, own) in shell.iter_mut().zip(parent) {
+            *sum += own;
         }
+        for local in &mut *locals {
+            normalise(local, self.two_d);
+        }
+        l2l(simd, &shell, locals);
     }
 
-    /// Lists the near charges of some rows, and inverts the others in the child's unit sphere. Returns
-    /// how many are near, how many rows are far, and in `2d` their potential at the centre.
+    /// Lists the gathered charges that are in a ball, and returns their count. It adds the others to
+    /// `totals`, by inverting them in the unit sphere.
     #[inline(always)]
-    fn divide<S: Simd>(
+    fn p2l<S: Simd, const COUNT: usize>(
         &self,
-        centre: Vectors<S>,
+        Ball { centre, radius, side }: Ball<S>,
         scratch: &mut Scratch,
-        rows: usize,
-    ) -> (usize, usize, Floats<S>) {
+        sums: &mut [Floats<S>; COUNT],
+        totals: &mut [f32; COUNT],
+    ) -> usize {
         let (simd, zero) = (centre.x.simd, splat(centre.x.simd, 0.0));
         let (mut listed, mut far_rows, mut logarithms) = (0, 0, zero);
-        for row in &scratch.rows[..rows] {
-            let (offset, q, near) = self.offsets(centre, row);
+        for row in scratch.rows.iter() {
+            let (at, q) = row.load(simd);
+            let offset = at - centre;
+            let near = is_within(offset, radius);
             let kept = u32x16::load_array_ref(simd, &row.indexes).compress(near);
             kept.store_slice(&mut scratch.near[listed..][..LANES]);
             listed += near.to_bitmask().count_ones() as usize;
-            // The clamp keeps a near lane finite, and keeps padding from going subnormal.
-            let squared = offset.dot(offset).clamp(1.0, 1e20);
-            let far = !near & q.simd_ne(0.0);
-            let inv_distance = far.select(squared * rsqrt_cubed(squared), zero);
-            let inversion = inv_distance * inv_distance;
+            // Padding is left out, since its powers would go subnormal.
+            let (far, squared) = (!near & q.simd_ne(0.0), offset.dot(offset));
+            let inversion = far.select(squared.recip(), zero);
             // An expansion is of the potential times the side.
-            let weight =
-                if self.two_d { far.select(q * self.side, zero) } else { q * inv_distance };
+            let weight = if self.two_d { far.select(q * side, zero) } else { q * inversion.sqrt() };
             if self.two_d {
-                logarithms -= weight * ln(squared * (self.side * self.side)) * 0.5;
+                logarithms -= weight * ln(squared.max(1.0) * (side * side)) * 0.5;
             }
             scratch.far[far_rows].set(offset * inversion, inversion, weight);
-            far_rows += usize::from(!near.all_true());
+            far_rows += usize::from(far.any_true());
         }
-        (listed, far_rows, logarithms)
+        if far_rows > 0 {
+            accumulate(simd, &mut scratch.far[..far_rows], sums);
+            sums[0] = if self.two_d { logarithms } else { sums[0] };
+            reduce_lanes(totals, sums);
+        }
+        listed
+    }
+}
+
+/// Its centre and radius are in units of `side`.
+struct Ball<S: Simd> {
+    centre: Vectors<S>,
+    radius: f32,
+    side: f32,
+}
+
+#[inline(always)]
+fn is_within<S: Simd>(offset: Vectors<S>, radius: f32) -> Mask<S> {
+    offset.dot(offset).simd_lt(radius * radius)
+}
+
+/// Adds a cell's expansion to those of its children, as [`Tables`] describes.
+#[inline(always)]
+fn l2l<S: Simd>(simd: S, parent: &[f32; SHELL_TERMS], children: &mut [[f32; TERMS]]) {
+    let tables = Tables::get();
+    for first in (0..TERMS).step_by(LANES) {
+        let mut sums = [splat(simd, 0.0); 8];
+        for row in 0..TERMS_OF_PARITY {
+            for (parity, sum) in sums.iter_mut().enumerate() {
+                let weights =
+                    Floats::from_slice(simd, &tables.shifts[parity][row][first..][..LANES]);
+                *sum = weights.mul_add(parent[tables.shifted_terms[parity][row] as usize], *sum);
+            }
+        }
+        // A Walsh-Hadamard transform turns the sums by parity into sums by child.
+        for bit in [1, 2, 4] {
+            for low in (0..8).filter(|low| low & bit == 0) {
+                (sums[low], sums[low | bit]) =
+                    (sums[low] + sums[low | bit], sums[low] - sums[low | bit]);
+            }
+        }
+        let parities = u32x16::from_slice(simd, &tables.parities[first..][..LANES]);
+        for (octant, (child, sum)) in children.iter_mut().zip(sums).enumerate() {
+            let odd = parities & octant as u32;
+            let signed = Floats::from_bits(sum.to_bits() ^ (odd ^ odd >> 1 ^ odd >> 2) << 31);
+            let terms = &mut child[first..][..LANES];
+            (Floats::from_slice(simd, terms) + signed).store_slice(terms);
+        }
     }
 }
 
 /// Adds up each sum's lanes. Pairs of vectors fold into one, which takes an eighth of the shuffles
 /// that reducing each on its own would.
 #[inline(always)]
-fn reduce_lanes<S: Simd>(totals: &mut [f32; TERMS], sums: &[Floats<S>; TERMS]) {
+fn reduce_lanes<S: Simd>(totals: &mut [f32], sums: &[Floats<S>]) {
     let (totals, sums) = (totals.as_chunks_mut::<LANES>().0, sums.as_chunks::<LANES>().0);
     for (totals, sums) in totals.iter_mut().zip(sums) {
         let sum = fold(fold_eight(sums, 0), fold_eight(sums, 8));
@@ -217,11 +239,10 @@ fn fold<S: Simd>(low: Floats<S>, high: Floats<S>) -> Floats<S> {
 }
 
 #[inline(always)]
-fn normalised(mut sums: [f32; TERMS], two_d: bool) -> [f32; TERMS] {
+fn normalise(sums: &mut [f32], two_d: bool) {
     for (sum, factor) in sums.iter_mut().zip(&Tables::get().normalisation[usize::from(two_d)]) {
         *sum *= factor;
     }
-    sums
 }
 
 /// The multipole expansion of all charges about the local origin. Its first term is their sum.
@@ -230,15 +251,16 @@ pub(super) fn p2m(sources: &[Source], all_charges: &[u32], two_d: bool) -> [f32;
     dispatch!(simd_level(), simd => {
         let mut sums = [splat(simd, 0.0); TERMS];
         for entries in all_charges.chunks(TASK_LEN) {
-            let rows = scratch.gather(simd, sources, entries);
-            for (row, points) in scratch.rows[..rows].iter().zip(&mut scratch.far) {
+            scratch.rows.gather(sources, entries, Vectors::zero(simd), 1.0);
+            for (row, points) in scratch.rows.iter().zip(&mut scratch.far) {
                 let (at, q) = row.load(simd);
                 let at = Vectors::select(q.simd_eq(0.0), Vectors::zero(simd), at);
                 points.set(at, at.dot(at), q);
             }
-            accumulate(simd, &mut scratch.far[..rows], &mut sums);
+            accumulate(simd, &mut scratch.far[..scratch.rows.iter().len()], &mut sums);
             reduce_lanes(&mut totals, &sums);
         }
     });
-    normalised(totals, two_d)
+    normalise(&mut totals, two_d);
+    totals
 }

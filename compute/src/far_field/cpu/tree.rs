@@ -114,11 +114,14 @@ impl Builder for CpuBuilder<'_> {
         let cells = level.cells.start as usize..level.cells.end as usize;
         let (parents, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
-        let splits = lists.par_chunks_mut(8).zip(self.tree.info[cells].par_chunks(8));
+        let info = &self.tree.info[..];
+        let splits = lists.par_chunks_mut(8).zip(info[cells].par_chunks(8));
         let Self { sources, near_radius, two_d, .. } = *self;
-        splits.for_each_init(Scratch::new, |scratch, (lists, info)| {
-            let entries = &pending[span(parents[info[0].parent as usize])];
-            let split = CellSplit { sources, entries, info, side: level.side, near_radius, two_d };
+        splits.for_each_init(Scratch::new, |scratch, (lists, children)| {
+            let parent = children[0].parent as usize;
+            let (entries, centre) = (&pending[span(parents[parent])], info[parent].centre);
+            let split =
+                CellSplit { sources, entries, centre, side: level.side, near_radius, two_d };
             dispatch!(simd_level(), simd => split.count_near(simd, scratch, lists));
         });
         Ok(())
@@ -155,12 +158,12 @@ impl Builder for CpuBuilder<'_> {
             let splits =
                 (locals.par_chunks_mut(8), outputs.par_chunks_mut(8), info[first..].par_chunks(8));
             let splits = splits.into_par_iter().with_max_len(16);
-            splits.for_each_init(Scratch::new, |scratch, (locals, outputs, info)| {
-                let parent = info[0].parent as usize;
+            splits.for_each_init(Scratch::new, |scratch, (locals, outputs, children)| {
+                let parent = children[0].parent as usize;
                 let entries = if (self.cancelled)() { &[] } else { &pending[span(lists[parent])] };
-                let (near_radius, parent) = (self.near_radius, &parents[parent]);
-                let (sources, two_d) = (self.sources, self.two_d);
-                let split = CellSplit { sources, entries, info, side: level.side, near_radius, two_d };
+                let (centre, parent) = (info[parent].centre, &parents[parent]);
+                let (sources, near_radius, two_d) = (self.sources, self.near_radius, self.two_d);
+                let split = CellSplit { sources, entries, centre, side: level.side, near_radius, two_d };
                 dispatch!(simd_level(), simd => split.p2l_l2l(simd, scratch, parent, locals, outputs));
             });
         }

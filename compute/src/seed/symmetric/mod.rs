@@ -104,7 +104,8 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(sources: &'a Sources, symmetry: &'a Symmetry, orientation: Orientation) -> Self {
         let slots = sources.emitting_sites().into_iter();
-        let mut arcs: Vec<Arc> = slots.filter_map(|k| Arc::of_site(sources, symmetry, k)).collect();
+        let mut arcs: Vec<Arc> =
+            slots.filter_map(|k| Arc::of_site(sources, symmetry, k as usize)).collect();
         let of_source = |outlines: &[Surface]| Arc::of_outlines(symmetry, outlines, sources.sign);
         arcs.extend(sources.surfaces.chunk_by(|a, b| a.origin == b.origin).flat_map(of_source));
         let is_aligned = sources.has_flux_function();
