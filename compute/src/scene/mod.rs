@@ -3,14 +3,17 @@
 mod body;
 pub(crate) mod boundary;
 mod bvh;
+mod charge;
 mod frame;
 pub mod geometry;
 mod magnitudes;
 mod model;
 mod molecule;
+mod moves;
 pub(crate) mod neighbours;
 pub mod point;
 mod potential;
+mod provenance;
 mod shape;
 mod solvent;
 mod source_id;
@@ -29,10 +32,13 @@ pub use body::{
     MAX_CORNERS, MAX_CUTS, MAX_PERMITTIVITY, Meridian, Mesh, Profile, Side, Solid, SpaceCharge,
     TOLERANCES,
 };
+pub use charge::Charge;
 pub use frame::{Ball, Extent, Frame};
 pub use magnitudes::MAGNITUDES;
 pub use model::Model;
+pub use moves::ChargeMover;
 pub use potential::{Lattice, MAX_POTENTIAL_NODES, PotentialError, PotentialGrid, PotentialUnit};
+pub use provenance::Provenance;
 pub use shape::{Form, MAX_SHAPES, Shape};
 pub use solvent::{AVOGADRO, Medium, Solvent, SolventError};
 pub use source_id::SourceId;
@@ -42,15 +48,6 @@ pub use units::{ChargeUnit, EPSILON_0, LengthUnit, Units};
 pub const MAX_MOVED_CHARGES: usize = 32;
 /// The charges that one thread takes at a time.
 const PART: usize = 1 << 14;
-
-/// A point charge, or in the `2d` model a line charge with `q` on each metre.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Charge {
-    /// In the scene's unit of length.
-    pub at: DVec3,
-    /// In the scene's unit of charge.
-    pub q: f64,
-}
 
 /// Everything that determines the field. Cloning is cheap, however many charges there are.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +70,8 @@ pub struct Scene {
     pub solvent: Solvent,
     /// If it is given, it is the whole field, and any atoms only give the surface on which lines end.
     pub potential: Option<Arc<PotentialGrid>>,
+    /// Makes it quick to compare the scenes of a drag. It has no effect on the field.
+    pub provenance: Provenance,
 }
 
 /// Why a scene is invalid. Charges and shapes are counted from 1.
@@ -109,7 +108,11 @@ pub enum SceneError {
 
 impl PartialEq for Scene {
     fn eq(&self, other: &Self) -> bool {
-        self.is_alike_but_for_charges(other) && are_equal(&self.charges, &other.charges)
+        self.is_alike_but_for_charges(other)
+            && match self.dragged_since(other).or_else(|| other.dragged_since(self)) {
+                Some(dragged) => dragged.iter().all(|&k| self.charges[k] == other.charges[k]),
+                None => are_equal(&self.charges, &other.charges),
+            }
     }
 }
 
@@ -174,6 +177,14 @@ impl Scene {
         Some(Charge { at: self.place(at), q })
     }
 
+    /// The only charges in which it can differ from `earlier`, if it came from that by a drag.
+    fn dragged_since(&self, earlier: &Self) -> Option<&[usize]> {
+        let drag = self.provenance.drag_of(&self.charges)?;
+        let is_related = drag.began_with(&earlier.charges)
+            || earlier.provenance.drag_of(&earlier.charges).is_some_and(|it| Arc::ptr_eq(it, drag));
+        is_related.then_some(&drag.moving)
+    }
+
     /// Whether all but the point charges are equal.
     pub(crate) fn is_alike_but_for_charges(&self, other: &Self) -> bool {
         let Self {
@@ -186,6 +197,7 @@ impl Scene {
             radii,
             solvent,
             potential,
+            provenance: _,
         } = other;
         (&self.model, &self.units, &self.shapes, &self.bodies) == (model, units, shapes, bodies)
             && (&self.background_field, &self.solvent, &self.potential)
@@ -208,7 +220,10 @@ impl Scene {
                 .map(|it| it.1)
                 .take(MAX_MOVED_CHARGES + 1)
         });
-        let changed: Vec<usize> = changed.collect();
+        let changed: Vec<usize> = match self.dragged_since(earlier) {
+            Some(dragged) => dragged.iter().copied().filter(|&k| now[k] != before[k]).collect(),
+            None => changed.collect(),
+        };
         let has_moved = |&k: &usize| now[k].q == before[k].q && now[k].at.is_finite();
         (changed.len() <= MAX_MOVED_CHARGES && changed.iter().all(has_moved)).then_some(changed)
     }

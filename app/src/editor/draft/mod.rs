@@ -2,7 +2,6 @@
 
 mod history;
 mod selection;
-mod spare_charges;
 mod state;
 mod transition;
 

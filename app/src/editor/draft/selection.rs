@@ -64,19 +64,22 @@ impl Draft {
     /// Gives each selected object a new position from its index in the selection and its old one.
     pub fn move_selection(&mut self, destination: impl Fn(usize, DVec3) -> DVec3) {
         let mut attachments = self.attachments.take().filter(|_| self.in_gesture);
-        self.finish_transition();
-        let mut spares = std::mem::take(&mut self.spare_charges);
+        let mut mover = std::mem::take(&mut self.charge_mover);
         self.edit_selection(|document, selection| {
-            let moving = selection.iter().filter_map(|object| object.index_in::<Charges>());
-            spares.make_unique(&mut document.scene.charges, moving.collect());
             let attachments =
                 attachments.get_or_insert_with(|| Attachment::all(document, selection));
+            let mut places = Vec::new();
             for (index, object) in selection.iter().enumerate() {
-                object.set_position(document, destination(index, object.position(document)));
+                let to = destination(index, object.position(document));
+                match object.index_in::<Charges>() {
+                    Some(charge) => places.push((charge, to)),
+                    None => object.set_position(document, to),
+                }
             }
+            mover.apply(&mut document.scene, &places);
             attachments.iter().for_each(|attachment| attachment.follow(document));
         });
-        (self.attachments, self.spare_charges) = (attachments, spares);
+        (self.attachments, self.charge_mover) = (attachments, mover);
     }
 
     pub(in crate::editor) fn edit_selection(

@@ -1,6 +1,7 @@
 //! Edits, undo and redo, and transitions.
 
 use compute::run::Seeds;
+use compute::scene::ChargeMover;
 use document::Document;
 use document::glide::eased;
 use document::objects::attachments::Attachment;
@@ -8,7 +9,6 @@ use document::objects::{ObjectId, ObjectKind};
 use document::view::{Camera, Theme};
 
 use super::history::{History, undoable_state};
-use super::spare_charges::SpareCharges;
 use super::transition::Transition;
 
 /// How long a glide waits for its first seeds, in seconds. It then starts with the usual ones.
@@ -26,8 +26,8 @@ pub struct Draft {
     pub(super) selection: Vec<ObjectId>,
     /// The ends of annotations that go with the selection. A drag picks up no more on its way.
     pub(super) attachments: Option<Vec<Attachment>>,
-    /// Dropped by any other change, and when the drag is committed.
-    pub(super) spare_charges: SpareCharges,
+    /// It holds earlier lists of charges until the drag is committed.
+    pub(super) charge_mover: ChargeMover,
     transition: Option<Transition>,
     /// Set by the first frame that shows the transition, since an idle window's clock is stale.
     transition_start: Option<f64>,
@@ -96,7 +96,7 @@ impl Draft {
     pub(in crate::editor) fn commit(&mut self) {
         if !self.in_gesture && std::mem::take(&mut self.uncommitted) {
             self.history.record(undoable_state(&self.document));
-            (self.history_changed, self.spare_charges) = (true, SpareCharges::default());
+            (self.history_changed, self.charge_mover) = (true, ChargeMover::default());
         }
     }
 
@@ -162,12 +162,13 @@ impl Draft {
     pub(in crate::editor) fn show(&mut self, mut document: Document) {
         document.style.theme = self.theme();
         (self.document, self.uncommitted, self.seeds) = (document, false, None);
+        self.charge_mover = ChargeMover::default();
         self.mark_changed();
     }
 
     fn mark_changed(&mut self) {
         self.selection.retain(|object| object.exists_in(&self.document));
-        (self.changed, self.spare_charges) = (true, SpareCharges::default());
+        self.changed = true;
     }
 
     pub fn hides_answer(&self) -> bool {
