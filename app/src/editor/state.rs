@@ -198,7 +198,7 @@ impl Editor {
             sink,
             notices,
             deadline: if submitted { deadline } else { Instant::now() },
-            in_motion: draft.is_uncommitted() || draft.transition().is_some(),
+            in_motion: draft.is_in_motion(),
             lines_changed: false,
         };
         let more_waiting = tracing.receive(&mut frame);
@@ -220,7 +220,8 @@ impl Editor {
     /// Brings `renderer`'s texture up to date, with `scale` pixels to a point.
     pub fn draw_lines(&mut self, renderer: &mut Renderer, scale: f32) -> DrawStatus {
         let has_impostors = render::has_impostors(self.document());
-        renderer.set_charges(self.tracing.scene().filter(|_| has_impostors));
+        let scene = self.tracing.scene().filter(|_| has_impostors);
+        renderer.set_charges(scene, self.draft.is_in_motion());
         let mut settings = render::RenderSettings::new(self.view(), scale, self.document().style);
         let sources = self.draft.selected_source().into_iter().chain(self.draft.followed_source());
         settings.highlight_sources(&self.document().scene, self.tracing.line_count(), sources);

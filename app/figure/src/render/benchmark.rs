@@ -80,7 +80,7 @@ fn medians<const N: usize>(trial: impl FnMut() -> [f64; N]) -> [f64; N] {
 
 /// Traces the request into the renderer, and returns the time that it took to upload the lines.
 fn fill(renderer: &mut Renderer, document: &Document, request: &Request) -> Result<Duration> {
-    renderer.set_charges(Some(&request.scene).filter(|_| has_impostors(document)));
+    renderer.set_charges(Some(&request.scene).filter(|_| has_impostors(document)), false);
     let (mut colours, mut upload) = (None, Duration::ZERO);
     Runner::new().run(request, &Cancel::new(), |event| match event {
         Event::Started(started) => {

@@ -105,6 +105,8 @@ pub struct Charges {
     /// The mean distance between neighbours if they were spread evenly, in scene lengths.
     pub spacing: f64,
     extent: Extent,
+    /// Whether a move may have changed the extent, and with it the frame and the spacing.
+    pub is_outdated: bool,
     /// The charge of an impostor of size 1.
     unit: f64,
 }
@@ -120,6 +122,7 @@ impl Charges {
             frame: Frame::around(extent),
             spacing: mean_spacing(extent, charges.len()),
             extent,
+            is_outdated: false,
             unit,
         }
     }
@@ -137,21 +140,26 @@ impl Charges {
 
     /// The page, the place in it and the impostor of each charge that has moved since `earlier`, which
     /// these are of. `None` if they can't serve for `scene`.
-    pub fn moves(&self, earlier: &Scene, scene: &Scene) -> Option<Vec<(usize, usize, Impostor)>> {
-        let Extent { min, max } = self.extent;
-        let is_inside =
-            |at: DVec3| (at.cmpgt(min) & at.cmplt(max) | at.cmpeq(min) & min.cmpeq(max)).all();
-        let stored = |k: usize| {
-            let (count, run) = (scene.charges.len(), k % INTERLEAVE);
-            let slot = run * (count / INTERLEAVE) + run.min(count % INTERLEAVE) + k / INTERLEAVE;
-            let keeps_extent =
-                [earlier, scene].iter().all(|it| is_inside(it.place(it.charges[k].at)));
-            keeps_extent.then(|| (slot / PAGE_POINTS, slot % PAGE_POINTS, self.impostor(scene, k)))
-        };
+    pub fn moves(
+        &mut self,
+        earlier: &Scene,
+        scene: &Scene,
+    ) -> Option<Vec<(usize, usize, Impostor)>> {
         let moved = scene
             .moved_charges(earlier)
             .filter(|_| scene.is_molecular() == earlier.is_molecular())?;
-        moved.into_iter().map(stored).collect()
+        let Extent { min, max } = self.extent;
+        let is_inside =
+            |at: DVec3| (at.cmpgt(min) & at.cmplt(max) | at.cmpeq(min) & min.cmpeq(max)).all();
+        let keeps_extent =
+            |&k: &usize| [earlier, scene].iter().all(|it| is_inside(it.place(it.charges[k].at)));
+        self.is_outdated |= !moved.iter().all(keeps_extent);
+        let stored = |k: usize| {
+            let (count, run) = (scene.charges.len(), k % INTERLEAVE);
+            let slot = run * (count / INTERLEAVE) + run.min(count % INTERLEAVE) + k / INTERLEAVE;
+            (slot / PAGE_POINTS, slot % PAGE_POINTS, self.impostor(scene, k))
+        };
+        Some(moved.into_iter().map(stored).collect())
     }
 
     fn impostor(&self, scene: &Scene, index: usize) -> Impostor {

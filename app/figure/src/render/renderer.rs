@@ -177,14 +177,20 @@ impl Renderer {
         self.lines.transient_bytes() <= self.budget_bytes / TRANSIENT_DIVISOR / 2
     }
 
-    /// Draws this scene's charges as impostors, or none. It costs little if few have moved.
-    pub fn set_charges(&mut self, scene: Option<&Arc<Scene>>) {
+    /// Draws this scene's charges as impostors, or none. It costs little if few have moved. While they
+    /// are moving, their size does not follow the scene's extent.
+    pub fn set_charges(&mut self, scene: Option<&Arc<Scene>>, is_moving: bool) {
         let identity = |scene: &Arc<Scene>| (Arc::as_ptr(&scene.charges), scene.model);
-        if scene.map(identity) == self.scene.as_ref().map(|(scene, _)| identity(scene)) {
+        let serves = |charges: &Charges| is_moving || !charges.is_outdated;
+        let held = self.scene.as_ref();
+        if scene.map(identity) == held.map(|(scene, _)| identity(scene))
+            && held.is_none_or(|(_, charges)| serves(charges))
+        {
             return;
         }
         if let Some((scene, (earlier, charges))) = scene.zip(self.scene.as_mut())
             && let Some(moves) = charges.moves(earlier, scene)
+            && serves(charges)
         {
             for (page, index, impostor) in moves {
                 self.rasteriser.replace(self.charges.id(page), index, impostor);
@@ -295,7 +301,7 @@ impl Renderer {
         let (scene, workload) = (self.scene.take(), self.contents.workload);
         *self = Self::with(&self.gpu, rasteriser::best(None), INTEGRATED_BUDGET);
         self.begin(workload);
-        self.set_charges(scene.as_ref().map(|(scene, _)| scene));
+        self.set_charges(scene.as_ref().map(|(scene, _)| scene), false);
         self.incomplete_since = Some(Instant::now());
     }
 

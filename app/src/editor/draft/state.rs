@@ -92,6 +92,11 @@ impl Draft {
         self.uncommitted
     }
 
+    /// Whether an edit or a transition is under way, so that the next frame may differ again.
+    pub(in crate::editor) fn is_in_motion(&self) -> bool {
+        self.uncommitted || self.transition.is_some()
+    }
+
     /// Ends a run of edits, which become one step of the history.
     pub(in crate::editor) fn commit(&mut self) {
         if !self.in_gesture && std::mem::take(&mut self.uncommitted) {

@@ -199,10 +199,7 @@ impl Tracing {
     /// Whether the request must change, though the document has not.
     pub(in crate::editor) fn is_outdated(&self, draft: &Draft) -> bool {
         self.wanted.as_ref().is_some_and(|(request, _)| {
-            request.resources != self.resources
-                || (request.is_provisional
-                    && !draft.is_uncommitted()
-                    && draft.transition().is_none())
+            request.resources != self.resources || (request.is_provisional && !draft.is_in_motion())
         })
     }
 
@@ -211,7 +208,7 @@ impl Tracing {
         let document = draft.document();
         let mut request = self.request(document);
         request.seeds = draft.seeds().cloned().unwrap_or(request.seeds);
-        request.is_provisional = draft.is_uncommitted() || draft.transition().is_some();
+        request.is_provisional = draft.is_in_motion();
         // The end of a drag needs a run of its own only if the last move's lines may differ from that.
         if let Some((wanted, _)) = &mut self.wanted
             && (!wanted.is_provisional || wanted.scene.charges.len() <= MAX_REBUILT_CHARGES)

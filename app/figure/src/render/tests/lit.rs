@@ -59,7 +59,7 @@ fn turned(target: DVec3, half_span: f64, turn: f64) -> lit::Camera {
     lit::Camera { view_from_scene, target, half_span, ..usual }
 }
 
-fn read(gpu: &Gpu, view: &wgpu::TextureView) -> Pixels {
+pub(super) fn read(gpu: &Gpu, view: &wgpu::TextureView) -> Pixels {
     let (device, texture) = (Device::new(gpu), view.texture());
     let stride = image_stride(texture.width());
     let buffer = device.storage("texels", u64::from(stride * texture.height()) * 4);

@@ -331,7 +331,7 @@ fn an_error_moves_drawing_to_the_cpu_and_a_lost_device_ends_it_quietly() {
     let (gpu, batches) = (shaders(), traced(100));
     let mut renderer = Renderer::new(&gpu);
     let settings = settings(Look::Density, None, 1.0);
-    renderer.set_charges(Some(&Arc::new(dipole())));
+    renderer.set_charges(Some(&Arc::new(dipole())), false);
     feed(&mut renderer, &settings, &batches);
     let mut offscreen = begin(Some(&gpu), &settings, 0..1, None);
 
@@ -354,4 +354,26 @@ fn an_error_moves_drawing_to_the_cpu_and_a_lost_device_ends_it_quietly() {
     assert_eq!(renderer.draw(&settings), DrawStatus::default());
     offscreen.push(&batches[0], None);
     assert!(offscreen.finish(None).is_err());
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_charge_that_is_dragged_out_of_a_cloud_ends_as_in_a_fresh_picture() {
+    let (gpu, settings) = (shaders(), settings(Look::Density, None, 1.0));
+    let picture = |renderer: &mut Renderer, scene: &Arc<Scene>, is_moving| {
+        renderer.set_charges(Some(scene), is_moving);
+        settle(renderer, &settings);
+        lit::read(&gpu, renderer.texture().unwrap())
+    };
+    let cloud = |x: f64| {
+        let corner = |k: u32| DVec3::from([0, 1, 2].map(|axis| f64::from(k >> axis & 1))) * 0.1;
+        let places = (0..8).map(corner).chain([DVec3::new(x, 0.05, 0.05)]);
+        Arc::new(Scene::new(Model::ThreeD, places.map(|at| Charge { at, q: 1.0 }).collect()))
+    };
+    let (mut renderer, inside, outside) = (Renderer::new(&gpu), cloud(0.05), cloud(1.5));
+    let before = picture(&mut renderer, &inside, false);
+    let moving = picture(&mut renderer, &outside, true);
+    let fresh = picture(&mut Renderer::new(&gpu), &outside, false);
+    assert!(moving != before && moving != fresh);
+    assert!(picture(&mut renderer, &outside, false) == fresh);
 }
