@@ -168,7 +168,8 @@ fn a_cuda_launch_that_runs_out_of_time_resumes_with_the_same_lines() {
         .push(Conductor { solid, boundary: BoundaryCondition::Fixed(0.0) });
     let cases = [
         (two_charges(Model::ThreeD), 40_000, Method::Direct),
-        (among_bodies, 500, Method::Direct),
+        (among_bodies.clone(), 500, Method::Teams),
+        (among_bodies, 3000, Method::Direct),
         (cloud(Model::TwoD, 280), 60_000, Method::Direct),
         (cloud(Model::ThreeD, 8000), 40_000, Method::FarField),
         (cloud(Model::TwoD, 50_000), 10, Method::Teams),
