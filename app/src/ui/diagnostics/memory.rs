@@ -65,6 +65,10 @@ fn renderer(ui: &mut Ui, stats: &RenderStats) {
     }
     let total = stats.line_bytes + stats.charge_bytes + stats.picture_bytes + stats.lit_bytes;
     table::total(ui, "Total", &["", &size(total)]);
+    // Tubes belong to the lit picture, and have no such count.
+    if stats.lines_drawn == 0 {
+        return;
+    }
     let text = format!(
         "The picture has {}, and its last frame took {}. Past the limit, lines are drawn and dropped, \
          and traced again when the camera stops.",
