@@ -289,8 +289,11 @@ impl Frame {
             return self.words(Self::draw_tile, |tile, sample| packed(tile.colour(sample)));
         }
         self.words(Self::draw_tile, |tile, first| {
-            let samples = [0, 1, WIDTH, WIDTH + 1].into_iter().map(|k| tile.colour(first + k));
-            packed(samples.sum::<Vec4>() * 0.25)
+            let mut sum = Vec4::ZERO;
+            for sample in [0, 1, WIDTH, WIDTH + 1] {
+                sum += tile.colour(first + sample);
+            }
+            packed(sum * 0.25)
         })
     }
 
