@@ -7,7 +7,7 @@ use crate::memory::buffer::{Buffer, Sizing};
 use crate::workload::Workload;
 
 pub(crate) fn capacity(workload: &Workload) -> Capacity {
-    let capacity = Capacity::new(workload.charges, workload.evaluations());
+    let capacity = Capacity::new(workload.charges, workload.evaluations(), workload.two_d);
     if workload.is_sampling { capacity.for_sampling() } else { capacity }
 }
 

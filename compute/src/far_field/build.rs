@@ -11,6 +11,8 @@ const MAX_NEAR_CELLS: u64 = 44;
 const SAMPLING_RADIUS: f32 = 2.25;
 const MAX_SAMPLING_CELLS: u64 = 60;
 const MAX_LEAF_SIZE: u32 = 256;
+/// At the next level the plane z = 0 runs along the faces of cells, and so passes through none.
+const MAX_LEVEL_IN_PLANE: u32 = 18;
 /// The root and the multipole take the first eight slots, and the root's children the next.
 pub(crate) const FIRST_LEVEL: std::ops::Range<u32> = 8..16;
 pub(crate) const ROOT: CellInfo = {
@@ -25,6 +27,7 @@ pub(crate) struct Capacity {
     /// A charge is near a cell within this many sides of its centre. Only the CPU's build reads it.
     pub near_radius: f32,
     charges: u64,
+    max_level: u32,
     /// A cell with more near charges than this splits.
     pub leaf_size: u32,
     pub cells: u64,
@@ -36,7 +39,7 @@ pub(crate) struct Capacity {
 
 impl Capacity {
     /// Short lists repay a deeper tree only if there are many evaluations per charge.
-    pub fn new(charges: u64, evaluations: f64) -> Self {
+    pub fn new(charges: u64, evaluations: f64, two_d: bool) -> Self {
         let leaf_size: u32 = match evaluations / charges.max(1) as f64 {
             ..6.0 => MAX_LEAF_SIZE,
             ..50.0 => 128,
@@ -46,7 +49,8 @@ impl Capacity {
         let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);
         let near = charges.saturating_mul(76).saturating_add(cells.saturating_mul(4));
         let pending = charges.saturating_mul(MAX_NEAR_CELLS);
-        Self { near_radius: NEAR_RADIUS, charges, leaf_size, cells, near, pending }
+        let max_level = if two_d { MAX_LEVEL_IN_PLANE } else { MAX_LEVEL };
+        Self { near_radius: NEAR_RADIUS, charges, max_level, leaf_size, cells, near, pending }
     }
 
     /// With wider near lists. Sorted points read each list many times, so lists can be longer too.
@@ -113,7 +117,7 @@ pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
     let (mut level, mut leaf_size) = (capacity.first_level(), capacity.leaf_size);
     while !level.cells.is_empty() {
         builder.count_near(&level)?;
-        if level.number == MAX_LEVEL {
+        if level.number == capacity.max_level {
             leaf_size = u32::MAX;
         }
         let fresh = Usage { pending: 0, tasks: 0, partials: 0, ..level.before };

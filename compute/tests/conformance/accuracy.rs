@@ -226,13 +226,15 @@ pub fn a_drag_of_seeds_gives_the_lines_of_a_fresh_run(backend: Backend) {
 
 /// More coincident charges than a near list should hold, in a scene too large to be merged first.
 pub fn the_far_field_handles_many_coincident_charges(backend: Backend) {
-    let mut job = random_job(backend, Model::ThreeD, Layout::Cube, 4000, 50_000);
-    let coincident = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
-    Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([coincident; 400]);
-    job.shard = Shard::new(1, 100);
-    let result = trace(&job);
-    assert_eq!(result.method, Some(Method::FarField));
-    assert_eq!(result.lines.len(), 500);
-    assert!(result.lines.iter().any(|line| line.sink == Source(SourceId::Charge(4000))));
-    assert_matches(&job, &result.lines);
+    for (model, layout) in [(Model::ThreeD, Layout::Cube), (Model::TwoD, Layout::Sheet)] {
+        let mut job = random_job(backend, model, layout, 4000, 50_000);
+        let coincident = Charge { at: DVec3::new(0.125, 0.25, 0.0), q: -0.5 };
+        Arc::make_mut(&mut Arc::make_mut(&mut job.scene).charges).extend([coincident; 400]);
+        job.shard = Shard::new(1, 100);
+        let result = trace(&job);
+        assert_eq!(result.method, Some(Method::FarField));
+        assert_eq!(result.lines.len(), 500);
+        assert!(result.lines.iter().any(|line| line.sink == Source(SourceId::Charge(4000))));
+        assert_matches(&job, &result.lines);
+    }
 }
