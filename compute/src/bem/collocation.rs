@@ -9,7 +9,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::domain::{Domain, Plane};
-use super::element::Target;
+use super::element::{NodeCache, Target};
 use super::panel::{Panel, SurfaceNode};
 use super::piece::Piece;
 
@@ -57,11 +57,11 @@ impl<'a> Collocation<'a> {
         panel.conductor().is_none().then(|| (front - back) / (front + back))
     }
 
-    /// Writes a row's entries for one piece.
-    pub fn write(&self, row: usize, piece: usize, out: &mut [f64]) {
+    /// Writes a row's entries for one piece. `cache` is that piece's.
+    pub fn write(&self, row: usize, piece: usize, cache: &mut NodeCache, out: &mut [f64]) {
         let (node, own) = &self.nodes[row];
         let contrast = self.contrast(self.pieces[*own].panel());
-        self.write_kernel(row, contrast.map(|contrast| node.normal * contrast), piece, out);
+        self.write_kernel(row, contrast.map(|contrast| node.normal * contrast), piece, cache, out);
         if contrast.is_some() && *own == piece {
             let piece = &self.pieces[piece];
             let jump =
@@ -78,6 +78,7 @@ impl<'a> Collocation<'a> {
             self.write(
                 row,
                 piece,
+                &mut NodeCache::default(),
                 &mut out[self.firsts[piece] - first..self.firsts[piece + 1] - first],
             );
         }
@@ -85,16 +86,29 @@ impl<'a> Collocation<'a> {
 
     /// Writes what each of a piece's basis functions gives at a row's node, with its image: the mean
     /// field along a vector, or else the potential.
-    pub fn write_kernel(&self, row: usize, along: Option<DVec3>, piece: usize, out: &mut [f64]) {
+    pub fn write_kernel(
+        &self,
+        row: usize,
+        along: Option<DVec3>,
+        piece: usize,
+        cache: &mut NodeCache,
+        out: &mut [f64],
+    ) {
         let ((node, own), Piece { basis, order, .. }) = (&self.nodes[row], &self.pieces[piece]);
         let mut moments = [[0.0; 8]; 8];
         let moments = &mut moments[..order[1]];
         let on_panel = (*own == piece).then_some(node.uv);
-        basis.add_moments(Target { at: node.at, along, on_panel }, self.digits, 1.0, moments);
+        basis.add_moments(
+            Target { at: node.at, along, on_panel },
+            self.digits,
+            1.0,
+            cache,
+            moments,
+        );
         if let Some(ground) = &self.ground {
             let along = along.map(|along| along.reflect(ground.normal));
             let image = Target { at: ground.mirrored(node.at), along, on_panel: None };
-            basis.add_moments(image, self.digits, -1.0, moments);
+            basis.add_moments(image, self.digits, -1.0, cache, moments);
         }
         // A copy of fixed length is much the quicker, and the next overwrites its excess.
         for (k, moments) in moments.iter().enumerate() {

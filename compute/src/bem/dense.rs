@@ -72,6 +72,20 @@ impl Entries {
         Self::Single(entries.iter().map(|&it| it as f32).collect())
     }
 
+    pub fn with_capacity(count: usize, digits: f64) -> Self {
+        match digits > SINGLE_DIGITS {
+            true => Self::Double(Vec::with_capacity(count)),
+            false => Self::Single(Vec::with_capacity(count)),
+        }
+    }
+
+    pub fn extend(&mut self, more: &[f64]) {
+        match self {
+            Self::Single(all) => all.extend(more.iter().map(|&it| it as f32)),
+            Self::Double(all) => all.extend_from_slice(more),
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         in_either!(self, all => size_of_val(&all[..]))
     }

@@ -1,6 +1,7 @@
 //! A panel with a charge density, and the quadrature that integrates a kernel over it.
 //!
-//! A distant target sees 8 × 8 fixed nodes. For a near one, each parameter gets a rule that is
+//! A distant target sees 8 × 8 fixed nodes, and a nearer one a larger Gauss rule, which the targets
+//! after it can share. Within about the panel's size, each parameter gets a rule that is
 //! graded towards the nearest point, down to the target's distance. The same rule serves a target
 //! on the panel, since the kernels that are integrated there are only weakly singular.
 
@@ -14,7 +15,7 @@ use super::legendre::{self, MAX_NODES, Rule};
 use super::panel::{Foot, Panel};
 use super::polynomial::{MAX_TERMS, Polynomial, Value};
 use crate::sample::Sample;
-use crate::simd::simd_level;
+use crate::simd::{simd_level, vectorized};
 
 /// In `2d` the potential of a charge is zero this many local units away. That is wider than any
 /// body, so that no single layer has a potential of zero on itself.
@@ -40,6 +41,25 @@ pub(super) struct Target {
     pub along: Option<DVec3>,
     /// Its parameters, if it lies on the panel.
     pub on_panel: Option<DVec2>,
+}
+
+/// The nodes of a product of two rules.
+#[derive(Default)]
+struct Nodes {
+    /// The Legendre polynomials at each s and at each t.
+    of_s: Vec<Lanes>,
+    of_t: Vec<Lanes>,
+    /// For each eight values of s, a row for each t.
+    rows: Vec<Row>,
+}
+
+/// What the integrals over one element keep from one target to the next.
+#[derive(Default)]
+pub(super) struct NodeCache {
+    /// Plain Gauss rules, each with its counts along s and t.
+    plain: Vec<([usize; 2], Nodes)>,
+    /// The last target's own rule.
+    graded: Nodes,
 }
 
 impl Element {
@@ -104,6 +124,7 @@ impl Element {
             simd,
             Target { at, along: None, on_panel: None },
             digits,
+            &mut NodeCache::default(),
             #[inline(always)]
             |_, _, rows| {
                 for row in rows {
@@ -132,9 +153,10 @@ impl Element {
         target: Target,
         digits: f64,
         sign: f64,
+        cache: &mut NodeCache,
         moments: &mut [Lanes],
     ) {
-        dispatch!(simd_level(), simd => self.moments_with(simd, target, digits, sign, moments));
+        dispatch!(simd_level(), simd => self.moments_with(simd, target, digits, sign, cache, moments));
     }
 
     #[inline(always)]
@@ -144,6 +166,7 @@ impl Element {
         target: Target,
         digits: f64,
         sign: f64,
+        cache: &mut NodeCache,
         moments: &mut [Lanes],
     ) {
         let (zero, is_curve) = (f64x8::splat(simd, 0.0), self.panel.is_curve);
@@ -151,6 +174,7 @@ impl Element {
             simd,
             target,
             digits,
+            cache,
             #[inline(always)]
             |of_s, of_t, rows| {
                 let mut sums = [zero; 8];
@@ -189,6 +213,7 @@ impl Element {
         simd: S,
         target: Target,
         digits: f64,
+        cache: &mut NodeCache,
         mut visit: impl FnMut(&[Lanes], &[Lanes], &[Row]),
     ) {
         let panel = &*self.panel;
@@ -196,17 +221,79 @@ impl Element {
         if target.at.distance_squared(panel.centre) > reach * reach {
             return visit(&*AT_FIXED_NODES, &*AT_FIXED_NODES, &self.fixed);
         }
-        let [along_s, along_t] = self.rules(simd, target, digits);
-        let (mut of_t, mut rows) =
-            (Vec::with_capacity(along_t.count()), Vec::with_capacity(along_t.count()));
+        let Nodes { of_s, of_t, rows } = self.near_nodes(simd, target, digits, cache);
+        for (of_s, rows) in of_s.chunks_exact(8).zip(rows.chunks_exact(of_t.len())) {
+            visit(of_s, of_t, rows);
+        }
+    }
+
+    #[inline(always)]
+    fn near_nodes<'c, S: Simd>(
+        &self,
+        simd: S,
+        target: Target,
+        digits: f64,
+        cache: &'c mut NodeCache,
+    ) -> &'c Nodes {
+        let panel = &*self.panel;
+        let (uv, distance) = match target.on_panel {
+            Some(uv) => (uv, self.innermost(uv, target, digits)),
+            None => match self.nearest_node(simd, target.at) {
+                (_, distance) if distance > 0.5 * panel.speed.max_element() => {
+                    return self.plain_nodes(simd, 0.9 * distance, digits, cache);
+                }
+                (uv, _) => {
+                    let foot = panel.foot(target.at, uv, 0.1);
+                    (foot.uv, foot.distance.max(1e-13))
+                }
+            },
+        };
+        let rules = self.graded_rules(uv, distance, digits);
+        vectorized!(simd, self.place_nodes(simd, rules, &mut cache.graded));
+        &cache.graded
+    }
+
+    /// Counts are rounded up, so that many targets have the same.
+    #[inline(always)]
+    fn plain_nodes<'c, S: Simd>(
+        &self,
+        simd: S,
+        distance: f64,
+        digits: f64,
+        cache: &'c mut NodeCache,
+    ) -> &'c Nodes {
+        let (panel, digits) = (&*self.panel, self.skewed(digits));
+        let count = |axis: usize| legendre::plain_count(distance / panel.speed[axis], digits);
+        let along_t = if panel.is_curve { 1 } else { count(1).next_multiple_of(2) };
+        let counts = [count(0).next_multiple_of(8), along_t];
+        let index = cache.plain.iter().position(|it| it.0 == counts).unwrap_or(cache.plain.len());
+        if index == cache.plain.len() {
+            let [along_s, along_t] = counts.map(|count| Rule::plain(legendre::gauss(count)));
+            let rules = [along_s, if panel.is_curve { Rule::POINT } else { along_t }];
+            let mut nodes = Nodes::default();
+            vectorized!(simd, self.place_nodes(simd, rules, &mut nodes));
+            cache.plain.push((counts, nodes));
+        }
+        &cache.plain[index].1
+    }
+
+    #[inline(always)]
+    fn place_nodes<S: Simd>(&self, simd: S, [along_s, along_t]: [Rule; 2], out: &mut Nodes) {
+        let (panel, Nodes { of_s, of_t, rows }) = (&*self.panel, out);
+        of_s.clear();
+        of_t.clear();
+        rows.clear();
+        of_s.reserve(along_s.count().next_multiple_of(8));
+        of_t.reserve(along_t.count());
+        rows.reserve(along_s.count().div_ceil(8) * along_t.count());
         for k in 0..along_t.count() {
             of_t.push(legendre::values_with(simd, along_t.node(k)[0]));
         }
         for first in (0..along_s.count()).step_by(8) {
-            let (mut nodes, mut weights, mut of_s) = ([0.0; 8], [0.0; 8], [[0.0; 8]; 8]);
+            let (mut nodes, mut weights) = ([0.0; 8], [0.0; 8]);
             for k in 0..8 {
                 [nodes[k], weights[k]] = along_s.node(first + k);
-                of_s[k] = legendre::values_with(simd, nodes[k]);
+                of_s.push(legendre::values_with(simd, nodes[k]));
             }
             let s = f64x8::from_slice(simd, &nodes);
             let (position, density) = (&panel.position, &self.density);
@@ -217,7 +304,6 @@ impl Element {
             ];
             let charges = self::in_t(density, s, |it| it);
             let weights = f64x8::from_slice(simd, &weights);
-            rows.clear();
             for k in 0..along_t.count() {
                 let [t, weight] = along_t.node(k);
                 let t = f64x8::splat(simd, t);
@@ -233,25 +319,18 @@ impl Element {
                 let charge = charge * weights * weight;
                 rows.push([x.to_array(), y.to_array(), z.to_array(), charge.to_array()]);
             }
-            visit(&of_s, &of_t, &rows);
         }
     }
 
+    /// The digits that a rule along one parameter must have.
+    fn skewed(&self, digits: f64) -> f64 {
+        (digits * self.panel.skew).min(MAX_NODES as f64 / 3.0)
+    }
+
+    /// For a target at this distance from the point with these parameters.
     #[inline(always)]
-    fn rules<S: Simd>(&self, simd: S, target: Target, digits: f64) -> [Rule; 2] {
+    fn graded_rules(&self, uv: DVec2, distance: f64, digits: f64) -> [Rule; 2] {
         let panel = &*self.panel;
-        let (uv, distance) = match target.on_panel {
-            Some(uv) => (uv, self.innermost(uv, target, digits)),
-            None => match self.nearest_node(simd, target.at) {
-                (uv, distance) if distance > 0.5 * panel.speed.max_element() => {
-                    (uv, 0.9 * distance)
-                }
-                (uv, _) => {
-                    let foot = panel.foot(target.at, uv, 0.1);
-                    (foot.uv, foot.distance.max(1e-13))
-                }
-            },
-        };
         let rule = |axis: usize| {
             let [first, second, third] =
                 panel.position.taylor(uv, axis).map(|it| distance / it.size());
@@ -259,7 +338,7 @@ impl Element {
             let width = if third < width.powi(3) { third.cbrt() } else { width };
             // Past the panel's own width, its fastest part may be as near as the foot.
             let width = width.min((distance / panel.speed[axis]).max(0.7));
-            Rule::near(uv[axis], width, (digits * panel.skew).min(MAX_NODES as f64 / 3.0))
+            Rule::near(uv[axis], width, self.skewed(digits))
         };
         [rule(0), if panel.is_curve { Rule::POINT } else { rule(1) }]
     }
@@ -383,7 +462,7 @@ mod tests {
 
                 let mut moments = [Lanes::default()];
                 let on = Target { at: shape(uv), along: None, on_panel: Some(uv) };
-                element.add_moments(on, 8.0, 1.0, &mut moments);
+                element.add_moments(on, 8.0, 1.0, &mut NodeCache::default(), &mut moments);
                 assert!((moments[0][0] / exact(on.at) - 1.0).abs() < 1e-6, "{width} on {uv}");
             }
         }

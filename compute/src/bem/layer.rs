@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::cluster::{Cluster, gap};
-use super::element::{Element, LOG_RADIUS, Target};
+use super::element::{Element, LOG_RADIUS, NodeCache, Target};
 use super::legendre;
 use super::panel::{Foot, SurfaceNode};
 use super::piece::Piece;
@@ -154,16 +154,24 @@ impl Layer {
     pub fn mean_field(&self, piece: usize, node: &SurfaceNode, along: DVec3, digits: f64) -> f64 {
         let (mut sum, ground) = ([[0.0; 8]], self.problem.domain.local_ground());
         for (index, element) in self.elements.iter().enumerate() {
-            let on_panel = (index == piece).then_some(node.uv);
+            let (on_panel, cache) =
+                ((index == piece).then_some(node.uv), &mut NodeCache::default());
             element.add_moments(
                 Target { at: node.at, along: Some(along), on_panel },
                 digits,
                 1.0,
+                cache,
                 &mut sum,
             );
             if let Some(ground) = ground {
                 let (at, along) = (ground.mirrored(node.at), Some(along.reflect(ground.normal)));
-                element.add_moments(Target { at, along, on_panel: None }, digits, -1.0, &mut sum);
+                element.add_moments(
+                    Target { at, along, on_panel: None },
+                    digits,
+                    -1.0,
+                    cache,
+                    &mut sum,
+                );
             }
         }
         sum[0][0] + self.problem.incident_on(&self.elements[piece].panel, node).0.field.dot(along)

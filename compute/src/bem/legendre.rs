@@ -75,6 +75,18 @@ fn graded(grading: usize, count: usize) -> &'static [Node] {
     })
 }
 
+/// The standard library's is several times slower, for digits that a count doesn't need.
+#[inline(always)]
+fn asinh(x: f64) -> f64 {
+    (x + (x * x + 1.0).sqrt()).ln()
+}
+
+/// The nodes that a plain rule needs for a polynomial times a function that is singular `width` away.
+#[inline(always)]
+pub(crate) fn plain_count(width: f64, digits: f64) -> usize {
+    ((1.15 * digits / asinh(width) + 4.0) as usize).clamp(7, MAX_NODES)
+}
+
 /// A quadrature rule on [−1, 1], in one or two parts. Each is a rule with an origin and a scale.
 pub(crate) struct Rule([(&'static [Node], f64, f64); 2]);
 
@@ -82,7 +94,7 @@ impl Rule {
     /// The rule across a curve, which has no second parameter.
     pub const POINT: Self = Self::plain(&[[0.0, 1.0]]);
 
-    const fn plain(nodes: &'static [Node]) -> Self {
+    pub const fn plain(nodes: &'static [Node]) -> Self {
         Self([(nodes, 0.0, 1.0), (&[], 0.0, 0.0)])
     }
 
@@ -90,11 +102,8 @@ impl Rule {
     /// plane, by the sinh transformation of Johnston and Elliott (2005). `digits` is the accuracy.
     #[inline(always)]
     pub fn near(centre: f64, width: f64, digits: f64) -> Self {
-        // The standard library's is several times slower, for digits that a count doesn't need.
-        let asinh = |x: f64| (x + (x * x + 1.0).sqrt()).ln();
         if width >= 0.7 {
-            let count = 1.15 * digits / asinh(width) + 4.0;
-            return Self::plain(gauss((count as usize).clamp(7, MAX_NODES)));
+            return Self::plain(gauss(plain_count(width, digits)));
         }
         let side = |reach: f64| {
             let length = asinh(reach.abs() / width);

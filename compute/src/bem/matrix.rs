@@ -12,14 +12,15 @@ use rayon::prelude::*;
 use super::cluster::{Cluster, gap};
 use super::collocation::Collocation;
 use super::dense::{Entries, add_scaled, dot};
+use super::element::NodeCache;
 use crate::cancel::Cancel;
 use crate::simd::simd_level;
 use crate::solve_error::{Result, SolveError};
 
 /// The rows that must all agree with an approximation before it is accepted.
 const CHECKS: usize = 4;
-/// The fewest integrals that are worth handing to another thread.
-const MIN_INTEGRALS: usize = 256;
+/// The most rows that one thread integrates together, a piece at a time, so that they share its nodes.
+const MAX_BAND: usize = 64;
 
 /// Consecutive rows, with all of their entries that are not in a low-rank block.
 struct Strip {
@@ -187,16 +188,24 @@ impl Strip {
             width += columns.len();
         }
         let rows = collocation.unknowns_of(pieces);
-        let of_row = |row: usize| {
-            let (mut entries, mut place) = (vec![0.0; width], 0);
-            for pieces in &near {
-                collocation.write_all(row, pieces.clone(), &mut entries[place..]);
-                place += collocation.unknowns_of(pieces.clone()).len();
+        let band = rows.len().div_ceil(rows.len().div_ceil(MAX_BAND));
+        let of_rows = |first: usize| {
+            let rows = first..rows.end.min(first + band);
+            let mut entries: Vec<_> =
+                rows.clone().map(|_| Entries::with_capacity(width, collocation.digits)).collect();
+            let mut own = Vec::new();
+            for piece in near.iter().cloned().flatten() {
+                let mut cache = NodeCache::default();
+                own.resize(collocation.pieces[piece].unknowns(), 0.0);
+                for (row, entries) in rows.clone().zip(&mut entries) {
+                    collocation.write(row, piece, &mut cache, &mut own);
+                    entries.extend(&own);
+                }
             }
-            Entries::new(entries, collocation.digits)
+            entries
         };
-        let grain = MIN_INTEGRALS.div_ceil(near.iter().map(Range::len).sum());
-        let entries = rows.clone().into_par_iter().with_min_len(grain).map(of_row).collect();
+        let firsts = rows.clone().into_par_iter().step_by(band);
+        let entries = firsts.flat_map_iter(of_rows).collect();
         Self { rows, runs, entries, far: Vec::new() }
     }
 }
@@ -240,7 +249,8 @@ impl LowRank {
             let entries = of_pieces.entry(piece).or_insert_with(|| {
                 let mut entries = vec![0.0; rows.len() * own.len()];
                 let each = rows.clone().zip(entries.chunks_exact_mut(own.len()));
-                each.for_each(|(row, out)| collocation.write(row, piece, out));
+                let mut cache = NodeCache::default();
+                each.for_each(|(row, out)| collocation.write(row, piece, &mut cache, out));
                 entries
             });
             let column = entries.iter().skip(columns.start + j - own.start).step_by(own.len());

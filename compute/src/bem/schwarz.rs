@@ -19,7 +19,7 @@ pub(super) const MAX_DIRECT: usize = 600;
 const MAX_CORE: usize = 220;
 const MAX_CORE_PIECES: usize = 32;
 /// The most unknowns that are added round a cluster, for each that it may have.
-const OVERLAP: f64 = 1.3;
+const OVERLAP: f64 = 0.8;
 
 struct Subdomain {
     /// Those of the overlap, and then the cluster's own.
@@ -59,7 +59,7 @@ impl Schwarz {
                     (out, rest) = rest.split_at_mut(columns.len());
                     match matrix.stored(row, columns.clone()) {
                         Some((entries, first)) => entries.add_to(out, 1.0, first),
-                        None => collocation.write(row, *piece, out),
+                        None => collocation.write_all(row, *piece..piece + 1, out),
                     }
                     constraint.into_iter().for_each(|it| it.charge.add_terms(columns.clone(), out));
                 }

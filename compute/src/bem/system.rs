@@ -7,6 +7,7 @@ use super::cluster::Cluster;
 use super::collocation::Collocation;
 use super::constraint::{Constraint, Functional};
 use super::dense::add_scaled;
+use super::element::NodeCache;
 use super::gmres;
 use super::matrix::Matrix;
 use super::panel::Panel;
@@ -144,8 +145,9 @@ impl<'a> System<'a> {
             let flux_from = |piece: usize| {
                 let columns = collocation.unknowns_of(piece..piece + 1);
                 let (mut sum, mut term) = (vec![0.0; columns.len()], vec![0.0; columns.len()]);
+                let mut cache = NodeCache::default();
                 for &(row, area) in &nodes {
-                    collocation.write_kernel(row, Some(area), piece, &mut term);
+                    collocation.write_kernel(row, Some(area), piece, &mut cache, &mut term);
                     add_scaled(&mut sum, 1.0, &term);
                 }
                 functional.add_terms(columns.clone(), &mut sum);
