@@ -11,7 +11,6 @@ use super::kernel::{Sums, sum_of};
 use super::near::complex_mul_add;
 use crate::far_field::Tables;
 use crate::far_field::cpu::expansion::{WeightedPoints, accumulate, l2p};
-use crate::far_field::harmonics::{ORDERS, term};
 use crate::simd::{Floats, LANES, Vectors, ln, splat, vectorized};
 
 /// An expansion for each lane.
@@ -115,11 +114,9 @@ impl<S: Simd> Moments<S> {
     }
 }
 
-/// Each term's index and degree, by rising degree.
+/// Each term's index and degree, by rising degree. In 2D a constant has no imaginary part.
 pub(super) fn degrees(is_two_d: bool) -> impl Iterator<Item = (usize, usize)> {
-    (0..if is_two_d { PLANAR_TERMS } else { ORDERS }).flat_map(move |n| {
-        let parts = if is_two_d { 1 + n.min(1) } else { 2 * n + 1 };
-        let solid = move |part: usize| term(n, part.div_ceil(2)) + part.saturating_sub(1) % 2;
-        (0..parts).map(move |part| (if is_two_d { 2 * n + part } else { solid(part) }, n))
-    })
+    let indices =
+        (0..if is_two_d { 2 * PLANAR_TERMS } else { TERMS }).filter(move |&k| !is_two_d || k != 1);
+    indices.map(move |index| (index, if is_two_d { index / 2 } else { index.isqrt() }))
 }
