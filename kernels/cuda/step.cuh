@@ -210,7 +210,7 @@ DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& resu
     if (IS_ON_GRID) return detect_in_grid(*pass.grid_field, state, result);
     const float to_shape = detect_shape(pass, state, result);
     if (!has_bodies(pass) || result.end != END_UNFINISHED) return to_shape;
-    arrive(state, state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params), result);
+    arrive(state, state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.magnitude, state.step, state.optical_depth, pass.params), result);
     state.clearance = fminf(state.clearance, state.passage.clearance);
     return fminf(to_shape, state.passage.clearance);
 }

@@ -132,6 +132,21 @@ __device__ __noinline__ Move next_move(const Bodies& all, const Course course, f
     return {Move::STEP, fminf(step, SURFACE_APPROACH * fmaxf(face.is_metal ? cosine : 1 / (1 + turning), 0.5f) * face.distance)};
 }
 
+DEVICE bool holds(const Bodies& all, const ChargedVolume& volume, float3 at) {
+    return length(at - volume.centre) <= volume.radius && nearest(all, volume.node, VOLUME, at, false).side() == 1;
+}
+
+// Keeps a step within the length over which space charge changes the field by its own size.
+DEVICE float step_in_space_charge(const Bodies& all, float3 at, float magnitude, float step, float clearance) {
+    const float change = MAX_FIELD_CHANGE * magnitude / all.field_scale;
+    bool is_long = false;
+    for (unsigned k = 0; k < all.volume_count; ++k) is_long |= fabsf(all.volumes[k].divergence) * step > change;
+    if (!is_long) return step;
+    float divergence = 0;
+    for (unsigned k = 0; k < all.volume_count; ++k) divergence += holds(all, all.volumes[k], at) ? all.volumes[k].divergence : 0;
+    return fminf(step, fmaxf(change / fabsf(divergence), fminf(clearance, SURFACE_TOLERANCE)));
+}
+
 // What a line remembers of its way among the surfaces.
 struct Passage {
     // As in a `Course`. The stride is zero at a seed.
@@ -147,11 +162,12 @@ struct Passage {
     unsigned crossings = 0;
 
     // Plans a hop or keeps `step` short of a surface, unless the move that it gives is an end.
-    DEVICE Move look_ahead(const Bodies& all, float3 at, float3 direction, float& step, float& depth, const TraceParams& params) {
+    DEVICE Move look_ahead(const Bodies& all, float3 at, float3 direction, float magnitude, float& step, float& depth, const TraceParams& params) {
         if (crossings == 0 || length(at - first_crossing) > MAX_CORNER_HOP) first_crossing = at, crossings = 0;
         const Course course = {in_model(all, at), direction, bend, stride, step, params.ends_on_dielectrics ? depth : INFINITY, crossings};
         const Move move = next_move(all, course, params.accuracy.curve_tolerance, clearance);
         if (move.kind == Move::STEP) step = fminf(step, move.amount);
+        step = step_in_space_charge(all, course.at, magnitude, step, clearance);
         if (move.kind == Move::CROSS && params.ends_on_dielectrics) depth -= move.amount;
         hop = move.offset, crosses = move.kind == Move::CROSS, crossings += crosses;
         return move;
@@ -199,7 +215,7 @@ __device__ __noinline__ Absorption absorption(const Bodies& all, float3 point, f
     Absorption found = {};
     for (unsigned k = 0; k < all.volume_count; ++k) {
         const ChargedVolume& volume = all.volumes[k];
-        if (length(at - volume.centre) > volume.radius || nearest(all, volume.node, VOLUME, at, false).side() == 0) continue;
+        if (!holds(all, volume, at)) continue;
         found.sink -= sign * volume.divergence * all.field_scale;
         if (sign * volume.divergence < 0) found.size = volume.size, found.end = volume.end;
     }

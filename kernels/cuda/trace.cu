@@ -111,7 +111,7 @@ DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state,
             // A seed on a face starts with a hop, which is too rare to be worth a place in its record.
             state.passage.clearance = from.clearance;
             if (live && has_bodies(pass) && from.clearance <= 2 * fmaxf(MAX_SKIN, MIN_SKIN * length(seed.at))) {
-                state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.step, state.optical_depth, pass.params);
+                state.passage.look_ahead(*pass.bodies, state.at, state.direction, state.magnitude, state.step, state.optical_depth, pass.params);
             }
 #endif
         }

@@ -106,6 +106,8 @@ shared! {
         /// A line that stalls within this many skins of metal ends on it. Where the surface charge
         /// changes sign, a null lies on the surface.
         STALL_SKINS: f32 = 25.0;
+        /// Over one step, space charge changes the field by at most this many times its magnitude.
+        MAX_FIELD_CHANGE: f32 = 2.0;
     }
 
     /// A boundary element. Its position is a polynomial in (u, v), and its charge a polynomial in

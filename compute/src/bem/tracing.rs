@@ -10,6 +10,7 @@ use glam::Vec3A;
 use kernels::bodies::*;
 use kernels::trace::{
     END_UNFINISHED, GRAZING_COSINE, MAX_APPROACH, MAX_FAR_APPROACH, MIN_GROWTH, RADIAL_COSINE,
+    SURFACE_TOLERANCE,
 };
 
 use super::fast::PatchTree;
@@ -98,13 +99,14 @@ struct Face {
 }
 
 impl Passage {
-    /// Ends the line, or plans a hop, or keeps `step` short of a surface. `depth` is the optical depth
-    /// that is left, for a line of E. `tolerance` is the error that a drawn curve may have for each
-    /// unit of its length.
+    /// Ends the line, or plans a hop, or keeps `step` short of a surface. `magnitude` is the field's,
+    /// in the tree's unit. `depth` is the optical depth that is left, for a line of E. `tolerance` is
+    /// the error that a drawn curve may have for each unit of its length.
     pub fn look_ahead(
         &mut self,
         tree: &PatchTree,
         Heading { at, direction }: Heading,
+        magnitude: f32,
         (step, depth): (&mut f32, Option<&mut f32>),
         tolerance: f32,
     ) -> Option<Arrival> {
@@ -126,6 +128,7 @@ impl Passage {
             }
             Move::End(arrival) => return Some(arrival),
         }
+        *step = tree.step_in_space_charge(at, magnitude, *step, self.clearance);
         None
     }
 
@@ -230,6 +233,17 @@ impl PatchTree {
         let share = if face.is_metal { cosine } else { (1.0 + turning).recip() }.max(0.5);
         let step = step.min(SURFACE_APPROACH * share * face.distance);
         (span.flatten().unwrap_or(Move::Step(step)), clearance)
+    }
+
+    /// In space charge the field changes by its own size within |E| / |∇·E|. That can be a small part of
+    /// a thin layer, and the line then turns before a longer step's second stage, unseen by its error test.
+    fn step_in_space_charge(&self, at: Vec3A, magnitude: f32, step: f32, clearance: f32) -> f32 {
+        let change = MAX_FIELD_CHANGE * magnitude;
+        if self.volumes.iter().all(|volume| volume.divergence.abs() * step <= change) {
+            return step;
+        }
+        let divergence: f32 = self.volumes_at(at).map(|volume| volume.divergence).sum();
+        step.min((change / divergence.abs()).max(clearance.min(SURFACE_TOLERANCE)))
     }
 
     /// The end on metal of a line that can make no progress beside it.

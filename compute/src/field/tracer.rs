@@ -306,7 +306,8 @@ impl<'a> LineState<'a> {
         let (mut step, mut left) = ((self.step / scale) as f32, self.depth.left as f32);
         let depth = (self.tracer.line_field == LineField::E).then_some(&mut left);
         let tolerance = (LANDING_TOLERANCE * self.tracer.tolerance) as f32;
-        let arrival = self.passage.look_ahead(tree, head, (&mut step, depth), tolerance);
+        let magnitude = (self.magnitude / self.rules.field.response()?.local().field_unit) as f32;
+        let arrival = self.passage.look_ahead(tree, head, magnitude, (&mut step, depth), tolerance);
         (self.step, self.depth.left) = (f64::from(step) * scale, left.into());
         self.clearance = self.clearance.min(f64::from(self.passage.clearance) * scale);
         self.arrive(arrival?)

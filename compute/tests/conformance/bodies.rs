@@ -2,7 +2,7 @@
 
 use fluxline_compute::field::{Accuracy, Field};
 use fluxline_compute::lines::End::{self, Source};
-use fluxline_compute::lines::LineField;
+use fluxline_compute::lines::{LineField, Span};
 use fluxline_compute::scene::SourceId;
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
@@ -349,6 +349,42 @@ pub fn a_thin_shell_of_space_charge_absorbs_its_lines(backend: Backend) {
             lines.iter().filter(|line| line.sink == Source(SourceId::SpaceCharge(0))).count();
         assert!(absorbed >= 194, "{absorbed}");
         assert!(lines.iter().all(|line| line.sink != End::GaveUp && line.knots.len() < 400));
+    }
+}
+
+/// The field grows twentyfold across the shell, so a line does most of its turning just inside it.
+pub fn lines_follow_the_field_within_a_thin_shell_of_space_charge(backend: Backend) {
+    let place = DVec3::X * 0.3;
+    for (model, dimensions) in [(Model::TwoD, 2), (Model::ThreeD, 3)] {
+        for wall in [1e-3, 3e-3, 2e-2] {
+            let mut scene = collinear(model, &[(place.x, 0.05)]);
+            let ball = Solid::new(Geometry::Sphere { radius: 1.0 }, DVec3::ZERO);
+            let solid = Solid { wall: Some(wall), ..ball };
+            scene.bodies.space_charges.push(SpaceCharge { solid, charge: 1.0 });
+            let exact = |at: DVec3| {
+                let coulomb = |offset: DVec3| offset / offset.length().powi(dimensions);
+                let hollow = f64::powi(1.0 - wall, dimensions);
+                let share = (at.length().powi(dimensions) - hollow) / (1.0 - hollow);
+                coulomb(at) * share.clamp(0.0, 1.0) + coulomb(at - place) * 0.05
+            };
+            // Half of the lines start in the shell.
+            let seeds = (0..40).map(|k| {
+                let radius = if k % 2 == 0 { 0.6 } else { 1.0 - 0.95 * wall };
+                DVec2::from_angle(0.07 * f64::from(k) + 0.2).extend(0.0) * radius
+            });
+            for line in trace_exactly(40, &request(backend, scene, seeds)) {
+                assert_eq!(line.sink, End::Infinity);
+                let each = line.knots.windows(2).zip(line.midpoints());
+                // A hop across a face is shorter than this, and straight.
+                let spans = each.filter(|it| it.0[0].position.distance(it.0[1].position) > 1e-4);
+                for (ends, middle) in spans {
+                    let span = Span::between(ends[0], ends[1]);
+                    let heading = (span.at(0.6) - span.at(0.4)).as_dvec3();
+                    let degrees = heading.angle_between(exact(middle)).to_degrees();
+                    assert!(degrees < 0.7, "{degrees}° at {middle}, in a wall of {wall}");
+                }
+            }
+        }
     }
 }
 

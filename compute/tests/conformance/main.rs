@@ -71,6 +71,7 @@ on_every_backend! {
         lines_reach_the_edge_of_a_thin_conductor,
         lines_end_throughout_space_charge_in_proportion_to_it,
         a_thin_shell_of_space_charge_absorbs_its_lines,
+        lines_follow_the_field_within_a_thin_shell_of_space_charge,
         every_line_in_a_hollow_box_ends_on_its_wall;
     body_seeding:
         one_line_of_e_in_three_goes_through_a_slab,

@@ -125,6 +125,7 @@ impl<'a> BodyLanes<'a> {
         let arrival = passage.look_ahead(
             self.tree,
             head,
+            state.magnitude[lane] / self.field_scale,
             (&mut state.step[lane], depth),
             self.params.accuracy.curve_tolerance,
         );

@@ -183,5 +183,11 @@ pub(super) fn reaches<S: Simd>(
         reach[last] = 0.55 * size * (parameter - 1.0 / parameter);
         (0..last).rev().for_each(|rule| reach[rule] = reach[rule].max(reach[rule + 1]));
     }
+    // The two faces of a thin wall cancel to less than f32 can test a rule to. The next rule has
+    // about the square of its error.
+    if is_volume {
+        reaches[1].rotate_right(1);
+        reaches[1][0] = f32::INFINITY;
+    }
     reaches
 }
