@@ -157,26 +157,43 @@ DEVICE unsigned find_cell(const Bodies& all, float3 at, float3& within) {
     return fabsf(height) > cut.margin ? cut.sides[height < 0] : CELL_DIRECT;
 }
 
+// Moves a point to the upper side of every plane. Gives the sign that takes each component of the
+// field there and back.
+DEVICE float3 fold(const Folds& folds, float3& at) {
+    float parity = 1;
+    const auto along = [&parity](float& place, float plane, float own) {
+        if (!(place < plane)) return 1.f;
+        place = 2 * plane - place, parity *= own;
+        return -1.f;
+    };
+    const float3 signs = {along(at.x, folds.planes.x, folds.parities.x), along(at.y, folds.planes.y, folds.parities.y),
+                          along(at.z, folds.planes.z, folds.parities.z)};
+    return signs * parity;
+}
+
 // Adds the bodies' field to that of the sources. Every lane of the warp must call it.
 __device__ __noinline__ Reading total_field(const Bodies& all, float3 point, float3 others, bool live) {
     float3 at = in_model(all, point);
     if (dot(at, all.half_space.normal) < all.half_space.height) others = others + all.half_space.field;
-    const float side = all.is_folded ? copysignf(1, at.z) : 1;
-    at.z *= side, others.z *= side;
     const PatchNode& root = all.nodes[0];
+    const auto is_far = [&](float3 from) { return length(from - of_child(root.centre, 0)) > root.reach[1][0][0]; };
+    const bool is_distant = is_far(at) && (all.mirror.end == 0 || is_far(mirrored(all.mirror, at)));
+    const bool is_in_plane = all.is_mirrored && at.z == 0;
+    const float3 signs = is_distant ? float3{1, 1, 1} : fold(all.folds, at);
+    const auto with_signs = [signs](float3 field) { return float3{field.x * signs.x, field.y * signs.y, field.z * signs.z}; };
+    others = with_signs(others);
     Reading own = {};
     bool is_waiting = live && root.clusters != 0;
-    if (is_waiting) {
+    if (is_waiting && is_distant) {
+        own = with_images(all, at, [&](float3 from) { return of_multipole(all, root, 0, from - of_child(root.centre, 0)); });
+        is_waiting = false;
+    } else if (is_waiting) {
         float3 within;
         const unsigned word = find_cell(all, at, within);
-        const auto is_far = [&](float3 from) { return length(from - of_child(root.centre, 0)) > root.reach[1][0][0]; };
         if (word >> CELL_INDEX_BITS == CELL_FIT) {
             const float* terms = all.fits + size_t(word & CELL_INDEX) * TERMS;
             const float4 found = expand(all.is_two_d, terms, within);
             own.field = mul_add(within, __ldg(terms), {found.x, found.y, found.z}), is_waiting = false;
-        } else if (is_far(at) && (all.mirror.end == 0 || is_far(mirrored(all.mirror, at)))) {
-            own = with_images(all, at, [&](float3 from) { return of_multipole(all, root, 0, from - of_child(root.centre, 0)); });
-            is_waiting = false;
         } else if (all.edge_count != 0) {
             is_waiting = !read_edge_cell(all, at, own.field);
         }
@@ -195,8 +212,8 @@ __device__ __noinline__ Reading total_field(const Bodies& all, float3 point, flo
         is_waiting = !is_strict && found.terms * all.field_scale > MAX_CANCELLATION * length(mul_add(found.field, all.field_scale, others));
         is_strict = true;
     }
-    float3 field = mul_add(own.field, all.field_scale, others);
-    field.z = all.is_mirrored && at.z == 0 ? 0 : field.z * side;
+    float3 field = with_signs(mul_add(own.field, all.field_scale, others));
+    if (is_in_plane) field.z = 0;
     return {field, own.terms * all.field_scale};
 }
 

@@ -214,6 +214,14 @@ shared! {
         end: i32,
     }
 
+    /// Planes at right angles to the axes, under which the bodies' field is read at the mirrored point.
+    struct Folds {
+        /// Each one's place on its axis, or −∞.
+        planes: [f32; 3],
+        /// 1 if the charges mirror each other, and −1 if they are opposite.
+        parities: [f32; 3],
+    }
+
     /// The uniform field that a dielectric half-space adds under its surface, in the tracer's unit.
     struct HalfSpace {
         normal: [f32; 3],
@@ -242,8 +250,7 @@ shared! {
         edge_cells: Ptr<u32>,
         edge_fits: Ptr<f32>,
         edge_count: u32,
-        /// Whether the field is read at |z|, and mirrored.
-        is_folded: u32,
+        folds: Folds,
         volume_count: u32,
         is_two_d: u32,
         /// Whether the scene is its own mirror image in z = 0.
@@ -252,6 +259,7 @@ shared! {
         field_scale: f32,
         mirror: Mirror,
         half_space: HalfSpace,
+        padding: u32,
     }
 
     /// The arguments of `sum_panels`.

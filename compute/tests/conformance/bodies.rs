@@ -219,6 +219,31 @@ pub fn a_large_job_has_the_lines_of_a_small_one(backend: Backend) {
     }
 }
 
+/// Cells on one side of a plane serve both, unless the bodies' field only nearly mirrors itself.
+pub fn many_lines_follow_the_field_on_both_sides_of_a_mirror_plane(backend: Backend) {
+    let count = if backend == Backend::Cuda { 60_000 } else { 10_000 };
+    for model in [Model::TwoD, Model::ThreeD] {
+        for other in [1.0, -1.0, -0.95] {
+            let mut scene = Scene::new(model, Vec::new());
+            scene.bodies.conductors = Vec::from([(-0.7, 1.0), (1.3, other)].map(|(x, charge)| {
+                let ball = Geometry::Sphere { radius: 0.6 };
+                conductor(ball, DVec3::new(x, 0.1, 0.0), BoundaryCondition::Floating(charge))
+            }));
+            let field = Field::new(scene.clone().into()).unwrap();
+            let lines = automatic(backend, scene, Seeding::with_total(count));
+            assert!(lines.len() >= count * 9 / 10);
+            for line in lines.iter().step_by(count / 100) {
+                let knots = line.points().into_iter().zip(&line.knots);
+                for (at, knot) in knots.filter(|(at, _)| at.distance(line.last()) > 1e-2) {
+                    let exact = field.sampler(Accuracy::Exact).at(at).unwrap().field;
+                    let degrees = exact.angle_between(knot.tangent().as_dvec3()).to_degrees();
+                    assert!(degrees < 0.5, "{degrees}° at {at}, for {other} in {model:?}");
+                }
+            }
+        }
+    }
+}
+
 /// A metal box and a disc round a dielectric box. Upright, they are their own mirror image in z = 0.
 fn among_edges(tilt: f64) -> Scene {
     let mut scene = Scene::new(Model::ThreeD, Vec::new());

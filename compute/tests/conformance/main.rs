@@ -132,6 +132,7 @@ on_every_backend! {
     @runs_only
     bodies:
         a_large_job_has_the_lines_of_a_small_one,
+        many_lines_follow_the_field_on_both_sides_of_a_mirror_plane,
         many_lines_follow_the_field_beside_sharp_edges;
     solvent:
         an_ion_has_the_debye_huckel_field_and_borns_energy,

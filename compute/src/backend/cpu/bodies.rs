@@ -18,7 +18,6 @@ pub struct BodyLanes<'a> {
     field_scale: f32,
     half_space: HalfSpace,
     is_mirrored: bool,
-    is_folded: bool,
     pub passages: [Passage; LANES],
     /// Those of the lines that wait for a lane.
     pub waiting: [Passage; LANES],
@@ -41,7 +40,6 @@ impl<'a> BodyLanes<'a> {
             field_scale: (bodies.field_unit / field_unit) as f32,
             half_space: bodies.half_space(field_unit),
             is_mirrored: job.is_mirrored(),
-            is_folded: cells.is_folded,
             passages: Default::default(),
             waiting: Default::default(),
         })
@@ -62,12 +60,9 @@ impl<'a> BodyLanes<'a> {
                 at.dot(Vectors::splat(simd, half_space.normal)).simd_lt(half_space.height);
             let others =
                 Vectors::select(is_under, *field + Vectors::splat(simd, half_space.field), *field);
-            let one = splat(simd, 1.0);
-            let side = if self.is_folded { one.copysign(at.z) } else { one };
-            let folded = |vector: Vectors<S>| Vectors { z: vector.z * side, ..vector };
-            let in_own_unit = folded(others).mul_add(self.field_scale.recip(), zero);
-            let own = self.reader.read(&folded(*at), &in_own_unit, live, false);
-            *field = folded(own.field).mul_add(self.field_scale, others);
+            let in_own_unit = others.mul_add(self.field_scale.recip(), zero);
+            let own = self.reader.read(at, &in_own_unit, live, false);
+            *field = own.field.mul_add(self.field_scale, others);
             if self.is_mirrored {
                 field.z = at.z.simd_eq(0.0).select(splat(simd, 0.0), field.z);
             }

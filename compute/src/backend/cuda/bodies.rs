@@ -56,13 +56,14 @@ pub(super) fn pack<'a>(job: &'a Job, cells: &'a Cells, base: Ptr<u8>) -> Option<
         edge_cells: upload.borrow(&cells.round_edges.words),
         edge_fits: upload.borrow(&cells.round_edges.fits).cast(),
         edge_count: cells.round_edges.edges.len() as u32,
-        is_folded: cells.is_folded.into(),
+        folds: cells.folds,
         volume_count: tree.volumes.len() as u32,
         is_two_d: tree.is_two_d.into(),
         is_mirrored: job.is_mirrored().into(),
         field_scale: (bodies.field_unit / field_unit) as f32,
         mirror: tree.mirror,
         half_space: bodies.half_space(field_unit),
+        padding: 0,
     };
     upload.parts.push((0, bytemuck::bytes_of(&header).to_vec().into()));
     Some(upload)

@@ -2,13 +2,15 @@
 //! them. `kernels/cuda/bodies.cuh` has the CUDA version of reading it.
 
 use fearless_simd::prelude::*;
-use glam::{UVec3, Vec3A};
+use fearless_simd::u32x16;
+use glam::Vec3A;
 use kernels::bodies::*;
 use kernels::far_field::TERMS;
 
-use super::edges::{EdgeCells, EdgeFitter, EdgeReader, MIN_WORTH, WORDS_PER_FIT};
+use super::edges::{EdgeCells, EdgeFitter, MIN_WORTH, WORDS_PER_FIT};
 use super::expansion::{Expansions, evaluate};
 use super::fit::{Content, Region, height};
+use super::fold::{NO_FOLDS, folded, folded_lanes};
 use super::kernel::Sums;
 use super::sampling::{DeviceSums, Fitter};
 use super::tree::PatchTree;
@@ -32,8 +34,10 @@ pub(crate) struct Demand<'a> {
     pub tolerance: f32,
     /// Whether the field should carry on into metal, as lines need it to.
     pub is_for_lines: bool,
-    /// Whether the field is its own mirror image in z = 0, so that cells on one side serve both.
-    pub is_folded: bool,
+    /// The point through which mirror planes are sought, unless potentials are wanted too.
+    pub centre: Option<Vec3A>,
+    /// Whether the scene is known to be its own mirror image in z = 0, which its panels need not be.
+    pub is_mirrored: bool,
     /// Those that may have cells of their own, which give no potential.
     pub edges: &'a [SharpEdge],
     /// The rest of the field at a point, in the patches' unit.
@@ -50,8 +54,8 @@ pub(crate) struct Cells {
     potentials: Vec<f32>,
     /// For points that have no fit in the octree.
     pub round_edges: EdgeCells,
-    /// Whether they must be read at |z|.
-    pub is_folded: bool,
+    /// There are cells only on the upper sides of these planes.
+    pub folds: Folds,
 }
 
 /// A cell that is still to be fitted or split.
@@ -71,7 +75,7 @@ impl Default for Cells {
             fits: vec![],
             potentials: vec![],
             round_edges: EdgeCells::default(),
-            is_folded: false,
+            folds: NO_FOLDS,
         }
     }
 }
@@ -87,13 +91,16 @@ impl Cells {
 
     /// Level by level, until `abandon` says to stop.
     pub fn new(tree: &PatchTree, demand: Demand, abandon: &(dyn Fn() -> bool + Sync)) -> Self {
-        let Demand { mut points, worth, capacity, is_for_lines, is_folded, edges, .. } = demand;
-        let Demand { tolerance, others, device, .. } = demand;
+        let Demand { mut points, worth, capacity, is_for_lines, centre, edges, .. } = demand;
+        let Demand { tolerance, others, device, is_mirrored, .. } = demand;
         let fitter = Fitter { tree, tolerance, with_potential: !is_for_lines, others, device };
-        let (mut cells, mut half) = (Self { is_folded, ..Self::default() }, CELLS_SIDE / 2.0);
-        if is_folded {
-            points.iter_mut().for_each(|at| at.z = at.z.abs());
+        let mut folds =
+            centre.map_or(NO_FOLDS, |centre| fitter.find_folds(centre, capacity, abandon));
+        if is_mirrored && !tree.is_two_d {
+            (folds.planes[2], folds.parities[2]) = (0.0, 1.0);
         }
+        let (mut cells, mut half) = (Self { folds, ..Self::default() }, CELLS_SIDE / 2.0);
+        points.iter_mut().for_each(|at| *at = folded(&folds, *at));
         let axes = tree.axes();
         let centre = axes * (CELLS_LOW + half);
         let (middle, reach) = (tree.nodes[0].centre.map(|it| it[0]), tree.nodes[0].reach[1][0][0]);
@@ -104,7 +111,7 @@ impl Cells {
             fitter: &fitter,
             worth,
             capacity: edge_capacity(capacity),
-            is_folded,
+            folds,
             abandon,
         };
         cells.round_edges = of_edges.cells(edges, &mut points);
@@ -112,7 +119,7 @@ impl Cells {
         for level in 0..=MAX_CELL_LEVEL {
             let is_above =
                 |at: Vec3A| at.dot(tree.mirror.normal.into()) + 1.75 * half > tree.mirror.height;
-            tasks.retain(|task| !is_folded || task.centre.z + half > 0.0);
+            tasks.retain(|task| (task.centre + half).cmpgt(folds.planes.into()).all());
             tasks.retain(|task| {
                 task.worth >= 1.0 && (tree.mirror.end == 0 || is_above(task.centre))
             });
@@ -203,10 +210,15 @@ pub(crate) struct CellReader<'a> {
     cells: &'a Cells,
     terms: Box<Expansions>,
     held: [u32; LANES],
-    /// Each lane's last leaf: a point in it on the finest grid, the bits that vary within it, and
-    /// its word.
-    leaves: [(UVec3, u32, u32); LANES],
-    round_edges: Option<EdgeReader<'a>>,
+    leaves: Leaves,
+}
+
+/// Each lane's last leaf.
+struct Leaves {
+    /// Its lowest corner and its side, on the finest grid.
+    corners: [[u32; LANES]; 3],
+    sides: [u32; LANES],
+    words: [u32; LANES],
 }
 
 /// What the patches give at sixteen points.
@@ -221,9 +233,9 @@ pub(crate) struct Readings<S: Simd> {
 
 impl<'a> CellReader<'a> {
     pub fn new(tree: &'a PatchTree, cells: &'a Cells) -> Self {
-        let (terms, leaves) = (bytemuck::zeroed_box(), [(UVec3::MAX, 0, CELL_DIRECT); LANES]);
-        let round_edges = EdgeReader::new(&cells.round_edges);
-        Self { tree, cells, terms, held: [u32::MAX; LANES], leaves, round_edges }
+        let leaves =
+            Leaves { corners: [[0; LANES]; 3], sides: [0; LANES], words: [CELL_DIRECT; LANES] };
+        Self { tree, cells, terms: bytemuck::zeroed_box(), held: [u32::MAX; LANES], leaves }
     }
 
     /// `others` is the rest of the field, in the patches' unit. A map also gets potentials and voids.
@@ -236,31 +248,31 @@ impl<'a> CellReader<'a> {
         is_map: bool,
     ) -> Readings<S> {
         let (simd, tree, axes) = (at.x.simd, self.tree, self.tree.axes());
-        let (zero, mut own, mut fitted) = (splat(simd, 0.0), Vectors::zero(simd), 0);
-        let (mut direct, mut terms, mut halves, mut voids) =
-            (Sums::zero(simd), zero, zero, [None; LANES]);
+        let (mut direct, mut terms, mut voids) =
+            (Sums::zero(simd), splat(simd, 0.0), [None; LANES]);
         let distant = tree.distant(*at, live);
         let far = distant.as_ref().map_or(0, |distant| distant.0);
-        for lane in lanes_of(live & !far) {
-            let point = Vec3A::from(at.lane(lane)) * axes;
-            let (word, within, half) = self.find(lane, point, axes);
-            let index = (word & CELL_INDEX) as usize;
-            if word >> CELL_INDEX_BITS == CELL_FIT {
-                if std::mem::replace(&mut self.held[lane], word) != word {
-                    let count = if tree.is_two_d { 2 * PLANAR_TERMS } else { TERMS };
-                    let fit = &self.cells.fits[index][..count];
-                    self.terms.iter_mut().zip(fit).for_each(|(lanes, &term)| lanes[lane] = term);
-                }
-                own.set_lane(lane, within.into());
-                (halves[lane], fitted) = (half, fitted | 1 << lane);
-                direct.potential[lane] = if is_map { self.cells.potentials[index] } else { 0.0 };
-                continue;
+        let (at, signs) = &folded_lanes(&self.cells.folds, *at);
+        let (words, own, halves) = self.find(*at, live & !far);
+        let (kinds, held) = (words >> CELL_INDEX_BITS, u32x16::load_array_ref(simd, &self.held));
+        let fitted = kinds.simd_eq(CELL_FIT).to_bitmask();
+        for lane in lanes_of(fitted & words.simd_ne(held).to_bitmask()) {
+            let count = if tree.is_two_d { 2 * PLANAR_TERMS } else { TERMS };
+            let fit = &self.cells.fits[(words[lane] & CELL_INDEX) as usize][..count];
+            self.terms.iter_mut().zip(fit).for_each(|(lanes, &term)| lanes[lane] = term);
+            self.held[lane] = words[lane];
+        }
+        if is_map {
+            for lane in lanes_of(fitted) {
+                direct.potential[lane] = self.cells.potentials[(words[lane] & CELL_INDEX) as usize];
             }
-            voids[lane] = (is_map && word >> CELL_INDEX_BITS == CELL_VOID).then_some(index as u32);
+            for lane in lanes_of(kinds.simd_eq(CELL_VOID).to_bitmask()) {
+                voids[lane] = Some(words[lane] & CELL_INDEX);
+            }
         }
         let mut rest = live & !far & !fitted;
-        if let Some(reader) = self.round_edges.as_mut().filter(|_| rest != 0) {
-            rest &= !reader.read(at, rest, &mut direct.field);
+        if rest != 0 && !self.cells.round_edges.edges.is_empty() {
+            rest &= !self.cells.round_edges.read(at, rest, &mut direct.field);
         }
         for lane in lanes_of(rest) {
             let point = Vec3A::from(at.lane(lane)) * axes;
@@ -271,17 +283,13 @@ impl<'a> CellReader<'a> {
             };
             voids[lane] = located.err();
             if let Ok(point) = located {
-                let (sample, size) = tree.sample(point, others.lane(lane).into(), is_map);
+                let (sample, size) =
+                    tree.sample(point, (others.lane(lane) * signs.lane(lane)).into(), is_map);
                 direct.field.set_lane(lane, sample.field.into());
                 (direct.potential[lane], terms[lane]) = (sample.potential, size);
             }
         }
         let Sums { mut field, mut potential } = direct;
-        if let Some((_, sums)) = distant {
-            let is_far = Mask::from_bitmask(simd, far);
-            field = Vectors::select(is_far, sums.field, field);
-            potential = is_far.select(sums.potential, potential);
-        }
         if fitted != 0 {
             let (value, gradient) = evaluate(tree.is_two_d, &self.terms, &own);
             let (spread, is_fitted) =
@@ -290,39 +298,64 @@ impl<'a> CellReader<'a> {
             let integral = own.dot(own).mul_sub(0.5, 1.0).mul_add(spread, value);
             potential = is_fitted.select(potential - halves * integral, potential);
         }
+        field = Vectors { x: field.x * signs.x, y: field.y * signs.y, z: field.z * signs.z };
+        if let Some((_, sums)) = distant {
+            let is_far = Mask::from_bitmask(simd, far);
+            field = Vectors::select(is_far, sums.field, field);
+            potential = is_far.select(sums.potential, potential);
+        }
         Readings { field, potential, terms, voids }
     }
 
-    /// The word of the cell that holds a point, the point in its coordinates, and half its side.
+    /// The word of the cell that holds each point, the point in its coordinates, and half its side.
+    /// Any lane but these is summed directly.
     #[inline(always)]
-    fn find(&mut self, lane: usize, at: Vec3A, axes: Vec3A) -> (u32, Vec3A, f32) {
-        let on_grid = (at - CELLS_LOW) * axes * (GRID / CELLS_SIDE);
-        if !(on_grid.cmpge(Vec3A::ZERO) & on_grid.cmplt(Vec3A::splat(GRID))).all() {
-            return (CELL_DIRECT, at, 0.0);
+    fn find<S: Simd>(
+        &mut self,
+        at: Vectors<S>,
+        mut lanes: u64,
+    ) -> (u32x16<S>, Vectors<S>, Floats<S>) {
+        let (simd, Leaves { corners, sides, words }) = (at.x.simd, &mut self.leaves);
+        let (at, axes) = ([at.x, at.y, at.z], self.tree.axes());
+        let (mut keys, mut kept) = ([u32x16::splat(simd, 0); 3], lanes);
+        for axis in 0..3 {
+            let on_grid = (at[axis] - CELLS_LOW) * (axes[axis] * GRID / CELLS_SIDE);
+            let is_within = on_grid.simd_ge(0.0) & on_grid.simd_lt(GRID);
+            keys[axis] = is_within.select(on_grid, splat(simd, 0.0)).to_int();
+            lanes &= is_within.to_bitmask();
+            let from_corner = keys[axis] - u32x16::load_array_ref(simd, &corners[axis]);
+            kept &= from_corner.simd_lt(u32x16::load_array_ref(simd, sides)).to_bitmask();
         }
-        let (key, (last, mut shift, mut word)) = (on_grid.as_uvec3(), self.leaves[lane]);
-        if ((key.x ^ last.x) | (key.y ^ last.y) | (key.z ^ last.z)) >> shift != 0 {
-            (shift, word) = (MAX_CELL_LEVEL, self.cells.words[0]);
+        for lane in lanes_of(lanes & !kept) {
+            let [x, y, z] = [keys[0][lane], keys[1][lane], keys[2][lane]];
+            let (mut shift, mut word) = (MAX_CELL_LEVEL, self.cells.words[0]);
             while word >> CELL_INDEX_BITS == CELL_SPLIT {
                 shift -= 1;
-                let octant =
-                    (key.x >> shift & 1) + 2 * (key.y >> shift & 1) + 4 * (key.z >> shift & 1);
+                let octant = (x >> shift & 1) + 2 * (y >> shift & 1) + 4 * (z >> shift & 1);
                 word = self.cells.words[((word & CELL_INDEX) + octant) as usize];
             }
-            self.leaves[lane] = (key, shift, word);
+            for (corner, key) in corners.iter_mut().zip([x, y, z]) {
+                corner[lane] = key >> shift << shift;
+            }
+            (sides[lane], words[lane]) = (1 << shift, word);
         }
-        let half = (1 << shift) as f32 * (CELLS_SIDE / 2.0 / GRID);
-        let centre = ((key >> shift).as_vec3a() * 2.0 + 1.0) * half + CELLS_LOW;
-        let within = (at - centre) * axes / half;
-        if word >> CELL_INDEX_BITS == CELL_CUT {
-            let cut = &self.cells.cuts[(word & CELL_INDEX) as usize];
-            let height = height(cut, within).0;
-            word = if height.abs() > cut.margin {
-                cut.sides[usize::from(height < 0.0)]
-            } else {
-                CELL_DIRECT
-            };
+        let unit = CELLS_SIDE / GRID;
+        let half = u32x16::load_array_ref(simd, sides).to_float::<Floats<S>>() * (unit / 2.0);
+        let mut within = at;
+        for axis in 0..3 {
+            let corner = u32x16::load_array_ref(simd, &corners[axis]).to_float::<Floats<S>>();
+            within[axis] = (at[axis] - (corner * unit + half + CELLS_LOW)) * axes[axis] / half;
         }
-        (word, within, half)
+        let within = Vectors { x: within[0], y: within[1], z: within[2] };
+        let direct = u32x16::splat(simd, CELL_DIRECT);
+        let mut words =
+            Mask::from_bitmask(simd, lanes).select(u32x16::load_array_ref(simd, words), direct);
+        for lane in lanes_of((words >> CELL_INDEX_BITS).simd_eq(CELL_CUT).to_bitmask()) {
+            let cut = &self.cells.cuts[(words[lane] & CELL_INDEX) as usize];
+            let height = height(cut, within.lane(lane).into()).0;
+            let side = cut.sides[usize::from(height < 0.0)];
+            words[lane] = if height.abs() > cut.margin { side } else { CELL_DIRECT };
+        }
+        (words, within, half)
     }
 }

@@ -6,13 +6,15 @@
 //!
 //! A large job first fits *cells*: an octree of harmonic polynomials, each checked against direct
 //! sums, with one on each side of a smooth face. They follow from a sample of the whole job. For
-//! lines in space, sharp edges have cells of another kind. Wherever a fit would not repay its cost,
-//! points are still summed directly.
+//! lines in space, sharp edges have cells of another kind, and for any lines a symmetric field has
+//! cells on one side of each mirror plane only. Wherever a fit would not repay its cost, points are
+//! still summed directly.
 
 mod cells;
 mod edges;
 mod expansion;
 mod fit;
+mod fold;
 mod kernel;
 mod near;
 mod patch;

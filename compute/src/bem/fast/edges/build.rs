@@ -37,8 +37,8 @@ pub(crate) struct EdgeFitter<'a> {
     pub worth: f32,
     /// The most fits.
     pub capacity: usize,
-    /// Whether nothing is read below z = 0.
-    pub is_folded: bool,
+    /// Nothing is read under these planes.
+    pub folds: Folds,
     pub abandon: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -143,7 +143,7 @@ impl EdgeFitter<'_> {
         let centre = point(edge, middle);
         // Much of a chart is in metal, or is read in other charts.
         let is_unread = || {
-            self.is_folded && centre.z < 0.0
+            centre.cmplt(self.folds.planes.into()).any()
                 || by_edge(edges, &[centre])[task.edge].is_empty()
                 || tree.locate(centre).is_err()
         };

@@ -13,4 +13,4 @@ mod read;
 
 pub(super) use build::{EdgeFitter, MIN_WORTH, WORDS_PER_FIT};
 pub(crate) use chart::edges_through;
-pub(super) use read::{EdgeCells, EdgeReader};
+pub(super) use read::EdgeCells;

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 use glam::Vec3A;
 use kernels::bodies::{EDGE_DEGREE, EDGE_TERMS};
 
 use crate::bem::dense::{add_scaled, dot};
-use crate::simd::{LANES, Vectors};
 
 /// The samples in a fit. Those beyond one for each term show its error.
 pub(super) const SAMPLES: usize = EDGE_TERMS + EDGE_TERMS / 3;
@@ -91,24 +91,30 @@ pub(super) fn tail(terms: &Terms, halvings: [i32; 3]) -> f32 {
     highest.map(size).sum()
 }
 
-/// Each lane's own polynomial.
+/// By Horner's rule, with the three components in one vector.
 #[inline(always)]
-pub(super) fn evaluate<S: Simd>(
-    terms: &[[[f32; LANES]; 3]; EDGE_TERMS],
-    at: Vectors<S>,
-) -> Vectors<S> {
-    let (simd, mut next) = (at.x.simd, 0);
-    let mut sum = Vectors::zero(simd);
-    for left in 0..=EDGE_DEGREE {
-        let mut of_x = Vectors::zero(simd);
-        for left in 0..=left {
-            let mut of_y = Vectors::load(simd, terms[next].each_ref());
-            for term in &terms[next + 1..][..left] {
-                of_y = of_y.mul_add(at.z, Vectors::load(simd, term.each_ref()));
+pub(super) fn evaluate<S: Simd>(simd: S, terms: &Terms, at: Vec3A) -> Vec3A {
+    let (all, zero) = (terms.as_flattened(), f32x4::splat(simd, 0.0));
+    let (mut sum, mut next) = (zero, 0);
+    // Unrolled, so that each term has a fixed place.
+    macro_rules! for_each_power {
+        ($($left:literal)+) => {$(
+            let mut of_x = zero;
+            for left in 0..$left + 1 {
+                let mut of_y = zero;
+                for _ in 0..left + 1 {
+                    let term = match all.get(next..next + 4) {
+                        Some(four) => f32x4::from_slice(simd, four),
+                        None => f32x4::from_slice(simd, &[all[next], all[next + 1], all[next + 2], 0.0]),
+                    };
+                    (of_y, next) = (of_y.mul_add(at.z, term), next + 3);
+                }
+                of_x = of_x.mul_add(at.y, of_y);
             }
-            (of_x, next) = (of_x.mul_add(at.y, of_y), next + left + 1);
-        }
-        sum = sum.mul_add(at.x, of_x);
+            sum = sum.mul_add(at.x, of_x);
+        )+};
     }
-    sum
+    const { assert!(EDGE_DEGREE == 6) };
+    for_each_power!(0 1 2 3 4 5 6);
+    Vec3A::from_slice(sum.as_slice())
 }

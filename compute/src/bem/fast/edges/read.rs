@@ -63,30 +63,14 @@ pub(super) fn in_half(at: Vec3A, axis: usize) -> (usize, Vec3A) {
     (is_upper.bitmask() as usize >> axis & 1, Vec3A::select(is_split, doubled, at))
 }
 
-/// Remembers each lane's last polynomial.
-pub(crate) struct EdgeReader<'a> {
-    cells: &'a EdgeCells,
-    terms: Box<[[[f32; LANES]; 3]; EDGE_TERMS]>,
-    held: [u32; LANES],
-}
-
-impl<'a> EdgeReader<'a> {
-    /// `None` if there is nothing to read.
-    pub fn new(cells: &'a EdgeCells) -> Option<Self> {
-        (!cells.edges.is_empty()).then(|| Self {
-            cells,
-            terms: bytemuck::zeroed_box(),
-            held: [u32::MAX; LANES],
-        })
-    }
-
-    /// Sets the field in those of `lanes` that have a cell, and returns them.
+impl EdgeCells {
+    /// Sets the field in those of `lanes` that have a cell, and returns them. There is at least one edge.
     #[inline(never)]
-    pub fn read<S: Simd>(&mut self, at: &Vectors<S>, lanes: u64, field: &mut Vectors<S>) -> u64 {
-        let (simd, EdgeCells { edges, words, fits }) = (at.x.simd, self.cells);
+    pub fn read<S: Simd>(&self, at: &Vectors<S>, lanes: u64, field: &mut Vectors<S>) -> u64 {
+        let (simd, Self { edges, words, fits }) = (at.x.simd, self);
         vectorized!(simd, {
             let (nearest, charted, distances) = in_charts(edges, *at, lanes);
-            let (mut own, mut fitted) = (Vectors::zero(simd), 0);
+            let mut fitted = 0;
             for lane in lanes_of(lanes) {
                 let edge = &edges[nearest[lane] as usize];
                 let Some((sector, mut within)) =
@@ -103,23 +87,9 @@ impl<'a> EdgeReader<'a> {
                 if word >> CELL_INDEX_BITS != CELL_FIT {
                     continue;
                 }
-                if std::mem::replace(&mut self.held[lane], word) != word {
-                    let fit = fits[(word & CELL_INDEX) as usize].as_flattened();
-                    self.terms
-                        .as_flattened_mut()
-                        .iter_mut()
-                        .zip(fit)
-                        .for_each(|(lanes, &term)| lanes[lane] = term);
-                }
-                own.set_lane(lane, within.into());
+                let fit = &fits[(word & CELL_INDEX) as usize];
+                field.set_lane(lane, evaluate(simd, fit, within).into());
                 fitted |= 1 << lane;
-            }
-            if fitted != 0 {
-                *field = Vectors::select(
-                    Mask::from_bitmask(simd, fitted),
-                    evaluate(&self.terms, own),
-                    *field,
-                );
             }
             fitted
         })
