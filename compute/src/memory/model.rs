@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::buffer::{Buffer, Sizing};
 use crate::device::Device;
-use crate::workload::{Costs, Method, Workload};
+use crate::workload::{Costs, Workload};
 
 pub(crate) struct BackendModel {
     pub costs: Costs,
@@ -26,7 +26,7 @@ pub(crate) struct BackendModel {
     /// The buffers that stay for the whole job.
     pub resident_buffers: fn(&Workload) -> Vec<Sizing>,
     /// The buffers that passes work in.
-    pub pass_buffers: fn(&PassCapacity, Method) -> Vec<Sizing>,
+    pub pass_buffers: fn(&PassCapacity, &Workload) -> Vec<Sizing>,
 }
 
 /// Leads from a device to its backend's model. `backend` implements it for `Device`, so that the

@@ -358,7 +358,7 @@ impl<'a> Draft<'a> {
     }
 
     fn pass_buffers(&self, capacity: &PassCapacity) -> Vec<Sizing> {
-        (self.model.pass_buffers)(capacity, self.method)
+        (self.model.pass_buffers)(capacity, self.workload)
     }
 
     fn bytes(&self, capacity: &PassCapacity) -> u64 {

@@ -6,7 +6,7 @@ use crate::memory::buffer::{Buffer, Sizing};
 use crate::memory::model::{BackendModel, PassCapacity, Transfer};
 use crate::point_sum::{self, PointSum};
 use crate::simd::LANES;
-use crate::workload::Method;
+use crate::workload::Workload;
 
 pub(crate) const MODEL: BackendModel = BackendModel {
     costs: point_sum::COSTS,
@@ -21,7 +21,7 @@ pub(crate) const MODEL: BackendModel = BackendModel {
     pass_buffers,
 };
 
-fn pass_buffers(capacity: &PassCapacity, _: Method) -> Vec<Sizing> {
+fn pass_buffers(capacity: &PassCapacity, _: &Workload) -> Vec<Sizing> {
     let records = Buffer::Ends.array::<LineRecord>(capacity.lines);
     let log = Buffer::Log.array::<Knot>(capacity.knots());
     [records, log, capacity.staging()].map(Sizing::on_host).into()

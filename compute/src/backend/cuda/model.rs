@@ -21,6 +21,8 @@ type SortItem = [u8; 2 * (8 + 4)];
 const LOG_SLOTS_PER_KNOT: u64 = 2;
 /// More passes than this in flight overlap no better.
 const MAX_PASSES_IN_FLIGHT: u64 = 4;
+/// Among bodies a pass's slowest line takes many times as long as the rest, so more are needed.
+const MAX_PASSES_AMONG_BODIES: u64 = 8;
 /// The most of a solver's vector that is on its way to or from the device.
 pub(super) const SOLVER_STAGING_BYTES: usize = 8 << 20;
 
@@ -97,9 +99,12 @@ fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
     all
 }
 
-fn pass_buffers(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
-    let in_flight = capacity.staging_depth.min(MAX_PASSES_IN_FLIGHT);
-    let on_device = one_pass(capacity, method).into_iter().map(|sizing| sizing.times(in_flight));
+fn pass_buffers(capacity: &PassCapacity, workload: &Workload) -> Vec<Sizing> {
+    let in_flight = match workload.has_bodies {
+        true => capacity.seed_depth.min(MAX_PASSES_AMONG_BODIES),
+        false => capacity.staging_depth.min(MAX_PASSES_IN_FLIGHT),
+    };
+    let on_device = one_pass(capacity, workload).into_iter().map(|sizing| sizing.times(in_flight));
     // Seeds go up many passes ahead. Spare slots bring a pass's progress back.
     let progress_slots = size_of::<Progress>().div_ceil(size_of::<LocalSeed>()) as u64;
     let seeds = |buffer: Buffer, lines| buffer.array::<LocalSeed>(lines).times(capacity.seed_depth);
@@ -110,7 +115,8 @@ fn pass_buffers(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
     on_device.chain([seeds(Buffer::Seeds, capacity.lines)]).chain(on_host).collect()
 }
 
-fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
+fn one_pass(capacity: &PassCapacity, workload: &Workload) -> Vec<Sizing> {
+    let method = workload.method(&MODEL.costs);
     let longest_line = u64::from((MAX_STEPS + LOG_CHUNK_ROWS) * 32);
     let slots = capacity.knots().saturating_mul(LOG_SLOTS_PER_KNOT).max(longest_line);
     let mut all = vec![
@@ -127,7 +133,7 @@ fn one_pass(capacity: &PassCapacity, method: Method) -> Vec<Sizing> {
             Buffer::InitialStates.array::<InitialState>(capacity.lines)
         }
     });
-    if method == Method::FarField {
+    if method == Method::FarField || method == Method::Direct && workload.has_bodies {
         all.push(Buffer::SeedSort.array::<SortItem>(capacity.lines));
     }
     let knots = if capacity.transfer == Transfer::ZeroCopy { 0 } else { capacity.knots() };

@@ -91,7 +91,7 @@ impl<'a> Kernels<'a> {
             job,
             plan,
             shared,
-            sorter: (plan.method == Method::FarField).then(|| Sorter::load(gpu)).transpose()?,
+            sorter: plan.sizing(Buffer::SeedSort).map(|_| Sorter::load(gpu)).transpose()?,
             init: init.map(|name| gpu.kernel(module, name)).transpose()?,
             trace: gpu.kernel(module, trace)?,
             scan_knot_counts: gpu.kernel(ptx::PACK, "scan_knot_counts")?,
@@ -218,7 +218,7 @@ impl PassMemory {
             if kernels.reports_to_host() { kernels.gpu.mapped(progress)? } else { pass.progress };
         stream.zero(&self.counters)?;
         let began = stream.record_event()?;
-        // Neighbouring seeds read the same leaves.
+        // Neighbouring seeds read the same leaves, and among bodies take the same branches.
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
             pass.order = sorter.morton_order(stream, pass.seeds.cast(), lines, scratch)?;
         }
