@@ -167,7 +167,8 @@ struct Passage {
         const Course course = {in_model(all, at), direction, bend, stride, step, params.ends_on_dielectrics ? depth : INFINITY, crossings};
         const Move move = next_move(all, course, params.accuracy.curve_tolerance, clearance);
         if (move.kind == Move::STEP) step = fminf(step, move.amount);
-        step = step_in_space_charge(all, course.at, magnitude, step, clearance);
+        const float longest = step_in_space_charge(all, course.at, magnitude, step, clearance);
+        if (longest < step) step = longest, stride = fminf(stride, longest);
         if (move.kind == Move::CROSS && params.ends_on_dielectrics) depth -= move.amount;
         hop = move.offset, crosses = move.kind == Move::CROSS, crossings += crosses;
         return move;

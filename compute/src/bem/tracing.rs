@@ -128,7 +128,10 @@ impl Passage {
             }
             Move::End(arrival) => return Some(arrival),
         }
-        *step = tree.step_in_space_charge(at, magnitude, *step, self.clearance);
+        let longest = tree.step_in_space_charge(at, magnitude, *step, self.clearance);
+        if longest < *step {
+            (*step, self.stride) = (longest, stride.min(longest));
+        }
         None
     }
 
