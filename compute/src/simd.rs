@@ -12,6 +12,8 @@ use fearless_simd::{Level, f32x16, mask32x16, u32x16};
 use glam::Vec3;
 
 pub const LANES: usize = 16;
+/// A bit for each lane.
+pub const ALL_LANES: u64 = (1 << LANES) - 1;
 
 pub type Floats<S> = f32x16<S>;
 pub type Mask<S> = mask32x16<S>;
@@ -45,6 +47,19 @@ pub fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits.wrapping_sub(1);
         lane
     })
+}
+
+/// Starts to bring a value into the cache, where stable Rust can ask for that.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of::<T>()).step_by(64).chain([size_of::<T>() - 1]) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let address = std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset);
+        // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
+    }
 }
 
 /// x^(−3/2) to 3 parts in 10⁷, at twice the speed of a square root and a division. The fast inverse

@@ -36,8 +36,9 @@ impl<S: Simd> FieldSum<S> {
         Self { field, potential, nearest_sq, second_sq: nearest_sq, offset, q, slot }
     }
 
-    /// Adds charges that all lanes share, whose slots count up from `first`. All are rounded alike,
-    /// so that a line in a mirror plane stays there.
+    /// Adds charges that all lanes share, whose slots count up from `first`. Their signs share
+    /// them between the divider and the multipliers. Mirror images are then rounded alike, so that a
+    /// line in a mirror plane stays there.
     #[inline(always)]
     pub fn add_sources<const MODE: u8, const TWO_D: bool>(
         &mut self,
@@ -48,7 +49,10 @@ impl<S: Simd> FieldSum<S> {
         for (index, source) in sources.iter().enumerate() {
             let (offset, q) =
                 (at - Vectors::splat(at.x.simd, source.at), splat(at.x.simd, source.q));
-            self.add::<MODE, TWO_D>(offset, q, first + index, false);
+            match source.q < 0.0 {
+                true => self.add::<MODE, TWO_D>(offset, q, first + index, true),
+                false => self.add::<MODE, TWO_D>(offset, q, first + index, false),
+            }
         }
     }
 

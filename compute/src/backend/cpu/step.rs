@@ -26,6 +26,11 @@ pub struct Attempt<S: Simd> {
     live: u64,
     hops: Hops<S>,
     slopes: [Vectors<S>; 7],
+    /// The next stage's mean slope, its point, that point's rounding error, and the field there.
+    chord: Vectors<S>,
+    at: Vectors<S>,
+    residual: Vectors<S>,
+    field: Vectors<S>,
     /// The magnitudes of the weakest stage's field, and of the third's.
     weakest: Floats<S>,
     within: Floats<S>,
@@ -35,7 +40,31 @@ impl<S: Simd> Attempt<S> {
     #[inline(always)]
     pub fn idle(simd: S) -> Self {
         let (zero, slopes) = (splat(simd, 0.0), [Vectors::zero(simd); 7]);
-        Self { live: 0, hops: Hops::none(simd), slopes, weakest: zero, within: zero }
+        let (hops, [chord, at, residual, field]) = (Hops::none(simd), [Vectors::zero(simd); 4]);
+        Self { live: 0, hops, slopes, chord, at, residual, field, weakest: zero, within: zero }
+    }
+
+    /// Takes the slope of one of its `INNER_STAGES` from the field there, and places the next stage.
+    #[inline(always)]
+    pub fn add_stage(&mut self, state: &LineStates<S>, stage: usize) {
+        let magnitude = self.field.length();
+        self.weakest = self.weakest.min(magnitude);
+        if stage == 2 {
+            self.within = magnitude;
+        }
+        let direction = self.field * (state.sign / magnitude);
+        self.slopes[stage] = state.correct_direction(direction, self.residual, STAGE_TIMES[stage]);
+        self.place_stage(state, stage + 1);
+    }
+
+    #[inline(always)]
+    fn place_stage(&mut self, state: &LineStates<S>, stage: usize) {
+        self.chord = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &self.slopes);
+        if stage == INNER_STAGES.end && self.hops.lanes != 0 {
+            let hops = Mask::from_bitmask(state.sign.simd, self.hops.lanes);
+            self.chord = Vectors::select(hops, self.hops.aims, self.chord);
+        }
+        (self.at, self.residual) = state.advance(self.chord);
     }
 }
 
@@ -81,28 +110,15 @@ impl Stepper<'_> {
             step.hops = bodies.start_hops(state, live);
         }
         (step.live, step.slopes[0], step.weakest) = (live, state.direction, state.magnitude);
+        step.place_stage(state, 1);
     }
 
-    /// Evaluates one of its `INNER_STAGES`.
+    /// Finds the field at the next of its `INNER_STAGES`.
     #[inline(always)]
-    pub fn add_stage<S: Simd>(
-        &mut self,
-        state: &LineStates<S>,
-        step: &mut Attempt<S>,
-        stage: usize,
-    ) {
-        let slope = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &step.slopes);
-        let (at, residual) = state.advance(slope);
-        let images = self.image_sum(&at);
-        let field = self.evaluator.field(&at);
-        let field = self.total_field(field, images, &at, step.live & !step.hops.lanes).0;
-        let magnitude = field.length();
-        step.weakest = step.weakest.min(magnitude);
-        if stage == 2 {
-            step.within = magnitude;
-        }
-        let direction = field * (state.sign / magnitude);
-        step.slopes[stage] = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
+    pub fn evaluate_stage<S: Simd>(&mut self, step: &mut Attempt<S>) {
+        let images = self.image_sum(&step.at);
+        let field = self.evaluator.field(&step.at);
+        step.field = self.total_field(field, images, &step.at, step.live & !step.hops.lanes).0;
     }
 
     /// Evaluates its end, and accepts or rejects it. The lanes in `last` have reached `MAX_STEPS`.
@@ -110,15 +126,13 @@ impl Stepper<'_> {
     pub fn finish_step<S: Simd>(
         &mut self,
         state: &mut LineStates<S>,
-        &mut Attempt { live, ref hops, ref mut slopes, weakest, within }: &mut Attempt<S>,
+        attempt: &mut Attempt<S>,
         last: u64,
     ) -> StepResults {
+        let Attempt {
+            live, ref hops, ref mut slopes, chord, at, residual, weakest, within, ..
+        } = *attempt;
         let (simd, step, stepping) = (state.sign.simd, state.step, live & !hops.lanes);
-        let mut chord = weighted_sum(&STAGE_WEIGHTS[30..], slopes);
-        if hops.lanes != 0 {
-            chord = Vectors::select(Mask::from_bitmask(simd, hops.lanes), hops.aims, chord);
-        }
-        let (at, residual) = state.advance(chord);
         let mut eval = self.evaluate(LineStates { at, residual, ..*state }, live);
         eval.state.direction = state.correct_direction(eval.state.direction, residual, 1.0);
         slopes[6] = eval.state.direction;

@@ -14,9 +14,8 @@ use super::stepper::{Stepper, Termination};
 use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::lines::Knot;
-use crate::simd::{LANES, Mask, lanes_of};
+use crate::simd::{ALL_LANES, LANES, Mask, lanes_of};
 
-const ALL_LANES: u64 = (1 << LANES) - 1;
 /// With fewer lines, a second group would lose more to idle lanes at the end than it gains.
 const MIN_LINES_FOR_TWO_GROUPS: usize = 32 * LANES;
 
@@ -45,8 +44,11 @@ pub fn trace<'a, S: Simd>(
             stepper.begin_step(state, attempt, *live);
         }
         for stage in INNER_STAGES {
-            for Group { stepper, state, attempt, .. } in &mut groups {
-                stepper.add_stage(state, attempt, stage);
+            for Group { stepper, attempt, .. } in &mut groups {
+                stepper.evaluate_stage(attempt);
+            }
+            for Group { state, attempt, .. } in &mut groups {
+                attempt.add_stage(state, stage);
             }
         }
         for group in &mut groups {

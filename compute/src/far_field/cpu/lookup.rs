@@ -2,7 +2,8 @@
 //! over its near list. `kernels/cuda/lookup.cuh` is the CUDA version.
 //!
 //! Each lane caches its leaf's expansion and near list, transposed so that the arithmetic is the
-//! same across lanes. That assumes several evaluations in one leaf, to repay the copy.
+//! same across lanes. That assumes several evaluations in one leaf, to repay the copy. A large tree
+//! misses the cache at each new leaf, so what a leaf holds is prefetched.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use super::expansion::l2p;
 use super::tree::Tree;
 use crate::laws::direct_sum_f32::{FieldSum, WITH_POTENTIAL};
 use crate::local_charges::{LocalCharges, PADDING};
-use crate::simd::{Floats, LANES, Mask, Vectors, lanes_of, ln, splat};
+use crate::simd::{ALL_LANES, Floats, LANES, Mask, Vectors, lanes_of, ln, prefetch, splat};
 
 /// Near charges that a lane caches. A longer list is read a tile at a time.
 const NEAR_TILE: usize = 256;
@@ -32,10 +33,11 @@ pub struct Lookup<'a> {
     near: [[Row; 4]; NEAR_TILE],
     /// Each leaf's centre, and the reciprocal of its side.
     leaf_boxes: [Row; 4],
-    /// A point in each leaf on the finest grid, and the mask of the bits that all its points share.
+    /// Each lane's last point on the finest grid, and the mask of the bits that its leaf's points share.
     leaf_keys: [[u32; LANES]; 4],
     /// Each leaf's ancestors, indexed by how many bits of a grid point vary within them.
     paths: [[u32; MAX_LEVEL as usize + 1]; LANES],
+    leaves: [u32; LANES],
     lists: [NearList; LANES],
     longest: usize,
     filled: [usize; LANES],
@@ -61,6 +63,7 @@ impl<'a> Lookup<'a> {
             leaf_boxes: [[0.0; LANES]; 4],
             leaf_keys: [[u32::MAX; LANES]; 4],
             paths: [[0; MAX_LEVEL as usize + 1]; LANES],
+            leaves: [0; LANES],
             lists: [NearList { start: 0, count: 0 }; LANES],
             longest: 0,
             filled: [0; LANES],
@@ -83,7 +86,7 @@ impl<'a> Lookup<'a> {
     pub fn sum<S: Simd, const MODE: u8>(&mut self, at: Vectors<S>) -> FieldSum<S> {
         let simd = at.x.simd;
         let at = if self.two_d { Vectors { z: splat(simd, 0.0), ..at } } else { at };
-        let outside = self.find_leaves(at);
+        let (outside, moved) = self.find_leaves(at);
         let [x, y, z, inv_side] = &self.leaf_boxes;
         let inv_side = Floats::load_array_ref(simd, inv_side);
         let mut local = (at - Vectors::load(simd, [x, y, z])) * inv_side;
@@ -116,6 +119,9 @@ impl<'a> Lookup<'a> {
         if self.flat {
             field.z = at.z.simd_eq(0.0).select(splat(simd, 0.0), field.z);
         }
+        if moved != 0 {
+            self.load_tiles(moved, 0);
+        }
         let mut sum = FieldSum { field, potential, ..FieldSum::new(cutoff) };
         match self.two_d {
             true => self.add_near::<S, MODE, true>(at, &mut sum),
@@ -136,7 +142,7 @@ impl<'a> Lookup<'a> {
         let longest = self.longest;
         for first in (0..longest).step_by(NEAR_TILE) {
             if first > 0 {
-                self.load_tiles(first);
+                self.load_tiles(ALL_LANES, first);
             }
             let pairs = &self.near.as_chunks::<2>().0[..NEAR_TILE.min(longest - first).div_ceil(2)];
             for (index, pair) in pairs.iter().enumerate() {
@@ -149,13 +155,14 @@ impl<'a> Lookup<'a> {
             }
         }
         if longest > NEAR_TILE {
-            self.load_tiles(0);
+            self.load_tiles(ALL_LANES, 0);
         }
     }
 
-    /// Moves each lane to the leaf that holds its point, and returns those outside the root.
+    /// Moves each lane to the leaf that holds its point. Returns the lanes that are outside the root, and
+    /// those whose near list is yet to be loaded.
     #[inline(always)]
-    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> Mask<S> {
+    fn find_leaves<S: Simd>(&mut self, at: Vectors<S>) -> (Mask<S>, u64) {
         let simd = at.x.simd;
         let low = Vectors::splat(simd, [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z]);
         let on_grid = (at - low) * splat(simd, GRID as f32 / ROOT_SIDE);
@@ -164,64 +171,71 @@ impl<'a> Lookup<'a> {
         for axis in axes {
             inside &= axis.simd_ge(0.0) & axis.simd_lt(GRID as f32);
         }
-        let mut points = [[0; LANES]; 3];
         let mut changed = u32x16::splat(simd, 0);
-        for axis in 0..3 {
-            let point: i32x16<S> = inside.select(axes[axis], splat(simd, GRID as f32)).to_int();
-            let point = point.cast_unsigned();
-            changed |= point ^ u32x16::load_array_ref(simd, &self.leaf_keys[axis]);
-            points[axis] = point.to_array();
+        for (axis, keys) in axes.into_iter().zip(&mut self.leaf_keys) {
+            let point: i32x16<S> = inside.select(axis, splat(simd, GRID as f32)).to_int();
+            changed |= point.cast_unsigned() ^ u32x16::load_array_ref(simd, keys);
+            point.cast_unsigned().store_array(keys);
         }
         let moved = (changed & u32x16::load_array_ref(simd, &self.leaf_keys[3])).simd_ne(0);
-        if moved.any_true() {
-            self.load_leaves(moved.to_bitmask(), &points);
+        let moved = moved.to_bitmask();
+        if moved != 0 {
+            self.descend(moved, &changed.to_array());
+            self.load_expansions(moved);
+            let shared_bits = u32x16::load_array_ref(simd, &self.leaf_keys[3]);
+            let side = (!shared_bits + 1).cast_signed().to_float::<Floats<S>>();
+            for (axis, low) in [low.x, low.y, low.z].into_iter().enumerate() {
+                let corner = u32x16::load_array_ref(simd, &self.leaf_keys[axis]) & shared_bits;
+                let centre = side.mul_add(0.5, corner.cast_signed().to_float::<Floats<S>>());
+                centre
+                    .mul_add(ROOT_SIDE / GRID as f32, low)
+                    .store_array(&mut self.leaf_boxes[axis]);
+            }
+            (splat(simd, GRID as f32 / ROOT_SIDE) / side).store_array(&mut self.leaf_boxes[3]);
         }
-        !inside
+        (!inside, moved)
     }
 
-    /// Each stage goes through all of the lanes before the next, so that their cache misses overlap.
+    /// Finds the leaves of the lanes that have moved, each from the deepest cell that also holds its
+    /// last point.
     #[inline(never)]
-    fn load_leaves(&mut self, moved: u64, points: &[[u32; LANES]; 3]) {
-        let tree = self.tree;
-        let mut cells = [0; LANES];
+    fn descend(&mut self, moved: u64, changed_bits: &[u32; LANES]) {
+        let (tree, [x, y, z, shared_bits]) = (self.tree, &mut self.leaf_keys);
         for lane in lanes_of(moved) {
-            cells[lane] = self.descend(lane, points.map(|axis| axis[lane]));
+            let (point, path) = ([x[lane], y[lane], z[lane]], &mut self.paths[lane]);
+            let mut shift = (u32::BITS - changed_bits[lane].leading_zeros()).min(MAX_LEVEL);
+            let mut cell = if point[0] == GRID { MULTIPOLE_CELL } else { path[shift as usize] };
+            while let first_child @ 1.. = tree.children[cell as usize] {
+                shift -= 1;
+                let [x, y, z] = point.map(|axis| axis >> shift & 1);
+                cell = first_child + x + 2 * y + 4 * z;
+                path[shift as usize] = cell;
+            }
+            (self.leaves[lane], shared_bits[lane]) = (cell, u32::MAX << shift);
+            prefetch(&tree.lists[cell as usize]);
+            prefetch(&tree.expansions[cell as usize]);
         }
-        for lane in lanes_of(moved) {
-            self.lists[lane] = tree.lists[cells[lane]];
-            for (row, term) in self.terms.iter_mut().zip(&tree.expansions[cells[lane]]) {
+    }
+
+    #[inline(never)]
+    fn load_expansions(&mut self, lanes: u64) {
+        let tree = self.tree;
+        for lane in lanes_of(lanes) {
+            let leaf = self.leaves[lane] as usize;
+            let list = tree.lists[leaf];
+            // A fixed length, since a loop over the list's own would mispredict.
+            tree.near[list.start as usize..].first_chunk::<32>().into_iter().for_each(prefetch);
+            self.lists[lane] = list;
+            for (row, term) in self.terms.iter_mut().zip(&tree.expansions[leaf]) {
                 row[lane] = *term;
             }
         }
-        lanes_of(moved).for_each(|lane| self.load_tile(lane, 0));
         self.longest = self.lists.iter().fold(0, |most, list| list.count.max(most)) as usize;
     }
 
-    /// Finds a point's leaf, from the deepest cell that also holds the lane's last point.
-    #[inline(always)]
-    fn descend(&mut self, lane: usize, point: [u32; 3]) -> usize {
-        let changed = (0..3).fold(0, |bits, axis| bits | point[axis] ^ self.leaf_keys[axis][lane]);
-        let mut shift = (u32::BITS - changed.leading_zeros()).min(MAX_LEVEL);
-        let path = &mut self.paths[lane];
-        let mut cell = if point[0] == GRID { MULTIPOLE_CELL } else { path[shift as usize] };
-        while let first_child @ 1.. = self.tree.children[cell as usize] {
-            shift -= 1;
-            let [x, y, z] = point.map(|axis| axis >> shift & 1);
-            cell = first_child + x + 2 * y + 4 * z;
-            path[shift as usize] = cell;
-        }
-        let side = (1 << shift) as f32 * (ROOT_SIDE / GRID as f32);
-        for (axis, low) in [ROOT_LOW_XY, ROOT_LOW_XY, ROOT_LOW_Z].into_iter().enumerate() {
-            self.leaf_keys[axis][lane] = point[axis];
-            self.leaf_boxes[axis][lane] = low + ((point[axis] >> shift) as f32 + 0.5) * side;
-        }
-        (self.leaf_keys[3][lane], self.leaf_boxes[3][lane]) = (u32::MAX << shift, side.recip());
-        cell as usize
-    }
-
     #[inline(never)]
-    fn load_tiles(&mut self, first: usize) {
-        (0..LANES).for_each(|lane| self.load_tile(lane, first));
+    fn load_tiles(&mut self, lanes: u64, first: usize) {
+        lanes_of(lanes).for_each(|lane| self.load_tile(lane, first));
     }
 
     #[inline(always)]
