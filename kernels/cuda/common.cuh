@@ -47,6 +47,23 @@ DEVICE unsigned warp_aggregated_add(unsigned* counter, unsigned amount) {
     return __shfl_sync(ALL_LANES, base, WARP - 1) + end - amount;
 }
 
+// One round of a butterfly reduce-scatter over the first COUNT sums: each lane keeps one half, and
+// adds its partner's part of that half.
+template <int COUNT, int ALL> DEVICE void reduce_scatter(float (&sums)[ALL], unsigned partner) {
+    const bool upper = lane() & partner;
+#pragma unroll
+    for (int k = 0; k < COUNT / 2; ++k) {
+        const float low = sums[k], high = sums[k + COUNT / 2];
+        sums[k] = (upper ? high : low) + __shfl_xor_sync(ALL_LANES, upper ? low : high, partner);
+    }
+}
+
+// Leaves each lane the warp's totals of its own share of the sums, at the front.
+template <int COUNT> DEVICE void reduce_scatter_warp(float (&sums)[COUNT]) {
+    reduce_scatter<COUNT>(sums, 16), reduce_scatter<COUNT / 2>(sums, 8), reduce_scatter<COUNT / 4>(sums, 4);
+    reduce_scatter<COUNT / 8>(sums, 2), reduce_scatter<COUNT / 16>(sums, 1);
+}
+
 // How far a line with this direction can run before it may meet the surface that `to_surface` leads to.
 DEVICE float distance_ahead(float3 to_surface, float3 direction, float grazing) {
     const float distance = length(to_surface);

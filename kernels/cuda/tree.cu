@@ -1,6 +1,7 @@
 // Builds the far field's octree top-down, with P2L and L2L. compute/src/far_field/ describes the
 // method and runs the levels, and cpu/tree.rs there is the CPU version. A warp takes one chunk of a
 // splitting cell's near list. It expands the shell, and distributes the rest among the eight children.
+#include "clusters.cuh"
 #include "expansion.cuh"
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(BUILD_BLOCK, 4)
@@ -35,7 +36,19 @@ KERNEL init_root(const SplitArgs split) {
 
 // The side is a power of two, so `count_near` and `p2l` round this alike.
 DEVICE float3 in_child_units(const SplitArgs& split, float3 at, float3 centre) { return (at - centre) * split.inv_side; }
-DEVICE bool is_near(float3 offset) { return dot(offset, offset) < NEAR_RADIUS * NEAR_RADIUS; }
+DEVICE bool is_near(const SplitArgs& split, float3 offset) {
+    const float radius = split.clusters ? NEAR_RADIUS * CLUSTER_MARGIN : NEAR_RADIUS;
+    return dot(offset, offset) < radius * radius;
+}
+
+// The point that decides which cells an entry is near: its own, or a proxy's cluster's centre.
+DEVICE float3 position_of(const SplitArgs& split, unsigned entry, float3 own) { return split.clusters ? split.clusters[entry / PROXIES].centre : own; }
+
+// The charges that are listed for a proxy: all of its cluster's, if it is the first.
+DEVICE NearList opened(const SplitArgs& split, unsigned proxy) {
+    const Cluster* cluster = split.clusters + proxy / PROXIES;
+    return {cluster->first, proxy % PROXIES == 0 ? cluster[1].first - cluster->first : 0};
+}
 
 // A warp's task, and its chunk of the near list.
 struct WarpTask {
@@ -55,7 +68,7 @@ struct WarpTask {
 
     DEVICE static bool exists(const SplitArgs& split) { return thread_in_grid() / WARP < split.task_count; }
 
-    // Past the chunk's end, the padding charge.
+    // Past the chunk's end, the padding charge or the distant cluster.
     DEVICE unsigned entry(const SplitArgs& split, unsigned position) const {
         return position < count ? entries[position] : split.source_count;
     }
@@ -65,7 +78,7 @@ struct WarpTask {
         return in_child_units(split, at, {centre.x, centre.y, split.two_d ? 0 : centre.z}) * 0.5f;
     }
 
-    DEVICE bool is_inner(const SplitArgs& split, float3 at) const { return is_near(offset(split, at) * (1 / INNER_FRACTION)); }
+    DEVICE bool is_inner(const SplitArgs& split, float3 at) const { return is_near(split, offset(split, at) * (1 / INNER_FRACTION)); }
 
     DEVICE float3 centre_of(const SplitArgs& split, unsigned octant) const {
         const float3 corner = {(octant & 1) - 0.5f, (octant >> 1 & 1) - 0.5f, (octant >> 2) - 0.5f};
@@ -87,17 +100,6 @@ DEVICE void add_charge(const SplitArgs& split, float (&sums)[COUNT], float3 offs
     accumulate(sums, offset * inversion, inversion, q * (split.two_d ? side : inv_distance));
 }
 
-// One round of a butterfly reduce-scatter over the first COUNT sums: each lane keeps one half, and
-// adds its partner's part of that half.
-template <int COUNT, int ALL> DEVICE void reduce_scatter(float (&sums)[ALL], unsigned partner) {
-    const bool upper = lane() & partner;
-#pragma unroll
-    for (int k = 0; k < COUNT / 2; ++k) {
-        const float low = sums[k], high = sums[k + COUNT / 2];
-        sums[k] = (upper ? high : low) + __shfl_xor_sync(ALL_LANES, upper ? low : high, partner);
-    }
-}
-
 // Each of the root's tasks sums its charges' part of the multipole expansion.
 KERNEL p2m(const SplitArgs split) {
     if (!WarpTask::exists(split)) return;
@@ -107,8 +109,7 @@ KERNEL p2m(const SplitArgs split) {
         const Source source = load_source(split.sources, work.entries[position]);
         accumulate(sums, source.at, dot(source.at, source.at), source.q);
     }
-    reduce_scatter<TERMS>(sums, 16), reduce_scatter<TERMS / 2>(sums, 8), reduce_scatter<TERMS / 4>(sums, 4);
-    reduce_scatter<TERMS / 8>(sums, 2), reduce_scatter<TERMS / 16>(sums, 1);
+    reduce_scatter_warp(sums);
     reinterpret_cast<float2*>(split.partials)[thread_in_grid()] = {sums[0], sums[1]};
 }
 
@@ -125,12 +126,15 @@ KERNEL count_near(const SplitArgs split) {
     const WarpTask work(split);
     unsigned count = 0;
     for (unsigned first = 0; first < work.count; first += WARP) {
-        const float3 at = load_source(split.sources, work.entry(split, first + lane())).at;
+        const unsigned entry = work.entry(split, first + lane());
+        const float3 at = position_of(split, entry, load_source(split.sources, entry).at);
         if (!__any_sync(ALL_LANES, work.is_inner(split, at))) continue;
+        // A row of proxies is near as a whole.
+        const unsigned members = split.opens_clusters ? opened(split, entry - lane()).count : 0;
 #pragma unroll
         for (unsigned octant = 0; octant < OCTANTS; ++octant) {
-            const unsigned near = __ballot_sync(ALL_LANES, is_near(in_child_units(split, at, work.origin_of(split, octant))));
-            if (lane() == octant) count += __popc(near);
+            const unsigned near = __ballot_sync(ALL_LANES, is_near(split, in_child_units(split, at, work.origin_of(split, octant))));
+            if (lane() == octant) count += split.opens_clusters && near ? members : __popc(near);
         }
     }
     if (lane() >= OCTANTS) return;
@@ -184,7 +188,7 @@ struct Partition {
 #pragma unroll
         for (unsigned row = 0; row < ROWS; ++row) {
             const unsigned position = row * WARP + lane();
-            const bool is_inner = work.is_inner(split, own[row].at);
+            const bool is_inner = work.is_inner(split, position_of(split, own_indexes[row], own[row].at));
             const unsigned inside = __ballot_sync(ALL_LANES, is_inner), rank = inner + __popc(inside & lanemask_lt());
             const unsigned slot = is_inner ? rank : work.count - 1 - (position - rank);
             if (position < work.count) sources[slot] = own[row], indexes[slot] = own_indexes[row];
@@ -216,6 +220,21 @@ DEVICE void expand_shell(const SplitArgs& split, const WarpTask& work, const Par
     }
 }
 
+// Writes the charges of the task's clusters to the lists of the children that they are near. Each of the
+// first eight lanes gives a child's origin, and where the task's part of its list starts.
+DEVICE void open_clusters(const SplitArgs& split, const WarpTask& work, float3 origin, unsigned* entries) {
+    for (unsigned position = 0; position < work.count; position += PROXIES) {
+        const unsigned proxy = work.entries[position];
+        const NearList charges = opened(split, proxy);
+        const bool near = lane() < OCTANTS && is_near(split, in_child_units(split, position_of(split, proxy, {}), origin));
+        for (unsigned children = __ballot_sync(ALL_LANES, near); children != 0; children &= children - 1) {
+            unsigned* list = reinterpret_cast<unsigned*>(__shfl_sync(ALL_LANES, reinterpret_cast<size_t>(entries), __ffs(children) - 1));
+            for (unsigned k = lane(); k < charges.count; k += WARP) list[k] = charges.start + k;
+        }
+        if (near) entries += charges.count;
+    }
+}
+
 // A block is one warp, since tasks differ in length. Inside the shell, four lanes serve each child and
 // take every fourth charge. Near charges are compacted into the child's list, and the rest go into
 // its local expansion.
@@ -231,8 +250,9 @@ extern "C" __global__ void __launch_bounds__(WARP, 12) p2l(const SplitArgs split
     const unsigned earlier = split.counts[work.index * 2 * OCTANTS + OCTANTS + octant], inner = charges.load(split, work);
     unsigned* entries = (leaf ? split.tree.near : split.next_pending) + list.start;
     if (leaf && work.task.part == 0 && list.count % LIST_ALIGNMENT + phase < LIST_ALIGNMENT && list.count % LIST_ALIGNMENT > 0)
-        entries[list.count + phase] = split.source_count;
+        entries[list.count + phase] = split.clusters ? split.clusters[split.source_count / PROXIES].first : split.source_count;
     entries += earlier;
+    if (split.opens_clusters) open_clusters(split, work, centre, entries);
 
     float sums[TERMS] = {};
 #pragma unroll 1
@@ -240,9 +260,10 @@ extern "C" __global__ void __launch_bounds__(WARP, 12) p2l(const SplitArgs split
         const unsigned position = min(first + phase, inner - 1);
         const Source source = charges.sources[position];
         const float3 offset = in_child_units(split, source.at, centre);
-        const bool exists = first + phase < inner, near = is_near(offset);
+        const unsigned entry = charges.indexes[position];
+        const bool exists = first + phase < inner, near = is_near(split, split.clusters ? in_child_units(split, position_of(split, entry, {}), centre) : offset);
         const unsigned listed = __ballot_sync(ALL_LANES, exists && near);
-        if (exists && near) entries[__popc(listed & same_child & lanemask_lt())] = charges.indexes[position];
+        if (exists && near && !split.opens_clusters) entries[__popc(listed & same_child & lanemask_lt())] = entry;
         entries += __popc(listed & same_child);
         if (exists && !near) add_charge(split, sums, offset, source.q, split.side);
     }

@@ -32,6 +32,27 @@ shared! {
         /// The entries of a parent's near list that one warp distributes among its children.
         TASK_ENTRIES: u32 = 512;
         BUILD_BLOCK: u32 = 128;
+        /// A cluster's proxies form a grid with this many nodes along each axis.
+        PROXY_NODES: usize = 4;
+        PROXIES: u32 = (PROXY_NODES * PROXY_NODES * PROXY_NODES) as u32;
+        /// A cluster is near a cell from this much further than a charge, since it has a size.
+        CLUSTER_MARGIN: f32 = 1.05;
+        /// Below this level, f32 would place proxies too coarsely.
+        MAX_CLUSTER_LEVEL: u32 = 12;
+    }
+
+    tables {
+        /// The Gauss-Legendre nodes, and the reciprocals of the products of their differences.
+        NODE_POSITIONS: [f32; 4] = [-0.861_136_3, -0.339_981_04, 0.339_981_04, 0.861_136_3];
+        NODE_WEIGHTS: [f32; 4] = [-0.927_567_5, 2.349_431_2, -2.349_431_2, 0.927_567_5];
+    }
+
+    /// The charges in one cell of the level that is chosen for proxies.
+    struct Cluster align(16) {
+        /// The cell's centre, or in `2d` the nearest point of the plane.
+        centre: [f32; 3],
+        /// Its first charge. The next cluster's ends it, and a distant one follows the last.
+        first: u32,
     }
 
     /// A cell's range in an array of charge indexes.
@@ -89,10 +110,27 @@ shared! {
         count: u64,
     }
 
+    /// The arguments of the kernels that find clusters and make their proxies.
+    struct ClusterArgs {
+        /// The charges' Morton codes, in order.
+        codes: Ptr<u64>,
+        sources: Ptr<Source>,
+        /// A count for each level. The root's counts the clusters that have been listed.
+        boundaries: Ptr<u32>,
+        clusters: Ptr<Cluster>,
+        proxies: Ptr<Source>,
+        source_count: u32,
+        level: u32,
+        two_d: u32,
+        padding: u32,
+    }
+
     /// The arguments of the kernels that split one level's cells.
     struct SplitArgs {
         tree: FarField,
+        /// The charges, or else the proxies of `clusters`.
         sources: Ptr<Source>,
+        clusters: Ptr<Cluster>,
         cell_info: Ptr<CellInfo>,
         /// Each splitting cell's first task.
         first_tasks: Ptr<u32>,
@@ -124,6 +162,7 @@ shared! {
         /// A cell with more near charges than this splits.
         leaf_size: u32,
         two_d: u32,
-        padding: u32,
+        /// Whether the children list their clusters' charges in place of the proxies.
+        opens_clusters: u32,
     }
 }

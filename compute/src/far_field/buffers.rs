@@ -1,6 +1,7 @@
 //! The capacity of a job's tree, and the arrays that it takes on any backend.
 
-use kernels::far_field::{CellInfo, NearList, TERMS};
+use kernels::far_field::{CellInfo, Cluster, NearList, PROXIES, TERMS};
+use kernels::trace::Source;
 
 use super::build::Capacity;
 use crate::memory::buffer::{Buffer, Sizing};
@@ -11,7 +12,7 @@ pub(crate) fn capacity(workload: &Workload) -> Capacity {
     if workload.is_sampling { capacity.for_sampling() } else { capacity }
 }
 
-pub(crate) fn buffers(capacity: &Capacity) -> [Sizing; 6] {
+pub(crate) fn buffers(capacity: &Capacity) -> [Sizing; 8] {
     [
         Buffer::Children.array::<u32>(capacity.cells),
         Buffer::Lists.array::<NearList>(capacity.cells),
@@ -19,5 +20,7 @@ pub(crate) fn buffers(capacity: &Capacity) -> [Sizing; 6] {
         Buffer::Near.array::<u32>(capacity.near),
         Buffer::CellInfo.array::<CellInfo>(capacity.cells),
         Buffer::Pending.array::<u32>(capacity.pending).times(2),
+        Buffer::Clusters.array::<Cluster>(capacity.clusters() + 1),
+        Buffer::Proxies.array::<Source>(capacity.clusters() * u64::from(PROXIES) + 1),
     ]
 }

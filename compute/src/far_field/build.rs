@@ -1,5 +1,7 @@
 //! The octree's capacity and level-by-level build, which both backends follow.
 
+use std::cmp::Ordering;
+
 use kernels::far_field::*;
 
 use crate::device::{DeviceError, Result};
@@ -13,6 +15,12 @@ const MAX_SAMPLING_CELLS: u64 = 60;
 const MAX_LEAF_SIZE: u32 = 256;
 /// At the next level the plane z = 0 runs along the faces of cells, and so passes through none.
 const MAX_LEVEL_IN_PLANE: u32 = 18;
+/// The proxies of a larger cluster would spoil the weak field outside a neutral cloud.
+const MIN_CLUSTER_LEVEL: u32 = 6;
+/// With fewer charges for each proxy, the upper levels cost more than another level saves.
+const MIN_CHARGES_PER_PROXY: u64 = 3;
+/// The clusters in one cell can be near any of the 5³ cells round it, each of which then splits.
+const CELLS_PER_OCCUPIED_CELL: u64 = 8 * 125;
 /// The root and the multipole take the first eight slots, and the root's children the next.
 pub(crate) const FIRST_LEVEL: std::ops::Range<u32> = 8..16;
 pub(crate) const ROOT: CellInfo = {
@@ -73,11 +81,21 @@ impl Capacity {
         self.pending / u64::from(TASK_ENTRIES) + 1
     }
 
-    /// The root's children.
-    pub fn first_level(&self) -> Level {
-        let tasks = (self.charges as u32).div_ceil(TASK_ENTRIES);
-        let before = Usage { cells: FIRST_LEVEL.end, near: 0, pending: 0, tasks, partials: 0 };
-        Level { number: 1, cells: FIRST_LEVEL, side: ROOT_SIDE / 2.0, before }
+    pub fn clusters(&self) -> u64 {
+        self.charges / (u64::from(PROXIES) * MIN_CHARGES_PER_PROXY)
+    }
+
+    /// The deepest level that is worth having clusters in, and their number. Cells split for as long as
+    /// any proxy is near, and must leave half of the room to the levels below.
+    fn cluster_level(&self, boundaries: &Boundaries) -> Option<(u32, u32)> {
+        let occupied = |level: u32| 1 + boundaries[1..=level as usize].iter().sum::<u32>();
+        let suits = |&level: &u32| {
+            let above: u64 = (0..level - 1).map(|level| u64::from(occupied(level))).sum();
+            u64::from(occupied(level)) <= self.clusters()
+                && above * CELLS_PER_OCCUPIED_CELL <= self.cells / 2
+        };
+        let level = (MIN_CLUSTER_LEVEL..=MAX_CLUSTER_LEVEL).rfind(suits)?;
+        Some((level, occupied(level)))
     }
 
     /// Whether `after` fits, even if all of the next level's cells become leaves.
@@ -90,18 +108,40 @@ impl Capacity {
     }
 }
 
+/// For each level, how many charges start a new cell there, and at no level above, in Morton order.
+pub(crate) type Boundaries = [u32; MAX_CLUSTER_LEVEL as usize + 1];
+
+/// What the lists that make a level hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Entries {
+    Proxies,
+    /// Proxies, whose clusters the level opens.
+    LastProxies,
+    Charges,
+}
+
 /// The cells of one level.
 #[derive(Clone, Debug)]
 pub(crate) struct Level {
     pub number: u32,
     pub cells: std::ops::Range<u32>,
     pub side: f32,
+    pub entries: Entries,
     /// What the levels above have used. Its tasks are those that make this level.
     pub before: Usage,
 }
 
-/// The stages that make a level, on either backend. The root's list is in place before the first.
+/// The stages of a build, on either backend. The charges are in Morton order before the first.
 pub(crate) trait Builder {
+    fn count_boundaries(&mut self) -> Result<Boundaries>;
+
+    /// Lists the `count` clusters of a level in order, and interpolates each to its proxies.
+    fn make_proxies(&mut self, level: u32, count: u32) -> Result;
+
+    /// Lists all `count` entries under the root, whose children are `level`, and makes the multipole
+    /// expansion (P2M). The other stages then make each level.
+    fn init_root(&mut self, level: &Level, count: u32) -> Result;
+
     /// Counts the charges that are near each cell.
     fn count_near(&mut self, level: &Level) -> Result;
 
@@ -114,7 +154,24 @@ pub(crate) trait Builder {
 }
 
 pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
-    let (mut level, mut leaf_size) = (capacity.first_level(), capacity.leaf_size);
+    let (cluster_level, count) = match capacity.cluster_level(&builder.count_boundaries()?) {
+        Some((level, count)) => {
+            builder.make_proxies(level, count).map(|()| (level, count * PROXIES))?
+        }
+        None => (0, capacity.charges as u32),
+    };
+    let new_level = |number: u32, cells, before| {
+        let entries = match (number + 1).cmp(&cluster_level) {
+            Ordering::Less => Entries::Proxies,
+            Ordering::Equal => Entries::LastProxies,
+            Ordering::Greater => Entries::Charges,
+        };
+        Level { number, cells, side: ROOT_SIDE / (1 << number) as f32, entries, before }
+    };
+    let tasks = count.div_ceil(TASK_ENTRIES);
+    let of_root = Usage { cells: FIRST_LEVEL.end, near: 0, pending: 0, tasks, partials: 0 };
+    let (mut level, mut leaf_size) = (new_level(1, FIRST_LEVEL, of_root), capacity.leaf_size);
+    builder.init_root(&level, count)?;
     while !level.cells.is_empty() {
         builder.count_near(&level)?;
         if level.number == capacity.max_level {
@@ -122,7 +179,9 @@ pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
         }
         let fresh = Usage { pending: 0, tasks: 0, partials: 0, ..level.before };
         let usage = loop {
-            let usage = builder.allocate_cells(&level, fresh, leaf_size)?;
+            // No leaf may list proxies.
+            let longest = if level.entries == Entries::Proxies { 0 } else { leaf_size };
+            let usage = builder.allocate_cells(&level, fresh, longest)?;
             if capacity.fits(&fresh, &usage) {
                 break usage;
             }
@@ -131,8 +190,7 @@ pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
             leaf_size = leaf_size.checked_add(leaf_size / 2).ok_or_else(overflow)?;
         };
         builder.expand(&level)?;
-        let cells = level.cells.end..usage.cells;
-        level = Level { number: level.number + 1, cells, side: level.side / 2.0, before: usage };
+        level = new_level(level.number + 1, level.cells.end..usage.cells, usage);
     }
     Ok(())
 }

@@ -6,9 +6,14 @@
 //! child's list is a subset of its parent's. Its expansion is its parent's, translated (L2L), plus
 //! the charges that were near the parent and are not near the child (P2L). Most of those lie in the
 //! outer *shell* of the parent's list. They are expanded once about the parent, to a higher degree, and
-//! translated with the rest. So the build runs level by level, with no upward pass, no M2L and no
+//! translated with the rest. So the build runs level by level, with no M2M, no M2L and no
 //! special case for sheets or clumps. A cell splits while its list is long. Outside the root, one
 //! multipole expansion (P2M) stands for all charges.
+//!
+//! Every level costs the same for each charge, so the upper levels take *proxies* instead. The charges
+//! in each cell of one level form a *cluster*, and are interpolated to a grid of 64 proxies, as in the
+//! barycentric Lagrange treecode (Wang, Krasny and Tlupova, 2020). A cluster is near a cell or far from it
+//! as a whole. The cells of twice its side *open* it: they list its charges for the levels below.
 //!
 //! In `2d` the same tree holds the logarithmic potential, in the cells that the plane passes through.
 //! It assumes charges within `SCENE_RADIUS` of the local origin.
@@ -21,5 +26,5 @@ pub(crate) mod cpu;
 pub(crate) mod harmonics;
 
 pub(crate) use buffers::{buffers, capacity};
-pub(crate) use build::{Builder, Level, build};
+pub(crate) use build::{Boundaries, Builder, Entries, Level, build};
 pub(crate) use harmonics::Tables;

@@ -26,6 +26,9 @@ pub(crate) enum Buffer {
     Expansions,
     Near,
     CellInfo,
+    Clusters,
+    Proxies,
+    Boundaries,
     FirstTasks,
     Pending,
     Tasks,
@@ -60,7 +63,7 @@ impl Buffer {
             Children | Lists | Expansions => "tree cells",
             Near => "near lists",
             CellInfo | FirstTasks | Pending | Tasks | Counts | Partials | Shells | Tables
-            | Usage => "tree scratch",
+            | Usage | Clusters | Proxies | Boundaries => "tree scratch",
             SeedUpload => "seed upload",
             Seeds | InitialStates | Ends | Counters | Checkpoints | PartialSums => "line state",
             Log => "step log",

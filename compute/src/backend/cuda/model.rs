@@ -7,7 +7,7 @@ use kernels::trace::*;
 
 use super::bodies;
 use crate::device::Device;
-use crate::far_field::{self, Tables};
+use crate::far_field::{self, Boundaries, Tables};
 use crate::job::Job;
 use crate::memory::buffer::{Buffer, MemorySpace, Sizing, padded_charges, scene_buffers};
 use crate::memory::model::{BackendModel, PassCapacity, Transfer};
@@ -90,6 +90,7 @@ fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
             Buffer::Shells.array::<[f32; SHELL_TERMS]>(tree.tasks()),
             Buffer::Tables.array::<Tables>(1),
             Buffer::Usage.array::<Usage>(1),
+            Buffer::Boundaries.array::<Boundaries>(1),
         ]);
     }
     all.push(Buffer::ChargeUpload.array::<Source>(padded).on_host());

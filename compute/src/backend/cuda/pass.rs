@@ -220,7 +220,7 @@ impl PassMemory {
         let began = stream.record_event()?;
         // Neighbouring seeds read the same leaves, and among bodies take the same branches.
         if let (Some(sorter), Some(scratch)) = (&kernels.sorter, &self.seed_sort) {
-            pass.order = sorter.morton_order(stream, pass.seeds.cast(), lines, scratch)?;
+            pass.order = sorter.morton_order(stream, pass.seeds.cast(), lines, scratch)?.values;
         }
         if let Some(init) = &kernels.init {
             // SAFETY: the kernel takes a `Pass`, and touches no host memory.

@@ -25,21 +25,22 @@ impl Sorter {
         })
     }
 
-    /// Queues a sort of points along the Morton curve, and returns where their indexes will be.
+    /// Queues a sort of points along the Morton curve, and returns where their codes and indexes
+    /// will be.
     pub fn morton_order(
         &self,
         stream: &Stream,
         points: Ptr<[f32; 4]>,
         count: u32,
         scratch: &DeviceMemory,
-    ) -> Result<Ptr<u32>> {
+    ) -> Result<Pairs> {
         let sets = sets(scratch, count);
         let pass = MortonArgs { points, to: sets[0], count: count.into() };
         // SAFETY: the kernel takes a `MortonArgs`, which points to device memory alone.
         unsafe {
             stream.launch(&self.morton_keys, LaunchConfig::covering(count, SORT_BLOCK), pass)
         }?;
-        Ok(self.sort(stream, sets, count)?.values)
+        self.sort(stream, sets, count)
     }
 
     /// Queues a sort of the first set, and returns the set that will hold the result.

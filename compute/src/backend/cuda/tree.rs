@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use kernels::far_field::{BUILD_BLOCK, FarField, GatherArgs, SplitArgs, TERMS, Task, Usage};
+use kernels::far_field::*;
 use kernels::layout::Ptr;
 use kernels::ptx;
 use kernels::trace::Source;
@@ -12,8 +12,9 @@ use super::allocator::Allocator;
 use super::driver::{DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::sort::Sorter;
 use crate::device::Result;
-use crate::far_field::{self, Builder, Level, Tables};
+use crate::far_field::{self, Boundaries, Builder, Entries, Level, Tables};
 use crate::job::Job;
+use crate::local_charges::PADDING;
 use crate::memory::buffer::Buffer;
 
 pub(super) struct Tree {
@@ -31,9 +32,15 @@ pub(super) struct Tree {
     shells: DeviceMemory,
     tables: DeviceMemory,
     usage: DeviceMemory,
+    boundaries: DeviceMemory,
+    clusters: DeviceMemory,
+    proxies: DeviceMemory,
     sort: DeviceMemory,
     sorter: Sorter,
     gather_sources: Kernel,
+    count_boundaries: Kernel,
+    list_clusters: Kernel,
+    make_proxies: Kernel,
     init_root: Kernel,
     p2m: Kernel,
     reduce_multipole: Kernel,
@@ -61,9 +68,15 @@ impl Tree {
             shells: allocator.on_device(Buffer::Shells)?,
             tables: allocator.on_device(Buffer::Tables)?,
             usage: allocator.on_device(Buffer::Usage)?,
+            boundaries: allocator.on_device(Buffer::Boundaries)?,
+            clusters: allocator.on_device(Buffer::Clusters)?,
+            proxies: allocator.on_device(Buffer::Proxies)?,
             sort: allocator.on_device(Buffer::ChargeSort)?,
             sorter: Sorter::load(gpu)?,
             gather_sources: kernel("gather_sources")?,
+            count_boundaries: kernel("count_boundaries")?,
+            list_clusters: kernel("list_clusters")?,
+            make_proxies: kernel("make_proxies")?,
             init_root: kernel("init_root")?,
             p2m: kernel("p2m")?,
             reduce_multipole: kernel("reduce_multipole")?,
@@ -105,20 +118,24 @@ impl Tree {
             stream.upload(gather.unsorted_ids, &merged)?;
         }
         let count = count as u32;
-        gather.order =
-            self.sorter.morton_order(stream, gather.unsorted.cast(), count, &self.sort)?;
+        let sorted = self.sorter.morton_order(stream, gather.unsorted.cast(), count, &self.sort)?;
+        gather.order = sorted.values;
         let grid = LaunchConfig::covering(count + 1, BUILD_BLOCK);
         // SAFETY: the kernel takes a `GatherArgs`, which points to device memory alone.
         unsafe { stream.launch(&self.gather_sources, grid, gather) }?;
 
-        let mut builder =
-            CudaBuilder { tree: self, stream, sources, count, two_d: job.params.two_d };
-        let capacity = far_field::capacity(&job.workload);
-        let root = builder.arguments(&capacity.first_level());
-        builder.launch(&self.init_root, count, root)?;
-        builder.launch(&self.p2m, root.task_count * 32, root)?;
-        builder.launch(&self.reduce_multipole, 1, root)?;
-        far_field::build(&mut builder, &capacity)?;
+        let charges = ClusterArgs {
+            codes: sorted.keys,
+            sources,
+            boundaries: self.boundaries.ptr(),
+            clusters: self.clusters.ptr(),
+            proxies: self.proxies.ptr(),
+            source_count: count,
+            two_d: job.params.two_d,
+            ..Zeroable::zeroed()
+        };
+        let mut builder = CudaBuilder { tree: self, stream, charges, proxy_count: 0 };
+        far_field::build(&mut builder, &far_field::capacity(&job.workload))?;
         stream.synchronize()
     }
 }
@@ -126,18 +143,22 @@ impl Tree {
 struct CudaBuilder<'a> {
     tree: &'a Tree,
     stream: &'a Stream,
-    sources: Ptr<Source>,
-    count: u32,
-    two_d: u32,
+    charges: ClusterArgs,
+    proxy_count: u32,
 }
 
 impl CudaBuilder<'_> {
     fn arguments(&self, level: &Level) -> SplitArgs {
         let (tree, own) = (self.tree, level.number as usize % 2);
         let table = |offset| tree.tables.ptr::<u8>().offset(offset);
+        let (sources, clusters, source_count) = match level.entries {
+            Entries::Charges => (self.charges.sources, Ptr::zeroed(), self.charges.source_count),
+            _ => (self.charges.proxies, self.charges.clusters, self.proxy_count),
+        };
         SplitArgs {
             tree: tree.far_field(0),
-            sources: self.sources,
+            sources,
+            clusters,
             cell_info: tree.cell_info.ptr(),
             first_tasks: tree.first_tasks.ptr(),
             pending: tree.pending[1 - own].ptr(),
@@ -153,15 +174,15 @@ impl CudaBuilder<'_> {
             parities: table(offset_of!(Tables, parities)).cast(),
             usage: tree.usage.ptr(),
             task_capacity: tree.tasks[own].capacity::<Task>() as u32,
-            source_count: self.count,
+            source_count,
             task_count: level.before.tasks,
             first_cell: level.cells.start,
             cell_count: level.cells.len() as u32,
             side: level.side,
             inv_side: level.side.recip(),
             leaf_size: 0,
-            two_d: self.two_d,
-            padding: 0,
+            two_d: self.charges.two_d,
+            opens_clusters: (level.entries == Entries::LastProxies).into(),
         }
     }
 
@@ -172,6 +193,39 @@ impl CudaBuilder<'_> {
 }
 
 impl Builder for CudaBuilder<'_> {
+    fn count_boundaries(&mut self) -> Result<Boundaries> {
+        let (charges, mut counts) = (self.charges, Boundaries::default());
+        self.stream.upload(charges.boundaries, &counts)?;
+        let of_charges = LaunchConfig::covering(charges.source_count, 4 * BUILD_BLOCK);
+        // SAFETY: the kernel takes a `ClusterArgs`, which points to device memory alone.
+        unsafe { self.stream.launch(&self.tree.count_boundaries, of_charges, charges) }?;
+        self.stream.download(&mut counts, charges.boundaries)?;
+        Ok(counts)
+    }
+
+    fn make_proxies(&mut self, level: u32, count: u32) -> Result {
+        let (charges, stream) = (ClusterArgs { level, ..self.charges }, self.stream);
+        let of_charges = LaunchConfig::covering(charges.source_count, BUILD_BLOCK);
+        // SAFETY: as in `count_boundaries`.
+        unsafe { stream.launch(&self.tree.list_clusters, of_charges, charges) }?;
+        let distant = Cluster { centre: PADDING.at, first: charges.source_count };
+        let mut clusters = vec![distant; count as usize + 1];
+        stream.download(&mut clusters[..count as usize], charges.clusters)?;
+        clusters.sort_unstable_by_key(|cluster| cluster.first);
+        stream.upload(charges.clusters, &clusters)?;
+        self.proxy_count = count * PROXIES;
+        stream.upload(charges.proxies.offset(self.proxy_count as usize), &[PADDING])?;
+        // SAFETY: as in `count_boundaries`.
+        unsafe { stream.launch(&self.tree.make_proxies, LaunchConfig::new(count, 32), charges) }
+    }
+
+    fn init_root(&mut self, level: &Level, count: u32) -> Result {
+        let root = self.arguments(level);
+        self.launch(&self.tree.init_root, count, root)?;
+        self.launch(&self.tree.p2m, root.task_count * 32, root)?;
+        self.launch(&self.tree.reduce_multipole, 1, root)
+    }
+
     fn count_near(&mut self, level: &Level) -> Result {
         let split = self.arguments(level);
         self.launch(&self.tree.count_near, split.task_count * 32, split)

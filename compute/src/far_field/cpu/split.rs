@@ -1,13 +1,15 @@
 //! Distributes a cell's near list among its eight children, with P2L and L2L.
 //! `kernels/cuda/tree.cu` is the CUDA version.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u32x16};
 use kernels::far_field::*;
 use kernels::trace::Source;
 
 use super::expansion::{WeightedPoints, accumulate};
-use super::rows::{Rows, TASK_LEN, TASK_ROWS};
+use super::rows::{Row, Rows, TASK_LEN, TASK_ROWS};
 use crate::far_field::harmonics::Tables;
 use crate::memory::buffer::take_front;
 use crate::simd::{Floats, LANES, Mask, Vectors, ln, simd_level, splat};
@@ -30,7 +32,11 @@ impl Scratch {
 
 /// A splitting cell, and the near list that it distributes among its children.
 pub(super) struct CellSplit<'a> {
+    /// The charges, or else the proxies of `clusters`.
     pub sources: &'a [Source],
+    pub clusters: &'a [Cluster],
+    /// Whether the children list their clusters' charges in place of the proxies.
+    pub opens_clusters: bool,
     pub entries: &'a [u32],
     pub centre: [f32; 3],
     /// The children's.
@@ -40,21 +46,48 @@ pub(super) struct CellSplit<'a> {
 }
 
 impl CellSplit<'_> {
-    /// Offsets are from the cell's centre, or in `2d` from the point of the plane that is nearest.
+    /// The cell's centre, or in `2d` the point of the plane that is nearest.
     #[inline(always)]
-    fn gather<S: Simd>(&self, simd: S, rows: &mut Rows, entries: &[u32], side: f32) {
+    fn origin<S: Simd>(&self, simd: S) -> Vectors<S> {
         let [x, y, z] = self.centre;
-        let from = Vectors::splat(simd, [x, y, if self.two_d { 0.0 } else { z }]);
-        rows.gather(self.sources, entries, from, side.recip());
+        Vectors::splat(simd, [x, y, if self.two_d { 0.0 } else { z }])
     }
 
-    /// A child's offset, in its own sides.
     #[inline(always)]
-    fn offset_of<S: Simd>(&self, simd: S, octant: usize) -> Vectors<S> {
+    fn gather<S: Simd>(&self, simd: S, rows: &mut Rows, entries: &[u32], side: f32) {
+        rows.gather(self.sources, entries, self.origin(simd), side.recip());
+    }
+
+    /// Which entries of a gathered row are in a ball. For proxies, their cluster's centre decides.
+    #[inline(always)]
+    fn within<S: Simd>(&self, row: &Row, ball: Ball<S>) -> Mask<S> {
+        let simd = ball.centre.x.simd;
+        let (at, radius) = match self.clusters.get((row.indexes[0] / PROXIES) as usize) {
+            Some(cluster) => {
+                let offset = Vectors::splat(simd, cluster.centre) - self.origin(simd);
+                (offset * splat(simd, ball.side.recip()), ball.radius * CLUSTER_MARGIN)
+            }
+            None => (row.load(simd).0, ball.radius),
+        };
+        (at - ball.centre).dot(at - ball.centre).simd_lt(radius * radius)
+    }
+
+    /// The charges that are listed for a proxy: all of its cluster's, if it is the first.
+    #[inline(always)]
+    fn opened(&self, proxy: u32) -> Range<u32> {
+        let ends = [proxy, proxy + if proxy.is_multiple_of(PROXIES) { PROXIES } else { 0 }];
+        let [first, end] = ends.map(|proxy| self.clusters[(proxy / PROXIES) as usize].first);
+        first..end
+    }
+
+    /// The space that is near a child.
+    #[inline(always)]
+    fn near_child<S: Simd>(&self, simd: S, octant: usize) -> Ball<S> {
         let along =
             |axis: usize, length: f32| if octant >> axis & 1 == 1 { length } else { -length };
         let height = if self.two_d { 0.0 } else { 0.5 };
-        Vectors::splat(simd, [along(0, 0.5), along(1, 0.5), along(2, height)])
+        let centre = Vectors::splat(simd, [along(0, 0.5), along(1, 0.5), along(2, height)]);
+        Ball { centre, radius: self.near_radius, side: self.side }
     }
 
     /// In `2d`, a child that is off the plane is never read.
@@ -69,10 +102,10 @@ impl CellSplit<'_> {
         for entries in self.entries.chunks(TASK_LEN) {
             self.gather(simd, &mut scratch.rows, entries, self.side);
             for row in scratch.rows.iter() {
-                let at = row.load(simd).0;
+                let opened = self.opens_clusters.then(|| self.opened(row.indexes[0]).len() as u32);
                 for (octant, count) in counts.iter_mut().enumerate() {
-                    let near = is_within(at - self.offset_of(simd, octant), self.near_radius);
-                    *count += near.to_bitmask().count_ones();
+                    let near = self.within(row, self.near_child(simd, octant)).to_bitmask();
+                    *count += opened.map_or(near.count_ones(), |all| all * u32::from(near != 0));
                 }
             }
         }
@@ -118,10 +151,9 @@ impl CellSplit<'_> {
             scratch.inner.copy_within(taken..waiting, 0);
             waiting -= taken;
             for octant in (0..8).filter(|&octant| self.is_used(octant)) {
-                let centre = self.offset_of(simd, octant);
-                let ball = Ball { centre, radius: self.near_radius, side: self.side };
+                let ball = self.near_child(simd, octant);
                 let near = self.p2l(ball, scratch, &mut sums.1, &mut locals[octant]);
-                take_front(&mut outputs[octant], near).copy_from_slice(&scratch.near[..near]);
+                self.list(&scratch.near[..near], &mut outputs[octant]);
             }
         }
         normalise(&mut shell, self.two_d);
@@ -134,12 +166,23 @@ impl CellSplit<'_> {
         l2l(simd, &shell, locals);
     }
 
+    #[inline(always)]
+    fn list(&self, entries: &[u32], output: &mut &mut [u32]) {
+        if !self.opens_clusters {
+            return take_front(output, entries.len()).copy_from_slice(entries);
+        }
+        for charges in entries.iter().step_by(PROXIES as usize).map(|&proxy| self.opened(proxy)) {
+            let slots = take_front(output, charges.len()).iter_mut();
+            slots.zip(charges).for_each(|(slot, charge)| *slot = charge);
+        }
+    }
+
     /// Lists the gathered charges that are in a ball, and returns their count. It adds the others to
     /// `totals`, by inverting them in the unit sphere.
     #[inline(always)]
     fn p2l<S: Simd, const COUNT: usize>(
         &self,
-        Ball { centre, radius, side }: Ball<S>,
+        ball @ Ball { centre, side, .. }: Ball<S>,
         scratch: &mut Scratch,
         sums: &mut [Floats<S>; COUNT],
         totals: &mut [f32; COUNT],
@@ -149,7 +192,7 @@ impl CellSplit<'_> {
         for row in scratch.rows.iter() {
             let (at, q) = row.load(simd);
             let offset = at - centre;
-            let near = is_within(offset, radius);
+            let near = self.within(row, ball);
             let kept = u32x16::load_array_ref(simd, &row.indexes).compress(near);
             kept.store_slice(&mut scratch.near[listed..][..LANES]);
             listed += near.to_bitmask().count_ones() as usize;
@@ -174,15 +217,11 @@ impl CellSplit<'_> {
 }
 
 /// Its centre and radius are in units of `side`.
+#[derive(Clone, Copy)]
 struct Ball<S: Simd> {
     centre: Vectors<S>,
     radius: f32,
     side: f32,
-}
-
-#[inline(always)]
-fn is_within<S: Simd>(offset: Vectors<S>, radius: f32) -> Mask<S> {
-    offset.dot(offset).simd_lt(radius * radius)
 }
 
 /// Adds a cell's expansion to those of its children, as [`Tables`] describes.

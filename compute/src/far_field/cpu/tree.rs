@@ -9,9 +9,12 @@ use kernels::far_field::*;
 use kernels::trace::Source;
 use rayon::prelude::*;
 
+use super::clusters::{Key, count_boundaries, make_proxies};
 use super::split::{CellSplit, Scratch, p2m};
 use crate::device::Result;
-use crate::far_field::build::{Builder, Capacity, FIRST_LEVEL, Level, ROOT, build};
+use crate::far_field::build::{
+    Boundaries, Builder, Capacity, Entries, FIRST_LEVEL, Level, ROOT, build,
+};
 use crate::local_charges::{LocalCharges, PADDING, PARALLEL_GRAIN};
 use crate::memory::buffer::{Buffer, HostAllocator, take_front};
 use crate::morton::morton_code;
@@ -31,7 +34,9 @@ pub struct Tree {
     info: Vec<CellInfo>,
     /// The lists of the splitting cells of even and of odd levels.
     pending: [Vec<u32>; 2],
-    keys: Vec<[u64; 2]>,
+    keys: Vec<Key>,
+    clusters: Vec<Cluster>,
+    proxies: Vec<Source>,
 }
 
 impl Tree {
@@ -44,6 +49,8 @@ impl Tree {
             info: allocator.zeroed(Buffer::CellInfo)?,
             pending: [allocator.zeroed(Buffer::Pending)?, allocator.zeroed(Buffer::Pending)?],
             keys: allocator.zeroed(Buffer::ChargeSort)?,
+            clusters: allocator.zeroed(Buffer::Clusters)?,
+            proxies: allocator.zeroed(Buffer::Proxies)?,
         })
     }
 
@@ -67,17 +74,8 @@ impl Tree {
         capacity: &Capacity,
         cancelled: CancelCheck,
     ) -> Result {
-        let all_charges = &mut self.pending[0][..sources.len()];
-        all_charges.iter_mut().zip(0..).for_each(|(entry, index)| *entry = index);
-        self.children[..2].copy_from_slice(&[FIRST_LEVEL.start, 0]);
-        self.lists[0] = NearList { start: 0, count: sources.len() as u32 };
-        self.lists[MULTIPOLE_CELL as usize] = NearList { start: 0, count: 0 };
-        self.expansions[0] = [0.0; TERMS];
-        self.expansions[MULTIPOLE_CELL as usize] = p2m(sources, all_charges, two_d);
-        self.info[0] = ROOT;
-        self.place_children(0, FIRST_LEVEL.start as usize, ROOT_SIDE);
-        let near_radius = capacity.near_radius;
-        build(&mut CpuBuilder { tree: self, sources, near_radius, two_d, cancelled }, capacity)
+        let rules = Rules { sources, near_radius: capacity.near_radius, two_d };
+        build(&mut CpuBuilder { tree: self, rules, cancelled }, capacity)
     }
 
     /// Sets the centres of the eight children of a cell with this side.
@@ -99,10 +97,38 @@ pub fn morton(at: [f32; 3]) -> u64 {
 
 struct CpuBuilder<'a> {
     tree: &'a mut Tree,
+    rules: Rules<'a>,
+    cancelled: CancelCheck<'a>,
+}
+
+/// What every split of a build shares.
+#[derive(Clone, Copy)]
+struct Rules<'a> {
     sources: &'a [Source],
     near_radius: f32,
     two_d: bool,
-    cancelled: CancelCheck<'a>,
+}
+
+impl<'a> Rules<'a> {
+    /// A split for this level, which has no cell yet.
+    fn split(self, level: &Level, clusters: &'a [Cluster], proxies: &'a [Source]) -> CellSplit<'a> {
+        let (sources, clusters) = match level.entries {
+            Entries::Charges => (self.sources, &[][..]),
+            Entries::Proxies | Entries::LastProxies => (proxies, clusters),
+        };
+        let (opens_clusters, side) = (level.entries == Entries::LastProxies, level.side);
+        let Self { near_radius, two_d, .. } = self;
+        CellSplit {
+            sources,
+            clusters,
+            opens_clusters,
+            entries: &[],
+            centre: ROOT.centre,
+            side,
+            near_radius,
+            two_d,
+        }
+    }
 }
 
 fn span(list: NearList) -> Range<usize> {
@@ -110,18 +136,43 @@ fn span(list: NearList) -> Range<usize> {
 }
 
 impl Builder for CpuBuilder<'_> {
+    fn count_boundaries(&mut self) -> Result<Boundaries> {
+        Ok(count_boundaries(&self.tree.keys[..self.rules.sources.len()]))
+    }
+
+    fn make_proxies(&mut self, level: u32, _: u32) -> Result {
+        let (Tree { keys, clusters, proxies, .. }, Rules { sources, two_d, .. }) =
+            (&mut *self.tree, self.rules);
+        make_proxies(&keys[..sources.len()], sources, (level, two_d), clusters, proxies);
+        Ok(())
+    }
+
+    fn init_root(&mut self, level: &Level, count: u32) -> Result {
+        let tree = &mut *self.tree;
+        let split = self.rules.split(level, &tree.clusters, &tree.proxies);
+        let entries = &mut tree.pending[0][..count as usize];
+        entries.iter_mut().zip(0..).for_each(|(entry, index)| *entry = index);
+        tree.children[..2].copy_from_slice(&[FIRST_LEVEL.start, 0]);
+        tree.lists[0] = NearList { start: 0, count };
+        tree.lists[MULTIPOLE_CELL as usize] = NearList { start: 0, count: 0 };
+        tree.expansions[0] = [0.0; TERMS];
+        tree.expansions[MULTIPOLE_CELL as usize] = p2m(split.sources, entries, split.two_d);
+        tree.info[0] = ROOT;
+        tree.place_children(0, FIRST_LEVEL.start as usize, ROOT_SIDE);
+        Ok(())
+    }
+
     fn count_near(&mut self, level: &Level) -> Result {
         let cells = level.cells.start as usize..level.cells.end as usize;
         let (parents, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
         let info = &self.tree.info[..];
         let splits = lists.par_chunks_mut(8).zip(info[cells].par_chunks(8));
-        let Self { sources, near_radius, two_d, .. } = *self;
+        let split = self.rules.split(level, &self.tree.clusters, &self.tree.proxies);
         splits.for_each_init(Scratch::new, |scratch, (lists, children)| {
             let parent = children[0].parent as usize;
             let (entries, centre) = (&pending[span(parents[parent])], info[parent].centre);
-            let split =
-                CellSplit { sources, entries, centre, side: level.side, near_radius, two_d };
+            let split = CellSplit { entries, centre, ..split };
             dispatch!(simd_level(), simd => split.count_near(simd, scratch, lists));
         });
         Ok(())
@@ -144,7 +195,18 @@ impl Builder for CpuBuilder<'_> {
     }
 
     fn expand(&mut self, level: &Level) -> Result {
-        let Tree { children, lists, expansions, near, info, pending: [even, odd], .. } = self.tree;
+        let Tree {
+            children,
+            lists,
+            expansions,
+            near,
+            info,
+            pending: [even, odd],
+            clusters,
+            proxies,
+            ..
+        } = self.tree;
+        let split = self.rules.split(level, clusters, proxies);
         let (pending, next) = if level.number % 2 == 1 { (&*even, odd) } else { (&*odd, even) };
         let (mut near, mut next) = (&mut near[level.before.near as usize..], &mut next[..]);
         let cells = level.cells.start as usize..level.cells.end as usize;
@@ -162,8 +224,7 @@ impl Builder for CpuBuilder<'_> {
                 let parent = children[0].parent as usize;
                 let entries = if (self.cancelled)() { &[] } else { &pending[span(lists[parent])] };
                 let (centre, parent) = (info[parent].centre, &parents[parent]);
-                let (sources, near_radius, two_d) = (self.sources, self.near_radius, self.two_d);
-                let split = CellSplit { sources, entries, centre, side: level.side, near_radius, two_d };
+                let split = CellSplit { entries, centre, ..split };
                 dispatch!(simd_level(), simd => split.p2l_l2l(simd, scratch, parent, locals, outputs));
             });
         }
