@@ -1,68 +1,52 @@
 //! The density look: the twin of density.wgsl, and nearly all of a dense picture's time.
 //!
 //! Setting a segment up costs as much as its pixels do, so here it happens once and not in each
-//! band, for four segments at a time. A segment is cut into runs that are no taller than a band, and
+//! band, for sixteen segments at a time. A segment is cut into runs that are no taller than a band, and
 //! a run is listed only under the band of its top. It may reach into the next, so even bands are
-//! drawn before odd ones.
+//! drawn before odd ones. No multiply-add is fused, so every CPU draws the same picture.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16};
 use glam::{Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
 use super::common::{Page, prefetch, transmittance};
 use super::flatten::{Segment, flatten};
-use crate::builtins::{ROUNDING_BIAS, clamp, rounded};
-use crate::layout::{DENSITY_UNIT, Uniforms, depth_key};
+use crate::builtins::{clamp, rounded};
+use crate::layout::{DENSITY_UNIT, LineRecord, Uniforms, depth_key};
 
-const BAND_ROWS: usize = 32;
-/// With the row above it and the row below, a run that rises this far fits in a band's height.
-const MAX_RISE: f32 = BAND_ROWS as f32 - 3.0;
-const LINES_PER_TASK: usize = 1024;
-/// One pixel, in fixed point.
-const ONE: i64 = 1 << 16;
-const AMOUNT_BITS: u32 = 8;
+const LANES: usize = 16;
+const MAX_COLUMNS: usize = 2 * LANES;
+/// A run fits in this height, with the row above it and the row below.
+const BAND_ROWS: usize = MAX_COLUMNS + 4;
+const LINES_PER_TASK: usize = 2048;
+/// The columns that are worked out before any is added to the canvas.
+const QUEUED_COLUMNS: usize = 512;
 
 /// Part of a segment, turned so that it advances by one column at a time.
 #[derive(Clone, Copy)]
-struct Run<const COLOURS: usize> {
+struct Run<const WORDS: usize> {
     column: u16,
     columns: u8,
     steep: bool,
-    /// In fixed point, like `slope`. It counts from the middle of the row before the first.
-    y: u32,
-    slope: i32,
-    /// What the first column adds, and the change to the next.
-    amount: [f32; 2],
-    /// The same for its colour. Empty unless the canvas has words for one.
-    colour: [[Vec4; 2]; COLOURS],
+    /// Each pair is a value in the first column, and its change to the next. This counts from the middle
+    /// of the first row.
+    y: [f32; 2],
+    /// What a column adds, and then its red, green and blue if the canvas has words for them.
+    values: [[f32; 2]; WORDS],
 }
 
-pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
+/// `WORDS` is the number in each pixel.
+pub fn draw<const WORDS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let (canvas, occluders) = canvas.split_at_mut(u.canvas_words());
-    let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
+    let (level, band_words) = (Level::new(), u.size.x as usize * WORDS * BAND_ROWS);
     let lines = &page.lines[u.first as usize..][..u.count as usize];
-    let bands = vec![Vec::<Run<COLOURS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
+    let bands = vec![Vec::<Run<WORDS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
     let mut tasks = vec![bands; 2 * rayon::current_num_threads()];
     for round in lines.chunks(LINES_PER_TASK * tasks.len()) {
         tasks.iter_mut().flatten().for_each(Vec::clear);
         round.par_chunks(round.len().div_ceil(tasks.len())).zip(&mut tasks).for_each(
-            |(lines, bands)| {
-                // Apart, neither loop's branches wait on the other's divisions.
-                let mut segments = Vec::new();
-                for line in lines {
-                    if occluders.is_empty() {
-                        flatten(u, &page, line, |segment| segments.push(segment));
-                    } else {
-                        flatten(u, &page, line, |it| push_visible(u, occluders, it, &mut segments));
-                    }
-                    let (fours, left) = segments.as_chunks();
-                    fours.iter().for_each(|four| cut(u, four, bands));
-                    segments.drain(..segments.len() - left.len());
-                }
-                if let Some(&Segment { ends: [at, _], .. }) = segments.first() {
-                    let empty = Segment { ends: [at; 2], ..segments[0] };
-                    cut(u, &std::array::from_fn(|k| *segments.get(k).unwrap_or(&empty)), bands);
-                }
-            },
+            |(lines, bands)| dispatch!(level, simd => list_runs(simd, u, &page, lines, occluders, bands)),
         );
         for first in 0..2 {
             let pairs = canvas.get_mut(first * band_words..).unwrap_or_default();
@@ -72,12 +56,43 @@ pub fn draw<const COLOURS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u3
                     if tasks.iter().any(|bands| !bands[band].is_empty()) {
                         prefetch(words);
                     }
-                    for bands in &tasks {
-                        deposit(u, &bands[band], words, band * band_words);
+                    for runs in tasks.iter().map(|bands| &bands[band]) {
+                        dispatch!(level, simd => deposit(simd, u, runs, words, band * BAND_ROWS));
                     }
                 },
             );
         }
+    }
+}
+
+#[inline(always)]
+fn list_runs<S: Simd, const WORDS: usize>(
+    simd: S,
+    u: &Uniforms,
+    page: &Page<'_>,
+    lines: &[LineRecord],
+    occluders: &[u32],
+    bands: &mut [Vec<Run<WORDS>>],
+) {
+    // Apart, neither loop's branches wait on the other's divisions.
+    let mut segments = Vec::new();
+    for lines in lines.chunks(4) {
+        for line in lines {
+            if occluders.is_empty() {
+                flatten(u, page, line, |segment| segments.push(segment));
+            } else {
+                flatten(u, page, line, |it| push_visible(u, occluders, it, &mut segments));
+            }
+        }
+        let (whole, left) = segments.as_chunks();
+        for sixteen in whole {
+            cut(simd, u, sixteen, bands);
+        }
+        segments.drain(..segments.len() - left.len());
+    }
+    if let Some(&Segment { ends: [at, _], .. }) = segments.first() {
+        let empty = Segment { ends: [at; 2], ..segments[0] };
+        cut(simd, u, &std::array::from_fn(|k| *segments.get(k).unwrap_or(&empty)), bands);
     }
 }
 
@@ -104,137 +119,145 @@ fn push_visible(u: &Uniforms, occluders: &[u32], segment: Segment, parts: &mut V
     }
 }
 
+/// Lists the runs of some segments, which each have a lane of the vectors here.
 #[inline(always)]
-fn lanes([a, b, c, d]: &[Segment; 4], of: impl Fn(&Segment) -> f32) -> Vec4 {
-    Vec4::new(of(a), of(b), of(c), of(d))
-}
-
-#[inline(always)]
-fn whole(vector: Vec4) -> [i64; 4] {
-    let lane = |k: usize| i64::from(rounded(vector[k]));
-    [lane(0), lane(1), lane(2), lane(3)]
-}
-
-/// Lists the runs of four segments, which each have a lane of the vectors here.
-#[inline(always)]
-fn cut<const COLOURS: usize>(u: &Uniforms, four: &[Segment; 4], bands: &mut [Vec<Run<COLOURS>>]) {
-    let a = [lanes(four, |it| it.ends[0].x), lanes(four, |it| it.ends[0].y)];
-    let b = [lanes(four, |it| it.ends[1].x), lanes(four, |it| it.ends[1].y)];
-    let steep = (b[1] - a[1]).abs().cmpgt((b[0] - a[0]).abs());
-    let turned = |[x, y]: [Vec4; 2]| [Vec4::select(steep, y, x), Vec4::select(steep, x, y)];
-    let size = [Vec4::splat(u.size.x as f32), Vec4::splat(u.size.y as f32)];
-    let ([ax, ay], [bx, by], [width, height]) = (turned(a), turned(b), turned(size));
+fn cut<S: Simd, const WORDS: usize>(
+    simd: S,
+    u: &Uniforms,
+    segments: &[Segment; LANES],
+    bands: &mut [Vec<Run<WORDS>>],
+) {
+    macro_rules! lanes {
+        ($($field:tt)+) => {{
+            let mut lanes = [0.0; LANES];
+            for (lane, segment) in lanes.iter_mut().zip(segments) {
+                *lane = segment.$($field)+;
+            }
+            f32x16::load_array(simd, lanes)
+        }};
+    }
+    let [a, b] = [[lanes!(ends[0].x), lanes!(ends[0].y)], [lanes!(ends[1].x), lanes!(ends[1].y)]];
+    let steep = (b[1] - a[1]).abs().simd_gt((b[0] - a[0]).abs());
+    let size = [f32x16::splat(simd, u.size.x as f32), f32x16::splat(simd, u.size.y as f32)];
+    let (ax, ay) = (steep.select(a[1], a[0]), steep.select(a[0], a[1]));
+    let (bx, by) = (steep.select(b[1], b[0]), steep.select(b[0], b[1]));
+    let (width, height) = (steep.select(size[1], size[0]), steep.select(size[0], size[1]));
     let per_column = (bx - ax).recip();
     let slope = (by - ay) * per_column;
-    let rise = Vec4::select(slope.abs().cmplt(Vec4::splat(1e-9)), Vec4::splat(1e-9), slope);
-    let per_row = rise.recip();
-    let (above, below) = (ax - (0.5 + ay) * per_row, ax + (height + 0.5 - ay) * per_row);
+    let per_row = slope.abs().simd_lt(1e-9).select(f32x16::splat(simd, 1e-9), slope).recip();
+    let (above, below) = (ax - (ay + 0.5) * per_row, ax + (height + 0.5 - ay) * per_row);
     let (low, high) = (ax.min(bx).max(above.min(below)), ax.max(bx).min(above.max(below)));
     // A segment with no length, or with no finite ends, has no slope.
-    let is_sound = slope.abs().cmple(Vec4::splat(2.0));
-    let round = |vector: Vec4| (vector.max(Vec4::ZERO) + ROUNDING_BIAS) - ROUNDING_BIAS;
-    let (first, end) =
-        (round(low.min(width)), Vec4::select(is_sound, round(high.min(width)), Vec4::ZERO));
+    let is_sound = slope.abs().simd_le(2.0);
+    let (first, end) = (low.max(0.0).round_ties_even(), high.min(width).round_ties_even());
     let offset = first + 0.5 - ax;
-    let (t, y) = ((offset * per_column).max(Vec4::ZERO).min(Vec4::ONE), ay + slope * offset + 0.5);
-    let length = (1.0 + slope * slope).map(f32::sqrt) * DENSITY_UNIT;
-    let from = lanes(four, |it| it.colours[0].w) * length;
-    let to = lanes(four, |it| it.colours[1].w) * length;
-    let (amount, change) = (from + (to - from) * t, (to - from) * per_column);
-    let longest = Vec4::select(steep, Vec4::ONE, per_row.abs()) * MAX_RISE;
+    let t = (offset * per_column).max(0.0).min(1.0);
 
-    let (first, end, longest) = (whole(first), whole(end), whole(longest.min(Vec4::splat(255.0))));
-    // Two more than each of these is positive.
-    let (rest, slope) =
-        (whole((y - round(y) + 2.0) * ONE as f32), whole((slope + 2.0) * ONE as f32));
-    let row = whole(round(y));
-    for (lane, Segment { colours: [from, to], .. }) in four.iter().enumerate() {
-        let (steep, slope) = (steep.test(lane), slope[lane] - 2 * ONE);
-        let mut column = first[lane];
-        while column < end[lane] {
-            let (done, columns) = (column - first[lane], (end[lane] - column).min(longest[lane]));
-            let y = ((row[lane] - 2) * ONE + rest[lane] + slope * done).max(0);
-            let highest = ((y + slope.min(0) * (columns - 1)) / ONE - 1).max(0);
-            let top = std::hint::select_unpredictable(steep, column, highest);
-            let colour_change = (to - from) * per_column[lane];
-            let colour = from.lerp(*to, t[lane]) + colour_change * done as f32;
-            if let Some(band) = bands.get_mut(top as usize / BAND_ROWS) {
-                band.push(Run {
-                    column: column as u16,
-                    columns: columns as u8,
-                    steep,
-                    y: y as u32,
-                    slope: slope as i32,
-                    amount: [amount[lane] + change[lane] * done as f32, change[lane]],
-                    colour: [[colour, colour_change]; COLOURS],
+    let mut y = ay + slope * offset - 0.5;
+    let (mut values, mut changes) = ([t; WORDS], [[0.0; LANES]; WORDS]);
+    for word in 0..WORDS {
+        let channel = (word + 3) % 4;
+        let (mut from, mut to) = (lanes!(colours[0][channel]), lanes!(colours[1][channel]));
+        if word == 0 {
+            let length = (slope * slope + 1.0).sqrt() * DENSITY_UNIT;
+            (from, to) = (from * length, to * length);
+        }
+        (values[word], changes[word]) =
+            (from + (to - from) * t, ((to - from) * per_column).to_array());
+    }
+    let (mut column, steep_lanes, slopes) = (first, steep.to_bitmask(), slope.to_array());
+    while let mut lanes @ 1.. = (column.simd_lt(end) & is_sound).to_bitmask() {
+        let columns = (end - column).min(MAX_COLUMNS as f32);
+        let top = steep.select(column, (y + slope.min(0.0) * (columns - 1.0) - 0.5).max(0.0));
+        let band = ((top + 0.25) * (1.0 / BAND_ROWS as f32)).to_int::<i32x16<S>>().to_array();
+        let place = column.to_int::<i32x16<S>>() | columns.to_int::<i32x16<S>>() << 16;
+        let (place, ys, firsts) = (place.to_array(), y.to_array(), values.map(|it| it.to_array()));
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize % LANES;
+            lanes &= lanes - 1;
+            if let Some(runs) = bands.get_mut(band[lane] as usize) {
+                runs.push(Run {
+                    column: place[lane] as u16,
+                    columns: (place[lane] >> 16) as u8,
+                    steep: steep_lanes >> lane & 1 == 1,
+                    y: [ys[lane], slopes[lane]],
+                    values: std::array::from_fn(|word| [firsts[word][lane], changes[word][lane]]),
                 });
             }
-            column += columns;
+        }
+        (column, y) = (column + MAX_COLUMNS as f32, y + slope * MAX_COLUMNS as f32);
+        for (value, change) in values.iter_mut().zip(changes) {
+            *value += f32x16::load_array(simd, change) * MAX_COLUMNS as f32;
         }
     }
 }
 
-/// `skipped` words of the canvas come before `words`.
-#[inline(never)]
-fn deposit<const COLOURS: usize>(
-    u: &Uniforms,
-    runs: &[Run<COLOURS>],
-    words: &mut [u32],
-    skipped: usize,
-) {
-    let strides = [u.words, u.words * u.size.x].map(|it| it as usize);
-    let sides = [u.size.y, u.size.x].map(|it| it as usize);
-    for run in runs {
-        let axis = usize::from(run.steep);
-        let (across, down, rows) = (strides[axis], strides[1 - axis], sides[axis]);
-        let left = (usize::from(run.column) * across).wrapping_sub(skipped);
-        let last = i64::from(run.y) + i64::from(run.slope) * (i64::from(run.columns) - 1);
-        if last.min(run.y.into()) >= ONE && last.max(run.y.into()) < rows as i64 * ONE {
-            run.visit(left, across, down, |at, _, amount, colour| add(words, at, amount, colour));
-        } else {
-            run.visit(left, across, down, |at, row, amount, colour| {
-                if row < rows {
-                    add(words, at, amount, colour);
-                }
-            });
-        }
-    }
+/// What some columns add to their upper or their lower row: each pixel's first word, and the amounts.
+struct Additions<const WORDS: usize> {
+    places: [i32; QUEUED_COLUMNS + MAX_COLUMNS],
+    amounts: [[i32; QUEUED_COLUMNS + MAX_COLUMNS]; WORDS],
 }
 
-impl<const COLOURS: usize> Run<COLOURS> {
-    /// Shares each column's amount between its two nearest rows, and gives `take` the word, the row,
-    /// the amount and the colour of each. `left` is the word of the first column's first row.
-    #[inline(always)]
-    fn visit(
-        &self,
-        mut left: usize,
-        across: usize,
-        down: usize,
-        mut take: impl FnMut(usize, usize, u32, Option<Vec4>),
-    ) {
-        let (mut y, mut colour) = (i64::from(self.y) - ONE, self.colour);
-        let [mut amount, change] = self.amount.map(|it| (it * (1 << AMOUNT_BITS) as f32) as i64);
-        let whole = |share: i64| ((share + (1 << (AMOUNT_BITS - 1))) >> AMOUNT_BITS) as u32;
-        for _ in 0..self.columns {
-            let (row, lower) = ((y >> 16) as usize, (amount * (y & (ONE - 1))) >> 16);
-            let (at, now) =
-                (left.wrapping_add(row.wrapping_mul(down)), colour.first().map(|it| it[0]));
-            take(at, row, whole(amount - lower), now);
-            take(at.wrapping_add(down), row.wrapping_add(1), whole(lower), now);
-            (y, left) = (y + i64::from(self.slope), left.wrapping_add(across));
-            amount += change;
-            colour.iter_mut().for_each(|[now, change]| *now += *change);
-        }
-    }
-}
-
+/// Shares each column's amount between its two nearest rows. `words` start at row `top`.
+///
+/// Every run works out its most columns, and the next overwrites those that it doesn't have. A loop over
+/// its own would mispredict once for each.
 #[inline(always)]
-fn add(words: &mut [u32], at: usize, amount: u32, colour: Option<Vec4>) {
-    words[at] = words[at].wrapping_add(amount);
-    if let Some(colour) = colour {
-        let sums = (colour.max(Vec4::ZERO) * amount as f32).to_array().map(rounded);
-        for (word, sum) in words[at + 1..at + 4].iter_mut().zip(sums) {
-            *word = word.wrapping_add(sum);
+fn deposit<S: Simd, const WORDS: usize>(
+    simd: S,
+    u: &Uniforms,
+    runs: &[Run<WORDS>],
+    words: &mut [u32],
+    top: usize,
+) {
+    let strides = [WORDS as i32, (WORDS as u32 * u.size.x) as i32];
+    let skipped = strides[1].wrapping_mul(top as i32);
+    let mut sides = [const { Additions::<WORDS> { places: [0; _], amounts: [[0; _]; _] } }; 2];
+    let (mut queued, count) = (0, i32x16::from_fn(simd, |lane| lane as i32));
+    for (index, run) in runs.iter().enumerate() {
+        let axis = usize::from(run.steep);
+        let (across, down, rows) = (strides[axis], strides[1 - axis], u.size[1 - axis] as f32);
+        for first in (0..MAX_COLUMNS).step_by(LANES) {
+            let along = (count + first as i32).to_float::<f32x16<S>>();
+            let y = along * run.y[1] + run.y[0];
+            let (row, amount) = (y.floor(), along * run.values[0][1] + run.values[0][0]);
+            let column = count + (first as i32 + i32::from(run.column));
+            let place = column * across + row.to_int::<i32x16<S>>() * down - skipped;
+            let lower = amount * (y - row);
+            let upper = (amount - lower, place, row.simd_ge(0.0) & row.simd_lt(rows));
+            let lower = (lower, place + down, row.simd_ge(-1.0) & row.simd_lt(rows - 1.0));
+            for (side, (amount, place, exists)) in sides.iter_mut().zip([upper, lower]) {
+                let (slots, amount) =
+                    (queued % QUEUED_COLUMNS + first, (amount.max(0.0) + 0.5).floor());
+                exists
+                    .select(place, i32x16::splat(simd, -1))
+                    .store_slice(&mut side.places[slots..][..LANES]);
+                for (word, [start, change]) in run.values.into_iter().enumerate() {
+                    let added = if word == 0 {
+                        amount
+                    } else {
+                        (along * change + start).max(0.0) * amount + 0.5
+                    };
+                    added
+                        .to_int::<i32x16<S>>()
+                        .store_slice(&mut side.amounts[word][slots..][..LANES]);
+                }
+            }
+        }
+        queued += usize::from(run.columns);
+        if queued >= QUEUED_COLUMNS || index + 1 == runs.len() {
+            for column in 0..std::mem::take(&mut queued).min(QUEUED_COLUMNS + MAX_COLUMNS) {
+                for side in &sides {
+                    let place = side.places[column] as u32 as usize;
+                    if let Some(pixel) =
+                        words.get_mut(place..).and_then(<[_]>::first_chunk_mut::<WORDS>)
+                    {
+                        for (word, amounts) in pixel.iter_mut().zip(&side.amounts) {
+                            *word = word.wrapping_add(amounts[column] as u32);
+                        }
+                    }
+                }
+            }
         }
     }
 }
@@ -266,7 +289,7 @@ mod tests {
             let span =
                 &|_| [-3.0, -1.0, 1.0, 3.0].map(|by| (half + along * by * 100.0).extend(0.0));
             let mut canvas = vec![0; u.canvas_words()];
-            draw::<0>(&u, Page { lines, span, colours: &[], highlighted: &[] }, &mut canvas);
+            draw::<1>(&u, Page { lines, span, colours: &[], highlighted: &[] }, &mut canvas);
             let length = canvas.iter().sum::<u32>() as f32 / DENSITY_UNIT;
             let expected = 2.0 * (half / along.abs()).min_element();
             assert!(

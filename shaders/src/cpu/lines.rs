@@ -17,8 +17,8 @@ pub fn draw_lines(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let draw = match (u.look, u.coloured) {
         (LOOK_STROKE, _) => stroke,
         (LOOK_SOLID, _) => solid,
-        (_, 0) => return density::draw::<0>(u, page, canvas),
-        _ => return density::draw::<1>(u, page, canvas),
+        (_, 0) => return density::draw::<1>(u, page, canvas),
+        _ => return density::draw::<4>(u, page, canvas),
     };
     draw_in_bands(
         u,
