@@ -23,7 +23,7 @@ pub const COSTS: Costs = Costs {
     team_sum: |_| None,
     max_team_lines_among_bodies: None,
     tree_setup: 2e6,
-    tree_insertion: 4500.0,
+    tree_insertion: 1500.0,
     tree_lookup: 240.0,
 };
 

@@ -14,6 +14,8 @@ pub(crate) const STEPS_PER_LINE: f64 = EVALUATIONS_PER_LINE / 6.0;
 const EVALUATION_OVERHEAD: f64 = 10.0;
 /// The same among shapes and bodies, which cost from a few tens to some thousands.
 const EXTENDED_OVERHEAD: f64 = 600.0;
+/// A deeper tree costs no more for each charge, since its upper levels take proxies.
+const MAX_TREE_LEVELS: f64 = 7.5;
 /// What each thread can spend on a sketch.
 const SKETCH_PAIRS: f64 = 2e8;
 const MIN_SKETCH_LINES: u64 = 32;
@@ -80,7 +82,7 @@ pub(crate) struct Costs {
 
 impl Costs {
     fn tree_build(&self, charges: u64) -> f64 {
-        let levels = 3.0 + (charges.max(1) as f64).log(8.0);
+        let levels = (3.0 + (charges.max(1) as f64).log(8.0)).min(MAX_TREE_LEVELS);
         self.tree_setup + charges as f64 * levels * self.tree_insertion
     }
 }
@@ -172,10 +174,10 @@ mod tests {
 
     #[test]
     fn only_a_slow_far_field_is_sketched_first() {
-        let sketch = Workload::new(32_000, 8000).sketch(CPU, 2).unwrap();
+        let sketch = Workload::new(100_000, 8000).sketch(CPU, 2).unwrap();
         assert_eq!((sketch.method(CPU), sketch.job_lines), (Method::Direct, 8000));
-        assert!((100..1000).contains(&sketch.lines));
-        assert_eq!(Workload::new(32_000, 8000).sketch(CPU, 64), None);
+        assert!((40..400).contains(&sketch.lines));
+        assert_eq!(Workload::new(100_000, 8000).sketch(CPU, 64), None);
         assert_eq!(Workload::new(20, 1 << 20).sketch(CPU, 2), None);
     }
 

@@ -194,3 +194,27 @@ pub(crate) fn build(builder: &mut impl Builder, capacity: &Capacity) -> Result {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The level of the clusters, if `occupied` gives each level's count of cells that hold a charge.
+    fn cluster_level(charges: u32, occupied: impl Fn(u32) -> u32) -> Option<u32> {
+        let count = |level: usize| occupied(level as u32).min(charges);
+        let boundaries = std::array::from_fn(|level| count(level) - count(level.saturating_sub(1)));
+        let capacity = Capacity::new(charges.into(), 70.0 * f64::from(charges), false);
+        capacity.cluster_level(&boundaries).map(|(level, _)| level)
+    }
+
+    #[test]
+    fn clusters_are_as_small_as_repays_and_fits() {
+        let unit_cube = |level: u32| 8u32.saturating_pow(level.saturating_sub(3));
+        assert_eq!(cluster_level(50_000, unit_cube), None);
+        assert_eq!(cluster_level(1 << 17, unit_cube), Some(6));
+        assert_eq!(cluster_level(1 << 20, unit_cube), Some(7));
+        assert_eq!(cluster_level(1 << 20, |_| 1), Some(MAX_CLUSTER_LEVEL));
+        // Round each of a few thousand stray charges, cells would split at every level.
+        assert_eq!(cluster_level(1 << 20, |level| unit_cube(level).min(3000)), Some(8));
+    }
+}

@@ -221,7 +221,7 @@ fn only_an_interactive_run_has_previews_and_they_change_no_line() {
     let cases = [
         (two_charges(Model::Slice), 40, &[Stage::Final][..]),
         (with_body, 40, &[Stage::CoarsePanels, Stage::Final]),
-        (cloud(Model::ThreeD, 16_000), 4000, &[Stage::Sketch, Stage::Final]),
+        (cloud(Model::ThreeD, 50_000), 4000, &[Stage::Sketch, Stage::Final]),
     ];
     // What a sketch can afford depends on the number of threads.
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
