@@ -145,9 +145,10 @@ pub struct Seed {
 }
 
 /// The direction in which a line is traced. It is always stored running along the field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Heading {
     /// Along the field.
+    #[default]
     Along,
     /// Against the field.
     Against,

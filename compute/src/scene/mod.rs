@@ -265,7 +265,7 @@ impl Scene {
     }
 
     /// The greatest magnitude of any point charge.
-    pub(crate) fn largest_charge(&self) -> f64 {
+    pub fn largest_charge(&self) -> f64 {
         let larger = |a: f64, b: f64| if b > a { b } else { a };
         let of_part = |part: &[Charge]| part.iter().map(|it| it.q.abs()).fold(0.0, larger);
         self.charges.par_chunks(PART).map(of_part).reduce(|| 0.0, larger)

@@ -149,11 +149,11 @@ impl<'a> Layout<'a> {
         }
         let (sources, emission) = (&self.sources, Emission::new(&self.sources, self.emitters));
         if sources.by_exits.is_empty() {
-            return Sequence { first, emission: Some(emission), last };
+            return Sequence { first, emission, last };
         }
         let start = |slot| space_charge::start(sources, emission.get(sources.field, slot));
         first.par_extend((0..emission.len()).into_par_iter().map(start));
-        Sequence { first, emission: None, last }
+        Sequence { first, emission: Emission::default(), last }
     }
 }
 

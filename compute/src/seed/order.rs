@@ -10,6 +10,7 @@ use std::ops::Range;
 /// The first twelve halvings are tabulated, which leaves two look-ups for each seed.
 const TABULATED: u32 = 12;
 
+#[derive(Default)]
 pub(super) struct StratifiedOrder {
     /// The runs that those halvings leave, in the order they are drawn from, each with a shift.
     runs: Vec<(Range<usize>, usize)>,

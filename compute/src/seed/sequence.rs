@@ -28,6 +28,7 @@ pub(super) enum Emitter {
 pub(super) type Emitters = Vec<(Emitter, usize)>;
 
 /// The seeds of some emitters, in stratified order.
+#[derive(Default)]
 pub(super) struct Emission {
     emitters: Emitters,
     /// Each emitter's first item, and the emitter of every so many items.
@@ -62,7 +63,7 @@ impl Emission {
     }
 
     pub fn len(&self) -> usize {
-        self.starts[self.emitters.len()] as usize
+        self.starts.last().map_or(0, |&end| end as usize)
     }
 
     #[inline]
@@ -95,22 +96,22 @@ impl Emission {
 #[derive(Default)]
 pub(crate) struct Sequence {
     pub(super) first: Vec<Seed>,
-    pub(super) emission: Option<Emission>,
+    pub(super) emission: Emission,
     pub(super) last: Vec<Seed>,
 }
 
 impl Sequence {
     pub fn len(&self) -> usize {
-        self.first.len() + self.emission.as_ref().map_or(0, Emission::len) + self.last.len()
+        self.first.len() + self.emission.len() + self.last.len()
     }
 
     /// `field` is the one that was seeded.
     #[inline]
     pub fn get(&self, field: &Field, index: usize) -> Seed {
         let Some(slot) = index.checked_sub(self.first.len()) else { return self.first[index] };
-        match &self.emission {
-            Some(emission) if slot < emission.len() => emission.get(field, slot),
-            emission => self.last[slot - emission.as_ref().map_or(0, Emission::len)],
+        match slot.checked_sub(self.emission.len()) {
+            None => self.emission.get(field, slot),
+            Some(later) => self.last[later],
         }
     }
 

@@ -114,8 +114,7 @@ pub struct Charges {
 impl Charges {
     pub fn new(scene: &Scene) -> Self {
         let (charges, extent) = (&scene.charges[..], scene.extent());
-        let largest =
-            charges.par_iter().map(|charge| charge.q.abs()).reduce(|| f64::MIN_POSITIVE, f64::max);
+        let largest = scene.largest_charge().max(f64::MIN_POSITIVE);
         // For a molecule, red is negative.
         let unit = if scene.is_molecular() { -largest } else { largest };
         Self {
