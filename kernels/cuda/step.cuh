@@ -4,7 +4,8 @@
 // Adaptive Dormand-Prince 5(4) on the field's unit direction, so the parameter is arc length. The
 // last stage is the next step's first (FSAL). Step-size control bounds both the embedded error
 // estimate and the drawn cubic's distance from the dense output. The method assumes a smooth field,
-// so `detect_events` keeps each step short of charges and surfaces.
+// so `detect_events` keeps each step short of charges and surfaces. Where one charge dominates, the
+// step takes its integrating factor, which the CPU version explains.
 #pragma once
 #include "sum.cuh"
 // Shapes, bodies and grids have builds of their own, so that other scenes lose no speed.
@@ -38,9 +39,12 @@ struct LineState {
     // The distance to the nearest charge or surface, and the error that rounding alone puts into
     // the direction here.
     float clearance, noise;
-    // The distance from a charge that the line is leaving, and the compensation term (Kahan) of
-    // `at`. Just outside a charge, rounding alone would turn a line by more than its tolerance.
-    float source_distance = FAR_AWAY;
+    // Where a charge dominates, the direction of its field, and the reciprocal of its distance, which is
+    // negative for a sink. Both are zero elsewhere.
+    float3 radial = {0, 0, 0};
+    float inv_radius = 0;
+    // The compensation term (Kahan) of `at`. Just outside a charge, rounding alone would turn a line by
+    // more than its tolerance.
     float3 residual = {0, 0, 0};
     // The previous knot and its direction, or this knot's position if it may not be merged away.
     float3 anchor = at, anchor_direction = direction;
@@ -60,11 +64,24 @@ struct LineState {
         return point;
     }
 
-    // Corrects a direction from the rounded point to the exact one, a fraction `time` into the step. It
-    // assumes a radial field, and vanishes unless the line is leaving a charge.
+    // The integrating factor, a fraction `time` into the step.
+    DEVICE float factor(float time) const { return fmaf(step * inv_radius, time, 1); }
+
+    // The mean slope up to there, from the weighted sum of the rates.
+    DEVICE float3 chord(float3 sum, float time) const { return mul_add(sum, factor(time), radial * time); }
+
+    // Corrects a direction from the rounded point to the exact one, by the dominant charge's field.
     DEVICE float3 correct_direction(float3 rounded, float3 rounded_off, float time) const {
-        return mul_add(rounded_off, 1 / fmaf(step, time, source_distance), rounded);
+        return mul_add(rounded_off, inv_radius / factor(time), rounded);
     }
+
+    // The rate that is integrated in place of the direction at a stage.
+    DEVICE float3 rate(float3 slope, float3 sum, float time) const {
+        return mul_add(sum, -step * inv_radius, slope - radial) * (1 / factor(time));
+    }
+
+    // Its inverse, which saves registers.
+    DEVICE float3 slope(float3 rate, float3 sum, float time) const { return mul_add(sum, step * inv_radius, mul_add(rate, factor(time), radial)); }
 
     // The error per unit length of one Hermite cubic from the anchor to `end`, without this knot.
     // The error varies as 16 t²(1 − t)², so the deviation at this knot gives its maximum. NaN if
@@ -307,9 +324,13 @@ DEVICE void detect_events(const Pass& pass, Evaluation& eval, StepResult& result
     const float outward = dot(from_centre, state.direction), radius = length(state.at);
     const float to_bounds = sqrtf(fmaf(outward, outward, bounds_margin)) - outward + params.bounds_radius * 1e-3f;
     const bool leaving_scene = radius > SCENE_RADIUS && dot(state.at, state.direction) > radius * RADIAL_COSINE;
-    const float limit = cosine < -RADIAL_COSINE ? fminf(distance * params.accuracy.max_outward_step, second * MAX_APPROACH)
-                                                : distance * MAX_APPROACH;
-    state.source_distance = cosine < -RADIAL_COSINE ? distance : FAR_AWAY;
+    const float inv_radius = copysignf(1 / distance, eval.q * state.sign);
+    const float3 radial = (eval.offset + state.residual) * inv_radius;
+    const float stray = length(mul_add(radial, -eval.dominance, state.direction));
+    const bool is_dominated = stray < MAX_STRAY_FIELD;
+    state.radial = is_dominated ? radial : float3{0, 0, 0}, state.inv_radius = is_dominated ? inv_radius : 0;
+    const float growth = is_dominated ? fminf(DOMINATED_STEP * rsqrtf(stray), params.accuracy.max_dominated_step) : params.accuracy.max_outward_step;
+    const float limit = cosine < -RADIAL_COSINE ? fminf(distance * growth, second * MAX_APPROACH) : distance * MAX_APPROACH;
     const bool slow = state.step < distance * SLOW_STEP && eval.dominance > 1 / WEAK_FIELD && !is_by_surface(pass, state);
     state.step = fminf(fminf(state.step, leaving_scene ? radius * params.accuracy.max_outward_step : limit), to_bounds);
 
@@ -352,7 +373,7 @@ DEVICE void detect_null(const TraceParams& params, const LineState& from, Stage 
     const float ratio = from.magnitude * eval.inv_magnitude, reach = fminf(from.clearance, state.clearance) * NEAR_NULL;
     const float3 fall = from.direction * ratio - state.direction;
     const float fall_sq = dot(fall, fall);
-    const bool is_near = dot(fall, state.direction) > 0 && step * step < reach * reach * fall_sq && from.noise < 1;
+    const bool is_near = dot(fall, state.direction) > 0 && step * step < reach * reach * fall_sq && from.noise < 1 && fmaf(step, from.inv_radius, 1) < MAX_NULL_SPREAD;
     state.null_order = is_near;
     if (!is_near || result.end != END_UNFINISHED) return;
     state.step = fminf(state.step, step * fmaxf(NULL_APPROACH * rsqrtf(fall_sq), NULL_MIN_GROWTH));
@@ -366,7 +387,7 @@ DEVICE void detect_null(const TraceParams& params, const LineState& from, Stage 
     const float order = state.null_order;
     if (from.null_order == 0 || fabsf(order - from.null_order) > order * NULL_ORDER_TOLERANCE) return;
     float power = order + 1;
-    if (fits && order == 1 && !params.two_d && late.x < early.x) {
+    if (early.y < FAN_FIT_SINE && order == 1 && !params.two_d && late.x < early.x) {
         power = fminf(fmaxf(__logf(late.y / early.y) / __logf(early.x / late.x), 2), MAX_FAN_POWER);
     }
 
@@ -375,7 +396,7 @@ DEVICE void detect_null(const TraceParams& params, const LineState& from, Stage 
     const float inv_root = rsqrtf(dot(root, root)), cosine = dot(root, state.direction) * inv_root;
     const float sine = sqrtf(1 - cosine * cosine), distance = step * inv_root;
     const float nearness = distance / (distance + state.clearance);
-    const bool turns_corner = sine > NULL_TURN_SINE && sine * __powf(nearness, power) < NULL_AIM;
+    const bool turns_corner = late.y > early.y && sine > NULL_MIN_TURN_SINE && fmaxf(sine, NULL_TURN_SINE) * __powf(nearness, power) < NULL_AIM;
     if (!(turns_corner || __powf(nearness, order) < NULL_ARRIVAL)) return;
     const float3 ahead = state.direction * cosine;
     state.at = mul_add(mul_add(root * inv_root - ahead, order / (power - 1), ahead), distance, state.at);
@@ -394,10 +415,10 @@ DEVICE StepResult init_line(const Pass& pass, Evaluator& evaluator, LocalSeed se
     return result;
 }
 
-template <int COUNT> DEVICE float3 weighted_sum(const float* weights, const float3 (&slopes)[7]) {
+template <int COUNT> DEVICE float3 weighted_sum(const float* weights, const float3 (&rates)[7]) {
     float3 sum = {0, 0, 0};
 #pragma unroll
-    for (int k = 0; k < COUNT; ++k) sum = mul_add(slopes[k], weights[k], sum);
+    for (int k = 0; k < COUNT; ++k) sum = mul_add(rates[k], weights[k], sum);
     return sum;
 }
 
@@ -407,14 +428,16 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
     bool crosses = false;
     const float3 aim = start_hop(state, crosses);
     const bool is_hop = dot(aim, aim) > 0, is_stepping = live && !is_hop;
-    float3 slopes[7] = {state.direction};
+    float3 rates[7] = {state.direction - state.radial}, slope;
     // The inverse magnitudes of the weakest stage's field, and of the third's.
     float inv_weakest = 0, inv_within = 0;
     // One copy of the sum serves five stages, which keeps the loop inside the instruction cache.
 #pragma unroll 1
     for (int stage = 1; stage < 6; ++stage) {
         float3 residual;
-        const float3 at = state.advance(weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), slopes), residual);
+        const float time = STAGE_TIMES[stage];
+        const float3 sum = weighted_sum<5>(STAGE_WEIGHTS + 6 * (stage - 1), rates);
+        const float3 at = state.advance(state.chord(sum, time), residual);
         const float3 image_field = image_sum(pass, evaluator, at, is_stepping);
         float noise = 0;
         const float3 field = total_field(pass, evaluator.template sum<false>(at, is_stepping).field, image_field, at, is_stepping, noise);
@@ -422,31 +445,37 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
         const float3 direction = field * (state.sign * inv_magnitude);
         inv_weakest = fmaxf(inv_weakest, inv_magnitude);
         if (stage == 2) inv_within = inv_magnitude;
-        const float3 slope = state.correct_direction(direction, residual, STAGE_TIMES[stage]);
+        slope = state.correct_direction(direction, residual, time);
+        const float3 rate = state.rate(slope, sum, time);
 #pragma unroll
-        for (int k = 1; k < 6; ++k) if (k == stage) slopes[k] = slope;
+        for (int k = 1; k < 6; ++k) if (k == stage) rates[k] = rate;
     }
-    const float3 chord = is_hop ? aim : weighted_sum<6>(STAGE_WEIGHTS + 30, slopes);
+    const bool turns_back = !(dot(state.direction, slope) > 0);
+    const float3 sum = weighted_sum<6>(STAGE_WEIGHTS + 30, rates), chord = is_hop ? aim : state.chord(sum, 1);
     LineState next = state;
     next.at = state.advance(chord, next.residual);
     Evaluation eval = evaluate(pass, evaluator, next, live);
-    slopes[6] = eval.state.direction = state.correct_direction(eval.state.direction, next.residual, 1);
+    eval.state.direction = state.correct_direction(eval.state.direction, next.residual, 1);
+    rates[6] = state.rate(eval.state.direction, sum, 1);
     StepResult result;
     if (!live) return result;
 
     // The distance of the drawn cubic's midpoint from the dense output's, across the chord.
-    const float3 gap = mul_add(slopes[0] - slopes[6], length(chord) * 0.125f, weighted_sum<7>(MIDPOINT_WEIGHTS, slopes));
+    const float3 bulge = mul_add(sum, state.step * state.inv_radius / 4, weighted_sum<7>(MIDPOINT_WEIGHTS, rates) * state.factor(0.5f));
+    const float3 gap = mul_add(state.direction - eval.state.direction, length(chord) * 0.125f, bulge);
     const float curve_error = length(mul_add(chord, -dot(gap, chord) / dot(chord, chord), gap));
-    const float step_error = length(weighted_sum<7>(ERROR_WEIGHTS, slopes)), noise = fmaxf(state.noise, eval.state.noise);
+    const float step_error = length(weighted_sum<7>(ERROR_WEIGHTS, rates)) * state.factor(1), noise = fmaxf(state.noise, eval.state.noise);
     const Accuracy& accuracy = pass.params.accuracy;
     const float error = fmaxf(step_error / (noise + accuracy.step_tolerance), curve_error / (noise + accuracy.curve_tolerance)) *
                         state.step / fmaxf(state.step, state.clearance * MIN_ERROR_LENGTH);
     // A step that turns back, or across which the field all but vanishes, has overshot a null.
-    const float least = fmaxf(fminf(state.magnitude, eval.state.magnitude) * MAX_DIP, state.magnitude * MAX_FALL);
+    const float spread = fmaxf(state.factor(1) / MAX_NULL_SPREAD, 1);
+    const float least = fmaxf(fminf(state.magnitude, eval.state.magnitude) * MAX_DIP, state.magnitude * MAX_FALL / (spread * spread));
     const bool dips = least * inv_weakest > 1 && state.step > state.clearance * MIN_ERROR_LENGTH && state.noise < 1;
-    const bool valid = dot(slopes[0], slopes[5]) > 0 && dot(slopes[0], slopes[6]) > 0 && step_error >= 0 && !dips;
+    const bool valid = !turns_back && dot(state.direction, eval.state.direction) > 0 && step_error >= 0 && !dips;
     const float growth = fminf(fmaxf(STEP_SAFETY * rsqrtf(sqrtf(error)), MIN_GROWTH), MAX_GROWTH);
     const float step = state.step;
+    const float3 within = state.slope(rates[2], weighted_sum<2>(STAGE_WEIGHTS + 6, rates), STAGE_TIMES[2]);
     state.step *= valid ? growth : MIN_GROWTH;
     result.accepted = valid && error <= 1;
     review(pass, state, eval.state, step, is_hop, result.accepted);
@@ -463,7 +492,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
         if (crosses) result.merged = false, eval.state.anchor = eval.state.at;
         detect_events(pass, eval, result);
         if (is_hop) eval.state.null_order = 0;
-        else detect_null(pass.params, state, {slopes[2], 1 / inv_within}, step, eval, result);
+        else detect_null(pass.params, state, {within, 1 / inv_within}, step, eval, result);
         if (result.end != END_UNFINISHED) amend_end(pass, eval.state, result);
         else attenuate(pass, eval, step, result);
         state = eval.state;

@@ -88,7 +88,7 @@ template <class Evaluator> DEVICE void init_lines(const Pass& pass) {
     const StepResult result = init_line(pass, evaluator, seed, state, live);
     if (!live) return;
     ActiveLine{line, seed.flags}.begin(pass, state, result);
-    pass.initial_states[line] = {state.direction * state.magnitude, state.step, state.clearance, state.noise, state.source_distance, result.end};
+    pass.initial_states[line] = {state.direction * state.magnitude, state.step, state.clearance, state.noise, state.radial, state.inv_radius, result.end};
 }
 
 // Gives each idle lane the next unfinished line. Returns whether the pass has more.
@@ -104,7 +104,7 @@ DEVICE bool refill_lanes(const Pass& pass, ActiveLine& active, LineState& state,
             const float sign = seed.flags & FLAG_AGAINST ? -1 : 1;
             active = {line, seed.flags};
             const float inv_magnitude = rsqrtf(dot(from.field, from.field));
-            state = {seed.at, from.field * inv_magnitude, sign, from.step, from.clearance, from.noise, from.source_distance};
+            state = {seed.at, from.field * inv_magnitude, sign, from.step, from.clearance, from.noise, from.radial, from.inv_radius};
             state.optical_depth = initial_optical_depth(seed), state.magnitude = 1 / inv_magnitude;
             live = from.end == END_UNFINISHED;
 #ifdef EXTENDED

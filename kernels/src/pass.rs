@@ -12,7 +12,7 @@ use crate::trace::{
 shared! {
     constants {
         /// The space in which a thread saves its line when a launch's time is up.
-        CHECKPOINT_WORDS: usize = 48;
+        CHECKPOINT_WORDS: usize = 52;
     }
 
     /// What the kernels of one pass count. It starts as zeros.
@@ -82,5 +82,6 @@ shared! {
         launch: u32,
         /// The clock cycles after which a launch stops.
         max_cycles: u32,
+        padding: u32,
     }
 }

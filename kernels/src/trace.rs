@@ -57,6 +57,12 @@ shared! {
         MAX_APPROACH: f32 = 0.9;
         /// Above this cosine with the radius from a charge, a line counts as moving radially.
         RADIAL_COSINE: f32 = 0.8;
+        /// A charge *dominates* where the rest of the field is under this fraction of the total. Steps
+        /// there take its integrating factor.
+        MAX_STRAY_FIELD: f32 = 0.6;
+        /// A step away from it covers at most this fraction of the distance at which a uniform stray field
+        /// would match its own.
+        DOMINATED_STEP: f32 = 0.3;
         /// A cubic that replaced two may merge with a third, if its error was under this fraction
         /// of the tolerance.
         REMERGE_FRACTION: f32 = 0.3;
@@ -84,6 +90,9 @@ shared! {
         MAX_DIP: f32 = 0.5;
         /// or below this fraction of that at its start.
         MAX_FALL: f32 = 0.01;
+        /// A step whose integrating factor passes this shows mostly the fall of its charge's own field.
+        /// It may fall by so much more, and is no sign of a null.
+        MAX_NULL_SPREAD: f32 = 4.0;
         /// A line is near a null if its field would fall to zero within this fraction of the clearance.
         NEAR_NULL: f32 = 0.15;
         /// Its next step then covers at most this fraction of that length,
@@ -95,8 +104,12 @@ shared! {
         NULL_AIM: f32 = 2.25e-4;
         /// The aim is judged once the line points away from the null by an angle with this sine.
         NULL_TURN_SINE: f32 = 0.15;
+        /// From this sine on, one step can turn the whole corner, so the line is judged as if it had that one.
+        NULL_MIN_TURN_SINE: f32 = 0.07;
         /// Past this sine, the line's course no longer tells what kind of null it is.
         NULL_FIT_SINE: f32 = 0.5;
+        /// Past this one, a line that came along a first-order null's spine turns as fast as one in its fan.
+        FAN_FIT_SINE: f32 = 0.25;
         /// The highest order of null that is recognised, and the highest power of the distance by
         /// which a line is taken to diverge from the fan plane of a first-order one.
         MAX_NULL_ORDER: f32 = 32.0;
@@ -193,6 +206,8 @@ shared! {
         /// A step away from a charge is at most this many times its distance from it, since the
         /// embedded estimate is too low on such steps.
         max_outward_step: f32,
+        /// The same where that charge dominates, and the estimate holds.
+        max_dominated_step: f32,
         /// A line is extrapolated to its sink only if it points at it with at least this cosine.
         sink_cosine: f32,
         /// Everything else must also be this many times further away than the sink.
@@ -221,9 +236,11 @@ shared! {
         step: f32,
         clearance: f32,
         noise: f32,
-        source_distance: f32,
+        radial: [f32; 3],
+        inv_radius: f32,
         /// `END_UNFINISHED`, unless the line ended where it began.
         end: i32,
+        padding: u32,
     }
 
     /// One slice's part of a team's sum.

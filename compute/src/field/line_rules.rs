@@ -213,10 +213,12 @@ impl FieldChange {
             return None;
         }
         let growth = (f64::from(NULL_APPROACH) / fall.length()).max(NULL_MIN_GROWTH.into());
-        let is_short = self.step < reach;
-        let (order, power) = if is_short { self.fit() } else { (1.0, 2.0) };
+        let decays = (self.step < reach).then(|| [0, 1].map(|part| self.decay(part)));
+        let (order, power) = decays.map_or((1.0, 2.0), |decays| self.fit(decays));
         let agrees = (order - last_order).abs() <= order * f64::from(NULL_ORDER_TOLERANCE);
-        let offset = (is_short && agrees).then(|| self.offset(order, power)).flatten();
+        let offset = decays.filter(|_| agrees).and_then(|[(_, early_sine), (_, late_sine)]| {
+            self.offset(order, power, late_sine > early_sine)
+        });
         Some(NullAhead { order, max_step: self.step * growth, offset })
     }
 
@@ -232,16 +234,20 @@ impl FieldChange {
         turned * ratio.powf(order.recip()) - to.direction
     }
 
+    /// Over the step's early part (0) or its late part (1), the length in which the field changes by a
+    /// factor of e, and the sine of the angle between the line and the way to a null.
+    fn decay(self, part: usize) -> (f64, f64) {
+        let (from, to) = (self.stages[part], self.stages[part + 1]);
+        let turn = from.direction.distance(to.direction);
+        let change = (from.magnitude / to.magnitude).ln().hypot(turn);
+        (
+            self.step * f64::from([STAGE_TIMES[2], 1.0 - STAGE_TIMES[2]][part]) / change,
+            turn / change,
+        )
+    }
+
     /// The null's order, and the power of the distance by which the line turns from it.
-    fn fit(self) -> (f64, f64) {
-        let decay = |k: usize, part: f32| {
-            let (from, to) = (self.stages[k], self.stages[k + 1]);
-            let turn = from.direction.distance(to.direction);
-            let change = (from.magnitude / to.magnitude).ln().hypot(turn);
-            (self.step * f64::from(part) / change, turn / change)
-        };
-        let (early, early_sine) = decay(0, STAGE_TIMES[2]);
-        let (late, late_sine) = decay(1, 1.0 - STAGE_TIMES[2]);
+    fn fit(self, [(early, early_sine), (late, late_sine)]: [(f64, f64); 2]) -> (f64, f64) {
         if !(early_sine < NULL_FIT_SINE.into() && late < early) {
             return (1.0, 2.0);
         }
@@ -251,16 +257,19 @@ impl FieldChange {
             return (order, order + 1.0);
         }
         let power = (late_sine / early_sine).ln() / (early / late).ln();
-        (1.0, if power > 2.0 && !self.is_two_d { power.min(MAX_FAN_POWER.into()) } else { 2.0 })
+        let is_in_fan = power > 2.0 && early_sine < FAN_FIT_SINE.into() && !self.is_two_d;
+        (1.0, if is_in_fan { power.min(MAX_FAN_POWER.into()) } else { 2.0 })
     }
 
-    fn offset(self, order: f64, power: f64) -> Option<DVec3> {
+    /// A line that curves into a null is not `turning_away` from it.
+    fn offset(self, order: f64, power: f64, turning_away: bool) -> Option<DVec3> {
         let (towards, size) = self.fall(order).normalize_and_length();
         let ahead = towards.project_onto_normalized(self.stages[2].direction);
         let (sine, distance) = (towards.distance(ahead), self.step / size);
         let nearness = distance / (distance + self.clearances[1]);
+        let aim = sine.max(NULL_TURN_SINE.into()) * nearness.powf(power);
         let turns_corner =
-            sine > NULL_TURN_SINE.into() && sine * nearness.powf(power) < NULL_AIM.into();
+            turning_away && sine > NULL_MIN_TURN_SINE.into() && aim < NULL_AIM.into();
         (turns_corner || nearness.powf(order) < NULL_ARRIVAL.into())
             .then(|| ahead.lerp(towards, order / (power - 1.0)) * distance)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use kernels::shapes::LocalShape;
+use kernels::shapes::{FORM_BAR, LocalShape};
 use kernels::trace::{
     Accuracy, FLAG_AGAINST, FLAG_MUST_ESCAPE, LocalSeed, TRANSMITTANCE_SHIFT, TraceParams,
 };
@@ -27,6 +27,7 @@ const ACCURACY_3D: Accuracy = Accuracy {
     curve_tolerance: 3e-3,
     merge_tolerance: 3e-3,
     max_outward_step: 3.0,
+    max_dominated_step: 500.0,
     sink_cosine: 0.992,
     sink_isolation: 2.0,
 };
@@ -37,6 +38,7 @@ const ACCURACY_PLANAR: Accuracy = Accuracy {
     curve_tolerance: 1e-3,
     merge_tolerance: 0.0,
     max_outward_step: 2.0,
+    max_dominated_step: 2.0,
     sink_cosine: 0.998,
     sink_isolation: 4.0,
 };
@@ -49,6 +51,8 @@ pub(crate) struct Job {
     pub keeps_far_field: bool,
     /// The charged shapes, and then a sentinel if there are any.
     pub shapes: Vec<LocalShape>,
+    /// Whether lines may end in space charge, in a shape that fills a volume, or among ions.
+    pub may_absorb: bool,
     pub params: TraceParams,
     pub numbering: SourceNumbering,
     pub(super) seeds: SeedList,
@@ -91,13 +95,13 @@ impl Job {
                 + field.grid_field().map_or(0, |grid| grid.kept_bytes()),
             ..Workload::new(charges.len() as u64, seeds.len() as u64)
         };
-        let (params, numbering) =
-            (params(&field, &charges, request)?, SourceNumbering::new(field.scene()));
-        let line_field = line_field(request);
-        let (tree, shapes) = (
-            TreeCharges::new(&charges, &charges, &[]),
-            shapes::pack(&field, charges.field_unit, numbering),
-        );
+        let (scene, numbering) = (field.scene(), SourceNumbering::new(field.scene()));
+        let shapes = shapes::pack(&field, charges.field_unit, numbering);
+        let may_absorb = scene.is_on_grid()
+            || !scene.bodies.space_charges.is_empty()
+            || shapes.iter().any(|shape| shape.form == FORM_BAR);
+        let params = params(&field, &charges, request, may_absorb)?;
+        let (tree, line_field) = (TreeCharges::new(&charges, &charges, &[]), line_field(request));
         Ok(Self {
             field,
             params,
@@ -106,6 +110,7 @@ impl Job {
             tree,
             keeps_far_field: false,
             shapes,
+            may_absorb,
             seeds,
             line_field,
             range,
@@ -161,6 +166,7 @@ fn params(
     field: &Field,
     charges: &LocalCharges,
     request: &Request,
+    may_absorb: bool,
 ) -> Result<TraceParams, RequestError> {
     let frame = charges.frame;
     let local = |what, length: Option<f64>| match length {
@@ -177,8 +183,14 @@ fn params(
         None => (Vec3::ZERO, (field.bounds_radius() / frame.scale) as f32),
     };
     let capture = local("the capture radius", request.capture_radius)?;
+    let mut accuracy =
+        if request.scene.model == Model::ThreeD { ACCURACY_3D } else { ACCURACY_PLANAR };
+    // A longer step would pass over the depth at which its line should end.
+    if may_absorb {
+        accuracy.max_dominated_step = accuracy.max_outward_step;
+    }
     Ok(TraceParams {
-        accuracy: if request.scene.model == Model::ThreeD { ACCURACY_3D } else { ACCURACY_PLANAR },
+        accuracy,
         background: charges.background().into(),
         bounds_centre: bounds_centre.into(),
         bounds_radius,

@@ -168,6 +168,29 @@ pub fn the_far_field_matches_the_reference(backend: Backend) {
     }
 }
 
+/// These have enough charges in each cell for the upper levels to take proxies.
+pub fn the_far_field_of_proxies_matches_the_reference(backend: Backend) {
+    check(random_job(backend, Model::ThreeD, Layout::Slab, 26_000, 50_000), Method::FarField, 25);
+}
+
+/// Outside a neutral cloud, the field is a small remainder that the upper levels alone give.
+pub fn lines_enter_a_large_cloud_as_direct_sums_have_them(backend: Backend) {
+    for (model, layout, charges) in
+        [(Model::ThreeD, Layout::Cube, 120_000), (Model::TwoD, Layout::Sheet, 30_000)]
+    {
+        let mut job = random_job(backend, model, layout, charges, 0);
+        let round: Vec<_> = ring(DVec3::ZERO, 0.9, 40).collect();
+        job.seeds = Seeds::given(round.iter().copied());
+        let direct = trace(&job);
+        (job.seeds, job.shard) = (Seeds::given(round.repeat(5000)), Shard::new(1, 5000));
+        let far = trace(&job);
+        assert!(far.method == Some(Method::FarField) && direct.method != far.method);
+        let is_alike = |(a, b): &(&TracedLine, &TracedLine)| a.sink == b.sink;
+        let alike = far.lines.iter().zip(&direct.lines).filter(is_alike).count();
+        assert!(alike >= 36, "{model:?}: {alike} of 40");
+    }
+}
+
 pub fn the_far_field_keeps_planar_lines_in_their_plane(backend: Backend) {
     for model in [Model::Slice, Model::TwoD] {
         let mut job = random_job(backend, model, Layout::Sheet, 1000, 100_000);

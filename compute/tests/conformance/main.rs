@@ -84,6 +84,7 @@ on_every_backend! {
         a_line_in_a_fan_plane_stops,
         a_line_between_two_close_nulls_goes_on,
         a_line_that_passes_near_a_null_goes_on,
+        a_line_passes_a_null_from_any_seed,
         a_line_between_two_wires_stops,
         a_null_in_space_charge_belongs_to_it;
     seeding:
@@ -141,8 +142,10 @@ on_every_backend! {
         a_solve_shows_a_preview_first_and_keeps_to_its_budget;
     accuracy:
         the_far_field_matches_the_reference,
+        the_far_field_of_proxies_matches_the_reference,
         the_far_field_keeps_planar_lines_in_their_plane,
         lines_leave_the_far_field_of_line_charges_as_the_reference_does,
+        lines_enter_a_large_cloud_as_direct_sums_have_them,
         a_drag_keeps_the_far_field_and_ends_on_a_fresh_run,
         a_drag_of_seeds_gives_the_lines_of_a_fresh_run,
         the_far_field_handles_many_coincident_charges;

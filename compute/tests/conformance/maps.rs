@@ -1,10 +1,12 @@
-//! The f32 field of bodies, against the f64 one.
+//! The f32 field of bodies and of many charges, against the f64 one.
 
-use fluxline_compute::field::{Accuracy, Field};
+use fluxline_compute::field::{Accuracy, Field, Sample};
 use fluxline_compute::scene::{
     BoundaryCondition, Charge, Conductor, Dielectric, Geometry, Model, Scene, Solid, SpaceCharge,
 };
 use glam::DVec3;
+
+use crate::support::{Backend, Layout, random_job};
 
 /// A shielded cavity, a tilted dielectric and a thin shell of space charge.
 fn scene(model: Model, has_plane: bool) -> Scene {
@@ -61,5 +63,25 @@ fn a_map_among_bodies_agrees_with_exact_samples() {
             );
         }
         assert!(shielded > 10);
+    }
+}
+
+#[test]
+fn a_map_of_a_large_cloud_agrees_with_exact_samples() {
+    for (model, layout) in [(Model::ThreeD, Layout::Cube), (Model::TwoD, Layout::Sheet)] {
+        let field =
+            Field::new(random_job(Backend::Cpu, model, layout, 120_000, 0).scene.clone()).unwrap();
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut point =
+            |k: usize| DVec3::from([(); 3].map(|()| random.f64() - 0.5)) * [1.0, 3.0, 12.0][k % 3];
+        let points: Vec<DVec3> = (0..30_000).map(&mut point).collect();
+        let map = field.sampler(Accuracy::Approximate).at_many(&points);
+        let exact = field.sampler(Accuracy::Exact).at_many(&points[..300]);
+        let is_close = |(mapped, exact): &(Sample, Sample)| {
+            mapped.field.distance(exact.field) < 1e-3 * exact.field.length()
+        };
+        let close =
+            map.into_iter().flatten().zip(exact.into_iter().flatten()).filter(is_close).count();
+        assert!(close >= 285, "{model:?}: {close} of 300");
     }
 }

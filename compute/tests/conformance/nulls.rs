@@ -81,6 +81,17 @@ pub fn a_line_that_passes_near_a_null_goes_on(backend: Backend) {
     }
 }
 
+/// Where its steps happen to fall must not decide whether a line stops.
+pub fn a_line_passes_a_null_from_any_seed(backend: Backend) {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut seed =
+        |_| at_angle(0.007 + 0.02 * random.f64()) * (0.001 + 0.1 * random.f64()) - DVec3::X;
+    let scene = collinear(Model::ThreeD, &[(-1.0, 1.0), (1.0, 1.0)]);
+    let job = request(backend, scene, (0..300).map(&mut seed).collect::<Vec<_>>());
+    let stopped = trace_exactly(300, &job).iter().filter(|line| line.sink != End::Infinity).count();
+    assert_eq!(stopped, 0);
+}
+
 pub fn a_line_between_two_wires_stops(backend: Backend) {
     for axis in [0.0, 0.6].map(at_angle) {
         let conductor = |radius, wall, at, volts| Conductor {
@@ -141,9 +152,10 @@ pub fn a_line_in_a_fan_plane_stops(backend: Backend) {
         for (far, q) in [(2.0, 1.0), (1.0, 0.5), (1.5, 3.0)] {
             let pair = |arm: DVec3, q| [arm, -arm].map(|arm| Charge { at: centre + arm, q });
             let charges = [pair(across, -1.0), pair(along * far, q)].concat();
-            let seeds = [centre + along * (far - 0.002)];
-            let job = request(backend, Scene::new(model, charges), seeds);
-            assert_runs_straight_into(&trace_exactly(1, &job)[0], centre, 0.02);
+            let seeds = (1..=10).map(|k| centre + along * (far - 0.002 * f64::from(k)));
+            for line in trace_exactly(10, &request(backend, Scene::new(model, charges), seeds)) {
+                assert_runs_straight_into(&line, centre, 0.02);
+            }
         }
     }
 }

@@ -192,6 +192,7 @@ pub fn ring(centre: DVec3, radius: f64, count: usize) -> impl Iterator<Item = DV
 #[derive(Clone, Copy, Debug)]
 pub enum Layout {
     Cube,
+    Slab,
     Plates,
     Clumps,
     Sheet,
@@ -211,6 +212,7 @@ pub fn random_job(
         let (at, sign) = (in_cube(), if index.is_multiple_of(2) { 1.0 } else { -1.0 });
         let at = match layout {
             Layout::Cube => at,
+            Layout::Slab => at.with_z(0.1 * at.z),
             Layout::Plates => at.with_z(0.15 * sign),
             Layout::Clumps => at * at.length_squared() + DVec3::X * (index % 3) as f64 * 0.3,
             Layout::Sheet => at.with_z(0.0),

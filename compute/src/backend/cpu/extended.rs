@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
-use kernels::shapes::{FORM_BAR, SHAPE_NOISE};
+use kernels::shapes::SHAPE_NOISE;
 use kernels::trace::*;
 
 use super::state::LineStates;
@@ -67,7 +67,7 @@ impl<'a> Stepper<'a> {
         if !self.job.shapes.is_empty() && self.job.field.grid_field().is_none() {
             (ended, distance) = self.detect_shapes(state, lanes);
         }
-        if self.bodies.is_some() || self.may_absorb() {
+        if self.bodies.is_some() || self.job.may_absorb {
             for lane in lanes_of(lanes & !ended) {
                 let (has_ended, to_surface) = self.detect_surface(state, lane);
                 ended |= u64::from(has_ended) << lane;
@@ -75,15 +75,6 @@ impl<'a> Stepper<'a> {
             }
         }
         (ended, distance)
-    }
-
-    /// Whether lines may end in a volume: a solvent, a space charge or a shape that fills one.
-    #[inline(always)]
-    pub(super) fn may_absorb(&self) -> bool {
-        let scene = self.job.field.scene();
-        scene.is_on_grid()
-            || !scene.bodies.space_charges.is_empty()
-            || self.job.shapes.iter().any(|shape| shape.form == FORM_BAR)
     }
 
     /// `LineRules::surface` for all lanes at once.

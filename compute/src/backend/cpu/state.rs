@@ -23,10 +23,13 @@ pub struct LineStates<S: Simd> {
     pub magnitude: Floats<S>,
     /// The order of the null that the last step led near, or zero.
     pub null_order: Floats<S>,
-    /// The compensation term (Kahan) of `at`, and the distance from a charge that the line is
-    /// leaving. Just outside a charge, rounding alone would turn a line by more than its tolerance.
+    /// Where a charge dominates, the direction of its field, and the reciprocal of its distance, which
+    /// is negative for a sink. Both are zero elsewhere.
+    pub radial: Vectors<S>,
+    pub inv_radius: Floats<S>,
+    /// The compensation term (Kahan) of `at`. Just outside a charge, rounding alone would turn a line
+    /// by more than its tolerance.
     pub residual: Vectors<S>,
-    pub source_distance: Floats<S>,
     /// The previous knot and its direction, or this knot's position if it may not be merged away.
     pub anchor: [Vectors<S>; 2],
     /// The optical depth of space charge that the line may still cross, and the attenuation
@@ -50,7 +53,8 @@ impl<S: Simd> LineStates<S> {
             null_order: splat(simd, 0.0),
             anchor: [at; 2],
             residual: Vectors::zero(simd),
-            source_distance: one,
+            radial: Vectors::zero(simd),
+            inv_radius: splat(simd, 0.0),
             optical_depth: one,
             attenuation: splat(simd, 0.0),
         }
@@ -74,7 +78,8 @@ impl<S: Simd> LineStates<S> {
         self.at.set_lane(to, other.at.lane(from));
         self.anchor[0].set_lane(to, other.at.lane(from));
         self.residual.set_lane(to, other.residual.lane(from));
-        self.source_distance[to] = other.source_distance[from];
+        self.radial.set_lane(to, other.radial.lane(from));
+        self.inv_radius[to] = other.inv_radius[from];
         (self.optical_depth[to], self.attenuation[to]) = (other.optical_depth[from], 0.0);
         self.direction.set_lane(to, other.direction.lane(from));
         (self.sign[to], self.step[to]) = (other.sign[from], other.step[from]);
@@ -90,11 +95,28 @@ impl<S: Simd> LineStates<S> {
         (at, self.at - at + delta)
     }
 
-    /// Corrects a direction from the rounded point to the exact one, a fraction `t` into the step. It
-    /// assumes a radial field, and vanishes unless the line is leaving a charge.
+    /// The integrating factor, a fraction `t` into the step.
+    #[inline(always)]
+    pub fn factor(&self, t: f32) -> Floats<S> {
+        (self.step * self.inv_radius).mul_add(t, 1.0)
+    }
+
+    /// The mean slope up to there, from the weighted sum of the rates.
+    #[inline(always)]
+    pub fn chord(&self, sum: Vectors<S>, t: f32) -> Vectors<S> {
+        sum.mul_add(self.factor(t), self.radial * splat(self.step.simd, t))
+    }
+
+    /// Corrects a direction from the rounded point to the exact one, by the dominant charge's field.
     #[inline(always)]
     pub fn correct_direction(&self, slope: Vectors<S>, residual: Vectors<S>, t: f32) -> Vectors<S> {
-        residual.mul_add(self.step.mul_add(t, self.source_distance).recip(), slope)
+        residual.mul_add(self.inv_radius * self.factor(t).recip(), slope)
+    }
+
+    /// The rate that is integrated in place of the direction at a stage.
+    #[inline(always)]
+    pub fn rate(&self, slope: Vectors<S>, sum: Vectors<S>, t: f32) -> Vectors<S> {
+        sum.mul_add(-(self.step * self.inv_radius), slope - self.radial) * self.factor(t).recip()
     }
 
     /// The error per unit length of one Hermite cubic from the anchor to `end`, without this knot.

@@ -4,6 +4,11 @@
 //! last stage is the next step's first (FSAL). Step-size control bounds both the embedded error
 //! estimate and the drawn cubic's distance from the dense output. The method assumes a smooth
 //! field, so `detect_events` keeps each step short of charges and surfaces.
+//!
+//! Round a charge, lines spread in proportion to the distance r from it, which would keep a step about
+//! as short as r. So where one charge dominates, r is an integrating factor (Lawson, 1967): the method
+//! follows u = (x − charge)/r, whose *rate* (direction − u)/r is zero on a radial line. Here r counts on
+//! with the arc length, in units of its first value. Elsewhere the factor is 1, and a rate is a direction.
 
 use std::ops::Range;
 
@@ -25,41 +30,62 @@ pub const INNER_STAGES: Range<usize> = 1..6;
 pub struct Attempt<S: Simd> {
     live: u64,
     hops: Hops<S>,
-    slopes: [Vectors<S>; 7],
-    /// The next stage's mean slope, its point, that point's rounding error, and the field there.
+    rates: [Vectors<S>; 7],
+    /// The cosine between the directions at the first stage and the last inner one.
+    turn: Floats<S>,
+    /// The next stage's weighted sum of the rates, its mean slope, its point, that point's rounding
+    /// error, and the field there.
+    sum: Vectors<S>,
     chord: Vectors<S>,
     at: Vectors<S>,
     residual: Vectors<S>,
     field: Vectors<S>,
-    /// The magnitudes of the weakest stage's field, and of the third's.
+    /// The magnitude of the weakest stage's field, and the third stage's direction and magnitude.
     weakest: Floats<S>,
-    within: Floats<S>,
+    within: (Vectors<S>, Floats<S>),
 }
 
 impl<S: Simd> Attempt<S> {
     #[inline(always)]
     pub fn idle(simd: S) -> Self {
-        let (zero, slopes) = (splat(simd, 0.0), [Vectors::zero(simd); 7]);
-        let (hops, [chord, at, residual, field]) = (Hops::none(simd), [Vectors::zero(simd); 4]);
-        Self { live: 0, hops, slopes, chord, at, residual, field, weakest: zero, within: zero }
+        let (rates, hops) = ([Vectors::zero(simd); 7], Hops::none(simd));
+        let ([sum, chord, at, residual, field, ..], [turn, weakest, within]) =
+            (rates, [splat(simd, 0.0); 3]);
+        Self {
+            live: 0,
+            hops,
+            rates,
+            turn,
+            sum,
+            chord,
+            at,
+            residual,
+            field,
+            weakest,
+            within: (field, within),
+        }
     }
 
-    /// Takes the slope of one of its `INNER_STAGES` from the field there, and places the next stage.
+    /// Takes the rate of one of its `INNER_STAGES` from the field there, and places the next stage.
     #[inline(always)]
     pub fn add_stage(&mut self, state: &LineStates<S>, stage: usize) {
         let magnitude = self.field.length();
         self.weakest = self.weakest.min(magnitude);
-        if stage == 2 {
-            self.within = magnitude;
-        }
         let direction = self.field * (state.sign / magnitude);
-        self.slopes[stage] = state.correct_direction(direction, self.residual, STAGE_TIMES[stage]);
+        let slope = state.correct_direction(direction, self.residual, STAGE_TIMES[stage]);
+        self.rates[stage] = state.rate(slope, self.sum, STAGE_TIMES[stage]);
+        if stage == 2 {
+            self.within = (slope, magnitude);
+        } else if stage + 1 == INNER_STAGES.end {
+            self.turn = state.direction.dot(slope);
+        }
         self.place_stage(state, stage + 1);
     }
 
     #[inline(always)]
     fn place_stage(&mut self, state: &LineStates<S>, stage: usize) {
-        self.chord = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &self.slopes);
+        self.sum = weighted_sum(&STAGE_WEIGHTS[6 * (stage - 1)..][..stage], &self.rates);
+        self.chord = state.chord(self.sum, STAGE_TIMES[stage.min(5)]);
         if stage == INNER_STAGES.end && self.hops.lanes != 0 {
             let hops = Mask::from_bitmask(state.sign.simd, self.hops.lanes);
             self.chord = Vectors::select(hops, self.hops.aims, self.chord);
@@ -109,7 +135,8 @@ impl Stepper<'_> {
         if let Some(bodies) = &mut self.bodies {
             step.hops = bodies.start_hops(state, live);
         }
-        (step.live, step.slopes[0], step.weakest) = (live, state.direction, state.magnitude);
+        (step.live, step.rates[0], step.weakest) =
+            (live, state.direction - state.radial, state.magnitude);
         step.place_stage(state, 1);
     }
 
@@ -130,29 +157,40 @@ impl Stepper<'_> {
         last: u64,
     ) -> StepResults {
         let Attempt {
-            live, ref hops, ref mut slopes, chord, at, residual, weakest, within, ..
+            live,
+            ref hops,
+            ref mut rates,
+            turn,
+            sum,
+            chord,
+            at,
+            residual,
+            weakest,
+            within,
+            ..
         } = *attempt;
         let (simd, step, stepping) = (state.sign.simd, state.step, live & !hops.lanes);
         let mut eval = self.evaluate(LineStates { at, residual, ..*state }, live);
         eval.state.direction = state.correct_direction(eval.state.direction, residual, 1.0);
-        slopes[6] = eval.state.direction;
+        rates[6] = state.rate(eval.state.direction, sum, 1.0);
 
         // The distance of the drawn cubic's midpoint from the dense output's, across the chord.
-        let hermite_offset = (slopes[0] - slopes[6]) * (chord.length() * 0.125);
-        let gap = weighted_sum(&MIDPOINT_WEIGHTS, slopes) + hermite_offset;
+        let bulge = weighted_sum(&MIDPOINT_WEIGHTS, rates) * state.factor(0.5);
+        let bulge = sum.mul_add(step * state.inv_radius * 0.25, bulge);
+        let gap = (state.direction - eval.state.direction).mul_add(chord.length() * 0.125, bulge);
         let curve_error = chord.mul_add(-gap.dot(chord) / chord.dot(chord), gap).length();
-        let step_error = weighted_sum(&ERROR_WEIGHTS, slopes).length();
+        let step_error = weighted_sum(&ERROR_WEIGHTS, rates).length() * state.factor(1.0);
         let (noise, accuracy) = (state.noise.max(eval.state.noise), self.job.params.accuracy);
         let error = (step_error / (noise + accuracy.step_tolerance))
             .max(curve_error / (noise + accuracy.curve_tolerance));
         let error = error * step / step.max(state.clearance * MIN_ERROR_LENGTH);
         // A step that turns back, or across which the field all but vanishes, has overshot a null.
-        let least =
-            (state.magnitude.min(eval.state.magnitude) * MAX_DIP).max(state.magnitude * MAX_FALL);
-        let dips = weakest.simd_lt(least)
+        let spread = (state.factor(1.0) * MAX_NULL_SPREAD.recip()).max(1.0);
+        let falls = (weakest * spread * spread).simd_lt(state.magnitude * MAX_FALL);
+        let dips = (falls | weakest.simd_lt(state.magnitude.min(eval.state.magnitude) * MAX_DIP))
             & step.simd_gt(state.clearance * MIN_ERROR_LENGTH)
             & state.noise.simd_lt(1.0);
-        let valid = slopes[0].dot(slopes[5]).min(slopes[0].dot(slopes[6])).simd_gt(0.0)
+        let valid = turn.min(state.direction.dot(eval.state.direction)).simd_gt(0.0)
             & step_error.simd_ge(0.0)
             & !dips;
         let mut accept = valid & error.simd_le(1.0);
@@ -182,13 +220,8 @@ impl Stepper<'_> {
             merged &= !crosses;
         }
         let mut ended = self.detect_events(&mut eval, accepted);
-        ended |= self.detect_nulls(
-            state,
-            (slopes[2], within),
-            &mut eval.state,
-            accepted & stepping & !ended,
-        );
-        if self.job.workload.extended && self.may_absorb() {
+        ended |= self.detect_nulls(state, within, &mut eval.state, accepted & stepping & !ended);
+        if self.job.may_absorb {
             for lane in lanes_of(accepted) {
                 let (magnitude, has_ended) = (eval.state.magnitude[lane], ended >> lane & 1 == 1);
                 if has_ended {
@@ -204,7 +237,8 @@ impl Stepper<'_> {
             at: Vectors::select(accept, next.at, state.at),
             direction: Vectors::select(accept, next.direction, state.direction),
             residual: Vectors::select(accept, residual, state.residual),
-            source_distance: accept.select(next.source_distance, state.source_distance),
+            radial: Vectors::select(accept, next.radial, state.radial),
+            inv_radius: accept.select(next.inv_radius, state.inv_radius),
             step: accept.select(next.step, next_step),
             clearance: accept.select(next.clearance, state.clearance),
             noise: accept.select(next.noise, state.noise),
@@ -265,12 +299,19 @@ impl Stepper<'_> {
         let radius = state.at.length();
         let leaving_scene = radius.simd_gt(SCENE_RADIUS)
             & state.at.dot(state.direction).simd_gt(radius * RADIAL_COSINE);
-        let leaving_charge = cosine.simd_lt(-RADIAL_COSINE);
-        let limit = leaving_charge.select(
-            (distance * params.accuracy.max_outward_step).min(second * MAX_APPROACH),
-            distance * MAX_APPROACH,
+        let inv_radius = distance.recip().copysign(sum.q * state.sign);
+        let radial = (sum.offset + state.residual) * inv_radius;
+        let stray = radial.mul_add(-dominance, state.direction).length();
+        let is_dominated = stray.simd_lt(MAX_STRAY_FIELD);
+        state.radial = Vectors::select(is_dominated, radial, Vectors::zero(simd));
+        state.inv_radius = is_dominated.select(inv_radius, splat(simd, 0.0));
+        let growth = is_dominated.select(
+            (splat(simd, DOMINATED_STEP) / stray.sqrt()).min(params.accuracy.max_dominated_step),
+            splat(simd, params.accuracy.max_outward_step),
         );
-        state.source_distance = leaving_charge.select(distance, splat(simd, FAR_AWAY));
+        let limit = cosine
+            .simd_lt(-RADIAL_COSINE)
+            .select((distance * growth).min(second * MAX_APPROACH), distance * MAX_APPROACH);
         let last_step = state.step;
         state.step = last_step
             .min(leaving_scene.select(radius * params.accuracy.max_outward_step, limit))
@@ -332,7 +373,8 @@ impl Stepper<'_> {
         let (step, reach) = (from.step, from.clearance.min(state.clearance) * NEAR_NULL);
         let near = fall.dot(state.direction).simd_gt(0.0)
             & (step * step).simd_lt(reach * reach * fall.dot(fall))
-            & from.noise.simd_lt(1.0);
+            & from.noise.simd_lt(1.0)
+            & from.factor(1.0).simd_lt(MAX_NULL_SPREAD);
         state.null_order = splat(step.simd, 0.0);
 
         let mut ended = 0;
@@ -401,10 +443,10 @@ impl Stepper<'_> {
 }
 
 #[inline(always)]
-fn weighted_sum<S: Simd>(weights: &[f32], slopes: &[Vectors<S>; 7]) -> Vectors<S> {
-    let mut sum = Vectors::zero(slopes[0].x.simd);
-    for (&weight, slope) in weights.iter().zip(slopes) {
-        sum = slope.mul_add(weight, sum);
+fn weighted_sum<S: Simd>(weights: &[f32], rates: &[Vectors<S>; 7]) -> Vectors<S> {
+    let mut sum = Vectors::zero(rates[0].x.simd);
+    for (&weight, rate) in weights.iter().zip(rates) {
+        sum = rate.mul_add(weight, sum);
     }
     sum
 }
