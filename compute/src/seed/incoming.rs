@@ -20,7 +20,7 @@ use super::surface::{Surface, SurfaceSampler};
 use crate::field::tracer::ScalarTracer;
 use crate::field::{Accuracy, Field};
 use crate::lines::{End, Heading, LineField, Seed};
-use crate::scene::neighbours::{MAX_ALL_PAIRS, Site};
+use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, Site};
 use crate::scene::{Charge, Model, Scene, SourceId};
 
 /// Seen from the bounds, many charges are taken as this many clusters of each sign.
@@ -149,8 +149,8 @@ fn on_surface(
     let reach = WIDENING * here.map(|at| at.distance(middle)).fold(0.0, f64::max);
     let count = (surface.emitted(sign) * layout.density).round() as usize;
     let sampler = SurfaceSampler::new(surface.clone(), sign, count, None);
-    let seeds =
-        (0..count).map(|k| Seed { at: sampler.point(k), origin, heading, spread: spread(k) });
+    let seeds = (0..count).into_par_iter().with_min_len(GRAIN);
+    let seeds = seeds.map(|k| Seed { at: sampler.point(k), origin, heading, spread: spread(k) });
     seeds.filter(|seed| landings.is_none() || seed.at.distance(middle) <= reach).collect()
 }
 
@@ -175,7 +175,8 @@ fn on_charges(layout: &Layout, landings: Option<&[(End, DVec3)]>, heading: Headi
         let fan = Fan { site, radius: sources.seed_radius(slot), pattern };
         let in_bundle =
             |k: &usize| tries_all || pattern.direction(*k, count).dot(middle) >= min_cosine;
-        seeds.extend((0..count).filter(in_bundle).map(|k| fan.seed(k, count, heading, spread(k))));
+        let lines = (0..count).into_par_iter().with_min_len(GRAIN).filter(in_bundle);
+        seeds.par_extend(lines.map(|k| fan.seed(k, count, heading, spread(k))));
     }
     seeds
 }

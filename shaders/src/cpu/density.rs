@@ -19,7 +19,7 @@ const LANES: usize = 16;
 const MAX_COLUMNS: usize = 2 * LANES;
 /// A run fits in this height, with the row above it and the row below.
 const BAND_ROWS: usize = MAX_COLUMNS + 4;
-const LINES_PER_TASK: usize = 2048;
+const LINES_PER_TASK: usize = 4096;
 /// The columns that are worked out before any is added to the canvas.
 const QUEUED_COLUMNS: usize = 512;
 
@@ -36,10 +36,10 @@ struct Run<const WORDS: usize> {
     values: [[f32; 2]; WORDS],
 }
 
-/// `WORDS` is the number in each pixel.
+/// Lines add to the first `WORDS` of each pixel.
 pub fn draw<const WORDS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let (canvas, occluders) = canvas.split_at_mut(u.canvas_words());
-    let (level, band_words) = (Level::new(), u.size.x as usize * WORDS * BAND_ROWS);
+    let (level, band_words) = (Level::new(), (u.size.x * u.words) as usize * BAND_ROWS);
     let lines = &page.lines[u.first as usize..][..u.count as usize];
     let bands = vec![Vec::<Run<WORDS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
     let mut tasks = vec![bands; 2 * rayon::current_num_threads()];
@@ -210,7 +210,7 @@ fn deposit<S: Simd, const WORDS: usize>(
     words: &mut [u32],
     top: usize,
 ) {
-    let strides = [WORDS as i32, (WORDS as u32 * u.size.x) as i32];
+    let strides = [u.words, u.words * u.size.x].map(|words| words as i32);
     let skipped = strides[1].wrapping_mul(top as i32);
     let mut sides = [const { Additions::<WORDS> { places: [0; _], amounts: [[0; _]; _] } }; 2];
     let (mut queued, count) = (0, i32x16::from_fn(simd, |lane| lane as i32));
@@ -277,7 +277,8 @@ mod tests {
             pixel_from_local,
             colour,
             size,
-            words: 1,
+            // The second is for charges.
+            words: 2,
             look: LOOK_DENSITY,
             count: 1,
             ..Uniforms::default()
@@ -290,6 +291,7 @@ mod tests {
                 &|_| [-3.0, -1.0, 1.0, 3.0].map(|by| (half + along * by * 100.0).extend(0.0));
             let mut canvas = vec![0; u.canvas_words()];
             draw::<1>(&u, Page { lines, span, colours: &[], highlighted: &[] }, &mut canvas);
+            assert!(canvas[1..].iter().step_by(2).all(|&word| word == 0));
             let length = canvas.iter().sum::<u32>() as f32 / DENSITY_UNIT;
             let expected = 2.0 * (half / along.abs()).min_element();
             assert!(

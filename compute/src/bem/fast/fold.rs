@@ -73,9 +73,13 @@ impl Fitter<'_> {
             if is_under || tree.locate(at).is_err() {
                 return true;
             }
-            let [own, other] = [at, image(at)].map(|at| tree.with_images(at, false, true).0.field);
-            let allowed = MAX_ASYMMETRY * self.tolerance * (own + (self.others)(at)).length();
-            own.distance(other.reflect(normal) * parity) <= allowed
+            let own = [at, image(at)].map(|at| tree.with_images(at, false, true).0.field);
+            // A fit is judged against the total field on one side, so the rest of that must mirror too.
+            let rest = [at, image(at)].map(self.others);
+            let allowed = MAX_ASYMMETRY * self.tolerance * (own[0] + rest[0]).length();
+            [own, rest]
+                .iter()
+                .all(|[here, there]| here.distance(there.reflect(normal) * parity) <= allowed)
         };
         let (patch, jet) = (&tree.patches[index], tree.shape(index).jet(MARK));
         let at = jet.at + Vec3A::from(patch.centre);

@@ -166,12 +166,14 @@ impl Builder for CpuBuilder<'_> {
         let cells = level.cells.start as usize..level.cells.end as usize;
         let (parents, lists) = self.tree.lists[..cells.end].split_at_mut(cells.start);
         let pending = &self.tree.pending[(level.number as usize + 1) % 2];
-        let info = &self.tree.info[..];
+        let (info, cancelled) = (&self.tree.info[..], self.cancelled);
         let splits = lists.par_chunks_mut(8).zip(info[cells].par_chunks(8));
         let split = self.rules.split(level, &self.tree.clusters, &self.tree.proxies);
         splits.for_each_init(Scratch::new, |scratch, (lists, children)| {
             let parent = children[0].parent as usize;
-            let (entries, centre) = (&pending[span(parents[parent])], info[parent].centre);
+            // After a cancel, the level above may have left an earlier build's entries there.
+            let entries = if cancelled() { &[] } else { &pending[span(parents[parent])] };
+            let centre = info[parent].centre;
             let split = CellSplit { entries, centre, ..split };
             dispatch!(simd_level(), simd => split.count_near(simd, scratch, lists));
         });
@@ -229,5 +231,42 @@ impl Builder for CpuBuilder<'_> {
             });
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use glam::DVec3;
+
+    use crate::field::Field;
+    use crate::laws::direct_sum_f32::FIELD_ONLY;
+    use crate::point_sum::PointSum;
+    use crate::scene::{Charge, Model, Scene};
+    use crate::simd::{Vectors, simd_level};
+    use crate::workload::Workload;
+
+    #[test]
+    fn a_cancelled_build_leaves_a_tree_that_can_be_built_again() {
+        let mut random = fastrand::Rng::with_seed(8);
+        let charge = |_| Charge { at: DVec3::new(random.f64(), random.f64(), 0.0), q: 1.0 };
+        let scene = Scene::new(Model::TwoD, (0..20_000).map(charge).collect());
+        let charges = Field::new(scene.into()).unwrap().local_charges();
+        let mut sum = PointSum::for_sampling(&charges, 100_000, &|| false).unwrap();
+        let field = |sum: &PointSum| {
+            let mut evaluator = sum.evaluator(&charges);
+            fearless_simd::dispatch!(simd_level(), simd => {
+                evaluator.sum::<_, FIELD_ONLY>(&Vectors::splat(simd, [0.1, 0.2, 0.0])).field.lane(0)
+            })
+        };
+        let (whole, workload) = (field(&sum), Workload::of_samples(20_000, 100_000, true));
+        for limit in [0, 2, 8, 20, 50, 200] {
+            let checks = AtomicU32::new(0);
+            sum.load(&charges, &workload, &|| checks.fetch_add(1, Ordering::Relaxed) >= limit)
+                .unwrap();
+            sum.load(&charges, &workload, &|| false).unwrap();
+            assert_eq!(field(&sum), whole);
+        }
     }
 }
