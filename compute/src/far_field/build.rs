@@ -52,7 +52,8 @@ impl Capacity {
             ..6.0 => MAX_LEAF_SIZE,
             ..50.0 => 128,
             ..200.0 => 64,
-            _ => 32,
+            ..2000.0 => 32,
+            _ => 20,
         };
         let cells = (charges.saturating_mul(200) / u64::from(leaf_size)).saturating_add(4096);
         let near = charges.saturating_mul(76).saturating_add(cells.saturating_mul(4));

@@ -36,11 +36,11 @@ impl<S: Simd> FieldSum<S> {
         Self { field, potential, nearest_sq, second_sq: nearest_sq, offset, q, slot }
     }
 
-    /// Adds charges that all lanes share, whose slots count up from `first`. Their signs share
-    /// them between the divider and the multipliers. Mirror images are then rounded alike, so that a
-    /// line in a mirror plane stays there.
+    /// Adds charges that all lanes share, whose slots count up from `first`. With `BY_SIGN` the negative
+    /// ones take the divider, which works beside the multipliers. Either way mirror images are rounded
+    /// alike, so that a line in a mirror plane stays there.
     #[inline(always)]
-    pub fn add_sources<const MODE: u8, const TWO_D: bool>(
+    pub fn add_sources<const MODE: u8, const TWO_D: bool, const BY_SIGN: bool>(
         &mut self,
         sources: &[Source],
         first: usize,
@@ -49,7 +49,7 @@ impl<S: Simd> FieldSum<S> {
         for (index, source) in sources.iter().enumerate() {
             let (offset, q) =
                 (at - Vectors::splat(at.x.simd, source.at), splat(at.x.simd, source.q));
-            match source.q < 0.0 {
+            match BY_SIGN && source.q < 0.0 {
                 true => self.add::<MODE, TWO_D>(offset, q, first + index, true),
                 false => self.add::<MODE, TWO_D>(offset, q, first + index, false),
             }
@@ -96,11 +96,16 @@ pub fn direct<S: Simd, const MODE: u8, const TWO_D: bool>(
     let at = if TWO_D { Vectors { z: zero, ..at } } else { at };
     // The cutoff lies beyond every charge, and scales with `at` for a scene that has none.
     let mut sum = FieldSum::new((at.x.abs() + at.y.abs() + at.z.abs() + 2.0) * 4.0);
+    // The branch predictor learns only a short sequence of signs.
+    if sources.len() <= TILE as usize {
+        sum.add_sources::<MODE, TWO_D, true>(sources, 0, at);
+        return sum;
+    }
     // Summing tile by tile keeps a million small terms from being rounded against one large total.
     let (mut field, mut potential) = (Vectors::zero(simd), zero);
     for (tile_index, tile) in sources.chunks(TILE as usize).enumerate() {
         (sum.field, sum.potential) = (Vectors::zero(simd), zero);
-        sum.add_sources::<MODE, TWO_D>(tile, tile_index * TILE as usize, at);
+        sum.add_sources::<MODE, TWO_D, false>(tile, tile_index * TILE as usize, at);
         (field, potential) = (field + sum.field, potential + sum.potential);
     }
     FieldSum { field, potential, ..sum }

@@ -138,7 +138,7 @@ impl<'a> Lookup<'a> {
     ) {
         let simd = at.x.simd;
         let corrections = &self.sources[self.corrections.clone()];
-        sum.add_sources::<MODE, TWO_D>(corrections, FIRST_CORRECTION as usize, at);
+        sum.add_sources::<MODE, TWO_D, false>(corrections, FIRST_CORRECTION as usize, at);
         let longest = self.longest;
         for first in (0..longest).step_by(NEAR_TILE) {
             if first > 0 {
