@@ -235,6 +235,9 @@ DEVICE float detect_surface(const Pass& pass, LineState& state, StepResult& resu
 // Whether a step is short only because a body's surface is near.
 DEVICE bool is_by_surface(const Pass& pass, const LineState& state) { return has_bodies(pass) && state.step >= state.passage.clearance * SLOW_STEP; }
 
+// Whether the line is still where it crossed a face. The solve's error can make a null there.
+DEVICE bool has_just_crossed(const LineState& state) { return state.passage.crossings > 0; }
+
 // The direction of the line's hop, whose length becomes its step. It is zero if it takes a step.
 DEVICE float3 start_hop(LineState& state, bool& crosses) {
     if (!state.passage.hops(state.step)) return {0, 0, 0};
@@ -294,6 +297,7 @@ DEVICE void attenuate(const Pass& pass, Evaluation& eval, float step, StepResult
 #else
 DEVICE float detect_surface(const Pass&, LineState&, StepResult&) { return FAR_AWAY; }
 DEVICE bool is_by_surface(const Pass&, const LineState&) { return false; }
+DEVICE bool has_just_crossed(const LineState&) { return false; }
 DEVICE float3 start_hop(LineState&, bool&) { return {0, 0, 0}; }
 DEVICE void review(const Pass&, LineState&, LineState&, float, bool, bool&) {}
 DEVICE void amend_end(const Pass&, const LineState&, StepResult&) {}
@@ -491,7 +495,7 @@ DEVICE StepResult try_step(const Pass& pass, Evaluator& evaluator, LineState& st
         // The knots on the two sides of a face both stay.
         if (crosses) result.merged = false, eval.state.anchor = eval.state.at;
         detect_events(pass, eval, result);
-        if (is_hop) eval.state.null_order = 0;
+        if (is_hop || has_just_crossed(eval.state)) eval.state.null_order = 0;
         else detect_null(pass.params, state, {within, 1 / inv_within}, step, eval, result);
         if (result.end != END_UNFINISHED) amend_end(pass, eval.state, result);
         else attenuate(pass, eval, step, result);

@@ -135,6 +135,12 @@ impl Passage {
         None
     }
 
+    /// Whether the line is still where it crossed a face. The solve's error can make a null there, beside
+    /// a corner, so none is sought.
+    pub fn has_just_crossed(&self) -> bool {
+        self.crossings > 0
+    }
+
     /// The planned hop, unless a null or space charge has since asked for a shorter step.
     pub fn hop(&mut self, step: f32) -> Option<Hop> {
         self.hop = self.hop.filter(|hop| hop.crosses || hop.offset.length() <= step);

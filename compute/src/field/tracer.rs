@@ -357,7 +357,7 @@ impl<'a> LineState<'a> {
 
     /// Ends the line at a null, or keeps its next step short of it.
     fn detect_null(&mut self, change: FieldChange, last_order: f64) -> Option<End> {
-        let null = change.null_ahead(last_order)?;
+        let null = change.null_ahead(last_order).filter(|_| !self.passage.has_just_crossed())?;
         (self.null_order, self.step) = (null.order, self.step.min(null.max_step));
         self.head = Head { at: self.head.at + null.offset?, direction: change.stages[0].direction };
         Some(End::Null)

@@ -114,7 +114,7 @@ fn memory_is_the_reason_only_if_more_of_it_would_help() {
 
 #[test]
 fn teams_take_short_steps_and_many_lines_each() {
-    for (charges, lines) in [(1 << 20, 150), (40_000_000, 200)] {
+    for (charges, lines) in [(1 << 20, 120), (40_000_000, 120)] {
         let made =
             plan(&device(true, 14, 4 * GIB), &Workload::new(charges, lines), Tuning::default())
                 .unwrap();

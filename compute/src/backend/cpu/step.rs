@@ -379,6 +379,9 @@ impl Stepper<'_> {
 
         let mut ended = 0;
         for lane in lanes_of(near.to_bitmask() & lanes) {
+            if self.bodies.as_ref().is_some_and(|it| it.passages[lane].has_just_crossed()) {
+                continue;
+            }
             let stage = |direction: &Vectors<S>, magnitude: &Floats<S>| Stage {
                 direction: direction.lane(lane).as_dvec3(),
                 magnitude: magnitude[lane].into(),
