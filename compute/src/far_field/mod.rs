@@ -11,9 +11,9 @@
 //! multipole expansion (P2M) stands for all charges.
 //!
 //! Every level costs the same for each charge, so the upper levels take *proxies* instead. The charges
-//! in each cell of one level form a *cluster*, and are interpolated to a grid of 64 proxies, as in the
-//! barycentric Lagrange treecode (Wang, Krasny and Tlupova, 2020). A cluster is near a cell or far from it
-//! as a whole. The cells of twice its side *open* it: they list its charges for the levels below.
+//! in each cell of one level form a *cluster*, and are interpolated to a grid of 64 proxies, as in a
+//! barycentric Lagrange treecode. A cluster is near a cell or far from it as a whole. The cells of twice
+//! its side *open* it: they list its charges for the levels below.
 //!
 //! In `2d` the same tree holds the logarithmic potential, in the cells that the plane passes through.
 //! It assumes charges within `SCENE_RADIUS` of the local origin.

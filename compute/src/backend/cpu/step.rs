@@ -6,7 +6,7 @@
 //! field, so `detect_events` keeps each step short of charges and surfaces.
 //!
 //! Round a charge, lines spread in proportion to the distance r from it, which would keep a step about
-//! as short as r. So where one charge dominates, r is an integrating factor (Lawson, 1967): the method
+//! as short as r. So where one charge dominates, r is an integrating factor: the method
 //! follows u = (x − charge)/r, whose *rate* (direction − u)/r is zero on a radial line. Here r counts on
 //! with the arc length, in units of its first value. Elsewhere the factor is 1, and a rate is a direction.
 
