@@ -211,3 +211,13 @@ fn a_rod_under_a_ball_has_its_peak_on_a_tip_and_not_at_a_smooth_joint() {
     assert!(peak.at.distance(DVec3::Y * 1.5) < 0.01, "{peak:?}");
     assert!(peak.field.unwrap().error < 0.01 * peak.field.unwrap().value, "{peak:?}");
 }
+
+#[test]
+fn a_thin_capacitor_beside_a_charge_and_a_box_has_its_uniform_field() {
+    let half = DVec3::new(-5.782_796e-5, 5.820_827e-3, -4.185_194e-3);
+    let turned = |at: DVec3| rotated(plate(2.0, at.into()), [-140.67409, 22.90717, -161.74422]);
+    let block = solid(Geometry::Box { size: DVec3::splat(0.5) }, [0.678, 3.880, -0.694]);
+    let scene = space().metal(turned(half), 5.0).metal(turned(-half), -5.0).metal(block, 1.0);
+    let field = scene.charge(1.0, [-0.628, 1.241, -1.437]).solved();
+    assert_field(&field, DVec3::ZERO, half * (-5.0 / half.length_squared()), 5e-4);
+}
