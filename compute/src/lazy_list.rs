@@ -8,7 +8,6 @@ type Chunk<T> = LazyLock<Box<[T]>, Box<dyn FnOnce() -> Box<[T]> + Send>>;
 
 pub(crate) struct LazyList<T> {
     chunks: Vec<Chunk<T>>,
-    len: usize,
 }
 
 impl<T: Copy + 'static> LazyList<T> {
@@ -19,11 +18,7 @@ impl<T: Copy + 'static> LazyList<T> {
             let item = Arc::clone(&item);
             LazyLock::new(Box::new(move || (first..len.min(first + CHUNK)).map(&*item).collect()))
         };
-        Self { chunks: (0..len).step_by(CHUNK).map(chunk).collect(), len }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
+        Self { chunks: (0..len).step_by(CHUNK).map(chunk).collect() }
     }
 
     #[inline]
@@ -42,13 +37,14 @@ mod tests {
     fn a_chunk_is_made_once_and_only_when_it_is_read() {
         let made = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&made);
-        let list = LazyList::new(2 * CHUNK + 5, move |index| {
+        let len = 2 * CHUNK + 5;
+        let list = LazyList::new(len, move |index| {
             counter.fetch_add(1, Ordering::Relaxed);
             3 * index
         });
         assert_eq!(list.get(2 * CHUNK + 4), 6 * CHUNK + 12);
         assert_eq!(made.load(Ordering::Relaxed), 5);
-        assert!((0..list.len()).all(|index| list.get(index) == 3 * index));
-        assert_eq!((made.load(Ordering::Relaxed), Arc::strong_count(&made)), (list.len(), 1));
+        assert!((0..len).all(|index| list.get(index) == 3 * index));
+        assert_eq!((made.load(Ordering::Relaxed), Arc::strong_count(&made)), (len, 1));
     }
 }

@@ -163,20 +163,27 @@ pub enum Heading {
 #[derive(Clone)]
 pub(crate) enum SeedList {
     Given(Arc<[DVec3]>, Heading),
-    /// Each is made when it is first traced, so that the first lines don't wait for the last.
-    Made(Arc<LazyList<Seed>>),
+    /// So many, of which each is made when it is read.
+    Made(usize, Arc<dyn Fn(usize) -> Seed + Send + Sync>),
     Weighted(Arc<[(Seed, f32)]>),
 }
 
 impl SeedList {
+    /// For seeds that take less time to make again than to store.
     pub fn from_fn(len: usize, seed: impl Fn(usize) -> Seed + Send + Sync + 'static) -> Self {
-        Self::Made(Arc::new(LazyList::new(len, seed)))
+        Self::Made(len, Arc::new(seed))
+    }
+
+    /// Each is made when it is first traced, so that the first lines don't wait for the last.
+    pub fn cached(len: usize, seed: impl Fn(usize) -> Seed + Send + Sync + 'static) -> Self {
+        let seeds = LazyList::new(len, seed);
+        Self::from_fn(len, move |index| seeds.get(index))
     }
 
     pub fn len(&self) -> usize {
         match self {
             Self::Given(points, _) => points.len(),
-            Self::Made(seeds) => seeds.len(),
+            Self::Made(len, _) => *len,
             Self::Weighted(seeds) => seeds.len(),
         }
     }
@@ -185,7 +192,7 @@ impl SeedList {
     pub fn get(&self, index: usize) -> Seed {
         match self {
             Self::Given(points, heading) => Seed::given(points[index], *heading),
-            Self::Made(seeds) => seeds.get(index),
+            Self::Made(_, seed) => seed(index),
             Self::Weighted(seeds) => seeds[index].0,
         }
     }

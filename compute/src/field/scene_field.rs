@@ -11,7 +11,7 @@ use crate::laws::{PlacedShape, direct_sum_f64, point_law};
 use crate::local_charges::{LocalCharges, MAX_MERGED};
 use crate::sample::Sample;
 use crate::scene::neighbours::NeighbourIndex;
-use crate::scene::{Charge, Extent, Frame, Model, Scene, SceneError, SourceId};
+use crate::scene::{Extent, Frame, Model, Scene, SceneError, SourceId};
 use crate::solvent::{GridField, SolvationError};
 
 /// Why a scene has no field.
@@ -100,13 +100,9 @@ impl Field {
     /// kernels. The others keep their numbers, with no charge. `None` if there is nothing to merge.
     pub(super) fn with_merged_charges(&self) -> Option<Self> {
         let all = Some(&self.scene.charges).filter(|all| all.len() <= MAX_MERGED)?;
-        let sites = NeighbourIndex::new(&self.scene, self.extent).sites;
+        let NeighbourIndex { sites, charges, .. } = NeighbourIndex::new(&self.scene, self.extent);
         (sites.len() < all.len()).then(|| {
-            let mut charges: Vec<_> = all.iter().map(|&it| Charge { q: 0.0, ..it }).collect();
-            for site in sites {
-                charges[site.index as usize] = Charge { at: site.at, q: site.q };
-            }
-            let scene = Arc::new(Scene { charges: charges.into(), ..Scene::clone(&self.scene) });
+            let scene = Arc::new(Scene { charges, ..Scene::clone(&self.scene) });
             let screened =
                 self.screened.as_ref().and_then(|it| it.with_merged_charges()).map(Arc::new);
             Self {

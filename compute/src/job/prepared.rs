@@ -70,8 +70,7 @@ impl Job {
         let seeds = match &request.seeds {
             Seeds::Automatic(seeding) => {
                 seeding.validate(field.scene())?;
-                let (seeds, field) = (seed::sequence(&field, seeding), Arc::clone(&field));
-                SeedList::from_fn(seeds.len(), move |index| seeds.get(&field, index))
+                seed::sequence(&field, seeding).into_list(Arc::clone(&field))
             }
             Seeds::Given { points, heading } => SeedList::Given(Arc::clone(points), *heading),
             Seeds::BothWays(points) => {

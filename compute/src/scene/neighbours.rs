@@ -2,7 +2,10 @@
 //!
 //! Charges that coincide are merged into one site.
 
-use glam::{DVec3, UVec3};
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{BVec3, DVec3, UVec3};
 use rayon::prelude::*;
 
 use super::frame::Extent;
@@ -39,6 +42,8 @@ pub(crate) struct NeighbourIndex {
     model: Model,
     /// In Z order, without those that cancel.
     pub sites: Vec<Site>,
+    /// The scene's charges, with all of each site's charge on the largest of them.
+    pub charges: Arc<Vec<Charge>>,
     /// Each site's Morton code, and its scene index again.
     order: Vec<(u64, u32)>,
     grid: Grid,
@@ -47,12 +52,12 @@ pub(crate) struct NeighbourIndex {
 #[derive(Clone, Copy)]
 struct Grid {
     corner: DVec3,
-    cell: f64,
+    cells_per_length: f64,
 }
 
 impl Grid {
     fn cell_of(self, at: DVec3) -> UVec3 {
-        ((at - self.corner) / self.cell).min(DVec3::splat(CELLS - 1.0)).as_uvec3()
+        ((at - self.corner) * self.cells_per_length).min(DVec3::splat(CELLS - 1.0)).as_uvec3()
     }
 }
 
@@ -60,7 +65,7 @@ impl NeighbourIndex {
     pub fn new(scene: &Scene, extent: Extent) -> Self {
         // Half a cell off, so that round coordinates lie in the middle of cells.
         let cell = 2.0 * extent.radius() / CELLS;
-        let grid = Grid { corner: extent.min - cell / 2.0, cell };
+        let grid = Grid { corner: extent.min - cell / 2.0, cells_per_length: cell.recip() };
         let code = |index: usize| morton_code(grid.cell_of(scene.place(scene.charges[index].at)));
         let order = morton_order(scene.charges.len(), code);
         let site = |&(_, index): &(u64, u32)| {
@@ -68,7 +73,8 @@ impl NeighbourIndex {
             Site { at: scene.place(at), q, index }
         };
         let sites = order.par_iter().with_min_len(GRAIN).map(site).collect();
-        let mut neighbours = Self { model: scene.model, sites, order, grid };
+        let charges = Arc::clone(&scene.charges);
+        let mut neighbours = Self { model: scene.model, sites, charges, order, grid };
         let coincide =
             neighbours.order.par_windows(2).with_min_len(GRAIN).any(|two| two[0].0 == two[1].0);
         if coincide || neighbours.sites.par_iter().with_min_len(GRAIN).any(|site| site.q == 0.0) {
@@ -82,7 +88,14 @@ impl NeighbourIndex {
         let (mut start, mut kept) = (0, 0);
         while let Some(&(key, _)) = self.order.get(start) {
             let count = self.order[start..].iter().take_while(|entry| entry.0 == key).count();
-            if let Some(site) = merged(&mut self.sites[start..start + count]) {
+            let group = &mut self.sites[start..start + count];
+            let site = merged(group);
+            if count > 1 {
+                let charges = Arc::make_mut(&mut self.charges);
+                group.iter().for_each(|member| charges[member.index as usize].q = 0.0);
+                site.inspect(|site| charges[site.index as usize].q = site.q);
+            }
+            if let Some(site) = site {
                 (self.sites[kept], self.order[kept]) = (site, (key, site.index));
                 kept += 1;
             }
@@ -108,28 +121,41 @@ impl NeighbourIndex {
             }
             nearest_squared
         };
-        let seen = &self.sites[slot.saturating_sub(window)..count.min(slot + window + 1)];
-        let estimate = seen.iter().map(&mut visit).last().unwrap_or(f64::INFINITY).sqrt();
+        let seen = slot.saturating_sub(window)..count.min(slot + window + 1);
+        let estimate = self.sites[seen.clone()].iter().fold(f64::INFINITY, |_, other| visit(other));
         if count > MAX_ALL_PAIRS {
-            self.across_seams(site.at, estimate / 20.0).for_each(|other| _ = visit(other));
+            self.across_seams(site.at, estimate.sqrt() / 20.0, seen, |other| _ = visit(other));
         }
         NeighbourDistances { dominant: dominant_squared.sqrt(), nearest: nearest_squared.sqrt() }
     }
 
-    /// The sites that may be within `radius` of a point though far from it along the curve.
-    fn across_seams(&self, at: DVec3, radius: f64) -> impl Iterator<Item = &Site> {
-        let level =
-            ((8.0 * radius / self.grid.cell) as u32 + 1).next_power_of_two().ilog2().min(21);
+    /// Visits the sites that may be within `radius` of a point, though far along the curve from those
+    /// that have been `seen`.
+    fn across_seams(
+        &self,
+        at: DVec3,
+        radius: f64,
+        seen: Range<usize>,
+        mut visit: impl FnMut(&Site),
+    ) {
+        let cells = (8.0 * radius * self.grid.cells_per_length) as u32;
+        let level = (u32::BITS - cells.leading_zeros()).min(21);
         let [low, own, high] = [-radius, 0.0, radius].map(|by| self.grid.cell_of(at + by) >> level);
-        let cells = (low.x..=high.x).flat_map(move |x| {
-            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| UVec3::new(x, y, z)))
-        });
-        cells.filter(move |&cell| cell != own).flat_map(move |cell| {
-            let first = morton_code(cell << level);
-            let start = self.order.partition_point(|entry| entry.0 < first);
-            let is_inside = |entry: &&(u64, u32)| (entry.0 - first) >> (3 * level) == 0;
-            &self.sites[start..start + self.order[start..].iter().take_while(is_inside).count()]
-        })
+        let seen = self.order[seen.start].0..self.order[seen.end - 1].0;
+        // The cells are wider than the ball, so it reaches into at most two along each axis.
+        let crossed = low.cmpne(high).bitmask();
+        let corners =
+            std::iter::successors(Some(crossed), |axes| Some(axes.wrapping_sub(1) & crossed));
+        for axes in corners.take((1 << crossed.count_ones()) - 1) {
+            let is_other = BVec3::from([1, 2, 4].map(|axis| axes & axis != 0));
+            let first = morton_code(UVec3::select(is_other, low + high - own, own) << level);
+            let end = first + (1 << (3 * level));
+            if first < seen.start || end > seen.end {
+                let start = self.order.partition_point(|entry| entry.0 < first);
+                let inside = self.order[start..].iter().take_while(|entry| entry.0 < end);
+                inside.zip(&self.sites[start..]).for_each(|(_, site)| visit(site));
+            }
+        }
     }
 }
 
@@ -139,4 +165,26 @@ fn merged(group: &mut [Site]) -> Option<Site> {
     let q: f64 = group.iter().map(|site| site.q).sum();
     let gross: f64 = group.iter().map(|site| site.q.abs()).sum();
     (q.abs() > 1e-12 * gross).then(|| Site { q, ..group[0] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_neighbour_is_missed_within_a_twentieth_of_the_estimate() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut point = || DVec3::new(random.f64(), random.f64(), random.f64());
+        let pair = |k: i32| {
+            let at = point();
+            [at, at + (point() - 0.5) * 0.3 * 0.5f64.powi(k % 12)].map(|at| Charge { at, q: 1.0 })
+        };
+        let scene = Scene::new(Model::ThreeD, (0..1000).flat_map(pair).collect());
+        let index = NeighbourIndex::new(&scene, scene.extent());
+        for (slot, site) in index.sites.iter().enumerate() {
+            let others = index.sites.iter().filter(|other| other.index != site.index);
+            let nearest = others.map(|other| other.at.distance(site.at)).fold(f64::MAX, f64::min);
+            assert!((1.0 - 1e-12..20.0).contains(&(index.distances(slot).nearest / nearest)));
+        }
+    }
 }

@@ -112,19 +112,28 @@ pub(super) fn keeps_total(rounded: f64, total: f64) -> bool {
 /// Plain rounding gives equal charges equal counts, so it is used while it keeps the total.
 /// Otherwise the running total is rounded (systematic sampling), which never drifts, and picks by
 /// flux among sources whose quota is less than one line.
-pub(super) fn apportion(quotas: impl ExactSizeIterator<Item = f64> + Clone) -> Vec<usize> {
-    if quotas.len() <= MAX_ALL_PAIRS {
-        let total: f64 = quotas.clone().sum();
-        let rounded: f64 = quotas.clone().map(f64::round).sum();
-        if keeps_total(rounded, total) {
-            return quotas.map(|quota| quota.round() as usize).collect();
+pub(super) fn apportion(len: usize, quota: impl Fn(usize) -> f64 + Sync) -> Vec<u32> {
+    let quotas = |chunk: usize| (chunk * GRAIN..len.min((chunk + 1) * GRAIN)).map(&quota);
+    let total = |chunk| {
+        quotas(chunk).fold((0.0, 0), |(sum, count), it| (sum + it, count + usize::from(it > 0.0)))
+    };
+    // Chunks are added in order, so that no count depends on the number of threads.
+    let totals: Vec<(f64, usize)> = (0..len.div_ceil(GRAIN)).into_par_iter().map(total).collect();
+    if totals.iter().map(|it| it.1).sum::<usize>() <= MAX_ALL_PAIRS {
+        let rounded: Vec<u32> = (0..len).map(|k| quota(k).round() as u32).collect();
+        if keeps_total(rounded.iter().sum::<u32>().into(), totals.iter().map(|it| it.0).sum()) {
+            return rounded;
         }
     }
-    let (mut running, mut given) = (0.5, 0);
-    let count = |quota: f64| {
-        running += quota;
-        let before = std::mem::replace(&mut given, running as usize);
-        given - before
-    };
-    quotas.map(count).collect()
+    let before = totals.iter().scan(0.5, |sum, it| Some(std::mem::replace(sum, *sum + it.0)));
+    let (before, mut counts) = (Vec::from_iter(before), vec![0; len]);
+    counts.par_chunks_mut(GRAIN).zip(before).enumerate().for_each(|(chunk, (counts, before))| {
+        let (mut sum, mut given) = (0.0, before as u32);
+        for (count, quota) in counts.iter_mut().zip(quotas(chunk)) {
+            sum += quota;
+            *count = (before + sum) as u32 - given;
+            given += *count;
+        }
+    });
+    counts
 }

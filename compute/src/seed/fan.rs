@@ -1,6 +1,8 @@
 //! The directions in which lines leave a point charge.
 
-use glam::{DVec3, Quat};
+use std::f64::consts::PI;
+
+use glam::{DVec2, DVec3, Quat};
 
 use super::order::hash;
 use crate::laws::on_circle;
@@ -11,17 +13,23 @@ use crate::scene::neighbours::Site;
 /// The golden angle, in turns.
 pub(super) const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
 
+/// It is small, since a scene may have millions.
 pub(super) struct Fan {
-    pub site: Site,
-    pub radius: f64,
-    pub pattern: Pattern,
+    centre: DVec3,
+    charge: u32,
+    radius: f64,
+    pattern: Pattern,
 }
 
 impl Fan {
+    pub fn new(site: &Site, radius: f64, pattern: Pattern) -> Self {
+        Self { centre: site.at, charge: site.index, radius, pattern }
+    }
+
     #[inline]
     pub fn seed(&self, k: usize, count: usize, heading: Heading, spread: u32) -> Seed {
-        let at = self.site.at + self.pattern.direction(k, count) * self.radius;
-        Seed { at, origin: End::Source(SourceId::Charge(self.site.index)), heading, spread }
+        let at = self.centre + self.pattern.direction(k, count) * self.radius;
+        Seed { at, origin: End::Source(SourceId::Charge(self.charge)), heading, spread }
     }
 }
 
@@ -36,11 +44,11 @@ pub(super) enum Pattern {
     Spirals,
     /// One such spiral, shifted at random, so that even a single line has no preferred direction.
     Scattered { shift: f32, twist: f32 },
-    /// Equal solid angles, in rings about the x axis of a turned frame. The first of the meridians
-    /// passes through its y axis.
-    Meridians { turn: Quat, meridians: u8 },
+    /// Equal solid angles, in rings about the x axis of a frame that a quaternion turns. The first of
+    /// the meridians passes through its y axis.
+    Meridians { turn: [f32; 4], meridians: u8 },
     /// 6, 24, 30 or 48 directions that keep the mirrors of a turned cube.
-    Cubic { turn: Quat },
+    Cubic { turn: [f32; 4] },
 }
 
 impl Pattern {
@@ -79,7 +87,7 @@ impl Pattern {
     /// The direction of line `k` of `count`.
     #[inline]
     pub fn direction(self, k: usize, count: usize) -> DVec3 {
-        let (index, lines) = (k as f64, count as f64);
+        let (index, lines) = (f64::from(k as u32), f64::from(count as u32));
         match self {
             Self::Angles { first } => on_circle(first + index / lines),
             Self::Flux { axis } => self.warp(axis + (index + 0.5) / lines),
@@ -96,9 +104,9 @@ impl Pattern {
             }
             Self::Meridians { turn, meridians } => {
                 let [fraction, turns] = in_rings(k, count, meridians.into());
-                turn.as_dquat() * on_sphere(fraction, turns)
+                Quat::from_array(turn).as_dquat() * on_sphere(fraction, turns)
             }
-            Self::Cubic { turn } => turn.as_dquat() * on_cube(k, count),
+            Self::Cubic { turn } => Quat::from_array(turn).as_dquat() * on_cube(k, count),
         }
     }
 }
@@ -129,9 +137,36 @@ fn on_cube(k: usize, count: usize) -> DVec3 {
 #[inline]
 fn on_sphere(fraction: f64, turns: f64) -> DVec3 {
     let x = 1.0 - 2.0 * fraction;
-    // f32 is twice as quick, and as exact as the tracer's own coordinates.
-    let within_turn = turns - turns as i64 as f64;
-    let (sin, cos) = (std::f32::consts::TAU * within_turn as f32).sin_cos();
-    let radius = (1.0 - x * x).sqrt();
-    DVec3::new(x, radius * f64::from(cos), radius * f64::from(sin))
+    let [sin, cos] = sin_cos(turns).map(|it| it * (1.0 - x * x).sqrt());
+    DVec3::new(x, cos, sin)
+}
+
+/// As exact as the tracer's own coordinates. Unlike the library's it has no branch, which the
+/// scattered order of seeds would mispredict.
+#[inline]
+fn sin_cos(turns: f64) -> [f64; 2] {
+    // Adding this rounds to a whole number.
+    const SHIFT: f64 = (3u64 << 51) as f64;
+    let half_angle = PI * (turns - (turns + SHIFT - SHIFT));
+    // Taylor's series for sin x / x and for cos x.
+    let mut sums = DVec2::ONE;
+    for n in [12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
+        let ratios = DVec2::new(n * (n + 1.0), n * (n - 1.0)).recip();
+        sums = 1.0 - sums * (ratios * (half_angle * half_angle));
+    }
+    let (sin, cos) = (sums.x * half_angle, sums.y);
+    [2.0 * sin * cos, (cos - sin) * (cos + sin)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sines_and_cosines_are_right_after_any_number_of_turns() {
+        for turns in (-500..500).map(|k| f64::from(k * k * k) * GOLDEN_TURN) {
+            let [sin, cos] = sin_cos(turns);
+            assert!(DVec3::new(cos, sin, 0.0).distance(on_circle(turns.fract())) < 3e-8, "{turns}");
+        }
+    }
 }

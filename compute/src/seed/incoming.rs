@@ -172,7 +172,7 @@ fn on_charges(layout: &Layout, landings: Option<&[(End, DVec3)]>, heading: Headi
         let min_cosine = (WIDENING * width).min(std::f64::consts::PI).cos();
         let count = (site.q.abs() * layout.density).round() as usize;
         let pattern = layout.orientation.pattern(&site, count);
-        let fan = Fan { site, radius: sources.seed_radius(slot), pattern };
+        let fan = Fan::new(&site, sources.seed_radius()(slot), pattern);
         let in_bundle =
             |k: &usize| tries_all || pattern.direction(*k, count).dot(middle) >= min_cosine;
         let lines = (0..count).into_par_iter().with_min_len(GRAIN).filter(in_bundle);

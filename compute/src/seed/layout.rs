@@ -18,8 +18,8 @@ use super::symmetric::{self, Figure, Planner, Symmetry};
 use super::volumes;
 use crate::field::Field;
 use crate::lines::{End, LineField, Seed};
-use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex};
-use crate::scene::{Model, SourceId};
+use crate::scene::neighbours::{GRAIN, MAX_ALL_PAIRS, NeighbourIndex, Site};
+use crate::scene::{Charge, Model, SourceId};
 
 /// Where a field's lines start, and how many start on each source.
 pub(super) struct Layout<'a> {
@@ -62,30 +62,33 @@ impl<'a> Layout<'a> {
         } else {
             std::mem::take(&mut sources.surfaces)
         };
-        let slots = sources.emitting_sites();
-        let sites = &sources.neighbours.sites;
-        let size = |&slot: &u32| sites[slot as usize].q.abs();
-        let mut charges: Vec<f64> = slots.par_iter().with_min_len(GRAIN).map(size).collect();
-        charges.extend(surfaces.iter().map(|surface| surface.emitted(sign)));
-        let counts = apportion(charges.iter().map(|charge| charge * density));
-        let (on_sites, on_surfaces) = counts.split_at(slots.len());
+        let charges = &sources.neighbours.charges[..];
+        let of_surfaces: Vec<f64> = surfaces.iter().map(|surface| surface.emitted(sign)).collect();
+        let emitted = |k: usize| match charges.get(k) {
+            Some(charge) => (sign * charge.q).max(0.0),
+            None => of_surfaces[k - charges.len()],
+        };
+        // In the scene's order, which no drag changes.
+        let counts = apportion(charges.len() + surfaces.len(), |k| emitted(k) * density);
+        let (on_charges, on_surfaces) = counts.split_at(charges.len());
 
-        let emitting = (&slots, on_sites).into_par_iter().with_min_len(GRAIN);
-        let emitting = emitting.filter(|(_, count)| **count > 0);
-        let emitting: Vec<_> = emitting.map(|(&slot, &count)| (slot, count as u32)).collect();
-        let emitting = emitting.par_iter().with_min_len(GRAIN);
-        let emitting = emitting.map(|&(slot, count)| (slot as usize, count as usize));
-        let radii = sources.seed_radii(emitting.clone().map(|fan| fan.0));
-        let fan = |(slot, count): (usize, usize)| {
-            let site = sites[slot];
+        let radii = sources.seed_radii(on_charges);
+        let fan = |index: u32| {
+            let (Charge { at, q }, count) =
+                (charges[index as usize], counts[index as usize] as usize);
+            let site = Site { at: field.scene().place(at), q, index };
             let aligned = flux_function.as_ref().map(|function| function.pattern(&site, count));
             let aligned = aligned.or_else(|| structure?.pattern(&site, count));
             let pattern = aligned.unwrap_or_else(|| orientation.pattern(&site, count));
-            (Emitter::Fan(Fan { site, radius: radii[slot], pattern }), count)
+            (Emitter::Fan(Fan::new(&site, radii[index as usize], pattern)), count)
         };
-        let mut emitters: Vec<_> = emitting.map(fan).collect();
+        let emitting = (0..charges.len() as u32).into_par_iter().with_min_len(GRAIN);
+        let emitting: Vec<u32> = emitting.filter(|&index| counts[index as usize] > 0).collect();
+        let mut emitters: Vec<_> = emitting.into_par_iter().with_min_len(GRAIN).map(fan).collect();
         emitters.extend(spread(&sources, surfaces, on_surfaces, structure));
-        if let Some(seeds) = window.map(|window| window.seeds(sources.heading())) {
+        if let Some(seeds) =
+            window.map(|it| it.seeds(sources.heading())).filter(|it| !it.is_empty())
+        {
             let count = seeds.len();
             emitters.push((Emitter::Listed(seeds), count));
         }
@@ -119,17 +122,17 @@ impl<'a> Layout<'a> {
             surfaces.extend(own.filter_map(|it| it.cells(field, &sources.volumes, model)));
             let charges: Vec<f64> = surfaces.iter().map(|s| s.emitted(sources.sign)).collect();
             let density = count as f64 / charges.iter().sum::<f64>();
-            let counts = apportion(charges.iter().map(|charge| charge * density));
+            let counts = apportion(charges.len(), |k| charges[k] * density);
             spread(&sources, surfaces, &counts, None)
         } else {
             let at = scene.source(source).map(|charge| charge.at);
             let slot = sources.neighbours.sites.iter().position(|site| Some(site.at) == at);
-            let fan = slot.map(|slot| {
+            let fan = slot.filter(|_| count > 0).map(|slot| {
                 let site = sources.neighbours.sites[slot];
                 sources.sign = site.q.signum();
                 let in_plane = (model == Model::TwoD).then(|| orientation.pattern(&site, count));
                 let pattern = in_plane.unwrap_or(Pattern::Spirals);
-                (Emitter::Fan(Fan { site, radius: sources.seed_radius(slot), pattern }), count)
+                (Emitter::Fan(Fan::new(&site, sources.seed_radius()(slot), pattern)), count)
             });
             fan.into_iter().collect()
         };
@@ -170,11 +173,11 @@ fn symmetry_in_plane(sources: &Sources, density: f64) -> Option<Symmetry> {
 fn spread(
     sources: &Sources,
     surfaces: Vec<Surface>,
-    counts: &[usize],
+    counts: &[u32],
     structure: Option<&Structure>,
 ) -> Emitters {
     let (field, sign, heading) = (sources.field, sources.sign, sources.heading());
-    let emitter = move |(surface, &count): (Surface, &usize)| {
+    let emitter = move |(surface, count): (Surface, usize)| {
         let is_solved =
             matches!(surface.origin, End::Source(SourceId::Conductor(_) | SourceId::Dielectric(_)));
         if is_solved && field.scene().model == Model::ThreeD {
@@ -188,5 +191,6 @@ fn spread(
         let columns = structure.and_then(|it| it.columns(&surface, count));
         (Emitter::Surface(Box::new(SurfaceSampler::new(surface, sign, count, columns))), count)
     };
-    surfaces.into_iter().zip(counts).map(emitter).collect()
+    let counts = counts.iter().map(|&count| count as usize);
+    surfaces.into_iter().zip(counts).map(emitter).filter(|(_, count)| *count > 0).collect()
 }

@@ -24,6 +24,7 @@ mod sources;
 mod space_charge;
 mod spacing;
 mod spatial;
+mod starts;
 mod surface;
 mod symmetric;
 mod volumes;

@@ -22,19 +22,19 @@ pub(super) struct StratifiedOrder {
 
 impl StratifiedOrder {
     pub fn new(count: usize) -> Self {
-        let run = |rank| {
-            let run = halve(count, rank, TABULATED);
+        let with_shift = |run: Range<usize>| {
             let shift = hash(run.start as u64) as usize % run.len();
             (run, shift)
         };
+        let runs = parts(count, count.min(1 << TABULATED)).into_iter().map(with_shift).collect();
         let short = count >> TABULATED;
-        let round =
-            |round| [short, short + 1].map(|length| halve(length, round, usize::BITS).start);
-        let runs = (0..count.min(1 << TABULATED)).map(run).collect();
-        Self { runs, short, rounds: (0..=short).map(round).collect() }
+        let [in_short, in_long] = [short, short + 1].map(|length| parts(length, short + 1));
+        let rounds =
+            in_short.into_iter().zip(in_long).map(|(short, long)| [short.start, long.start]);
+        Self { runs, short, rounds: rounds.collect() }
     }
 
-    /// The item that comes at `place`.
+    /// The item that comes at `rank`.
     #[inline]
     pub fn item(&self, rank: usize) -> usize {
         let (run, shift) = &self.runs[rank % (1 << TABULATED)];
@@ -43,22 +43,26 @@ impl StratifiedOrder {
     }
 }
 
-/// The part of `0..count` that the lowest `times` bits of `place` lead to.
-fn halve(count: usize, rank: usize, times: u32) -> Range<usize> {
-    let (mut start, mut length) = (0, count);
-    for bit in 0..times {
-        if length <= 1 {
-            break;
-        }
-        // Even places take the larger half, as there are more of them.
-        let larger = rank >> bit & 1 == 0;
-        let half = if larger { length.div_ceil(2) } else { length / 2 };
-        if larger == (hash((start as u64) << 32 | length as u64) & 1 == 1) {
-            start += length - half;
-        }
-        length = half;
+/// Halves `0..count` until it has `wanted` parts or more, and gives so many in the order of drawing.
+fn parts(count: usize, wanted: usize) -> Vec<Range<usize>> {
+    let mut parts = Vec::from_iter(std::iter::once(0..count));
+    while parts.len() < wanted {
+        let (larger, smaller): (Vec<_>, Vec<_>) = parts.into_iter().map(halve).unzip();
+        // Even ranks take the larger half, as there are more of them.
+        parts = [larger, smaller].concat();
     }
-    start..start + length
+    parts.truncate(wanted);
+    parts
+}
+
+/// The larger half and the smaller. A single item stands for both.
+fn halve(part: Range<usize>) -> (Range<usize>, Range<usize>) {
+    let (Range { start, end }, half) = (part.clone(), part.len() / 2);
+    match hash((start as u64) << 32 | part.len() as u64) & 1 == 1 {
+        _ if half == 0 => (part.clone(), part),
+        true => (start + half..end, start..start + half),
+        false => (start..end - half, end - half..end),
+    }
 }
 
 /// A golden-ratio sequence, which spreads the ends of any run of lines evenly through space charge.

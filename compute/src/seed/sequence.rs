@@ -1,5 +1,7 @@
 //! A field's seeds in order, any of which can be made without the others.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -7,14 +9,17 @@ use super::bisection::BisectionSampler;
 use super::fan::Fan;
 use super::order::{self, StratifiedOrder};
 use super::sources::Sources;
+use super::starts::Starts;
 use super::surface::SurfaceSampler;
 use crate::field::Field;
-use crate::lines::{Heading, Seed};
+use crate::lines::{Heading, Seed, SeedList};
 use crate::scene::neighbours::GRAIN;
+use crate::simd::prefetch;
 
-/// The lookup table has one entry for this many seeds. A binary search among millions of emitters
-/// would miss the cache at each step.
-const LOOKUP_STRIDE: usize = 16;
+/// Up to this many fans stay in the CPU's cache, so that their seeds are quick to make.
+const MAX_QUICK_FANS: usize = 1 << 12;
+/// Among more, the emitter of the seed so many slots on is prefetched.
+const PREFETCH_DISTANCE: usize = 16;
 
 pub(super) enum Emitter {
     Fan(Fan),
@@ -24,16 +29,14 @@ pub(super) enum Emitter {
     Listed(Vec<Seed>),
 }
 
-/// Emitters with their counts of lines.
+/// Emitters with their counts of lines, none of which is zero.
 pub(super) type Emitters = Vec<(Emitter, usize)>;
 
 /// The seeds of some emitters, in stratified order.
 #[derive(Default)]
 pub(super) struct Emission {
     emitters: Emitters,
-    /// Each emitter's first item, and the emitter of every so many items.
-    starts: Vec<u32>,
-    lookup: Vec<u32>,
+    starts: Starts,
     order: StratifiedOrder,
     heading: Heading,
     passing: Option<f64>,
@@ -45,17 +48,11 @@ pub(super) struct Emission {
 impl Emission {
     pub fn new(sources: &Sources, emitters: Emitters) -> Self {
         let counts = emitters.par_iter().with_min_len(GRAIN).map(|(_, count)| *count as u32);
-        let mut starts: Vec<u32> = counts.chain([0]).collect();
-        let (mut total, mut lookup) = (0, Vec::new());
-        for (number, start) in starts.iter_mut().enumerate() {
-            total += std::mem::replace(start, total);
-            lookup.resize((total as usize).div_ceil(LOOKUP_STRIDE), number as u32);
-        }
+        let starts = Starts::new(counts.collect());
         Self {
             emitters,
+            order: StratifiedOrder::new(starts.total()),
             starts,
-            lookup,
-            order: StratifiedOrder::new(total as usize),
             heading: sources.heading(),
             passing: sources.passing(),
             spreads_by_item: !sources.by_exits.is_empty(),
@@ -63,17 +60,20 @@ impl Emission {
     }
 
     pub fn len(&self) -> usize {
-        self.starts.last().map_or(0, |&end| end as usize)
+        self.starts.total()
     }
 
     #[inline]
     pub fn get(&self, field: &Field, slot: usize) -> Seed {
         let (item, heading) = (self.order.item(slot), self.heading);
-        let mut number = self.lookup[item / LOOKUP_STRIDE] as usize;
-        while self.starts[number + 1] as usize <= item {
-            number += 1;
+        if self.emitters.len() > MAX_QUICK_FANS && slot + PREFETCH_DISTANCE < self.len() {
+            let later = self.starts.emitter(self.order.item(slot + PREFETCH_DISTANCE));
+            prefetch(&self.emitters[later]);
+            prefetch(&self.starts.items[later]);
         }
-        let ((emitter, count), k) = (&self.emitters[number], item - self.starts[number] as usize);
+        let number = self.starts.emitter(item);
+        let k = item - self.starts.items[number] as usize;
+        let (emitter, count) = &self.emitters[number];
         let spread = match self.passing {
             Some(passing) => order::spread_through(item as f64 + 0.5, passing),
             None => order::spread(if self.spreads_by_item { item } else { slot }),
@@ -101,18 +101,27 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    pub fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.first.len() + self.emission.len() + self.last.len()
     }
 
     /// `field` is the one that was seeded.
     #[inline]
-    pub fn get(&self, field: &Field, index: usize) -> Seed {
+    fn get(&self, field: &Field, index: usize) -> Seed {
         let Some(slot) = index.checked_sub(self.first.len()) else { return self.first[index] };
         match slot.checked_sub(self.emission.len()) {
             None => self.emission.get(field, slot),
             Some(later) => self.last[later],
         }
+    }
+
+    /// Seeds that are quick to make are not stored.
+    pub fn into_list(self, field: Arc<Field>) -> SeedList {
+        let (len, emitters) = (self.len(), &self.emission.emitters);
+        let is_quick = emitters.len() <= MAX_QUICK_FANS
+            && emitters.iter().all(|it| matches!(it.0, Emitter::Fan(_) | Emitter::Listed(_)));
+        let seed = move |index| self.get(&field, index);
+        if is_quick { SeedList::from_fn(len, seed) } else { SeedList::cached(len, seed) }
     }
 
     pub fn all(&self, field: &Field) -> Vec<Seed> {

@@ -1,6 +1,6 @@
 //! Everything that emits lines, and the flux that one line stands for.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
@@ -163,19 +163,6 @@ impl<'a> Sources<'a> {
             .then_some(if sites.len() > 16 { 6.0 } else { 24.0 })
     }
 
-    /// The neighbour-index slots of the sites that emit, in the scene's order, which no drag
-    /// changes.
-    pub fn emitting_sites(&self) -> Vec<u32> {
-        let charges = self.field.scene().charges.par_iter().with_min_len(GRAIN);
-        let slots: Vec<AtomicU32> = charges.map(|_| u32::MAX.into()).collect();
-        let sites = self.neighbours.sites.par_iter().with_min_len(GRAIN).enumerate();
-        sites.filter(|(_, site)| self.sign * site.q > 0.0).for_each(|(slot, site)| {
-            slots[site.index as usize].store(slot as u32, Ordering::Relaxed);
-        });
-        let slots = slots.into_par_iter().with_min_len(GRAIN).map(AtomicU32::into_inner);
-        slots.filter(|&slot| slot != u32::MAX).collect()
-    }
-
     pub fn principal_axis(&self) -> PrincipalAxis {
         let sites = self.neighbours.sites.iter().map(|&Site { at, q, .. }| Charge { at, q });
         let patches = self.surfaces.iter().flat_map(Surface::patches);
@@ -183,35 +170,42 @@ impl<'a> Sources<'a> {
         PrincipalAxis::new(sites.chain(patches), self.field)
     }
 
-    /// The seed radius of each slot, of which only those `wanted` are computed. That is done in Z
-    /// order, where neighbours are already in the cache.
-    pub fn seed_radii(&self, wanted: impl ParallelIterator<Item = usize>) -> Vec<f64> {
-        let sites = self.neighbours.sites.par_iter().with_min_len(GRAIN);
-        let is_wanted: Vec<AtomicBool> = sites.map(|_| false.into()).collect();
-        wanted.for_each(|slot| is_wanted[slot].store(true, Ordering::Relaxed));
-        let radius = |(slot, is_wanted): (_, AtomicBool)| {
-            if is_wanted.into_inner() { self.seed_radius(slot) } else { 0.0 }
-        };
-        is_wanted.into_par_iter().with_min_len(GRAIN).enumerate().map(radius).collect()
+    /// The seed radius of each charge whose count of lines is not zero. They are found in Z order,
+    /// where neighbours are already in the cache.
+    pub fn seed_radii(&self, counts: &[u32]) -> Vec<f64> {
+        let radii: Vec<AtomicU64> =
+            counts.par_iter().with_min_len(GRAIN).map(|_| 0.into()).collect();
+        let radius = self.seed_radius();
+        self.neighbours.sites.par_chunks(GRAIN).enumerate().for_each(|(chunk, sites)| {
+            // Read on their own, so that the cache misses overlap.
+            let counts = Vec::from_iter(sites.iter().map(|site| counts[site.index as usize]));
+            for (k, site) in sites.iter().enumerate().filter(|(k, _)| counts[*k] > 0) {
+                let bits = radius(chunk * GRAIN + k).to_bits();
+                radii[site.index as usize].store(bits, Ordering::Relaxed);
+            }
+        });
+        radii.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect()
     }
 
-    /// How far from a site its lines start: where its own field still dominates, so that equal
-    /// angles hold equal flux, but no closer than f32 allows.
-    pub fn seed_radius(&self, slot: usize) -> f64 {
-        let (field, scene, site) = (self.field, self.field.scene(), &self.neighbours.sites[slot]);
-        let NeighbourDistances { dominant, nearest } = self.neighbours.distances(slot);
-        let surface = field.nearest_surface(site.at);
-        let to_surface = surface.map_or(f64::INFINITY, |surface| surface.offset.length());
-        let to_balance = site.q.abs() * scene.unit_field() / scene.background_field.length();
+    /// How far from the site in each slot its lines start: where its own field still dominates, so that
+    /// equal angles hold equal flux, but no closer than f32 allows.
+    pub fn seed_radius(&self) -> impl Fn(usize) -> f64 + Sync {
+        let (field, scene, sites) = (self.field, self.field.scene(), &self.neighbours.sites);
+        let balance = scene.unit_field() / scene.background_field.length();
+        let (min, max) = (field.frame().min_gap(), field.extent().radius());
         let is_two_d = scene.model == Model::TwoD;
-        let to_balance = if is_two_d { to_balance } else { to_balance.sqrt() };
         // A stray field bends lines in proportion to the radius in `2d`, and to its square in space.
         // Among a few charges people also zoom in, and must not see a gap.
-        let fraction =
-            if is_two_d || self.neighbours.sites.len() <= MAX_ALL_PAIRS { 1e-3 } else { 1e-2 };
-        let dominant = dominant.min(to_balance).min(to_surface).min(field.extent().radius());
-        let min = field.frame().min_gap();
-        (fraction * dominant).max(min.min(dominant.min(nearest) / 8.0)).max(min / 256.0)
+        let fraction = if is_two_d || sites.len() <= MAX_ALL_PAIRS { 1e-3 } else { 1e-2 };
+        move |slot| {
+            let NeighbourDistances { dominant, nearest } = self.neighbours.distances(slot);
+            let surface = field.is_extended().then(|| field.nearest_surface(sites[slot].at));
+            let to_surface = surface.flatten().map_or(f64::INFINITY, |it| it.offset.length());
+            let to_balance = sites[slot].q.abs() * balance;
+            let to_balance = if is_two_d { to_balance } else { to_balance.sqrt() };
+            let dominant = dominant.min(to_balance).min(to_surface).min(max);
+            (fraction * dominant).max(min.min(dominant.min(nearest) / 8.0)).max(min / 256.0)
+        }
     }
 }
 

@@ -118,7 +118,7 @@ impl<'a> Cloud<'a> {
         let sinks =
             (0..sites.len()).filter(|&k| sign * sites[k].q < 0.0 && solid.contains(sites[k].at));
         let round_sinks =
-            sinks.map(|k| offset_surface::round_site(&sites[k], sources.seed_radius(k)));
+            sinks.map(|k| offset_surface::round_site(&sites[k], sources.seed_radius()(k)));
         let is_cloud = |it: &Surface| self.all.iter().any(|volume| volume.origin == it.origin);
         let surfaces = sources.surfaces.iter().filter(|it| !is_cloud(it));
         let inner = round_sinks.chain(surfaces.flat_map(|it| it.rows.iter().cloned()));

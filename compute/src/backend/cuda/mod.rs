@@ -36,6 +36,8 @@ pub(crate) mod tracer;
 mod tree;
 #[cfg(not(feature = "cuda"))]
 mod unavailable;
+#[cfg(feature = "cuda")]
+mod upload;
 
 pub(crate) use model::{MODEL, with_upload_sizes};
 #[cfg(not(feature = "cuda"))]

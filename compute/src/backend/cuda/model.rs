@@ -23,6 +23,8 @@ const LOG_SLOTS_PER_KNOT: u64 = 2;
 const MAX_PASSES_IN_FLIGHT: u64 = 4;
 /// Among bodies a pass's slowest line takes many times as long as the rest, so more are needed.
 const MAX_PASSES_AMONG_BODIES: u64 = 8;
+/// Charges are uploaded in parts, since page-locking memory for all of them would take longer.
+const MAX_CHARGES_IN_TRANSIT: u64 = 1 << 18;
 /// The most of a solver's vector that is on its way to or from the device.
 pub(super) const SOLVER_STAGING_BYTES: usize = 8 << 20;
 
@@ -93,7 +95,6 @@ fn resident_buffers(workload: &Workload) -> Vec<Sizing> {
             Buffer::Boundaries.array::<Boundaries>(1),
         ]);
     }
-    all.push(Buffer::ChargeUpload.array::<Source>(padded).on_host());
     let bodies = Buffer::Bodies.array::<u8>(workload.body_bytes);
     let extended = [bodies, Buffer::Shapes.array::<u8>(workload.shape_bytes)];
     all.extend(extended.into_iter().filter(|sizing| sizing.bytes > 0));
@@ -111,7 +112,11 @@ fn pass_buffers(capacity: &PassCapacity, workload: &Workload) -> Vec<Sizing> {
     let seeds = |buffer: Buffer, lines| buffer.array::<LocalSeed>(lines).times(capacity.seed_depth);
     let is_pageable = capacity.transfer == Transfer::Pageable;
     let space = if is_pageable { MemorySpace::Host } else { MemorySpace::Pinned };
-    let on_host = [seeds(Buffer::SeedUpload, capacity.lines + progress_slots), capacity.staging()];
+    let on_host = [
+        Buffer::ChargeUpload.array::<Source>(padded_charges(workload).min(MAX_CHARGES_IN_TRANSIT)),
+        seeds(Buffer::SeedUpload, capacity.lines + progress_slots),
+        capacity.staging(),
+    ];
     let on_host = on_host.map(|sizing| Sizing { space, ..sizing });
     on_device.chain([seeds(Buffer::Seeds, capacity.lines)]).chain(on_host).collect()
 }

@@ -2,23 +2,21 @@
 
 use std::sync::{Arc, Weak};
 
-use kernels::trace::Source;
-
 use super::allocator::{Allocator, ptr_or_null};
 use super::cells::load_bodies;
 use super::driver::{CudaDevice, DeviceMemory, Stream};
 use super::tree::Tree;
+use super::upload::Uploader;
 use crate::cancel::Cancel;
 use crate::device::Result;
 use crate::job::Job;
-use crate::local_charges::LocalCharges;
-use crate::memory::buffer::Buffer;
-use crate::memory::staging::HostMemory;
+use crate::local_charges::{LocalCharges, PADDING};
+use crate::memory::buffer::{Buffer, padded_charges};
 
 /// What stays on the GPU for the whole job.
 pub(super) struct Resident {
     pub stream: Stream,
-    upload: HostMemory,
+    uploader: Uploader,
     pub sources: DeviceMemory,
     pub ids: DeviceMemory,
     pub shapes: Option<DeviceMemory>,
@@ -33,7 +31,7 @@ impl Resident {
         let has_tree = allocator.plan.sizing(Buffer::Children).is_some();
         Ok(Self {
             stream: allocator.gpu.stream()?,
-            upload: allocator.on_host(Buffer::ChargeUpload)?,
+            uploader: Uploader::allocate(allocator)?,
             sources: allocator.on_device(Buffer::Charges)?,
             ids: allocator.on_device(Buffer::ChargeIds)?,
             shapes: allocator.if_planned(Buffer::Shapes)?,
@@ -51,24 +49,22 @@ impl Resident {
             load_bodies(gpu, &self.stream, memory, job, cancel)?;
         }
         super::grid_field::upload(&self.stream, job, ptr_or_null(&self.bodies))?;
-        let sources: &mut [Source] = bytemuck::cast_slice_mut(&mut self.upload);
+        let (sources, ids) = (self.sources.ptr(), self.ids.ptr());
         if let Some(tree) = &self.tree {
             if !job.tree.are(&std::mem::take(&mut self.in_tree)) {
-                job.tree.charges.write(sources);
-                tree.build(&self.stream, job, sources, self.sources.ptr(), self.ids.ptr())?;
+                tree.build(&self.stream, job, &mut self.uploader, sources, ids)?;
             }
             self.in_tree = Arc::downgrade(&job.tree.charges);
             if job.tree.corrections.is_empty() {
                 return Ok(());
             }
             let first = job.tree.first_correction();
-            self.stream.upload(self.sources.ptr().offset(first), &job.tree.corrections)?;
-            return self.stream.upload(self.ids.ptr().offset(first), &job.tree.ids);
+            self.stream.upload(sources.offset(first), &job.tree.corrections)?;
+            return self.stream.upload(ids.offset(first), &job.tree.ids);
         }
-        job.charges.write(sources);
-        self.stream.upload(self.sources.ptr(), sources)?;
-        let ids = &mut self.upload[..self.ids.capacity::<u32>()];
-        job.charges.write_ids(ids);
-        self.stream.upload(self.ids.ptr(), ids)
+        let (charges, padded) = (&job.charges, padded_charges(&job.workload) as usize);
+        let source = |k| if k < charges.len() { charges.source(k) } else { PADDING };
+        self.uploader.upload(&self.stream, sources, padded, source)?;
+        self.uploader.upload(&self.stream, ids, charges.len(), |k| charges.id(k))
     }
 }

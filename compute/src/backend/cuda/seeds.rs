@@ -15,7 +15,7 @@ use crate::memory::buffer::Buffer;
 use crate::memory::staging::HostMemory;
 
 /// Seeds that one thread converts at a time.
-const CHUNK: usize = 1 << 12;
+const CHUNK: usize = 1 << 10;
 
 pub(super) struct SeedBuffer {
     /// The slot to which the pass's progress comes back, and then the seeds.

@@ -11,6 +11,7 @@ use kernels::trace::Source;
 use super::allocator::Allocator;
 use super::driver::{DeviceMemory, Kernel, LaunchConfig, Stream};
 use super::sort::Sorter;
+use super::upload::Uploader;
 use crate::device::Result;
 use crate::far_field::{self, Boundaries, Builder, Entries, Level, Tables};
 use crate::job::Job;
@@ -104,7 +105,7 @@ impl Tree {
         &self,
         stream: &Stream,
         job: &Job,
-        unsorted: &[Source],
+        uploader: &mut Uploader,
         sources: Ptr<Source>,
         ids: Ptr<u32>,
     ) -> Result {
@@ -112,7 +113,7 @@ impl Tree {
         // The unsorted charges borrow the near lists' buffer, which is not in use yet.
         let mut gather = GatherArgs { sources, ids, count: count as u64, ..Zeroable::zeroed() };
         gather.unsorted = self.near.ptr();
-        stream.upload(gather.unsorted, &unsorted[..count])?;
+        uploader.upload(stream, gather.unsorted, count, |k| job.tree.charges.source(k))?;
         if let Some(merged) = job.charges.merged_ids() {
             gather.unsorted_ids = gather.unsorted.offset(count).cast();
             stream.upload(gather.unsorted_ids, &merged)?;
@@ -152,7 +153,7 @@ impl CudaBuilder<'_> {
         let (tree, own) = (self.tree, level.number as usize % 2);
         let table = |offset| tree.tables.ptr::<u8>().offset(offset);
         let (sources, clusters, source_count) = match level.entries {
-            Entries::Charges => (self.charges.sources, Ptr::zeroed(), self.charges.source_count),
+            Entries::Charges => (self.charges.sources, Ptr::NULL, self.charges.source_count),
             _ => (self.charges.proxies, self.charges.clusters, self.proxy_count),
         };
         SplitArgs {

@@ -45,7 +45,7 @@ impl<'a> Fans<'a> {
     /// the neighbours. A lone charge has no axis.
     pub fn pattern(&self, site: &Site, count: usize, usual: usize, offset: f64) -> Option<Pattern> {
         if let Some(axes) = self.lattice.filter(|_| [6, 24, 30, 48].contains(&count)) {
-            return Some(Pattern::Cubic { turn: DQuat::from_mat3(&axes).as_quat() });
+            return Some(Pattern::Cubic { turn: DQuat::from_mat3(&axes).as_quat().into() });
         }
         let offsets =
             self.neighbours.iter().map(|at| *at - site.at).filter(|it| *it != DVec3::ZERO);
@@ -75,7 +75,7 @@ impl<'a> Fans<'a> {
             .map_or(0.0, |it| (it.to_angle() + offset * TAU) / meridians as f64 + TWIST);
         let side = DQuat::from_axis_angle(axis, angle) * side;
         let turn = DQuat::from_mat3(&DMat3::from_cols(axis, side, axis.cross(side))).as_quat();
-        Some(Pattern::Meridians { turn, meridians: meridians as u8 })
+        Some(Pattern::Meridians { turn: turn.into(), meridians: meridians as u8 })
     }
 
     /// Where the others' fields cancel, it points at the nearest of them.

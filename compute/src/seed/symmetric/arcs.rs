@@ -60,7 +60,7 @@ impl Arc {
         (symmetry.representative(origin) == origin).then(|| {
             let wedge = symmetry.wedge(origin);
             Self {
-                path: Path::Fan { site, radius: sources.seed_radius(slot) },
+                path: Path::Fan { site, radius: sources.seed_radius()(slot) },
                 origin,
                 wedge,
                 charge: site.q.abs() * wedge.span(),

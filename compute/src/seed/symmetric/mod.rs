@@ -103,9 +103,13 @@ pub(super) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(sources: &'a Sources, symmetry: &'a Symmetry, orientation: Orientation) -> Self {
-        let slots = sources.emitting_sites().into_iter();
+        let sites = &sources.neighbours.sites;
+        let mut slots: Vec<_> =
+            (0..sites.len()).filter(|&k| sources.sign * sites[k].q > 0.0).collect();
+        // The scene's order, which no drag changes.
+        slots.sort_unstable_by_key(|&slot| sites[slot].index);
         let mut arcs: Vec<Arc> =
-            slots.filter_map(|k| Arc::of_site(sources, symmetry, k as usize)).collect();
+            slots.into_iter().filter_map(|k| Arc::of_site(sources, symmetry, k as usize)).collect();
         let of_source = |outlines: &[Surface]| Arc::of_outlines(symmetry, outlines, sources.sign);
         arcs.extend(sources.surfaces.chunk_by(|a, b| a.origin == b.origin).flat_map(of_source));
         let is_aligned = sources.has_flux_function();
@@ -168,8 +172,10 @@ impl<'a> Planner<'a> {
         if sources.emitted * density >= 0.75 * charges as f64 {
             return None;
         }
-        let steps = apportion(self.arcs.iter().map(|arc| arc.charge * density));
-        let sets = self.arcs.iter().zip(&steps).map(|(arc, steps)| steps * arc.sets_per_step());
+        let quotas: Vec<f64> = self.arcs.iter().map(|arc| arc.charge * density).collect();
+        let steps = apportion(quotas.len(), |k| quotas[k]);
+        let sets =
+            self.arcs.iter().zip(&steps).map(|(arc, &steps)| steps as usize * arc.sets_per_step());
         (density == 0.0 || steps.iter().any(|steps| *steps > 0)).then(|| sets.collect())
     }
 
