@@ -55,6 +55,7 @@ def library() -> Iterator[Job]:
         yield Job("library", f"trace dipole --model {model} --lines {{many}}", 200, 20)
         yield Job("library", f"trace plate-capacitor --model {model} --lines 10000", 1300, 180)
         yield Job("library", f"trace 100000.npy --model {model} --lines 2000", 900, 20)
+        yield Job("library", f"trace 100000.npy --model {model} --lines 100000", 2500, 20)
 
 
 def commands() -> Iterator[Job]:
@@ -95,6 +96,12 @@ def commands() -> Iterator[Job]:
         "trace 1000.csv --lines 1000000 -o out.npz": 2000,
     }
     return (Job("command", command, goal) for command, goal in goals.items())
+
+
+def first_uses() -> Iterator[Job]:
+    """What the driver's compiling of the kernels adds to a first run on CUDA."""
+    for scene in ("dipole", "ring", "grounded-sphere"):
+        yield Job("first", f"trace {scene} --model 3d --lines 100000", 1000)
 
 
 def window() -> Iterator[Job]:
@@ -153,18 +160,23 @@ class Timer:
         self.binary, self.backend, self.folder = binary, backend, folder
         self.reports: dict[str, str] = {}
 
-    def run(self, command: str) -> str:
+    def run(self, command: str, **variables: str) -> str:
         for earlier in self.folder.glob("out.*"):
             earlier.unlink()
-        words = [str(self.binary), *command.split()]
-        done = subprocess.run(words, cwd=self.folder, check=True, capture_output=True, text=True)
-        return done.stdout
+        words, env = [str(self.binary), *command.split()], os.environ | variables
+        done = subprocess.run(words, cwd=self.folder, env=env, check=True, capture_output=True)
+        return done.stdout.decode()
 
     def milliseconds(self, job: Job, command: str) -> float:
         flags = f"--backend {self.backend} --json"
         if job.interface == "library":
             report = json.loads(self.run(f"{command} {flags} --repeat 2 -o out.npz"))
             return 1e3 * report["trace_seconds"][1]
+        if job.interface == "first":
+            command = f"{command} {flags} --repeat 1 -o out.npz"
+            runs = (self.run(command, CUDA_CACHE_DISABLE=is_off) for is_off in "001")
+            _, cached, compiled = (json.loads(report)["trace_seconds"][0] for report in runs)
+            return 1e3 * (compiled - cached)
         if job.interface == "window":
             if command not in self.reports:
                 self.reports[command] = self.run(f"{command} {flags}")
@@ -190,7 +202,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_inputs(Path(scratch), args.seed)
         timer = Timer(args.fluxline.resolve(), args.backend, Path(scratch))
-        for job in (*library(), *commands(), *window()):
+        for job in (*library(), *commands(), *window(), *(first_uses() if is_gpu else ())):
             command = job.command.format(many=10**6 if is_gpu else 10**5)
             name = f"{job.interface:8} {command}" + f": {job.row}" * (job.interface == "window")
             if args.word in name:

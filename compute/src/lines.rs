@@ -164,8 +164,27 @@ pub enum Heading {
 pub(crate) enum SeedList {
     Given(Arc<[DVec3]>, Heading),
     /// So many, of which each is made when it is read.
-    Made(usize, Arc<dyn Fn(usize) -> Seed + Send + Sync>),
+    Made(usize, Arc<dyn SeedMaker>),
     Weighted(Arc<[(Seed, f32)]>),
+}
+
+pub(crate) trait SeedMaker: Send + Sync {
+    fn seed(&self, index: usize) -> Seed;
+
+    /// The same but for its position, which takes most of the time to make.
+    fn origin(&self, index: usize) -> (End, Heading);
+}
+
+impl<F: Fn(usize) -> Seed + Send + Sync> SeedMaker for F {
+    fn seed(&self, index: usize) -> Seed {
+        self(index)
+    }
+
+    /// The compiler leaves out the position's arithmetic wherever that is inlined.
+    fn origin(&self, index: usize) -> (End, Heading) {
+        let Seed { origin, heading, .. } = self(index);
+        (origin, heading)
+    }
 }
 
 impl SeedList {
@@ -192,8 +211,17 @@ impl SeedList {
     pub fn get(&self, index: usize) -> Seed {
         match self {
             Self::Given(points, heading) => Seed::given(points[index], *heading),
-            Self::Made(_, seed) => seed(index),
+            Self::Made(_, maker) => maker.seed(index),
             Self::Weighted(seeds) => seeds[index].0,
+        }
+    }
+
+    #[inline]
+    fn origin(&self, index: usize) -> (End, Heading) {
+        match self {
+            Self::Given(_, heading) => (End::Seed, *heading),
+            Self::Made(_, maker) => maker.origin(index),
+            Self::Weighted(seeds) => (seeds[index].0.origin, seeds[index].0.heading),
         }
     }
 
@@ -320,6 +348,18 @@ impl Line<'_> {
     }
 }
 
+/// What a [`Line`] joins, and where it lies in its batch.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LineEnds {
+    /// What is at its first knot.
+    pub source: End,
+    /// What is at its last knot.
+    pub sink: End,
+    /// Its part of [`Batch::knots`].
+    pub knots: Range<usize>,
+}
+
 /// Memory that holds a batch.
 pub(crate) trait Storage: Send + Sync {
     fn knots(&self) -> &[Knot];
@@ -370,14 +410,26 @@ impl Batch {
     /// The line of a seed in [`Self::range`], unless its heading dropped it.
     #[inline]
     pub fn line(&self, index: usize) -> Option<Line<'_>> {
+        let (seed, weight) = (self.all_seeds.get(index), self.all_seeds.weight(index));
+        let LineEnds { source, sink, knots } =
+            self.ends_from(index, (seed.origin, seed.heading))?;
+        Some(Line { index, seed, source, sink, weight, knots: &self.storage.knots()[knots] })
+    }
+
+    /// The part of [`Self::line`] that is quickest to read, since it leaves out the seed.
+    #[inline]
+    pub fn ends(&self, index: usize) -> Option<LineEnds> {
+        self.ends_from(index, self.all_seeds.origin(index))
+    }
+
+    #[inline]
+    fn ends_from(&self, index: usize, (origin, heading): (End, Heading)) -> Option<LineEnds> {
         let (summary, earlier) = self.summaries()[..=index - self.range.start].split_last()?;
         let first = earlier.last().map_or(0, |summary| summary.cumulative_knots as usize);
-        let knots = &self.storage.knots()[first..summary.cumulative_knots as usize];
-        let (seed, far) = (self.all_seeds.get(index), self.numbering.decode(summary.end));
-        let (source, sink) =
-            if seed.heading.is_against() { (far, seed.origin) } else { (seed.origin, far) };
-        let weight = self.all_seeds.weight(index);
-        (!knots.is_empty()).then_some(Line { index, seed, source, sink, weight, knots })
+        let (knots, far) =
+            (first..summary.cumulative_knots as usize, self.numbering.decode(summary.end));
+        let (source, sink) = if heading.is_against() { (far, origin) } else { (origin, far) };
+        (!knots.is_empty()).then_some(LineEnds { source, sink, knots })
     }
 
     /// Whether any line may have a [`weight`](Line::weight) of less than 1.

@@ -44,6 +44,9 @@ pub struct Workload {
     pub lines: u64,
     /// Whether the field falls as 1/r.
     pub two_d: bool,
+    /// Whether the lines are for a plane figure, and so have more knots.
+    #[serde(skip)]
+    pub(crate) is_planar: bool,
     /// Whether this is a sketch: the job's first few lines, summed directly and in one pass.
     pub sketch: bool,
     /// Whether there are shapes or bodies.

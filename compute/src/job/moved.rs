@@ -26,8 +26,8 @@ impl Job {
         };
         let shifts: Vec<_> = moved.iter().map(shift).collect();
         let seeds = match self.seeds.clone() {
-            SeedList::Made(len, seed) => SeedList::cached(len, move |index| {
-                let seed = seed(index);
+            SeedList::Made(len, maker) => SeedList::cached(len, move |index| {
+                let seed = maker.seed(index);
                 let own = shifts.iter().find(|(origin, _)| *origin == seed.origin);
                 own.map_or(seed, |(_, by)| Seed { at: seed.at + *by, ..seed })
             }),

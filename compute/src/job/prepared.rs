@@ -88,6 +88,7 @@ impl Job {
         let workload = Workload {
             lines: range.len() as u64,
             two_d: charges.is_two_d(),
+            is_planar: field.scene().model != Model::ThreeD,
             extended: field.is_extended(),
             has_bodies: field.response().is_some(),
             solver_bytes: field.response().map_or(0, |response| response.planned_bytes)

@@ -28,8 +28,9 @@ pub const MAX_MULTIPLICITY: u32 = 64;
 /// A logged knot names its line in 21 bits.
 const MAX_SEGMENT_LINES: u64 = 1 << 20;
 const MAX_SEED_DEPTH: u64 = 16;
-/// The knots that a pass allows for each line. A small job gets more, so that it comes in one piece.
-const USUAL_KNOTS: u64 = 24;
+/// The knots that a pass allows for each line, in space and in a plane. A small job gets more, so that
+/// it comes in one piece.
+const USUAL_KNOTS: [u64; 2] = [24, 36];
 const MIN_KNOTS: u64 = 8;
 const MAX_KNOTS: u64 = 128;
 const SMALL_JOB_KNOTS: u64 = 1 << 16;
@@ -278,7 +279,8 @@ impl<'a> Draft<'a> {
             budget_bytes: tuning.budget.bytes(device),
             resident: (model.resident_buffers)(workload),
             multiplicity: 1,
-            knots_per_line: (SMALL_JOB_KNOTS / workload.lines.max(1)).clamp(USUAL_KNOTS, MAX_KNOTS),
+            knots_per_line: (SMALL_JOB_KNOTS / workload.lines.max(1))
+                .clamp(USUAL_KNOTS[usize::from(workload.is_planar)], MAX_KNOTS),
             staging_depth: tuning.staging_depth.clamp(1, MAX_STAGING_DEPTH).into(),
             transfer: (model.transfer)(device, tuning.transfer),
         };

@@ -26,7 +26,7 @@ impl Fan {
         Self { centre: site.at, charge: site.index, radius, pattern }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn seed(&self, k: usize, count: usize, heading: Heading, spread: u32) -> Seed {
         let at = self.centre + self.pattern.direction(k, count) * self.radius;
         Seed { at, origin: End::Source(SourceId::Charge(self.charge)), heading, spread }
@@ -85,7 +85,7 @@ impl Pattern {
     }
 
     /// The direction of line `k` of `count`.
-    #[inline]
+    #[inline(always)]
     pub fn direction(self, k: usize, count: usize) -> DVec3 {
         let (index, lines) = (f64::from(k as u32), f64::from(count as u32));
         match self {

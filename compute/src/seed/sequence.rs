@@ -63,7 +63,7 @@ impl Emission {
         self.starts.total()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, field: &Field, slot: usize) -> Seed {
         let (item, heading) = (self.order.item(slot), self.heading);
         if self.emitters.len() > MAX_QUICK_FANS && slot + PREFETCH_DISTANCE < self.len() {
@@ -106,7 +106,7 @@ impl Sequence {
     }
 
     /// `field` is the one that was seeded.
-    #[inline]
+    #[inline(always)]
     fn get(&self, field: &Field, index: usize) -> Seed {
         let Some(slot) = index.checked_sub(self.first.len()) else { return self.first[index] };
         match slot.checked_sub(self.emission.len()) {
@@ -120,8 +120,15 @@ impl Sequence {
         let (len, emitters) = (self.len(), &self.emission.emitters);
         let is_quick = emitters.len() <= MAX_QUICK_FANS
             && emitters.iter().all(|it| matches!(it.0, Emitter::Fan(_) | Emitter::Listed(_)));
-        let seed = move |index| self.get(&field, index);
-        if is_quick { SeedList::from_fn(len, seed) } else { SeedList::cached(len, seed) }
+        if is_quick {
+            SeedList::from_fn(
+                len,
+                #[inline(always)]
+                move |index| self.get(&field, index),
+            )
+        } else {
+            SeedList::cached(len, move |index| self.get(&field, index))
+        }
     }
 
     pub fn all(&self, field: &Field) -> Vec<Seed> {

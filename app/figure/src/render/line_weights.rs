@@ -5,7 +5,7 @@
 //! give the same density on average. Here each doubling of the count adds the same total weight:
 //! single lines show at every density, and a preview already looks like the finished picture.
 
-use compute::lines::{End, Line};
+use compute::lines::{End, LineEnds};
 use compute::workload::Workload;
 use shaders::layout::DENSITY_UNIT;
 
@@ -31,12 +31,12 @@ impl LineWeights {
         Self { lines, heavy_lines, last_weight: (MAX_WEIGHT / total).min(1.0) }
     }
 
-    pub fn weight(&self, line: &Line<'_>) -> f32 {
+    pub fn weight(&self, seed: usize, line: &LineEnds) -> f32 {
         // Seeds that were given may be in any order, so their ranks are shuffled.
         const GOLDEN: u32 = 0x9e37_79b9;
-        let shuffled = || f64::from((line.index as u32).wrapping_mul(GOLDEN)) / f64::from(u32::MAX);
-        let is_given = line.seed.origin == End::Seed;
-        self.at(if is_given { shuffled() * self.lines } else { line.index as f64 })
+        let shuffled = || f64::from((seed as u32).wrapping_mul(GOLDEN)) / f64::from(u32::MAX);
+        let is_given = [line.source, line.sink].contains(&End::Seed);
+        self.at(if is_given { shuffled() * self.lines } else { seed as f64 })
     }
 
     fn at(&self, rank: f64) -> f32 {

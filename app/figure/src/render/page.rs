@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compute::lines::{Batch, Knot, Line};
+use compute::lines::{Batch, Knot};
 use compute::scene::{Charge, Extent, Frame, Scene};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -39,18 +39,18 @@ impl<'a> Page<'a> {
     ) -> Vec<Self> {
         let knots = batch.knots();
         let colours = colours.filter(|colours| colours.len() == knots.len());
-        let record = |line: Line| {
+        let record = |seed: usize| {
+            let line = batch.ends(seed).filter(|_| wanted(seed))?;
             Some(LineRecord {
-                first_knot: knots.element_offset(line.knots.first()?)? as u32,
+                first_knot: line.knots.start as u32,
                 knots: line.knots.len() as u32,
                 source: batch.numbering.encode(line.source) as u32,
                 sink: batch.numbering.encode(line.sink) as u32,
-                weight: weights.weight(&line),
+                weight: weights.weight(seed, &line),
             })
         };
-        let records = batch.range().into_par_iter().with_min_len(LINES_PER_TASK).map(|seed| {
-            batch.line(seed).filter(|_| wanted(seed)).and_then(record).unwrap_or_default()
-        });
+        let seeds = batch.range().into_par_iter().with_min_len(LINES_PER_TASK);
+        let records = seeds.map(|seed| record(seed).unwrap_or_default());
         let (mut lines, mut pages) = (records.collect::<Vec<_>>(), Vec::new());
         lines.retain(|line| line.knots > 0);
         while let Some(start) = lines.first().map(|line| line.first_knot) {
