@@ -1,4 +1,4 @@
-//! Times seeding and each kind of analysis: `cargo run --release --example time_analysis`.
+//! Times seeding and each kind of analysis: `cargo bench -p fluxline-compute --bench analysis`.
 
 use std::hint::black_box;
 use std::time::Instant;

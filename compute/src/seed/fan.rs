@@ -134,7 +134,7 @@ fn on_cube(k: usize, count: usize) -> DVec3 {
 }
 
 /// The direction with `fraction` of the sphere's area on its +x side.
-#[inline]
+#[inline(always)]
 fn on_sphere(fraction: f64, turns: f64) -> DVec3 {
     let x = 1.0 - 2.0 * fraction;
     let [sin, cos] = sin_cos(turns).map(|it| it * (1.0 - x * x).sqrt());
@@ -143,7 +143,7 @@ fn on_sphere(fraction: f64, turns: f64) -> DVec3 {
 
 /// As exact as the tracer's own coordinates. Unlike the library's it has no branch, which the
 /// scattered order of seeds would mispredict.
-#[inline]
+#[inline(always)]
 fn sin_cos(turns: f64) -> [f64; 2] {
     // Adding this rounds to a whole number.
     const SHIFT: f64 = (3u64 << 51) as f64;
