@@ -109,7 +109,7 @@ impl<'a> Planner<'a> {
         // The scene's order, which no drag changes.
         slots.sort_unstable_by_key(|&slot| sites[slot].index);
         let mut arcs: Vec<Arc> =
-            slots.into_iter().filter_map(|k| Arc::of_site(sources, symmetry, k as usize)).collect();
+            slots.into_iter().filter_map(|k| Arc::of_site(sources, symmetry, k)).collect();
         let of_source = |outlines: &[Surface]| Arc::of_outlines(symmetry, outlines, sources.sign);
         arcs.extend(sources.surfaces.chunk_by(|a, b| a.origin == b.origin).flat_map(of_source));
         let is_aligned = sources.has_flux_function();
