@@ -57,7 +57,7 @@ impl<'a> Collocation<'a> {
         panel.conductor().is_none().then(|| (front - back) / (front + back))
     }
 
-    /// Writes a row's entries for one piece. `cache` is that piece's.
+    /// Writes a row's entries for one piece, and may overwrite seven more. `cache` is that piece's.
     pub fn write(&self, row: usize, piece: usize, cache: &mut NodeCache, out: &mut [f64]) {
         let (node, own) = &self.nodes[row];
         let contrast = self.contrast(self.pieces[*own].panel());
@@ -75,12 +75,8 @@ impl<'a> Collocation<'a> {
     pub fn write_all(&self, row: usize, pieces: Range<usize>, out: &mut [f64]) {
         let first = self.firsts[pieces.start];
         for piece in pieces {
-            self.write(
-                row,
-                piece,
-                &mut NodeCache::default(),
-                &mut out[self.firsts[piece] - first..self.firsts[piece + 1] - first],
-            );
+            let rest = &mut out[self.firsts[piece] - first..];
+            self.write(row, piece, &mut NodeCache::default(), rest);
         }
     }
 

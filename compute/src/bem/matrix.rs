@@ -193,13 +193,13 @@ impl Strip {
             let rows = first..rows.end.min(first + band);
             let mut entries: Vec<_> =
                 rows.clone().map(|_| Entries::with_capacity(width, collocation.digits)).collect();
-            let mut own = Vec::new();
+            let mut own = [0.0; 64];
             for piece in near.iter().cloned().flatten() {
-                let mut cache = NodeCache::default();
-                own.resize(collocation.pieces[piece].unknowns(), 0.0);
+                let (mut cache, count) =
+                    (NodeCache::default(), collocation.pieces[piece].unknowns());
                 for (row, entries) in rows.clone().zip(&mut entries) {
                     collocation.write(row, piece, &mut cache, &mut own);
-                    entries.extend(&own);
+                    entries.extend(&own[..count]);
                 }
             }
             entries
