@@ -74,13 +74,26 @@ fn normalise(vector: &mut [f64]) -> f64 {
     norm
 }
 
-/// Stops at a relative residual of `tolerance`, or gives the best that it reached.
-pub(super) fn solve<E>(apply: Apply<E>, given: &[Vec<f64>], tolerance: f64) -> Result<Solved, E> {
+/// Stops at a relative residual of `tolerance`, or gives the best that it reached. It starts from any
+/// guess that is better than zero.
+pub(super) fn solve<E>(
+    apply: Apply<E>,
+    given: &[Vec<f64>],
+    guesses: Option<Vec<Vec<f64>>>,
+    tolerance: f64,
+) -> Result<Solved, E> {
     let norms: Vec<f64> =
         given.iter().map(|it| dot(it, it).sqrt().max(f64::MIN_POSITIVE)).collect();
     let solutions = given.iter().map(|it| vec![0.0; it.len()]).collect();
     let (mut solved, mut residuals) =
         (Solved { solutions, iterations: 0, residual: 1.0 }, given.to_vec());
+    if let Some(guesses) = guesses {
+        for (k, residual) in residuals_of(apply, &guesses, given)?.into_iter().enumerate() {
+            if dot(&residual, &residual).sqrt() < norms[k] {
+                (solved.solutions[k], residuals[k]) = (guesses[k].clone(), residual);
+            }
+        }
+    }
     for _ in 0..MAX_RESTARTS {
         let mut all: Vec<Arnoldi> = residuals.into_iter().map(Arnoldi::new).collect();
         for _ in 0..RESTART {
@@ -102,10 +115,19 @@ pub(super) fn solve<E>(apply: Apply<E>, given: &[Vec<f64>], tolerance: f64) -> R
         if solved.residual <= tolerance || solved.residual.is_nan() {
             break;
         }
-        residuals = apply(&Vec::from_iter(solved.solutions.iter().map(Vec::as_slice)))?;
-        for (residual, given) in residuals.iter_mut().zip(given) {
-            residual.iter_mut().zip(given).for_each(|(product, given)| *product = given - *product);
-        }
+        residuals = residuals_of(apply, &solved.solutions, given)?;
     }
     Ok(solved)
+}
+
+fn residuals_of<E>(
+    apply: Apply<E>,
+    at: &[Vec<f64>],
+    given: &[Vec<f64>],
+) -> Result<Vec<Vec<f64>>, E> {
+    let mut residuals = apply(&Vec::from_iter(at.iter().map(Vec::as_slice)))?;
+    for (residual, given) in residuals.iter_mut().zip(given) {
+        residual.iter_mut().zip(given).for_each(|(product, given)| *product = given - *product);
+    }
+    Ok(residuals)
 }

@@ -40,6 +40,8 @@ pub(crate) struct Piece {
     pub basis: Arc<Element>,
     /// The number of Legendre polynomials, and of collocation nodes, along each parameter.
     pub order: [usize; 2],
+    /// The index of the piece that it was refined from, among those of that one's pass.
+    pub parent: usize,
 }
 
 impl GradedPatch {
@@ -117,6 +119,7 @@ impl GradedPatch {
             ungraded: Arc::new(ungraded),
             basis,
             order,
+            parent: 0,
         };
         (piece, DVec2::new(last(0), last(1)))
     }
@@ -258,6 +261,28 @@ impl Piece {
             parts = parts.into_iter().flat_map(|[low, high]| halves(low, high, axis)).collect();
         }
         parts.into_iter().map(|[low, high]| self.patch.piece(low, high, order).0).collect()
+    }
+
+    /// The coefficients that interpolate the density which these give on its parent.
+    pub fn prolonged(&self, parent: &Self, coefficients: &[f64]) -> Vec<f64> {
+        let (size, whole) = (self.high - self.low, parent.high - parent.low);
+        let (mut own, area) = (vec![0.0; self.unknowns()], (1 << self.axes().len()) as f64);
+        let norms = (0..own.len())
+            .map(|k| ((2 * (k % self.order[0]) + 1) * (2 * (k / self.order[0]) + 1)) as f64 / area);
+        if size == whole {
+            let rows = own.chunks_mut(self.order[0]).zip(coefficients.chunks(parent.order[0]));
+            rows.flat_map(|(own, given)| own.iter_mut().zip(given)).for_each(|(a, b)| *a = *b);
+            return own;
+        }
+        let above = |uv: DVec2| (2.0 * (self.low - parent.low) + size * (uv + 1.0)) / whole - 1.0;
+        // The weights of the two bases differ by a constant factor.
+        let factor = parent.basis.density.at(above(DVec2::ZERO)) * (size / whole).element_product()
+            / self.basis.density.at(DVec2::ZERO);
+        for SurfaceNode { uv, weight, .. } in self.collocation_nodes() {
+            let value: f64 = parent.legendre(above(uv)).zip(coefficients).map(|(a, b)| a * b).sum();
+            own.iter_mut().zip(self.legendre(uv)).for_each(|(sum, it)| *sum += weight * value * it);
+        }
+        own.iter().zip(norms).map(|(sum, norm)| sum * norm * factor).collect()
     }
 
     /// The charge of each basis function.

@@ -300,7 +300,10 @@ impl Change {
 }
 
 pub(super) fn apply(pieces: &[Piece], changes: &[Change]) -> Vec<Piece> {
-    let divided =
-        |(piece, change): (&Piece, &Change)| piece.divided(change.is_halved, change.order);
-    pieces.par_iter().zip(changes).with_min_len(8).flat_map_iter(divided).collect()
+    let divided = |(parent, change): (usize, &Change)| {
+        let mut parts = pieces[parent].divided(change.is_halved, change.order);
+        parts.iter_mut().for_each(|part| part.parent = parent);
+        parts
+    };
+    changes.par_iter().enumerate().with_min_len(4).flat_map_iter(divided).collect()
 }

@@ -14,7 +14,7 @@ use super::dense::Lu;
 use super::matrix::{Matrix, joined};
 
 /// Up to this many unknowns, the whole matrix is factorised.
-pub(super) const MAX_DIRECT: usize = 600;
+pub(super) const MAX_DIRECT: usize = 300;
 /// The most unknowns and pieces in a cluster.
 const MAX_CORE: usize = 220;
 const MAX_CORE_PIECES: usize = 32;

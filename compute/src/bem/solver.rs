@@ -36,6 +36,17 @@ pub(super) struct Pass {
     pub convergence: Convergence,
 }
 
+impl Pass {
+    /// The coefficients of one of its solutions, on pieces that were refined from its own.
+    fn prolonged(&self, load: usize, pieces: &[Piece]) -> Vec<f64> {
+        let mut rest = &self.solutions[load].coefficients[..];
+        let own = |piece: &Piece| rest.split_off(..piece.unknowns()).unwrap_or_default();
+        let given: Vec<&[f64]> = self.pieces.iter().map(own).collect();
+        let of_piece = |it: &Piece| it.prolonged(&self.pieces[it.parent], given[it.parent]);
+        pieces.iter().flat_map(of_piece).collect()
+    }
+}
+
 /// What the slow part of a pass gives, for another solver of the same scene to take over.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct PassSolution {
@@ -54,6 +65,8 @@ pub(crate) struct Solver {
     /// The pieces of the next pass, and whether it is the one that raises every order.
     next: Vec<Piece>,
     is_raised: bool,
+    /// The pass that they were refined from.
+    parents: Option<Arc<Pass>>,
     pub(super) latest: Option<Arc<Pass>>,
     /// Once the solve is done, the pass before the last.
     pub(super) coarser: Option<Arc<Pass>>,
@@ -111,6 +124,7 @@ impl Solver {
             problem: Arc::new(problem),
             next: pieces,
             is_raised: false,
+            parents: None,
             latest: None,
             coarser: None,
             threshold: THRESHOLD * tolerance * leniency,
@@ -208,7 +222,8 @@ impl Solver {
             None => {
                 let collocation = Collocation::new(&self.problem.domain, &pieces, digits);
                 let system = System::new(&self.problem, &collocation);
-                system.solve(&tree, 0.1f64.powf(digits - 1.0), cancel)?
+                let guess = |load: usize| Some(self.parents.as_ref()?.prolonged(load, &pieces));
+                system.solve(&tree, &guess, 0.1f64.powf(digits - 1.0), cancel)?
             }
         };
         let pass = Arc::new(Pass { pieces, tree, solutions, convergence });
@@ -233,7 +248,8 @@ impl Solver {
     }
 
     /// Sets the pieces of the next pass.
-    fn refine(&mut self, pass: &Pass) {
+    fn refine(&mut self, pass: &Arc<Pass>) {
+        self.parents = Some(Arc::clone(pass));
         let tails = refinement::tails(&self.problem, &pass.pieces, &pass.tree, &pass.solutions);
         let changes_for = |threshold: f64| -> Vec<(Change, &Piece)> {
             let each = pass.pieces.iter().zip(&tails);

@@ -255,10 +255,12 @@ impl<'a> System<'a> {
         self.collocation.nodes.iter().zip(&self.incident).map(of_node).collect()
     }
 
-    /// Solves for each of the problem's loads, to a relative residual of `tolerance`.
+    /// Solves for each of the problem's loads, to a relative residual of `tolerance`. `guess` may give
+    /// the coefficients to start from, by the load's index.
     pub fn solve(
         &self,
         tree: &Cluster,
+        guess: &dyn Fn(usize) -> Option<Vec<f64>>,
         tolerance: f64,
         cancel: &Cancel,
     ) -> Result<(Vec<Solution>, Convergence)> {
@@ -316,7 +318,9 @@ impl<'a> System<'a> {
                     values.fill(0.0);
                 }
             }
-            let solved = gmres::solve(&apply, &precondition(&given), tolerance)?;
+            let weighted = |x: Vec<f64>| x.iter().zip(&sizes).map(|(x, size)| x * size).collect();
+            let guesses = (0..loads.len()).map(|k| guess(solutions.len() + k).map(weighted));
+            let solved = gmres::solve(&apply, &precondition(&given), guesses.collect(), tolerance)?;
             convergence.iterations = convergence.iterations.max(solved.iterations);
             convergence.residual = convergence.residual.max(solved.residual);
             if solved.residual > 100.0 * tolerance || solved.residual.is_nan() {
