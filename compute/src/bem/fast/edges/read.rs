@@ -9,7 +9,7 @@ use kernels::bodies::*;
 
 use super::chart::{Charted, remoteness};
 use super::polynomial::{Terms, evaluate};
-use crate::simd::{LANES, Mask, Vectors, lanes_of, splat, vectorized};
+use crate::simd::{LANES, Mask, Vectors, lanes_of, prefetch, splat, vectorized};
 
 #[derive(Debug, Default)]
 pub(crate) struct EdgeCells {
@@ -70,7 +70,8 @@ impl EdgeCells {
         let (simd, Self { edges, words, fits }) = (at.x.simd, self);
         vectorized!(simd, {
             let (nearest, charted, distances) = in_charts(edges, *at, lanes);
-            let mut fitted = 0;
+            // All fits are found first, so that they load together.
+            let (mut fitted, mut found) = (0, [(0, Vec3A::ZERO); LANES]);
             for lane in lanes_of(lanes) {
                 let edge = &edges[nearest[lane] as usize];
                 let Some((sector, mut within)) =
@@ -84,12 +85,15 @@ impl EdgeCells {
                     (half, within) = in_half(within, word as usize % 4);
                     word = words[(word & CELL_INDEX) as usize / 4 + half];
                 }
-                if word >> CELL_INDEX_BITS != CELL_FIT {
-                    continue;
+                if word >> CELL_INDEX_BITS == CELL_FIT {
+                    found[lane] = ((word & CELL_INDEX) as usize, within);
+                    prefetch(&fits[found[lane].0]);
+                    fitted |= 1 << lane;
                 }
-                let fit = &fits[(word & CELL_INDEX) as usize];
-                field.set_lane(lane, evaluate(simd, fit, within).into());
-                fitted |= 1 << lane;
+            }
+            for lane in lanes_of(fitted) {
+                let (fit, within) = found[lane];
+                field.set_lane(lane, evaluate(simd, &fits[fit], within).into());
             }
             fitted
         })
