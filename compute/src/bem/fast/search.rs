@@ -7,10 +7,11 @@ use glam::Vec3A;
 use kernels::bodies::*;
 
 use super::tree::PatchTree;
-use crate::simd::{Floats, Vectors, lanes_of, simd_level, splat};
+use crate::simd::{Floats, LANES, Vectors, simd_level, splat};
 
 /// A point this near a patch is on it, as far as f32 can tell.
 pub(super) const ON_SURFACE: f32 = 1e-6;
+const LANE_BITS: u32 = LANES as u32 - 1;
 
 /// The nearest point of a patch.
 #[derive(Clone, Copy)]
@@ -89,31 +90,30 @@ impl PatchTree {
         bounds: impl Fn(&PatchNode) -> Floats<S>,
         mut visit: impl FnMut(&PatchNode, usize, f32) -> f32,
     ) {
-        let (mut above, mut depth) = ([(0, 0); MAX_TREE_DEPTH], 0);
-        let (mut index, mut left) = (root, u64::MAX);
+        // A key is a bound with its lane in the last bits, so one minimum gives both, with no branch.
+        let bound_of = |key: u32| f32::from_bits(key & !LANE_BITS);
+        let (mut above, mut depth, mut index, mut first) = ([(0, 0); MAX_TREE_DEPTH], 0, root, 0);
         'nodes: loop {
             let node = &self.nodes[index as usize];
-            let bounds = bounds(node);
-            left &=
-                (u32x16::load_array_ref(bounds.simd, &node.kinds) & kinds).simd_ne(0).to_bitmask();
-            loop {
-                left &= bounds.simd_lt(limit).to_bitmask();
-                let least = |best: usize, lane: usize| {
-                    if bounds[lane] < bounds[best] { lane } else { best }
-                };
-                let Some(lane) = lanes_of(left).reduce(least) else { break };
-                left &= !(1 << lane);
-                if node.patches >> lane & 1 == 1 {
-                    limit = visit(node, lane, bounds[lane]);
-                } else {
-                    above[depth] = (index, left);
-                    (depth, index, left) =
-                        (depth + usize::from(left != 0), node.child[lane], u64::MAX);
+            let bounds = bounds(node).abs();
+            let (simd, none) = (bounds.simd, u32x16::splat(bounds.simd, u32::MAX));
+            let keys = bounds.to_bits() & !LANE_BITS | u32x16::from_fn(simd, |lane| lane as u32);
+            let is_wanted = (u32x16::load_array_ref(simd, &node.kinds) & kinds).simd_ne(0);
+            let keys = is_wanted.select(keys, none);
+            let mut next = keys.simd_ge(first).select(keys, none).reduce_min();
+            while bound_of(next) < limit {
+                let (lane, bound) = ((next & LANE_BITS) as usize, bound_of(next));
+                next = keys.simd_gt(next).select(keys, none).reduce_min();
+                if node.patches >> lane & 1 == 0 {
+                    above[depth] = (index, next);
+                    (depth, index, first) = (depth + 1, node.child[lane], 0);
                     continue 'nodes;
                 }
+                limit = visit(node, lane, bound);
             }
-            let Some(up) = depth.checked_sub(1) else { return };
-            (depth, (index, left)) = (up, above[up]);
+            let is_open = |level: &(u32, u32)| bound_of(level.1) < limit;
+            let Some(up) = above[..depth].iter().rposition(is_open) else { return };
+            (depth, (index, first)) = (up, above[up]);
         }
     }
 
