@@ -18,6 +18,7 @@ mod fold;
 mod kernel;
 mod near;
 mod patch;
+mod product_rule;
 mod rules;
 mod sampling;
 mod search;

@@ -1,20 +1,30 @@
 //! A patch's box and its fixed quadrature rules, with the distance from which each one holds.
 
 use fearless_simd::prelude::*;
-use glam::{Mat3A, Vec2, Vec3, Vec3A};
+use glam::{Mat3A, Vec2, Vec3A};
 use kernels::bodies::{RULES, VOLUME};
 
 use super::kernel::{Block, Law, Sums, cross, sum_of};
-use super::near::{GAUSS, horner};
+use super::near::horner;
 use super::patch::Shape;
+use super::product_rule::{OrthogonalPolynomials, Powers, ProductNode, gauss_legendre, powers};
+use crate::bem::legendre;
 use crate::simd::{Floats, LANES, Vectors, splat};
 
 /// The error that a rule may have as a fraction of its patch's field: usually, and when strict.
 const TOLERANCES: [f32; 2] = [1.5e-4, 1.5e-6];
 /// The same for the faces of space charge, whose terms always cancel.
 const VOLUME_TOLERANCES: [f32; 2] = [1e-5, 1.5e-6];
-/// A patch this many times longer than it is wide needs only half the nodes across it.
-const SLENDER: f32 = 2.6;
+/// A patch that is more than each of these times as long as it is wide needs fewer nodes across it.
+const SLENDER: [f32; 2] = [2.6, 6.5];
+/// Each rule's nodes along a patch and across it, by how many of those it passes.
+const NODES: [[[usize; 2]; RULES]; 3] = [
+    [[4, 4], [8, 8], [16, 16], [32, 32]],
+    [[4, 4], [8, 4], [16, 8], [32, 16]],
+    [[8, 2], [8, 4], [16, 4], [32, 8]],
+];
+const VOLUME_NODES: [[[usize; 2]; RULES]; 3] =
+    [NODES[0], [[4, 4], [8, 8], [16, 8], [32, 16]], [[4, 4], [8, 8], [16, 8], [32, 8]]];
 /// The directions in which rules are tried, along a box's axes. The last axis is the normal.
 const PROBES: [[f32; 3]; 7] = [
     [0.0, 0.0, 1.0],
@@ -31,6 +41,13 @@ pub(super) struct OrientedBox {
     pub centre: Vec3A,
     pub axes: Mat3A,
     pub half: Vec3A,
+}
+
+impl OrientedBox {
+    /// How far it extends from its centre along each of the scene's axes.
+    pub fn reach(&self) -> Vec3A {
+        self.axes.abs() * self.half
+    }
 }
 
 /// Its sides follow the patch's longer direction and its normal.
@@ -54,66 +71,137 @@ pub(super) fn bounding_box(shape: Shape) -> OrientedBox {
     OrientedBox { centre: axes * (low + half), axes, half: half + 2e-6 * half.max_element() }
 }
 
-/// The blocks of one rule. Along a patch it has 4 × 2ʳᵘˡᵉ nodes, and along a curve four times that.
+/// The blocks of each of a patch's first `count` rules.
 #[inline(always)]
-pub(super) fn fixed_rule<S: Simd>(
+pub(super) fn fixed_rules<S: Simd>(
     simd: S,
     shape: Shape,
     density: &[f32],
-    rule: usize,
-) -> Vec<Block> {
-    let (patch, mut blocks) = (shape.patch, Vec::new());
-    let (terms_u, terms_s) = (patch.terms_u as usize, patch.terms_s as usize);
-    let node = |count: usize, k: usize| GAUSS[count * (count - 1) / 2 + k];
-    let [along_s, along_t] = node_counts(shape, rule);
-    let count = if terms_u == 1 { 1 << rule } else { along_s * along_t / LANES };
-    for block in 0..count {
-        let mut nodes = [Vec3::ZERO; LANES];
-        for (lane, own) in nodes.iter_mut().enumerate() {
-            let index = block * LANES + lane;
-            let ([s, of_s], [t, of_t]) = if terms_u == 1 {
-                let [t, weight] = node(LANES, lane);
-                ([0.5, 0.5], [(block as f32 + t) / count as f32, weight / count as f32])
-            } else {
-                (node(along_s, index & (along_s - 1)), node(along_t, index >> along_s.ilog2()))
-            };
-            *own = Vec3::new(2.0 * s - 1.0, 2.0 * t - 1.0, 4.0 * of_s * of_t);
+    count: usize,
+) -> Vec<Vec<Block>> {
+    let (patch, mut rules) = (shape.patch, Vec::with_capacity(count));
+    if patch.terms_u == 1 {
+        for rule in 0..count {
+            rules.push(along_curve(simd, shape, density, 1 << rule));
         }
-        let lanes = [0, 1, 2].map(|axis| nodes.map(|node| node[axis]));
-        let Vectors { x: s, y: t, z: weight } = Vectors::load(simd, lanes.each_ref());
-        let (u, v) = (horner(&patch.gradings[0], s), horner(&patch.gradings[1], t));
-        let [mut at, mut along_u, mut along_v] = [Vectors::zero(simd); 3];
-        for row in shape.position.chunks_exact(terms_u).rev() {
-            let [mut value, mut slope] = [Vectors::zero(simd); 2];
-            for &[x, y, z, _] in row.iter().rev() {
-                slope = slope.mul_add(u, value);
-                value = value.mul_add(u, Vectors::splat(simd, [x, y, z]));
+        return rules;
+    }
+    let (counts, terms) =
+        (node_counts(shape), [patch.terms_s, patch.terms_t].map(|it| it as usize));
+    let mut along: [Vec<Vec<ProductNode>>; 2] = Default::default();
+    for (axis, along) in along.iter_mut().enumerate() {
+        let (grading, is_graded) = (&patch.gradings[axis], patch.graded >> axis & 1 == 1);
+        let counts = counts[..count].iter().map(|it| it[axis]);
+        // Gauss–Legendre nodes do as well for a plain density of low degree.
+        let is_fitted = |count: &usize| is_graded || terms[axis] > *count;
+        let (mut polynomials, rows) = (None, rows_along(density, terms, axis));
+        if let Some(most) = counts.clone().filter(is_fitted).max() {
+            polynomials = Some(OrthogonalPolynomials::new(grading, &rows, most));
+        }
+        for count in counts {
+            along.push(match polynomials.as_ref().filter(|_| is_fitted(&count)) {
+                Some(polynomials) => polynomials.rule(simd, count),
+                None => gauss_legendre(grading, count),
+            });
+        }
+    }
+    for (along_s, along_t) in along[0].iter().zip(&along[1]) {
+        rules.push(over_surface(simd, shape, density, [along_s, along_t]));
+    }
+    rules
+}
+
+/// Along s and t, for each rule.
+fn node_counts(shape: Shape) -> [[usize; 2]; RULES] {
+    let jet = shape.jet(Vec2::ZERO);
+    let (along_u, along_v) = (jet.u.length(), jet.v.length());
+    let is_over = |&&ratio: &&f32| along_u.max(along_v) > ratio * along_u.min(along_v);
+    let slenderness = SLENDER.iter().filter(is_over).count();
+    // The weights of space charge are areas, which vary over a patch as its density does not.
+    let counts = if shape.patch.kind == VOLUME { VOLUME_NODES } else { NODES }[slenderness];
+    counts.map(|[long, short]| if along_u > along_v { [long, short] } else { [short, long] })
+}
+
+/// The density along one parameter, at a few values of the other.
+fn rows_along(density: &[f32], terms: [usize; 2], axis: usize) -> [Powers; 3] {
+    [-0.7, 0.0, 0.7].map(|across| {
+        let (mut row, across) = (Powers::default(), powers(across, 1.0));
+        for (t, of_t) in density.chunks_exact(terms[0]).enumerate() {
+            for (s, &term) in of_t.iter().enumerate() {
+                row[[s, t][axis]] += f64::from(term) * across[[t, s][axis]];
             }
-            (along_v, along_u) = (along_v.mul_add(v, at), along_u.mul_add(v, slope));
-            at = at.mul_add(v, value);
         }
-        let mut charge = splat(simd, 0.0);
-        for row in density.chunks_exact(terms_s).rev() {
-            charge = charge.mul_add(t, horner(row, s));
+        row
+    })
+}
+
+/// A block on each of `count` equal parts of the graded parameter.
+#[inline(always)]
+fn along_curve<S: Simd>(simd: S, shape: Shape, density: &[f32], count: usize) -> Vec<Block> {
+    let (rule, half, mut blocks) = (legendre::gauss(LANES), (count as f32).recip(), Vec::new());
+    let nodes = Floats::from_fn(simd, |lane| rule[lane][0] as f32);
+    let weights = Floats::from_fn(simd, |lane| rule[lane][1] as f32);
+    for block in 0..count {
+        let t = (nodes + (2 * block + 1) as f32) * half - 1.0;
+        let at = [splat(simd, 0.0), horner(&shape.patch.gradings[1], t)];
+        add_nodes(&mut blocks, shape, at, horner(density, t) * weights * half);
+    }
+    blocks
+}
+
+/// The product of a rule along s and one along t.
+#[inline(always)]
+fn over_surface<S: Simd>(
+    simd: S,
+    shape: Shape,
+    density: &[f32],
+    [along_s, along_t]: [&[ProductNode]; 2],
+) -> Vec<Block> {
+    let (terms_s, mut blocks) = (shape.patch.terms_s as usize, Vec::new());
+    let (mut nodes, mut filled) = ([[0.0; LANES]; 3], 0);
+    for of_t in along_t {
+        let mut row = Powers::default();
+        for (terms, weight) in density.chunks_exact(terms_s).zip(of_t.weights) {
+            row.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += weight * f64::from(term));
         }
-        blocks.push(Block::new(at, charge * weight));
-        if patch.kind == VOLUME {
-            let along_u =
-                if terms_u == 1 { Vectors::splat(simd, [0.0, 0.0, -1.0]) } else { along_u };
-            blocks.push(Block::new(cross(along_u, along_v) * (charge * weight), weight));
+        for of_s in along_s {
+            let charge: f64 = row[..terms_s].iter().zip(&of_s.weights).map(|(a, b)| a * b).sum();
+            [nodes[0][filled], nodes[1][filled], nodes[2][filled]] =
+                [of_s.at, of_t.at, charge as f32];
+            filled = (filled + 1) % LANES;
+            if filled == 0 {
+                let Vectors { x: u, y: v, z: charges } = Vectors::load(simd, nodes.each_ref());
+                add_nodes(&mut blocks, shape, [u, v], charges);
+            }
         }
     }
     blocks
 }
 
-/// Along s and t. A slender patch has fewer across it, but eight in any rule after the first.
-fn node_counts(shape: Shape, rule: usize) -> [usize; 2] {
-    let (jet, along) = (shape.jet(Vec2::ZERO), 4 << rule);
-    let count = |own: Vec3A, other: Vec3A| {
-        let halvings = [SLENDER, 2.0 * SLENDER].map(|ratio| other.length() > ratio * own.length());
-        (along >> halvings.into_iter().filter(|&it| it).count()).max(along.min(8))
-    };
-    [count(jet.u, jet.v), count(jet.v, jet.u)]
+/// Sixteen nodes at these plain parameters. Space charge has a second block, of their areas.
+#[inline(always)]
+fn add_nodes<S: Simd>(
+    blocks: &mut Vec<Block>,
+    Shape { patch, position }: Shape,
+    [u, v]: [Floats<S>; 2],
+    charges: Floats<S>,
+) {
+    let (simd, terms_u) = (u.simd, patch.terms_u as usize);
+    let [mut at, mut along_u, mut along_v] = [Vectors::zero(simd); 3];
+    for row in position.chunks_exact(terms_u).rev() {
+        let [mut value, mut slope] = [Vectors::zero(simd); 2];
+        for &[x, y, z, _] in row.iter().rev() {
+            slope = slope.mul_add(u, value);
+            value = value.mul_add(u, Vectors::splat(simd, [x, y, z]));
+        }
+        (along_v, along_u) = (along_v.mul_add(v, at), along_u.mul_add(v, slope));
+        at = at.mul_add(v, value);
+    }
+    blocks.push(Block::new(at, charges));
+    if patch.kind == VOLUME {
+        let along_u = if terms_u == 1 { Vectors::splat(simd, [0.0, 0.0, -1.0]) } else { along_u };
+        blocks.push(Block::new(cross(along_u, along_v) * charges, charges));
+    }
 }
 
 /// The charge of both signs on a rule's nodes. For space charge it is the density times the area.
@@ -128,7 +216,7 @@ pub(super) fn gross<S: Simd>(simd: S, blocks: &[Block], is_volume: bool) -> f32 
 }
 
 /// For each tolerance, the distance from the box at which each rule starts to hold. A rule is
-/// compared with the next at ever greater distances. The last has twice the nodes of the one before,
+/// compared with one that is finer both ways, at ever greater distances. The last has twice the nodes of the one before,
 /// so its Bernstein ellipse has the square root of that one's parameter.
 #[inline(always)]
 pub(super) fn reaches<S: Simd>(
@@ -152,8 +240,8 @@ pub(super) fn reaches<S: Simd>(
                 let probe = if is_two_d { probe.with_y(0.0) } else { probe };
                 let at = bounds.axes * (probe * bounds.half + probe.trunc() * distance);
                 let mut sums = [Sums::zero(simd); 2];
-                for (sums, blocks) in sums.iter_mut().zip(&rules[rule..]) {
-                    sums.add_blocks(law, is_volume, blocks, at);
+                for (sums, rule) in sums.iter_mut().zip([rule, (rule + 1).max(2).min(last)]) {
+                    sums.add_blocks(law, is_volume, &rules[rule], at);
                 }
                 worst = worst.max(sums[0].total().field.distance(sums[1].total().field) / gross);
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use glam::{DVec3, Mat3A, Vec3A};
+use glam::{DVec3, Mat3A, Vec3A, Vec3Swizzles};
 use kernels::bodies::*;
 use kernels::far_field::TERMS;
 use rayon::prelude::*;
@@ -19,6 +19,8 @@ use crate::simd::{LANES, Vectors, simd_level};
 
 /// Among more patches than each of these, all do without one more of their finest rules.
 const MAX_FINELY_RULED: [usize; 2] = [768, 4096];
+/// The usual patches in a leaf. It has room for twice as many, so that its box can be chosen to be small.
+const LEAF_PATCHES: usize = LANES / 2;
 /// The distances in radii at which a multipole starts to hold, usually and when strict: in 3D and 2D.
 const MULTIPOLE_REACH: [[f32; 2]; 2] = [[3.3, 5.0], [1.9, 2.3]];
 
@@ -163,9 +165,10 @@ impl PatchTree {
     /// Makes a node of these. A part of a space charge's surface has no multipole, so those within
     /// this one have theirs only if `is_closed`.
     fn cluster(&mut self, all: &mut [Child], is_closed: bool, pending: &mut Vec<Pending>) -> Child {
-        let reach = |it: &Child| it.bounds.axes.abs() * it.bounds.half;
-        let low = all.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.bounds.centre - reach(it)));
-        let high = all.iter().fold(low, |high, it| high.max(it.bounds.centre + reach(it)));
+        let low = all
+            .iter()
+            .fold(Vec3A::INFINITY, |low, it| low.min(it.bounds.centre - it.bounds.reach()));
+        let high = all.iter().fold(low, |high, it| high.max(it.bounds.centre + it.bounds.reach()));
         let (centre, half) = (low.midpoint(high), (high - low) / 2.0);
         let furthest = |it: &Child| {
             let away = it.bounds.centre - centre;
@@ -184,10 +187,15 @@ impl PatchTree {
             members: Some(all.iter().flat_map(members).collect()),
         };
         self.nodes.push(PatchNode::zeroed());
-        let count =
-            if all.len() <= LANES { all.len() } else { all.len().div_ceil(LANES).min(LANES) };
         let mut parts = Vec::new();
-        bisect(all, count, &mut parts);
+        if all.len() <= LANES {
+            parts.extend(all.chunks_mut(1));
+        } else {
+            let count = all.len().div_ceil(LEAF_PATCHES).min(LANES);
+            // A part may exceed its share by a quarter, which keeps the tree shallow.
+            let most = (5 * all.len() / (4 * count)).max(LANES);
+            bisect(all, count, most, &mut parts);
+        }
         let child = |part: &mut [Child]| match part {
             [only] => only.clone(),
             _ => self.cluster(part, is_closed, pending),
@@ -246,17 +254,37 @@ impl PatchTree {
     }
 }
 
-/// Splits into `count` parts of like size, across the longest side each time.
-fn bisect<'a>(all: &'a mut [Child], count: usize, parts: &mut Vec<&'a mut [Child]>) {
+/// Splits into `count` parts of at most `most` each, by the surface area heuristic.
+fn bisect<'a>(all: &'a mut [Child], count: usize, most: usize, parts: &mut Vec<&'a mut [Child]>) {
     if count == 1 {
         return parts.push(all);
     }
-    let low = all.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.bounds.centre));
-    let axis = (all.iter().fold(low, |high, it| high.max(it.bounds.centre)) - low).max_position();
+    let (before, after, total) = (count / 2, count - count / 2, all.len());
+    let splits =
+        total.saturating_sub(after * most).max(before)..=(total - after).min(before * most);
+    let best_along = |axis: usize| {
+        let mut sorted: Vec<&OrientedBox> = all.iter().map(|it| &it.bounds).collect();
+        sorted.sort_by(|a, b| a.centre[axis].total_cmp(&b.centre[axis]));
+        let (lower, upper) = (costs(sorted.iter().copied()), costs(sorted.into_iter().rev()));
+        splits.clone().map(move |split| (lower[split - 1] + upper[total - split - 1], axis, split))
+    };
+    let best = (0..3).flat_map(best_along).min_by(|a, b| a.0.total_cmp(&b.0));
+    let (_, axis, split) = best.expect("the parts have room for all");
     all.sort_by(|a, b| a.bounds.centre[axis].total_cmp(&b.bounds.centre[axis]));
-    let (first, second) = all.split_at_mut(all.len() * (count / 2) / count);
-    bisect(first, count / 2, parts);
-    bisect(second, count - count / 2, parts);
+    let (first, second) = all.split_at_mut(split);
+    bisect(first, before, most, parts);
+    bisect(second, after, most, parts);
+}
+
+/// For each prefix, its length times the area of its box. A margin keeps a flat box from costing nothing.
+fn costs<'a>(boxes: impl Iterator<Item = &'a OrientedBox>) -> Vec<f32> {
+    let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+    let cost = |(it, count): (&OrientedBox, u32)| {
+        (low, high) = (low.min(it.centre - it.reach()), high.max(it.centre + it.reach()));
+        let sides = high - low + 0.05 * (high - low).max_element();
+        sides.dot(sides.yzx()) * count as f32
+    };
+    boxes.zip(1..).map(cost).collect()
 }
 
 /// One patch's part of each array.
@@ -303,10 +331,8 @@ fn prepare<S: Simd>(simd: S, source: &PatchSource, rules: usize) -> Prepared {
         (patch.width / 50.0).min(MAX_SKIN).max(MIN_SKIN * bounds.centre.length().max(half.x));
     let density: Vec<_> = source.density.coefficients.iter().map(|&it| it as f32).collect();
     // One more rule than is kept shows how far the others hold.
-    let (shape, mut all) = (Shape { patch: &patch, position: &position }, Vec::new());
-    for rule in 0..RULES.min(rules + 1) {
-        all.push(rules::fixed_rule(simd, shape, &density, rule));
-    }
+    let shape = Shape { patch: &patch, position: &position };
+    let all = rules::fixed_rules(simd, shape, &density, RULES.min(rules + 1));
     let gross = rules::gross(simd, &all[1], is_volume);
     let mut reach = rules::reaches(simd, &bounds, &all, (is_two_d, is_volume), gross + 1e-30);
     reach.iter_mut().for_each(|reach| reach[rules..].fill(f32::INFINITY));
