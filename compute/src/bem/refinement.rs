@@ -128,13 +128,7 @@ pub(super) fn tails(
             let mean = |[sum, area]: [f64; 2]| sum / area;
             let of_body = mean(of_bodies[&piece.panel().body]);
             let floor = (OF_BODY * of_body).max(OF_SCENE * mean(of_scene));
-            // Where charge gathers on smooth metal it faces a gap, across which errors do not fade.
-            let is_smooth = piece.panel().conductor().is_some() && !piece.patch.has_corner();
-            let emphasis = if is_smooth && piece.sides() == [Side::Smooth; 4] {
-                (sizes[k] / (10.0 * of_body).max(f64::MIN_POSITIVE)).clamp(1.0, 2.0)
-            } else {
-                1.0
-            };
+            let emphasis = of_gap(piece, sizes[k], of_body, solution.largest_potential);
             let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
             let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
@@ -152,6 +146,19 @@ pub(super) fn tails(
     }
     pass_to_wider_neighbours(pieces, tree, &mut tails, tolerance);
     tails
+}
+
+/// The factor on the errors of metal that faces a gap, across which they do not fade as they do in the open.
+///
+/// There its own charge would give a piece more than the potential that it has. On a smooth piece,
+/// charge that gathers marks a gap too. `of_body` is the mean density on its body.
+fn of_gap(piece: &Piece, density: f64, of_body: f64, potential: f64) -> f64 {
+    if piece.panel().conductor().is_none() {
+        return 1.0;
+    }
+    let is_smooth = !piece.patch.has_corner() && piece.sides() == [Side::Smooth; 4];
+    let gathered = if is_smooth { density / (10.0 * of_body).max(f64::MIN_POSITIVE) } else { 0.0 };
+    (density * piece.panel().radius / (2.0 * potential)).max(gathered).clamp(1.0, 2.0)
 }
 
 /// A narrow piece beside a much wider one makes up for that one's error, and halving it only sharpens

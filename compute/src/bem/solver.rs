@@ -20,8 +20,6 @@ use crate::solve_error::{Result, SolveError};
 pub const MAX_UNKNOWNS: usize = 130_000;
 /// The last coefficients that are allowed on a piece, for each unit of tolerance.
 const THRESHOLD: f64 = 3.5;
-/// More cancellation than this marks a thin gap or a strong dielectric.
-const STRONG_CANCELLATION: f64 = 2.0;
 const MAX_PASSES: usize = 24;
 const MAX_PASSES_PAST_USUAL: usize = 3;
 /// How often the threshold is lowered because the conductors' charges have not settled.
@@ -269,14 +267,10 @@ impl Solver {
         };
         let now = unknowns_for(f64::MAX);
         let are_few = unknowns_for(threshold) < 1.1 * now;
-        // Where fields cancel, errors are magnified, and a small system can afford less of a margin.
-        let is_strict = self.cancellation > STRONG_CANCELLATION && now < self.usual_unknowns / 3.0;
-        let margin = if is_strict { 0.5 } else { 1.0 };
         // The last pass can raise orders as well as any other, so a pass is spent only on a clear need.
         // A few pieces beside edges are always short of the mark.
         let needs_pass = |(piece, &tails): (&Piece, _)| {
-            let change =
-                |factor: f64| refinement::change(piece, tails, factor * margin * threshold);
+            let change = |factor: f64| refinement::change(piece, tails, factor * threshold);
             if are_few && piece.is_beside_edge() {
                 change(6.0).parts() > 1
             } else {
