@@ -20,6 +20,8 @@ const MAX_ORDER: usize = 7;
 /// mean on its body and of the mean on all bodies.
 const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
+/// Beyond this distance, in local units, those fall off as the field does.
+const FALLOFF_START: f64 = 2.0;
 /// The smallest piece, as a fraction of its patch's parameter.
 const MIN_FRACTION: f64 = 1e-7;
 /// Across a smooth border, a piece is refined no further while its neighbour is so many times wider.
@@ -127,7 +129,8 @@ pub(super) fn tails(
         for (k, (piece, spectra)) in pieces.iter().zip(&spectra).enumerate() {
             let mean = |[sum, area]: [f64; 2]| sum / area;
             let of_body = mean(of_bodies[&piece.panel().body]);
-            let floor = (OF_BODY * of_body).max(OF_SCENE * mean(of_scene));
+            let floor =
+                (OF_BODY * of_body).max(OF_SCENE * mean(of_scene)) * falloff(problem, piece);
             let emphasis = of_gap(piece, sizes[k], of_body, solution.largest_potential);
             let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
             let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
@@ -146,6 +149,17 @@ pub(super) fn tails(
     }
     pass_to_wider_neighbours(pieces, tree, &mut tails, tolerance);
     tails
+}
+
+/// How much weaker the field is at a piece than within the scene.
+///
+/// Far out on a half-space the field nearly runs along the face. An error that is small only beside the
+/// scene's charges would turn it towards the face from both sides, and trap lines there.
+fn falloff(problem: &Problem, piece: &Piece) -> f64 {
+    if problem.is_for_capacitance || problem.domain.scene.background_field != DVec3::ZERO {
+        return 1.0;
+    }
+    (FALLOFF_START / piece.panel().centre.length()).min(1.0).powi(piece.axes().len() as i32)
 }
 
 /// The factor on the errors of metal that faces a gap, across which they do not fade as they do in the open.

@@ -221,3 +221,15 @@ fn a_thin_capacitor_beside_a_charge_and_a_box_has_its_uniform_field() {
     let field = scene.charge(1.0, [-0.628, 1.241, -1.437]).solved();
     assert_field(&field, DVec3::ZERO, half * (-5.0 / half.length_squared()), 5e-4);
 }
+
+#[test]
+fn the_field_far_out_along_a_half_space_is_that_of_the_image() {
+    let field = space()
+        .dielectric(solid(Geometry::Plane, [0.0; 3]), 9.0)
+        .charge(1.0, [0.0, 1.0, 0.0])
+        .solved();
+    for distance in [5.0, 12.0, 20.0, 35.0, 70.0, 100.0, 200.0, 400.0] {
+        let at = DVec3::new(0.8 * distance, -0.01, 0.6 * distance);
+        assert_field(&field, at, point_field(0.2, DVec3::Y, at), 1e-3);
+    }
+}
