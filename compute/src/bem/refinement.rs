@@ -20,6 +20,8 @@ const MAX_ORDER: usize = 7;
 /// mean on its body and of the mean on all bodies.
 const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
+/// Beyond this distance, in local units, those fall off as the field does.
+const FALLOFF_START: f64 = 2.0;
 /// The smallest piece, as a fraction of its patch's parameter.
 const MIN_FRACTION: f64 = 1e-7;
 /// Across a smooth border, a piece is refined no further while its neighbour is so many times wider.
@@ -127,14 +129,9 @@ pub(super) fn tails(
         for (k, (piece, spectra)) in pieces.iter().zip(&spectra).enumerate() {
             let mean = |[sum, area]: [f64; 2]| sum / area;
             let of_body = mean(of_bodies[&piece.panel().body]);
-            let floor = (OF_BODY * of_body).max(OF_SCENE * mean(of_scene));
-            // Where charge gathers on smooth metal it faces a gap, across which errors do not fade.
-            let is_smooth = piece.panel().conductor().is_some() && !piece.patch.has_corner();
-            let emphasis = if is_smooth && piece.sides() == [Side::Smooth; 4] {
-                (sizes[k] / (10.0 * of_body).max(f64::MIN_POSITIVE)).clamp(1.0, 2.0)
-            } else {
-                1.0
-            };
+            let floor =
+                (OF_BODY * of_body).max(OF_SCENE * mean(of_scene)) * falloff(problem, piece);
+            let emphasis = of_gap(piece, sizes[k], of_body, solution.largest_potential);
             let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
             let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
@@ -152,6 +149,30 @@ pub(super) fn tails(
     }
     pass_to_wider_neighbours(pieces, tree, &mut tails, tolerance);
     tails
+}
+
+/// How much weaker the field is at a piece than within the scene.
+///
+/// Far out on a half-space the field nearly runs along the face. An error that is small only beside the
+/// scene's charges would turn it towards the face from both sides, and trap lines there.
+fn falloff(problem: &Problem, piece: &Piece) -> f64 {
+    if problem.is_for_capacitance || problem.domain.scene.background_field != DVec3::ZERO {
+        return 1.0;
+    }
+    (FALLOFF_START / piece.panel().centre.length()).min(1.0).powi(piece.axes().len() as i32)
+}
+
+/// The factor on the errors of metal that faces a gap, across which they do not fade as they do in the open.
+///
+/// There its own charge would give a piece more than the potential that it has. On a smooth piece,
+/// charge that gathers marks a gap too. `of_body` is the mean density on its body.
+fn of_gap(piece: &Piece, density: f64, of_body: f64, potential: f64) -> f64 {
+    if piece.panel().conductor().is_none() {
+        return 1.0;
+    }
+    let is_smooth = !piece.patch.has_corner() && piece.sides() == [Side::Smooth; 4];
+    let gathered = if is_smooth { density / (10.0 * of_body).max(f64::MIN_POSITIVE) } else { 0.0 };
+    (density * piece.panel().radius / (2.0 * potential)).max(gathered).clamp(1.0, 2.0)
 }
 
 /// A narrow piece beside a much wider one makes up for that one's error, and halving it only sharpens
@@ -300,7 +321,10 @@ impl Change {
 }
 
 pub(super) fn apply(pieces: &[Piece], changes: &[Change]) -> Vec<Piece> {
-    let divided =
-        |(piece, change): (&Piece, &Change)| piece.divided(change.is_halved, change.order);
-    pieces.par_iter().zip(changes).with_min_len(8).flat_map_iter(divided).collect()
+    let divided = |(parent, change): (usize, &Change)| {
+        let mut parts = pieces[parent].divided(change.is_halved, change.order);
+        parts.iter_mut().for_each(|part| part.parent = parent);
+        parts
+    };
+    changes.par_iter().enumerate().with_min_len(4).flat_map_iter(divided).collect()
 }

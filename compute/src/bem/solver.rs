@@ -20,8 +20,6 @@ use crate::solve_error::{Result, SolveError};
 pub const MAX_UNKNOWNS: usize = 130_000;
 /// The last coefficients that are allowed on a piece, for each unit of tolerance.
 const THRESHOLD: f64 = 3.5;
-/// More cancellation than this marks a thin gap or a strong dielectric.
-const STRONG_CANCELLATION: f64 = 2.0;
 const MAX_PASSES: usize = 24;
 const MAX_PASSES_PAST_USUAL: usize = 3;
 /// How often the threshold is lowered because the conductors' charges have not settled.
@@ -34,6 +32,17 @@ pub(super) struct Pass {
     pub tree: Cluster,
     pub solutions: Vec<Solution>,
     pub convergence: Convergence,
+}
+
+impl Pass {
+    /// The coefficients of one of its solutions, on pieces that were refined from its own.
+    fn prolonged(&self, load: usize, pieces: &[Piece]) -> Vec<f64> {
+        let mut rest = &self.solutions[load].coefficients[..];
+        let own = |piece: &Piece| rest.split_off(..piece.unknowns()).unwrap_or_default();
+        let given: Vec<&[f64]> = self.pieces.iter().map(own).collect();
+        let of_piece = |it: &Piece| it.prolonged(&self.pieces[it.parent], given[it.parent]);
+        pieces.iter().flat_map(of_piece).collect()
+    }
 }
 
 /// What the slow part of a pass gives, for another solver of the same scene to take over.
@@ -54,6 +63,8 @@ pub(crate) struct Solver {
     /// The pieces of the next pass, and whether it is the one that raises every order.
     next: Vec<Piece>,
     is_raised: bool,
+    /// The pass that they were refined from.
+    parents: Option<Arc<Pass>>,
     pub(super) latest: Option<Arc<Pass>>,
     /// Once the solve is done, the pass before the last.
     pub(super) coarser: Option<Arc<Pass>>,
@@ -111,6 +122,7 @@ impl Solver {
             problem: Arc::new(problem),
             next: pieces,
             is_raised: false,
+            parents: None,
             latest: None,
             coarser: None,
             threshold: THRESHOLD * tolerance * leniency,
@@ -208,7 +220,8 @@ impl Solver {
             None => {
                 let collocation = Collocation::new(&self.problem.domain, &pieces, digits);
                 let system = System::new(&self.problem, &collocation);
-                system.solve(&tree, 0.1f64.powf(digits - 1.0), cancel)?
+                let guess = |load: usize| Some(self.parents.as_ref()?.prolonged(load, &pieces));
+                system.solve(&tree, &guess, 0.1f64.powf(digits - 1.0), cancel)?
             }
         };
         let pass = Arc::new(Pass { pieces, tree, solutions, convergence });
@@ -233,7 +246,8 @@ impl Solver {
     }
 
     /// Sets the pieces of the next pass.
-    fn refine(&mut self, pass: &Pass) {
+    fn refine(&mut self, pass: &Arc<Pass>) {
+        self.parents = Some(Arc::clone(pass));
         let tails = refinement::tails(&self.problem, &pass.pieces, &pass.tree, &pass.solutions);
         let changes_for = |threshold: f64| -> Vec<(Change, &Piece)> {
             let each = pass.pieces.iter().zip(&tails);
@@ -253,14 +267,10 @@ impl Solver {
         };
         let now = unknowns_for(f64::MAX);
         let are_few = unknowns_for(threshold) < 1.1 * now;
-        // Where fields cancel, errors are magnified, and a small system can afford less of a margin.
-        let is_strict = self.cancellation > STRONG_CANCELLATION && now < self.usual_unknowns / 3.0;
-        let margin = if is_strict { 0.5 } else { 1.0 };
         // The last pass can raise orders as well as any other, so a pass is spent only on a clear need.
         // A few pieces beside edges are always short of the mark.
         let needs_pass = |(piece, &tails): (&Piece, _)| {
-            let change =
-                |factor: f64| refinement::change(piece, tails, factor * margin * threshold);
+            let change = |factor: f64| refinement::change(piece, tails, factor * threshold);
             if are_few && piece.is_beside_edge() {
                 change(6.0).parts() > 1
             } else {
