@@ -80,3 +80,4 @@ pub mod tween;
 pub mod workload;
 
 pub use glam;
+pub use simd::simd_level;

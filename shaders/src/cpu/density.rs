@@ -37,9 +37,9 @@ struct Run<const WORDS: usize> {
 }
 
 /// Lines add to the first `WORDS` of each pixel.
-pub fn draw<const WORDS: usize>(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
+pub fn draw<const WORDS: usize>(level: Level, u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let (canvas, occluders) = canvas.split_at_mut(u.canvas_words());
-    let (level, band_words) = (Level::new(), (u.size.x * u.words) as usize * BAND_ROWS);
+    let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
     let lines = &page.lines[u.first as usize..][..u.count as usize];
     let bands = vec![Vec::<Run<WORDS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
     let mut tasks = vec![bands; 2 * rayon::current_num_threads()];
@@ -289,8 +289,13 @@ mod tests {
                 (Vec2::from_angle(f32::from(degrees).to_radians()), size.as_vec2() / 2.0);
             let span =
                 &|_| [-3.0, -1.0, 1.0, 3.0].map(|by| (half + along * by * 100.0).extend(0.0));
-            let mut canvas = vec![0; u.canvas_words()];
-            draw::<1>(&u, Page { lines, span, colours: &[], highlighted: &[] }, &mut canvas);
+            let [canvas, narrow] = [Level::new(), Level::baseline()].map(|level| {
+                let mut canvas = vec![0; u.canvas_words()];
+                let page = Page { lines, span, colours: &[], highlighted: &[] };
+                draw::<1>(level, &u, page, &mut canvas);
+                canvas
+            });
+            assert!(canvas == narrow, "{degrees}° depends on the width of the vectors");
             assert!(canvas[1..].iter().step_by(2).all(|&word| word == 0));
             let length = canvas.iter().sum::<u32>() as f32 / DENSITY_UNIT;
             let expected = 2.0 * (half / along.abs()).min_element();

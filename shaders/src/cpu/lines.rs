@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::common::{Band, LIGHT, Page, draw_in_bands, pack, pixels_between, unorm8};
@@ -12,13 +13,13 @@ use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Unifor
 
 const LINES_PER_ROUND: usize = 1024;
 
-/// Merges `u.count` lines of a page, from `u.first` on, into the canvas.
-pub fn draw_lines(u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
+/// Merges `u.count` lines of a page, from `u.first` on, into the canvas. Every `level` draws the same.
+pub fn draw_lines(level: Level, u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
     let draw = match (u.look, u.coloured) {
         (LOOK_STROKE, _) => stroke,
         (LOOK_SOLID, _) => solid,
-        (_, 0) => return density::draw::<1>(u, page, canvas),
-        _ => return density::draw::<4>(u, page, canvas),
+        (_, 0) => return density::draw::<1>(level, u, page, canvas),
+        _ => return density::draw::<4>(level, u, page, canvas),
     };
     draw_in_bands(
         u,
