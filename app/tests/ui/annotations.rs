@@ -7,7 +7,7 @@ use figure::canvas::{Item, Layer, Placing};
 use figure::layers::compose;
 use glam::{DVec3, Vec2};
 
-use crate::user::{DIPOLE, User};
+use crate::user::{DIPOLE, User, builder, on_cpu};
 
 const LABELLED: &str = "version = 2
 charge = [{ q = 1, at = [-1, 0], label = '$+q$' }, { q = -1, at = [1, 0], label = '$-q$' }]
@@ -143,4 +143,13 @@ fn one_line_is_emphasised_dashed_or_hidden() {
     assert_eq!(pens(&user).iter().filter(|pen| pen.dash.is_some()).count(), 1);
     user.click("Hide");
     assert_eq!(pens(&user).len(), all.len() - 1);
+}
+
+#[test]
+fn the_first_hint_keeps_clear_of_a_legend() {
+    let slab = Document::from_toml(assets::preset("capacitor-with-slab").unwrap().toml).unwrap();
+    let user = User::of(builder().with_size([1000.0, 700.0]), slab, on_cpu());
+    let (hint, key) =
+        (user.get_by_label_contains("Drag an object to move").rect(), rect_of(&user, "key"));
+    assert!(hint.left() < key.right() && hint.top() > key.bottom(), "{hint:?}, {key:?}");
 }

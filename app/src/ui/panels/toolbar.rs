@@ -1,6 +1,8 @@
 //! The tools, floating at the left of the picture, and the hint that goes with the active one.
 
-use egui::{Align2, Area, Id, Margin, Popup, Rect, RectAlign, Response, Sense, Ui, vec2};
+use egui::{
+    Align2, Area, Id, Margin, Popup, Pos2, Rect, RectAlign, Response, Sense, Ui, Vec2, vec2,
+};
 
 use super::menus::command_button;
 use crate::ui::actions::commands;
@@ -22,8 +24,10 @@ pub fn show(app: &mut AppState, canvas: Rect) -> Rect {
     });
     if let Some(hint) = hint(app) {
         let is_lesson = hint == LESSON_HINT;
-        let area = Area::new(Id::unique("hint")).pivot(Align2::CENTER_TOP).interactable(is_lesson);
-        area.fixed_pos(canvas.center_top() + vec2(0.0, 12.0)).show(&ctx, |ui| {
+        let id = Id::unique("hint");
+        let size = ctx.memory(|memory| memory.area_rect(id)).map_or(Vec2::ZERO, |it| it.size());
+        let area = Area::new(id).pivot(Align2::CENTER_TOP).interactable(is_lesson);
+        area.fixed_pos(hint_position(app, canvas, size)).show(&ctx, |ui| {
             frame.corner_radius(16).inner_margin(Margin::symmetric(14, 7)).show(ui, |ui| {
                 ui.spacing_mut().interact_size.y = 0.0;
                 ui.horizontal(|ui| {
@@ -39,6 +43,19 @@ pub fn show(app: &mut AppState, canvas: Rect) -> Rect {
     shown.response.rect
 }
 
+/// The middle of its top edge. It gives way to legends and cards, which then stay where a figure has them.
+fn hint_position(app: &AppState, canvas: Rect, size: Vec2) -> Pos2 {
+    let panels = app.editor.viewport.placed.iter().filter(|it| it.placing.is_panel());
+    let panels = panels.map(|it| it.bounds.map(|at| canvas.min + vec2(at.x, at.y)));
+    let panels: Vec<_> = panels.map(|[min, max]| Rect { min, max }).collect();
+    let usual = canvas.center_top() + vec2(0.0, 12.0);
+    let mut hint = Align2::CENTER_TOP.anchor_size(usual, size);
+    while let Some(panel) = panels.iter().find(|panel| panel.intersects(hint)) {
+        hint = hint.translate(vec2(0.0, panel.bottom() + 8.0 - hint.top()));
+    }
+    if hint.bottom() < canvas.center().y { hint.center_top() } else { usual }
+}
+
 fn hint(app: &AppState) -> Option<&'static str> {
     let document = app.editor.document();
     match app.input.tool {
@@ -47,6 +64,9 @@ fn hint(app: &AppState) -> Option<&'static str> {
         None if !document.steps.is_empty() => Some(LESSON_HINT),
         None if document.scene.is_on_grid() => {
             Some("Drag to turn the view. Red is negative, and blue is positive.")
+        }
+        None if document.scene.charges.is_empty() => {
+            Some("Drag an object to move it. Drag in + or − from the left to add a charge.")
         }
         None => Some("Drag a charge to move it. Drag in + or − from the left to add one."),
     }
