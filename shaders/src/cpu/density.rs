@@ -36,16 +36,39 @@ struct Run<const WORDS: usize> {
     values: [[f32; 2]; WORDS],
 }
 
+/// Each task's runs under each band. The lists are kept from page to page, since growing them anew
+/// costs many page faults.
+#[derive(Default)]
+pub struct RunLists {
+    plain: Vec<Vec<Vec<Run<1>>>>,
+    coloured: Vec<Vec<Vec<Run<4>>>>,
+}
+
+pub fn draw(level: Level, u: &Uniforms, page: Page<'_>, canvas: &mut [u32], lists: &mut RunLists) {
+    match u.coloured {
+        0 => draw_words(level, u, page, canvas, &mut lists.plain),
+        _ => draw_words(level, u, page, canvas, &mut lists.coloured),
+    }
+}
+
 /// Lines add to the first `WORDS` of each pixel.
-pub fn draw<const WORDS: usize>(level: Level, u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
+fn draw_words<const WORDS: usize>(
+    level: Level,
+    u: &Uniforms,
+    page: Page<'_>,
+    canvas: &mut [u32],
+    tasks: &mut Vec<Vec<Vec<Run<WORDS>>>>,
+) {
     let (canvas, occluders) = canvas.split_at_mut(u.canvas_words());
     let band_words = (u.size.x * u.words) as usize * BAND_ROWS;
     let lines = &page.lines[u.first as usize..][..u.count as usize];
-    let bands = vec![Vec::<Run<WORDS>>::new(); (u.size.y as usize).div_ceil(BAND_ROWS)];
-    let mut tasks = vec![bands; 2 * rayon::current_num_threads()];
+    tasks.resize(2 * rayon::current_num_threads(), Vec::new());
+    tasks
+        .iter_mut()
+        .for_each(|bands| bands.resize((u.size.y as usize).div_ceil(BAND_ROWS), Vec::new()));
     for round in lines.chunks(LINES_PER_TASK * tasks.len()) {
         tasks.iter_mut().flatten().for_each(Vec::clear);
-        round.par_chunks(round.len().div_ceil(tasks.len())).zip(&mut tasks).for_each(
+        round.par_chunks(round.len().div_ceil(tasks.len())).zip(&mut *tasks).for_each(
             |(lines, bands)| dispatch!(level, simd => list_runs(simd, u, &page, lines, occluders, bands)),
         );
         for first in 0..2 {
@@ -284,6 +307,7 @@ mod tests {
             ..Uniforms::default()
         };
         let lines = &[LineRecord { knots: 2, weight: 1.0, ..LineRecord::default() }];
+        let mut lists = RunLists::default();
         for degrees in 0..360_u16 {
             let (along, half) =
                 (Vec2::from_angle(f32::from(degrees).to_radians()), size.as_vec2() / 2.0);
@@ -292,7 +316,7 @@ mod tests {
             let [canvas, narrow] = [Level::new(), Level::baseline()].map(|level| {
                 let mut canvas = vec![0; u.canvas_words()];
                 let page = Page { lines, span, colours: &[], highlighted: &[] };
-                draw::<1>(level, &u, page, &mut canvas);
+                draw(level, &u, page, &mut canvas, &mut lists);
                 canvas
             });
             assert!(canvas == narrow, "{degrees}° depends on the width of the vectors");

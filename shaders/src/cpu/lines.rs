@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::common::{Band, LIGHT, Page, draw_in_bands, pack, pixels_between, unorm8};
-use super::density;
+use super::density::{self, RunLists};
 use super::flatten::{Segment, flatten};
 use crate::builtins::{clamp, rounded};
 use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Uniforms, depth_key};
@@ -14,12 +14,17 @@ use crate::layout::{EDGE_DEPTH_BIAS, FULL_LIGHT, LOOK_SOLID, LOOK_STROKE, Unifor
 const LINES_PER_ROUND: usize = 1024;
 
 /// Merges `u.count` lines of a page, from `u.first` on, into the canvas. Every `level` draws the same.
-pub fn draw_lines(level: Level, u: &Uniforms, page: Page<'_>, canvas: &mut [u32]) {
-    let draw = match (u.look, u.coloured) {
-        (LOOK_STROKE, _) => stroke,
-        (LOOK_SOLID, _) => solid,
-        (_, 0) => return density::draw::<1>(level, u, page, canvas),
-        _ => return density::draw::<4>(level, u, page, canvas),
+pub fn draw_lines(
+    level: Level,
+    u: &Uniforms,
+    page: Page<'_>,
+    canvas: &mut [u32],
+    lists: &mut RunLists,
+) {
+    let draw = match u.look {
+        LOOK_STROKE => stroke,
+        LOOK_SOLID => solid,
+        _ => return density::draw(level, u, page, canvas, lists),
     };
     draw_in_bands(
         u,

@@ -13,6 +13,7 @@ mod sample_density;
 
 pub use charges::draw_charges;
 pub use common::Page;
+pub use density::RunLists;
 pub use lines::draw_lines;
 pub use resolve::resolve;
 pub use sample_density::sample_density;

@@ -19,6 +19,7 @@ pub struct CpuRasteriser {
     highlighted: Vec<u32>,
     pages: HashMap<PageId, Page<'static>>,
     last_page: PageId,
+    runs: cpu::RunLists,
 }
 
 impl CpuRasteriser {
@@ -76,7 +77,7 @@ impl Rasteriser for CpuRasteriser {
                 let u = Uniforms { knot_colours: (!colours.is_empty()).into(), ..*u };
                 let span = &|knot: usize| Span::between(knots[knot], knots[knot + 1]).0;
                 let page = cpu::Page { lines, span, colours, highlighted: &self.highlighted };
-                cpu::draw_lines(compute::simd_level(), &u, page, &mut self.canvas);
+                cpu::draw_lines(compute::simd_level(), &u, page, &mut self.canvas, &mut self.runs);
             }
         }
     }
