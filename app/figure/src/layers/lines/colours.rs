@@ -9,6 +9,7 @@ use compute::scene::Model;
 use document::Document;
 use document::view::{LineColour, Theme};
 use glam::DVec3;
+use shaders::lit::Tube;
 
 use crate::canvas::{Colour, Palette, RampUse, Ramps};
 use crate::layers::annotations::colour_scale::ColourScale;
@@ -94,11 +95,19 @@ impl LineColours {
         colours.map(|colour| colour.unwrap_or(self.of_source(source))).collect()
     }
 
-    /// As [`Self::along`], in smooth shades. An end on a charge takes its neighbour's.
-    pub(crate) fn of_tube(&self, source: End, points: &[DVec3]) -> Vec<Colour> {
-        let known = self.of_points(points, ColourScale::colour);
-        let near = |k: usize| known[k].or(known[k.max(1) - 1]).or_else(|| *known.get(k + 1)?);
-        (0..known.len()).map(|k| near(k).unwrap_or(self.of_source(source))).collect()
+    /// Gives tubes the scale's smooth shades, if there is one. All are sampled at once, since a far field
+    /// repays only for many points. An end on a charge takes its neighbour's.
+    pub(crate) fn shade<'a>(&self, tubes: impl Iterator<Item = &'a mut Tube>) {
+        let tubes: Vec<_> = tubes.take_while(|_| self.scale.is_some()).collect();
+        let points: Vec<_> = tubes.iter().flat_map(|it| &it.points).map(|(at, _)| *at).collect();
+        let mut rest = &self.of_points(&points, ColourScale::colour)[..];
+        for tube in tubes {
+            let known = rest.split_off(..tube.points.len()).unwrap_or_default();
+            for (k, (_, colour)) in tube.points.iter_mut().enumerate() {
+                let near = known[k].or(known[k.max(1) - 1]).or_else(|| *known.get(k + 1)?);
+                near.into_iter().for_each(|near| colour[..3].copy_from_slice(&near.0[..3]));
+            }
+        }
     }
 
     fn of_points(
@@ -111,7 +120,7 @@ impl LineColours {
         samples.map(|sample| Some(pick(scale, value(self.rule, sample?)))).collect()
     }
 
-    fn of_source(&self, source: End) -> Colour {
+    pub(crate) fn of_source(&self, source: End) -> Colour {
         let index = match source {
             _ if self.rule != LineColour::Source => return self.palette.line,
             End::Source(id) => SourceNumbering::new(self.field.scene()).index(id) as usize,

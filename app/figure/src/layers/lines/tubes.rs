@@ -162,7 +162,7 @@ impl<'a> Tubes<'a> {
                 self.of_line(*frame, line, 1.2 * self.radius, |points| vec![colour; points.len()])
             }
             _ => self.of_line(*frame, line, self.radius, |points| {
-                let mut own = colours.of_tube(line.source, points);
+                let mut own = vec![colours.of_source(line.source); points.len()];
                 if !colours.vary() {
                     self.tint_ends(line, points, &mut own);
                 }
@@ -302,6 +302,9 @@ pub fn draw(
     let tubes: Vec<Vec<Tube>> =
         lines.par_iter().with_min_len(16).map(|line| maker.styled(colours, styled, line)).collect();
     let mut tubes: Vec<_> = lines.iter().map(|(_, line)| line).zip(tubes).collect();
+    let plain =
+        tubes.iter_mut().filter(|(line, _)| styled.look(line) != Some(LineLook::Emphasised));
+    colours.shade(plain.flat_map(|(_, tubes)| tubes));
     maker.recede_long_lines(&mut tubes);
     if ctx.layers.arrowheads {
         primitives.cones = maker.cones(tubes.iter().take(MAX_WITH_CONES).flat_map(|it| &it.1));
