@@ -3,8 +3,6 @@
 //! Nulls are found by damped Newton iteration from many starting points, with a finite-difference
 //! Jacobian. Among many charges most of the iteration is done on the f32 far field.
 
-use std::collections::HashSet;
-
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
@@ -27,6 +25,8 @@ const MAX_ROUGH_ITERATIONS: usize = 30;
 const ROUGH_TOLERANCE: f64 = 0.01;
 /// Among many sources, searches also start halfway to this many neighbours of each.
 const NEIGHBOURS: usize = 8;
+/// A Jacobian serves again while each step is below this fraction of the last, and of the clearance.
+const CHORD_RATIO: f64 = 0.02;
 /// A null's field is below this fraction of the field round about it.
 const NULL_THRESHOLD: f64 = 1e-5;
 
@@ -53,7 +53,8 @@ pub fn nulls(field: &Field) -> Vec<Null> {
     found.sort_by(|a, b| a.at.distance(centre).total_cmp(&b.at.distance(centre)));
     let mut nulls: Vec<Null> = Vec::new();
     for null in found {
-        if !nulls.iter().any(|known| known.joins(&null, field)) {
+        // A repeat is as far from the centre, and so is met first from the end.
+        if !nulls.iter().rev().any(|known| known.joins(&null, field)) {
             nulls.push(null);
         }
     }
@@ -138,10 +139,10 @@ fn starts(field: &Field) -> Vec<DVec3> {
 fn rough_search(field: &Field, mut searches: Vec<(DVec3, f64)>) -> Vec<(DVec3, f64)> {
     let points = if in_space(field) { 4 } else { 3 };
     let sampler = BatchSampler::new(field, searches.len() * points * MAX_ROUGH_ITERATIONS / 3);
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut found = Vec::new();
     let min_scale = 4.0 * field.frame().min_gap();
     // f32 can't resolve a null so close to a source, so those searches go on as they are.
-    found.extend(searches.extract_if(.., |it| it.1 < min_scale));
+    let unresolved: Vec<_> = searches.extract_if(.., |it| it.1 < min_scale).collect();
     for _ in 0..MAX_ROUGH_ITERATIONS {
         let axes =
             [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|axis| axis * 2.0 * ROUGH_TOLERANCE);
@@ -162,11 +163,7 @@ fn rough_search(field: &Field, mut searches: Vec<(DVec3, f64)>) -> Vec<(DVec3, f
             let is_done = step.length() < ROUGH_TOLERANCE * *scale;
             *at += step.clamp_length_max(0.6 * *scale);
             if is_done {
-                let side = (2.0 * ROUGH_TOLERANCE * *scale).log2().floor();
-                let cell = ((*at - field.extent().centre()) / side.exp2()).floor().as_i64vec3();
-                if seen.insert((side as i32, cell)) {
-                    found.push((*at, *scale));
-                }
+                found.push((*at, *scale));
             } else if step.length() > *scale {
                 // A null in open space is further from any source than the start was.
                 *scale *= 1.1;
@@ -174,7 +171,23 @@ fn rough_search(field: &Field, mut searches: Vec<(DVec3, f64)>) -> Vec<(DVec3, f
             !is_done
         });
     }
-    found
+    distinct(found).into_iter().chain(unresolved).collect()
+}
+
+/// One of each group of rough results that are the same null.
+fn distinct(mut found: Vec<(DVec3, f64)>) -> Vec<(DVec3, f64)> {
+    // A slanting direction, along which the rows of a lattice are spread out.
+    const SWEEP: DVec3 = DVec3::new(0.8, 0.48, 0.36);
+    found.sort_by(|a, b| a.0.dot(SWEEP).total_cmp(&b.0.dot(SWEEP)));
+    let mut kept: Vec<(DVec3, f64)> = Vec::new();
+    for (at, scale) in found {
+        let radius = |scale: f64| ROUGH_TOLERANCE / 2.0 * scale;
+        let mut near = kept.iter().rev().take_while(|it| (at - it.0).dot(SWEEP) < radius(scale));
+        if !near.any(|it| it.0.distance(at) < radius(scale.min(it.1))) {
+            kept.push((at, scale));
+        }
+    }
+    kept
 }
 
 /// The field's rate of change along each axis in which a null is sought.
@@ -187,15 +200,25 @@ fn gradient(field: &Field, at: DVec3, here: DVec3, clearance: f64) -> Option<DMa
     Some(DMat3::from_cols(along(DVec3::X)?, along(DVec3::Y)?, in_depth))
 }
 
-/// Newton's method, in steps that can't jump a source.
+/// Newton's method, in steps that can't jump a source. Near the end it keeps its Jacobian (the chord method).
 fn newton_search(field: &Field, start: DVec3) -> Option<Null> {
     let (extent, mut at) = (field.extent(), start);
     let clearance_at = |at| field.clearance(at).filter(|&clearance| clearance > 0.0);
-    let mut outward_steps = 0;
+    let (mut outward_steps, mut clearance, mut jacobian, mut last_step) =
+        (0, 0.0, DMat3::ZERO, 0.0);
     for _ in 0..MAX_ITERATIONS {
-        let (clearance, here) = (clearance_at(at)?, field.electric_field(at)?);
-        let Some(step) = newton_step(gradient(field, at, here, clearance)?, here) else { break };
-        let step = step.clamp_length_max(0.7 * clearance);
+        let here = field.electric_field(at)?;
+        let converges = |step: &DVec3| {
+            last_step < CHORD_RATIO * clearance && step.length() < CHORD_RATIO * last_step
+        };
+        let mut step = newton_step(jacobian, here).filter(converges);
+        if step.is_none() {
+            clearance = clearance_at(at)?;
+            jacobian = gradient(field, at, here, clearance)?;
+            step = newton_step(jacobian, here);
+        }
+        let Some(step) = step.map(|it| it.clamp_length_max(0.7 * clearance)) else { break };
+        last_step = step.length();
         // Every field vanishes at infinity, so the iteration can diverge towards it.
         let outward = at - extent.centre();
         let is_leaving =
