@@ -1,6 +1,7 @@
 //! Figures from real traces.
 
 mod animations;
+mod bodies;
 mod colours;
 mod contours;
 mod files;

@@ -1,8 +1,9 @@
 //! The potential or the field's strength as colour.
 
-use compute::analysis::Grid;
+use compute::analysis::{Grid, Plane};
 use compute::field::Field;
 use document::view::Map;
+use glam::DVec2;
 use rayon::prelude::*;
 
 use super::extremes;
@@ -41,12 +42,15 @@ pub fn draw(
     *shared = shared.or(scale);
     let Some(scale) = *shared else { return };
     let scale = scale.chosen(&ctx.layers.colours, ctx.style.theme, RampUse::Map);
-    let flat = coloured(&scale, values, grid.plane.columns);
+    let is_strength = ctx.layers.map == Map::Strength;
+    let mut flat = coloured(&scale, values, grid.plane.columns);
+    if is_strength {
+        extend_into_metal(&mut flat, &scale, field, &grid.plane, values);
+    }
     // The outermost nodes lie on the canvas's edge, in the middles of their pixels.
     let overhang = ctx.view.size / (flat.size() - 1).as_vec2() / 2.0;
     let (min, max) = (-overhang, ctx.view.size + overhang);
     list.push(Layer::Map, Item::Image { bitmap: flat.into(), min, max });
-    let is_strength = ctx.layers.map == Map::Strength;
     scale.draw_bar(list, ctx, extremes::on_map(field, plane, is_strength, values), 0);
 }
 
@@ -64,4 +68,28 @@ fn coloured(scale: &ColourScale, values: &[f32], columns: usize) -> Bitmap {
     };
     let pixels = values.par_iter().enumerate().with_min_len(1 << 13).map(colour).collect();
     Bitmap { width: columns as u32, height: (values.len() / columns) as u32, pixels }
+}
+
+/// Gives the outermost nodes in metal the strength beside them. Their own zero would be blended into a
+/// pale fringe, just where the field is strongest.
+fn extend_into_metal(
+    map: &mut Bitmap,
+    scale: &ColourScale,
+    field: &Field,
+    plane: &Plane,
+    strengths: &[f32],
+) {
+    let (Some(response), &Plane { columns, rows, .. }) = (field.response(), plane) else { return };
+    let beside = |k: usize, count: usize| k.saturating_sub(1)..count.min(k + 2);
+    map.pixels.par_chunks_mut(columns).enumerate().with_min_len(16).for_each(|(row, pixels)| {
+        for column in (0..columns).filter(|column| strengths[row * columns + column] == 0.0) {
+            let round =
+                beside(row, rows).flat_map(|y| &strengths[y * columns..][beside(column, columns)]);
+            let strongest = round.copied().fold(0.0, f32::max);
+            let at = plane.point(DVec2::new(column as f64, row as f64));
+            if strongest > 0.0 && response.metal_at(at).is_some() {
+                pixels[column] = scale.colour(strongest);
+            }
+        }
+    });
 }

@@ -15,6 +15,8 @@ use crate::layers::context::DrawContext;
 
 /// The length of the wedge that points at a peak, in ems.
 const WEDGE: f32 = 0.9;
+/// The room that a wedge and its label need, in ems.
+const ROOM: f32 = 4.0;
 /// Among more conductors than this, only the strongest peaks are marked.
 const MAX_MARKED: usize = 12;
 /// A point of a cross-section is the peak if its field is this close to the peak's.
@@ -38,10 +40,10 @@ fn mark(list: &mut DisplayList, body: &BodyView, field: &Field, peak: &Peak) -> 
     let twin = is_off_plane.then(|| in_plane(body, field, peak)).flatten();
     let at = twin.unwrap_or(peak.at);
     let tip = ctx.view.project(at).filter(|screen| ctx.view.contains(screen.at, 0.0))?.at;
-    let outside = at + body.placed.nearest(at).normal / ctx.view.points_per_length();
+    let outside = at + side(body, at) / ctx.view.points_per_length();
     let out = (ctx.view.project(outside)?.at - tip).normalize_or(Vec2::NEG_Y);
     let (length, palette) = (WEDGE * ctx.style.text_size(), ctx.palette());
-    let base = [-0.4, 0.4].map(|side| tip + (out + out.perp() * side) * length);
+    let base = [-0.4, 0.4].map(|by| tip + (out + out.perp() * by) * length);
     let wedge = Path::polygon([tip, base[0], base[1]]);
     list.push(
         Layer::Nulls,
@@ -63,6 +65,17 @@ fn mark(list: &mut DisplayList, body: &BodyView, field: &Field, peak: &Peak) -> 
     let placing = Placing::Beside { radius: 0.7 * length, towards: out };
     list.float(Float::label(name, ctx.label(text, anchor), placing));
     Some(())
+}
+
+/// The direction from a peak to its mark. That is outwards, but in a narrow gap the label would lie on
+/// the other conductor, and be read as its peak.
+fn side(body: &BodyView, at: DVec3) -> DVec3 {
+    let (ctx, normal) = (body.ctx, body.placed.nearest(at).normal);
+    let (room, mut is_blocked) = (ctx.length(ROOM * ctx.style.text_size()), false);
+    for other in body_views(ctx).filter(|it| it.is_metal() && it.id != body.id) {
+        other.placed.crossings(at, normal, |from, to| is_blocked |= from < room && to > 0.0);
+    }
+    if is_blocked { -normal } else { normal }
 }
 
 /// The point of the body's cross-section that is as good as a peak off the plane. A round body has

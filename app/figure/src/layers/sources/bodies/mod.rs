@@ -72,10 +72,14 @@ pub fn grounds(ctx: &DrawContext) -> Vec<(PlacedSolid, Colour)> {
 }
 
 pub fn draw(list: &mut DisplayList, ctx: &DrawContext) {
+    if in_section(ctx) {
+        body_views(ctx).for_each(|body| body.draw_section(list));
+    }
+    draw_labels(list, ctx);
+}
+
+pub fn draw_labels(list: &mut DisplayList, ctx: &DrawContext) {
     for body in body_views(ctx) {
-        if in_section(ctx) {
-            body.draw_section(list);
-        }
         let label = match body.id {
             _ if ctx.layers.labels && !body.solid.label.is_empty() => body.solid.label.clone(),
             SourceId::Dielectric(k) if ctx.layers.values => {
