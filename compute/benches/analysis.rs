@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use fluxline_compute::analysis::{self, Effort, Enclosure, Grid, Particle, Plane};
+use fluxline_compute::analysis::{self, Effort, Enclosure, Grid, MapSampler, Particle, Plane};
 use fluxline_compute::field::Field;
 use fluxline_compute::run::Cancel;
 use fluxline_compute::scene::{Charge, Form, Model, Scene, Shape, SourceId};
@@ -31,7 +31,8 @@ fn main() {
         Plane { origin, step_u: DVec3::X * step, step_v: DVec3::Y * step, columns: 385, rows: 217 };
     let grid = Grid::sample(&classroom, plane);
     time("385 × 217 grid, 20 charges", || Grid::sample(&classroom, plane));
-    time("its contours", || analysis::equipotentials(&classroom, &grid, &grid.levels(20)));
+    let sampler = MapSampler::new(&classroom, grid.potential.len());
+    time("its contours", || analysis::equipotentials(&sampler, &grid, &grid.levels(20)));
     time("nulls, 20 charges", || analysis::nulls(&classroom));
     let nulls = analysis::nulls(&classroom);
     time("their separatrices", || analysis::separatrices(&classroom, &nulls));

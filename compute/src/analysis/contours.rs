@@ -8,7 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::grid::{Grid, Plane};
-use crate::field::batch_sampler::BatchSampler;
+use super::map_sampler::MapSampler;
 use crate::field::dormand_prince::{OdeState, Step, step_factor};
 use crate::field::tracer::polyline;
 use crate::field::{Accuracy, Field, Sample};
@@ -30,7 +30,7 @@ pub struct Contour {
 }
 
 /// The contours of a grid at each of `levels`.
-pub fn equipotentials(field: &Field, grid: &Grid, levels: &[f64]) -> Vec<Contour> {
+pub fn equipotentials(sampler: &MapSampler, grid: &Grid, levels: &[f64]) -> Vec<Contour> {
     let mut levels = levels.to_vec();
     levels.sort_by(f64::total_cmp);
     let values = finite_potentials(grid);
@@ -41,11 +41,10 @@ pub fn equipotentials(field: &Field, grid: &Grid, levels: &[f64]) -> Vec<Contour
 
     let mut added: Vec<Vec<usize>> =
         contours.iter().map(|c| (0..c.points.len()).collect()).collect();
-    let sampler = BatchSampler::new(field, 4 * added.iter().map(Vec::len).sum::<usize>());
-    project_to_levels(&sampler, &grid.plane, &mut contours, &added, 1);
+    project_to_levels(sampler, &grid.plane, &mut contours, &added, 1);
     for _ in 0..REFINEMENTS {
         added = contours.iter_mut().map(|contour| contour.split_bends(&grid.plane)).collect();
-        project_to_levels(&sampler, &grid.plane, &mut contours, &added, 3);
+        project_to_levels(sampler, &grid.plane, &mut contours, &added, 3);
     }
     contours.retain(|contour| contour.points.len() >= if contour.closed { 3 } else { 2 });
     contours
@@ -162,7 +161,7 @@ impl Contour {
 
 /// Moves the chosen points onto their levels by Newton's method.
 fn project_to_levels(
-    sampler: &BatchSampler,
+    sampler: &MapSampler,
     plane: &Plane,
     contours: &mut [Contour],
     chosen: &[Vec<usize>],

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
-use crate::field::batch_sampler::BatchSampler;
+use super::map_sampler::MapSampler;
 use crate::field::{Accuracy, Field, Sample};
 use crate::scene::SourceId;
 
@@ -56,13 +56,17 @@ pub struct Grid {
 impl Grid {
     /// Samples every node, at [`Accuracy::Approximate`].
     pub fn sample(field: &Field, plane: Plane) -> Self {
-        let count = plane.columns * plane.rows;
-        let samples = BatchSampler::new(field, count).sample(count, &|node| plane.node(node));
+        Self::sample_with(&MapSampler::new(field, plane.columns * plane.rows), plane)
+    }
+
+    /// The same through a sampler that serves other batches too.
+    pub fn sample_with(sampler: &MapSampler, plane: Plane) -> Self {
+        let samples = sampler.sample(plane.columns * plane.rows, &|node| plane.node(node));
         let narrow = |sample: Option<Sample>| {
             sample.map_or((f32::NAN, Vec3::NAN), |at| (at.potential as f32, at.field.as_vec3()))
         };
         let (potential, fields) = samples.into_iter().map(narrow).unzip();
-        let cell_metres = plane.cell_size() * field.scene().units.length.metres();
+        let cell_metres = plane.cell_size() * sampler.field.scene().units.length.metres();
         Self { plane, potential, field: fields, cell_metres }
     }
 

@@ -13,6 +13,7 @@ mod grid;
 mod images;
 mod interaction;
 mod isosurface;
+mod map_sampler;
 mod nulls;
 mod outline_charge;
 mod peak;
@@ -36,7 +37,8 @@ pub use images::{Images, MAX_CHARGES_FOR_IMAGES, NoImages, Region, image_charges
 pub use interaction::{
     FluxFraction, MAX_CHARGES_FOR_ENERGY, field_contributions, flux_fractions, force_on,
 };
-pub use isosurface::{Isosurface, equipotential_surfaces, onto_level, surface_levels};
+pub use isosurface::{Isosurface, IsosurfaceFinder, surface_levels};
+pub use map_sampler::MapSampler;
 pub use nulls::{MAX_SOURCES_SEARCHED, MAX_SOURCES_WITH_SEPARATRICES, Null, nulls, separatrices};
 pub use outline_charge::{ChargedFacet, outline_charge};
 pub use peak::Peak;

@@ -1,4 +1,4 @@
-use fluxline_compute::analysis::{Grid, Plane, equipotential_through, equipotentials};
+use fluxline_compute::analysis::{Grid, MapSampler, Plane, equipotential_through, equipotentials};
 
 use super::*;
 
@@ -19,7 +19,11 @@ fn plane(cells: usize, shift: f64) -> Plane {
 fn unequal_charges_have_one_circle_at_zero() {
     let field = field(Model::Slice, &[(-1.0, 0.0, 2.0), (1.0, 0.0, -1.0)]);
     for shift in [0.0, 0.37] {
-        let contours = equipotentials(&field, &Grid::sample(&field, plane(80, shift)), &[0.0]);
+        let contours = equipotentials(
+            &MapSampler::new(&field, 0),
+            &Grid::sample(&field, plane(80, shift)),
+            &[0.0],
+        );
         assert!(contours.len() == 1 && contours[0].closed, "{} contours", contours.len());
         for point in &contours[0].points {
             assert_close(point.distance(DVec3::X * 5.0 / 3.0), 4.0 / 3.0, 1e-4);
@@ -31,7 +35,11 @@ fn unequal_charges_have_one_circle_at_zero() {
 fn a_quadrupole_has_both_axes_at_zero_and_they_meet() {
     for (model, shift) in [(Model::Slice, 0.0), (Model::Slice, 0.37), (Model::TwoD, 0.5)] {
         let field = field(model, &QUADRUPOLE);
-        let contours = equipotentials(&field, &Grid::sample(&field, plane(80, shift)), &[0.0]);
+        let contours = equipotentials(
+            &MapSampler::new(&field, 0),
+            &Grid::sample(&field, plane(80, shift)),
+            &[0.0],
+        );
         let points = || contours.iter().flat_map(|contour| &contour.points);
         assert!(points().all(|at| at.x.abs().min(at.y.abs()) < 0.01), "a point is off the axes");
         for end in [DVec3::X, DVec3::Y, DVec3::NEG_X, DVec3::NEG_Y] {
@@ -50,7 +58,7 @@ fn contours_close_or_leave_the_plane() {
     let grid = Grid::sample(&field, plane(120, 0.0));
     let levels = grid.levels(16);
     assert!((10..40).contains(&levels.len()), "{levels:?}");
-    let contours = equipotentials(&field, &grid, &levels);
+    let contours = equipotentials(&MapSampler::new(&field, 0), &grid, &levels);
     assert!(contours.iter().any(|contour| !contour.closed));
     for contour in contours.iter().filter(|contour| !contour.closed) {
         for end in [contour.points[0], contour.points[contour.points.len() - 1]] {

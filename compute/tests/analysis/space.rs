@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fluxline_compute::analysis::{equipotential_surfaces, surface_levels};
+use fluxline_compute::analysis::{IsosurfaceFinder, surface_levels};
 use fluxline_compute::scene::Ball;
 use fluxline_compute::seed::{Rake, RakeKind, Seeding, seeds};
 use glam::DQuat;
@@ -15,7 +15,7 @@ const DIPOLE: [(f64, f64, f64); 2] = [(-1.0, 0.0, 1.0), (1.0, 0.0, -1.0)];
 #[test]
 fn every_vertex_lies_on_its_level() {
     let field = field_of(random_scene(Model::ThreeD, 20, 3));
-    for surface in equipotential_surfaces(&field, BALL, &[-20.0, -10.0, 0.0, 10.0], 5) {
+    for surface in IsosurfaceFinder::new(&field, 5).surfaces(BALL, &[-20.0, -10.0, 0.0, 10.0]) {
         assert!(surface.vertices.len() > 500);
         for &at in &surface.vertices {
             let potential = field.sampler(Accuracy::Exact).at(at).unwrap().potential;
@@ -27,7 +27,9 @@ fn every_vertex_lies_on_its_level() {
 #[test]
 fn a_tiny_surface_round_a_weak_charge_is_found_and_closed() {
     let field = field(Model::ThreeD, &[(-1.0, 0.0, -1.0), (1.0, 0.3, 1e-3)]);
-    let [surface] = &equipotential_surfaces(&field, BALL, &[10.0], 5)[..] else { unreachable!() };
+    let [surface] = &IsosurfaceFinder::new(&field, 5).surfaces(BALL, &[10.0])[..] else {
+        unreachable!()
+    };
     let radius = 1e-3 * VOLTS / (10.0 + VOLTS / 2f64.hypot(0.3));
     for at in &surface.vertices {
         assert_close(at.distance(DVec3::new(1.0, 0.3, 0.0)), radius, 0.01 * radius);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compute::analysis::Grid;
+use compute::analysis::{Grid, MapSampler};
 use compute::field::Field;
 use compute::lines::Batch;
 use document::Document;
@@ -152,23 +152,31 @@ pub(super) fn draw_on_plane(
 ) {
     let (layers, plane, glyphs) = (ctx.layers, MapPlane::new(ctx), ChargeGlyphs::new(ctx));
     let mut occupied = glyphs.occupancy(ctx);
-    // Notes can't give way, and a charge's label needs some room round its charge.
+    // Notes can't give way, and a label needs some room round its charge or body.
     let mut texts = DisplayList::default();
     charges::labels(ctx, &glyphs, &document.labels)
         .into_iter()
         .for_each(|label| texts.float(label));
     marks::draw(&mut texts, ctx, &glyphs, &document.annotations);
+    if bodies::in_section(ctx) {
+        bodies::draw_labels(&mut texts, ctx);
+        if layers.values {
+            surface_charge::draw_values(&mut texts, ctx, field);
+        }
+    }
     texts.texts(Layer::Labels).for_each(|text| occupied.add_text(text));
     nulls::reserve(&mut occupied, list, ctx, null_marks);
     if layers.arrow_grid {
         arrow_grid::draw(list, ctx, &plane, field, &occupied);
     }
     if layers.map != Map::None || layers.equipotentials {
-        let grid = Grid::sample(field, plane.nodes(f64::from(step) / ctx.view.points_per_length()));
+        let nodes = plane.nodes(f64::from(step) / ctx.view.points_per_length());
+        let sampler = &MapSampler::new(field, nodes.columns * nodes.rows);
+        let grid = Grid::sample_with(sampler, nodes);
         map::draw(list, ctx, field, &plane, &grid, &mut scales.colours);
         if layers.equipotentials {
             document.probes.iter().for_each(|&at| probes::reserve(&mut occupied, ctx, at));
-            equipotentials::draw(list, ctx, field, &grid, occupied, fitted, &mut scales.levels);
+            equipotentials::draw(list, ctx, sampler, &grid, occupied, fitted, &mut scales.levels);
             equipotentials::draw_through(list, ctx, field, &grid.plane, &document.probes);
         }
     }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::dual::Edge;
 use self::octree::Octree;
 use super::grid::{quantile, round_step};
-use crate::field::batch_sampler::BatchSampler;
+use super::map_sampler::MapSampler;
 use crate::field::{Accuracy, Field};
 use crate::scene::Ball;
 
@@ -70,36 +70,64 @@ pub fn surface_levels(field: &Field, ball: Ball) -> Vec<f64> {
     ((low / step).ceil() as i64..=(high / step).floor() as i64).map(|k| k as f64 * step).collect()
 }
 
-/// The surfaces at `levels` that lie in a ball, and a little beyond it. Cells are at most 2^−`depth`
-/// of its diameter wherever a surface passes. Vertices are within 0.5% of their level, or at zero, of
-/// the step between levels.
-pub fn equipotential_surfaces(
-    field: &Field,
-    ball: Ball,
-    levels: &[f64],
+/// Finds the equipotential surfaces of one field. All of its steps read one far field.
+pub struct IsosurfaceFinder<'a> {
+    sampler: MapSampler<'a>,
     depth: u32,
-) -> Vec<Isosurface> {
-    let sampler = BatchSampler::new(field, 40 << (2 * depth));
-    let tree = Octree::new(&sampler, ball, levels, depth);
-    let metals = field.response().map(|response| response.conductors()).unwrap_or_default();
-    let surface = |&potential: &f64| {
-        let gaps = levels.iter().chain([&0.0]).map(|other| (other - potential).abs());
-        let step = gaps.filter(|gap| *gap > 0.0).reduce(f64::min);
-        let tolerance = TOLERANCE * step.unwrap_or_else(|| 0.1 * tree.typical_potential());
-        // Metal is at its potential throughout, and must lie wholly on one side of the level.
-        let is_of_metal =
-            metals.iter().any(|it| (it.potential.value - potential).abs() < tolerance);
-        let level = potential + if is_of_metal { 1.5 * tolerance } else { 0.0 };
-        let (edges, triangles) = dual::contour(&tree, level);
-        let (vertices, fields) = roots(&sampler, &edges, level, tolerance).into_iter().unzip();
-        Isosurface { potential, vertices, fields, triangles }
-    };
-    levels.par_iter().with_max_len(1).map(surface).collect()
+}
+
+impl<'a> IsosurfaceFinder<'a> {
+    /// Cells are at most 2^−`depth` of a ball's diameter wherever a surface passes.
+    pub fn new(field: &'a Field, depth: u32) -> Self {
+        Self { sampler: MapSampler::new(field, 40 << (2 * depth)), depth }
+    }
+
+    /// For surfaces that will be cut off where they enter a molecule. They run on smoothly under its
+    /// surface, and no time goes on the potential among its atoms.
+    pub fn outside_molecule(mut self) -> Self {
+        self.sampler.skips_atoms = true;
+        self
+    }
+
+    /// The surfaces at `levels` that lie in a ball, and a little beyond it. Vertices are within 0.5% of
+    /// their level, or at zero, of the step between levels.
+    pub fn surfaces(&self, ball: Ball, levels: &[f64]) -> Vec<Isosurface> {
+        let (sampler, field) = (&self.sampler, self.sampler.field);
+        let tree = Octree::new(sampler, ball, levels, self.depth);
+        let metals = field.response().map(|response| response.conductors()).unwrap_or_default();
+        let surface = |&potential: &f64| {
+            let gaps = levels.iter().chain([&0.0]).map(|other| (other - potential).abs());
+            let step = gaps.filter(|gap| *gap > 0.0).reduce(f64::min);
+            let tolerance = TOLERANCE * step.unwrap_or_else(|| 0.1 * tree.typical_potential());
+            // Metal is at its potential throughout, and must lie wholly on one side of the level.
+            let is_of_metal =
+                metals.iter().any(|it| (it.potential.value - potential).abs() < tolerance);
+            let level = potential + if is_of_metal { 1.5 * tolerance } else { 0.0 };
+            let (edges, triangles) = dual::contour(&tree, level);
+            let (vertices, fields) = roots(sampler, &edges, level, tolerance).into_iter().unzip();
+            Isosurface { potential, vertices, fields, triangles }
+        };
+        levels.par_iter().with_max_len(1).map(surface).collect()
+    }
+
+    /// Moves points that are near the surface at `level` onto it, along the field, by at most `reach`.
+    pub fn onto_level(&self, points: &mut [DVec3], level: f64, reach: f64) {
+        let metres = self.sampler.field.scene().units.length.metres();
+        for _ in 0..2 {
+            let samples = self.sampler.sample(points.len(), &|k| points[k]);
+            for (point, sample) in points.iter_mut().zip(samples) {
+                let step =
+                    sample.map(|it| it.field * (it.potential - level) / it.field.length_squared());
+                *point +=
+                    step.map(|it| it / metres).filter(|it| it.length() < reach).unwrap_or_default();
+            }
+        }
+    }
 }
 
 /// The point of each edge that has the potential `level`, with the field there. It is found by
 /// Newton's method, or by bisection where that would leave the bracket.
-fn roots(sampler: &BatchSampler, edges: &[Edge], level: f64, tolerance: f64) -> Vec<(DVec3, Vec3)> {
+fn roots(sampler: &MapSampler, edges: &[Edge], level: f64, tolerance: f64) -> Vec<(DVec3, Vec3)> {
     let metres = sampler.field.scene().units.length.metres();
     let mut found = vec![(DVec3::ZERO, Vec3::ZERO); edges.len()];
     let mut open: Vec<(usize, f64, [f64; 2])> =
@@ -126,18 +154,4 @@ fn roots(sampler: &BatchSampler, edges: &[Edge], level: f64, tolerance: f64) -> 
         }
     }
     found
-}
-
-/// Moves points that are near the surface at `level` onto it, along the field, by at most `reach`.
-pub fn onto_level(field: &Field, points: &mut [DVec3], level: f64, reach: f64) {
-    let metres = field.scene().units.length.metres();
-    for _ in 0..2 {
-        let samples = field.sampler(Accuracy::Approximate).at_many(points);
-        for (point, sample) in points.iter_mut().zip(samples) {
-            let step =
-                sample.map(|it| it.field * (it.potential - level) / it.field.length_squared());
-            *point +=
-                step.map(|it| it / metres).filter(|it| it.length() < reach).unwrap_or_default();
-        }
-    }
 }

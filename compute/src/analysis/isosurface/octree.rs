@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::field::batch_sampler::BatchSampler;
+use crate::analysis::map_sampler::MapSampler;
 use crate::field::{Accuracy, Field, Sample};
 use crate::scene::{Ball, Charge, SourceId};
 
@@ -50,7 +50,7 @@ struct Family {
 }
 
 impl Octree {
-    pub fn new(sampler: &BatchSampler, ball: Ball, levels: &[f64], depth: u32) -> Self {
+    pub fn new(sampler: &MapSampler, ball: Ball, levels: &[f64], depth: u32) -> Self {
         let metres = sampler.field.scene().units.length.metres();
         let angle = ANGLE * 0.75f64.powi(depth as i32 - 5);
         let centre = ball.centre + SHIFT * ball.radius;

@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+use compute::analysis::IsosurfaceFinder;
+use compute::field::{Accuracy, Field};
+use compute::scene::Ball;
 use document::formats::InputFormat;
 use document::import;
 use document::view::{Camera, Cut, Orbit};
@@ -75,4 +78,19 @@ fn a_small_molecule_is_balls_and_sticks_with_its_dipole_moment() {
     (document.layers.lines, document.layers.dipole_moment) = (false, false);
     let halves = seen(&document, &[DVec3::X * -0.12, DVec3::X * 0.12]);
     assert!(halves[0].0[2] > halves[0].0[0] && halves[1].0[0] > halves[1].0[2], "{halves:?}");
+}
+
+#[test]
+fn surfaces_that_skip_the_atoms_are_on_their_levels_outside_them() {
+    let field = Field::new(block().scene.into()).unwrap();
+    let (molecule, level) = (field.grid_field().unwrap().surface().unwrap(), 0.025);
+    let finder = IsosurfaceFinder::new(&field, 5).outside_molecule();
+    for surface in finder.surfaces(Ball { centre: DVec3::ZERO, radius: 20.0 }, &[-level, level]) {
+        let outside = Vec::from_iter(surface.vertices.iter().filter(|at| !molecule.contains(**at)));
+        assert!(outside.len() > 200);
+        for &at in outside {
+            let potential = field.sampler(Accuracy::Exact).at(at).unwrap().potential;
+            assert!((potential - surface.potential).abs() < 0.005 * level, "{potential} V at {at}");
+        }
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use compute::analysis::{self, Isosurface};
+use compute::analysis::{self, Isosurface, IsosurfaceFinder};
 use compute::field::{Accuracy, Field};
 use compute::scene::geometry::PlacedSolid;
 use compute::scene::{Ball, Model};
-use compute::solvent::GridField;
+use compute::solvent::{GridField, MolecularSurface};
 use document::Document;
 use document::notation::{self, SharedPrefix};
 use document::view::SurfaceColour;
@@ -47,6 +47,10 @@ impl Surfaces {
             return Self::default();
         }
         let ball = surface_reach(ctx);
+        let is_simple = ctx.scene.charges.len() <= MAX_ALWAYS_FINE && !field.is_extended();
+        let finder = IsosurfaceFinder::new(field, 5 + u32::from(is_exact || is_simple));
+        let finder =
+            &if solid_molecule(ctx, field).is_some() { finder.outside_molecule() } else { finder };
         let own = levels(ctx, field, ball);
         let probed = document.probes.iter().take(MAX_THROUGH_PROBES);
         let probed = probed.filter_map(|&at| field.sampler(Accuracy::Interpolated).at(at));
@@ -56,13 +60,7 @@ impl Surfaces {
             let is_known = all.iter().any(|it| (it - sample.potential).abs() <= SAME_LEVEL * range);
             all.extend((!is_known).then_some(sample.potential));
         }
-        let is_simple = ctx.scene.charges.len() <= MAX_ALWAYS_FINE && !field.is_extended();
-        let surfaces = analysis::equipotential_surfaces(
-            field,
-            reach(ctx),
-            &all,
-            5 + u32::from(is_exact || is_simple),
-        );
+        let surfaces = finder.surfaces(reach(ctx), &all);
         let strengths =
             surfaces.iter().flat_map(|it| it.fields.iter().step_by(7)).map(|it| it.length());
         let strength = (ctx.layers.surface_colour == SurfaceColour::Strength)
@@ -71,7 +69,7 @@ impl Surfaces {
             })
             .flatten()
             .map(|scale| scale.chosen(&ctx.layers.colours, ctx.style.theme, RampUse::Lines));
-        let painter = Painter { ctx, field, ball, levels: &own, strength, is_exact };
+        let painter = Painter { ctx, field, finder, ball, levels: &own, strength, is_exact };
         let made = surfaces.par_iter().map(|surface| (surface.potential, painter.mesh(surface)));
         let mut made: Vec<_> = made.filter(|(_, mesh)| !mesh.triangles.is_empty()).collect();
         made.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -112,6 +110,12 @@ impl Surfaces {
     }
 }
 
+/// The molecule at which surfaces end. The small ones round its atoms would show only as scribbles on a cut.
+fn solid_molecule<'a>(ctx: &DrawContext, field: &'a Field) -> Option<&'a Arc<MolecularSurface>> {
+    let is_solid = has_molecular_surface(ctx.scene, ctx.layers) && !has_sticks(ctx.scene);
+    field.grid_field().and_then(GridField::surface).filter(|_| is_solid)
+}
+
 fn levels(ctx: &DrawContext, field: &Field, ball: Ball) -> Vec<f64> {
     match thermal_voltage(ctx.scene) {
         _ if !ctx.layers.levels.is_empty() => ctx.layers.levels.to_vec(),
@@ -123,6 +127,7 @@ fn levels(ctx: &DrawContext, field: &Field, ball: Ball) -> Vec<f64> {
 struct Painter<'a> {
     ctx: &'a DrawContext<'a>,
     field: &'a Field,
+    finder: &'a IsosurfaceFinder<'a>,
     ball: Ball,
     /// Any other level is a probe's.
     levels: &'a [f64],
@@ -198,10 +203,7 @@ impl Painter<'_> {
                 mesh = mesh.clipped(&|at| gap - metal.nearest(at).distance, false);
             }
         }
-        // The small ones round a solid molecule's atoms would show only as scribbles on a cut.
-        let is_solid = has_molecular_surface(ctx.scene, ctx.layers) && !has_sticks(ctx.scene);
-        let molecule = self.field.grid_field().and_then(GridField::surface);
-        if let Some(molecule) = molecule.filter(|_| is_solid) {
+        if let Some(molecule) = solid_molecule(ctx, self.field) {
             mesh = mesh.clipped(&|at| molecule.depth(at).0, false);
         }
         let mut mesh = cutaway.of_mesh(mesh);
@@ -219,7 +221,7 @@ impl Painter<'_> {
         let is_new = |vertex: &&mut Vertex| known.binary_search(&bits(vertex.at)).is_err();
         let new: Vec<&mut Vertex> = mesh.vertices.iter_mut().filter(is_new).collect();
         let mut points: Vec<DVec3> = new.iter().map(|vertex| vertex.at).collect();
-        analysis::onto_level(self.field, &mut points, surface.potential, self.ctx.length(3.0));
+        self.finder.onto_level(&mut points, surface.potential, self.ctx.length(3.0));
         new.into_iter().zip(points).for_each(|(vertex, at)| vertex.at = at);
     }
 }

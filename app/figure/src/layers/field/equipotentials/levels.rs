@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use compute::analysis::Grid;
+use compute::analysis::{Grid, MapSampler};
 use compute::field::Field;
 use compute::scene::geometry::PlacedSolid;
 use document::notation::round_step;
@@ -56,22 +56,22 @@ pub fn points_per_metre(ctx: &DrawContext) -> f64 {
 }
 
 impl Levels {
-    pub fn new(ctx: &DrawContext, field: &Field, metals: &[Metal]) -> Self {
-        let (round, chosen) = (Self::round(ctx, field, metals), ctx.layers.levels);
+    pub fn new(ctx: &DrawContext, sampler: &MapSampler, metals: &[Metal]) -> Self {
+        let (round, chosen) = (Self::round(ctx, sampler, metals), ctx.layers.levels);
         if chosen.is_empty() {
             return round;
         }
         Self { potentials: chosen.to_vec(), bounded: Some(f64::MIN..=f64::MAX), ..round }
     }
 
-    fn round(ctx: &DrawContext, field: &Field, metals: &[Metal]) -> Self {
+    fn round(ctx: &DrawContext, sampler: &MapSampler, metals: &[Metal]) -> Self {
         if let Some(step) = thermal_voltage(ctx.scene) {
             let potentials = THERMAL_LEVELS.map(|k| f64::from(k) * step).collect();
             return Self { potentials, step, bounded: Some(f64::MIN..=f64::MAX) };
         }
         // They come from a grid of their own, so that they do not change with the detail.
         let plane = MapPlane::new(ctx);
-        let grid = Grid::sample(field, plane.nodes(plane.half_size.max_element() / 40.0));
+        let grid = Grid::sample_with(sampler, plane.nodes(plane.half_size.max_element() / 40.0));
         let potentials = grid.levels(LEVELS);
         let step = potentials.get(1).map_or(0.0, |second| second - potentials[0]);
         let (&[first, .., last], [metal, ..]) = (&potentials[..], metals) else {
@@ -79,7 +79,7 @@ impl Levels {
         };
         let of_metal = metals.iter().map(|metal| metal.potential);
         // With no point charge or shape, the potential has a bound everywhere.
-        let ends = if field.scene().sources().next().is_some() {
+        let ends = if sampler.field.scene().sources().next().is_some() {
             [metal.potential; 2]
         } else {
             [first, last]

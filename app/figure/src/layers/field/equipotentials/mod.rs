@@ -2,7 +2,7 @@
 
 mod levels;
 
-use compute::analysis::{self, Contour, Grid, Plane};
+use compute::analysis::{self, Contour, Grid, MapSampler, Plane};
 use compute::field::Field;
 use document::notation::SharedPrefix;
 use document::view::Map;
@@ -82,16 +82,17 @@ impl Curve {
 pub fn draw(
     list: &mut DisplayList,
     ctx: &DrawContext,
-    field: &Field,
+    sampler: &MapSampler,
     grid: &Grid,
     mut occupied: Occupancy,
     fitted: bool,
     shared: &mut Option<Levels>,
 ) {
+    let field = sampler.field;
     let metals = Metal::all(ctx, field);
-    let levels = &*shared.get_or_insert_with(|| Levels::new(ctx, field, &metals));
+    let levels = &*shared.get_or_insert_with(|| Levels::new(ctx, sampler, &metals));
     let (mut curves, paths): (Vec<Curve>, Vec<Path>) =
-        (analysis::equipotentials(field, grid, &levels.potentials).par_iter())
+        (analysis::equipotentials(sampler, grid, &levels.potentials).par_iter())
             .flat_map_iter(|contour| Curve::parts(ctx, field, grid, contour, levels.step, &metals))
             .filter(|curve| {
                 let gaps = levels.min_gap(curve.potential)..MAX_GAP;
@@ -120,7 +121,8 @@ pub fn draw(
             Some(unit) => thermal_text(potential, unit),
             None => volts.text(potential),
         };
-        let labels = longest.filter_map(|it| label(ctx, it, name(it.potential), &mut occupied));
+        let labels =
+            longest.filter_map(|it| label(ctx, it, name(it.potential), &metals, &mut occupied));
         list.extend(Layer::Labels, labels);
     }
 }
@@ -158,7 +160,13 @@ fn colour(ctx: &DrawContext) -> Colour {
 }
 
 /// A label along a straight and level part of the curve, if one is free.
-fn label(ctx: &DrawContext, curve: &Curve, text: String, occupied: &mut Occupancy) -> Option<Text> {
+fn label(
+    ctx: &DrawContext,
+    curve: &Curve,
+    text: String,
+    metals: &[Metal],
+    occupied: &mut Occupancy,
+) -> Option<Text> {
     let plain = Text {
         size: ctx.style.text_size() * 0.82,
         colour: colour(ctx).mix(ctx.palette().foreground, 0.25),
@@ -184,11 +192,16 @@ fn label(ctx: &DrawContext, curve: &Curve, text: String, occupied: &mut Occupanc
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut texts =
         candidates.into_iter().map(|(_, at, angle)| Text { at, angle, ..plain.clone() });
+    let is_on_metal = |at: Vec2, radius: f32| {
+        let at = ctx.view.unproject(at, ctx.view.camera.target);
+        metals.iter().any(|metal| metal.solid.nearest(at).distance < ctx.length(radius))
+    };
     let text = texts.find(|text| {
         footprint(text).all(|(at, radius)| {
             ctx.view.contains(at, -30.0)
                 && !is_under_bar(ctx, at, radius)
                 && occupied.is_free(at.extend(0.0), radius + 3.0)
+                && !is_on_metal(at, radius)
         })
     })?;
     occupied.add_text(&text);
