@@ -108,7 +108,7 @@ __device__ __noinline__ Move next_move(const Bodies& all, const Course course, f
     }
     const float toward = dot(near.offset, direction);
     if (near.distance <= 2 * near.skin && (toward > 0 || near.distance == 0)) return reach(all, course, near);
-    const float corner = CORNER_SKINS * near.skin;
+    const float corner = fmaxf(CORNER_SKINS * near.skin, MIN_CORNER * length(at));
     if (!near.is_metal && near.distance < corner && course.step < near.skin) return cross_faces(all, course, direction * (2 * corner));
     // Step-size control can't detect a distant body, nor at a seed how near an edge is.
     float step = course.step;

@@ -99,6 +99,9 @@ shared! {
         /// Lines crowd into a dielectric's corner, closer than f32 can follow. One whose steps shrink
         /// to a skin within this many of it hops on by twice as many.
         CORNER_SKINS: f32 = 8.0;
+        /// The least of that distance, as a fraction of the distance from the origin. Any nearer to a
+        /// corner, the rounding of a point turns the field by more than a step may err.
+        MIN_CORNER: f32 = 4e-5;
         /// The solve's error can make a sink there too. After this many crossings in one place, each
         /// hop is twice as long as the last, up to this length.
         USUAL_CROSSINGS: u32 = 5;

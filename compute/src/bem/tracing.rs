@@ -208,7 +208,7 @@ impl PatchTree {
         if near.distance <= 2.0 * near.skin && (toward > 0.0 || near.distance == 0.0) {
             return (self.reach(course, near), clearance);
         }
-        let corner = CORNER_SKINS * near.skin;
+        let corner = (CORNER_SKINS * near.skin).max(MIN_CORNER * at.length());
         if !near.is_metal && near.distance < corner && course.step < near.skin {
             return (self.cross(course, direction * (2.0 * corner)), clearance);
         }

@@ -449,3 +449,24 @@ pub fn no_line_is_trapped_at_the_corner_of_a_strong_dielectric(backend: Backend)
         assert!(line.sink == End::Infinity && line.knots.len() < 200, "at {}", line.last());
     }
 }
+
+pub fn no_line_gives_up_in_the_rounding_beside_a_dielectric_corner(backend: Backend) {
+    let block = |size, at| Solid::new(Geometry::Box { size }, at);
+    let solid = Solid {
+        rotation: DVec3::Z * -4.0,
+        cuts: vec![block(DVec3::new(0.29, 0.28, 2.0), DVec3::X * -0.25)],
+        ..block(DVec3::new(0.22, 0.56, 1.0), DVec3::new(1.76, 1.6, 0.0))
+    };
+    let charges = [(1.0, 0.4, 0.7), (-1.5, 1.9, -1.0)];
+    let charges = charges.map(|(x, y, q)| Charge { at: DVec3::new(x, y, 0.0), q });
+    let mut scene = Scene::new(Model::TwoD, charges.into());
+    scene.bodies.dielectrics.push(Dielectric { solid, permittivity: 25.0 });
+    // They ring the inner corners of the notch.
+    let corners = [DVec2::new(1.665_021_68, 1.746_983_4), DVec2::new(1.645_489_87, 1.467_665_46)];
+    let ring =
+        |at: DVec2| (0..200).map(move |k| at + DVec2::from_angle(0.0314 * f64::from(k)) * 2e-4);
+    let seeds = corners.into_iter().flat_map(ring).map(|at| at.extend(0.0));
+    for line in trace_exactly(400, &request(backend, scene, seeds)) {
+        assert_eq!(line.sink, Source(SourceId::Charge(1)), "at {}", line.last());
+    }
+}

@@ -67,6 +67,7 @@ on_every_backend! {
         lines_cross_a_thin_tilted_gap_in_a_few_spans,
         a_line_that_starts_on_a_face_goes_on,
         no_line_is_trapped_at_the_corner_of_a_strong_dielectric,
+        no_line_gives_up_in_the_rounding_beside_a_dielectric_corner,
         no_line_passes_through_a_thin_plate,
         lines_reach_the_edge_of_a_thin_conductor,
         lines_end_throughout_space_charge_in_proportion_to_it,
