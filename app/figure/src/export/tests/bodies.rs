@@ -8,7 +8,7 @@ use crate::canvas::{Item, Layer, footprint};
 /// A sphere whose lowest point is 0.1 above a plane at y = 0.
 fn sphere_gap() -> Document {
     let text = "model = 'slice'\nlayers = { lines = false }\ncamera = { half_span = 2 }
-        conductor = [{ at = [0, 1.1], potential = 100 }, { shape = 'plane' }]";
+        conductor = [{ at = [0, 1.1], potential = 50 }, { shape = 'plane' }]";
     Document::from_toml(text).unwrap()
 }
 
