@@ -3,12 +3,14 @@
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::fan::in_rings;
 use crate::field::Field;
 use crate::laws::on_circle;
 use crate::lines::{End, Heading, Seed};
 use crate::scene::Model;
+use crate::scene::neighbours::GRAIN;
 
 /// How many of its own half widths upstream the window lies. The charges' field is negligible
 /// there.
@@ -79,18 +81,15 @@ impl BackgroundFlux {
         let up = self.direction.cross(left);
         let each_side = (self.half_width / spacing).round() as i64;
         let offsets = (-each_side..each_side).map(|k| (k as f64 + 0.5) * spacing);
-        let mut across: Vec<DVec3> = offsets.clone().map(|offset| left * offset).collect();
-        if self.in_space {
-            let square = offsets.flat_map(|height| across.iter().map(move |&at| at + up * height));
-            across = square.filter(|at| at.length() <= self.half_width).collect();
-        }
-        Window {
-            centre,
-            left,
-            up,
-            spacing,
-            points: across.into_iter().map(|at| centre + at).collect(),
-        }
+        let offsets: Vec<f64> = offsets.collect();
+        let heights = if self.in_space { &offsets[..] } else { &[0.0] };
+        let row = |&height: &f64| {
+            let across = offsets.iter().map(move |&offset| left * offset + up * height);
+            across.filter(|at| !self.in_space || at.length() <= self.half_width)
+        };
+        let rows = heights.par_iter().with_min_len(GRAIN.isqrt());
+        let points = rows.flat_map_iter(row).map(|at| centre + at).collect();
+        Window { centre, left, up, spacing, points }
     }
 }
 
@@ -109,7 +108,8 @@ impl Window {
 
     pub fn seeds(&self, heading: Heading) -> Vec<Seed> {
         self.points
-            .iter()
+            .par_iter()
+            .with_min_len(GRAIN)
             .map(|&at| Seed { at, origin: End::Infinity, heading, spread: 0 })
             .collect()
     }
