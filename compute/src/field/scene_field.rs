@@ -196,20 +196,32 @@ impl Field {
     /// It is always inlined, so that a caller that ignores the potential takes no logarithms.
     #[inline(always)]
     pub(crate) fn sample_sources(&self, at: DVec3, without: Option<SourceId>) -> Sample {
-        let (scene, mut sum) = (&*self.scene, Sample::default());
+        let charges = &self.scene.charges;
         let skipped = if let Some(SourceId::Charge(k)) = without { k as usize } else { usize::MAX };
-        if self.uses_simd() {
-            let (before, rest) = scene.charges.split_at(skipped.min(scene.charges.len()));
-            let after = rest.get(1..).unwrap_or_default();
-            sum = direct_sum_f64::sum(before, at) + direct_sum_f64::sum(after, at);
-        } else {
-            for (index, charge) in scene.charges.iter().enumerate() {
-                if charge.q != 0.0 && index != skipped {
-                    sum += point_law(scene.model, scene.place(at - charge.at)) * charge.q;
-                }
+        let (before, rest) = charges.split_at(skipped.min(charges.len()));
+        let after = rest.get(1..).unwrap_or_default();
+        let sum = match self.scene.model {
+            _ if !self.uses_simd() => self.one_by_one(at, skipped),
+            // SIMD has no logarithm in f64, so only the field is summed with it.
+            Model::TwoD => Sample {
+                field: direct_sum_f64::field_in_2d(before, at)
+                    + direct_sum_f64::field_in_2d(after, at),
+                ..self.one_by_one(at, skipped)
+            },
+            _ => direct_sum_f64::sum(before, at) + direct_sum_f64::sum(after, at),
+        };
+        self.in_si(sum) + self.sample_shapes(at, without) + self.sample_background(at)
+    }
+
+    #[inline(always)]
+    fn one_by_one(&self, at: DVec3, skipped: usize) -> Sample {
+        let (scene, mut sum) = (&*self.scene, Sample::default());
+        for (index, charge) in scene.charges.iter().enumerate() {
+            if charge.q != 0.0 && index != skipped {
+                sum += point_law(scene.model, scene.place(at - charge.at)) * charge.q;
             }
         }
-        self.in_si(sum) + self.sample_shapes(at, without) + self.sample_background(at)
+        sum
     }
 
     #[inline(always)]
@@ -231,7 +243,7 @@ impl Field {
     }
 
     fn uses_simd(&self) -> bool {
-        self.scene.charges.len() >= direct_sum_f64::MIN_CHARGES && self.scene.model != Model::TwoD
+        self.scene.charges.len() >= direct_sum_f64::MIN_CHARGES
     }
 
     pub(crate) fn shapes(&self) -> &[PlacedShape] {
@@ -283,7 +295,7 @@ impl Field {
         let charges = &self.scene.charges;
         let offset = |charge: DVec3| self.scene.place(charge - at);
         let nearest = if self.uses_simd() {
-            direct_sum_f64::nearest(charges, at)
+            direct_sum_f64::nearest(charges, at, self.scene.model == Model::TwoD)
         } else {
             let charged = charges.iter().zip(0..).filter(|(charge, _)| charge.q != 0.0);
             let each = charged.map(|(charge, k)| (offset(charge.at).length_squared(), k));

@@ -1,4 +1,4 @@
-//! Direct summation over many point charges in space, in f64 with SIMD.
+//! Direct summation over many point charges, in f64 with SIMD.
 //!
 //! The lanes and the chunks are fixed, so a sum has the same bits on any CPU and any number of
 //! threads.
@@ -25,10 +25,17 @@ pub(crate) fn sum(charges: &[Charge], at: DVec3) -> Sample {
     chunks.into_iter().fold(Sample::default(), |sum, chunk| sum + chunk)
 }
 
+/// The field alone of line charges along z, likewise.
+pub(crate) fn field_in_2d(charges: &[Charge], at: DVec3) -> DVec3 {
+    in_chunks(charges, |_, chunk| dispatch!(simd_level(), simd => chunk_in_2d(simd, chunk, at)))
+        .iter()
+        .sum()
+}
+
 /// The index of the nearest charge that is not zero.
-pub(crate) fn nearest(charges: &[Charge], at: DVec3) -> Option<usize> {
+pub(crate) fn nearest(charges: &[Charge], at: DVec3, is_two_d: bool) -> Option<usize> {
     let of_chunk = |first: usize, chunk: &[Charge]| {
-        let (squared, index) = dispatch!(simd_level(), _ => nearest_in_chunk(chunk, at));
+        let (squared, index) = dispatch!(simd_level(), _ => nearest_in_chunk(chunk, at, is_two_d));
         (squared, first + index)
     };
     let found = in_chunks(charges, of_chunk).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
@@ -86,7 +93,28 @@ fn sum_chunk<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> Sample {
 }
 
 #[inline(always)]
-fn nearest_in_chunk(charges: &[Charge], at: DVec3) -> (f64, usize) {
+fn chunk_in_2d<S: Simd>(simd: S, charges: &[Charge], at: DVec3) -> DVec3 {
+    let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let mut sums = [zero; 2];
+    each_block(
+        charges,
+        at,
+        #[inline(always)]
+        |[x, y, _, q]| {
+            let (x, y) = (f64x8::from_slice(simd, &x), f64x8::from_slice(simd, &y));
+            let q = f64x8::from_slice(simd, &q);
+            let weight = q / q.simd_eq(zero).select(one, x * x + y * y);
+            sums[0] += x * weight;
+            sums[1] += y * weight;
+        },
+    );
+    let [x, y] = sums.map(|lanes| lanes.as_slice().iter().sum());
+    DVec3::new(x, y, 0.0)
+}
+
+#[inline(always)]
+fn nearest_in_chunk(charges: &[Charge], at: DVec3, is_two_d: bool) -> (f64, usize) {
+    let depth = f64::from(!is_two_d);
     let (mut min, mut firsts, mut first) = ([f64::INFINITY; LANES], [0; LANES], 0);
     each_block(
         charges,
@@ -94,7 +122,7 @@ fn nearest_in_chunk(charges: &[Charge], at: DVec3) -> (f64, usize) {
         #[inline(always)]
         |[x, y, z, q]| {
             for k in 0..LANES {
-                let squared = x[k] * x[k] + y[k] * y[k] + z[k] * z[k];
+                let squared = x[k] * x[k] + y[k] * y[k] + z[k] * z[k] * depth;
                 let is_nearer = (squared < min[k]) & (q[k] != 0.0);
                 min[k] = if is_nearer { squared } else { min[k] };
                 firsts[k] = if is_nearer { first } else { firsts[k] };
@@ -126,8 +154,16 @@ mod tests {
         assert!(found.field.distance(expected.field) < 1e-11 * expected.field.length());
         assert!((found.potential / expected.potential - 1.0).abs() < 1e-11);
 
+        let flat = charges[..charges.len() - 1]
+            .iter()
+            .map(|own| point_law(Model::TwoD, (at - own.at).with_z(0.0)).field * own.q);
+        let expected: DVec3 = flat.sum();
+        assert!(field_in_2d(&charges, at).distance(expected) < 1e-11 * expected.length());
+
         charges[CHUNK + 5].at = at + DVec3::X * 1e-6;
-        assert_eq!(nearest(&charges, at), Some(CHUNK + 5));
+        assert_eq!(nearest(&charges, at, false), Some(CHUNK + 5));
+        charges[9].at = at + DVec3::Z;
+        assert_eq!(nearest(&charges, at, true), Some(9));
         charges[7].at = at;
         assert_eq!(sum(&charges, at).finite(), None);
     }
