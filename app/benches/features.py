@@ -79,6 +79,10 @@ def commands() -> Iterator[Job]:
         "render molecule.pqr -o out.png": 1000,
         "render 10000.csv -o out.png": 500,
         "render 1000000.csv -o out.png": 2500,
+        "render 100000.npy --map potential --show equipotentials -o out.png": 1000,
+        "render 100000.npy --show equipotential-surfaces -o out.png": 1000,
+        "render 100000.npy --colour strength -o out.png": 1000,
+        "render molecule.pqr --show equipotential-surfaces -o out.png": 1000,
         "render memory-demo -o out.png": 1200,
         "animate dipole --frames 100 -o out.gif": 1000,
         "animate 10000.csv --frames 25 -o out.gif": 2000,
@@ -88,7 +92,9 @@ def commands() -> Iterator[Job]:
         "probe 100000.npy --points 1000000.points.npy -o out.npz": 2000,
         "grid molecule.pqr -o out.dx": 2000,
         "info grounded-sphere --capacitance --forces": 1000,
+        "info wires.toml --capacitance": 1000,
         "info 1000.csv --nulls": 2000,
+        "info 1000.csv --model 2d --nulls": 2000,
         "info 1000000.csv": 500,
         "gauss 1000000.csv --sphere 0,0,0,0.5": 1000,
         "trace 1000.csv --lines 100000 -o out.vtp": 1000,
@@ -153,6 +159,11 @@ def write_inputs(folder: Path, seed: int) -> None:
     orbits = "".join(particle.format(x) for x in rng.uniform(1, 2, 100))
     centre = "[flight]\nduration = 1e4\n[[charge]]\nq = -1\nat = [0, 0]\n"
     (folder / "orbits.toml").write_text(centre + orbits)
+    wire = '[[conductor]]\nshape = "circle"\nat = [{}, 0]\nradius = 0.01\npotential = 1\n'
+    plate = '[[conductor]]\nshape = "plate"\nat = [60, {}]\nsize = [200, 200]\npotential = 0\n'
+    wires = "".join(wire.format(x) for x in rng.normal(2 * np.arange(60), 0.2))
+    plates = plate.format(8) + plate.format(-8)
+    (folder / "wires.toml").write_text('model = "2d"\n' + wires + plates)
 
 
 class Timer:

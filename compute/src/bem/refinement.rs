@@ -20,6 +20,9 @@ const MAX_ORDER: usize = 7;
 /// mean on its body and of the mean on all bodies.
 const OF_BODY: f64 = 0.03;
 const OF_SCENE: f64 = 1e-3;
+/// For capacitances, they also count against the density that gives a piece this fraction of the largest
+/// potential. A small conductor that is shielded from the driven one has only noise, which no pass resolves.
+const OF_POTENTIAL: f64 = 1e-3;
 /// Beyond this distance, in local units, those fall off as the field does.
 const FALLOFF_START: f64 = 2.0;
 /// The smallest piece, as a fraction of its patch's parameter.
@@ -134,6 +137,8 @@ pub(super) fn tails(
             let emphasis = of_gap(piece, sizes[k], of_body, solution.largest_potential);
             let charge = |piece: usize| pieces[piece].basis.charge() * sizes[piece];
             let floor = floor.max(density_of_field(problem, pieces, tree, k, charge));
+            let of_potential = OF_POTENTIAL * solution.largest_potential / piece.panel().radius;
+            let floor = if problem.is_for_capacitance { floor.max(of_potential) } else { floor };
             let scale = size(spectra).max(floor).max(f64::MIN_POSITIVE);
             for axis in piece.axes() {
                 let Tail { error, decay } = Tail::of(&spectra[axis][..piece.order[axis]]);

@@ -1,10 +1,10 @@
 //! The `2d` model, whose quick solves also serve to try awkward shapes and arrangements.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use fluxline_compute::analysis::surface_charge;
 use fluxline_compute::field::Accuracy;
-use fluxline_compute::run::{Cancel, Resources, Runner};
+use fluxline_compute::run::{Budget, Cancel, Resources, Runner};
 use fluxline_compute::scene::geometry::PlacedSolid;
 use fluxline_compute::scene::{EPSILON_0, Geometry, Model, Scene, Solid, SourceId};
 use glam::{DVec2, DVec3};
@@ -144,4 +144,26 @@ fn one_potential_on_all_metal_makes_no_field_at_all() {
     assert_field(&field, DVec3::Y * 1.1, DVec3::ZERO, 0.0);
     let response = field.response().unwrap();
     assert!(response.relative_error() < 1e-3 && response.peaks() == [None; 2]);
+}
+
+/// Most wires are shielded from the driven one. Refining their noise would exceed the budget.
+#[test]
+fn a_row_of_thin_wires_between_plates_has_the_capacitances_of_its_images() {
+    let (wires, radius, pitch, gap) = (30, 0.01, 2.0, 16.0);
+    let wire = |k: usize| sphere(radius, [pitch * k as f64 - 60.0, 0.0, 0.0]);
+    let row = (0..wires).fold(flat(), |scene, k| scene.metal(wire(k), 0.0));
+    let chamber = [0.5, -0.5]
+        .into_iter()
+        .fold(row, |scene, side| scene.metal(plate(200.0, [-30.0, side * gap, 0.0]), 0.0));
+    let mut resources = Resources::default();
+    resources.budget = Budget::Bytes(150 << 20);
+    let matrix = Runner::new().capacitance(&chamber, &resources, &Cancel::new()).unwrap();
+    let elastance = |i: usize, j: usize| {
+        let distance = (pitch * i.abs_diff(j) as f64).max(radius);
+        -(PI * distance / (2.0 * gap)).tanh().ln() / (TAU * EPSILON_0)
+    };
+    for (i, k) in (0..wires).flat_map(|i| (0..wires).map(move |k| (i, k))) {
+        let potential: f64 = (0..wires).map(|j| elastance(i, j) * matrix[j][k].value).sum();
+        assert!((potential - f64::from(i == k)).abs() < 1e-4, "{potential} V on {i} from {k}");
+    }
 }
