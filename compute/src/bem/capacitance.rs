@@ -6,6 +6,8 @@ use crate::scene::{Bodies, BoundaryCondition, Conductor, Scene};
 
 /// The least error that is stated, for each unit of tolerance.
 const MIN_ERROR: f64 = 0.05;
+/// An entry below this fraction of its conductors' own capacitances is no more exact for being small.
+const MIN_COUPLING: f64 = 0.01;
 
 /// The scene's conductors and dielectrics, with nothing to make a field: all that capacitance
 /// depends on.
@@ -28,7 +30,8 @@ impl Solver {
             let change = (value - coarse[i][j].midpoint(coarse[j][i])).abs();
             // The exact matrix is symmetric, so its asymmetry is a second measure of the error.
             let error = change.max((fine[i][j] - fine[j][i]).abs());
-            let least = MIN_ERROR * domain.scene.bodies.tolerance * value.abs();
+            let size = value.abs().max(MIN_COUPLING * (fine[i][i] * fine[j][j]).abs().sqrt());
+            let least = MIN_ERROR * domain.scene.bodies.tolerance * size;
             Estimate { value, error: error.max(least) }.scaled(farads)
         };
         (0..fine.len()).map(|i| (0..fine.len()).map(|j| entry(i, j)).collect()).collect()

@@ -166,4 +166,8 @@ fn a_row_of_thin_wires_between_plates_has_the_capacitances_of_its_images() {
         let potential: f64 = (0..wires).map(|j| elastance(i, j) * matrix[j][k].value).sum();
         assert!((potential - f64::from(i == k)).abs() < 1e-4, "{potential} V on {i} from {k}");
     }
+    // The true coupling of these is about 10⁻⁹ of a wire's own capacitance, which the solve can't resolve.
+    for far in &matrix[0][27..wires] {
+        assert!(far.value.abs() < far.error && far.error < 1e-5 * matrix[0][0].value, "{far:?}");
+    }
 }
